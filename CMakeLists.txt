@@ -24,42 +24,33 @@ if(BISECTOR_SANITIZE)
 endif()
 
 find_package(PkgConfig REQUIRED)
-foreach(package glib-2.0 gsl yaml-0.1 libgit2 liblzma jansson expat zlib libcurl)
+set(packages glib-2.0 gsl yaml-0.1 libgit2 liblzma jansson expat zlib libcurl)
+foreach(package ${packages})
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 
-# One static library per layer: every source in FOLDER, and what it may link.
-function(layer name folder)
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
-    add_library(${name} STATIC ${sources})
-    target_link_libraries(${name} PUBLIC PkgConfig::glib-2.0 m ${ARGN})
-endfunction()
+# Everything but main() is one library. tests/lint/includes.sh keeps its folders in layers.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c stats/*.c steps/*.c reports/*.c)
+list(FILTER sources EXCLUDE REGEX "/shims/[^/]*$|/src/cli/main\\.c$")
+add_library(core STATIC ${sources})
+list(TRANSFORM packages PREPEND PkgConfig::)
+target_link_libraries(core PUBLIC shims assets ${packages} m)
 
 include(src/cmake/embed.cmake)
-embed_folder(adapters steps/adapters)
-embed_folder(assets reports/render/assets)
+embed_files(shims steps/shims/* steps/runners/shims/* steps/languages/*/shims/*)
+embed_files(assets reports/render/assets/*)
 
-layer(stats stats PkgConfig::gsl)
-layer(search stats/search stats)
-layer(base src/base PkgConfig::yaml-0.1 PkgConfig::jansson)
-layer(model src/model base)
-layer(git src/git base PkgConfig::libgit2)
-layer(remote src/remote base PkgConfig::libcurl)
-layer(parsers steps/parsers model PkgConfig::expat)
-layer(steps steps parsers adapters)
-layer(reports reports model search PkgConfig::liblzma PkgConfig::zlib)
-layer(render reports/render reports assets)
-layer(engine src/engine steps render git remote)
-
-# Each src/cli/cmd_NAME.c defines command_NAME, which becomes a row of the command table.
-file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src/cli src/cli/cmd_*.c)
-list(TRANSFORM commands REPLACE "cmd_(.*)\\.c" "COMMAND(command_\\1)")
+# src/questions/NAME/command.c and src/cli/cmd_NAME.c each define command_NAME, which becomes a row
+# of the command table.
+file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
+     src/cli/cmd_*.c src/questions/*/command.c)
+list(TRANSFORM commands REPLACE "^(cli/cmd_|questions/)([a-z_]+).*" "COMMAND(command_\\2)")
+list(SORT commands)
 list(JOIN commands "\n" command_rows)
 file(CONFIGURE OUTPUT generated/commands.inc CONTENT "${command_rows}\n")
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(bisector ${cli_sources})
-target_link_libraries(bisector PRIVATE engine)
+add_executable(bisector src/cli/main.c)
+target_link_libraries(bisector PRIVATE core)
 include(src/cmake/package.cmake)
 
 if(BISECTOR_TESTS)

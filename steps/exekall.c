@@ -1,6 +1,6 @@
 #include "steps/exekall.h"
 
-#include "generated/adapters.h"
+#include "generated/shims.h"
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
@@ -60,7 +60,7 @@ static bool read_database(const StepRun *run, char **env, const char *path, Case
         "-", /* for the step's PATH */
         json_get_text_or(run->step->options, "python", lisa_python ? lisa_python : "python3"),
         "-c",
-        adapters_file("exekall_results.py"),
+        shims_file("exekall_results.py"),
         path,
         NULL,
     };

@@ -1,7 +1,9 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 # Simulated rigs and other code that tests and benchmarks share.
-layer(support support engine)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(support STATIC ${support_sources})
+target_link_libraries(support PUBLIC core)
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS test_*.c)
 list(FILTER unit_tests EXCLUDE REGEX "/tests/(e2e|data)/")

@@ -1,7 +1,7 @@
 #include "src/base/error.h"
 #include "src/cli/command.h"
-#include "src/engine/authorship.h"
 #include "src/engine/session_pipeline.h"
+#include "src/lab/authorship.h"
 
 static const Option edit_flags[] = {
     { "option", OPTION_TEXT, "[GLOB.]KEY[=VALUE]", "change a step's option for later iterations",

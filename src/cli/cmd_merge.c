@@ -1,10 +1,10 @@
-#include "reports/merge.h"
-#include "reports/store.h"
+#include "reports/file/merge.h"
+#include "reports/file/store.h"
+#include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/cli/command.h"
 #include "src/cli/side.h"
-#include "src/engine/console.h"
-#include "src/engine/naming.h"
+#include "src/space/naming.h"
 
 static const Option merge_flags[] = {
     { "report", OPTION_TEXT, "FILE", .help = "write the joined report here, not in the store",

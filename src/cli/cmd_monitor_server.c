@@ -1,6 +1,6 @@
 #include "src/base/error.h"
 #include "src/cli/command.h"
-#include "src/engine/relay.h"
+#include "src/monitor/relay.h"
 
 /* A switch, with its words as operands, so that it can also stand alone. */
 static const Option server_flags[] = {

@@ -1,12 +1,12 @@
-#include "reports/id_set.h"
-#include "reports/journal.h"
-#include "reports/logs.h"
+#include "reports/count/logs.h"
+#include "reports/file/id_set.h"
+#include "reports/file/journal.h"
+#include "reports/import/result_files.h"
 #include "src/base/error.h"
 #include "src/cli/command.h"
-#include "src/engine/naming.h"
-#include "src/engine/remote_report.h"
-#include "src/engine/result_files.h"
+#include "src/lab/remote_report.h"
 #include "src/remote/http.h"
+#include "src/space/naming.h"
 
 static const Option report_flags[] = {
     { "option", OPTION_TEXT, "[GLOB.]KEY[=VALUE]", "set a report option; `step-help` lists them",

@@ -1,6 +1,6 @@
 #include "src/cli/command.h"
-#include "src/engine/slurm_agent.h"
-#include "src/engine/slurm_wire.h"
+#include "src/lab/slurm_agent.h"
+#include "src/lab/slurm_wire.h"
 
 static int run(G_GNUC_UNUSED const Args *args, G_GNUC_UNUSED GError **error)
 {

@@ -1,11 +1,11 @@
 #include "src/cli/command.h"
 
-#include "reports/store.h"
+#include "reports/file/store.h"
+#include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/base/text.h"
-#include "src/engine/console.h"
-#include "src/engine/naming.h"
+#include "src/space/naming.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* A subcommand. Each cmd_NAME.c defines `const Command command_NAME`, and the build lists them. */
 #pragma once
+#include "reports/file/report.h"
 #include "reports/render/page.h"
-#include "reports/report.h"
 #include "src/base/options.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "src/cli/ends.h"
 
+#include "src/base/console.h"
 #include "src/base/error.h"
-#include "src/engine/console.h"
 #include "src/git/checkout.h"
 #include "src/git/repo.h"
 

@@ -1,13 +1,13 @@
 #include "src/cli/side.h"
 
-#include "reports/store.h"
+#include "reports/file/store.h"
+#include "reports/import/result_files.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
-#include "src/engine/naming.h"
-#include "src/engine/remote_report.h"
-#include "src/engine/result_files.h"
 #include "src/git/repo.h"
+#include "src/lab/remote_report.h"
 #include "src/remote/http.h"
+#include "src/space/naming.h"
 
 static bool exists(const char *path)
 {

@@ -1,7 +1,7 @@
 /* One side of a comparison, as the user names it: a report, a result file, a folder of them,
  * counts, or a revision that has a report in the store. */
 #pragma once
-#include "reports/sample.h"
+#include "reports/count/sample.h"
 
 #define MOST_COUNTED_RUNS 1000000000
 

@@ -1,9 +1,9 @@
-# embed_folder(NAME FOLDER) makes a library with every file of FOLDER compiled in, so the
+# embed_files(NAME GLOB...) makes a library with every file that matches compiled in, so the
 # program needs nothing beside it. "generated/NAME.h" declares
 #     const char *NAME_file(const char *name);
 # which returns a file's text, or NULL.
-function(embed_folder name folder)
-    file(GLOB files CONFIGURE_DEPENDS LIST_DIRECTORIES false ${folder}/*)
+function(embed_files name)
+    file(GLOB files CONFIGURE_DEPENDS LIST_DIRECTORIES false ${ARGN})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
     set(body "")
     foreach(path ${files})

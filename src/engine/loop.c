@@ -1,11 +1,11 @@
 #include "src/engine/loop.h"
 
+#include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
-#include "src/engine/console.h"
-#include "src/engine/uploader.h"
-#include "src/engine/watch.h"
+#include "src/lab/uploader.h"
+#include "src/monitor/watch.h"
 
 #include <inttypes.h>
 

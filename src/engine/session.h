@@ -1,7 +1,7 @@
 /* One sitting of a command that runs something: its report, fresh or resumed, its pipeline and
  * its settings. Open it, begin it, run the loop, end it. */
 #pragma once
-#include "reports/journal.h"
+#include "reports/file/journal.h"
 #include "steps/pipeline.h"
 
 /* Flags that the session reads itself; commands list the tables that apply to them. */

@@ -1,7 +1,7 @@
 /* The flags that every command that runs something shares. */
-#include "src/engine/notifier.h"
 #include "src/engine/session.h"
-#include "src/engine/slurm.h"
+#include "src/lab/slurm.h"
+#include "src/monitor/notifier.h"
 
 const Option session_flags[] = {
     { "report", OPTION_TEXT, "FILE",

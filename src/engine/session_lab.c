@@ -3,10 +3,10 @@
 #include "src/base/error.h"
 #include "src/base/secrets.h"
 #include "src/base/signals.h"
-#include "src/engine/authorship.h"
-#include "src/engine/slurm.h"
-#include "src/engine/uploader.h"
-#include "src/engine/watch.h"
+#include "src/lab/authorship.h"
+#include "src/lab/slurm.h"
+#include "src/lab/uploader.h"
+#include "src/monitor/watch.h"
 #include "src/remote/service.h"
 
 static json_t *uploading_steps(const Pipeline *pipeline)

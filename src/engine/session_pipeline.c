@@ -1,9 +1,9 @@
 #include "src/engine/session_pipeline.h"
 
-#include "reports/view.h"
+#include "reports/count/view.h"
+#include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/text.h"
-#include "src/engine/console.h"
 
 bool apply_overrides(Pipeline *pipeline, const json_t *overrides, json_t *view, GError **error)
 {

@@ -1,8 +1,8 @@
 #include "src/engine/session_report.h"
 
-#include "reports/store.h"
+#include "reports/file/store.h"
 #include "src/base/error.h"
-#include "src/engine/naming.h"
+#include "src/space/naming.h"
 
 static const char *first_difference(json_t *identity, const json_t *header)
 {

@@ -1,12 +1,12 @@
 #include "src/engine/worker.h"
 
+#include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/lines.h"
 #include "src/base/signals.h"
-#include "src/engine/console.h"
 #include "src/engine/session_lab.h"
-#include "src/engine/slurm.h"
 #include "src/git/command.h"
+#include "src/lab/slurm.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
  *     bench_run BISECTOR [ITERATIONS [REPORT-ITERATIONS [LOG-BYTES]]]
  *
  * Exits 1 if a target is missed. It works in a temporary folder, which should be on a real disk. */
-#include "reports/journal.h"
+#include "reports/file/journal.h"
 #include "src/base/clock.h"
 #include "src/base/files.h"
 

@@ -1,6 +1,6 @@
 /* Reports of every kind, through the commands that read them. A change would rarely get past a
  * record's checksum, so plain reports are sealed afresh; all else is read as it is. */
-#include "reports/record.h"
+#include "reports/file/record.h"
 #include "src/base/files.h"
 #include "src/cli/args.h"
 

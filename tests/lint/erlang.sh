@@ -4,5 +4,5 @@ set -eu
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
 erlc -Werror +warn_missing_spec_all +warn_export_vars +warn_unused_import +warn_untyped_record \
-    -o "$out" steps/adapters/*.erl
+    -o "$out" steps/languages/erlang/shims/*.erl
 erlc -Werror -o "$out" examples/diverge/*/*.erl

@@ -1,5 +1,5 @@
-#include "reports/journal.h"
-#include "reports/tally.h"
+#include "reports/count/tally.h"
+#include "reports/file/journal.h"
 #include "src/base/files.h"
 
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 /* A simulated rig for the culprit search: a history, failure rates, boards and a clock. */
 #pragma once
-#include "stats/search/culprit.h"
+#include "stats/search/culprit/culprit.h"
 
 #define RIG_MOST_WORKERS 64
 

@@ -1,6 +1,6 @@
 /* A simulated test suite, for running the real order search against. */
 #pragma once
-#include "stats/search/order.h"
+#include "stats/search/subset/order.h"
 
 typedef enum {
     SUITE_ALL_NEEDED, /* the planted tests pollute together */

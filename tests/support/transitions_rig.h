@@ -1,7 +1,7 @@
 /* Simulated rigs for the searches behind `transitions`. */
 #pragma once
-#include "stats/search/rates.h"
-#include "stats/search/transitions.h"
+#include "stats/search/changes/rates.h"
+#include "stats/search/splits/transitions.h"
 
 /* Sorted, distinct commits from 1 to n_commits - 1, at least `apart` from each other and the ends
  * when that is more than 1. */

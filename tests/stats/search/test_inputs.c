@@ -1,5 +1,5 @@
-#include "stats/search/input_search.h"
-#include "stats/search/input_shrink.h"
+#include "stats/search/inputs/search.h"
+#include "stats/search/inputs/shrink.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,5 +1,5 @@
-#include "stats/search/trace_compare.h"
-#include "stats/search/trace_order.h"
+#include "stats/search/inputs/trace_compare.h"
+#include "stats/search/inputs/trace_order.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,0 +1,21 @@
+/* The report options that leave cases out: `testcase`, `ignore-testcase`, `ignore-excep`,
+ * `ignore-non-error` and `result-uuid`. A step is judged again by the cases that remain. */
+#pragma once
+#include "reports/count/view.h"
+
+extern const Option case_view_options[];
+
+typedef struct CaseFilter CaseFilter;
+
+/* Both must outlive it. */
+CaseFilter *case_filter_new(const Report *report, const View *view);
+void case_filter_free(CaseFilter *filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaseFilter, case_filter_free)
+
+/* The report as the options leave it. A step with no case left has an empty set, and no say. */
+const Report *case_filter_report(const CaseFilter *filter);
+
+void case_filter_apply(CaseFilter *filter, Iteration *iteration);
+
+/* As view_step_options(), but borrowed and worked out once. */
+const json_t *case_filter_options(CaseFilter *filter, const StepResult *step);

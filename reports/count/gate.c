@@ -1,0 +1,138 @@
+#include "reports/count/gate.h"
+
+#include "reports/count/comparison.h"
+#include "stats/fisher.h"
+#include "stats/sequential.h"
+
+struct Gate {
+    Sample *baseline, *run;
+    double alpha;
+};
+
+void gate_store(json_t *settings, const Sample *baseline)
+{
+    json_object_set_new(settings, "baseline", sample_to_json(baseline));
+}
+
+Gate *gate_new(const json_t *settings, const StepFilter *filter)
+{
+    if (!json_object_get(settings, "baseline"))
+        return NULL;
+    double alpha = json_get_number(json_object_get(settings, "options"), "alpha");
+    Gate *gate = g_new(Gate, 1);
+    *gate = (Gate){ .baseline = sample_from_json(json_object_get(settings, "baseline")),
+                    .run = sample_new("this run", filter),
+                    .alpha = alpha > 0 && alpha < 1 ? alpha : DEFAULT_ALPHA };
+    return gate;
+}
+
+void gate_free(Gate *gate)
+{
+    if (!gate)
+        return;
+    sample_free(gate->baseline);
+    sample_free(gate->run);
+    g_free(gate);
+}
+
+Sample *gate_sample(Gate *gate)
+{
+    return gate->run;
+}
+
+/* Fisher's test takes any samples, so this cannot fail. */
+static Comparison *compare_at(const Gate *gate, double level)
+{
+    CompareOptions options = { .alpha = level, .one_sided = true, .pairing.with_steps = true };
+    return comparison_new(gate->baseline, gate->run, &options, NULL);
+}
+
+bool gate_add(Gate *gate, const Iteration *iteration)
+{
+    uint64_t unjudged = gate->run->unjudged;
+    sample_add(gate->run, iteration, 1);
+    double level = sequential_early_level(gate->run->iterations - unjudged, gate->alpha);
+    if (gate->run->unjudged > unjudged || level == 0)
+        return false;
+    g_autoptr(Comparison) comparison = compare_at(gate, level);
+    return comparison->changes[CHANGE_REGRESSION] > 0;
+}
+
+/* The name of something in the step that failed and was not compared; or NULL. A baseline with no
+ * parsed cases vouches for whole steps. */
+static const char *unvouched_in(const SampleStep *step, GHashTable *tested, bool by_case)
+{
+    bool step_is_tested = g_hash_table_contains(tested, step->name);
+    if (!step_is_tested && (by_case ? step->own : step->counts)[OUTCOME_FAILED])
+        return step->name;
+    for (size_t i = 0; by_case && i < step->cases->len; i++) {
+        const SampleCase *item = &g_array_index(step->cases, SampleCase, i);
+        if (!item->counts[OUTCOME_FAILED] || item->unnamed ||
+            g_hash_table_contains(tested, item->name))
+            continue;
+        g_autofree char *label = g_strconcat(step->name, "/", item->name, NULL);
+        if (!g_hash_table_contains(tested, label))
+            return item->name;
+    }
+    return NULL;
+}
+
+static const char *find_unvouched(const Gate *gate, const Comparison *comparison)
+{
+    g_autoptr(GHashTable) tested = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < comparison->findings->len; i++) {
+        const Finding *finding = &g_array_index(comparison->findings, Finding, i);
+        if (finding->change != CHANGE_UNTESTED)
+            g_hash_table_add(tested, (void *)finding->pair->name);
+    }
+    const char *name = NULL;
+    for (size_t i = 0; i < gate->run->boards->len; i++) {
+        const SampleBoard *board = gate->run->boards->pdata[i];
+        for (size_t j = 0; !name && j < board->steps->len; j++)
+            name = unvouched_in(board->steps->pdata[j], tested, gate->baseline->has_cases);
+    }
+    return name;
+}
+
+/* Whether a rate rose, in runs so few that not even failing them all would be significant. */
+static bool is_blind(const Comparison *comparison)
+{
+    bool rose = false;
+    for (size_t i = 0; i < comparison->findings->len; i++) {
+        const Finding *finding = &g_array_index(comparison->findings, Finding, i);
+        Counts all_failed = { .failed = counts_total(pair_counts(finding->pair, SIDE_NEW)) };
+        if (fisher_greater(pair_counts(finding->pair, SIDE_OLD), all_failed) <=
+            comparison->options.alpha)
+            return false;
+        rose |= finding->delta > 0;
+    }
+    return rose;
+}
+
+static bool cannot_be_good(Gate *gate, const Comparison *comparison)
+{
+    const char *unvouched = find_unvouched(gate, comparison);
+    if (unvouched)
+        sample_note(gate->run, "'%s' failed, and the baseline has nothing to compare it with.",
+                    unvouched);
+    else if (is_blind(comparison))
+        sample_note(gate->run,
+                    "With so few iterations, not even failing them all would be significant.");
+    else
+        return false;
+    return true;
+}
+
+Verdict gate_verdict(Gate *gate, json_t **answer)
+{
+    double level = sequential_final_level(gate->alpha);
+    g_autoptr(Comparison) comparison = compare_at(gate, level);
+    sample_note(gate->run, "Of alpha=%g, this test has %g; the rest pays for stopping early.",
+                gate->alpha, level);
+    Verdict verdict = comparison_verdict(comparison);
+    if (verdict == VERDICT_GOOD && cannot_be_good(gate, comparison))
+        verdict = VERDICT_UNTESTABLE;
+    if (answer)
+        *answer = comparison_to_json(comparison, false);
+    return verdict;
+}

@@ -1,0 +1,25 @@
+/* Judges a run against a baseline: bad if a case or a test step fails significantly more often.
+ * The baseline's counts are kept in the report's settings, so the report alone gives the verdict.
+ */
+#pragma once
+#include "reports/count/sample.h"
+
+typedef struct Gate Gate;
+
+/* Adds a baseline to the settings of a run, whose "alpha" option is its error rate. */
+void gate_store(json_t *settings, const Sample *baseline);
+
+/* NULL if the settings hold no baseline. The filter is borrowed, and may be NULL. */
+Gate *gate_new(const json_t *settings, const StepFilter *filter);
+void gate_free(Gate *gate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gate, gate_free)
+
+/* The results so far, to add a report to. */
+Sample *gate_sample(Gate *gate);
+
+/* Adds an iteration. True if the run may stop, as its verdict is now bad. */
+bool gate_add(Gate *gate, const Iteration *iteration);
+
+/* The verdict if the run ends here, and the comparison behind it if wanted. Failures that the
+ * baseline cannot vouch for make it untestable, never good. */
+Verdict gate_verdict(Gate *gate, json_t **comparison);

@@ -1,0 +1,192 @@
+#include "reports/count/judge.h"
+
+#include "reports/count/tally.h"
+#include "src/base/text.h"
+
+enum { EXHIBIT_LINES = 15, EXHIBIT_LINES_AFTER_SIGNATURE = 7, EXHIBIT_LINE_BYTES = 400 };
+
+static const char *const RESULT_NAMES[RESULT_COUNT] = {
+    [CULPRIT_PASS] = "pass",
+    [CULPRIT_FAIL] = "fail",
+    [CULPRIT_UNTESTABLE] = "untestable",
+    [CULPRIT_SET_ASIDE] = "set-aside",
+    [CULPRIT_LOST] = "lab-fault",
+};
+
+const char *bisect_result_name(CulpritOutcome result)
+{
+    return RESULT_NAMES[result];
+}
+
+CulpritOutcome bisect_result_from_name(const char *name)
+{
+    for (int result = 0; result < RESULT_COUNT; result++)
+        if (g_strcmp0(name, RESULT_NAMES[result]) == 0)
+            return result;
+    return CULPRIT_LOST;
+}
+
+typedef struct {
+    const Criteria *criteria;
+    bool passed;
+    bool met;                     /* something looked for took part, however it ended */
+    bool cut_short;               /* a test hung or bailed out, so it may not have got that far */
+    const StepResult *failed;     /* the last with a failure that is looked for */
+    const StepResult *recognised; /* the first such that also has the signature */
+    const StepResult *by_verdict[VERDICT_COUNT];
+    GError *error;
+} Findings;
+
+static bool has_signature(Findings *findings, const StepResult *step, const char *message)
+{
+    const GRegex *signature = findings->criteria->signature;
+    const Attempt *attempt = step_result_last_attempt(step);
+    bool matches = !signature || (message && g_regex_match(signature, message, 0, NULL));
+    bool is_unread = attempt && step != findings->failed;
+    if (!matches && is_unread && !findings->error)
+        log_matches(attempt->log, signature, &matches, &findings->error);
+    return matches;
+}
+
+static void note_failure(Findings *findings, const StepResult *step, const char *message)
+{
+    if (!findings->recognised && has_signature(findings, step, message))
+        findings->recognised = step;
+    findings->failed = step;
+}
+
+static bool is_wanted(const char *glob, const StepResult *step, const char *name)
+{
+    if (!glob || glob_matches(glob, name))
+        return true;
+    g_autofree char *label = g_strconcat(step->name, "/", name, NULL);
+    return glob_matches(glob, label);
+}
+
+static void examine_step(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
+{
+    Findings *findings = context;
+    const char *glob = findings->criteria->case_glob;
+    if (step->rounds)
+        return;
+    if (!findings->by_verdict[step->verdict])
+        findings->by_verdict[step->verdict] = step;
+    for (size_t i = 0; i < case_set_size(step->cases); i++) {
+        const Case *item = case_set_at(step->cases, i);
+        if (!is_wanted(glob, step, item->name))
+            continue;
+        findings->met = true;
+        findings->passed |= item->counts[OUTCOME_PASSED] > 0;
+        /* As for the step's verdict: JUnit calls any unexpected exception an error. */
+        if (item->counts[OUTCOME_FAILED] || item->counts[OUTCOME_ERROR])
+            note_failure(findings, step, item->message);
+    }
+    findings->cut_short |= step_result_besides_cases(step) == VERDICT_BAD ||
+                           (step->verdict == VERDICT_BAD && !case_set_size(step->cases));
+    if (glob && !(step->is_test && glob_matches(glob, step->name)))
+        return;
+    findings->met |= step->is_test;
+    findings->passed |= step->is_test && step->verdict == VERDICT_GOOD;
+    if (step->verdict == VERDICT_BAD)
+        note_failure(findings, step, step->reason);
+}
+
+static bool examine(const Criteria *criteria, const Iteration *iteration, Findings *findings,
+                    GError **error)
+{
+    *findings = (Findings){ .criteria = criteria };
+    iteration_walk(iteration, NULL, examine_step, findings);
+    if (findings->error)
+        g_propagate_error(error, findings->error);
+    return !findings->error;
+}
+
+static CulpritOutcome conclude(const Findings *findings, const Iteration *iteration)
+{
+    bool failed = findings->criteria->case_glob
+                      ? findings->failed != NULL
+                      : steps_verdict(iteration->steps, NULL, VERDICT_BAD) == VERDICT_BAD;
+    bool testable = steps_verdict(iteration->steps, NULL, VERDICT_UNTESTABLE) != VERDICT_UNTESTABLE;
+    /* A failure stands even if the board then died: the fault being hunted may have killed it. */
+    if (failed && testable)
+        return findings->recognised || !findings->criteria->signature ? CULPRIT_FAIL
+                                                                      : CULPRIT_SET_ASIDE;
+    if (iteration_verdict(iteration, NULL) == VERDICT_ABORT)
+        return CULPRIT_LOST;
+    if (!testable || (!findings->met && !findings->cut_short))
+        return CULPRIT_UNTESTABLE;
+    return findings->passed ? CULPRIT_PASS : CULPRIT_SET_ASIDE;
+}
+
+bool bisect_judge(const Criteria *criteria, const Iteration *iteration, CulpritOutcome *result,
+                  GError **error)
+{
+    Findings findings;
+    if (!examine(criteria, iteration, &findings, error))
+        return false;
+    *result = conclude(&findings, iteration);
+    return true;
+}
+
+typedef struct {
+    const GRegex *signature;
+    GQueue lines;
+    size_t since_signature; /* 0 until it is seen */
+} Excerpt;
+
+static bool keep_line(const char *bytes, size_t length, void *context, GError **error G_GNUC_UNUSED)
+{
+    Excerpt *excerpt = context;
+    if (excerpt->since_signature > EXHIBIT_LINES_AFTER_SIGNATURE)
+        return true;
+    if (excerpt->since_signature ||
+        (excerpt->signature &&
+         g_regex_match_full(excerpt->signature, bytes, (gssize)length, 0, 0, NULL, NULL)))
+        excerpt->since_signature++;
+    GString *line = g_string_new(NULL);
+    append_printable(line, bytes, (gssize)MIN(length, EXHIBIT_LINE_BYTES), true);
+    g_queue_push_tail(&excerpt->lines, g_string_free(line, false));
+    if (excerpt->lines.length > EXHIBIT_LINES)
+        g_free(g_queue_pop_head(&excerpt->lines));
+    return true;
+}
+
+static char *excerpt_of(const StepResult *step, const GRegex *signature, GError **error)
+{
+    const Attempt *attempt = step_result_last_attempt(step);
+    Excerpt excerpt = { .signature = signature };
+    bool read = !attempt || log_read_lines(attempt->log, keep_line, &excerpt, error);
+    GString *text = g_string_new(NULL);
+    for (GList *line = excerpt.lines.head; line; line = line->next)
+        g_string_append_printf(text, "%s\n", (char *)line->data);
+    g_queue_clear_full(&excerpt.lines, g_free);
+    return g_string_free(text, !read);
+}
+
+static const StepResult *step_to_show(const Findings *findings, CulpritOutcome result)
+{
+    if (result == CULPRIT_FAIL)
+        return findings->recognised;
+    if (result == CULPRIT_SET_ASIDE)
+        return findings->failed ? findings->failed : findings->by_verdict[VERDICT_BAD];
+    const StepResult *aborted = findings->by_verdict[VERDICT_ABORT];
+    return aborted ? aborted : findings->by_verdict[VERDICT_UNTESTABLE];
+}
+
+json_t *bisect_exhibit(const Criteria *criteria, const Iteration *iteration, CulpritOutcome result,
+                       GError **error)
+{
+    Findings findings;
+    if (!examine(criteria, iteration, &findings, error))
+        return NULL;
+    const StepResult *step = step_to_show(&findings, result);
+    if (!step)
+        return json_null();
+    g_autofree char *what = step_result_describe(step);
+    g_autofree char *text = excerpt_of(step, criteria->signature, error);
+    if (!text)
+        return NULL;
+    return json_pack("{sososssIso}", "step", json_text(step->name), "what", json_text(what),
+                     "commit", iteration->commit, "iteration", (json_int_t)iteration->number,
+                     "text", json_text(text));
+}

@@ -1,0 +1,187 @@
+#include "reports/count/logs.h"
+
+#include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/base/text.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+typedef struct Walk Walk;
+struct Walk {
+    const View *view;
+    /* `place` is the iteration with its inner ones: "2.1". */
+    bool (*step)(const Walk *walk, const StepResult *step, const char *place, GError **error);
+    FILE *out;
+    uint64_t number;
+    bool ok;
+    GError **error;
+};
+
+static void visit_step(StepResult *step, const char *round, void *context)
+{
+    Walk *walk = context;
+    g_autofree char *place = g_strdup_printf("%" PRIu64 "%s", walk->number, round);
+    walk->ok = walk->ok && (step->rounds || walk->step(walk, step, place, walk->error));
+}
+
+static bool visit_iteration(Iteration *iteration, void *context, GError **error)
+{
+    Walk *walk = context;
+    walk->number = iteration->number;
+    walk->error = error;
+    walk->ok = true;
+    iteration_walk(iteration, &walk->view->filter, visit_step, walk);
+    return walk->ok;
+}
+
+/* Iterations asked for by number are shown even if set aside. */
+static bool walk_logs(const Report *report, const Spans *only, Walk walk, GError **error)
+{
+    Replay replay = { .with_logs = true,
+                      .with_aside = only,
+                      .only = only,
+                      .iteration = visit_iteration,
+                      .context = &walk };
+    return report_replay(report, &replay, error);
+}
+
+static bool put_bytes(const char *bytes, size_t length, void *file, GError **error)
+{
+    return fwrite(bytes, 1, length, file) == length || fail_errno(error, "cannot write");
+}
+
+static Attempt attempt_at(const StepResult *step, size_t index)
+{
+    return g_array_index(step->attempts, Attempt, index);
+}
+
+static bool print_raw(const Walk *walk, const StepResult *step, G_GNUC_UNUSED const char *place,
+                      GError **error)
+{
+    for (size_t i = 0; i < step->attempts->len; i++)
+        if (!log_read(attempt_at(step, i).log, put_bytes, walk->out, error))
+            return false;
+    return true;
+}
+
+bool logs_print_raw(const Report *report, const View *view, uint64_t number, FILE *out,
+                    GError **error)
+{
+    if (!spans_contain(report->numbers, number))
+        return fail(error, "%s has no iteration %" PRIu64, report->path, number);
+    g_autoptr(Spans) only = spans_new();
+    spans_add(only, number, number);
+    return walk_logs(report, only, (Walk){ view, print_raw, .out = out }, error);
+}
+
+static bool put_indented(const char *line, size_t length, void *file, GError **error)
+{
+    g_autoptr(GString) safe = g_string_new("    ");
+    append_printable(safe, line, (gssize)length, true);
+    g_string_append_c(safe, '\n');
+    return put_bytes(safe->str, safe->len, file, error);
+}
+
+static bool print_verbose(const Walk *walk, const StepResult *step, const char *place,
+                          GError **error)
+{
+    g_autoptr(json_t) options = view_step_options(walk->view, step->name, step->cat);
+    if (!json_get_bool(options, "verbose") ||
+        (json_get_bool(options, "ignore-non-issue") && step->outcome == OUTCOME_PASSED))
+        return true;
+    g_autofree char *ending = step_result_describe(step);
+    g_autofree char *title =
+        g_strdup_printf("%s/%s #%s : %s", step->cat, step->name, place, ending);
+    g_autofree char *safe_title = printable(title);
+    fprintf(walk->out, "%s\n", safe_title);
+    for (size_t i = 0; i < step->attempts->len; i++) {
+        if (step->attempts->len > 1)
+            fprintf(walk->out, "  trial %zu:\n", i + 1);
+        if (!log_read_lines(attempt_at(step, i).log, put_indented, walk->out, error))
+            return false;
+    }
+    return true;
+}
+
+bool logs_print_verbose(const Report *report, const View *view, FILE *out, GError **error)
+{
+    return !view_uses(view, "verbose") ||
+           walk_logs(report, view->only, (Walk){ view, print_verbose, .out = out }, error);
+}
+
+char *name_as_filename(const char *name)
+{
+    GString *safe = g_string_new(*name ? NULL : "%");
+    for (const char *at = name; *at; at++) {
+        if (*at == '/' || *at == '%' || g_ascii_iscntrl(*at) || (*at == '.' && at == name))
+            g_string_append_printf(safe, "%%%02X", (guchar)*at);
+        else
+            g_string_append_c(safe, *at);
+    }
+    return g_string_free(safe, false);
+}
+
+static bool write_log_file(const char *dir, const char *name, Log log, const char *trailer,
+                           GError **error)
+{
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    g_autoptr(GString) last = log_tail(log, 1, error);
+    if (!last || !make_parent_dirs(path, error))
+        return false;
+    unlink(path); /* it may be a link from an earlier export */
+    FILE *file = fopen(path, "wbe");
+    if (!file)
+        return fail_errno(error, "cannot write %s", path);
+    bool ok = log_read(log, put_bytes, file, error);
+    if (trailer)
+        fprintf(file, "%s%s", last->len && last->str[0] != '\n' ? "\n" : "", trailer);
+    if (fclose(file) != 0 && ok)
+        return fail_errno(error, "cannot write %s", path);
+    return ok;
+}
+
+static bool link_artifacts(const char *dir, const char *target, GError **error)
+{
+    if (!target || !g_path_is_absolute(target))
+        return true;
+    g_autofree char *path = g_build_filename(
+        dir, g_str_has_suffix(target, ".tar.gz") ? "lisa_artifacts.tar.gz" : "lisa_artifacts",
+        NULL);
+    unlink(path);
+    return make_parent_dirs(path, error) &&
+           (symlink(target, path) == 0 || fail_errno(error, "cannot write %s", path));
+}
+
+static bool export_step(const Walk *walk, const StepResult *step, const char *place, GError **error)
+{
+    g_autoptr(json_t) options = view_step_options(walk->view, step->name, step->cat);
+    const char *root = json_get_text(options, "export-logs");
+    if (!root || (json_get_bool(options, "ignore-non-issue") && step->outcome == OUTCOME_PASSED))
+        return true;
+    g_autofree char *name = name_as_filename(step->name);
+    g_autofree char *nested = g_strdelimit(g_strdup(place), ".", '/');
+    g_autofree char *dir = g_build_filename(root, name, nested, NULL);
+    for (size_t i = 0; i < step->attempts->len; i++) {
+        Attempt attempt = attempt_at(step, i);
+        g_autofree char *status =
+            attempt.timed_out ? g_strdup("None") : g_strdup_printf("%d", attempt.status);
+        g_autofree char *file = g_strdup_printf("log_%zu_%s", i + 1, status);
+        g_autofree char *trailer = g_strdup_printf("------------\nExit status: %s\n", status);
+        if (!write_log_file(dir, file, attempt.log, trailer, error))
+            return false;
+    }
+    for (size_t i = 0; i < step->attachments->len; i++) {
+        Attachment attachment = g_array_index(step->attachments, Attachment, i);
+        g_autofree char *file = name_as_filename(attachment.name);
+        if (!write_log_file(dir, file, attachment.log, NULL, error))
+            return false;
+    }
+    return link_artifacts(dir, json_get_text(step->data, "artifacts"), error);
+}
+
+bool logs_export(const Report *report, const View *view, GError **error)
+{
+    return !view_uses(view, "export-logs") ||
+           walk_logs(report, view->only, (Walk){ view, .step = export_step }, error);
+}

@@ -1,0 +1,139 @@
+#include "reports/count/view.h"
+
+#include "reports/count/case_filter.h"
+#include "src/base/error.h"
+#include "src/base/text.h"
+
+static const Option basic_options[] = {
+    { "verbose", OPTION_SWITCH, .help = "print each iteration with its logs" },
+    { "show-basic", OPTION_SWITCH, .help = "list the step's command and how its iterations ended",
+      .fallback = "true" },
+    { "ignore-non-issue", OPTION_SWITCH, .help = "leave out what passed" },
+    { "iterations", OPTION_SPANS, "LIST", .help = "take just these iterations, such as 1,3-5" },
+    { "export-logs", OPTION_TEXT, "DIR", .help = "write each log to DIR/STEP/ITERATION/" },
+    { "download", OPTION_SWITCH, .help = "with export-logs, download uploaded artifacts too",
+      .fallback = "true" },
+    { "upload-artifact", OPTION_SWITCH, .help = "upload the artifacts that have not gone yet" },
+    { 0 },
+};
+
+const Option *const view_options[] = { basic_options, case_view_options, NULL };
+
+void view_free(View *view)
+{
+    if (!view)
+        return;
+    step_filter_clear(&view->filter);
+    if (view->only)
+        g_array_unref(view->only);
+    json_decref(view->overrides);
+    g_free(view);
+}
+
+bool view_check_option(const char *text, GError **error)
+{
+    g_auto(Override) override = override_split(text);
+    const Option *option = option_find(view_options, override.key);
+    if (!option)
+        error_set(error, "no report option is called '%s'; did you mean '%s'?", override.key,
+                  option_nearest(view_options, override.key));
+    g_autoptr(json_t) value = option ? option_parse(option, override.value, error) : NULL;
+    if (!value)
+        g_prefix_error(error, "-o %s: ", text);
+    return value;
+}
+
+static void add_stored_steps(GPtrArray *all, const json_t *owner)
+{
+    size_t i;
+    json_t *step;
+    json_array_foreach (json_object_get(owner, "steps"), i, step) {
+        if (json_get_text(step, "name") && json_get_text(step, "cat"))
+            g_ptr_array_add(all, step);
+        add_stored_steps(all, step);
+    }
+}
+
+GPtrArray *report_stored_steps(const Report *report)
+{
+    GPtrArray *all = g_ptr_array_new();
+    add_stored_steps(all, report->settings);
+    return all;
+}
+
+static bool check_pattern(const GPtrArray *steps, const char *pattern, GError **error)
+{
+    Nearest nearest = { .typed = pattern };
+    for (size_t i = 0; i < steps->len; i++) {
+        const char *name = json_get_text(steps->pdata[i], "name");
+        const char *cat = json_get_text(steps->pdata[i], "cat");
+        if (step_pattern_check(pattern, name, cat, &nearest))
+            return true;
+    }
+    return !steps->len || step_pattern_fail(&nearest, error);
+}
+
+static bool check_patterns(const GPtrArray *steps, char **patterns, GError **error)
+{
+    for (; *patterns; patterns++)
+        if (!check_pattern(steps, *patterns, error))
+            return false;
+    return true;
+}
+
+static bool take_override(View *view, const GPtrArray *steps, const char *text, GError **error)
+{
+    g_auto(Override) override = override_split(text);
+    if (!view_check_option(text, error))
+        return false;
+    bool picks_iterations = same_key(override.key, "iterations");
+    if (picks_iterations) {
+        g_clear_pointer(&view->only, g_array_unref);
+        view->only = spans_parse(override.value, NULL);
+    }
+    /* LISA calls the outermost loop "main". */
+    return (picks_iterations && g_str_equal(override.pattern, "main")) ||
+           check_pattern(steps, override.pattern, error);
+}
+
+View *view_new(const Report *report, const json_t *options, json_t *overrides, GError **error)
+{
+    const json_t *source =
+        json_object_get(options, "allowed-bad") ? options : report_options(report);
+    g_autoptr(GPtrArray) steps = report_stored_steps(report);
+    g_autoptr(View) view = g_new(View, 1);
+    *view = (View){ .filter = step_filter_from_options(options),
+                    .allowed_bad = json_get_number(source, "allowed-bad"),
+                    .overrides = json_incref(overrides) };
+    bool ok = check_patterns(steps, view->filter.skip, error) &&
+              check_patterns(steps, view->filter.only, error);
+    for (size_t i = 0; ok && i < json_array_size(overrides); i++)
+        ok = take_override(view, steps, json_string_value(json_array_get(overrides, i)), error);
+    return ok ? g_steal_pointer(&view) : NULL;
+}
+
+json_t *view_step_options(const View *view, const char *name, const char *cat)
+{
+    json_t *values = json_object();
+    size_t i;
+    json_t *text;
+    json_array_foreach (view->overrides, i, text) {
+        g_auto(Override) override = override_split(json_string_value(text));
+        const Option *option = option_find(view_options, override.key);
+        if (step_matches(override.pattern, name, cat))
+            json_object_set_new(values, option->name, option_parse(option, override.value, NULL));
+    }
+    options_add_defaults(view_options, values);
+    return values;
+}
+
+bool view_uses(const View *view, const char *key)
+{
+    for (size_t i = 0; i < json_array_size(view->overrides); i++) {
+        g_auto(Override) override =
+            override_split(json_string_value(json_array_get(view->overrides, i)));
+        if (same_key(override.key, key))
+            return true;
+    }
+    return false;
+}

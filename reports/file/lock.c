@@ -1,0 +1,46 @@
+#include "reports/file/lock.h"
+
+#include "src/base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A killed writer's half-started child can hold the lock a moment longer. */
+enum { LOCK_TRIES = 10, LOCK_PAUSE_US = 20000 };
+
+/* The holder before us may have replaced the file that we opened. */
+static bool is_still_at(int fd, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino &&
+           opened.st_dev == named.st_dev;
+}
+
+int lock_open(const char *path, int flags, GError **error)
+{
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        int fd = open(path, O_RDWR | O_APPEND | O_CLOEXEC | flags, 0666);
+        bool locked = fd >= 0 && fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }) == 0;
+        if (locked && is_still_at(fd, path))
+            return fd;
+        bool is_fatal = fd < 0 || (!locked && errno != EAGAIN && errno != EACCES);
+        if (is_fatal)
+            error_set_errno(error, "cannot write %s", path);
+        if (fd >= 0)
+            close(fd);
+        if (is_fatal)
+            return -1;
+        g_usleep(LOCK_PAUSE_US);
+    }
+    error_set(error, "%s is in use by another run", path);
+    return -1;
+}
+
+bool lock_is_held(int fd)
+{
+    struct flock lock = { .l_type = F_RDLCK };
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}

@@ -1,0 +1,96 @@
+/* The two ways through an open report: by batch, and record by record. */
+#include "reports/file/report.h"
+
+#include "reports/file/record.h"
+#include "reports/file/scan.h"
+#include "src/base/error.h"
+
+#include <inttypes.h>
+
+/* Once damage is known and accepted, what leans on the damaged part is passed over. */
+static bool tolerate_malformed(const Report *report, uint64_t number, GError **error)
+{
+    return report->damage ||
+           fail(error, "%s: iteration %" PRIu64 " is malformed", report->path, number);
+}
+
+static bool is_dropped(const Report *report, Iteration *iteration)
+{
+    return iteration && report->adjust && !report->adjust(iteration, report->adjust_context);
+}
+
+bool report_each_batch(const Report *report, BatchFunc visit, void *context, GError **error)
+{
+    for (size_t i = 0; i < report->groups->list->len; i++) {
+        const Group *group = report->groups->list->pdata[i];
+        g_autoptr(Spans) numbers = spans_without(group->numbers, report->aside);
+        if (!numbers->len)
+            continue;
+        uint64_t first = spans_at(numbers, 0).first;
+        Stamp stamp = { first, group->origin, first + group->shift, .micros = group->micros };
+        g_autoptr(Iteration) like = iteration_decode(
+            group->result, &stamp, spans_count(group->numbers), NULL, report->names);
+        if (is_dropped(report, like))
+            continue;
+        if (like ? !visit(like, numbers, context, error)
+                 : !tolerate_malformed(report, first, error))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    const Report *report;
+    const Replay *replay;
+} Replaying;
+
+static Take replay_iteration(const char *result, const Stamp *stamp, Spool **logs, void *context,
+                             GError **error)
+{
+    const Report *report = ((Replaying *)context)->report;
+    const Replay *replay = ((Replaying *)context)->replay;
+    if (!replay->iteration || (replay->only && !spans_contain(replay->only, stamp->number)) ||
+        (!replay->with_aside && spans_contain(report->aside, stamp->number)))
+        return TAKE_OK;
+    g_autoptr(Iteration) iteration =
+        iteration_decode(result, stamp, 1, g_steal_pointer(logs), report->names);
+    if (is_dropped(report, iteration))
+        return TAKE_OK;
+    bool ok = iteration ? replay->iteration(iteration, replay->context, error)
+                        : tolerate_malformed(report, stamp->number, error);
+    return ok ? TAKE_OK : TAKE_STOP;
+}
+
+static Take replay_record(json_t *record, void *context, GError **error)
+{
+    const Replay *replay = ((Replaying *)context)->replay;
+    bool is_internal = record_is(record, "header") || record_is(record, "names");
+    bool ok = is_internal || !replay->record || replay->record(record, replay->context, error);
+    return ok ? TAKE_OK : TAKE_STOP;
+}
+
+/* Looking for a few iterations, a frame whose summary lists none of them need not be decoded. */
+static bool can_skip(const Report *report, const Replay *replay, size_t frame)
+{
+    const Spans *held = report->frame_numbers->pdata[frame];
+    if (!held || !replay->only || replay->record)
+        return false;
+    g_autoptr(Spans) wanted = spans_within(held, replay->only);
+    return !wanted->len;
+}
+
+bool report_replay(const Report *report, const Replay *replay, GError **error)
+{
+    const ScanVisitor visitor = { replay->with_logs, replay_iteration, replay_record,
+                                  .context = &(Replaying){ report, replay } };
+    for (size_t i = replay->first_frame; i < report->frames->len; i++) {
+        ScanResult scanned = { 0 };
+        if (!can_skip(report, replay, i) &&
+            !scan_frame(report->fd, report->container, g_array_index(report->frames, Frame, i),
+                        &visitor, &scanned, error))
+            return false;
+        if (scanned.damaged && !report->damage)
+            return fail(error, "%s: a record is malformed", report->path);
+    }
+    return true;
+}

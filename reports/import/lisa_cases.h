@@ -1,0 +1,9 @@
+/* The cases in an exekall database, as LISA's YAML spells it out. */
+#pragma once
+#include "reports/import/lisa_graph.h"
+#include "src/model/cases.h"
+
+/* What visiting one object costs in graph_spend(), against 1 for a byte of a log. */
+enum { LISA_OBJECT_WORK = 32768 };
+
+CaseSet *lisa_cases(Graph *graph, const Value *database);

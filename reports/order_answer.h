@@ -1,5 +1,0 @@
-/* The answer of `order`, from its report alone. docs/order.md lists the keys. */
-#pragma once
-#include "reports/report.h"
-
-json_t *order_answer(const Report *report, GError **error);

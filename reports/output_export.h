@@ -1,6 +1,0 @@
-/* Saves the outputs that `transitions` compared. */
-#pragma once
-#include "reports/output_survey.h"
-
-/* Writes DIR/TARGET/INDEX-COMMIT.log as each commit gave it, and .txt as it was compared. */
-bool outputs_export(const Survey *survey, const char *dir, GError **error);

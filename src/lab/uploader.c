@@ -1,0 +1,229 @@
+#include "src/lab/uploader.h"
+
+#include "reports/file/artifacts.h"
+#include "src/base/console.h"
+#include "src/base/files.h"
+#include "src/remote/courier.h"
+
+#include <sys/stat.h>
+
+/* Each copy of the report is a quarter larger than the last, so that all of them together are at
+ * most five times the last. */
+static const double GROWTH = 1.25;
+enum { SNAPSHOT_GAP_US = 2000000, WAIT_SECONDS = 600, FAILURES_SHOWN = 10 };
+
+struct Uploader {
+    Courier *courier;
+    char *path;
+    json_t *steps;
+    bool sends_report;
+    double wait;
+    off_t sent_size;
+    int64_t sent_at;
+    char *report_url;
+    bool is_closing;
+    unsigned arrived;
+    GPtrArray *failures;
+    GHashTable *earlier; /* while a report is read: what it says has gone */
+};
+
+Uploader *uploader_new(const char *report_path, json_t *steps, const json_t *options)
+{
+    Uploader *uploader = g_new(Uploader, 1);
+    *uploader = (Uploader){ .courier = courier_new(),
+                            .path = g_strdup(report_path),
+                            .steps = steps,
+                            .sends_report = json_get_bool(options, "upload-report"),
+                            .wait = json_object_get(options, "upload-wait")
+                                        ? json_get_number(options, "upload-wait")
+                                        : WAIT_SECONDS,
+                            .failures = g_ptr_array_new_with_free_func(g_free) };
+    return uploader;
+}
+
+void uploader_free(Uploader *uploader)
+{
+    if (!uploader)
+        return;
+    if (!uploader->is_closing)
+        console_notice("uploads were cut short; local copies are kept, and --resume tries again");
+    courier_free(uploader->courier);
+    g_ptr_array_unref(uploader->failures);
+    json_decref(uploader->steps);
+    g_free(uploader->report_url);
+    g_free(uploader->path);
+    g_free(uploader);
+}
+
+typedef struct {
+    const Uploader *uploader;
+    const Iteration *iteration;
+    json_t *step_by_path; /* steps share the iteration's folder: the last is credited */
+} Finding;
+
+static void find_artifacts(StepResult *step, G_GNUC_UNUSED const char *round, void *context)
+{
+    const Finding *finding = context;
+    const Uploader *uploader = finding->uploader;
+    g_autofree char *path = json_object_get(uploader->steps, step->name)
+                                ? artifacts_of_step(finding->iteration, step)
+                                : NULL;
+    if (path && !(uploader->earlier && g_hash_table_contains(uploader->earlier, path)))
+        json_object_set_new_nocheck(finding->step_by_path, path, json_text(step->name));
+}
+
+void uploader_add(Uploader *uploader, const Iteration *iteration)
+{
+    if (!uploader)
+        return;
+    g_autoptr(json_t) step_by_path = json_object();
+    iteration_walk(iteration, NULL, find_artifacts,
+                   &(Finding){ uploader, iteration, step_by_path });
+    const char *path;
+    json_t *step;
+    json_object_foreach (step_by_path, path, step) {
+        g_autofree char *name = g_path_get_basename(path);
+        const char *suffix = g_str_has_suffix(name, ".tar.gz") ? "" : ".tar.gz";
+        courier_send(uploader->courier, (Parcel){ g_strdup(path), g_strconcat(name, suffix, NULL),
+                                                  .note = json_copy(step) });
+    }
+}
+
+static bool add_one(Iteration *iteration, void *uploader, G_GNUC_UNUSED GError **error)
+{
+    uploader_add(uploader, iteration);
+    return true;
+}
+
+bool uploader_add_earlier(Uploader *uploader, const Report *report, GError **error)
+{
+    if (!uploader || !json_object_size(uploader->steps))
+        return true;
+    uploader->earlier = artifacts_uploaded(report);
+    bool ok = report_replay(report, &(Replay){ .iteration = add_one, .context = uploader }, error);
+    g_clear_pointer(&uploader->earlier, g_hash_table_unref);
+    return ok;
+}
+
+/* The local copy goes only once the report says where the other one is. */
+static bool keep_url(Uploader *uploader, const Parcel *parcel, Journal *journal, GError **error)
+{
+    g_autoptr(json_t) record =
+        json_pack("{sssososO}", "type", "upload", "path", json_text(parcel->path), "url",
+                  json_text(parcel->url), "step", parcel->note);
+    if (!journal_append_record(journal, record, error))
+        return false;
+    uploader->arrived++;
+    g_autoptr(GError) cause = NULL;
+    if (json_get_bool(json_object_get(uploader->steps, json_string_value(parcel->note)),
+                      "delete-artifact") &&
+        !remove_tree(parcel->path, &cause))
+        console_notice("%s", cause->message);
+    return true;
+}
+
+static void note_failure(Uploader *uploader, const Parcel *parcel, bool is_final)
+{
+    if (is_final)
+        g_ptr_array_add(uploader->failures,
+                        g_strdup_printf("%s: %s", parcel->path, parcel->failure));
+    if (!uploader->is_closing)
+        console_say(CONSOLE_PROGRESS, "cannot upload %s: %s", parcel->path, parcel->failure);
+}
+
+static void take_report(Uploader *uploader, Parcel *parcel, bool is_final)
+{
+    if (!parcel->url)
+        note_failure(uploader, parcel, is_final);
+    else if (is_final || !uploader->report_url)
+        console_notice("report uploaded%s: %s", is_final ? "" : " as it stands", parcel->url);
+    if (!uploader->report_url)
+        uploader->report_url = g_steal_pointer(&parcel->url);
+}
+
+/* With no journal, it is closed, and only the final report is out. */
+static bool take_parcels(Uploader *uploader, Journal *journal, GError **error)
+{
+    for (;;) {
+        g_autoptr(Parcel) parcel = courier_take(uploader->courier);
+        if (!parcel)
+            return true;
+        if (parcel->is_snapshot)
+            take_report(uploader, parcel, !journal);
+        else if (!parcel->url)
+            note_failure(uploader, parcel, true);
+        else if (!keep_url(uploader, parcel, journal, error))
+            return false;
+    }
+}
+
+static void send_report(Uploader *uploader)
+{
+    courier_send(uploader->courier,
+                 (Parcel){ g_strdup(uploader->path), g_path_get_basename(uploader->path),
+                           .is_snapshot = true });
+}
+
+bool uploader_collect(Uploader *uploader, Journal *journal, GError **error)
+{
+    if (!uploader)
+        return true;
+    g_autofree char *trouble = courier_take_trouble(uploader->courier);
+    if (trouble)
+        console_say(CONSOLE_PROGRESS, "cannot upload for now, and will try again: %s", trouble);
+    struct stat status;
+    int64_t now = g_get_monotonic_time();
+    if (uploader->sends_report && now - uploader->sent_at >= SNAPSHOT_GAP_US &&
+        stat(uploader->path, &status) == 0 &&
+        (double)status.st_size >= GROWTH * (double)uploader->sent_size) {
+        uploader->sent_size = status.st_size;
+        uploader->sent_at = now;
+        send_report(uploader);
+    }
+    return take_parcels(uploader, journal, error);
+}
+
+static void flush(Uploader *uploader)
+{
+    courier_flush(uploader->courier,
+                  uploader->wait > 0
+                      ? g_get_monotonic_time() + (int64_t)(uploader->wait * G_USEC_PER_SEC)
+                      : INT64_MAX);
+}
+
+static void sum_up(const Uploader *uploader)
+{
+    const GPtrArray *failures = uploader->failures;
+    if (uploader->arrived)
+        console_notice("artifacts uploaded: %u", uploader->arrived);
+    /* The last, which is the report if that failed, is always shown. */
+    for (unsigned i = 0; i < failures->len; i++)
+        console_say(i < FAILURES_SHOWN || i + 1 == failures->len ? CONSOLE_QUIET : CONSOLE_LOG_ONLY,
+                    "not uploaded: %s", (char *)failures->pdata[i]);
+    if (failures->len)
+        console_notice("%u not uploaded in all; local copies are kept, and --resume tries again",
+                       failures->len);
+}
+
+bool uploader_close(Uploader *uploader, Journal *journal, GError **error)
+{
+    if (!uploader)
+        return journal_close(journal, error);
+    uploader->is_closing = true;
+    courier_drop_snapshot(uploader->courier);
+    flush(uploader);
+    if (!take_parcels(uploader, journal, error) || !journal_close(journal, error))
+        return false;
+    if (uploader->sends_report) {
+        send_report(uploader);
+        flush(uploader);
+        take_parcels(uploader, NULL, NULL);
+    }
+    sum_up(uploader);
+    return true;
+}
+
+unsigned uploader_failures(const Uploader *uploader)
+{
+    return uploader ? uploader->failures->len : 0;
+}

@@ -1,0 +1,138 @@
+#include "src/questions/bisect/driver_earlier.h"
+
+#include "reports/count/judge.h"
+#include "reports/file/store.h"
+#include "src/base/console.h"
+#include "src/base/parse.h"
+#include "src/base/text.h"
+#include "src/questions/bisect/state_history.h"
+#include "src/space/local_scripts.h"
+
+typedef struct {
+    const Session *session;
+    const History *history;
+    Criteria criteria;
+    int64_t not_before_ms;
+    GHashTable *seen; /* iteration ids: merged reports repeat them */
+    /* Of the report being read. */
+    const char *path;
+    Spans *wanted;
+    json_t *found; /* "COMMIT BOARD" to its record */
+} Gleaning;
+
+static bool same_at(const json_t *a, const json_t *b, const char *key)
+{
+    const json_t *ours = json_object_get(a, key);
+    const json_t *theirs = json_object_get(b, key);
+    return ours == theirs || json_equal(ours, theirs);
+}
+
+static bool same_pipeline(const json_t *ours, const json_t *theirs)
+{
+    static const char *const shaping_flags[] = { "skip", "only", "sweep", "srun" };
+    for (size_t i = 0; i < G_N_ELEMENTS(shaping_flags); i++)
+        if (!same_at(json_object_get(ours, "options"), json_object_get(theirs, "options"),
+                     shaping_flags[i]))
+            return false;
+    return same_at(ours, theirs, "steps") && same_at(ours, theirs, "targets");
+}
+
+static bool fits(const Session *session, const json_t *header)
+{
+    return parse_choice(json_get_text_or(header, "kind", ""), "run|compare|bisect", NULL) >= 0 &&
+           same_at(session->header, header, "subdir") &&
+           same_pipeline(session->settings, json_object_get(header, "settings"));
+}
+
+static bool want_batch(const Iteration *like, const Spans *numbers, void *context,
+                       GError **error G_GNUC_UNUSED)
+{
+    Gleaning *gleaning = context;
+    if (!like->dirty && !json_get_bool(like->data, "by_hand") &&
+        history_find(gleaning->history, like->commit) != CULPRIT_NONE)
+        spans_add_all(gleaning->wanted, numbers);
+    return true;
+}
+
+static json_t *record_for(Gleaning *gleaning, const Iteration *iteration)
+{
+    g_autofree char *key = g_strjoin(" ", iteration->commit, iteration->target, NULL);
+    if (!json_object_get(gleaning->found, key))
+        json_object_set_new(gleaning->found, key,
+                            json_pack("{sssossss?sisi}", "type", "earlier", "report",
+                                      json_text(gleaning->path), "commit", iteration->commit,
+                                      "target", iteration->target, "passed", 0, "failed", 0));
+    return json_object_get(gleaning->found, key);
+}
+
+static bool count_iteration(Iteration *iteration, void *context, GError **error)
+{
+    Gleaning *gleaning = context;
+    CulpritOutcome result = CULPRIT_LOST;
+    if (iteration->start_ms < gleaning->not_before_ms ||
+        !g_hash_table_add(gleaning->seen, iteration_id(iteration)))
+        return true;
+    if (!bisect_judge(&gleaning->criteria, iteration, &result, error))
+        return false;
+    if (result != CULPRIT_PASS && result != CULPRIT_FAIL)
+        return true;
+    json_t *record = record_for(gleaning, iteration);
+    json_t *count = json_object_get(record, result == CULPRIT_PASS ? "passed" : "failed");
+    json_integer_set(count, json_integer_value(count) + 1);
+    return result == CULPRIT_PASS || json_object_get(record, "log") ||
+           !json_object_set_new(record, "log",
+                                bisect_exhibit(&gleaning->criteria, iteration, result, error));
+}
+
+static bool glean(Gleaning *gleaning, const char *path, json_t *records, GError **error)
+{
+    g_autoptr(Report) report = report_open(path, error);
+    if (!report || !same_pipeline(gleaning->session->settings, report->settings))
+        return report != NULL;
+    g_autoptr(Spans) wanted = spans_new();
+    g_autoptr(json_t) found = json_object();
+    gleaning->path = path;
+    gleaning->wanted = wanted;
+    gleaning->found = found;
+    if (!report_each_batch(report, want_batch, gleaning, error))
+        return false;
+    spans_sort(wanted);
+    Replay replay = {
+        .with_logs = true, .only = wanted, .iteration = count_iteration, .context = gleaning
+    };
+    if (wanted->len && !report_replay(report, &replay, error))
+        return false;
+    const char *key;
+    json_t *record;
+    json_object_foreach (found, key, record)
+        json_array_append(records, record);
+    return true;
+}
+
+bool bisect_add_earlier(const Session *session, json_t *records, GError **error)
+{
+    g_autoptr(GPtrArray) paths = store_list(session->store, NULL);
+    if (!paths->len)
+        return true;
+    const char *match = json_get_text(session->options, "match");
+    g_autoptr(GRegex) signature = match ? regex_compile(match, error) : NULL;
+    g_autoptr(History) history = match && !signature ? NULL : history_load(records, error);
+    if (!history)
+        return false;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *own_path = g_canonicalize_filename(session->path, NULL);
+    Gleaning gleaning = { .session = session,
+                          .history = history,
+                          .criteria = { json_get_text(session->options, "case"), signature },
+                          .not_before_ms = local_scripts_changed_at(session),
+                          .seen = seen };
+    for (size_t i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        g_autoptr(json_t) header = report_read_header(path, NULL);
+        g_autoptr(GError) cause = NULL;
+        if (fits(session, header) && !g_str_equal(path, own_path) &&
+            !glean(&gleaning, path, records, &cause))
+            console_notice("not using earlier runs: %s", cause->message);
+    }
+    return true;
+}

@@ -1,0 +1,38 @@
+/* A long-lived process that calls one version of a function, by the protocol of
+ * docs/diverge-adapters.md. One that hangs, grows too large or dies is replaced. */
+#pragma once
+#include "stats/search/inputs/trace.h"
+
+typedef struct Adapter Adapter;
+
+typedef struct {
+    const char *name; /* of the version, for errors */
+    char **argv;
+    const char *dir;
+    size_t memory;     /* bytes */
+    unsigned n_points; /* with none, the result is the value of point 0 */
+} AdapterSpec;
+
+typedef struct {
+    const char *verb;        /* what comes before each input: "call 25" */
+    const GPtrArray *inputs; /* encoded */
+    double limit;            /* seconds that the verb allows each call */
+    gint64 deadline;         /* monotonic; 0: none */
+} Question;
+
+/* Copies the spec, and starts nothing yet. */
+Adapter *adapter_new(const AdapterSpec *spec);
+void adapter_free(Adapter *adapter);
+
+/* The next question starts a fresh process. */
+void adapter_stop(Adapter *adapter);
+
+/* Asks up to two adapters at once, adding one Trace for each input to `answers`. NULL adapters are
+ * skipped. The deadline leaves later inputs unanswered. An interruption is a failure. */
+bool adapters_ask(Adapter *const adapters[2], const Question *question, GPtrArray *const answers[2],
+                  GError **error);
+
+/* Once it has been asked: the lines before "ready", and the "arguments" and "frame" lines of the
+ * last question. */
+const GPtrArray *adapter_description(const Adapter *adapter);
+const GPtrArray *adapter_context(const Adapter *adapter);

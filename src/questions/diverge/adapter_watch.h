@@ -1,0 +1,15 @@
+/* Notices a call that its adapter failed to stop. Time is the processor's, so that a busy machine
+ * times nothing out, unless the process is using none. */
+#pragma once
+#include "stats/search/inputs/trace.h"
+
+#include <sys/types.h>
+
+/* Zero it whenever the adapter answers. */
+typedef struct {
+    double started, cpu_at_start;
+    double last_active, last_cpu;
+} Watch;
+
+/* END_TIMEOUT, END_MEMORY, or END_RETURN while all is well. */
+Ending watch_check(Watch *watch, pid_t pid, double limit, size_t memory);

@@ -1,0 +1,85 @@
+/* Decides what inputs to draw, from what the adapters say and what the user gave. */
+#include "src/base/error.h"
+#include "src/questions/diverge/pair.h"
+
+#include <string.h>
+
+/* What follows `word` and a space, in each such line of the adapter's description. */
+static GPtrArray *said(const Adapter *adapter, const char *word)
+{
+    GPtrArray *found = g_ptr_array_new_null_terminated(0, NULL, true);
+    const GPtrArray *lines = adapter_description(adapter);
+    for (unsigned i = 0; i < lines->len; i++) {
+        char *line = lines->pdata[i];
+        if (g_str_has_prefix(line, word) && line[strlen(word)] == ' ')
+            g_ptr_array_add(found, line + strlen(word) + 1);
+    }
+    return found;
+}
+
+static bool define(TypeTable *types, const char *text, const char *separator)
+{
+    g_auto(GStrv) parts = g_strsplit(text, separator, 2);
+    if (!parts[0] || !parts[1])
+        return false;
+    type_table_define(types, g_strstrip(parts[0]), parts[1]);
+    return true;
+}
+
+/* Definitions from `side` take precedence over the other version's, and the user's over both. */
+static bool read_arguments(Pair *pair, Side side, const json_t *options, GError **error)
+{
+    g_clear_pointer(&pair->types, type_table_free);
+    pair->types = type_table_new();
+    for (int turn = 1; turn >= 0; turn--) {
+        g_autoptr(GPtrArray) definitions = said(pair->adapters[side ^ turn], "type");
+        for (unsigned i = 0; i < definitions->len; i++)
+            define(pair->types, definitions->pdata[i], " ");
+    }
+    g_auto(GStrv) own = json_to_strv(json_object_get(options, "define"));
+    for (char **text = own; *text; text++)
+        if (!define(pair->types, *text, "="))
+            return fail(error, "--define: write NAME=TYPE, not '%s'", *text);
+    g_autoptr(GPtrArray) parameters = said(pair->adapters[side], "parameter");
+    g_autofree char *declared =
+        parameters->len ? g_strjoinv(", ", (char **)parameters->pdata) : g_strdup("");
+    const char *text = json_get_text_or(options, "types", declared);
+    json_object_set_new(pair->facts, "parameters", json_text(text));
+    pair->arguments = type_table_parse(pair->types, text, error);
+    return pair->arguments;
+}
+
+static bool choose_arguments(Pair *pair, const json_t *options, GError **error)
+{
+    g_autoptr(GError) why = NULL;
+    if (read_arguments(pair, OLD, options, &why) || read_arguments(pair, NEW, options, NULL))
+        return true;
+    if (json_object_get(options, "types"))
+        return fail(error, "--types: %s", why->message);
+    return fail(error, "%s; give the arguments' types, as in --types 'integer, list(0..9)'",
+                why->message);
+}
+
+bool pair_read_types(Pair *pair, const json_t *options, GError **error)
+{
+    g_autoptr(GPtrArray) names = said(pair->adapters[pair->suite ? NEW : OLD], "function");
+    json_object_set_new(pair->facts, "function", json_text(names->len ? names->pdata[0] : ""));
+    if (!pair->suite && !choose_arguments(pair, options, error))
+        return false;
+    json_int_t arity =
+        pair->suite ? json_get_int(pair->suite->header, "arity") : pair->arguments->parts->len;
+    json_object_set_new(pair->facts, "arity", json_integer(arity));
+    pair->draw = draw_new(json_get_int(options, "seed"));
+    for (Side side = pair->suite ? NEW : OLD; side < SIDES; side++) {
+        g_autoptr(GPtrArray) constants = said(pair->adapters[side], "constant");
+        for (unsigned i = 0; i < constants->len; i++)
+            draw_add_constant(pair->draw, constants->pdata[i]);
+    }
+    return true;
+}
+
+unsigned pair_parameters(const Pair *pair, Side side)
+{
+    g_autoptr(GPtrArray) parameters = said(pair->adapters[side], "parameter");
+    return parameters->len;
+}

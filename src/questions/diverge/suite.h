@@ -1,0 +1,16 @@
+/* A suite: the inputs and traces of one version, saved in a report, standing in for it. */
+#pragma once
+#include "reports/file/report.h"
+#include "stats/search/inputs/trace.h"
+
+typedef struct {
+    json_t *header;
+    GPtrArray *inputs;  /* encoded, shortest first */
+    GHashTable *traces; /* input to Trace */
+} Suite;
+
+Suite *suite_load(const char *path, GError **error);
+void suite_free(Suite *suite);
+
+/* One element of a record's "saved". */
+json_t *suite_case(const char *input, const Trace *trace);

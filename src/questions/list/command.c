@@ -1,0 +1,44 @@
+#include "src/cli/command.h"
+#include "src/base/error.h"
+#include "src/questions/list/answer.h"
+#include "src/questions/list/view.h"
+#include "src/space/naming.h"
+
+static const Option list_flags[] = {
+    { "prune", OPTION_SWITCH,
+      .help = "delete the reports listed, with their logs and artifacts; needs a flag below" },
+    { "older-than", OPTION_DURATION, "TIME",
+      .help = "list those last written this long ago, such as 30d" },
+    { "keep", OPTION_COUNT, "N", .help = "list all but the latest N" },
+    { 0 },
+};
+
+static const Renderer renderers[] = { { "text", text_list }, { 0 } };
+
+static int run(const Args *args, GError **error)
+{
+    const json_t *age = json_object_get(args->options, "older-than");
+    Selection selection = { .older_than = json_number_value(age),
+                            .keep = json_get_int(args->options, "keep"),
+                            .prune = json_get_bool(args->options, "prune") };
+    if (age && selection.older_than == 0) {
+        error_set(error, "--older-than takes a time above 0, such as 30d");
+        return STATUS_ERROR;
+    }
+    if (selection.prune && !age && !json_object_get(args->options, "keep")) {
+        error_set(error, "--prune needs --older-than TIME or --keep N");
+        return STATUS_ERROR;
+    }
+    g_autofree char *store = current_store();
+    g_autoptr(json_t) answer = inventory_answer(store, selection, error);
+    return answer && answer_print(answer, args, renderers, error) ? STATUS_GOOD : STATUS_ERROR;
+}
+
+const Command command_list = {
+    .name = "list",
+    .summary = "List the reports in the store, or prune old ones.",
+    .flags = (const Option *const[]){ list_flags, format_flags, NULL },
+    .example = "bisector list\n"
+               "bisector list --older-than 30d --keep 10 --prune",
+    .run = run,
+};

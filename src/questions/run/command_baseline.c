@@ -1,0 +1,107 @@
+#include "src/questions/run/command_baseline.h"
+
+#include "reports/count/gate.h"
+#include "src/base/console.h"
+#include "src/base/error.h"
+#include "src/cli/side.h"
+
+#include <inttypes.h>
+
+const Option baseline_flags[] = {
+    { "baseline", OPTION_TEXT, "REPORT",
+      .help = "bad only if it fails significantly more often than this; takes what `compare` does",
+      .traits = FLAG_KEPT },
+    { "alpha", OPTION_ALPHA, "ALPHA",
+      .help = "with --baseline: accepted chance of a false alarm (5%)", .traits = FLAG_KEPT },
+    { 0 },
+};
+
+static GPtrArray *test_steps(const Session *session)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (size_t i = 0; i < session->pipeline->all->len; i++) {
+        const Step *step = session->pipeline->all->pdata[i];
+        if (step->step_class->kind == STEP_TEST)
+            g_ptr_array_add(names, (void *)step->name);
+    }
+    return names;
+}
+
+static Sample *load_counts(const char *text, const GPtrArray *tests, GError **error)
+{
+    if (tests->len == 1)
+        return side_of_counts(text, tests->pdata[0], error);
+    error_set(error, "counts stand for one test step, but the pipeline has %u", tests->len);
+    return NULL;
+}
+
+/* The run's own iterations are left out of its baseline. */
+static Sample *load_results(const Session *session, const char *text, GError **error)
+{
+    g_autoptr(IdSet) seen = id_set_new();
+    g_autoptr(Sample) own = sample_new("", NULL);
+    if (session->resumed && !sample_add_report(own, session->resumed, NULL, seen, error))
+        return NULL;
+    SideRequest request = { &session->filter, seen, json_object_get(session->settings, "steps") };
+    return side_load(text, &request, error);
+}
+
+/* Better now than after a night of runs. Cases are known only once they have run. */
+static bool check_usable(const Sample *baseline, GPtrArray *tests, GError **error)
+{
+    const char *other = NULL;
+    for (size_t i = 0; i < baseline->boards->len; i++) {
+        const SampleBoard *board = baseline->boards->pdata[i];
+        for (size_t j = 0; j < board->steps->len; j++) {
+            const SampleStep *step = board->steps->pdata[j];
+            if (!step->counts[OUTCOME_PASSED] && !step->counts[OUTCOME_FAILED])
+                continue;
+            if (step->cases->len || g_ptr_array_find(tests, step->name, NULL))
+                return true;
+            other = step->name;
+        }
+    }
+    if (other)
+        return fail(error, "%s has results of the step '%s', but of no test step of this pipeline",
+                    baseline->name, other);
+    return fail(error, "%s has no passes or failures%s", baseline->name,
+                baseline->duplicates ? " but those of this run" : "");
+}
+
+/* A good commit would otherwise run for ever. */
+static void limit_iterations(Session *session, const Sample *baseline)
+{
+    if (json_get_limit(session->options, "iterations") != UINT64_MAX ||
+        json_get_number(session->options, "timeout") > 0)
+        return;
+    g_autoptr(json_t) count = json_integer((json_int_t)baseline->iterations);
+    json_object_set(session->options, "iterations", count);
+    json_object_set(json_object_get(session->settings, "options"), "iterations", count);
+    console_notice("running as many iterations as the baseline has, %" PRIu64 "; -n changes that",
+                   baseline->iterations);
+}
+
+bool baseline_attach(Session *session, const json_t *given, GError **error)
+{
+    const char *text = json_get_text(given, "baseline");
+    bool has_baseline = text || json_object_get(session->settings, "baseline");
+    if (!has_baseline && json_object_get(given, "alpha"))
+        return fail(error, "--alpha needs --baseline");
+    if (has_baseline && json_get_number(given, "allowed-bad") > 0)
+        return fail(error, "--allowed-bad and --baseline are two ways to the verdict; use one");
+    if (!text)
+        return true;
+    g_autoptr(GPtrArray) tests = test_steps(session);
+    g_autoptr(Sample) baseline =
+        side_is_counts(text) ? load_counts(text, tests, error) : load_results(session, text, error);
+    if (!baseline || !check_usable(baseline, tests, error)) {
+        g_prefix_error(error, "--baseline: ");
+        return false;
+    }
+    for (size_t i = 0; i < json_array_size(baseline->notes); i++)
+        console_notice("%s", json_string_value(json_array_get(baseline->notes, i)));
+    gate_store(session->settings, baseline);
+    if (!json_object_get(given, "iterations"))
+        limit_iterations(session, baseline);
+    return true;
+}

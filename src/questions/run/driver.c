@@ -1,0 +1,250 @@
+#include "src/questions/run/driver.h"
+
+#include "reports/count/gate.h"
+#include "reports/count/tally.h"
+#include "src/base/clock.h"
+#include "src/base/console.h"
+#include "src/base/error.h"
+#include "src/base/text.h"
+#include "src/git/repo.h"
+#include "src/model/sweep.h"
+#include "src/questions/run/driver_sweep.h"
+#include "src/space/copies.h"
+#include "steps/exekall.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+/* HEAD, read again only when git has moved it. */
+typedef struct {
+    char *git_dir;
+    int64_t stamp;
+    const char *commit;
+    bool dirty;
+} Head;
+
+typedef struct {
+    const Session *session;
+    Head head;
+    Gate *gate;     /* NULL without a baseline */
+    Copies *copies; /* NULL: the steps run in the user's folder */
+    Sweeper *sweeper;
+    uint64_t wanted;
+    uint64_t finished, running; /* aborted iterations are made up for, so do not count */
+    uint64_t finished_before;
+    uint64_t verdicts[VERDICT_COUNT];
+    int64_t start;
+} Repeat;
+
+static int64_t change_time(const char *dir, const char *name)
+{
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    struct stat status;
+    return stat(path, &status) < 0 ? 0
+                                   : status.st_ctim.tv_sec * 1000000000LL + status.st_ctim.tv_nsec;
+}
+
+static void refresh_head(Head *head)
+{
+    int64_t stamp = head->git_dir ? MAX(change_time(head->git_dir, "HEAD"),
+                                        change_time(head->git_dir, "logs/HEAD"))
+                                  : 0;
+    if (stamp == head->stamp)
+        return;
+    g_autofree char *commit = repo_resolve(NULL, "HEAD", NULL);
+    if (head->commit && commit && !g_str_equal(commit, head->commit))
+        console_notice("HEAD has moved to %.12s; the report now mixes commits", commit);
+    *head = (Head){ head->git_dir, stamp, g_intern_string(commit), repo_is_dirty(NULL) };
+}
+
+static Next next_trial(void *self, const Worker *worker, Trial *trial)
+{
+    Repeat *repeat = self;
+    if (repeat->finished >= repeat->wanted)
+        return NEXT_DONE;
+    if (repeat->finished + repeat->running >= repeat->wanted)
+        return NEXT_WAIT;
+    if (!repeat->copies) /* they stay as they were made */
+        refresh_head(&repeat->head);
+    *trial = (Trial){ .commit = repeat->head.commit, .dirty = repeat->head.dirty };
+    sweeper_assign(repeat->sweeper, worker, trial);
+    repeat->running++;
+    return NEXT_TRIAL;
+}
+
+static char *place(void *self, const Worker *worker, G_GNUC_UNUSED const Trial *trial,
+                   G_GNUC_UNUSED GError **error)
+{
+    return copies_dir(((const Repeat *)self)->copies, worker->index);
+}
+
+/* A test that the report counts, but this sitting skips, must not seem to have passed. */
+static void note_skipped(const GPtrArray *steps, const StepFilter *kept, const StepFilter *now,
+                         bool is_skipped, StepResult *last)
+{
+    for (size_t i = 0; i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+        StepFilter inner_kept, inner_now;
+        if (!step_filter_admits(kept, step->name, step->cat, step->steps, &inner_kept))
+            continue;
+        bool skipped =
+            !step_filter_admits(now, step->name, step->cat, step->steps, &inner_now) || is_skipped;
+        if (step->steps)
+            note_skipped(step->steps, &inner_kept, &inner_now, skipped, last);
+        else if (skipped && step->step_class->kind == STEP_TEST)
+            step_result_add_unreached(last, step->name, step->cat);
+    }
+}
+
+static bool annotate(void *self, G_GNUC_UNUSED const Worker *worker, Iteration *iteration,
+                     G_GNUC_UNUSED GError **error)
+{
+    const Session *session = ((const Repeat *)self)->session;
+    g_auto(StepFilter) kept =
+        step_filter_from_options(json_object_get(session->settings, "options"));
+    if (session->resumed && iteration->steps->len)
+        note_skipped(session->pipeline->steps, &kept, &session->filter, false,
+                     iteration->steps->pdata[iteration->steps->len - 1]);
+    sweep_tag_cases(iteration);
+    return true;
+}
+
+static void record(void *self, const Iteration *iteration)
+{
+    Repeat *repeat = self;
+    Verdict verdict = iteration_verdict(iteration, NULL);
+    sweeper_record(repeat->sweeper, iteration);
+    repeat->running--;
+    repeat->finished += verdict != VERDICT_ABORT;
+    repeat->verdicts[verdict]++;
+    if (repeat->gate && gate_add(repeat->gate, iteration) && repeat->finished < repeat->wanted) {
+        console_say(CONSOLE_PROGRESS,
+                    "stopping early: it fails significantly more often than the baseline");
+        repeat->wanted = repeat->finished;
+    }
+}
+
+static char *status(void *self)
+{
+    const Repeat *repeat = self;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%" PRIu64, repeat->finished);
+    if (repeat->wanted != UINT64_MAX)
+        g_string_append_printf(text, "/%" PRIu64, repeat->wanted);
+    g_string_append_printf(text, " done, %" PRIu64 " good, %" PRIu64 " bad",
+                           repeat->verdicts[VERDICT_GOOD], repeat->verdicts[VERDICT_BAD]);
+    if (repeat->verdicts[VERDICT_UNTESTABLE])
+        g_string_append_printf(text, ", %" PRIu64 " untestable",
+                               repeat->verdicts[VERDICT_UNTESTABLE]);
+    uint64_t done_here = repeat->finished - repeat->finished_before;
+    if (done_here && repeat->wanted != UINT64_MAX && repeat->finished < repeat->wanted) {
+        double each = seconds_since(repeat->start) / (double)done_here;
+        g_autofree char *left = format_duration(each * (double)(repeat->wanted - repeat->finished));
+        g_string_append_printf(text, ", about %s left", left);
+    }
+    return g_string_free(text, false);
+}
+
+/* A report from LISA names no commit until it has been resumed here. */
+static bool check_imported(const Session *session, const Tally *tally, GError **error)
+{
+    return !json_object_get(session->header, "imported") || !g_hash_table_size(tally->commits) ||
+           g_hash_table_contains(tally->commits, g_intern_string(session->commit)) ||
+           json_get_bool(session->options, "mix-commits") ||
+           fail(error,
+                "%s was resumed at another commit. Check that one out, or give --mix-commits",
+                session->path);
+}
+
+static bool count_earlier(Repeat *repeat, GError **error)
+{
+    const Report *report = repeat->session->resumed;
+    g_autoptr(Tally) tally = report ? tally_report(report, NULL, NULL, error) : NULL;
+    if (tally && !check_imported(repeat->session, tally, error))
+        return false;
+    if (tally) {
+        repeat->finished = repeat->finished_before = tally->finished;
+        memcpy(repeat->verdicts, tally->verdicts, sizeof repeat->verdicts);
+    }
+    return !report || (tally && (!repeat->gate || sample_add_report(gate_sample(repeat->gate),
+                                                                    report, NULL, NULL, error)));
+}
+
+static bool git_clean(const Session *session, GError **error)
+{
+    if (!json_get_bool(session->options, "git-clean"))
+        return true;
+    g_autofree char *report = g_canonicalize_filename(session->path, NULL);
+    g_autofree char *log = g_canonicalize_filename(session->log_path, NULL);
+    g_autofree char *artifacts = artifact_root_of(session->path);
+    g_autoptr(GPtrArray) spared = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(spared, g_strdup(log));
+    g_ptr_array_add(spared, g_strdup(report));
+    g_ptr_array_add(spared, g_strdup(artifacts));
+    g_ptr_array_add(spared, exekall_root(g_getenv("EXEKALL_ARTIFACT_ROOT"), session->dir));
+    /* The next commit of a `git bisect run` needs these again. */
+    const char *inputs[] = { json_get_text(session->options, "baseline"),
+                             json_get_text(session->options, "steps") };
+    for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++)
+        if (inputs[i])
+            g_ptr_array_add(spared, g_canonicalize_filename(inputs[i], NULL));
+    /* Under `git bisect run`, the reports of earlier commits lie beside this one. */
+    g_autofree char *folder = g_path_get_dirname(report);
+    g_autoptr(GDir) neighbours = g_dir_open(folder, 0, NULL);
+    for (const char *name; neighbours && (name = g_dir_read_name(neighbours));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autoptr(json_t) header = report_recognise(path) ? report_read_header(path, NULL) : NULL;
+        if (header) {
+            g_ptr_array_add(spared, g_strconcat(path, ".log", NULL));
+            g_ptr_array_add(spared, artifact_root_of(path));
+            g_ptr_array_add(spared, g_steal_pointer(&path));
+        }
+    }
+    g_ptr_array_add(spared, NULL);
+    return repo_clean(NULL, (const char *const *)spared->pdata, error);
+}
+
+static bool prepare(Session *session, Repeat *repeat, GError **error)
+{
+    bool cleans = json_get_bool(session->options, "git-clean");
+    if (cleans && !session->commit)
+        return fail(error, "--git-clean needs a git repository");
+    if (!cleans)
+        refresh_head(&repeat->head);
+    if (!session->resumed)
+        json_object_set_new(session->header, "dirty", json_boolean(repeat->head.dirty));
+    if (!count_earlier(repeat, error) || !session_begin(session, error) ||
+        !git_clean(session, error))
+        return false;
+    if (repeat->head.dirty && !json_get_bool(session->header, "dirty"))
+        console_notice("the tree has uncommitted changes that it lacked when the run began");
+    return true;
+}
+
+LoopEnd repeat_run(Session *session, GError **error)
+{
+    g_autofree char *git_dir = session->commit ? repo_git_dir(NULL) : NULL;
+    g_autoptr(Gate) gate = gate_new(session->settings, NULL);
+    g_autoptr(Sweeper) sweeper = sweeper_new(session, error);
+    Repeat repeat = { .session = session,
+                      .sweeper = sweeper,
+                      .gate = gate,
+                      .head.git_dir = git_dir,
+                      .wanted = json_get_limit(session->options, "iterations"),
+                      .start = g_get_monotonic_time() };
+    if (!sweeper || !prepare(session, &repeat, error))
+        return LOOP_FAILED;
+    g_autoptr(Copies) copies = NULL;
+    if (repeat.finished < repeat.wanted && copies_wanted(session)) {
+        refresh_head(&repeat.head);
+        if (!(repeat.copies = copies = copies_new(session, error)))
+            return LOOP_FAILED;
+    }
+    Driver driver = {
+        &repeat, next_trial, copies ? place : NULL, annotate, record, .status = status
+    };
+    LoopEnd end = loop_run(session, &driver, error);
+    if (end == LOOP_FAILED || !git_clean(session, error))
+        return LOOP_FAILED;
+    return end == LOOP_YIELDED && repeat.finished >= repeat.wanted ? LOOP_DONE : end;
+}

@@ -1,0 +1,284 @@
+#include "src/questions/transitions/driver_setup.h"
+
+#include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/git/command.h"
+#include "src/git/range.h"
+#include "src/git/repo.h"
+#include "src/questions/transitions/outputs/capture.h"
+#include "src/questions/transitions/state_range.h"
+#include "src/space/local_scripts.h"
+
+typedef struct {
+    const Range *range;
+    GPtrArray *forks; /* ids of the fork points older than OLD, which follow the range's commits */
+} Commits;
+
+static json_t *describe(size_t commit, void *context)
+{
+    const Commits *commits = context;
+    const Range *range = commits->range;
+    if (commit >= range->n_commits)
+        return json_pack("[ss]", (char *)commits->forks->pdata[commit - range->n_commits], "");
+    json_t *row = json_pack("[ss]", range->commits[commit].id, range->commits[commit].subject);
+    if (range->parent_start[commit + 1] - range->parent_start[commit] > 1)
+        json_array_append_new(row, json_true());
+    return row;
+}
+
+/* The first commit of a branch that forked before OLD is compared with its parent too. */
+static size_t add_fork(Commits *commits, size_t commit)
+{
+    g_autofree char *name = g_strconcat(commits->range->commits[commit].id, "^", NULL);
+    g_autofree char *id = repo_resolve(commits->range->dir, name, NULL);
+    guint known = commits->forks->len;
+    if (!id)
+        return NO_COMMIT;
+    if (!g_ptr_array_find_with_equal_func(commits->forks, id, g_str_equal, &known))
+        g_ptr_array_add(commits->forks, g_steal_pointer(&id));
+    return commits->range->n_commits + known;
+}
+
+static GArray *cut_strands(Commits *commits, bool descend)
+{
+    const Range *range = commits->range;
+    g_autoptr(GArray) starts = g_array_new(false, false, sizeof(size_t));
+    g_autoptr(GArray) parents = g_array_new(false, false, sizeof(size_t));
+    for (size_t i = 0; i <= range->n_commits + commits->forks->len; i++) {
+        g_array_append_val(starts, (size_t){ parents->len });
+        if (i >= range->n_commits)
+            continue;
+        size_t count = range->parent_start[i + 1] - range->parent_start[i];
+        size_t fork =
+            descend && count == 0 && i != range->old_end ? add_fork(commits, i) : NO_COMMIT;
+        if (fork != NO_COMMIT)
+            g_array_append_val(parents, fork);
+        else if (count > 0)
+            g_array_append_vals(parents, range->parents + range->parent_start[i], count);
+    }
+    StrandGraph graph = { starts->len - 1, (size_t *)(void *)starts->data,
+                          (size_t *)(void *)parents->data, range->old_end, range->new_end };
+    return strands_of_graph(&graph, descend);
+}
+
+static bool store_commits(Session *session, GError **error)
+{
+    const char *old = json_get_text(session->header, "old");
+    const char *new = json_get_text(session->header, "new");
+    g_autoptr(Range) range = range_load(session->dir, old, new, false, error);
+    if (!range)
+        return false;
+    g_autoptr(GPtrArray) forks = g_ptr_array_new_with_free_func(g_free);
+    Commits commits = { range, forks };
+    g_autoptr(GArray) strands = cut_strands(&commits, json_get_bool(session->header, "descend"));
+    if (!strands && range->commits[range->new_end].is_base)
+        return fail(error, "NEW (%.12s) is older than OLD (%.12s): swap them", new, old);
+    if (!strands)
+        return fail(error,
+                    "OLD (%.12s) is not an ancestor of NEW (%.12s); their merge base is %.12s", old,
+                    new, range->commits[0].id);
+    search_range_store(session->header, strands, describe, &commits);
+    return true;
+}
+
+static bool end_has_file(const Session *session, const char *end, const char *file)
+{
+    g_autofree char *object = g_strconcat(json_get_text(session->header, end), ":./", file, NULL);
+    return command_succeeds(session->dir, GIT_ARGS("cat-file", "-e", object), NULL);
+}
+
+/* Each commit's own version of the file; or, if history lacks it, the one on disk. */
+static char *locate_file(const Session *session, const char *file, GError **error)
+{
+    if (!g_path_is_absolute(file) &&
+        (end_has_file(session, "new", file) || end_has_file(session, "old", file)))
+        return g_strdup(file);
+    g_autofree char *path = g_canonicalize_filename(file, session->dir);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&path);
+    error_set(error, "--file %s: it is in neither OLD nor NEW, nor on disk", file);
+    return NULL;
+}
+
+/* The file replaces each {} in the words, or else follows them. */
+static json_t *words_for_file(const Session *session, const json_t *words, const char *path)
+{
+    g_auto(GStrv) argv = local_scripts_argv(session, words, NULL);
+    json_t *filled = json_array();
+    bool placed = false;
+    for (char **word = argv; *word; word++) {
+        g_autoptr(GString) text = g_string_new(*word);
+        placed |= g_string_replace(text, "{}", path, 0) > 0;
+        json_array_append_new(filled, json_text(text->str));
+    }
+    if (!placed)
+        json_array_append_new(filled, json_text(path));
+    return filled;
+}
+
+static json_t *step_for_file(const Session *session, const json_t *step, const char *name,
+                             const char *path)
+{
+    json_t *copy = json_deep_copy(step);
+    g_autofree char *plain = g_strdelimit(g_strdup(name), ".#", '_'); /* as step names must be */
+    json_object_set_new(copy, "name", json_text(plain));
+    json_object_set_new(copy, "label", json_text(name));
+    if (!json_object_get(copy, "env"))
+        json_object_set_new(copy, "env", json_object());
+    json_object_set_new(json_object_get(copy, "env"), "BISECT_FILE",
+                        json_pack("[o]", json_text(path)));
+    const json_t *words = json_object_get(step, "argv");
+    if (words)
+        json_object_set_new(copy, "argv", words_for_file(session, words, path));
+    return copy;
+}
+
+static bool takes_file(const Step *step)
+{
+    return step->step_class->kind == STEP_TEST &&
+           (json_object_get(step->options, "argv") ||
+            strstr(json_get_text_or(step->options, "cmd", ""), "BISECT_FILE"));
+}
+
+static bool add_steps_for_files(const Session *session, const json_t *step, bool named_by_file,
+                                char **files, json_t *steps, GError **error)
+{
+    for (char **file = files; *file; file++) {
+        g_autofree char *path = locate_file(session, *file, error);
+        g_autofree char *name = g_strconcat(json_get_text(step, "name"), " ", *file, NULL);
+        if (!path)
+            return false;
+        json_array_append_new(steps,
+                              step_for_file(session, step, named_by_file ? *file : name, path));
+    }
+    return true;
+}
+
+static char **files_given(const json_t *options, GError **error)
+{
+    const char *list = json_get_text(options, "files-from");
+    g_auto(GStrv) listed = list ? file_read_lines(list, error) : NULL;
+    if (list && !(listed && (*listed || fail(error, "--files-from %s: it lists no file", list))))
+        return NULL;
+    g_auto(GStrv) typed = json_to_strv(json_object_get(options, "file"));
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+    char **const sources[] = { typed, listed };
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
+        for (char **file = sources[i]; file && *file; file++)
+            if (g_hash_table_add(seen, g_strstrip(*file)))
+                g_strv_builder_add(files, *file);
+    return g_strv_builder_end(files);
+}
+
+/* Moves each step's "label" to the header, under the name that the step ends up with. */
+static bool replace_steps(Session *session, json_t *steps, GError **error)
+{
+    g_autoptr(json_t) labels = json_array();
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        json_t *step = json_array_get(steps, i), *label = json_object_get(step, "label");
+        json_array_append(labels, label ? label : json_object_get(step, "name"));
+        json_object_del(step, "label");
+    }
+    json_object_set(session->settings, "steps", steps);
+    Pipeline *pipeline = pipeline_from_json("--file", session->settings, error);
+    if (!pipeline)
+        return false;
+    pipeline_free(session->pipeline);
+    session->pipeline = pipeline;
+
+    json_t *by_name = json_object();
+    for (size_t i = 0; i < pipeline->steps->len; i++)
+        json_object_set(by_name, ((Step *)pipeline->steps->pdata[i])->name,
+                        json_array_get(labels, i));
+    json_object_set_new(session->header, "labels", by_name);
+    json_object_set_new(session->header, "per_file", json_true());
+    return pipeline_finish(pipeline, &session->filter, error);
+}
+
+static bool expand_files(Session *session, GError **error)
+{
+    g_auto(GStrv) files = files_given(session->options, error);
+    if (!files || !*files)
+        return files;
+    const GPtrArray *steps = session->pipeline->steps;
+    size_t n_takers = 0;
+    for (size_t i = 0; i < steps->len; i++)
+        n_takers += takes_file(steps->pdata[i]);
+    if (n_takers == 0)
+        return fail(error, "no test step takes the files: use \"$BISECT_FILE\" in its cmd");
+
+    g_autoptr(json_t) expanded = json_array();
+    for (size_t i = 0; i < steps->len; i++) {
+        json_t *step = json_array_get(json_object_get(session->settings, "steps"), i);
+        if (!takes_file(steps->pdata[i]))
+            json_array_append(expanded, step);
+        else if (!add_steps_for_files(session, step, n_takers == 1, files, expanded, error))
+            return false;
+    }
+    return replace_steps(session, expanded, error);
+}
+
+static void add_steps(const GPtrArray *steps, const StepFilter *filter, bool builds,
+                      GPtrArray *found)
+{
+    for (size_t i = 0; i < steps->len; i++) {
+        Step *step = steps->pdata[i];
+        StepFilter inner;
+        if (!step_filter_admits(filter, step->name, step->cat, step->steps, &inner))
+            continue;
+        if (step->steps)
+            add_steps(step->steps, &inner, builds, found);
+        else if (builds ? g_str_equal(step->step_class->name, "build")
+                        : step->step_class->kind == STEP_TEST)
+            g_ptr_array_add(found, step);
+    }
+}
+
+/* Nothing after the last build matters, but for teardown. */
+static void note_unneeded_steps(Session *session, const Step *last)
+{
+    GPtrArray *steps = session->pipeline->steps;
+    guint position = steps->len;
+    g_ptr_array_find(steps, last, &position);
+    for (size_t i = position + 1; i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+        if (!json_get_bool(step->options, "always"))
+            json_array_append_new(json_object_get(session->header, "unneeded"),
+                                  json_string(step->name));
+    }
+}
+
+static bool choose_outputs(Session *session, GError **error)
+{
+    Probe probe = probe_from_name(json_get_text(session->header, "build"));
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    add_steps(session->pipeline->steps, &session->filter, probe != PROBE_TESTS, steps);
+    if (steps->len == 0) /* as with `--build warnings -- make` */
+        add_steps(session->pipeline->steps, &session->filter, false, steps);
+    if (steps->len == 0)
+        return fail(error, "%s has no test step%s", session->pipeline->source,
+                    probe == PROBE_TESTS ? "; to follow the build, give --build " BUILD_PROBES
+                                         : " or build step");
+    json_t *names = json_array();
+    for (size_t i = 0; i < steps->len; i++) {
+        Step *step = steps->pdata[i];
+        json_array_append_new(names, json_string(step->name));
+        if (probe == PROBE_STDERR)
+            json_object_set_new(step->options, "keep-stderr", json_true());
+        if (probe != PROBE_TESTS)
+            json_object_set_new(step->options, "once", json_false());
+    }
+    json_object_set_new(session->header, "outputs", names);
+    json_object_set_new(session->header, "unneeded", json_array());
+    if (probe != PROBE_TESTS)
+        note_unneeded_steps(session, steps->pdata[steps->len - 1]);
+    pipeline_store(session->pipeline, session->settings);
+    return true;
+}
+
+bool transitions_prepare(Session *session, GError **error)
+{
+    return store_commits(session, error) && expand_files(session, error) &&
+           choose_outputs(session, error);
+}

@@ -1,0 +1,34 @@
+#include "src/questions/transitions/export.h"
+
+#include "reports/count/logs.h"
+#include "src/base/files.h"
+
+static bool export_text(const char *stem, const char *ending, const GString *text, GError **error)
+{
+    g_autofree char *path = g_strconcat(stem, ending, NULL);
+    return text && make_parent_dirs(path, error) && file_write(path, text->str, text->len, error);
+}
+
+static bool export_capture(const Survey *survey, const Channel *channel, size_t commit,
+                           const char *dir, GError **error)
+{
+    const Capture *capture = channel_capture(channel, commit);
+    g_autofree char *folder = name_as_filename(channel->name);
+    g_autofree char *id = name_as_filename(capture->commit);
+    int width = g_snprintf(NULL, 0, "%zu", survey->range->n_commits - 1);
+    g_autofree char *stem = g_strdup_printf("%s/%s/%0*zu-%.12s", dir, folder, width, commit, id);
+    g_autoptr(GString) raw = capture_text(capture, error);
+    g_autoptr(GString) masked = raw ? channel_normalise(channel, capture, error) : NULL;
+    return masked && export_text(stem, ".log", raw, error) &&
+           export_text(stem, ".txt", masked, error);
+}
+
+bool outputs_export(const Survey *survey, const char *dir, GError **error)
+{
+    for (size_t i = 0; i < survey->channels->len; i++)
+        for (size_t k = 0; k < survey->visited->len; k++)
+            if (!export_capture(survey, survey->channels->pdata[i],
+                                g_array_index(survey->visited, size_t, k), dir, error))
+                return false;
+    return true;
+}

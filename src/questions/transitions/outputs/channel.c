@@ -1,0 +1,385 @@
+#include "src/questions/transitions/outputs/channel.h"
+
+#include "src/questions/transitions/outputs/diff.h"
+
+#include <string.h>
+
+enum {
+    UNSTABLE_LINES = 12,
+    MOST_UPSETS = 20, /* times that further cases prove unstable, before the whole step is */
+};
+
+typedef struct {
+    size_t commit;
+    Capture capture, second;
+    uint64_t runs, last_seen;
+    bool rebuilt;
+    char *fingerprint; /* NULL until it is needed, and after each new mask */
+    OutputState state;
+} CommitVisit;
+
+static void visit_free(void *visit)
+{
+    g_free(((CommitVisit *)visit)->fingerprint);
+    g_free(visit);
+}
+
+Channel *channel_new(const char *step, const char *name, Scrubber *scrubber)
+{
+    Channel *channel = g_new(Channel, 1);
+    *channel = (Channel){
+        .step = g_intern_string(step),
+        .name = g_intern_string(name),
+        .masks = masks_new(),
+        .unstable_cases = json_object(),
+        .scrubber = scrubber,
+        .visits = g_hash_table_new(NULL, NULL),
+        .order = g_ptr_array_new_with_free_func(visit_free),
+        .states = g_ptr_array_new_with_free_func(g_free),
+        .studied = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_fingerprint = g_hash_table_new(g_str_hash, g_str_equal),
+        .by_wording = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+    };
+    return channel;
+}
+
+void channel_free(Channel *channel)
+{
+    masks_free(channel->masks);
+    json_decref(channel->problem);
+    json_decref(channel->unstable_cases);
+    g_hash_table_unref(channel->visits);
+    g_ptr_array_unref(channel->order);
+    g_ptr_array_unref(channel->states);
+    g_hash_table_unref(channel->by_fingerprint);
+    g_hash_table_unref(channel->by_wording);
+    g_hash_table_unref(channel->studied);
+    g_free(channel);
+}
+
+static void forget_states(Channel *channel)
+{
+    g_hash_table_remove_all(channel->by_fingerprint);
+    g_hash_table_remove_all(channel->by_wording);
+    g_ptr_array_set_size(channel->states, 0);
+    for (size_t i = 0; i < channel->order->len; i++) {
+        CommitVisit *visit = channel->order->pdata[i];
+        visit->state = STATE_UNKNOWN;
+        g_clear_pointer(&visit->fingerprint, g_free);
+    }
+    channel->n_placed = 0;
+    channel->revision++;
+}
+
+GString *capture_text(const Capture *capture, GError **error)
+{
+    return capture->text.length ? log_tail(capture->text, capture->text.length, error)
+                                : g_string_new(NULL);
+}
+
+static GString *scrubbed_text(const Channel *channel, const Capture *capture, GError **error)
+{
+    GString *text = capture_text(capture, error);
+    if (text)
+        scrubber_apply(channel->scrubber, capture, text);
+    return text;
+}
+
+static char *case_name(Snippet line)
+{
+    const char *tab = memchr(line.start, '\t', line.length);
+    return g_strndup(line.start, tab ? (size_t)(tab - line.start) : line.length);
+}
+
+GHashTable *cases_of_text(const GString *text)
+{
+    GHashTable *cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GArray) lines = output_split_lines(text);
+    for (size_t i = 0; i < lines->len; i++) {
+        Snippet line = g_array_index(lines, Snippet, i);
+        char *name = case_name(line);
+        size_t skipped = MIN(strlen(name) + 1, line.length);
+        g_autofree char *result = g_strndup(line.start + skipped, line.length - skipped);
+        /* Masks can give two cases one name. */
+        const char *earlier = g_hash_table_lookup(cases, name);
+        g_hash_table_insert(cases, name,
+                            earlier ? g_strjoin("; ", earlier, result, NULL) : g_strdup(result));
+    }
+    return cases;
+}
+
+static GString *masked_text(const Channel *channel, const Capture *capture, const GString *scrubbed)
+{
+    g_autoptr(GString) masked = masks_apply(channel->masks, scrubbed);
+    if (capture->kind != CAPTURE_CASES || json_object_size(channel->unstable_cases) == 0)
+        return g_steal_pointer(&masked);
+    GString *stable = g_string_sized_new(masked->len);
+    g_autoptr(GArray) lines = output_split_lines(masked);
+    for (size_t i = 0; i < lines->len; i++) {
+        Snippet line = g_array_index(lines, Snippet, i);
+        g_autofree char *name = case_name(line);
+        if (!json_object_get(channel->unstable_cases, name))
+            g_string_append_c(g_string_append_len(stable, line.start, (gssize)line.length), '\n');
+    }
+    return stable;
+}
+
+GString *channel_normalise(const Channel *channel, const Capture *capture, GError **error)
+{
+    g_autoptr(GString) scrubbed = scrubbed_text(channel, capture, error);
+    return scrubbed ? masked_text(channel, capture, scrubbed) : NULL;
+}
+
+static json_t *instability(const Capture *first, const Capture *second, const char *one,
+                           const char *other)
+{
+    return json_pack("{ss ss s[oo] s[II] s[oo]}", "reason", "unstable", "commit", first->commit,
+                     "states", json_text(one), json_text(other), "iterations",
+                     (json_int_t)first->iteration, (json_int_t)second->iteration, "boards",
+                     json_text(first->board), json_text(second->board));
+}
+
+static void note_unstable_cases(Channel *channel, const Capture *const captures[2],
+                                GHashTable *const cases[2])
+{
+    for (int side = 0; side < 2; side++) {
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, cases[side]);
+        for (void *name; g_hash_table_iter_next(&each, &name, NULL);) {
+            const char *one = g_hash_table_lookup(cases[0], name);
+            const char *other = g_hash_table_lookup(cases[1], name);
+            if (g_strcmp0(one, other) != 0)
+                json_object_set_new_nocheck(channel->unstable_cases, name,
+                                            instability(captures[0], captures[1],
+                                                        one ? one : "absent",
+                                                        other ? other : "absent"));
+        }
+    }
+}
+
+static void give_up(Channel *channel, const Capture *const captures[2], GString *const masked[2])
+{
+    if (captures[0]->kind == CAPTURE_CASES && captures[1]->kind == CAPTURE_CASES &&
+        ++channel->upsets <= MOST_UPSETS) {
+        g_autoptr(GHashTable) first = cases_of_text(masked[0]);
+        g_autoptr(GHashTable) second = cases_of_text(masked[1]);
+        note_unstable_cases(channel, captures, (GHashTable *[]){ first, second });
+        return;
+    }
+    channel->problem =
+        instability(captures[0], captures[1], captures[0]->status, captures[1]->status);
+    json_object_set_new(channel->problem, "diff",
+                        output_diff(masked[0], masked[1], UNSTABLE_LINES));
+}
+
+static char *fingerprint_of(const Channel *channel, const Capture *capture, GError **error)
+{
+    g_autoptr(GString) text = capture->kind == CAPTURE_NOT_BUILT
+                                  ? g_string_new(NULL)
+                                  : channel_normalise(channel, capture, error);
+    if (!text)
+        return NULL;
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(sum, (const guchar *)capture->status, (gssize)strlen(capture->status) + 1);
+    g_checksum_update(sum, (const guchar *)text->str, (gssize)text->len);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+static bool take_fingerprint(const Channel *channel, CommitVisit *visit, GError **error)
+{
+    if (!visit->fingerprint)
+        visit->fingerprint = fingerprint_of(channel, &visit->capture, error);
+    return visit->fingerprint;
+}
+
+static bool reconcile(Channel *channel, const CommitVisit *visit, const Capture *second,
+                      GError **error)
+{
+    const Capture *first = &visit->capture;
+    g_autoptr(GString) a = scrubbed_text(channel, first, error);
+    g_autoptr(GString) b = a ? scrubbed_text(channel, second, error) : NULL;
+    if (!b)
+        return false;
+    masks_learn(channel->masks, a, b, visit->rebuilt);
+    forget_states(channel);
+    g_autoptr(GString) masked_a = masked_text(channel, first, a);
+    g_autoptr(GString) masked_b = masked_text(channel, second, b);
+    if (first->status != second->status || !g_string_equal(masked_a, masked_b))
+        give_up(channel, (const Capture *[]){ first, second }, (GString *[]){ masked_a, masked_b });
+    return true;
+}
+
+static bool learn_steady(Channel *channel, const CommitVisit *visit, const Capture *third,
+                         GError **error)
+{
+    g_autoptr(GString) a = scrubbed_text(channel, &visit->capture, error);
+    g_autoptr(GString) b = a ? scrubbed_text(channel, &visit->second, error) : NULL;
+    g_autoptr(GString) c = b ? scrubbed_text(channel, third, error) : NULL;
+    if (c && masks_learn_steady(channel->masks, (GString *[]){ a, b, c }))
+        forget_states(channel);
+    return c;
+}
+
+static bool compare_runs(Channel *channel, CommitVisit *visit, const Capture *again, GError **error)
+{
+    visit->rebuilt |= again->after_build;
+    g_autofree char *fingerprint =
+        take_fingerprint(channel, visit, error) ? fingerprint_of(channel, again, error) : NULL;
+    if (!fingerprint ||
+        (!g_str_equal(fingerprint, visit->fingerprint) && !reconcile(channel, visit, again, error)))
+        return false;
+    if (!visit->second.commit)
+        visit->second = *again;
+    else if (visit->runs == STEADY_RUNS)
+        return learn_steady(channel, visit, again, error);
+    return true;
+}
+
+/* An output that was seen before has nothing new to teach. */
+static bool learn_clock(Channel *channel, CommitVisit *visit, GError **error)
+{
+    if (!take_fingerprint(channel, visit, error))
+        return false;
+    if (visit->capture.kind == CAPTURE_NOT_BUILT ||
+        !g_hash_table_add(channel->studied, g_strdup(visit->fingerprint)))
+        return true;
+    g_autoptr(GString) text = scrubbed_text(channel, &visit->capture, error);
+    if (text && masks_learn_clock(channel->masks, text, &visit->capture.clock))
+        forget_states(channel);
+    return text;
+}
+
+static CommitVisit *visit_of(const Channel *channel, size_t commit)
+{
+    return g_hash_table_lookup(channel->visits, GSIZE_TO_POINTER(commit));
+}
+
+static StateInfo *state_at(const Channel *channel, OutputState state)
+{
+    return state == STATE_UNKNOWN ? NULL : channel->states->pdata[state - 1];
+}
+
+/* A run that got further says more of its commit: builds fail by chance, or on stale products. */
+static int progress_of(const Capture *capture)
+{
+    return capture->kind == CAPTURE_UNTESTABLE ? 1 : capture_failed_to_build(capture) ? 0 : 2;
+}
+
+bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError **error)
+{
+    if (!channel->problem && capture->kind == CAPTURE_TOO_LARGE) {
+        channel->problem = json_pack("{ss ss}", "reason", "too large", "commit", capture->commit);
+        forget_states(channel);
+    }
+    CommitVisit *visit = visit_of(channel, commit);
+    bool is_first = !visit || progress_of(capture) > progress_of(&visit->capture);
+    if (!visit) {
+        visit = g_new0(CommitVisit, 1);
+        g_ptr_array_add(channel->order, visit);
+        g_hash_table_insert(channel->visits, GSIZE_TO_POINTER(commit), visit);
+    } else if (is_first) {
+        forget_states(channel);
+    }
+    if (is_first)
+        *visit = (CommitVisit){ .commit = commit, .capture = *capture };
+    /* A repeat that got less far counts too, or it would be asked for without end. */
+    visit->runs++;
+    visit->last_seen = capture->iteration;
+    StateInfo *state = state_at(channel, visit->state);
+    if (state) {
+        state->runs++;
+        state->last_seen = capture->iteration;
+    }
+    if (channel->problem || capture->kind == CAPTURE_UNTESTABLE ||
+        progress_of(capture) < progress_of(&visit->capture))
+        return true;
+    return is_first ? learn_clock(channel, visit, error)
+                    : compare_runs(channel, visit, capture, error);
+}
+
+static void find_twin(Channel *channel, OutputState state, const Capture *capture,
+                      const GString *text)
+{
+    g_autoptr(Tokenised) parts = output_tokenise(text);
+    uint64_t wording = g_str_hash(capture->status);
+    bool has_timing = false;
+    for (size_t i = 0; i < parts->n_tokens; i++)
+        has_timing |= parts->tokens[i].kind <= TOKEN_DURATION;
+    for (size_t i = 0; has_timing && i < parts->n_lines; i++)
+        wording = wording * 31 + output_line_hash(&parts->lines[i], TOKEN_NUMBER);
+    if (!has_timing)
+        return;
+    OutputState twin = GPOINTER_TO_UINT(g_hash_table_lookup(channel->by_wording, &wording));
+    if (twin == STATE_UNKNOWN) {
+        g_hash_table_insert(channel->by_wording, g_memdup2(&wording, sizeof wording),
+                            GUINT_TO_POINTER(state));
+        return;
+    }
+    state_at(channel, state)->twin = twin;
+    if (state_at(channel, twin)->twin == STATE_UNKNOWN)
+        state_at(channel, twin)->twin = state;
+}
+
+static bool add_state(Channel *channel, CommitVisit *visit, GError **error)
+{
+    g_autoptr(GString) text = channel_normalise(channel, &visit->capture, error);
+    if (!text)
+        return false;
+    StateInfo *state = g_new(StateInfo, 1);
+    *state = (StateInfo){ visit->fingerprint, visit->commit, .first_seen = visit->capture.iteration,
+                          .empty = text->len == 0,
+                          .has_temporary_path = strstr(text->str, "/tmp") != NULL };
+    g_ptr_array_add(channel->states, state);
+    visit->state = channel->states->len;
+    g_hash_table_insert(channel->by_fingerprint, visit->fingerprint,
+                        GUINT_TO_POINTER(visit->state));
+    if (visit->capture.kind != CAPTURE_NOT_BUILT)
+        find_twin(channel, visit->state, &visit->capture, text);
+    return true;
+}
+
+static bool place(Channel *channel, CommitVisit *visit, GError **error)
+{
+    if (!take_fingerprint(channel, visit, error))
+        return false;
+    visit->state =
+        GPOINTER_TO_UINT(g_hash_table_lookup(channel->by_fingerprint, visit->fingerprint));
+    if (visit->state == STATE_UNKNOWN && !add_state(channel, visit, error))
+        return false;
+    StateInfo *state = state_at(channel, visit->state);
+    state->runs += visit->runs;
+    state->last_seen = MAX(state->last_seen, visit->last_seen);
+    return true;
+}
+
+bool channel_settle(Channel *channel, GError **error)
+{
+    for (; !channel->problem && channel->n_placed < channel->order->len; channel->n_placed++) {
+        CommitVisit *visit = channel->order->pdata[channel->n_placed];
+        if (visit->capture.kind != CAPTURE_UNTESTABLE && !place(channel, visit, error))
+            return false;
+    }
+    return true;
+}
+
+OutputState channel_state(const Channel *channel, size_t commit)
+{
+    const CommitVisit *visit = visit_of(channel, commit);
+    return visit ? visit->state : STATE_UNKNOWN;
+}
+
+const StateInfo *channel_state_info(const Channel *channel, OutputState state)
+{
+    return state_at(channel, state);
+}
+
+size_t channel_state_count(const Channel *channel)
+{
+    return channel->states->len;
+}
+
+const Capture *channel_capture(const Channel *channel, size_t commit)
+{
+    const CommitVisit *visit = visit_of(channel, commit);
+    return visit ? &visit->capture : NULL;
+}

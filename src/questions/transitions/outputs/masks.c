@@ -1,0 +1,408 @@
+#include "src/questions/transitions/outputs/masks.h"
+
+#include "src/base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    WORDS_TO_GENERALISE = 5, /* durations after this many words: then after any word */
+    LINES_TO_GENERALISE = 4, /* lines of one wording, if all vary: then every such line */
+    MOST_EXAMPLES = 200,
+    EXAMPLE_LENGTH = 200,
+};
+
+/* What varies only from build to build, or with the clock, looks steady and is hidden anyway. */
+typedef enum { SHOWN, HIDDEN_UNLESS_STEADY, HIDDEN } Hiding;
+typedef enum { VALUE_UNKNOWN, VALUE_STEADY, VALUE_VARIED } Steadiness;
+
+struct Masks {
+    GHashTable *hidden; /* from the key of a place to its Hiding */
+    GHashTable *values; /* from the key of a value in a place to its Steadiness */
+    GHashTable *counts; /* from a general key to the number of its special cases seen to vary */
+    Hiding learning;    /* for the masks being learnt */
+    bool any_order;
+    size_t n_masks;
+    json_t *examples;
+};
+
+/* A token is hidden if either key is known. */
+typedef struct {
+    uint64_t special, general;
+} Keys;
+
+static GHashTable *key_table_new(void)
+{
+    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+}
+
+static size_t key_get(GHashTable *table, uint64_t key)
+{
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(table, &key));
+}
+
+static size_t key_set(GHashTable *table, uint64_t key, size_t value)
+{
+    g_hash_table_insert(table, g_memdup2(&key, sizeof key), GSIZE_TO_POINTER(value));
+    return value;
+}
+
+Masks *masks_new(void)
+{
+    Masks *masks = g_new(Masks, 1);
+    *masks = (Masks){ key_table_new(), key_table_new(), key_table_new(), .examples = json_array() };
+    return masks;
+}
+
+void masks_free(Masks *masks)
+{
+    g_hash_table_unref(masks->hidden);
+    g_hash_table_unref(masks->values);
+    g_hash_table_unref(masks->counts);
+    json_decref(masks->examples);
+    g_free(masks);
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    return snippet_hash(hash, (Snippet){ (const char *)&value, sizeof value });
+}
+
+static bool is_timing(const Token *token)
+{
+    return token->kind <= TOKEN_DURATION;
+}
+
+static bool is_measurement(const Token *token)
+{
+    return token->kind == TOKEN_NUMBER && memchr(token->text.start, '.', token->text.length);
+}
+
+/* By the mark and the word before the token. An opening bracket says enough by itself. */
+static Keys keys_by_context(const OutputLine *line, size_t index)
+{
+    const Token *token = &line->tokens[index];
+    const Snippet *previous = index > 0 ? &line->tokens[index - 1].text : NULL;
+    const char *limit = previous ? previous->start + previous->length : line->text.start;
+    const char *at = token->text.start;
+    while (at > limit && at[-1] == ' ')
+        at--;
+    char mark = at > limit && !g_ascii_isalpha(at[-1]) ? at[-1] : ' ';
+    bool has_fraction =
+        token->kind == TOKEN_DURATION && memchr(token->text.start, '.', token->text.length) != NULL;
+    uint64_t general = mix(mix(token->kind, (guchar)mark), has_fraction);
+    if (mark == '(' || mark == '[')
+        return (Keys){ general, general };
+
+    while (at > limit && !g_ascii_isalpha(at[-1]))
+        at--;
+    const char *word = at;
+    while (word > limit && g_ascii_isalpha(word[-1]))
+        word--;
+    return (Keys){ snippet_hash(mix(general, word == at && previous), (Snippet){ word, at - word }),
+                   general };
+}
+
+static Keys keys_of(const OutputLine *line, size_t index)
+{
+    if (is_timing(&line->tokens[index]))
+        return keys_by_context(line, index);
+    uint64_t general = mix(line->shape, index);
+    return (Keys){ mix(general, line->ordinal), general };
+}
+
+static uint64_t value_key(const OutputLine *line, size_t index)
+{
+    return snippet_hash(keys_of(line, index).special, line->tokens[index].text);
+}
+
+static Hiding hiding_of(const Masks *masks, const OutputLine *line, size_t index)
+{
+    Keys keys = keys_of(line, index);
+    size_t general = key_get(masks->hidden, keys.general);
+    size_t special = key_get(masks->hidden, keys.special);
+    return MAX(general, special);
+}
+
+static bool is_hidden(const Masks *masks, const OutputLine *line, size_t index)
+{
+    Hiding hiding = hiding_of(masks, line, index);
+    return hiding == HIDDEN || (hiding == HIDDEN_UNLESS_STEADY &&
+                                key_get(masks->values, value_key(line, index)) != VALUE_STEADY);
+}
+
+static void append_masked(GString *out, const Masks *masks, const OutputLine *line)
+{
+    g_autofree bool *hidden = g_new(bool, line->n_tokens);
+    for (size_t i = 0; i < line->n_tokens; i++)
+        hidden[i] = is_hidden(masks, line, i);
+    output_line_append(out, line, hidden);
+}
+
+static int compare_bytes(const void *a, const void *b)
+{
+    return *(const char *)a - *(const char *)b;
+}
+
+/* Such as "..F.S", where each test that ran has one mark. */
+static bool is_progress(Snippet line)
+{
+    return memchr(line.start, '.', line.length) && strspn(line.start, ".FESsx*") >= line.length;
+}
+
+static GString *sorted_lines(const GString *unsorted)
+{
+    g_autoptr(GString) text = g_string_new_len(unsorted->str, (gssize)unsorted->len);
+    g_autoptr(GArray) lines = output_split_lines(text);
+    for (size_t i = 0; i < lines->len; i++) {
+        Snippet line = g_array_index(lines, Snippet, i);
+        if (is_progress(line))
+            qsort(text->str + (line.start - text->str), line.length, 1, compare_bytes);
+    }
+    g_array_sort(lines, snippet_compare);
+    GString *sorted = g_string_sized_new(text->len + 1);
+    for (size_t i = 0; i < lines->len; i++) {
+        Snippet line = g_array_index(lines, Snippet, i);
+        g_string_append_c(g_string_append_len(sorted, line.start, (gssize)line.length), '\n');
+    }
+    return sorted;
+}
+
+GString *masks_apply(const Masks *masks, const GString *output)
+{
+    g_autoptr(GString) masked = g_string_sized_new(output->len);
+    if (g_hash_table_size(masks->hidden) == 0) {
+        g_string_append_len(masked, output->str, (gssize)output->len);
+    } else {
+        g_autoptr(Tokenised) parts = output_tokenise(output);
+        for (size_t i = 0; i < parts->n_lines; i++) {
+            const OutputLine *line = &parts->lines[i];
+            append_masked(masked, masks, line);
+            if (line->text.start + line->text.length < output->str + output->len)
+                g_string_append_c(masked, '\n');
+        }
+    }
+    return masks->any_order ? sorted_lines(masked) : g_steal_pointer(&masked);
+}
+
+static json_t *excerpt(Snippet text)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+    append_printable(shown, text.start, (gssize)MIN(text.length, EXAMPLE_LENGTH), false);
+    return json_text(shown->str);
+}
+
+static const char *const kind_names[] = { "time", "duration", "number", "temporary path", "id" };
+
+static void add_example(Masks *masks, const OutputLine *line, size_t index, const Token *other)
+{
+    if (masks->n_masks++ >= MOST_EXAMPLES)
+        return;
+    const Token *token = &line->tokens[index];
+    json_t *values = json_pack("[o]", excerpt(token->text));
+    if (other)
+        json_array_append_new(values, excerpt(other->text));
+    json_array_append_new(masks->examples,
+                          json_pack("{ss so so}", "kind", kind_names[token->kind], "line",
+                                    excerpt(line->text), "values", values));
+}
+
+static void hide_key(Masks *masks, uint64_t key)
+{
+    if (key_get(masks->hidden, key) < masks->learning)
+        key_set(masks->hidden, key, masks->learning);
+}
+
+/* False if it was hidden already. */
+static bool hide(Masks *masks, const OutputLine *line, size_t index)
+{
+    const Token *token = &line->tokens[index];
+    Keys keys = keys_of(line, index);
+    bool known = hiding_of(masks, line, index) != SHOWN;
+    if (!is_timing(token))
+        key_set(masks->values, value_key(line, index), VALUE_VARIED);
+    hide_key(masks, keys.special);
+    if (known)
+        return false;
+    size_t seen = key_set(masks->counts, keys.general, key_get(masks->counts, keys.general) + 1);
+    if (is_timing(token) && seen >= WORDS_TO_GENERALISE)
+        hide_key(masks, keys.general);
+    return true;
+}
+
+static void learn_from_lines(Masks *masks, const OutputLine *a, const OutputLine *b)
+{
+    for (size_t i = 0; i < MIN(a->n_tokens, b->n_tokens); i++) {
+        if (snippet_equal(a->tokens[i].text, b->tokens[i].text) ||
+            !tokens_look_drawn(&a->tokens[i], &b->tokens[i]))
+            continue;
+        bool learnt = hide(masks, a, i);
+        if (hide(masks, b, i) || learnt)
+            add_example(masks, a, i, &b->tokens[i]);
+    }
+}
+
+/* Hides a place in every line of one wording, once it varies in all of many such lines. */
+static void generalise(Masks *masks, const Tokenised *output)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (size_t i = output->n_lines; i-- > 0;) {
+        OutputLine *last = &output->lines[i];
+        if (last->ordinal + 1 < LINES_TO_GENERALISE || !g_hash_table_add(seen, &last->shape))
+            continue;
+        for (size_t k = 0; k < last->n_tokens; k++) {
+            const Token *token = &last->tokens[k];
+            uint64_t key = keys_of(last, k).general;
+            size_t varying = key_get(masks->counts, key);
+            /* Measurements often repeat by chance. */
+            bool measured = is_measurement(token) && varying >= LINES_TO_GENERALISE;
+            if (!is_timing(token) && (measured || 10 * varying > 9 * (last->ordinal + 1)))
+                hide_key(masks, key);
+        }
+    }
+}
+
+/* The lines of one run that have no partner in the other yet. */
+typedef struct {
+    Tokenised *output;
+    bool *paired;
+    uint64_t *keys;
+} Side;
+
+static void side_clear(Side *side)
+{
+    tokenised_free(side->output);
+    g_free(side->paired);
+    g_free(side->keys);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
+static Side side_of(const GString *text)
+{
+    Tokenised *output = output_tokenise(text);
+    return (Side){ output, g_new0(bool, output->n_lines), g_new0(uint64_t, output->n_lines) };
+}
+
+static void set_keys(Side *side, TokenKind ignored_below)
+{
+    for (size_t i = 0; i < side->output->n_lines; i++)
+        if (!side->paired[i])
+            side->keys[i] = output_line_hash(&side->output->lines[i], ignored_below);
+}
+
+static void pair(Masks *masks, Side *a, size_t in_a, Side *b, size_t in_b)
+{
+    a->paired[in_a] = b->paired[in_b] = true;
+    learn_from_lines(masks, &a->output->lines[in_a], &b->output->lines[in_b]);
+}
+
+/* Pairs lines with equal keys: those in the same position first, and then the rest in order. */
+static void pair_lines(Masks *masks, Side *a, Side *b)
+{
+    for (size_t i = 0; i < MIN(a->output->n_lines, b->output->n_lines); i++)
+        if (!a->paired[i] && !b->paired[i] && a->keys[i] == b->keys[i])
+            pair(masks, a, i, b, i);
+
+    /* Lists of the lines of `b` for each key, as positions from 1. */
+    g_autoptr(GHashTable) first = key_table_new();
+    g_autofree size_t *next = g_new(size_t, b->output->n_lines);
+    for (size_t i = b->output->n_lines; i-- > 0;) {
+        if (b->paired[i])
+            continue;
+        next[i] = key_get(first, b->keys[i]);
+        key_set(first, b->keys[i], i + 1);
+    }
+    for (size_t i = 0; i < a->output->n_lines; i++) {
+        size_t partner = a->paired[i] ? 0 : key_get(first, a->keys[i]);
+        if (partner == 0)
+            continue;
+        key_set(first, a->keys[i], next[partner - 1]);
+        pair(masks, a, i, b, partner - 1);
+    }
+}
+
+/* Looser and looser, so that lines which only changed places are not taken for changed values. */
+static void learn_values(Masks *masks, const GString *first, const GString *second)
+{
+    g_auto(Side) a = side_of(first);
+    g_auto(Side) b = side_of(second);
+    const TokenKind stages[] = { TOKEN_TIME, TOKEN_NUMBER, TOKEN_PATH, TOKEN_ID, TOKEN_KINDS };
+    for (size_t i = 0; i < G_N_ELEMENTS(stages); i++) {
+        set_keys(&a, stages[i]);
+        set_keys(&b, stages[i]);
+        pair_lines(masks, &a, &b);
+    }
+    generalise(masks, a.output);
+}
+
+static void learn_order(Masks *masks, const GString *first, const GString *second)
+{
+    g_autoptr(GString) a = masks_apply(masks, first);
+    g_autoptr(GString) b = masks_apply(masks, second);
+    if (g_string_equal(a, b))
+        return;
+    g_autoptr(GString) sorted_a = sorted_lines(a);
+    g_autoptr(GString) sorted_b = sorted_lines(b);
+    if (!g_string_equal(sorted_a, sorted_b))
+        return;
+    masks->any_order = true;
+    masks->n_masks++;
+    json_array_insert_new(masks->examples, 0, json_pack("{ss}", "kind", "order of lines"));
+}
+
+bool masks_learn(Masks *masks, const GString *first, const GString *second, bool rebuilt)
+{
+    masks->learning = rebuilt ? HIDDEN : HIDDEN_UNLESS_STEADY;
+    size_t before = masks->n_masks + g_hash_table_size(masks->hidden);
+    learn_values(masks, first, second);
+    learn_order(masks, first, second);
+    return masks->n_masks + g_hash_table_size(masks->hidden) > before;
+}
+
+bool masks_learn_clock(Masks *masks, const GString *output, const RunClock *clock)
+{
+    size_t before = masks->n_masks;
+    masks->learning = HIDDEN;
+    g_autoptr(Tokenised) parts = output_tokenise(output);
+    for (size_t i = 0; i < parts->n_lines; i++) {
+        const OutputLine *line = &parts->lines[i];
+        for (size_t k = 0; k < line->n_tokens; k++)
+            if (token_tells_time(&line->tokens[k], clock) && hide(masks, line, k))
+                add_example(masks, line, k, NULL);
+    }
+    return masks->n_masks > before;
+}
+
+/* Counts the runs in a row that have each value. Measurements agree by chance, so are left out. */
+static bool count_values(Masks *masks, GHashTable *runs_with, const GString *output, size_t run)
+{
+    bool uncovered = false;
+    g_autoptr(Tokenised) parts = output_tokenise(output);
+    for (size_t i = 0; i < parts->n_lines; i++) {
+        const OutputLine *line = &parts->lines[i];
+        for (size_t k = 0; k < line->n_tokens; k++) {
+            uint64_t key = value_key(line, k);
+            if (is_timing(&line->tokens[k]) || is_measurement(&line->tokens[k]) ||
+                key_get(runs_with, key) != run || key_set(runs_with, key, run + 1) < STEADY_RUNS ||
+                key_get(masks->values, key) != VALUE_UNKNOWN)
+                continue;
+            key_set(masks->values, key, VALUE_STEADY);
+            uncovered |= hiding_of(masks, line, k) == HIDDEN_UNLESS_STEADY;
+        }
+    }
+    return uncovered;
+}
+
+bool masks_learn_steady(Masks *masks, GString *const runs[STEADY_RUNS])
+{
+    g_autoptr(GHashTable) runs_with = key_table_new();
+    bool uncovered = false;
+    for (size_t run = 0; run < STEADY_RUNS; run++)
+        uncovered |= count_values(masks, runs_with, runs[run], run);
+    return uncovered;
+}
+
+json_t *masks_describe(const Masks *masks)
+{
+    return json_deep_copy(masks->examples);
+}

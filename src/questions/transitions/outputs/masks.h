@@ -1,0 +1,31 @@
+/* Learns what varies between runs of one commit, and hides just that in any output.
+ *
+ * A time or duration is known by the word before it, so `took 0.3s` is hidden on every line and
+ * `timeout 30s` is not. Any other value is known by its place in a line of the same wording. */
+#pragma once
+#include "src/base/json.h"
+#include "src/questions/transitions/outputs/tokens.h"
+
+typedef struct Masks Masks;
+
+Masks *masks_new(void);
+void masks_free(Masks *masks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Masks, masks_free)
+
+/* Learns from two runs of one commit, which was `rebuilt` between them or not. True if there was
+ * something to learn. */
+bool masks_learn(Masks *masks, const GString *first, const GString *second, bool rebuilt);
+
+enum { STEADY_RUNS = 3 };
+
+/* A whole number or id that these runs of one commit agree on stays visible, even where other
+ * commits print noise: a right result may turn to garbage. True if that uncovers anything. */
+bool masks_learn_steady(Masks *masks, GString *const runs[STEADY_RUNS]);
+
+/* Learns where the output tells the time of its run, which two quick runs would not show. */
+bool masks_learn_clock(Masks *masks, const GString *output, const RunClock *clock);
+
+GString *masks_apply(const Masks *masks, const GString *output);
+
+/* What is hidden, as an array of {kind, line, values}: one example for each mask, up to a limit. */
+json_t *masks_describe(const Masks *masks);

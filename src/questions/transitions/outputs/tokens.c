@@ -1,0 +1,292 @@
+#include "src/questions/transitions/outputs/tokens.h"
+
+#include <string.h>
+
+/* Rules out most places at once. */
+#define TOKEN_START "(?:(?<!\\w)(?=\\w)|(?=[/\\[(-]))"
+/* Most words are no token, and this spares them every other attempt. */
+#define PLAIN_WORD "(?!" TIMING_WORDS "|tmp|[a-f]{6})[a-z]++\\b(*SKIP)(*F)"
+#define TIMING_WORDS "time|elapsed|took|duration|real|user|sys"
+#define WEEKDAY "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)"
+#define MONTH "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+#define ISO_DATE "\\d{4}[-/]\\d\\d[-/]\\d\\d"
+#define NAMED_DATE "(?:" WEEKDAY ",? )?(?:" MONTH " {1,2}\\d\\d?|\\d\\d? " MONTH ")(?: \\d{4})? "
+#define CLOCK "\\d\\d?:\\d\\d:\\d\\d(?:[.,]\\d++)?(?: [AP]M)?"
+#define ZONE "(?:Z| ?[+-]\\d\\d:?\\d\\d| [A-Z]{1,3}T\\b| UTC)?"
+#define TIME                                                                                       \
+    "\\b" NAMED_DATE CLOCK ZONE "(?: \\d{4}\\b)?|(?<![\\w:])(?:" ISO_DATE "[T _])?" CLOCK ZONE     \
+    "|\\b" ISO_DATE "(?:[T ]\\d\\d:\\d\\d)?\\b|(?<![\\w:])\\d\\d:\\d\\d(?![\\w:.])"                \
+    "|^\\[ *+\\d++\\.\\d{3,}+\\]"
+#define DURATION                                                                                   \
+    "(?<=\\t)\\(cached\\)" /* go test prints it in place of one */                                 \
+    "|\\b\\d++ wallclock secs? \\([^)\\n]{0,99}\\)"                                                \
+    "|\\b(?i:" TIMING_WORDS ")[\"':= \\t]{1,9}+\\K\\d++\\.\\d++(?! "                               \
+    "?[a-z\\x80-\\xff])"                                                                           \
+    "|\\b(?:\\d++h)?(?:\\d++m)?\\d++(?:\\.\\d++)? ?"                                               \
+    "(?:(?:[num]|\xc2\xb5|\xce\xbc|milli|micro|nano)?s(?:ec(?:ond)?s?)?|user|system)\\b"
+#define UUID "\\b[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}\\b"
+#define NUMBER "(?:(?<![\\w-])-|\\b)\\d++(?:\\.\\d++)?(?:e[-+]?\\d++)?\\b"
+#define PATH_NAME "[^\\s/:'\"`(),;<>\\[\\]]++"
+#define PATH "(?:(?<![\\w.])|\\G)/" PATH_NAME
+#define ID "\\btmp[\\w.]{6,}+|\\b[A-Za-z_]*+\\d\\w*+|\\b[a-f]{6,}+\\b"
+
+static const TokenKind kind_of_group[] = {
+    [1] = TOKEN_TIME, TOKEN_DURATION, TOKEN_ID, TOKEN_NUMBER, TOKEN_PATH, TOKEN_ID,
+};
+
+static const GRegex *token_pattern(void)
+{
+    static GRegex *pattern;
+    if (g_once_init_enter(&pattern))
+        g_once_init_leave(&pattern,
+                          g_regex_new(TOKEN_START "(?:" PLAIN_WORD "|(" TIME ")|(" DURATION
+                                                  ")|(" UUID ")|(" NUMBER ")|(" PATH ")|(" ID "))",
+                                      G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_OPTIMIZE, 0, NULL));
+    return pattern;
+}
+
+/* Numbers and ids share one, as a random id is now and then all digits. */
+static const char *token_placeholder(TokenKind kind)
+{
+    static const char *const names[] = { "<time>", "<duration>", "<value>", "/<temp>", "<value>" };
+    return names[kind];
+}
+
+uint64_t snippet_hash(uint64_t seed, Snippet slice)
+{
+    uint64_t hash = (seed ^ (seed >> 29)) * 0xbf58476d1ce4e5b9 + 0xcbf29ce484222325;
+    for (size_t i = 0; i < slice.length; i++)
+        hash = (hash ^ (guchar)slice.start[i]) * 0x100000001b3;
+    return hash;
+}
+
+int snippet_compare(const void *a, const void *b)
+{
+    const Snippet *first = a, *second = b;
+    int order = memcmp(first->start, second->start, MIN(first->length, second->length));
+    return order ? order : (first->length > second->length) - (first->length < second->length);
+}
+
+bool snippet_equal(Snippet a, Snippet b)
+{
+    return a.length == b.length && snippet_compare(&a, &b) == 0;
+}
+
+GArray *output_split_lines(const GString *output)
+{
+    GArray *lines = g_array_new(false, false, sizeof(Snippet));
+    for (const char *start = output->str, *end = start + output->len; start < end;) {
+        const char *feed = memchr(start, '\n', end - start);
+        Snippet line = { start, (feed ? feed : end) - start };
+        g_array_append_val(lines, line);
+        start += line.length + 1;
+    }
+    return lines;
+}
+
+static GArray *find_tokens(const GString *output)
+{
+    GArray *tokens = g_array_new(false, false, sizeof(Token));
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match_full(token_pattern(), output->str, (gssize)output->len, 0, 0, &match, NULL);
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        int start = 0, end = 0;
+        g_match_info_fetch_pos(match, 0, &start, &end);
+        Token token = { { output->str + start, end - start },
+                        kind_of_group[g_match_info_get_match_count(match) - 1] };
+        g_array_append_val(tokens, token);
+    }
+    return tokens;
+}
+
+/* The text before token `index`; or after the last one. */
+static Snippet literal_before(const OutputLine *line, size_t index)
+{
+    const Snippet *previous = index > 0 ? &line->tokens[index - 1].text : NULL;
+    const char *start = previous ? previous->start + previous->length : line->text.start;
+    const char *end = index < line->n_tokens ? line->tokens[index].text.start
+                                             : line->text.start + line->text.length;
+    return (Snippet){ start, end - start };
+}
+
+static bool is_padding(Snippet text, size_t at)
+{
+    char letter = text.start[at];
+    if (at == 0 || text.start[at - 1] != letter)
+        return false;
+    return letter == ' ' || (at >= 3 && g_ascii_ispunct(letter) && text.start[at - 2] == letter &&
+                             text.start[at - 3] == letter);
+}
+
+/* Spaces are left out altogether, since a padded number may have none before it. */
+static uint64_t hash_literal(uint64_t hash, Snippet text)
+{
+    hash = snippet_hash(hash, (Snippet){ "", 0 });
+    for (size_t i = 0; i < text.length; i++)
+        if (text.start[i] != ' ' && !is_padding(text, i))
+            hash = (hash ^ (guchar)text.start[i]) * 0x100000001b3;
+    return hash;
+}
+
+uint64_t output_line_hash(const OutputLine *line, TokenKind limit)
+{
+    uint64_t hash = hash_literal(0, literal_before(line, 0));
+    for (size_t i = 0; i < line->n_tokens; i++) {
+        if (line->tokens[i].kind >= limit)
+            hash = snippet_hash(hash, line->tokens[i].text);
+        hash = hash_literal(hash, literal_before(line, i + 1));
+    }
+    return hash;
+}
+
+Tokenised *output_tokenise(const GString *output)
+{
+    g_autoptr(GArray) slices = output_split_lines(output);
+    g_autoptr(GArray) tokens = find_tokens(output);
+    g_autoptr(GHashTable) last_of_shape = g_hash_table_new(g_int64_hash, g_int64_equal);
+    Tokenised *result = g_new(Tokenised, 1);
+    *result = (Tokenised){ .lines = g_new0(OutputLine, slices->len), .n_lines = slices->len };
+    result->tokens = g_array_steal(tokens, &result->n_tokens);
+
+    for (size_t i = 0, next = 0; i < result->n_lines; i++) {
+        OutputLine *line = &result->lines[i];
+        line->text = g_array_index(slices, Snippet, i);
+        const char *end = line->text.start + line->text.length;
+        for (; next < result->n_tokens && result->tokens[next].text.start < end; next++)
+            if (line->n_tokens++ == 0)
+                line->tokens = &result->tokens[next];
+        if (line->n_tokens == 0)
+            continue;
+        line->shape = output_line_hash(line, TOKEN_KINDS);
+        const OutputLine *earlier = g_hash_table_lookup(last_of_shape, &line->shape);
+        line->ordinal = earlier ? earlier->ordinal + 1 : 0;
+        g_hash_table_insert(last_of_shape, &line->shape, line);
+    }
+    return result;
+}
+
+void tokenised_free(Tokenised *tokenised)
+{
+    g_free(tokenised->lines);
+    g_free(tokenised->tokens);
+    g_free(tokenised);
+}
+
+static void append_unpadded(GString *out, Snippet text, bool before_hidden)
+{
+    size_t start = out->len;
+    for (size_t i = 0; i < text.length; i++)
+        if (!is_padding(text, i))
+            g_string_append_c(out, text.start[i]);
+    /* "[ 9]" and "[10]" must come out alike. */
+    size_t kept = out->len - start;
+    if (before_hidden && kept > 0 && out->str[out->len - 1] == ' ' &&
+        (out->len == 1 || strchr("\n([=", out->str[out->len - 2])))
+        g_string_truncate(out, out->len - 1);
+}
+
+void output_line_append(GString *out, const OutputLine *line, const bool *hidden)
+{
+    if (line->n_tokens == 0 || !memchr(hidden, true, line->n_tokens)) {
+        g_string_append_len(out, line->text.start, (gssize)line->text.length);
+        return;
+    }
+    for (size_t i = 0; i < line->n_tokens; i++) {
+        const Token *token = &line->tokens[i];
+        append_unpadded(out, literal_before(line, i), hidden[i]);
+        if (hidden[i])
+            g_string_append(out, token_placeholder(token->kind));
+        else
+            g_string_append_len(out, token->text.start, (gssize)token->text.length);
+    }
+    append_unpadded(out, literal_before(line, line->n_tokens), false);
+}
+
+enum { DAY = 86400, CLOCK_SLACK = 2 };
+
+static int digits_at(const char *text, int count)
+{
+    int value = 0;
+    for (int i = 0; i < count && g_ascii_isdigit(text[i]); i++)
+        value = value * 10 + (text[i] - '0');
+    return value;
+}
+
+static bool is_date_of(const char *text, int64_t moment)
+{
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(moment);
+    return date && digits_at(text, 4) == g_date_time_get_year(date) &&
+           digits_at(text + 5, 2) == g_date_time_get_month(date) &&
+           digits_at(text + 8, 2) == g_date_time_get_day_of_month(date);
+}
+
+static bool is_time_within(const char *text, int64_t from, int64_t to)
+{
+    bool has_date = strlen(text) >= 10 && (text[4] == '-' || text[4] == '/');
+    if (has_date && !is_date_of(text, from) && !is_date_of(text, to))
+        return false;
+    const char *colon = strchr(text, ':');
+    if (!colon)
+        return has_date;
+
+    int hours = colon - text >= 2 && g_ascii_isdigit(colon[-2]) ? digits_at(colon - 2, 2)
+                                                                : digits_at(colon - 1, 1);
+    int64_t seconds = hours * 3600 + digits_at(colon + 1, 2) * 60;
+    if (colon[3] == ':')
+        seconds += digits_at(colon + 4, 2);
+    else
+        from -= 59;
+    int64_t period = strstr(text, " AM") || strstr(text, " PM") ? DAY / 2 : DAY;
+    return ((seconds - from) % period + period) % period <= to - from;
+}
+
+bool token_tells_time(const Token *token, const RunClock *clock)
+{
+    char text[64];
+    if (token->text.length >= sizeof text ||
+        !(token->kind == TOKEN_TIME || (token->kind == TOKEN_NUMBER && token->text.length >= 10)))
+        return false;
+    memcpy(text, token->text.start, token->text.length);
+    text[token->text.length] = '\0';
+
+    int64_t from = clock->from - CLOCK_SLACK, to = clock->to + CLOCK_SLACK;
+    if (token->kind == TOKEN_TIME)
+        return is_time_within(text, from, to) ||
+               is_time_within(text, from + clock->utc_offset, to + clock->utc_offset);
+    text[10] = '\0'; /* seconds since the epoch, whatever finer digits follow */
+    int64_t seconds = g_ascii_strtoll(text, NULL, 10);
+    return from <= seconds && seconds <= to;
+}
+
+static bool looks_random(Snippet text)
+{
+    size_t digits = 0, upper = 0, beyond_hex = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        digits += g_ascii_isdigit(text.start[i]);
+        upper += g_ascii_isupper(text.start[i]);
+        beyond_hex += !g_ascii_isxdigit(text.start[i]) && !strchr("x-/", text.start[i]);
+    }
+    return g_strstr_len(text.start, (gssize)text.length, "tmp") ||
+           (text.length >= 4 && beyond_hex == 0) || (text.length >= 6 && upper + digits >= 2);
+}
+
+static uint64_t hash_without_digits(Snippet text)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < text.length; i++)
+        if (!g_ascii_isdigit(text.start[i]))
+            hash = snippet_hash(hash, (Snippet){ text.start + i, 1 });
+    return hash;
+}
+
+bool tokens_look_drawn(const Token *a, const Token *b)
+{
+    if (a->kind <= TOKEN_NUMBER && b->kind <= TOKEN_NUMBER)
+        return true;
+    if (hash_without_digits(a->text) == hash_without_digits(b->text))
+        return true;
+    /* Generated names have a fixed length. */
+    if (a->kind == TOKEN_PATH && a->text.length == b->text.length && a->text.length > 6)
+        return true;
+    return looks_random(a->text) || looks_random(b->text);
+}

@@ -1,0 +1,154 @@
+#include "src/space/local_scripts.h"
+
+#include "src/base/console.h"
+#include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/git/command.h"
+#include "src/git/repo.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SCRIPT_SIZE_LIMIT = 64 << 20 };
+
+static bool is_script(const char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    char start[3] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        read_all_at(fd, start, 2, 0);
+        close(fd);
+    }
+    return g_str_equal(start, "#!") || g_regex_match_simple("\\.(sh|bash|py|pl|rb)$", path, 0, 0);
+}
+
+static bool is_tracked(const char *dir, const char *path)
+{
+    return command_succeeds(
+        dir, GIT_ARGS("--literal-pathspecs", "ls-files", "--error-unmatch", "--", path), NULL);
+}
+
+static bool is_inside(const char *top, const char *path)
+{
+    return top && g_str_has_prefix(path, top) && (path[strlen(top)] == '/' || !path[strlen(top)]);
+}
+
+char **local_scripts_argv(const Session *session, const json_t *words, GStrvBuilder *untracked)
+{
+    g_autofree char *top = repo_top_dir(session->dir);
+    char **argv = json_to_strv(words);
+    for (char **word = argv; *word; word++) {
+        g_autofree char *path = g_canonicalize_filename(*word, session->dir);
+        bool is_looked_up = word == argv && !strchr(*word, '/');
+        if (is_looked_up || g_path_is_absolute(*word) || !g_file_test(path, G_FILE_TEST_EXISTS))
+            continue;
+        if (!is_inside(top, path) && (top || strchr(*word, '/'))) {
+            g_free(*word);
+            *word = g_steal_pointer(&path);
+        } else if (untracked && is_script(path) && !is_tracked(session->dir, *word)) {
+            g_strv_builder_add(untracked, *word);
+        }
+    }
+    return argv;
+}
+
+/* Such a path may pin a test on purpose, or hide every change by accident. */
+static void point_out_fixed_paths(const Session *session, const json_t *words)
+{
+    g_autofree char *top = repo_top_dir(session->dir);
+    g_auto(GStrv) argv = json_to_strv(words);
+    for (char **word = argv; *word; word++)
+        if (is_inside(top, *word) && g_file_test(*word, G_FILE_TEST_EXISTS) &&
+            (is_tracked(session->dir, *word) || !is_script(*word)))
+            console_notice("%s is in your own checkout, so it is the same at every commit. A "
+                           "relative path names each commit's own",
+                           *word);
+}
+
+LocalScripts *local_scripts_of_command(const Session *session)
+{
+    const GPtrArray *steps = session->pipeline->all;
+    const json_t *words = json_object_get(((Step *)steps->pdata[0])->options, "argv");
+    bool is_per_file = json_get_bool(session->header, "per_file");
+    if (!words || (steps->len > 1 && !is_per_file))
+        return NULL;
+    point_out_fixed_paths(session, words);
+    g_autoptr(GStrvBuilder) untracked = g_strv_builder_new();
+    char **argv = local_scripts_argv(session, words, untracked);
+    if (is_per_file) /* each step has its own words */
+        g_clear_pointer(&argv, g_strfreev);
+    LocalScripts *scripts = g_new(LocalScripts, 1);
+    *scripts = (LocalScripts){ argv, g_strv_builder_end(untracked) };
+    return scripts;
+}
+
+void local_scripts_free(LocalScripts *scripts)
+{
+    g_strfreev(scripts->argv);
+    g_strfreev(scripts->untracked);
+    g_free(scripts);
+}
+
+/* The copy is dated 1970, so that a build that generates this script makes it afresh. */
+static bool copy_script(const char *source, const char *target, GError **error)
+{
+    size_t length = 0;
+    g_autofree char *text = file_read(source, SCRIPT_SIZE_LIMIT, &length, error);
+    return text && make_parent_dirs(target, error) &&
+           g_file_set_contents_full(target, text, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT,
+                                    0777, error) &&
+           (utimensat(AT_FDCWD, target, (struct timespec[]){ { 1, 0 }, { 1, 0 } }, 0) == 0 ||
+            fail_errno(error, "cannot date %s", target));
+}
+
+bool local_scripts_copy(const LocalScripts *scripts, const char *from, const char *to,
+                        GError **error)
+{
+    for (char **script = scripts->untracked; *script; script++) {
+        g_autofree char *source = g_canonicalize_filename(*script, from);
+        g_autofree char *target = g_canonicalize_filename(*script, to);
+        if (!is_tracked(to, *script) && !copy_script(source, target, error))
+            return false;
+    }
+    return true;
+}
+
+/* A guess that needs no shell: the command's words, without quotes and with our folder filled in.
+ */
+static char **words_of(const Step *step, const char *dir)
+{
+    const json_t *argv = json_object_get(step->options, "argv");
+    if (argv)
+        return json_to_strv(argv);
+    g_autoptr(GString) command = g_string_new(json_get_text(step->options, "cmd"));
+    g_string_replace(command, "\"", "", 0);
+    g_string_replace(command, "'", "", 0);
+    char **words = g_strsplit_set(command->str, " \t\n;&|()", -1);
+    g_autoptr(GRegex) variable =
+        g_regex_new("\\$(BISECT_ORIGINAL_DIR|\\{BISECT_ORIGINAL_DIR[^}]*\\})", 0, 0, NULL);
+    for (char **word = words; *word; word++) {
+        g_autofree char *typed = *word;
+        *word = g_regex_replace_literal(variable, typed, -1, 0, dir, 0, NULL);
+    }
+    return words;
+}
+
+int64_t local_scripts_changed_at(const Session *session)
+{
+    int64_t latest = 0;
+    for (size_t i = 0; i < session->pipeline->all->len; i++) {
+        g_auto(GStrv) words = words_of(session->pipeline->all->pdata[i], session->dir);
+        for (char **word = words; *word; word++) {
+            g_autofree char *path = g_canonicalize_filename(*word, session->dir);
+            struct stat status;
+            if (is_script(path) && stat(path, &status) == 0 &&
+                (g_path_is_absolute(*word) || !is_tracked(session->dir, path)))
+                latest =
+                    MAX(latest, status.st_mtim.tv_sec * 1000LL + status.st_mtim.tv_nsec / 1000000);
+        }
+    }
+    return latest;
+}

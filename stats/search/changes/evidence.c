@@ -1,0 +1,267 @@
+#include "stats/search/changes/evidence.h"
+
+#include "stats/stratified.h"
+
+#include <math.h>
+
+#define EXPECTED_CHANGES 2.0
+#define DOUBT 0.006        /* a smaller chance of a large change is not followed up */
+#define TRACE 0.001        /* a smaller chance of a change separates two groups of them */
+#define FOLLOWED_SHARE 0.6 /* of the smallest change: the margin that gives power at that size */
+enum { WASTE_PER_RESULT = 10 };
+
+static void commit_free(void *commit)
+{
+    g_free(((RateCommit *)commit)->boards);
+    g_free(commit);
+}
+
+RateEvidence *rate_evidence_new(const RateQuestion *question)
+{
+    RateEvidence *evidence = g_new(RateEvidence, 1);
+    *evidence = (RateEvidence){ .question = *question,
+                                .commits = g_new0(RateCommit *, question->n_commits),
+                                .tried = g_ptr_array_new_with_free_func(commit_free),
+                                .retired = g_new0(bool, question->n_boards) };
+    return evidence;
+}
+
+void rate_evidence_free(RateEvidence *evidence)
+{
+    g_ptr_array_unref(evidence->tried);
+    g_free(evidence->commits);
+    g_free(evidence->retired);
+    g_free(evidence);
+}
+
+Counts rate_commit_counts(const RateEvidence *evidence, const RateCommit *commit)
+{
+    Counts sum = { 0 };
+    for (size_t board = 0; commit && board < evidence->question.n_boards; board++)
+        sum = counts_add(sum, commit->boards[board]);
+    return sum;
+}
+
+bool rate_commit_is_untestable(const RateEvidence *evidence, const RateCommit *commit)
+{
+    uint64_t results = counts_total(rate_commit_counts(evidence, commit));
+    return commit && ((commit->untestable > 0 && results == 0) ||
+                      commit->untestable + commit->set_aside > WASTE_PER_RESULT * (results + 2));
+}
+
+/* The mean of the boards' rates, and the number of runs that would give it as precisely. */
+static double balanced_runs(const RateEvidence *evidence, const RateCommit *commit, double *rate)
+{
+    double n_boards = 0, rates = 0, variance = 0;
+    for (size_t board = 0; board < evidence->question.n_boards; board++) {
+        double runs = (double)counts_total(commit->boards[board]);
+        if (evidence->retired[board])
+            continue;
+        if (runs == 0)
+            return 0;
+        n_boards++;
+        rates += (double)commit->boards[board].failed / runs;
+        variance += 1 / runs;
+    }
+    *rate = n_boards > 0 ? rates / n_boards : 0;
+    return n_boards > 0 ? n_boards * n_boards / variance : 0;
+}
+
+static void update_link(const RateEvidence *evidence, RateCommit *commit)
+{
+    double rate = 0, runs = balanced_runs(evidence, commit, &rate);
+    rate_link_set_counts(&commit->link, runs * (1 - rate), runs * rate);
+}
+
+static RateCommit *commit_new(RateEvidence *evidence, size_t position)
+{
+    RateCommit *commit = g_new0(RateCommit, 1);
+    commit->link.position = position;
+    commit->boards = g_new0(Counts, evidence->question.n_boards);
+    guint at = evidence->tried->len;
+    while (at > 0 && ((RateCommit *)evidence->tried->pdata[at - 1])->link.position > position)
+        at--;
+    g_ptr_array_insert(evidence->tried, (gint)at, commit);
+    return commit;
+}
+
+void rate_evidence_add(RateEvidence *evidence, size_t commit, size_t board, RateOutcome outcome)
+{
+    if (!evidence->commits[commit])
+        evidence->commits[commit] = commit_new(evidence, commit);
+    RateCommit *tried = evidence->commits[commit];
+    tried->boards[board].passed += outcome == RATE_PASS;
+    tried->boards[board].failed += outcome == RATE_FAIL;
+    tried->untestable += outcome == RATE_UNTESTABLE;
+    tried->set_aside += outcome == RATE_SET_ASIDE;
+    tried->stale = true;
+    evidence->has_result |= outcome == RATE_PASS || outcome == RATE_FAIL;
+}
+
+void rate_evidence_retire(RateEvidence *evidence, size_t board, bool retired)
+{
+    if (evidence->retired[board] == retired)
+        return;
+    evidence->retired[board] = retired;
+    for (guint i = 0; i < evidence->tried->len; i++)
+        ((RateCommit *)evidence->tried->pdata[i])->stale = true;
+}
+
+static GPtrArray *solve(RateEvidence *evidence)
+{
+    GPtrArray *links = g_ptr_array_sized_new(evidence->tried->len);
+    for (guint i = 0; i < evidence->tried->len; i++) {
+        RateCommit *commit = evidence->tried->pdata[i];
+        double rate = 0;
+        if (balanced_runs(evidence, commit, &rate) == 0)
+            continue;
+        if (commit->stale)
+            update_link(evidence, commit);
+        commit->stale = false;
+        g_ptr_array_add(links, &commit->link);
+    }
+    const RateQuestion *question = &evidence->question;
+    rate_chain_solve((RateLink **)links->pdata, links->len,
+                     EXPECTED_CHANGES / (double)MAX(question->n_commits - 1, 8),
+                     FOLLOWED_SHARE * asin(question->smallest_change));
+    return links;
+}
+
+static const RateLink *link_at(const RateFindings *findings, size_t index)
+{
+    return findings->links->pdata[index];
+}
+
+/* The chance that one commit must reach, so that all those named are right together. */
+static double certainty_needed(const RateEvidence *evidence, const RateFindings *findings)
+{
+    double expected = 0;
+    for (size_t i = 1; i < findings->links->len; i++)
+        expected += link_at(findings, i)->change;
+    return 1 - evidence->question.alpha / (2 * fmax(round(expected), 2));
+}
+
+/* Each gap between links that surely holds a change, and each run of gaps that does together. */
+static void find_changes(RateFindings *findings, double needed)
+{
+    RateChange group = { 0 };
+    for (size_t i = 1; i <= findings->links->len; i++) {
+        double chance = i < findings->links->len ? link_at(findings, i)->change : 0;
+        if (chance >= TRACE && chance < needed) {
+            if (group.probability == 0)
+                group.older = link_at(findings, i - 1)->position;
+            group.newer = link_at(findings, i)->position;
+            group.probability = fmin(1, group.probability + chance);
+            continue;
+        }
+        if (group.probability >= needed)
+            g_array_append_val(findings->changes, group);
+        group.probability = 0;
+        if (chance >= needed) {
+            RateChange change = { .older = link_at(findings, i - 1)->position,
+                                  .newer = link_at(findings, i)->position,
+                                  .probability = fmin(1, chance) };
+            g_array_append_val(findings->changes, change);
+        }
+    }
+}
+
+static void test_change(const RateEvidence *evidence, RateChange *change)
+{
+    size_t n_boards = evidence->question.n_boards;
+    g_autofree Stratum *strata = g_new0(Stratum, n_boards);
+    for (guint i = 0; i < evidence->tried->len; i++) {
+        const RateCommit *commit = evidence->tried->pdata[i];
+        bool before = commit->link.position <= change->older;
+        if (before ? commit->link.position < change->first
+                   : commit->link.position < change->newer || commit->link.position > change->last)
+            continue;
+        for (size_t board = 0; board < n_boards; board++) {
+            Counts *side = before ? &strata[board].old : &strata[board].new;
+            *side = counts_add(*side, commit->boards[board]);
+        }
+        Counts *side = before ? &change->before : &change->after;
+        *side = counts_add(*side, rate_commit_counts(evidence, commit));
+    }
+    change->p = stratified_two_sided(strata, n_boards);
+    change->p_adjusted = fmin(1, change->p * (double)(evidence->question.n_commits - 1));
+    change->located = change->newer == change->older + 1;
+}
+
+static bool has_testable_between(const RateEvidence *evidence, size_t older, size_t newer)
+{
+    for (size_t i = older + 1; i < newer; i++)
+        if (!rate_commit_is_untestable(evidence, evidence->commits[i]))
+            return true;
+    return false;
+}
+
+/* Whether a significant change fills the gap before link `index`, and cannot be narrowed. */
+static bool is_explained(const RateEvidence *evidence, const RateFindings *findings, size_t index)
+{
+    size_t older = link_at(findings, index - 1)->position;
+    size_t newer = link_at(findings, index)->position;
+    for (size_t i = 0; i < findings->changes->len; i++) {
+        const RateChange *change = &g_array_index(findings->changes, RateChange, i);
+        if (change->older == older && change->newer == newer)
+            return !has_testable_between(evidence, older, newer);
+    }
+    return false;
+}
+
+bool rate_findings_cover(const RateFindings *findings, size_t commit)
+{
+    for (size_t i = 0; i < findings->changes->len; i++) {
+        const RateChange *change = &g_array_index(findings->changes, RateChange, i);
+        if (change->older < commit && commit <= change->newer)
+            return true;
+    }
+    return false;
+}
+
+static void find_doubts(const RateEvidence *evidence, RateFindings *findings)
+{
+    RateDoubt *open = NULL;
+    for (size_t i = 1; i < findings->links->len; i++) {
+        const RateLink *link = link_at(findings, i);
+        bool suspect =
+            link->large_change >= DOUBT ||
+            (link->large_change >= TRACE && rate_findings_cover(findings, link->position));
+        if (!suspect || is_explained(evidence, findings, i))
+            continue;
+        if (!open || open->last != i - 1) {
+            g_array_append_val(findings->doubts, ((RateDoubt){ .first = i - 1 }));
+            open = &g_array_index(findings->doubts, RateDoubt, findings->doubts->len - 1);
+        }
+        open->last = i;
+    }
+}
+
+RateFindings *rate_evidence_weigh(RateEvidence *evidence)
+{
+    RateFindings *findings = g_new(RateFindings, 1);
+    *findings = (RateFindings){ solve(evidence), g_array_new(false, false, sizeof(RateChange)),
+                                g_array_new(false, false, sizeof(RateDoubt)) };
+    find_changes(findings, certainty_needed(evidence, findings));
+
+    RateChange *changes = (RateChange *)(void *)findings->changes->data;
+    size_t count = findings->changes->len;
+    for (size_t i = 0; i < count; i++) {
+        changes[i].first = i > 0 ? changes[i - 1].newer : 0;
+        changes[i].last = i + 1 < count ? changes[i + 1].older : evidence->question.n_commits - 1;
+        test_change(evidence, &changes[i]);
+    }
+    for (size_t i = count; i-- > 0;)
+        if (changes[i].p_adjusted > evidence->question.alpha)
+            g_array_remove_index(findings->changes, i);
+    find_doubts(evidence, findings);
+    return findings;
+}
+
+void rate_findings_free(RateFindings *findings)
+{
+    g_ptr_array_unref(findings->links);
+    g_array_unref(findings->changes);
+    g_array_unref(findings->doubts);
+    g_free(findings);
+}

@@ -1,0 +1,81 @@
+/* The runs of a noisy test along a line of commits, and the changes of failure rate they show.
+ * The findings depend on the counts alone, never on their order. */
+#pragma once
+#include "stats/counts.h"
+#include "stats/search/changes/chain.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    size_t n_commits;       /* at least 2 */
+    size_t n_boards;        /* rigs that may differ in failure rate; at least 1 */
+    double alpha;           /* accepted chance that a search names a wrong commit */
+    double smallest_change; /* a difference of rates this large is followed up */
+} RateQuestion;
+
+typedef struct {
+    RateLink link;
+    Counts *boards;
+    uint64_t untestable, set_aside;
+    bool stale; /* the link lags behind the counts */
+} RateCommit;
+
+typedef struct {
+    RateQuestion question;
+    RateCommit **commits; /* NULL where nothing ran */
+    GPtrArray *tried;     /* the others, in order */
+    bool *retired;        /* per board */
+    bool has_result;      /* a pass or a failure */
+} RateEvidence;
+
+RateEvidence *rate_evidence_new(const RateQuestion *question);
+void rate_evidence_free(RateEvidence *evidence);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RateEvidence, rate_evidence_free)
+
+typedef enum {
+    RATE_PASS,
+    RATE_FAIL,
+    RATE_UNTESTABLE, /* once is enough to avoid a commit that has no result */
+    RATE_SET_ASIDE,  /* ran, but says nothing: that takes many */
+} RateOutcome;
+
+void rate_evidence_add(RateEvidence *evidence, size_t commit, size_t board, RateOutcome outcome);
+
+/* A commit's rate is the mean over the boards, so it counts once each of them has run it, and a
+ * bad board raises all rates alike. A retired board is left out of that mean. */
+void rate_evidence_retire(RateEvidence *evidence, size_t board, bool retired);
+
+/* Over all boards. Takes NULL. */
+Counts rate_commit_counts(const RateEvidence *evidence, const RateCommit *commit);
+
+/* Whether more runs are pointless, since nearly all said nothing. Takes NULL. */
+bool rate_commit_is_untestable(const RateEvidence *evidence, const RateCommit *commit);
+
+typedef struct {
+    size_t older, newer; /* neighbours if `located`; else the change lies between them */
+    size_t first, last;  /* `before` holds the runs of first..older, `after` of newer..last */
+    Counts before, after;
+    double probability;
+    double p;          /* Fisher's test, stratified by board */
+    double p_adjusted; /* for the number of commits that could have been named */
+    bool located;
+} RateChange;
+
+/* Neighbouring links `first` to `last`, between which a large change may hide. */
+typedef struct {
+    size_t first, last;
+} RateDoubt;
+
+typedef struct {
+    GPtrArray *links; /* of RateLink, borrowed until the evidence changes */
+    GArray *changes;  /* of RateChange: the significant ones, in order */
+    GArray *doubts;   /* of RateDoubt: where more runs would help */
+} RateFindings;
+
+RateFindings *rate_evidence_weigh(RateEvidence *evidence);
+/* Whether the step from its parent to that commit lies within a significant change. */
+bool rate_findings_cover(const RateFindings *findings, size_t commit);
+
+void rate_findings_free(RateFindings *findings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RateFindings, rate_findings_free)

@@ -1,0 +1,147 @@
+#include "stats/search/culprit/culprit.h"
+
+#include "stats/search/culprit/answer.h"
+#include "stats/search/culprit/plan.h"
+
+struct Culprit {
+    CulpritOptions options;
+    CulpritHistory *history;
+    CulpritEvidence *evidence;
+    CulpritBelief belief;
+    CulpritVerdict verdict;
+    bool is_judged; /* the belief and the verdict are up to date */
+    CulpritPlanner planner;
+    CulpritSeat *busy; /* by worker */
+    size_t n_busy;
+    uint64_t runs;
+};
+
+CulpritOptions culprit_default_options(void)
+{
+    return (CulpritOptions){
+        .confidence = 0.95, .switch_cost = 10, .smallest_change = 0.02, .n_workers = 1
+    };
+}
+
+Culprit *culprit_new(const CulpritGraph *graph, const CulpritOptions *options)
+{
+    g_assert(options->confidence > 0 && options->confidence < 1 && options->n_workers > 0);
+    g_assert(options->smallest_change > 0 && options->smallest_change < 1);
+    Culprit *search = g_new0(Culprit, 1);
+    search->options = *options;
+    search->history = culprit_history_new(graph);
+    search->evidence = culprit_evidence_new(search->history);
+    search->busy = g_new(CulpritSeat, options->n_workers);
+    for (size_t worker = 0; worker < options->n_workers; worker++)
+        search->busy[worker] = (CulpritSeat){ 0, CULPRIT_NONE };
+    search->planner = (CulpritPlanner){ .belief = &search->belief,
+                                        .options = &search->options,
+                                        .busy = search->busy };
+    culprit_set_switch_cost(search, options->switch_cost);
+    return search;
+}
+
+void culprit_free(Culprit *search)
+{
+    if (!search)
+        return;
+    culprit_belief_clear(&search->belief);
+    culprit_evidence_free(search->evidence);
+    culprit_history_free(search->history);
+    g_free(search->busy);
+    g_free(search);
+}
+
+void culprit_set_switch_cost(Culprit *search, double runs)
+{
+    /* A ratio of measured times may be NaN or infinite. */
+    search->options.switch_cost = runs > 0 ? MIN(runs, 1e6) : 0;
+}
+
+void culprit_set_look(Culprit *search, CulpritLook look)
+{
+    search->options.look = look;
+}
+
+static size_t position_of(const Culprit *search, size_t commit)
+{
+    g_assert(commit < search->history->n);
+    return search->history->position[commit];
+}
+
+static void judge(Culprit *search)
+{
+    if (search->is_judged)
+        return;
+    culprit_evidence_settle(search->evidence);
+    culprit_belief_update(&search->belief, search->evidence);
+    search->verdict = culprit_judge(&search->belief, &search->options);
+    search->is_judged = true;
+}
+
+static void release(Culprit *search, size_t worker)
+{
+    g_assert(worker < search->options.n_workers);
+    search->n_busy -= search->busy[worker].position != CULPRIT_NONE;
+    search->busy[worker].position = CULPRIT_NONE;
+}
+
+static size_t choose(Culprit *search, const CulpritTrial *trial)
+{
+    if (search->options.max_runs && search->runs + search->n_busy >= search->options.max_runs)
+        return CULPRIT_NONE;
+    if (trial->board >= search->evidence->n_boards) {
+        culprit_evidence_add_board(search->evidence, trial->board);
+        search->is_judged = false;
+    }
+    judge(search);
+    if (search->verdict.need == CULPRIT_NEEDS_NOTHING)
+        return CULPRIT_NONE;
+    size_t position =
+        trial->commit == CULPRIT_NONE ? CULPRIT_NONE : position_of(search, trial->commit);
+    return culprit_plan(&search->planner, &search->verdict,
+                        (CulpritSeat){ trial->board, position });
+}
+
+CulpritNext culprit_next(Culprit *search, CulpritTrial *trial)
+{
+    release(search, trial->worker);
+    size_t position = choose(search, trial);
+    if (position == CULPRIT_NONE)
+        return search->n_busy ? CULPRIT_NEXT_WAIT : CULPRIT_NEXT_DONE;
+    search->busy[trial->worker] = (CulpritSeat){ trial->board, position };
+    search->n_busy++;
+    trial->commit = search->history->commit[position];
+    return CULPRIT_NEXT_RUN;
+}
+
+void culprit_add_earlier(Culprit *search, size_t commit, size_t board, Counts counts)
+{
+    culprit_evidence_add(search->evidence, position_of(search, commit), board, counts);
+    search->is_judged = false;
+}
+
+void culprit_record(Culprit *search, const CulpritTrial *trial, CulpritOutcome outcome)
+{
+    if (trial->worker != CULPRIT_NONE)
+        release(search, trial->worker);
+    if (outcome == CULPRIT_LOST)
+        return;
+    size_t position = position_of(search, trial->commit);
+    if (outcome == CULPRIT_PASS || outcome == CULPRIT_FAIL)
+        culprit_evidence_add(
+            search->evidence, position, trial->board,
+            (Counts){ .failed = outcome == CULPRIT_FAIL, .passed = outcome == CULPRIT_PASS });
+    else
+        culprit_evidence_add_void(search->evidence, position, outcome);
+    search->runs++;
+    search->is_judged = false;
+}
+
+CulpritAnswer *culprit_answer(Culprit *search)
+{
+    judge(search);
+    CulpritAnswer *answer = culprit_answer_new(&search->belief, &search->verdict, &search->options);
+    answer->runs = search->runs;
+    return answer;
+}

@@ -1,0 +1,250 @@
+#include "stats/search/culprit/gain.h"
+
+#include <gsl/gsl_randist.h>
+#include <math.h>
+
+/* The failure counts of a large batch are merged into this many bins. */
+#define BINS 24
+/* Loops over bins go in fixed chunks, which the compiler turns into vector instructions. */
+#define CHUNK 4
+/* Groups with less than this share of the runner-up's mass do not steer the choice. */
+#define MINOR 0.01
+/* The prior of no change. Low, since the verdict sends the search to the ends when it must. */
+#define STEADY_PRIOR 0.01
+
+/* The chances of a batch's results, and their entropy. */
+typedef struct {
+    double chance[BINS];
+    double entropy;
+} Results;
+
+typedef struct {
+    const CulpritShare *share; /* for its rates */
+    double mass;
+} Story;
+
+/* Results weighted by mass: of all stories at a commit before every candidate, and what each story
+ * adds to that at a commit after it. */
+typedef struct {
+    Results before_all;
+    Results *shift; /* by story; NULL until needed */
+} Prediction;
+
+struct CulpritForecast {
+    const CulpritBelief *belief;
+    Story *stories;
+    size_t n_stories;
+    size_t *story_of; /* by group; CULPRIT_NONE for minor ones */
+    double steady_mass;
+    CulpritSpread steady_rate;
+    CulpritShare *own_rates; /* by story, for an odd board */
+    double rate_worth;
+    Prediction predictions[CULPRIT_BATCHES];
+    GPtrArray *cuts;
+};
+
+static int bins_used(int batch)
+{
+    int outcomes = (1 << batch) + 1;
+    return MIN((outcomes + CHUNK - 1) / CHUNK * CHUNK, BINS);
+}
+
+static double entropy_of(const double *chance, int bins)
+{
+    double entropy = 0;
+    for (int bin = 0; bin < bins; bin++)
+        if (chance[bin] > 1e-9)
+            entropy -= chance[bin] * log(chance[bin]);
+    return entropy;
+}
+
+static void fill_results(Results *results, int batch, double rate)
+{
+    unsigned runs = 1U << batch;
+    for (unsigned failed = 0; failed <= runs; failed++) {
+        long bin =
+            runs < BINS ? failed : lround(asin(sqrt((double)failed / runs)) / G_PI_2 * (BINS - 1));
+        results->chance[bin] += gsl_ran_binomial_pdf(failed, rate, runs);
+    }
+    results->entropy = entropy_of(results->chance, BINS);
+}
+
+/* The results of BATCH at each rate of the grid. */
+static const Results *results_by_rate(int batch)
+{
+    static Results table[CULPRIT_BATCHES][CULPRIT_GRID];
+    static gsize filled[CULPRIT_BATCHES];
+    if (g_once_init_enter(&filled[batch])) {
+        for (int point = 0; point < CULPRIT_GRID; point++)
+            fill_results(&table[batch][point], batch, culprit_grid_rates()[point]);
+        g_once_init_leave(&filled[batch], 1);
+    }
+    return table[batch];
+}
+
+static inline void add_results(Results *restrict sum, const Results *restrict more, double factor,
+                               int bins)
+{
+    for (int chunk = 0; chunk < bins; chunk += CHUNK)
+        for (int bin = 0; bin < CHUNK; bin++)
+            sum->chance[chunk + bin] += factor * more->chance[chunk + bin];
+    sum->entropy += factor * more->entropy;
+}
+
+static Results predict_at(const CulpritForecast *forecast, const CulpritSpread *rate, int batch)
+{
+    const Results *by_rate = results_by_rate(batch);
+    int bins = bins_used(batch);
+    Results results = { 0 };
+    for (int point = rate->first; point <= rate->last; point++)
+        if (rate->mass[point] > 1e-4)
+            add_results(&results, &by_rate[point], rate->mass[point], bins);
+    double total = 0;
+    for (int bin = 0; bin < bins; bin++)
+        total += results.chance[bin];
+    Results scaled = { 0 };
+    add_results(&scaled, &results, 1 / total, bins);
+    scaled.entropy +=
+        (1 - forecast->rate_worth) * (entropy_of(scaled.chance, bins) - scaled.entropy);
+    return scaled;
+}
+
+static const Prediction *predict(CulpritForecast *forecast, int batch)
+{
+    Prediction *prediction = &forecast->predictions[batch];
+    if (prediction->shift)
+        return prediction;
+    int bins = bins_used(batch);
+    Results steady = predict_at(forecast, &forecast->steady_rate, batch);
+    add_results(&prediction->before_all, &steady, forecast->steady_mass, bins);
+    prediction->shift = g_new0(Results, forecast->n_stories);
+    for (size_t i = 0; i < forecast->n_stories; i++) {
+        Story story = forecast->stories[i];
+
+        Results before = predict_at(forecast, &story.share->before_rate, batch);
+        Results after = predict_at(forecast, &story.share->after_rate, batch);
+        add_results(&prediction->before_all, &before, story.mass, bins);
+        add_results(&prediction->shift[i], &after, story.mass, bins);
+        add_results(&prediction->shift[i], &before, -story.mass, bins);
+    }
+    return prediction;
+}
+
+static double least_mass_that_matters(const CulpritBelief *belief)
+{
+    double runner_up = 0;
+    for (size_t i = 0; i < belief->evidence->groups->len; i++)
+        if (i != belief->top)
+            runner_up = MAX(runner_up, belief->shares[i].mass);
+    return MINOR * runner_up;
+}
+
+/* The pool's rates say nothing of what an odd board will show. */
+static void fit_own_rates(CulpritForecast *forecast, size_t board)
+{
+    const CulpritEvidence *evidence = forecast->belief->evidence;
+    culprit_fit_steady(evidence->by_board[board], &forecast->steady_rate);
+    forecast->own_rates = g_new(CulpritShare, forecast->n_stories);
+    for (size_t i = 0; i < evidence->groups->len; i++) {
+        size_t story = forecast->story_of[i];
+        if (story == CULPRIT_NONE)
+            continue;
+        const CulpritGroup *group = culprit_group(evidence, i);
+        forecast->own_rates[story].after = group->after[board];
+        culprit_fit_share(&forecast->own_rates[story], group, evidence->by_board[board]);
+        forecast->stories[story].share = &forecast->own_rates[story];
+    }
+}
+
+CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board, double rate_worth)
+{
+    size_t n_groups = belief->evidence->groups->len;
+    CulpritForecast *forecast = g_new0(CulpritForecast, 1);
+    forecast->belief = belief;
+    forecast->rate_worth = rate_worth;
+    forecast->cuts = g_ptr_array_new_full(32, g_free);
+    forecast->stories = g_new(Story, n_groups);
+    forecast->story_of = g_new(size_t, n_groups);
+    forecast->steady_mass = 1 / (1 + exp(belief->log_change) * (1 - STEADY_PRIOR) / STEADY_PRIOR);
+
+    double least = least_mass_that_matters(belief), total = 0;
+    for (size_t i = 0; i < n_groups; i++) {
+        forecast->story_of[i] = belief->shares[i].mass > least ? forecast->n_stories : CULPRIT_NONE;
+        if (forecast->story_of[i] == CULPRIT_NONE)
+            continue;
+        forecast->stories[forecast->n_stories++] =
+            (Story){ &belief->shares[i], belief->shares[i].mass };
+        total += belief->shares[i].mass;
+    }
+    for (size_t i = 0; i < forecast->n_stories; i++)
+        forecast->stories[i].mass *= (1 - forecast->steady_mass) / total;
+    forecast->steady_rate = belief->steady_rate;
+    if (belief->is_odd[board])
+        fit_own_rates(forecast, board);
+    return forecast;
+}
+
+void culprit_forecast_free(CulpritForecast *forecast)
+{
+    for (int batch = 0; batch < CULPRIT_BATCHES; batch++)
+        g_free(forecast->predictions[batch].shift);
+    g_ptr_array_unref(forecast->cuts);
+    g_free(forecast->own_rates);
+    g_free(forecast->stories);
+    g_free(forecast->story_of);
+    g_free(forecast);
+}
+
+const double *culprit_forecast_cut(CulpritForecast *forecast, size_t position)
+{
+    const CulpritEvidence *evidence = forecast->belief->evidence;
+    const GArray *ranges = culprit_ancestors(evidence->history, position);
+    const CulpritRange *range = &g_array_index(ranges, CulpritRange, 0), *end = range + ranges->len;
+    double *cut = g_new0(double, forecast->n_stories);
+    for (size_t i = 0; i < evidence->segments->len && range < end; i++) {
+        CulpritSegment segment = g_array_index(evidence->segments, CulpritSegment, i);
+        size_t story = forecast->story_of[segment.group];
+        if (story == CULPRIT_NONE)
+            continue;
+        while (range < end && range->end <= segment.start)
+            range++;
+        for (const CulpritRange *met = range; met < end && met->start < segment.end; met++)
+            cut[story] += culprit_weight_between(evidence->history, MAX(met->start, segment.start),
+                                                 MIN(met->end, segment.end)) /
+                          culprit_group(evidence, segment.group)->weight;
+    }
+    g_ptr_array_add(forecast->cuts, cut);
+    return cut;
+}
+
+double culprit_gain(CulpritForecast *forecast, const double *cut, int batch)
+{
+    const Prediction *prediction = predict(forecast, batch);
+    int bins = bins_used(batch);
+    Results results = prediction->before_all;
+    for (size_t i = 0; i < forecast->n_stories; i++)
+        if (cut[i] > 0)
+            add_results(&results, &prediction->shift[i], cut[i], bins);
+    return MAX(entropy_of(results.chance, bins) - results.entropy, 0);
+}
+
+double culprit_cut_mass(const CulpritForecast *forecast, const double *cut)
+{
+    double mass = 0;
+    for (size_t i = 0; i < forecast->n_stories; i++)
+        mass += forecast->stories[i].mass * cut[i];
+    return mass / (1 - forecast->steady_mass);
+}
+
+double culprit_overlap(const CulpritForecast *forecast, const double *cut, const double *other)
+{
+    double one = 0, another = 0, both = 0;
+    for (size_t i = 0; i < forecast->n_stories; i++) {
+        double mass = forecast->stories[i].mass;
+        one += mass * cut[i];
+        another += mass * other[i];
+        both += mass * MIN(cut[i], other[i]);
+    }
+    double covariance = both - one * another, variances = one * (1 - one) * another * (1 - another);
+    return variances > 1e-18 ? MIN(covariance * covariance / variances, 1) : 0;
+}

@@ -1,0 +1,28 @@
+/* How much a batch of runs at a commit would tell about the culprit. */
+#pragma once
+#include "stats/search/culprit/belief.h"
+
+/* Batch b has 2^b runs. */
+#define CULPRIT_BATCHES 10
+
+/* The stories that still matter: the likely groups, and no change at all. */
+typedef struct CulpritForecast CulpritForecast;
+
+/* BELIEF must not change while the forecast lives. RATE_WORTH, from 0 to 1, is what learning the
+ * rates counts for beside learning the culprit. */
+CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board, double rate_worth);
+void culprit_forecast_free(CulpritForecast *forecast);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CulpritForecast, culprit_forecast_free)
+
+/* For each story, the chance that POSITION has the culprit. The forecast owns the result. */
+const double *culprit_forecast_cut(CulpritForecast *forecast, size_t position);
+
+/* The mutual information, in nats, between the culprit and a BATCH at the commit of CUT. */
+double culprit_gain(CulpritForecast *forecast, const double *cut, int batch);
+
+/* The chance that the commit of CUT has the culprit. */
+double culprit_cut_mass(const CulpritForecast *forecast, const double *cut);
+
+/* How far two commits ask the same question, from 0 to 1: the squared correlation of their sides.
+ */
+double culprit_overlap(const CulpritForecast *forecast, const double *cut, const double *other);

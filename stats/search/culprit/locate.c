@@ -1,0 +1,184 @@
+/* The main phase: the most information about the culprit for each unit of rig time. */
+#include "stats/search/culprit/gain.h"
+#include "stats/search/culprit/plan.h"
+#include "stats/search/culprit/probes.h"
+
+#include <math.h>
+
+/* One step of lookahead misses some costs. These constants, fitted by simulation, stand for them.
+ */
+
+/* Knowing the rates makes later runs tell more. */
+#define RATE_WORTH 0.2
+#define NOISY_RATE_WORTH 0.12
+/* Leaving a commit too soon means coming back: more so when both sides pass and fail, and when a
+ * wrong turn would lead far astray. Logs of factors on the worth of staying. */
+#define STAY_FAVOUR 0.25
+#define NOISY_STAY_FAVOUR 0.27
+#define EARLY_STAY_FAVOUR 0.3
+#define EARLY_ENTROPY 5.0
+/* A visit ends early on a decisive result, such as the first failure of a test that never failed
+ * before. That favours commits likely to give one, and even splits. Logs of factors too. */
+#define DECISIVE_FAVOUR 0.35
+#define EVEN_FAVOUR 0.4
+/* How much each other worker on the same question lowers a run's worth. */
+#define CROWDING 3.0
+/* Near the end, the others are likely to finish the search before a move pays off. */
+#define LATE_STAY_FAVOUR 0.7
+
+/* No other batch size betters the last best one by more than this. */
+#define BATCH_SLACK 1.3
+/* Nats a run. Below this, no commit that can be run tells the remaining stories apart. */
+#define NOTHING_TO_LEARN 1e-10
+
+typedef struct {
+    size_t position;
+    const double *cut;
+    double testable;
+    double crowd;  /* other workers on the same question */
+    double appeal; /* a factor on the worth of moving there */
+} Option;
+
+typedef struct {
+    CulpritForecast *forecast;
+    double switch_cost;
+    double at_stake; /* 0 to 1: scales the favours, which all serve to save switches */
+    Option options[CULPRIT_MOST_PROBES];
+    size_t count;
+} Choice;
+
+typedef struct {
+    size_t position;
+    double worth; /* nats per unit of rig time */
+} Move;
+
+static void count_crowds(const CulpritPlanner *planner, Choice *choice)
+{
+    for (size_t worker = 0; worker < planner->options->n_workers; worker++) {
+        size_t position = planner->busy[worker].position;
+        if (position == CULPRIT_NONE)
+            continue;
+        const double *cut = culprit_forecast_cut(choice->forecast, position);
+        for (Option *option = choice->options; option < choice->options + choice->count; option++)
+            option->crowd += option->position == position
+                                 ? 1
+                                 : culprit_overlap(choice->forecast, option->cut, cut);
+    }
+}
+
+static double uncrowded(const Option *option)
+{
+    return 1 / (1 + CROWDING * option->crowd);
+}
+
+/* Toward 1 if a commit after the culprit gives itself away sooner than one before it; toward -1
+ * for the reverse. */
+static double decisive_side(const CulpritBelief *belief)
+{
+    const CulpritShare *top = &belief->shares[belief->top];
+    double before = CLAMP(culprit_mean_rate(&top->before_rate), 1e-9, 1 - 1e-9);
+    double after = CLAMP(culprit_mean_rate(&top->after_rate), 1e-9, 1 - 1e-9);
+    double of_after = culprit_divergence(after, before),
+           of_before = culprit_divergence(before, after);
+    return (of_after - of_before) / (of_after + of_before + 1e-9);
+}
+
+/* The seat's own position, if it has one, comes first. */
+static void list_options(const CulpritPlanner *planner, CulpritSeat seat, Choice *choice)
+{
+    const CulpritEvidence *evidence = planner->belief->evidence;
+    CulpritProbes probes = { 0 };
+    culprit_add_probe(&probes, evidence, seat.position);
+    culprit_list_probes(planner->belief, &probes);
+    for (choice->count = 0; choice->count < probes.count; choice->count++) {
+        size_t position = probes.position[choice->count];
+        choice->options[choice->count] =
+            (Option){ .position = position,
+                      .cut = culprit_forecast_cut(choice->forecast, position),
+                      .testable = culprit_testable(evidence, position) };
+    }
+    count_crowds(planner, choice);
+
+    double decisive = decisive_side(planner->belief);
+    for (Option *option = choice->options; option < choice->options + choice->count; option++) {
+        double lean = 2 * culprit_cut_mass(choice->forecast, option->cut) - 1;
+        double favour = DECISIVE_FAVOUR * decisive * lean - EVEN_FAVOUR * lean * lean;
+        option->appeal = uncrowded(option) * exp(choice->at_stake * favour);
+    }
+}
+
+static Move best_move(const Choice *choice, int batch)
+{
+    Move best = { CULPRIT_NONE, -1 };
+    for (const Option *option = choice->options; option < choice->options + choice->count;
+         option++) {
+        double gain = option->testable * culprit_gain(choice->forecast, option->cut, batch);
+        double cost = choice->switch_cost + 1 + option->testable * ((1 << batch) - 1);
+        if (option->appeal * gain / cost > best.worth)
+            best = (Move){ option->position, option->appeal * gain / cost };
+    }
+    return best;
+}
+
+/* Worth has one peak over batch sizes, so climb to it from MOVE, which is at *BATCH. */
+static Move climb_batches(const Choice *choice, Move move, int *batch)
+{
+    int start = *batch;
+    for (int step = 1; step >= -1 && *batch == start; step -= 2) {
+        for (int next = start + step; next >= 0 && next < CULPRIT_BATCHES; next += step) {
+            Move other = best_move(choice, next);
+            if (other.worth <= move.worth)
+                break;
+            move = other;
+            *batch = next;
+        }
+    }
+    return move;
+}
+
+static double chance_both_sides_are_noisy(const CulpritBelief *belief)
+{
+    double chance = 0;
+    for (size_t i = 0; i < belief->evidence->groups->len; i++)
+        chance += culprit_is_noisy(belief, i) ? belief->shares[i].mass : 0;
+    return chance;
+}
+
+static double worth_of_staying(const CulpritPlanner *planner, const Choice *choice, double noisy)
+{
+    const Option *here = &choice->options[0];
+    double earliness = MIN(culprit_entropy(planner->belief) / EARLY_ENTROPY, 1);
+    double per_run =
+        MAX(culprit_gain(choice->forecast, here->cut, 0),
+            culprit_gain(choice->forecast, here->cut, planner->batch) / (1 << planner->batch));
+    double favour = STAY_FAVOUR + noisy * (NOISY_STAY_FAVOUR + EARLY_STAY_FAVOUR * earliness);
+    double lead =
+        culprit_probability(planner->belief, planner->belief->best_group, planner->belief->best);
+    favour += LATE_STAY_FAVOUR * lead * lead * log(planner->options->n_workers);
+    return uncrowded(here) * per_run * exp(choice->at_stake * favour);
+}
+
+size_t culprit_plan_location(CulpritPlanner *planner, CulpritSeat seat, double least_worth)
+{
+    double noisy = chance_both_sides_are_noisy(planner->belief);
+    /* With a price on information, the search is over and has no later runs to serve. */
+    g_autoptr(CulpritForecast) forecast = culprit_forecast_new(
+        planner->belief, seat.board, least_worth > 0 ? 0 : RATE_WORTH + NOISY_RATE_WORTH * noisy);
+    double switch_cost = planner->options->switch_cost;
+    Choice choice = { .forecast = forecast,
+                      .switch_cost = switch_cost,
+                      .at_stake = switch_cost / (switch_cost + 1) };
+    list_options(planner, seat, &choice);
+    if (choice.count == 0)
+        return CULPRIT_NONE;
+    double stay = seat.position == CULPRIT_NONE ? -1 : worth_of_staying(planner, &choice, noisy);
+    Move move = best_move(&choice, planner->batch);
+    /* Polish is not worth keeping the others waiting for a build. */
+    if (least_worth > 0 && planner->options->n_workers > 1 && switch_cost >= 1)
+        return stay / planner->options->n_workers >= least_worth ? seat.position : CULPRIT_NONE;
+    if (stay <= BATCH_SLACK * move.worth)
+        move = climb_batches(&choice, move, &planner->batch);
+    if (MAX(stay, move.worth) < MAX(least_worth, NOTHING_TO_LEARN / (switch_cost + 1)))
+        return CULPRIT_NONE;
+    return stay >= move.worth ? seat.position : move.position;
+}

@@ -1,0 +1,29 @@
+/* The few commits worth weighing as the next to run. Linear in the commits still in doubt. */
+#pragma once
+#include "stats/search/culprit/belief.h"
+
+#define CULPRIT_MOST_PROBES 32
+
+typedef struct {
+    size_t count;
+    size_t position[CULPRIT_MOST_PROBES];
+} CulpritProbes;
+
+/* Adds POSITION unless it is CULPRIT_NONE, untestable or already there. */
+void culprit_add_probe(CulpritProbes *probes, const CulpritEvidence *evidence, size_t position);
+
+/* Adds commits that split the posterior in many proportions, those around its peak, and the ends.
+ */
+void culprit_list_probes(const CulpritBelief *belief, CulpritProbes *probes);
+
+/* Testable commits around a group; CULPRIT_NONE where there is none. */
+typedef struct {
+    size_t before; /* has none of the group, and as much of its rivals as can be */
+    size_t inside; /* has only part of the group */
+    size_t after;  /* has all of the group, and as little of its rivals as can be */
+} CulpritFence;
+
+CulpritFence culprit_fence(const CulpritBelief *belief, size_t group);
+
+/* The commit likeliest to run among those that have both ONE and ANOTHER, or neither. */
+size_t culprit_alike(const CulpritEvidence *evidence, size_t one, size_t another);

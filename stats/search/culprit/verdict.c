@@ -1,0 +1,207 @@
+#include "stats/search/culprit/verdict.h"
+
+#include "stats/search/culprit/look.h"
+#include "stats/search/culprit/probes.h"
+#include "stats/search/culprit/steps.h"
+#include "stats/search/culprit/untestable.h"
+#include "stats/stratified.h"
+
+#include <math.h>
+
+/* The shares of the allowed error for two steps, and for the many looks at the ends. */
+#define DOUBT_SHARE 0.3
+#define ENDS_SHARE 0.4
+/* The log Bayes factor for a change below which the search turns to the ends. */
+#define SIGN_AT_FIRST (-5.0)
+#define RUNS_PER_NAT 100.0
+#define SIGN_AT_MOST 1.0
+/* Bayes factors. */
+#define ODDS_MARGIN 5.0 /* over the allowed error, in full up to FEW_CANDIDATES */
+#define FEW_CANDIDATES 512
+#define CHANGE_IS_LIKELY 10.0
+#define CHANGE_IS_HINTED 1.5
+#define SECOND_STEP_IS_SHOWN 10.0
+
+double culprit_p_value(const CulpritBelief *belief)
+{
+    const CulpritEvidence *evidence = belief->evidence;
+    const Counts *after = culprit_group(evidence, belief->best_group)->after;
+    g_autofree Stratum *strata = g_new(Stratum, evidence->n_boards);
+    for (size_t board = 0; board < evidence->n_boards; board++)
+        strata[board] =
+            (Stratum){ counts_minus(evidence->by_board[board], after[board]), after[board] };
+    return stratified_two_sided(strata, evidence->n_boards);
+}
+
+double culprit_possible_change(Counts older, Counts newer, double confidence)
+{
+    Interval change = rate_difference_interval(older, newer, 1 - ENDS_SHARE * (1 - confidence));
+    return MAX(-change.low, change.high);
+}
+
+/* The change around RATE that is as hard to see as one from 0 to SMALLEST. */
+static double smallest_change_at(double rate, double smallest)
+{
+    double width = asin(sqrt(smallest));
+    double low = MAX(asin(sqrt(MIN(rate, 1 - rate))) - width / 2, 0);
+    return pow(sin(low + width), 2) - pow(sin(low), 2);
+}
+
+static bool ends_agree(Counts older, Counts newer, const CulpritOptions *options)
+{
+    return counts_total(older) && counts_total(newer) &&
+           culprit_possible_change(older, newer, options->confidence) <
+               smallest_change_at(counts_rate(counts_add(older, newer)), options->smallest_change);
+}
+
+/* What the ends alone decide. */
+static CulpritStatus judge_ends(const CulpritEvidence *evidence, const CulpritOptions *options)
+{
+    size_t old_end, new_end;
+    if (!culprit_runnable_ends(evidence, &old_end, &new_end))
+        return CULPRIT_ENDS_UNTESTABLE;
+    if (!ends_agree(culprit_counts_at(evidence, old_end), culprit_counts_at(evidence, new_end),
+                    options))
+        return CULPRIT_SEARCHING;
+    bool real_ends = old_end == evidence->history->old_end && new_end == evidence->history->new_end;
+    return real_ends ? CULPRIT_NO_CHANGE : CULPRIT_ENDS_UNTESTABLE;
+}
+
+double culprit_sign_of_change(const CulpritBelief *belief)
+{
+    /* The longer the search has run, the more it should have to show for it. */
+    double expected = SIGN_AT_FIRST + counts_total(belief->pooled) / RUNS_PER_NAT;
+    return belief->log_change - MIN(expected, SIGN_AT_MOST);
+}
+
+/* Nats of evidence still lacking before a change may be claimed; at most 0 if none. */
+static double shortfall(const CulpritBelief *belief, const CulpritOptions *options)
+{
+    double alpha = 1 - options->confidence, n = belief->evidence->history->n_candidates;
+    double of_test = log(MAX(culprit_p_value(belief), 1e-300) * n / alpha);
+    /* The p-value is looked at after every run. Among many candidates, its correction is harsh
+     * enough to pay for that; among few, the Bayes factor, which repeated looks cannot fool, is. */
+    double of_odds =
+        log(ODDS_MARGIN / (alpha * MAX(pow(n / FEW_CANDIDATES, 5), 1))) - belief->log_change;
+    return MAX(of_test, of_odds) + 1e-9; /* p on the line is not below it */
+}
+
+/* Judges a search whose posterior has settled, to end with STATUS if all else holds. */
+static CulpritVerdict confirm(const CulpritBelief *belief, const CulpritOptions *options,
+                              CulpritStatus status)
+{
+    CulpritVerdict verdict = { CULPRIT_SEARCHING, CULPRIT_NEEDS_SIGNIFICANCE, CULPRIT_NONE,
+                               shortfall(belief, options), false };
+    if (verdict.shortfall > 0)
+        return verdict;
+    CulpritSteps steps = culprit_check_steps(belief);
+    if (steps.doubt > DOUBT_SHARE * (1 - options->confidence)) {
+        verdict.need = CULPRIT_NEEDS_NEIGHBOURS;
+        return verdict;
+    }
+    verdict.status = status;
+    verdict.unexplained = steps.log_second > log(SECOND_STEP_IS_SHOWN);
+    size_t old_end, new_end;
+    if (culprit_runnable_ends(belief->evidence, &old_end, &new_end))
+        verdict.unexplained |=
+            culprit_end_stands_apart(belief, old_end) || culprit_end_stands_apart(belief, new_end);
+    verdict.need = CULPRIT_NEEDS_POLISH;
+    return verdict;
+}
+
+/* With runs on one side only, a Bayes factor shows the prior's taste in rates and no change. */
+static bool change_beats(const CulpritBelief *belief, double bayes_factor)
+{
+    uint64_t after = counts_total(belief->shares[belief->top].after);
+    return belief->log_change > log(bayes_factor) && after > 0 &&
+           after < counts_total(belief->pooled);
+}
+
+size_t culprit_mirror(const CulpritBelief *belief)
+{
+    Counts before = counts_minus(belief->pooled, belief->shares[belief->top].after);
+    size_t mirror = CULPRIT_NONE;
+    for (size_t i = 0; i < belief->evidence->groups->len; i++) {
+        Counts after = belief->shares[i].after;
+        if (i != belief->top && after.failed == before.failed && after.passed == before.passed &&
+            (mirror == CULPRIT_NONE || culprit_outweighs(belief, i, mirror)))
+            mirror = i;
+    }
+    return mirror;
+}
+
+/* A testable commit that tells some suspects apart, in the top group and its MIRROR, if any. */
+static size_t way_in(const CulpritBelief *belief, size_t mirror)
+{
+    const CulpritEvidence *evidence = belief->evidence;
+    size_t way = culprit_fence(belief, belief->top).inside;
+    if (way == CULPRIT_NONE && mirror != CULPRIT_NONE)
+        way = culprit_fence(belief, mirror).inside;
+    if (way == CULPRIT_NONE && mirror != CULPRIT_NONE)
+        way = culprit_alike(evidence, culprit_group(evidence, belief->top)->heaviest,
+                            culprit_group(evidence, mirror)->heaviest);
+    return way;
+}
+
+static CulpritVerdict judge_location(const CulpritBelief *belief, const CulpritOptions *options)
+{
+    CulpritVerdict verdict = { CULPRIT_SEARCHING, CULPRIT_NEEDS_LOCATION, CULPRIT_NONE, 0, false };
+    const CulpritEvidence *evidence = belief->evidence;
+    double enough = options->confidence;
+    if (culprit_probability(belief, belief->best_group, belief->best) >= enough)
+        return confirm(belief, options, CULPRIT_FOUND);
+    if (!evidence->n_untestable)
+        return verdict;
+    double held = belief->shares[belief->top].mass;
+    size_t mirror = held < enough ? culprit_mirror(belief) : CULPRIT_NONE;
+    if (mirror != CULPRIT_NONE)
+        held += belief->shares[mirror].mass;
+    if (held < enough)
+        return verdict;
+    size_t inside = way_in(belief, mirror);
+    if (inside == CULPRIT_NONE)
+        return confirm(belief, options, CULPRIT_HIDDEN);
+    if (change_beats(belief, CHANGE_IS_LIKELY)) {
+        verdict.need = CULPRIT_NEEDS_WAY_IN;
+        verdict.target = inside;
+    }
+    return verdict;
+}
+
+/* Whether the change seen may have been undone within the range, so that the ends must decide. */
+static bool may_be_undone(const CulpritBelief *belief, const CulpritVerdict *verdict)
+{
+    const CulpritEvidence *evidence = belief->evidence;
+    size_t old_end, new_end;
+    if (!culprit_runnable_ends(evidence, &old_end, &new_end))
+        return false;
+    return (verdict->unexplained || culprit_end_undoes_change(belief, old_end) ||
+            culprit_end_undoes_change(belief, new_end)) &&
+           !culprit_ends_differ(culprit_counts_at(evidence, old_end),
+                                culprit_counts_at(evidence, new_end));
+}
+
+static CulpritVerdict leave_to_ends(const CulpritBelief *belief, const CulpritOptions *options)
+{
+    CulpritStatus status = judge_ends(belief->evidence, options);
+    return (CulpritVerdict){ status,
+                             status == CULPRIT_SEARCHING ? CULPRIT_NEEDS_ENDS
+                                                         : CULPRIT_NEEDS_NOTHING,
+                             CULPRIT_NONE, 0, status == CULPRIT_NO_CHANGE };
+}
+
+CulpritVerdict culprit_judge(const CulpritBelief *belief, const CulpritOptions *options)
+{
+    CulpritVerdict verdict = judge_location(belief, options);
+    if (may_be_undone(belief, &verdict))
+        return leave_to_ends(belief, options);
+    if (verdict.status != CULPRIT_SEARCHING || change_beats(belief, CHANGE_IS_LIKELY))
+        return verdict;
+    verdict.status = judge_ends(belief->evidence, options);
+    if (verdict.status != CULPRIT_SEARCHING)
+        verdict.need = CULPRIT_NEEDS_NOTHING;
+    else if (culprit_sign_of_change(belief) < 0 || (verdict.need == CULPRIT_NEEDS_SIGNIFICANCE &&
+                                                    !change_beats(belief, CHANGE_IS_HINTED)))
+        verdict.need = CULPRIT_NEEDS_ENDS;
+    return verdict;
+}

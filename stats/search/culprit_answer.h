@@ -1,7 +1,0 @@
-/* Puts what a culprit search knows into the caller's terms. */
-#pragma once
-#include "stats/search/culprit_verdict.h"
-
-/* Fills all but `runs`. */
-CulpritAnswer *culprit_answer_new(const CulpritBelief *belief, const CulpritVerdict *verdict,
-                                  const CulpritOptions *options);

@@ -1,0 +1,111 @@
+#include "stats/search/inputs/trace_order.h"
+
+#include <glib.h>
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+typedef struct {
+    const char *start, *end;
+    bool is_float;
+    double value;
+} Numeral;
+
+static bool is_word(char c)
+{
+    return g_ascii_isalnum(c) || c == '_';
+}
+
+static bool read_numeral(const char *text, Numeral *numeral)
+{
+    const char *digits = text + (*text == '-');
+    size_t count = strspn(digits, "0123456789");
+    bool is_special =
+        (g_str_has_prefix(digits, "inf") || g_str_has_prefix(digits, "nan")) && !is_word(digits[3]);
+    if (!is_special && (!count || g_ascii_tolower(digits[count]) == 'x'))
+        return false;
+    char *end;
+    numeral->value = g_ascii_strtod(text, &end);
+    numeral->start = text;
+    numeral->end = end;
+    numeral->is_float = end != digits + count;
+    return true;
+}
+
+/* Exact at any size. */
+static int order_integers(const Numeral *a, const Numeral *b)
+{
+    bool is_negative = *a->start == '-';
+    if (is_negative != (*b->start == '-'))
+        return is_negative ? -1 : 1;
+    ptrdiff_t length = a->end - a->start;
+    ptrdiff_t longer = length - (b->end - b->start);
+    int order = longer ? (longer > 0 ? 1 : -1) : memcmp(a->start, b->start, length);
+    return is_negative ? -order : order;
+}
+
+static double order_numerals(const Numeral *a, const Numeral *b, double tolerance)
+{
+    if (!a->is_float && !b->is_float)
+        return order_integers(a, b);
+    if (a->value == b->value || (isnan(a->value) && isnan(b->value)))
+        return a->is_float == b->is_float || tolerance > 0 ? 0 : NAN;
+    double difference = a->value - b->value;
+    double scale = fmax(1, fmax(fabs(a->value), fabs(b->value)));
+    return isfinite(difference) && fabs(difference) <= tolerance * scale ? 0 : difference;
+}
+
+/* Erlang writes a list of printable codes as a string, which must still order as that list. */
+static char *string_as_list(const char *text)
+{
+    GString *list = g_string_new("[");
+    for (text++; *text && *text != '"'; text++) {
+        text += *text == '\\' && text[1];
+        g_string_append_printf(list, "%s%d", list->len > 1 ? "," : "", *text);
+    }
+    g_string_append_printf(list, "]%s", text + !!*text);
+    return g_string_free(list, false);
+}
+
+/* For texts whose first characters differ. A sequence that ends first is the lesser. */
+static double order_unlike(const char *a, const char *b, char quote)
+{
+    const char *closers = quote == '"' ? "\"" : quote ? "'" : ")]}>";
+    bool a_ends = strchr(closers, *a);
+    bool b_ends = strchr(closers, *b);
+    if (a_ends != b_ends)
+        return a_ends ? -1 : 1;
+    if (quote || !((*a == '"' && *b == '[') || (*a == '[' && *b == '"')))
+        return (unsigned char)*a - (unsigned char)*b;
+    g_autofree char *list = string_as_list(*a == '"' ? a : b);
+    double order = *a == '"' ? trace_order(list, b, 0) : trace_order(a, list, 0);
+    return order != 0 ? order : NAN;
+}
+
+double trace_order(const char *a, const char *b, double tolerance)
+{
+    char quote = 0;
+    char previous = ' ';
+    while (*a || *b) {
+        Numeral left;
+        Numeral right;
+        if (!quote && !is_word(previous) && read_numeral(a, &left) && read_numeral(b, &right)) {
+            double order = order_numerals(&left, &right, tolerance);
+            if (order != 0)
+                return order;
+            a = left.end;
+            b = right.end;
+            previous = '0';
+            continue;
+        }
+        if (*a != *b)
+            return order_unlike(a, b, quote);
+        bool is_escaped = quote && previous == '\\';
+        if (!is_escaped && (quote ? *a == quote : *a == '"' || *a == '\''))
+            quote = quote ? 0 : *a;
+        previous = is_escaped ? ' ' : *a;
+        a++;
+        b++;
+    }
+    return 0;
+}

@@ -1,6 +1,0 @@
-/* Picks the subset of the suspects that promises the most progress for its cost. */
-#pragma once
-#include "stats/search/order_evidence.h"
-
-/* A proper subset that is not empty; NULL if none has a fair chance of a hit. */
-TestSet *order_choose(const Evidence *evidence, const OrderCosts *costs);

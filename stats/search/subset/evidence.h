@@ -1,0 +1,38 @@
+/* What the runs so far say about which tests are needed.
+ *
+ * The model: some unknown tests are all needed, and a run that has them all is a hit at an
+ * unknown rate. So a hit is proof, and a miss only a hint. Every trial is a subset of the last
+ * hit, which keeps that set a true reproduction even where the model is wrong: with alternative
+ * polluters, or tests that clean up. */
+#pragma once
+#include "stats/search/subset/set.h"
+
+typedef struct {
+    guint tests;       /* before the victim */
+    TestSet *suspects; /* the smallest set that hit */
+    GPtrArray *misses; /* of TestSet: each miss, cut down to the suspects; never empty or all */
+    guint hits;
+    guint full_misses; /* misses that had every suspect */
+} Evidence;
+
+Evidence *evidence_new(guint tests);
+void evidence_free(Evidence *evidence);
+
+/* A set that hit is a subset of the suspects, and not empty. */
+void evidence_add(Evidence *evidence, const TestSet *set, bool hit);
+
+/* The chance of all the runs, if just `covering` of the partial misses had every needed test.
+ * `rate`, which may be NULL, gets the expected rate of reproduction in that case. */
+double evidence_log_likelihood(const Evidence *evidence, guint covering, double *rate);
+
+/* The prior odds of a given set of `size + 1` tests against a given set of `size`. */
+double evidence_growth_odds(const Evidence *evidence, guint size);
+
+/* For each suspect, by position, how many misses lacked just that one. */
+guint *evidence_missed_without(const Evidence *evidence);
+
+/* The share of hits among the runs that had every suspect. */
+double evidence_rate(const Evidence *evidence);
+
+/* The odds that some suspect is not needed. `weakest` gets the likeliest one's position. */
+double evidence_spare_odds(const Evidence *evidence, guint *weakest);

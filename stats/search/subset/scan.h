@@ -1,0 +1,25 @@
+/* A short cut for runners that can repeat the victim within one run. A scan runs the victim
+ * after every few tests and stops at the first hit, which points at a block of tests directly.
+ *
+ * Repeating the victim may itself cause or hide the failure. So scans only produce a proposal,
+ * which an ordinary run must bear out. */
+#pragma once
+#include "stats/search/subset/evidence.h"
+
+typedef struct Scan Scan;
+
+Scan *scan_new(guint tests);
+void scan_free(Scan *scan);
+
+/* The next scan: `tests` in running order, which need not ascend, and for each run of the victim
+ * how many of them come before it. Both start empty. */
+void scan_next(const Scan *scan, const OrderCosts *costs, GArray *tests, GArray *probes);
+
+/* `hit` indexes the probe that hit; -1 if none did. False for a scan that does not fit. */
+bool scan_record(Scan *scan, const GArray *tests, const GArray *probes, int hit);
+
+/* NULL while scans remain; then a set that is worth an ordinary run. */
+const TestSet *scan_proposal(const Scan *scan);
+
+/* Adds what the scans saw to the evidence, once the proposal has hit. */
+void scan_testify(const Scan *scan, Evidence *evidence);

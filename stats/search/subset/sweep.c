@@ -1,0 +1,44 @@
+#include "stats/search/subset/sweep.h"
+
+/* A sweep is only reached when many tests are needed, so large blocks are hopeless. */
+enum { LEAST_BLOCKS = 8 };
+
+/* Leaves out the first `block` suspects that no miss has lacked alone. */
+static TestSet *without_block(const TestSet *suspects, const guint *missed_without, guint block)
+{
+    TestSet *set = test_set_new();
+    for (guint i = 0; i < suspects->len; i++) {
+        if (block && !missed_without[i])
+            block--;
+        else
+            g_array_append_vals(set, &g_array_index(suspects, guint, i), 1);
+    }
+    return set;
+}
+
+static bool lies_within_a_miss(const Evidence *evidence, const TestSet *set)
+{
+    for (guint i = 0; i < evidence->misses->len; i++) {
+        const TestSet *miss = evidence->misses->pdata[i];
+        g_autoptr(TestSet) both = miss->len >= set->len ? test_set_intersect(miss, set) : NULL;
+        if (both && both->len == set->len)
+            return true;
+    }
+    return false;
+}
+
+TestSet *order_sweep(const Evidence *evidence)
+{
+    const TestSet *suspects = evidence->suspects;
+    g_autofree guint *missed_without = evidence_missed_without(evidence);
+    guint open = 0;
+    for (guint i = 0; i < suspects->len; i++)
+        open += !missed_without[i];
+    if (!open || suspects->len == 1)
+        return NULL;
+    for (guint block = MAX(open / (LEAST_BLOCKS + suspects->len - open), 1);; block /= 2) {
+        g_autoptr(TestSet) set = without_block(suspects, missed_without, block);
+        if (block == 1 || !lies_within_a_miss(evidence, set))
+            return g_steal_pointer(&set);
+    }
+}

@@ -1,0 +1,114 @@
+#include "steps/languages/language.h"
+
+#include "generated/shims.h"
+#include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/base/process.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#define ERLANG_FILES "main.erl call.erl load.erl points.erl rewrite.erl text.erl types.erl"
+
+bool language_unpack(const char *names, const char *folder, GError **error)
+{
+    g_auto(GStrv) list = g_strsplit(names, " ", -1);
+    for (char **name = list; *name; name++) {
+        g_autofree char *file = g_strconcat("diverge_", *name, NULL);
+        g_autofree char *path = g_build_filename(folder, file, NULL);
+        if (!file_write(path, shims_file(file), strlen(shims_file(file)), error))
+            return false;
+    }
+    return true;
+}
+
+/* Lets an adapter find, from its scratch folder, the modules that belong with this version. */
+static void add_places(const Subject *subject, GStrvBuilder *argv)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *start = g_strconcat("BISECT_STARTED_IN=", here, NULL);
+    g_autofree char *checkout = g_strconcat("BISECT_CHECKOUT=", subject->checkout, NULL);
+    g_autofree char *tree = g_strconcat("BISECT_TREE=", subject->tree, NULL);
+    g_strv_builder_add_many(argv, "env", start, checkout, tree, NULL);
+}
+
+static bool prepare_python(const Subject *subject, GStrvBuilder *argv, GError **error)
+{
+    const char *python = g_getenv("PYTHON");
+    g_autofree char *main_file = g_build_filename(subject->folder, "diverge_main.py", NULL);
+    g_autofree char *program = g_find_program_in_path(python ? python : "python3");
+    if (!program)
+        return fail(error, "cannot find %s; install it, or set PYTHON",
+                    python ? python : "python3");
+    g_autofree char *absolute = g_canonicalize_filename(program, NULL);
+    add_places(subject, argv);
+    g_strv_builder_add_many(argv, "PYTHONHASHSEED=0", absolute, "-B", main_file, NULL);
+    return language_unpack("main.py call.py load.py points.py rewrite.py text.py types.py",
+                           subject->folder, error);
+}
+
+/* Named after the adapter's text and the Erlang that compiles it. */
+static char *erlang_cache(const char *erl)
+{
+    GStatBuf status = { 0 };
+    g_stat(erl, &status);
+    g_autoptr(GString) key = g_string_new(erl);
+    g_string_append_printf(key, " %lld", (long long)status.st_ctime);
+    g_auto(GStrv) list = g_strsplit(ERLANG_FILES, " ", -1);
+    for (char **name = list; *name; name++) {
+        g_autofree char *file = g_strconcat("diverge_", *name, NULL);
+        g_string_append(key, shims_file(file));
+    }
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, -1);
+    return g_strdup_printf("%s/bisector/erlang-%.16s", g_get_user_cache_dir(), digest);
+}
+
+/* Compiling the adapter takes seconds, so it is kept where there is a cache to keep it in. */
+static char *compile_erlang_adapter(const char *erl, const char *scratch, GError **error)
+{
+    g_autofree char *cache = erlang_cache(erl);
+    if (g_file_test(cache, G_FILE_TEST_IS_DIR))
+        return g_steal_pointer(&cache);
+    g_autofree char *draft = g_strconcat(cache, ".XXXXXX", NULL);
+    bool can_keep = make_parent_dirs(draft, NULL) && g_mkdtemp(draft);
+    const char *folder = can_keep ? draft : scratch;
+    ChildSpec erlc = { .argv = (const char *[]){ "sh", "-c", "exec erlc diverge_*.erl >&2", NULL },
+                       .dir = folder };
+    g_autofree char *output =
+        language_unpack(ERLANG_FILES, folder, error) ? process_capture(&erlc, NULL, error) : NULL;
+    if (can_keep && (!output || g_rename(draft, cache) != 0))
+        remove_tree(draft, NULL);
+    return output ? g_strdup(can_keep ? cache : scratch) : NULL;
+}
+
+static bool prepare_erlang(const Subject *subject, GStrvBuilder *argv, GError **error)
+{
+    g_autofree char *erl = g_find_program_in_path("erl");
+    if (!erl)
+        return fail(error, "cannot find erl; install Erlang/OTP 25 or later");
+    g_autofree char *beams = compile_erlang_adapter(erl, subject->folder, error);
+    add_places(subject, argv);
+    /* One scheduler that never spins, so that processor time is the call's own. */
+    g_strv_builder_add_many(argv, "ERL_CRASH_DUMP_SECONDS=0", erl, "+S", "1:1", "+sbwt", "none",
+                            "+sbwtdcpu", "none", "+sbwtdio", "none", "+fnu", "-noshell", "-boot",
+                            "no_dot_erlang", "-pa", beams ? beams : "", "-s", "diverge_main",
+                            "-extra", NULL);
+    return beams;
+}
+
+static const Language languages[] = {
+    { "erlang", ".erl .hrl", prepare_erlang },
+    { "python", ".py", prepare_python },
+    { "c", ".c .h", language_prepare_c },
+};
+
+const Language *language_of(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    for (size_t i = 0; suffix && i < G_N_ELEMENTS(languages); i++) {
+        g_auto(GStrv) suffixes = g_strsplit(languages[i].suffixes, " ", -1);
+        if (g_strv_contains((const char *const *)suffixes, suffix))
+            return &languages[i];
+    }
+    return NULL;
+}

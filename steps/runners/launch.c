@@ -1,0 +1,137 @@
+#include "steps/runners/launch.h"
+
+#include "src/base/error.h"
+#include "src/base/lines.h"
+#include "steps/runners/words.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { LINE_LIMIT = 1 << 20, SLOW_SECONDS = 60, KILL_SECONDS = 2 };
+
+typedef struct {
+    const Launch *launch;
+    Transcript *transcript;
+    int events_fd;
+    Lines events, output;
+    guint events_seen;
+    GTimer *since_poll;
+    double quiet; /* seconds since the last event */
+    bool is_stuck, was_slow;
+} Watch;
+
+static bool read_event(const char *bytes, size_t length, void *context, GError **error)
+{
+    (void)error;
+    g_autofree char *line = g_strndup(bytes, length);
+    shim_read_event(((Watch *)context)->transcript, line);
+    return true;
+}
+
+static bool read_output(const char *bytes, size_t length, void *context, GError **error)
+{
+    (void)error;
+    const Watch *watch = context;
+    g_autofree char *line = g_utf8_make_valid(bytes, (gssize)length);
+    watch->launch->suite->runner->read_line(watch->transcript, line);
+    return true;
+}
+
+/* What a runner says while it is being ended is no result. */
+static void read_events(Watch *watch)
+{
+    char bytes[1 << 16];
+    ssize_t length;
+    while (!watch->is_stuck && (length = read(watch->events_fd, bytes, sizeof bytes)) > 0)
+        lines_feed(bytes, length, &watch->events, NULL);
+}
+
+static void on_output(const char *bytes, size_t length, void *context)
+{
+    Watch *watch = context;
+    const Launch *launch = watch->launch;
+    spool_append(launch->output, bytes, length);
+    if (launch->echo)
+        launch->echo(bytes, length, launch->context);
+    if (launch->suite->runner->read_line && !watch->is_stuck) {
+        read_events(watch); /* first, or a suite that prints GoogleTest's lines would pass for it */
+        lines_feed(bytes, length, &watch->output, NULL);
+    }
+}
+
+static bool is_stuck(void *context)
+{
+    Watch *watch = context;
+    const Launch *launch = watch->launch;
+    read_events(watch);
+    /* A long gap between polls means that we were suspended, and the test with us. */
+    watch->quiet += MIN(g_timer_elapsed(watch->since_poll, NULL), 1);
+    g_timer_start(watch->since_poll);
+    if (watch->events_seen != watch->transcript->events) {
+        watch->events_seen = watch->transcript->events;
+        watch->quiet = 0;
+    }
+    const TestRun *test = transcript_running(watch->transcript);
+    /* Building and loading may take any time, and so may the gaps between packages. */
+    if (launch->suite->runner->reports_tests && !test && !(launch->plan && watch->events_seen))
+        return false;
+    if (!launch->timeout && test && watch->quiet > SLOW_SECONDS && !watch->was_slow) {
+        watch->was_slow = true;
+        launch->on_slow(test->id, launch->context);
+    }
+    watch->is_stuck = launch->timeout && watch->quiet > launch->timeout;
+    return watch->is_stuck;
+}
+
+static bool build_command(const Launch *launch, RunnerCommand *command, GError **error)
+{
+    if (!runner_command(launch->suite, launch->shell ? NULL : launch->plan, launch->dir, command,
+                        error))
+        return false;
+    if (launch->shell) {
+        g_ptr_array_unref(command->words);
+        command->words = words_new((const char *[]){ "/bin/sh", "-c", launch->shell, NULL });
+    }
+    return true;
+}
+
+static int open_events(RunnerCommand *command, GError **error)
+{
+    g_autofree char *path = command_write(command, "events.txt", "", error);
+    if (!path)
+        return -1;
+    command_set(command, "BISECT_EVENTS", path);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        error_set_errno(error, "%s", path);
+    return fd;
+}
+
+Transcript *order_launch(const Launch *launch, ProcessResult *result, GError **error)
+{
+    g_auto(RunnerCommand) command = { 0 };
+    int events_fd = build_command(launch, &command, error) ? open_events(&command, error) : -1;
+    if (events_fd < 0)
+        return NULL;
+    g_autoptr(Transcript) transcript = transcript_new();
+    g_autoptr(GTimer) timer = g_timer_new();
+    Watch watch = { launch, transcript, events_fd, .since_poll = timer };
+    watch.events = lines_start(LINE_LIMIT, read_event, &watch);
+    watch.output = lines_start(LINE_LIMIT, read_output, &watch);
+    Process process = {
+        .child = { .argv = (const char *const *)command.words->pdata,
+                   .env = (const char *const *)command.env,
+                   .dir = launch->suite->dir },
+        .kill_timeout = KILL_SECONDS,
+        .on_output = on_output,
+        .is_stuck = is_stuck,
+        .context = &watch,
+    };
+    bool ran = process_run(&process, result, error);
+    read_events(&watch);
+    close(events_fd);
+    lines_clear(&watch.events);
+    lines_clear(&watch.output);
+    transcript_close(transcript);
+    return ran ? g_steal_pointer(&transcript) : NULL;
+}

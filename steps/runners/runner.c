@@ -1,0 +1,62 @@
+#include "steps/runners/runner.h"
+
+#include "src/base/text.h"
+#include "steps/runners/words.h"
+
+#include <string.h>
+
+static const OrderRunner *const runners[] = {
+    &runner_minitest, &runner_rspec, &runner_pytest, &runner_gtest, &runner_go, &runner_list,
+};
+
+const OrderRunner *runner_find(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(runners); i++)
+        if (g_strcmp0(runners[i]->name, name) == 0)
+            return runners[i];
+    return NULL;
+}
+
+const OrderRunner *runner_guess(const char *const *argv)
+{
+    if (g_str_has_suffix(argv[0], ".test") ||
+        (words_name_program(argv, "go") && g_strv_contains(argv, "test")))
+        return &runner_go;
+    for (; *argv; argv++) {
+        if (g_str_has_prefix(*argv, "--gtest_"))
+            return &runner_gtest;
+        if (g_str_has_prefix(*argv, "-test."))
+            return &runner_go;
+    }
+    return &runner_any;
+}
+
+bool runner_command(const TestSuite *suite, const TestPlan *plan, const char *dir,
+                    RunnerCommand *command, GError **error)
+{
+    *command = (RunnerCommand){ words_new(suite->argv), g_get_environ(), dir };
+    command->env = g_environ_unsetenv(command->env, "BISECT_TESTS");
+    return suite->runner->prepare(suite, plan, command, error);
+}
+
+void runner_command_clear(RunnerCommand *command)
+{
+    g_clear_pointer(&command->words, g_ptr_array_unref);
+    g_clear_pointer(&command->env, g_strfreev);
+}
+
+char *runner_reproduce_from_files(const TestSuite *suite, const TestPlan *plan, const char *dir,
+                                  GError **error)
+{
+    g_auto(RunnerCommand) command = { 0 };
+    if (!runner_command(suite, plan, dir, &command, error))
+        return NULL;
+    GPtrArray *words = words_new((const char *[]){ "env", NULL });
+    g_auto(GStrv) ours = g_get_environ();
+    for (char **entry = command.env; *entry; entry++)
+        if (!g_strv_contains((const char *const *)ours, *entry))
+            words_add(words, "%s", *entry);
+    for (guint i = 0; i < command.words->len; i++)
+        words_add(words, "%s", (char *)command.words->pdata[i]);
+    return words_finish(words);
+}

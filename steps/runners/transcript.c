@@ -1,0 +1,90 @@
+#include "steps/runners/transcript.h"
+
+Transcript *transcript_new(void)
+{
+    Transcript *transcript = g_new0(Transcript, 1);
+    transcript->tests = g_array_new(FALSE, FALSE, sizeof(TestRun));
+    transcript->operands = g_ptr_array_new();
+    transcript->options = g_ptr_array_new();
+    transcript->open = g_hash_table_new(NULL, NULL);
+    transcript->texts = g_string_chunk_new(1 << 14);
+    return transcript;
+}
+
+void transcript_free(Transcript *transcript)
+{
+    if (!transcript)
+        return;
+    g_array_unref(transcript->tests);
+    g_ptr_array_unref(transcript->operands);
+    g_ptr_array_unref(transcript->options);
+    g_hash_table_unref(transcript->open);
+    g_string_chunk_free(transcript->texts);
+    g_free(transcript);
+}
+
+const char *transcript_text(Transcript *transcript, const char *text, gssize length)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, length);
+    return g_string_chunk_insert_const(transcript->texts, valid);
+}
+
+TestRun *transcript_start(Transcript *transcript, const char *id)
+{
+    guint index = transcript->tests->len;
+    g_array_append_vals(transcript->tests,
+                        &(TestRun){ .id = id, .seed = transcript->seed, .state = TEST_RUNNING }, 1);
+    g_hash_table_insert(transcript->open, (char *)id, GUINT_TO_POINTER(index));
+    transcript->events++;
+    return transcript_at(transcript, index);
+}
+
+TestRun *transcript_find_open(const Transcript *transcript, const char *id)
+{
+    gpointer index;
+    if (!g_hash_table_lookup_extended(transcript->open, id, NULL, &index))
+        return NULL;
+    return transcript_at(transcript, GPOINTER_TO_UINT(index));
+}
+
+TestRun *transcript_update(Transcript *transcript, const char *id, TestState state, double seconds)
+{
+    TestRun *test = transcript_find_open(transcript, id);
+    if (!test)
+        return NULL;
+    test->state = state;
+    test->seconds = seconds >= 0 && seconds < G_MAXINT ? seconds : 0;
+    test->is_deferred |= state == TEST_WAITING;
+    if (state != TEST_RUNNING && state != TEST_WAITING)
+        g_hash_table_remove(transcript->open, id);
+    transcript->events++;
+    return test;
+}
+
+const TestRun *transcript_running(const Transcript *transcript)
+{
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, transcript->open);
+    for (gpointer index; g_hash_table_iter_next(&iter, NULL, &index);)
+        if (transcript_at(transcript, GPOINTER_TO_UINT(index))->state == TEST_RUNNING)
+            return transcript_at(transcript, GPOINTER_TO_UINT(index));
+    return NULL;
+}
+
+void transcript_end_scope(Transcript *transcript, const char *scope)
+{
+    for (guint i = transcript->tests->len; i && !transcript_at(transcript, i - 1)->scope; i--)
+        transcript_at(transcript, i - 1)->scope = scope;
+    g_hash_table_remove_all(transcript->open);
+}
+
+static int deferred_last(const void *a, const void *b)
+{
+    return ((const TestRun *)a)->is_deferred - ((const TestRun *)b)->is_deferred;
+}
+
+void transcript_close(Transcript *transcript)
+{
+    g_hash_table_remove_all(transcript->open);
+    g_array_sort(transcript->tests, deferred_last); /* stable */
+}

@@ -1,7 +1,7 @@
 /* The report options that leave cases out: `testcase`, `ignore-testcase`, `ignore-excep`,
  * `ignore-non-error` and `result-uuid`. A step is judged again by the cases that remain. */
 #pragma once
-#include "reports/count/view.h"
+#include "reports/count/selection.h"
 
 extern const Option case_view_options[];
 

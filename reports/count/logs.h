@@ -1,6 +1,6 @@
 /* Getting the logs back out of a report. */
 #pragma once
-#include "reports/count/view.h"
+#include "reports/count/selection.h"
 
 #include <stdio.h>
 

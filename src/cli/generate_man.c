@@ -1,4 +1,4 @@
-#include "reports/count/view.h"
+#include "reports/count/selection.h"
 #include "src/cli/generate.h"
 #include "src/cli/help.h"
 #include "steps/step.h"

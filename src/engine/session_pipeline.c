@@ -1,6 +1,6 @@
 #include "src/engine/session_pipeline.h"
 
-#include "reports/count/view.h"
+#include "reports/count/selection.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/text.h"

@@ -1,6 +1,6 @@
 /* What `report` and `compare` do with an artifact service. */
 #pragma once
-#include "reports/count/view.h"
+#include "reports/count/selection.h"
 
 /* For a URL, the path of a download that lasts until the program ends; else the name itself. */
 char *remote_report_fetch(const char *name, GError **error);

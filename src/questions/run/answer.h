@@ -1,6 +1,6 @@
 /* The answer to "how often does this commit fail?" */
 #pragma once
-#include "reports/count/view.h"
+#include "reports/count/selection.h"
 
 /* See docs/commands.md for its keys. A brief answer is enough for text, and far smaller: cases that
  * are only counted there have no name, and those with equal counts are one object. */

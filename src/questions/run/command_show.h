@@ -1,6 +1,6 @@
 /* Showing a report as `run` does, with all its report options. */
 #pragma once
-#include "reports/count/view.h"
+#include "reports/count/selection.h"
 #include "src/cli/command.h"
 
 /* For a command that has more to say. */

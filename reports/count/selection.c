@@ -1,4 +1,4 @@
-#include "reports/count/view.h"
+#include "reports/count/selection.h"
 
 #include "reports/count/case_filter.h"
 #include "src/base/error.h"

@@ -27,7 +27,7 @@ typedef struct {
 } Cell;
 
 typedef struct {
-    const View *view;
+    const Selection *selection;
     Rows boards, values;
     Rows strata; /* a commit and a swept value: only there are boards alike */
     GArray *cells;
@@ -80,11 +80,11 @@ static bool add_batch(const Iteration *like, const Spans *numbers, void *context
                       G_GNUC_UNUSED GError **error)
 {
     Breakdown *breakdown = context;
-    const View *view = breakdown->view;
-    g_autoptr(Spans) chosen = view->only ? spans_within(numbers, view->only) : NULL;
+    const Selection *selection = breakdown->selection;
+    g_autoptr(Spans) chosen = selection->only ? spans_within(numbers, selection->only) : NULL;
     uint64_t count = spans_count(chosen ? chosen : numbers);
-    Verdict verdict = iteration_verdict(like, &view->filter);
-    Counts counts = counts_of(like, &view->filter, count);
+    Verdict verdict = iteration_verdict(like, &selection->filter);
+    Counts counts = counts_of(like, &selection->filter, count);
     g_autofree char *value = sweep_point_label(json_object_get(like->data, "sweep"));
     if (*value)
         add_to(row_named(&breakdown->values, value), counts, verdict, count);
@@ -157,9 +157,9 @@ static void list_rows(Breakdown *breakdown, const Report *report)
     }
 }
 
-void breakdown_add(json_t *answer, const Report *report, const View *view)
+void breakdown_add(json_t *answer, const Report *report, const Selection *selection)
 {
-    Breakdown breakdown = { view, rows_new(), rows_new(), rows_new(),
+    Breakdown breakdown = { selection, rows_new(), rows_new(), rows_new(),
                             g_array_new(false, false, sizeof(Cell)) };
     list_rows(&breakdown, report);
     bool lists_values = breakdown.values.list->len;

@@ -4,4 +4,4 @@
 
 /* Sets "boards" and "sweep" in the answer of a run or bisection, each only if the report has any.
  */
-void breakdown_add(json_t *answer, const Report *report, const View *view);
+void breakdown_add(json_t *answer, const Report *report, const Selection *selection);

@@ -11,7 +11,7 @@ static json_t *parse_details(const Node *node, const Node **culprit, GError **er
                : option_parse_node(&as_switch, node, culprit, error);
 }
 
-const Option case_view_options[] = {
+const Option case_report_options[] = {
     { "testcase", OPTION_TEXT, "GLOBS", .help = "take just these test cases (a list with commas)" },
     { "ignore-testcase", OPTION_TEXT, "GLOBS", .help = "leave out these test cases" },
     { "ignore-excep", OPTION_TEXT, "GLOBS",
@@ -40,7 +40,7 @@ typedef struct {
 } Rules;
 
 struct CaseFilter {
-    const View *view;
+    const Selection *selection;
     Report report;
     GHashTable *rules; /* by step name */
 };
@@ -82,7 +82,7 @@ static Rules *rules_of(CaseFilter *filter, const StepResult *step)
     Rules *rules = g_hash_table_lookup(filter->rules, step->name);
     if (rules)
         return rules;
-    json_t *options = view_step_options(filter->view, step->name, step->cat);
+    json_t *options = selection_step_options(filter->selection, step->name, step->cat);
     rules = g_new(Rules, 1);
     *rules = (Rules){ .step_name = step->name,
                       .options = options,
@@ -245,10 +245,11 @@ static bool adjust(Iteration *iteration, void *filter)
     return true;
 }
 
-CaseFilter *case_filter_new(const Report *report, const View *view)
+CaseFilter *case_filter_new(const Report *report, const Selection *selection)
 {
     CaseFilter *filter = g_new(CaseFilter, 1);
-    *filter = (CaseFilter){ view, *report, g_hash_table_new_full(NULL, NULL, NULL, rules_free) };
+    *filter =
+        (CaseFilter){ selection, *report, g_hash_table_new_full(NULL, NULL, NULL, rules_free) };
     filter->report.adjust = adjust;
     filter->report.adjust_context = filter;
     return filter;

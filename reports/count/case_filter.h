@@ -3,12 +3,12 @@
 #pragma once
 #include "reports/count/selection.h"
 
-extern const Option case_view_options[];
+extern const Option case_report_options[];
 
 typedef struct CaseFilter CaseFilter;
 
 /* Both must outlive it. */
-CaseFilter *case_filter_new(const Report *report, const View *view);
+CaseFilter *case_filter_new(const Report *report, const Selection *selection);
 void case_filter_free(CaseFilter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaseFilter, case_filter_free)
 
@@ -17,5 +17,5 @@ const Report *case_filter_report(const CaseFilter *filter);
 
 void case_filter_apply(CaseFilter *filter, Iteration *iteration);
 
-/* As view_step_options(), but borrowed and worked out once. */
+/* As selection_step_options(), but borrowed and worked out once. */
 const json_t *case_filter_options(CaseFilter *filter, const StepResult *step);

@@ -9,7 +9,7 @@
 
 typedef struct Walk Walk;
 struct Walk {
-    const View *view;
+    const Selection *selection;
     /* `place` is the iteration with its inner ones: "2.1". */
     bool (*step)(const Walk *walk, const StepResult *step, const char *place, GError **error);
     FILE *out;
@@ -31,7 +31,7 @@ static bool visit_iteration(Iteration *iteration, void *context, GError **error)
     walk->number = iteration->number;
     walk->error = error;
     walk->ok = true;
-    iteration_walk(iteration, &walk->view->filter, visit_step, walk);
+    iteration_walk(iteration, &walk->selection->filter, visit_step, walk);
     return walk->ok;
 }
 
@@ -65,14 +65,14 @@ static bool print_raw(const Walk *walk, const StepResult *step, G_GNUC_UNUSED co
     return true;
 }
 
-bool logs_print_raw(const Report *report, const View *view, uint64_t number, FILE *out,
+bool logs_print_raw(const Report *report, const Selection *selection, uint64_t number, FILE *out,
                     GError **error)
 {
     if (!spans_contain(report->numbers, number))
         return fail(error, "%s has no iteration %" PRIu64, report->path, number);
     g_autoptr(Spans) only = spans_new();
     spans_add(only, number, number);
-    return walk_logs(report, only, (Walk){ view, print_raw, .out = out }, error);
+    return walk_logs(report, only, (Walk){ selection, print_raw, .out = out }, error);
 }
 
 static bool put_indented(const char *line, size_t length, void *file, GError **error)
@@ -86,7 +86,7 @@ static bool put_indented(const char *line, size_t length, void *file, GError **e
 static bool print_verbose(const Walk *walk, const StepResult *step, const char *place,
                           GError **error)
 {
-    g_autoptr(json_t) options = view_step_options(walk->view, step->name, step->cat);
+    g_autoptr(json_t) options = selection_step_options(walk->selection, step->name, step->cat);
     if (!json_get_bool(options, "verbose") ||
         (json_get_bool(options, "ignore-non-issue") && step->outcome == OUTCOME_PASSED))
         return true;
@@ -104,10 +104,11 @@ static bool print_verbose(const Walk *walk, const StepResult *step, const char *
     return true;
 }
 
-bool logs_print_verbose(const Report *report, const View *view, FILE *out, GError **error)
+bool logs_print_verbose(const Report *report, const Selection *selection, FILE *out, GError **error)
 {
-    return !view_uses(view, "verbose") ||
-           walk_logs(report, view->only, (Walk){ view, print_verbose, .out = out }, error);
+    return !selection_uses(selection, "verbose") ||
+           walk_logs(report, selection->only, (Walk){ selection, print_verbose, .out = out },
+                     error);
 }
 
 char *name_as_filename(const char *name)
@@ -155,7 +156,7 @@ static bool link_artifacts(const char *dir, const char *target, GError **error)
 
 static bool export_step(const Walk *walk, const StepResult *step, const char *place, GError **error)
 {
-    g_autoptr(json_t) options = view_step_options(walk->view, step->name, step->cat);
+    g_autoptr(json_t) options = selection_step_options(walk->selection, step->name, step->cat);
     const char *root = json_get_text(options, "export-logs");
     if (!root || (json_get_bool(options, "ignore-non-issue") && step->outcome == OUTCOME_PASSED))
         return true;
@@ -180,8 +181,8 @@ static bool export_step(const Walk *walk, const StepResult *step, const char *pl
     return link_artifacts(dir, json_get_text(step->data, "artifacts"), error);
 }
 
-bool logs_export(const Report *report, const View *view, GError **error)
+bool logs_export(const Report *report, const Selection *selection, GError **error)
 {
-    return !view_uses(view, "export-logs") ||
-           walk_logs(report, view->only, (Walk){ view, .step = export_step }, error);
+    return !selection_uses(selection, "export-logs") ||
+           walk_logs(report, selection->only, (Walk){ selection, .step = export_step }, error);
 }

@@ -17,26 +17,26 @@ static const Option basic_options[] = {
     { 0 },
 };
 
-const Option *const view_options[] = { basic_options, case_view_options, NULL };
+const Option *const report_option_tables[] = { basic_options, case_report_options, NULL };
 
-void view_free(View *view)
+void selection_free(Selection *selection)
 {
-    if (!view)
+    if (!selection)
         return;
-    step_filter_clear(&view->filter);
-    if (view->only)
-        g_array_unref(view->only);
-    json_decref(view->overrides);
-    g_free(view);
+    step_filter_clear(&selection->filter);
+    if (selection->only)
+        g_array_unref(selection->only);
+    json_decref(selection->overrides);
+    g_free(selection);
 }
 
-bool view_check_option(const char *text, GError **error)
+bool report_option_check(const char *text, GError **error)
 {
     g_auto(Override) override = override_split(text);
-    const Option *option = option_find(view_options, override.key);
+    const Option *option = option_find(report_option_tables, override.key);
     if (!option)
         error_set(error, "no report option is called '%s'; did you mean '%s'?", override.key,
-                  option_nearest(view_options, override.key));
+                  option_nearest(report_option_tables, override.key));
     g_autoptr(json_t) value = option ? option_parse(option, override.value, error) : NULL;
     if (!value)
         g_prefix_error(error, "-o %s: ", text);
@@ -81,57 +81,60 @@ static bool check_patterns(const GPtrArray *steps, char **patterns, GError **err
     return true;
 }
 
-static bool take_override(View *view, const GPtrArray *steps, const char *text, GError **error)
+static bool take_override(Selection *selection, const GPtrArray *steps, const char *text,
+                          GError **error)
 {
     g_auto(Override) override = override_split(text);
-    if (!view_check_option(text, error))
+    if (!report_option_check(text, error))
         return false;
     bool picks_iterations = same_key(override.key, "iterations");
     if (picks_iterations) {
-        g_clear_pointer(&view->only, g_array_unref);
-        view->only = spans_parse(override.value, NULL);
+        g_clear_pointer(&selection->only, g_array_unref);
+        selection->only = spans_parse(override.value, NULL);
     }
     /* LISA calls the outermost loop "main". */
     return (picks_iterations && g_str_equal(override.pattern, "main")) ||
            check_pattern(steps, override.pattern, error);
 }
 
-View *view_new(const Report *report, const json_t *options, json_t *overrides, GError **error)
+Selection *selection_new(const Report *report, const json_t *options, json_t *overrides,
+                         GError **error)
 {
     const json_t *source =
         json_object_get(options, "allowed-bad") ? options : report_options(report);
     g_autoptr(GPtrArray) steps = report_stored_steps(report);
-    g_autoptr(View) view = g_new(View, 1);
-    *view = (View){ .filter = step_filter_from_options(options),
-                    .allowed_bad = json_get_number(source, "allowed-bad"),
-                    .overrides = json_incref(overrides) };
-    bool ok = check_patterns(steps, view->filter.skip, error) &&
-              check_patterns(steps, view->filter.only, error);
+    g_autoptr(Selection) selection = g_new(Selection, 1);
+    *selection = (Selection){ .filter = step_filter_from_options(options),
+                              .allowed_bad = json_get_number(source, "allowed-bad"),
+                              .overrides = json_incref(overrides) };
+    bool ok = check_patterns(steps, selection->filter.skip, error) &&
+              check_patterns(steps, selection->filter.only, error);
     for (size_t i = 0; ok && i < json_array_size(overrides); i++)
-        ok = take_override(view, steps, json_string_value(json_array_get(overrides, i)), error);
-    return ok ? g_steal_pointer(&view) : NULL;
+        ok =
+            take_override(selection, steps, json_string_value(json_array_get(overrides, i)), error);
+    return ok ? g_steal_pointer(&selection) : NULL;
 }
 
-json_t *view_step_options(const View *view, const char *name, const char *cat)
+json_t *selection_step_options(const Selection *selection, const char *name, const char *cat)
 {
     json_t *values = json_object();
     size_t i;
     json_t *text;
-    json_array_foreach (view->overrides, i, text) {
+    json_array_foreach (selection->overrides, i, text) {
         g_auto(Override) override = override_split(json_string_value(text));
-        const Option *option = option_find(view_options, override.key);
+        const Option *option = option_find(report_option_tables, override.key);
         if (step_matches(override.pattern, name, cat))
             json_object_set_new(values, option->name, option_parse(option, override.value, NULL));
     }
-    options_add_defaults(view_options, values);
+    options_add_defaults(report_option_tables, values);
     return values;
 }
 
-bool view_uses(const View *view, const char *key)
+bool selection_uses(const Selection *selection, const char *key)
 {
-    for (size_t i = 0; i < json_array_size(view->overrides); i++) {
+    for (size_t i = 0; i < json_array_size(selection->overrides); i++) {
         g_auto(Override) override =
-            override_split(json_string_value(json_array_get(view->overrides, i)));
+            override_split(json_string_value(json_array_get(selection->overrides, i)));
         if (same_key(override.key, key))
             return true;
     }

@@ -4,7 +4,7 @@
 
 static void ending_free(void *data)
 {
-    Ending *ending = data;
+    StepEnding *ending = data;
     g_free(ending->what);
     g_array_unref(ending->numbers);
     g_free(ending);
@@ -124,11 +124,11 @@ static void add_cases(StepTally *step, const StepResult *result, uint64_t count)
 static void add_ending(StepTally *step, const StepResult *result, const Spans *numbers)
 {
     g_autofree char *what = step_result_describe(result);
-    Ending *ending = g_hash_table_lookup(step->ending_index, what);
+    StepEnding *ending = g_hash_table_lookup(step->ending_index, what);
     if (!ending) {
-        ending = g_new(Ending, 1);
-        *ending = (Ending){ g_steal_pointer(&what), result->verdict,
-                            result->outcome == OUTCOME_PASSED, spans_new() };
+        ending = g_new(StepEnding, 1);
+        *ending = (StepEnding){ g_steal_pointer(&what), result->verdict,
+                                result->outcome == OUTCOME_PASSED, spans_new() };
         g_ptr_array_add(step->endings, ending);
         g_hash_table_insert(step->ending_index, ending->what, ending);
     }
@@ -291,7 +291,7 @@ static void tally_finish(Tally *tally)
         name_running_cases(step);
         g_ptr_array_extend(tally->cases, step->cases, NULL, NULL);
         for (size_t j = 0; j < step->endings->len; j++)
-            spans_sort(((Ending *)step->endings->pdata[j])->numbers);
+            spans_sort(((StepEnding *)step->endings->pdata[j])->numbers);
     }
     label_cases(tally);
 }

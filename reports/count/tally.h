@@ -8,7 +8,7 @@ typedef struct {
     Verdict verdict;
     bool passed;
     Spans *numbers;
-} Ending;
+} StepEnding;
 
 typedef struct {
     const char *name, *cat, *class_name;
@@ -18,7 +18,7 @@ typedef struct {
     uint64_t verdicts[VERDICT_COUNT];
     uint64_t timed_out, attempts;
     double seconds;     /* summed */
-    GPtrArray *endings; /* of Ending */
+    GPtrArray *endings; /* of StepEnding */
     GHashTable *ending_index;
     GPtrArray *cases; /* of CaseTally; a test step with no parsed cases is itself one */
     GHashTable *case_index;

@@ -70,8 +70,9 @@ static bool export(const Report *report, const Args *args, GError **error)
 
 static int print_log(const Report *report, const Args *args, GError **error)
 {
-    g_autoptr(View) view = view_new(report, args->options, NULL, error);
-    return view && logs_print_raw(report, view, json_get_int(args->options, "log"), stdout, error)
+    g_autoptr(Selection) selection = selection_new(report, args->options, NULL, error);
+    return selection && logs_print_raw(report, selection, json_get_int(args->options, "log"),
+                                       stdout, error)
                ? STATUS_GOOD
                : STATUS_ERROR;
 }
@@ -110,9 +111,10 @@ static Report *open_named(const char *name, const Args *args, GError **error)
 static bool use_service(const Report *report, const Args *args, GError **error)
 {
     json_t *overrides = json_object_get(args->options, "option");
-    g_autoptr(View) view = overrides ? view_new(report, args->options, overrides, NULL) : NULL;
-    return !view || (remote_report_upload(report->path, view, error) &&
-                     remote_report_export(report, view, error));
+    g_autoptr(Selection) selection =
+        overrides ? selection_new(report, args->options, overrides, NULL) : NULL;
+    return !selection || (remote_report_upload(report->path, selection, error) &&
+                          remote_report_export(report, selection, error));
 }
 
 static int run(const Args *args, GError **error)

@@ -20,7 +20,7 @@ static int run(const Args *args, GError **error)
          step_class++)
         describe(step_class);
     puts("Report options, for `report -o`");
-    help_each_option(view_options, help_print_entry);
+    help_each_option(report_option_tables, help_print_entry);
     return STATUS_GOOD;
 }
 

@@ -52,7 +52,7 @@ static void print_classes(void)
     puts(".SS Options of test steps");
     help_each_option(step_class_find("test", NULL)->options, print_entry);
     puts(".SS Report options");
-    help_each_option(view_options, print_entry);
+    help_each_option(report_option_tables, print_entry);
 }
 
 void generate_man(void)

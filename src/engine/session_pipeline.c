@@ -12,13 +12,13 @@ bool apply_overrides(Pipeline *pipeline, const json_t *overrides, json_t *view, 
     json_array_foreach (overrides, i, text) {
         g_auto(Override) override = override_split(json_string_value(text));
         /* `iterations` means a macro's here; when showing a report it picks iterations. */
-        bool is_for_view = view && option_find(view_options, override.key) &&
+        bool is_for_view = view && option_find(report_option_tables, override.key) &&
                            !pipeline_has_option(pipeline, override.key) &&
                            !same_key(override.key, "iterations");
         if (is_for_view)
             json_array_append(view, text);
         if (is_for_view ? !pipeline_check_pattern(pipeline, override.pattern, error) ||
-                              !view_check_option(json_string_value(text), error)
+                              !report_option_check(json_string_value(text), error)
                         : !pipeline_override(pipeline, json_string_value(text), error))
             return false;
     }

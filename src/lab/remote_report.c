@@ -44,7 +44,7 @@ char *remote_report_label(const char *name)
 }
 
 typedef struct {
-    const View *view;
+    const Selection *selection;
     GHashTable *uploads;
     const Iteration *iteration;
     unsigned failures;
@@ -67,7 +67,7 @@ static void export_step(StepResult *step, const char *round, void *context)
     const json_t *upload = source ? g_hash_table_lookup(export->uploads, source) : NULL;
     if (g_strcmp0(json_get_text(upload, "step"), step->name) != 0)
         return;
-    g_autoptr(json_t) options = view_step_options(export->view, step->name, step->cat);
+    g_autoptr(json_t) options = selection_step_options(export->selection, step->name, step->cat);
     const char *root = json_get_text(options, "export-logs");
     if (!root || (json_get_bool(options, "ignore-non-issue") && step->outcome == OUTCOME_PASSED))
         return;
@@ -86,17 +86,17 @@ static bool export_iteration(Iteration *iteration, void *context, G_GNUC_UNUSED 
 {
     Export *export = context;
     export->iteration = iteration;
-    iteration_walk(iteration, &export->view->filter, export_step, export);
+    iteration_walk(iteration, &export->selection->filter, export_step, export);
     return true;
 }
 
-bool remote_report_export(const Report *report, const View *view, GError **error)
+bool remote_report_export(const Report *report, const Selection *selection, GError **error)
 {
-    if (!view_uses(view, "export-logs"))
+    if (!selection_uses(selection, "export-logs"))
         return true;
     g_autoptr(GHashTable) uploads = artifacts_uploaded(report);
-    Export export = { view, .uploads = uploads };
-    Replay replay = { .only = view->only, .iteration = export_iteration, .context = &export };
+    Export export = { selection, .uploads = uploads };
+    Replay replay = { .only = selection->only, .iteration = export_iteration, .context = &export };
     bool ok = !g_hash_table_size(uploads) || report_replay(report, &replay, error);
     if (export.error)
         g_propagate_prefixed_error(ok ? error : NULL, export.error,
@@ -104,23 +104,23 @@ bool remote_report_export(const Report *report, const View *view, GError **error
     return ok && !export.failures;
 }
 
-static json_t *chosen_steps(const Report *report, const View *view)
+static json_t *chosen_steps(const Report *report, const Selection *selection)
 {
     json_t *chosen = json_object();
     g_autoptr(GPtrArray) steps = report_stored_steps(report);
     for (size_t i = 0; i < steps->len; i++) {
         const char *name = json_get_text(steps->pdata[i], "name");
         g_autoptr(json_t) options =
-            view_step_options(view, name, json_get_text(steps->pdata[i], "cat"));
+            selection_step_options(selection, name, json_get_text(steps->pdata[i], "cat"));
         if (json_get_bool(options, "upload-artifact"))
             json_object_set(chosen, name, options);
     }
     return chosen;
 }
 
-bool remote_report_upload(const char *path, const View *view, GError **error)
+bool remote_report_upload(const char *path, const Selection *selection, GError **error)
 {
-    if (!view_uses(view, "upload-artifact"))
+    if (!selection_uses(selection, "upload-artifact"))
         return true;
     if (http_is_url(path))
         return fail(error, "upload-artifact needs a local report, in which to record the URLs");
@@ -131,7 +131,7 @@ bool remote_report_upload(const char *path, const View *view, GError **error)
     if (!authorship_is_ours(report->settings))
         return fail(error, "%s was not made by you, so the files that it names are not uploaded",
                     path);
-    Uploader *uploader = uploader_new(path, chosen_steps(report, view), NULL);
+    Uploader *uploader = uploader_new(path, chosen_steps(report, selection), NULL);
     bool ok = uploader_add_earlier(uploader, report, error) &&
               uploader_close(uploader, journal, error) &&
               (!uploader_failures(uploader) || fail(error, "not every artifact was uploaded"));

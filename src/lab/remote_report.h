@@ -10,7 +10,7 @@ char *remote_report_label(const char *name);
 
 /* For `export-logs`: puts each uploaded archive beside its step's logs or, without `download`, a
  * file with its URL. */
-bool remote_report_export(const Report *report, const View *view, GError **error);
+bool remote_report_export(const Report *report, const Selection *selection, GError **error);
 
 /* For the report option `upload-artifact`: uploads what has not gone, and records where. */
-bool remote_report_upload(const char *path, const View *view, GError **error);
+bool remote_report_upload(const char *path, const Selection *selection, GError **error);

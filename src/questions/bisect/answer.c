@@ -246,7 +246,7 @@ json_t *bisect_answer(const Report *report, GError **error)
     json_object_set_new(answer, "stretches",
                         likeliest_stretches(bisection->history, found->posterior));
     add_next(answer, bisection);
-    breakdown_add(answer, report, &(View){ 0 });
+    breakdown_add(answer, report, &(Selection){ 0 });
     json_object_set_new(answer, "report", json_text(report->path));
     if (!bisect_add_logs(answer, report, bisection, found, error))
         return NULL;

@@ -54,20 +54,20 @@ static bool prune(const char *path, json_t *entry, GError **error)
     return ok || json_get_bool(entry, "live");
 }
 
-json_t *inventory_answer(const char *store, Selection selection, GError **error)
+json_t *inventory_answer(const char *store, ListRequest request, GError **error)
 {
     g_autoptr(json_t) answer =
         json_pack("{sisssos[]}", "schema", 1, "kind", "list", "store", json_text(store), "reports");
     g_autoptr(GPtrArray) paths = store_list(store, NULL);
     double now = (double)g_get_real_time() / G_USEC_PER_SEC;
-    for (size_t i = selection.keep; i < paths->len; i++) {
+    for (size_t i = request.keep; i < paths->len; i++) {
         struct stat status;
         if (stat(paths->pdata[i], &status) < 0 ||
-            (selection.older_than > 0 && now - (double)status.st_mtime < selection.older_than))
+            (request.older_than > 0 && now - (double)status.st_mtime < request.older_than))
             continue;
         json_t *entry = describe(paths->pdata[i], &status);
         json_array_append_new(json_object_get(answer, "reports"), entry);
-        if (selection.prune && !prune(paths->pdata[i], entry, error))
+        if (request.prune && !prune(paths->pdata[i], entry, error))
             return NULL;
     }
     return g_steal_pointer(&answer);

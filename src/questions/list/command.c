@@ -18,19 +18,19 @@ static const Renderer renderers[] = { { "text", text_list }, { 0 } };
 static int run(const Args *args, GError **error)
 {
     const json_t *age = json_object_get(args->options, "older-than");
-    Selection selection = { .older_than = json_number_value(age),
+    ListRequest request = { .older_than = json_number_value(age),
                             .keep = json_get_int(args->options, "keep"),
                             .prune = json_get_bool(args->options, "prune") };
-    if (age && selection.older_than == 0) {
+    if (age && request.older_than == 0) {
         error_set(error, "--older-than takes a time above 0, such as 30d");
         return STATUS_ERROR;
     }
-    if (selection.prune && !age && !json_object_get(args->options, "keep")) {
+    if (request.prune && !age && !json_object_get(args->options, "keep")) {
         error_set(error, "--prune needs --older-than TIME or --keep N");
         return STATUS_ERROR;
     }
     g_autofree char *store = current_store();
-    g_autoptr(json_t) answer = inventory_answer(store, selection, error);
+    g_autoptr(json_t) answer = inventory_answer(store, request, error);
     return answer && answer_print(answer, args, renderers, error) ? STATUS_GOOD : STATUS_ERROR;
 }
 

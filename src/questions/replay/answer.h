@@ -3,4 +3,5 @@
 #include "reports/count/selection.h"
 
 /* Makes run_answer()'s object that of a replay: see docs/replay.md for the keys. */
-bool replay_answer_add(json_t *answer, const Report *report, const View *view, GError **error);
+bool replay_answer_add(json_t *answer, const Report *report, const Selection *selection,
+                       GError **error);

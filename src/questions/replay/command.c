@@ -22,24 +22,26 @@ static const Option replay_flags[] = {
 static const Option *const flags[] = { replay_flags, pipeline_flags, session_flags,
                                        case_format_flags, NULL };
 
-static bool show_view(const Report *report, const View *view, const Args *args, GError **error)
+static bool show_selection(const Report *report, const Selection *selection, const Args *args,
+                           GError **error)
 {
     static const RunSupplement changes = { replay_answer_add, text_replay };
-    return run_show(report, view, &changes, args, error) != STATUS_ERROR;
+    return run_show(report, selection, &changes, args, error) != STATUS_ERROR;
 }
 
 static int show(const Report *report, const Args *args, GError **error)
 {
-    g_autoptr(View) view =
-        view_new(report, args->options, json_object_get(args->options, "option"), error);
-    return view && show_view(report, view, args, error) ? STATUS_GOOD : STATUS_ERROR;
+    g_autoptr(Selection) selection =
+        selection_new(report, args->options, json_object_get(args->options, "option"), error);
+    return selection && show_selection(report, selection, args, error) ? STATUS_GOOD : STATUS_ERROR;
 }
 
 static int conclude(Session *session, LoopEnd end, const Args *args, GError **error)
 {
     g_autoptr(Report) report = session_end(session, error);
-    g_autoptr(View) view = report ? view_new(report, NULL, session->view, error) : NULL;
-    if (!view || !show_view(report, view, args, error))
+    g_autoptr(Selection) selection =
+        report ? selection_new(report, NULL, session->view, error) : NULL;
+    if (!selection || !show_selection(report, selection, args, error))
         return STATUS_ERROR;
     g_autofree char *command = session_resume_command(session);
     if (end != LOOP_DONE && end != LOOP_INTERRUPTED)

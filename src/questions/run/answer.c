@@ -39,7 +39,7 @@ static json_t *endings_answer(const StepTally *step)
 {
     json_t *endings = json_array();
     for (size_t i = 0; i < step->endings->len; i++) {
-        const Ending *ending = step->endings->pdata[i];
+        const StepEnding *ending = step->endings->pdata[i];
         json_t *item = json_pack("{sosssb}", "what", json_text(ending->what), "verdict",
                                  verdict_name(ending->verdict), "passed", ending->passed);
         set_numbers(item, "iterations", ending->numbers);
@@ -49,7 +49,7 @@ static json_t *endings_answer(const StepTally *step)
     return endings;
 }
 
-static json_t *step_answer(const StepTally *step, const json_t *stored, const View *view)
+static json_t *step_answer(const StepTally *step, const json_t *stored, const Selection *selection)
 {
     uint64_t runs = 0;
     for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
@@ -63,12 +63,12 @@ static json_t *step_answer(const StepTally *step, const json_t *stored, const Vi
     json_set_count(answer, "trials", step->attempts);
     json_object_set_new(answer, "mean_seconds", json_finite(step->seconds / (double)runs));
     json_object_set_new(answer, "endings", endings_answer(step));
-    json_object_set_new(answer, "show", view_step_options(view, step->name, step->cat));
+    json_object_set_new(answer, "show", selection_step_options(selection, step->name, step->cat));
     return answer;
 }
 
 /* In the pipeline's order; a merged report may hold others, which go last. */
-static json_t *steps_answer(const Report *report, const View *view, const Tally *tally)
+static json_t *steps_answer(const Report *report, const Selection *selection, const Tally *tally)
 {
     json_t *steps = json_array();
     g_autoptr(GPtrArray) stored = report_stored_steps(report);
@@ -80,7 +80,7 @@ static json_t *steps_answer(const Report *report, const View *view, const Tally 
                                            g_intern_string(json_get_text(settings, "name")))
                      : tally->steps->pdata[i - stored->len];
         if (step && g_hash_table_add(listed, step))
-            json_array_append_new(steps, step_answer(step, settings, view));
+            json_array_append_new(steps, step_answer(step, settings, selection));
     }
     return steps;
 }
@@ -118,12 +118,12 @@ static void add_cases(json_t *cases, const StepTally *step, bool shares_quiet)
     }
 }
 
-static json_t *cases_answer(const View *view, const Tally *tally, bool is_brief)
+static json_t *cases_answer(const Selection *selection, const Tally *tally, bool is_brief)
 {
     json_t *cases = json_array();
     for (size_t i = 0; i < tally->steps->len; i++) {
         const StepTally *step = tally->steps->pdata[i];
-        g_autoptr(json_t) show = view_step_options(view, step->name, step->cat);
+        g_autoptr(json_t) show = selection_step_options(selection, step->name, step->cat);
         add_cases(cases, step, is_brief && quiet_cases_are_counted(show, step->cases->len));
     }
     return cases;
@@ -159,27 +159,28 @@ Verdict run_verdict(const Report *report, const Tally *tally, double allowed_bad
     return MAX(compared, apart);
 }
 
-json_t *run_answer(const Report *report, const View *view, const Tally *tally, bool is_brief)
+json_t *run_answer(const Report *report, const Selection *selection, const Tally *tally,
+                   bool is_brief)
 {
     json_t *baseline = NULL;
     json_t *answer =
         json_pack("{sissss}", "schema", 1, "kind", "run", "verdict",
-                  verdict_name(run_verdict(report, tally, view->allowed_bad, &baseline)));
+                  verdict_name(run_verdict(report, tally, selection->allowed_bad, &baseline)));
     json_set_count(answer, "iterations", tally_iterations(tally));
     json_t *verdicts = json_object();
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         if (verdict != VERDICT_YIELD)
             json_set_count(verdicts, verdict_name(verdict), tally->verdicts[verdict]);
     json_object_set_new(answer, "verdicts", verdicts);
-    json_object_set_new(answer, "allowed_bad", json_real(baseline ? 0 : view->allowed_bad));
+    json_object_set_new(answer, "allowed_bad", json_real(baseline ? 0 : selection->allowed_bad));
     json_set_count(answer, "earlier_aborts", tally->overcome);
     set_numbers(answer, "set_aside", report->aside);
     json_object_set_new(answer, "mean_seconds",
                         json_finite(tally->seconds / (double)tally->finished));
     set_provenance(answer, report, tally);
-    json_object_set_new(answer, "steps", steps_answer(report, view, tally));
-    json_object_set_new(answer, "cases", cases_answer(view, tally, is_brief));
-    breakdown_add(answer, report, view);
+    json_object_set_new(answer, "steps", steps_answer(report, selection, tally));
+    json_object_set_new(answer, "cases", cases_answer(selection, tally, is_brief));
+    breakdown_add(answer, report, selection);
     if (baseline)
         json_object_set_new(answer, "baseline", baseline);
     return answer;

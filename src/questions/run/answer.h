@@ -4,7 +4,8 @@
 
 /* See docs/commands.md for its keys. A brief answer is enough for text, and far smaller: cases that
  * are only counted there have no name, and those with equal counts are one object. */
-json_t *run_answer(const Report *report, const View *view, const Tally *tally, bool is_brief);
+json_t *run_answer(const Report *report, const Selection *selection, const Tally *tally,
+                   bool is_brief);
 
 /* Whether text only counts a step's cases that had no failure or error. `show` holds its report
  * options. */

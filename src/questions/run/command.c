@@ -30,9 +30,9 @@ static const Option *const flags[] = { run_flags,     baseline_flags,    pipelin
 
 static int show(const Report *report, const Args *args, GError **error)
 {
-    g_autoptr(View) view =
-        view_new(report, args->options, json_object_get(args->options, "option"), error);
-    return view ? run_show(report, view, NULL, args, error) : STATUS_ERROR;
+    g_autoptr(Selection) selection =
+        selection_new(report, args->options, json_object_get(args->options, "option"), error);
+    return selection ? run_show(report, selection, NULL, args, error) : STATUS_ERROR;
 }
 
 static void list_steps(const json_t *steps, int indent, Page *page)
@@ -77,8 +77,9 @@ static int dry_run(const Session *session, const Args *args, GError **error)
 static int conclude(Session *session, LoopEnd end, const Args *args, GError **error)
 {
     g_autoptr(Report) report = session_end(session, error);
-    g_autoptr(View) view = report ? view_new(report, NULL, session->view, error) : NULL;
-    int status = view ? run_show(report, view, NULL, args, error) : STATUS_ERROR;
+    g_autoptr(Selection) selection =
+        report ? selection_new(report, NULL, session->view, error) : NULL;
+    int status = selection ? run_show(report, selection, NULL, args, error) : STATUS_ERROR;
     if (status == STATUS_ERROR)
         return status;
     g_autofree char *command = session_resume_command(session);

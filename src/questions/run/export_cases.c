@@ -10,7 +10,7 @@
 
 typedef struct {
     CaseFilter *filter;
-    const View *view;
+    const Selection *selection;
     const char *path;
     GHashTable *taken; /* steps of this iteration */
 } Export;
@@ -40,19 +40,20 @@ static bool adjust(Iteration *iteration, void *context)
     Export *export = context;
     case_filter_apply(export->filter, iteration);
     g_hash_table_remove_all(export->taken);
-    iteration_walk(iteration, &export->view->filter, take_step, export);
+    iteration_walk(iteration, &export->selection->filter, take_step, export);
     iteration_walk(iteration, NULL, strip_step, export);
-    return !export->view->only || spans_contain(export->view->only, iteration->number);
+    return !export->selection->only || spans_contain(export->selection->only, iteration->number);
 }
 
-static bool write_db(CaseFilter *filter, const View *view, const char *path, GError **error)
+static bool write_db(CaseFilter *filter, const Selection *selection, const char *path,
+                     GError **error)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     Report source = *case_filter_report(filter);
     g_autoptr(json_t) header = source.header = json_copy(source.header);
     json_object_set_new(header, "exported_cases", json_true());
     source.adjust = adjust;
-    source.adjust_context = &(Export){ filter, view, path, taken };
+    source.adjust_context = &(Export){ filter, selection, path, taken };
     g_autoptr(GPtrArray) reports = g_ptr_array_new();
     g_ptr_array_add(reports, &source);
 
@@ -70,16 +71,17 @@ static bool write_db(CaseFilter *filter, const View *view, const char *path, GEr
     return merge_reports(reports, path, true, &(Merged){ 0 }, error);
 }
 
-bool case_export_db(CaseFilter *filter, const View *view, const Tally *tally, GError **error)
+bool case_export_db(CaseFilter *filter, const Selection *selection, const Tally *tally,
+                    GError **error)
 {
     g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < tally->steps->len; i++) {
         const StepTally *step = tally->steps->pdata[i];
-        g_autoptr(json_t) options = view_step_options(view, step->name, step->cat);
+        g_autoptr(json_t) options = selection_step_options(selection, step->name, step->cat);
         const char *path = json_get_text(options, "export-db");
         if (!step->is_test || !path || !g_hash_table_add(written, g_strdup(path)))
             continue;
-        if (!(*path ? write_db(filter, view, path, error)
+        if (!(*path ? write_db(filter, selection, path, error)
                     : fail(error, "it needs a file's name"))) {
             g_prefix_error(error, "export-db: ");
             return false;
@@ -90,7 +92,7 @@ bool case_export_db(CaseFilter *filter, const View *view, const Tally *tally, GE
 
 typedef struct {
     CaseFilter *filter;
-    const View *view;
+    const Selection *selection;
     const Iteration *iteration;
     GHashTable *uploads;
     json_t *shown;
@@ -132,7 +134,7 @@ static bool list_iteration(Iteration *iteration, void *context, G_GNUC_UNUSED GE
 {
     Listing *listing = context;
     listing->iteration = iteration;
-    iteration_walk(iteration, &listing->view->filter, list_step, listing);
+    iteration_walk(iteration, &listing->selection->filter, list_step, listing);
     return true;
 }
 
@@ -146,16 +148,18 @@ static bool append_keys(const char *name, json_t *paths, GError **error)
     return fclose(file) == 0 || fail_errno(error, "dump-artifact-dirs: cannot write '%s'", name);
 }
 
-bool case_export_artifacts(json_t *answer, CaseFilter *filter, const View *view, GError **error)
+bool case_export_artifacts(json_t *answer, CaseFilter *filter, const Selection *selection,
+                           GError **error)
 {
-    if (!view_uses(view, "show-artifact-dirs") && !view_uses(view, "dump-artifact-dirs") &&
-        !view_uses(view, "verbose"))
+    if (!selection_uses(selection, "show-artifact-dirs") &&
+        !selection_uses(selection, "dump-artifact-dirs") && !selection_uses(selection, "verbose"))
         return true;
     g_autoptr(json_t) dumps = json_object();
     g_autoptr(GHashTable) uploads = artifacts_uploaded(case_filter_report(filter));
-    Listing listing = { filter, view, .uploads = uploads, .shown = json_array(), .dumps = dumps };
+    Listing listing = { filter, selection, .uploads = uploads, .shown = json_array(),
+                        .dumps = dumps };
     json_object_set_new(answer, "artifacts", listing.shown);
-    Replay replay = { .only = view->only, .iteration = list_iteration, .context = &listing };
+    Replay replay = { .only = selection->only, .iteration = list_iteration, .context = &listing };
     if (!report_replay(case_filter_report(filter), &replay, error))
         return false;
     const char *name;

@@ -82,9 +82,9 @@ static json_t *answer_of(const Report *report, const Args *args, GError **error)
 
 static int show_answer(const Report *report, json_t *overrides, const Args *args, GError **error)
 {
-    g_autoptr(View) view = view_new(report, NULL, overrides, error);
+    g_autoptr(Selection) selection = selection_new(report, NULL, overrides, error);
     g_autoptr(json_t) answer =
-        view && logs_export(report, view, error) ? answer_of(report, args, error) : NULL;
+        selection && logs_export(report, selection, error) ? answer_of(report, args, error) : NULL;
     if (!answer || !answer_print(answer, args, renderers, error))
         return STATUS_ERROR;
     return json_get_bool(answer, "all_located") ? STATUS_GOOD : STATUS_UNTESTABLE;

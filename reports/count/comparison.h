@@ -3,7 +3,7 @@
 #include "reports/count/pairing.h"
 #include "stats/correction.h"
 
-/* The enums follow the order of the names. */
+/* The choices of --test and --correction, in the order of the enums. */
 #define TEST_NAMES "fisher|boschloo|barnard"
 #define CORRECTION_NAMES "holm|fdr|none"
 typedef enum { TEST_FISHER, TEST_BOSCHLOO, TEST_BARNARD } ExactTest;
@@ -22,28 +22,48 @@ typedef struct {
     PairingOptions pairing;
 } CompareOptions;
 
+/* The most notable first. */
 typedef enum {
-    CHANGE_UNTESTED, /* there are no passes or failures to set against each other */
-    CHANGE_NOT_SIGNIFICANT,
-    CHANGE_IMPROVEMENT,
     CHANGE_REGRESSION,
     CHANGE_BROKEN, /* it used to pass, and now only errors */
+    CHANGE_IMPROVEMENT,
+    CHANGE_NOT_SIGNIFICANT,
+    CHANGE_ONLY_NEW,
+    CHANGE_ONLY_OLD,
+    CHANGE_UNTESTED, /* there are no passes or failures to set against each other */
     CHANGE_COUNT,
 } Change;
 
+/* As JSON, CSV and JUnit spell them. */
+extern const char *const change_names[CHANGE_COUNT];
+
+/* The numbers are 0 for a case that only one side has. */
 typedef struct {
     const Pair *pair;
+    Change change;
     double p, p_adjusted;
     double delta; /* the new failure rate minus the old */
     Interval delta_interval;
-    Change change;
-} Finding;
+} ComparedCase;
+
+static inline bool change_is_significant(Change change)
+{
+    return change == CHANGE_REGRESSION || change == CHANGE_IMPROVEMENT;
+}
+
+/* Whether both sides have a failure rate, so that `delta` means something. */
+static inline bool change_is_tested(Change change)
+{
+    return change_is_significant(change) || change == CHANGE_NOT_SIGNIFICANT;
+}
 
 typedef struct {
     const Sample *sides[SIDE_COUNT]; /* borrowed, like the lists in the options */
     CompareOptions options;
     Pairing *pairing;
-    GArray *findings; /* of Finding, for each case that both sides have */
+    /* First the cases that both sides have, then those only in old, then those only in new. */
+    ComparedCase *cases;
+    size_t n_shared, n_cases;
     size_t changes[CHANGE_COUNT];
 } Comparison;
 
@@ -56,6 +76,29 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 /* BAD for a regression or a broken case, UNTESTABLE with nothing to compare, else GOOD. */
 Verdict comparison_verdict(const Comparison *comparison);
 
-/* The answer, as docs/compare.md describes it. A brief one is enough for text, and far smaller:
- * cases that are only counted there have no name, and those with equal counts are one object. */
-json_t *comparison_to_json(const Comparison *comparison, bool is_brief);
+/* Only an answer needs the rest, so it is worked out on demand. */
+
+/* The iterations that it takes to confirm a fix; 0 if no number will do. */
+typedef struct {
+    uint64_t at_old_rate; /* if the old rate returns exactly */
+    uint64_t with_power;  /* for DEFAULT_POWER */
+} FixRuns;
+
+/* False, unless the case is one to show and its failure rate rose. */
+bool comparison_fix_runs(const Comparison *comparison, const ComparedCase *item, FixRuns *runs);
+
+/* The p-value of a change in how often the case ends in an error; NaN if there is no change. */
+double compared_case_error_p(const ComparedCase *item);
+
+typedef struct {
+    const char *name;
+    Counts iterations[SIDE_COUNT];
+    double p; /* for failing more than the other boards */
+    bool is_outlier;
+} ComparedBoard;
+
+/* Of ComparedBoard; empty unless the sides are compared board by board. */
+GArray *comparison_boards(const Comparison *comparison);
+
+/* Sentences that a reader of the comparison should see. Free with g_strfreev(). */
+char **comparison_notes(const Comparison *comparison);

@@ -1,12 +1,12 @@
 #include "reports/count/gate.h"
 
-#include "reports/count/comparison.h"
 #include "stats/fisher.h"
 #include "stats/sequential.h"
 
 struct Gate {
     Sample *baseline, *run;
     double alpha;
+    Comparison *final;
 };
 
 void gate_store(json_t *settings, const Sample *baseline)
@@ -30,6 +30,7 @@ void gate_free(Gate *gate)
 {
     if (!gate)
         return;
+    comparison_free(gate->final);
     sample_free(gate->baseline);
     sample_free(gate->run);
     g_free(gate);
@@ -80,10 +81,10 @@ static const char *unvouched_in(const SampleStep *step, GHashTable *tested, bool
 static const char *find_unvouched(const Gate *gate, const Comparison *comparison)
 {
     g_autoptr(GHashTable) tested = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < comparison->findings->len; i++) {
-        const Finding *finding = &g_array_index(comparison->findings, Finding, i);
-        if (finding->change != CHANGE_UNTESTED)
-            g_hash_table_add(tested, (void *)finding->pair->name);
+    for (size_t i = 0; i < comparison->n_shared; i++) {
+        const ComparedCase *item = &comparison->cases[i];
+        if (item->change != CHANGE_UNTESTED)
+            g_hash_table_add(tested, (void *)item->pair->name);
     }
     const char *name = NULL;
     for (size_t i = 0; i < gate->run->boards->len; i++) {
@@ -98,13 +99,13 @@ static const char *find_unvouched(const Gate *gate, const Comparison *comparison
 static bool is_blind(const Comparison *comparison)
 {
     bool rose = false;
-    for (size_t i = 0; i < comparison->findings->len; i++) {
-        const Finding *finding = &g_array_index(comparison->findings, Finding, i);
-        Counts all_failed = { .failed = counts_total(pair_counts(finding->pair, SIDE_NEW)) };
-        if (fisher_greater(pair_counts(finding->pair, SIDE_OLD), all_failed) <=
+    for (size_t i = 0; i < comparison->n_shared; i++) {
+        const ComparedCase *item = &comparison->cases[i];
+        Counts all_failed = { .failed = counts_total(pair_counts(item->pair, SIDE_NEW)) };
+        if (fisher_greater(pair_counts(item->pair, SIDE_OLD), all_failed) <=
             comparison->options.alpha)
             return false;
-        rose |= finding->delta > 0;
+        rose |= item->delta > 0;
     }
     return rose;
 }
@@ -123,16 +124,15 @@ static bool cannot_be_good(Gate *gate, const Comparison *comparison)
     return true;
 }
 
-Verdict gate_verdict(Gate *gate, json_t **answer)
+Verdict gate_verdict(Gate *gate, const Comparison **comparison)
 {
     double level = sequential_final_level(gate->alpha);
-    g_autoptr(Comparison) comparison = compare_at(gate, level);
+    gate->final = compare_at(gate, level);
+    if (comparison)
+        *comparison = gate->final;
     sample_note(gate->run, "Of alpha=%g, this test has %g; the rest pays for stopping early.",
                 gate->alpha, level);
-    Verdict verdict = comparison_verdict(comparison);
-    if (verdict == VERDICT_GOOD && cannot_be_good(gate, comparison))
-        verdict = VERDICT_UNTESTABLE;
-    if (answer)
-        *answer = comparison_to_json(comparison, false);
-    return verdict;
+    Verdict verdict = comparison_verdict(gate->final);
+    return verdict == VERDICT_GOOD && cannot_be_good(gate, gate->final) ? VERDICT_UNTESTABLE
+                                                                        : verdict;
 }

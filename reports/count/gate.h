@@ -2,7 +2,7 @@
  * The baseline's counts are kept in the report's settings, so the report alone gives the verdict.
  */
 #pragma once
-#include "reports/count/sample.h"
+#include "reports/count/comparison.h"
 
 typedef struct Gate Gate;
 
@@ -20,6 +20,6 @@ Sample *gate_sample(Gate *gate);
 /* Adds an iteration. True if the run may stop, as its verdict is now bad. */
 bool gate_add(Gate *gate, const Iteration *iteration);
 
-/* The verdict if the run ends here, and the comparison behind it if wanted. Failures that the
- * baseline cannot vouch for make it untestable, never good. */
-Verdict gate_verdict(Gate *gate, json_t **comparison);
+/* The verdict when the run has ended; call it once. Failures that the baseline cannot vouch for
+ * make it untestable, never good. Lends the comparison behind it, unless `comparison` is NULL. */
+Verdict gate_verdict(Gate *gate, const Comparison **comparison);

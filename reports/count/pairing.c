@@ -19,7 +19,7 @@ typedef struct {
     unsigned board;          /* its place among the pairing's */
     const char *step, *name; /* case_name_intern() */
     const uint64_t *counts;
-} Entry;
+} SideCounts;
 
 static const SampleBoard *board_at(const Sample *sample, size_t index)
 {
@@ -120,7 +120,7 @@ static const char *joined(const char *first, const char *second, const char *thi
     return case_name_intern(name);
 }
 
-static void list_counts(GArray *entries, Entry entry, const char *name, const uint64_t *counts)
+static void list_counts(GArray *entries, SideCounts entry, const char *name, const uint64_t *counts)
 {
     entry.name = name;
     entry.counts = counts;
@@ -129,7 +129,8 @@ static void list_counts(GArray *entries, Entry entry, const char *name, const ui
 
 /* A suite that has begun to crash would show no change in its cases, so crashes are a case of
  * their own. Where a side parses no results, the step is compared as a whole. */
-static void list_step(const Matcher *matcher, const SampleStep *step, Entry entry, GArray *entries)
+static void list_step(const Matcher *matcher, const SampleStep *step, SideCounts entry,
+                      GArray *entries)
 {
     unsigned traits = traits_of(matcher, step);
     bool is_suite = traits & OLD_SUITE && traits & NEW_SUITE;
@@ -152,14 +153,14 @@ static void list_entries(const Matcher *matcher, const Sample *sample, Side side
 {
     for (size_t i = 0; i < sample->boards->len; i++) {
         const SampleBoard *board = board_at(sample, i);
-        Entry entry = { .side = side };
+        SideCounts entry = { .side = side };
         g_ptr_array_find(matcher->pairing->boards, board->name, &entry.board);
         for (size_t j = 0; j < board->steps->len; j++)
             list_step(matcher, board->steps->pdata[j], entry, entries);
     }
 }
 
-static void notice_ambiguity(Matcher *matcher, const Entry *entry)
+static void notice_ambiguity(Matcher *matcher, const SideCounts *entry)
 {
     const char *first = g_hash_table_lookup(matcher->step_of[entry->side], entry->name);
     if (!first)
@@ -189,7 +190,7 @@ static Pair *pair_named(Matcher *matcher, const char *name)
     return pair;
 }
 
-static void add_entry(Matcher *matcher, const Entry *entry)
+static void add_entry(Matcher *matcher, const SideCounts *entry)
 {
     const char *label = entry->name;
     if (g_hash_table_contains(matcher->ambiguous, entry->name))
@@ -228,15 +229,15 @@ Pairing *pairing_new(const Sample *old, const Sample *new, const PairingOptions 
     Matcher matcher = { options,   tags, pairing, suite, step_traits, { old_steps, new_steps },
                         ambiguous, pairs };
 
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(SideCounts));
     for (Side side = 0; side < SIDE_COUNT; side++)
         survey_steps(&matcher, sides[side], side);
     for (Side side = 0; side < SIDE_COUNT; side++)
         list_entries(&matcher, sides[side], side, entries);
     for (size_t i = 0; i < entries->len; i++)
-        notice_ambiguity(&matcher, &g_array_index(entries, Entry, i));
+        notice_ambiguity(&matcher, &g_array_index(entries, SideCounts, i));
     for (size_t i = 0; i < entries->len; i++)
-        add_entry(&matcher, &g_array_index(entries, Entry, i));
+        add_entry(&matcher, &g_array_index(entries, SideCounts, i));
     g_ptr_array_sort(pairing->pairs, by_name);
     return pairing;
 }

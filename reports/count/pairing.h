@@ -5,6 +5,11 @@
 
 typedef enum { SIDE_OLD, SIDE_NEW, SIDE_COUNT } Side;
 
+static inline const char *side_name(Side side)
+{
+    return side == SIDE_OLD ? "old" : "new";
+}
+
 typedef struct {
     char **remove_tags; /* "board" makes "test[board=juno]" the case "test"; may be NULL */
     char **only_cases;  /* globs; NULL: every case */
@@ -32,4 +37,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pairing, pairing_free)
 static inline Counts pair_counts(const Pair *pair, Side side)
 {
     return (Counts){ pair->counts[side][OUTCOME_FAILED], pair->counts[side][OUTCOME_PASSED] };
+}
+
+/* The same with errors as `failed`, and passes and failures alike as `passed`. */
+static inline Counts pair_errors(const Pair *pair, Side side)
+{
+    return (Counts){ pair->counts[side][OUTCOME_ERROR], counts_total(pair_counts(pair, side)) };
 }

@@ -22,12 +22,12 @@ static void board_free(void *data)
 Sample *sample_new(const char *name, const StepFilter *filter)
 {
     Sample *sample = g_new(Sample, 1);
-    *sample = (Sample){ .name = g_strdup(name),
+    *sample = (Sample){ .name = g_utf8_make_valid(name, -1),
                         .filter = filter,
                         .boards = g_ptr_array_new_with_free_func(board_free),
                         .commits = g_ptr_array_new(),
                         .categories = g_hash_table_new(NULL, NULL),
-                        .notes = json_array() };
+                        .notes = g_ptr_array_new_with_free_func(g_free) };
     return sample;
 }
 
@@ -39,7 +39,7 @@ void sample_free(Sample *sample)
     g_ptr_array_unref(sample->boards);
     g_ptr_array_unref(sample->commits);
     g_hash_table_unref(sample->categories);
-    json_decref(sample->notes);
+    g_ptr_array_unref(sample->notes);
     g_free(sample);
 }
 
@@ -49,7 +49,7 @@ void sample_note(Sample *sample, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    json_array_append_new(sample->notes, json_text(text));
+    g_ptr_array_add(sample->notes, g_utf8_make_valid(text, -1));
 }
 
 static SampleBoard *board_of(Sample *sample, const char *name)
@@ -100,7 +100,7 @@ typedef struct {
     Sample *sample;
     SampleBoard *board;
     uint64_t count;
-} Adding;
+} SampleBatch;
 
 static Outcome outcome_besides_cases(const StepResult *result)
 {
@@ -112,13 +112,13 @@ static Outcome outcome_besides_cases(const StepResult *result)
 
 static void add_step(StepResult *result, G_GNUC_UNUSED const char *round, void *context)
 {
-    const Adding *adding = context;
+    const SampleBatch *batch = context;
     size_t size = case_set_size(result->cases);
     if (!size && (!result->is_test || (result->cases && result->verdict == VERDICT_NA)))
         return;
-    SampleStep *step = step_of(adding->board, result->name);
-    step->counts[result->outcome] += adding->count;
-    adding->sample->has_cases |= size > 0;
+    SampleStep *step = step_of(batch->board, result->name);
+    step->counts[result->outcome] += batch->count;
+    batch->sample->has_cases |= size > 0;
     Outcome own = size ? outcome_besides_cases(result) : result->outcome;
     /* Cases mostly come in the order they did before, which spares the look-up. */
     for (size_t i = 0, position = 0; i < size; i++, position++) {
@@ -128,10 +128,10 @@ static void add_step(StepResult *result, G_GNUC_UNUSED const char *round, void *
         if (seen->counts[OUTCOME_FAILED] && case_at(step, position)->unnamed)
             own = OUTCOME_FAILED;
         for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-            case_at(step, position)->counts[outcome] += adding->count * seen->counts[outcome];
+            case_at(step, position)->counts[outcome] += batch->count * seen->counts[outcome];
     }
     step->is_suite |= size || step_result_besides_cases(result) != VERDICT_NA;
-    step->own[own] += adding->count;
+    step->own[own] += batch->count;
 }
 
 static void meet_step(StepResult *result, G_GNUC_UNUSED const char *round, void *categories)
@@ -169,17 +169,17 @@ void sample_add(Sample *sample, const Iteration *like, uint64_t count)
 {
     if (!count)
         return;
-    Adding adding = { sample, board_of(sample, like->target), count };
+    SampleBatch batch = { sample, board_of(sample, like->target), count };
     Verdict verdict = iteration_verdict(like, sample->filter);
-    *(verdict == VERDICT_GOOD  ? &adding.board->iterations.passed
-      : verdict == VERDICT_BAD ? &adding.board->iterations.failed
+    *(verdict == VERDICT_GOOD  ? &batch.board->iterations.passed
+      : verdict == VERDICT_BAD ? &batch.board->iterations.failed
                                : &sample->unjudged) += count;
     sample->iterations += count;
     sample->dirty |= like->dirty;
     if (like->commit && !g_ptr_array_find(sample->commits, like->commit, NULL))
         g_ptr_array_add(sample->commits, (void *)like->commit);
     iteration_walk(like, NULL, meet_step, sample->categories);
-    iteration_walk(like, sample->filter, add_step, &adding);
+    iteration_walk(like, sample->filter, add_step, &batch);
 }
 
 typedef struct {
@@ -187,36 +187,36 @@ typedef struct {
     const char *commit;
     IdSet *seen;
     uint64_t dirty; /* iterations left out for not being of `commit` as it is */
-} Reading;
+} SampleReader;
 
 static bool add_batch(const Iteration *like, const Spans *numbers, void *context,
                       G_GNUC_UNUSED GError **error)
 {
-    Reading *reading = context;
-    if (reading->commit && g_strcmp0(like->commit, reading->commit) != 0)
+    SampleReader *reader = context;
+    if (reader->commit && g_strcmp0(like->commit, reader->commit) != 0)
         return true;
-    if (reading->commit && like->dirty) {
-        reading->dirty += spans_count(numbers);
+    if (reader->commit && like->dirty) {
+        reader->dirty += spans_count(numbers);
         return true;
     }
     g_autoptr(Spans) chosen =
-        reading->sample->only ? spans_within(numbers, reading->sample->only) : NULL;
+        reader->sample->only ? spans_within(numbers, reader->sample->only) : NULL;
     uint64_t all = spans_count(chosen ? chosen : numbers);
-    uint64_t fresh = reading->seen ? id_set_claim(reading->seen, like, numbers) : all;
-    reading->sample->duplicates += all - fresh;
-    sample_add(reading->sample, like, fresh);
+    uint64_t fresh = reader->seen ? id_set_claim(reader->seen, like, numbers) : all;
+    reader->sample->duplicates += all - fresh;
+    sample_add(reader->sample, like, fresh);
     return true;
 }
 
 bool sample_add_report(Sample *sample, const Report *report, const char *commit, IdSet *seen,
                        GError **error)
 {
-    Reading reading = { sample, commit, seen, 0 };
-    bool ok = report_each_batch(report, add_batch, &reading, error);
-    if (reading.dirty)
+    SampleReader reader = { sample, commit, seen, 0 };
+    bool ok = report_each_batch(report, add_batch, &reader, error);
+    if (reader.dirty)
         sample_note(sample,
                     "Iterations left out of %s for uncommitted changes: %" G_GUINT64_FORMAT ".",
-                    sample->name, reading.dirty);
+                    sample->name, reader.dirty);
     if (seen)
         id_set_settle(seen);
     return ok;

@@ -41,7 +41,7 @@ typedef struct {
     uint64_t iterations;
     uint64_t unjudged;   /* of those, the ones that were neither good nor bad */
     uint64_t duplicates; /* left out, because they had been counted before */
-    json_t *notes;       /* sentences that a reader of the comparison should see */
+    GPtrArray *notes;    /* sentences that a reader of the comparison should see */
 } Sample;
 
 Sample *sample_new(const char *name, const StepFilter *filter);

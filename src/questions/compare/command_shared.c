@@ -1,12 +1,12 @@
 #include "src/questions/compare/command_shared.h"
 
-#include "reports/count/comparison.h"
 #include "reports/render/csv.h"
 #include "reports/render/html_pages.h"
 #include "reports/render/junit_xml.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/questions/compare/view.h"
+#include "src/questions/shared/comparison_json.h"
 
 const Option comparison_flags[] = {
     { "alpha", OPTION_ALPHA, "ALPHA", "accepted chance of a false alarm", "5%",
@@ -66,7 +66,7 @@ int comparing_show(const Sample *old, const Sample *new, const json_t *options, 
         error_set(error, "--case '%s' matches no case", *pairing.only_cases);
         return STATUS_ERROR;
     }
-    g_autoptr(json_t) answer = comparison_to_json(comparison, answer_is_prose(args));
+    g_autoptr(json_t) answer = comparison_to_json(comparison);
     return answer_print(answer, args, renderers, error)
                ? verdict_status(comparison_verdict(comparison))
                : STATUS_ERROR;

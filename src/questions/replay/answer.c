@@ -1,6 +1,6 @@
 #include "src/questions/replay/answer.h"
 
-#include "reports/count/comparison.h"
+#include "src/questions/shared/comparison_json.h"
 
 typedef struct {
     const Selection *selection;
@@ -61,6 +61,6 @@ bool replay_answer_add(json_t *answer, const Report *report, const Selection *se
                                   json_text(json_get_text(report->header, "original")), "changes",
                                   changes_answer(report, selection), "without_artifacts",
                                   json_text(json_get_text_or(kept, "lacking", "")), "comparison",
-                                  comparison_to_json(comparison, false)));
+                                  comparison_to_json(comparison)));
     return true;
 }

@@ -5,6 +5,7 @@
 #include "reports/count/gate.h"
 #include "src/base/json_pool.h"
 #include "src/base/text.h"
+#include "src/questions/shared/comparison_json.h"
 #include "stats/interval.h"
 
 static const double CONFIDENCE = 0.95;
@@ -155,7 +156,10 @@ Verdict run_verdict(const Report *report, const Tally *tally, double allowed_bad
     gate_sample(gate)->only = tally->only;
     /* The tally has read the same batches, so this cannot fail. */
     sample_add_report(gate_sample(gate), report, NULL, NULL, NULL);
-    Verdict compared = gate_verdict(gate, baseline), apart = tally_verdict(tally, 100);
+    const Comparison *comparison;
+    Verdict compared = gate_verdict(gate, &comparison), apart = tally_verdict(tally, 100);
+    if (baseline)
+        *baseline = comparison_to_json(comparison);
     return MAX(compared, apart);
 }
 

@@ -98,8 +98,8 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
         g_prefix_error(error, "--baseline: ");
         return false;
     }
-    for (size_t i = 0; i < json_array_size(baseline->notes); i++)
-        console_notice("%s", json_string_value(json_array_get(baseline->notes, i)));
+    for (size_t i = 0; i < baseline->notes->len; i++)
+        console_notice("%s", (const char *)baseline->notes->pdata[i]);
     gate_store(session->settings, baseline);
     if (!json_object_get(given, "iterations"))
         limit_iterations(session, baseline);

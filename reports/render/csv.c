@@ -2,6 +2,8 @@
 
 #include "src/base/text.h"
 
+#include <inttypes.h>
+
 typedef struct {
     const char *title; /* NULL ends a table */
     const char *key;
@@ -63,6 +65,32 @@ static void append_text(GString *out, const char *raw)
         g_string_append_c(*at == '"' ? g_string_append_c(out, '"') : out, *at);
     }
     g_string_append(out, quoted ? "\"" : "");
+}
+
+/* With the digits that the JSON has. */
+static void append_real(GString *out, double real)
+{
+    g_autoptr(json_t) value = json_real(real);
+    if (value)
+        json_append(out, value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+}
+
+void csv_add_heading(GString *out, const char *titles)
+{
+    g_string_append_printf(out, "%s\r\n", titles);
+}
+
+void csv_add_row(GString *out, const CsvCell *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (cells[i].kind == CSV_TEXT)
+            append_text(out, cells[i].text);
+        else if (cells[i].kind == CSV_COUNT)
+            g_string_append_printf(out, "%" PRIu64, cells[i].count);
+        else if (cells[i].kind == CSV_REAL)
+            append_real(out, cells[i].real);
+        g_string_append(out, i + 1 < count ? "," : "\r\n");
+    }
 }
 
 static void append_cell(GString *out, const json_t *row, const Column *column)

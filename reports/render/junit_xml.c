@@ -1,12 +1,8 @@
 #include "reports/render/junit_xml.h"
 
 #include "src/base/text.h"
-#include "src/model/cases.h"
 
-typedef struct {
-    GString *cases;
-    size_t counts[OUTCOME_COUNT], total;
-} Suite;
+#include <inttypes.h>
 
 static void append_escaped(GString *out, const char *raw)
 {
@@ -19,51 +15,60 @@ static void append_escaped(GString *out, const char *raw)
     g_string_append(out, escaped);
 }
 
-static void add_case(Suite *suite, const char *class_name, const char *name, Outcome outcome,
-                     const char *message)
+JunitSuite junit_begin(void)
+{
+    return (JunitSuite){ .cases = g_string_new(NULL) };
+}
+
+void junit_add(JunitSuite *suite, JunitCase item)
 {
     static const char *const elements[] = {
         [OUTCOME_FAILED] = "failure", [OUTCOME_ERROR] = "error", [OUTCOME_SKIPPED] = "skipped"
     };
     GString *out = suite->cases;
-    append_escaped(g_string_append(out, "    <testcase classname=\""), class_name);
-    append_escaped(g_string_append(out, "\" name=\""), name);
-    if (outcome == OUTCOME_PASSED) {
-        append_escaped(g_string_append(out, "\"><system-out>"), message);
+    append_escaped(g_string_append(out, "    <testcase classname=\""), item.class_name);
+    append_escaped(g_string_append(out, "\" name=\""), item.name);
+    if (item.outcome == OUTCOME_PASSED) {
+        append_escaped(g_string_append(out, "\"><system-out>"), item.message);
         g_string_append(out, "</system-out></testcase>\n");
     } else {
-        g_string_append_printf(out, "\"><%s message=\"", elements[outcome]);
-        append_escaped(out, message);
+        g_string_append_printf(out, "\"><%s message=\"", elements[item.outcome]);
+        append_escaped(out, item.message);
         g_string_append(out, "\"/></testcase>\n");
     }
-    suite->counts[outcome]++;
+    suite->counts[item.outcome]++;
     suite->total++;
 }
 
-static void finish_suite(Suite *suite, const char *name, Page *page)
+void junit_end(JunitSuite *suite, const char *name, GString *out)
 {
     g_autofree char *totals =
         g_strdup_printf("name=\"%s\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"", name,
                         suite->total, suite->counts[OUTCOME_FAILED], suite->counts[OUTCOME_ERROR]);
-    g_string_append_printf(page->text,
+    g_string_append_printf(out,
                            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n"
                            "  <testsuite %s skipped=\"%zu\">\n%s  </testsuite>\n</testsuites>\n",
                            totals, totals, suite->counts[OUTCOME_SKIPPED], suite->cases->str);
     g_string_free(suite->cases, true);
 }
 
-/* "3 passed, 1 failed" */
-static void append_counts(GString *out, const json_t *counts)
+void junit_append_counts(GString *message, const uint64_t counts[OUTCOME_COUNT])
 {
-    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
-        json_int_t count = json_get_int(counts, outcome_name(outcome));
-        if (count || outcome <= OUTCOME_FAILED)
-            g_string_append_printf(out, "%s%lld %s", outcome ? ", " : "", count,
-                                   outcome_name(outcome));
-    }
+    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        if (counts[outcome] || outcome <= OUTCOME_FAILED)
+            g_string_append_printf(message, "%s%" PRIu64 " %s", outcome ? ", " : "",
+                                   counts[outcome], outcome_name(outcome));
 }
 
-static void add_run_cases(Suite *suite, const json_t *cases)
+static void append_counts(GString *out, const json_t *object)
+{
+    uint64_t counts[OUTCOME_COUNT];
+    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        counts[outcome] = json_get_int(object, outcome_name(outcome));
+    junit_append_counts(out, counts);
+}
+
+static void add_run_cases(JunitSuite *suite, const json_t *cases)
 {
     size_t i;
     json_t *item;
@@ -74,8 +79,8 @@ static void add_run_cases(Suite *suite, const json_t *cases)
                                                        : OUTCOME_SKIPPED;
         g_autoptr(GString) message = g_string_new(NULL);
         append_counts(message, item);
-        add_case(suite, json_get_text(item, "step"), json_get_text(item, "name"), worst,
-                 message->str);
+        junit_add(suite, (JunitCase){ json_get_text(item, "step"), json_get_text(item, "name"),
+                                      worst, message->str });
     }
 }
 
@@ -89,7 +94,7 @@ static Outcome outcome_of_change(const char *change)
     return tested ? OUTCOME_PASSED : OUTCOME_SKIPPED;
 }
 
-static void add_compared_case(Suite *suite, const json_t *item)
+static void add_compared_case(JunitSuite *suite, const json_t *item)
 {
     const char *change = json_get_text_or(item, "change", "");
     g_autoptr(GString) message = g_string_new(change);
@@ -100,11 +105,11 @@ static void add_compared_case(Suite *suite, const json_t *item)
     if (json_is_number(json_object_get(item, "delta")))
         g_string_append_printf(message, "; p=%.2e, adjusted %.2e", json_get_number(item, "p"),
                                json_get_number(item, "p_adjusted"));
-    add_case(suite, "compare", json_get_text(item, "name"), outcome_of_change(change),
-             message->str);
+    junit_add(suite, (JunitCase){ "compare", json_get_text(item, "name"), outcome_of_change(change),
+                                  message->str });
 }
 
-static void add_comparison(Suite *suite, const json_t *answer)
+static void add_comparison(JunitSuite *suite, const json_t *answer)
 {
     const char *const lists[] = { "cases", "only_old", "only_new" };
     size_t i;
@@ -116,7 +121,7 @@ static void add_comparison(Suite *suite, const json_t *answer)
 
 void junit_run(const json_t *answer, Page *page)
 {
-    Suite suite = { .cases = g_string_new(NULL) };
+    JunitSuite suite = junit_begin();
     if (json_object_get(answer, "baseline"))
         add_comparison(&suite, json_object_get(answer, "baseline"));
     else
@@ -125,17 +130,20 @@ void junit_run(const json_t *answer, Page *page)
     bool is_bad = g_str_equal(verdict, "bad");
     bool is_red = suite.counts[OUTCOME_FAILED] || suite.counts[OUTCOME_ERROR];
     if (json_get_text(answer, "damage"))
-        add_case(&suite, "bisector", "report", OUTCOME_ERROR, json_get_text(answer, "damage"));
+        junit_add(&suite, (JunitCase){ "bisector", "report", OUTCOME_ERROR,
+                                       json_get_text(answer, "damage") });
     if (!g_str_equal(verdict, "good") && !(is_bad && is_red))
-        add_case(&suite, "bisector", "verdict", is_bad ? OUTCOME_FAILED : OUTCOME_ERROR, verdict);
-    finish_suite(&suite, "bisector report", page);
+        junit_add(&suite, (JunitCase){ "bisector", "verdict",
+                                       is_bad ? OUTCOME_FAILED : OUTCOME_ERROR, verdict });
+    junit_end(&suite, "bisector report", page->text);
 }
 
 void junit_compare(const json_t *answer, Page *page)
 {
-    Suite suite = { .cases = g_string_new(NULL) };
+    JunitSuite suite = junit_begin();
     add_comparison(&suite, answer);
     if (g_strcmp0(json_get_text(answer, "outcome"), "nothing-to-compare") == 0)
-        add_case(&suite, "bisector", "verdict", OUTCOME_ERROR, "nothing to compare");
-    finish_suite(&suite, "bisector compare", page);
+        junit_add(&suite,
+                  (JunitCase){ "bisector", "verdict", OUTCOME_ERROR, "nothing to compare" });
+    junit_end(&suite, "bisector compare", page->text);
 }

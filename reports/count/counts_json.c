@@ -10,3 +10,10 @@ json_t *interval_to_json(Interval interval)
 {
     return json_pack("[ff]", interval.low, interval.high);
 }
+
+void json_set_rate(json_t *object, Counts counts)
+{
+    json_object_set_new(object, "rate",
+                        counts_total(counts) ? json_real(counts_rate(counts)) : json_null());
+    json_object_set_new(object, "interval", interval_to_json(rate_interval(counts, 0.95)));
+}

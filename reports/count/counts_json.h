@@ -9,3 +9,6 @@ json_t *counts_to_json(Counts counts);
 
 /* [low, high] */
 json_t *interval_to_json(Interval interval);
+
+/* Sets "rate", which is null if nothing was judged, and its 95% "interval". */
+void json_set_rate(json_t *object, Counts counts);

@@ -246,7 +246,8 @@ json_t *bisect_answer(const Report *report, GError **error)
     json_object_set_new(answer, "stretches",
                         likeliest_stretches(bisection->history, found->posterior));
     add_next(answer, bisection);
-    breakdown_add(answer, report, &(Selection){ 0 });
+    g_autoptr(Breakdown) breakdown = breakdown_new(report, &(Selection){ 0 });
+    breakdown_write_json(breakdown, answer);
     json_object_set_new(answer, "report", json_text(report->path));
     if (!bisect_add_logs(answer, report, bisection, found, error))
         return NULL;

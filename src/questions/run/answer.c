@@ -184,7 +184,8 @@ json_t *run_answer(const Report *report, const Selection *selection, const Tally
     set_provenance(answer, report, tally);
     json_object_set_new(answer, "steps", steps_answer(report, selection, tally));
     json_object_set_new(answer, "cases", cases_answer(selection, tally, is_brief));
-    breakdown_add(answer, report, selection);
+    g_autoptr(Breakdown) breakdown = breakdown_new(report, selection);
+    breakdown_write_json(breakdown, answer);
     if (baseline)
         json_object_set_new(answer, "baseline", baseline);
     return answer;

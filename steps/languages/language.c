@@ -23,28 +23,28 @@ bool language_unpack(const char *names, const char *folder, GError **error)
 }
 
 /* Lets an adapter find, from its scratch folder, the modules that belong with this version. */
-static void add_places(const Subject *subject, GStrvBuilder *argv)
+static void add_places(const TracedVersion *version, GStrvBuilder *argv)
 {
     g_autofree char *here = g_get_current_dir();
     g_autofree char *start = g_strconcat("BISECT_STARTED_IN=", here, NULL);
-    g_autofree char *checkout = g_strconcat("BISECT_CHECKOUT=", subject->checkout, NULL);
-    g_autofree char *tree = g_strconcat("BISECT_TREE=", subject->tree, NULL);
+    g_autofree char *checkout = g_strconcat("BISECT_CHECKOUT=", version->checkout, NULL);
+    g_autofree char *tree = g_strconcat("BISECT_TREE=", version->tree, NULL);
     g_strv_builder_add_many(argv, "env", start, checkout, tree, NULL);
 }
 
-static bool prepare_python(const Subject *subject, GStrvBuilder *argv, GError **error)
+static bool prepare_python(const TracedVersion *version, GStrvBuilder *argv, GError **error)
 {
     const char *python = g_getenv("PYTHON");
-    g_autofree char *main_file = g_build_filename(subject->folder, "diverge_main.py", NULL);
+    g_autofree char *main_file = g_build_filename(version->folder, "diverge_main.py", NULL);
     g_autofree char *program = g_find_program_in_path(python ? python : "python3");
     if (!program)
         return fail(error, "cannot find %s; install it, or set PYTHON",
                     python ? python : "python3");
     g_autofree char *absolute = g_canonicalize_filename(program, NULL);
-    add_places(subject, argv);
+    add_places(version, argv);
     g_strv_builder_add_many(argv, "PYTHONHASHSEED=0", absolute, "-B", main_file, NULL);
     return language_unpack("main.py call.py load.py points.py rewrite.py text.py types.py",
-                           subject->folder, error);
+                           version->folder, error);
 }
 
 /* Named after the adapter's text and the Erlang that compiles it. */
@@ -81,13 +81,13 @@ static char *compile_erlang_adapter(const char *erl, const char *scratch, GError
     return output ? g_strdup(can_keep ? cache : scratch) : NULL;
 }
 
-static bool prepare_erlang(const Subject *subject, GStrvBuilder *argv, GError **error)
+static bool prepare_erlang(const TracedVersion *version, GStrvBuilder *argv, GError **error)
 {
     g_autofree char *erl = g_find_program_in_path("erl");
     if (!erl)
         return fail(error, "cannot find erl; install Erlang/OTP 25 or later");
-    g_autofree char *beams = compile_erlang_adapter(erl, subject->folder, error);
-    add_places(subject, argv);
+    g_autofree char *beams = compile_erlang_adapter(erl, version->folder, error);
+    add_places(version, argv);
     /* One scheduler that never spins, so that processor time is the call's own. */
     g_strv_builder_add_many(argv, "ERL_CRASH_DUMP_SECONDS=0", erl, "+S", "1:1", "+sbwt", "none",
                             "+sbwtdcpu", "none", "+sbwtdio", "none", "+fnu", "-noshell", "-boot",

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-Point *point_parse(const char *text, GError **error)
+TracePoint *point_parse(const char *text, GError **error)
 {
     g_autoptr(GRegex) form =
         g_regex_new("^\\s*(?:(.+?):)?"
@@ -16,22 +16,22 @@ Point *point_parse(const char *text, GError **error)
         return NULL;
     }
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
-    Point *point = g_new(Point, 1);
-    *point = (Point){ .file = *parts[1] ? g_strdup(parts[1]) : NULL,
-                      .line = (int)strtol(parts[2], NULL, 10),
-                      .name = g_strdup(parts[3]),
-                      .occurrence = parts[4] ? (int)strtol(parts[4], NULL, 10) : 1 };
+    TracePoint *point = g_new(TracePoint, 1);
+    *point = (TracePoint){ .file = *parts[1] ? g_strdup(parts[1]) : NULL,
+                           .line = (int)strtol(parts[2], NULL, 10),
+                           .name = g_strdup(parts[3]),
+                           .occurrence = parts[4] ? (int)strtol(parts[4], NULL, 10) : 1 };
     return point;
 }
 
-void point_free(Point *point)
+void point_free(TracePoint *point)
 {
     g_free(point->file);
     g_free(point->name);
     g_free(point);
 }
 
-char *point_text(const Point *point)
+char *point_text(const TracePoint *point)
 {
     GString *text = g_string_new(point->file);
     g_string_append_printf(text, "%s%d:%s", point->file ? ":" : "", point->line, point->name);

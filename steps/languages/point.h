@@ -8,12 +8,12 @@ typedef struct {
     int line;
     char *name;
     int occurrence; /* on that line, from 1 */
-} Point;
+} TracePoint;
 
 /* From [FILE:]LINE:NAME[:OCCURRENCE]. */
-Point *point_parse(const char *text, GError **error);
-void point_free(Point *point);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Point, point_free)
+TracePoint *point_parse(const char *text, GError **error);
+void point_free(TracePoint *point);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TracePoint, point_free)
 
 /* The shortest text that parses to the same point. */
-char *point_text(const Point *point);
+char *point_text(const TracePoint *point);

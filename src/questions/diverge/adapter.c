@@ -29,10 +29,10 @@ struct Adapter {
     Lines lines;
     GString *complaint; /* its stderr, or its "error" lines */
     bool is_ready, has_refused, has_answered, is_leaving;
-    Watch watch;
+    CallWatch watch;
 
-    /* Of the question in hand: */
-    const Question *question;
+    /* Of the request in hand: */
+    const AdapterRequest *request;
     GPtrArray *answers;
     GString *outgoing;
     size_t sent;
@@ -110,19 +110,19 @@ const GPtrArray *adapter_context(const Adapter *adapter)
 
 static bool has_open_inputs(const Adapter *adapter)
 {
-    return adapter->answers->len < adapter->question->inputs->len;
+    return adapter->answers->len < adapter->request->inputs->len;
 }
 
-static void finish_call(Adapter *adapter, Ending ending, const char *detail)
+static void finish_call(Adapter *adapter, CallEnding ending, const char *detail)
 {
     Trace *trace = adapter->trace ? g_steal_pointer(&adapter->trace) : trace_new();
     if (ending == END_RETURN && !adapter->n_points)
         trace_add(trace, 0, detail, strlen(detail));
-    bool is_shown = g_str_equal(adapter->question->verb, "show");
+    bool is_shown = g_str_equal(adapter->request->verb, "show");
     trace_end(trace, ending, ending != END_RETURN || is_shown ? detail : "");
     g_ptr_array_add(adapter->answers, trace);
     adapter->has_answered = true;
-    adapter->watch = (Watch){ 0 };
+    adapter->watch = (CallWatch){ 0 };
 }
 
 static bool take_value(Adapter *adapter, const char *line, const char *end)
@@ -152,7 +152,7 @@ static bool take_answer_line(Adapter *adapter, const char *line, size_t length)
     char *rest = strchrnul(word, ' ');
     if (*rest)
         *rest++ = '\0';
-    for (Ending ending = 0; ending < ENDINGS; ending++) {
+    for (CallEnding ending = 0; ending < ENDINGS; ending++) {
         if (g_str_equal(word, ending_names[ending])) {
             finish_call(adapter, ending, rest);
             return true;
@@ -178,7 +178,7 @@ static void take_opening_line(Adapter *adapter, const char *line, size_t length)
     g_autofree char *text = g_strndup(line, length);
     if (g_str_equal(text, "ready")) {
         adapter->is_ready = true;
-        adapter->watch = (Watch){ 0 };
+        adapter->watch = (CallWatch){ 0 };
     } else if (g_str_has_prefix(text, "error ")) {
         if (!adapter->has_refused)
             g_string_truncate(adapter->complaint, 0);
@@ -204,10 +204,10 @@ static void queue_open_inputs(Adapter *adapter)
 {
     g_string_truncate(adapter->outgoing, 0);
     adapter->sent = 0;
-    adapter->watch = (Watch){ 0 };
-    for (unsigned i = adapter->answers->len; i < adapter->question->inputs->len; i++) {
-        g_string_append_c(g_string_append(adapter->outgoing, adapter->question->verb), ' ');
-        g_string_append(adapter->outgoing, adapter->question->inputs->pdata[i]);
+    adapter->watch = (CallWatch){ 0 };
+    for (unsigned i = adapter->answers->len; i < adapter->request->inputs->len; i++) {
+        g_string_append_c(g_string_append(adapter->outgoing, adapter->request->verb), ' ');
+        g_string_append(adapter->outgoing, adapter->request->inputs->pdata[i]);
         g_string_append_c(adapter->outgoing, '\n');
     }
 }
@@ -255,7 +255,7 @@ static void read_complaints(Adapter *adapter)
 }
 
 /* `ending` is END_CRASH if the process went by itself. */
-static bool lose_process(Adapter *adapter, Ending ending, GError **error)
+static bool lose_process(Adapter *adapter, CallEnding ending, GError **error)
 {
     if (!adapter->is_ready)
         read_complaints(adapter);
@@ -304,8 +304,9 @@ static bool exchange(Adapter *adapter, const struct pollfd ready[PIPES + 1], GEr
 
 static bool check_limits(Adapter *adapter, GError **error)
 {
-    double limit = adapter->is_ready ? adapter->question->limit : START_SECONDS;
-    Ending ending = watch_check(&adapter->watch, adapter->child.pid, limit, adapter->memory);
+    double limit = adapter->is_ready ? adapter->request->limit : START_SECONDS;
+    CallEnding ending =
+        call_watch_check(&adapter->watch, adapter->child.pid, limit, adapter->memory);
     return ending == END_RETURN || lose_process(adapter, ending, error);
 }
 
@@ -349,21 +350,21 @@ static bool wait_once(Adapter *const adapters[2], gint64 *next_check, GError **e
     return true;
 }
 
-bool adapters_ask(Adapter *const adapters[2], const Question *question, GPtrArray *const answers[2],
-                  GError **error)
+bool adapters_ask(Adapter *const adapters[2], const AdapterRequest *request,
+                  GPtrArray *const answers[2], GError **error)
 {
     for (int side = 0; side < 2; side++) {
         if (!adapters[side])
             continue;
-        adapters[side]->question = question;
+        adapters[side]->request = request;
         adapters[side]->answers = answers[side];
         g_ptr_array_set_size(adapters[side]->context, 0);
         queue_open_inputs(adapters[side]);
     }
     bool is_well = true;
-    gint64 next_check = g_get_monotonic_time() + (question->inputs->len > 1 ? 0 : 1000 * TICK_MS);
+    gint64 next_check = g_get_monotonic_time() + (request->inputs->len > 1 ? 0 : 1000 * TICK_MS);
     while (is_well && (is_busy(adapters[0]) || is_busy(adapters[1])) &&
-           (!question->deadline || g_get_monotonic_time() < question->deadline))
+           (!request->deadline || g_get_monotonic_time() < request->deadline))
         is_well = wait_once(adapters, &next_check, error);
     for (int side = 0; side < 2; side++)
         if (is_busy(adapters[side]) || (adapters[side] && adapters[side]->is_leaving))

@@ -18,21 +18,21 @@ typedef struct {
     const GPtrArray *inputs; /* encoded */
     double limit;            /* seconds that the verb allows each call */
     gint64 deadline;         /* monotonic; 0: none */
-} Question;
+} AdapterRequest;
 
 /* Copies the spec, and starts nothing yet. */
 Adapter *adapter_new(const AdapterSpec *spec);
 void adapter_free(Adapter *adapter);
 
-/* The next question starts a fresh process. */
+/* The next request starts a fresh process. */
 void adapter_stop(Adapter *adapter);
 
 /* Asks up to two adapters at once, adding one Trace for each input to `answers`. NULL adapters are
  * skipped. The deadline leaves later inputs unanswered. An interruption is a failure. */
-bool adapters_ask(Adapter *const adapters[2], const Question *question, GPtrArray *const answers[2],
-                  GError **error);
+bool adapters_ask(Adapter *const adapters[2], const AdapterRequest *request,
+                  GPtrArray *const answers[2], GError **error);
 
 /* Once it has been asked: the lines before "ready", and the "arguments" and "frame" lines of the
- * last question. */
+ * last request. */
 const GPtrArray *adapter_description(const Adapter *adapter);
 const GPtrArray *adapter_context(const Adapter *adapter);

@@ -45,12 +45,12 @@ static bool wants_to_run(pid_t pid)
     return false;
 }
 
-Ending watch_check(Watch *watch, pid_t pid, double limit, size_t memory)
+CallEnding call_watch_check(CallWatch *watch, pid_t pid, double limit, size_t memory)
 {
     double now = monotonic_seconds();
     double cpu = cpu_seconds(pid);
     if (!watch->started)
-        *watch = (Watch){ now, cpu, now, cpu };
+        *watch = (CallWatch){ now, cpu, now, cpu };
     if (cpu > watch->last_cpu + 0.005) {
         watch->last_active = now;
         watch->last_cpu = cpu;

@@ -9,7 +9,7 @@
 typedef struct {
     double started, cpu_at_start;
     double last_active, last_cpu;
-} Watch;
+} CallWatch;
 
 /* END_TIMEOUT, END_MEMORY, or END_RETURN while all is well. */
-Ending watch_check(Watch *watch, pid_t pid, double limit, size_t memory);
+CallEnding call_watch_check(CallWatch *watch, pid_t pid, double limit, size_t memory);

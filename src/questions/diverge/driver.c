@@ -23,7 +23,7 @@ enum {
 
 typedef struct {
     Session *session;
-    Pair *pair;
+    VersionPair *pair;
     Judge judge;
     InputSearch *search; /* NULL with a suite */
     const InputBatch *batch;
@@ -36,17 +36,17 @@ typedef struct {
     json_t *record;   /* what is not in the report yet */
     GString *results; /* likewise */
     gint64 recorded_at;
-} Diverge;
+} DivergeRun;
 
-static double elapsed(const Diverge *run)
+static double elapsed(const DivergeRun *run)
 {
     return seconds_since(run->started);
 }
 
 /* The inputs that come next, borrowed. */
-static GPtrArray *next_inputs(Diverge *run, guint64 most)
+static GPtrArray *next_inputs(DivergeRun *run, guint64 most)
 {
-    const Suite *suite = run->pair->suite;
+    const SavedSuite *suite = run->pair->suite;
     if (!suite && (!run->batch || run->used == run->batch->inputs->len)) {
         run->batch = input_search_next(run->search);
         run->used = 0;
@@ -58,12 +58,12 @@ static GPtrArray *next_inputs(Diverge *run, guint64 most)
     return inputs;
 }
 
-static const Input *current_input(const Diverge *run)
+static const Input *current_input(const DivergeRun *run)
 {
     return run->search ? run->batch->inputs->pdata[run->used] : NULL;
 }
 
-static void learn(Diverge *run, CaseResult result)
+static void learn(DivergeRun *run, CaseResult result)
 {
     /* Mutating an input that hangs would mostly give more of those. */
     bool hangs = result.kind == CASE_STOPPED || result.kind >= CASE_OLD_TIMEOUT;
@@ -77,7 +77,7 @@ static void learn(Diverge *run, CaseResult result)
     run->n_cases++;
 }
 
-static bool replay(Diverge *run, const json_t *record, GError **error)
+static bool replay(DivergeRun *run, const json_t *record, GError **error)
 {
     CaseResult result;
     for (const char *at = json_get_text_or(record, "results", "");
@@ -102,7 +102,7 @@ static void count_in(json_t *object, const char *key)
     json_object_set_new(object, key, json_integer(json_get_int(object, key) + 1));
 }
 
-static void start_record(Diverge *run)
+static void start_record(DivergeRun *run)
 {
     json_decref(run->record);
     run->record = json_pack("{sss{}}", "type", "cases", "groups");
@@ -110,7 +110,7 @@ static void start_record(Diverge *run)
     run->recorded_at = g_get_monotonic_time();
 }
 
-static bool write_record(Diverge *run, GError **error)
+static bool write_record(DivergeRun *run, GError **error)
 {
     json_object_set_new(run->record, "results", json_string(run->results->str));
     json_object_set_new(run->record, "seconds", json_real(elapsed(run)));
@@ -127,7 +127,7 @@ static bool write_record(Diverge *run, GError **error)
     return written;
 }
 
-static bool is_new_shape(Diverge *run, const Judged *judged)
+static bool is_new_shape(DivergeRun *run, const Judged *judged)
 {
     guint64 both = trace_shape(judged->traces[OLD]) * 31 + trace_shape(judged->traces[NEW]);
     guint32 shape = (guint32)(both >> 32 ^ both);
@@ -138,14 +138,14 @@ static bool is_new_shape(Diverge *run, const Judged *judged)
     return true;
 }
 
-static void note_details(Diverge *run, const Judged *judged)
+static void note_details(DivergeRun *run, const Judged *judged)
 {
     const Difference *found = &judged->difference;
     const Trace *old = judged->traces[OLD];
     bool agree = found->kind == CASE_SAME || found->kind == CASE_UNREACHED;
     if (agree && run->pair->is_single)
         json_append_at(run->record, "saved", suite_case(judged->input, old));
-    if (agree && trace_endings_differ(old, judged->traces[NEW], run->judge.comparison.tolerance))
+    if (agree && trace_endings_differ(old, judged->traces[NEW], run->judge.rules.tolerance))
         count_in(run->record, "raised_later");
     else if (agree && old->ending != END_RETURN)
         count_in(run->record, old->ending == END_RAISE ? "raised" : "crashed");
@@ -165,7 +165,7 @@ static void note_details(Diverge *run, const Judged *judged)
     }
 }
 
-static bool needs_example(const Diverge *run, const Judged *judged)
+static bool needs_example(const DivergeRun *run, const Judged *judged)
 {
     CaseKind kind = judged->difference.kind;
     return kind >= CASE_NONDETERMINISTIC && !run->has_example[kind];
@@ -173,7 +173,7 @@ static bool needs_example(const Diverge *run, const Judged *judged)
 
 /* Confirming may change the case's kind to one that has its example. This time is not the
  * search's, or one endless loop would spend a short budget. */
-static bool add_example(Diverge *run, Judged *judged, GError **error)
+static bool add_example(DivergeRun *run, Judged *judged, GError **error)
 {
     gint64 before = g_get_monotonic_time();
     if (!judge_confirm(&run->judge, judged, error))
@@ -192,7 +192,7 @@ static bool add_example(Diverge *run, Judged *judged, GError **error)
     return true;
 }
 
-static bool take_case(Diverge *run, Judged *judged, GError **error)
+static bool take_case(DivergeRun *run, Judged *judged, GError **error)
 {
     bool is_first = needs_example(run, judged);
     if (is_first && !add_example(run, judged, error))
@@ -206,7 +206,7 @@ static bool take_case(Diverge *run, Judged *judged, GError **error)
 }
 
 /* A budget in cases, or in time, lifts the default of the other. A suite is checked whole. */
-static void read_budget(const Diverge *run, guint64 *cases, double *seconds)
+static void read_budget(const DivergeRun *run, guint64 *cases, double *seconds)
 {
     const json_t *options = run->session->options;
     bool is_default = !json_object_get(options, "cases") && !json_object_get(options, "time") &&
@@ -220,7 +220,7 @@ static void read_budget(const Diverge *run, guint64 *cases, double *seconds)
 }
 
 /* Waits out a pause, which takes nothing from the budget: that would pass for a full search. */
-static bool is_told_to_stop(Diverge *run)
+static bool is_told_to_stop(DivergeRun *run)
 {
     WatchOrder order;
     while ((order = watch_order(run->session->watch, 0)) == ORDER_PAUSE && !signals_caught()) {
@@ -232,7 +232,7 @@ static bool is_told_to_stop(Diverge *run)
     return order != ORDER_RUN;
 }
 
-static bool explore(Diverge *run, GError **error)
+static bool explore(DivergeRun *run, GError **error)
 {
     guint64 most;
     double seconds;
@@ -263,10 +263,10 @@ static bool explore(Diverge *run, GError **error)
     return true;
 }
 
-static bool begin(Diverge *run, GError **error)
+static bool begin(DivergeRun *run, GError **error)
 {
     Session *session = run->session;
-    const Pair *pair = run->pair;
+    const VersionPair *pair = run->pair;
     if (pair->suite)
         json_object_set_new(pair->facts, "suite_cases", json_integer(pair->suite->inputs->len));
     if (!session->resumed)
@@ -285,7 +285,7 @@ static bool begin(Diverge *run, GError **error)
 
 bool diverge_run(Session *session, GError **error)
 {
-    g_autoptr(Pair) pair =
+    g_autoptr(VersionPair) pair =
         pair_open(json_object_get(session->header, "versions"), session->options, error);
     if (!pair)
         return false;
@@ -293,12 +293,12 @@ bool diverge_run(Session *session, GError **error)
         pair->suite ? NULL : input_search_new(pair->arguments, pair->draw);
     g_autoptr(GHashTable) shapes = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) results = g_string_new(NULL);
-    Diverge run = { .session = session,
-                    .pair = pair,
-                    .search = search,
-                    .shapes = shapes,
-                    .results = results,
-                    .started = g_get_monotonic_time() };
+    DivergeRun run = { .session = session,
+                       .pair = pair,
+                       .search = search,
+                       .shapes = shapes,
+                       .results = results,
+                       .started = g_get_monotonic_time() };
     judge_init(&run.judge, pair, session->options);
     if (!begin(&run, error))
         return false;

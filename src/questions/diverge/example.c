@@ -13,15 +13,15 @@ enum {
 
 static const char *const side_names[SIDES] = { "old", "new" };
 
-static void set_for_side(json_t *example, Side side, const char *key, json_t *value)
+static void set_for_side(json_t *example, TraceSide side, const char *key, json_t *value)
 {
     g_autofree char *name = g_strconcat(side_names[side], "_", key, NULL);
     json_object_set_new(example, name, value);
 }
 
 /* `index` is that of the value in the whole trace; -1 asks where the exception came from. */
-static bool add_context(json_t *example, Judge *judge, const Judged *judged, Side side, int index,
-                        GError **error)
+static bool add_context(json_t *example, Judge *judge, const Judged *judged, TraceSide side,
+                        int index, GError **error)
 {
     g_autofree char *verb = g_strdup_printf("explain %.0f %d", 1 + judge->limit * 1000, index);
     g_autoptr(Trace) trace = judge_ask(judge, side, verb, judged->input, error);
@@ -41,13 +41,14 @@ static bool add_context(json_t *example, Judge *judge, const Judged *judged, Sid
     return true;
 }
 
-static bool add_side(json_t *example, Judge *judge, const Judged *judged, Side side, GError **error)
+static bool add_side(json_t *example, Judge *judge, const Judged *judged, TraceSide side,
+                     GError **error)
 {
-    const Pair *pair = judge->pair;
+    const VersionPair *pair = judge->pair;
     const Difference *found = &judged->difference;
     const Trace *trace = judged->traces[side];
     bool is_unsteady = found->kind == CASE_NONDETERMINISTIC;
-    Side version = is_unsteady ? judged->unsteady : side;
+    TraceSide version = is_unsteady ? judged->unsteady : side;
     g_autoptr(GArray) indices = trace_select(&pair->pairing, version, found->group, trace);
     json_t *names = json_array_get(json_object_get(pair->facts, "points"), version);
     json_t *values = json_array();

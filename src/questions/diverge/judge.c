@@ -21,24 +21,24 @@ static void judged_free(void *pointer)
     g_free(judged);
 }
 
-void judge_init(Judge *judge, Pair *pair, const json_t *options)
+void judge_init(Judge *judge, VersionPair *pair, const json_t *options)
 {
     double limit = json_get_number(options, "call-timeout");
     limit = limit > 0 ? MIN(limit, 86400) : 86400;
     *judge = (Judge){
         .pair = pair,
-        .comparison = { .pairing = pair->pairing,
-                        .must = parse_choice(json_get_text(options, "compare"),
-                                             "equal|less|greater|at-most|at-least", NULL),
-                        .tolerance = json_get_number(options, "tolerance"),
-                        .context = &judge->user },
+        .rules = { .pairing = pair->pairing,
+                   .must = parse_choice(json_get_text(options, "compare"),
+                                        "equal|less|greater|at-most|at-least", NULL),
+                   .tolerance = json_get_number(options, "tolerance"),
+                   .context = &judge->user },
         .user = { .command = json_get_text(options, "compare-with"), .folder = pair->scratch },
         .limit = limit,
         .quick_limit = MIN(limit, QUICK_LIMIT),
         .next_stopped_check = 1,
     };
     if (judge->user.command)
-        judge->comparison.accepts = user_comparison_accepts;
+        judge->rules.accepts = user_comparison_accepts;
 }
 
 static double long_limit(const Judge *judge)
@@ -51,32 +51,34 @@ static char *call_verb(double limit)
     return g_strdup_printf("call %.0f", ceil(limit * 1000));
 }
 
-static Trace *ask_one(Judge *judge, Side side, Question question, const char *input, GError **error)
+static Trace *ask_one(Judge *judge, TraceSide side, AdapterRequest request, const char *input,
+                      GError **error)
 {
     if (!judge->pair->adapters[side])
         return trace_copy(g_hash_table_lookup(judge->pair->suite->traces, input));
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     g_autoptr(GPtrArray) answers = trace_array_new();
     g_ptr_array_add(inputs, (char *)input);
-    question.inputs = inputs;
-    return adapters_ask((Adapter *[]){ judge->pair->adapters[side], NULL }, &question,
+    request.inputs = inputs;
+    return adapters_ask((Adapter *[]){ judge->pair->adapters[side], NULL }, &request,
                         (GPtrArray *[]){ answers, NULL }, error)
                ? g_ptr_array_steal_index(answers, 0)
                : NULL;
 }
 
-Trace *judge_ask(Judge *judge, Side side, const char *verb, const char *input, GError **error)
+Trace *judge_ask(Judge *judge, TraceSide side, const char *verb, const char *input, GError **error)
 {
-    return ask_one(judge, side, (Question){ verb, .limit = long_limit(judge) }, input, error);
+    return ask_one(judge, side, (AdapterRequest){ verb, .limit = long_limit(judge) }, input, error);
 }
 
-static Trace *call_one(Judge *judge, Side side, const char *input, double limit, GError **error)
+static Trace *call_one(Judge *judge, TraceSide side, const char *input, double limit,
+                       GError **error)
 {
     g_autofree char *verb = call_verb(limit);
-    return ask_one(judge, side, (Question){ verb, .limit = limit }, input, error);
+    return ask_one(judge, side, (AdapterRequest){ verb, .limit = limit }, input, error);
 }
 
-static bool call_again(Judge *judge, Judged *judged, Side side, double limit, GError **error)
+static bool call_again(Judge *judge, Judged *judged, TraceSide side, double limit, GError **error)
 {
     Trace *trace = call_one(judge, side, judged->input, limit, error);
     if (trace) {
@@ -86,14 +88,14 @@ static bool call_again(Judge *judge, Judged *judged, Side side, double limit, GE
     return trace;
 }
 
-static bool call_both(Judge *judge, Question question, GPtrArray *const traces[SIDES],
+static bool call_both(Judge *judge, AdapterRequest request, GPtrArray *const traces[SIDES],
                       GError **error)
 {
-    g_autofree char *verb = call_verb(question.limit);
-    question.verb = verb;
-    for (unsigned i = 0; judge->pair->suite && i < question.inputs->len; i++)
-        g_ptr_array_add(traces[OLD], call_one(judge, OLD, question.inputs->pdata[i], 0, NULL));
-    return adapters_ask(judge->pair->adapters, &question, traces, error);
+    g_autofree char *verb = call_verb(request.limit);
+    request.verb = verb;
+    for (unsigned i = 0; judge->pair->suite && i < request.inputs->len; i++)
+        g_ptr_array_add(traces[OLD], call_one(judge, OLD, request.inputs->pdata[i], 0, NULL));
+    return adapters_ask(judge->pair->adapters, &request, traces, error);
 }
 
 /* If many inputs miss the quick limit, the function may just be slow: now and then, wait. */
@@ -114,7 +116,7 @@ static bool settle_both_stopped(Judge *judge, Judged *judged, GError **error)
 }
 
 /* The long wait is spared when that side has hung before and the other is done in no time. */
-static bool settle_lone_timeout(Judge *judge, Judged *judged, Side slow, GError **error)
+static bool settle_lone_timeout(Judge *judge, Judged *judged, TraceSide slow, GError **error)
 {
     unsigned count = judge->is_shrinking ? 3 : ++judge->n_lone_timeouts;
     bool is_spot_check = count <= 2 || count == 8 || count % 64 == 0;
@@ -142,7 +144,7 @@ static bool settle_timeouts(Judge *judge, Judged *judged, GError **error)
     bool new_stopped = trace_was_stopped(judged->traces[NEW]);
     if (old_stopped && new_stopped)
         return judge->is_shrinking || settle_both_stopped(judge, judged, error);
-    Side slow = old_stopped ? OLD : NEW;
+    TraceSide slow = old_stopped ? OLD : NEW;
     return judged->traces[slow]->ending != END_TIMEOUT ||
            settle_lone_timeout(judge, judged, slow, error);
 }
@@ -153,11 +155,11 @@ static void compare(Judge *judge, Judged *judged)
     const Trace *new = judged->traces[NEW];
     Difference *found = &judged->difference;
     if (!judge->pair->is_single) {
-        *found = trace_compare(&judge->comparison, old, new);
+        *found = trace_compare(&judge->rules, old, new);
     } else if (trace_was_stopped(old) || trace_was_stopped(new)) {
         *found = (Difference){ .kind = CASE_STOPPED };
     } else {
-        *found = trace_compare_runs(&judge->comparison, OLD, old, new);
+        *found = trace_compare_runs(&judge->rules, OLD, old, new);
         if (found->kind == CASE_SAME && !old->entries->len)
             found->kind = CASE_UNREACHED;
     }
@@ -166,9 +168,9 @@ static void compare(Judge *judge, Judged *judged)
         found->kind = CASE_SAME;
 }
 
-static void compare_with_repeat(Judge *judge, Judged *judged, Side side, const Trace *again)
+static void compare_with_repeat(Judge *judge, Judged *judged, TraceSide side, const Trace *again)
 {
-    Difference found = trace_compare_runs(&judge->comparison, side, judged->traces[side], again);
+    Difference found = trace_compare_runs(&judge->rules, side, judged->traces[side], again);
     if (found.kind == CASE_SAME || !case_is_mismatch(judged->difference.kind))
         return;
     Trace *first = judged->traces[side];
@@ -196,7 +198,7 @@ static bool repeat_mismatches(Judge *judge, Judged **cases, unsigned count, GErr
     g_autoptr(GPtrArray) old = trace_array_new();
     g_autoptr(GPtrArray) new = trace_array_new();
     if (inputs->len &&
-        !call_both(judge, (Question){ .inputs = inputs, .limit = MARGIN * long_limit(judge) },
+        !call_both(judge, (AdapterRequest){ .inputs = inputs, .limit = MARGIN * long_limit(judge) },
                    (GPtrArray *[]){ old, new }, error))
         return false;
     for (unsigned i = 0; i < suspects->len; i++) {
@@ -223,8 +225,10 @@ GPtrArray *judge_inputs(Judge *judge, const GPtrArray *inputs, gint64 deadline, 
 {
     g_autoptr(GPtrArray) old = trace_array_new();
     g_autoptr(GPtrArray) new = trace_array_new();
-    Question question = { .inputs = inputs, .limit = judge->quick_limit, .deadline = deadline };
-    if (!call_both(judge, question, (GPtrArray *[]){ old, new }, error))
+    AdapterRequest request = { .inputs = inputs,
+                               .limit = judge->quick_limit,
+                               .deadline = deadline };
+    if (!call_both(judge, request, (GPtrArray *[]){ old, new }, error))
         return NULL;
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(judged_free);
     for (unsigned i = 0; i < MIN(old->len, new->len); i++) {
@@ -252,7 +256,7 @@ bool judge_confirm(Judge *judge, Judged *judged, GError **error)
 {
     if (!case_is_mismatch(judged->difference.kind))
         return true;
-    for (Side side = OLD; side < SIDES && !judged->was_awaited; side++)
+    for (TraceSide side = OLD; side < SIDES && !judged->was_awaited; side++)
         if (trace_was_stopped(judged->traces[side]) &&
             !call_again(judge, judged, side, long_limit(judge), error))
             return false;

@@ -5,8 +5,8 @@
 #include "src/questions/diverge/user_comparison.h"
 
 typedef struct {
-    Pair *pair;
-    Comparison comparison;
+    VersionPair *pair;
+    TraceRules rules;
     UserComparison user;
     double limit;       /* seconds: the user's, for a call */
     double quick_limit; /* the first try's, so that endless loops cost little */
@@ -14,20 +14,21 @@ typedef struct {
     bool saw_nondeterminism;
     unsigned n_cases, n_stopped, n_lone_timeouts;
     unsigned next_stopped_check;
-    Ending proven_stop[SIDES]; /* how a long wait last ended on that side; END_RETURN: none did */
+    CallEnding
+        proven_stop[SIDES]; /* how a long wait last ended on that side; END_RETURN: none did */
 } Judge;
 
 typedef struct {
     char *input;
     Trace *traces[SIDES]; /* if nondeterministic, two runs of `unsteady` */
     Difference difference;
-    Side unsteady;
+    TraceSide unsteady;
     bool is_costly;
     bool was_awaited; /* a lone timeout has had its long wait */
 } Judged;
 
 /* It must not move afterwards. */
-void judge_init(Judge *judge, Pair *pair, const json_t *options);
+void judge_init(Judge *judge, VersionPair *pair, const json_t *options);
 
 /* A Judged for each input, or for the first of them if the deadline (0: none) passes. */
 GPtrArray *judge_inputs(Judge *judge, const GPtrArray *inputs, gint64 deadline, GError **error);
@@ -36,4 +37,4 @@ GPtrArray *judge_inputs(Judge *judge, const GPtrArray *inputs, gint64 deadline, 
 bool judge_confirm(Judge *judge, Judged *judged, GError **error);
 
 /* One request to one version. */
-Trace *judge_ask(Judge *judge, Side side, const char *verb, const char *input, GError **error);
+Trace *judge_ask(Judge *judge, TraceSide side, const char *verb, const char *input, GError **error);

@@ -18,17 +18,17 @@ typedef struct {
     char **before, **after;
     int arity;
     unsigned n_points;
-} Launch;
+} AdapterLaunch;
 
-static void launch_clear(Launch *launch)
+static void launch_clear(AdapterLaunch *launch)
 {
     g_free(launch->dir);
     g_strfreev(launch->before);
     g_strfreev(launch->after);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AdapterLaunch, launch_clear)
 
-void pair_free(Pair *pair)
+void pair_free(VersionPair *pair)
 {
     adapter_free(pair->adapters[OLD]);
     adapter_free(pair->adapters[NEW]);
@@ -43,7 +43,7 @@ void pair_free(Pair *pair)
 }
 
 /* From NAME[/ARITY], or OLD=NEW with each side so written. */
-static char *function_name(const char *text, Side side, int *arity)
+static char *function_name(const char *text, TraceSide side, int *arity)
 {
     const char *equals = strchr(text, '=');
     char *name = !equals       ? g_strdup(text)
@@ -59,7 +59,7 @@ static char *function_name(const char *text, Side side, int *arity)
     return name;
 }
 
-static bool add_digest(Pair *pair, const char *path, GError **error)
+static bool add_digest(VersionPair *pair, const char *path, GError **error)
 {
     size_t length;
     g_autofree char *text = file_read(path, MAX_SOURCE, &length, error);
@@ -71,17 +71,17 @@ static bool add_digest(Pair *pair, const char *path, GError **error)
     return true;
 }
 
-static bool locate_points(Pair *pair, Side side, Subject *subject, GStrvBuilder *words,
-                          GError **error)
+static bool locate_points(VersionPair *pair, TraceSide side, TracedVersion *version,
+                          GStrvBuilder *words, GError **error)
 {
     g_auto(GStrv) texts =
         json_to_strv(json_array_get(json_object_get(pair->facts, "points"), side));
     for (char **text = texts; *text; text++) {
-        Point *point = point_parse(*text, NULL);
-        g_ptr_array_add(subject->points, point);
+        TracePoint *point = point_parse(*text, NULL);
+        g_ptr_array_add(version->points, point);
         g_autofree char *named = point->file;
         point->file =
-            named ? source_locate_near(subject->source, named, error) : g_strdup(subject->source);
+            named ? source_locate_near(version->source, named, error) : g_strdup(version->source);
         if (!point->file || (named && !add_digest(pair, point->file, error)))
             return false;
         g_autofree char *line = g_strdup_printf("%d", point->line);
@@ -104,19 +104,19 @@ static bool add_user_adapter(GStrvBuilder *argv, const char *command, GError **e
     return true;
 }
 
-static bool add_adapter(GStrvBuilder *argv, const Subject *subject, const json_t *options,
+static bool add_adapter(GStrvBuilder *argv, const TracedVersion *version, const json_t *options,
                         GError **error)
 {
-    const Language *language = language_of(subject->source);
+    const Language *language = language_of(version->source);
     if (json_get_text(options, "adapter"))
         return add_user_adapter(argv, json_get_text(options, "adapter"), error);
     if (!language)
         return fail(error, "not Erlang (.erl), Python (.py) or C (.c); for others, give --adapter");
-    return language->prepare(subject, argv, error);
+    return language->prepare(version, argv, error);
 }
 
-static bool plan_launch(Pair *pair, Side side, const json_t *options, Launch *launch,
-                        GError **error)
+static bool plan_launch(VersionPair *pair, TraceSide side, const json_t *options,
+                        AdapterLaunch *launch, GError **error)
 {
     g_autofree char *folder = g_build_filename(pair->scratch, side == OLD ? "old" : "new", NULL);
     g_autofree char *tree = g_build_filename(folder, "tree", NULL);
@@ -131,17 +131,17 @@ static bool plan_launch(Pair *pair, Side side, const json_t *options, Launch *la
         json_get_text_or(options, "function", saved ? saved : ""), side, &launch->arity);
     g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
     g_autofree char *checkout = g_str_has_prefix(source, tree) ? repo_top_dir(NULL) : NULL;
-    Subject subject = { source,
-                        function,
-                        points,
-                        folder,
-                        json_get_text(options, "cflags"),
-                        checkout ? checkout : "",
-                        g_str_has_prefix(source, tree) ? tree : "" };
+    TracedVersion version = { source,
+                              function,
+                              points,
+                              folder,
+                              json_get_text(options, "cflags"),
+                              checkout ? checkout : "",
+                              g_str_has_prefix(source, tree) ? tree : "" };
     g_autoptr(GStrvBuilder) before = g_strv_builder_new();
     g_autoptr(GStrvBuilder) after = g_strv_builder_new();
-    if (!locate_points(pair, side, &subject, after, error) ||
-        !add_adapter(before, &subject, options, error)) {
+    if (!locate_points(pair, side, &version, after, error) ||
+        !add_adapter(before, &version, options, error)) {
         g_prefix_error(error, "%s: ", launch->name);
         return false;
     }
@@ -152,7 +152,8 @@ static bool plan_launch(Pair *pair, Side side, const json_t *options, Launch *la
     return true;
 }
 
-static void make_adapter(Pair *pair, Side side, const Launch *launch, const json_t *options)
+static void make_adapter(VersionPair *pair, TraceSide side, const AdapterLaunch *launch,
+                         const json_t *options)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autofree char *arity = g_strdup_printf("%d", launch->arity);
@@ -166,19 +167,19 @@ static void make_adapter(Pair *pair, Side side, const Launch *launch, const json
         adapter_new(&(AdapterSpec){ launch->name, argv, launch->dir, memory, launch->n_points });
 }
 
-static bool start_adapters(const Pair *pair, GError **error)
+static bool start_adapters(const VersionPair *pair, GError **error)
 {
     g_autoptr(GPtrArray) none = g_ptr_array_new();
-    return adapters_ask(pair->adapters, &(Question){ .verb = "", .inputs = none },
+    return adapters_ask(pair->adapters, &(AdapterRequest){ .verb = "", .inputs = none },
                         (GPtrArray *[]){ none, none }, error);
 }
 
 /* An adapter that expects another number of values than the inputs have is told how many. */
-static bool agree_on_arity(Pair *pair, Launch *const launches[SIDES], const json_t *options,
-                           GError **error)
+static bool agree_on_arity(VersionPair *pair, AdapterLaunch *const launches[SIDES],
+                           const json_t *options, GError **error)
 {
     int arity = (int)json_get_int(pair->facts, "arity");
-    for (Side side = pair->suite ? NEW : OLD; side < SIDES; side++) {
+    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++) {
         if ((int)pair_parameters(pair, side) != arity) {
             launches[side]->arity = arity;
             make_adapter(pair, side, launches[side], options);
@@ -186,22 +187,22 @@ static bool agree_on_arity(Pair *pair, Launch *const launches[SIDES], const json
     }
     if (!start_adapters(pair, error))
         return false;
-    for (Side side = pair->suite ? NEW : OLD; side < SIDES; side++)
+    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++)
         if ((int)pair_parameters(pair, side) != arity)
             return fail(error, "%s: the function takes %u values, but the inputs have %d",
                         launches[side]->name, pair_parameters(pair, side), arity);
     return true;
 }
 
-Pair *pair_open(const json_t *versions, const json_t *options, GError **error)
+VersionPair *pair_open(const json_t *versions, const json_t *options, GError **error)
 {
-    g_autoptr(Pair) pair = g_new0(Pair, 1);
+    g_autoptr(VersionPair) pair = g_new0(VersionPair, 1);
     pair->facts = json_pack("{s[]}", "digests");
     g_auto(GStrv) names = json_to_strv(versions);
     pair->is_single = !names[1];
-    g_auto(Launch) old = { .name = names[0] };
-    g_auto(Launch) new = { .name = names[!pair->is_single] };
-    Launch *const launches[SIDES] = { &old, &new };
+    g_auto(AdapterLaunch) old = { .name = names[0] };
+    g_auto(AdapterLaunch) new = { .name = names[!pair->is_single] };
+    AdapterLaunch *const launches[SIDES] = { &old, &new };
     if (!pair->is_single && !language_of(old.name) && report_recognise(old.name)) {
         pair->suite = suite_load(old.name, error);
         if (!pair->suite || !add_digest(pair, old.name, error))
@@ -210,7 +211,7 @@ Pair *pair_open(const json_t *versions, const json_t *options, GError **error)
     if (!pair_read_points(pair, json_object_get(options, "poi"), error) ||
         !(pair->scratch = g_dir_make_tmp("bisector-diverge-XXXXXX", error)))
         return NULL;
-    for (Side side = pair->suite ? NEW : OLD; side < SIDES; side++) {
+    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++) {
         if (!plan_launch(pair, side, options, launches[side], error))
             return NULL;
         make_adapter(pair, side, launches[side], options);

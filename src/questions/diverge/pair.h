@@ -8,9 +8,9 @@
 typedef struct {
     char *scratch;
     Adapter *adapters[SIDES]; /* the old one is NULL if `suite` stands in for it */
-    Suite *suite;
+    SavedSuite *suite;
     bool is_single; /* one version on both sides, to save a suite */
-    Pairing pairing;
+    PointPairing pairing;
     bool has_points;
     /* For the report's header: "function", "parameters", "points" (each side's), "groups" and
      * "digests". */
@@ -18,19 +18,19 @@ typedef struct {
     TypeTable *types;
     const InputType *arguments; /* NULL with a suite */
     Draw *draw;                 /* seeded, and holding the constants of both sources */
-} Pair;
+} VersionPair;
 
 /* `versions` holds one or two operands; `options` are the command's. Starts the adapters, so that
  * whatever is wrong with a source, a point or a type is an error here. */
-Pair *pair_open(const json_t *versions, const json_t *options, GError **error);
-void pair_free(Pair *pair);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pair, pair_free)
+VersionPair *pair_open(const json_t *versions, const json_t *options, GError **error);
+void pair_free(VersionPair *pair);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VersionPair, pair_free)
 
 /* Reads each --poi into the pairing, and into "points" and "groups" of the facts. */
-bool pair_read_points(Pair *pair, const json_t *texts, GError **error);
+bool pair_read_points(VersionPair *pair, const json_t *texts, GError **error);
 
 /* Sets the types and constants from what the adapters said, and from the options. */
-bool pair_read_types(Pair *pair, const json_t *options, GError **error);
+bool pair_read_types(VersionPair *pair, const json_t *options, GError **error);
 
 /* How many values that side's adapter said it takes. */
-unsigned pair_parameters(const Pair *pair, Side side);
+unsigned pair_parameters(const VersionPair *pair, TraceSide side);

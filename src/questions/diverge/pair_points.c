@@ -8,7 +8,7 @@
 /* The point's index among that side's, where it is added if it is new and `may_add`. */
 static int index_of(json_t *points, const char *typed, bool may_add, GError **error)
 {
-    g_autoptr(Point) point = point_parse(typed, error);
+    g_autoptr(TracePoint) point = point_parse(typed, error);
     if (!point)
         return -1;
     g_autofree char *text = point_text(point);
@@ -25,7 +25,8 @@ static int index_of(json_t *points, const char *typed, bool may_add, GError **er
     return -1;
 }
 
-static bool read_pair(Pair *pair, json_t *const points[SIDES], const char *text, GError **error)
+static bool read_pair(VersionPair *pair, json_t *const points[SIDES], const char *text,
+                      GError **error)
 {
     g_auto(GStrv) sides = g_strsplit(text, "=", 2);
     const char *old = sides[0] ? sides[0] : "";
@@ -41,12 +42,12 @@ static bool read_pair(Pair *pair, json_t *const points[SIDES], const char *text,
     return new_index >= 0;
 }
 
-static json_t *describe_groups(const Pair *pair, json_t *const points[SIDES])
+static json_t *describe_groups(const VersionPair *pair, json_t *const points[SIDES])
 {
     json_t *groups = json_array();
     for (unsigned group = 0; group < pair->pairing.n_groups; group++) {
         json_t *members[SIDES] = { json_array(), json_array() };
-        for (Side side = OLD; side < SIDES; side++)
+        for (TraceSide side = OLD; side < SIDES; side++)
             for (size_t i = 0; i < json_array_size(points[side]); i++)
                 if (pair->pairing.group_of[side][i] == group)
                     json_array_append(members[side], json_array_get(points[side], i));
@@ -56,7 +57,7 @@ static json_t *describe_groups(const Pair *pair, json_t *const points[SIDES])
     return groups;
 }
 
-bool pair_read_points(Pair *pair, const json_t *texts, GError **error)
+bool pair_read_points(VersionPair *pair, const json_t *texts, GError **error)
 {
     json_t *saved =
         pair->suite ? json_array_get(json_object_get(pair->suite->header, "points"), OLD) : NULL;
@@ -77,7 +78,7 @@ bool pair_read_points(Pair *pair, const json_t *texts, GError **error)
     /* A suite's points that are left unpaired belong to no group. */
     for (unsigned i = 0; i < MAX_POINTS; i++)
         pair->pairing.group_of[OLD][i] = MAX_POINTS;
-    pairing_find_groups(&pair->pairing);
+    point_pairing_find_groups(&pair->pairing);
     json_object_set_new(pair->facts, "groups",
                         pair->has_points ? describe_groups(pair, points) : json_array());
     return true;

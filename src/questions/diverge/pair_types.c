@@ -27,7 +27,7 @@ static bool define(TypeTable *types, const char *text, const char *separator)
 }
 
 /* Definitions from `side` take precedence over the other version's, and the user's over both. */
-static bool read_arguments(Pair *pair, Side side, const json_t *options, GError **error)
+static bool read_arguments(VersionPair *pair, TraceSide side, const json_t *options, GError **error)
 {
     g_clear_pointer(&pair->types, type_table_free);
     pair->types = type_table_new();
@@ -49,7 +49,7 @@ static bool read_arguments(Pair *pair, Side side, const json_t *options, GError 
     return pair->arguments;
 }
 
-static bool choose_arguments(Pair *pair, const json_t *options, GError **error)
+static bool choose_arguments(VersionPair *pair, const json_t *options, GError **error)
 {
     g_autoptr(GError) why = NULL;
     if (read_arguments(pair, OLD, options, &why) || read_arguments(pair, NEW, options, NULL))
@@ -60,7 +60,7 @@ static bool choose_arguments(Pair *pair, const json_t *options, GError **error)
                 why->message);
 }
 
-bool pair_read_types(Pair *pair, const json_t *options, GError **error)
+bool pair_read_types(VersionPair *pair, const json_t *options, GError **error)
 {
     g_autoptr(GPtrArray) names = said(pair->adapters[pair->suite ? NEW : OLD], "function");
     json_object_set_new(pair->facts, "function", json_text(names->len ? names->pdata[0] : ""));
@@ -70,7 +70,7 @@ bool pair_read_types(Pair *pair, const json_t *options, GError **error)
         pair->suite ? json_get_int(pair->suite->header, "arity") : pair->arguments->parts->len;
     json_object_set_new(pair->facts, "arity", json_integer(arity));
     pair->draw = draw_new(json_get_int(options, "seed"));
-    for (Side side = pair->suite ? NEW : OLD; side < SIDES; side++) {
+    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++) {
         g_autoptr(GPtrArray) constants = said(pair->adapters[side], "constant");
         for (unsigned i = 0; i < constants->len; i++)
             draw_add_constant(pair->draw, constants->pdata[i]);
@@ -78,7 +78,7 @@ bool pair_read_types(Pair *pair, const json_t *options, GError **error)
     return true;
 }
 
-unsigned pair_parameters(const Pair *pair, Side side)
+unsigned pair_parameters(const VersionPair *pair, TraceSide side)
 {
     g_autoptr(GPtrArray) parameters = said(pair->adapters[side], "parameter");
     return parameters->len;

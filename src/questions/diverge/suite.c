@@ -37,7 +37,7 @@ static Trace *read_trace(const json_t *saved)
     return g_steal_pointer(&trace);
 }
 
-static bool add_cases(Suite *suite, const json_t *cases)
+static bool add_cases(SavedSuite *suite, const json_t *cases)
 {
     for (size_t i = 0; i < json_array_size(cases); i++) {
         const char *input = json_get_text(json_array_get(cases, i), "input");
@@ -60,15 +60,15 @@ static int by_length(const void *a, const void *b)
     return (int)strlen(*(char *const *)a) - (int)strlen(*(char *const *)b);
 }
 
-Suite *suite_load(const char *path, GError **error)
+SavedSuite *suite_load(const char *path, GError **error)
 {
     g_autoptr(Report) report = report_open(path, error);
     if (!report)
         return NULL;
-    Suite *suite = g_new(Suite, 1);
-    *suite =
-        (Suite){ json_incref(report->header), g_ptr_array_new_with_free_func(g_free),
-                 g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)trace_free) };
+    SavedSuite *suite = g_new(SavedSuite, 1);
+    *suite = (SavedSuite){ json_incref(report->header), g_ptr_array_new_with_free_func(g_free),
+                           g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+                                                 (GDestroyNotify)trace_free) };
     bool is_sound = true;
     for (size_t i = 0; is_sound && i < json_array_size(report->records); i++)
         is_sound = add_cases(suite, json_object_get(json_array_get(report->records, i), "saved"));
@@ -83,7 +83,7 @@ Suite *suite_load(const char *path, GError **error)
     return suite;
 }
 
-void suite_free(Suite *suite)
+void suite_free(SavedSuite *suite)
 {
     if (!suite)
         return;

@@ -7,10 +7,10 @@ typedef struct {
     json_t *header;
     GPtrArray *inputs;  /* encoded, shortest first */
     GHashTable *traces; /* input to Trace */
-} Suite;
+} SavedSuite;
 
-Suite *suite_load(const char *path, GError **error);
-void suite_free(Suite *suite);
+SavedSuite *suite_load(const char *path, GError **error);
+void suite_free(SavedSuite *suite);
 
 /* One element of a record's "saved". */
 json_t *suite_case(const char *input, const Trace *trace);

@@ -8,5 +8,5 @@ typedef struct {
     GError *error;       /* the first failure; nothing runs after it */
 } UserComparison;
 
-/* For Comparison.accepts, with a UserComparison as its context. */
+/* For TraceRules.accepts, with a UserComparison as its context. */
 bool user_comparison_accepts(GPtrArray *const values[SIDES], void *context);

@@ -2,21 +2,21 @@
 
 #include <math.h>
 
-/* Each argument falls on one rung of each ladder, or on none. */
-enum { LADDER_POSITIVE, LADDER_NEGATIVE, LADDER_NODES, LADDER_PARITY, LADDERS };
-enum { RUNGS = 12, NO_RUNG = -1, CHEAP_PER_COSTLY = 16 };
+/* By each of these features, an argument falls into one bin, or into none. */
+enum { FEATURE_POSITIVE, FEATURE_NEGATIVE, FEATURE_NODES, FEATURE_PARITY, FEATURES };
+enum { BINS = 12, NO_BIN = -1, CHEAP_PER_COSTLY = 16 };
 
 typedef struct {
     unsigned costly, cheap;
-} Tally;
+} CostCounts;
 
 typedef struct {
-    Tally rungs[LADDERS][RUNGS];
-} Ladders;
+    CostCounts bins[FEATURES][BINS];
+} ArgumentCosts;
 
 struct InputCost {
     unsigned n_arguments;
-    Ladders *arguments;
+    ArgumentCosts *arguments;
 };
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 InputCost *input_cost_new(unsigned n_arguments)
 {
     InputCost *cost = g_new(InputCost, 1);
-    *cost = (InputCost){ n_arguments, g_new0(Ladders, n_arguments) };
+    *cost = (InputCost){ n_arguments, g_new0(ArgumentCosts, n_arguments) };
     return cost;
 }
 
@@ -48,46 +48,45 @@ static void measure(const Input *input, Extent *extent)
         measure(input_item(input, i), extent);
 }
 
-static int rung_of(Number size)
+static int bin_of(Number size)
 {
-    static const double tops[RUNGS - 1] = { 0, 1, 4, 16, 32, 64, 200, 800, 4000, 70000, 5e9 };
-    int rung = 0;
-    while (rung < RUNGS - 1 && size > tops[rung])
-        rung++;
-    return rung;
+    static const double tops[BINS - 1] = { 0, 1, 4, 16, 32, 64, 200, 800, 4000, 70000, 5e9 };
+    int bin = 0;
+    while (bin < BINS - 1 && size > tops[bin])
+        bin++;
+    return bin;
 }
 
-static void find_rungs(const Input *argument, int rungs[LADDERS])
+static void find_bins(const Input *argument, int bins[FEATURES])
 {
     Extent extent = { 0 };
     measure(argument, &extent);
     bool is_integer = argument->type->kind == TYPE_INTEGER;
-    rungs[LADDER_POSITIVE] = argument->number < 0 ? NO_RUNG : rung_of(extent.highest);
-    rungs[LADDER_NEGATIVE] = extent.lowest < 0 ? rung_of(-extent.lowest) : NO_RUNG;
-    rungs[LADDER_NODES] = argument->items ? rung_of(extent.nodes) : NO_RUNG;
-    rungs[LADDER_PARITY] = is_integer ? (int)((guint64)fabsl(argument->number) & 1) : NO_RUNG;
+    bins[FEATURE_POSITIVE] = argument->number < 0 ? NO_BIN : bin_of(extent.highest);
+    bins[FEATURE_NEGATIVE] = extent.lowest < 0 ? bin_of(-extent.lowest) : NO_BIN;
+    bins[FEATURE_NODES] = argument->items ? bin_of(extent.nodes) : NO_BIN;
+    bins[FEATURE_PARITY] = is_integer ? (int)((guint64)fabsl(argument->number) & 1) : NO_BIN;
 }
 
 /* A size that has never gone well is as risky as the one below it. */
-static unsigned rung_risk(const Ladders *ladders, int ladder, int rung)
+static unsigned bin_risk(const ArgumentCosts *costs, int feature, int bin)
 {
-    Tally tally = ladders->rungs[ladder][rung];
-    unsigned excused = (tally.cheap + CHEAP_PER_COSTLY - 1) / CHEAP_PER_COSTLY;
-    unsigned risk = tally.costly > excused ? tally.costly - excused : 0;
-    bool inherits = ladder != LADDER_PARITY && rung > 2 && !tally.cheap;
-    return risk + (inherits ? rung_risk(ladders, ladder, rung - 1) : 0);
+    CostCounts counts = costs->bins[feature][bin];
+    unsigned excused = (counts.cheap + CHEAP_PER_COSTLY - 1) / CHEAP_PER_COSTLY;
+    unsigned risk = counts.costly > excused ? counts.costly - excused : 0;
+    bool inherits = feature != FEATURE_PARITY && bin > 2 && !counts.cheap;
+    return risk + (inherits ? bin_risk(costs, feature, bin - 1) : 0);
 }
 
 unsigned input_cost_risk(const InputCost *cost, const Input *arguments)
 {
     unsigned highest = 0;
     for (unsigned i = 0; i < cost->n_arguments; i++) {
-        int rungs[LADDERS];
-        find_rungs(input_item(arguments, i), rungs);
-        for (int ladder = 0; ladder < LADDERS; ladder++) {
-            unsigned risk = rungs[ladder] == NO_RUNG
-                                ? 0
-                                : rung_risk(&cost->arguments[i], ladder, rungs[ladder]);
+        int bins[FEATURES];
+        find_bins(input_item(arguments, i), bins);
+        for (int feature = 0; feature < FEATURES; feature++) {
+            unsigned risk =
+                bins[feature] == NO_BIN ? 0 : bin_risk(&cost->arguments[i], feature, bins[feature]);
             highest = MAX(highest, risk);
         }
     }
@@ -99,16 +98,16 @@ void input_cost_record(InputCost *cost, const Input *arguments, bool was_costly)
     /* The blame goes to what was most suspect already, and so spares the other arguments. */
     unsigned suspicion = was_costly ? input_cost_risk(cost, arguments) : 0;
     for (unsigned i = 0; i < cost->n_arguments; i++) {
-        int rungs[LADDERS];
-        find_rungs(input_item(arguments, i), rungs);
-        for (int ladder = 0; ladder < LADDERS; ladder++) {
-            if (rungs[ladder] == NO_RUNG)
+        int bins[FEATURES];
+        find_bins(input_item(arguments, i), bins);
+        for (int feature = 0; feature < FEATURES; feature++) {
+            if (bins[feature] == NO_BIN)
                 continue;
-            Tally *tally = &cost->arguments[i].rungs[ladder][rungs[ladder]];
+            CostCounts *counts = &cost->arguments[i].bins[feature][bins[feature]];
             if (!was_costly)
-                tally->cheap++;
-            else if (rung_risk(&cost->arguments[i], ladder, rungs[ladder]) >= suspicion)
-                tally->costly++;
+                counts->cheap++;
+            else if (bin_risk(&cost->arguments[i], feature, bins[feature]) >= suspicion)
+                counts->costly++;
         }
     }
 }

@@ -18,13 +18,13 @@ enum {
 typedef struct {
     GPtrArray *inputs;
     unsigned n_added;
-} Pool;
+} ParentPool;
 
 struct InputSearch {
     const InputType *arguments;
     Draw *draw;
     InputCost *cost;
-    Pool novel, mismatching;
+    ParentPool novel, mismatching;
     GHashTable *seen; /* hashes of encoded inputs */
     guint64 n_drawn;
     InputBatch batch;
@@ -56,7 +56,7 @@ void input_search_free(InputSearch *search)
     g_free(search);
 }
 
-static void pool_add(Pool *pool, const Input *input)
+static void pool_add(ParentPool *pool, const Input *input)
 {
     g_autoptr(Input) copy = input_copy(input);
     g_autoptr(GPtrArray) nodes = input_nodes(copy);
@@ -70,7 +70,7 @@ static void pool_add(Pool *pool, const Input *input)
 }
 
 /* Favours the latest. */
-static const Input *pool_pick(const Pool *pool, Draw *draw)
+static const Input *pool_pick(const ParentPool *pool, Draw *draw)
 {
     unsigned age = draw_below(draw, 1 + draw_below(draw, pool->inputs->len));
     return pool->inputs->pdata[(pool->n_added - 1 - age) % MAX_PARENTS];
@@ -83,9 +83,9 @@ static Input *propose(InputSearch *search, unsigned repeats)
         return input_simplest(search->arguments);
     unsigned size = 1 + (unsigned)sqrt(MIN(search->n_drawn, 4096)) + repeats * repeats / 8;
     unsigned roll = draw_below(search->draw, 8);
-    const Pool *pool = roll < 2 && search->mismatching.inputs->len ? &search->mismatching
-                       : roll < 4                                  ? &search->novel
-                                                                   : NULL;
+    const ParentPool *pool = roll < 2 && search->mismatching.inputs->len ? &search->mismatching
+                             : roll < 4                                  ? &search->novel
+                                                                         : NULL;
     return pool && pool->inputs->len
                ? draw_mutation(search->draw, pool_pick(pool, search->draw), size)
                : draw_input(search->draw, search->arguments, size);

@@ -12,7 +12,7 @@ typedef struct {
     const Input *inner;    /* LIFT: put this descendant in its place */
     unsigned start, count; /* REMOVE */
     Number number;
-} Step;
+} Simplification;
 
 struct InputShrink {
     Input *best, *candidate;
@@ -23,7 +23,7 @@ struct InputShrink {
     GHashTable *tried;
 };
 
-static void add_step(InputShrink *shrink, Step step)
+static void add_step(InputShrink *shrink, Simplification step)
 {
     g_array_append_val(shrink->steps, step);
 }
@@ -41,7 +41,7 @@ static bool slot_holds(const InputType *slot, const InputType *type, unsigned de
 static void add_alternatives(InputShrink *shrink, const InputType *slot, unsigned depth)
 {
     if (slot->kind != TYPE_UNION)
-        add_step(shrink, (Step){ STEP_SIMPLEST, .type = slot });
+        add_step(shrink, (Simplification){ STEP_SIMPLEST, .type = slot });
     for (unsigned i = 0; slot->kind == TYPE_UNION && depth <= 4 && i < slot->parts->len; i++)
         add_alternatives(shrink, type_part(slot, i), depth + 1);
 }
@@ -53,8 +53,8 @@ static void add_number(InputShrink *shrink, const InputType *type, Number number
     if (number < type->min || number > type->max ||
         (type->is_text && number >= 0xd800 && number <= 0xdfff))
         return;
-    add_step(shrink, (Step){ STEP_NUMBER, .number = number });
-    add_step(shrink, (Step){ STEP_EQUAL_NUMBERS, .number = number });
+    add_step(shrink, (Simplification){ STEP_NUMBER, .number = number });
+    add_step(shrink, (Simplification){ STEP_EQUAL_NUMBERS, .number = number });
 }
 
 static void add_number_steps(InputShrink *shrink, const Input *node)
@@ -86,7 +86,7 @@ static void add_removals(InputShrink *shrink, const Input *list)
     unsigned length = list->items->len;
     for (unsigned count = length - (unsigned)list->type->min; count; count /= 2)
         for (unsigned start = 0; start + count <= length; start += count)
-            add_step(shrink, (Step){ STEP_REMOVE, .start = start, .count = count });
+            add_step(shrink, (Simplification){ STEP_REMOVE, .start = start, .count = count });
 }
 
 /* False if the input has no such node. */
@@ -102,7 +102,7 @@ static bool list_steps(InputShrink *shrink)
     g_autoptr(GPtrArray) inner = input_nodes(node);
     for (unsigned i = 1; i < inner->len; i++)
         if (slot_holds(node->slot, ((Input *)inner->pdata[i])->type, 0))
-            add_step(shrink, (Step){ STEP_LIFT, .inner = inner->pdata[i] });
+            add_step(shrink, (Simplification){ STEP_LIFT, .inner = inner->pdata[i] });
     if (node->type->kind == TYPE_LIST)
         add_removals(shrink, node);
     if (node->type->kind == TYPE_INTEGER || node->type->kind == TYPE_FLOAT)
@@ -114,7 +114,7 @@ InputShrink *input_shrink_new(const Input *input)
 {
     InputShrink *shrink = g_new0(InputShrink, 1);
     shrink->best = input_copy(input);
-    shrink->steps = g_array_new(false, false, sizeof(Step));
+    shrink->steps = g_array_new(false, false, sizeof(Simplification));
     shrink->tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     list_steps(shrink);
     return shrink;
@@ -140,7 +140,7 @@ static void set_equal_numbers(GPtrArray *nodes, Input like, Number number)
     }
 }
 
-static Input *apply_step(const InputShrink *shrink, const Step *step)
+static Input *apply_step(const InputShrink *shrink, const Simplification *step)
 {
     Input *candidate = input_copy(shrink->best);
     g_autoptr(GPtrArray) nodes = input_nodes(candidate);
@@ -194,7 +194,7 @@ static bool is_simpler(Input *a, Input *b)
     return order < 0;
 }
 
-static const Step *next_step(InputShrink *shrink)
+static const Simplification *next_step(InputShrink *shrink)
 {
     while (shrink->next_step == shrink->steps->len) {
         shrink->node++;
@@ -206,12 +206,12 @@ static const Step *next_step(InputShrink *shrink)
         shrink->node = 0;
         list_steps(shrink);
     }
-    return &g_array_index(shrink->steps, Step, shrink->next_step++);
+    return &g_array_index(shrink->steps, Simplification, shrink->next_step++);
 }
 
 const char *input_shrink_next(InputShrink *shrink)
 {
-    for (const Step *step; (step = next_step(shrink));) {
+    for (const Simplification *step; (step = next_step(shrink));) {
         input_free(shrink->candidate);
         shrink->candidate = apply_step(shrink, step);
         if (!is_simpler(shrink->candidate, shrink->best))

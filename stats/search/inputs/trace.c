@@ -45,7 +45,7 @@ void trace_add(Trace *trace, unsigned point, const char *text, size_t length)
     g_string_append_c(trace->texts, '\0');
 }
 
-void trace_end(Trace *trace, Ending ending, const char *detail)
+void trace_end(Trace *trace, CallEnding ending, const char *detail)
 {
     trace->ending = ending;
     trace->detail = trace->texts->len;

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-typedef enum { END_RETURN, END_RAISE, END_CRASH, END_TIMEOUT, END_MEMORY, ENDINGS } Ending;
+typedef enum { END_RETURN, END_RAISE, END_CRASH, END_TIMEOUT, END_MEMORY, ENDINGS } CallEnding;
 
 /* As the adapter protocol spells them. */
 extern const char *const ending_names[ENDINGS];
@@ -19,7 +19,7 @@ typedef struct {
     bool is_cut;     /* the adapter left later values out */
     bool is_heavy;   /* the adapter says that the call was much work */
     bool is_opaque;  /* equal text does not show that the outcomes are equal */
-    Ending ending;
+    CallEnding ending;
     unsigned detail; /* offset of the result, the exception or the cause of the crash */
 } Trace;
 
@@ -32,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
 GPtrArray *trace_array_new(void);
 
 void trace_add(Trace *trace, unsigned point, const char *text, size_t length);
-void trace_end(Trace *trace, Ending ending, const char *detail);
+void trace_end(Trace *trace, CallEnding ending, const char *detail);
 
 static inline unsigned trace_point(const Trace *trace, unsigned index)
 {

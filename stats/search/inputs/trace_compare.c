@@ -15,7 +15,7 @@ static guint64 bit(unsigned index)
     return (guint64)1 << index;
 }
 
-void pairing_find_groups(Pairing *pairing)
+void point_pairing_find_groups(PointPairing *pairing)
 {
     guint64 placed = 0;
     pairing->n_groups = 0;
@@ -41,8 +41,8 @@ void pairing_find_groups(Pairing *pairing)
 }
 
 /* The first value of the group at or after `index`; else the trace's length. */
-static unsigned seek(const Pairing *pairing, Side side, unsigned group, const Trace *trace,
-                     unsigned index)
+static unsigned seek(const PointPairing *pairing, TraceSide side, unsigned group,
+                     const Trace *trace, unsigned index)
 {
     while (index < trace->entries->len &&
            pairing->group_of[side][trace_point(trace, index)] != group)
@@ -50,7 +50,8 @@ static unsigned seek(const Pairing *pairing, Side side, unsigned group, const Tr
     return index;
 }
 
-GArray *trace_select(const Pairing *pairing, Side side, unsigned group, const Trace *trace)
+GArray *trace_select(const PointPairing *pairing, TraceSide side, unsigned group,
+                     const Trace *trace)
 {
     GArray *indices = g_array_new(false, false, sizeof(unsigned));
     for (unsigned i = 0; (i = seek(pairing, side, group, trace, i)) < trace->entries->len; i++)
@@ -58,10 +59,10 @@ GArray *trace_select(const Pairing *pairing, Side side, unsigned group, const Tr
     return indices;
 }
 
-static bool values_agree(const Comparison *comparison, const char *old, const char *new)
+static bool values_agree(const TraceRules *rules, const char *old, const char *new)
 {
-    double order = strcmp(new, old) == 0 ? 0 : trace_order(new, old, comparison->tolerance);
-    switch (comparison->must) {
+    double order = strcmp(new, old) == 0 ? 0 : trace_order(new, old, rules->tolerance);
+    switch (rules->must) {
     case MUST_BE_LESS:
         return order < 0;
     case MUST_BE_GREATER:
@@ -75,26 +76,25 @@ static bool values_agree(const Comparison *comparison, const char *old, const ch
     }
 }
 
-static bool is_accepted(const Comparison *comparison, unsigned group,
-                        const Trace *const traces[SIDES])
+static bool is_accepted(const TraceRules *rules, unsigned group, const Trace *const traces[SIDES])
 {
     g_autoptr(GPtrArray) old = g_ptr_array_new();
     g_autoptr(GPtrArray) new = g_ptr_array_new();
     GPtrArray *const values[SIDES] = { old, new };
-    for (Side side = OLD; side < SIDES; side++) {
-        g_autoptr(GArray) indices = trace_select(&comparison->pairing, side, group, traces[side]);
+    for (TraceSide side = OLD; side < SIDES; side++) {
+        g_autoptr(GArray) indices = trace_select(&rules->pairing, side, group, traces[side]);
         for (unsigned i = 0; i < indices->len; i++)
             g_ptr_array_add(values[side],
                             (char *)trace_value(traces[side], g_array_index(indices, unsigned, i)));
     }
-    return (!old->len && !new->len) || comparison->accepts(values, comparison->context);
+    return (!old->len && !new->len) || rules->accepts(values, rules->context);
 }
 
 /* Also gives the index in the old trace at which the difference shows. */
-static Difference walk_group(const Comparison *comparison, unsigned group, const Trace *old,
+static Difference walk_group(const TraceRules *rules, unsigned group, const Trace *old,
                              const Trace *new, unsigned *old_index)
 {
-    const Pairing *pairing = &comparison->pairing;
+    const PointPairing *pairing = &rules->pairing;
     Difference found = { .kind = CASE_SAME, .group = group };
     for (unsigned i = 0, j = 0;; i++, j++, found.position++) {
         *old_index = i = seek(pairing, OLD, group, old, i);
@@ -108,7 +108,7 @@ static Difference walk_group(const Comparison *comparison, unsigned group, const
         else if (new_ended)
             found.kind = found.position ? CASE_OLD_LONGER : CASE_NEW_EMPTY;
         else if (!(pairing->partners[trace_point(old, i)] & bit(trace_point(new, j))) ||
-                 !values_agree(comparison, trace_value(old, i), trace_value(new, j)))
+                 !values_agree(rules, trace_value(old, i), trace_value(new, j)))
             found.kind = CASE_VALUE;
         if (found.kind != CASE_SAME)
             return found;
@@ -116,17 +116,17 @@ static Difference walk_group(const Comparison *comparison, unsigned group, const
 }
 
 /* A different value outranks a different length; then the earliest difference wins. */
-static Difference compare_values(const Comparison *comparison, const Trace *old, const Trace *new)
+static Difference compare_values(const TraceRules *rules, const Trace *old, const Trace *new)
 {
     Difference first = { .kind = CASE_SAME };
     guint64 first_rank = G_MAXUINT64;
     guint64 differing = 0;
-    for (unsigned group = 0; group < comparison->pairing.n_groups; group++) {
+    for (unsigned group = 0; group < rules->pairing.n_groups; group++) {
         unsigned index;
-        Difference found = walk_group(comparison, group, old, new, &index);
-        if (comparison->accepts && is_accepted(comparison, group, (const Trace *[]){ old, new }))
+        Difference found = walk_group(rules, group, old, new, &index);
+        if (rules->accepts && is_accepted(rules, group, (const Trace *[]){ old, new }))
             found.kind = CASE_SAME;
-        else if (comparison->accepts && found.kind == CASE_SAME)
+        else if (rules->accepts && found.kind == CASE_SAME)
             found = (Difference){ .kind = CASE_VALUE, .group = group };
         guint64 rank = (guint64)(found.kind != CASE_VALUE) << 32 | index;
         differing |= found.kind == CASE_SAME ? 0 : bit(group);
@@ -155,17 +155,17 @@ bool trace_endings_differ(const Trace *old, const Trace *new, double tolerance)
             trace_order(trace_detail(old), trace_detail(new), tolerance) != 0);
 }
 
-Difference trace_compare(const Comparison *comparison, const Trace *old, const Trace *new)
+Difference trace_compare(const TraceRules *rules, const Trace *old, const Trace *new)
 {
     if (trace_was_stopped(old) || trace_was_stopped(new))
         return (Difference){ .kind = compare_stops(old, new) };
-    Difference found = compare_values(comparison, old, new);
+    Difference found = compare_values(rules, old, new);
     bool is_unreached = !old->entries->len && !new->entries->len;
     /* An exception that comes after all the same values is beyond what the points ask. */
     bool may_explain = is_unreached || (found.kind != CASE_SAME && found.kind != CASE_VALUE);
     if ((old->ending == END_CRASH) != (new->ending == END_CRASH))
         found.kind = old->ending == END_CRASH ? CASE_OLD_CRASH : CASE_NEW_CRASH;
-    else if (may_explain && trace_endings_differ(old, new, comparison->tolerance))
+    else if (may_explain && trace_endings_differ(old, new, rules->tolerance))
         found.kind = CASE_EXCEPTION;
     else if (is_unreached)
         found.kind = CASE_UNREACHED;
@@ -180,16 +180,16 @@ static bool are_identical(const Trace *a, const Trace *b)
             memcmp(a->entries->data, b->entries->data, a->entries->len * sizeof(TraceEntry)) == 0);
 }
 
-Difference trace_compare_runs(const Comparison *comparison, Side side, const Trace *first,
+Difference trace_compare_runs(const TraceRules *rules, TraceSide side, const Trace *first,
                               const Trace *second)
 {
     if (are_identical(first, second))
         return (Difference){ .kind = CASE_SAME };
-    Comparison with_itself = *comparison;
+    TraceRules with_itself = *rules;
     with_itself.must = MUST_EQUAL;
     for (unsigned point = 0; point < MAX_POINTS; point++) {
         with_itself.pairing.partners[point] = bit(point);
-        with_itself.pairing.group_of[!side][point] = comparison->pairing.group_of[side][point];
+        with_itself.pairing.group_of[!side][point] = rules->pairing.group_of[side][point];
     }
     Difference found = trace_compare(&with_itself, first, second);
     found.kind = case_is_mismatch(found.kind) ? CASE_NONDETERMINISTIC : CASE_SAME;

@@ -2,7 +2,7 @@
 #pragma once
 #include "stats/search/inputs/trace.h"
 
-typedef enum { OLD, NEW, SIDES } Side;
+typedef enum { OLD, NEW, SIDES } TraceSide;
 
 enum { MAX_POINTS = 64 }; /* in each version */
 
@@ -13,10 +13,10 @@ typedef struct {
     unsigned n_groups;
     unsigned group_of[SIDES][MAX_POINTS];
     guint64 partners[MAX_POINTS]; /* for each old point, a bit for each new one paired with it */
-} Pairing;
+} PointPairing;
 
 /* Sets the groups from the partners, numbered by their first old point. */
-void pairing_find_groups(Pairing *pairing);
+void point_pairing_find_groups(PointPairing *pairing);
 
 typedef enum {
     CASE_SAME,
@@ -44,16 +44,22 @@ static inline bool case_is_mismatch(CaseKind kind)
 }
 
 /* How each new value must stand to the old one. */
-typedef enum { MUST_EQUAL, MUST_BE_LESS, MUST_BE_GREATER, MUST_BE_AT_MOST, MUST_BE_AT_LEAST } Must;
+typedef enum {
+    MUST_EQUAL,
+    MUST_BE_LESS,
+    MUST_BE_GREATER,
+    MUST_BE_AT_MOST,
+    MUST_BE_AT_LEAST
+} ValueRelation;
 
 typedef struct {
-    Pairing pairing;
-    Must must;
+    PointPairing pairing;
+    ValueRelation must;
     double tolerance;
     /* If set, it judges each group's values as a whole, in place of `must`. */
     bool (*accepts)(GPtrArray *const values[SIDES], void *context);
     void *context;
-} Comparison;
+} TraceRules;
 
 typedef struct {
     CaseKind kind;
@@ -62,14 +68,15 @@ typedef struct {
     guint64 groups_differing; /* a bit for each */
 } Difference;
 
-Difference trace_compare(const Comparison *comparison, const Trace *old, const Trace *new);
+Difference trace_compare(const TraceRules *rules, const Trace *old, const Trace *new);
 
 /* Two crashes are alike whatever their causes. */
 bool trace_endings_differ(const Trace *old, const Trace *new, double tolerance);
 
 /* Compares two runs of one version: CASE_NONDETERMINISTIC if they differ. */
-Difference trace_compare_runs(const Comparison *comparison, Side side, const Trace *first,
+Difference trace_compare_runs(const TraceRules *rules, TraceSide side, const Trace *first,
                               const Trace *second);
 
 /* The indices, as unsigned, of a group's values in the trace. */
-GArray *trace_select(const Pairing *pairing, Side side, unsigned group, const Trace *trace);
+GArray *trace_select(const PointPairing *pairing, TraceSide side, unsigned group,
+                     const Trace *trace);

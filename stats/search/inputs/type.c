@@ -19,7 +19,7 @@ typedef struct {
     const char *at;
     unsigned depth;
     GError **error;
-} Parser;
+} TypeParser;
 
 /* Names that stand for other notation. A user's definition takes precedence. */
 static const struct {
@@ -71,7 +71,7 @@ void type_table_define(TypeTable *table, const char *name, const char *definitio
     g_hash_table_insert(table->definitions, g_strdup(name), g_strdup(definition));
 }
 
-static InputType *add_type(Parser *parser, InputType fields)
+static InputType *add_type(TypeParser *parser, InputType fields)
 {
     InputType *type = g_memdup2(&fields, sizeof fields);
     type->parts = g_ptr_array_new();
@@ -81,7 +81,7 @@ static InputType *add_type(Parser *parser, InputType fields)
     return type;
 }
 
-static InputType *add_list(Parser *parser, char tag, InputType *element)
+static InputType *add_list(TypeParser *parser, char tag, InputType *element)
 {
     InputType *list =
         add_type(parser, (InputType){ .kind = TYPE_LIST, .tag = tag, .max = INPUT_MAX_LENGTH });
@@ -89,13 +89,13 @@ static InputType *add_list(Parser *parser, char tag, InputType *element)
     return list;
 }
 
-static InputType *add_integers(Parser *parser, Number min, Number max, bool is_text)
+static InputType *add_integers(TypeParser *parser, Number min, Number max, bool is_text)
 {
     return add_type(
         parser, (InputType){ .kind = TYPE_INTEGER, .min = min, .max = max, .is_text = is_text });
 }
 
-G_GNUC_PRINTF(2, 3) static InputType *refuse(Parser *parser, const char *format, ...)
+G_GNUC_PRINTF(2, 3) static InputType *refuse(TypeParser *parser, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -105,13 +105,13 @@ G_GNUC_PRINTF(2, 3) static InputType *refuse(Parser *parser, const char *format,
     return NULL;
 }
 
-static InputType *expected(Parser *parser, const char *what)
+static InputType *expected(TypeParser *parser, const char *what)
 {
     return *parser->at ? refuse(parser, "expected %s at \"%.20s\"", what, parser->at)
                        : refuse(parser, "expected %s at the end", what);
 }
 
-static bool take(Parser *parser, const char *token)
+static bool take(TypeParser *parser, const char *token)
 {
     while (g_ascii_isspace(*parser->at))
         parser->at++;
@@ -122,7 +122,7 @@ static bool take(Parser *parser, const char *token)
 }
 
 /* Leaves `value` alone if no number follows. */
-static bool take_number(Parser *parser, Number *value, bool *is_float)
+static bool take_number(TypeParser *parser, Number *value, bool *is_float)
 {
     take(parser, "");
     const char *end = parser->at + (*parser->at == '-');
@@ -138,7 +138,7 @@ static bool take_number(Parser *parser, Number *value, bool *is_float)
     return true;
 }
 
-static InputType *parse_range(Parser *parser)
+static InputType *parse_range(TypeParser *parser)
 {
     Number min = -INFINITY;
     Number max = INFINITY;
@@ -161,7 +161,7 @@ static InputType *parse_range(Parser *parser)
 }
 
 /* What stands between quotes; a backslash makes the next character plain, but for \n. */
-static char *take_quoted(Parser *parser)
+static char *take_quoted(TypeParser *parser)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     char quote = *parser->at++;
@@ -178,7 +178,7 @@ static char *take_quoted(Parser *parser)
     return g_utf8_make_valid(text->str, -1);
 }
 
-static InputType *parse_literal(Parser *parser)
+static InputType *parse_literal(TypeParser *parser)
 {
     char tag = *parser->at == '"' ? 's' : 'a';
     g_autofree char *text = take_quoted(parser);
@@ -192,10 +192,10 @@ static InputType *parse_literal(Parser *parser)
                     (InputType){ .kind = TYPE_LITERAL, .literal = g_string_free(wire, false) });
 }
 
-static InputType *parse_union(Parser *parser);
+static InputType *parse_union(TypeParser *parser);
 
 /* Types separated by commas, up to `closer`; "" is the end of the text. */
-static InputType *parse_tuple(Parser *parser, const char *closer)
+static InputType *parse_tuple(TypeParser *parser, const char *closer)
 {
     InputType *tuple = add_type(parser, (InputType){ .kind = TYPE_TUPLE, .tag = 't' });
     while (!take(parser, closer) || (!*closer && *parser->at)) {
@@ -210,7 +210,7 @@ static InputType *parse_tuple(Parser *parser, const char *closer)
 }
 
 /* Applies the argument at `index`, if there is one, as the range of the list's length. */
-static InputType *with_length(Parser *parser, InputType *list, const InputType *arguments,
+static InputType *with_length(TypeParser *parser, InputType *list, const InputType *arguments,
                               unsigned index)
 {
     if (arguments->parts->len <= index)
@@ -224,14 +224,14 @@ static InputType *with_length(Parser *parser, InputType *list, const InputType *
     return list;
 }
 
-static InputType *parse_named(Parser *parser, const char *name, const char *definition)
+static InputType *parse_named(TypeParser *parser, const char *name, const char *definition)
 {
     InputType *type = g_hash_table_lookup(parser->table->named, name);
     if (type)
         return type;
     type = add_type(parser, (InputType){ .kind = TYPE_UNION });
     g_hash_table_insert(parser->table->named, g_strdup(name), type);
-    Parser inner = { parser->table, definition, parser->depth, parser->error };
+    TypeParser inner = { parser->table, definition, parser->depth, parser->error };
     InputType *body = parse_union(&inner);
     if (body && take(&inner, "") && *inner.at)
         body = expected(&inner, "the end");
@@ -250,7 +250,7 @@ static bool is_one_of(const char *name, const char *names)
     return g_strv_contains((const char *const *)list, lower);
 }
 
-static InputType *make_plain(Parser *parser, const char *name)
+static InputType *make_plain(TypeParser *parser, const char *name)
 {
     if (is_one_of(name, "integer"))
         return add_integers(parser, -WIDEST_INTEGER, WIDEST_INTEGER, false);
@@ -270,7 +270,7 @@ static InputType *make_plain(Parser *parser, const char *name)
     return refuse(parser, "unknown type %s (an atom is written in quotes: '%s')", name, name);
 }
 
-static InputType *make_builtin(Parser *parser, const char *name, InputType *arguments)
+static InputType *make_builtin(TypeParser *parser, const char *name, InputType *arguments)
 {
     GPtrArray *parts = arguments->parts;
     if (is_one_of(name, "tuple"))
@@ -300,7 +300,7 @@ static InputType *make_builtin(Parser *parser, const char *name, InputType *argu
     return plain && parts->len ? refuse(parser, "%s takes no arguments", name) : plain;
 }
 
-static InputType *parse_word(Parser *parser)
+static InputType *parse_word(TypeParser *parser)
 {
     const char *start = parser->at;
     while (g_ascii_isalnum(*parser->at) || *parser->at == '_')
@@ -321,7 +321,7 @@ static InputType *parse_word(Parser *parser)
                                                 : make_builtin(parser, name, arguments);
 }
 
-static InputType *parse_single(Parser *parser)
+static InputType *parse_single(TypeParser *parser)
 {
     if (take(parser, "{"))
         return parse_tuple(parser, "}");
@@ -338,7 +338,7 @@ static InputType *parse_single(Parser *parser)
                                                               : parse_range(parser);
 }
 
-static InputType *parse_union(Parser *parser)
+static InputType *parse_union(TypeParser *parser)
 {
     if (++parser->depth > MAX_PARSE_DEPTH)
         return refuse(parser, "types nest more than %d deep", MAX_PARSE_DEPTH);
@@ -388,7 +388,7 @@ static bool settle_heights(const TypeTable *table)
 
 const InputType *type_table_parse(TypeTable *table, const char *text, GError **error)
 {
-    Parser parser = { table, text, 0, error };
+    TypeParser parser = { table, text, 0, error };
     InputType *tuple = parse_tuple(&parser, "");
     if (tuple && !settle_heights(table))
         return refuse(&parser, "a type has no value that nests less than %d deep",

@@ -13,7 +13,7 @@ typedef struct {
     enum { NO_VALUE, PARAMETER, READ, WRITTEN } role;
     int first, last;               /* the expression whose value is reported */
     int target_first, target_last; /* WRITTEN: what it is assigned to */
-} Use;
+} NameUse;
 
 typedef struct {
     const CSource *source;
@@ -83,7 +83,7 @@ static bool ends_operand(const CSource *source, int index)
 }
 
 /* The name with its members, subscripts, arguments and leading stars. */
-static void widen(const CSource *source, Use *use)
+static void widen(const CSource *source, NameUse *use)
 {
     while (c_is(source, use->first - 1, ". ->") && ends_operand(source, use->first - 2)) {
         use->first -= 2;
@@ -98,17 +98,17 @@ static void widen(const CSource *source, Use *use)
         use->first--;
 }
 
-static Use assigned(const CSource *source, Use target)
+static NameUse assigned(const CSource *source, NameUse target)
 {
     int first = target.last + 2;
-    return (Use){ c_is(source, first, "{") ? NO_VALUE : WRITTEN, first,
-                  expression_end(source, first), target.first, target.last };
+    return (NameUse){ c_is(source, first, "{") ? NO_VALUE : WRITTEN, first,
+                      expression_end(source, first), target.first, target.last };
 }
 
-static Use use_of(const CSource *source, int index)
+static NameUse use_of(const CSource *source, int index)
 {
-    Use none = { .role = NO_VALUE };
-    Use use = { READ, .first = index, .last = index };
+    NameUse none = { .role = NO_VALUE };
+    NameUse use = { READ, .first = index, .last = index };
     const CFunction *function = function_at(source, index);
     if (!function || !c_is_name(source, index))
         return none;
@@ -116,7 +116,7 @@ static Use use_of(const CSource *source, int index)
         g_autoptr(GArray) names = c_parameters(source, function);
         for (unsigned i = 0; i < names->len; i++)
             if (g_array_index(names, int, i) == index)
-                return (Use){ .role = PARAMETER };
+                return (NameUse){ .role = PARAMETER };
         return none;
     }
     if (is_declared_here(source, index))
@@ -136,7 +136,7 @@ static Use use_of(const CSource *source, int index)
     return use;
 }
 
-static int find_point(const CSource *source, const Point *point, GError **error)
+static int find_point(const CSource *source, const TracePoint *point, GError **error)
 {
     g_autoptr(GString) listed = g_string_new(NULL);
     int seen = 0;
@@ -178,7 +178,7 @@ static void add_point(Edits *edits, int index, unsigned number)
 {
     const CSource *source = edits->source;
     const CFunction *function = function_at(source, index);
-    Use use = use_of(source, index);
+    NameUse use = use_of(source, index);
     g_autofree char *variable = use.role == PARAMETER ? g_strdup(c_token(source, index)->text)
                                                       : g_strdup_printf("bisector_%u", number);
     g_autofree char *note = note_text(source, function, number, variable);
@@ -222,7 +222,7 @@ char *c_instrument(const CSource *source, const char *path, const GPtrArray *poi
 {
     g_autofree int *tokens = g_new(int, points->len);
     for (unsigned i = 0; i < points->len; i++) {
-        const Point *point = points->pdata[i];
+        const TracePoint *point = points->pdata[i];
         bool is_here = g_str_equal(point->file, path);
         tokens[i] = is_here ? find_point(source, point, error) : -1;
         if (is_here && tokens[i] < 0)

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 /* Two characters for each value: its point and its text. */
-static Trace *make(const char *values, Ending ending, const char *detail)
+static Trace *make(const char *values, CallEnding ending, const char *detail)
 {
     Trace *trace = trace_new();
     for (; *values; values += 2)
@@ -41,7 +41,7 @@ static void each_difference_has_its_kind(void **state)
     (void)state;
     static const struct {
         const char *old, *new;
-        Ending old_ending, new_ending;
+        CallEnding old_ending, new_ending;
         CaseKind kind;
     } rows[] = {
         { "0a1b", "1b0a", END_RETURN, END_RETURN, CASE_SAME },
@@ -57,12 +57,12 @@ static void each_difference_has_its_kind(void **state)
         { "0a", "", END_RETURN, END_TIMEOUT, CASE_NEW_TIMEOUT },
         { "", "", END_MEMORY, END_TIMEOUT, CASE_STOPPED },
     };
-    Comparison comparison = { .pairing.partners = { 1, 2 } };
-    pairing_find_groups(&comparison.pairing);
+    TraceRules rules = { .pairing.partners = { 1, 2 } };
+    point_pairing_find_groups(&rules.pairing);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(Trace) old = make(rows[i].old, rows[i].old_ending, "this");
         g_autoptr(Trace) new = make(rows[i].new, rows[i].new_ending, "that");
-        assert_int_equal(trace_compare(&comparison, old, new).kind, rows[i].kind);
+        assert_int_equal(trace_compare(&rules, old, new).kind, rows[i].kind);
     }
 }
 
@@ -70,9 +70,9 @@ static void any_changed_value_is_found_where_it_is(void **state)
 {
     (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    Comparison comparison = { .pairing.partners = { 1, 3, 2 } }; /* one group, by a chain */
-    pairing_find_groups(&comparison.pairing);
-    assert_int_equal(comparison.pairing.n_groups, 1);
+    TraceRules rules = { .pairing.partners = { 1, 3, 2 } }; /* one group, by a chain */
+    point_pairing_find_groups(&rules.pairing);
+    assert_int_equal(rules.pairing.n_groups, 1);
     for (int round = 0; round < 500; round++) {
         char values[41] = { 0 };
         int length = g_rand_int_range(random, 1, 21);
@@ -81,13 +81,12 @@ static void any_changed_value_is_found_where_it_is(void **state)
             values[2 * i + 1] = (char)g_rand_int_range(random, '0', '9');
         }
         g_autoptr(Trace) old = make(values, END_RETURN, "");
-        assert_int_equal(trace_compare(&comparison, old, old).kind, CASE_SAME);
+        assert_int_equal(trace_compare(&rules, old, old).kind, CASE_SAME);
         int changed = g_rand_int_range(random, 0, length);
         values[2 * changed + 1]++;
         g_autoptr(Trace) new = make(values, END_RETURN, "");
-        assert_int_equal(trace_compare(&comparison, old, new).position, changed);
-        assert_int_equal(trace_compare_runs(&comparison, OLD, old, new).kind,
-                         CASE_NONDETERMINISTIC);
+        assert_int_equal(trace_compare(&rules, old, new).position, changed);
+        assert_int_equal(trace_compare_runs(&rules, OLD, old, new).kind, CASE_NONDETERMINISTIC);
     }
 }
 

@@ -1,9 +1,9 @@
 #include "src/cli/command.h"
-#include "reports/count/plan.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/cli/side.h"
 #include "src/questions/compare/view.h"
+#include "src/questions/plan/answer.h"
 
 static const Option plan_flags[] = {
     { "alpha", OPTION_ALPHA, "ALPHA", "accepted chance of a false alarm", .fallback = "5%" },

@@ -1,8 +1,8 @@
 #include "src/questions/shared/comparison_json.h"
 
 #include "reports/count/counts_json.h"
-#include "reports/count/plan.h"
 #include "src/base/json_pool.h"
+#include "src/questions/plan/answer.h"
 
 #include <math.h>
 

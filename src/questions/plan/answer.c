@@ -1,4 +1,4 @@
-#include "reports/count/plan.h"
+#include "src/questions/plan/answer.h"
 
 #include "stats/power.h"
 

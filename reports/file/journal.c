@@ -2,6 +2,7 @@
 
 #include "reports/file/lock.h"
 #include "reports/file/record.h"
+#include "reports/file/siblings.h"
 #include "reports/file/writer.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
@@ -59,7 +60,7 @@ void journal_free(Journal *journal)
  * is reused. */
 static bool start_draft(Journal *journal, GError **error)
 {
-    journal->draft = g_strconcat(journal->path, ".part", NULL);
+    journal->draft = sibling_path(journal->path, SIBLING_DRAFT);
     journal->draft_fd = lock_open(journal->draft, O_CREAT | O_NOFOLLOW, error);
     return journal->draft_fd >= 0 && (ftruncate(journal->draft_fd, 0) == 0 ||
                                       fail_errno(error, "cannot write %s", journal->draft));

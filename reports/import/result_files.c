@@ -1,6 +1,7 @@
 #include "reports/import/result_files.h"
 
 #include "reports/file/journal.h"
+#include "reports/file/siblings.h"
 #include "reports/import/result_identity.h"
 #include "reports/import/result_source.h"
 #include "src/base/error.h"
@@ -214,19 +215,6 @@ static bool add_caseless_runs(Import *import, GError **error)
     return true;
 }
 
-/* A report's log, artifacts and draft repeat the results that it holds. */
-static bool accompanies_report(const char *path, GHashTable *reports)
-{
-    static const char *const suffixes[] = { ".log", ".part", ".artifacts/" };
-    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-        const char *suffix = g_strrstr(path, suffixes[i]);
-        g_autofree char *owner = suffix ? g_strndup(path, suffix - path) : NULL;
-        if (owner && g_hash_table_contains(reports, owner))
-            return true;
-    }
-    return false;
-}
-
 static bool is_report(const char *path)
 {
     g_autoptr(json_t) header = g_file_test(path, G_FILE_TEST_IS_REGULAR) && report_recognise(path)
@@ -241,7 +229,7 @@ static bool add_files(Import *import, const GPtrArray *files, GPtrArray *reports
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     for (size_t i = 0; i < files->len; i++) {
         char *path = files->pdata[i];
-        if (accompanies_report(path, found))
+        if (is_sibling_of_any(path, found))
             continue;
         if (!is_report(path)) {
             g_ptr_array_add(others, path);

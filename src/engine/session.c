@@ -1,5 +1,6 @@
 #include "src/engine/session.h"
 
+#include "reports/file/siblings.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/family.h"
@@ -122,7 +123,7 @@ Session *session_open(const SessionRequest *request, GError **error)
     make_header(session, request, source);
     resolve_dir(session);
     const char *log = json_get_text(session->options, "log");
-    session->log_path = log ? g_strdup(log) : g_strconcat(session->path, ".log", NULL);
+    session->log_path = log ? g_strdup(log) : sibling_path(session->path, SIBLING_LOG);
     signals_install();
     return g_steal_pointer(&session);
 }

@@ -1,5 +1,6 @@
 #include "src/engine/worker.h"
 
+#include "reports/file/siblings.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/lines.h"
@@ -30,7 +31,7 @@ struct WorkerState {
 
 char *artifact_root_of(const char *report_path)
 {
-    g_autofree char *root = g_strconcat(report_path, ".artifacts", NULL);
+    g_autofree char *root = sibling_path(report_path, SIBLING_ARTIFACTS);
     return g_canonicalize_filename(root, NULL);
 }
 

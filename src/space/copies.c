@@ -1,5 +1,6 @@
 #include "src/space/copies.h"
 
+#include "reports/file/siblings.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/signals.h"
@@ -64,11 +65,13 @@ static void fill(void *checkout, void *context)
         return;
     g_autofree char *report = g_canonicalize_filename(copies->session->path, NULL);
     g_autofree char *log = g_canonicalize_filename(copies->session->log_path, NULL);
-    g_autofree char *artifacts = artifact_root_of(report);
-    const char *spared[] = { report, log, artifacts, NULL };
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    siblings_list(report, paths);
+    g_strv_builder_add(paths, log);
+    g_auto(GStrv) spared = g_strv_builder_end(paths);
     GError *error = NULL;
     if (!checkout_move(checkout, copies->session->commit, &error) ||
-        !mirror_changes(copies->top, checkout_top(checkout), spared, &error))
+        !mirror_changes(copies->top, checkout_top(checkout), (const char *const *)spared, &error))
         g_async_queue_push(copies->errors, error);
 }
 

@@ -1,7 +1,8 @@
 import os
+import sys
 import time
 
-from conftest import wait_until
+from conftest import wait_until, write
 
 
 def test_list_and_prune(bisector):
@@ -24,3 +25,28 @@ def test_list_and_prune(bisector):
     assert running["live"]
     assert all(name.startswith(os.path.basename(running["path"]))
                for name in os.listdir(".bisector"))
+
+
+def test_pruning_leaves_nothing_beside_the_reports(bisector):
+    write("test_it.py", """
+        seen = []
+        def test_polluter(): seen.append(1)
+        def test_bystander(): pass
+        def test_victim(): assert not seen
+        """)
+    write("check", f"#!/bin/sh\nexec {sys.executable} -m pytest\n")
+    bisector("order", "--", "./check", status=0)
+    bisector("run", "-n1", "--", "sh", "-c", "touch $BISECT_ARTIFACT_DIR/x", status=0)
+    write(bisector.json("list")["reports"][0]["path"] + ".part", "")
+    assert {os.path.splitext(name)[1] for name in os.listdir(".bisector")} == {
+        ".xz", ".log", ".part", ".artifacts", ".reproduce"}
+    bisector("list", "--keep", "0", "--prune", status=0)
+    assert os.listdir(".bisector") == []
+
+
+def test_git_clean_spares_what_lies_beside_a_report(bisector, repo):
+    repo.commit()
+    bisector("run", "-n1", "--report", "earlier.gz", "--", "true")
+    write("earlier.gz.reproduce/tests", "")
+    bisector("run", "-n1", "--git-clean", "--report", "r.gz", "--", "true", status=0)
+    assert os.path.exists("earlier.gz.reproduce/tests")

@@ -1,6 +1,7 @@
 #include "src/questions/list/answer.h"
 
 #include "reports/file/lock.h"
+#include "reports/file/siblings.h"
 #include "reports/file/store.h"
 #include "src/base/files.h"
 #include "src/questions/run/answer.h"
@@ -41,13 +42,13 @@ static json_t *describe(const char *path, const struct stat *status)
 /* The report goes last, under its lock, so that an interrupted pruning can be run again. */
 static bool prune(const char *path, json_t *entry, GError **error)
 {
-    static const char *const suffixes[] = { ".artifacts", ".log", ".part", "" };
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    siblings_list(path, builder);
+    g_auto(GStrv) paths = g_strv_builder_end(builder);
     int fd = json_get_bool(entry, "live") ? -1 : lock_open(path, 0, error);
     bool ok = fd >= 0;
-    for (size_t i = 0; ok && i < G_N_ELEMENTS(suffixes); i++) {
-        g_autofree char *name = g_strconcat(path, suffixes[i], NULL);
-        ok = remove_tree(name, error);
-    }
+    for (char **each = paths; ok && *each; each++)
+        ok = remove_tree(*each, error);
     if (fd >= 0)
         close(fd);
     json_object_set_new(entry, "pruned", json_boolean(ok));

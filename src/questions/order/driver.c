@@ -1,5 +1,6 @@
 #include "src/questions/order/driver.h"
 
+#include "reports/file/siblings.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
@@ -118,7 +119,7 @@ static json_t *plan_trial(Order *order)
 /* For the plan as it stands. The files lie beside the report. */
 static char *command_from_files(const Order *order, GError **error)
 {
-    g_autofree char *name = g_strconcat(order->session->path, ".reproduce", NULL);
+    g_autofree char *name = sibling_path(order->session->path, SIBLING_REPRODUCE);
     g_autofree char *dir = g_canonicalize_filename(name, NULL);
     if (g_mkdir_with_parents(dir, 0777) == 0)
         return runner_reproduce_from_files(&order->task.suite, &order->task.plan, dir, error);

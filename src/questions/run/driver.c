@@ -2,6 +2,7 @@
 
 #include "reports/count/gate.h"
 #include "reports/count/tally.h"
+#include "reports/file/siblings.h"
 #include "src/base/clock.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
@@ -175,33 +176,29 @@ static bool git_clean(const Session *session, GError **error)
     if (!json_get_bool(session->options, "git-clean"))
         return true;
     g_autofree char *report = g_canonicalize_filename(session->path, NULL);
-    g_autofree char *log = g_canonicalize_filename(session->log_path, NULL);
-    g_autofree char *artifacts = artifact_root_of(session->path);
-    g_autoptr(GPtrArray) spared = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(spared, g_strdup(log));
-    g_ptr_array_add(spared, g_strdup(report));
-    g_ptr_array_add(spared, g_strdup(artifacts));
-    g_ptr_array_add(spared, exekall_root(g_getenv("EXEKALL_ARTIFACT_ROOT"), session->dir));
-    /* The next commit of a `git bisect run` needs these again. */
-    const char *inputs[] = { json_get_text(session->options, "baseline"),
+    g_autofree char *exekall = exekall_root(g_getenv("EXEKALL_ARTIFACT_ROOT"), session->dir);
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    siblings_list(report, paths);
+    /* The next commit of a `git bisect run` needs the baseline and the steps again. */
+    const char *others[] = { session->log_path, exekall,
+                             json_get_text(session->options, "baseline"),
                              json_get_text(session->options, "steps") };
-    for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++)
-        if (inputs[i])
-            g_ptr_array_add(spared, g_canonicalize_filename(inputs[i], NULL));
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        g_autofree char *path = others[i] ? g_canonicalize_filename(others[i], NULL) : NULL;
+        if (path)
+            g_strv_builder_add(paths, path);
+    }
     /* Under `git bisect run`, the reports of earlier commits lie beside this one. */
     g_autofree char *folder = g_path_get_dirname(report);
     g_autoptr(GDir) neighbours = g_dir_open(folder, 0, NULL);
     for (const char *name; neighbours && (name = g_dir_read_name(neighbours));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         g_autoptr(json_t) header = report_recognise(path) ? report_read_header(path, NULL) : NULL;
-        if (header) {
-            g_ptr_array_add(spared, g_strconcat(path, ".log", NULL));
-            g_ptr_array_add(spared, artifact_root_of(path));
-            g_ptr_array_add(spared, g_steal_pointer(&path));
-        }
+        if (header)
+            siblings_list(path, paths);
     }
-    g_ptr_array_add(spared, NULL);
-    return repo_clean(NULL, (const char *const *)spared->pdata, error);
+    g_auto(GStrv) spared = g_strv_builder_end(paths);
+    return repo_clean(NULL, (const char *const *)spared, error);
 }
 
 static bool prepare(Session *session, Repeat *repeat, GError **error)

@@ -43,6 +43,14 @@ bool file_write(const char *path, const char *bytes, size_t length, GError **err
     return ok || fail_errno(error, "cannot write %s", path);
 }
 
+const char *path_below(const char *folder, const char *path)
+{
+    if (!folder || !g_str_has_prefix(path, folder))
+        return NULL;
+    const char *rest = path + strlen(folder);
+    return *rest == '/' ? rest + 1 : !*rest || g_str_has_suffix(folder, "/") ? rest : NULL;
+}
+
 bool make_parent_dirs(const char *path, GError **error)
 {
     g_autofree char *parent = g_path_get_dirname(path);

@@ -11,6 +11,10 @@ bool read_all_at(int fd, void *bytes, size_t length, uint64_t offset);
 /* Creates the file, or replaces what it holds, with no wait for the disk. */
 bool file_write(const char *path, const char *bytes, size_t length, GError **error);
 
+/* What follows `folder` in `path`, judged by their text: "" for the folder itself, and NULL if the
+ * path is not in it or `folder` is NULL. */
+const char *path_below(const char *folder, const char *path);
+
 bool make_parent_dirs(const char *path, GError **error);
 
 /* Removes a file or a whole folder, following no link. What is already gone is no error. */

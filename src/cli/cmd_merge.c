@@ -4,7 +4,7 @@
 #include "src/base/error.h"
 #include "src/cli/command.h"
 #include "src/cli/side.h"
-#include "src/space/naming.h"
+#include "src/space/location.h"
 
 static const Option merge_flags[] = {
     { "report", OPTION_TEXT, "FILE", .help = "write the joined report here, not in the store",

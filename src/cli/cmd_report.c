@@ -6,7 +6,7 @@
 #include "src/cli/command.h"
 #include "src/lab/remote_report.h"
 #include "src/remote/http.h"
-#include "src/space/naming.h"
+#include "src/space/location.h"
 
 static const Option report_flags[] = {
     { "option", OPTION_TEXT, "[GLOB.]KEY[=VALUE]", "set a report option; `step-help` lists them",

@@ -5,7 +5,7 @@
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/base/text.h"
-#include "src/space/naming.h"
+#include "src/space/location.h"
 
 #include <unistd.h>
 

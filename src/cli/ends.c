@@ -2,15 +2,7 @@
 
 #include "src/base/console.h"
 #include "src/base/error.h"
-#include "src/git/checkout.h"
-#include "src/git/repo.h"
-
-/* A search in place that was killed left HEAD somewhere else, and the operands may name HEAD. */
-static bool bring_head_back(GError **error)
-{
-    Checkout *checkout = checkout_open_in_place(NULL, error);
-    return checkout && checkout_close(checkout, false, error);
-}
+#include "src/space/revision.h"
 
 static bool add_ends(json_t *identity, const Args *args, GError **error)
 {
@@ -19,15 +11,11 @@ static bool add_ends(json_t *identity, const Args *args, GError **error)
     if (args->operand_count != 2)
         return fail(error, "give two revisions, OLD and NEW, or --resume%s",
                     args->operand_count > 2 ? ". A command goes after --" : "");
-    if (json_get_bool(args->given, "in-place") && !bring_head_back(error))
-        return false;
-    g_autofree char *old = repo_resolve(NULL, args->operands[0], error);
-    g_autofree char *new = old ? repo_resolve(NULL, args->operands[1], error) : NULL;
-    if (!new)
-        return false;
-    json_object_update_new(identity, json_pack("{ssss}", "old", old, "new", new));
-    return !g_str_equal(old, new) ||
-           fail(error, "%s and %s are the same commit", args->operands[0], args->operands[1]);
+    g_auto(GStrv) ids = revision_ends(args->operands[0], args->operands[1],
+                                      json_get_bool(args->given, "in-place"), error);
+    if (ids)
+        json_object_update_new(identity, json_pack("{ssss}", "old", ids[0], "new", ids[1]));
+    return ids;
 }
 
 Session *ends_open_session(const Args *args, const SessionRequest *request, GError **error)
@@ -40,7 +28,7 @@ Session *ends_open_session(const Args *args, const SessionRequest *request, GErr
         error_set(error, "there is no report to resume: give OLD and NEW");
         return NULL;
     }
-    if (!json_get_bool(args->given, "manual") && repo_is_dirty(NULL))
+    if (!json_get_bool(args->given, "manual") && location_is_dirty(session->location))
         console_notice("only commits are tested, so your uncommitted changes are left out");
     json_object_set_new(session->header, "names",
                         json_from_strv((const char *const *)args->operands));

@@ -4,10 +4,10 @@
 #include "reports/import/result_files.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
-#include "src/git/repo.h"
 #include "src/lab/remote_report.h"
 #include "src/remote/http.h"
-#include "src/space/naming.h"
+#include "src/space/location.h"
+#include "src/space/revision.h"
 
 static bool exists(const char *path)
 {
@@ -145,7 +145,7 @@ static bool add_path(Sample *sample, const char *path, const char *commit,
 static bool add_revision(Sample *sample, const char *text, const SideRequest *request,
                          GError **error)
 {
-    g_autofree char *commit = repo_resolve(NULL, text, NULL);
+    g_autofree char *commit = revision_commit(text, NULL);
     if (!commit)
         return fail(error, "'%s' is not a file, a git revision, or counts such as 3/40", text);
     g_autofree char *path = stored_report(text, commit, request->steps, error);
@@ -166,7 +166,7 @@ Sample *side_load(const char *text, const SideRequest *request, GError **error)
 json_t *side_steps(const char *text)
 {
     g_autofree char *commit =
-        exists(text) || side_is_counts(text) ? NULL : repo_resolve(NULL, text, NULL);
+        exists(text) || side_is_counts(text) ? NULL : revision_commit(text, NULL);
     g_autofree char *path = commit ? stored_report(text, commit, NULL, NULL) : g_strdup(text);
     g_autoptr(json_t) header =
         path && g_file_test(path, G_FILE_TEST_IS_REGULAR) && report_recognise(path)

@@ -207,8 +207,7 @@ LoopEnd loop_run(Session *session, const Driver *driver, GError **error)
     };
     add_workers(&loop);
     g_autofree char *status = driver_status(&loop);
-    if (!session->watch)
-        session->watch = watch_start(session, status);
+    session_start_watch(session, status);
     for (int64_t shown_at = 0;;) {
         check_limits(&loop);
         take_orders(&loop);

@@ -10,11 +10,7 @@
 #include "src/engine/session_lab.h"
 #include "src/engine/session_pipeline.h"
 #include "src/engine/session_report.h"
-#include "src/git/repo.h"
-#include "src/lab/slurm.h"
 #include "src/lab/uploader.h"
-#include "src/monitor/watch.h"
-#include "src/space/naming.h"
 #include "steps/runner.h"
 
 void session_free(Session *session)
@@ -35,9 +31,7 @@ void session_free(Session *session)
     json_decref(session->settings);
     json_decref(session->view);
     g_free(session->path);
-    g_free(session->store);
-    g_free(session->dir);
-    g_free(session->commit);
+    location_free(session->location);
     g_free(session->log_path);
     g_free(session);
 }
@@ -50,7 +44,7 @@ static bool resolve_options(Session *session, const SessionRequest *request, GEr
     json_object_update(session->options, request->given);
     const char *description = json_get_text(request->given, "desc");
     g_autofree char *expanded =
-        description ? expand_placeholders(description, session->commit, error) : NULL;
+        description ? expand_placeholders(description, session->location->commit, error) : NULL;
     if (expanded)
         json_object_set_new(session->options, "desc", json_text(expanded));
 
@@ -60,7 +54,7 @@ static bool resolve_options(Session *session, const SessionRequest *request, GEr
             json_object_set(session->options, flag->name, json_object_get(before, flag->name));
     options_add_defaults(request->flags, session->options);
     for (size_t i = 0; (flag = option_at(request->flags, i)); i++) {
-        /* Skipping a step on resume is for that sitting alone. */
+        /* Skipping a step on resume is for that session alone. */
         bool is_passing = before && parse_choice(flag->name, "skip|only", NULL) >= 0;
         if (flag->traits & FLAG_KEPT)
             json_object_set(kept, flag->name,
@@ -69,46 +63,32 @@ static bool resolve_options(Session *session, const SessionRequest *request, GEr
     return expanded || !description;
 }
 
-/* The header holds the folder relative to the top, so that another checkout can resume it. */
-static void resolve_dir(Session *session)
-{
-    g_autofree char *top = session->commit ? repo_top_dir(NULL) : NULL;
-    char *here = realpath(".", NULL);
-    const char *subdir = json_get_text(session->header, "subdir");
-    if (top && subdir)
-        session->dir = g_build_filename(top, subdir, NULL);
-    else
-        session->dir = g_strdup(here ? here : ".");
-    if (top && !session->resumed && g_str_has_prefix(session->dir, top)) {
-        const char *below = session->dir + strlen(top);
-        json_object_set_new(session->header, "subdir", json_string(below + (*below == '/')));
-    }
-    free(here);
-}
-
 static void make_header(Session *session, const SessionRequest *request, const char *source)
 {
     if (session->resumed) {
         session->header = json_incref(session->resumed->header);
         session->last_number = spans_last(session->resumed->numbers);
+        location_set_subdir(session->location, json_get_text(session->header, "subdir"));
         return;
     }
     session->header = journal_header(request->kind, session->settings);
     json_object_set_new(session->header, "source", json_text(source));
-    json_object_set_new(session->header, "commit", json_text(session->commit));
+    json_object_set_new(session->header, "commit", json_text(session->location->commit));
     if (request->identity)
         json_object_update(session->header, request->identity);
+    /* Relative to the top, so that another checkout can resume the report. */
+    if (session->location->subdir)
+        json_object_set_new(session->header, "subdir", json_string(session->location->subdir));
 }
 
 Session *session_open(const SessionRequest *request, GError **error)
 {
     family_guard_start();
     g_autoptr(Session) session = g_new(Session, 1);
-    *session = (Session){ .store = current_store(),
+    *session = (Session){ .location = location_here(),
                           .options = json_object(),
                           .settings = json_object(),
                           .view = json_array(),
-                          .commit = repo_resolve(NULL, "HEAD", NULL),
                           .echo = request->echo };
     if (!session_pipeline_load(session, request, error))
         return NULL;
@@ -121,7 +101,6 @@ Session *session_open(const SessionRequest *request, GError **error)
         (!request->without_pipeline && !session_pipeline_resolve(session, source, error)))
         return NULL;
     make_header(session, request, source);
-    resolve_dir(session);
     const char *log = json_get_text(session->options, "log");
     session->log_path = log ? g_strdup(log) : sibling_path(session->path, SIBLING_LOG);
     signals_install();
@@ -142,20 +121,20 @@ static bool open_console(const Session *session, GError **error)
         session->echo || json_get_bool(options, "verbose") ? CONSOLE_ECHO : CONSOLE_PROGRESS;
     bool is_stale = !session->resumed && !json_object_get(options, "log");
     /* Nobody asked for this copy, and uncompressed it would dwarf the store. */
-    bool rolls =
-        !json_object_get(options, "log") && g_str_has_prefix(session->path, session->store);
+    bool rolls = !json_object_get(options, "log") &&
+                 g_str_has_prefix(session->path, session->location->store);
     return console_open(log, json_get_bool(options, "quiet") ? CONSOLE_QUIET : level, is_stale,
                         rolls, error);
 }
 
 bool session_begin(Session *session, GError **error)
 {
-    bool runs_here = session->pipeline && !slurm_wanted(session);
+    bool runs_here = session->pipeline && !session_uses_slurm(session);
     if ((runs_here && !pipeline_preflight(session->pipeline, error)) ||
         !session_lab_prepare(session, error))
         return false;
-    if (!g_file_test(session->dir, G_FILE_TEST_IS_DIR))
-        return fail(error, "the run began in %s, which is gone", session->dir);
+    if (!g_file_test(session->location->dir, G_FILE_TEST_IS_DIR))
+        return fail(error, "the run began in %s, which is gone", session->location->dir);
     if (!session->resumed)
         session->journal = journal_create(session->path, session->header,
                                           json_get_bool(session->options, "overwrite"), error);

@@ -1,7 +1,9 @@
-/* One sitting of a command that runs something: its report, fresh or resumed, its pipeline and
+/* One invocation of a command that runs something: its report, fresh or resumed, its pipeline and
  * its settings. Open it, begin it, run the loop, end it. */
 #pragma once
 #include "reports/file/journal.h"
+#include "src/monitor/watch.h"
+#include "src/space/location.h"
 #include "steps/pipeline.h"
 
 /* Flags that the session reads itself; commands list the tables that apply to them. */
@@ -14,19 +16,18 @@ typedef struct {
     json_t *given;               /* those that the user typed */
     const char *const *command;  /* after `--`; or NULL */
     const json_t *default_steps; /* for pipeline_from_json(), if none are given; or NULL */
-    /* Header keys that say what question the report answers, such as the commit. A report is
+    /* Header keys that say what question the report answers. A report is
      * resumed only if it agrees on each, unless `allows_other`. May be NULL. */
     json_t *identity;
+    bool is_about_head; /* HEAD is part of the identity, as "commit" */
     bool allows_other;
     bool without_pipeline; /* the command runs no steps */
     bool echo;             /* show the steps' output unless told otherwise */
 } SessionRequest;
 
-typedef struct Watch Watch;
-
 typedef struct {
     char *path;
-    char *store;
+    Location *location; /* on resume, its folder is the one where the run began */
     Report *resumed;    /* as it stood; NULL for a fresh start */
     json_t *header;     /* the resumed one; or a fresh one, to add to before session_begin() */
     json_t *options;    /* every flag in force: typed, else kept, else its default */
@@ -34,8 +35,6 @@ typedef struct {
     json_t *view;       /* the `-o` options that are for showing the report, not for steps */
     Pipeline *pipeline; /* NULL if without_pipeline */
     StepFilter filter;
-    char *dir;    /* where steps run, absolute: ours, or on resume where the run began */
-    char *commit; /* HEAD; NULL outside a repository */
     char *log_path;
     Journal *journal;
     uint64_t last_number;
@@ -50,6 +49,9 @@ Session *session_open(const SessionRequest *request, GError **error);
 
 /* Creates the report or stores the changed settings, and opens the log. */
 bool session_begin(Session *session, GError **error);
+
+/* From here on `monitor` finds the run. The loop calls it; `status` is the driver's. */
+void session_start_watch(Session *session, const char *status);
 
 /* Closes the report and opens it for reading. After an interruption, says how to go on. */
 Report *session_end(Session *session, GError **error);

@@ -37,10 +37,17 @@ static bool check_no_token(const json_t *kept, GError **error)
                              variable);
 }
 
+bool session_uses_slurm(const Session *session)
+{
+    const json_t *given = json_object_get(session->options, "slurm");
+    return given ? json_is_true(given) : json_array_size(json_object_get(session->options, "srun"));
+}
+
 bool session_lab_prepare(Session *session, GError **error)
 {
     if (!check_no_token(session->settings, error) || !check_no_token(session->header, error) ||
-        !slurm_check(session, error) || (uploads(session) && !service_check(error)))
+        (session_uses_slurm(session) && !slurm_check(error)) ||
+        (uploads(session) && !service_check(error)))
         return false;
     if (session->resumed)
         authorship_carry(session->resumed->settings, session->settings);
@@ -57,10 +64,25 @@ bool session_lab_begin(Session *session, GError **error)
     return !session->resumed || uploader_add_earlier(session->uploader, session->resumed, error);
 }
 
+void session_start_watch(Session *session, const char *status)
+{
+    WatchedRun run = { .command = json_get_text(session->header, "kind"),
+                       .description = json_get_text(session->options, "desc"),
+                       .report = session->path,
+                       .log = session->log_path,
+                       .dir = session->location->dir,
+                       .iteration = session->last_number,
+                       .status = status,
+                       .notify = json_get_text(session->options, "notify"),
+                       .notify_on = json_get_text(session->options, "notify-on") };
+    if (!session->watch)
+        session->watch = watch_start(&run);
+}
+
 void session_lab_end(Session *session)
 {
     if (!session->watch && json_object_get(session->options, "notify")) { /* it ran no loop */
-        session->watch = watch_start(session, "");
+        session_start_watch(session, "");
         watch_set_ending(session->watch, signals_caught() ? "interrupted" : "finished");
     }
     g_clear_pointer(&session->watch, watch_free);
@@ -68,5 +90,5 @@ void session_lab_end(Session *session)
 
 char **session_lab_env(const Session *session)
 {
-    return secrets_withhold(g_get_environ(), session->uploader || slurm_wanted(session));
+    return secrets_withhold(g_get_environ(), session->uploader || session_uses_slurm(session));
 }

@@ -2,6 +2,9 @@
 #pragma once
 #include "src/engine/session.h"
 
+/* By the options "slurm" and "srun". */
+bool session_uses_slurm(const Session *session);
+
 /* Before the report is written: checks what these need, and seals the settings. */
 bool session_lab_prepare(Session *session, GError **error);
 

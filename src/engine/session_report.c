@@ -2,7 +2,6 @@
 
 #include "reports/file/store.h"
 #include "src/base/error.h"
-#include "src/space/naming.h"
 
 static const char *first_difference(json_t *identity, const json_t *header)
 {
@@ -20,7 +19,7 @@ static const char *first_difference(json_t *identity, const json_t *header)
 static char *latest_fitting(const Session *session, const SessionRequest *request,
                             const char *source)
 {
-    g_autoptr(GPtrArray) paths = store_list(session->store, request->kind);
+    g_autoptr(GPtrArray) paths = store_list(session->location->store, request->kind);
     const char *near_miss = NULL;
     for (size_t i = 0; i < paths->len; i++) {
         g_autoptr(json_t) header = report_read_header(paths->pdata[i], NULL);
@@ -38,13 +37,14 @@ static bool choose_path(Session *session, const SessionRequest *request, const c
 {
     const char *given = json_get_text(request->given, "report");
     if (given) {
-        session->path = expand_placeholders(given, session->commit, error);
+        session->path = expand_placeholders(given, session->location->commit, error);
         return session->path && (*given || fail(error, "--report: the name is empty"));
     }
     if (json_get_bool(request->given, "resume"))
         session->path = latest_fitting(session, request, source);
     if (!session->path)
-        session->path = store_new_path(session->store, request->kind, session->commit);
+        session->path =
+            store_new_path(session->location->store, request->kind, session->location->commit);
     return true;
 }
 
@@ -93,5 +93,11 @@ static bool open_existing(Session *session, const SessionRequest *request, GErro
 bool session_report_find(Session *session, const SessionRequest *request, const char *source,
                          GError **error)
 {
-    return choose_path(session, request, source, error) && open_existing(session, request, error);
+    g_autoptr(json_t) identity = json_object();
+    if (request->is_about_head)
+        json_object_set_new(identity, "commit", json_text(session->location->commit));
+    json_object_update(identity, request->identity);
+    SessionRequest whole = *request;
+    whole.identity = identity;
+    return choose_path(session, &whole, source, error) && open_existing(session, &whole, error);
 }

@@ -6,7 +6,6 @@
 #include "src/base/lines.h"
 #include "src/base/signals.h"
 #include "src/engine/session_lab.h"
-#include "src/git/command.h"
 #include "src/lab/slurm.h"
 
 #include <unistd.h>
@@ -21,7 +20,7 @@ struct WorkerState {
     const char *artifact_root;
     char *label;
     Lines output;
-    SlurmSeat *seat; /* NULL: the steps run on this machine */
+    SlurmWorker *slurm; /* NULL: the steps run on this machine */
     /* The thread owns these while the worker is busy. */
     Trial trial;
     Iteration *iteration;
@@ -67,7 +66,7 @@ static char **trial_env(const WorkerState *state, const char *dir, const char *i
     env = g_environ_setenv(env, "BISECT_ITERATION_ID", id, true);
     env = g_environ_setenv(env, "BISECT_ARTIFACT_DIR", artifacts, true);
     if (state->setup.place)
-        env = g_environ_setenv(command_scrub_environment(env), "PWD", dir, true);
+        env = location_env_elsewhere(env, dir);
     if (state->trial.commit)
         env = g_environ_setenv(env, "BISECT_COMMIT", state->trial.commit, true);
     for (char **assignment = state->trial.env; assignment && *assignment; assignment++) {
@@ -81,7 +80,7 @@ static char *place(const Worker *worker, GError **error)
 {
     const WorkerSetup *setup = &worker->state->setup;
     return setup->place ? setup->place(setup->self, worker, &worker->state->trial, error)
-                        : g_strdup(setup->session->dir);
+                        : g_strdup(setup->session->location->dir);
 }
 
 static bool place_again(void *worker, GError **error)
@@ -96,9 +95,9 @@ static RunEnd perform(const Worker *worker, const Site *site)
     const WorkerSetup *setup = &state->setup;
     if (setup->perform)
         return setup->perform(setup->self, site, state->iteration, &state->error);
-    if (state->seat)
-        return slurm_seat_run(state->seat, site, (Restart){ place_again, (void *)worker },
-                              state->iteration, &state->error);
+    if (state->slurm)
+        return slurm_worker_run(state->slurm, site, (Restart){ place_again, (void *)worker },
+                                state->iteration, &state->error);
     return pipeline_run(setup->session->pipeline, site, state->iteration, &state->error);
 }
 
@@ -153,7 +152,7 @@ static char **worker_env(const Session *session, const Worker *worker, const jso
     g_autofree char *number = g_strdup_printf("%u", worker->index + 1);
     char **env = step_env_apply(session_lab_env(session), json_object_get(target, "env"), 1);
     env = g_environ_setenv(env, "BISECT_WORKER", number, true);
-    env = g_environ_setenv(env, "BISECT_ORIGINAL_DIR", session->dir, true);
+    env = g_environ_setenv(env, "BISECT_ORIGINAL_DIR", session->location->dir, true);
     return worker->target ? g_environ_setenv(env, "BISECT_TARGET", worker->target, true) : env;
 }
 
@@ -170,8 +169,10 @@ Worker *worker_new(const WorkerSetup *setup, unsigned index)
                             .env = worker_env(setup->session, worker, target),
                             .artifact_root = g_intern_string(artifact_root),
                             .output = lines_start(LABELLED_LINE_LIMIT, show_labelled, state) };
-    if (slurm_wanted(setup->session))
-        state->seat = slurm_seat_new(setup->session, worker->target, index, state->env);
+    g_auto(GStrv) srun = json_to_strv(json_object_get(setup->session->options, "srun"));
+    if (session_uses_slurm(setup->session))
+        state->slurm =
+            slurm_worker_new(setup->session->pipeline, srun, worker->target, index, state->env);
     if (!setup->labels_output)
         state->label = g_strdup("");
     else
@@ -184,7 +185,7 @@ void worker_free(Worker *worker)
 {
     WorkerState *state = worker->state;
     g_thread_pool_free(state->thread, false, true);
-    slurm_seat_free(state->seat);
+    slurm_worker_free(state->slurm);
     rmdir(state->artifact_root); /* only if no iteration left anything */
     g_hash_table_unref(state->done_once);
     g_strfreev(state->env);
@@ -226,12 +227,12 @@ Iteration *worker_take(Worker *worker, GError **error)
 
 void worker_withdraw(Worker *worker)
 {
-    slurm_seat_withdraw(worker->state->seat);
+    slurm_worker_withdraw(worker->state->slurm);
 }
 
 void worker_rest(Worker *worker, bool at_once)
 {
-    slurm_seat_rest(worker->state->seat, at_once);
+    slurm_worker_rest(worker->state->slurm, at_once);
 }
 
 void worker_forget_setup(const Worker *worker)

@@ -1,6 +1,7 @@
 #include "src/git/repo.h"
 
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/git/command.h"
 
 #include <stdlib.h>
@@ -78,11 +79,11 @@ static char *resolve_folders(const char *path)
 
 static void add_exclusion(GStrvBuilder *options, const char *top, const char *path)
 {
-    size_t top_length = strlen(top);
-    if (!path || !g_str_has_prefix(path, top) || path[top_length] != '/')
+    const char *below = path ? path_below(top, path) : NULL;
+    if (!below || !*below)
         return;
-    g_autoptr(GString) option = g_string_new("--exclude=");
-    for (const char *c = path + top_length; *c; c++) {
+    g_autoptr(GString) option = g_string_new("--exclude=/");
+    for (const char *c = below; *c; c++) {
         if (strchr("\\*?[ ", *c))
             g_string_append_c(option, '\\');
         g_string_append_c(option, *c);

@@ -1,23 +1,23 @@
-/* A worker's seat in a Slurm cluster: one job that runs trial after trial, and is replaced when it
- * is lost. */
+/* A worker in a Slurm cluster: one job that runs trial after trial, and is replaced when it is
+ * lost. */
 #pragma once
-#include "src/engine/session.h"
 #include "steps/runner.h"
 
-typedef struct SlurmSeat SlurmSeat;
+typedef struct SlurmWorker SlurmWorker;
 
 /* For --srun: text that splits into words as a shell would split it. */
 json_t *slurm_parse_options(const Node *node, const Node **culprit, GError **error);
 
-/* By the options "slurm" and "srun". */
-bool slurm_wanted(const Session *session);
-bool slurm_check(const Session *session, GError **error);
+/* Fails if srun is not installed. */
+bool slurm_check(GError **error);
 
-/* `env`, which is borrowed, is the job's. `target` may be NULL. Submits nothing yet. */
-SlurmSeat *slurm_seat_new(const Session *session, const char *target, unsigned index, char **env);
+/* Borrows the pipeline, and `env`, which is the job's. `target` may be NULL. Submits nothing yet.
+ */
+SlurmWorker *slurm_worker_new(const Pipeline *pipeline, char **srun_options, const char *target,
+                              unsigned index, char **env);
 
 /* Ends its job. Takes NULL. */
-void slurm_seat_free(SlurmSeat *seat);
+void slurm_worker_free(SlurmWorker *worker);
 
 /* Readies the place of a trial again, once its artifact folder has been emptied. */
 typedef struct {
@@ -27,11 +27,11 @@ typedef struct {
 
 /* Does what pipeline_run() does. A trial whose job is lost starts again in a new one. The iteration
  * aborts after many losses in a row, or if a board's job stays queued while others wait for it. */
-RunEnd slurm_seat_run(SlurmSeat *seat, const Site *site, Restart restart, Iteration *iteration,
-                      GError **error);
+RunEnd slurm_worker_run(SlurmWorker *worker, const Site *site, Restart restart,
+                        Iteration *iteration, GError **error);
 
 /* From any thread: a trial that is still without a job ends, as if interrupted. Takes NULL. */
-void slurm_seat_withdraw(SlurmSeat *seat);
+void slurm_worker_withdraw(SlurmWorker *worker);
 
-/* Between trials: gives the job up if another seat has been queueing meanwhile, or `at_once`. */
-void slurm_seat_rest(SlurmSeat *seat, bool at_once);
+/* Between trials: gives the job up if another worker has been queueing meanwhile, or `at_once`. */
+void slurm_worker_rest(SlurmWorker *worker, bool at_once);

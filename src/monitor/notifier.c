@@ -76,14 +76,13 @@ static void run_command(void *data, void *context)
         console_notice("--notify: the command returned %d on '%s'", result.status, name);
 }
 
-Notifier *notifier_new(const json_t *options)
+Notifier *notifier_new(const char *command, const char *events)
 {
-    const char *command = json_get_text_or(options, "notify", "");
-    if (!*command)
+    if (!command || !*command)
         return NULL;
     Notifier *notifier = g_new0(Notifier, 1);
     notifier->command = g_strdup(command);
-    notifier->events = g_strsplit(json_get_text_or(options, "notify-on", "retire,end"), ",", -1);
+    notifier->events = g_strsplit(events ? events : "retire,end", ",", -1);
     notifier->thread = g_thread_pool_new(run_command, notifier, 1, true, NULL);
     return notifier;
 }

@@ -92,30 +92,29 @@ static void *serve(void *data)
     return NULL;
 }
 
-static json_t *first_properties(const Session *session, const char *status)
+static json_t *first_properties(const WatchedRun *run)
 {
-    g_autofree char *report = g_canonicalize_filename(session->path, NULL);
-    g_autofree char *log = g_canonicalize_filename(session->log_path, NULL);
-    const char *given = json_get_text(session->options, "desc");
-    g_autofree char *description = g_strndup(given, DESCRIPTION_LIMIT);
+    g_autofree char *report = g_canonicalize_filename(run->report, NULL);
+    g_autofree char *log = g_canonicalize_filename(run->log, NULL);
+    g_autofree char *description = g_strndup(run->description, DESCRIPTION_LIMIT);
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *started = g_date_time_format(now, "%Y-%m-%d %H:%M:%S");
-    return json_pack("{sisssssIsosososososss[]s{}}", "pid", getpid(), "command",
-                     json_get_text(session->header, "kind"), "state", "running", "iteration",
-                     (json_int_t)session->last_number, "status", json_text(status), "description",
-                     json_text(description), "report", json_text(report), "log", json_text(log),
-                     "dir", json_text(session->dir), "started", started, "retired", "notif");
+    return json_pack("{sisssssIsosososososss[]s{}}", "pid", getpid(), "command", run->command,
+                     "state", "running", "iteration", (json_int_t)run->iteration, "status",
+                     json_text(run->status), "description", json_text(description), "report",
+                     json_text(report), "log", json_text(log), "dir", json_text(run->dir),
+                     "started", started, "retired", "notif");
 }
 
-Watch *watch_start(const Session *session, const char *status)
+Watch *watch_start(const WatchedRun *run)
 {
     g_autoptr(GError) error = NULL;
     Watch *watch = g_new(Watch, 1);
     *watch = (Watch){ .folder = switchboard_open(&error),
                       .name = g_strdup_printf("%d", getpid()),
-                      .notifier = notifier_new(session->options),
+                      .notifier = notifier_new(run->notify, run->notify_on),
                       .ending = "failed",
-                      .properties = first_properties(session, status) };
+                      .properties = first_properties(run) };
     g_mutex_init(&watch->lock);
     watch->listener = error ? -1 : switchboard_listen(watch->folder, watch->name, &error);
     announce(watch, "start", "started");

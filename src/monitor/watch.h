@@ -1,11 +1,21 @@
 /* A run's side of monitoring: it answers `monitor`, and sends its events to `monitor-server` and
  * to the command of --notify. Nothing here can fail or hold up the run. */
 #pragma once
-#include "src/engine/session.h"
+#include "src/model/iteration.h"
 
 typedef enum { ORDER_RUN, ORDER_PAUSE, ORDER_STOP } WatchOrder;
 
-Watch *watch_start(const Session *session, const char *status);
+typedef struct Watch Watch;
+
+/* The run as it starts. */
+typedef struct {
+    const char *command, *report, *log, *dir, *status;
+    const char *description;        /* may be NULL */
+    uint64_t iteration;             /* the last one's number */
+    const char *notify, *notify_on; /* the flags of those names; may be NULL */
+} WatchedRun;
+
+Watch *watch_start(const WatchedRun *run);
 
 /* What `monitor` wants of the loop, which tells how many trials are under way. */
 WatchOrder watch_order(Watch *watch, unsigned busy);

@@ -1,45 +1,17 @@
 #include "src/space/copies.h"
 
-#include "reports/file/siblings.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/signals.h"
-#include "src/engine/loop.h"
 #include "src/git/checkout.h"
 #include "src/git/mirror.h"
-#include "src/git/repo.h"
 
 struct Copies {
-    const Session *session;
-    char *top;
+    const Location *location;
+    const char *const *left_out; /* only while they are filled */
     GPtrArray *checkouts;
     GAsyncQueue *errors;
 };
-
-static bool builds(const GPtrArray *steps, const StepFilter *filter)
-{
-    for (size_t i = 0; i < steps->len; i++) {
-        const Step *step = steps->pdata[i];
-        StepFilter inner;
-        if (step_filter_admits(filter, step->name, step->cat, step->steps, &inner) &&
-            (step->steps ? builds(step->steps, &inner)
-                         : g_str_equal(step->step_class->name, "build")))
-            return true;
-    }
-    return false;
-}
-
-bool copies_wanted(const Session *session)
-{
-    if (json_object_get(session->options, "worktrees"))
-        return json_get_bool(session->options, "worktrees");
-    bool would_collide =
-        loop_worker_count(session) > 1 && builds(session->pipeline->steps, &session->filter);
-    if (would_collide && !session->commit)
-        console_notice("outside a git repository the workers build in one folder; keep their "
-                       "output apart with $BISECT_WORKER");
-    return would_collide && session->commit;
-}
 
 static void close_checkout(void *checkout)
 {
@@ -54,7 +26,6 @@ void copies_free(Copies *copies)
         return;
     g_ptr_array_unref(copies->checkouts);
     g_async_queue_unref(copies->errors);
-    g_free(copies->top);
     g_free(copies);
 }
 
@@ -63,30 +34,23 @@ static void fill(void *checkout, void *context)
     const Copies *copies = context;
     if (signals_caught()) /* no trial will start */
         return;
-    g_autofree char *report = g_canonicalize_filename(copies->session->path, NULL);
-    g_autofree char *log = g_canonicalize_filename(copies->session->log_path, NULL);
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    siblings_list(report, paths);
-    g_strv_builder_add(paths, log);
-    g_auto(GStrv) spared = g_strv_builder_end(paths);
     GError *error = NULL;
-    if (!checkout_move(checkout, copies->session->commit, &error) ||
-        !mirror_changes(copies->top, checkout_top(checkout), (const char *const *)spared, &error))
+    if (!checkout_move(checkout, copies->location->commit, &error) ||
+        !mirror_changes(copies->location->top, checkout_top(checkout), copies->left_out, &error))
         g_async_queue_push(copies->errors, error);
 }
 
-Copies *copies_new(const Session *session, GError **error)
+Copies *copies_new(const Location *location, size_t count, const char *const *left_out,
+                   GError **error)
 {
     g_autoptr(Copies) copies = g_new(Copies, 1);
-    *copies = (Copies){ session, session->commit ? repo_top_dir(NULL) : NULL,
-                        g_ptr_array_new_with_free_func(close_checkout),
+    *copies = (Copies){ location, left_out, g_ptr_array_new_with_free_func(close_checkout),
                         g_async_queue_new_full((GDestroyNotify)g_error_free) };
-    if (!copies->top) {
+    if (!location->top || !location->commit) {
         error_set(error, "--worktrees needs a git checkout with a commit");
         return NULL;
     }
-    size_t count = MAX(json_array_size(session->pipeline->targets), loop_worker_count(session));
-    g_autofree char *home = g_build_filename(session->store, "worktrees", NULL);
+    g_autofree char *home = g_build_filename(location->store, "worktrees", NULL);
     console_say(CONSOLE_PROGRESS, "copying the checkout, as it stands, for %zu workers", count);
     for (size_t i = 0; i < count; i++) {
         Checkout *checkout = checkout_open_private(NULL, home, "run", error);
@@ -107,5 +71,5 @@ Copies *copies_new(const Session *session, GError **error)
 char *copies_dir(const Copies *copies, unsigned worker)
 {
     return g_build_filename(checkout_top(copies->checkouts->pdata[worker]),
-                            json_get_text(copies->session->header, "subdir"), NULL);
+                            copies->location->subdir, NULL);
 }

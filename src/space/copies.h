@@ -1,15 +1,14 @@
 /* Private copies of the user's checkout as it stands, so that the workers of `run` can build at
  * the same time. */
 #pragma once
-#include "src/engine/session.h"
+#include "src/space/location.h"
 
 typedef struct Copies Copies;
 
-/* Whether the option "worktrees", or else several workers and a build step, call for them. */
-bool copies_wanted(const Session *session);
-
-/* One for each worker, all made now, so that later edits reach none. */
-Copies *copies_new(const Session *session, GError **error);
+/* One for each of `count` workers, all made now, so that later edits reach none. They lack the
+ * absolute paths in `left_out`. */
+Copies *copies_new(const Location *location, size_t count, const char *const *left_out,
+                   GError **error);
 
 /* Removes them. */
 void copies_free(Copies *copies);

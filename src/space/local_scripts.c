@@ -4,7 +4,6 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/git/command.h"
-#include "src/git/repo.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -31,24 +30,18 @@ static bool is_tracked(const char *dir, const char *path)
         dir, GIT_ARGS("--literal-pathspecs", "ls-files", "--error-unmatch", "--", path), NULL);
 }
 
-static bool is_inside(const char *top, const char *path)
+char **local_scripts_argv(const Location *location, const json_t *words, GStrvBuilder *untracked)
 {
-    return top && g_str_has_prefix(path, top) && (path[strlen(top)] == '/' || !path[strlen(top)]);
-}
-
-char **local_scripts_argv(const Session *session, const json_t *words, GStrvBuilder *untracked)
-{
-    g_autofree char *top = repo_top_dir(session->dir);
     char **argv = json_to_strv(words);
     for (char **word = argv; *word; word++) {
-        g_autofree char *path = g_canonicalize_filename(*word, session->dir);
+        g_autofree char *path = g_canonicalize_filename(*word, location->dir);
         bool is_looked_up = word == argv && !strchr(*word, '/');
         if (is_looked_up || g_path_is_absolute(*word) || !g_file_test(path, G_FILE_TEST_EXISTS))
             continue;
-        if (!is_inside(top, path) && (top || strchr(*word, '/'))) {
+        if (!path_below(location->top, path) && (location->top || strchr(*word, '/'))) {
             g_free(*word);
             *word = g_steal_pointer(&path);
-        } else if (untracked && is_script(path) && !is_tracked(session->dir, *word)) {
+        } else if (untracked && is_script(path) && !is_tracked(location->dir, *word)) {
             g_strv_builder_add(untracked, *word);
         }
     }
@@ -56,28 +49,27 @@ char **local_scripts_argv(const Session *session, const json_t *words, GStrvBuil
 }
 
 /* Such a path may pin a test on purpose, or hide every change by accident. */
-static void point_out_fixed_paths(const Session *session, const json_t *words)
+static void point_out_fixed_paths(const Location *location, const json_t *words)
 {
-    g_autofree char *top = repo_top_dir(session->dir);
     g_auto(GStrv) argv = json_to_strv(words);
     for (char **word = argv; *word; word++)
-        if (is_inside(top, *word) && g_file_test(*word, G_FILE_TEST_EXISTS) &&
-            (is_tracked(session->dir, *word) || !is_script(*word)))
+        if (path_below(location->top, *word) && g_file_test(*word, G_FILE_TEST_EXISTS) &&
+            (is_tracked(location->dir, *word) || !is_script(*word)))
             console_notice("%s is in your own checkout, so it is the same at every commit. A "
                            "relative path names each commit's own",
                            *word);
 }
 
-LocalScripts *local_scripts_of_command(const Session *session)
+LocalScripts *local_scripts_of_command(const Location *location, const Pipeline *pipeline,
+                                       bool is_per_file)
 {
-    const GPtrArray *steps = session->pipeline->all;
+    const GPtrArray *steps = pipeline->all;
     const json_t *words = json_object_get(((Step *)steps->pdata[0])->options, "argv");
-    bool is_per_file = json_get_bool(session->header, "per_file");
     if (!words || (steps->len > 1 && !is_per_file))
         return NULL;
-    point_out_fixed_paths(session, words);
+    point_out_fixed_paths(location, words);
     g_autoptr(GStrvBuilder) untracked = g_strv_builder_new();
-    char **argv = local_scripts_argv(session, words, untracked);
+    char **argv = local_scripts_argv(location, words, untracked);
     if (is_per_file) /* each step has its own words */
         g_clear_pointer(&argv, g_strfreev);
     LocalScripts *scripts = g_new(LocalScripts, 1);
@@ -136,16 +128,16 @@ static char **words_of(const Step *step, const char *dir)
     return words;
 }
 
-int64_t local_scripts_changed_at(const Session *session)
+int64_t local_scripts_changed_at(const Location *location, const Pipeline *pipeline)
 {
     int64_t latest = 0;
-    for (size_t i = 0; i < session->pipeline->all->len; i++) {
-        g_auto(GStrv) words = words_of(session->pipeline->all->pdata[i], session->dir);
+    for (size_t i = 0; i < pipeline->all->len; i++) {
+        g_auto(GStrv) words = words_of(pipeline->all->pdata[i], location->dir);
         for (char **word = words; *word; word++) {
-            g_autofree char *path = g_canonicalize_filename(*word, session->dir);
+            g_autofree char *path = g_canonicalize_filename(*word, location->dir);
             struct stat status;
             if (is_script(path) && stat(path, &status) == 0 &&
-                (g_path_is_absolute(*word) || !is_tracked(session->dir, path)))
+                (g_path_is_absolute(*word) || !is_tracked(location->dir, path)))
                 latest =
                     MAX(latest, status.st_mtim.tv_sec * 1000LL + status.st_mtim.tv_nsec / 1000000);
         }

@@ -1,7 +1,8 @@
 /* Scripts that a pipeline names but history does not hold: untracked ones, and those outside the
  * repository. */
 #pragma once
-#include "src/engine/session.h"
+#include "src/space/location.h"
+#include "steps/pipeline.h"
 
 /* What makes `-- COMMAND` mean in a private worktree what it would mean in the user's checkout. */
 typedef struct {
@@ -10,11 +11,12 @@ typedef struct {
 } LocalScripts;
 
 /* The words with such paths made absolute. `untracked` gets those scripts, unless NULL. */
-char **local_scripts_argv(const Session *session, const json_t *words, GStrvBuilder *untracked);
+char **local_scripts_argv(const Location *location, const json_t *words, GStrvBuilder *untracked);
 
-/* NULL unless the pipeline is a single command. Where the header has "per_file", it is one that
+/* NULL unless the pipeline is a single command. With `is_per_file`, it is one that
  * runs once for each of some files, and `argv` is NULL. */
-LocalScripts *local_scripts_of_command(const Session *session);
+LocalScripts *local_scripts_of_command(const Location *location, const Pipeline *pipeline,
+                                       bool is_per_file);
 void local_scripts_free(LocalScripts *scripts);
 
 /* Copies the untracked ones, but never over a file that the commit has. */
@@ -22,4 +24,4 @@ bool local_scripts_copy(const LocalScripts *scripts, const char *from, const cha
                         GError **error);
 
 /* When one that any step names was last changed, in ms since the epoch; 0 if there is none. */
-int64_t local_scripts_changed_at(const Session *session);
+int64_t local_scripts_changed_at(const Location *location, const Pipeline *pipeline);

@@ -49,7 +49,7 @@ static Checkout *borrow_checkout(const Session *session, GError **error)
         error_set(error, "--in-place has one checkout, so it needs --jobs 1");
         return NULL;
     }
-    return checkout_open_in_place(session->dir, error);
+    return checkout_open_in_place(session->location->dir, error);
 }
 
 Workplaces *workplaces_open(const Session *session, GError **error)
@@ -60,13 +60,17 @@ Workplaces *workplaces_open(const Session *session, GError **error)
         return NULL;
     const char *home = json_get_text(session->options, "worktree-dir");
     Workplaces *places = g_new(Workplaces, 1);
-    *places = (Workplaces){ .session = session,
-                            .in_place = in_place,
-                            .places = g_array_new(false, true, sizeof(Place)),
-                            .home = home ? g_canonicalize_filename(home, session->dir)
-                                         : g_build_filename(session->store, "worktrees", NULL),
-                            .name = pipeline_name(session),
-                            .scripts = in_place ? NULL : local_scripts_of_command(session) };
+    *places =
+        (Workplaces){ .session = session,
+                      .in_place = in_place,
+                      .places = g_array_new(false, true, sizeof(Place)),
+                      .home = home ? g_canonicalize_filename(home, session->location->dir)
+                                   : g_build_filename(session->location->store, "worktrees", NULL),
+                      .name = pipeline_name(session),
+                      .scripts = in_place ? NULL
+                                          : local_scripts_of_command(
+                                                session->location, session->pipeline,
+                                                json_get_bool(session->header, "per_file")) };
     size_t n_workers = MIN(loop_worker_count(session), PIPELINE_TARGET_LIMIT);
     g_array_set_size(places->places, MAX(n_workers, json_array_size(session->pipeline->targets)));
     return places;
@@ -106,9 +110,10 @@ char *workplaces_place(Workplaces *places, const Worker *worker, const Trial *tr
     const Session *session = places->session;
     Place *place = &g_array_index(places->places, Place, places->in_place ? 0 : worker->index);
     if (!place->checkout)
-        place->checkout = places->in_place ? places->in_place
-                                           : checkout_open_private(session->dir, places->home,
-                                                                   places->name, error);
+        place->checkout =
+            places->in_place
+                ? places->in_place
+                : checkout_open_private(session->location->dir, places->home, places->name, error);
     if (!place->checkout)
         return NULL;
     g_autofree char *dir = g_build_filename(checkout_top(place->checkout),
@@ -126,7 +131,7 @@ char *workplaces_place(Workplaces *places, const Worker *worker, const Trial *tr
         error_set_errno(error, "cannot create %s", dir);
         return NULL;
     }
-    if (places->scripts && !local_scripts_copy(places->scripts, session->dir, dir, error))
+    if (places->scripts && !local_scripts_copy(places->scripts, session->location->dir, dir, error))
         return NULL;
     return g_steal_pointer(&dir);
 }

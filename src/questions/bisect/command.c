@@ -7,7 +7,7 @@
 #include "src/questions/bisect/driver.h"
 #include "src/questions/bisect/driver_manual.h"
 #include "src/questions/bisect/view.h"
-#include "src/space/naming.h"
+#include "src/space/location.h"
 #include "src/space/workplaces.h"
 
 static json_t *parse_confidence(const Node *node, const Node **culprit G_GNUC_UNUSED,

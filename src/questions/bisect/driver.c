@@ -194,7 +194,9 @@ static void warn_of_edited_scripts(const Search *search)
         return;
     g_autoptr(GDateTime) began =
         g_date_time_new_from_iso8601(json_get_text_or(resumed->header, "created", ""), NULL);
-    if (began && local_scripts_changed_at(search->session) / 1000 > g_date_time_to_unix(began))
+    if (began &&
+        local_scripts_changed_at(search->session->location, search->session->pipeline) / 1000 >
+            g_date_time_to_unix(began))
         console_notice(
             "a script of the steps was edited after this search began. Runs from before "
             "that still count: if the test now means something else, start a new search");

@@ -111,7 +111,7 @@ static bool glean(Gleaning *gleaning, const char *path, json_t *records, GError 
 
 bool bisect_add_earlier(const Session *session, json_t *records, GError **error)
 {
-    g_autoptr(GPtrArray) paths = store_list(session->store, NULL);
+    g_autoptr(GPtrArray) paths = store_list(session->location->store, NULL);
     if (!paths->len)
         return true;
     const char *match = json_get_text(session->options, "match");
@@ -124,7 +124,8 @@ bool bisect_add_earlier(const Session *session, json_t *records, GError **error)
     Gleaning gleaning = { .session = session,
                           .history = history,
                           .criteria = { json_get_text(session->options, "case"), signature },
-                          .not_before_ms = local_scripts_changed_at(session),
+                          .not_before_ms =
+                              local_scripts_changed_at(session->location, session->pipeline),
                           .seen = seen };
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];

@@ -123,9 +123,10 @@ static json_t *history_record(const Range *range, const Session *session, json_t
 
 json_t *bisect_range_records(const Session *session, GError **error)
 {
-    g_autoptr(Range) range = range_load(session->dir, json_get_text_or(session->header, "old", ""),
-                                        json_get_text_or(session->header, "new", ""),
-                                        json_get_bool(session->options, "first-parent"), error);
+    g_autoptr(Range) range =
+        range_load(session->location->dir, json_get_text_or(session->header, "old", ""),
+                   json_get_text_or(session->header, "new", ""),
+                   json_get_bool(session->options, "first-parent"), error);
     g_autoptr(json_t) on_path = json_array();
     g_autofree double *weights = range ? weigh(range, session->options, on_path, error) : NULL;
     if (!weights)

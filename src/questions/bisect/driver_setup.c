@@ -88,7 +88,7 @@ bool bisect_wrap_up(Session *session, Bisection *bisection, const char *reason, 
     g_autoptr(CulpritAnswer) found = culprit_answer(bisection->search);
     g_autoptr(json_t) details =
         found->status == CULPRIT_FOUND
-            ? details_of(session->dir, history_id(bisection->history, found->best))
+            ? details_of(session->location->dir, history_id(bisection->history, found->best))
             : NULL;
     g_autoptr(json_t) stop = reason ? json_pack("{ssss}", "type", "stop", "reason", reason) : NULL;
     return (!details || journal_append_record(session->journal, details, error)) &&

@@ -302,7 +302,7 @@ bool diverge_run(Session *session, GError **error)
     judge_init(&run.judge, pair, session->options);
     if (!begin(&run, error))
         return false;
-    session->watch = watch_start(session, "");
+    session_start_watch(session, "");
     watch_set_ending(session->watch, "finished");
     start_record(&run);
     g_autoptr(GError) failure = NULL;

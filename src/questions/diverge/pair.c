@@ -2,8 +2,8 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
-#include "src/git/repo.h"
 #include "src/questions/diverge/source.h"
+#include "src/space/location.h"
 #include "steps/languages/language.h"
 
 #include <stdlib.h>
@@ -130,13 +130,13 @@ static bool plan_launch(VersionPair *pair, TraceSide side, const json_t *options
     g_autofree char *function = function_name(
         json_get_text_or(options, "function", saved ? saved : ""), side, &launch->arity);
     g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    g_autofree char *checkout = g_str_has_prefix(source, tree) ? repo_top_dir(NULL) : NULL;
+    g_autoptr(Location) here = g_str_has_prefix(source, tree) ? location_here() : NULL;
     TracedVersion version = { source,
                               function,
                               points,
                               folder,
                               json_get_text(options, "cflags"),
-                              checkout ? checkout : "",
+                              here && here->top ? here->top : "",
                               g_str_has_prefix(source, tree) ? tree : "" };
     g_autoptr(GStrvBuilder) before = g_strv_builder_new();
     g_autoptr(GStrvBuilder) after = g_strv_builder_new();

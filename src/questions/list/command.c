@@ -2,7 +2,7 @@
 #include "src/base/error.h"
 #include "src/questions/list/answer.h"
 #include "src/questions/list/view.h"
-#include "src/space/naming.h"
+#include "src/space/location.h"
 
 static const Option list_flags[] = {
     { "prune", OPTION_SWITCH,

@@ -3,7 +3,6 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/signals.h"
-#include "src/git/repo.h"
 #include "src/questions/order/answer.h"
 #include "src/questions/order/driver.h"
 #include "src/questions/order/driver_first.h"
@@ -106,8 +105,7 @@ static void tell_how_to_go_on(const Session *session, const json_t *answer)
 
 static int run(const Args *args, GError **error)
 {
-    g_autofree char *head = repo_resolve(NULL, "HEAD", NULL);
-    g_autoptr(json_t) identity = json_pack("{so}", "commit", json_text(head));
+    g_autoptr(json_t) identity = json_object();
     g_autoptr(json_t) listed = NULL;
     if (!add_list(args, identity, &listed, error) || !add_command(args, identity, error))
         return STATUS_ERROR;
@@ -115,6 +113,7 @@ static int run(const Args *args, GError **error)
                                .flags = flags,
                                .given = args->given,
                                .identity = identity,
+                               .is_about_head = true,
                                .without_pipeline = true };
     g_autoptr(Session) session = session_open(&request, error);
     if (!session || order_run(session, listed, error) == LOOP_FAILED)

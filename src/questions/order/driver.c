@@ -196,7 +196,7 @@ static Next next_trial(void *self, G_GNUC_UNUSED const Worker *worker, Trial *tr
                 : order_hang_limit(order->state, order->task.suite.runner->reports_tests);
     g_free(order->activity);
     order->activity = describe(data, order->task.plan.tests ? order->task.plan.tests->len : 0);
-    *trial = (Trial){ .commit = g_intern_string(order->session->commit), .data = data };
+    *trial = (Trial){ .commit = g_intern_string(order->session->location->commit), .data = data };
     return NEXT_TRIAL;
 }
 
@@ -311,7 +311,7 @@ static bool prepare(Order *order, GError **error)
     if (order->state->search)
         order_search_retry(order->state->search);
     order->task = (OrderTask){
-        .suite = { .argv = (const char *const *)order->argv, .dir = session->dir },
+        .suite = { .argv = (const char *const *)order->argv, .dir = session->location->dir },
         .victim = json_get_text(session->header, "victim"),
         .scratch = order->scratch,
     };

@@ -79,7 +79,7 @@ static char *place(void *self, const Worker *worker, G_GNUC_UNUSED const Trial *
         ok = ok && stock_fill(json_string_value(source), dir, error);
     }
     bench->stock = stock_list(bench->dir);
-    return ok ? g_strdup(replayer->session->dir) : NULL;
+    return ok ? g_strdup(replayer->session->location->dir) : NULL;
 }
 
 static void tell_abort(StepResult *step, G_GNUC_UNUSED const char *round, void *iteration)

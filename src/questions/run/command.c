@@ -1,7 +1,6 @@
 #include "src/cli/command.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
-#include "src/git/repo.h"
 #include "src/questions/run/command_baseline.h"
 #include "src/questions/run/command_show.h"
 #include "src/questions/run/driver.h"
@@ -94,13 +93,11 @@ static int conclude(Session *session, LoopEnd end, const Args *args, GError **er
 
 static int run(const Args *args, GError **error)
 {
-    g_autofree char *head = repo_resolve(NULL, "HEAD", NULL);
-    g_autoptr(json_t) identity = json_pack("{so}", "commit", json_text(head));
     SessionRequest request = { .kind = "run",
                                .flags = flags,
                                .given = args->given,
                                .command = (const char *const *)args->command,
-                               .identity = identity,
+                               .is_about_head = true,
                                .allows_other = json_get_bool(args->given, "mix-commits"),
                                .echo = true };
     g_autoptr(Session) session = session_open(&request, error);

@@ -7,22 +7,12 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/text.h"
-#include "src/git/repo.h"
 #include "src/model/sweep.h"
 #include "src/questions/run/driver_sweep.h"
 #include "src/space/copies.h"
 #include "steps/exekall.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
-
-/* HEAD, read again only when git has moved it. */
-typedef struct {
-    char *git_dir;
-    int64_t stamp;
-    const char *commit;
-    bool dirty;
-} Head;
 
 typedef struct {
     const Session *session;
@@ -37,25 +27,13 @@ typedef struct {
     int64_t start;
 } Repeat;
 
-static int64_t change_time(const char *dir, const char *name)
+static void refresh_head(Repeat *repeat)
 {
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    struct stat status;
-    return stat(path, &status) < 0 ? 0
-                                   : status.st_ctim.tv_sec * 1000000000LL + status.st_ctim.tv_nsec;
-}
-
-static void refresh_head(Head *head)
-{
-    int64_t stamp = head->git_dir ? MAX(change_time(head->git_dir, "HEAD"),
-                                        change_time(head->git_dir, "logs/HEAD"))
-                                  : 0;
-    if (stamp == head->stamp)
-        return;
-    g_autofree char *commit = repo_resolve(NULL, "HEAD", NULL);
-    if (head->commit && commit && !g_str_equal(commit, head->commit))
-        console_notice("HEAD has moved to %.12s; the report now mixes commits", commit);
-    *head = (Head){ head->git_dir, stamp, g_intern_string(commit), repo_is_dirty(NULL) };
+    const char *before = repeat->head.commit;
+    location_refresh_head(repeat->session->location, &repeat->head);
+    if (before && repeat->head.commit && repeat->head.commit != before)
+        console_notice("HEAD has moved to %.12s; the report now mixes commits",
+                       repeat->head.commit);
 }
 
 static Next next_trial(void *self, const Worker *worker, Trial *trial)
@@ -66,7 +44,7 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
     if (repeat->finished + repeat->running >= repeat->wanted)
         return NEXT_WAIT;
     if (!repeat->copies) /* they stay as they were made */
-        refresh_head(&repeat->head);
+        refresh_head(repeat);
     *trial = (Trial){ .commit = repeat->head.commit, .dirty = repeat->head.dirty };
     sweeper_assign(repeat->sweeper, worker, trial);
     repeat->running++;
@@ -79,7 +57,7 @@ static char *place(void *self, const Worker *worker, G_GNUC_UNUSED const Trial *
     return copies_dir(((const Repeat *)self)->copies, worker->index);
 }
 
-/* A test that the report counts, but this sitting skips, must not seem to have passed. */
+/* A test that the report counts, but this session skips, must not seem to have passed. */
 static void note_skipped(const GPtrArray *steps, const StepFilter *kept, const StepFilter *now,
                          bool is_skipped, StepResult *last)
 {
@@ -150,7 +128,7 @@ static char *status(void *self)
 static bool check_imported(const Session *session, const Tally *tally, GError **error)
 {
     return !json_object_get(session->header, "imported") || !g_hash_table_size(tally->commits) ||
-           g_hash_table_contains(tally->commits, g_intern_string(session->commit)) ||
+           g_hash_table_contains(tally->commits, g_intern_string(session->location->commit)) ||
            json_get_bool(session->options, "mix-commits") ||
            fail(error,
                 "%s was resumed at another commit. Check that one out, or give --mix-commits",
@@ -171,43 +149,89 @@ static bool count_earlier(Repeat *repeat, GError **error)
                                                                     report, NULL, NULL, error)));
 }
 
+static bool builds(const GPtrArray *steps, const StepFilter *filter)
+{
+    for (size_t i = 0; i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+        StepFilter inner;
+        if (step_filter_admits(filter, step->name, step->cat, step->steps, &inner) &&
+            (step->steps ? builds(step->steps, &inner)
+                         : g_str_equal(step->step_class->name, "build")))
+            return true;
+    }
+    return false;
+}
+
+/* By the option "worktrees", or else if several workers would build in one folder. */
+static bool wants_copies(const Session *session)
+{
+    if (json_object_get(session->options, "worktrees"))
+        return json_get_bool(session->options, "worktrees");
+    bool would_collide =
+        loop_worker_count(session) > 1 && builds(session->pipeline->steps, &session->filter);
+    if (would_collide && !session->location->commit)
+        console_notice("outside a git repository the workers build in one folder; keep their "
+                       "output apart with $BISECT_WORKER");
+    return would_collide && session->location->commit;
+}
+
+/* Adds the path, made absolute, unless it is NULL. */
+static void add_path(GStrvBuilder *paths, const char *path)
+{
+    g_autofree char *absolute = path ? g_canonicalize_filename(path, NULL) : NULL;
+    if (absolute)
+        g_strv_builder_add(paths, absolute);
+}
+
+static GStrvBuilder *own_files(const Session *session)
+{
+    GStrvBuilder *paths = g_strv_builder_new();
+    g_autofree char *report = g_canonicalize_filename(session->path, NULL);
+    siblings_list(report, paths);
+    add_path(paths, session->log_path);
+    return paths;
+}
+
+static Copies *make_copies(const Session *session, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = own_files(session);
+    g_auto(GStrv) left_out = g_strv_builder_end(builder);
+    size_t count = MAX(json_array_size(session->pipeline->targets), loop_worker_count(session));
+    return copies_new(session->location, count, (const char *const *)left_out, error);
+}
+
 static bool git_clean(const Session *session, GError **error)
 {
     if (!json_get_bool(session->options, "git-clean"))
         return true;
-    g_autofree char *report = g_canonicalize_filename(session->path, NULL);
-    g_autofree char *exekall = exekall_root(g_getenv("EXEKALL_ARTIFACT_ROOT"), session->dir);
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    siblings_list(report, paths);
-    /* The next commit of a `git bisect run` needs the baseline and the steps again. */
-    const char *others[] = { session->log_path, exekall,
-                             json_get_text(session->options, "baseline"),
-                             json_get_text(session->options, "steps") };
-    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
-        g_autofree char *path = others[i] ? g_canonicalize_filename(others[i], NULL) : NULL;
-        if (path)
-            g_strv_builder_add(paths, path);
-    }
+    g_autoptr(GStrvBuilder) spared = own_files(session);
+    g_autofree char *exekall =
+        exekall_root(g_getenv("EXEKALL_ARTIFACT_ROOT"), session->location->dir);
+    g_strv_builder_add(spared, exekall);
+    /* The next commit of a `git bisect run` needs these again. */
+    add_path(spared, json_get_text(session->options, "baseline"));
+    add_path(spared, json_get_text(session->options, "steps"));
     /* Under `git bisect run`, the reports of earlier commits lie beside this one. */
+    g_autofree char *report = g_canonicalize_filename(session->path, NULL);
     g_autofree char *folder = g_path_get_dirname(report);
     g_autoptr(GDir) neighbours = g_dir_open(folder, 0, NULL);
     for (const char *name; neighbours && (name = g_dir_read_name(neighbours));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         g_autoptr(json_t) header = report_recognise(path) ? report_read_header(path, NULL) : NULL;
         if (header)
-            siblings_list(path, paths);
+            siblings_list(path, spared);
     }
-    g_auto(GStrv) spared = g_strv_builder_end(paths);
-    return repo_clean(NULL, (const char *const *)spared, error);
+    g_auto(GStrv) paths = g_strv_builder_end(spared);
+    return location_clean(session->location, (const char *const *)paths, error);
 }
 
 static bool prepare(Session *session, Repeat *repeat, GError **error)
 {
     bool cleans = json_get_bool(session->options, "git-clean");
-    if (cleans && !session->commit)
+    if (cleans && !session->location->commit)
         return fail(error, "--git-clean needs a git repository");
     if (!cleans)
-        refresh_head(&repeat->head);
+        refresh_head(repeat);
     if (!session->resumed)
         json_object_set_new(session->header, "dirty", json_boolean(repeat->head.dirty));
     if (!count_earlier(repeat, error) || !session_begin(session, error) ||
@@ -220,21 +244,19 @@ static bool prepare(Session *session, Repeat *repeat, GError **error)
 
 LoopEnd repeat_run(Session *session, GError **error)
 {
-    g_autofree char *git_dir = session->commit ? repo_git_dir(NULL) : NULL;
     g_autoptr(Gate) gate = gate_new(session->settings, NULL);
     g_autoptr(Sweeper) sweeper = sweeper_new(session, error);
     Repeat repeat = { .session = session,
                       .sweeper = sweeper,
                       .gate = gate,
-                      .head.git_dir = git_dir,
                       .wanted = json_get_limit(session->options, "iterations"),
                       .start = g_get_monotonic_time() };
     if (!sweeper || !prepare(session, &repeat, error))
         return LOOP_FAILED;
     g_autoptr(Copies) copies = NULL;
-    if (repeat.finished < repeat.wanted && copies_wanted(session)) {
-        refresh_head(&repeat.head);
-        if (!(repeat.copies = copies = copies_new(session, error)))
+    if (repeat.finished < repeat.wanted && wants_copies(session)) {
+        refresh_head(&repeat);
+        if (!(repeat.copies = copies = make_copies(session, error)))
             return LOOP_FAILED;
     }
     Driver driver = {

@@ -65,7 +65,7 @@ static bool store_commits(Session *session, GError **error)
 {
     const char *old = json_get_text(session->header, "old");
     const char *new = json_get_text(session->header, "new");
-    g_autoptr(Range) range = range_load(session->dir, old, new, false, error);
+    g_autoptr(Range) range = range_load(session->location->dir, old, new, false, error);
     if (!range)
         return false;
     g_autoptr(GPtrArray) forks = g_ptr_array_new_with_free_func(g_free);
@@ -84,7 +84,7 @@ static bool store_commits(Session *session, GError **error)
 static bool end_has_file(const Session *session, const char *end, const char *file)
 {
     g_autofree char *object = g_strconcat(json_get_text(session->header, end), ":./", file, NULL);
-    return command_succeeds(session->dir, GIT_ARGS("cat-file", "-e", object), NULL);
+    return command_succeeds(session->location->dir, GIT_ARGS("cat-file", "-e", object), NULL);
 }
 
 /* Each commit's own version of the file; or, if history lacks it, the one on disk. */
@@ -93,7 +93,7 @@ static char *locate_file(const Session *session, const char *file, GError **erro
     if (!g_path_is_absolute(file) &&
         (end_has_file(session, "new", file) || end_has_file(session, "old", file)))
         return g_strdup(file);
-    g_autofree char *path = g_canonicalize_filename(file, session->dir);
+    g_autofree char *path = g_canonicalize_filename(file, session->location->dir);
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&path);
     error_set(error, "--file %s: it is in neither OLD nor NEW, nor on disk", file);
@@ -103,7 +103,7 @@ static char *locate_file(const Session *session, const char *file, GError **erro
 /* The file replaces each {} in the words, or else follows them. */
 static json_t *words_for_file(const Session *session, const json_t *words, const char *path)
 {
-    g_auto(GStrv) argv = local_scripts_argv(session, words, NULL);
+    g_auto(GStrv) argv = local_scripts_argv(session->location, words, NULL);
     json_t *filled = json_array();
     bool placed = false;
     for (char **word = argv; *word; word++) {

@@ -1,0 +1,100 @@
+#include "src/space/location.h"
+
+#include "reports/file/store.h"
+#include "src/base/clock.h"
+#include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/git/command.h"
+#include "src/git/repo.h"
+
+#include <sys/stat.h>
+
+Location *location_here(void)
+{
+    g_autofree char *real = realpath(".", NULL);
+    Location *here = g_new(Location, 1);
+    *here = (Location){ .dir = g_strdup(real ? real : "."),
+                        .top = repo_top_dir(NULL),
+                        .commit = repo_resolve(NULL, "HEAD", NULL),
+                        .store = current_store() };
+    here->subdir = here->commit ? g_strdup(path_below(here->top, here->dir)) : NULL;
+    return here;
+}
+
+void location_free(Location *location)
+{
+    g_free(location->dir);
+    g_free(location->top);
+    g_free(location->subdir);
+    g_free(location->commit);
+    g_free(location->store);
+    g_free(location);
+}
+
+void location_set_subdir(Location *location, const char *subdir)
+{
+    g_free(location->subdir);
+    location->subdir = g_strdup(subdir);
+    if (location->top && location->commit && subdir) {
+        g_free(location->dir);
+        location->dir = g_build_filename(location->top, subdir, NULL);
+    }
+}
+
+bool location_is_dirty(const Location *location)
+{
+    return location->top && repo_is_dirty(location->top);
+}
+
+bool location_clean(const Location *location, const char *const *spared, GError **error)
+{
+    return repo_clean(location->top, spared, error);
+}
+
+char **location_env_elsewhere(char **env, const char *dir)
+{
+    return g_environ_setenv(command_scrub_environment(env), "PWD", dir, true);
+}
+
+static int64_t change_time(const char *dir, const char *name)
+{
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    struct stat status;
+    return stat(path, &status) < 0 ? 0
+                                   : status.st_ctim.tv_sec * 1000000000LL + status.st_ctim.tv_nsec;
+}
+
+void location_refresh_head(const Location *location, Head *head)
+{
+    if (location->commit && !head->git_dir) {
+        g_autofree char *git_dir = repo_git_dir(NULL);
+        head->git_dir = g_intern_string(git_dir);
+    }
+    int64_t stamp = head->git_dir ? MAX(change_time(head->git_dir, "HEAD"),
+                                        change_time(head->git_dir, "logs/HEAD"))
+                                  : 0;
+    if (stamp == head->stamp)
+        return;
+    g_autofree char *commit = repo_resolve(NULL, "HEAD", NULL);
+    *head = (Head){ g_intern_string(commit), location_is_dirty(location), head->git_dir, stamp };
+}
+
+char *expand_placeholders(const char *text, const char *commit, GError **error)
+{
+    if (!commit && strstr(text, "{commit}")) {
+        error_set(error, "'%s': there is no {commit} outside a git repository", text);
+        return NULL;
+    }
+    g_autofree char *date = date_for_filename();
+    g_autofree char *short_commit = g_strndup(commit ? commit : "", 12);
+    GString *expanded = g_string_new(text);
+    g_string_replace(expanded, "{date}", date, 0);
+    g_string_replace(expanded, "{commit}", short_commit, 0);
+    return g_string_free(expanded, false);
+}
+
+char *current_store(void)
+{
+    g_autofree char *common_dir = repo_common_dir(NULL);
+    return store_dir(common_dir);
+}

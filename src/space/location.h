@@ -1,0 +1,49 @@
+/* Where the user stands: the current folder, and the git checkout around it if there is one. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Read once, at start-up. Paths are absolute, except the store's outside a repository. */
+typedef struct {
+    char *dir;    /* where steps run */
+    char *top;    /* of the checkout; NULL outside one */
+    char *subdir; /* `dir` from the top, "" at the top; NULL without a checkout or a commit */
+    char *commit; /* HEAD; NULL if there is none */
+    char *store;  /* where reports go when no name is given */
+} Location;
+
+Location *location_here(void);
+void location_free(Location *location);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Location, location_free)
+
+/* Takes over the subfolder (NULL: none) in which a run began, perhaps in another checkout. */
+void location_set_subdir(Location *location, const char *subdir);
+
+/* Whether tracked files differ from HEAD at this moment. */
+bool location_is_dirty(const Location *location);
+
+/* Undoes changes and deletes untracked files in the whole checkout, except the absolute paths in
+ * `spared`. */
+bool location_clean(const Location *location, const char *const *spared, GError **error);
+
+/* Takes an environment and returns it for a step that runs in `dir` in another checkout, with
+ * nothing left that would aim git at the user's own. */
+char **location_env_elsewhere(char **env, const char *dir);
+
+/* HEAD as the user moves it during a run. Starts as zeros. */
+typedef struct {
+    const char *commit; /* interned; NULL if there is none */
+    bool dirty;
+    const char *git_dir; /* private */
+    int64_t stamp;       /* private */
+} Head;
+
+/* Asks git only if HEAD has moved since the last call. */
+void location_refresh_head(const Location *location, Head *head);
+
+/* The store alone, for a command that needs nothing else. */
+char *current_store(void);
+
+/* Replaces {commit} and {date}; other braces stay. `commit` may be NULL. */
+char *expand_placeholders(const char *text, const char *commit, GError **error);

@@ -1,0 +1,80 @@
+#include "src/space/revision.h"
+
+#include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/git/checkout.h"
+#include "src/git/command.h"
+#include "src/git/objects.h"
+#include "src/git/repo.h"
+
+char *revision_commit(const char *revision, GError **error)
+{
+    return repo_resolve(NULL, revision, error);
+}
+
+static bool bring_head_back(GError **error)
+{
+    Checkout *checkout = checkout_open_in_place(NULL, error);
+    return checkout && checkout_close(checkout, false, error);
+}
+
+char **revision_ends(const char *old, const char *new, bool in_place, GError **error)
+{
+    g_auto(GStrv) ids = g_new0(char *, 3);
+    if ((in_place && !bring_head_back(error)) || !(ids[0] = revision_commit(old, error)) ||
+        !(ids[1] = revision_commit(new, error)))
+        return NULL;
+    if (!g_str_equal(ids[0], ids[1]))
+        return g_steal_pointer(&ids);
+    error_set(error, "%s and %s are the same commit", old, new);
+    return NULL;
+}
+
+/* Git takes a path from the top; people also type it from where they stand. */
+static char *path_from_top(char **tree, const char *path)
+{
+    bool is_relative = g_str_has_prefix(path, "./") || g_str_has_prefix(path, "../");
+    if (!is_relative && g_strv_contains((const char *const *)tree, path))
+        return g_strdup(path);
+    g_autofree char *prefix = command_line(NULL, GIT_ARGS("rev-parse", "--show-prefix"), NULL);
+    g_autofree char *base = g_strconcat("/", prefix, NULL);
+    g_autofree char *whole = g_canonicalize_filename(path, base);
+    return g_strv_contains((const char *const *)tree, whole + 1) ? g_strdup(whole + 1) : NULL;
+}
+
+static bool write_tree(const char *commit, char **tree, const char *wanted, FileIsNeeded is_needed,
+                       const char *folder, GError **error)
+{
+    g_autoptr(Objects) objects = objects_open(NULL);
+    for (char **name = tree; *name; name++) {
+        bool is_wanted = g_str_equal(*name, wanted);
+        size_t length;
+        g_autofree char *text =
+            is_needed(*name, wanted)
+                ? objects_file(objects, commit, *name, &length, is_wanted ? error : NULL)
+                : NULL;
+        if (!text && !is_wanted) /* not needed, or a submodule */
+            continue;
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        if (!text || !make_parent_dirs(path, error) || !file_write(path, text, length, error))
+            return false;
+    }
+    return true;
+}
+
+char *revision_extract_file(const char *revision, const char *path, FileIsNeeded is_needed,
+                            const char *folder, GError **error)
+{
+    g_autofree char *commit = repo_resolve(NULL, revision, error);
+    g_auto(GStrv) tree =
+        commit
+            ? command_fields(NULL, GIT_ARGS("ls-tree", "-rz", "--name-only", "--full-tree", commit),
+                             NULL, error)
+            : NULL;
+    g_autofree char *wanted = tree ? path_from_top(tree, path) : NULL;
+    if (tree && !wanted)
+        error_set(error, "%s has no file %s", revision, path);
+    return wanted && write_tree(commit, tree, wanted, is_needed, folder, error)
+               ? g_build_filename(folder, wanted, NULL)
+               : NULL;
+}

@@ -1,0 +1,19 @@
+/* What the user names by a git revision, in the repository of the current folder. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+/* The full id of the commit. */
+char *revision_commit(const char *revision, GError **error);
+
+/* The ids of OLD and NEW, as a vector of two. Fails if they are one commit. With `in_place`, first
+ * puts HEAD back if a killed search left it elsewhere, since the names may depend on it. */
+char **revision_ends(const char *old, const char *new, bool in_place, GError **error);
+
+/* Both paths start at the top of the repository. */
+typedef bool (*FileIsNeeded)(const char *other, const char *wanted);
+
+/* Writes a file as it was at a revision below `folder`, with the others that it may need, and
+ * returns its path there. `path` starts at the top of the repository or at the current folder. */
+char *revision_extract_file(const char *revision, const char *path, FileIsNeeded is_needed,
+                            const char *folder, GError **error);

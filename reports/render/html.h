@@ -1,13 +1,10 @@
 /* Writing a self-contained page. Markup enters only as a string literal and every argument is
  * escaped, so there is no way to write a user's text as markup. */
 #pragma once
+#include "reports/render/backend.h"
 #include "reports/render/page.h"
 
-typedef struct Html Html;
-
-/* As printf(). Put an attribute that takes text in quotes. */
-#define html_add(html, ...) html_add_literal(html, "" __VA_ARGS__)
-void html_add_literal(Html *html, const char *format, ...) G_GNUC_PRINTF(2, 3);
+typedef Document Html;
 
 typedef void (*TextRenderer)(const json_t *answer, Page *page);
 
@@ -48,20 +45,6 @@ void html_text_section(Html *html, const char *title, TextRenderer render, const
 
 /* Lines of output. Colour codes are dropped, and other control characters written as \xNN. */
 void html_output(Html *html, const char *text);
-
-/* A short text that needs no freeing: `percent(x).text` lasts until its statement ends. */
-typedef struct {
-    char text[64];
-} Figure;
-
-Figure figure(const char *format, ...) G_GNUC_PRINTF(1, 2);
-Figure grouped(uint64_t count);                   /* "12,345" */
-Figure counted(uint64_t count, const char *noun); /* "1 run", "2 runs" */
-/* Only 0 and 1 come out as 0% and 100%. */
-Figure percent(double fraction);
-/* Rounded down, so that it never claims certainty. */
-Figure probability(double fraction);
-Figure duration(double seconds);
 
 /* One of the large figures under the answer. Neighbours line up in a row. */
 void html_fact(Html *html, const char *label, const char *value);

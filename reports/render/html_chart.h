@@ -1,50 +1,9 @@
-/* Charts as inline SVG. Across, places are percentages, so a chart fits any width while its text
- * and marks keep their size. Styles are classes of the stylesheet; each differs in shape too. */
+/* Charts of JSON answers. */
 #pragma once
+#include "reports/render/chart.h"
 #include "reports/render/html_table.h"
 
-typedef struct {
-    Html *html;
-    int height;   /* pixels */
-    double slots; /* across: the things drawn are numbered from 0 */
-    double top;   /* the value at the top; the bottom is 0 */
-} Chart;
-
-/* The least round number that is at least `value`; 1 if that is not positive. */
-double chart_ceiling(double value);
-
-/* Opens a figure, and draws its grid with `label` for the values. NULL: no grid. */
-void chart_begin(const Chart *chart, const char *title, Figure (*label)(double value));
-
-/* Closes it, with labels under its two ends. `legend` is "style=meaning|..."; or NULL. */
-void chart_end(const Chart *chart, const char *left, const char *right, const char *legend);
-
-void html_legend(Html *html, const char *legend);
-
-/* Labels for the grid. */
-Figure chart_percent(double fraction);
-Figure chart_number(double value);
-
-/* What is drawn between these has a tooltip, and leads to the element `anchor` unless NULL. */
-void chart_group(const Chart *chart, const char *anchor, const char *tip, ...) G_GNUC_PRINTF(3, 4);
-void chart_group_end(const Chart *chart);
-
-/* Places across are in slots: slot 3 spans 3 to 4. A box of any height at all is visible. */
-void chart_box(const Chart *chart, const char *style, Interval across, Interval up);
-/* A box in most of one slot. */
-void chart_bar(const Chart *chart, const char *style, double slot, Interval up);
-void chart_line(const Chart *chart, const char *style, Interval across, Interval up);
-/* One character, centred there. */
-void chart_sign(const Chart *chart, const char *style, double across, double value,
-                const char *sign);
-/* A dashed line from top to bottom, with a label above it that stays inside the chart. */
-void chart_flag(const Chart *chart, double across, const char *label);
-
-/* A commit's observed rate with its interval; a cross if it could not be tested. */
+#define html_legend chart_legend
 void chart_rate(const Chart *chart, const char *style, double slot, const char *id,
                 const json_t *commit);
-/* A rate that holds for a stretch: a line in the band of its interval. */
-void chart_level(const Chart *chart, Interval across, Rate rate);
-
-/* The top of a chart of the rates of these objects. */
 double chart_rate_top(const json_t *rates);

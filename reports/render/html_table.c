@@ -99,17 +99,6 @@ Rate rate_of(const json_t *object)
     return rate;
 }
 
-Figure rate_fraction(Rate rate)
-{
-    return figure("%s/%s", grouped(rate.counts.failed).text,
-                  grouped(counts_total(rate.counts)).text);
-}
-
-Figure interval_text(Interval interval)
-{
-    return figure("%s to %s", percent(interval.low).text, percent(interval.high).text);
-}
-
 static double place_on(Interval scale, double value)
 {
     return 100 * (value - scale.low) / (scale.high - scale.low);

@@ -21,19 +21,10 @@ void html_count_cell(Html *html, uint64_t count);
 void html_number_cell(Html *html, double value, const char *shown);
 void html_badge_cell(Html *html, Tone tone, const char *text);
 
-/* A failure rate with its interval. */
-typedef struct {
-    Counts counts;
-    double rate; /* NaN if nothing was judged */
-    Interval interval;
-} Rate;
-
 /* From "failed" and "passed". The interval is the object's, as "interval" or as "low" and "high";
  * else Wilson's at 95%. */
 Rate rate_of(const json_t *object);
 Interval interval_of(const json_t *pair);
-Figure rate_fraction(Rate rate);         /* "3/40" */
-Figure interval_text(Interval interval); /* "2.6% to 19.9%" */
 
 /* A dot at `value` and a line for its interval, on a scale from `scale.low` to `scale.high`. */
 void html_interval_cell(Html *html, double value, Interval interval, Interval scale);

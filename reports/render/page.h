@@ -1,8 +1,7 @@
 /* Building text for a terminal. All that passes through here has its control characters escaped. */
 #pragma once
+#include "reports/render/document.h"
 #include "src/base/json.h"
-
-typedef enum { INK_PLAIN, INK_GOOD, INK_BAD, INK_WARN, INK_BOLD } Ink;
 
 typedef struct {
     GString *text;

@@ -55,6 +55,46 @@ const Command *command_find(const char *name, GError **error)
     return NULL;
 }
 
+const char *answer_format(const Args *args)
+{
+    return json_get_text_or(args->options, "format", "text");
+}
+
+static bool append_answer(GString *text, const void *answer, const AnswerFormats *formats,
+                          const char *format, GError **error)
+{
+    const AnswerExport *export = formats->exports;
+    while (export && export->format && !g_str_equal(export->format, format))
+        export ++;
+    if (export && export->format) {
+        export->write(answer, text);
+    } else if (g_str_equal(format, "text")) {
+        doc_render(text, wants_colour(STDOUT_FILENO) ? DOCUMENT_COLOUR : DOCUMENT_TEXT,
+                   formats->view, answer);
+    } else if (g_str_equal(format, "markdown")) {
+        doc_render(text, DOCUMENT_MARKDOWN, formats->view, answer);
+    } else if (g_str_equal(format, "html") && formats->has_page) {
+        doc_render(text, DOCUMENT_HTML, formats->view, answer);
+    } else if (g_str_equal(format, "json")) {
+        g_autoptr(json_t) json = formats->json(answer);
+        if (!json || !json_append(text, json, JSON_INDENT(2) | JSON_REAL_PRECISION(15)))
+            return fail(error, "the answer holds text that is not UTF-8");
+        g_string_append_c(text, '\n');
+    } else {
+        return fail(error, "this kind of answer has no %s format", format);
+    }
+    return true;
+}
+
+bool answer_write(const void *answer, const AnswerFormats *formats, const Args *args,
+                  GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    return append_answer(text, answer, formats, answer_format(args), error) &&
+           (fwrite(text->str, 1, text->len, stdout) == text->len ||
+            fail_errno(error, "cannot write the answer"));
+}
+
 bool answer_is_prose(const Args *args)
 {
     return parse_choice(json_get_text_or(args->options, "format", "text"), "text|markdown", NULL) >=

@@ -1,6 +1,7 @@
 /* A subcommand. Each cmd_NAME.c defines `const Command command_NAME`, and the build lists them. */
 #pragma once
 #include "reports/file/report.h"
+#include "reports/render/document.h"
 #include "reports/render/page.h"
 #include "src/base/options.h"
 
@@ -53,6 +54,27 @@ extern const Option page_format_flags[];
 
 /* The same with html, markdown, csv and junit, for answers that list cases. */
 extern const Option case_format_flags[];
+
+/* A format that is not made from the view, such as csv. */
+typedef struct {
+    const char *format; /* NULL ends a list */
+    void (*write)(const void *answer, GString *out);
+} AnswerExport;
+
+/* The ways to print one type of answer. */
+typedef struct {
+    View view; /* for text, Markdown and, if `has_page`, HTML */
+    json_t *(*json)(const void *answer);
+    bool has_page;
+    const AnswerExport *exports; /* may be NULL */
+} AnswerFormats;
+
+/* Prints an answer in the format that the arguments ask for. */
+bool answer_write(const void *answer, const AnswerFormats *formats, const Args *args,
+                  GError **error);
+
+/* "text" unless --format says otherwise. */
+const char *answer_format(const Args *args);
 
 /* Prints an answer in the "format" of the arguments: JSON itself, else by the table.
  * Markdown is written by the renderer of text. */

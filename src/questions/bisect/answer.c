@@ -2,7 +2,7 @@
 
 #include "reports/count/breakdown.h"
 #include "src/questions/bisect/answer_logs.h"
-#include "src/questions/bisect/state_audit.h"
+#include "stats/search/culprit/audit.h"
 
 enum { POSTERIOR_BUCKETS = 200, SUSPECTS_DESCRIBED = 1000 };
 

@@ -2,14 +2,14 @@
 
 #include "src/base/console.h"
 #include "src/base/error.h"
-#include "src/engine/lab.h"
 #include "src/questions/bisect/answer.h"
-#include "src/questions/bisect/driver_detours.h"
 #include "src/questions/bisect/driver_setup.h"
-#include "src/questions/bisect/state_audit.h"
 #include "src/questions/bisect/view.h"
 #include "src/space/local_scripts.h"
 #include "src/space/workplaces.h"
+#include "stats/search/culprit/audit.h"
+#include "stats/search/culprit/strategy.h"
+#include "stats/search/lab_faults.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 #include "src/git/command.h"
 #include "src/git/repo.h"
 #include "src/questions/bisect/driver_earlier.h"
-#include "src/questions/bisect/driver_range.h"
+#include "src/space/commit_weights.h"
 
 enum { DETAIL_PATH_LIMIT = 100 };
 

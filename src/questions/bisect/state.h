@@ -3,8 +3,8 @@
 #pragma once
 #include "reports/count/judge.h"
 #include "reports/file/report.h"
-#include "src/questions/bisect/state_costs.h"
 #include "src/questions/bisect/state_history.h"
+#include "stats/search/costs.h"
 
 typedef struct {
     History *history;

@@ -3,9 +3,9 @@
 #include "src/base/clock.h"
 #include "src/base/console.h"
 #include "src/base/text.h"
-#include "src/engine/lab.h"
-#include "src/questions/compare/blocks.h"
 #include "src/space/workplaces.h"
+#include "stats/search/blocks.h"
+#include "stats/search/lab_faults.h"
 
 #include <inttypes.h>
 

@@ -1,10 +1,10 @@
 #include "src/questions/transitions/driver.h"
 
 #include "src/base/console.h"
-#include "src/engine/lab.h"
 #include "src/questions/transitions/driver_plan.h"
 #include "src/questions/transitions/driver_setup.h"
 #include "src/space/workplaces.h"
+#include "stats/search/lab_faults.h"
 
 typedef struct {
     const Session *session;

@@ -1,4 +1,4 @@
-#include "src/questions/compare/blocks.h"
+#include "stats/search/blocks.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

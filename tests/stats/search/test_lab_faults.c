@@ -1,4 +1,4 @@
-#include "src/engine/lab.h"
+#include "stats/search/lab_faults.h"
 
 #include <glib.h>
 #include <setjmp.h>

@@ -1,4 +1,4 @@
-#include "src/questions/bisect/driver_detours.h"
+#include "stats/search/culprit/strategy.h"
 
 enum { FRUITLESS_BUILDS = 2, FRUITLESS_RETRIES = 4, CONFIRMING_RUNS = 4 };
 

@@ -1,4 +1,4 @@
-#include "src/questions/bisect/state_audit.h"
+#include "stats/search/culprit/audit.h"
 
 #include "stats/fisher.h"
 

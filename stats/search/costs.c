@@ -1,4 +1,4 @@
-#include "src/questions/bisect/state_costs.h"
+#include "stats/search/costs.h"
 
 static void mean_add(Mean *mean, double seconds, uint64_t count)
 {

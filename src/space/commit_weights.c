@@ -1,4 +1,4 @@
-#include "src/questions/bisect/driver_range.h"
+#include "src/space/commit_weights.h"
 
 #include "src/base/error.h"
 #include "src/base/parse.h"

@@ -1,0 +1,337 @@
+#include "src/questions/shared/comparison_view.h"
+
+#include "reports/render/chart.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { DRAWN_CASES = 1000, LISTED_CASES = 5000, SMALL_SUITE = 30 };
+
+static const struct {
+    const char *words;
+    Ink ink;
+} CHANGES[CHANGE_COUNT] = {
+    [CHANGE_REGRESSION] = { "regression", INK_BAD },
+    [CHANGE_BROKEN] = { "only errors now", INK_BAD },
+    [CHANGE_IMPROVEMENT] = { "improvement", INK_GOOD },
+    [CHANGE_NOT_SIGNIFICANT] = { "not significant", INK_PLAIN },
+    [CHANGE_ONLY_NEW] = { "only in new", INK_WARN },
+    [CHANGE_ONLY_OLD] = { "only in old", INK_WARN },
+    [CHANGE_UNTESTED] = { "not compared", INK_WARN },
+};
+
+static void add_side(Document *doc, const char *label, const Sample *sample)
+{
+    doc_line(doc, INK_PLAIN, "%s: %s (%s", label, sample->name,
+             plural(sample->iterations, "iteration").text);
+    if (sample->unjudged)
+        doc_add(doc, INK_PLAIN, ", %" PRIu64 " with no verdict", sample->unjudged);
+    if (sample->commits->len == 1)
+        doc_add(doc, INK_PLAIN, ", commit {%.12s}", (const char *)sample->commits->pdata[0]);
+    else if (sample->commits->len)
+        doc_add(doc, INK_PLAIN, ", from %u commits", sample->commits->len);
+    doc_add(doc, INK_PLAIN, "%s)", sample->dirty ? ", with uncommitted changes" : "");
+}
+
+/* "3/40". A page adds the rate. */
+static void add_fraction(Document *doc, Counts counts)
+{
+    if (!doc_is_page(doc)) {
+        doc_cells(doc, "%" PRIu64 "/%" PRIu64, counts.failed, counts_total(counts));
+        return;
+    }
+    Rate rate = { counts, .rate = counts_total(counts) ? counts_rate(counts) : NAN };
+    doc_number_cell(doc, rate.rate, "%s ", rate_fraction(rate).text);
+    doc_add(doc, INK_NOTE, "%s", counts_total(counts) ? percent(rate.rate).text : "");
+}
+
+static void add_one_sided(Document *doc, const Comparison *comparison, Side side)
+{
+    doc_table(doc, "one-sided", 0, "testcase|#failed|#error|#skipped|#undecided");
+    doc_table_title(doc, figure("Only in %s", side_name(side)).text, NULL);
+    for (size_t i = comparison->n_shared; i < comparison->n_cases; i++) {
+        const Pair *pair = comparison->cases[i].pair;
+        if (!pair->present[side])
+            continue;
+        doc_cells(doc, "%s", pair->name);
+        add_fraction(doc, pair_counts(pair, side));
+        for (Outcome outcome = OUTCOME_ERROR; outcome < OUTCOME_COUNT; outcome++)
+            doc_count_cell(doc, INK_PLAIN, pair->counts[side][outcome]);
+    }
+}
+
+/* Cases that both sides list, but whose passes and failures on one side have no counterpart. */
+static void add_untested(Document *doc, const Comparison *comparison)
+{
+    doc_table(doc, "untested", 0, "testcase|#old|#new");
+    doc_table_title(doc, "Not compared, for lack of passes or failures on both sides", NULL);
+    for (size_t i = 0; i < comparison->n_shared; i++) {
+        const ComparedCase *item = &comparison->cases[i];
+        Counts old = pair_counts(item->pair, SIDE_OLD), new = pair_counts(item->pair, SIDE_NEW);
+        if (item->change != CHANGE_UNTESTED || !counts_total(counts_add(old, new)))
+            continue;
+        doc_cells(doc, "%s", item->pair->name);
+        add_fraction(doc, old);
+        add_fraction(doc, new);
+    }
+}
+
+static void add_errors(Document *doc, const Comparison *comparison)
+{
+    doc_table(doc, "errors", 0, "testcase|#old errors|#new errors|#pvalue|note");
+    doc_table_title(doc, "Changes in errors", NULL);
+    for (size_t i = 0; i < comparison->n_shared; i++) {
+        const ComparedCase *item = &comparison->cases[i];
+        double p = compared_case_error_p(item);
+        if (isnan(p))
+            continue;
+        doc_cells(doc, "%s", item->pair->name);
+        add_fraction(doc, pair_errors(item->pair, SIDE_OLD));
+        add_fraction(doc, pair_errors(item->pair, SIDE_NEW));
+        doc_cells(doc, "%.2e|%s", p,
+                  item->change == CHANGE_BROKEN ? "used to pass, now only errors" : "");
+    }
+}
+
+static void add_boards(Document *doc, const Comparison *comparison)
+{
+    g_autoptr(GArray) boards = comparison_boards(comparison);
+    doc_table(doc, "compared-boards", 0, "board|#old|#new|note");
+    doc_table_title(doc, "Compared board by board (bad iterations)", NULL);
+    for (size_t i = 0; i < boards->len; i++) {
+        const ComparedBoard *board = &g_array_index(boards, ComparedBoard, i);
+        Counts old = board->iterations[SIDE_OLD], new = board->iterations[SIDE_NEW];
+        doc_row(doc, board->is_outlier ? INK_BAD : INK_PLAIN);
+        doc_cells(doc, "%s", board->name);
+        add_fraction(doc, old);
+        add_fraction(doc, new);
+        if (board->is_outlier)
+            doc_cells(doc, "fails more than the others (p=%.2e)", board->p);
+        else if (!counts_total(old) || !counts_total(new))
+            doc_cells(doc, "not on both sides: left out");
+    }
+}
+
+/* One, or as many as it takes for a rare fault or a significant change not to show as 0.0%. */
+static int decimals(const ComparedCase *item)
+{
+    double rate = change_is_significant(item->change)
+                      ? fabs(item->delta)
+                      : fmax(counts_rate(pair_counts(item->pair, SIDE_OLD)),
+                             counts_rate(pair_counts(item->pair, SIDE_NEW)));
+    return rate > 0 ? (int)fmax(1, ceil(-log10(rate)) - 1) : 1;
+}
+
+static void add_rates(Document *doc, const Pair *pair, int digits)
+{
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        add_fraction(doc, pair_counts(pair, side));
+        if (doc_is_page(doc) && pair->counts[side][OUTCOME_ERROR]) {
+            doc_add_break(doc);
+            doc_add(doc, INK_NOTE, "%s", counted(pair->counts[side][OUTCOME_ERROR], "error").text);
+        }
+    }
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        Counts counts = pair_counts(pair, side);
+        double rate = counts_total(counts) ? counts_rate(counts) : NAN;
+        doc_number_cell(doc, rate, "%.*f%%", digits, 100 * rate);
+    }
+}
+
+static void add_runs(Document *doc, bool is_needed, uint64_t runs)
+{
+    doc_cells(doc, "%s", !is_needed ? "" : runs ? figure("%" PRIu64, runs).text : "n/a");
+}
+
+/* `reach` is the end of the pictures' scale. */
+static void add_change(Document *doc, const Comparison *comparison, const ComparedCase *item,
+                       double reach)
+{
+    Ink ink = CHANGES[item->change].ink;
+    bool is_tested = change_is_tested(item->change), is_page = doc_is_page(doc);
+    double delta = is_tested ? item->delta : NAN;
+    Interval interval = item->delta_interval;
+    int digits = decimals(item);
+    doc_row(doc, ink);
+    doc_cell(doc, is_tested ? ink : INK_PLAIN, "%s", item->pair->name);
+    doc_badge_cell(doc, ink, CHANGES[item->change].words);
+    add_rates(doc, item->pair, digits);
+    doc_number_cell(doc, delta, is_page ? "%+.*f" : "%.*f%%", digits, 100 * delta);
+    doc_number_cell(doc, is_tested ? interval.low : NAN, "%.*f to %.*f", digits, 100 * interval.low,
+                    digits, 100 * interval.high);
+    doc_interval_cell(doc, delta, interval, (Interval){ -reach, reach });
+    doc_cells(doc, "%.2e", item->p);
+    doc_number_cell(doc, is_page && !is_tested ? NAN : item->p_adjusted, is_page ? "%.2g" : "%.2e",
+                    item->p_adjusted);
+    FixRuns fix = { 0 };
+    bool needs_fix = comparison_fix_runs(comparison, item, &fix);
+    add_runs(doc, needs_fix, fix.at_old_rate);
+    add_runs(doc, needs_fix, fix.with_power);
+    doc_cells(doc, "%s", change_is_significant(item->change) ? "*" : "");
+}
+
+static void add_changes(Document *doc, const Comparison *comparison, const GPtrArray *cases,
+                        size_t most)
+{
+    const CompareOptions *options = &comparison->options;
+    size_t shown = MIN(cases->len, most);
+    double reach = 0;
+    for (size_t i = 0; i < shown; i++) {
+        const ComparedCase *item = cases->pdata[i];
+        if (change_is_tested(item->change))
+            reach = fmax(reach, fmax(-item->delta_interval.low, item->delta_interval.high));
+    }
+    reach = fmin(chart_ceiling(reach), 1);
+    bool is_adjusted = comparison->n_shared > 1 && options->correction != CORRECTION_NONE;
+    doc_table(doc, "differences", 0,
+              "testcase=Case|+finding|#old=Old failed|#new=New failed|-#old%%|-#new%%|"
+              "#delta%%=Change|#%g%% interval|~−%g · 0 · +%g|-#pvalue|%s|#fix_iter#=Fix runs|"
+              "#80%% power|-%s#significant",
+              100 * (1 - options->alpha), 100 * reach, 100 * reach,
+              is_adjusted ? "#adjusted=Adjusted p" : "+#=p", options->non_significant ? "" : "+");
+    if (!doc_is_page(doc))
+        doc_table_title(
+            doc, figure("testcase failure rate changes with alpha=%g", options->alpha).text, NULL);
+    for (size_t i = 0; i < shown; i++)
+        add_change(doc, comparison, cases->pdata[i], reach);
+    doc_left_out(doc, cases->len, shown, "cases");
+}
+
+static void add_quiet_cases(Document *doc, const GPtrArray *cases)
+{
+    doc_anchor(doc, "quiet");
+    doc_fold(doc, INK_PLAIN, "%s with no failure or error on either side",
+             counted(cases->len, "case").text);
+    doc_table(doc, "quiet-cases", 0, "case|#old passed|#new passed");
+    for (size_t i = 0; i < MIN(cases->len, LISTED_CASES); i++) {
+        const Pair *pair = ((const ComparedCase *)cases->pdata[i])->pair;
+        doc_cells(doc, "%s|%" PRIu64 "|%" PRIu64, pair->name,
+                  pair->counts[SIDE_OLD][OUTCOME_PASSED], pair->counts[SIDE_NEW][OUTCOME_PASSED]);
+    }
+    doc_left_out(doc, cases->len, LISTED_CASES, "cases");
+    doc_fold_end(doc);
+}
+
+static bool is_quiet(const ComparedCase *item)
+{
+    const uint64_t *old = item->pair->counts[SIDE_OLD], *new = item->pair->counts[SIDE_NEW];
+    return item->change == CHANGE_NOT_SIGNIFICANT && !old[OUTCOME_FAILED] && !new[OUTCOME_FAILED] &&
+           !old[OUTCOME_ERROR] && !new[OUTCOME_ERROR];
+}
+
+static int by_change_then_p(const void *left, const void *right)
+{
+    const ComparedCase *a = *(ComparedCase *const *)left, *b = *(ComparedCase *const *)right;
+    return a->change != b->change ? (int)a->change - (int)b->change : (a->p > b->p) - (a->p < b->p);
+}
+
+/* A page has every case in one table, the most notable first. */
+static void add_page_tables(Document *doc, const Comparison *comparison)
+{
+    g_autoptr(GPtrArray) drawn = g_ptr_array_new(), quiet = g_ptr_array_new();
+    for (size_t i = 0; i < comparison->n_cases; i++) {
+        ComparedCase *item = &comparison->cases[i];
+        g_ptr_array_add(comparison->n_cases > SMALL_SUITE && is_quiet(item) ? quiet : drawn, item);
+    }
+    g_ptr_array_sort(drawn, by_change_then_p);
+    doc_section(doc, "Differences",
+                "The new failure rate less the old, in percentage points. A filled dot is a "
+                "significant change. Intervals are not corrected for the number of cases. It takes "
+                "the fix runs to confirm a fix if the old rate returns exactly.");
+    add_changes(doc, comparison, drawn, DRAWN_CASES);
+    if (quiet->len)
+        add_quiet_cases(doc, quiet);
+    add_boards(doc, comparison);
+}
+
+static void add_text_tables(Document *doc, const Comparison *comparison)
+{
+    add_one_sided(doc, comparison, SIDE_OLD);
+    add_one_sided(doc, comparison, SIDE_NEW);
+    add_untested(doc, comparison);
+    add_errors(doc, comparison);
+    add_boards(doc, comparison);
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    for (size_t i = 0; i < comparison->n_shared; i++)
+        if (comparison->options.non_significant ||
+            change_is_significant(comparison->cases[i].change))
+            g_ptr_array_add(shown, &comparison->cases[i]);
+    add_changes(doc, comparison, shown, SIZE_MAX);
+}
+
+static void add_method(Document *doc, const CompareOptions *options, size_t tested)
+{
+    static const char *const tests[] = { "Fisher", "Boschloo", "Barnard" };
+    static const char *const corrections[] = { ", with Holm's correction",
+                                               ", with false discovery rate control",
+                                               ", with no correction" };
+    doc_line(doc, INK_PLAIN, "%s compared by %s's exact test, %s-sided, at alpha=%g%s.",
+             plural(tested, "case").text, tests[options->test], options->one_sided ? "one" : "two",
+             options->alpha, tested == 1 ? "" : corrections[options->correction]);
+}
+
+/* A test that finds nothing has not shown that the rates are equal, so say what is still open. */
+static void add_doubts(Document *doc, const Comparison *comparison)
+{
+    double rise = 0;
+    size_t with_errors = 0;
+    for (size_t i = 0; i < comparison->n_shared; i++) {
+        const ComparedCase *item = &comparison->cases[i];
+        if (item->change == CHANGE_NOT_SIGNIFICANT)
+            rise = fmax(rise, item->delta_interval.high);
+        with_errors += item->pair->counts[SIDE_NEW][OUTCOME_ERROR] > 0;
+    }
+    if (rise > 0)
+        doc_line(doc, INK_PLAIN,
+                 "These runs do not rule out a rise of up to %.3g points; more runs would narrow "
+                 "that.",
+                 100 * rise);
+    if (with_errors)
+        doc_line(doc, INK_WARN, "%s had errors on the new side, which these rates leave out.",
+                 plural(with_errors, "case").text);
+}
+
+static void add_conclusion(Document *doc, const Comparison *comparison)
+{
+    const size_t *changes = comparison->changes;
+    size_t worse = changes[CHANGE_REGRESSION], better = changes[CHANGE_IMPROVEMENT];
+    size_t broken = changes[CHANGE_BROKEN];
+    size_t tested = worse + better + changes[CHANGE_NOT_SIGNIFICANT];
+    doc_card(doc);
+    doc_gap(doc);
+    if (tested)
+        add_method(doc, &comparison->options, tested);
+    if (worse)
+        doc_line(doc, INK_BAD, "Regression: %zu case%s significantly more often.", worse,
+                 worse == 1 ? " fails" : "s fail");
+    if (broken)
+        doc_line(doc, INK_BAD, "Broken: %s that used to pass now only error%s.",
+                 plural(broken, "case").text, broken == 1 ? "s" : "");
+    if (better)
+        doc_line(doc, INK_GOOD, "Improvement: %zu case%s significantly less often.", better,
+                 better == 1 ? " fails" : "s fail");
+    if (worse || broken)
+        return;
+    if (!tested) {
+        doc_line(doc, INK_BAD,
+                 "Nothing to compare: no case has passes or failures on both sides%s.",
+                 comparison->pairing->boards->len > 1 ? " on one board (see --pool-boards)" : "");
+        return;
+    }
+    if (!better)
+        doc_line(doc, INK_BOLD, "Not significant: too little evidence of a %s.",
+                 comparison->options.one_sided ? "regression" : "difference");
+    add_doubts(doc, comparison);
+}
+
+void comparison_view(Document *doc, const Comparison *comparison)
+{
+    g_auto(GStrv) notes = comparison_notes(comparison);
+    doc_card(doc);
+    add_side(doc, "Old", comparison->sides[SIDE_OLD]);
+    add_side(doc, "New", comparison->sides[SIDE_NEW]);
+    for (char **note = notes; *note; note++)
+        doc_line(doc, doc_is_page(doc) ? INK_WARN : INK_PLAIN, "Note: %s", *note);
+    (doc_is_page(doc) ? add_page_tables : add_text_tables)(doc, comparison);
+    add_conclusion(doc, comparison);
+}

@@ -2,7 +2,7 @@
 
 #include "src/base/error.h"
 #include "src/base/signals.h"
-#include "steps/harvest.h"
+#include "steps/case_collector.h"
 #include "steps/judge.h"
 #include "steps/scope.h"
 

@@ -1,7 +1,7 @@
 #include "reports/count/case_filter.h"
 
 #include "src/base/text.h"
-#include "src/model/roster.h"
+#include "src/model/case_order.h"
 
 static json_t *parse_details(const Node *node, const Node **culprit, GError **error)
 {

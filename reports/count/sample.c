@@ -1,7 +1,7 @@
 #include "reports/count/sample.h"
 
 #include "src/base/error.h"
-#include "src/model/roster.h"
+#include "src/model/case_order.h"
 
 static void step_free(void *data)
 {

@@ -1,6 +1,6 @@
 #include "reports/count/tally.h"
 
-#include "src/model/roster.h"
+#include "src/model/case_order.h"
 
 static void ending_free(void *data)
 {

@@ -3,7 +3,7 @@
 #include "reports/file/lock.h"
 #include "reports/file/record.h"
 #include "reports/file/scan.h"
-#include "reports/import/lisa.h"
+#include "reports/lisa/report.h"
 #include "src/base/error.h"
 
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #pragma once
 #include "reports/file/container.h"
 #include "reports/file/groups.h"
-#include "reports/file/room.h"
+#include "reports/file/memory_budget.h"
 
 typedef struct {
     char *path;

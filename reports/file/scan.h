@@ -2,7 +2,7 @@
 #pragma once
 #include "reports/file/container.h"
 #include "reports/file/iteration_codec.h"
-#include "reports/file/room.h"
+#include "reports/file/memory_budget.h"
 
 typedef enum {
     TAKE_OK,

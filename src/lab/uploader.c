@@ -3,7 +3,7 @@
 #include "reports/file/artifacts.h"
 #include "src/base/console.h"
 #include "src/base/files.h"
-#include "src/remote/courier.h"
+#include "src/remote/upload_queue.h"
 
 #include <sys/stat.h>
 

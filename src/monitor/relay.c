@@ -6,7 +6,7 @@
 #include "src/base/signals.h"
 #include "src/base/text.h"
 #include "src/remote/desktop.h"
-#include "src/remote/switchboard.h"
+#include "src/remote/run_socket.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
 
 #include "src/base/console.h"
 #include "src/monitor/notifier.h"
-#include "src/remote/switchboard.h"
+#include "src/remote/run_socket.h"
 
 #include <inttypes.h>
 #include <poll.h>

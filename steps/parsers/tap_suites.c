@@ -1,6 +1,6 @@
 #include "steps/parsers/tap_suites.h"
 
-#include "src/model/roster.h"
+#include "src/model/case_order.h"
 
 typedef struct {
     size_t indent;

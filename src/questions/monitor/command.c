@@ -5,7 +5,7 @@
 #include "src/cli/args.h"
 #include "src/monitor/relay.h"
 #include "src/questions/monitor/view.h"
-#include "src/remote/switchboard.h"
+#include "src/remote/run_socket.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
-#include "reports/import/lisa.h"
+#include "reports/lisa/report.h"
 
 #include "reports/file/journal.h"
-#include "reports/import/lisa_cases.h"
-#include "reports/import/lisa_steps.h"
+#include "reports/lisa/cases.h"
+#include "reports/lisa/steps.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
 

@@ -1,7 +1,7 @@
-#include "steps/harvest.h"
+#include "steps/case_collector.h"
 
+#include "src/model/case_order.h"
 #include "src/model/message.h"
-#include "src/model/roster.h"
 #include "steps/exekall.h"
 #include "steps/result_watch.h"
 

@@ -1,4 +1,4 @@
-#include "src/remote/switchboard.h"
+#include "src/remote/run_socket.h"
 
 #include "src/base/error.h"
 

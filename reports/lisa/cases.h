@@ -1,6 +1,6 @@
 /* The cases in an exekall database, as LISA's YAML spells it out. */
 #pragma once
-#include "reports/import/lisa_graph.h"
+#include "reports/lisa/graph.h"
 #include "src/model/cases.h"
 
 /* What visiting one object costs in graph_spend(), against 1 for a byte of a log. */

@@ -1,4 +1,4 @@
-#include "src/remote/courier.h"
+#include "src/remote/upload_queue.h"
 
 #include "src/base/error.h"
 #include "src/base/process.h"

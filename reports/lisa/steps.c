@@ -1,4 +1,4 @@
-#include "reports/import/lisa_steps.h"
+#include "reports/lisa/steps.h"
 
 #include "src/base/error.h"
 

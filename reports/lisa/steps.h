@@ -1,6 +1,6 @@
 /* The steps of a LISA report, as our settings store them. */
 #pragma once
-#include "reports/import/lisa_graph.h"
+#include "reports/lisa/graph.h"
 #include "src/base/json.h"
 
 enum { LISA_MACRO_DEPTH_LIMIT = 20 };

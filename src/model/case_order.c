@@ -1,4 +1,4 @@
-#include "src/model/roster.h"
+#include "src/model/case_order.h"
 
 /* Where the stand-in starts, after its suite's name; or NULL. */
 static const char *find_stand_in(const char *name)

@@ -1,4 +1,4 @@
-#include "reports/file/room.h"
+#include "reports/file/memory_budget.h"
 
 #include "src/base/error.h"
 

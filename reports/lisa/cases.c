@@ -1,4 +1,4 @@
-#include "reports/import/lisa_cases.h"
+#include "reports/lisa/cases.h"
 
 #include "src/base/parse.h"
 

@@ -1,4 +1,4 @@
-#include "reports/import/lisa_graph.h"
+#include "reports/lisa/graph.h"
 
 #include "src/base/error.h"
 

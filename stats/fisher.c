@@ -19,9 +19,9 @@ typedef struct {
     double k, weight;
     double passed; /* total weight of the positions left behind */
     int step;
-} Walk;
+} SlopeWalk;
 
-static void advance(const Hypergeometric *law, Walk *walk)
+static void advance(const Hypergeometric *law, SlopeWalk *walk)
 {
     walk->passed += walk->weight;
     walk->weight *= hypergeometric_ratio(law, walk->k, walk->step);
@@ -29,7 +29,7 @@ static void advance(const Hypergeometric *law, Walk *walk)
 }
 
 /* The weight from this position to the end of its slope. */
-static double tail_weight(const Hypergeometric *law, Walk walk)
+static double tail_weight(const Hypergeometric *law, SlopeWalk walk)
 {
     Slope slope = hypergeometric_slope(law, walk.k, walk.step);
     double sum = 0;
@@ -46,24 +46,24 @@ static double tail_weight(const Hypergeometric *law, Walk walk)
 }
 
 /* Walks from the mode to `k`; false if the weight gets too small on the way. */
-static bool walk_to(const Hypergeometric *law, double k, Walk *walk)
+static bool walk_to(const Hypergeometric *law, double k, SlopeWalk *walk)
 {
-    *walk = (Walk){ .k = law->mode, .weight = 1, .step = k < law->mode ? -1 : 1 };
+    *walk = (SlopeWalk){ .k = law->mode, .weight = 1, .step = k < law->mode ? -1 : 1 };
     while (walk->k != k && walk->weight > TOO_SMALL)
         advance(law, walk);
     return walk->weight > TOO_SMALL;
 }
 
 /* The first position past the mode in the direction of `step`. */
-static Walk leave_mode(const Hypergeometric *law, int step)
+static SlopeWalk leave_mode(const Hypergeometric *law, int step)
 {
-    return (Walk){ law->mode + step, hypergeometric_ratio(law, law->mode, step), 0, step };
+    return (SlopeWalk){ law->mode + step, hypergeometric_ratio(law, law->mode, step), 0, step };
 }
 
 /* The weight of a tail, relative to that of its first position. */
 static double relative_tail(const Hypergeometric *law, double k, int step)
 {
-    return tail_weight(law, (Walk){ k, 1, 0, step });
+    return tail_weight(law, (SlopeWalk){ k, 1, 0, step });
 }
 
 static double far_two_sided_log(const Hypergeometric *law, double k)
@@ -88,7 +88,7 @@ static double far_two_sided_log(const Hypergeometric *law, double k)
 /* False if the table is too far out for this method. */
 static bool near_two_sided(const Hypergeometric *law, double k, double *p)
 {
-    Walk near;
+    SlopeWalk near;
     if (!walk_to(law, k, &near))
         return false;
     double limit = near.weight * (1 + TIE);
@@ -96,7 +96,7 @@ static bool near_two_sided(const Hypergeometric *law, double k, double *p)
         *p = 1;
         return true;
     }
-    Walk opposite = leave_mode(law, -near.step);
+    SlopeWalk opposite = leave_mode(law, -near.step);
     while (opposite.weight > limit)
         advance(law, &opposite);
     double tails = tail_weight(law, near) + tail_weight(law, opposite);
@@ -133,7 +133,7 @@ double fisher_greater(Counts old, Counts new)
 {
     Hypergeometric law = hypergeometric_of(old, new);
     double k = (double)new.failed;
-    Walk near;
+    SlopeWalk near;
     if (!walk_to(&law, k, &near))
         return k < law.mode ? 1 : exp(hypergeometric_log(&law, k) + log(relative_tail(&law, k, 1)));
 

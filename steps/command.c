@@ -125,15 +125,16 @@ static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, 
 
 static RunEnd run_trial(const StepRun *run, char ***env, StepResult *result, GError **error)
 {
-    g_autoptr(Harvest) harvest = harvest_begin(run, env, error);
-    if (!harvest)
+    g_autoptr(CaseCollector) collector = case_collector_begin(run, env, error);
+    if (!collector)
         return RUN_FAILED;
     Attempt attempt;
     RunEnd end = attempt_command(run, *env, &attempt, result, error);
     if (end != RUN_FINISHED)
         return end;
     g_array_append_val(result->attempts, attempt);
-    if (!step_judge(run->step, result, error) || !harvest_end(harvest, *env, result, error))
+    if (!step_judge(run->step, result, error) ||
+        !case_collector_end(collector, *env, result, error))
         return RUN_FAILED;
     /* Teardown outlives an interruption, but what interrupted us may have struck it too. */
     return signals_caught() && result->verdict > VERDICT_GOOD && run->is_teardown ? RUN_INTERRUPTED

@@ -7,7 +7,7 @@
 typedef struct {
     Pipeline *pipeline;
     GHashTable *name_uses;
-} Loader;
+} PipelineLoader;
 
 static const Option identity_keys[] = {
     { .name = "class", .type = OPTION_TEXT },
@@ -16,7 +16,7 @@ static const Option identity_keys[] = {
     { 0 },
 };
 
-static bool blame(const Loader *loader, const Node *node, GError **error)
+static bool blame(const PipelineLoader *loader, const Node *node, GError **error)
 {
     if (node->line)
         g_prefix_error(error, "%s:%u: ", loader->pipeline->source, node->line);
@@ -48,7 +48,7 @@ void pipeline_free(Pipeline *pipeline)
     g_free(pipeline);
 }
 
-static bool read_value(const Loader *loader, const Option *option, const Node *key,
+static bool read_value(const PipelineLoader *loader, const Option *option, const Node *key,
                        const Node *value, json_t *values, GError **error)
 {
     if (json_object_get(values, option->name))
@@ -62,8 +62,8 @@ static bool read_value(const Loader *loader, const Option *option, const Node *k
 }
 
 /* `nested` is a key that the caller reads itself. */
-static bool read_keys(const Loader *loader, const Node *map, const Option *own, OptionTables tables,
-                      const char *nested, json_t *values, GError **error)
+static bool read_keys(const PipelineLoader *loader, const Node *map, const Option *own,
+                      OptionTables tables, const char *nested, json_t *values, GError **error)
 {
     const Option *const own_tables[] = { own, NULL };
     for (size_t i = 0; i < node_size(map); i++) {
@@ -86,7 +86,7 @@ static bool read_keys(const Loader *loader, const Node *map, const Option *own, 
     return true;
 }
 
-static const StepClass *read_class(const Loader *loader, const Node *map, GError **error)
+static const StepClass *read_class(const PipelineLoader *loader, const Node *map, GError **error)
 {
     const Node *given = node_get(map, "class");
     if (!given || !given->text) {
@@ -99,7 +99,7 @@ static const StepClass *read_class(const Loader *loader, const Node *map, GError
     return step_class;
 }
 
-static const char *unique_name(const Loader *loader, const char *name)
+static const char *unique_name(const PipelineLoader *loader, const char *name)
 {
     const char *given = g_intern_string(name);
     const char *unique = given;
@@ -113,7 +113,7 @@ static const char *unique_name(const Loader *loader, const char *name)
     return unique;
 }
 
-static bool take_identity(const Loader *loader, const Node *map, Step *step, GError **error)
+static bool take_identity(const PipelineLoader *loader, const Node *map, Step *step, GError **error)
 {
     const char *name = json_get_text_or(step->options, "name", step->step_class->name);
     const char *cat = json_get_text_or(step->options, "cat", step->step_class->cat);
@@ -127,9 +127,9 @@ static bool take_identity(const Loader *loader, const Node *map, Step *step, GEr
     return true;
 }
 
-static bool read_steps(Loader *loader, const Node *owner, GPtrArray *steps, GError **error);
+static bool read_steps(PipelineLoader *loader, const Node *owner, GPtrArray *steps, GError **error);
 
-static bool read_step(Loader *loader, const Node *map, GPtrArray *steps, GError **error)
+static bool read_step(PipelineLoader *loader, const Node *map, GPtrArray *steps, GError **error)
 {
     if (loader->pipeline->all->len == PIPELINE_STEP_LIMIT)
         return fail_at(loader, map, error, "more than %d steps", PIPELINE_STEP_LIMIT);
@@ -150,7 +150,7 @@ static bool read_step(Loader *loader, const Node *map, GPtrArray *steps, GError 
            (!is_macro || read_steps(loader, map, step->steps, error));
 }
 
-static bool read_steps(Loader *loader, const Node *owner, GPtrArray *steps, GError **error)
+static bool read_steps(PipelineLoader *loader, const Node *owner, GPtrArray *steps, GError **error)
 {
     const Node *list = node_get(owner, "steps");
     if (!list || list->kind != NODE_LIST || !node_size(list))
@@ -163,7 +163,8 @@ static bool read_steps(Loader *loader, const Node *owner, GPtrArray *steps, GErr
 }
 
 /* `name` is the key when the targets are a map. */
-static bool read_target(const Loader *loader, const Node *name, const Node *body, GError **error)
+static bool read_target(const PipelineLoader *loader, const Node *name, const Node *body,
+                        GError **error)
 {
     static const Option keys[] = { { .name = "name", .type = OPTION_TEXT },
                                    { "env", OPTION_CUSTOM, .parse = step_env_parse },
@@ -186,7 +187,7 @@ static bool read_target(const Loader *loader, const Node *name, const Node *body
     return json_array_append(targets, target) == 0;
 }
 
-static bool read_targets(const Loader *loader, const Node *targets, GError **error)
+static bool read_targets(const PipelineLoader *loader, const Node *targets, GError **error)
 {
     if (targets->kind == NODE_SCALAR || node_size(targets) > PIPELINE_TARGET_LIMIT)
         return fail_at(loader, targets, error,
@@ -201,7 +202,7 @@ static bool read_targets(const Loader *loader, const Node *targets, GError **err
 }
 
 /* Other keys are free, to hold anchors; but one slip from ours is more likely a mistake. */
-static bool check_top_keys(const Loader *loader, const Node *root, GError **error)
+static bool check_top_keys(const PipelineLoader *loader, const Node *root, GError **error)
 {
     for (size_t i = 0; root->kind == NODE_MAP && i < node_size(root); i++) {
         const Node *key = node_key(root, i);
@@ -225,7 +226,7 @@ Pipeline *pipeline_parse(const char *source, const Node *root, GError **error)
     *pipeline = (Pipeline){ g_strdup(source), g_ptr_array_new(),
                             g_ptr_array_new_with_free_func(step_free), json_array() };
     g_autoptr(GHashTable) name_uses = g_hash_table_new(NULL, NULL);
-    Loader loader = { pipeline, name_uses };
+    PipelineLoader loader = { pipeline, name_uses };
     const Node *targets = node_get(root, "targets");
     bool ok = check_top_keys(&loader, root, error) &&
               read_steps(&loader, root, pipeline->steps, error) &&

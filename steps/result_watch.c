@@ -182,29 +182,29 @@ typedef struct {
     StepResult *step;
     Results *results;
     GHashTable *names; /* of attachments */
-} Reading;
+} WatchedFiles;
 
 /* Written again, it may also start as it did before: a run that crashed, then one that went on.
  * That is taken to be so only if neither part makes sense alone. */
-static bool was_appended_to(const Reading *reading, ResultInput input, uint64_t earlier_size)
+static bool was_appended_to(const WatchedFiles *files, ResultInput input, uint64_t earlier_size)
 {
     g_autoptr(Results) added = results_new();
     g_autoptr(Results) before = results_new();
     input.offset = earlier_size;
-    results_read(added, reading->format, &input, NULL);
+    results_read(added, files->format, &input, NULL);
     if (!added->gap && case_set_size(added->cases))
         return true;
     input.offset = 0;
     input.limit = earlier_size;
-    results_read(before, reading->format, &input, NULL);
+    results_read(before, files->format, &input, NULL);
     g_autofree char *reason = NULL;
     return results_verdict(before, &reason) == VERDICT_GOOD;
 }
 
 /* Where this trial's bytes start; -1 if it wrote none. */
-static int64_t find_start(const Reading *reading, const ResultInput *file)
+static int64_t find_start(const WatchedFiles *files, const ResultInput *file)
 {
-    const Earlier *earlier = g_hash_table_lookup(reading->watch->earlier, file->path);
+    const Earlier *earlier = g_hash_table_lookup(files->watch->earlier, file->path);
     struct stat now;
     if (!earlier || stat(file->path, &now) < 0 || now.st_ino != earlier->status.st_ino)
         return 0;
@@ -213,55 +213,53 @@ static int64_t find_start(const Reading *reading, const ResultInput *file)
         micros_of(now.st_ctim) == micros_of(earlier->status.st_ctim))
         return -1;
     g_autofree char *ending = size && now.st_size > size ? digest_before(file->path, size) : NULL;
-    return ending && g_strcmp0(ending, earlier->ending) == 0 &&
-                   was_appended_to(reading, *file, size)
+    return ending && g_strcmp0(ending, earlier->ending) == 0 && was_appended_to(files, *file, size)
                ? size
                : 0;
 }
 
-static bool belongs(const Reading *reading, const ResultInput *file)
+static bool belongs(const WatchedFiles *files, const ResultInput *file)
 {
     const ResultFormat *found;
     if (!result_format_recognise(file, &found, NULL))
-        return true; /* reading it will say why not */
+        return true; /* files it will say why not */
     if (!found)
         return result_file_is_empty(file->path);
-    return !reading->format || found == reading->format ||
-           (g_str_has_suffix(found->name, "tap") && g_str_has_suffix(reading->format->name, "tap"));
+    return !files->format || found == files->format ||
+           (g_str_has_suffix(found->name, "tap") && g_str_has_suffix(files->format->name, "tap"));
 }
 
-static const char *attachment_name(Reading *reading, const char *path)
+static const char *attachment_name(WatchedFiles *files, const char *path)
 {
     g_autofree char *base = g_path_get_basename(path);
-    g_autofree char *numbered = g_strdup_printf("%u-%s", reading->step->attachments->len + 1, base);
+    g_autofree char *numbered = g_strdup_printf("%u-%s", files->step->attachments->len + 1, base);
     const char *name = g_intern_string(base);
-    return g_hash_table_add(reading->names, (void *)name) ? name : g_intern_string(numbered);
+    return g_hash_table_add(files->names, (void *)name) ? name : g_intern_string(numbered);
 }
 
-static bool read_file(Reading *reading, const char *path, GError **error)
+static bool read_file(WatchedFiles *files, const char *path, GError **error)
 {
-    const char *name = attachment_name(reading, path);
+    const char *name = attachment_name(files, path);
     ResultInput file = { .path = path };
-    int64_t start = find_start(reading, &file);
+    int64_t start = find_start(files, &file);
     if (start < 0) {
-        results_note_gap(reading->results, "%s is left from before: the step did not write it",
-                         name);
+        results_note_gap(files->results, "%s is left from before: the step did not write it", name);
         return true;
     }
     file.offset = start;
-    uint64_t spooled = spool_length(reading->spool);
+    uint64_t spooled = spool_length(files->spool);
     g_autoptr(GError) cause = NULL;
-    Masker masker = masker_for_spool(reading->spool);
+    Masker masker = masker_for_spool(files->spool);
     if (!result_input_read(&file, masker_receive, &masker, &cause))
-        results_note_gap(reading->results, "%s", cause->message);
+        results_note_gap(files->results, "%s", cause->message);
     masker_finish(&masker);
     ResultInput copy = { .name = name,
-                         .log = spool_since(reading->spool, spooled),
-                         .root = reading->watch->dir };
-    g_array_append_vals(reading->step->attachments, &(Attachment){ name, copy.log }, 1);
+                         .log = spool_since(files->spool, spooled),
+                         .root = files->watch->dir };
+    g_array_append_vals(files->step->attachments, &(Attachment){ name, copy.log }, 1);
     if (!copy.log.length)
-        results_note_gap(reading->results, "%s is empty", name);
-    return results_read(reading->results, reading->format, &copy, error);
+        results_note_gap(files->results, "%s is empty", name);
+    return results_read(files->results, files->format, &copy, error);
 }
 
 bool result_watch_read(const ResultWatch *watch, const ResultFormat *format, Spool *spool,
@@ -269,17 +267,17 @@ bool result_watch_read(const ResultWatch *watch, const ResultFormat *format, Spo
 {
     g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    Reading reading = { watch, format, spool, step, results, names };
+    WatchedFiles files = { watch, format, spool, step, results, names };
     for (size_t i = 0; i < watch->patterns->len; i++) {
         g_autoptr(GArray) matches = find_matches(watch, i);
         bool any = false;
         for (size_t j = 0; j < matches->len; j++) {
             Match match = g_array_index(matches, Match, j);
-            if (match.is_in_folder && !belongs(&reading, &(ResultInput){ .path = match.path }))
+            if (match.is_in_folder && !belongs(&files, &(ResultInput){ .path = match.path }))
                 continue;
             any = true;
             if (g_hash_table_add(read, g_canonicalize_filename(match.path, NULL)) &&
-                !read_file(&reading, match.path, error))
+                !read_file(&files, match.path, error))
                 return false;
         }
         if (!any)

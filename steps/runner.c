@@ -21,7 +21,7 @@ typedef struct {
     bool early_bailout;
     bool is_teardown; /* inside a macro with `always: true` */
     Position position;
-} Level;
+} StepScope;
 
 static void note_end(Run *run, RunEnd end)
 {
@@ -35,7 +35,7 @@ static bool runs_once(const Step *step, const Site *site)
     return once ? json_is_true(once) : site->setup_once && step->step_class->is_setup;
 }
 
-static bool is_due(const Step *step, const Level *level)
+static bool is_due(const Step *step, const StepScope *level)
 {
     uint64_t period = MAX(json_get_int(step->options, "every-n-iterations"), 1);
     return level->position.iteration % period == 0;
@@ -70,9 +70,9 @@ static void note_unreached(const Run *run, const Step *step, const StepFilter *f
             note_unreached(run, step->steps->pdata[i], &inner, last);
 }
 
-static void run_steps(Run *run, const GPtrArray *steps, const Level *level, GPtrArray *results);
+static void run_steps(Run *run, const GPtrArray *steps, const StepScope *level, GPtrArray *results);
 
-static void run_macro(Run *run, const Step *step, Level level, StepResult *result)
+static void run_macro(Run *run, const Step *step, StepScope level, StepResult *result)
 {
     const json_t *options = step->options;
     const char *outer_stack = level.position.stack;
@@ -118,7 +118,7 @@ static void discount_test(StepResult *result)
     }
 }
 
-static StepResult *run_step(Run *run, const Step *step, const Level *level)
+static StepResult *run_step(Run *run, const Step *step, const StepScope *level)
 {
     StepResult *result = step_result_new(step->name, step->cat, step->step_class->name);
     int64_t start = g_get_monotonic_time();
@@ -147,13 +147,13 @@ static bool halts(const Step *step, const StepResult *result)
             json_get_bool(step->options, "bail-out"));
 }
 
-static void run_steps(Run *run, const GPtrArray *steps, const Level *level, GPtrArray *results)
+static void run_steps(Run *run, const GPtrArray *steps, const StepScope *level, GPtrArray *results)
 {
     bool bailed = false;
     for (size_t i = 0; i < steps->len; i++) {
         const Step *step = steps->pdata[i];
         StepFilter inner;
-        Level own = *level;
+        StepScope own = *level;
         own.filter = &inner;
         own.is_teardown |= json_get_bool(step->options, "always");
         if (!is_wanted(run, step, level->filter, &inner) || !has_work(run, step, &inner) ||
@@ -181,7 +181,7 @@ RunEnd pipeline_run(const Pipeline *pipeline, const Site *site, Iteration *itera
 {
     Run run = { .site = site, .iteration = iteration, .error = error };
     g_autofree char *stack = g_strdup_printf("%" PRIu64, iteration->number);
-    Level level = { site->filter, site->early_bailout, false, { iteration->number, stack } };
+    StepScope level = { site->filter, site->early_bailout, false, { iteration->number, stack } };
     int64_t start = g_get_monotonic_time();
     iteration->start_ms = epoch_ms();
     run_steps(&run, pipeline->steps, &level, iteration->steps);

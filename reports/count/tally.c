@@ -263,12 +263,13 @@ static void name_running_cases(StepTally *step)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < step->cases->len; i++)
         g_ptr_array_add(names, (void *)((CaseTally *)step->cases->pdata[i])->name);
-    for (size_t i = step->cases->len, tried = 0; i-- > 0 && tried < ROSTER_LOOK_UP_LIMIT;) {
+    for (size_t i = step->cases->len, tried = 0; i-- > 0 && tried < CASE_ORDER_LOOK_UP_LIMIT;) {
         CaseTally *item = step->cases->pdata[i];
         if (item->counts[OUTCOME_PASSED] || !case_is_unnamed(item->name))
             continue;
         tried++;
-        CaseTally *named = g_hash_table_lookup(step->case_index, roster_find(names, item->name));
+        CaseTally *named =
+            g_hash_table_lookup(step->case_index, case_order_find(names, item->name));
         if (!named)
             continue;
         for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)

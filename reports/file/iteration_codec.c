@@ -257,15 +257,15 @@ typedef struct {
     uint64_t count; /* for times */
     Spool *spool;   /* for logs */
     uint64_t offset;
-} Cursor;
+} StampCursor;
 
-static uint64_t take(Cursor *cursor)
+static uint64_t take(StampCursor *cursor)
 {
     size_t index = cursor->next++;
     return index < cursor->numbers->len ? g_array_index(cursor->numbers, uint64_t, index) : 0;
 }
 
-static double take_seconds(Cursor *cursor)
+static double take_seconds(StampCursor *cursor)
 {
     return (double)take(cursor) / 1e6 / (double)cursor->count;
 }
@@ -277,7 +277,7 @@ static void restore_time(StepResult *step, G_GNUC_UNUSED const char *round, void
 
 static void restore_log(G_GNUC_UNUSED const StepResult *step, Log *log, void *context)
 {
-    Cursor *cursor = context;
+    StampCursor *cursor = context;
     uint64_t length = take(cursor);
     *log = (Log){ cursor->spool, cursor->offset, length };
     if (!g_uint64_checked_add(&cursor->offset, cursor->offset, length))
@@ -286,7 +286,7 @@ static void restore_log(G_GNUC_UNUSED const StepResult *step, Log *log, void *co
 
 static bool restore_logs(Iteration *iteration, const Stamp *stamp)
 {
-    Cursor cursor = { .numbers = stamp->logs, .spool = iteration->spool };
+    StampCursor cursor = { .numbers = stamp->logs, .spool = iteration->spool };
     iteration_each_log(iteration, restore_log, &cursor);
     return cursor.offset == spool_length(iteration->spool);
 }
@@ -313,7 +313,7 @@ Iteration *iteration_decode(const char *text, const Stamp *stamp, uint64_t count
     iteration->target = g_intern_string(json_get_text(result, "target"));
     iteration->artifact_root = g_intern_string(json_get_text(result, "artifacts"));
     iteration->data = json_incref(json_object_get(result, "data"));
-    Cursor times = { .numbers = stamp->micros, .count = count };
+    StampCursor times = { .numbers = stamp->micros, .count = count };
     iteration->seconds = take_seconds(&times);
     iteration_walk(iteration, NULL, restore_time, &times);
     return g_steal_pointer(&iteration);

@@ -4,14 +4,14 @@
 
 #include <sys/stat.h>
 
-enum { LEAST_ROOM = 512 << 20, ROOM_PER_STORED_BYTE = 1000 };
+enum { LEAST_BUDGET = 512 << 20, BUDGET_PER_STORED_BYTE = 1000 };
 enum { CONTAINER_BYTES = 256, ITEM_BYTES = 64 }; /* as jansson holds them */
 
-Room room_of_file(int fd)
+MemoryBudget memory_budget_of_file(int fd)
 {
     struct stat status;
     uint64_t size = fstat(fd, &status) == 0 ? status.st_size : 0;
-    return (Room){ LEAST_ROOM + size * ROOM_PER_STORED_BYTE };
+    return (MemoryBudget){ LEAST_BUDGET + size * BUDGET_PER_STORED_BYTE };
 }
 
 static uint64_t parsed_size(const char *text, size_t length)
@@ -31,21 +31,22 @@ static uint64_t parsed_size(const char *text, size_t length)
     return size;
 }
 
-bool room_take_bytes(Room *room, uint64_t length, GError **error)
+bool memory_budget_take_bytes(MemoryBudget *budget, uint64_t length, GError **error)
 {
-    if (length > room->left)
+    if (length > budget->left)
         return fail(error, "it expands past the limit of %d MiB plus %d times its size",
-                    LEAST_ROOM >> 20, ROOM_PER_STORED_BYTE);
-    room->left -= length;
+                    LEAST_BUDGET >> 20, BUDGET_PER_STORED_BYTE);
+    budget->left -= length;
     return true;
 }
 
-bool room_take(Room *room, const char *text, size_t length, GError **error)
+bool memory_budget_take(MemoryBudget *budget, const char *text, size_t length, GError **error)
 {
-    return room_take_bytes(room, parsed_size(text, length), error);
+    return memory_budget_take_bytes(budget, parsed_size(text, length), error);
 }
 
-bool room_fits(Room room, const char *text, size_t length, GError **error)
+bool memory_budget_fits(MemoryBudget budget, const char *text, size_t length, GError **error)
 {
-    return length * (CONTAINER_BYTES + 1) <= room.left || room_take(&room, text, length, error);
+    return length * (CONTAINER_BYTES + 1) <= budget.left ||
+           memory_budget_take(&budget, text, length, error);
 }

@@ -7,16 +7,16 @@
 
 typedef struct {
     uint64_t left; /* bytes */
-} Room;
+} MemoryBudget;
 
 /* In proportion to the file's size, and far above what a real report of that size needs. */
-Room room_of_file(int fd);
+MemoryBudget memory_budget_of_file(int fd);
 
-/* Whether this JSON text could be parsed in the room that is left. */
-bool room_fits(Room room, const char *text, size_t length, GError **error);
+/* Whether this JSON text could be parsed in the budget that is left. */
+bool memory_budget_fits(MemoryBudget budget, const char *text, size_t length, GError **error);
 
 /* The same, for text that stays in memory once parsed. */
-bool room_take(Room *room, const char *text, size_t length, GError **error);
+bool memory_budget_take(MemoryBudget *budget, const char *text, size_t length, GError **error);
 
 /* For text that stays in memory as it is. */
-bool room_take_bytes(Room *room, uint64_t length, GError **error);
+bool memory_budget_take_bytes(MemoryBudget *budget, uint64_t length, GError **error);

@@ -61,7 +61,7 @@ static Report *report_new(const char *path, GError **error)
         return NULL;
     }
     report->container = container_of_file(report->fd);
-    report->room = room_of_file(report->fd);
+    report->budget = memory_budget_of_file(report->fd);
     return g_steal_pointer(&report);
 }
 
@@ -121,7 +121,8 @@ static Take load_iteration(const char *result, const Stamp *stamp, G_GNUC_UNUSED
     size_t known = report->groups->list->len;
     groups_add(report->groups, result, stamp);
     uint64_t kept = strlen(result) + stamp->micros->len * sizeof(uint64_t);
-    return report->groups->list->len == known || room_take_bytes(&report->room, kept, error)
+    return report->groups->list->len == known ||
+                   memory_budget_take_bytes(&report->budget, kept, error)
                ? TAKE_OK
                : TAKE_STOP;
 }
@@ -143,7 +144,7 @@ static json_t *summary_after(Report *report, size_t index)
         container_decode(report->fd, report->container,
                          g_array_index(report->frames, Frame, index + 1), collect_summary, line,
                          NULL) != DECODE_WHOLE ||
-        !room_take(&report->room, line->str, line->len, NULL))
+        !memory_budget_take(&report->budget, line->str, line->len, NULL))
         return NULL;
     return json_loadb(line->str, line->len, JSON_ALLOW_NUL, NULL);
 }
@@ -188,9 +189,10 @@ static void note_damage(Report *report, Frame frame)
 
 static bool load_frames(Report *report, GError **error)
 {
-    const ScanVisitor visitor = {
-        .iteration = load_iteration, .record = load_record, .context = report, .room = &report->room
-    };
+    const ScanVisitor visitor = { .iteration = load_iteration,
+                                  .record = load_record,
+                                  .context = report,
+                                  .budget = &report->budget };
     g_ptr_array_set_size(report->frame_numbers, (int)report->frames->len);
     for (size_t i = 0; i < report->frames->len; i++) {
         Frame frame = g_array_index(report->frames, Frame, i);
@@ -217,10 +219,10 @@ static bool load_frames(Report *report, GError **error)
 /* A summary holds results as strings, which are parsed one at a time later on. */
 static bool check_results_fit(const Report *report, GError **error)
 {
-    Room room = room_of_file(report->fd);
+    MemoryBudget budget = memory_budget_of_file(report->fd);
     for (size_t i = 0; i < report->groups->list->len; i++) {
         const char *result = ((const Group *)report->groups->list->pdata[i])->result;
-        if (!room_fits(room, result, strlen(result), error))
+        if (!memory_budget_fits(budget, result, strlen(result), error))
             return false;
     }
     return true;

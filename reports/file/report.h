@@ -31,7 +31,7 @@ typedef struct {
     CaseNames *names;
     size_t names_before_last_frame;
     Groups *groups;
-    Room room;
+    MemoryBudget budget;
 } Report;
 
 /* Damage is an error. */

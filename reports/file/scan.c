@@ -11,12 +11,12 @@ typedef struct {
     const ScanVisitor *visitor;
     ScanResult *result;
     Lines lines;
-    Room room; /* for one line */
+    MemoryBudget budget; /* for one line */
     bool at_file_start;
     bool after_logs;
     uint32_t logs_crc;
     Spool *logs;
-} Scan;
+} FrameScan;
 
 static bool agrees_with(const char *text, size_t length, const char *start)
 {
@@ -54,7 +54,7 @@ static bool check_header(const char *line, size_t length, GError **error)
                                               : fail(error, "not a bisector report");
 }
 
-static Take take_record(Scan *scan, const char *line, size_t length, GError **error)
+static Take take_record(FrameScan *scan, const char *line, size_t length, GError **error)
 {
     const ScanVisitor *visitor = scan->visitor;
     size_t body = record_check_seal(line, length, scan->logs_crc);
@@ -73,7 +73,7 @@ static Take take_record(Scan *scan, const char *line, size_t length, GError **er
         return result ? visitor->iteration(result, &stamp, &scan->logs, visitor->context, error)
                       : TAKE_MALFORMED;
     }
-    if (visitor->room && !room_take(visitor->room, line, length, error))
+    if (visitor->budget && !memory_budget_take(visitor->budget, line, length, error))
         return TAKE_STOP;
     g_autoptr(json_t) record = json_loadb(line, length, JSON_ALLOW_NUL, NULL);
     json_object_del(record, "crc");
@@ -81,7 +81,7 @@ static Take take_record(Scan *scan, const char *line, size_t length, GError **er
                                          : TAKE_MALFORMED;
 }
 
-static void take_log(Scan *scan, const char *line, size_t length)
+static void take_log(FrameScan *scan, const char *line, size_t length)
 {
     scan->after_logs = true;
     scan->logs_crc = record_add_to_crc(scan->logs_crc, line, length);
@@ -95,13 +95,13 @@ static void take_log(Scan *scan, const char *line, size_t length)
 
 static bool take_line(const char *line, size_t length, void *context, GError **error)
 {
-    Scan *scan = context;
+    FrameScan *scan = context;
     if (length > RECORD_LIMIT)
         return fail(error, "a record is longer than the limit of %d MiB", RECORD_LIMIT >> 20);
     skip_lead(&line, &length);
     if (!length)
         return true;
-    if (!room_fits(scan->room, line, length, error) ||
+    if (!memory_budget_fits(scan->budget, line, length, error) ||
         (scan->at_file_start && !check_header(line, length, error)))
         return false;
     scan->at_file_start = false;
@@ -118,7 +118,7 @@ static bool take_line(const char *line, size_t length, void *context, GError **e
 }
 
 /* A last line with no line feed is whole only if its seal says so. */
-static bool finish(Scan *scan, GError **error)
+static bool finish(FrameScan *scan, GError **error)
 {
     const char *rest = scan->lines.partial->str;
     size_t length = scan->lines.partial->len;
@@ -134,10 +134,10 @@ static bool finish(Scan *scan, GError **error)
 bool scan_frame(int fd, Container container, Frame frame, const ScanVisitor *visitor,
                 ScanResult *result, GError **error)
 {
-    Scan scan = { .visitor = visitor,
-                  .result = result,
-                  .room = room_of_file(fd),
-                  .at_file_start = frame.offset == 0 };
+    FrameScan scan = { .visitor = visitor,
+                       .result = result,
+                       .budget = memory_budget_of_file(fd),
+                       .at_file_start = frame.offset == 0 };
     scan.lines = lines_start(RECORD_LIMIT, take_line, &scan);
     *result = (ScanResult){ 0 };
     Decoded decoded = container_decode(fd, container, frame, lines_feed, &scan.lines, error);

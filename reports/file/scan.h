@@ -18,7 +18,7 @@ typedef struct {
                       GError **error);
     Take (*record)(json_t *record, void *context, GError **error);
     void *context;
-    Room *room; /* charged for each record, if the visitor keeps them; else NULL */
+    MemoryBudget *budget; /* charged for each record, if the visitor keeps them; else NULL */
 } ScanVisitor;
 
 typedef struct {

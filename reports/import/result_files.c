@@ -30,11 +30,11 @@ typedef struct {
     bool is_surveyed;
     const ResultFormat *format;                      /* of the first that holds results; or NULL */
     uint64_t with_cases, iterations, last_iteration; /* of those read so far */
-} Siblings;
+} SimilarFiles;
 
-static void siblings_free(void *data)
+static void similar_free(void *data)
 {
-    g_ptr_array_unref(((Siblings *)data)->paths);
+    g_ptr_array_unref(((SimilarFiles *)data)->paths);
     g_free(data);
 }
 
@@ -44,26 +44,26 @@ typedef struct {
     Results *results;
     uint64_t count, begun;
     GPtrArray *caseless; /* paths of whole files that hold no case */
-    GPtrArray *roster;
-    GChecksum *identity;  /* of the iteration's files so far */
-    GHashTable *origins;  /* of the iterations taken */
-    GHashTable *siblings; /* from the shape of a path to its Siblings */
-} Import;
+    GPtrArray *order;
+    GChecksum *identity; /* of the iteration's files so far */
+    GHashTable *origins; /* of the iterations taken */
+    GHashTable *similar; /* from the shape of a path to its SimilarFiles */
+} ResultImport;
 
-static void import_clear(Import *import)
+static void import_clear(ResultImport *import)
 {
     journal_free(import->journal);
     iteration_free(import->iteration);
     g_clear_pointer(&import->results, results_free);
-    g_ptr_array_unref(import->roster);
+    g_ptr_array_unref(import->order);
     g_ptr_array_unref(import->caseless);
     g_checksum_free(import->identity);
     g_hash_table_unref(import->origins);
-    g_hash_table_unref(import->siblings);
+    g_hash_table_unref(import->similar);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ResultImport, import_clear)
 
-static bool end_iteration(Import *import, GError **error)
+static bool end_iteration(ResultImport *import, GError **error)
 {
     g_autoptr(Iteration) iteration = g_steal_pointer(&import->iteration);
     g_autoptr(Results) results = g_steal_pointer(&import->results);
@@ -77,14 +77,14 @@ static bool end_iteration(Import *import, GError **error)
     StepResult *step = step_result_new(STEP_NAME, "test", "test");
     step->is_test = true;
     g_ptr_array_add(iteration->steps, step);
-    roster_apply(import->roster, &results->cases);
+    case_order_apply(import->order, &results->cases);
     step_take_results(step, results, false);
     if (!step->cases) /* no command ran that could stand in for them */
         step->cases = case_set_new();
     return journal_append(import->journal, iteration, error);
 }
 
-static void begin_iteration(Import *import, const struct stat *status)
+static void begin_iteration(ResultImport *import, const struct stat *status)
 {
     import->begun++;
     g_checksum_reset(import->identity);
@@ -110,7 +110,7 @@ static bool stands_alone(const Results *results)
                  : results->gap || results->fault;
 }
 
-static bool add_results(Import *import, const ResultSource *source, const Results *found,
+static bool add_results(ResultImport *import, const ResultSource *source, const Results *found,
                         GError **error)
 {
     bool is_alone = stands_alone(found);
@@ -136,44 +136,44 @@ static char *shape_of(const char *path)
     return shape;
 }
 
-static Siblings *siblings_of(Import *import, const char *path)
+static SimilarFiles *similar_files(ResultImport *import, const char *path)
 {
     g_autofree char *shape = shape_of(path);
-    Siblings *siblings = g_hash_table_lookup(import->siblings, shape);
-    if (!siblings) {
-        siblings = g_new(Siblings, 1);
-        *siblings = (Siblings){ .paths = g_ptr_array_new() };
-        g_hash_table_insert(import->siblings, g_steal_pointer(&shape), siblings);
+    SimilarFiles *similar = g_hash_table_lookup(import->similar, shape);
+    if (!similar) {
+        similar = g_new(SimilarFiles, 1);
+        *similar = (SimilarFiles){ .paths = g_ptr_array_new() };
+        g_hash_table_insert(import->similar, g_steal_pointer(&shape), similar);
     }
-    return siblings;
+    return similar;
 }
 
 /* A file that cannot be read is reported when its turn comes. */
-static const ResultFormat *format_of_siblings(Siblings *siblings)
+static const ResultFormat *format_of_similar(SimilarFiles *similar)
 {
-    size_t count = siblings->is_surveyed || siblings->paths->len == 1 ? 0 : siblings->paths->len;
-    for (size_t i = 0; i < count && !siblings->format; i++) {
+    size_t count = similar->is_surveyed || similar->paths->len == 1 ? 0 : similar->paths->len;
+    for (size_t i = 0; i < count && !similar->format; i++) {
         g_auto(ResultSource) source = { 0 };
-        if (result_source_open(&source, siblings->paths->pdata[i], NULL))
-            result_format_recognise(&source.input, &siblings->format, NULL);
+        if (result_source_open(&source, similar->paths->pdata[i], NULL))
+            result_format_recognise(&source.input, &similar->format, NULL);
     }
-    siblings->is_surveyed = true;
-    return siblings->format;
+    similar->is_surveyed = true;
+    return similar->format;
 }
 
-static void note_place(Import *import, const char *path, const Results *found)
+static void note_place(ResultImport *import, const char *path, const Results *found)
 {
-    Siblings *siblings = siblings_of(import, path);
+    SimilarFiles *similar = similar_files(import, path);
     if (case_set_size(found->cases)) {
-        siblings->with_cases++;
-        siblings->iterations += siblings->last_iteration != import->begun;
-        siblings->last_iteration = import->begun;
+        similar->with_cases++;
+        similar->iterations += similar->last_iteration != import->begun;
+        similar->last_iteration = import->begun;
     } else if (!stands_alone(found)) {
         g_ptr_array_add(import->caseless, (void *)path);
     }
 }
 
-static bool add_file(Import *import, const char *path, GError **error)
+static bool add_file(ResultImport *import, const char *path, GError **error)
 {
     g_auto(ResultSource) source = { 0 };
     const ResultFormat *own;
@@ -181,7 +181,7 @@ static bool add_file(Import *import, const char *path, GError **error)
         !result_format_recognise(&source.input, &own, error))
         return false;
     /* Named like the others but holding nothing: that run broke early, perhaps in a panic. */
-    const ResultFormat *format = own ? own : format_of_siblings(siblings_of(import, path));
+    const ResultFormat *format = own ? own : format_of_similar(similar_files(import, path));
     if (!format && !result_file_is_empty(path))
         return true;
     g_autoptr(Results) found = results_new();
@@ -198,12 +198,12 @@ static bool add_file(Import *import, const char *path, GError **error)
 }
 
 /* A shard may have no cases. Among files that are each of a run of their own, a run had none. */
-static bool add_caseless_runs(Import *import, GError **error)
+static bool add_caseless_runs(ResultImport *import, GError **error)
 {
     for (size_t i = 0; i < import->caseless->len; i++) {
         const char *path = import->caseless->pdata[i];
-        const Siblings *siblings = siblings_of(import, path);
-        if (siblings->iterations < 2 || siblings->iterations < siblings->with_cases)
+        const SimilarFiles *similar = similar_files(import, path);
+        if (similar->iterations < 2 || similar->iterations < similar->with_cases)
             continue;
         g_auto(ResultSource) source = { 0 };
         g_autoptr(Results) found = results_new();
@@ -223,7 +223,8 @@ static bool is_report(const char *path)
     return header;
 }
 
-static bool add_files(Import *import, const GPtrArray *files, GPtrArray *reports, GError **error)
+static bool add_files(ResultImport *import, const GPtrArray *files, GPtrArray *reports,
+                      GError **error)
 {
     g_autoptr(GHashTable) found = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) others = g_ptr_array_new();
@@ -233,7 +234,7 @@ static bool add_files(Import *import, const GPtrArray *files, GPtrArray *reports
             continue;
         if (!is_report(path)) {
             g_ptr_array_add(others, path);
-            g_ptr_array_add(siblings_of(import, path)->paths, path);
+            g_ptr_array_add(similar_files(import, path)->paths, path);
         } else if (reports) {
             g_ptr_array_add(reports, g_strdup(path));
             g_hash_table_add(found, path);
@@ -265,13 +266,13 @@ Report *result_files_open(const char *path, GPtrArray *reports, GError **error)
                                            "name", STEP_NAME, "cat", "test");
     g_autoptr(json_t) header = journal_header("run", settings);
     json_object_del(header, "created");
-    g_auto(Import) import = { .journal = journal_create_temporary(header, error),
-                              .roster = g_ptr_array_new(),
-                              .caseless = g_ptr_array_new(),
-                              .identity = g_checksum_new(G_CHECKSUM_SHA256),
-                              .origins = g_hash_table_new(NULL, NULL),
-                              .siblings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                                siblings_free) };
+    g_auto(ResultImport) import = { .journal = journal_create_temporary(header, error),
+                                    .order = g_ptr_array_new(),
+                                    .caseless = g_ptr_array_new(),
+                                    .identity = g_checksum_new(G_CHECKSUM_SHA256),
+                                    .origins = g_hash_table_new(NULL, NULL),
+                                    .similar = g_hash_table_new_full(g_str_hash, g_str_equal,
+                                                                     g_free, similar_free) };
     g_autoptr(GPtrArray) files = import.journal ? list_files(path, error) : NULL;
     size_t earlier_reports = reports ? reports->len : 0;
     if (!files || !add_files(&import, files, reports, error))

@@ -13,7 +13,7 @@ enum { LISA_REPORT_VERSION = 0 };
 typedef struct {
     Graph *graph;
     LisaSteps *steps;
-} Import;
+} LisaImport;
 
 LisaFormat lisa_format(const char *start, size_t length)
 {
@@ -35,7 +35,8 @@ static double allowed_bad_of(const Value *macro)
     return number_of(value_get(value_get(macro, "stat_test"), "allowed_bad_percent"));
 }
 
-static json_t *make_header(Import *import, const Value *report, const Value *root, GError **error)
+static json_t *make_header(LisaImport *import, const Value *report, const Value *root,
+                           GError **error)
 {
     const char *iterations = value_text(root, "iterations");
     int64_t count;
@@ -55,7 +56,7 @@ static json_t *make_header(Import *import, const Value *report, const Value *roo
     return header;
 }
 
-static bool read_attempts(Import *import, const Value *result, Spool *spool, StepResult *step,
+static bool read_attempts(LisaImport *import, const Value *result, Spool *spool, StepResult *step,
                           GError **error)
 {
     const Value *trials = value_get(result, "res_list");
@@ -78,7 +79,7 @@ static bool read_attempts(Import *import, const Value *result, Spool *spool, Ste
 }
 
 /* LISA stores the command's verdict, and lets the database overrule it only when reporting. */
-static void read_database(Import *import, const Value *result, StepResult *step)
+static void read_database(LisaImport *import, const Value *result, StepResult *step)
 {
     step->cases = lisa_cases(import->graph, value_get(result, "db"));
     if (value_text(result, "results_path"))
@@ -90,7 +91,7 @@ static void read_database(Import *import, const Value *result, StepResult *step)
         step_result_set_data(step, "besides_cases", json_string(verdict_name(step->verdict)));
 }
 
-static bool read_command(Import *import, const Value *result, Spool *spool, StepResult *step,
+static bool read_command(LisaImport *import, const Value *result, Spool *spool, StepResult *step,
                          GError **error)
 {
     if (!verdict_from_name(value_text(result, "bisect_ret"), &step->verdict))
@@ -107,10 +108,10 @@ static bool read_command(Import *import, const Value *result, Spool *spool, Step
     return true;
 }
 
-static bool read_sequence(Import *import, const Value *sequence, unsigned depth, Spool *spool,
+static bool read_sequence(LisaImport *import, const Value *sequence, unsigned depth, Spool *spool,
                           GPtrArray *steps, GError **error);
 
-static bool read_macro(Import *import, const Value *result, unsigned depth, Spool *spool,
+static bool read_macro(LisaImport *import, const Value *result, unsigned depth, Spool *spool,
                        StepResult *macro, GError **error)
 {
     const Value *rounds = value_get(result, "res_list");
@@ -132,7 +133,7 @@ static double seconds_of(const Value *sequence, const Value *result, size_t inde
     return value_at(times, 2 * index) == result ? number_of(value_at(times, 2 * index + 1)) : 0;
 }
 
-static bool read_sequence(Import *import, const Value *sequence, unsigned depth, Spool *spool,
+static bool read_sequence(LisaImport *import, const Value *sequence, unsigned depth, Spool *spool,
                           GPtrArray *steps, GError **error)
 {
     const Value *results = value_get(sequence, "steps_res");
@@ -177,7 +178,7 @@ static const char *origin_of(const Value *first)
     return *times ? origin_from(times) : iteration_new_origin();
 }
 
-static bool copy_iterations(Import *import, const Value *sequences, Journal *journal,
+static bool copy_iterations(LisaImport *import, const Value *sequences, Journal *journal,
                             GError **error)
 {
     const char *origin = origin_of(value_at(sequences, 0));
@@ -192,7 +193,7 @@ static bool copy_iterations(Import *import, const Value *sequences, Journal *jou
              !value_fail(sequence, error, "its aliases expand past the limit")) ||
             !journal_append(journal, iteration, error))
             return false;
-        /* What follows an abort is another sitting. */
+        /* What follows an abort is another session. */
         if (iteration_verdict(iteration, NULL) == VERDICT_ABORT)
             origin = origin_from(origin);
     }
@@ -214,7 +215,7 @@ static Report *convert(Graph *graph, const char *path, GError **error)
         return NULL;
     }
     g_autoptr(LisaSteps) steps = lisa_steps_new();
-    Import import = { graph, steps };
+    LisaImport import = { graph, steps };
     g_autoptr(json_t) header = make_header(&import, report, root, error);
     g_autoptr(Journal) journal = header ? journal_create_temporary(header, error) : NULL;
     return journal && copy_iterations(&import, value_get(result, "res_list"), journal, error)

@@ -123,11 +123,11 @@ GString *log_tail(Log log, size_t limit, GError **error)
 typedef struct {
     const GRegex *pattern;
     bool found;
-} Search;
+} LineSearch;
 
 static bool search_line(const char *line, size_t length, void *context, GError **error)
 {
-    Search *search = context;
+    LineSearch *search = context;
     GError *problem = NULL;
     if (!search->found)
         search->found = g_regex_match_full(search->pattern, line, length, 0, 0, NULL, &problem);
@@ -138,7 +138,7 @@ static bool search_line(const char *line, size_t length, void *context, GError *
 
 bool log_matches(Log log, const GRegex *pattern, bool *matches, GError **error)
 {
-    Search search = { .pattern = pattern };
+    LineSearch search = { .pattern = pattern };
     bool ok = log_read_lines(log, search_line, &search, error);
     *matches = search.found;
     return ok;

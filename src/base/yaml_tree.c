@@ -15,7 +15,7 @@ typedef struct {
     yaml_parser_t parser;
     GHashTable *anchors; /* only finished nodes, so an alias cannot make a cycle */
     size_t weight;
-} Loader;
+} YamlLoader;
 
 #define fail_at(loader, line, error, format, ...)                                                  \
     fail(error, "%s:%u: " format, (loader)->name, (unsigned)(line), ##__VA_ARGS__)
@@ -94,7 +94,7 @@ static unsigned line_at(const char *text, size_t offset)
     return line;
 }
 
-static bool next_event(Loader *loader, yaml_event_t *event, GError **error)
+static bool next_event(YamlLoader *loader, yaml_event_t *event, GError **error)
 {
     const yaml_parser_t *parser = &loader->parser;
     if (yaml_parser_parse(&loader->parser, event))
@@ -111,7 +111,8 @@ static bool next_event(Loader *loader, yaml_event_t *event, GError **error)
                    parser->problem, context, at_tab ? " (indent with spaces, not tabs)" : "");
 }
 
-static bool merge_into(Loader *loader, Node *map, GHashTable *seen, Node *source, GError **error)
+static bool merge_into(YamlLoader *loader, Node *map, GHashTable *seen, Node *source,
+                       GError **error)
 {
     if (source->kind == NODE_SCALAR)
         return fail_at(loader, source->line, error, "'<<' takes a map or a list of maps");
@@ -128,7 +129,7 @@ static bool merge_into(Loader *loader, Node *map, GHashTable *seen, Node *source
 }
 
 /* Merged keys go last and never replace the map's own. */
-static Node *resolve_keys(Loader *loader, const Node *raw, GError **error)
+static Node *resolve_keys(YamlLoader *loader, const Node *raw, GError **error)
 {
     g_autoptr(Node) map = node_new(NODE_MAP);
     g_autoptr(Node) merged = node_new(NODE_LIST);
@@ -150,9 +151,10 @@ static Node *resolve_keys(Loader *loader, const Node *raw, GError **error)
     return merge_into(loader, map, seen, merged, error) ? g_steal_pointer(&map) : NULL;
 }
 
-static Node *read_node(Loader *loader, const yaml_event_t *event, unsigned depth, GError **error);
+static Node *read_node(YamlLoader *loader, const yaml_event_t *event, unsigned depth,
+                       GError **error);
 
-static Node *read_collection(Loader *loader, NodeKind kind, unsigned depth, GError **error)
+static Node *read_collection(YamlLoader *loader, NodeKind kind, unsigned depth, GError **error)
 {
     g_autoptr(Node) node = node_new(kind);
     for (;;) {
@@ -170,7 +172,7 @@ static Node *read_collection(Loader *loader, NodeKind kind, unsigned depth, GErr
     }
 }
 
-static Node *read_scalar(Loader *loader, const yaml_event_t *event, GError **error)
+static Node *read_scalar(YamlLoader *loader, const yaml_event_t *event, GError **error)
 {
     const char *text = (const char *)event->data.scalar.value;
     if (strlen(text) != event->data.scalar.length) {
@@ -183,7 +185,7 @@ static Node *read_scalar(Loader *loader, const yaml_event_t *event, GError **err
     return node;
 }
 
-static bool within_limits(Loader *loader, unsigned line, size_t weight, unsigned depth,
+static bool within_limits(YamlLoader *loader, unsigned line, size_t weight, unsigned depth,
                           GError **error)
 {
     loader->weight += weight;
@@ -194,7 +196,8 @@ static bool within_limits(Loader *loader, unsigned line, size_t weight, unsigned
                    YAML_NODE_LIMIT);
 }
 
-static Node *read_alias(Loader *loader, const yaml_event_t *event, unsigned depth, GError **error)
+static Node *read_alias(YamlLoader *loader, const yaml_event_t *event, unsigned depth,
+                        GError **error)
 {
     unsigned line = event->start_mark.line + 1;
     Node *node = g_hash_table_lookup(loader->anchors, event->data.alias.anchor);
@@ -206,7 +209,8 @@ static Node *read_alias(Loader *loader, const yaml_event_t *event, unsigned dept
                : NULL;
 }
 
-static Node *read_node(Loader *loader, const yaml_event_t *event, unsigned depth, GError **error)
+static Node *read_node(YamlLoader *loader, const yaml_event_t *event, unsigned depth,
+                       GError **error)
 {
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(loader, event, depth, error);
@@ -232,7 +236,7 @@ static Node *read_node(Loader *loader, const yaml_event_t *event, unsigned depth
     return node;
 }
 
-static Node *read_stream(Loader *loader, GError **error)
+static Node *read_stream(YamlLoader *loader, GError **error)
 {
     g_autoptr(Node) root = node_scalar("");
     root->is_null = true;
@@ -261,7 +265,7 @@ static Node *read_stream(Loader *loader, GError **error)
 }
 
 /* Text pasted from a web page looks right, but YAML takes this space for a letter. */
-static bool check_spaces(const Loader *loader, size_t length, GError **error)
+static bool check_spaces(const YamlLoader *loader, size_t length, GError **error)
 {
     g_autoptr(GRegex) misplaced =
         g_regex_new("^[ -]*+([\\w<-]++:)?\\xC2\\xA0", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
@@ -277,7 +281,7 @@ Node *yaml_parse(const char *name, const char *text, size_t length, GError **err
 {
     g_autoptr(GHashTable) anchors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)node_unref);
-    Loader loader = { .name = name, .text = text, .anchors = anchors };
+    YamlLoader loader = { .name = name, .text = text, .anchors = anchors };
     yaml_parser_initialize(&loader.parser);
     yaml_parser_set_input_string(&loader.parser, (const unsigned char *)text, length);
     Node *root = check_spaces(&loader, length, error) ? read_stream(&loader, error) : NULL;

@@ -49,7 +49,7 @@ typedef struct {
     const Iteration *iteration;
     unsigned failures;
     GError *error; /* the first: one archive that has expired must not keep back the others */
-} Export;
+} ArchiveExport;
 
 static bool export_archive(const char *url, const char *path, bool downloads_it, GError **error)
 {
@@ -62,7 +62,7 @@ static bool export_archive(const char *url, const char *path, bool downloads_it,
 
 static void export_step(StepResult *step, const char *round, void *context)
 {
-    Export *export = context;
+    ArchiveExport *export = context;
     g_autofree char *source = artifacts_of_step(export->iteration, step);
     const json_t *upload = source ? g_hash_table_lookup(export->uploads, source) : NULL;
     if (g_strcmp0(json_get_text(upload, "step"), step->name) != 0)
@@ -84,7 +84,7 @@ static void export_step(StepResult *step, const char *round, void *context)
 
 static bool export_iteration(Iteration *iteration, void *context, G_GNUC_UNUSED GError **error)
 {
-    Export *export = context;
+    ArchiveExport *export = context;
     export->iteration = iteration;
     iteration_walk(iteration, &export->selection->filter, export_step, export);
     return true;
@@ -95,7 +95,7 @@ bool remote_report_export(const Report *report, const Selection *selection, GErr
     if (!selection_uses(selection, "export-logs"))
         return true;
     g_autoptr(GHashTable) uploads = artifacts_uploaded(report);
-    Export export = { selection, .uploads = uploads };
+    ArchiveExport export = { selection, .uploads = uploads };
     Replay replay = { .only = selection->only, .iteration = export_iteration, .context = &export };
     bool ok = !g_hash_table_size(uploads) || report_replay(report, &replay, error);
     if (export.error)

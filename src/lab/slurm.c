@@ -87,12 +87,12 @@ void slurm_worker_free(SlurmWorker *worker)
     g_free(worker);
 }
 
-static JobNews wait_in_queue(SlurmWorker *worker, const Site *site, GError **error)
+static JobState wait_in_queue(SlurmWorker *worker, const Site *site, GError **error)
 {
     int64_t since = g_get_monotonic_time();
-    JobNews news;
+    JobState state;
     queueing++;
-    while ((news = slurm_job_await(worker->job, site, error)) == JOB_QUEUED &&
+    while ((state = slurm_job_await(worker->job, site, error)) == JOB_QUEUED &&
            !worker->is_withdrawn) {
         /* Its node may be down, and only this board's job can run its trial. */
         if (!resting || !worker->has_board)
@@ -101,12 +101,12 @@ static JobNews wait_in_queue(SlurmWorker *worker, const Site *site, GError **err
             break;
     }
     queueing--;
-    if (news == JOB_QUEUED)
+    if (state == JOB_QUEUED)
         slurm_job_cancel(worker->job);
-    return news;
+    return state;
 }
 
-static JobNews ensure_job(SlurmWorker *worker, const Site *site, GError **error)
+static JobState ensure_job(SlurmWorker *worker, const Site *site, GError **error)
 {
     if (worker->job && !slurm_job_is_released(worker->job))
         return JOB_OK;
@@ -114,12 +114,12 @@ static JobNews ensure_job(SlurmWorker *worker, const Site *site, GError **error)
     worker->is_resting = false;
     slurm_job_free(worker->job);
     worker->job = slurm_job_submit(worker->argv, worker->env, error);
-    JobNews news = worker->job ? wait_in_queue(worker, site, error) : JOB_FAILED;
-    if (news == JOB_OK) {
+    JobState state = worker->job ? wait_in_queue(worker, site, error) : JOB_FAILED;
+    if (state == JOB_OK) {
         has_ever_run = true;
         console_say(CONSOLE_PROGRESS, "Slurm %s has started", slurm_job_place(worker->job));
     }
-    return news;
+    return state;
 }
 
 static char *request_line(const SlurmWorker *worker, const Site *site, const Iteration *iteration,
@@ -150,25 +150,25 @@ static bool empty_folder(const char *path, GError **error)
            (g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "cannot create %s", path));
 }
 
-static JobNews try_trial(SlurmWorker *worker, const Site *site, Restart restart,
-                         Iteration *iteration, GError **error)
+static JobState try_trial(SlurmWorker *worker, const Site *site, Restart restart,
+                          Iteration *iteration, GError **error)
 {
-    JobNews news = ensure_job(worker, site, error);
-    if (news != JOB_OK)
-        return news;
+    JobState state = ensure_job(worker, site, error);
+    if (state != JOB_OK)
+        return state;
     const char *artifacts = g_environ_getenv((char **)site->env, "BISECT_ARTIFACT_DIR");
     g_autofree char *result = g_strdup_printf("%s.%08x.gz", artifacts, g_random_int());
     g_autofree char *line = request_line(worker, site, iteration,
                                          (const char *[]){ site->dir, artifacts, result, NULL });
     slurm_job_send(worker->job, line);
-    news = slurm_job_await(worker->job, site, error);
-    if (news == JOB_OK && !wire_read_result(result, iteration, error))
-        news = JOB_FAILED;
+    state = slurm_job_await(worker->job, site, error);
+    if (state == JOB_OK && !wire_read_result(result, iteration, error))
+        state = JOB_FAILED;
     unlink(result);
-    if (news == JOB_LOST && !signals_caught() &&
+    if (state == JOB_LOST && !signals_caught() &&
         !(empty_folder(artifacts, error) && restart.ready(restart.context, error)))
-        news = JOB_FAILED;
-    return news;
+        state = JOB_FAILED;
+    return state;
 }
 
 static RunEnd abort_iteration(Iteration *iteration, const char *what, const SlurmJob *job)
@@ -200,14 +200,14 @@ RunEnd slurm_worker_run(SlurmWorker *worker, const Site *site, Restart restart,
                         Iteration *iteration, GError **error)
 {
     for (unsigned losses = 1; losses == 1 || !is_called_off(worker); losses++) {
-        JobNews news = try_trial(worker, site, restart, iteration, error);
+        JobState state = try_trial(worker, site, restart, iteration, error);
         worker->idle_since = g_get_monotonic_time();
-        if (news == JOB_OK || news == JOB_FAILED)
-            return news == JOB_OK ? RUN_FINISHED : RUN_FAILED;
+        if (state == JOB_OK || state == JOB_FAILED)
+            return state == JOB_OK ? RUN_FINISHED : RUN_FAILED;
         slurm_job_release(worker->job);
         if (is_called_off(worker))
             break;
-        if (news == JOB_QUEUED)
+        if (state == JOB_QUEUED)
             return abort_iteration(iteration, "still queued while other boards wait", worker->job);
         if (losses == REFUSAL_LIMIT && !has_ever_run) {
             error_set(error, "Slurm starts no job: %s", slurm_job_complaint(worker->job));

@@ -153,7 +153,7 @@ static void wind_down(SlurmJob *job)
     slurm_job_cancel(job);
 }
 
-JobNews slurm_job_await(SlurmJob *job, const Site *site, GError **error)
+JobState slurm_job_await(SlurmJob *job, const Site *site, GError **error)
 {
     job->site = site;
     job->output = (Masker){ site->on_output, .context = site->context };

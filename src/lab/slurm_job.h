@@ -9,13 +9,13 @@ typedef enum {
     JOB_QUEUED,
     JOB_LOST,   /* srun has ended, or an interruption ended it */
     JOB_FAILED, /* the error is set */
-} JobNews;
+} JobState;
 
 SlurmJob *slurm_job_submit(char **argv, char **env, GError **error);
 
 /* Waits until the agent is ready, or has finished what was sent. Its output goes to the site. While
  * the job is queued, it returns several times a second. */
-JobNews slurm_job_await(SlurmJob *job, const Site *site, GError **error);
+JobState slurm_job_await(SlurmJob *job, const Site *site, GError **error);
 
 /* Takes a job that is queued out of the queue. */
 void slurm_job_cancel(SlurmJob *job);

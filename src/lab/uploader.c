@@ -13,7 +13,7 @@ static const double GROWTH = 1.25;
 enum { SNAPSHOT_GAP_US = 2000000, WAIT_SECONDS = 600, FAILURES_SHOWN = 10 };
 
 struct Uploader {
-    Courier *courier;
+    UploadQueue *queue;
     char *path;
     json_t *steps;
     bool sends_report;
@@ -30,7 +30,7 @@ struct Uploader {
 Uploader *uploader_new(const char *report_path, json_t *steps, const json_t *options)
 {
     Uploader *uploader = g_new(Uploader, 1);
-    *uploader = (Uploader){ .courier = courier_new(),
+    *uploader = (Uploader){ .queue = upload_queue_new(),
                             .path = g_strdup(report_path),
                             .steps = steps,
                             .sends_report = json_get_bool(options, "upload-report"),
@@ -47,7 +47,7 @@ void uploader_free(Uploader *uploader)
         return;
     if (!uploader->is_closing)
         console_notice("uploads were cut short; local copies are kept, and --resume tries again");
-    courier_free(uploader->courier);
+    upload_queue_free(uploader->queue);
     g_ptr_array_unref(uploader->failures);
     json_decref(uploader->steps);
     g_free(uploader->report_url);
@@ -59,17 +59,17 @@ typedef struct {
     const Uploader *uploader;
     const Iteration *iteration;
     json_t *step_by_path; /* steps share the iteration's folder: the last is credited */
-} Finding;
+} ArtifactSearch;
 
 static void find_artifacts(StepResult *step, G_GNUC_UNUSED const char *round, void *context)
 {
-    const Finding *finding = context;
-    const Uploader *uploader = finding->uploader;
+    const ArtifactSearch *search = context;
+    const Uploader *uploader = search->uploader;
     g_autofree char *path = json_object_get(uploader->steps, step->name)
-                                ? artifacts_of_step(finding->iteration, step)
+                                ? artifacts_of_step(search->iteration, step)
                                 : NULL;
     if (path && !(uploader->earlier && g_hash_table_contains(uploader->earlier, path)))
-        json_object_set_new_nocheck(finding->step_by_path, path, json_text(step->name));
+        json_object_set_new_nocheck(search->step_by_path, path, json_text(step->name));
 }
 
 void uploader_add(Uploader *uploader, const Iteration *iteration)
@@ -78,14 +78,15 @@ void uploader_add(Uploader *uploader, const Iteration *iteration)
         return;
     g_autoptr(json_t) step_by_path = json_object();
     iteration_walk(iteration, NULL, find_artifacts,
-                   &(Finding){ uploader, iteration, step_by_path });
+                   &(ArtifactSearch){ uploader, iteration, step_by_path });
     const char *path;
     json_t *step;
     json_object_foreach (step_by_path, path, step) {
         g_autofree char *name = g_path_get_basename(path);
         const char *suffix = g_str_has_suffix(name, ".tar.gz") ? "" : ".tar.gz";
-        courier_send(uploader->courier, (Parcel){ g_strdup(path), g_strconcat(name, suffix, NULL),
-                                                  .note = json_copy(step) });
+        upload_queue_send(
+            uploader->queue,
+            (Upload){ g_strdup(path), g_strconcat(name, suffix, NULL), .note = json_copy(step) });
     }
 }
 
@@ -106,69 +107,69 @@ bool uploader_add_earlier(Uploader *uploader, const Report *report, GError **err
 }
 
 /* The local copy goes only once the report says where the other one is. */
-static bool keep_url(Uploader *uploader, const Parcel *parcel, Journal *journal, GError **error)
+static bool keep_url(Uploader *uploader, const Upload *upload, Journal *journal, GError **error)
 {
     g_autoptr(json_t) record =
-        json_pack("{sssososO}", "type", "upload", "path", json_text(parcel->path), "url",
-                  json_text(parcel->url), "step", parcel->note);
+        json_pack("{sssososO}", "type", "upload", "path", json_text(upload->path), "url",
+                  json_text(upload->url), "step", upload->note);
     if (!journal_append_record(journal, record, error))
         return false;
     uploader->arrived++;
     g_autoptr(GError) cause = NULL;
-    if (json_get_bool(json_object_get(uploader->steps, json_string_value(parcel->note)),
+    if (json_get_bool(json_object_get(uploader->steps, json_string_value(upload->note)),
                       "delete-artifact") &&
-        !remove_tree(parcel->path, &cause))
+        !remove_tree(upload->path, &cause))
         console_notice("%s", cause->message);
     return true;
 }
 
-static void note_failure(Uploader *uploader, const Parcel *parcel, bool is_final)
+static void note_failure(Uploader *uploader, const Upload *upload, bool is_final)
 {
     if (is_final)
         g_ptr_array_add(uploader->failures,
-                        g_strdup_printf("%s: %s", parcel->path, parcel->failure));
+                        g_strdup_printf("%s: %s", upload->path, upload->failure));
     if (!uploader->is_closing)
-        console_say(CONSOLE_PROGRESS, "cannot upload %s: %s", parcel->path, parcel->failure);
+        console_say(CONSOLE_PROGRESS, "cannot upload %s: %s", upload->path, upload->failure);
 }
 
-static void take_report(Uploader *uploader, Parcel *parcel, bool is_final)
+static void take_report(Uploader *uploader, Upload *upload, bool is_final)
 {
-    if (!parcel->url)
-        note_failure(uploader, parcel, is_final);
+    if (!upload->url)
+        note_failure(uploader, upload, is_final);
     else if (is_final || !uploader->report_url)
-        console_notice("report uploaded%s: %s", is_final ? "" : " as it stands", parcel->url);
+        console_notice("report uploaded%s: %s", is_final ? "" : " as it stands", upload->url);
     if (!uploader->report_url)
-        uploader->report_url = g_steal_pointer(&parcel->url);
+        uploader->report_url = g_steal_pointer(&upload->url);
 }
 
 /* With no journal, it is closed, and only the final report is out. */
-static bool take_parcels(Uploader *uploader, Journal *journal, GError **error)
+static bool take_finished(Uploader *uploader, Journal *journal, GError **error)
 {
     for (;;) {
-        g_autoptr(Parcel) parcel = courier_take(uploader->courier);
-        if (!parcel)
+        g_autoptr(Upload) upload = upload_queue_take(uploader->queue);
+        if (!upload)
             return true;
-        if (parcel->is_snapshot)
-            take_report(uploader, parcel, !journal);
-        else if (!parcel->url)
-            note_failure(uploader, parcel, true);
-        else if (!keep_url(uploader, parcel, journal, error))
+        if (upload->is_snapshot)
+            take_report(uploader, upload, !journal);
+        else if (!upload->url)
+            note_failure(uploader, upload, true);
+        else if (!keep_url(uploader, upload, journal, error))
             return false;
     }
 }
 
 static void send_report(Uploader *uploader)
 {
-    courier_send(uploader->courier,
-                 (Parcel){ g_strdup(uploader->path), g_path_get_basename(uploader->path),
-                           .is_snapshot = true });
+    upload_queue_send(uploader->queue,
+                      (Upload){ g_strdup(uploader->path), g_path_get_basename(uploader->path),
+                                .is_snapshot = true });
 }
 
 bool uploader_collect(Uploader *uploader, Journal *journal, GError **error)
 {
     if (!uploader)
         return true;
-    g_autofree char *trouble = courier_take_trouble(uploader->courier);
+    g_autofree char *trouble = upload_queue_take_trouble(uploader->queue);
     if (trouble)
         console_say(CONSOLE_PROGRESS, "cannot upload for now, and will try again: %s", trouble);
     struct stat status;
@@ -180,15 +181,15 @@ bool uploader_collect(Uploader *uploader, Journal *journal, GError **error)
         uploader->sent_at = now;
         send_report(uploader);
     }
-    return take_parcels(uploader, journal, error);
+    return take_finished(uploader, journal, error);
 }
 
 static void flush(Uploader *uploader)
 {
-    courier_flush(uploader->courier,
-                  uploader->wait > 0
-                      ? g_get_monotonic_time() + (int64_t)(uploader->wait * G_USEC_PER_SEC)
-                      : INT64_MAX);
+    upload_queue_flush(uploader->queue,
+                       uploader->wait > 0
+                           ? g_get_monotonic_time() + (int64_t)(uploader->wait * G_USEC_PER_SEC)
+                           : INT64_MAX);
 }
 
 static void sum_up(const Uploader *uploader)
@@ -210,14 +211,14 @@ bool uploader_close(Uploader *uploader, Journal *journal, GError **error)
     if (!uploader)
         return journal_close(journal, error);
     uploader->is_closing = true;
-    courier_drop_snapshot(uploader->courier);
+    upload_queue_drop_snapshot(uploader->queue);
     flush(uploader);
-    if (!take_parcels(uploader, journal, error) || !journal_close(journal, error))
+    if (!take_finished(uploader, journal, error) || !journal_close(journal, error))
         return false;
     if (uploader->sends_report) {
         send_report(uploader);
         flush(uploader);
-        take_parcels(uploader, NULL, NULL);
+        take_finished(uploader, NULL, NULL);
     }
     sum_up(uploader);
     return true;

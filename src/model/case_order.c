@@ -22,7 +22,7 @@ static bool is_within(const char *name, const char *path)
     return strncmp(name, path, length) == 0 && (!name[length] || name[length] == '/');
 }
 
-const char *roster_find(const GPtrArray *names, const char *unnamed)
+const char *case_order_find(const GPtrArray *names, const char *unnamed)
 {
     const char *stand_in = find_stand_in(unnamed);
     int suite_length = (int)(stand_in - unnamed);
@@ -45,24 +45,24 @@ const char *roster_find(const GPtrArray *names, const char *unnamed)
     return NULL;
 }
 
-void roster_apply(GPtrArray *roster, CaseSet **cases)
+void case_order_apply(GPtrArray *order, CaseSet **cases)
 {
     size_t count = case_set_size(*cases), unnamed = 0;
     for (size_t i = 0; i < count; i++) {
         Case *item = case_set_at(*cases, i);
         if (!item->counts[OUTCOME_FAILED] || !case_is_unnamed(item->name) ||
-            ++unnamed > ROSTER_LOOK_UP_LIMIT)
+            ++unnamed > CASE_ORDER_LOOK_UP_LIMIT)
             continue;
-        const char *name = roster_find(roster, item->name);
+        const char *name = case_order_find(order, item->name);
         item->name = name ? name : item->name;
     }
     if (unnamed) { /* a name may now stand twice */
         g_autoptr(CaseSet) renamed = *cases;
         *cases = case_set_new();
         case_set_add_all(*cases, renamed);
-    } else if (count >= roster->len) {
-        g_ptr_array_set_size(roster, 0);
+    } else if (count >= order->len) {
+        g_ptr_array_set_size(order, 0);
         for (size_t i = 0; i < count; i++)
-            g_ptr_array_add(roster, (void *)case_set_at(*cases, i)->name);
+            g_ptr_array_add(order, (void *)case_set_at(*cases, i)->name);
     }
 }

@@ -7,12 +7,12 @@
 #define UNNAMED_FIRST "(first case)"
 #define UNNAMED_AFTER "(after "
 
-enum { ROSTER_LOOK_UP_LIMIT = 100 }; /* for one set of cases: each reads the whole roster */
+enum { CASE_ORDER_LOOK_UP_LIMIT = 100 }; /* for one set of cases: each reads the whole order */
 
 bool case_is_unnamed(const char *name);
 
 /* The one of `names`, which are in the order they ran, that stands in that place; or NULL. */
-const char *roster_find(const GPtrArray *names, const char *unnamed);
+const char *case_order_find(const GPtrArray *names, const char *unnamed);
 
-/* Names what it can from `roster`; or, if every case has a name, makes them the roster. */
-void roster_apply(GPtrArray *roster, CaseSet **cases);
+/* Names what it can from `order`; or, if every case has a name, makes theirs the order. */
+void case_order_apply(GPtrArray *order, CaseSet **cases);

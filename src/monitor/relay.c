@@ -92,8 +92,8 @@ static json_t *receive_batch(int listener)
 {
     json_t *events = json_array();
     for (int caller;
-         json_array_size(events) < BATCH_LIMIT && (caller = switchboard_accept(listener)) >= 0;) {
-        json_array_append_new(events, switchboard_receive(caller));
+         json_array_size(events) < BATCH_LIMIT && (caller = run_socket_accept(listener)) >= 0;) {
+        json_array_append_new(events, run_socket_receive(caller));
         close(caller);
     }
     return events;
@@ -103,9 +103,9 @@ static json_t *runs_under_way(int folder)
 {
     json_t *events = json_array();
     g_autoptr(json_t) request = json_object();
-    g_autoptr(GPtrArray) names = switchboard_runs(folder);
+    g_autoptr(GPtrArray) names = run_socket_list(folder);
     for (size_t i = 0; i < names->len; i++) {
-        json_t *run = switchboard_ask(folder, names->pdata[i], request, NULL);
+        json_t *run = run_socket_ask(folder, names->pdata[i], request, NULL);
         json_object_set_new(
             run, "message",
             json_sprintf("%s: %s",
@@ -134,15 +134,15 @@ static void serve(int folder, int listener, json_t *wanted)
 
 bool relay_run(json_t *wanted, GError **error)
 {
-    int folder = desktop_check(error) ? switchboard_open(error) : -1;
+    int folder = desktop_check(error) ? run_socket_folder(error) : -1;
     if (folder < 0)
         return false;
     signals_install();
     g_autoptr(GError) cause = NULL;
-    int listener = switchboard_listen(folder, SWITCHBOARD_SERVER, &cause);
+    int listener = run_socket_listen(folder, SERVER_SOCKET, &cause);
     if (listener >= 0) {
         serve(folder, listener, wanted);
-        unlinkat(folder, SWITCHBOARD_SERVER, 0);
+        unlinkat(folder, SERVER_SOCKET, 0);
         close(listener);
     } else {
         error_set(error, "%s",

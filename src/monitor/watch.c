@@ -42,7 +42,7 @@ static void announce(Watch *watch, const char *name, const char *what)
     json_object_set_new(event, "message", json_text(message));
     notifier_send(watch->notifier, event);
     if (watch->folder >= 0)
-        switchboard_post(watch->folder, SWITCHBOARD_SERVER, event);
+        run_socket_post(watch->folder, SERVER_SOCKET, event);
 }
 
 static bool is_in_state(const Watch *watch, const char *state)
@@ -70,10 +70,10 @@ static void obey(Watch *watch, json_t *request)
 
 static void answer(Watch *watch, int caller)
 {
-    g_autoptr(json_t) request = switchboard_receive(caller);
+    g_autoptr(json_t) request = run_socket_receive(caller);
     g_mutex_lock(&watch->lock);
     obey(watch, request);
-    switchboard_send(caller, watch->properties);
+    run_socket_send(caller, watch->properties);
     if (g_strcmp0(json_get_text(request, "verb"), "kill") == 0)
         kill(getpid(), SIGTERM);
     g_mutex_unlock(&watch->lock);
@@ -85,7 +85,7 @@ static void *serve(void *data)
     Watch *watch = data;
     struct pollfd listener = { .fd = watch->listener, .events = POLLIN | POLLRDHUP };
     while (poll(&listener, 1, -1) < 0 || listener.revents == POLLIN) {
-        int caller = switchboard_accept(watch->listener);
+        int caller = run_socket_accept(watch->listener);
         if (caller >= 0)
             answer(watch, caller);
     }
@@ -110,13 +110,13 @@ Watch *watch_start(const WatchedRun *run)
 {
     g_autoptr(GError) error = NULL;
     Watch *watch = g_new(Watch, 1);
-    *watch = (Watch){ .folder = switchboard_open(&error),
+    *watch = (Watch){ .folder = run_socket_folder(&error),
                       .name = g_strdup_printf("%d", getpid()),
                       .notifier = notifier_new(run->notify, run->notify_on),
                       .ending = "failed",
                       .properties = first_properties(run) };
     g_mutex_init(&watch->lock);
-    watch->listener = error ? -1 : switchboard_listen(watch->folder, watch->name, &error);
+    watch->listener = error ? -1 : run_socket_listen(watch->folder, watch->name, &error);
     announce(watch, "start", "started");
     if (error)
         console_notice("`monitor` will not find this run: %s", error->message);

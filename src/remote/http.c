@@ -48,12 +48,13 @@ static int note_progress(void *context, G_GNUC_UNUSED curl_off_t to_receive, cur
                          G_GNUC_UNUSED curl_off_t to_send, curl_off_t sent)
 {
     Transfer *transfer = context;
-    Patience patience = transfer->request->patience;
+    StallCheck stall_check = transfer->request->stall_check;
     int64_t now = g_get_monotonic_time();
     if (received + sent != transfer->moved)
         transfer->moved_at = now;
     transfer->moved = received + sent;
-    return !patience.goes_on((double)(now - transfer->moved_at) / G_USEC_PER_SEC, patience.context);
+    return !stall_check.goes_on((double)(now - transfer->moved_at) / G_USEC_PER_SEC,
+                                stall_check.context);
 }
 
 static curl_mime *set_payload(Transfer *transfer)

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     bool (*goes_on)(double still_seconds, void *context);
     void *context;
-} Patience;
+} StallCheck;
 
 typedef struct {
     const char *url;
@@ -26,7 +26,7 @@ typedef struct {
     const char *file_field, *text_field, *text;
     BytesFunc receive; /* the body of a successful reply */
     void *context;
-    Patience patience;
+    StallCheck stall_check;
 } HttpRequest;
 
 /* True for success, and for a redirect, which sets `*location`. Errors do not name the URL. */

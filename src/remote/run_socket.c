@@ -14,7 +14,7 @@
 enum { MESSAGE_LIMIT = 1 << 17, ANSWER_WAIT_MS = 5000 };
 
 /* Not XDG_RUNTIME_DIR: that goes at logout, and cron and ssh disagree about it. */
-int switchboard_open(GError **error)
+int run_socket_folder(GError **error)
 {
     const char *given = g_getenv("BISECTOR_RUNTIME_DIR");
     g_autofree char *path =
@@ -66,7 +66,7 @@ static bool is_same_user(int socket)
 }
 
 /* A socket, or -1. Never waits; if nobody listens, the error's code is ENOENT or ECONNREFUSED. */
-static int switchboard_connect(int folder, const char *name, GError **error)
+static int run_socket_connect(int folder, const char *name, GError **error)
 {
     struct sockaddr_un address = address_of(folder, name);
     int fd = new_socket();
@@ -78,7 +78,7 @@ static int switchboard_connect(int folder, const char *name, GError **error)
 static bool clear_if_dead(int folder, const char *name)
 {
     g_autoptr(GError) error = NULL;
-    int fd = switchboard_connect(folder, name, &error);
+    int fd = run_socket_connect(folder, name, &error);
     if (fd >= 0)
         close(fd);
     bool is_dead = error && (error->code == ECONNREFUSED || error->code == ENOENT);
@@ -87,7 +87,7 @@ static bool clear_if_dead(int folder, const char *name)
     return is_dead;
 }
 
-int switchboard_listen(int folder, const char *name, GError **error)
+int run_socket_listen(int folder, const char *name, GError **error)
 {
     /* Named only once it listens, or it could be taken for dead and cleared away. */
     g_autofree char *draft = g_strdup_printf("new-%08x", g_random_int());
@@ -101,20 +101,20 @@ int switchboard_listen(int folder, const char *name, GError **error)
     return fd;
 }
 
-int switchboard_accept(int listener)
+int run_socket_accept(int listener)
 {
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     return fd < 0 || is_same_user(fd) ? fd : give_up(fd, "accept", "a stranger", NULL);
 }
 
-bool switchboard_send(int socket, const json_t *message)
+bool run_socket_send(int socket, const json_t *message)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     return json_append(text, message, JSON_COMPACT) &&
            send(socket, text->str, text->len, MSG_NOSIGNAL) >= 0;
 }
 
-json_t *switchboard_receive(int socket)
+json_t *run_socket_receive(int socket)
 {
     g_autofree char *bytes = g_malloc(MESSAGE_LIMIT);
     poll(&(struct pollfd){ .fd = socket, .events = POLLIN }, 1, ANSWER_WAIT_MS);
@@ -122,24 +122,24 @@ json_t *switchboard_receive(int socket)
     return length > 0 ? json_loadb(bytes, length, 0, NULL) : NULL;
 }
 
-void switchboard_post(int folder, const char *name, const json_t *message)
+void run_socket_post(int folder, const char *name, const json_t *message)
 {
-    int fd = faccessat(folder, name, F_OK, 0) == 0 ? switchboard_connect(folder, name, NULL) : -1;
+    int fd = faccessat(folder, name, F_OK, 0) == 0 ? run_socket_connect(folder, name, NULL) : -1;
     if (fd < 0)
         return;
-    switchboard_send(fd, message);
+    run_socket_send(fd, message);
     close(fd);
 }
 
-json_t *switchboard_ask(int folder, const char *name, const json_t *request, GError **error)
+json_t *run_socket_ask(int folder, const char *name, const json_t *request, GError **error)
 {
-    int fd = switchboard_connect(folder, name, NULL);
+    int fd = run_socket_connect(folder, name, NULL);
     if (fd < 0) {
         error_set(error, "you have no run with process id %s; `bisector monitor all` lists them",
                   name);
         return NULL;
     }
-    json_t *answer = switchboard_send(fd, request) ? switchboard_receive(fd) : NULL;
+    json_t *answer = run_socket_send(fd, request) ? run_socket_receive(fd) : NULL;
     close(fd);
     if (!answer)
         error_set(error, "run %s does not answer; is it suspended?", name);
@@ -151,7 +151,7 @@ static int by_number(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-GPtrArray *switchboard_runs(int folder)
+GPtrArray *run_socket_list(int folder)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) entries = g_dir_open(address_of(folder, "").sun_path, 0, NULL);

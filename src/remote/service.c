@@ -180,14 +180,14 @@ static char *post_artifactorial(const Service *service, HttpRequest request, GEr
     return g_strconcat(service->folder, slash, NULL);
 }
 
-char *service_upload(const Payload *payload, Patience patience, GError **error)
+char *service_upload(const Payload *payload, StallCheck stall_check, GError **error)
 {
     g_auto(Service) service = { 0 };
     if (!load_for_upload(&service, error))
         return NULL;
     g_autoptr(GString) reply = g_string_new(NULL);
     HttpRequest request = {
-        .payload = payload, .receive = keep_reply, .context = reply, .patience = patience
+        .payload = payload, .receive = keep_reply, .context = reply, .stall_check = stall_check
     };
     g_autofree char *url = service.is_artifactory ? put_artifactory(&service, request, error)
                                                   : post_artifactorial(&service, request, error);
@@ -222,7 +222,7 @@ static bool download_once(const char *url, const char *path, GError **error)
     HttpRequest request = { .url = url,
                             .receive = write_to_file,
                             .context = GINT_TO_POINTER(fd),
-                            .patience = { .goes_on = is_moving } };
+                            .stall_check = { .goes_on = is_moving } };
     bool ok = follow(uses_artifactory ? &artifactory : &artifactorial, request, NULL, error);
     return (close(fd) == 0 || fail_errno(ok ? error : NULL, "cannot write %s", path)) && ok;
 }

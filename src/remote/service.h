@@ -8,7 +8,7 @@
 bool service_check(GError **error);
 
 /* Returns the URL from which to get it back. */
-char *service_upload(const Payload *payload, Patience patience, GError **error);
+char *service_upload(const Payload *payload, StallCheck stall_check, GError **error);
 
 /* From any URL, with no service needed. The file appears only once it is whole. */
 bool service_download(const char *url, const char *path, GError **error);

@@ -13,29 +13,29 @@
 enum { STILL_SECONDS = 120, STILL_SECONDS_AT_END = 10, FAILURES_AT_END = 3 };
 enum { FIRST_PAUSE_US = 250000, MOST_DOUBLINGS = 10, POLL_US = 100000, GRACE_US = 3000000 };
 
-struct Courier {
+struct UploadQueue {
     GThread *thread;
     GMutex lock; /* over all the rest */
     GCond changed;
-    GQueue waiting, back;
-    Parcel *snapshot; /* the one that is wanted, waiting or under way */
-    Parcel *current;
+    GQueue waiting, finished;
+    Upload *snapshot; /* the one that is wanted, waiting or under way */
+    Upload *current;
     unsigned failures; /* in a row */
     int64_t retry_at;
     char *last_failure;
     bool has_trouble, is_flushing, has_given_up, is_over;
 };
 
-void parcel_free(Parcel *parcel)
+void upload_free(Upload *upload)
 {
-    if (parcel->fd >= 0)
-        close(parcel->fd);
-    g_free(parcel->path);
-    g_free(parcel->name);
-    g_free(parcel->url);
-    g_free(parcel->failure);
-    json_decref(parcel->note);
-    g_free(parcel);
+    if (upload->fd >= 0)
+        close(upload->fd);
+    g_free(upload->path);
+    g_free(upload->name);
+    g_free(upload->url);
+    g_free(upload->failure);
+    json_decref(upload->note);
+    g_free(upload);
 }
 
 static bool open_payload(const char *path, int *fd, uint64_t *length, GError **error)
@@ -62,167 +62,166 @@ static bool pack(const char *folder, Payload *payload, GError **error)
     return ok;
 }
 
-static bool is_unwanted(const Courier *courier, const Parcel *parcel)
+static bool is_unwanted(const UploadQueue *queue, const Upload *upload)
 {
-    return parcel->is_snapshot && parcel != courier->snapshot;
+    return upload->is_snapshot && upload != queue->snapshot;
 }
 
 static bool goes_on(double still_seconds, void *context)
 {
-    Courier *courier = context;
-    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&courier->lock);
-    bool is_dropped = courier->is_flushing && is_unwanted(courier, courier->current);
-    return !courier->has_given_up && !is_dropped &&
-           still_seconds < (courier->is_flushing ? STILL_SECONDS_AT_END : STILL_SECONDS);
+    UploadQueue *queue = context;
+    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&queue->lock);
+    bool is_dropped = queue->is_flushing && is_unwanted(queue, queue->current);
+    return !queue->has_given_up && !is_dropped &&
+           still_seconds < (queue->is_flushing ? STILL_SECONDS_AT_END : STILL_SECONDS);
 }
 
 /* An archive is packed anew for each try, so that thousands that wait take up nothing. */
-static void deliver(Courier *courier, Parcel *parcel, GError **error)
+static void deliver(UploadQueue *queue, Upload *upload, GError **error)
 {
-    Payload payload = { parcel->fd, parcel->length, parcel->name };
-    if (parcel->fd >= 0 || (g_file_test(parcel->path, G_FILE_TEST_IS_DIR)
-                                ? pack(parcel->path, &payload, error)
-                                : open_payload(parcel->path, &payload.fd, &payload.length, error)))
-        parcel->url = service_upload(&payload, (Patience){ goes_on, courier }, error);
-    if (parcel->fd < 0 && payload.fd >= 0)
+    Payload payload = { upload->fd, upload->length, upload->name };
+    if (upload->fd >= 0 || (g_file_test(upload->path, G_FILE_TEST_IS_DIR)
+                                ? pack(upload->path, &payload, error)
+                                : open_payload(upload->path, &payload.fd, &payload.length, error)))
+        upload->url = service_upload(&payload, (StallCheck){ goes_on, queue }, error);
+    if (upload->fd < 0 && payload.fd >= 0)
         close(payload.fd);
 }
 
-static void bring_back(Courier *courier, Parcel *parcel, const char *failure)
+static void finish(UploadQueue *queue, Upload *upload, const char *failure)
 {
-    if (parcel == courier->snapshot)
-        courier->snapshot = NULL;
-    parcel->failure = g_strdup(failure);
-    g_queue_push_tail(&courier->back, parcel);
+    if (upload == queue->snapshot)
+        queue->snapshot = NULL;
+    upload->failure = g_strdup(failure);
+    g_queue_push_tail(&queue->finished, upload);
 }
 
-static void note_failure(Courier *courier, const GError *error)
+static void note_failure(UploadQueue *queue, const GError *error)
 {
-    g_free(courier->last_failure);
-    courier->last_failure = g_strdup(error->message);
-    courier->has_trouble |= ++courier->failures == 1 && !courier->is_flushing;
-    courier->retry_at = g_get_monotonic_time() +
-                        ((int64_t)FIRST_PAUSE_US << MIN(courier->failures, MOST_DOUBLINGS));
-    courier->has_given_up |= courier->is_flushing &&
-                             (courier->failures >= FAILURES_AT_END || error->code == HTTP_GIVEN_UP);
+    g_free(queue->last_failure);
+    queue->last_failure = g_strdup(error->message);
+    queue->has_trouble |= ++queue->failures == 1 && !queue->is_flushing;
+    queue->retry_at =
+        g_get_monotonic_time() + ((int64_t)FIRST_PAUSE_US << MIN(queue->failures, MOST_DOUBLINGS));
+    queue->has_given_up |=
+        queue->is_flushing && (queue->failures >= FAILURES_AT_END || error->code == HTTP_GIVEN_UP);
 }
 
-static void settle(Courier *courier, Parcel *parcel, const GError *error)
+static void settle(UploadQueue *queue, Upload *upload, const GError *error)
 {
     if (!error || error->code >= HTTP_FOR_GOOD) {
-        courier->failures = 0;
-        bring_back(courier, parcel, error ? error->message : NULL);
+        queue->failures = 0;
+        finish(queue, upload, error ? error->message : NULL);
         return;
     }
-    if (!is_unwanted(courier, parcel) || !courier->is_flushing)
-        note_failure(courier, error);
-    if (is_unwanted(courier, parcel))
-        parcel_free(parcel);
+    if (!is_unwanted(queue, upload) || !queue->is_flushing)
+        note_failure(queue, error);
+    if (is_unwanted(queue, upload))
+        upload_free(upload);
     else
-        g_queue_push_tail(&courier->waiting, parcel);
+        g_queue_push_tail(&queue->waiting, upload);
 }
 
 static void *work(void *data)
 {
-    Courier *courier = data;
-    g_mutex_lock(&courier->lock);
-    while (!courier->is_over) {
-        if (!courier->waiting.length || courier->has_given_up) {
-            g_cond_wait(&courier->changed, &courier->lock);
-        } else if (g_get_monotonic_time() < courier->retry_at) {
-            g_cond_wait_until(&courier->changed, &courier->lock, courier->retry_at);
+    UploadQueue *queue = data;
+    g_mutex_lock(&queue->lock);
+    while (!queue->is_over) {
+        if (!queue->waiting.length || queue->has_given_up) {
+            g_cond_wait(&queue->changed, &queue->lock);
+        } else if (g_get_monotonic_time() < queue->retry_at) {
+            g_cond_wait_until(&queue->changed, &queue->lock, queue->retry_at);
         } else {
-            Parcel *parcel = courier->current = g_queue_pop_head(&courier->waiting);
+            Upload *upload = queue->current = g_queue_pop_head(&queue->waiting);
             g_autoptr(GError) error = NULL;
-            g_mutex_unlock(&courier->lock);
-            deliver(courier, parcel, &error);
-            g_mutex_lock(&courier->lock);
-            courier->current = NULL;
-            settle(courier, parcel, error);
-            g_cond_broadcast(&courier->changed);
+            g_mutex_unlock(&queue->lock);
+            deliver(queue, upload, &error);
+            g_mutex_lock(&queue->lock);
+            queue->current = NULL;
+            settle(queue, upload, error);
+            g_cond_broadcast(&queue->changed);
         }
     }
-    g_mutex_unlock(&courier->lock);
+    g_mutex_unlock(&queue->lock);
     return NULL;
 }
 
-Courier *courier_new(void)
+UploadQueue *upload_queue_new(void)
 {
-    Courier *courier = g_new0(Courier, 1);
-    g_mutex_init(&courier->lock);
-    g_cond_init(&courier->changed);
-    courier->thread = g_thread_new("upload", work, courier);
-    return courier;
+    UploadQueue *queue = g_new0(UploadQueue, 1);
+    g_mutex_init(&queue->lock);
+    g_cond_init(&queue->changed);
+    queue->thread = g_thread_new("upload", work, queue);
+    return queue;
 }
 
-void courier_free(Courier *courier)
+void upload_queue_free(UploadQueue *queue)
 {
-    g_mutex_lock(&courier->lock);
-    courier->is_over = courier->has_given_up = true;
-    g_cond_broadcast(&courier->changed);
-    g_mutex_unlock(&courier->lock);
-    g_thread_join(courier->thread);
-    g_queue_clear_full(&courier->waiting, (GDestroyNotify)parcel_free);
-    g_queue_clear_full(&courier->back, (GDestroyNotify)parcel_free);
-    g_mutex_clear(&courier->lock);
-    g_cond_clear(&courier->changed);
-    g_free(courier->last_failure);
-    g_free(courier);
+    g_mutex_lock(&queue->lock);
+    queue->is_over = queue->has_given_up = true;
+    g_cond_broadcast(&queue->changed);
+    g_mutex_unlock(&queue->lock);
+    g_thread_join(queue->thread);
+    g_queue_clear_full(&queue->waiting, (GDestroyNotify)upload_free);
+    g_queue_clear_full(&queue->finished, (GDestroyNotify)upload_free);
+    g_mutex_clear(&queue->lock);
+    g_cond_clear(&queue->changed);
+    g_free(queue->last_failure);
+    g_free(queue);
 }
 
-void courier_drop_snapshot(Courier *courier)
+void upload_queue_drop_snapshot(UploadQueue *queue)
 {
-    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&courier->lock);
-    if (courier->snapshot && g_queue_remove(&courier->waiting, courier->snapshot))
-        parcel_free(courier->snapshot);
-    courier->snapshot = NULL;
+    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&queue->lock);
+    if (queue->snapshot && g_queue_remove(&queue->waiting, queue->snapshot))
+        upload_free(queue->snapshot);
+    queue->snapshot = NULL;
 }
 
-void courier_send(Courier *courier, Parcel given)
+void upload_queue_send(UploadQueue *queue, Upload given)
 {
-    Parcel *parcel = g_memdup2(&given, sizeof given);
-    parcel->fd = -1;
-    if (parcel->is_snapshot) {
-        courier_drop_snapshot(courier);
-        open_payload(parcel->path, &parcel->fd, &parcel->length, NULL); /* delivery will tell */
+    Upload *upload = g_memdup2(&given, sizeof given);
+    upload->fd = -1;
+    if (upload->is_snapshot) {
+        upload_queue_drop_snapshot(queue);
+        open_payload(upload->path, &upload->fd, &upload->length, NULL); /* delivery will tell */
     }
-    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&courier->lock);
-    if (parcel->is_snapshot)
-        courier->snapshot = parcel;
-    g_queue_push_tail(&courier->waiting, parcel);
-    g_cond_broadcast(&courier->changed);
+    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&queue->lock);
+    if (upload->is_snapshot)
+        queue->snapshot = upload;
+    g_queue_push_tail(&queue->waiting, upload);
+    g_cond_broadcast(&queue->changed);
 }
 
-Parcel *courier_take(Courier *courier)
+Upload *upload_queue_take(UploadQueue *queue)
 {
-    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&courier->lock);
-    return g_queue_pop_head(&courier->back);
+    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&queue->lock);
+    return g_queue_pop_head(&queue->finished);
 }
 
-char *courier_take_trouble(Courier *courier)
+char *upload_queue_take_trouble(UploadQueue *queue)
 {
-    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&courier->lock);
-    char *trouble = courier->has_trouble ? g_strdup(courier->last_failure) : NULL;
-    courier->has_trouble = false;
+    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&queue->lock);
+    char *trouble = queue->has_trouble ? g_strdup(queue->last_failure) : NULL;
+    queue->has_trouble = false;
     return trouble;
 }
 
-void courier_flush(Courier *courier, int64_t deadline)
+void upload_queue_flush(UploadQueue *queue, int64_t deadline)
 {
-    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&courier->lock);
-    courier->is_flushing = true;
-    courier->failures = 0;
-    courier->retry_at = 0;
-    g_cond_broadcast(&courier->changed);
-    while (courier->current || (courier->waiting.length && !courier->has_given_up)) {
+    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&queue->lock);
+    queue->is_flushing = true;
+    queue->failures = 0;
+    queue->retry_at = 0;
+    g_cond_broadcast(&queue->changed);
+    while (queue->current || (queue->waiting.length && !queue->has_given_up)) {
         int64_t now = g_get_monotonic_time();
         if (signals_caught())
             deadline = MIN(deadline, now + GRACE_US);
-        courier->has_given_up |= now >= deadline;
-        g_cond_wait_until(&courier->changed, &courier->lock, now + POLL_US);
+        queue->has_given_up |= now >= deadline;
+        g_cond_wait_until(&queue->changed, &queue->lock, now + POLL_US);
     }
-    for (Parcel *parcel; (parcel = g_queue_pop_head(&courier->waiting));)
-        bring_back(courier, parcel,
-                   courier->last_failure ? courier->last_failure : "there was no time left");
-    courier->has_given_up = false;
+    for (Upload *upload; (upload = g_queue_pop_head(&queue->waiting));)
+        finish(queue, upload, queue->last_failure ? queue->last_failure : "there was no time left");
+    queue->has_given_up = false;
 }

@@ -1,4 +1,4 @@
-/* Uploads parcels on a thread of its own, and tries again, ever more slowly, while the service
+/* Uploads files on a thread of its own, and tries again, ever more slowly, while the service
  * fails. The calls below are for one other thread. */
 #pragma once
 #include "src/base/json.h"
@@ -6,38 +6,38 @@
 typedef struct {
     char *path; /* a file, or a folder to pack as .tar.gz */
     char *name; /* on the server */
-    /* A file that grows: only as much as it held when it was sent goes, and a later parcel of
+    /* A file that grows: only as much as it held when it was sent goes, and a later upload of
      * this kind replaces one that still waits. */
     bool is_snapshot;
     json_t *note; /* the sender's; may be NULL */
-    /* Once it is back, one of these is set. */
+    /* Once it has finished, one of these is set. */
     char *url;
     char *failure;
     /* Private. */
     int fd;
     uint64_t length;
-} Parcel;
+} Upload;
 
-void parcel_free(Parcel *parcel);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parcel, parcel_free)
+void upload_free(Upload *upload);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Upload, upload_free)
 
-typedef struct Courier Courier;
+typedef struct UploadQueue UploadQueue;
 
-Courier *courier_new(void);
-void courier_free(Courier *courier);
+UploadQueue *upload_queue_new(void);
+void upload_queue_free(UploadQueue *queue);
 
-/* Takes what the parcel holds. */
-void courier_send(Courier *courier, Parcel given);
+/* Takes what the upload holds. */
+void upload_queue_send(UploadQueue *queue, Upload given);
 
-/* A parcel that has arrived, or has failed for good; NULL if there is none now. */
-Parcel *courier_take(Courier *courier);
+/* An upload that has arrived, or has failed for good; NULL if there is none now. */
+Upload *upload_queue_take(UploadQueue *queue);
 
-/* Why parcels are waiting, once for each spell of failures; else NULL. */
-char *courier_take_trouble(Courier *courier);
+/* Why uploads are waiting, once for each spell of failures; else NULL. */
+char *upload_queue_take_trouble(UploadQueue *queue);
 
-/* Brings every parcel back. It stops waiting once the service has failed three times in a row or
+/* Finishes every upload. It stops waiting once the service has failed three times in a row or
  * gone silent, at the deadline (monotonic), and soon after an interruption. */
-void courier_flush(Courier *courier, int64_t deadline);
+void upload_queue_flush(UploadQueue *queue, int64_t deadline);
 
 /* Forgets the snapshot that waits or is under way. */
-void courier_drop_snapshot(Courier *courier);
+void upload_queue_drop_snapshot(UploadQueue *queue);

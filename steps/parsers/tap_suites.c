@@ -12,13 +12,13 @@ typedef struct {
     bool has_failure; /* in any case below */
     bool bailed_out;
     guint64 planned, seen, highest, number_sum;
-} Suite;
+} TapSuite;
 
 struct TapSuites {
     Findings *findings;
     bool is_kernel;
-    Suite stack[RESULT_DEPTH_LIMIT + 1]; /* the first is the document */
-    Suite *top;
+    TapSuite stack[RESULT_DEPTH_LIMIT + 1]; /* the first is the document */
+    TapSuite *top;
     GString *next;    /* the name of what runs next in the top suite, if known */
     bool has_heading; /* `next` was announced, not guessed */
     bool is_ignoring; /* after a bail-out */
@@ -33,7 +33,7 @@ static void forget_next(TapSuites *suites)
 static void start_document(TapSuites *suites)
 {
     suites->top = suites->stack;
-    *suites->top = (Suite){ .entry = suites->findings->root, .is_named = true };
+    *suites->top = (TapSuite){ .entry = suites->findings->root, .is_named = true };
     forget_next(suites);
 }
 
@@ -54,7 +54,7 @@ void tap_suites_free(TapSuites *suites)
 }
 
 /* A case with no name goes by its number. */
-static Entry *case_in(TapSuites *suites, const Suite *suite, Slice name, guint64 number)
+static Entry *case_in(TapSuites *suites, const TapSuite *suite, Slice name, guint64 number)
 {
     char numbered[24];
     if (slice_is_empty(name)) {
@@ -68,7 +68,7 @@ static Entry *case_in(TapSuites *suites, const Suite *suite, Slice name, guint64
     return findings_entry(suites->findings, suite->entry, name);
 }
 
-static void name_suite(TapSuites *suites, Suite *suite, Entry *entry)
+static void name_suite(TapSuites *suites, TapSuite *suite, Entry *entry)
 {
     if (suite->is_named)
         return;
@@ -83,21 +83,21 @@ static void open_suite(TapSuites *suites, size_t indent)
         findings_gap(suites->findings, "suites nest more than %d deep", RESULT_DEPTH_LIMIT);
         return;
     }
-    Suite *parent = suites->top++;
+    TapSuite *parent = suites->top++;
     bool is_named = suites->has_heading && suites->next->len;
     Entry *entry = is_named ? case_in(suites, parent, slice_of_string(suites->next), 0)
                             : findings_draft(suites->findings);
-    *suites->top = (Suite){ .indent = indent, .entry = entry, .is_named = is_named };
+    *suites->top = (TapSuite){ .indent = indent, .entry = entry, .is_named = is_named };
     forget_next(suites);
 }
 
-static bool awaits_results(const Suite *suite)
+static bool awaits_results(const TapSuite *suite)
 {
     return suite->has_plan && !suite->plan_came_last && !suite->bailed_out &&
            MAX(suite->seen, suite->highest) < suite->planned;
 }
 
-static void check_plan(TapSuites *suites, const Suite *suite)
+static void check_plan(TapSuites *suites, const TapSuite *suite)
 {
     Findings *findings = suites->findings;
     /* Many kselftests run more than they plan, and the kernel's own tools accept that. */
@@ -118,7 +118,7 @@ static void check_plan(TapSuites *suites, const Suite *suite)
                      suite->highest, suite->seen);
 }
 
-static void blame(Suite *suite, Entry *entry, Outcome outcome, Slice cause)
+static void blame(TapSuite *suite, Entry *entry, Outcome outcome, Slice cause)
 {
     entry_count(entry, outcome);
     entry_explain(entry, cause);
@@ -127,7 +127,7 @@ static void blame(Suite *suite, Entry *entry, Outcome outcome, Slice cause)
 
 static void fail_running_case(TapSuites *suites, Slice cause)
 {
-    Suite *suite = suites->top;
+    TapSuite *suite = suites->top;
     guint64 number = MAX(suite->seen, suite->highest) + 1;
     if (!suites->next->len && !suite->seen)
         g_string_assign(suites->next, UNNAMED_FIRST);
@@ -143,7 +143,7 @@ static void fail_running_case(TapSuites *suites, Slice cause)
 /* Whether the top suite only holds its parent's lines, indented too far. */
 static bool is_misindented(const TapSuites *suites)
 {
-    const Suite *suite = suites->top, *parent = suite - 1;
+    const TapSuite *suite = suites->top, *parent = suite - 1;
     bool parent_is_blank = !parent->has_plan && !parent->has_version;
     bool fits_parent = !suite->has_plan && !suite->has_version && parent->has_plan &&
                        suite->seen == parent->planned && suites->is_kernel;
@@ -153,7 +153,7 @@ static bool is_misindented(const TapSuites *suites)
 
 static void fold_into_parent(TapSuites *suites)
 {
-    Suite suite = *suites->top--, *parent = suites->top;
+    TapSuite suite = *suites->top--, *parent = suites->top;
     if (!parent->has_plan && !suite.has_version)
         findings_gap(suites->findings, "all results are indented, as a subtest that never ended");
     findings_adopt(suites->findings, suite.entry, parent->entry);
@@ -175,7 +175,7 @@ static void abandon_suite(TapSuites *suites, Slice cause, bool is_explained)
         fail_running_case(suites, cause);
         is_explained = true;
     }
-    Suite *suite = suites->top--, *parent = suites->top;
+    TapSuite *suite = suites->top--, *parent = suites->top;
     name_suite(suites, suite,
                suite->is_named ? NULL : case_in(suites, parent, slice_of(""), parent->seen + 1));
     if (!is_explained)
@@ -186,7 +186,7 @@ static void abandon_suite(TapSuites *suites, Slice cause, bool is_explained)
 }
 
 /* Closes suites until `last` is the top. Only the innermost one was running. */
-static bool unwind(TapSuites *suites, const Suite *last, Slice cause, bool is_explained)
+static bool unwind(TapSuites *suites, const TapSuite *last, Slice cause, bool is_explained)
 {
     while (suites->top > last) {
         if (is_misindented(suites)) {
@@ -213,9 +213,9 @@ bool tap_suites_stop(TapSuites *suites, Slice cause)
 }
 
 /* The outermost suite indented further than this; past the top if there is none. */
-static Suite *first_deeper(TapSuites *suites, size_t indent)
+static TapSuite *first_deeper(TapSuites *suites, size_t indent)
 {
-    Suite *suite = suites->top + 1;
+    TapSuite *suite = suites->top + 1;
     while (suite - 1 > suites->stack && suite[-1].indent > indent)
         suite--;
     return suite;
@@ -233,11 +233,11 @@ static void enter(TapSuites *suites, size_t indent)
 }
 
 /* Takes the suite that this result closes off the stack. */
-static Suite close_suite(TapSuites *suites, const TapLine *line)
+static TapSuite close_suite(TapSuites *suites, const TapLine *line)
 {
     bool is_explained =
         unwind(suites, first_deeper(suites, line->indent), slice_of(unfinished), false);
-    Suite *suite = suites->top;
+    TapSuite *suite = suites->top;
     bool went_wrong = line->outcome == OUTCOME_FAILED || line->outcome == OUTCOME_ERROR;
     bool was_running = awaits_results(suite) || (suites->has_heading && !suite->bailed_out);
     /* With no case begun, the suite itself is what failed. */
@@ -254,12 +254,12 @@ static Suite close_suite(TapSuites *suites, const TapLine *line)
 
 static Entry *read_result(TapSuites *suites, const TapLine *line)
 {
-    Suite closed = { .is_named = true };
+    TapSuite closed = { .is_named = true };
     if (line->indent < suites->top->indent)
         closed = close_suite(suites, line);
     if (line->indent > suites->top->indent)
         open_suite(suites, line->indent);
-    Suite *suite = suites->top;
+    TapSuite *suite = suites->top;
     suite->seen++;
     guint64 number = line->number ? line->number : suite->seen;
     suite->highest = MAX(suite->highest, number);
@@ -293,7 +293,7 @@ static void read_heading(TapSuites *suites, const TapLine *line)
         slice_starts(line->text, "selftests: "))
         fail_running_case(suites, slice_of(unfinished));
     enter(suites, line->indent);
-    Suite *suite = suites->top;
+    TapSuite *suite = suites->top;
     if (suite->is_named || suite->has_results || suite->has_plan) {
         string_assign_slice(suites->next, line->text);
         suites->has_heading = true;
@@ -328,7 +328,7 @@ static void read_version(TapSuites *suites, const TapLine *line)
 static void read_plan(TapSuites *suites, const TapLine *line)
 {
     enter(suites, line->indent);
-    Suite *suite = suites->top;
+    TapSuite *suite = suites->top;
     suite->has_plan = true;
     suite->planned = line->number;
     suite->plan_came_last = suite->seen > 0;
@@ -337,7 +337,7 @@ static void read_plan(TapSuites *suites, const TapLine *line)
 /* Documents may follow one another with nothing between them. */
 static void split_documents(TapSuites *suites, const TapLine *line)
 {
-    Suite *suite = suites->top;
+    TapSuite *suite = suites->top;
     if (!suite->has_plan || line->indent != suite->indent)
         return;
     bool is_new = line->kind == TAP_RESULT ? suite->plan_came_last

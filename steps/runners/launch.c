@@ -18,27 +18,27 @@ typedef struct {
     GTimer *since_poll;
     double quiet; /* seconds since the last event */
     bool is_stuck, was_slow;
-} Watch;
+} LaunchWatch;
 
 static bool read_event(const char *bytes, size_t length, void *context, GError **error)
 {
     (void)error;
     g_autofree char *line = g_strndup(bytes, length);
-    shim_read_event(((Watch *)context)->transcript, line);
+    shim_read_event(((LaunchWatch *)context)->transcript, line);
     return true;
 }
 
 static bool read_output(const char *bytes, size_t length, void *context, GError **error)
 {
     (void)error;
-    const Watch *watch = context;
+    const LaunchWatch *watch = context;
     g_autofree char *line = g_utf8_make_valid(bytes, (gssize)length);
     watch->launch->suite->runner->read_line(watch->transcript, line);
     return true;
 }
 
 /* What a runner says while it is being ended is no result. */
-static void read_events(Watch *watch)
+static void read_events(LaunchWatch *watch)
 {
     char bytes[1 << 16];
     ssize_t length;
@@ -48,7 +48,7 @@ static void read_events(Watch *watch)
 
 static void on_output(const char *bytes, size_t length, void *context)
 {
-    Watch *watch = context;
+    LaunchWatch *watch = context;
     const Launch *launch = watch->launch;
     spool_append(launch->output, bytes, length);
     if (launch->echo)
@@ -61,7 +61,7 @@ static void on_output(const char *bytes, size_t length, void *context)
 
 static bool is_stuck(void *context)
 {
-    Watch *watch = context;
+    LaunchWatch *watch = context;
     const Launch *launch = watch->launch;
     read_events(watch);
     /* A long gap between polls means that we were suspended, and the test with us. */
@@ -115,7 +115,7 @@ Transcript *order_launch(const Launch *launch, ProcessResult *result, GError **e
         return NULL;
     g_autoptr(Transcript) transcript = transcript_new();
     g_autoptr(GTimer) timer = g_timer_new();
-    Watch watch = { launch, transcript, events_fd, .since_poll = timer };
+    LaunchWatch watch = { launch, transcript, events_fd, .since_poll = timer };
     watch.events = lines_start(LINE_LIMIT, read_event, &watch);
     watch.output = lines_start(LINE_LIMIT, read_output, &watch);
     Process process = {

@@ -48,11 +48,11 @@ def test_two_hundred_kills_lose_nothing(bisector, monkeypatch):
 
     stored = stored_ids("r.xz")
     assert len(stored) == len(set(stored)) == count + 3
-    # An iteration has surely finished if the same sitting began another.
-    sittings = {}
+    # An iteration has surely finished if the same session began another.
+    sessions = {}
     for iteration in lines("began"):
-        sittings.setdefault(iteration.split("-")[0], []).append(iteration)
-    assert {name for names in sittings.values() for name in names[:-1]} <= set(stored)
+        sessions.setdefault(iteration.split("-")[0], []).append(iteration)
+    assert {name for names in sessions.values() for name in names[:-1]} <= set(stored)
     assert set(stored) <= set(lines("began"))
     assert kills_in_recovery > 0
 

@@ -68,12 +68,12 @@ static const char *find_property(const char *name, GError **error)
 /* One run that does not answer must not keep the request from the others. */
 static void ask_all(int folder, const json_t *request, json_t *runs, GError **error)
 {
-    g_autoptr(GPtrArray) names = switchboard_runs(folder);
+    g_autoptr(GPtrArray) names = run_socket_list(folder);
     for (size_t i = 0; i < names->len; i++)
         json_array_append_new(
-            runs, switchboard_ask(folder, names->pdata[i], request, *error ? NULL : error));
+            runs, run_socket_ask(folder, names->pdata[i], request, *error ? NULL : error));
     if (json_object_size(json_object_get(request, "notif")))
-        switchboard_post(folder, SWITCHBOARD_SERVER, request);
+        run_socket_post(folder, SERVER_SOCKET, request);
     if (!names->len)
         console_notice("you have no run on this machine.");
 }
@@ -86,13 +86,13 @@ static void ask(const char *whom, const json_t *request, json_t *runs, GError **
         error_set(error, "'%s' is neither a process id nor `all`", whom);
         return;
     }
-    int folder = switchboard_open(error);
+    int folder = run_socket_folder(error);
     if (folder < 0)
         return;
     if (is_all)
         ask_all(folder, request, runs, error);
     else
-        json_array_append_new(runs, switchboard_ask(folder, whom, request, error));
+        json_array_append_new(runs, run_socket_ask(folder, whom, request, error));
     close(folder);
 }
 

@@ -4,7 +4,7 @@
 
 /* Low on purpose: a sound board taken for odd costs a few runs, and the reverse a wrong verdict. */
 #define ODD_BAYES_FACTOR 4.0
-/* The prior of no change here. A bad board and no change is the story to beat. */
+/* The prior of no change here. A bad board and no change is the hypothesis to beat. */
 #define STEADY_PRIOR 0.5
 #define MOST_SUSPECTS 12
 

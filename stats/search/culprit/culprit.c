@@ -11,7 +11,7 @@ struct Culprit {
     CulpritVerdict verdict;
     bool is_judged; /* the belief and the verdict are up to date */
     CulpritPlanner planner;
-    CulpritSeat *busy; /* by worker */
+    CulpritWorker *busy; /* by worker */
     size_t n_busy;
     uint64_t runs;
 };
@@ -31,9 +31,9 @@ Culprit *culprit_new(const CulpritGraph *graph, const CulpritOptions *options)
     search->options = *options;
     search->history = culprit_history_new(graph);
     search->evidence = culprit_evidence_new(search->history);
-    search->busy = g_new(CulpritSeat, options->n_workers);
+    search->busy = g_new(CulpritWorker, options->n_workers);
     for (size_t worker = 0; worker < options->n_workers; worker++)
-        search->busy[worker] = (CulpritSeat){ 0, CULPRIT_NONE };
+        search->busy[worker] = (CulpritWorker){ 0, CULPRIT_NONE };
     search->planner = (CulpritPlanner){ .belief = &search->belief,
                                         .options = &search->options,
                                         .busy = search->busy };
@@ -100,7 +100,7 @@ static size_t choose(Culprit *search, const CulpritTrial *trial)
     size_t position =
         trial->commit == CULPRIT_NONE ? CULPRIT_NONE : position_of(search, trial->commit);
     return culprit_plan(&search->planner, &search->verdict,
-                        (CulpritSeat){ trial->board, position });
+                        (CulpritWorker){ trial->board, position });
 }
 
 CulpritNext culprit_next(Culprit *search, CulpritTrial *trial)
@@ -109,7 +109,7 @@ CulpritNext culprit_next(Culprit *search, CulpritTrial *trial)
     size_t position = choose(search, trial);
     if (position == CULPRIT_NONE)
         return search->n_busy ? CULPRIT_NEXT_WAIT : CULPRIT_NEXT_DONE;
-    search->busy[trial->worker] = (CulpritSeat){ trial->board, position };
+    search->busy[trial->worker] = (CulpritWorker){ trial->board, position };
     search->n_busy++;
     trial->commit = search->history->commit[position];
     return CULPRIT_NEXT_RUN;

@@ -16,28 +16,28 @@
 typedef struct {
     double chance[BINS];
     double entropy;
-} Results;
+} BatchChances;
 
 typedef struct {
     const CulpritShare *share; /* for its rates */
     double mass;
-} Story;
+} Hypothesis;
 
-/* Results weighted by mass: of all stories at a commit before every candidate, and what each story
- * adds to that at a commit after it. */
+/* Chances weighted by mass: of all hypotheses at a commit before every candidate, and what each
+ * hypothesis adds to that at a commit after it. */
 typedef struct {
-    Results before_all;
-    Results *shift; /* by story; NULL until needed */
+    BatchChances before_all;
+    BatchChances *shift; /* by hypothesis; NULL until needed */
 } Prediction;
 
 struct CulpritForecast {
     const CulpritBelief *belief;
-    Story *stories;
-    size_t n_stories;
-    size_t *story_of; /* by group; CULPRIT_NONE for minor ones */
+    Hypothesis *hypotheses;
+    size_t n_hypotheses;
+    size_t *hypothesis_of; /* by group; CULPRIT_NONE for minor ones */
     double steady_mass;
     CulpritSpread steady_rate;
-    CulpritShare *own_rates; /* by story, for an odd board */
+    CulpritShare *own_rates; /* by hypothesis, for an odd board */
     double rate_worth;
     Prediction predictions[CULPRIT_BATCHES];
     GPtrArray *cuts;
@@ -58,7 +58,7 @@ static double entropy_of(const double *chance, int bins)
     return entropy;
 }
 
-static void fill_results(Results *results, int batch, double rate)
+static void fill_results(BatchChances *results, int batch, double rate)
 {
     unsigned runs = 1U << batch;
     for (unsigned failed = 0; failed <= runs; failed++) {
@@ -70,9 +70,9 @@ static void fill_results(Results *results, int batch, double rate)
 }
 
 /* The results of BATCH at each rate of the grid. */
-static const Results *results_by_rate(int batch)
+static const BatchChances *results_by_rate(int batch)
 {
-    static Results table[CULPRIT_BATCHES][CULPRIT_GRID];
+    static BatchChances table[CULPRIT_BATCHES][CULPRIT_GRID];
     static gsize filled[CULPRIT_BATCHES];
     if (g_once_init_enter(&filled[batch])) {
         for (int point = 0; point < CULPRIT_GRID; point++)
@@ -82,8 +82,8 @@ static const Results *results_by_rate(int batch)
     return table[batch];
 }
 
-static inline void add_results(Results *restrict sum, const Results *restrict more, double factor,
-                               int bins)
+static inline void add_results(BatchChances *restrict sum, const BatchChances *restrict more,
+                               double factor, int bins)
 {
     for (int chunk = 0; chunk < bins; chunk += CHUNK)
         for (int bin = 0; bin < CHUNK; bin++)
@@ -91,18 +91,19 @@ static inline void add_results(Results *restrict sum, const Results *restrict mo
     sum->entropy += factor * more->entropy;
 }
 
-static Results predict_at(const CulpritForecast *forecast, const CulpritSpread *rate, int batch)
+static BatchChances predict_at(const CulpritForecast *forecast, const CulpritSpread *rate,
+                               int batch)
 {
-    const Results *by_rate = results_by_rate(batch);
+    const BatchChances *by_rate = results_by_rate(batch);
     int bins = bins_used(batch);
-    Results results = { 0 };
+    BatchChances results = { 0 };
     for (int point = rate->first; point <= rate->last; point++)
         if (rate->mass[point] > 1e-4)
             add_results(&results, &by_rate[point], rate->mass[point], bins);
     double total = 0;
     for (int bin = 0; bin < bins; bin++)
         total += results.chance[bin];
-    Results scaled = { 0 };
+    BatchChances scaled = { 0 };
     add_results(&scaled, &results, 1 / total, bins);
     scaled.entropy +=
         (1 - forecast->rate_worth) * (entropy_of(scaled.chance, bins) - scaled.entropy);
@@ -115,17 +116,17 @@ static const Prediction *predict(CulpritForecast *forecast, int batch)
     if (prediction->shift)
         return prediction;
     int bins = bins_used(batch);
-    Results steady = predict_at(forecast, &forecast->steady_rate, batch);
+    BatchChances steady = predict_at(forecast, &forecast->steady_rate, batch);
     add_results(&prediction->before_all, &steady, forecast->steady_mass, bins);
-    prediction->shift = g_new0(Results, forecast->n_stories);
-    for (size_t i = 0; i < forecast->n_stories; i++) {
-        Story story = forecast->stories[i];
+    prediction->shift = g_new0(BatchChances, forecast->n_hypotheses);
+    for (size_t i = 0; i < forecast->n_hypotheses; i++) {
+        Hypothesis hypothesis = forecast->hypotheses[i];
 
-        Results before = predict_at(forecast, &story.share->before_rate, batch);
-        Results after = predict_at(forecast, &story.share->after_rate, batch);
-        add_results(&prediction->before_all, &before, story.mass, bins);
-        add_results(&prediction->shift[i], &after, story.mass, bins);
-        add_results(&prediction->shift[i], &before, -story.mass, bins);
+        BatchChances before = predict_at(forecast, &hypothesis.share->before_rate, batch);
+        BatchChances after = predict_at(forecast, &hypothesis.share->after_rate, batch);
+        add_results(&prediction->before_all, &before, hypothesis.mass, bins);
+        add_results(&prediction->shift[i], &after, hypothesis.mass, bins);
+        add_results(&prediction->shift[i], &before, -hypothesis.mass, bins);
     }
     return prediction;
 }
@@ -144,15 +145,15 @@ static void fit_own_rates(CulpritForecast *forecast, size_t board)
 {
     const CulpritEvidence *evidence = forecast->belief->evidence;
     culprit_fit_steady(evidence->by_board[board], &forecast->steady_rate);
-    forecast->own_rates = g_new(CulpritShare, forecast->n_stories);
+    forecast->own_rates = g_new(CulpritShare, forecast->n_hypotheses);
     for (size_t i = 0; i < evidence->groups->len; i++) {
-        size_t story = forecast->story_of[i];
-        if (story == CULPRIT_NONE)
+        size_t hypothesis = forecast->hypothesis_of[i];
+        if (hypothesis == CULPRIT_NONE)
             continue;
         const CulpritGroup *group = culprit_group(evidence, i);
-        forecast->own_rates[story].after = group->after[board];
-        culprit_fit_share(&forecast->own_rates[story], group, evidence->by_board[board]);
-        forecast->stories[story].share = &forecast->own_rates[story];
+        forecast->own_rates[hypothesis].after = group->after[board];
+        culprit_fit_share(&forecast->own_rates[hypothesis], group, evidence->by_board[board]);
+        forecast->hypotheses[hypothesis].share = &forecast->own_rates[hypothesis];
     }
 }
 
@@ -163,21 +164,22 @@ CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board,
     forecast->belief = belief;
     forecast->rate_worth = rate_worth;
     forecast->cuts = g_ptr_array_new_full(32, g_free);
-    forecast->stories = g_new(Story, n_groups);
-    forecast->story_of = g_new(size_t, n_groups);
+    forecast->hypotheses = g_new(Hypothesis, n_groups);
+    forecast->hypothesis_of = g_new(size_t, n_groups);
     forecast->steady_mass = 1 / (1 + exp(belief->log_change) * (1 - STEADY_PRIOR) / STEADY_PRIOR);
 
     double least = least_mass_that_matters(belief), total = 0;
     for (size_t i = 0; i < n_groups; i++) {
-        forecast->story_of[i] = belief->shares[i].mass > least ? forecast->n_stories : CULPRIT_NONE;
-        if (forecast->story_of[i] == CULPRIT_NONE)
+        forecast->hypothesis_of[i] =
+            belief->shares[i].mass > least ? forecast->n_hypotheses : CULPRIT_NONE;
+        if (forecast->hypothesis_of[i] == CULPRIT_NONE)
             continue;
-        forecast->stories[forecast->n_stories++] =
-            (Story){ &belief->shares[i], belief->shares[i].mass };
+        forecast->hypotheses[forecast->n_hypotheses++] =
+            (Hypothesis){ &belief->shares[i], belief->shares[i].mass };
         total += belief->shares[i].mass;
     }
-    for (size_t i = 0; i < forecast->n_stories; i++)
-        forecast->stories[i].mass *= (1 - forecast->steady_mass) / total;
+    for (size_t i = 0; i < forecast->n_hypotheses; i++)
+        forecast->hypotheses[i].mass *= (1 - forecast->steady_mass) / total;
     forecast->steady_rate = belief->steady_rate;
     if (belief->is_odd[board])
         fit_own_rates(forecast, board);
@@ -190,8 +192,8 @@ void culprit_forecast_free(CulpritForecast *forecast)
         g_free(forecast->predictions[batch].shift);
     g_ptr_array_unref(forecast->cuts);
     g_free(forecast->own_rates);
-    g_free(forecast->stories);
-    g_free(forecast->story_of);
+    g_free(forecast->hypotheses);
+    g_free(forecast->hypothesis_of);
     g_free(forecast);
 }
 
@@ -200,18 +202,19 @@ const double *culprit_forecast_cut(CulpritForecast *forecast, size_t position)
     const CulpritEvidence *evidence = forecast->belief->evidence;
     const GArray *ranges = culprit_ancestors(evidence->history, position);
     const CulpritRange *range = &g_array_index(ranges, CulpritRange, 0), *end = range + ranges->len;
-    double *cut = g_new0(double, forecast->n_stories);
+    double *cut = g_new0(double, forecast->n_hypotheses);
     for (size_t i = 0; i < evidence->segments->len && range < end; i++) {
         CulpritSegment segment = g_array_index(evidence->segments, CulpritSegment, i);
-        size_t story = forecast->story_of[segment.group];
-        if (story == CULPRIT_NONE)
+        size_t hypothesis = forecast->hypothesis_of[segment.group];
+        if (hypothesis == CULPRIT_NONE)
             continue;
         while (range < end && range->end <= segment.start)
             range++;
         for (const CulpritRange *met = range; met < end && met->start < segment.end; met++)
-            cut[story] += culprit_weight_between(evidence->history, MAX(met->start, segment.start),
-                                                 MIN(met->end, segment.end)) /
-                          culprit_group(evidence, segment.group)->weight;
+            cut[hypothesis] +=
+                culprit_weight_between(evidence->history, MAX(met->start, segment.start),
+                                       MIN(met->end, segment.end)) /
+                culprit_group(evidence, segment.group)->weight;
     }
     g_ptr_array_add(forecast->cuts, cut);
     return cut;
@@ -221,8 +224,8 @@ double culprit_gain(CulpritForecast *forecast, const double *cut, int batch)
 {
     const Prediction *prediction = predict(forecast, batch);
     int bins = bins_used(batch);
-    Results results = prediction->before_all;
-    for (size_t i = 0; i < forecast->n_stories; i++)
+    BatchChances results = prediction->before_all;
+    for (size_t i = 0; i < forecast->n_hypotheses; i++)
         if (cut[i] > 0)
             add_results(&results, &prediction->shift[i], cut[i], bins);
     return MAX(entropy_of(results.chance, bins) - results.entropy, 0);
@@ -231,16 +234,16 @@ double culprit_gain(CulpritForecast *forecast, const double *cut, int batch)
 double culprit_cut_mass(const CulpritForecast *forecast, const double *cut)
 {
     double mass = 0;
-    for (size_t i = 0; i < forecast->n_stories; i++)
-        mass += forecast->stories[i].mass * cut[i];
+    for (size_t i = 0; i < forecast->n_hypotheses; i++)
+        mass += forecast->hypotheses[i].mass * cut[i];
     return mass / (1 - forecast->steady_mass);
 }
 
 double culprit_overlap(const CulpritForecast *forecast, const double *cut, const double *other)
 {
     double one = 0, another = 0, both = 0;
-    for (size_t i = 0; i < forecast->n_stories; i++) {
-        double mass = forecast->stories[i].mass;
+    for (size_t i = 0; i < forecast->n_hypotheses; i++) {
+        double mass = forecast->hypotheses[i].mass;
         one += mass * cut[i];
         another += mass * other[i];
         both += mass * MIN(cut[i], other[i]);

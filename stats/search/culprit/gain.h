@@ -5,7 +5,7 @@
 /* Batch b has 2^b runs. */
 #define CULPRIT_BATCHES 10
 
-/* The stories that still matter: the likely groups, and no change at all. */
+/* The hypotheses that still matter: the likely groups, and no change at all. */
 typedef struct CulpritForecast CulpritForecast;
 
 /* BELIEF must not change while the forecast lives. RATE_WORTH, from 0 to 1, is what learning the
@@ -14,7 +14,7 @@ CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board,
 void culprit_forecast_free(CulpritForecast *forecast);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CulpritForecast, culprit_forecast_free)
 
-/* For each story, the chance that POSITION has the culprit. The forecast owns the result. */
+/* For each hypothesis, the chance that POSITION has the culprit. The forecast owns the result. */
 const double *culprit_forecast_cut(CulpritForecast *forecast, size_t position);
 
 /* The mutual information, in nats, between the culprit and a BATCH at the commit of CUT. */

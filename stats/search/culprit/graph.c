@@ -21,9 +21,9 @@ typedef struct {
     size_t *stack;
     size_t *parents_seen; /* by commit */
     size_t numbered;
-} Walk;
+} AncestorWalk;
 
-static void number_ancestors(CulpritHistory *history, const CulpritGraph *graph, Walk *walk,
+static void number_ancestors(CulpritHistory *history, const CulpritGraph *graph, AncestorWalk *walk,
                              size_t tip)
 {
     size_t depth = 0;
@@ -48,7 +48,7 @@ static void number_commits(CulpritHistory *history, const CulpritGraph *graph)
 {
     g_autofree size_t *stack = g_new(size_t, history->n);
     g_autofree size_t *parents_seen = g_new0(size_t, history->n);
-    Walk walk = { stack, parents_seen, 0 };
+    AncestorWalk walk = { stack, parents_seen, 0 };
     history->commit = g_new0(size_t, history->n);
     history->position = g_new(size_t, history->n);
     memset(history->position, 0xff, history->n * sizeof(size_t));

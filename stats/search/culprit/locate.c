@@ -28,7 +28,7 @@
 
 /* No other batch size betters the last best one by more than this. */
 #define BATCH_SLACK 1.3
-/* Nats a run. Below this, no commit that can be run tells the remaining stories apart. */
+/* Nats a run. Below this, no commit that can be run tells the remaining hypotheses apart. */
 #define NOTHING_TO_LEARN 1e-10
 
 typedef struct {
@@ -37,36 +37,37 @@ typedef struct {
     double testable;
     double crowd;  /* other workers on the same question */
     double appeal; /* a factor on the worth of moving there */
-} Option;
+} ProbeOption;
 
 typedef struct {
     CulpritForecast *forecast;
     double switch_cost;
     double at_stake; /* 0 to 1: scales the favours, which all serve to save switches */
-    Option options[CULPRIT_MOST_PROBES];
+    ProbeOption options[CULPRIT_MOST_PROBES];
     size_t count;
-} Choice;
+} ProbeOptions;
 
 typedef struct {
     size_t position;
     double worth; /* nats per unit of rig time */
 } Move;
 
-static void count_crowds(const CulpritPlanner *planner, Choice *choice)
+static void count_crowds(const CulpritPlanner *planner, ProbeOptions *choice)
 {
     for (size_t worker = 0; worker < planner->options->n_workers; worker++) {
         size_t position = planner->busy[worker].position;
         if (position == CULPRIT_NONE)
             continue;
         const double *cut = culprit_forecast_cut(choice->forecast, position);
-        for (Option *option = choice->options; option < choice->options + choice->count; option++)
+        for (ProbeOption *option = choice->options; option < choice->options + choice->count;
+             option++)
             option->crowd += option->position == position
                                  ? 1
                                  : culprit_overlap(choice->forecast, option->cut, cut);
     }
 }
 
-static double uncrowded(const Option *option)
+static double uncrowded(const ProbeOption *option)
 {
     return 1 / (1 + CROWDING * option->crowd);
 }
@@ -83,34 +84,35 @@ static double decisive_side(const CulpritBelief *belief)
     return (of_after - of_before) / (of_after + of_before + 1e-9);
 }
 
-/* The seat's own position, if it has one, comes first. */
-static void list_options(const CulpritPlanner *planner, CulpritSeat seat, Choice *choice)
+/* The idle's own position, if it has one, comes first. */
+static void list_options(const CulpritPlanner *planner, CulpritWorker idle, ProbeOptions *choice)
 {
     const CulpritEvidence *evidence = planner->belief->evidence;
     CulpritProbes probes = { 0 };
-    culprit_add_probe(&probes, evidence, seat.position);
+    culprit_add_probe(&probes, evidence, idle.position);
     culprit_list_probes(planner->belief, &probes);
     for (choice->count = 0; choice->count < probes.count; choice->count++) {
         size_t position = probes.position[choice->count];
         choice->options[choice->count] =
-            (Option){ .position = position,
-                      .cut = culprit_forecast_cut(choice->forecast, position),
-                      .testable = culprit_testable(evidence, position) };
+            (ProbeOption){ .position = position,
+                           .cut = culprit_forecast_cut(choice->forecast, position),
+                           .testable = culprit_testable(evidence, position) };
     }
     count_crowds(planner, choice);
 
     double decisive = decisive_side(planner->belief);
-    for (Option *option = choice->options; option < choice->options + choice->count; option++) {
+    for (ProbeOption *option = choice->options; option < choice->options + choice->count;
+         option++) {
         double lean = 2 * culprit_cut_mass(choice->forecast, option->cut) - 1;
         double favour = DECISIVE_FAVOUR * decisive * lean - EVEN_FAVOUR * lean * lean;
         option->appeal = uncrowded(option) * exp(choice->at_stake * favour);
     }
 }
 
-static Move best_move(const Choice *choice, int batch)
+static Move best_move(const ProbeOptions *choice, int batch)
 {
     Move best = { CULPRIT_NONE, -1 };
-    for (const Option *option = choice->options; option < choice->options + choice->count;
+    for (const ProbeOption *option = choice->options; option < choice->options + choice->count;
          option++) {
         double gain = option->testable * culprit_gain(choice->forecast, option->cut, batch);
         double cost = choice->switch_cost + 1 + option->testable * ((1 << batch) - 1);
@@ -121,7 +123,7 @@ static Move best_move(const Choice *choice, int batch)
 }
 
 /* Worth has one peak over batch sizes, so climb to it from MOVE, which is at *BATCH. */
-static Move climb_batches(const Choice *choice, Move move, int *batch)
+static Move climb_batches(const ProbeOptions *choice, Move move, int *batch)
 {
     int start = *batch;
     for (int step = 1; step >= -1 && *batch == start; step -= 2) {
@@ -144,9 +146,10 @@ static double chance_both_sides_are_noisy(const CulpritBelief *belief)
     return chance;
 }
 
-static double worth_of_staying(const CulpritPlanner *planner, const Choice *choice, double noisy)
+static double worth_of_staying(const CulpritPlanner *planner, const ProbeOptions *choice,
+                               double noisy)
 {
-    const Option *here = &choice->options[0];
+    const ProbeOption *here = &choice->options[0];
     double earliness = MIN(culprit_entropy(planner->belief) / EARLY_ENTROPY, 1);
     double per_run =
         MAX(culprit_gain(choice->forecast, here->cut, 0),
@@ -158,27 +161,27 @@ static double worth_of_staying(const CulpritPlanner *planner, const Choice *choi
     return uncrowded(here) * per_run * exp(choice->at_stake * favour);
 }
 
-size_t culprit_plan_location(CulpritPlanner *planner, CulpritSeat seat, double least_worth)
+size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle, double least_worth)
 {
     double noisy = chance_both_sides_are_noisy(planner->belief);
     /* With a price on information, the search is over and has no later runs to serve. */
     g_autoptr(CulpritForecast) forecast = culprit_forecast_new(
-        planner->belief, seat.board, least_worth > 0 ? 0 : RATE_WORTH + NOISY_RATE_WORTH * noisy);
+        planner->belief, idle.board, least_worth > 0 ? 0 : RATE_WORTH + NOISY_RATE_WORTH * noisy);
     double switch_cost = planner->options->switch_cost;
-    Choice choice = { .forecast = forecast,
-                      .switch_cost = switch_cost,
-                      .at_stake = switch_cost / (switch_cost + 1) };
-    list_options(planner, seat, &choice);
+    ProbeOptions choice = { .forecast = forecast,
+                            .switch_cost = switch_cost,
+                            .at_stake = switch_cost / (switch_cost + 1) };
+    list_options(planner, idle, &choice);
     if (choice.count == 0)
         return CULPRIT_NONE;
-    double stay = seat.position == CULPRIT_NONE ? -1 : worth_of_staying(planner, &choice, noisy);
+    double stay = idle.position == CULPRIT_NONE ? -1 : worth_of_staying(planner, &choice, noisy);
     Move move = best_move(&choice, planner->batch);
     /* Polish is not worth keeping the others waiting for a build. */
     if (least_worth > 0 && planner->options->n_workers > 1 && switch_cost >= 1)
-        return stay / planner->options->n_workers >= least_worth ? seat.position : CULPRIT_NONE;
+        return stay / planner->options->n_workers >= least_worth ? idle.position : CULPRIT_NONE;
     if (stay <= BATCH_SLACK * move.worth)
         move = climb_batches(&choice, move, &planner->batch);
     if (MAX(stay, move.worth) < MAX(least_worth, NOTHING_TO_LEARN / (switch_cost + 1)))
         return CULPRIT_NONE;
-    return stay >= move.worth ? seat.position : move.position;
+    return stay >= move.worth ? idle.position : move.position;
 }

@@ -10,13 +10,13 @@
 #define LONGEST_STAY 4096
 
 /* The runs that SEAT's board has at POSITION, or is about to have. */
-static double runs_in_hand(const CulpritPlanner *planner, CulpritSeat seat, size_t position)
+static double runs_in_hand(const CulpritPlanner *planner, CulpritWorker idle, size_t position)
 {
     const CulpritSite *site = planner->belief->evidence->site[position];
-    double runs = site ? counts_total(site->by_board[seat.board]) : 0;
+    double runs = site ? counts_total(site->by_board[idle.board]) : 0;
     for (size_t worker = 0; worker < planner->options->n_workers; worker++)
         runs +=
-            planner->busy[worker].position == position && planner->busy[worker].board == seat.board;
+            planner->busy[worker].position == position && planner->busy[worker].board == idle.board;
     return runs;
 }
 
@@ -30,38 +30,39 @@ size_t culprit_count_busy(const CulpritPlanner *planner, size_t position)
 
 /* Whether SEAT should go on with its commit before turning to OTHER. Blocks grow, so that switches
  * stay few, and every board does its own alternating, so that none weighs on one commit alone. */
-static bool is_mid_block(const CulpritPlanner *planner, CulpritSeat seat, size_t other)
+static bool is_mid_block(const CulpritPlanner *planner, CulpritWorker idle, size_t other)
 {
-    double there = runs_in_hand(planner, seat, other);
+    double there = runs_in_hand(planner, idle, other);
     double block = MAX(MIN(planner->options->switch_cost, LONGEST_FIRST_BLOCK), there / 2) + 1;
-    return runs_in_hand(planner, seat, seat.position) < there + block;
+    return runs_in_hand(planner, idle, idle.position) < there + block;
 }
 
-static size_t alternate(const CulpritPlanner *planner, CulpritSeat seat, size_t one, size_t another)
+static size_t alternate(const CulpritPlanner *planner, CulpritWorker idle, size_t one,
+                        size_t another)
 {
     if (one == CULPRIT_NONE || another == CULPRIT_NONE)
         return MIN(one, another);
-    if (seat.position == one || seat.position == another) {
-        size_t other = seat.position == one ? another : one;
-        return is_mid_block(planner, seat, other) ? seat.position : other;
+    if (idle.position == one || idle.position == another) {
+        size_t other = idle.position == one ? another : one;
+        return is_mid_block(planner, idle, other) ? idle.position : other;
     }
-    double lead = runs_in_hand(planner, seat, one) + culprit_count_busy(planner, one) -
-                  runs_in_hand(planner, seat, another) - culprit_count_busy(planner, another);
+    double lead = runs_in_hand(planner, idle, one) + culprit_count_busy(planner, one) -
+                  runs_in_hand(planner, idle, another) - culprit_count_busy(planner, another);
     return lead <= 0 ? one : another;
 }
 
 /* The best candidate's table: side 1 has the candidate. */
 typedef struct {
     double runs[2], rate[2];
-} Table;
+} SideRates;
 
 /* Sizes from BOARD, since only runs on one board are compared; rates from the pool. */
-static Table table_on(const CulpritBelief *belief, size_t board)
+static SideRates table_on(const CulpritBelief *belief, size_t board)
 {
     const CulpritEvidence *evidence = belief->evidence;
     Counts own = culprit_group(evidence, belief->best_group)->after[board];
     Counts after = belief->shares[belief->best_group].after;
-    return (Table){
+    return (SideRates){
         { counts_total(counts_minus(evidence->by_board[board], own)), counts_total(own) },
         { counts_rate(counts_minus(belief->pooled, after)), counts_rate(after) },
     };
@@ -74,7 +75,7 @@ int culprit_side_of(const CulpritBelief *belief, size_t position)
 }
 
 /* The log likelihood ratio that TABLE is expected to give against one rate. */
-static double table_evidence(Table table)
+static double table_evidence(SideRates table)
 {
     if (table.runs[0] == 0 || table.runs[1] == 0)
         return 0;
@@ -85,11 +86,11 @@ static double table_evidence(Table table)
 }
 
 /* The most evidence per unit of time, up to SHORTFALL, from running SIDE after paying SETUP. */
-static double worth_of_side(Table table, int side, double setup, double shortfall)
+static double worth_of_side(SideRates table, int side, double setup, double shortfall)
 {
     double best = 0, now = table_evidence(table), gain = 0;
     for (int more = 1; more <= LONGEST_STAY && gain < shortfall; more += 1 + more / 4) {
-        Table then = table;
+        SideRates then = table;
         then.runs[side] += more;
         gain = MIN(table_evidence(then) - now, shortfall);
         best = MAX(best, gain / (setup + more));
@@ -118,42 +119,42 @@ size_t culprit_commit_on(const CulpritBelief *belief, int side)
 }
 
 /* Any commit fills its side of the table, so the choice is only whether to cross over. */
-static size_t plan_significance(const CulpritPlanner *planner, CulpritSeat seat, double shortfall)
+static size_t plan_significance(const CulpritPlanner *planner, CulpritWorker idle, double shortfall)
 {
     const CulpritBelief *belief = planner->belief;
-    Table table = table_on(belief, seat.board);
+    SideRates table = table_on(belief, idle.board);
     int shorter = table.runs[1] <= table.runs[0];
-    if (seat.position == CULPRIT_NONE)
+    if (idle.position == CULPRIT_NONE)
         return culprit_commit_on(belief, shorter);
-    int side = culprit_side_of(belief, seat.position);
+    int side = culprit_side_of(belief, idle.position);
     double stay = worth_of_side(table, side, 0, shortfall);
     double cross = worth_of_side(table, !side, planner->options->switch_cost, shortfall);
-    return stay > cross || (stay == cross && side == shorter) ? seat.position
+    return stay > cross || (stay == cross && side == shorter) ? idle.position
                                                               : culprit_commit_on(belief, !side);
 }
 
 /* Runs the commits next to the candidate, whose own rates decide between one step and two. */
-static size_t plan_neighbours(const CulpritPlanner *planner, CulpritSeat seat)
+static size_t plan_neighbours(const CulpritPlanner *planner, CulpritWorker idle)
 {
     const CulpritBelief *belief = planner->belief;
-    CulpritFence fence = culprit_fence(belief, belief->top);
-    return alternate(planner, seat, fence.before, fence.after);
+    CulpritBounds bounds = culprit_bounds(belief, belief->top);
+    return alternate(planner, idle, bounds.before, bounds.after);
 }
 
 /* Keeps a worker from being pulled to and fro while the sign of a change is marginal. */
-static bool finishes_block(const CulpritPlanner *planner, CulpritSeat seat, size_t old_end,
+static bool finishes_block(const CulpritPlanner *planner, CulpritWorker idle, size_t old_end,
                            size_t new_end)
 {
-    return (seat.position == old_end || seat.position == new_end) &&
+    return (idle.position == old_end || idle.position == new_end) &&
            culprit_sign_of_change(planner->belief) < 1 &&
-           is_mid_block(planner, seat, seat.position == old_end ? new_end : old_end);
+           is_mid_block(planner, idle, idle.position == old_end ? new_end : old_end);
 }
 
-size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, CulpritSeat seat)
+size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, CulpritWorker idle)
 {
     const CulpritBelief *belief = planner->belief;
-    if (seat.position != CULPRIT_NONE && culprit_testable(belief->evidence, seat.position) == 0)
-        seat.position = CULPRIT_NONE;
+    if (idle.position != CULPRIT_NONE && culprit_testable(belief->evidence, idle.position) == 0)
+        idle.position = CULPRIT_NONE;
     size_t old_end, new_end;
     bool has_ends = culprit_runnable_ends(belief->evidence, &old_end, &new_end);
 
@@ -161,19 +162,19 @@ size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, Culp
     case CULPRIT_NEEDS_NOTHING:
         break;
     case CULPRIT_NEEDS_ENDS:
-        return alternate(planner, seat, new_end, old_end);
+        return alternate(planner, idle, new_end, old_end);
     case CULPRIT_NEEDS_LOCATION:
-        if (has_ends && finishes_block(planner, seat, old_end, new_end))
-            return seat.position;
-        return culprit_plan_location(planner, seat, 0);
+        if (has_ends && finishes_block(planner, idle, old_end, new_end))
+            return idle.position;
+        return culprit_plan_location(planner, idle, 0);
     case CULPRIT_NEEDS_WAY_IN:
         return verdict->target;
     case CULPRIT_NEEDS_SIGNIFICANCE:
-        return plan_significance(planner, seat, verdict->shortfall);
+        return plan_significance(planner, idle, verdict->shortfall);
     case CULPRIT_NEEDS_NEIGHBOURS:
-        return plan_neighbours(planner, seat);
+        return plan_neighbours(planner, idle);
     case CULPRIT_NEEDS_POLISH:
-        return culprit_plan_polish(planner, verdict, seat);
+        return culprit_plan_polish(planner, verdict, idle);
     }
     return CULPRIT_NONE;
 }

@@ -6,25 +6,25 @@
 typedef struct {
     size_t board;
     size_t position; /* CULPRIT_NONE for none */
-} CulpritSeat;
+} CulpritWorker;
 
 typedef struct {
     const CulpritBelief *belief;
     const CulpritOptions *options;
-    const CulpritSeat *busy; /* by worker: the outstanding trials */
-    int batch;               /* the best batch after a move, last time: where to start looking */
-    uint64_t polished;       /* runs spent on firming up a verdict */
+    const CulpritWorker *busy; /* by worker: the outstanding trials */
+    int batch;                 /* the best batch after a move, last time: where to start looking */
+    uint64_t polished;         /* runs spent on firming up a verdict */
 } CulpritPlanner;
 
-/* The position that the idle worker in SEAT should run; CULPRIT_NONE if none can be run. */
-size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, CulpritSeat seat);
+/* The position that the idle worker should run; CULPRIT_NONE if none can be run. */
+size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, CulpritWorker idle);
 
 /* The run that tells most about the location per unit of time, if that is LEAST_WORTH nats. */
-size_t culprit_plan_location(CulpritPlanner *planner, CulpritSeat seat, double least_worth);
+size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle, double least_worth);
 
 /* The same once the search is decided; CULPRIT_NONE if no run is worth its time. */
 size_t culprit_plan_polish(CulpritPlanner *planner, const CulpritVerdict *verdict,
-                           CulpritSeat seat);
+                           CulpritWorker idle);
 
 /* The workers that are running POSITION. */
 size_t culprit_count_busy(const CulpritPlanner *planner, size_t position);

@@ -34,45 +34,46 @@ static double least_worth_of_polish(const CulpritPlanner *planner)
 
 /* Most wrong verdicts come from a side that seems never to fail (or always to), by luck: one
  * failure then looks like proof. Returns where to run such a side until luck is unlikely. */
-static size_t test_clean_side(const CulpritPlanner *planner, CulpritSeat seat)
+static size_t test_clean_side(const CulpritPlanner *planner, CulpritWorker idle)
 {
     const CulpritBelief *belief = planner->belief;
     Counts after = belief->shares[belief->best_group].after;
     Counts sides[2] = { counts_minus(belief->pooled, after), after };
     int clean = !after.failed || !after.passed;
-    if (belief->is_odd[seat.board] || clean == (!sides[0].failed || !sides[0].passed))
+    if (belief->is_odd[idle.board] || clean == (!sides[0].failed || !sides[0].passed))
         return CULPRIT_NONE;
     double contrast = fabs(counts_rate(sides[1]) - counts_rate(sides[0]));
     double wanted =
         log(belief->evidence->history->n_candidates / (1 - planner->options->confidence));
     if (pow(contrast, CLEAN_POWER) * counts_total(sides[clean]) >= CLEAN_RUNS * wanted)
         return CULPRIT_NONE;
-    if (seat.position != CULPRIT_NONE && culprit_side_of(belief, seat.position) == clean)
-        return seat.position;
+    if (idle.position != CULPRIT_NONE && culprit_side_of(belief, idle.position) == clean)
+        return idle.position;
     if (planner->options->switch_cost > CHEAP_SWITCH)
         return CULPRIT_NONE;
-    CulpritFence fence = culprit_fence(belief, belief->best_group);
-    size_t neighbour = clean ? fence.after : fence.before;
+    CulpritBounds bounds = culprit_bounds(belief, belief->best_group);
+    size_t neighbour = clean ? bounds.after : bounds.before;
     return neighbour != CULPRIT_NONE && culprit_side_of(belief, neighbour) == clean
                ? neighbour
                : culprit_commit_on(belief, clean);
 }
 
-size_t culprit_plan_polish(CulpritPlanner *planner, const CulpritVerdict *verdict, CulpritSeat seat)
+size_t culprit_plan_polish(CulpritPlanner *planner, const CulpritVerdict *verdict,
+                           CulpritWorker idle)
 {
     const CulpritBelief *belief = planner->belief;
     size_t ends[2];
     bool looks =
         !verdict->unexplained && culprit_runnable_ends(belief->evidence, &ends[0], &ends[1]);
-    if (looks && (seat.position == ends[0] || seat.position == ends[1]) &&
-        culprit_end_wants_run(belief, planner->options, seat.position, true))
-        return seat.position;
-    size_t on_clean_side = test_clean_side(planner, seat);
-    if (on_clean_side != CULPRIT_NONE && on_clean_side == seat.position)
+    if (looks && (idle.position == ends[0] || idle.position == ends[1]) &&
+        culprit_end_wants_run(belief, planner->options, idle.position, true))
+        return idle.position;
+    size_t on_clean_side = test_clean_side(planner, idle);
+    if (on_clean_side != CULPRIT_NONE && on_clean_side == idle.position)
         return on_clean_side;
     /* Bounded, in case the runs keep promising more than they give. */
     if (verdict->status == CULPRIT_FOUND && planner->polished < counts_total(belief->pooled) / 2) {
-        size_t position = culprit_plan_location(planner, seat, least_worth_of_polish(planner));
+        size_t position = culprit_plan_location(planner, idle, least_worth_of_polish(planner));
         planner->polished += position != CULPRIT_NONE;
         if (position != CULPRIT_NONE)
             return position;

@@ -11,7 +11,7 @@
 #define LEVELS (SAMPLES / SAMPLES_PER_LEVEL + 1)
 #define HALF (SAMPLES / 2)
 /* Below this mass in the top group, its rivals are well served by the levels. */
-#define FENCE_MASS 0.5
+#define BOUNDS_MASS 0.5
 
 void culprit_add_probe(CulpritProbes *probes, const CulpritEvidence *evidence, size_t position)
 {
@@ -106,7 +106,7 @@ static CulpritRange extent_of(const CulpritEvidence *evidence, size_t group)
     return extent;
 }
 
-CulpritFence culprit_fence(const CulpritBelief *belief, size_t group)
+CulpritBounds culprit_bounds(const CulpritBelief *belief, size_t group)
 {
     const CulpritEvidence *evidence = belief->evidence;
     size_t samples[SAMPLES];
@@ -132,7 +132,7 @@ CulpritFence culprit_fence(const CulpritBelief *belief, size_t group)
             offer(&inside, at, chance * depth);
         }
     }
-    return (CulpritFence){ before.position, inside.position, after.position };
+    return (CulpritBounds){ before.position, inside.position, after.position };
 }
 
 size_t culprit_alike(const CulpritEvidence *evidence, size_t one, size_t another)
@@ -179,11 +179,11 @@ void culprit_list_probes(const CulpritBelief *belief, CulpritProbes *probes)
 {
     const CulpritEvidence *evidence = belief->evidence;
     add_levels(belief, probes);
-    if (belief->shares[belief->top].mass > FENCE_MASS) {
-        CulpritFence fence = culprit_fence(belief, belief->top);
-        culprit_add_probe(probes, evidence, fence.before);
-        culprit_add_probe(probes, evidence, fence.inside);
-        culprit_add_probe(probes, evidence, fence.after);
+    if (belief->shares[belief->top].mass > BOUNDS_MASS) {
+        CulpritBounds bounds = culprit_bounds(belief, belief->top);
+        culprit_add_probe(probes, evidence, bounds.before);
+        culprit_add_probe(probes, evidence, bounds.inside);
+        culprit_add_probe(probes, evidence, bounds.after);
     }
     culprit_add_probe(probes, evidence, common_base(evidence));
     if (evidence->n_untestable)

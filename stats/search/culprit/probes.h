@@ -21,9 +21,9 @@ typedef struct {
     size_t before; /* has none of the group, and as much of its rivals as can be */
     size_t inside; /* has only part of the group */
     size_t after;  /* has all of the group, and as little of its rivals as can be */
-} CulpritFence;
+} CulpritBounds;
 
-CulpritFence culprit_fence(const CulpritBelief *belief, size_t group);
+CulpritBounds culprit_bounds(const CulpritBelief *belief, size_t group);
 
 /* The commit likeliest to run among those that have both ONE and ANOTHER, or neither. */
 size_t culprit_alike(const CulpritEvidence *evidence, size_t one, size_t another);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define LAST (CULPRIT_GRID - 1)
-/* Grid points at each end that shrink geometrically, to serve very rare failures. */
+/* RateGrid points at each end that shrink geometrically, to serve very rare failures. */
 #define TAIL_POINTS 5
 /* Rates whose log likelihood is this far below the peak are left out. */
 #define NEGLIGIBLE 10.0
@@ -24,7 +24,7 @@ typedef struct {
     double steady[CULPRIT_GRID];
     /* A change has the prior lower[i] * higher[j] for i <= j, which keeps its sums linear. */
     double lower[CULPRIT_GRID], higher[CULPRIT_GRID];
-} Grid;
+} RateGrid;
 
 /* Rates are evenly spaced in the angle asin(sqrt(rate)), where noise is the same everywhere. */
 static double grid_angle(int point)
@@ -48,7 +48,7 @@ static void fill_prior(double *prior, double at_zero, double at_one, double tilt
     prior[LAST] = at_one;
 }
 
-static void fill_grid(Grid *grid)
+static void fill_grid(RateGrid *grid)
 {
     for (int i = 0; i <= LAST; i++) {
         grid->rate[i] = pow(sin(grid_angle(i)), 2);
@@ -66,9 +66,9 @@ static void fill_grid(Grid *grid)
         grid->higher[i] *= (1 - NOISELESS) / total;
 }
 
-static const Grid *the_grid(void)
+static const RateGrid *the_grid(void)
 {
-    static Grid grid;
+    static RateGrid grid;
     static gsize filled;
     if (g_once_init_enter(&filled)) {
         fill_grid(&grid);
@@ -82,14 +82,14 @@ const double *culprit_grid_rates(void)
     return the_grid()->rate;
 }
 
-static double log_likelihood(const Grid *grid, Counts counts, int point)
+static double log_likelihood(const RateGrid *grid, Counts counts, int point)
 {
     return (double)counts.failed * grid->log_fail[point] +
            (double)counts.passed * grid->log_pass[point];
 }
 
 /* Fills LIKELIHOOD, scaled to a peak of 1, and returns the log of the scale. */
-static double scaled_likelihood(const Grid *grid, Counts counts, CulpritSpread *likelihood)
+static double scaled_likelihood(const RateGrid *grid, Counts counts, CulpritSpread *likelihood)
 {
     double rate = counts_rate(counts);
     int below = 0;
@@ -123,7 +123,7 @@ static double normalise(CulpritSpread *spread)
 
 double culprit_mean_rate(const CulpritSpread *rate)
 {
-    const Grid *grid = the_grid();
+    const RateGrid *grid = the_grid();
     double mean = 0;
     for (int point = rate->first; point <= rate->last; point++)
         mean += rate->mass[point] * grid->rate[point];
@@ -132,7 +132,7 @@ double culprit_mean_rate(const CulpritSpread *rate)
 
 double culprit_fit_steady(Counts counts, CulpritSpread *rate)
 {
-    const Grid *grid = the_grid();
+    const RateGrid *grid = the_grid();
     double peak = scaled_likelihood(grid, counts, rate);
     for (int i = rate->first; i <= rate->last; i++)
         rate->mass[i] *= grid->steady[i];
@@ -140,7 +140,7 @@ double culprit_fit_steady(Counts counts, CulpritSpread *rate)
 }
 
 /* The posterior of one side's rate, unscaled. It is the higher rate with the chance IS_HIGHER. */
-static void weigh_side(const Grid *grid, const CulpritSpread *own, const CulpritSpread *other,
+static void weigh_side(const RateGrid *grid, const CulpritSpread *own, const CulpritSpread *other,
                        double is_higher, CulpritSpread *posterior)
 {
     double other_lower = 0, other_higher = 0;
@@ -166,7 +166,7 @@ static void weigh_side(const Grid *grid, const CulpritSpread *own, const Culprit
 double culprit_fit_change(Counts older, Counts newer, CulpritSpread *older_rate,
                           CulpritSpread *newer_rate)
 {
-    const Grid *grid = the_grid();
+    const RateGrid *grid = the_grid();
     CulpritSpread of_older, of_newer;
     double peak =
         scaled_likelihood(grid, older, &of_older) + scaled_likelihood(grid, newer, &of_newer);

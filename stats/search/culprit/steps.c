@@ -10,16 +10,16 @@
 typedef struct {
     Counts after;
     double log_outer; /* its prior, and the fit of the runs on its far side */
-    double log_fit;   /* of the story in which it and the best candidate are the steps */
-} Step;
+    double log_fit;   /* of the hypothesis in which it and the best candidate are the steps */
+} SecondStep;
 
 static int by_falling_fit(const void *a, const void *b)
 {
-    double first = ((const Step *)a)->log_fit, second = ((const Step *)b)->log_fit;
+    double first = ((const SecondStep *)a)->log_fit, second = ((const SecondStep *)b)->log_fit;
     return (first < second) - (first > second);
 }
 
-static Step step_at(const CulpritBelief *belief, size_t group, bool earlier)
+static SecondStep step_at(const CulpritBelief *belief, size_t group, bool earlier)
 {
     Counts after = belief->shares[group].after;
     Counts best = belief->shares[belief->best_group].after;
@@ -28,8 +28,8 @@ static Step step_at(const CulpritBelief *belief, size_t group, bool earlier)
     Counts rest = earlier ? best : counts_minus(belief->pooled, best);
     double log_outer =
         log(culprit_group(belief->evidence, group)->weight) + culprit_fit_plain(outer);
-    return (Step){ after, log_outer,
-                   log_outer + culprit_fit_plain(middle) + culprit_fit_plain(rest) };
+    return (SecondStep){ after, log_outer,
+                         log_outer + culprit_fit_plain(middle) + culprit_fit_plain(rest) };
 }
 
 /* Sorts STEPS, keeps the likeliest, and returns the log of the fits of all. */
@@ -37,7 +37,7 @@ static double keep_likeliest(GArray *steps)
 {
     double total = -INFINITY;
     for (size_t i = 0; i < steps->len; i++)
-        total = culprit_log_add(total, g_array_index(steps, Step, i).log_fit);
+        total = culprit_log_add(total, g_array_index(steps, SecondStep, i).log_fit);
     g_array_sort(steps, by_falling_fit);
     g_array_set_size(steps, MIN(steps->len, MOST_STEPS));
     return total;
@@ -48,7 +48,8 @@ static double fit_pairs(const GArray *earlier, const GArray *later)
     double total = -INFINITY;
     for (size_t i = 0; i < earlier->len; i++) {
         for (size_t j = 0; j < later->len; j++) {
-            Step first = g_array_index(earlier, Step, i), second = g_array_index(later, Step, j);
+            SecondStep first = g_array_index(earlier, SecondStep, i),
+                       second = g_array_index(later, SecondStep, j);
             Counts between = counts_minus(first.after, second.after);
             total = culprit_log_add(total, first.log_outer + culprit_fit_plain(between) +
                                                second.log_outer);
@@ -63,14 +64,14 @@ CulpritSteps culprit_check_steps(const CulpritBelief *belief)
     const GArray *ancestors = culprit_ancestors(evidence->history, belief->best);
     g_autofree uint64_t *descendants = culprit_descendants(evidence->history, belief->best);
     Counts after = belief->shares[belief->best_group].after;
-    g_autoptr(GArray) earlier = g_array_new(FALSE, FALSE, sizeof(Step));
-    g_autoptr(GArray) later = g_array_new(FALSE, FALSE, sizeof(Step));
+    g_autoptr(GArray) earlier = g_array_new(FALSE, FALSE, sizeof(SecondStep));
+    g_autoptr(GArray) later = g_array_new(FALSE, FALSE, sizeof(SecondStep));
     for (size_t i = 0; i < evidence->groups->len; i++) {
         size_t member = culprit_group(evidence, i)->heaviest;
         bool is_earlier = culprit_ranges_hold(ancestors, member);
         if (i == belief->best_group || (!is_earlier && !descendants[member]))
             continue;
-        Step step = step_at(belief, i, is_earlier);
+        SecondStep step = step_at(belief, i, is_earlier);
         g_array_append_val(is_earlier ? earlier : later, step);
     }
 

@@ -9,11 +9,11 @@
 typedef struct {
     size_t first, last;
     size_t tries;
-} Stretch;
+} UntestableSpan;
 
-static Stretch stretch_from(const CulpritEvidence *evidence, size_t first)
+static UntestableSpan stretch_from(const CulpritEvidence *evidence, size_t first)
 {
-    Stretch stretch = { first, first, 0 };
+    UntestableSpan stretch = { first, first, 0 };
     for (size_t at = first; at < evidence->history->n; at++) {
         if (!evidence->site[at])
             continue;
@@ -26,7 +26,7 @@ static Stretch stretch_from(const CulpritEvidence *evidence, size_t first)
 }
 
 /* Between two broken commits, the best hope is the middle of the widest gap. */
-static void estimate_inside(const CulpritEvidence *evidence, Stretch stretch, float *chance)
+static void estimate_inside(const CulpritEvidence *evidence, UntestableSpan stretch, float *chance)
 {
     double span = stretch.last - stretch.first;
     chance[stretch.first] = 0;
@@ -41,7 +41,7 @@ static void estimate_inside(const CulpritEvidence *evidence, Stretch stretch, fl
 }
 
 /* A stretch tends to reach as far again as it is known to, but not past a commit that ran. */
-static void estimate_beyond(const CulpritEvidence *evidence, Stretch stretch, ptrdiff_t step,
+static void estimate_beyond(const CulpritEvidence *evidence, UntestableSpan stretch, ptrdiff_t step,
                             float *chance)
 {
     size_t edge = step > 0 ? stretch.last : stretch.first, n = evidence->history->n, room = 1;
@@ -62,7 +62,7 @@ float *culprit_estimate_testable(const CulpritEvidence *evidence)
     for (size_t at = 0; at < n; at++) {
         if (!evidence->site[at] || !culprit_site_is_untestable(evidence->site[at]))
             continue;
-        Stretch stretch = stretch_from(evidence, at);
+        UntestableSpan stretch = stretch_from(evidence, at);
         estimate_inside(evidence, stretch, chance);
         estimate_beyond(evidence, stretch, -1, chance);
         estimate_beyond(evidence, stretch, 1, chance);

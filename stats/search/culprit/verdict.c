@@ -134,9 +134,9 @@ size_t culprit_mirror(const CulpritBelief *belief)
 static size_t way_in(const CulpritBelief *belief, size_t mirror)
 {
     const CulpritEvidence *evidence = belief->evidence;
-    size_t way = culprit_fence(belief, belief->top).inside;
+    size_t way = culprit_bounds(belief, belief->top).inside;
     if (way == CULPRIT_NONE && mirror != CULPRIT_NONE)
-        way = culprit_fence(belief, mirror).inside;
+        way = culprit_bounds(belief, mirror).inside;
     if (way == CULPRIT_NONE && mirror != CULPRIT_NONE)
         way = culprit_alike(evidence, culprit_group(evidence, belief->top)->heaviest,
                             culprit_group(evidence, mirror)->heaviest);

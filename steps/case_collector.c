@@ -42,32 +42,6 @@ void case_collector_free(CaseCollector *collector)
     g_free(collector);
 }
 
-static void add_reason(StepResult *step, const char *reason)
-{
-    g_autofree char *earlier = step->reason;
-    step->reason = earlier && reason ? g_strconcat(earlier, "; ", reason, NULL)
-                                     : g_strdup(reason ? reason : earlier);
-}
-
-void step_take_results(StepResult *step, Results *results, bool is_explained)
-{
-    g_autofree char *reason = NULL;
-    Verdict by_cases = results_verdict(results, &reason);
-    bool command_failed = step->verdict == VERDICT_BAD && !is_explained;
-    if (command_failed || results->fault || results->gap)
-        step_result_set_data(
-            step, "besides_cases",
-            json_string(
-                verdict_name(command_failed || results->fault ? VERDICT_BAD : VERDICT_UNTESTABLE)));
-    add_reason(step,
-               command_failed && by_cases == VERDICT_GOOD ? "though no test case failed" : reason);
-    step_result_set_verdict(step, command_failed ? VERDICT_BAD : by_cases);
-    if (step->verdict == VERDICT_UNTESTABLE && (results->gap || !case_set_size(results->cases)))
-        step->outcome = OUTCOME_ERROR;
-    if (case_set_size(results->cases))
-        step->cases = g_steal_pointer(&results->cases);
-}
-
 /* Workers share what they have learnt of each step's order of cases. */
 static void name_running_case(const Step *step, Results *results)
 {

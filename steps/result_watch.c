@@ -222,7 +222,7 @@ static bool belongs(const WatchedFiles *files, const ResultInput *file)
 {
     const ResultFormat *found;
     if (!result_format_recognise(file, &found, NULL))
-        return true; /* files it will say why not */
+        return true; /* reading it will say why not */
     if (!found)
         return result_file_is_empty(file->path);
     return !files->format || found == files->format ||

@@ -153,20 +153,12 @@ Report *journal_read_back(Journal *journal, const char *shown_path, GError **err
     return report;
 }
 
-static bool is_same_file(int a, int b)
-{
-    struct stat first;
-    struct stat second;
-    return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 Journal *journal_resume(const char *path, Report **report, GError **error)
 {
     g_autoptr(Journal) journal = journal_new(path);
     journal->fd = lock_open(journal->path, 0, error);
     journal->resumed = *report = journal->fd < 0 ? NULL : report_open(path, error);
-    if (*report && !is_same_file(journal->fd, (*report)->fd)) {
+    if (*report && (*report)->converted) {
         error_set(error,
                   "%s is in LISA's format; convert it first: bisector report %s --export NEW", path,
                   path);

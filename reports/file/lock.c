@@ -1,30 +1,22 @@
 #include "reports/file/lock.h"
 
 #include "src/base/error.h"
+#include "src/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* A killed writer's half-started child can hold the lock a moment longer. */
 enum { LOCK_TRIES = 10, LOCK_PAUSE_US = 20000 };
-
-/* The holder before us may have replaced the file that we opened. */
-static bool is_still_at(int fd, const char *path)
-{
-    struct stat opened;
-    struct stat named;
-    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino &&
-           opened.st_dev == named.st_dev;
-}
 
 int lock_open(const char *path, int flags, GError **error)
 {
     for (int tries = 0; tries < LOCK_TRIES; tries++) {
         int fd = open(path, O_RDWR | O_APPEND | O_CLOEXEC | flags, 0666);
         bool locked = fd >= 0 && fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }) == 0;
-        if (locked && is_still_at(fd, path))
+        /* The holder before us may have replaced the file that we opened. */
+        if (locked && file_is_at(fd, path))
             return fd;
         bool is_fatal = fd < 0 || (!locked && errno != EAGAIN && errno != EACCES);
         if (is_fatal)

@@ -1,9 +1,9 @@
 #include "reports/file/report.h"
 
+#include "reports/file/from_lisa.h"
 #include "reports/file/lock.h"
 #include "reports/file/record.h"
 #include "reports/file/scan.h"
-#include "reports/lisa/report.h"
 #include "src/base/error.h"
 
 #include <fcntl.h>

@@ -8,7 +8,6 @@
 #include "src/base/files.h"
 #include "src/base/walk.h"
 #include "src/model/case_order.h"
-#include "steps/case_collector.h"
 
 static const char STEP_NAME[] = "results";
 

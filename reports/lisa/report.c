@@ -1,18 +1,16 @@
 #include "reports/lisa/report.h"
 
-#include "reports/file/journal.h"
 #include "reports/lisa/cases.h"
 #include "reports/lisa/steps.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
-
-#include <unistd.h>
 
 enum { LISA_REPORT_VERSION = 0 };
 
 typedef struct {
     Graph *graph;
     LisaSteps *steps;
+    const LisaVisitor *visitor;
 } LisaImport;
 
 LisaFormat lisa_format(const char *start, size_t length)
@@ -35,8 +33,7 @@ static double allowed_bad_of(const Value *macro)
     return number_of(value_get(value_get(macro, "stat_test"), "allowed_bad_percent"));
 }
 
-static json_t *make_header(LisaImport *import, const Value *report, const Value *root,
-                           GError **error)
+static bool begin(LisaImport *import, const Value *report, const Value *root, GError **error)
 {
     const char *iterations = value_text(root, "iterations");
     int64_t count;
@@ -48,12 +45,9 @@ static json_t *make_header(LisaImport *import, const Value *report, const Value 
                   g_strcmp0(value_text(root, "bail_out_early"), "true") == 0, "timeout",
                   number_of(value_get(root, "timeout")), "desc",
                   json_text(value_text(report, "description")));
-    if (!lisa_steps_store(import->steps, root, settings, error))
-        return NULL;
-    json_t *header = journal_header("run", settings);
-    json_object_set_new(header, "created", json_text(value_text(report, "creation_time")));
-    json_object_set_new(header, "imported", json_string("LISA"));
-    return header;
+    return lisa_steps_store(import->steps, root, settings, error) &&
+           import->visitor->begin(settings, value_text(report, "creation_time"),
+                                  import->visitor->context, error);
 }
 
 static bool read_attempts(LisaImport *import, const Value *result, Spool *spool, StepResult *step,
@@ -178,8 +172,7 @@ static const char *origin_of(const Value *first)
     return *times ? origin_from(times) : iteration_new_origin();
 }
 
-static bool copy_iterations(LisaImport *import, const Value *sequences, Journal *journal,
-                            GError **error)
+static bool copy_iterations(LisaImport *import, const Value *sequences, GError **error)
 {
     const char *origin = origin_of(value_at(sequences, 0));
     for (size_t i = 0; i < value_length(sequences); i++) {
@@ -191,7 +184,7 @@ static bool copy_iterations(LisaImport *import, const Value *sequences, Journal 
         if (!read_sequence(import, sequence, 0, iteration->spool, iteration->steps, error) ||
             (!graph_spend(import->graph, 0) &&
              !value_fail(sequence, error, "its aliases expand past the limit")) ||
-            !journal_append(journal, iteration, error))
+            !import->visitor->iteration(iteration, import->visitor->context, error))
             return false;
         /* What follows an abort is another session. */
         if (iteration_verdict(iteration, NULL) == VERDICT_ABORT)
@@ -200,58 +193,18 @@ static bool copy_iterations(LisaImport *import, const Value *sequences, Journal 
     return true;
 }
 
-static Report *convert(Graph *graph, const char *path, GError **error)
+bool lisa_read(Graph *graph, const LisaVisitor *visitor, GError **error)
 {
     const Value *report = graph_document(graph, 1);
     const Value *result = value_get(report, "result");
     /* The root step comes last in the file, so a file that has it is whole. */
     const Value *root = value_get(result, "step");
-    if (number_of(value_get(graph_document(graph, 0), "report_version")) > LISA_REPORT_VERSION) {
-        error_set(error, "it is of a later LISA report version than %d", LISA_REPORT_VERSION);
-        return NULL;
-    }
-    if (!root || !value_get(result, "res_list")) {
-        error_set(error, "this LISA report is cut short");
-        return NULL;
-    }
+    if (number_of(value_get(graph_document(graph, 0), "report_version")) > LISA_REPORT_VERSION)
+        return fail(error, "it is of a later LISA report version than %d", LISA_REPORT_VERSION);
+    if (!root || !value_get(result, "res_list"))
+        return fail(error, "this LISA report is cut short");
     g_autoptr(LisaSteps) steps = lisa_steps_new();
-    LisaImport import = { graph, steps };
-    g_autoptr(json_t) header = make_header(&import, report, root, error);
-    g_autoptr(Journal) journal = header ? journal_create_temporary(header, error) : NULL;
-    return journal && copy_iterations(&import, value_get(result, "res_list"), journal, error)
-               ? journal_read_back(journal, path, error)
-               : NULL;
-}
-
-static bool keep_text(const char *bytes, size_t length, void *spool, GError **error)
-{
-    spool_append(spool, bytes, length);
-    return spool_length(spool) <= LISA_SIZE_LIMIT ||
-           fail(error, "larger than the limit of %d MiB for LISA's YAML", LISA_SIZE_LIMIT >> 20);
-}
-
-static Graph *load(int fd, GError **error)
-{
-    g_autoptr(Spool) text = spool_new();
-    Frame whole = { .length = MAX(lseek(fd, 0, SEEK_END), 0) };
-    Decoded decoded = container_decode(fd, container_of_file(fd), whole, keep_text, text, error);
-    if (decoded != DECODE_WHOLE && decoded != DECODE_STOPPED)
-        error_set(error, "this LISA report is damaged or cut short");
-    return decoded == DECODE_WHOLE ? graph_parse(spool_since(text, 0), whole.length, error) : NULL;
-}
-
-Report *lisa_import(const char *path, int fd, LisaFormat format, GError **error)
-{
-    if (format == LISA_PICKLE)
-        error_set(error,
-                  "a Python pickle, and loading one can run any code. If it is a LISA report "
-                  "that you trust, have LISA's own bisector export it as YAML: "
-                  "`bisector report FILE --export report.yml.gz`");
-    g_autoptr(Graph) graph = format == LISA_YAML ? load(fd, error) : NULL;
-    Report *report = graph ? convert(graph, path, error) : NULL;
-    if (report)
-        report->converted = true;
-    else
-        g_prefix_error(error, "%s: ", path);
-    return report;
+    LisaImport import = { graph, steps, visitor };
+    return begin(&import, report, root, error) &&
+           copy_iterations(&import, value_get(result, "res_list"), error);
 }

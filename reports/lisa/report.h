@@ -1,11 +1,18 @@
 /* Reports that LISA's bisector wrote. */
 #pragma once
-#include "reports/file/report.h"
+#include "reports/lisa/graph.h"
+#include "src/model/iteration.h"
 
 typedef enum { LISA_NONE, LISA_YAML, LISA_PICKLE } LisaFormat;
 
 /* By the first bytes, once decompressed. */
 LisaFormat lisa_format(const char *start, size_t length);
 
-/* Converts the open file, whose first bytes were LISA's, to a temporary report of kind "run". */
-Report *lisa_import(const char *path, int fd, LisaFormat format, GError **error);
+typedef struct {
+    /* Called first, with the settings of a report of `run`. `created` may be NULL. */
+    bool (*begin)(json_t *settings, const char *created, void *context, GError **error);
+    bool (*iteration)(const Iteration *iteration, void *context, GError **error);
+    void *context;
+} LisaVisitor;
+
+bool lisa_read(Graph *graph, const LisaVisitor *visitor, GError **error);

@@ -51,6 +51,14 @@ const char *path_below(const char *folder, const char *path)
     return *rest == '/' ? rest + 1 : !*rest || g_str_has_suffix(folder, "/") ? rest : NULL;
 }
 
+bool file_is_at(int fd, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino &&
+           opened.st_dev == named.st_dev;
+}
+
 bool make_parent_dirs(const char *path, GError **error)
 {
     g_autofree char *parent = g_path_get_dirname(path);

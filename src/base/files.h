@@ -15,6 +15,9 @@ bool file_write(const char *path, const char *bytes, size_t length, GError **err
  * path is not in it or `folder` is NULL. */
 const char *path_below(const char *folder, const char *path);
 
+/* Whether the path leads to the file that is open. */
+bool file_is_at(int fd, const char *path);
+
 bool make_parent_dirs(const char *path, GError **error);
 
 /* Removes a file or a whole folder, following no link. What is already gone is no error. */

@@ -26,7 +26,7 @@ typedef struct UploadQueue UploadQueue;
 UploadQueue *upload_queue_new(void);
 void upload_queue_free(UploadQueue *queue);
 
-/* Takes what the upload holds. */
+/* Takes what `given` holds. */
 void upload_queue_send(UploadQueue *queue, Upload given);
 
 /* An upload that has arrived, or has failed for good; NULL if there is none now. */

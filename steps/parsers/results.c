@@ -129,3 +129,29 @@ bool results_read(Results *results, const ResultFormat *format, const ResultInpu
     findings_finish(findings);
     return ok;
 }
+
+static void add_reason(StepResult *step, const char *reason)
+{
+    g_autofree char *earlier = step->reason;
+    step->reason = earlier && reason ? g_strconcat(earlier, "; ", reason, NULL)
+                                     : g_strdup(reason ? reason : earlier);
+}
+
+void step_take_results(StepResult *step, Results *results, bool is_explained)
+{
+    g_autofree char *reason = NULL;
+    Verdict by_cases = results_verdict(results, &reason);
+    bool command_failed = step->verdict == VERDICT_BAD && !is_explained;
+    if (command_failed || results->fault || results->gap)
+        step_result_set_data(
+            step, "besides_cases",
+            json_string(
+                verdict_name(command_failed || results->fault ? VERDICT_BAD : VERDICT_UNTESTABLE)));
+    add_reason(step,
+               command_failed && by_cases == VERDICT_GOOD ? "though no test case failed" : reason);
+    step_result_set_verdict(step, command_failed ? VERDICT_BAD : by_cases);
+    if (step->verdict == VERDICT_UNTESTABLE && (results->gap || !case_set_size(results->cases)))
+        step->outcome = OUTCOME_ERROR;
+    if (case_set_size(results->cases))
+        step->cases = g_steal_pointer(&results->cases);
+}

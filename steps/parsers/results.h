@@ -3,6 +3,7 @@
 #pragma once
 #include "src/base/spool.h"
 #include "src/model/cases.h"
+#include "src/model/iteration.h"
 #include "src/model/verdict.h"
 
 enum {
@@ -68,3 +69,7 @@ bool results_read(Results *results, const ResultFormat *format, const ResultInpu
                   GError **error);
 
 bool result_input_read(const ResultInput *input, BytesFunc receive, void *context, GError **error);
+
+/* Moves the cases to the step and judges it by them, and by the verdict that it already has. A
+ * failure that `is_explained` by cases does not outlast them when a report leaves them out. */
+void step_take_results(StepResult *step, Results *results, bool is_explained);

@@ -1,5 +1,6 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/lab/remote_report.h"
 #include "src/questions/replay/answer.h"
 #include "src/questions/replay/driver.h"
@@ -7,8 +8,6 @@
 #include "src/questions/replay/view.h"
 #include "src/questions/run/command_show.h"
 #include "src/remote/http.h"
-
-#include <sys/stat.h>
 
 static const Option replay_flags[] = {
     { "errored", OPTION_SWITCH,
@@ -98,10 +97,7 @@ static Session *open_session(const char *name, const Report *original, const Arg
 
 static bool check_distinct(const Session *session, const Report *original, GError **error)
 {
-    struct stat from;
-    struct stat to;
-    return fstat(original->fd, &from) < 0 || stat(session->path, &to) < 0 ||
-           from.st_ino != to.st_ino || from.st_dev != to.st_dev ||
+    return !file_is_at(original->fd, session->path) ||
            fail(error, "--report names the original; a replay goes into a new report");
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const CulpritShare *share; /* for its rates */
     double mass;
-} Hypothesis;
+} CulpritHypothesis;
 
 /* Chances weighted by mass: of all hypotheses at a commit before every candidate, and what each
  * hypothesis adds to that at a commit after it. */
@@ -32,7 +32,7 @@ typedef struct {
 
 struct CulpritForecast {
     const CulpritBelief *belief;
-    Hypothesis *hypotheses;
+    CulpritHypothesis *hypotheses;
     size_t n_hypotheses;
     size_t *hypothesis_of; /* by group; CULPRIT_NONE for minor ones */
     double steady_mass;
@@ -120,7 +120,7 @@ static const Prediction *predict(CulpritForecast *forecast, int batch)
     add_results(&prediction->before_all, &steady, forecast->steady_mass, bins);
     prediction->shift = g_new0(BatchChances, forecast->n_hypotheses);
     for (size_t i = 0; i < forecast->n_hypotheses; i++) {
-        Hypothesis hypothesis = forecast->hypotheses[i];
+        CulpritHypothesis hypothesis = forecast->hypotheses[i];
 
         BatchChances before = predict_at(forecast, &hypothesis.share->before_rate, batch);
         BatchChances after = predict_at(forecast, &hypothesis.share->after_rate, batch);
@@ -164,7 +164,7 @@ CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board,
     forecast->belief = belief;
     forecast->rate_worth = rate_worth;
     forecast->cuts = g_ptr_array_new_full(32, g_free);
-    forecast->hypotheses = g_new(Hypothesis, n_groups);
+    forecast->hypotheses = g_new(CulpritHypothesis, n_groups);
     forecast->hypothesis_of = g_new(size_t, n_groups);
     forecast->steady_mass = 1 / (1 + exp(belief->log_change) * (1 - STEADY_PRIOR) / STEADY_PRIOR);
 
@@ -175,7 +175,7 @@ CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board,
         if (forecast->hypothesis_of[i] == CULPRIT_NONE)
             continue;
         forecast->hypotheses[forecast->n_hypotheses++] =
-            (Hypothesis){ &belief->shares[i], belief->shares[i].mass };
+            (CulpritHypothesis){ &belief->shares[i], belief->shares[i].mass };
         total += belief->shares[i].mass;
     }
     for (size_t i = 0; i < forecast->n_hypotheses; i++)

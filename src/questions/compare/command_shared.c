@@ -5,7 +5,7 @@
 #include "reports/render/junit_xml.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
-#include "src/questions/compare/view.h"
+#include "src/questions/compare/old_view.h"
 #include "src/questions/shared/comparison_json.h"
 
 const Option comparison_flags[] = {

@@ -2,7 +2,7 @@
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/cli/side.h"
-#include "src/questions/compare/view.h"
+#include "src/questions/compare/old_view.h"
 #include "src/questions/plan/answer.h"
 
 static const Option plan_flags[] = {

@@ -1,4 +1,4 @@
-#include "src/questions/compare/view.h"
+#include "src/questions/compare/old_view.h"
 
 #include "src/base/text.h"
 #include "stats/power.h"

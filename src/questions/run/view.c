@@ -2,7 +2,7 @@
 
 #include "reports/render/text_breakdown.h"
 #include "src/base/text.h"
-#include "src/questions/compare/view.h"
+#include "src/questions/compare/old_view.h"
 #include "src/questions/run/view_cases.h"
 
 enum { ENDINGS_SHOWN = 10 };

@@ -1,6 +1,6 @@
-#include "src/questions/run/view_html.h"
 #include "reports/render/html_pages.h"
-#include "src/questions/compare/view.h"
+#include "src/questions/compare/old_view.h"
+#include "src/questions/run/view_html.h"
 
 #include <math.h>
 

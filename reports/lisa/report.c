@@ -33,21 +33,17 @@ static double allowed_bad_of(const Value *macro)
     return number_of(value_get(value_get(macro, "stat_test"), "allowed_bad_percent"));
 }
 
-static bool begin(LisaImport *import, const Value *report, const Value *root, GError **error)
+static json_t *settings_of(const Value *report, const Value *root)
 {
     const char *iterations = value_text(root, "iterations");
     int64_t count;
-    g_autoptr(json_t) settings =
-        json_pack("{s{sosfsbsfso}}", "options", "iterations",
-                  iterations && parse_count(iterations, &count, NULL) ? json_integer(count)
-                                                                      : json_string("inf"),
-                  "allowed-bad", allowed_bad_of(root), "early-bailout",
-                  g_strcmp0(value_text(root, "bail_out_early"), "true") == 0, "timeout",
-                  number_of(value_get(root, "timeout")), "desc",
-                  json_text(value_text(report, "description")));
-    return lisa_steps_store(import->steps, root, settings, error) &&
-           import->visitor->begin(settings, value_text(report, "creation_time"),
-                                  import->visitor->context, error);
+    return json_pack("{s{sosfsbsfso}}", "options", "iterations",
+                     iterations && parse_count(iterations, &count, NULL) ? json_integer(count)
+                                                                         : json_string("inf"),
+                     "allowed-bad", allowed_bad_of(root), "early-bailout",
+                     g_strcmp0(value_text(root, "bail_out_early"), "true") == 0, "timeout",
+                     number_of(value_get(root, "timeout")), "desc",
+                     json_text(value_text(report, "description")));
 }
 
 static bool read_attempts(LisaImport *import, const Value *result, Spool *spool, StepResult *step,
@@ -204,7 +200,9 @@ bool lisa_read(Graph *graph, const LisaVisitor *visitor, GError **error)
     if (!root || !value_get(result, "res_list"))
         return fail(error, "this LISA report is cut short");
     g_autoptr(LisaSteps) steps = lisa_steps_new();
+    g_autoptr(json_t) settings = settings_of(report, root); /* `steps` borrows from it */
     LisaImport import = { graph, steps, visitor };
-    return begin(&import, report, root, error) &&
+    return lisa_steps_store(steps, root, settings, error) &&
+           visitor->begin(settings, value_text(report, "creation_time"), visitor->context, error) &&
            copy_iterations(&import, value_get(result, "res_list"), error);
 }

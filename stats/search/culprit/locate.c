@@ -84,7 +84,7 @@ static double decisive_side(const CulpritBelief *belief)
     return (of_after - of_before) / (of_after + of_before + 1e-9);
 }
 
-/* The idle's own position, if it has one, comes first. */
+/* The idle worker's own position, if it has one, comes first. */
 static void list_options(const CulpritPlanner *planner, CulpritWorker idle, ProbeOptions *choice)
 {
     const CulpritEvidence *evidence = planner->belief->evidence;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define LAST (CULPRIT_GRID - 1)
-/* RateGrid points at each end that shrink geometrically, to serve very rare failures. */
+/* Grid points at each end that shrink geometrically, to serve very rare failures. */
 #define TAIL_POINTS 5
 /* Rates whose log likelihood is this far below the peak are left out. */
 #define NEGLIGIBLE 10.0

@@ -24,28 +24,6 @@ static const Column run_columns[] = {
     { 0 },
 };
 
-static const Column compare_columns[] = {
-    { "name", "name", NULL },
-    { "change", "change", NULL },
-    { "old_passed", "old", "passed" },
-    { "old_failed", "old", "failed" },
-    { "old_error", "old", "error" },
-    { "new_passed", "new", "passed" },
-    { "new_failed", "new", "failed" },
-    { "new_error", "new", "error" },
-    { "old_rate", "old", "rate" },
-    { "new_rate", "new", "rate" },
-    { "delta", "delta", NULL },
-    { "delta_low", "delta_interval", "0" },
-    { "delta_high", "delta_interval", "1" },
-    { "p", "p", NULL },
-    { "p_adjusted", "p_adjusted", NULL },
-    { "significant", "significant", NULL },
-    { "fix_iterations", "fix_iterations", NULL },
-    { "fix_iterations_80", "fix_iterations_80", NULL },
-    { 0 },
-};
-
 static bool starts_formula(const char *text)
 {
     text += strspn(text, " \"");
@@ -124,12 +102,4 @@ void csv_run(const json_t *answer, Page *page)
 {
     append_heading(page->text, run_columns);
     append_rows(page->text, json_object_get(answer, "cases"), run_columns);
-}
-
-void csv_compare(const json_t *answer, Page *page)
-{
-    append_heading(page->text, compare_columns);
-    append_rows(page->text, json_object_get(answer, "cases"), compare_columns);
-    append_rows(page->text, json_object_get(answer, "only_old"), compare_columns);
-    append_rows(page->text, json_object_get(answer, "only_new"), compare_columns);
 }

@@ -21,4 +21,3 @@ void csv_add_heading(GString *out, const char *titles);
 void csv_add_row(GString *out, const CsvCell *cells, size_t count);
 
 void csv_run(const json_t *answer, Page *page);
-void csv_compare(const json_t *answer, Page *page);

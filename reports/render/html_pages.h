@@ -4,8 +4,6 @@
 
 /* Also for a replay. The answer must hold the "history" of run_history_add(). */
 void html_run(const json_t *answer, Page *page);
-void html_compare(const json_t *answer, Page *page);
 void html_bisect(const json_t *answer, Page *page);
 void html_transitions(const json_t *answer, Page *page);
 void html_order(const json_t *answer, Page *page);
-void html_diverge(const json_t *answer, Page *page);

@@ -137,13 +137,3 @@ void junit_run(const json_t *answer, Page *page)
                                        is_bad ? OUTCOME_FAILED : OUTCOME_ERROR, verdict });
     junit_end(&suite, "bisector report", page->text);
 }
-
-void junit_compare(const json_t *answer, Page *page)
-{
-    JunitSuite suite = junit_begin();
-    add_comparison(&suite, answer);
-    if (g_strcmp0(json_get_text(answer, "outcome"), "nothing-to-compare") == 0)
-        junit_add(&suite,
-                  (JunitCase){ "bisector", "verdict", OUTCOME_ERROR, "nothing to compare" });
-    junit_end(&suite, "bisector compare", page->text);
-}

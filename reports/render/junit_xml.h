@@ -24,4 +24,3 @@ void junit_end(JunitSuite *suite, const char *name, GString *out);
 void junit_append_counts(GString *message, const uint64_t counts[OUTCOME_COUNT]);
 
 void junit_run(const json_t *answer, Page *page);
-void junit_compare(const json_t *answer, Page *page);

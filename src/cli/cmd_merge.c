@@ -6,6 +6,8 @@
 #include "src/cli/side.h"
 #include "src/space/location.h"
 
+#include <inttypes.h>
+
 static const Option merge_flags[] = {
     { "report", OPTION_TEXT, "FILE", .help = "write the joined report here, not in the store",
       .letter = 'o' },
@@ -14,13 +16,27 @@ static const Option merge_flags[] = {
     { 0 },
 };
 
-static void text_merge(const json_t *answer, Page *page)
+typedef struct {
+    const char *path;
+    Merged merged;
+} MergeAnswer;
+
+static void merge_view(Document *doc, const void *data)
 {
-    page_line(page, INK_PLAIN, "Wrote %lld iterations to %s", json_get_int(answer, "iterations"),
-              json_get_text(answer, "report"));
-    if (json_get_int(answer, "duplicates"))
-        page_line(page, INK_PLAIN, "Left out %lld that were given more than once.",
-                  json_get_int(answer, "duplicates"));
+    const MergeAnswer *answer = data;
+    doc_line(doc, INK_PLAIN, "Wrote %" PRIu64 " iterations to %s", answer->merged.iterations,
+             answer->path);
+    if (answer->merged.duplicates)
+        doc_line(doc, INK_PLAIN, "Left out %" PRIu64 " that were given more than once.",
+                 answer->merged.duplicates);
+}
+
+static json_t *merge_json(const void *data)
+{
+    const MergeAnswer *answer = data;
+    return json_pack("{sisssosIsI}", "schema", 1, "kind", "merge", "report",
+                     json_text(answer->path), "iterations", (json_int_t)answer->merged.iterations,
+                     "duplicates", (json_int_t)answer->merged.duplicates);
 }
 
 static GPtrArray *open_all(char **paths, GError **error)
@@ -59,16 +75,12 @@ static int run(const Args *args, GError **error)
     if (!reports || !merge_check(reports, json_get_bool(args->options, "mix-commits"), error))
         return STATUS_ERROR;
     g_autofree char *path = output_path(args, reports->pdata[0], error);
-    Merged merged;
-    if (!path ||
-        !merge_reports(reports, path, json_get_bool(args->options, "overwrite"), &merged, error))
+    bool overwrite = json_get_bool(args->options, "overwrite");
+    MergeAnswer answer = { .path = path };
+    static const AnswerFormats formats = { .view = merge_view, .json = merge_json };
+    if (!path || !merge_reports(reports, path, overwrite, &answer.merged, error))
         return STATUS_ERROR;
-    g_autoptr(json_t) answer = json_pack(
-        "{sisssosIsI}", "schema", 1, "kind", "merge", "report", json_text(path), "iterations",
-        (json_int_t)merged.iterations, "duplicates", (json_int_t)merged.duplicates);
-    return answer_print(answer, args, (const Renderer[]){ { "text", text_merge }, { 0 } }, error)
-               ? STATUS_GOOD
-               : STATUS_ERROR;
+    return answer_write(&answer, &formats, args, error) ? STATUS_GOOD : STATUS_ERROR;
 }
 
 const Command command_merge = {

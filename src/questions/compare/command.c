@@ -1,28 +1,120 @@
+#include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/cli/ends.h"
 #include "src/cli/side.h"
-#include "src/questions/compare/command_running.h"
-#include "src/questions/compare/command_shared.h"
+#include "src/questions/compare/answer.h"
+#include "src/questions/compare/driver.h"
+#include "src/questions/compare/view.h"
+#include "src/questions/shared/comparison_export.h"
 #include "src/space/workplaces.h"
 
-static const Option *const flags[] = { comparison_flags,
-                                       compare_running_flags,
-                                       workplace_flags,
-                                       pipeline_flags,
-                                       session_flags,
-                                       case_format_flags,
-                                       NULL };
+static const Option comparison_flags[] = {
+    { "alpha", OPTION_ALPHA, "ALPHA", "accepted chance of a false alarm", "5%",
+      .traits = FLAG_KEPT },
+    { "test", OPTION_CHOICE, TEST_NAMES, "the exact test", "fisher", .traits = FLAG_KEPT },
+    { "correction", OPTION_CHOICE, CORRECTION_NAMES, "how to allow for testing many cases", "holm",
+      .traits = FLAG_KEPT },
+    { "non-significant", OPTION_SWITCH, .help = "show every shared case", .traits = FLAG_KEPT },
+    { "case", OPTION_TEXT, "GLOB", "compare just these cases",
+      .traits = FLAG_REPEATED | FLAG_KEPT },
+    { "remove-tag", OPTION_TEXT, "TAG", "drop [TAG=...] from the names of cases",
+      .traits = FLAG_REPEATED | FLAG_KEPT },
+    { "pool-boards", OPTION_SWITCH, .help = "ignore which board ran what", .traits = FLAG_KEPT },
+    { 0 },
+};
+
+static const Option running_flags[] = {
+    { "iterations", OPTION_POSITIVE, "N", "with a pipeline: run each revision N times",
+      .traits = FLAG_KEPT, .letter = 'n' },
+    { "block", OPTION_POSITIVE, "N", "runs of each revision per round (half the root of -n)",
+      .traits = FLAG_KEPT },
+    { 0 },
+};
+
+static const Option *const flags[] = {
+    comparison_flags,  running_flags, workplace_flags, pipeline_flags, session_flags,
+    case_format_flags, NULL
+};
+
+static void write_csv(const void *answer, GString *out)
+{
+    comparison_csv(out, ((const CompareAnswer *)answer)->comparison);
+}
+
+static void write_junit(const void *answer, GString *out)
+{
+    comparison_junit(out, ((const CompareAnswer *)answer)->comparison);
+}
+
+static int print_answer(CompareAnswer *answer, const Args *args, GError **error)
+{
+    static const AnswerExport exports[] = { { "csv", write_csv }, { "junit", write_junit }, { 0 } };
+    static const AnswerFormats formats = { compare_view, compare_answer_to_json, true, exports };
+    if (!compare_answer_conclude(answer, error) || !answer_write(answer, &formats, args, error))
+        return STATUS_ERROR;
+    return answer->ended_on_lab_faults ? STATUS_ABORT
+                                       : verdict_status(comparison_verdict(answer->comparison));
+}
+
+static int show(const Report *report, const Args *args, GError **error)
+{
+    g_auto(StepFilter) filter = step_filter_from_options(args->options);
+    g_auto(CompareAnswer) answer = compare_answer_begin(report_options(report));
+    return compare_answer_read(&answer, report, &filter, error) ? print_answer(&answer, args, error)
+                                                                : STATUS_ERROR;
+}
+
+static int conclude(Session *session, LoopEnd end, const Args *args, GError **error)
+{
+    g_autoptr(Report) report = session_end(session, error);
+    int status = report ? show(report, args, error) : STATUS_ERROR;
+    if (status == STATUS_ERROR || (end != LOOP_YIELDED && end != LOOP_ABORTED))
+        return status;
+    g_autofree char *command = session_resume_command(session);
+    console_notice("%s. To go on: %s", end == LOOP_YIELDED ? "yielded" : "too many lab faults",
+                   command);
+    return end == LOOP_YIELDED ? STATUS_YIELD : STATUS_ABORT;
+}
+
+static int run_revisions(const Args *args, GError **error)
+{
+    g_autoptr(json_t) identity = json_object();
+    SessionRequest request = { .kind = "compare",
+                               .flags = flags,
+                               .given = args->given,
+                               .command = (const char *const *)args->command,
+                               .identity = identity };
+    g_autoptr(Session) session = ends_open_session(args, &request, error);
+    if (!session)
+        return STATUS_ERROR;
+    if (!json_get_int(session->options, "iterations")) {
+        error_set(error,
+                  "give -n N, the runs of each revision; `bisector plan` helps to choose it");
+        return STATUS_ERROR;
+    }
+    LoopEnd end = alternate_run(session, error);
+    return end == LOOP_FAILED ? STATUS_ERROR : conclude(session, end, args, error);
+}
 
 /* Counts are those of the other side's only case. */
-static Sample *load_counts(const char *text, const Sample *other, const Args *args, GError **error)
+static Sample *load_counts(const char *text, const Sample *other, const PairingOptions *options,
+                           GError **error)
 {
-    const char *name = other ? comparing_only_case(other, args->options, error) : "test";
-    return name ? side_of_counts(text, name, error) : NULL;
+    g_autoptr(Pairing) pairing = other ? pairing_new(other, other, options) : NULL;
+    unsigned cases = pairing ? pairing->pairs->len : 0;
+    if (cases <= 1)
+        return side_of_counts(text, cases ? ((Pair *)pairing->pairs->pdata[0])->name : "test",
+                              error);
+    error_set(error, "counts stand for one case, but %s has %u; choose one with --case",
+              other->name, cases);
+    return NULL;
 }
 
 /* Old is read first, so an iteration that both sides hold counts as old. */
-static bool load_sides(const Args *args, const StepFilter *filter, Sample **sides, GError **error)
+static bool load_sides(CompareAnswer *answer, char **texts, const StepFilter *filter,
+                       GError **error)
 {
-    char **texts = args->operands;
+    Sample **sides = answer->sides;
     g_autoptr(IdSet) seen = id_set_new();
     g_autoptr(json_t) steps = side_steps(texts[1]);
     steps = steps ? steps : side_steps(texts[0]);
@@ -31,31 +123,38 @@ static bool load_sides(const Args *args, const StepFilter *filter, Sample **side
         if (!side_is_counts(texts[i]) && !(sides[i] = side_load(texts[i], &request, error)))
             return false;
     for (int i = 0; i < 2; i++)
-        if (!sides[i] && !(sides[i] = load_counts(texts[i], sides[!i], args, error)))
+        if (!sides[i] &&
+            !(sides[i] = load_counts(texts[i], sides[!i], &answer->options.pairing, error)))
             return false;
     return samples_check_filter(sides[0], sides[1], filter, error);
 }
 
+static bool check_reading_arguments(const Args *args, GError **error)
+{
+    const Option *const tables[] = { running_flags, workplace_flags, pipeline_flags, session_flags,
+                                     NULL };
+    const char *const also_for_reading[] = { "skip", "only", "quiet", NULL };
+    const Option *flag;
+    for (size_t i = 0; (flag = option_at(tables, i)); i++)
+        if (json_object_get(args->given, flag->name) &&
+            !g_strv_contains(also_for_reading, flag->name))
+            return fail(error, "--%s is for running the revisions: give --steps FILE or -- COMMAND",
+                        flag->name);
+    return args->operand_count == 2 || fail(error, "compare takes OLD and NEW: reports, result "
+                                                   "files, revisions, or counts such as 3/40");
+}
+
 static int run(const Args *args, GError **error)
 {
-    if (compare_is_running(args))
-        return compare_running(args, flags, error);
-    if (!compare_check_not_running(args, error))
-        return STATUS_ERROR;
-    if (args->operand_count != 2) {
-        error_set(
-            error,
-            "compare takes OLD and NEW: reports, result files, revisions, or counts such as 3/40");
-        return STATUS_ERROR;
-    }
+    if (args->command || json_object_get(args->given, "steps") ||
+        json_object_get(args->given, "inline") || json_get_bool(args->given, "resume"))
+        return run_revisions(args, error);
     g_auto(StepFilter) filter = step_filter_from_options(args->options);
-    Sample *sides[2] = { 0 };
-    int status = load_sides(args, &filter, sides, error)
-                     ? comparing_show(sides[0], sides[1], args->options, args, error)
-                     : STATUS_ERROR;
-    sample_free(sides[0]);
-    sample_free(sides[1]);
-    return status;
+    g_auto(CompareAnswer) answer = compare_answer_begin(args->options);
+    if (!check_reading_arguments(args, error) ||
+        !load_sides(&answer, args->operands, &filter, error))
+        return STATUS_ERROR;
+    return print_answer(&answer, args, error);
 }
 
 const Command command_compare = {
@@ -72,5 +171,5 @@ const Command command_compare = {
                "bisector compare 2/200 20/200",
     .rank = 3,
     .run = run,
-    .show = compare_running_show,
+    .show = show,
 };

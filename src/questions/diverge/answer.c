@@ -1,5 +1,8 @@
 #include "src/questions/diverge/answer.h"
 
+const char *const diverge_outcome_names[] = { "mismatch",   "same",   "saved",   "nondeterministic",
+                                              "unfinished", "opaque", "failing", "unreached" };
+
 void case_result_append(GString *results, CaseResult result)
 {
     g_string_append_c(results, (result.is_new ? 'A' : 'a') + result.kind);
@@ -18,123 +21,204 @@ bool case_result_read(const char **results, CaseResult *result)
     return true;
 }
 
-typedef struct {
-    json_int_t kinds[CASE_KINDS];
-    json_int_t cases, mismatches;
-    const json_t *last; /* record */
-} Totals;
-
-static Totals add_up(const Report *report, json_t *examples)
+const char *example_value(const ExampleTrace *trace, int64_t position)
 {
-    Totals totals = { 0 };
+    return json_text_value(json_array_get(trace->values, position - trace->omitted));
+}
+
+const char *example_point(const ExampleTrace *trace, int64_t position)
+{
+    return json_text_value(json_array_get(trace->points, position - trace->omitted));
+}
+
+/* A damaged report may hold any number or name. */
+static int64_t read_position(const json_t *value)
+{
+    return CLAMP(json_integer_value(value), 0, G_MAXINT);
+}
+
+static int read_name(const json_t *value, const char *const *names, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (g_str_equal(names[i], json_text_value(value)))
+            return i;
+    return 0;
+}
+
+static const json_t *of_side(const json_t *example, const char *side, const char *key)
+{
+    g_autofree char *name = g_strconcat(side, "_", key, NULL);
+    return json_object_get(example, name);
+}
+
+static const char *join(GStringChunk *texts, const json_t *list, const char *separator)
+{
+    g_auto(GStrv) strings = json_to_strv(list);
+    g_autofree char *text = g_strjoinv(separator, strings);
+    return g_string_chunk_insert(texts, text);
+}
+
+static ExampleTrace read_trace(const json_t *example, const char *side, GStringChunk *texts)
+{
+    return (ExampleTrace){
+        .values = of_side(example, side, "trace"),
+        .points = of_side(example, side, "points"),
+        .stack = join(texts, of_side(example, side, "stack"), " < "),
+        .omitted = read_position(json_object_get(example, "omitted")),
+        .length = read_position(of_side(example, side, "length")),
+        .arguments = json_string_value(of_side(example, side, "arguments")),
+        .ending = read_name(of_side(example, side, "ending"), ending_names, ENDINGS),
+        .detail = json_text_value(of_side(example, side, "detail")),
+    };
+}
+
+static void read_examples(DivergeAnswer *answer)
+{
+    answer->n_examples = json_array_size(answer->stored_examples);
+    answer->examples = g_new(DivergeExample, answer->n_examples);
+    for (size_t i = 0; i < answer->n_examples; i++) {
+        const json_t *stored = json_array_get(answer->stored_examples, i);
+        int kind = read_name(json_object_get(stored, "kind"), case_kind_names, CASE_KINDS);
+        answer->examples[i] = (DivergeExample){
+            .kind = MAX(kind, CASE_VALUE),
+            .call = json_get_text_or(stored, "call", ""),
+            .unsteady = json_get_text(stored, "version"),
+            .has_position = json_is_integer(json_object_get(stored, "position")),
+            .position = read_position(json_object_get(stored, "position")),
+            .traces = { read_trace(stored, "old", answer->texts),
+                        read_trace(stored, "new", answer->texts) },
+        };
+    }
+}
+
+static void read_groups(DivergeAnswer *answer, const json_t *groups)
+{
+    answer->n_groups = json_array_size(groups);
+    answer->groups = g_new0(PointGroup, answer->n_groups);
+    for (size_t i = 0; i < answer->n_groups; i++) {
+        const json_t *group = json_array_get(groups, i);
+        answer->groups[i].old = join(answer->texts, json_object_get(group, "old"), ",");
+        answer->groups[i].new = join(answer->texts, json_object_get(group, "new"), ",");
+    }
+}
+
+static void add_record(DivergeAnswer *answer, const json_t *record, const char *results)
+{
+    for (CaseResult result; case_result_read(&results, &result); answer->cases++) {
+        answer->kinds[result.kind]++;
+        answer->mismatches += case_is_mismatch(result.kind);
+        answer->reached += result.kind != CASE_UNREACHED && result.kind != CASE_STOPPED;
+    }
+    answer->reached -= json_get_int(record, "unreached_mismatches");
+    answer->raised += json_get_int(record, "raised");
+    answer->raised_later += json_get_int(record, "raised_later");
+    answer->crashed += json_get_int(record, "crashed");
+    answer->cut += json_get_int(record, "cut");
+    answer->opaque += json_get_int(record, "opaque");
+    answer->seconds = json_get_number(record, "seconds");
+    for (size_t i = 0; i < answer->n_groups; i++) {
+        g_autofree char *key = g_strdup_printf("%zu", i);
+        answer->groups[i].mismatches += json_get_int(json_object_get(record, "groups"), key);
+    }
+    json_array_extend(answer->stored_examples, json_object_get(record, "examples"));
+}
+
+static DivergeOutcome outcome_of(const DivergeAnswer *answer, bool has_ended)
+{
+    uint64_t same = answer->kinds[CASE_SAME];
+    if (answer->mismatches)
+        return DIVERGE_MISMATCH;
+    if (answer->kinds[CASE_NONDETERMINISTIC])
+        return DIVERGE_NONDETERMINISTIC;
+    if (!has_ended || answer->cases < (uint64_t)json_get_int(answer->report->header, "suite_cases"))
+        return DIVERGE_UNFINISHED;
+    if (answer->opaque)
+        return DIVERGE_OPAQUE;
+    /* Calls that all fail alike, for want of a module or of fitting inputs, show nothing. Many
+     * random inputs are rightly rejected, but they should not crash. */
+    if (!answer->n_groups && ((same && answer->raised == same) || answer->crashed / 10 > same))
+        return DIVERGE_FAILING;
+    if (!same)
+        return DIVERGE_UNREACHED;
+    return answer->new ? DIVERGE_SAME : DIVERGE_SAVED;
+}
+
+DivergeAnswer diverge_answer(const Report *report)
+{
+    const json_t *versions = json_object_get(report->header, "versions");
+    DivergeAnswer answer = { .report = report,
+                             .function = json_get_text_or(report->header, "function", ""),
+                             .old = json_text_value(json_array_get(versions, OLD)),
+                             .new = json_string_value(json_array_get(versions, NEW)),
+                             .seed = json_get_int(report_options(report), "seed"),
+                             .texts = g_string_chunk_new(256),
+                             .stored_examples = json_array() };
+    read_groups(&answer, json_object_get(report->header, "groups"));
+    const char *end = NULL; /* why the last sitting ended, if it did */
     for (size_t i = 0; i < json_array_size(report->records); i++) {
         const json_t *record = json_array_get(report->records, i);
-        const char *at = json_get_text(record, "results");
-        if (!at)
+        if (!json_get_text(record, "results"))
             continue;
-        for (CaseResult result; case_result_read(&at, &result); totals.cases++) {
-            totals.kinds[result.kind]++;
-            totals.mismatches += case_is_mismatch(result.kind);
-        }
-        json_array_extend(examples, json_object_get(record, "examples"));
-        totals.last = record;
+        add_record(&answer, record, json_get_text(record, "results"));
+        end = json_get_text(record, "end");
     }
-    return totals;
+    read_examples(&answer);
+    answer.inputs_used_up = g_strcmp0(end, "inputs") == 0;
+    answer.saved = answer.new ? 0 : answer.kinds[CASE_SAME] + answer.kinds[CASE_UNREACHED];
+    answer.outcome = outcome_of(&answer, end != NULL);
+    return answer;
 }
 
-/* Over all records, of `key`, or of `key` in each one's `object`. */
-static json_int_t sum_of(const Report *report, const char *object, const char *key)
+void diverge_answer_clear(DivergeAnswer *answer)
 {
-    uint64_t sum = 0; /* unsigned, as a damaged report may hold any number */
-    for (size_t i = 0; i < json_array_size(report->records); i++) {
-        const json_t *record = json_array_get(report->records, i);
-        sum += json_get_int(object ? json_object_get(record, object) : record, key);
-    }
-    return (json_int_t)sum;
+    g_free(answer->groups);
+    g_free(answer->examples);
+    g_string_chunk_free(answer->texts);
+    json_decref(answer->stored_examples);
 }
 
-/* Calls that all fail alike, for want of a module or of fitting inputs, show nothing. Many random
- * inputs are rightly rejected, but they should not crash. */
-static bool has_only_failed(const Report *report, const Totals *totals)
-{
-    json_int_t same = totals->kinds[CASE_SAME];
-    return !json_array_size(json_object_get(report->header, "groups")) &&
-           ((same && sum_of(report, NULL, "raised") == same) ||
-            sum_of(report, NULL, "crashed") / 10 > same);
-}
-
-static const char *outcome(const Report *report, const Totals *totals)
-{
-    const char *end = json_get_text(totals->last, "end");
-    if (totals->mismatches)
-        return "mismatch";
-    if (totals->kinds[CASE_NONDETERMINISTIC])
-        return "nondeterministic";
-    if (!end || totals->cases < json_get_int(report->header, "suite_cases"))
-        return "unfinished";
-    if (sum_of(report, NULL, "opaque"))
-        return "opaque";
-    if (has_only_failed(report, totals))
-        return "failing";
-    if (!totals->kinds[CASE_SAME])
-        return "unreached";
-    return json_array_size(json_object_get(report->header, "versions")) == 1 ? "saved" : "same";
-}
-
-static json_t *list_kinds(const Totals *totals)
+static json_t *kinds_json(const DivergeAnswer *answer)
 {
     json_t *kinds = json_array();
     for (CaseKind kind = CASE_VALUE; kind < CASE_KINDS; kind++)
-        if (totals->kinds[kind])
-            json_array_append_new(kinds, json_pack("{sssIsf}", "kind", case_kind_names[kind],
-                                                   "count", totals->kinds[kind], "share",
-                                                   (double)totals->kinds[kind] / totals->cases));
+        if (answer->kinds[kind])
+            json_array_append_new(kinds,
+                                  json_pack("{sssIsf}", "kind", case_kind_names[kind], "count",
+                                            (json_int_t)answer->kinds[kind], "share",
+                                            (double)answer->kinds[kind] / answer->cases));
     return kinds;
 }
 
-static json_t *list_groups(const Report *report)
+json_t *diverge_answer_to_json(const void *data)
 {
-    json_t *groups = json_array();
-    const json_t *stored = json_object_get(report->header, "groups");
-    for (size_t i = 0; i < json_array_size(stored); i++) {
-        g_autofree char *key = g_strdup_printf("%zu", i);
-        json_t *group = json_deep_copy(json_array_get(stored, i));
-        json_object_set_new(group, "mismatches", json_integer(sum_of(report, "groups", key)));
-        json_array_append_new(groups, group);
+    const DivergeAnswer *answer = data;
+    const json_t *header = answer->report->header;
+    json_t *json = json_pack(
+        "{sisssssosssosssO?sI}", "schema", 1, "kind", "diverge", "outcome",
+        diverge_outcome_names[answer->outcome], "report", json_text(answer->report->path), "old",
+        answer->old, "new", json_text(answer->new), "function", answer->function, "parameters",
+        json_object_get(header, "parameters"), "seed", (json_int_t)answer->seed);
+    json_set_count(json, "cases", answer->cases);
+    json_set_count(json, "reached", answer->reached);
+    json_set_count(json, "mismatches", answer->mismatches);
+    json_set_count(json, "nondeterministic", answer->kinds[CASE_NONDETERMINISTIC]);
+    json_set_count(json, "stopped", answer->kinds[CASE_STOPPED]);
+    json_set_count(json, "raised", answer->raised);
+    json_set_count(json, "raised_later", answer->raised_later);
+    json_set_count(json, "crashed", answer->crashed);
+    json_set_count(json, "cut", answer->cut);
+    json_set_count(json, "opaque", answer->opaque);
+    if (!answer->new)
+        json_set_count(json, "saved", answer->saved);
+    json_object_set(json, "suite_cases", json_object_get(header, "suite_cases"));
+    json_object_update_new(json,
+                           json_pack("{sbsfsos[]sO}", "inputs_used_up", answer->inputs_used_up,
+                                     "seconds", answer->seconds, "kinds", kinds_json(answer),
+                                     "points", "examples", answer->stored_examples));
+    for (size_t i = 0; i < answer->n_groups; i++) {
+        json_t *group = json_copy(json_array_get(json_object_get(header, "groups"), i));
+        json_set_count(group, "mismatches", answer->groups[i].mismatches);
+        json_append_at(json, "points", group);
     }
-    return groups;
-}
-
-json_t *diverge_answer(const Report *report)
-{
-    g_autoptr(json_t) found = json_array();
-    Totals totals = add_up(report, found);
-    const json_t *header = report->header;
-    const json_t *versions = json_object_get(header, "versions");
-    json_t *answer = json_pack(
-        "{sisssssosO?sO?sO?sO?sO?}", "schema", 1, "kind", "diverge", "outcome",
-        outcome(report, &totals), "report", json_text(report->path), "old",
-        json_array_get(versions, OLD), "new", json_array_get(versions, NEW), "function",
-        json_object_get(header, "function"), "parameters", json_object_get(header, "parameters"),
-        "seed", json_object_get(report_options(report), "seed"));
-    json_int_t unreached = totals.kinds[CASE_UNREACHED] + totals.kinds[CASE_STOPPED] +
-                           sum_of(report, NULL, "unreached_mismatches");
-    json_set_count(answer, "cases", totals.cases);
-    json_set_count(answer, "reached", totals.cases - unreached);
-    json_set_count(answer, "mismatches", totals.mismatches);
-    json_set_count(answer, "nondeterministic", totals.kinds[CASE_NONDETERMINISTIC]);
-    json_set_count(answer, "stopped", totals.kinds[CASE_STOPPED]);
-    static const char *const asides[] = { "raised", "raised_later", "crashed", "cut", "opaque" };
-    for (size_t i = 0; i < G_N_ELEMENTS(asides); i++)
-        json_set_count(answer, asides[i], sum_of(report, NULL, asides[i]));
-    if (json_array_size(versions) == 1)
-        json_set_count(answer, "saved", totals.kinds[CASE_SAME] + totals.kinds[CASE_UNREACHED]);
-    json_object_set(answer, "suite_cases", json_object_get(header, "suite_cases"));
-    json_object_set_new(answer, "inputs_used_up",
-                        json_boolean(!g_strcmp0(json_get_text(totals.last, "end"), "inputs")));
-    json_object_set_new(answer, "seconds", json_real(json_get_number(totals.last, "seconds")));
-    json_object_set_new(answer, "kinds", list_kinds(&totals));
-    json_object_set_new(answer, "points", list_groups(report));
-    json_object_set(answer, "examples", found);
-    return answer;
+    return json;
 }

@@ -15,6 +15,70 @@ void case_result_append(GString *results, CaseResult result);
 /* Moves past one case. False at the end, or at anything else. */
 bool case_result_read(const char **results, CaseResult *result);
 
-/* Its "outcome" is mismatch, same, saved, or one that settles nothing: nondeterministic,
- * unreached or unfinished. */
-json_t *diverge_answer(const Report *report);
+typedef enum {
+    DIVERGE_MISMATCH,
+    DIVERGE_SAME,
+    DIVERGE_SAVED,            /* there was one version, and its cases are now a suite */
+    DIVERGE_NONDETERMINISTIC, /* no verdict, from here on */
+    DIVERGE_UNFINISHED,
+    DIVERGE_OPAQUE,
+    DIVERGE_FAILING,
+    DIVERGE_UNREACHED,
+} DivergeOutcome;
+
+extern const char *const diverge_outcome_names[];
+
+/* What one side did with an example's input. */
+typedef struct {
+    const json_t *values, *points; /* for the two functions below */
+    int64_t omitted, length;       /* values before those lists, and in the whole trace */
+    const char *arguments;         /* at the first difference; may be NULL */
+    const char *stack;             /* there: "inner < outer"; may be empty */
+    CallEnding ending;
+    const char *detail; /* of the ending */
+} ExampleTrace;
+
+/* The first case of a kind, shrunk. */
+typedef struct {
+    CaseKind kind;
+    const char *call;
+    const char *unsteady; /* "old" or "new" if the traces are two runs of that version; else NULL */
+    bool has_position;    /* false if only the endings differ */
+    int64_t position;     /* of the first difference */
+    ExampleTrace traces[SIDES];
+} DivergeExample;
+
+/* Both count from the start of the whole trace, and give "" for what was not kept. */
+const char *example_value(const ExampleTrace *trace, int64_t position);
+const char *example_point(const ExampleTrace *trace, int64_t position);
+
+/* Points that are compared with each other. */
+typedef struct {
+    const char *old, *new; /* "12:Sum,14:Sum" */
+    uint64_t mismatches;
+} PointGroup;
+
+/* It borrows from the report. */
+typedef struct {
+    const Report *report;
+    DivergeOutcome outcome;
+    const char *function, *old, *new; /* `new` is NULL if there is only one version */
+    int64_t seed;
+    double seconds;
+    bool inputs_used_up;
+    uint64_t cases, reached, mismatches, saved, kinds[CASE_KINDS];
+    /* Of the cases that agree: */
+    uint64_t raised, raised_later, crashed, cut, opaque;
+    PointGroup *groups;
+    DivergeExample *examples;
+    size_t n_groups, n_examples;
+    json_t *stored_examples; /* the same, as the report has them */
+    GStringChunk *texts;     /* holds those that are not the report's */
+} DivergeAnswer;
+
+DivergeAnswer diverge_answer(const Report *report);
+void diverge_answer_clear(DivergeAnswer *answer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DivergeAnswer, diverge_answer_clear)
+
+/* Of a DivergeAnswer. */
+json_t *diverge_answer_to_json(const void *answer);

@@ -1,5 +1,4 @@
 #include "src/cli/command.h"
-#include "reports/render/html_pages.h"
 #include "src/base/error.h"
 #include "src/questions/diverge/answer.h"
 #include "src/questions/diverge/driver.h"
@@ -44,17 +43,15 @@ static const Option limit_flags[] = {
 static const Option *const flags[] = { question_flags, limit_flags, session_flags,
                                        page_format_flags, NULL };
 
-static const Renderer renderers[] = { { "text", text_diverge }, { "html", html_diverge }, { 0 } };
-
 static int show(const Report *report, const Args *args, GError **error)
 {
-    g_autoptr(json_t) answer = diverge_answer(report);
-    if (!answer_print(answer, args, renderers, error))
+    static const AnswerFormats formats = { diverge_view, diverge_answer_to_json, .has_page = true };
+    g_auto(DivergeAnswer) answer = diverge_answer(report);
+    if (!answer_write(&answer, &formats, args, error))
         return STATUS_ERROR;
-    const char *outcome = json_get_text(answer, "outcome");
-    if (g_str_equal(outcome, "same") || g_str_equal(outcome, "saved"))
+    if (answer.outcome == DIVERGE_SAME || answer.outcome == DIVERGE_SAVED)
         return STATUS_GOOD;
-    return g_str_equal(outcome, "mismatch") ? STATUS_BAD : STATUS_UNTESTABLE;
+    return answer.outcome == DIVERGE_MISMATCH ? STATUS_BAD : STATUS_UNTESTABLE;
 }
 
 static void copy_question(json_t *to, const json_t *options)

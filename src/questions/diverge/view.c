@@ -1,225 +1,249 @@
 #include "src/questions/diverge/view.h"
 
+#include "reports/render/table.h"
 #include "src/base/text.h"
+#include "src/questions/diverge/answer.h"
 
-enum { VALUES_AROUND = 4, MAX_VALUE_WIDTH = 120 };
+#include <inttypes.h>
 
-const char *text_diverge_kind(const char *kind)
+enum { VALUES_AROUND = 4, VALUE_WIDTH = 120 };
+enum { PAGE_VALUES_BEFORE = 8, PAGE_VALUE_WIDTH = 400, PAGE_EXAMPLES = 50 };
+
+static const char *const KIND_TITLES[CASE_KINDS] = {
+    [CASE_VALUE] = "a different value",
+    [CASE_OLD_LONGER] = "the old trace is longer",
+    [CASE_NEW_LONGER] = "the new trace is longer",
+    [CASE_OLD_EMPTY] = "the old trace is empty",
+    [CASE_NEW_EMPTY] = "the new trace is empty",
+    [CASE_EXCEPTION] = "a different exception",
+    [CASE_OLD_CRASH] = "the old version crashes",
+    [CASE_NEW_CRASH] = "the new version crashes",
+    [CASE_OLD_TIMEOUT] = "the old version times out",
+    [CASE_NEW_TIMEOUT] = "the new version times out",
+};
+
+/* A long value is cut around where it first differs from `other`. A page marks it from there. */
+static void add_value(Document *doc, const char *value, const char *other)
 {
-    static const char *const titles[][2] = {
-        { "value", "a different value" },
-        { "old-longer", "the old trace is longer" },
-        { "new-longer", "the new trace is longer" },
-        { "old-empty", "the old trace is empty" },
-        { "new-empty", "the new trace is empty" },
-        { "exception", "a different exception" },
-        { "old-crash", "the old version crashes" },
-        { "new-crash", "the new version crashes" },
-        { "old-timeout", "the old version times out" },
-        { "new-timeout", "the new version times out" },
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
-        if (g_str_equal(titles[i][0], kind))
-            return titles[i][1];
-    return kind;
+    size_t bytes = 0;
+    while (value[bytes] && value[bytes] == other[bytes])
+        bytes++;
+    glong width = doc_is_page(doc) ? PAGE_VALUE_WIDTH : VALUE_WIDTH;
+    glong same = g_utf8_strlen(value, (gssize)bytes), length = g_utf8_strlen(value, -1);
+    glong start = length <= width || value[bytes] == other[bytes] ? 0 : MAX(same - width / 2, 0);
+    glong end = MIN(length, start + width), mark = doc_is_page(doc) ? MIN(same, end) : end;
+    g_autofree char *common = g_utf8_substring(value, start, mark);
+    g_autofree char *rest = g_utf8_substring(value, mark, end);
+    doc_add(doc, INK_CODE, "%s%s", start ? "..." : "", common);
+    doc_add(doc, INK_MARK, "%s", rest);
+    doc_add(doc, INK_CODE, "%s", end < length ? "..." : "");
 }
 
-const char *text_diverge_ending(const char *ending)
+static void add_ending(Document *doc, const ExampleTrace *trace, const ExampleTrace *other)
 {
-    return g_str_equal(ending, "return")    ? "returns "
-           : g_str_equal(ending, "raise")   ? "raises "
-           : g_str_equal(ending, "crash")   ? "crashes: "
-           : g_str_equal(ending, "timeout") ? "times out"
-                                            : "runs out of memory";
+    static const char *const words[ENDINGS] = { "returns", "raises", "crashes:", "times out",
+                                                "runs out of memory" };
+    doc_add(doc, INK_PLAIN, " %s%s", words[trace->ending], *trace->detail ? " " : "");
+    add_value(doc, trace->detail, other->detail);
 }
 
-static json_t *of_side(const json_t *example, const char *side, const char *key)
+/* Where the first difference was seen: lines of their own in text, and on a page the open cell. */
+static void add_place(Document *doc, const DivergeExample *example, TraceSide side)
 {
-    g_autofree char *name = g_strconcat(side, "_", key, NULL);
-    return json_object_get(example, name);
+    void (*add)(Document *, Ink, const char *, ...) = doc_is_page(doc) ? doc_add : doc_line;
+    const ExampleTrace *trace = &example->traces[side];
+    if (trace->arguments) {
+        add(doc, INK_PLAIN, "       at %s, with ", example_point(trace, example->position));
+        add_value(doc, trace->arguments, trace->arguments);
+        doc_add_break(doc);
+    }
+    if (*trace->stack)
+        add(doc, INK_PLAIN, "       in {%s}", trace->stack);
 }
 
-static char *joined(const json_t *strings, const char *separator)
+static void add_trace_line(Document *doc, const DivergeExample *example, TraceSide side)
 {
-    g_auto(GStrv) list = json_to_strv(strings);
-    return g_strjoinv(separator, list);
-}
-
-/* A long value is cut around where it first differs from `other`. */
-static void append_value(GString *out, const char *value, const char *other)
-{
-    size_t same = 0;
-    while (value[same] && value[same] == other[same])
-        same++;
-    glong length = g_utf8_strlen(value, -1);
-    glong start = length <= MAX_VALUE_WIDTH || value[same] == other[same]
-                      ? 0
-                      : MAX(g_utf8_strlen(value, (gssize)same) - MAX_VALUE_WIDTH / 2, 0);
-    glong end = MIN(length, start + MAX_VALUE_WIDTH);
-    g_autofree char *part = g_utf8_substring(value, start, end);
-    g_string_append_printf(out, "%s%s%s", start ? "..." : "", part, end < length ? "..." : "");
-}
-
-static void append_values(GString *out, const json_t *example, const char *side, const char *other)
-{
-    const json_t *values = of_side(example, side, "trace");
-    json_int_t omitted = json_get_int(example, "omitted");
-    json_int_t length = json_integer_value(of_side(example, side, "length"));
-    bool is_marked = json_is_integer(json_object_get(example, "position"));
-    json_int_t position = CLAMP(json_get_int(example, "position"), 0, G_MAXINT);
-    json_int_t first = MAX(position - VALUES_AROUND, 0);
-    json_int_t end = MIN(position + VALUES_AROUND + 1, length);
+    static const char *const labels[2][SIDES] = { { "old", "new" }, { "1st", "2nd" } };
+    const ExampleTrace *trace = &example->traces[side], *other = &example->traces[!side];
+    int64_t first = MAX(example->position - VALUES_AROUND, 0);
+    int64_t end = MIN(example->position + VALUES_AROUND + 1, trace->length);
+    doc_line(doc, INK_PLAIN, "  %s:", labels[example->unsteady != NULL][side]);
     if (first)
-        g_string_append_printf(out, "(%lld earlier) ", first);
-    for (json_int_t i = first; i < end; i++) {
-        bool is_first_difference = is_marked && i == position;
-        g_string_append(out, is_first_difference ? ">>" : "");
-        append_value(
-            out, json_text_value(json_array_get(values, i - omitted)),
-            json_text_value(json_array_get(of_side(example, other, "trace"), i - omitted)));
-        g_string_append(out, is_first_difference ? "<<" : "");
-        g_string_append(out, i + 1 < end ? ", " : " ");
+        doc_add(doc, INK_PLAIN, " (%" PRId64 " earlier)", first);
+    for (int64_t i = first; i < end; i++) {
+        bool is_first_difference = example->has_position && i == example->position;
+        doc_add(doc, INK_PLAIN, is_first_difference ? " >>" : " ");
+        add_value(doc, example_value(trace, i), example_value(other, i));
+        doc_add(doc, INK_PLAIN, "%s%s", is_first_difference ? "<<" : "", i + 1 < end ? "," : "");
     }
-    if (end < length)
-        g_string_append_printf(out, "(%lld more) ", length - end);
-    bool returned = g_str_equal(json_text_value(of_side(example, side, "ending")), "return");
-    if (returned && is_marked && position >= length)
-        g_string_append(out, length ? ">>(no more)<<" : ">>(no value)<<");
-    else if (returned && !length)
-        g_string_append(out, "returns");
+    if (end < trace->length)
+        doc_add(doc, INK_PLAIN, " (%" PRId64 " more)", trace->length - end);
+    if (trace->ending != END_RETURN)
+        add_ending(doc, trace, other);
+    else if (example->has_position && example->position >= trace->length)
+        doc_add(doc, INK_PLAIN, trace->length ? " >>(no more)<<" : " >>(no value)<<");
+    else if (!trace->length)
+        doc_add(doc, INK_PLAIN, " returns");
+    add_place(doc, example, side);
 }
 
-static void add_side(Page *page, const json_t *example, const char *side, const char *label)
+static void add_skipped_row(Document *doc, int64_t old, int64_t new, const char *what)
 {
-    const char *other = g_str_equal(side, "old") ? "new" : "old";
-    const char *ending = json_text_value(of_side(example, side, "ending"));
-    g_autoptr(GString) line = g_string_new(NULL);
-    append_values(line, example, side, other);
-    if (!g_str_equal(ending, "return")) {
-        g_string_append(line, text_diverge_ending(ending));
-        append_value(line, json_text_value(of_side(example, side, "detail")),
-                     json_text_value(of_side(example, other, "detail")));
+    if (old <= 0 && new <= 0)
+        return;
+    doc_cells(doc, "⋮");
+    doc_cell(doc, INK_NOTE, "%s %s", grouped(MAX(old, 0)).text, what);
+    doc_cell(doc, INK_NOTE, "%s %s", grouped(MAX(new, 0)).text, what);
+    doc_row(doc, INK_PLAIN);
+}
+
+static void add_value_row(Document *doc, const DivergeExample *example, int64_t position)
+{
+    bool is_first_difference = example->has_position && position == example->position;
+    doc_row(doc, is_first_difference ? INK_MARK : INK_PLAIN);
+    doc_count_cell(doc, INK_PLAIN, position + 1);
+    for (TraceSide side = OLD; side < SIDES; side++) {
+        const ExampleTrace *trace = &example->traces[side], *other = &example->traces[!side];
+        doc_cell(doc, INK_NOTE, "%s ",
+                 position < trace->length ? example_point(trace, position) : "no value");
+        add_value(doc, example_value(trace, position), example_value(other, position));
     }
-    page_line(page, INK_PLAIN, "  %s %s", label, g_strchomp(line->str));
-    const json_t *point =
-        json_array_get(of_side(example, side, "points"),
-                       json_get_int(example, "position") - json_get_int(example, "omitted"));
-    const json_t *arguments = of_side(example, side, "arguments");
-    g_autofree char *stack = joined(of_side(example, side, "stack"), " < ");
-    if (arguments) {
-        g_string_truncate(line, 0);
-        append_value(line, json_text_value(arguments), json_text_value(arguments));
-        page_line(page, INK_PLAIN, "       at %s, with %s", json_text_value(point), line->str);
+    doc_badge_cell(doc, INK_BAD, is_first_difference ? "first difference" : "");
+}
+
+/* A page has room to set the traces side by side. */
+static void add_trace_table(Document *doc, const DivergeExample *example, size_t number)
+{
+    const ExampleTrace *traces = example->traces, *old = &traces[OLD], *new = &traces[NEW];
+    int64_t first = MAX(example->position - PAGE_VALUES_BEFORE, old->omitted);
+    int64_t end = MIN(example->position + VALUES_AROUND + 1, MAX(old->length, new->length));
+    doc_table(doc, figure("traces-%zu", number).text, TABLE_SIDE_BY_SIDE, "#=#|%s|",
+              example->unsteady ? "&first run|&second run" : "&old|&new");
+    add_skipped_row(doc, first, first, "earlier");
+    for (int64_t i = first; i < end; i++)
+        add_value_row(doc, example, i);
+    add_skipped_row(doc, old->length - end, new->length - end, "more");
+    doc_cells(doc, "end");
+    for (TraceSide side = OLD; side < SIDES; side++) {
+        doc_cells(doc, " ");
+        add_ending(doc, &traces[side], &traces[!side]);
     }
-    if (*stack)
-        page_line(page, INK_PLAIN, "       in %s", stack);
+    if (!old->arguments && !new->arguments && !*old->stack && !*new->stack)
+        return;
+    doc_cells(doc, "|where");
+    for (TraceSide side = OLD; side < SIDES; side++) {
+        doc_cells(doc, " ");
+        add_place(doc, example, side);
+    }
 }
 
-static void add_example(Page *page, const json_t *example)
+static void add_example(Document *doc, const DivergeExample *example, size_t number)
 {
-    const char *version = json_get_text(example, "version");
-    page_add(page, INK_PLAIN, "\n");
-    if (version)
-        page_line(page, INK_WARN, "nondeterministic: the %s version disagrees with itself",
-                  version);
-    else
-        page_line(page, INK_BAD, "%s", text_diverge_kind(json_get_text_or(example, "kind", "")));
-    page_line(page, INK_BOLD, "  %s", json_get_text_or(example, "call", ""));
-    add_side(page, example, "old", version ? "1st:" : "old:");
-    add_side(page, example, "new", version ? "2nd:" : "new:");
+    Figure title =
+        example->unsteady
+            ? figure("nondeterministic: the %.3s version disagrees with itself", example->unsteady)
+            : figure("%s", KIND_TITLES[example->kind]);
+    if (doc_is_page(doc)) {
+        doc_heading(doc, INK_PLAIN, "%c%s", g_ascii_toupper(title.text[0]), title.text + 1);
+        doc_log(doc, "", example->call);
+        add_trace_table(doc, example, number);
+        return;
+    }
+    doc_heading(doc, example->unsteady ? INK_WARN : INK_BAD, "%s", title.text);
+    doc_line(doc, INK_BOLD, "  %s", example->call);
+    add_trace_line(doc, example, OLD);
+    add_trace_line(doc, example, NEW);
 }
 
-static void add_count(Table *table, const json_t *answer, const char *label, json_int_t count)
+/* Ends a row that has its label. */
+static void add_share(Document *doc, const DivergeAnswer *answer, uint64_t count)
 {
-    table_cell(table, INK_PLAIN, "%s", label);
-    table_cell(table, INK_PLAIN, "%lld", count);
-    table_cell(table, INK_PLAIN, "%.1f%%", 100.0 * count / MAX(json_get_int(answer, "cases"), 1));
+    doc_cells(doc, "%" PRIu64 "|%.1f%%", count, 100.0 * count / MAX(answer->cases, 1));
 }
 
-void text_diverge_counts(const json_t *answer, Page *page)
+static void add_count(Document *doc, const DivergeAnswer *answer, const char *label, uint64_t count,
+                      bool even_if_none)
 {
-    static const char *const asides[][2] = {
-        { "nondeterministic", "nondeterministic" },
-        { "raised", "raised alike" },
-        { "raised_later", "agree, but then raise differently" },
-        { "crashed", "crashed on both sides" },
-        { "stopped", "too slow or large on both sides" },
-        { "cut", "compared only in part" },
-        { "opaque", "cannot be compared" },
+    if (!count && !even_if_none)
+        return;
+    doc_cells(doc, "%s", label);
+    add_share(doc, answer, count);
+}
+
+static void add_counts(Document *doc, const void *data)
+{
+    const DivergeAnswer *answer = data;
+    doc_table(doc, "counts", TABLE_NO_GAP, "|#|#");
+    add_count(doc, answer, "cases", answer->cases, true);
+    add_count(doc, answer, "reached a point", answer->reached, true);
+    add_count(doc, answer, "mismatch", answer->mismatches, answer->new != NULL);
+    for (CaseKind kind = CASE_VALUE; kind < CASE_KINDS; kind++)
+        add_count(doc, answer, figure("  %s", KIND_TITLES[kind]).text, answer->kinds[kind], false);
+    for (size_t i = 0; answer->n_groups > 1 && i < answer->n_groups; i++) {
+        const PointGroup *group = &answer->groups[i];
+        doc_cells(doc, "differ at %s=%s", group->old, group->new);
+        add_share(doc, answer, group->mismatches);
+    }
+    add_count(doc, answer, "nondeterministic", answer->kinds[CASE_NONDETERMINISTIC], false);
+    add_count(doc, answer, "raised alike", answer->raised, false);
+    add_count(doc, answer, "agree, but then raise differently", answer->raised_later, false);
+    add_count(doc, answer, "crashed on both sides", answer->crashed, false);
+    add_count(doc, answer, "too slow or large on both sides", answer->kinds[CASE_STOPPED], false);
+    add_count(doc, answer, "compared only in part", answer->cut, false);
+    add_count(doc, answer, "cannot be compared", answer->opaque, false);
+}
+
+static void add_conclusion(Document *doc, const DivergeAnswer *answer)
+{
+    static const char *const reasons[] = {
+        [DIVERGE_NONDETERMINISTIC] = "the function is nondeterministic.",
+        [DIVERGE_UNFINISHED] = "no mismatch so far, but the run is unfinished.",
+        [DIVERGE_OPAQUE] = "some calls need a missing module, or give nothing, a pointer or a "
+                           "function. Choose values to compare with --poi.",
+        [DIVERGE_FAILING] = "both versions fail on these inputs. Give fitting ones with --types.",
+        [DIVERGE_UNREACHED] = "no case reached a point.",
     };
-    g_autoptr(Table) table = table_new("lrr");
-    add_count(table, answer, "cases", json_get_int(answer, "cases"));
-    add_count(table, answer, "reached a point", json_get_int(answer, "reached"));
-    if (!json_object_get(answer, "saved"))
-        add_count(table, answer, "mismatch", json_get_int(answer, "mismatches"));
-    size_t i;
-    json_t *row;
-    json_array_foreach (json_object_get(answer, "kinds"), i, row) {
-        g_autofree char *label =
-            g_strconcat("  ", text_diverge_kind(json_get_text(row, "kind")), NULL);
-        add_count(table, answer, label, json_get_int(row, "count"));
-    }
-    const json_t *groups = json_object_get(answer, "points");
-    for (i = 0; json_array_size(groups) > 1 && i < json_array_size(groups); i++) {
-        row = json_array_get(groups, i);
-        g_autofree char *old = joined(json_object_get(row, "old"), ",");
-        g_autofree char *new = joined(json_object_get(row, "new"), ",");
-        g_autofree char *label = g_strdup_printf("differ at %s=%s", old, new);
-        add_count(table, answer, label, json_get_int(row, "mismatches"));
-    }
-    for (i = 0; i < G_N_ELEMENTS(asides); i++)
-        if (json_get_int(answer, asides[i][0]))
-            add_count(table, answer, asides[i][1], json_get_int(answer, asides[i][0]));
-    page_table(page, table);
+    DivergeOutcome outcome = answer->outcome;
+    doc_card(doc);
+    doc_gap(doc);
+    if (outcome == DIVERGE_MISMATCH)
+        doc_headline(doc, INK_BAD, "The versions part ways on %" PRIu64 " of %" PRIu64 " cases.",
+                     answer->mismatches, answer->cases);
+    else if (outcome == DIVERGE_SAME && answer->raised_later)
+        doc_headline(doc, INK_WARN,
+                     "The points agree, but past them the versions raise differently on %" PRIu64
+                     " of %" PRIu64 " cases. Leave out --poi to see one.",
+                     answer->raised_later, answer->cases);
+    else if (outcome == DIVERGE_SAME)
+        doc_headline(doc, INK_GOOD, "No mismatch in %" PRIu64 " case%s%s.",
+                     answer->cases - answer->kinds[CASE_STOPPED], plural_s(answer->cases),
+                     answer->inputs_used_up ? "; no other input is left" : "");
+    else if (outcome != DIVERGE_SAVED)
+        doc_headline(doc, INK_WARN, "No verdict: %s", reasons[outcome]);
+    if (answer->saved)
+        (outcome == DIVERGE_SAVED ? doc_headline : doc_line)(
+            doc, INK_PLAIN,
+            "Saved %" PRIu64 " cases. To check a version: {bisector diverge %s NEW}", answer->saved,
+            answer->report->path);
 }
 
-void text_diverge_conclusion(const json_t *answer, Page *page)
+void diverge_view(Document *doc, const void *data)
 {
-    const char *outcome = json_get_text(answer, "outcome");
-    json_int_t cases = json_get_int(answer, "cases");
-    if (g_str_equal(outcome, "mismatch"))
-        page_line(page, INK_BAD, "The versions part ways on %lld of %lld cases.",
-                  json_get_int(answer, "mismatches"), cases);
-    else if (g_str_equal(outcome, "same") && json_get_int(answer, "raised_later"))
-        page_line(page, INK_WARN,
-                  "The points agree, but past them the versions raise differently on %lld of %lld "
-                  "cases. Leave out --poi to see one.",
-                  json_get_int(answer, "raised_later"), cases);
-    else if (g_str_equal(outcome, "same"))
-        page_line(page, INK_GOOD, "No mismatch in %lld case%s%s.",
-                  cases - json_get_int(answer, "stopped"), plural_s(cases),
-                  json_get_bool(answer, "inputs_used_up") ? "; no other input is left" : "");
-    else if (g_str_equal(outcome, "nondeterministic"))
-        page_line(page, INK_WARN, "No verdict: the function is nondeterministic.");
-    else if (g_str_equal(outcome, "opaque"))
-        page_line(page, INK_WARN,
-                  "No verdict: some calls need a missing module, or give nothing, a pointer or a "
-                  "function. Choose values to compare with --poi.");
-    else if (g_str_equal(outcome, "failing"))
-        page_line(
-            page, INK_WARN,
-            "No verdict: both versions fail on these inputs. Give fitting ones with --types.");
-    else if (g_str_equal(outcome, "unreached"))
-        page_line(page, INK_WARN, "No verdict: no case reached a point.");
-    else if (g_str_equal(outcome, "unfinished"))
-        page_line(page, INK_WARN, "No verdict: no mismatch so far, but the run is unfinished.");
-    if (json_get_int(answer, "saved"))
-        page_line(page, INK_PLAIN, "Saved %lld cases. To check a version: bisector diverge %s NEW",
-                  json_get_int(answer, "saved"), json_get_text(answer, "report"));
-}
-
-void text_diverge(const json_t *answer, Page *page)
-{
-    const char *new = json_get_text(answer, "new");
-    page_line(page, INK_BOLD, "%s: %s%s%s (seed %lld, %.1fs)",
-              json_get_text_or(answer, "function", ""), json_get_text_or(answer, "old", ""),
-              new ? " against " : "", new ? new : "", json_get_int(answer, "seed"),
-              json_get_number(answer, "seconds"));
-    text_diverge_counts(answer, page);
-    size_t i;
-    json_t *example;
-    json_array_foreach (json_object_get(answer, "examples"), i, example)
-        add_example(page, example);
-    page_add(page, INK_PLAIN, "\n");
-    text_diverge_conclusion(answer, page);
+    static const Ink inks[] = { INK_BAD, INK_GOOD, INK_PLAIN, INK_WARN };
+    const DivergeAnswer *answer = data;
+    doc_source(doc, "diverge", answer->report->path);
+    doc_verdict(doc, inks[MIN(answer->outcome, DIVERGE_NONDETERMINISTIC)],
+                diverge_outcome_names[answer->outcome]);
+    doc_line(doc, INK_BOLD, "{%s}: %s%s%s (seed %" PRId64 ", %.1fs)", answer->function, answer->old,
+             answer->new ? " against " : "", answer->new ? answer->new : "", answer->seed,
+             answer->seconds);
+    doc_fact(doc, "Cases", grouped(answer->cases).text);
+    doc_fact(doc, "Reached a point", grouped(answer->reached).text);
+    doc_section(doc, "Cases", NULL);
+    doc_as_text(doc, add_counts, answer);
+    size_t shown = MIN(answer->n_examples, doc_is_page(doc) ? PAGE_EXAMPLES : SIZE_MAX);
+    for (size_t i = 0; i < shown; i++)
+        add_example(doc, &answer->examples[i], i + 1);
+    doc_left_out(doc, answer->n_examples, shown, "examples");
+    add_conclusion(doc, answer);
 }

@@ -9,11 +9,17 @@ typedef struct {
     Counts counts; /* all zero if it is assumed */
 } PlanRate;
 
-/* To detect a change from one rate to the other. */
-json_t *plan_change(PlanRate old, PlanRate new, double alpha, double power);
+/* A count of iterations is 0 if no number will do. */
+typedef struct {
+    bool is_fix; /* to show that a fault with the old rate is gone; else to detect a change */
+    PlanRate old, new;
+    double alpha, power;
+    uint64_t iterations;
+    uint64_t iterations_new_only; /* for a change: of the new side, against the old counts */
+} PlanAnswer;
 
-/* To show that a fault with this rate is gone. */
-json_t *plan_fix(PlanRate before, double alpha);
+PlanAnswer plan_change(PlanRate old, PlanRate new, double alpha, double power);
+PlanAnswer plan_fix(PlanRate old, double alpha);
 
-/* Null for 0, by which stats/power.h says that no number of runs will do. */
-json_t *runs_to_json(uint64_t runs);
+/* Of a PlanAnswer. */
+json_t *plan_answer_to_json(const void *answer);

@@ -2,8 +2,8 @@
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/cli/side.h"
-#include "src/questions/compare/old_view.h"
 #include "src/questions/plan/answer.h"
+#include "src/questions/plan/view.h"
 
 static const Option plan_flags[] = {
     { "alpha", OPTION_ALPHA, "ALPHA", "accepted chance of a false alarm", .fallback = "5%" },
@@ -59,12 +59,10 @@ static int run(const Args *args, GError **error)
     double alpha = json_get_number(args->options, "alpha"), power = 0;
     if (!read_question(args, rates, &power, error))
         return STATUS_ERROR;
-    g_autoptr(json_t) answer = args->operand_count == 1
-                                   ? plan_fix(rates[0], alpha)
-                                   : plan_change(rates[0], rates[1], alpha, power);
-    return answer_print(answer, args, (const Renderer[]){ { "text", text_plan }, { 0 } }, error)
-               ? STATUS_GOOD
-               : STATUS_ERROR;
+    PlanAnswer plan = args->operand_count == 1 ? plan_fix(rates[0], alpha)
+                                               : plan_change(rates[0], rates[1], alpha, power);
+    static const AnswerFormats formats = { .view = plan_view, .json = plan_answer_to_json };
+    return answer_write(&plan, &formats, args, error) ? STATUS_GOOD : STATUS_ERROR;
 }
 
 const Command command_plan = {

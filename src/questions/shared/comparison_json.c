@@ -2,13 +2,17 @@
 
 #include "reports/count/counts_json.h"
 #include "src/base/json_pool.h"
-#include "src/questions/plan/answer.h"
 
 #include <math.h>
 
 static void put(json_t *object, const char *key, json_t *value)
 {
     json_object_set_new_nocheck(object, key, value);
+}
+
+json_t *runs_to_json(uint64_t runs)
+{
+    return runs ? json_integer((json_int_t)runs) : json_null();
 }
 
 static json_t *choice_json(const char *choices, int index)

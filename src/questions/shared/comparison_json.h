@@ -3,3 +3,6 @@
 #include "reports/count/comparison.h"
 
 json_t *comparison_to_json(const Comparison *comparison);
+
+/* Null for 0, by which stats/power.h says that no number of runs will do. */
+json_t *runs_to_json(uint64_t runs);

@@ -164,7 +164,7 @@ static void add_change(Document *doc, const Comparison *comparison, const Compar
     doc_number_cell(doc, is_page && !is_tested ? NAN : item->p_adjusted, is_page ? "%.2g" : "%.2e",
                     item->p_adjusted);
     FixRuns fix = { 0 };
-    bool needs_fix = comparison_fix_runs(comparison, item, &fix);
+    bool needs_fix = !is_page && comparison_fix_runs(comparison, item, &fix);
     add_runs(doc, needs_fix, fix.at_old_rate);
     add_runs(doc, needs_fix, fix.with_power);
     doc_cells(doc, "%s", change_is_significant(item->change) ? "*" : "");
@@ -185,8 +185,8 @@ static void add_changes(Document *doc, const Comparison *comparison, const GPtrA
     bool is_adjusted = comparison->n_shared > 1 && options->correction != CORRECTION_NONE;
     doc_table(doc, "differences", 0,
               "testcase=Case|+finding|#old=Old failed|#new=New failed|-#old%%|-#new%%|"
-              "#delta%%=Change|#%g%% interval|~−%g · 0 · +%g|-#pvalue|%s|#fix_iter#=Fix runs|"
-              "#80%% power|-%s#significant",
+              "#delta%%=Change|#%g%% interval|~−%g · 0 · +%g|-#pvalue|%s|-#fix_iter#|"
+              "-#80%% power|-%s#significant",
               100 * (1 - options->alpha), 100 * reach, 100 * reach,
               is_adjusted ? "#adjusted=Adjusted p" : "+#=p", options->non_significant ? "" : "+");
     if (!doc_is_page(doc))
@@ -210,6 +210,21 @@ static void add_quiet_cases(Document *doc, const GPtrArray *cases)
     }
     doc_left_out(doc, cases->len, LISTED_CASES, "cases");
     doc_fold_end(doc);
+}
+
+static void add_fix_runs(Document *doc, const Comparison *comparison, const GPtrArray *cases)
+{
+    doc_table(doc, "fixes", 0, "case|#if the old rate returns exactly|#for 80%% power");
+    doc_table_title(doc, "Iterations needed to confirm a fix", NULL);
+    for (size_t i = 0; i < MIN(cases->len, DRAWN_CASES); i++) {
+        const ComparedCase *item = cases->pdata[i];
+        FixRuns fix;
+        if (item->change != CHANGE_REGRESSION || !comparison_fix_runs(comparison, item, &fix))
+            continue;
+        doc_cells(doc, "%s", item->pair->name);
+        add_runs(doc, true, fix.at_old_rate);
+        add_runs(doc, true, fix.with_power);
+    }
 }
 
 static bool is_quiet(const ComparedCase *item)
@@ -236,12 +251,12 @@ static void add_page_tables(Document *doc, const Comparison *comparison)
     g_ptr_array_sort(drawn, by_change_then_p);
     doc_section(doc, "Differences",
                 "The new failure rate less the old, in percentage points. A filled dot is a "
-                "significant change. Intervals are not corrected for the number of cases. It takes "
-                "the fix runs to confirm a fix if the old rate returns exactly.");
+                "significant change. Intervals are not corrected for the number of cases.");
     add_changes(doc, comparison, drawn, DRAWN_CASES);
     if (quiet->len)
         add_quiet_cases(doc, quiet);
     add_boards(doc, comparison);
+    add_fix_runs(doc, comparison, drawn);
 }
 
 static void add_text_tables(Document *doc, const Comparison *comparison)

@@ -1,0 +1,76 @@
+#include "src/questions/compare/answer.h"
+
+#include "reports/count/tally.h"
+#include "src/base/error.h"
+#include "src/base/parse.h"
+#include "src/questions/shared/comparison_json.h"
+
+#include <inttypes.h>
+
+static int choice(const json_t *options, const char *key, const char *choices)
+{
+    return MAX(0, parse_choice(json_get_text_or(options, key, ""), choices, NULL));
+}
+
+CompareAnswer compare_answer_begin(const json_t *options)
+{
+    double alpha = json_get_number(options, "alpha");
+    CompareOptions chosen = {
+        .alpha = alpha > 0 && alpha < 1 ? alpha : DEFAULT_ALPHA,
+        .test = choice(options, "test", TEST_NAMES),
+        .correction = choice(options, "correction", CORRECTION_NAMES),
+        .non_significant = json_get_bool(options, "non-significant"),
+        .pairing.remove_tags = json_to_strv(json_object_get(options, "remove-tag")),
+        .pairing.only_cases = json_to_strv(json_object_get(options, "case")),
+        .pairing.pool_boards = json_get_bool(options, "pool-boards"),
+    };
+    return (CompareAnswer){ .options = chosen };
+}
+
+void compare_answer_clear(CompareAnswer *answer)
+{
+    comparison_free(answer->comparison);
+    sample_free(answer->sides[SIDE_OLD]);
+    sample_free(answer->sides[SIDE_NEW]);
+    g_strfreev(answer->options.pairing.remove_tags);
+    g_strfreev(answer->options.pairing.only_cases);
+}
+
+bool compare_answer_read(CompareAnswer *answer, const Report *report, const StepFilter *filter,
+                         GError **error)
+{
+    uint64_t wanted = json_get_int(report_options(report), "iterations");
+    bool is_short = false;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        const char *commit = json_get_text_or(report->header, side_name(side), "");
+        const char *name =
+            json_string_value(json_array_get(json_object_get(report->header, "names"), side));
+        Sample *sample = answer->sides[side] = sample_new(name ? name : commit, filter);
+        if (!sample_add_report(sample, report, commit, NULL, error))
+            return false;
+        if (sample->iterations < wanted)
+            sample_note(sample, "%s has had only %" PRIu64 " of its %" PRIu64 " iterations.",
+                        sample->name, sample->iterations, wanted);
+        is_short |= sample->iterations < wanted;
+    }
+    g_autoptr(Tally) tally = tally_report(report, NULL, NULL, error);
+    answer->ended_on_lab_faults = is_short && tally && tally->verdicts[VERDICT_ABORT];
+    return tally;
+}
+
+bool compare_answer_conclude(CompareAnswer *answer, GError **error)
+{
+    const Sample *old = answer->sides[SIDE_OLD], *new = answer->sides[SIDE_NEW];
+    const char *glob = answer->options.pairing.only_cases[0];
+    answer->comparison = comparison_new(old, new, &answer->options, error);
+    if (!answer->comparison)
+        return false;
+    if (glob && !answer->comparison->n_cases && (old->iterations || new->iterations))
+        return fail(error, "--case '%s' matches no case", glob);
+    return true;
+}
+
+json_t *compare_answer_to_json(const void *answer)
+{
+    return comparison_to_json(((const CompareAnswer *)answer)->comparison);
+}

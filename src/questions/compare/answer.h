@@ -1,0 +1,24 @@
+/* The answer of `compare`. Begin it, give it its two sides, and conclude. */
+#pragma once
+#include "reports/count/comparison.h"
+
+typedef struct {
+    CompareOptions options;
+    Sample *sides[SIDE_COUNT];
+    Comparison *comparison; /* once concluded */
+    bool ended_on_lab_faults;
+} CompareAnswer;
+
+/* `options` are the flags of the command, or those that its report kept. */
+CompareAnswer compare_answer_begin(const json_t *options);
+void compare_answer_clear(CompareAnswer *answer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CompareAnswer, compare_answer_clear)
+
+/* Takes both sides from the report of a comparison that ran them. The filter is borrowed. */
+bool compare_answer_read(CompareAnswer *answer, const Report *report, const StepFilter *filter,
+                         GError **error);
+
+bool compare_answer_conclude(CompareAnswer *answer, GError **error);
+
+/* Of a CompareAnswer. */
+json_t *compare_answer_to_json(const void *answer);

@@ -1,0 +1,45 @@
+#include "src/questions/compare/view.h"
+
+#include "reports/render/figure.h"
+#include "src/questions/compare/answer.h"
+#include "src/questions/shared/comparison_view.h"
+
+/* NULL unless one case got worse, by failing more often. */
+static const Pair *only_regression(const Comparison *comparison)
+{
+    if (comparison->changes[CHANGE_REGRESSION] != 1 || comparison->changes[CHANGE_BROKEN])
+        return NULL;
+    const ComparedCase *item = comparison->cases;
+    while (item->change != CHANGE_REGRESSION)
+        item++;
+    return item->pair;
+}
+
+static void add_headline(Document *doc, const Comparison *comparison)
+{
+    size_t worse = comparison->changes[CHANGE_REGRESSION] + comparison->changes[CHANGE_BROKEN];
+    const Pair *pair = only_regression(comparison);
+    if (pair) {
+        doc_verdict(doc, INK_BAD, "regression");
+        doc_page_headline(doc, "The failure rate of %s rose from %s to %s", pair->name,
+                          percent(counts_rate(pair_counts(pair, SIDE_OLD))).text,
+                          percent(counts_rate(pair_counts(pair, SIDE_NEW))).text);
+    } else if (worse) {
+        doc_verdict(doc, INK_BAD, "regression");
+        doc_page_headline(doc, "%s got worse", counted(worse, "case").text);
+    } else if (comparison_verdict(comparison) == VERDICT_GOOD) {
+        doc_verdict(doc, INK_GOOD, "no regression found");
+        doc_page_headline(doc, "No case fails significantly more often");
+    } else {
+        doc_verdict(doc, INK_WARN, "no verdict");
+        doc_page_headline(doc, "Nothing to compare");
+    }
+}
+
+void compare_view(Document *doc, const void *data)
+{
+    const CompareAnswer *answer = data;
+    doc_source(doc, "compare", NULL);
+    add_headline(doc, answer->comparison);
+    comparison_view(doc, answer->comparison);
+}

@@ -92,6 +92,9 @@ static void begin(Document *doc, Block block, Ink ink)
         [BLOCK_LOG] = { "<pre tabindex=0>\n", NULL, "</pre>\n" },
         [BLOCK_DIFF] = { "<pre class=diff tabindex=0>", "", "</pre>\n" },
     };
+    bool ends_heading = doc->block == BLOCK_HEADING || doc->block == BLOCK_SUBHEADING;
+    if (ends_heading && doc->out->str[doc->out->len - 1] == ':')
+        g_string_truncate(doc->out, doc->out->len - 1);
     if (block == BLOCK_CELL) {
         begin_cell(doc);
     } else if (block == doc->block && tags[block].between &&

@@ -120,6 +120,14 @@ void doc_log(Document *doc, const char *margin, const char *text)
         add_output(doc, BLOCK_LOG, INK_PLAIN, margin, *line);
 }
 
+void doc_verbatim(Document *doc, const char *margin, const char *text)
+{
+    if (doc_is_page(doc))
+        doc_log(doc, margin, text);
+    else
+        doc_lines(doc, INK_PLAIN, "%s%s", margin, text);
+}
+
 void doc_diff_line(Document *doc, const char *margin, const char *line)
 {
     add_output(doc, BLOCK_DIFF,

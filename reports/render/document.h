@@ -29,13 +29,16 @@ void doc_lines(Document *doc, Ink ink, const char *format, ...) G_GNUC_PRINTF(3,
 void doc_item(Document *doc, Ink ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* An empty line; on a page, the end of a paragraph. */
 void doc_gap(Document *doc);
-/* A gap and a line. On a page, the first starts a section and the second a part of one. */
+/* A gap and a line. On a page, the first starts a section and the second a part of one; both
+ * lose a final ':'. */
 void doc_heading(Document *doc, Ink ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void doc_subheading(Document *doc, Ink ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* A program's output. In text, each line follows `margin`, and a tab is a space. */
 void doc_log(Document *doc, const char *margin, const char *text);
-/* The same for one line of a difference: '+' starts an added one, '-' a removed one. */
+/* The same for text that is to be pasted: tabs stay, and only the first line has the margin. */
+void doc_verbatim(Document *doc, const char *margin, const char *text);
+/* As doc_log(), for one line of a difference: '+' starts an added one, '-' a removed one. */
 void doc_diff_line(Document *doc, const char *margin, const char *line);
 /* Calls `view`. A page shows what it prints as text, with its columns and indents. */
 void doc_as_text(Document *doc, View view, const void *answer);

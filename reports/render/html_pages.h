@@ -6,4 +6,3 @@
 void html_run(const json_t *answer, Page *page);
 void html_bisect(const json_t *answer, Page *page);
 void html_transitions(const json_t *answer, Page *page);
-void html_order(const json_t *answer, Page *page);

@@ -102,7 +102,7 @@ SuiteOutcome suite_search(const Suite *suite, guint32 seed, SuiteObserver observ
         if (!outcome.runs)
             rig.cost = 0;
     }
-    OrderAnswer answer = order_search_answer(search);
+    OrderFindings answer = order_search_findings(search);
     outcome.status = answer.status;
     outcome.exact = answer.status == ORDER_FOUND && answer.inverted == suite->inverted &&
                     is_minimal(&rig, answer.smallest);

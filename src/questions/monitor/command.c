@@ -120,21 +120,16 @@ static bool show_report(const char *path, const Args *given, GError **error)
     return args_parse(report, words, &args, error) && report->run(&args, error) != STATUS_ERROR;
 }
 
-static bool show(json_t *answer, const Args *args, GError **error)
+static bool show(const MonitorAnswer *answer, const Args *args, GError **error)
 {
     const json_t *options = args->options;
     bool wants_log = json_get_bool(options, "log");
-    if (!wants_log && !json_object_get(options, "report")) {
-        Renderer renderers[] = { { "text", text_monitor_list }, { 0 } };
-        if (json_get_text(answer, "property"))
-            renderers[0].render = text_monitor_property;
-        else if (json_get_bool(options, "status"))
-            renderers[0].render = text_monitor_status;
-        return answer_print(answer, args, renderers, error);
-    }
+    if (!wants_log && !json_object_get(options, "report"))
+        return answer_write(answer, &(AnswerFormats){ monitor_view, .json = monitor_json }, args,
+                            error);
     size_t i;
     const json_t *run;
-    json_array_foreach (json_object_get(answer, "runs"), i, run)
+    json_array_foreach (answer->runs, i, run)
         if (wants_log ? !show_log(json_get_text(run, "log"), error)
                       : !show_report(json_get_text(run, "report"), args, error))
             return false;
@@ -152,11 +147,11 @@ static int run(const Args *args, GError **error)
         error_set(error, "--%s needs a process id, or `all`", json_get_text(request, "verb"));
         return STATUS_ERROR;
     }
-    g_autoptr(json_t) answer = json_pack("{sis[]ss*}", "schema", 1, "runs", "property", property);
-    json_t *runs = json_object_get(answer, "runs");
+    g_autoptr(json_t) runs = json_array();
+    MonitorAnswer answer = { runs, property, json_get_bool(args->options, "status") };
     ask(args->operands[0] ? args->operands[0] : "all", request, runs, error);
     if (!*error || json_array_size(runs))
-        show(answer, args, *error ? NULL : error);
+        show(&answer, args, *error ? NULL : error);
     return *error ? STATUS_ERROR : STATUS_GOOD;
 }
 

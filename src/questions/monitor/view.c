@@ -1,5 +1,7 @@
 #include "src/questions/monitor/view.h"
 
+#include "reports/render/table.h"
+
 static char *value_text(const json_t *value)
 {
     GString *text = g_string_new(json_string_value(value));
@@ -8,47 +10,49 @@ static char *value_text(const json_t *value)
     return g_string_free(text, false);
 }
 
-void text_monitor_list(const json_t *answer, Page *page)
+static void add_row(Document *doc, const json_t *run)
 {
-    const json_t *runs = json_object_get(answer, "runs");
-    g_autoptr(Table) table = table_new("rllll");
-    table_heading(table, "pid|command|state|progress|description or report");
-    size_t i;
-    const json_t *run;
-    json_array_foreach (runs, i, run) {
-        table_cell(table, INK_PLAIN, "%lld", json_get_int(run, "pid"));
-        table_cell(table, INK_PLAIN, "%s", json_get_text(run, "command"));
-        table_cell(table, INK_PLAIN, "%s", json_get_text(run, "state"));
-        table_cell(table, INK_PLAIN, "%s", json_get_text(run, "status"));
-        table_cell(table, INK_PLAIN, "%s",
-                   json_get_text_or(run, "description", json_get_text(run, "report")));
+    const char *last = json_get_text(run, "description") ? "description" : "report";
+    const char *const keys[] = { "pid", "command", "state", "status", last };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        g_autofree char *text = value_text(json_object_get(run, keys[i]));
+        doc_cells(doc, "%s", text);
     }
-    if (json_array_size(runs))
-        page_table(page, table);
 }
 
-void text_monitor_status(const json_t *answer, Page *page)
+static void add_properties(Document *doc, json_t *run)
 {
-    size_t i;
-    json_t *run;
-    json_array_foreach (json_object_get(answer, "runs"), i, run) {
-        const char *key;
-        json_t *value;
-        page_add(page, INK_PLAIN, "%s", i ? "\n" : "");
-        json_object_foreach (run, key, value) {
-            g_autofree char *text = value_text(value);
-            if (*text && !g_str_equal(text, "[]") && !g_str_equal(text, "{}"))
-                page_line(page, INK_PLAIN, "%s: %s", key, text);
+    const char *key;
+    json_t *value;
+    json_object_foreach (run, key, value) {
+        g_autofree char *text = value_text(value);
+        if (*text && !g_str_equal(text, "[]") && !g_str_equal(text, "{}"))
+            doc_line(doc, INK_PLAIN, "%s: %s", key, text);
+    }
+}
+
+void monitor_view(Document *doc, const void *data)
+{
+    const MonitorAnswer *answer = data;
+    if (!answer->property && !answer->shows_all)
+        doc_table(doc, "runs", TABLE_NO_GAP, "#pid|command|state|progress|description or report");
+    for (size_t i = 0; i < json_array_size(answer->runs); i++) {
+        json_t *run = json_array_get(answer->runs, i);
+        if (answer->property) {
+            g_autofree char *text = value_text(json_object_get(run, answer->property));
+            doc_line(doc, INK_PLAIN, "%s", text);
+        } else if (answer->shows_all) {
+            if (i)
+                doc_gap(doc);
+            add_properties(doc, run);
+        } else {
+            add_row(doc, run);
         }
     }
 }
 
-void text_monitor_property(const json_t *answer, Page *page)
+json_t *monitor_json(const void *data)
 {
-    size_t i;
-    const json_t *run;
-    json_array_foreach (json_object_get(answer, "runs"), i, run) {
-        g_autofree char *text = value_text(json_object_get(run, json_get_text(answer, "property")));
-        page_line(page, INK_PLAIN, "%s", text);
-    }
+    const MonitorAnswer *answer = data;
+    return json_pack("{sisOss*}", "schema", 1, "runs", answer->runs, "property", answer->property);
 }

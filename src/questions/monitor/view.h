@@ -1,7 +1,13 @@
 #pragma once
-#include "reports/render/page.h"
+#include "reports/render/document.h"
+#include "src/base/json.h"
 
-/* The "runs" of an answer: as a table, with every property, or as the value of its "property". */
-void text_monitor_list(const json_t *answer, Page *page);
-void text_monitor_status(const json_t *answer, Page *page);
-void text_monitor_property(const json_t *answer, Page *page);
+typedef struct {
+    json_t *runs; /* the properties that each run sent, by name; a newer one may know more */
+    const char *property; /* the only one to show; or NULL */
+    bool shows_all;       /* else a table of the main ones */
+} MonitorAnswer;
+
+/* Of a MonitorAnswer. */
+void monitor_view(Document *doc, const void *data);
+json_t *monitor_json(const void *data);

@@ -1,5 +1,4 @@
 #include "src/cli/command.h"
-#include "reports/render/html_pages.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/signals.h"
@@ -30,22 +29,19 @@ static const Option order_flags[] = {
 
 static const Option *const flags[] = { order_flags, session_flags, page_format_flags, NULL };
 
-static const Renderer renderers[] = { { "text", text_order }, { "html", html_order }, { 0 } };
-
-static int print(const json_t *answer, const Args *args, GError **error)
+static int print(const OrderAnswer *answer, const Args *args, GError **error)
 {
-    if (!answer || !answer_print(answer, args, renderers, error))
-        return STATUS_ERROR;
-    const char *outcome = json_get_text(answer, "outcome");
-    if (g_str_equal(outcome, "undecided"))
-        return STATUS_UNTESTABLE;
-    return g_str_equal(outcome, "found") ? STATUS_GOOD : STATUS_BAD;
+    static const int statuses[] = { [ORDER_DEPENDENT] = STATUS_GOOD,
+                                    [ORDER_INDEPENDENT] = STATUS_BAD,
+                                    [ORDER_UNDECIDED] = STATUS_UNTESTABLE };
+    static const AnswerFormats formats = { order_view, order_json, .has_page = true };
+    return answer_write(answer, &formats, args, error) ? statuses[answer->outcome] : STATUS_ERROR;
 }
 
 static int show(const Report *report, const Args *args, GError **error)
 {
-    g_autoptr(json_t) answer = order_answer(report, error);
-    return print(answer, args, error);
+    g_auto(OrderAnswer) answer = { 0 };
+    return order_answer(report, &answer, error) ? print(&answer, args, error) : STATUS_ERROR;
 }
 
 static bool add_command(const Args *args, json_t *identity, GError **error)
@@ -90,14 +86,13 @@ static bool add_list(const Args *args, json_t *identity, json_t **listed, GError
     return true;
 }
 
-static void tell_how_to_go_on(const Session *session, const json_t *answer)
+static void tell_how_to_go_on(const Session *session, OrderStatus status)
 {
-    const char *reason = json_get_text_or(answer, "reason", "");
     g_autofree char *command = session_resume_command(session);
-    if (g_str_equal(reason, "untestable"))
+    if (status == ORDER_UNTESTABLE)
         console_notice("the output is in %s. Once that is put right: %s", session->log_path,
                        command);
-    else if (g_str_equal(reason, "unfinished") && !signals_caught())
+    else if (status == ORDER_SEARCHING && !signals_caught())
         console_notice("stopped at the limit of --max-runs or --timeout. To go on, add a higher "
                        "one to: %s",
                        command);
@@ -119,9 +114,11 @@ static int run(const Args *args, GError **error)
     if (!session || order_run(session, listed, error) == LOOP_FAILED)
         return STATUS_ERROR;
     g_autoptr(Report) report = session_end(session, error);
-    g_autoptr(json_t) answer = report ? order_answer(report, error) : NULL;
-    tell_how_to_go_on(session, answer);
-    return print(answer, args, error);
+    g_auto(OrderAnswer) answer = { 0 };
+    if (!report || !order_answer(report, &answer, error))
+        return STATUS_ERROR;
+    tell_how_to_go_on(session, answer.found.status);
+    return print(&answer, args, error);
 }
 
 const Command command_order = {

@@ -20,8 +20,8 @@ enum {
 typedef struct {
     Session *session;
     OrderState *state;
-    json_t *listed;
-    char **argv, **operands, **options;
+    OrderSuite *listed; /* by `--tests`; or NULL */
+    char **argv;
     char *scratch;
     TestRun *tests; /* by index, the victim last; NULL until the suite is known */
     double *costs;
@@ -29,17 +29,15 @@ typedef struct {
     char *activity;
     bool has_problem;
     GError *error;
-} Order;
+} OrderDriver;
 
-static void order_clear(Order *order)
+static void order_clear(OrderDriver *order)
 {
     if (order->scratch)
         remove_tree(order->scratch, NULL);
     order_state_free(order->state);
-    json_decref(order->listed);
+    order_suite_free(order->listed);
     g_strfreev(order->argv);
-    g_strfreev(order->operands);
-    g_strfreev(order->options);
     g_free(order->scratch);
     g_free(order->tests);
     g_free(order->costs);
@@ -48,31 +46,26 @@ static void order_clear(Order *order)
     g_free(order->activity);
     g_clear_error(&order->error);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OrderDriver, order_clear)
 
 /* Borrows from the suite. */
-static void adopt_suite(Order *order, const json_t *suite)
+static void adopt_suite(OrderDriver *order, const OrderSuite *suite)
 {
-    const json_t *ids = json_object_get(suite, "tests");
-    const json_t *selectors = json_object_get(suite, "selectors");
-    order->tests = g_new0(TestRun, json_array_size(ids));
-    order->costs = g_new(double, json_array_size(ids));
-    for (size_t i = 0; i < json_array_size(ids); i++) {
-        order->tests[i].id = json_string_value(json_array_get(ids, i));
-        order->tests[i].selector = json_string_value(json_array_get(selectors, i));
-    }
-    order->operands = json_to_strv(json_object_get(suite, "operands"));
-    order->options = json_to_strv(json_object_get(suite, "options"));
+    order->tests = g_new(TestRun, suite->victim + 1);
+    order->costs = g_new(double, suite->victim + 1);
+    for (guint i = 0; i <= suite->victim; i++)
+        order->tests[i] =
+            (TestRun){ .id = suite->tests[i].id, .selector = suite->tests[i].selector };
     TestSuite *known = &order->task.suite;
-    known->runner = runner_find(json_get_text(suite, "runner"));
-    known->seed = json_get_text(suite, "seed");
-    known->scope = json_get_text(suite, "scope");
-    known->operands = (const char *const *)order->operands;
-    known->options = (const char *const *)order->options;
+    known->runner = runner_find(suite->runner);
+    known->seed = suite->seed;
+    known->scope = suite->scope;
+    known->operands = (const char *const *)suite->operands;
+    known->options = (const char *const *)suite->options;
 }
 
 /* The victim goes in at each probe, which may be NULL, and at the end. */
-static void set_plan(Order *order, const GArray *tests, const GArray *probes, guint victim)
+static void set_plan(OrderDriver *order, const GArray *tests, const GArray *probes, guint victim)
 {
     TestPlan *plan = &order->task.plan;
     g_clear_pointer(&plan->tests, g_ptr_array_unref);
@@ -88,21 +81,21 @@ static void set_plan(Order *order, const GArray *tests, const GArray *probes, gu
     g_ptr_array_add(plan->tests, &order->tests[victim]);
 }
 
-static json_t *plan_first_run(Order *order)
+/* Like the next two, it readies the task and returns the start of its data; NULL: no run. */
+static json_t *plan_first_run(OrderDriver *order)
 {
     if (order->state->first_runs >= ORDER_FIRST_RUN_LIMIT)
         return NULL;
-    json_t *data = json_pack("{ss}", "purpose", "first");
+    order->task.purpose = ORDER_FIRST_RUN;
     if (order->listed) {
-        guint victim = json_array_size(json_object_get(order->listed, "tests")) - 1;
-        g_autoptr(TestSet) all = test_set_range(0, victim);
-        set_plan(order, all, NULL, victim);
-        json_object_set(data, "suite", order->listed);
+        g_autoptr(TestSet) all = test_set_range(0, order->listed->victim);
+        set_plan(order, all, NULL, order->listed->victim);
+        order->task.listed = order->listed->stored;
     }
-    return data;
+    return json_object();
 }
 
-static json_t *plan_trial(Order *order)
+static json_t *plan_trial(OrderDriver *order)
 {
     const json_t *given = json_object_get(order->session->options, "run-cost");
     OrderCosts costs =
@@ -110,14 +103,15 @@ static json_t *plan_trial(Order *order)
     g_autoptr(OrderTrial) trial = order_search_next(order->state->search, &costs);
     if (!trial)
         return NULL;
-    set_plan(order, trial->tests, trial->probes, order_state_tests(order->state));
+    set_plan(order, trial->tests, trial->probes, order->state->suite->victim);
+    order->task.purpose = trial->purpose;
     if (trial->probes->len)
         order->task.plan.stop_at = order_result_name(trial->stop_at);
     return order_trial_encode(trial);
 }
 
 /* For the plan as it stands. The files lie beside the report. */
-static char *command_from_files(const Order *order, GError **error)
+static char *command_from_files(const OrderDriver *order, GError **error)
 {
     g_autofree char *name = sibling_path(order->session->path, SIBLING_REPRODUCE);
     g_autofree char *dir = g_canonicalize_filename(name, NULL);
@@ -134,56 +128,53 @@ static guint checks_needed(double rate)
 }
 
 /* Tries the runner's own ways of running just the culprits, until one shows the failure. */
-static json_t *plan_check(Order *order)
+static json_t *plan_check(OrderDriver *order)
 {
     const OrderState *state = order->state;
-    OrderAnswer answer = order_search_answer(state->search);
+    OrderFindings found = order_search_findings(state->search);
     OrderTask *task = &order->task;
-    if (answer.status != ORDER_FOUND || !task->suite.runner->reports_tests ||
+    if (found.status != ORDER_FOUND || !task->suite.runner->reports_tests ||
         order_state_command_works(state))
         return NULL;
-    int attempt = (int)json_get_int(state->check, "attempt");
-    if (state->check && (!json_get_bool(state->check, "in_order") ||
-                         state->check_tries >= checks_needed(answer.rate))) {
-        if (attempt++ == FROM_FILES)
+    task->purpose = ORDER_CHECK_COMMAND;
+    task->attempt = state->check ? state->check->attempt : 0;
+    if (state->check &&
+        (!state->check->in_order || state->check_tries >= checks_needed(found.rate))) {
+        if (task->attempt++ == FROM_FILES)
             return NULL;
     }
-    set_plan(order, answer.smallest, NULL, order_state_tests(state));
-    if (attempt != FROM_FILES)
-        task->shell = task->suite.runner->reproduce(&task->suite, &task->plan, attempt);
+    set_plan(order, found.smallest, NULL, state->suite->victim);
+    if (task->attempt != FROM_FILES)
+        task->shell = task->suite.runner->reproduce(&task->suite, &task->plan, task->attempt);
     if (!task->shell) {
-        attempt = FROM_FILES;
+        task->attempt = FROM_FILES;
         task->shell = command_from_files(order, &order->error);
     }
-    return task->shell ? json_pack("{sssiso}", "purpose", "command", "attempt", attempt, "command",
-                                   json_text(task->shell))
-                       : NULL;
+    return task->shell ? json_object() : NULL;
 }
 
-static char *describe(const json_t *data, guint tests)
+static void set_activity(OrderDriver *order, guint tests)
 {
-    static const char *const activities[][2] = {
-        { "first", "reproducing" },
-        { "whole", "reproducing" },
-        { "alone", "trying the victim alone" },
-        { "scan", "scanning" },
-        { "reduce", "reducing" },
-        { "confirm", "confirming" },
-        { "command", "checking the command" },
+    static const char *const activities[] = {
+        [ORDER_FIRST_RUN] = "reproducing",
+        [ORDER_REPRODUCE] = "reproducing",
+        [ORDER_ALONE] = "trying the victim alone",
+        [ORDER_SCAN] = "scanning",
+        [ORDER_REDUCE] = "reducing",
+        [ORDER_CONFIRM] = "confirming",
+        [ORDER_CHECK_COMMAND] = "checking the command",
     };
-    size_t i = 0;
-    while (i + 1 < G_N_ELEMENTS(activities) && !order_purpose_is(data, activities[i][0]))
-        i++;
-    return tests > 1 ? g_strdup_printf("%s, %u tests", activities[i][1], tests)
-                     : g_strdup(activities[i][1]);
+    const char *activity = activities[order->task.purpose];
+    g_free(order->activity);
+    order->activity =
+        tests > 1 ? g_strdup_printf("%s, %u tests", activity, tests) : g_strdup(activity);
 }
 
 static Next next_trial(void *self, G_GNUC_UNUSED const Worker *worker, Trial *trial)
 {
-    Order *order = self;
+    OrderDriver *order = self;
     const json_t *options = order->session->options;
-    if (order->has_problem ||
-        json_array_size(order->state->rounds) >= json_get_limit(options, "max-runs"))
+    if (order->has_problem || order->state->rounds->len >= json_get_limit(options, "max-runs"))
         return NEXT_DONE;
     json_t *data = order->state->search ? plan_trial(order) : plan_first_run(order);
     if (!data && order->state->search)
@@ -194,81 +185,76 @@ static Next next_trial(void *self, G_GNUC_UNUSED const Worker *worker, Trial *tr
     order->task.timeout =
         timeout ? json_number_value(timeout)
                 : order_hang_limit(order->state, order->task.suite.runner->reports_tests);
-    g_free(order->activity);
-    order->activity = describe(data, order->task.plan.tests ? order->task.plan.tests->len : 0);
+    set_activity(order, order->task.plan.tests ? order->task.plan.tests->len : 0);
     *trial = (Trial){ .commit = g_intern_string(order->session->location->commit), .data = data };
     return NEXT_TRIAL;
 }
 
 static RunEnd perform(void *self, const Site *site, Iteration *iteration, GError **error)
 {
-    return order_task_run(&((Order *)self)->task, site, iteration, error);
+    return order_task_run(&((OrderDriver *)self)->task, site, iteration, error);
 }
 
 static char *status(void *self)
 {
-    const Order *order = self;
-    const OrderSearch *search = order->state->search;
-    const TestSet *smallest = search ? order_search_answer(search).smallest : NULL;
+    const OrderDriver *order = self;
+    const TestSet *smallest = order_state_smallest(order->state);
     if (!smallest)
         return g_strdup(order->activity);
     return g_strdup_printf("%s; %u suspect%s", order->activity, smallest->len,
                            plural_s(smallest->len));
 }
 
-static void introduce_suite(const OrderState *state)
+static void introduce_suite(const OrderSuite *suite)
 {
-    guint count = order_state_tests(state);
-    size_t others = json_array_size(json_object_get(state->suite, "failing"));
-    const char *seed = json_get_text(state->suite, "seed");
-    console_say(CONSOLE_PROGRESS, "victim: %s, after %u test%s",
-                order_state_text(state, "tests", count), count, plural_s(count));
+    size_t others = g_strv_length(suite->failing);
+    console_say(CONSOLE_PROGRESS, "victim: %s, after %u test%s", suite->tests[suite->victim].id,
+                suite->victim, plural_s(suite->victim));
     if (others)
         console_notice("%zu other test%s failed too; pick another victim with --victim", others,
                        plural_s(others));
-    if (seed && !json_get_bool(state->suite, "seed_given"))
+    if (suite->seed && !suite->seed_given)
         console_notice("the command names no seed, so its order may change between runs; keeping "
                        "to this run's, of seed %s",
-                       seed);
+                       suite->seed);
 }
 
 static void record(void *self, const Iteration *iteration)
 {
-    Order *order = self;
-    const json_t *data = iteration->data;
-    size_t orders = json_object_size(order->state->passed_orders);
+    OrderDriver *order = self;
+    size_t orders = g_hash_table_size(order->state->passed_orders);
     order_state_record(order->state, iteration);
-    order->has_problem = json_get_text(data, "problem") || order->state->misfit;
-    g_free(order->activity);
-    order->activity = describe(data, json_get_int(data, "ran"));
+    const OrderRound *round = order->state->last;
+    order->has_problem = round->problem || order->state->misfit;
+    set_activity(order, round->ran);
     g_autofree char *took = format_duration(iteration->seconds);
     if (console_is_live()) /* there the loop keeps no line for each round */
         console_say(CONSOLE_PROGRESS, "%s: %s in %s", order->activity,
-                    order_result_name(order_result_of(data)), took);
-    if (json_get_text(data, "why") && !order_purpose_is(data, "command"))
-        console_say(CONSOLE_PROGRESS, "%s", json_get_text(data, "why"));
-    if (!orders && json_object_size(order->state->passed_orders))
+                    order_result_name(round->result), took);
+    if (round->why && round->purpose != ORDER_CHECK_COMMAND)
+        console_say(CONSOLE_PROGRESS, "%s", round->why);
+    if (!orders && g_hash_table_size(order->state->passed_orders))
         console_notice("no test failed; trying up to %d times. For a test that only fails alone, "
                        "interrupt and give --victim",
                        ORDER_FIRST_RUN_LIMIT);
-    if (orders == 1 && json_object_size(order->state->passed_orders) == 2)
+    if (orders == 1 && g_hash_table_size(order->state->passed_orders) == 2)
         console_notice("the order changes between runs; trying for one that fails. If you have "
                        "the seed of a failure, interrupt and add it to the command");
-    if (order_purpose_is(data, "first") && order->state->suite) {
+    if (round->purpose == ORDER_FIRST_RUN && order->state->suite) {
         if (!order->tests)
             adopt_suite(order, order->state->suite);
-        introduce_suite(order->state);
+        introduce_suite(order->state->suite);
     }
 }
 
 /* So that the report holds a command for the smallest set, wherever the search stopped. */
-static bool note_command(Order *order, GError **error)
+static bool note_command(OrderDriver *order, GError **error)
 {
     const OrderState *state = order->state;
-    const TestSet *smallest = state->search ? order_search_answer(state->search).smallest : NULL;
+    const TestSet *smallest = order_state_smallest(state);
     if (!smallest || order_state_command_works(state))
         return true;
-    set_plan(order, smallest, NULL, order_state_tests(state));
+    set_plan(order, smallest, NULL, state->suite->victim);
     const OrderTask *task = &order->task;
     /* An unchecked command must be one that is sure to keep the order. */
     bool is_inline = !task->suite.runner->can_scan && smallest->len <= COMMAND_TESTS_LIMIT;
@@ -280,7 +266,7 @@ static bool note_command(Order *order, GError **error)
     return command && journal_append_record(order->session->journal, note, error);
 }
 
-static bool find_suite(Order *order, GError **error)
+static bool find_suite(OrderDriver *order, GError **error)
 {
     const Session *session = order->session;
     const char *list = json_get_text(session->options, "tests");
@@ -288,7 +274,8 @@ static bool find_suite(Order *order, GError **error)
     order->task.suite.runner =
         named ? runner_find(named) : runner_guess((const char *const *)order->argv);
     if (list && !order->listed && !order->state->suite) {
-        order->listed = order_suite_from_list(list, order->task.victim, error);
+        g_autoptr(json_t) listed = order_suite_from_list(list, order->task.victim, error);
+        order->listed = order_suite_decode(listed);
         if (!order->listed)
             return false;
     }
@@ -297,7 +284,7 @@ static bool find_suite(Order *order, GError **error)
     return order->task.suite.runner || fail(error, "%s: unknown test runner", session->path);
 }
 
-static bool prepare(Order *order, GError **error)
+static bool prepare(OrderDriver *order, GError **error)
 {
     const Session *session = order->session;
     order->argv = json_to_strv(json_object_get(session->header, "command"));
@@ -320,7 +307,7 @@ static bool prepare(Order *order, GError **error)
 
 LoopEnd order_run(Session *session, json_t *listed, GError **error)
 {
-    g_auto(Order) order = { .session = session, .listed = json_incref(listed) };
+    g_auto(OrderDriver) order = { .session = session, .listed = order_suite_decode(listed) };
     if (!prepare(&order, error) || !session_begin(session, error))
         return LOOP_FAILED;
     Driver driver = { &order, next_trial, .perform = perform, .record = record, .status = status };

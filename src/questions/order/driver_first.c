@@ -171,17 +171,16 @@ static json_t *make_suite(const Transcript *transcript, const TestRun *victim,
 }
 
 bool order_read_first_run(const Transcript *transcript, const char *const *argv, const char *victim,
-                          bool timed_out, json_t *data, GError **error)
+                          bool timed_out, OrderRound *round, GError **error)
 {
-    g_autofree char *digest = order_digest(transcript);
-    json_object_set_new(data, "order", json_string(digest));
+    round->order = order_digest(transcript);
     const TestRun *test =
         victim ? find_named(transcript, victim, error) : first_failure(transcript);
     if (!test) {
-        json_object_set_new(data, "result", json_string("pass"));
+        round->result = ORDER_PASS;
         return !victim;
     }
-    order_judge_victim(test, timed_out, data);
-    json_object_set_new(data, "suite", make_suite(transcript, test, argv));
+    order_judge_victim(test, timed_out, round);
+    round->suite = make_suite(transcript, test, argv);
     return check_size(test - transcript_at(transcript, 0), error);
 }

@@ -6,9 +6,9 @@
 #include "src/base/text.h"
 #include "src/questions/order/driver_first.h"
 #include "src/questions/order/driver_judge.h"
-#include "src/questions/order/state_codec.h"
 #include "steps/runners/launch.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { TAIL_BYTES = 4096, TAIL_LINES = 20 };
@@ -34,13 +34,12 @@ static char *last_lines(Log log)
 }
 
 static bool judge_first(const OrderTask *task, const Transcript *transcript,
-                        const ProcessResult *result, Iteration *iteration, GError **error)
+                        const ProcessResult *result, Log log, OrderRound *round, GError **error)
 {
-    order_count_tests(transcript, iteration->data);
     if (transcript->tests->len && runner_find(transcript->runner))
         return order_read_first_run(transcript, task->suite.argv, task->victim, result->timed_out,
-                                    iteration->data, error);
-    g_autofree char *tail = last_lines(spool_since(iteration->spool, 0));
+                                    round, error);
+    g_autofree char *tail = last_lines(log);
     return fail(error, "the command ended with status %d and ran no test%s.%s%s", result->status,
                 transcript->runner ? ""
                                    : " of minitest, RSpec, pytest, GoogleTest or go test; for a "
@@ -49,32 +48,33 @@ static bool judge_first(const OrderTask *task, const Transcript *transcript,
                 *tail ? " Its output ends:\n" : "", tail);
 }
 
-/* A command that strays is merely not the one to print. */
-static void finish_check(const OrderTask *task, Iteration *iteration)
-{
-    json_t *data = iteration->data;
-    bool in_order =
-        json_object_del(data, "problem") != 0 && json_get_int(data, "ran") == task->plan.tests->len;
-    g_autofree char *tail = last_lines(spool_since(iteration->spool, 0));
-    json_object_set_new(data, "in_order", json_boolean(in_order));
-    json_object_set_new(data, "output", json_text(tail));
-}
-
 static bool judge(const OrderTask *task, const Transcript *transcript, const ProcessResult *result,
-                  Iteration *iteration, GError **error)
+                  Log log, OrderRound *round, GError **error)
 {
+    round->ran = transcript->tests->len;
+    for (guint i = 0; i < transcript->tests->len; i++)
+        round->test_seconds += transcript_at(transcript, i)->seconds;
     if (!task->plan.tests)
-        return judge_first(task, transcript, result, iteration, error);
-    if (task->suite.runner->reports_tests)
-        order_judge_transcript(transcript, result, &task->plan, iteration->data);
-    else
-        order_judge_status(result, &task->plan, iteration->data);
-    if (task->shell)
-        finish_check(task, iteration);
+        return judge_first(task, transcript, result, log, round, error);
+    if (task->suite.runner->reports_tests) {
+        order_judge_transcript(transcript, result, &task->plan, round);
+    } else {
+        round->ran = task->plan.tests->len;
+        round->test_seconds = NAN;
+        order_judge_status(result, round);
+    }
+    if (task->purpose == ORDER_FIRST_RUN)
+        round->suite = json_incref(task->listed);
+    if (task->purpose == ORDER_CHECK_COMMAND) {
+        round->command = g_strdup(task->shell);
+        round->output = last_lines(log);
+        round->in_order = !round->problem && round->ran == task->plan.tests->len;
+        g_clear_pointer(&round->problem, g_free); /* one that strays is merely not printed */
+    }
     return true;
 }
 
-static void add_step(Iteration *iteration, const ProcessResult *result)
+static void add_step(Iteration *iteration, const OrderRound *round, Attempt attempt)
 {
     static const struct {
         Verdict verdict;
@@ -84,14 +84,12 @@ static void add_step(Iteration *iteration, const ProcessResult *result)
         [ORDER_FAIL] = { VERDICT_BAD, OUTCOME_FAILED },
         [ORDER_UNKNOWN] = { VERDICT_UNTESTABLE, OUTCOME_SKIPPED },
     };
-    const json_t *data = iteration->data;
     StepResult *step = step_result_new("victim", "test", "test");
     step->is_test = true;
-    step->verdict = meanings[order_result_of(data)].verdict;
-    step->outcome = meanings[order_result_of(data)].outcome;
-    step->reason = g_strdup(json_get_text_or(data, "problem", json_get_text(data, "why")));
+    step->verdict = meanings[round->result].verdict;
+    step->outcome = meanings[round->result].outcome;
+    step->reason = g_strdup(round->problem ? round->problem : round->why);
     step->seconds = iteration->seconds;
-    Attempt attempt = { result->status, result->timed_out, spool_since(iteration->spool, 0) };
     g_array_append_val(step->attempts, attempt);
     g_ptr_array_add(iteration->steps, step);
 }
@@ -114,8 +112,11 @@ RunEnd order_task_run(const OrderTask *task, const Site *site, Iteration *iterat
     iteration->seconds = g_timer_elapsed(timer, NULL);
     if (transcript && result.interrupted)
         return RUN_INTERRUPTED;
-    if (!transcript || !judge(task, transcript, &result, iteration, error))
+    g_auto(OrderRound) round = { task->purpose, ORDER_UNKNOWN, .attempt = task->attempt };
+    Log log = spool_since(iteration->spool, 0);
+    if (!transcript || !judge(task, transcript, &result, log, &round, error))
         return RUN_FAILED;
-    add_step(iteration, &result);
+    order_round_encode(&round, iteration->data);
+    add_step(iteration, &round, (Attempt){ result.status, result.timed_out, log });
     return RUN_FINISHED;
 }

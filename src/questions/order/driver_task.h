@@ -1,12 +1,16 @@
-/* One run of the user's command, from the driver's wish to the iteration that records it. */
+/* One run of the user's command, from its plan to the iteration that records it. */
 #pragma once
+#include "src/questions/order/state_codec.h"
 #include "steps/runner.h"
 #include "steps/runners/runner.h"
 
 typedef struct {
+    OrderPurpose purpose;
     TestSuite suite;
+    json_t *listed;     /* the suite that `--tests` gives; or NULL */
     TestPlan plan;      /* its tests are NULL for the command as given */
     char *shell;        /* a command to check in place of ours; or NULL */
+    int attempt;        /* at such a command */
     const char *victim; /* as typed; or NULL */
     const char *scratch;
     double timeout;

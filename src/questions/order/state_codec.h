@@ -1,26 +1,59 @@
-/* The `data` of an iteration of `order`. Every one has "purpose", and "ran": how many tests ran.
- *
- *   first       A run of the command as given. "order" is a digest of what ran. Once there is a
- *               victim, "result" is its result and "suite" holds "runner", "tests" (the ids up
- *               to the victim's), "seconds", "selectors", "titles", "failing", "seed"...
- *   whole, alone, scan, reduce, confirm
- *               A trial of the search: "tests" as [first, end) pairs, "result", and for a scan
- *               "probes" and "probes_run".
- *   command     A check of the "command" that reproduces the failure: "in_order" and "result".
- *
- * "symptom" says that the victim crashed or hung, "why" why it gave no result, and "problem" why
- * the search cannot go on. "test_seconds" is the time spent within tests. */
+/* The runs of `order` and its suite, and how the `data` of an iteration stores them. */
 #pragma once
-#include "src/base/json.h"
+#include "src/model/iteration.h"
 #include "stats/search/subset/order.h"
 
-json_t *order_trial_encode(const OrderTrial *trial);
+/* One run. Its texts are owned, and NULL where they do not apply. */
+typedef struct {
+    OrderPurpose purpose;
+    OrderResult result;
+    guint ran, probes_run; /* how many tests, and how often the victim in a scan */
+    double test_seconds;   /* spent within tests; NaN if the runner does not say */
+    char *symptom;         /* the victim "crashes" or "hangs" */
+    char *why;             /* it gave no result */
+    char *problem;         /* why the search cannot go on */
 
+    char *order;   /* a first run: a digest of what ran */
+    json_t *suite; /* a first run that has a victim: see OrderSuite */
+
+    char *command, *output; /* a check of a command that should reproduce the failure */
+    int attempt;            /* which of the runner's commands */
+    bool in_order;          /* it ran just the tests that it should */
+
+    uint64_t number; /* these two are the iteration's */
+    double seconds;
+    guint suspects; /* left after it, or 0; not stored */
+} OrderRound;
+
+void order_round_clear(OrderRound *round);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OrderRound, order_round_clear)
+/* Adds to the data. */
+void order_round_encode(const OrderRound *round, json_t *data);
+/* False if the purpose is unknown. Clear the round either way. */
+bool order_round_decode(const Iteration *iteration, OrderRound *round);
+
+json_t *order_trial_encode(const OrderTrial *trial);
 /* NULL if the data is no trial on that many tests. */
 OrderTrial *order_trial_decode(const json_t *data, guint tests);
 
-/* "pass", "fail" or "unknown" */
+const char *order_purpose_name(OrderPurpose purpose);
 const char *order_result_name(OrderResult result);
-OrderResult order_result_of(const json_t *data);
 
-bool order_purpose_is(const json_t *data, const char *purpose);
+typedef struct {
+    const char *id, *selector, *title; /* the last two may be NULL */
+    double seconds;
+} OrderTest;
+
+/* The victim and the tests before it. Single texts are borrowed from `stored`, and may be NULL. */
+typedef struct {
+    json_t *stored;
+    OrderTest *tests;
+    guint victim; /* the last of `tests`, so also how many come before it */
+    const char *runner, *seed, *scope;
+    GStrv failing, operands, options;
+    bool can_scan, seed_given, has_times, victim_has_subtests;
+} OrderSuite;
+
+/* NULL if it lists no tests. */
+OrderSuite *order_suite_decode(json_t *stored);
+void order_suite_free(OrderSuite *suite);

@@ -1,159 +1,259 @@
 #include "src/questions/order/view.h"
 
-#include "src/base/text.h"
+#include "reports/render/chart.h"
+#include "src/questions/order/answer.h"
 
-enum { LISTED_LIMIT = 20 };
+#include <inttypes.h>
+#include <math.h>
 
-static bool has(const json_t *answer, const char *key, const char *value)
+enum { TESTS_IN_TEXT = 20, TESTS_ON_PAGE = 200, ROUNDS_SHOWN = 1000, ROUNDS_HEIGHT = 140 };
+
+static void add_test(Document *doc, const char *id, const char *title)
 {
-    return g_strcmp0(json_get_text(answer, key), value) == 0;
+    doc_item(doc, INK_BOLD, "  {%s}%s%s", id, title ? "  " : "", title ? title : "");
 }
 
-static void show_test(const json_t *answer, const char *label, const char *id, Page *page)
+static void list_smallest(Document *doc, const OrderAnswer *answer)
 {
-    const char *title = json_get_text(json_object_get(answer, "titles"), id);
-    page_line(page, INK_BOLD, "%s%s%s%s", label, id, title ? "  " : "", title ? title : "");
+    const TestSet *set = answer->found.smallest;
+    guint shown = doc_is_page(doc) ? MIN(set->len, TESTS_ON_PAGE) : set->len;
+    for (guint i = 0; i < shown; i++) {
+        const OrderTest *test = &answer->state->suite->tests[test_set_at(set, i)];
+        add_test(doc, test->id, test->title);
+    }
+    doc_left_out(doc, set->len, shown, "tests");
 }
 
-static void list_tests(const json_t *answer, const json_t *ids, size_t limit, Page *page)
+/* What the victim does alone, or else after the smallest set. */
+static const char *behaviour(const OrderAnswer *answer, bool is_alone)
 {
-    for (size_t i = 0; i < MIN(json_array_size(ids), limit); i++)
-        if (json_is_string(json_array_get(ids, i)))
-            show_test(answer, "  ", json_string_value(json_array_get(ids, i)), page);
-    if (json_array_size(ids) > limit)
-        page_line(page, INK_PLAIN, "  and %zu more", json_array_size(ids) - limit);
+    if (is_alone != answer->found.inverted)
+        return "passes";
+    return answer->state->symptom ? answer->state->symptom : "fails";
 }
 
-static void show_found(const json_t *answer, Page *page)
+static void add_culprits(Document *doc, const OrderAnswer *answer)
 {
-    const json_t *culprits = json_object_get(answer, "culprits");
-    const char *symptom = json_get_text_or(answer, "symptom", "fails");
-    g_autofree char *these = json_array_size(culprits) == 1
-                                 ? g_strdup("this test")
-                                 : g_strdup_printf("these %zu tests", json_array_size(culprits));
-    if (has(answer, "mode", "inverted"))
-        page_line(page, INK_BAD, "It %s alone, and passes after %s:", symptom, these);
-    else
-        page_line(page, INK_BAD, "It passes alone, and %s after %s:", symptom, these);
-    list_tests(answer, culprits, SIZE_MAX, page);
-    if (!json_get_bool(answer, "minimal"))
-        page_line(page, INK_WARN,
-                  "Without some of them the victim was never reached, so those may "
-                  "only be needed by the others.");
+    guint count = answer->found.smallest->len;
+    const char *alone = behaviour(answer, true), *after = behaviour(answer, false);
+    doc_verdict(doc, INK_BAD, "order-dependent");
+    doc_page_headline(doc, "%s %s alone, and %s after %s", answer->victim, alone, after,
+                      counted(count, "other test").text);
+    doc_headline(doc, INK_BAD, "It %s alone, and %s after %s:", alone, after,
+                 count == 1 ? "this test" : figure("these %u tests", count).text);
+    if (doc_is_page(doc))
+        doc_subheading(doc, INK_PLAIN, answer->found.inverted ? "It needs" : "It is broken by");
+    list_smallest(doc, answer);
+    if (!answer->found.minimal)
+        doc_line(doc, INK_WARN,
+                 "Without some of them the victim was never reached, so those may "
+                 "only be needed by the others.");
+    doc_fact(doc, "Reproduces in", percent(answer->found.rate).text);
+    doc_fact(doc, "Fisher's p", figure("%.2g", answer->found.p).text);
 }
 
-static void show_unfinished(const json_t *answer, Page *page)
-{
-    const json_t *smallest = json_object_get(answer, "smallest");
-    size_t count = json_array_size(smallest);
-    if (!count)
-        return;
-    page_line(
-        page, INK_PLAIN, "Smallest reproduction so far, not confirmed: it %s after %zu test%s%s",
-        has(answer, "mode", "inverted") ? "passes" : json_get_text_or(answer, "symptom", "fails"),
-        count, plural_s(count), count <= LISTED_LIMIT ? ":" : ".");
-    if (count <= LISTED_LIMIT)
-        list_tests(answer, smallest, LISTED_LIMIT, page);
-}
-
-void text_order_reason(const json_t *answer, Page *page)
+static void add_reason(Document *doc, const OrderAnswer *answer)
 {
     static const struct {
-        const char *reason, *verdict, *advice;
+        const char *headline, *advice;
     } reasons[] = {
-        { "flaky", "Not order-dependent: it is flaky, alone as much as in order.", NULL },
-        { "always-fails", "Not order-dependent: it fails alone just as it does in this order.",
+        [ORDER_FLAKY] = { "Not order-dependent: it is flaky, alone as much as in order." },
+        [ORDER_ALWAYS_FAILS] = { "Not order-dependent: it fails alone just as it does in this order.",
           "To see how it fails alone: bisector report --log 2\n"
           "If it passes in some suite or order, give that command, and --victim.\n"
           "If it passes when only its own file is loaded, loading another file breaks it.\n"
           "If it passed alone before, look for a file or a row that the suite left behind." },
-        { "subtests",
+        [ORDER_NEVER_FAILS] = { "Undecided: the failure did not reproduce.",
+          "Give the seed of a run that failed. For a test that only fails alone, give --victim." },
+        [ORDER_UNCONFIRMED] = { "Undecided: no set of tests stood up to confirmation.",
+          "The failure may be too rare, or depend on more than the order." },
+        [ORDER_UNTESTABLE] = { "Undecided: the tests could not be run as needed." },
+        [ORDER_SEARCHING] = { "Undecided: the search is not finished." },
+    }, subtests = {
           "Undecided: it fails with no other top-level test, but one of its subtests may break "
           "another.",
           "Subtests are not searched. To see which one fails: bisector report --log 2\n"
-          "Run that one with -run 'Test/subtest'. If it then passes, a sibling breaks it." },
-        { "not-reproduced", "Undecided: the failure did not reproduce.",
-          "Give the seed of a run that failed. For a test that only fails alone, give --victim." },
-        { "unconfirmed", "Undecided: no set of tests stood up to confirmation.",
-          "The failure may be too rare, or depend on more than the order." },
-        { "untestable", "Undecided: the tests could not be run as needed.", NULL },
-        { "unfinished", "Undecided: the search is not finished.", NULL },
+          "Run that one with -run 'Test/subtest'. If it then passes, a sibling breaks it."
+    }, *reason;
+    reason = answer->suspects_subtests ? &subtests : &reasons[answer->found.status];
+    doc_verdict(doc, answer->outcome == ORDER_UNDECIDED ? INK_WARN : INK_PLAIN,
+                order_outcome_name(answer->outcome));
+    doc_headline(doc, INK_WARN, "%s", reason->headline);
+    if (answer->problem)
+        doc_line(doc, INK_PLAIN, "%s", answer->problem);
+    else if (reason->advice)
+        doc_lines(doc, INK_PLAIN, "%s", reason->advice);
+}
+
+static void add_unconfirmed(Document *doc, const OrderAnswer *answer)
+{
+    guint count = answer->found.smallest ? answer->found.smallest->len : 0;
+    bool is_listed = count <= TESTS_IN_TEXT || doc_is_page(doc);
+    if (!count)
+        return;
+    doc_line(doc, INK_PLAIN, "Smallest reproduction so far, not confirmed: it %s after %s%s",
+             behaviour(answer, false), plural(count, "test").text, is_listed ? ":" : ".");
+    if (is_listed)
+        list_smallest(doc, answer);
+}
+
+static void draw_rounds(Document *doc, const OrderRound *const *rounds, guint count)
+{
+    static const char *const styles[] = {
+        [ORDER_PASS] = "outline", [ORDER_FAIL] = "fail", [ORDER_UNKNOWN] = "unknown"
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++) {
-        if (!has(answer, "reason", reasons[i].reason))
-            continue;
-        page_line(page, INK_WARN, "%s", reasons[i].verdict);
-        if (json_get_text(answer, "problem"))
-            page_line(page, INK_PLAIN, "%s", json_get_text(answer, "problem"));
-        else if (reasons[i].advice)
-            page_add(page, INK_PLAIN, "%s\n", reasons[i].advice);
+    double most = 2;
+    for (guint i = 0; i < count; i++)
+        most = fmax(most, rounds[i]->ran);
+    Chart chart = { doc, ROUNDS_HEIGHT, count, 2 * ceil(chart_ceiling(most) / 2) };
+    chart_begin(&chart, "Tests in each run", chart_number);
+    for (guint i = 0; i < count; i++) {
+        const OrderRound *round = rounds[i];
+        Interval slot = { i, i + 1 };
+        chart_group(&chart, NULL, "#%" PRIu64 ", %s: %u tests, %s", round->number,
+                    order_purpose_name(round->purpose), round->ran,
+                    order_result_name(round->result));
+        chart_box(&chart, "reach", slot, (Interval){ 0, chart.top });
+        chart_bar(&chart, styles[round->result], i,
+                  (Interval){ 0, fmax(round->ran, chart.top / 25) });
+        if (round->suspects)
+            chart_line(&chart, "level", slot, (Interval){ round->suspects, round->suspects });
+        chart_group_end(&chart);
+    }
+    chart_end(&chart, "first run", figure("run %u", count).text,
+              "fail=the victim failed|outline=it passed|unknown=no result|"
+              "level=smallest reproduction so far");
+}
+
+static void add_rounds(Document *doc, const GPtrArray *rounds)
+{
+    static const char *const purposes[] = {
+        [ORDER_FIRST_RUN] = "Find the failing order",
+        [ORDER_REPRODUCE] = "Repeat the whole order",
+        [ORDER_ALONE] = "Run the victim alone",
+        [ORDER_SCAN] = "Scan for where it breaks",
+        [ORDER_REDUCE] = "Try fewer tests",
+        [ORDER_CONFIRM] = "Confirm the culprits",
+        [ORDER_CHECK_COMMAND] = "Check the command shown",
+    };
+    static const Ink inks[] = {
+        [ORDER_PASS] = INK_GOOD, [ORDER_FAIL] = INK_BAD, [ORDER_UNKNOWN] = INK_WARN
+    };
+    guint shown = MIN(rounds->len, ROUNDS_SHOWN);
+    doc_section(doc, "The search", NULL);
+    draw_rounds(doc, (const OrderRound *const *)rounds->pdata, shown);
+    doc_anchor(doc, "runs");
+    doc_fold(doc, INK_PLAIN, "Each run");
+    doc_table(doc, "rounds", 0, "#run|*purpose|victim|#tests|#suspects left|#time");
+    for (guint i = 0; i < shown; i++) {
+        const OrderRound *round = rounds->pdata[i];
+        doc_cells(doc, "%" PRIu64 "|%s", round->number, purposes[round->purpose]);
+        doc_badge_cell(doc, inks[round->result], order_result_name(round->result));
+        doc_count_cell(doc, INK_PLAIN, round->ran);
+        doc_number_cell(doc, round->suspects ? round->suspects : NAN, "%u", round->suspects);
+        doc_number_cell(doc, round->seconds, "%s", duration(round->seconds).text);
+    }
+    doc_fold_end(doc);
+    doc_left_out(doc, rounds->len, shown, "runs");
+}
+
+static void add_counts(Document *doc, const char *label, Counts counts)
+{
+    if (!counts_total(counts))
+        return;
+    doc_cells(doc, "%s", label);
+    doc_count_cell(doc, INK_BAD, counts.failed);
+    doc_count_cell(doc, INK_GOOD, counts.passed);
+    doc_estimate_cells(doc, rate_estimate(counts, 0.95), 1);
+}
+
+static void add_evidence(Document *doc, const OrderAnswer *answer)
+{
+    const OrderFindings *found = &answer->found;
+    doc_section(doc, "Evidence", NULL);
+    doc_table(doc, "evidence", TABLE_EVEN_EMPTY,
+              "victim|#failed|#passed|+#failure rate|+#interval|~0 to 100%%");
+    add_counts(doc, "alone", found->alone);
+    add_counts(doc, "in the whole order", found->in_order);
+    if (found->status == ORDER_FOUND) {
+        add_counts(doc, "after the culprits", found->confirming);
+        doc_line(doc, INK_NOTE,
+                 "Reproduces in %.0f%% of runs. Fisher's test against alone: p = %.2g",
+                 100 * found->rate, found->p);
+    } else if ((found->status == ORDER_FLAKY && !answer->suspects_subtests) ||
+               found->status == ORDER_UNCONFIRMED) {
+        doc_line(doc, INK_NOTE, "Fisher's test of alone against in order: p = %.2g", found->p);
     }
 }
 
-static void add_counts(Table *table, const char *label, const json_t *counts)
+static void add_command(Document *doc, const char *command, const char *output)
 {
-    json_int_t failed = json_get_int(counts, "failed"), passed = json_get_int(counts, "passed");
-    if (!failed && !passed)
+    doc_heading(doc, INK_PLAIN, "To reproduce:");
+    doc_verbatim(doc, "  ", command);
+    if (!output || !*output)
         return;
-    table_cell(table, INK_PLAIN, "%s", label);
-    table_cell(table, failed ? INK_BAD : INK_PLAIN, "%" JSON_INTEGER_FORMAT, failed);
-    table_cell(table, passed ? INK_GOOD : INK_PLAIN, "%" JSON_INTEGER_FORMAT, passed);
-}
-
-static void show_evidence(const json_t *answer, Page *page)
-{
-    bool found = has(answer, "outcome", "found");
-    g_autoptr(Table) table = table_new("lrr");
-    table_heading(table, "victim|failed|passed");
-    add_counts(table, "alone", json_object_get(answer, "alone"));
-    add_counts(table, "in the whole order", json_object_get(answer, "in_order"));
-    if (found)
-        add_counts(table, "after the culprits", json_object_get(answer, "confirming"));
-    page_add(page, INK_PLAIN, "\n");
-    page_table(page, table);
-    if (found)
-        page_line(page, INK_PLAIN,
-                  "Reproduces in %.0f%% of runs. Fisher's test against alone: p = %.2g",
-                  100 * json_get_number(answer, "rate"), json_get_number(answer, "p"));
-    else if (has(answer, "reason", "flaky") || has(answer, "reason", "unconfirmed"))
-        page_line(page, INK_PLAIN, "Fisher's test of alone against in order: p = %.2g",
-                  json_get_number(answer, "p"));
-}
-
-static void show_command(const json_t *answer, Page *page)
-{
-    const char *command = json_get_text(answer, "command");
-    if (!command)
+    doc_subheading(doc, INK_PLAIN, "Its output ends:");
+    if (doc_is_page(doc)) {
+        doc_log(doc, "", output);
         return;
-    page_add(page, INK_PLAIN, "\nTo reproduce:\n  %s\n", command);
-    const char *output = json_get_text(answer, "command_output");
-    g_auto(GStrv) lines = g_strsplit(output ? output : "", "\n", -1);
-    if (*lines)
-        page_add(page, INK_PLAIN, "\nIts output ends:\n");
+    }
+    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
     for (char **line = lines; *line; line++)
-        page_add(page, INK_PLAIN, "  |%s%s\n", **line ? " " : "", *line);
+        doc_verbatim(doc, **line ? "  | " : "  |", *line);
 }
 
-void text_order(const json_t *answer, Page *page)
+static const char *title_if_suspect(const OrderAnswer *answer, const char *id)
 {
-    if (json_get_text(answer, "victim"))
-        show_test(answer, "Victim: ", json_get_text(answer, "victim"), page);
-    if (has(answer, "outcome", "found")) {
-        show_found(answer, page);
+    const TestSet *set = answer->found.smallest;
+    for (guint i = 0; set && i < set->len; i++) {
+        const OrderTest *test = &answer->state->suite->tests[test_set_at(set, i)];
+        if (g_str_equal(test->id, id))
+            return test->title;
+    }
+    return NULL;
+}
+
+static void add_other_failures(Document *doc, const OrderAnswer *answer)
+{
+    char **ids = answer->state->suite->failing;
+    guint count = g_strv_length(ids), limit = doc_is_page(doc) ? TESTS_ON_PAGE : TESTS_IN_TEXT;
+    doc_card(doc);
+    doc_subheading(doc, INK_PLAIN, "These failed too; pick one with --victim:");
+    for (guint i = 0; i < MIN(count, limit); i++)
+        add_test(doc, ids[i], title_if_suspect(answer, ids[i]));
+    if (count > limit)
+        doc_item(doc, INK_PLAIN, "  and %u more", count - limit);
+}
+
+void order_view(Document *doc, const void *data)
+{
+    const OrderAnswer *answer = data;
+    const OrderState *state = answer->state;
+    const OrderSuite *suite = state->suite;
+    const char *title = suite ? suite->tests[suite->victim].title : NULL;
+    doc_source(doc, "order", answer->report);
+    if (answer->victim)
+        doc_line(doc, INK_BOLD, "Victim: {%s}%s%s", answer->victim, title ? "  " : "",
+                 title ? title : "");
+    if (answer->outcome == ORDER_DEPENDENT) {
+        add_culprits(doc, answer);
     } else {
-        text_order_reason(answer, page);
-        show_unfinished(answer, page);
+        add_reason(doc, answer);
+        add_unconfirmed(doc, answer);
     }
-    if (json_object_get(answer, "alone"))
-        show_evidence(answer, page);
-    show_command(answer, page);
-    const json_t *failing = json_object_get(answer, "failing");
-    if (json_array_size(failing)) {
-        page_add(page, INK_PLAIN, "\nThese failed too; pick one with --victim:\n");
-        list_tests(answer, failing, LISTED_LIMIT, page);
-    }
-    g_autofree char *took = format_duration(json_get_number(answer, "seconds"));
-    size_t runs = json_get_int(answer, "runs"), tests = json_get_int(answer, "tests_run");
-    page_add(page, INK_PLAIN, "\n%zu run%s of %zu test%s in all, in %s\n", runs, plural_s(runs),
-             tests, plural_s(tests), took);
+    if (doc_is_page(doc) && state->rounds->len)
+        add_rounds(doc, state->rounds);
+    if (suite)
+        add_evidence(doc, answer);
+    if (answer->command)
+        add_command(doc, answer->command, answer->command_output);
+    if (suite && *suite->failing)
+        add_other_failures(doc, answer);
+    doc_fact(doc, "Runs", grouped(state->rounds->len).text);
+    doc_fact(doc, "Tests run", grouped(state->tests_run).text);
+    doc_fact(doc, "Time", duration(state->seconds).text);
+    if (!doc_is_page(doc))
+        doc_lines(doc, INK_PLAIN, "\n%s of %s in all, in %s",
+                  plural(state->rounds->len, "run").text, plural(state->tests_run, "test").text,
+                  duration(state->seconds).text);
 }

@@ -18,22 +18,22 @@ static bool is_mixed(Counts counts)
     return counts.passed && counts.failed;
 }
 
-static bool is_uniform(const Baseline *baseline)
+static bool is_uniform(const OrderBaseline *baseline)
 {
     return !is_mixed(counts_add(baseline->alone, baseline->whole));
 }
 
-double baseline_p(const Baseline *baseline)
+double baseline_p(const OrderBaseline *baseline)
 {
     return fisher_two_sided(baseline->alone, baseline->whole);
 }
 
-OrderResult baseline_hit(const Baseline *baseline)
+OrderResult baseline_hit(const OrderBaseline *baseline)
 {
     return counts_rate(baseline->whole) < counts_rate(baseline->alone) ? ORDER_PASS : ORDER_FAIL;
 }
 
-static BaselineStep compare_rates(const Baseline *baseline)
+static BaselineStep compare_rates(const OrderBaseline *baseline)
 {
     guint runs = counts_total(baseline->whole);
     double p = baseline_p(baseline);
@@ -46,7 +46,7 @@ static BaselineStep compare_rates(const Baseline *baseline)
     return is_futile || runs >= MOST_WHOLE_RUNS ? BASELINE_SETTLED : BASELINE_RUN_WHOLE;
 }
 
-BaselineStep baseline_step(const Baseline *baseline)
+BaselineStep baseline_step(const OrderBaseline *baseline)
 {
     guint alone = counts_total(baseline->alone), whole = counts_total(baseline->whole);
     if (!whole)
@@ -65,7 +65,7 @@ BaselineStep baseline_step(const Baseline *baseline)
     return compare_rates(baseline);
 }
 
-OrderStatus baseline_status(const Baseline *baseline)
+OrderStatus baseline_status(const OrderBaseline *baseline)
 {
     if (is_uniform(baseline))
         return baseline->whole.failed ? ORDER_ALWAYS_FAILS : ORDER_NEVER_FAILS;

@@ -6,7 +6,7 @@ typedef struct {
     Counts alone, whole;
     guint searches; /* begun so far */
     bool can_search;
-} Baseline;
+} OrderBaseline;
 
 typedef enum {
     BASELINE_RUN_WHOLE,
@@ -15,14 +15,14 @@ typedef enum {
     BASELINE_SETTLED, /* see baseline_status() */
 } BaselineStep;
 
-BaselineStep baseline_step(const Baseline *baseline);
-OrderStatus baseline_status(const Baseline *baseline);
+BaselineStep baseline_step(const OrderBaseline *baseline);
+OrderStatus baseline_status(const OrderBaseline *baseline);
 
 /* The result that is commoner in the whole order than alone. */
-OrderResult baseline_hit(const Baseline *baseline);
+OrderResult baseline_hit(const OrderBaseline *baseline);
 
 /* Fisher's test, two-sided. */
-double baseline_p(const Baseline *baseline);
+double baseline_p(const OrderBaseline *baseline);
 
 static inline guint order_hits(Counts counts, OrderResult hit)
 {

@@ -25,8 +25,8 @@ typedef struct {
 
 /* A Metropolis chain over guesses. */
 typedef struct {
-    const Evidence *evidence;
-    Belief *belief;
+    const OrderEvidence *evidence;
+    OrderBelief *belief;
     GRand *random;
     guint words;
     MissMask *masks;        /* by group */
@@ -36,7 +36,7 @@ typedef struct {
     guint *guess;           /* groups */
     guint size, covering;
     bool moved;
-} Chain;
+} MarkovChain;
 
 static int compare_suspects(const void *a, const void *b)
 {
@@ -49,7 +49,8 @@ static int compare_suspects(const void *a, const void *b)
     return left->test < right->test ? 1 : -1;
 }
 
-static Suspect *sorted_suspects(const Evidence *evidence, guint misses, const OrderCosts *costs)
+static Suspect *sorted_suspects(const OrderEvidence *evidence, guint misses,
+                                const OrderCosts *costs)
 {
     const TestSet *set = evidence->suspects;
     Suspect *suspects = g_new0(Suspect, set->len);
@@ -73,12 +74,12 @@ static Suspect *sorted_suspects(const Evidence *evidence, guint misses, const Or
     return suspects;
 }
 
-static SuspectGroup *group_at(const Chain *chain, guint group)
+static SuspectGroup *group_at(const MarkovChain *chain, guint group)
 {
     return &g_array_index(chain->belief->groups, SuspectGroup, group);
 }
 
-static void form_groups(Chain *chain, guint misses, const OrderCosts *costs)
+static void form_groups(MarkovChain *chain, guint misses, const OrderCosts *costs)
 {
     guint count = chain->evidence->suspects->len;
     g_autofree Suspect *suspects = sorted_suspects(chain->evidence, misses, costs);
@@ -93,7 +94,7 @@ static void form_groups(Chain *chain, guint misses, const OrderCosts *costs)
     }
 }
 
-static guint count_covering(const Chain *chain, guint size)
+static guint count_covering(const MarkovChain *chain, guint size)
 {
     guint covering = 0;
     for (guint word = 0; word < chain->words; word++) {
@@ -105,13 +106,13 @@ static guint count_covering(const Chain *chain, guint size)
     return covering;
 }
 
-static guint random_below(Chain *chain, guint limit)
+static guint random_below(MarkovChain *chain, guint limit)
 {
     return (uint64_t)g_rand_int(chain->random) * limit >> 32;
 }
 
 /* Whether to move to the first `size` groups of the guess, given the odds before the evidence. */
-static bool accept_move(Chain *chain, guint size, double odds)
+static bool accept_move(MarkovChain *chain, guint size, double odds)
 {
     guint covering = count_covering(chain, size);
     if (covering != chain->covering)
@@ -124,12 +125,12 @@ static bool accept_move(Chain *chain, guint size, double odds)
     return true;
 }
 
-static double untaken(const Chain *chain, guint group)
+static double untaken(const MarkovChain *chain, guint group)
 {
     return group_at(chain, group)->size - chain->taken[group];
 }
 
-static void try_swap(Chain *chain)
+static void try_swap(MarkovChain *chain)
 {
     guint *member = &chain->guess[random_below(chain, chain->size)];
     guint old = *member, new = random_below(chain, chain->belief->groups->len);
@@ -145,13 +146,13 @@ static void try_swap(Chain *chain)
 }
 
 /* Of adding one of `choices` tests of a group to a guess of `size`, against taking it out. */
-static double adding_odds(const Chain *chain, guint size, double choices)
+static double adding_odds(const MarkovChain *chain, guint size, double choices)
 {
     return evidence_growth_odds(chain->evidence, size) * choices * chain->belief->groups->len /
            (size + 1);
 }
 
-static void try_add(Chain *chain)
+static void try_add(MarkovChain *chain)
 {
     guint group = random_below(chain, chain->belief->groups->len);
     if (!untaken(chain, group))
@@ -161,7 +162,7 @@ static void try_add(Chain *chain)
         chain->taken[group]++;
 }
 
-static void try_drop(Chain *chain)
+static void try_drop(MarkovChain *chain)
 {
     if (chain->size == 1)
         return;
@@ -173,7 +174,7 @@ static void try_drop(Chain *chain)
         chain->taken[group]--;
 }
 
-static void wander(Chain *chain)
+static void wander(MarkovChain *chain)
 {
     for (int move = 0; move < MOVES_PER_GUESS; move++) {
         guint kind = random_below(chain, 4);
@@ -186,9 +187,9 @@ static void wander(Chain *chain)
     }
 }
 
-static void keep_guess(Chain *chain)
+static void keep_guess(MarkovChain *chain)
 {
-    Belief *belief = chain->belief;
+    OrderBelief *belief = chain->belief;
     if (chain->moved) {
         g_array_append_vals(belief->guesses, &(Guess){ belief->members->len, chain->size, 0 }, 1);
         for (guint i = 0; i < chain->size; i++) {
@@ -204,7 +205,7 @@ static void keep_guess(Chain *chain)
 }
 
 /* Starts from a member of every group, the one guess that is sure to explain every miss. */
-static void sample(Chain *chain)
+static void sample(MarkovChain *chain)
 {
     for (guint group = 0; group < chain->belief->groups->len; group++) {
         chain->guess[chain->size++] = group;
@@ -220,10 +221,10 @@ static void sample(Chain *chain)
     }
 }
 
-Belief *belief_new(const Evidence *evidence, const OrderCosts *costs)
+OrderBelief *belief_new(const OrderEvidence *evidence, const OrderCosts *costs)
 {
     guint count = evidence->suspects->len, misses = MIN(evidence->misses->len, 64 * MISS_WORDS);
-    Belief *belief = g_new0(Belief, 1);
+    OrderBelief *belief = g_new0(OrderBelief, 1);
     belief->tests = g_new(guint, count);
     belief->groups = g_array_new(FALSE, FALSE, sizeof(SuspectGroup));
     belief->guesses = g_array_new(FALSE, FALSE, sizeof(Guess));
@@ -235,7 +236,7 @@ Belief *belief_new(const Evidence *evidence, const OrderCosts *costs)
     double log_likelihood[64 * MISS_WORDS + 1], rate[64 * MISS_WORDS + 1];
     for (guint covering = 0; covering <= misses; covering++)
         log_likelihood[covering] = evidence_log_likelihood(evidence, covering, &rate[covering]);
-    Chain chain = {
+    MarkovChain chain = {
         .evidence = evidence,
         .belief = belief,
         .random = random,
@@ -251,7 +252,7 @@ Belief *belief_new(const Evidence *evidence, const OrderCosts *costs)
     return belief;
 }
 
-void belief_free(Belief *belief)
+void belief_free(OrderBelief *belief)
 {
     g_free(belief->tests);
     g_array_unref(belief->groups);

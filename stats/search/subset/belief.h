@@ -6,7 +6,7 @@
 #include "stats/search/subset/evidence.h"
 
 typedef struct {
-    guint first, size; /* a stretch of Belief.tests */
+    guint first, size; /* a stretch of OrderBelief.tests */
 } SuspectGroup;
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 } GuessMember;
 
 typedef struct {
-    guint first, size; /* a stretch of Belief.members */
+    guint first, size; /* a stretch of OrderBelief.members */
     double weight;     /* all weights sum to 1 */
 } Guess;
 
@@ -25,9 +25,9 @@ typedef struct {
     GArray *guesses; /* of Guess */
     GArray *members; /* of GuessMember */
     double rate;     /* the expected rate of reproduction */
-} Belief;
+} OrderBelief;
 
 /* The same evidence and costs give the same belief. */
-Belief *belief_new(const Evidence *evidence, const OrderCosts *costs);
-void belief_free(Belief *belief);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Belief, belief_free)
+OrderBelief *belief_new(const OrderEvidence *evidence, const OrderCosts *costs);
+void belief_free(OrderBelief *belief);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrderBelief, belief_free)

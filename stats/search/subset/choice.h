@@ -3,4 +3,4 @@
 #include "stats/search/subset/evidence.h"
 
 /* A proper subset that is not empty; NULL if none has a fair chance of a hit. */
-TestSet *order_choose(const Evidence *evidence, const OrderCosts *costs);
+TestSet *order_choose(const OrderEvidence *evidence, const OrderCosts *costs);

@@ -6,16 +6,16 @@
 /* Prior weight of a failure that always reproduces; the rest is uniform over all rates. */
 static const double ALWAYS_REPRODUCES = 0.9;
 
-Evidence *evidence_new(guint tests)
+OrderEvidence *evidence_new(guint tests)
 {
-    Evidence *evidence = g_new0(Evidence, 1);
+    OrderEvidence *evidence = g_new0(OrderEvidence, 1);
     evidence->tests = tests;
     evidence->suspects = test_set_range(0, tests);
     evidence->misses = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     return evidence;
 }
 
-void evidence_free(Evidence *evidence)
+void evidence_free(OrderEvidence *evidence)
 {
     if (!evidence)
         return;
@@ -24,7 +24,7 @@ void evidence_free(Evidence *evidence)
     g_free(evidence);
 }
 
-static void add_miss(Evidence *evidence, const TestSet *set)
+static void add_miss(OrderEvidence *evidence, const TestSet *set)
 {
     g_autoptr(TestSet) part = test_set_intersect(set, evidence->suspects);
     if (part->len == evidence->suspects->len)
@@ -33,7 +33,7 @@ static void add_miss(Evidence *evidence, const TestSet *set)
         g_ptr_array_add(evidence->misses, g_steal_pointer(&part));
 }
 
-void evidence_add(Evidence *evidence, const TestSet *set, bool hit)
+void evidence_add(OrderEvidence *evidence, const TestSet *set, bool hit)
 {
     if (!hit) {
         add_miss(evidence, set);
@@ -49,7 +49,7 @@ void evidence_add(Evidence *evidence, const TestSet *set, bool hit)
     }
 }
 
-double evidence_log_likelihood(const Evidence *evidence, guint covering, double *rate)
+double evidence_log_likelihood(const OrderEvidence *evidence, guint covering, double *rate)
 {
     double hits = evidence->hits, misses = evidence->full_misses + covering;
     double log_sometimes = log(1 - ALWAYS_REPRODUCES) + gsl_sf_lnbeta(hits + 1, misses + 1);
@@ -59,7 +59,7 @@ double evidence_log_likelihood(const Evidence *evidence, guint covering, double 
     return log_total;
 }
 
-double evidence_growth_odds(const Evidence *evidence, guint size)
+double evidence_growth_odds(const OrderEvidence *evidence, guint size)
 {
     /* One, two and three tests are equally likely. The tail is heavy, so that a dozen can be
      * found too. */
@@ -76,7 +76,7 @@ static guint absent_position(const TestSet *suspects, const TestSet *miss)
     return position;
 }
 
-guint *evidence_missed_without(const Evidence *evidence)
+guint *evidence_missed_without(const OrderEvidence *evidence)
 {
     guint size = evidence->suspects->len;
     guint *missed_without = g_new0(guint, size);
@@ -88,12 +88,12 @@ guint *evidence_missed_without(const Evidence *evidence)
     return missed_without;
 }
 
-double evidence_rate(const Evidence *evidence)
+double evidence_rate(const OrderEvidence *evidence)
 {
     return (double)evidence->hits / (evidence->hits + evidence->full_misses);
 }
 
-double evidence_spare_odds(const Evidence *evidence, guint *weakest)
+double evidence_spare_odds(const OrderEvidence *evidence, guint *weakest)
 {
     guint size = evidence->suspects->len;
     *weakest = 0;

@@ -13,26 +13,26 @@ typedef struct {
     GPtrArray *misses; /* of TestSet: each miss, cut down to the suspects; never empty or all */
     guint hits;
     guint full_misses; /* misses that had every suspect */
-} Evidence;
+} OrderEvidence;
 
-Evidence *evidence_new(guint tests);
-void evidence_free(Evidence *evidence);
+OrderEvidence *evidence_new(guint tests);
+void evidence_free(OrderEvidence *evidence);
 
 /* A set that hit is a subset of the suspects, and not empty. */
-void evidence_add(Evidence *evidence, const TestSet *set, bool hit);
+void evidence_add(OrderEvidence *evidence, const TestSet *set, bool hit);
 
 /* The chance of all the runs, if just `covering` of the partial misses had every needed test.
  * `rate`, which may be NULL, gets the expected rate of reproduction in that case. */
-double evidence_log_likelihood(const Evidence *evidence, guint covering, double *rate);
+double evidence_log_likelihood(const OrderEvidence *evidence, guint covering, double *rate);
 
 /* The prior odds of a given set of `size + 1` tests against a given set of `size`. */
-double evidence_growth_odds(const Evidence *evidence, guint size);
+double evidence_growth_odds(const OrderEvidence *evidence, guint size);
 
 /* For each suspect, by position, how many misses lacked just that one. */
-guint *evidence_missed_without(const Evidence *evidence);
+guint *evidence_missed_without(const OrderEvidence *evidence);
 
 /* The share of hits among the runs that had every suspect. */
-double evidence_rate(const Evidence *evidence);
+double evidence_rate(const OrderEvidence *evidence);
 
 /* The odds that some suspect is not needed. `weakest` gets the likeliest one's position. */
-double evidence_spare_odds(const Evidence *evidence, guint *weakest);
+double evidence_spare_odds(const OrderEvidence *evidence, guint *weakest);

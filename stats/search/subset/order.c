@@ -12,7 +12,7 @@ enum {
 struct OrderSearch {
     guint tests;
     bool can_scan;
-    Baseline baseline;
+    OrderBaseline baseline;
     Reduction *reduction; /* NULL while the baseline is being measured */
     guint unknown_streak;
 };
@@ -115,9 +115,9 @@ void order_search_retry(OrderSearch *search)
     search->unknown_streak = MIN(search->unknown_streak, UNRUNNABLE_AFTER);
 }
 
-OrderAnswer order_search_answer(const OrderSearch *search)
+OrderFindings order_search_findings(const OrderSearch *search)
 {
-    OrderAnswer answer = {
+    OrderFindings answer = {
         .status = status_of(search),
         .alone = search->baseline.alone,
         .in_order = search->baseline.whole,

@@ -17,9 +17,12 @@ typedef enum {
 typedef enum {
     ORDER_REPRODUCE, /* the whole order */
     ORDER_ALONE,
-    ORDER_SCAN, /* see order_scan.h */
+    ORDER_SCAN, /* see scan.h */
     ORDER_REDUCE,
     ORDER_CONFIRM,
+    /* Runs before and after the search, which never asks for them itself. */
+    ORDER_FIRST_RUN,
+    ORDER_CHECK_COMMAND,
 } OrderPurpose;
 
 typedef struct {
@@ -54,7 +57,7 @@ typedef struct {
     Counts confirming; /* runs of `smallest` after the one that singled it out */
     double rate;       /* of hits, in runs that had all of `smallest`; NaN without it */
     double p;          /* Fisher's test of `alone` against `confirming` if found, else `in_order` */
-} OrderAnswer;
+} OrderFindings;
 
 /* `tests` come before the victim. `can_scan`: the runner can repeat the victim within a run. */
 OrderSearch *order_search_new(guint tests, bool can_scan);
@@ -72,4 +75,4 @@ bool order_search_record(OrderSearch *search, const OrderTrial *trial, OrderResu
 /* Gives a search that ended as untestable another try. */
 void order_search_retry(OrderSearch *search);
 
-OrderAnswer order_search_answer(const OrderSearch *search);
+OrderFindings order_search_findings(const OrderSearch *search);

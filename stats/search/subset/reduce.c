@@ -24,10 +24,10 @@ static const double STEADY_ALPHA = 0.005, UNSTEADY_ALPHA = 0.002;
 static const double HIT_ODDS = 300, MISS_ODDS = 0.3;
 
 struct Reduction {
-    const Baseline *baseline;
+    const OrderBaseline *baseline;
     OrderResult hit;
-    Evidence *evidence;
-    Scan *scan; /* NULL once it has had its say */
+    OrderEvidence *evidence;
+    OrderScan *scan; /* NULL once it has had its say */
     guint proposal_misses;
     GPtrArray *missed, *unrunnable; /* of TestSet, as they were run */
     guint missed_before;            /* how many had when the suspects last ran */
@@ -41,7 +41,7 @@ struct Reduction {
     double unproven_odds;
 };
 
-Reduction *reduction_new(guint tests, const Baseline *baseline, bool can_scan)
+Reduction *reduction_new(guint tests, const OrderBaseline *baseline, bool can_scan)
 {
     Reduction *reduction = g_new0(Reduction, 1);
     reduction->baseline = baseline;
@@ -224,7 +224,7 @@ static void record_hit(Reduction *reduction, const TestSet *set)
 {
     evidence_add(reduction->evidence, set, true);
     if (reduction->scan)
-        scan_testify(reduction->scan, reduction->evidence);
+        scan_add_evidence(reduction->scan, reduction->evidence);
     end_scanning(reduction);
     reduction->confirming = (Counts){ 0, 0 };
     reduction->miss_streak = 0;
@@ -309,7 +309,7 @@ bool reduction_record(Reduction *reduction, const OrderTrial *trial, OrderResult
     }
 }
 
-void reduction_describe(const Reduction *reduction, OrderAnswer *answer)
+void reduction_describe(const Reduction *reduction, OrderFindings *answer)
 {
     answer->inverted = reduction->hit == ORDER_PASS;
     answer->smallest = reduction->evidence->suspects;

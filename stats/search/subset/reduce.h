@@ -11,7 +11,7 @@ typedef enum {
 } ReductionState;
 
 /* `baseline` is borrowed, and the caller keeps its counts up to date. */
-Reduction *reduction_new(guint tests, const Baseline *baseline, bool can_scan);
+Reduction *reduction_new(guint tests, const OrderBaseline *baseline, bool can_scan);
 void reduction_free(Reduction *reduction);
 
 ReductionState reduction_state(const Reduction *reduction);
@@ -22,4 +22,4 @@ bool reduction_record(Reduction *reduction, const OrderTrial *trial, OrderResult
                       guint probes_run);
 
 /* Fills in what the attempt knows. */
-void reduction_describe(const Reduction *reduction, OrderAnswer *answer);
+void reduction_describe(const Reduction *reduction, OrderFindings *answer);

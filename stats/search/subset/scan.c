@@ -9,7 +9,7 @@ enum {
 
 /* Each scan runs the kept tests, then the rest. The block before the hit joins the kept, and what
  * came after it is dropped. Once the kept hit by themselves, they are scanned in finer blocks. */
-struct Scan {
+struct OrderScan {
     TestSet *kept, *rest;
     guint pass_size; /* how many tests this pass began with */
     guint blocks;    /* how many it has kept */
@@ -19,9 +19,9 @@ struct Scan {
     GPtrArray *misses; /* of TestSet: what had run at the last probe before each hit */
 };
 
-Scan *scan_new(guint tests)
+OrderScan *scan_new(guint tests)
 {
-    Scan *scan = g_new0(Scan, 1);
+    OrderScan *scan = g_new0(OrderScan, 1);
     scan->kept = test_set_new();
     scan->rest = test_set_range(0, tests);
     scan->pass_size = tests;
@@ -29,7 +29,7 @@ Scan *scan_new(guint tests)
     return scan;
 }
 
-void scan_free(Scan *scan)
+void scan_free(OrderScan *scan)
 {
     if (!scan)
         return;
@@ -41,7 +41,7 @@ void scan_free(Scan *scan)
 }
 
 /* Balances the probes of this pass against the tests that it leaves for the next. */
-static guint block_size(const Scan *scan, const OrderCosts *costs)
+static guint block_size(const OrderScan *scan, const OrderCosts *costs)
 {
     guint count = scan->rest->len;
     double probing = count * costs->victim;
@@ -52,12 +52,12 @@ static guint block_size(const Scan *scan, const OrderCosts *costs)
     return CLAMP(lround(size), 1, (count + 1) / 2);
 }
 
-static GArray *running_order(const Scan *scan)
+static GArray *running_order(const OrderScan *scan)
 {
     return g_array_append_vals(test_set_copy(scan->kept), scan->rest->data, scan->rest->len);
 }
 
-void scan_next(const Scan *scan, const OrderCosts *costs, GArray *tests, GArray *probes)
+void scan_next(const OrderScan *scan, const OrderCosts *costs, GArray *tests, GArray *probes)
 {
     g_autoptr(GArray) order = running_order(scan);
     g_array_append_vals(tests, order->data, order->len);
@@ -67,13 +67,13 @@ void scan_next(const Scan *scan, const OrderCosts *costs, GArray *tests, GArray 
     g_array_append_val(probes, tests->len);
 }
 
-static void propose_what_is_left(Scan *scan)
+static void propose_what_is_left(OrderScan *scan)
 {
     scan->proposal = running_order(scan);
     test_set_sort(scan->proposal);
 }
 
-static void end_pass(Scan *scan)
+static void end_pass(OrderScan *scan)
 {
     g_array_set_size(scan->rest, 0);
     if (scan->kept->len == scan->blocks || scan->kept->len == scan->pass_size) {
@@ -86,7 +86,7 @@ static void end_pass(Scan *scan)
     scan->blocks = 0;
 }
 
-static void keep_block(Scan *scan, const GArray *tests, guint first, guint end)
+static void keep_block(OrderScan *scan, const GArray *tests, guint first, guint end)
 {
     TestSet *miss = g_array_append_vals(test_set_new(), tests->data, first);
     test_set_sort(miss);
@@ -97,7 +97,7 @@ static void keep_block(Scan *scan, const GArray *tests, guint first, guint end)
     scan->blocks++;
 }
 
-static bool fits(const Scan *scan, const GArray *tests, const GArray *probes)
+static bool fits(const OrderScan *scan, const GArray *tests, const GArray *probes)
 {
     g_autoptr(GArray) expected = running_order(scan);
     guint last = 0;
@@ -107,7 +107,7 @@ static bool fits(const Scan *scan, const GArray *tests, const GArray *probes)
     return !scan->proposal && last == tests->len && test_set_equal(tests, expected);
 }
 
-bool scan_record(Scan *scan, const GArray *tests, const GArray *probes, int hit)
+bool scan_record(OrderScan *scan, const GArray *tests, const GArray *probes, int hit)
 {
     if (!fits(scan, tests, probes) || hit >= (int)probes->len)
         return false;
@@ -130,12 +130,12 @@ bool scan_record(Scan *scan, const GArray *tests, const GArray *probes, int hit)
     return true;
 }
 
-const TestSet *scan_proposal(const Scan *scan)
+const TestSet *scan_proposal(const OrderScan *scan)
 {
     return scan->proposal;
 }
 
-void scan_testify(const Scan *scan, Evidence *evidence)
+void scan_add_evidence(const OrderScan *scan, OrderEvidence *evidence)
 {
     evidence->hits += scan->hits;
     for (guint i = 0; i < scan->misses->len; i++)

@@ -6,20 +6,20 @@
 #pragma once
 #include "stats/search/subset/evidence.h"
 
-typedef struct Scan Scan;
+typedef struct OrderScan OrderScan;
 
-Scan *scan_new(guint tests);
-void scan_free(Scan *scan);
+OrderScan *scan_new(guint tests);
+void scan_free(OrderScan *scan);
 
 /* The next scan: `tests` in running order, which need not ascend, and for each run of the victim
  * how many of them come before it. Both start empty. */
-void scan_next(const Scan *scan, const OrderCosts *costs, GArray *tests, GArray *probes);
+void scan_next(const OrderScan *scan, const OrderCosts *costs, GArray *tests, GArray *probes);
 
 /* `hit` indexes the probe that hit; -1 if none did. False for a scan that does not fit. */
-bool scan_record(Scan *scan, const GArray *tests, const GArray *probes, int hit);
+bool scan_record(OrderScan *scan, const GArray *tests, const GArray *probes, int hit);
 
 /* NULL while scans remain; then a set that is worth an ordinary run. */
-const TestSet *scan_proposal(const Scan *scan);
+const TestSet *scan_proposal(const OrderScan *scan);
 
 /* Adds what the scans saw to the evidence, once the proposal has hit. */
-void scan_testify(const Scan *scan, Evidence *evidence);
+void scan_add_evidence(const OrderScan *scan, OrderEvidence *evidence);

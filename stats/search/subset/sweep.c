@@ -16,7 +16,7 @@ static TestSet *without_block(const TestSet *suspects, const guint *missed_witho
     return set;
 }
 
-static bool lies_within_a_miss(const Evidence *evidence, const TestSet *set)
+static bool lies_within_a_miss(const OrderEvidence *evidence, const TestSet *set)
 {
     for (guint i = 0; i < evidence->misses->len; i++) {
         const TestSet *miss = evidence->misses->pdata[i];
@@ -27,7 +27,7 @@ static bool lies_within_a_miss(const Evidence *evidence, const TestSet *set)
     return false;
 }
 
-TestSet *order_sweep(const Evidence *evidence)
+TestSet *order_sweep(const OrderEvidence *evidence)
 {
     const TestSet *suspects = evidence->suspects;
     g_autofree guint *missed_without = evidence_missed_without(evidence);

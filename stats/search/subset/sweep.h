@@ -5,4 +5,4 @@
 #include "stats/search/subset/evidence.h"
 
 /* The suspects less one block; NULL once each is known to be missed by itself. */
-TestSet *order_sweep(const Evidence *evidence);
+TestSet *order_sweep(const OrderEvidence *evidence);

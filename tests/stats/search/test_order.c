@@ -166,7 +166,7 @@ static void replay_and_compare(const OrderSearch *search, const OrderTrial *tria
                                OrderResult result, guint probes_run, void *twin)
 {
     assert_true(order_search_record(twin, trial, result, probes_run));
-    OrderAnswer live = order_search_answer(search), replayed = order_search_answer(twin);
+    OrderFindings live = order_search_findings(search), replayed = order_search_findings(twin);
     assert_int_equal(live.status, replayed.status);
     assert_true(live.p == replayed.p);
     assert_true(live.smallest ? test_set_equal(live.smallest, replayed.smallest)
@@ -183,7 +183,7 @@ static void replaying_rebuilds_the_search(void **state)
         suite.can_scan = seed & 1;
         g_autoptr(OrderSearch) twin = order_search_new(suite.tests, suite.can_scan);
         suite_search(&suite, seed, replay_and_compare, twin);
-        assert_int_equal(order_search_answer(twin).status, ORDER_FOUND);
+        assert_int_equal(order_search_findings(twin).status, ORDER_FOUND);
     }
 }
 
@@ -201,7 +201,7 @@ static void refuses_trials_that_it_never_proposed(void **state)
         assert_true(order_search_record(search, alone, ORDER_PASS, 1));
     for (beyond->purpose = ORDER_SCAN; beyond->purpose <= ORDER_CONFIRM; beyond->purpose++)
         assert_false(order_search_record(search, beyond, ORDER_FAIL, 1));
-    assert_int_equal(order_search_answer(search).smallest->len, 5);
+    assert_int_equal(order_search_findings(search).smallest->len, 5);
 }
 
 int main(void)

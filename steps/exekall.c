@@ -5,9 +5,6 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/lines.h"
-#include "src/base/parse.h"
-
-#include <glib/gstdio.h>
 
 static const char DATABASE[] = "VALUE_DB.pickle.xz";
 static const char FOLDER_VARIABLE[] = "EXEKALL_ARTIFACT_DIR";
@@ -31,9 +28,9 @@ char **exekall_prepare(char **env)
 static bool add_case(const char *line, size_t length, void *cases, GError **error)
 {
     g_autoptr(json_t) found = json_loadb(line, length, 0, NULL);
-    int outcome = parse_choice(json_get_text_or(found, "outcome", ""),
-                               "passed|failed|error|skipped|undecided", NULL);
-    if (outcome < 0 || !json_get_text(found, "name"))
+    Outcome outcome;
+    if (!outcome_from_name(json_get_text(found, "outcome"), &outcome) ||
+        !json_get_text(found, "name"))
         return fail(error, "Python printed something other than a result");
     Case *item =
         case_set_add(cases, json_get_text(found, "name"), outcome, json_get_text(found, "message"));
@@ -119,17 +116,10 @@ static bool remove_hidden(const char *folder, GError **error)
 /* The folder goes only once the archive is whole. */
 static bool compress(char **path, GError **error)
 {
-    g_autofree char *folder = g_strdup(*path);
-    g_autofree char *archive = g_strconcat(folder, ".tar.gz", NULL);
-    g_autofree char *parent = g_path_get_dirname(folder);
-    g_autofree char *name = g_path_get_basename(folder);
-    const char *argv[] = { "tar", "-czf", archive, "-C", parent, name, NULL };
-    g_autofree char *output = process_capture(&(ChildSpec){ .argv = argv }, NULL, error);
-    if (!output) {
-        g_unlink(archive);
+    g_autofree char *archive = g_strconcat(*path, ".tar.gz", NULL);
+    if (!pack_folder(*path, archive, error))
         return false;
-    }
-    g_free(*path);
+    g_autofree char *folder = *path;
     *path = g_steal_pointer(&archive);
     return remove_tree(folder, error);
 }

@@ -70,20 +70,25 @@ static bool check_command(const Pipeline *pipeline, const Step *step, GError **e
                 has_cmd ? "both 'cmd' and 'argv'" : "no 'cmd'");
 }
 
-static bool check_steps(const Pipeline *pipeline, const GPtrArray *steps, const StepFilter *filter,
-                        bool *any, GError **error)
+static void add_admitted(const GPtrArray *steps, const StepFilter *filter, GPtrArray *admitted)
 {
     for (size_t i = 0; i < steps->len; i++) {
-        const Step *step = steps->pdata[i];
+        Step *step = steps->pdata[i];
         StepFilter inner;
         if (!step_filter_admits(filter, step->name, step->cat, step->steps, &inner))
             continue;
-        *any |= !step->steps;
-        if (step->steps ? !check_steps(pipeline, step->steps, &inner, any, error)
-                        : !check_command(pipeline, step, error))
-            return false;
+        if (step->steps)
+            add_admitted(step->steps, &inner, admitted);
+        else
+            g_ptr_array_add(admitted, step);
     }
-    return true;
+}
+
+GPtrArray *pipeline_admitted(const Pipeline *pipeline, const StepFilter *filter)
+{
+    GPtrArray *admitted = g_ptr_array_new();
+    add_admitted(pipeline->steps, filter, admitted);
+    return admitted;
 }
 
 bool pipeline_finish(Pipeline *pipeline, const StepFilter *filter, GError **error)
@@ -95,9 +100,11 @@ bool pipeline_finish(Pipeline *pipeline, const StepFilter *filter, GError **erro
             !json_object_get(step->options, "argv"))
             json_object_set_new(step->options, "cmd", json_string(step->step_class->default_cmd));
     }
-    bool any = false;
-    return check_steps(pipeline, pipeline->steps, filter, &any, error) &&
-           (any || fail(error, "--skip and --only leave no step to run"));
+    g_autoptr(GPtrArray) admitted = pipeline_admitted(pipeline, filter);
+    for (size_t i = 0; i < admitted->len; i++)
+        if (!check_command(pipeline, admitted->pdata[i], error))
+            return false;
+    return admitted->len || fail(error, "--skip and --only leave no step to run");
 }
 
 static json_t *steps_to_json(const GPtrArray *steps)

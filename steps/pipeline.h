@@ -34,6 +34,9 @@ bool pipeline_override(Pipeline *pipeline, const char *text, GError **error);
 /* An error, with the nearest name, unless some step matches. */
 bool pipeline_check_pattern(const Pipeline *pipeline, const char *pattern, GError **error);
 
+/* The steps with a command that the filter admits, in order and at any depth. */
+GPtrArray *pipeline_admitted(const Pipeline *pipeline, const StepFilter *filter);
+
 /* Fills in defaults, and checks that each step the filter admits can run. */
 bool pipeline_finish(Pipeline *pipeline, const StepFilter *filter, GError **error);
 

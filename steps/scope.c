@@ -21,16 +21,15 @@ void scope_kill(const char *scope)
 {
     /* It fails when the scope has emptied and gone, which is as good. */
     const char *argv[] = { "systemctl", "--user", "kill", "--signal=SIGKILL", scope, NULL };
-    g_free(process_capture(&(ChildSpec){ .argv = argv }, NULL, NULL));
+    process_succeeds(&(ChildSpec){ .argv = argv }, NULL);
 }
 
 bool scope_check(GError **error)
 {
     g_autofree char *scope = scope_new_name();
     g_auto(GStrv) argv = scope_wrap(scope, (char *[]){ "true", NULL });
-    g_autofree char *output =
-        process_capture(&(ChildSpec){ .argv = (const char *const *)argv }, NULL, error);
-    if (!output)
+    bool works = process_succeeds(&(ChildSpec){ .argv = (const char *const *)argv }, error);
+    if (!works)
         g_prefix_error(error, "use-systemd-run: ");
-    return output;
+    return works;
 }

@@ -26,14 +26,15 @@ static bool keep_text(const char *bytes, size_t length, void *spool, GError **er
            fail(error, "larger than the limit of %d MiB for LISA's YAML", LISA_SIZE_LIMIT >> 20);
 }
 
-static Graph *load(int fd, GError **error)
+static LisaGraph *load(int fd, GError **error)
 {
     g_autoptr(Spool) text = spool_new();
     Frame whole = { .length = MAX(lseek(fd, 0, SEEK_END), 0) };
     Decoded decoded = container_decode(fd, container_of_file(fd), whole, keep_text, text, error);
     if (decoded != DECODE_WHOLE && decoded != DECODE_STOPPED)
         error_set(error, "this LISA report is damaged or cut short");
-    return decoded == DECODE_WHOLE ? graph_parse(spool_since(text, 0), whole.length, error) : NULL;
+    return decoded == DECODE_WHOLE ? lisa_graph_parse(spool_since(text, 0), whole.length, error)
+                                   : NULL;
 }
 
 Report *lisa_import(const char *path, int fd, LisaFormat format, GError **error)
@@ -43,7 +44,7 @@ Report *lisa_import(const char *path, int fd, LisaFormat format, GError **error)
                   "a Python pickle, and loading one can run any code. If it is a LISA report "
                   "that you trust, have LISA's own bisector export it as YAML: "
                   "`bisector report FILE --export report.yml.gz`");
-    g_autoptr(Graph) graph = format == LISA_YAML ? load(fd, error) : NULL;
+    g_autoptr(LisaGraph) graph = format == LISA_YAML ? load(fd, error) : NULL;
     g_autoptr(Journal) journal = NULL;
     Report *report = graph && lisa_read(graph, &(LisaVisitor){ begin, append, &journal }, error)
                          ? journal_read_back(journal, path, error)

@@ -176,14 +176,6 @@ char *iteration_split_line(const char *line, size_t length, Stamp *stamp)
     return g_strndup(result, line + length - result);
 }
 
-static bool outcome_from_name(const char *name, Outcome *outcome)
-{
-    for (*outcome = 0; *outcome < OUTCOME_COUNT; (*outcome)++)
-        if (g_strcmp0(name, outcome_name(*outcome)) == 0)
-            return true;
-    return false;
-}
-
 static void decode_attempts(const json_t *object, StepResult *step)
 {
     size_t i;

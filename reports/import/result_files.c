@@ -127,12 +127,8 @@ static bool add_results(ResultImport *import, const ResultSource *source, const 
 /* "run12/console.log" and "run3/console.log" have the same. */
 static char *shape_of(const char *path)
 {
-    char *shape = g_strdup(path), *out = shape;
-    for (; *path; path++)
-        if (!g_ascii_isdigit(*path))
-            *out++ = *path;
-    *out = '\0';
-    return shape;
+    g_auto(GStrv) pieces = g_strsplit_set(path, G_CSET_DIGITS, -1);
+    return g_strjoinv("", pieces);
 }
 
 static SimilarFiles *similar_files(ResultImport *import, const char *path)

@@ -35,15 +35,15 @@ static bool is_bundle(const Value *value)
            (attribute(value, "result") && attribute(value, "metrics"));
 }
 
-static Outcome outcome_of_bundle(Graph *graph, const Value *bundle, unsigned depth)
+static Outcome outcome_of_bundle(LisaGraph *graph, const Value *bundle, unsigned depth)
 {
     const Value *parts = attribute(bundle, "result_bundles");
     const Value *result = attribute(bundle, parts ? "_forced_result" : "result");
     if (!is_absent(result))
         return outcome_of_enum(result);
     Outcome outcome = OUTCOME_UNDECIDED;
-    for (size_t i = 0;
-         i < value_length(parts) && depth < NESTING_LIMIT && graph_spend(graph, LISA_OBJECT_WORK);
+    for (size_t i = 0; i < value_length(parts) && depth < NESTING_LIMIT &&
+                       lisa_graph_spend(graph, LISA_OBJECT_WORK);
          i++) {
         Outcome part = outcome_of_bundle(graph, value_at(parts, i), depth + 1);
         if (part == OUTCOME_FAILED)
@@ -54,9 +54,11 @@ static Outcome outcome_of_bundle(Graph *graph, const Value *bundle, unsigned dep
 }
 
 /* The value, or the first of those it was computed from, that raised. */
-static const Value *find_raiser(Graph *graph, const Value *frozen, GHashTable *seen, unsigned depth)
+static const Value *find_raiser(LisaGraph *graph, const Value *frozen, GHashTable *seen,
+                                unsigned depth)
 {
-    if (depth > NESTING_LIMIT || !g_hash_table_add(seen, (void *)frozen) || !graph_spend(graph, 64))
+    if (depth > NESTING_LIMIT || !g_hash_table_add(seen, (void *)frozen) ||
+        !lisa_graph_spend(graph, 64))
         return NULL;
     if (!is_absent(value_get(frozen, "excep")))
         return frozen;
@@ -97,7 +99,7 @@ static void add_error(CaseSet *cases, const char *name, const Value *raiser)
                                   "text", json_text(text));
 }
 
-static void add_case(Graph *graph, const Value *frozen, CaseSet *cases)
+static void add_case(LisaGraph *graph, const Value *frozen, CaseSet *cases)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     const char *name = name_of(frozen) ? name_of(frozen) : "unnamed";
@@ -114,14 +116,15 @@ static void add_case(Graph *graph, const Value *frozen, CaseSet *cases)
         case_set_add(cases, name, is_absent(value) ? OUTCOME_ERROR : OUTCOME_UNDECIDED, NULL);
 }
 
-CaseSet *lisa_cases(Graph *graph, const Value *database)
+CaseSet *lisa_cases(LisaGraph *graph, const Value *database)
 {
     CaseSet *cases = case_set_new();
     const Value *state = database && !database->is_map ? value_at(database, 0) : database;
     const Value *sequences = attribute(state, "froz_val_seq_list");
-    for (size_t i = 0; i < value_length(sequences) && graph_spend(graph, 64); i++) {
+    for (size_t i = 0; i < value_length(sequences) && lisa_graph_spend(graph, 64); i++) {
         const Value *values = value_get(value_at(sequences, i), "froz_val_list");
-        for (size_t j = 0; j < value_length(values) && graph_spend(graph, LISA_OBJECT_WORK); j++)
+        for (size_t j = 0; j < value_length(values) && lisa_graph_spend(graph, LISA_OBJECT_WORK);
+             j++)
             add_case(graph, value_at(values, j), cases);
     }
     return cases;

@@ -3,7 +3,7 @@
 #include "reports/lisa/graph.h"
 #include "src/model/cases.h"
 
-/* What visiting one object costs in graph_spend(), against 1 for a byte of a log. */
+/* What visiting one object costs in lisa_graph_spend(), against 1 for a byte of a log. */
 enum { LISA_OBJECT_WORK = 32768 };
 
-CaseSet *lisa_cases(Graph *graph, const Value *database);
+CaseSet *lisa_cases(LisaGraph *graph, const Value *database);

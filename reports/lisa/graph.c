@@ -9,7 +9,7 @@
 enum { WORK_PER_NODE = 32768, LEAST_WORK = 64 << 20 };
 enum { LEAST_NODES = 1000000, NODES_PER_STORED_BYTE = 20 };
 
-struct Graph {
+struct LisaGraph {
     GPtrArray *documents;
     GPtrArray *blocks; /* every allocation, since cycles defeat counting references */
     GStringChunk *texts;
@@ -18,17 +18,17 @@ struct Graph {
 };
 
 typedef struct {
-    Graph *graph;
+    LisaGraph *graph;
     Log input;
     size_t node_limit;
     yaml_parser_t parser;
     GHashTable *anchors;
     GPtrArray *pending; /* the items of every collection still open */
-} Reader;
+} LisaReader;
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 
-void graph_free(Graph *graph)
+void lisa_graph_free(LisaGraph *graph)
 {
     g_ptr_array_unref(graph->documents);
     g_ptr_array_unref(graph->blocks);
@@ -48,17 +48,18 @@ static int read_input(void *context, unsigned char *buffer, size_t size, size_t 
     return 1;
 }
 
-static bool next_event(Reader *reader, yaml_event_t *event, GError **error)
+static bool next_event(LisaReader *reader, yaml_event_t *event, GError **error)
 {
     return yaml_parser_parse(&reader->parser, event) ||
            fail(error, "line %zu: invalid YAML: %s", reader->parser.mark.line + 1,
                 reader->parser.problem);
 }
 
-static Value *value_new(Reader *reader, const yaml_event_t *event, const yaml_char_t *anchor,
-                        const yaml_char_t *tag)
+static Value *value_new(LisaReader *reader, const yaml_event_t *event)
 {
-    Graph *graph = reader->graph;
+    /* The events of scalars, lists and maps all start with these two. */
+    const yaml_char_t *anchor = event->data.scalar.anchor, *tag = event->data.scalar.tag;
+    LisaGraph *graph = reader->graph;
     Value *value = g_new0(Value, 1);
     g_ptr_array_add(graph->blocks, value);
     value->tag = tag ? g_string_chunk_insert_const(graph->texts, (const char *)tag) : "";
@@ -68,9 +69,9 @@ static Value *value_new(Reader *reader, const yaml_event_t *event, const yaml_ch
     return value;
 }
 
-static Value *read_scalar(Reader *reader, const yaml_event_t *event)
+static Value *read_scalar(LisaReader *reader, const yaml_event_t *event)
 {
-    Value *value = value_new(reader, event, event->data.scalar.anchor, event->data.scalar.tag);
+    Value *value = value_new(reader, event);
     const char *text = (const char *)event->data.scalar.value;
     if (event->data.scalar.plain_implicit && (!*text || g_str_equal(text, "null")))
         return value;
@@ -79,9 +80,10 @@ static Value *read_scalar(Reader *reader, const yaml_event_t *event)
     return value;
 }
 
-static Value *read_value(Reader *reader, const yaml_event_t *event, unsigned depth, GError **error);
+static Value *read_value(LisaReader *reader, const yaml_event_t *event, unsigned depth,
+                         GError **error);
 
-static bool read_items(Reader *reader, Value *value, unsigned depth, GError **error)
+static bool read_items(LisaReader *reader, Value *value, unsigned depth, GError **error)
 {
     size_t first = reader->pending->len;
     for (;;) {
@@ -102,7 +104,8 @@ static bool read_items(Reader *reader, Value *value, unsigned depth, GError **er
     return true;
 }
 
-static Value *read_value(Reader *reader, const yaml_event_t *event, unsigned depth, GError **error)
+static Value *read_value(LisaReader *reader, const yaml_event_t *event, unsigned depth,
+                         GError **error)
 {
     size_t line = event->start_mark.line + 1;
     if (depth > LISA_DEPTH_LIMIT || ++reader->graph->nodes > reader->node_limit) {
@@ -118,16 +121,12 @@ static Value *read_value(Reader *reader, const yaml_event_t *event, unsigned dep
             error_set(error, "line %zu: *%s names no anchor", line, event->data.alias.anchor);
         return value;
     }
-    bool is_map = event->type == YAML_MAPPING_START_EVENT;
-    Value *value = is_map ? value_new(reader, event, event->data.mapping_start.anchor,
-                                      event->data.mapping_start.tag)
-                          : value_new(reader, event, event->data.sequence_start.anchor,
-                                      event->data.sequence_start.tag);
-    value->is_map = is_map;
+    Value *value = value_new(reader, event);
+    value->is_map = event->type == YAML_MAPPING_START_EVENT;
     return read_items(reader, value, depth, error) ? value : NULL;
 }
 
-static bool read_documents(Reader *reader, GError **error)
+static bool read_documents(LisaReader *reader, GError **error)
 {
     for (;;) {
         g_auto(yaml_event_t) event = { 0 };
@@ -144,16 +143,16 @@ static bool read_documents(Reader *reader, GError **error)
     }
 }
 
-Graph *graph_parse(Log yaml, uint64_t stored_size, GError **error)
+LisaGraph *lisa_graph_parse(Log yaml, uint64_t stored_size, GError **error)
 {
-    g_autoptr(Graph) graph = g_new(Graph, 1);
-    *graph = (Graph){ g_ptr_array_new(), g_ptr_array_new_with_free_func(g_free),
-                      g_string_chunk_new(1 << 16), .work_left = LEAST_WORK + yaml.length };
+    g_autoptr(LisaGraph) graph = g_new(LisaGraph, 1);
+    *graph = (LisaGraph){ g_ptr_array_new(), g_ptr_array_new_with_free_func(g_free),
+                          g_string_chunk_new(1 << 16), .work_left = LEAST_WORK + yaml.length };
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) pending = g_ptr_array_sized_new(1);
-    Reader reader = { graph, yaml,
-                      MIN(LISA_NODE_LIMIT, LEAST_NODES + stored_size * NODES_PER_STORED_BYTE),
-                      .anchors = anchors, .pending = pending };
+    LisaReader reader = { graph, yaml,
+                          MIN(LISA_NODE_LIMIT, LEAST_NODES + stored_size * NODES_PER_STORED_BYTE),
+                          .anchors = anchors, .pending = pending };
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_input(&reader.parser, read_input, &reader.input);
     bool ok = read_documents(&reader, error);
@@ -162,12 +161,12 @@ Graph *graph_parse(Log yaml, uint64_t stored_size, GError **error)
     return ok ? g_steal_pointer(&graph) : NULL;
 }
 
-const Value *graph_document(const Graph *graph, size_t index)
+const Value *lisa_graph_document(const LisaGraph *graph, size_t index)
 {
     return index < graph->documents->len ? graph->documents->pdata[index] : NULL;
 }
 
-bool graph_spend(Graph *graph, size_t work)
+bool lisa_graph_spend(LisaGraph *graph, size_t work)
 {
     graph->work_left -= MIN(graph->work_left, work);
     return graph->work_left;

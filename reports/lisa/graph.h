@@ -16,19 +16,19 @@ struct Value {
     bool is_map;
 };
 
-typedef struct Graph Graph;
+typedef struct LisaGraph LisaGraph;
 
 /* `stored_size` is the file's, before decompression. Errors start with the line. */
-Graph *graph_parse(Log yaml, uint64_t stored_size, GError **error);
-void graph_free(Graph *graph);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
+LisaGraph *lisa_graph_parse(Log yaml, uint64_t stored_size, GError **error);
+void lisa_graph_free(LisaGraph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LisaGraph, lisa_graph_free)
 
 /* NULL past the last. */
-const Value *graph_document(const Graph *graph, size_t index);
+const Value *lisa_graph_document(const LisaGraph *graph, size_t index);
 
 /* Aliases let a small file stand for endless work. Each reader of a value calls this, and stops
  * once it is false: far more has been read than the file holds. */
-bool graph_spend(Graph *graph, size_t work);
+bool lisa_graph_spend(LisaGraph *graph, size_t work);
 
 /* These take NULL, and give NULL or 0 for what is not there. */
 const Value *value_get(const Value *map, const char *key);

@@ -8,7 +8,7 @@
 enum { LISA_REPORT_VERSION = 0 };
 
 typedef struct {
-    Graph *graph;
+    LisaGraph *graph;
     LisaSteps *steps;
     const LisaVisitor *visitor;
 } LisaImport;
@@ -58,11 +58,11 @@ static bool read_attempts(LisaImport *import, const Value *result, Spool *spool,
             (status->text && !g_ascii_string_to_signed(status->text, 10, -255, 255, &number, NULL)))
             return value_fail(value_at(trials, i), error, "a trial has no exit status");
         uint64_t start = spool_length(spool);
-        if (log && log->text && graph_spend(import->graph, log->size))
+        if (log && log->text && lisa_graph_spend(import->graph, log->size))
             spool_append(spool, log->text, log->size);
         Attempt attempt = { (int)number, !status->text, spool_since(spool, start) };
         g_array_append_val(step->attempts, attempt);
-        if (!graph_spend(import->graph, 1024))
+        if (!lisa_graph_spend(import->graph, 1024))
             break;
     }
     return true;
@@ -130,7 +130,7 @@ static bool read_sequence(LisaImport *import, const Value *sequence, unsigned de
     if (!results)
         return value_fail(sequence, error, "an iteration has no results; is the file cut short?");
     if (depth > LISA_MACRO_DEPTH_LIMIT ||
-        !graph_spend(import->graph, LISA_OBJECT_WORK * (1 + value_length(results))))
+        !lisa_graph_spend(import->graph, LISA_OBJECT_WORK * (1 + value_length(results))))
         return value_fail(sequence, error, "its aliases expand past the limit");
     for (size_t i = 0; i < value_length(results); i++) {
         const Value *result = value_at(results, i);
@@ -178,7 +178,7 @@ static bool copy_iterations(LisaImport *import, const Value *sequences, GError *
         iteration->origin = origin;
         iteration->seconds = number_of(value_get(sequence, "run_time"));
         if (!read_sequence(import, sequence, 0, iteration->spool, iteration->steps, error) ||
-            (!graph_spend(import->graph, 0) &&
+            (!lisa_graph_spend(import->graph, 0) &&
              !value_fail(sequence, error, "its aliases expand past the limit")) ||
             !import->visitor->iteration(iteration, import->visitor->context, error))
             return false;
@@ -189,13 +189,13 @@ static bool copy_iterations(LisaImport *import, const Value *sequences, GError *
     return true;
 }
 
-bool lisa_read(Graph *graph, const LisaVisitor *visitor, GError **error)
+bool lisa_read(LisaGraph *graph, const LisaVisitor *visitor, GError **error)
 {
-    const Value *report = graph_document(graph, 1);
+    const Value *report = lisa_graph_document(graph, 1);
     const Value *result = value_get(report, "result");
     /* The root step comes last in the file, so a file that has it is whole. */
     const Value *root = value_get(result, "step");
-    if (number_of(value_get(graph_document(graph, 0), "report_version")) > LISA_REPORT_VERSION)
+    if (number_of(value_get(lisa_graph_document(graph, 0), "report_version")) > LISA_REPORT_VERSION)
         return fail(error, "it is of a later LISA report version than %d", LISA_REPORT_VERSION);
     if (!root || !value_get(result, "res_list"))
         return fail(error, "this LISA report is cut short");

@@ -15,4 +15,4 @@ typedef struct {
     void *context;
 } LisaVisitor;
 
-bool lisa_read(Graph *graph, const LisaVisitor *visitor, GError **error);
+bool lisa_read(LisaGraph *graph, const LisaVisitor *visitor, GError **error);

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LIST_FILE_LIMIT = 256 << 20 };
@@ -59,10 +60,21 @@ bool file_is_at(int fd, const char *path)
            opened.st_dev == named.st_dev;
 }
 
+bool folder_has(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return lstat(path, &(struct stat){ 0 }) == 0;
+}
+
+bool make_dirs(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "cannot create %s", path);
+}
+
 bool make_parent_dirs(const char *path, GError **error)
 {
     g_autofree char *parent = g_path_get_dirname(path);
-    return g_mkdir_with_parents(parent, 0777) == 0 || fail_errno(error, "cannot create %s", parent);
+    return make_dirs(parent, error);
 }
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,

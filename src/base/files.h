@@ -18,6 +18,11 @@ const char *path_below(const char *folder, const char *path);
 /* Whether the path leads to the file that is open. */
 bool file_is_at(int fd, const char *path);
 
+/* Whether the folder has an entry of that name, if only a broken link. */
+bool folder_has(const char *folder, const char *name);
+
+/* These two make the missing folders above as well. */
+bool make_dirs(const char *path, GError **error);
 bool make_parent_dirs(const char *path, GError **error);
 
 /* Removes a file or a whole folder, following no link. What is already gone is no error. */

@@ -219,3 +219,22 @@ char *process_capture(const ChildSpec *child, size_t *length, GError **error)
         *length = output->len;
     return g_string_free(g_steal_pointer(&output), false);
 }
+
+bool process_succeeds(const ChildSpec *child, GError **error)
+{
+    g_autofree char *output = process_capture(child, NULL, error);
+    return output;
+}
+
+bool pack_folder(const char *folder, const char *archive, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(folder);
+    g_autofree char *name = g_path_get_basename(folder);
+    const char *argv[] = {
+        "tar", "--force-local", "-czf", archive, "-C", parent, "--", name, NULL
+    };
+    bool packed = process_succeeds(&(ChildSpec){ .argv = argv }, error);
+    if (!packed)
+        unlink(archive);
+    return packed;
+}

@@ -29,3 +29,9 @@ bool process_run(const Process *process, ProcessResult *result, GError **error);
 /* The output of a helper program that must succeed; `length` may be NULL. Otherwise NULL, with
  * an error that quotes its stderr. It outlives the first interruption, so clean-up can use it. */
 char *process_capture(const ChildSpec *child, size_t *length, GError **error);
+
+/* The same, when its output is of no interest. */
+bool process_succeeds(const ChildSpec *child, GError **error);
+
+/* Packs a folder as .tar.gz. A failure leaves no archive. */
+bool pack_folder(const char *folder, const char *archive, GError **error);

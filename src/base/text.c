@@ -112,6 +112,14 @@ const char *plural_s(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+char *backslash_escape(const char *text, const char *special)
+{
+    GString *escaped = g_string_new(NULL);
+    for (; *text; text++)
+        g_string_append_printf(escaped, "%s%c", strchr(special, *text) ? "\\" : "", *text);
+    return g_string_free(escaped, false);
+}
+
 char *shell_join(const char *const *argv)
 {
     static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "%+,-./:=@_";

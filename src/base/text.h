@@ -31,6 +31,9 @@ char *format_duration(double seconds);
 /* "" for 1, else "s". */
 const char *plural_s(uint64_t count);
 
+/* A copy with a backslash before each of the `special` characters. */
+char *backslash_escape(const char *text, const char *special);
+
 /* One line for a POSIX shell, quoted only where needed. */
 char *shell_join(const char *const *argv);
 

@@ -1,11 +1,11 @@
 #include "src/base/walk.h"
 
+#include "src/base/text.h"
+
 #include <fnmatch.h>
 #include <glob.h>
-#include <stdbool.h>
-#include <string.h>
 
-static int naturally(const void *a, const void *b)
+int compare_naturally(const void *a, const void *b)
 {
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
@@ -32,7 +32,7 @@ GPtrArray *walk_files(const char *folder, GError **error)
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     if (!add_files(files, folder, error))
         return NULL;
-    g_ptr_array_sort(files, naturally);
+    g_ptr_array_sort(files, compare_naturally);
     return g_steal_pointer(&files);
 }
 
@@ -55,14 +55,6 @@ static void add_deep_matches(GPtrArray *found, const char *folder, const char *t
             g_ptr_array_add(found, g_strdup(files->pdata[i]));
 }
 
-static char *escape_pattern(const char *text)
-{
-    GString *escaped = g_string_new(NULL);
-    for (; *text; text++)
-        g_string_append_printf(escaped, "%s%c", strchr("*?[{\\", *text) ? "\\" : "", *text);
-    return g_string_free(escaped, false);
-}
-
 GPtrArray *walk_pattern(const char *dir, const char *pattern)
 {
     GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
@@ -73,7 +65,7 @@ GPtrArray *walk_pattern(const char *dir, const char *pattern)
     }
     const char *stars = strstr(pattern, "**/");
     g_autofree char *head = g_strndup(pattern, stars ? (size_t)(stars - pattern) : strlen(pattern));
-    g_autofree char *base = escape_pattern(g_path_is_absolute(pattern) ? "" : dir);
+    g_autofree char *base = backslash_escape(g_path_is_absolute(pattern) ? "" : dir, "*?[{\\");
     g_autofree char *whole = g_build_filename(base, head, NULL);
     glob_t matches;
     if (glob(whole, GLOB_BRACE | GLOB_NOSORT, NULL, &matches) != 0)
@@ -84,6 +76,6 @@ GPtrArray *walk_pattern(const char *dir, const char *pattern)
         else
             g_ptr_array_add(found, g_strdup(matches.gl_pathv[i]));
     globfree(&matches);
-    g_ptr_array_sort(found, naturally);
+    g_ptr_array_sort(found, compare_naturally);
     return found;
 }

@@ -2,6 +2,9 @@
 #pragma once
 #include <glib.h>
 
+/* For g_ptr_array_sort() of strings. */
+int compare_naturally(const void *a, const void *b);
+
 /* The regular files below a folder. Hidden names and links to folders are passed over. */
 GPtrArray *walk_files(const char *folder, GError **error);
 

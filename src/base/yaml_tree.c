@@ -217,18 +217,10 @@ static Node *read_node(YamlLoader *loader, const yaml_event_t *event, unsigned d
     unsigned line = event->start_mark.line + 1;
     if (!within_limits(loader, line, 1, depth, error))
         return NULL;
-    const yaml_char_t *anchor;
-    Node *node;
-    if (event->type == YAML_SCALAR_EVENT) {
-        anchor = event->data.scalar.anchor;
-        node = read_scalar(loader, event, error);
-    } else if (event->type == YAML_SEQUENCE_START_EVENT) {
-        anchor = event->data.sequence_start.anchor;
-        node = read_collection(loader, NODE_LIST, depth, error);
-    } else {
-        anchor = event->data.mapping_start.anchor;
-        node = read_collection(loader, NODE_MAP, depth, error);
-    }
+    const yaml_char_t *anchor = event->data.scalar.anchor; /* lists and maps start alike */
+    NodeKind kind = event->type == YAML_MAPPING_START_EVENT ? NODE_MAP : NODE_LIST;
+    Node *node = event->type == YAML_SCALAR_EVENT ? read_scalar(loader, event, error)
+                                                  : read_collection(loader, kind, depth, error);
     if (node)
         node->line = line;
     if (node && anchor)

@@ -1,18 +1,6 @@
+#include "src/base/text.h"
 #include "src/cli/generate.h"
 #include "src/cli/help.h"
-
-/* Each flag once, the global ones last. */
-static GPtrArray *flags_of(const Command *command)
-{
-    GPtrArray *flags = g_ptr_array_new();
-    const Option *flag;
-    for (size_t i = 0; (flag = option_at(command->flags, i)); i++)
-        if (option_find(command->flags, flag->name) == flag)
-            g_ptr_array_add(flags, (void *)flag);
-    for (flag = global_flags; flag->name; flag++)
-        g_ptr_array_add(flags, (void *)flag);
-    return flags;
-}
 
 static char *choices_of(const Option *flag)
 {
@@ -26,7 +14,7 @@ static bool takes_revisions(const Command *command)
 
 static void bash_command(const Command *command)
 {
-    g_autoptr(GPtrArray) flags = flags_of(command);
+    g_autoptr(GPtrArray) flags = help_flags(command->flags, true);
     printf("    %s)\n        case $previous in\n", command->name);
     for (size_t i = 0; i < flags->len; i++) {
         const Option *flag = flags->pdata[i];
@@ -73,11 +61,8 @@ void generate_bash(void)
 
 static void append_zsh_text(GString *spec, const char *text)
 {
-    for (; *text; text++) {
-        if (strchr("[]:\\", *text))
-            g_string_append_c(spec, '\\');
-        g_string_append_c(spec, *text);
-    }
+    g_autofree char *escaped = backslash_escape(text, "[]:\\");
+    g_string_append(spec, escaped);
 }
 
 static void zsh_flag(const Option *flag, const char *spelling)
@@ -102,7 +87,7 @@ static void zsh_flag(const Option *flag, const char *spelling)
 
 static void zsh_command(const Command *command)
 {
-    g_autoptr(GPtrArray) flags = flags_of(command);
+    g_autoptr(GPtrArray) flags = help_flags(command->flags, true);
     printf("%s)\n    _arguments -S \\\n", command->name);
     for (size_t i = 0; i < flags->len; i++) {
         const Option *flag = flags->pdata[i];

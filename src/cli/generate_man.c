@@ -33,7 +33,7 @@ static void print_command(const Command *command)
     print_text(usage);
     puts(".PP");
     print_text(command->summary);
-    help_each_flag(command->flags, print_entry);
+    help_each_flag(command->flags, false, print_entry);
     puts(".PP\nExit status:");
     print_text(command->exits ? command->exits : "0");
     puts(".PP\n.RS\n.EX");
@@ -66,7 +66,7 @@ void generate_man(void)
         "any crash, and decides by exact tests whether a failure rate changed, and why.\n"
         "Answers go to standard output, and progress to standard error.\n"
         "Tool and usage errors exit 254.\n.PP\nEvery command takes these flags:");
-    help_each_flag((const Option *const[]){ global_flags, NULL }, print_entry);
+    help_each_flag(NULL, true, print_entry);
     puts(".SH COMMANDS");
     g_autoptr(GPtrArray) listed = help_commands();
     for (size_t i = 0; i < listed->len; i++)

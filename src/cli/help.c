@@ -25,12 +25,23 @@ static void describe(const char *label, const Option *option, EntryFunc entry)
     entry(label, text);
 }
 
-void help_each_flag(OptionTables tables, EntryFunc entry)
+GPtrArray *help_flags(OptionTables tables, bool with_global)
 {
+    GPtrArray *flags = g_ptr_array_new();
     const Option *flag;
-    for (size_t i = 0; (flag = option_at(tables, i)); i++) {
-        if (option_find(tables, flag->name) != flag) /* the command has its own of that name */
-            continue;
+    for (size_t i = 0; (flag = option_at(tables, i)); i++)
+        if (option_find(tables, flag->name) == flag) /* a command's own hides a shared one */
+            g_ptr_array_add(flags, (void *)flag);
+    for (flag = global_flags; with_global && flag->name; flag++)
+        g_ptr_array_add(flags, (void *)flag);
+    return flags;
+}
+
+void help_each_flag(OptionTables tables, bool with_global, EntryFunc entry)
+{
+    g_autoptr(GPtrArray) flags = help_flags(tables, with_global);
+    for (size_t i = 0; i < flags->len; i++) {
+        const Option *flag = flags->pdata[i];
         char letter[] = { '-', flag->letter, ',', ' ', '\0' };
         g_autofree char *label = g_strconcat(flag->letter ? letter : "", "--", flag->name,
                                              flag->value ? " " : "", flag->value, NULL);
@@ -59,8 +70,7 @@ void help_command(const Command *command)
 {
     g_autofree char *usage = help_usage(command);
     printf("Usage: %s\n\n%s\n\nFlags:\n", usage, command->summary);
-    help_each_flag(command->flags, help_print_entry);
-    help_each_flag((const Option *const[]){ global_flags, NULL }, help_print_entry);
+    help_each_flag(command->flags, true, help_print_entry);
     printf("\nExit status: %s; 254 on an error.\n\nExample:\n",
            command->exits ? command->exits : "0");
     g_auto(GStrv) lines = g_strsplit(command->example, "\n", -1);

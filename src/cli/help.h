@@ -14,7 +14,9 @@ char *help_usage(const Command *command);
 typedef void (*EntryFunc)(const char *label, const char *text);
 void help_print_entry(const char *label, const char *text);
 
-void help_each_flag(OptionTables tables, EntryFunc entry);
+/* Each name once, and the global flags last. */
+GPtrArray *help_flags(OptionTables tables, bool with_global);
+void help_each_flag(OptionTables tables, bool with_global, EntryFunc entry);
 
 /* Step and report options, which are written KEY=VALUE. */
 void help_each_option(OptionTables tables, EntryFunc entry);

@@ -3,6 +3,7 @@
 #include "src/git/checkout_kind.h"
 
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/git/command.h"
 #include "src/git/repo.h"
 #include "src/git/submodules.h"
@@ -104,12 +105,10 @@ static bool check_idle(const Checkout *checkout, const char *git_dir, GError **e
                     "%s has uncommitted changes, which working in place would destroy: commit or "
                     "stash them",
                     checkout->top);
-    for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++) {
-        g_autofree char *path = g_build_filename(git_dir, unfinished[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
+    for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++)
+        if (folder_has(git_dir, unfinished[i]))
             return fail(error, "%s is in the middle of a merge, cherry-pick or revert",
                         checkout->top);
-    }
     return check_nothing_assumed(checkout->top, error);
 }
 

@@ -6,23 +6,14 @@
 #include "src/git/repo.h"
 #include "src/git/submodules.h"
 
-#include <sys/stat.h>
-
 enum { PATHS_PER_COPY = 256 };
-
-static bool holds(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    struct stat status;
-    return lstat(path, &status) == 0;
-}
 
 static bool is_wanted(const char *source, const char *name, const char *const *spared)
 {
     g_autofree char *path = g_build_filename(source, name, NULL);
     g_autofree char *bare = g_canonicalize_filename(path, NULL);
-    return holds(source, name) && !g_strv_contains(spared, bare) &&
-           !holds(path, "CMakeCache.txt") && !holds(path, "meson-private");
+    return folder_has(source, name) && !g_strv_contains(spared, bare) &&
+           !folder_has(path, "CMakeCache.txt") && !folder_has(path, "meson-private");
 }
 
 static bool copy_paths(const char *source, const char *copy, const GPtrArray *names, GError **error)
@@ -34,9 +25,8 @@ static bool copy_paths(const char *source, const char *copy, const GPtrArray *na
         for (size_t i = first; i < MIN(first + PATHS_PER_COPY, names->len); i++)
             g_strv_builder_add(words, names->pdata[i]);
         g_auto(GStrv) argv = g_strv_builder_end(words);
-        g_autofree char *output = process_capture(
-            &(ChildSpec){ .argv = (const char *const *)argv, .dir = source }, NULL, error);
-        if (!output)
+        if (!process_succeeds(&(ChildSpec){ .argv = (const char *const *)argv, .dir = source },
+                              error))
             return false;
     }
     return true;
@@ -85,7 +75,7 @@ bool mirror_changes(const char *source, const char *copy, const char *const *spa
     for (char **path = submodules; path && *path; path++) {
         g_autofree char *inner_source = g_build_filename(source, *path, NULL);
         g_autofree char *inner_copy = g_build_filename(copy, *path, NULL);
-        if (holds(inner_source, ".git") && holds(inner_copy, ".git") &&
+        if (folder_has(inner_source, ".git") && folder_has(inner_copy, ".git") &&
             !mirror_changes(inner_source, inner_copy, spared, error))
             return false;
     }

@@ -2,6 +2,7 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/base/text.h"
 #include "src/git/command.h"
 
 #include <stdlib.h>
@@ -82,13 +83,9 @@ static void add_exclusion(GStrvBuilder *options, const char *top, const char *pa
     const char *below = path ? path_below(top, path) : NULL;
     if (!below || !*below)
         return;
-    g_autoptr(GString) option = g_string_new("--exclude=/");
-    for (const char *c = below; *c; c++) {
-        if (strchr("\\*?[ ", *c))
-            g_string_append_c(option, '\\');
-        g_string_append_c(option, *c);
-    }
-    g_strv_builder_add(options, option->str);
+    g_autofree char *pattern = backslash_escape(below, "\\*?[ ");
+    g_autofree char *option = g_strconcat("--exclude=/", pattern, NULL);
+    g_strv_builder_add(options, option);
 }
 
 bool repo_clean(const char *dir, const char *const *spared_paths, GError **error)

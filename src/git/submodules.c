@@ -6,12 +6,6 @@
 
 #include <string.h>
 
-static bool has_file(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 static bool is_submodule(const char *top, const char *path)
 {
     g_autofree char *entry =
@@ -23,7 +17,7 @@ static bool is_submodule(const char *top, const char *path)
 static GHashTable *list_submodules(const char *top)
 {
     GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    if (!has_file(top, ".gitmodules"))
+    if (!folder_has(top, ".gitmodules"))
         return paths;
     g_auto(GStrv) settings = command_fields(top,
                                             GIT_ARGS("config", "-z", "--file", ".gitmodules",
@@ -52,7 +46,7 @@ char **submodules_paths(const char *top)
 
 bool submodules_update(const char *top, GError **error)
 {
-    return !has_file(top, ".gitmodules") ||
+    return !folder_has(top, ".gitmodules") ||
            command_succeeds(
                top, GIT_ARGS("submodule", "--quiet", "update", "--recursive", "--checkout"), error);
 }
@@ -85,7 +79,7 @@ static void clone_from_copy(const char *top, const char *name, const char *path,
 {
     g_autofree char *git_dir = repo_git_dir(top);
     g_autofree char *clone = g_build_filename(git_dir ? git_dir : top, "modules", name, NULL);
-    if (has_file(clone, "HEAD") || !has_file(copy, "HEAD"))
+    if (folder_has(clone, "HEAD") || !folder_has(copy, "HEAD"))
         return;
     g_auto(GStrv) settings = settings_for(name, copy);
     update_one(top, path, (const char *const *)settings, NULL);
@@ -109,7 +103,7 @@ static bool is_set_to(const char *top, const char *file_option, const char *name
 static bool is_unwanted(const char *top, const char *name, const char *copy)
 {
     return is_set_to(top, "--includes", name, "active", "false") ||
-           (!has_file(copy, "HEAD") &&
+           (!folder_has(copy, "HEAD") &&
             (is_set_to(top, "--includes", name, "update", "none") ||
              is_set_to(top, "--file=.gitmodules", name, "update", "none")));
 }
@@ -134,7 +128,7 @@ static bool clear_dropped(const char *top, char **earlier, GError **error)
     bool cleared = false;
     for (; *earlier; earlier++) {
         g_autofree char *folder = g_build_filename(top, *earlier, NULL);
-        if (!has_file(folder, ".git") || is_submodule(top, *earlier))
+        if (!folder_has(folder, ".git") || is_submodule(top, *earlier))
             continue;
         if (!remove_tree(folder, error))
             return false;

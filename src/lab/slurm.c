@@ -143,13 +143,6 @@ static char *request_line(const SlurmWorker *worker, const Site *site, const Ite
     return g_string_free(g_string_append_c(line, '\n'), false);
 }
 
-/* What a lost try left must not pass for the next one's results. */
-static bool empty_folder(const char *path, GError **error)
-{
-    return remove_tree(path, error) &&
-           (g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "cannot create %s", path));
-}
-
 static JobState try_trial(SlurmWorker *worker, const Site *site, Restart restart,
                           Iteration *iteration, GError **error)
 {
@@ -165,8 +158,10 @@ static JobState try_trial(SlurmWorker *worker, const Site *site, Restart restart
     if (state == JOB_OK && !wire_read_result(result, iteration, error))
         state = JOB_FAILED;
     unlink(result);
+    /* What a lost try left must not pass for the next one's results. */
     if (state == JOB_LOST && !signals_caught() &&
-        !(empty_folder(artifacts, error) && restart.ready(restart.context, error)))
+        !(remove_tree(artifacts, error) && make_dirs(artifacts, error) &&
+          restart.ready(restart.context, error)))
         state = JOB_FAILED;
     return state;
 }

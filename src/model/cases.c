@@ -6,6 +6,14 @@ const char *outcome_name(Outcome outcome)
     return names[outcome];
 }
 
+bool outcome_from_name(const char *name, Outcome *outcome)
+{
+    for (*outcome = 0; *outcome < OUTCOME_COUNT; (*outcome)++)
+        if (g_strcmp0(name, outcome_name(*outcome)) == 0)
+            return true;
+    return false;
+}
+
 const char *case_name_intern(const char *name)
 {
     static GMutex lock;

@@ -16,6 +16,7 @@ typedef enum {
 
 /* "passed", "failed"...: the JSON keys. */
 const char *outcome_name(Outcome outcome);
+bool outcome_from_name(const char *name, Outcome *outcome);
 
 enum { CASE_NAME_LIMIT = 4096, CASE_MESSAGE_LIMIT = 1024 }; /* bytes */
 

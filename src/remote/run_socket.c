@@ -1,6 +1,7 @@
 #include "src/remote/run_socket.h"
 
 #include "src/base/error.h"
+#include "src/base/walk.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -146,11 +147,6 @@ json_t *run_socket_ask(int folder, const char *name, const json_t *request, GErr
     return answer;
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *run_socket_list(int folder)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
@@ -160,6 +156,6 @@ GPtrArray *run_socket_list(int folder)
         if (g_ascii_isdigit(*name) && fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             S_ISSOCK(status.st_mode) && !clear_if_dead(folder, name))
             g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, by_number);
+    g_ptr_array_sort(names, compare_naturally);
     return names;
 }

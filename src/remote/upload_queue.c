@@ -51,13 +51,8 @@ static bool open_payload(const char *path, int *fd, uint64_t *length, GError **e
 static bool pack(const char *folder, Payload *payload, GError **error)
 {
     g_autofree char *archive = g_strconcat(folder, ".upload", NULL);
-    g_autofree char *parent = g_path_get_dirname(folder);
-    g_autofree char *name = g_path_get_basename(folder);
-    const char *argv[] = {
-        "tar", "--force-local", "-czf", archive, "-C", parent, "--", name, NULL
-    };
-    g_autofree char *output = process_capture(&(ChildSpec){ .argv = argv }, NULL, error);
-    bool ok = output && open_payload(archive, &payload->fd, &payload->length, error);
+    bool ok = pack_folder(folder, archive, error) &&
+              open_payload(archive, &payload->fd, &payload->length, error);
     unlink(archive);
     return ok;
 }

@@ -20,6 +20,7 @@ typedef struct {
     Gate *gate;     /* NULL without a baseline */
     Copies *copies; /* NULL: the steps run in the user's folder */
     Sweeper *sweeper;
+    GPtrArray *skipped; /* of Step */
     uint64_t wanted;
     uint64_t finished, running; /* aborted iterations are made up for, so do not count */
     uint64_t finished_before;
@@ -58,32 +59,29 @@ static char *place(void *self, const Worker *worker, G_GNUC_UNUSED const Trial *
 }
 
 /* A test that the report counts, but this session skips, must not seem to have passed. */
-static void note_skipped(const GPtrArray *steps, const StepFilter *kept, const StepFilter *now,
-                         bool is_skipped, StepResult *last)
+static GPtrArray *skipped_tests(const Session *session)
 {
-    for (size_t i = 0; i < steps->len; i++) {
-        const Step *step = steps->pdata[i];
-        StepFilter inner_kept, inner_now;
-        if (!step_filter_admits(kept, step->name, step->cat, step->steps, &inner_kept))
-            continue;
-        bool skipped =
-            !step_filter_admits(now, step->name, step->cat, step->steps, &inner_now) || is_skipped;
-        if (step->steps)
-            note_skipped(step->steps, &inner_kept, &inner_now, skipped, last);
-        else if (skipped && step->step_class->kind == STEP_TEST)
-            step_result_add_unreached(last, step->name, step->cat);
+    g_auto(StepFilter) kept =
+        step_filter_from_options(json_object_get(session->settings, "options"));
+    g_autoptr(GPtrArray) counted = pipeline_admitted(session->pipeline, &kept);
+    g_autoptr(GPtrArray) running = pipeline_admitted(session->pipeline, &session->filter);
+    GPtrArray *skipped = g_ptr_array_new();
+    for (size_t i = 0; i < counted->len; i++) {
+        Step *step = counted->pdata[i];
+        if (step->step_class->kind == STEP_TEST && !g_ptr_array_find(running, step, NULL))
+            g_ptr_array_add(skipped, step);
     }
+    return skipped;
 }
 
 static bool annotate(void *self, G_GNUC_UNUSED const Worker *worker, Iteration *iteration,
                      G_GNUC_UNUSED GError **error)
 {
-    const Session *session = ((const Repeat *)self)->session;
-    g_auto(StepFilter) kept =
-        step_filter_from_options(json_object_get(session->settings, "options"));
-    if (session->resumed && iteration->steps->len)
-        note_skipped(session->pipeline->steps, &kept, &session->filter, false,
-                     iteration->steps->pdata[iteration->steps->len - 1]);
+    const GPtrArray *skipped = ((const Repeat *)self)->skipped, *steps = iteration->steps;
+    for (size_t i = 0; steps->len && i < skipped->len; i++) {
+        const Step *test = skipped->pdata[i];
+        step_result_add_unreached(steps->pdata[steps->len - 1], test->name, test->cat);
+    }
     sweep_tag_cases(iteration);
     return true;
 }
@@ -149,16 +147,12 @@ static bool count_earlier(Repeat *repeat, GError **error)
                                                                     report, NULL, NULL, error)));
 }
 
-static bool builds(const GPtrArray *steps, const StepFilter *filter)
+static bool builds(const Session *session)
 {
-    for (size_t i = 0; i < steps->len; i++) {
-        const Step *step = steps->pdata[i];
-        StepFilter inner;
-        if (step_filter_admits(filter, step->name, step->cat, step->steps, &inner) &&
-            (step->steps ? builds(step->steps, &inner)
-                         : g_str_equal(step->step_class->name, "build")))
+    g_autoptr(GPtrArray) steps = pipeline_admitted(session->pipeline, &session->filter);
+    for (size_t i = 0; i < steps->len; i++)
+        if (g_str_equal(((const Step *)steps->pdata[i])->step_class->name, "build"))
             return true;
-    }
     return false;
 }
 
@@ -167,8 +161,7 @@ static bool wants_copies(const Session *session)
 {
     if (json_object_get(session->options, "worktrees"))
         return json_get_bool(session->options, "worktrees");
-    bool would_collide =
-        loop_worker_count(session) > 1 && builds(session->pipeline->steps, &session->filter);
+    bool would_collide = loop_worker_count(session) > 1 && builds(session);
     if (would_collide && !session->location->commit)
         console_notice("outside a git repository the workers build in one folder; keep their "
                        "output apart with $BISECT_WORKER");
@@ -246,7 +239,9 @@ LoopEnd repeat_run(Session *session, GError **error)
 {
     g_autoptr(Gate) gate = gate_new(session->settings, NULL);
     g_autoptr(Sweeper) sweeper = sweeper_new(session, error);
+    g_autoptr(GPtrArray) skipped = skipped_tests(session);
     Repeat repeat = { .session = session,
+                      .skipped = skipped,
                       .sweeper = sweeper,
                       .gate = gate,
                       .wanted = json_get_limit(session->options, "iterations"),

@@ -154,7 +154,7 @@ DivergeAnswer diverge_answer(const Report *report)
                              .texts = g_string_chunk_new(256),
                              .stored_examples = json_array() };
     read_groups(&answer, json_object_get(report->header, "groups"));
-    const char *end = NULL; /* why the last sitting ended, if it did */
+    const char *end = NULL; /* why the last session ended, if it did */
     for (size_t i = 0; i < json_array_size(report->records); i++) {
         const json_t *record = json_array_get(report->records, i);
         if (!json_get_text(record, "results"))

@@ -40,7 +40,7 @@ typedef struct {
 
 /* The first case of a kind, shrunk. */
 typedef struct {
-    CaseKind kind;
+    CaseKind kind; /* always a mismatch; it means nothing if `unsteady` is set */
     const char *call;
     const char *unsteady; /* "old" or "new" if the traces are two runs of that version; else NULL */
     bool has_position;    /* false if only the endings differ */

@@ -32,7 +32,7 @@ typedef struct {
     guint64 counts[CASE_KINDS], n_cases;
     bool has_example[CASE_KINDS];
     bool is_used_up;
-    gint64 started;   /* earlier sittings' time counts */
+    gint64 started;   /* earlier sessions' time counts */
     json_t *record;   /* what is not in the report yet */
     GString *results; /* likewise */
     gint64 recorded_at;

@@ -198,8 +198,8 @@ static void add_conclusion(Document *doc, const DivergeAnswer *answer)
     static const char *const reasons[] = {
         [DIVERGE_NONDETERMINISTIC] = "the function is nondeterministic.",
         [DIVERGE_UNFINISHED] = "no mismatch so far, but the run is unfinished.",
-        [DIVERGE_OPAQUE] = "some calls need a missing module, or give nothing, a pointer or a "
-                           "function. Choose values to compare with --poi.",
+        [DIVERGE_OPAQUE] = ("some calls need a missing module, or give nothing, a pointer or a "
+                            "function. Choose values to compare with --poi."),
         [DIVERGE_FAILING] = "both versions fail on these inputs. Give fitting ones with --types.",
         [DIVERGE_UNREACHED] = "no case reached a point.",
     };

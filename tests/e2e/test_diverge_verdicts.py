@@ -1,4 +1,7 @@
 """`bisector diverge`: ordinary code on which a verdict could go wrong."""
+import json
+import zlib
+
 import pytest
 from conftest import write
 
@@ -117,3 +120,21 @@ def test_exception_past_the_points_is_named(bisector):
 ])
 def test_point_that_shows_no_contents(bisector, name, source):
     assert run(bisector, {name: source}, "1", "2", "--poi", "2:row") == OPAQUE
+
+
+@pytest.mark.parametrize("junk", [None, -2**63, 2**63 - 1, "nondeterministic", [[7]]])
+def test_an_example_full_of_junk_still_gives_the_verdict(bisector, junk):
+    run(bisector, {"m.py": "def f(n: int):\n m = n + @@"}, "1", "2", "--poi", "2:m")
+    with open("r") as report:
+        records = [json.loads(line) for line in report]
+    with open("r", "wb") as report:
+        for record in records:
+            del record["crc"]
+            for example in record.get("examples", []):
+                example.update(dict.fromkeys(example, junk))
+            body = json.dumps(record, separators=(",", ":")).encode()[:-1]
+            report.write(body + b',"crc":"%08x"}\n' % zlib.crc32(body))
+    assert bisector.json("report", "r", status=1)["examples"][0]["call"] == junk
+    for name in ("text", "html"):
+        shown = bisector("report", "r", "--format", name, status=1).stdout
+        assert "part ways on 300 of 300" in shown

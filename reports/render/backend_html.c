@@ -19,7 +19,7 @@ struct HtmlPage {
 
 /* Classes of the stylesheet. */
 static const char *const INK_CLASSES[] = { "plain", "good", "bad",  "warn",
-                                           "bold",  "code", "note", "parting" };
+                                           "bold",  "code", "note", "marked" };
 
 void html_add_literal(Document *doc, const char *format, ...)
 {
@@ -27,10 +27,10 @@ void html_add_literal(Document *doc, const char *format, ...)
         return;
     va_list args;
     va_start(args, format);
-    g_autofree char *markup = g_markup_vprintf_escaped(format, args);
+    g_autofree char *markup = strchr(format, '%') ? g_markup_vprintf_escaped(format, args) : NULL;
     va_end(args);
-    g_autofree char *valid = g_utf8_make_valid(markup, -1);
-    g_string_append(doc->out, valid);
+    g_autofree char *valid = markup ? g_utf8_make_valid(markup, -1) : NULL;
+    g_string_append(doc->out, valid ? valid : format);
 }
 
 static void drop_empty_section(HtmlPage *page)
@@ -53,9 +53,9 @@ static void begin_cell(Document *doc)
     if (!isnan(table->sort_value))
         html_add(doc, "<td class=n data-value=%.6g>", table->sort_value);
     else if (column->is_number || column->is_long)
-        html_add(doc, "<td class=%s>", column->is_long ? "wrap" : "n");
+        g_string_append(doc->out, column->is_long ? "<td class=wrap>" : "<td class=n>");
     else
-        html_add(doc, "<%s>", column->is_name ? "th" : "td");
+        g_string_append(doc->out, column->is_name ? "<th>" : "<td>");
 }
 
 static void open_block(Document *doc, Block block, Ink ink)
@@ -127,23 +127,24 @@ static void write_html(Document *doc, Ink ink, const char *text)
     const char *element = element_of(doc, ink, is_first);
     const DocumentTable *table = &doc->table;
     guint64 count;
+    g_autofree char *escaped = g_markup_escape_text(text, -1);
     if (doc->block == BLOCK_HEADLINE)
         append_printable(doc->page->headline, text, -1, false);
     else if (element)
-        html_add(doc, "<%s>%s</%s>", element, text, element);
+        g_string_append_printf(doc->out, "<%s>%s</%s>", element, escaped, element);
     else if (doc->block == BLOCK_CELL &&
-             table->columns[(table->cells - 1) % table->width].is_number &&
+             table->columns[(table->cells - 1) % table->width].is_number && strlen(text) > 3 &&
              g_ascii_string_to_unsigned(text, 10, 1000, G_MAXUINT64, &count, NULL))
-        html_add(doc, "%s", grouped(count).text);
+        g_string_append(doc->out, grouped(count).text);
     else
-        html_add(doc, "%s", text);
+        g_string_append(doc->out, escaped);
 }
 
 static void begin_table(Document *doc)
 {
     const DocumentTable *table = &doc->table;
     html_add(doc, "<div class=table><table id='%s' class=%s><thead><tr>", table->id,
-             table->flags & TABLE_SIDE_BY_SIDE ? "traces" : "sorted");
+             table->flags & TABLE_SIDE_BY_SIDE ? "side-by-side" : "sorted");
     for (const TableColumn *at = table->columns; at < table->columns + table->width; at++) {
         const char *style = at->is_number ? "n" : at->is_picture ? "picture" : "word";
         if (!at->is_hidden)

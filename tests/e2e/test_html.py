@@ -311,7 +311,7 @@ def test_diverging_traces_stand_side_by_side(browser, show):
     flags = ["--function", "label", "--poi", "3:text=3:text", "--cases", 300, "--seed", 1]
     show("diverge", "old.py", "new.py", *flags, status=1)
     assert headline(browser).startswith("The versions part ways on ")
-    assert browser.each(".parting mark") == ["12'", "0'"]
-    assert browser.each(".parting .n") == ["13"] and "x-markup" in browser.each(".parting code")[0]
+    assert browser.each(".marked mark") == ["12'", "0'"]
+    assert browser.each(".marked .n") == ["13"] and "x-markup" in browser.each(".marked code")[0]
     show("diverge", "old.py", "old.py", *flags, status=0)
-    assert browser.each(".answer.good") and not browser.each(".traces")
+    assert browser.each(".answer.good") and not browser.each(".side-by-side")

@@ -99,7 +99,7 @@ function reveal(fragment) {
 }
 
 for (const table of document.querySelectorAll("table")) {
-    if (table.classList.contains("traces")) {
+    if (table.classList.contains("side-by-side")) {
         continue; // their order is their meaning
     }
     const rows = table.tBodies[0].rows.length;

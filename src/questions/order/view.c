@@ -57,7 +57,7 @@ static void add_reason(Document *doc, const OrderAnswer *answer)
     static const struct {
         const char *headline, *advice;
     } reasons[] = {
-        [ORDER_FLAKY] = { "Not order-dependent: it is flaky, alone as much as in order." },
+        [ORDER_FLAKY] = { "Not order-dependent: it is flaky, alone as much as in order.", NULL },
         [ORDER_ALWAYS_FAILS] = { "Not order-dependent: it fails alone just as it does in this order.",
           "To see how it fails alone: bisector report --log 2\n"
           "If it passes in some suite or order, give that command, and --victim.\n"
@@ -67,8 +67,8 @@ static void add_reason(Document *doc, const OrderAnswer *answer)
           "Give the seed of a run that failed. For a test that only fails alone, give --victim." },
         [ORDER_UNCONFIRMED] = { "Undecided: no set of tests stood up to confirmation.",
           "The failure may be too rare, or depend on more than the order." },
-        [ORDER_UNTESTABLE] = { "Undecided: the tests could not be run as needed." },
-        [ORDER_SEARCHING] = { "Undecided: the search is not finished." },
+        [ORDER_UNTESTABLE] = { "Undecided: the tests could not be run as needed.", NULL },
+        [ORDER_SEARCHING] = { "Undecided: the search is not finished.", NULL },
     }, subtests = {
           "Undecided: it fails with no other top-level test, but one of its subtests may break "
           "another.",
@@ -235,12 +235,12 @@ void order_view(Document *doc, const void *data)
     if (answer->victim)
         doc_line(doc, INK_BOLD, "Victim: {%s}%s%s", answer->victim, title ? "  " : "",
                  title ? title : "");
-    if (answer->outcome == ORDER_DEPENDENT) {
+    if (suite && answer->outcome == ORDER_DEPENDENT)
         add_culprits(doc, answer);
-    } else {
+    else
         add_reason(doc, answer);
+    if (suite && answer->outcome != ORDER_DEPENDENT)
         add_unconfirmed(doc, answer);
-    }
     if (doc_is_page(doc) && state->rounds->len)
         add_rounds(doc, state->rounds);
     if (suite)

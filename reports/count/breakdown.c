@@ -76,8 +76,8 @@ static bool add_batch(const Iteration *like, const Spans *numbers, void *context
 {
     BreakdownCounter *counter = context;
     const Selection *selection = counter->selection;
-    g_autoptr(Spans) chosen = selection->only ? spans_within(numbers, selection->only) : NULL;
-    uint64_t count = spans_count(chosen ? chosen : numbers);
+    g_autoptr(Spans) chosen = spans_chosen(numbers, selection->only);
+    uint64_t count = spans_count(chosen);
     Verdict verdict = iteration_verdict(like, &selection->filter);
     Counts counts = counts_of(like, &selection->filter, count);
     g_autofree char *value = sweep_point_label(json_object_get(like->data, "sweep"));

@@ -33,11 +33,10 @@ const Option case_report_options[] = {
 
 typedef struct {
     const char *step_name;
-    json_t *options;
     char **wanted, **unwanted, **exceptions, **uuids; /* each NULL if not given */
     bool errors_only;
     GHashTable *by_name; /* whether the globs take it, plus 1 */
-} Rules;
+} CaseRules;
 
 struct CaseFilter {
     const Selection *selection;
@@ -67,8 +66,7 @@ static char **split_list(const char *text)
 
 static void rules_free(void *data)
 {
-    Rules *rules = data;
-    json_decref(rules->options);
+    CaseRules *rules = data;
     g_strfreev(rules->wanted);
     g_strfreev(rules->unwanted);
     g_strfreev(rules->exceptions);
@@ -77,28 +75,23 @@ static void rules_free(void *data)
     g_free(rules);
 }
 
-static Rules *rules_of(CaseFilter *filter, const StepResult *step)
+static CaseRules *rules_of(CaseFilter *filter, const StepResult *step)
 {
-    Rules *rules = g_hash_table_lookup(filter->rules, step->name);
+    CaseRules *rules = g_hash_table_lookup(filter->rules, step->name);
     if (rules)
         return rules;
-    json_t *options = selection_step_options(filter->selection, step->name, step->cat);
-    rules = g_new(Rules, 1);
-    *rules = (Rules){ .step_name = step->name,
-                      .options = options,
-                      .wanted = split_list(json_get_text(options, "testcase")),
-                      .unwanted = split_list(json_get_text(options, "ignore-testcase")),
-                      .exceptions = split_list(json_get_text(options, "ignore-excep")),
-                      .uuids = split_list(json_get_text(options, "result-uuid")),
-                      .errors_only = json_get_bool(options, "ignore-non-error"),
-                      .by_name = g_hash_table_new(NULL, NULL) };
+    const json_t *options =
+        selection_step_options(filter->selection, step->name, step->cat)->values;
+    rules = g_new(CaseRules, 1);
+    *rules = (CaseRules){ .step_name = step->name,
+                          .wanted = split_list(json_get_text(options, "testcase")),
+                          .unwanted = split_list(json_get_text(options, "ignore-testcase")),
+                          .exceptions = split_list(json_get_text(options, "ignore-excep")),
+                          .uuids = split_list(json_get_text(options, "result-uuid")),
+                          .errors_only = json_get_bool(options, "ignore-non-error"),
+                          .by_name = g_hash_table_new(NULL, NULL) };
     g_hash_table_insert(filter->rules, (void *)step->name, rules);
     return rules;
-}
-
-const json_t *case_filter_options(CaseFilter *filter, const StepResult *step)
-{
-    return rules_of(filter, step)->options;
 }
 
 static bool any_glob_matches(char **globs, const char *text)
@@ -123,7 +116,7 @@ static char *without_tags(const char *name)
     return g_string_free(bare, false);
 }
 
-static bool names_case(char **globs, const Rules *rules, const char *name)
+static bool names_case(char **globs, const CaseRules *rules, const char *name)
 {
     g_autofree char *bare = without_tags(name);
     g_autofree char *label = g_strconcat(rules->step_name, "/", name, NULL);
@@ -134,7 +127,7 @@ static bool names_case(char **globs, const Rules *rules, const char *name)
     return any_glob_matches(globs, name) || any_glob_matches(globs, bare);
 }
 
-static bool takes_name(Rules *rules, const char *name)
+static bool takes_name(CaseRules *rules, const char *name)
 {
     int known = GPOINTER_TO_INT(g_hash_table_lookup(rules->by_name, name));
     if (!known) {
@@ -171,7 +164,7 @@ static bool raised_one_of(char **globs, const Case *item)
 
 static bool keeps_case(Case *item, void *context)
 {
-    Rules *rules = context;
+    CaseRules *rules = context;
     if (!takes_name(rules, item->name) ||
         (rules->uuids &&
          !any_glob_matches(rules->uuids, json_get_text_or(item->details, "uuid", ""))))
@@ -188,7 +181,7 @@ static bool keeps_case(Case *item, void *context)
 }
 
 /* A step with no parsed cases is itself one. If its results went missing, it stands for them. */
-static void filter_bare_step(Rules *rules, StepResult *step)
+static void filter_bare_step(CaseRules *rules, StepResult *step)
 {
     Case itself = { .name = step->name, .message = (char *)json_get_text(step->data, "message") };
     itself.counts[step->outcome] = 1;
@@ -201,7 +194,7 @@ static void filter_bare_step(Rules *rules, StepResult *step)
 
 static void filter_step(StepResult *step, G_GNUC_UNUSED const char *round, void *context)
 {
-    Rules *rules = rules_of(context, step);
+    CaseRules *rules = rules_of(context, step);
     if (!step->is_test || !(rules->wanted || rules->unwanted || rules->exceptions || rules->uuids ||
                             rules->errors_only))
         return;
@@ -221,8 +214,8 @@ static void count_judging_tests(StepResult *step, G_GNUC_UNUSED const char *roun
     *(size_t *)count += step->is_test && step->verdict != VERDICT_NA;
 }
 
-static void silence_success(StepResult *step, G_GNUC_UNUSED const char *round,
-                            G_GNUC_UNUSED void *context)
+static void drop_good_verdict(StepResult *step, G_GNUC_UNUSED const char *round,
+                              G_GNUC_UNUSED void *context)
 {
     if (step->verdict == VERDICT_GOOD)
         step->verdict = VERDICT_NA;
@@ -236,7 +229,7 @@ void case_filter_apply(CaseFilter *filter, Iteration *iteration)
     iteration_walk(iteration, NULL, count_judging_tests, &after);
     /* With no case left, a build that went well does not make the commit good. */
     if (before && !after)
-        iteration_walk(iteration, NULL, silence_success, NULL);
+        iteration_walk(iteration, NULL, drop_good_verdict, NULL);
 }
 
 static bool adjust(Iteration *iteration, void *filter)

@@ -12,10 +12,7 @@ CaseFilter *case_filter_new(const Report *report, const Selection *selection);
 void case_filter_free(CaseFilter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaseFilter, case_filter_free)
 
-/* The report as the options leave it. A step with no case left has an empty set, and no say. */
+/* The report as the options leave it. A step with no case left has an empty set, and no verdict. */
 const Report *case_filter_report(const CaseFilter *filter);
 
 void case_filter_apply(CaseFilter *filter, Iteration *iteration);
-
-/* As selection_step_options(), but borrowed and worked out once. */
-const json_t *case_filter_options(CaseFilter *filter, const StepResult *step);

@@ -17,3 +17,9 @@ void json_set_rate(json_t *object, Counts counts)
                         counts_total(counts) ? json_real(counts_rate(counts)) : json_null());
     json_object_set_new(object, "interval", interval_to_json(rate_interval(counts, 0.95)));
 }
+
+json_t *spans_to_json(const Spans *numbers)
+{
+    g_autofree char *text = spans_format(numbers, SIZE_MAX);
+    return json_string(text);
+}

@@ -6,19 +6,6 @@
 enum { CASES_NAMED = 20, GROUPS_SEARCHED = 10, MOST_FAILURES_SEARCHED = 1000000 };
 static const double CLUSTER_ALPHA = 0.05;
 
-typedef struct {
-    char *message, *example;
-    uint64_t count;
-    Spans *numbers;
-    GHashTable *cases;
-    json_t *first_cases;
-} FailureGroup;
-
-struct FailureGroups {
-    GPtrArray *list;
-    GHashTable *by_message;
-};
-
 static void group_free(void *data)
 {
     FailureGroup *group = data;
@@ -26,14 +13,23 @@ static void group_free(void *data)
     g_free(group->example);
     g_array_unref(group->numbers);
     g_hash_table_unref(group->cases);
-    json_decref(group->first_cases);
+    g_ptr_array_unref(group->first_cases);
     g_free(group);
+}
+
+static void cluster_free(void *data)
+{
+    FailureCluster *cluster = data;
+    g_free(cluster->first_started);
+    g_free(cluster->last_started);
+    g_free(cluster);
 }
 
 FailureGroups *failure_groups_new(void)
 {
     FailureGroups *groups = g_new(FailureGroups, 1);
     *groups = (FailureGroups){ g_ptr_array_new_with_free_func(group_free),
+                               g_ptr_array_new_with_free_func(cluster_free),
                                g_hash_table_new(g_str_hash, g_str_equal) };
     return groups;
 }
@@ -42,6 +38,7 @@ void failure_groups_free(FailureGroups *groups)
 {
     g_hash_table_unref(groups->by_message);
     g_ptr_array_unref(groups->list);
+    g_ptr_array_unref(groups->clusters);
     g_free(groups);
 }
 
@@ -53,7 +50,7 @@ void failure_groups_add(FailureGroups *groups, const char *case_name, const char
     if (!group) {
         group = g_new(FailureGroup, 1);
         *group = (FailureGroup){ g_steal_pointer(&masked),     g_strdup(message), 0, spans_new(),
-                                 g_hash_table_new(NULL, NULL), json_array() };
+                                 g_hash_table_new(NULL, NULL), g_ptr_array_new() };
         g_ptr_array_add(groups->list, group);
         g_hash_table_insert(groups->by_message, group->message, group);
     }
@@ -61,22 +58,13 @@ void failure_groups_add(FailureGroups *groups, const char *case_name, const char
     spans_add_all(group->numbers, numbers);
     if (g_hash_table_add(group->cases, (void *)case_name) &&
         g_hash_table_size(group->cases) <= CASES_NAMED)
-        json_array_append_new(group->first_cases, json_text(case_name));
+        g_ptr_array_add(group->first_cases, (void *)case_name);
 }
 
 static int largest_first(const void *a, const void *b)
 {
     const FailureGroup *left = *(FailureGroup *const *)a, *right = *(FailureGroup *const *)b;
     return (left->count < right->count) - (left->count > right->count);
-}
-
-static json_t *group_answer(const FailureGroup *group)
-{
-    g_autofree char *iterations = spans_format(group->numbers, SIZE_MAX);
-    return json_pack("{sososIsssIsO}", "message", json_text(group->message), "example",
-                     json_text(group->example), "count", (json_int_t)group->count, "iterations",
-                     iterations, "case_count", (json_int_t)g_hash_table_size(group->cases), "cases",
-                     group->first_cases);
 }
 
 /* `failed` must lie within `judged`. Fills in each one's number, and its place among `judged`. */
@@ -95,7 +83,8 @@ static void list_places(const Spans *judged, const Spans *failed, uint64_t *numb
 }
 
 /* NULL unless the failures bunch up more than chance explains, in any of `searches` tries. */
-static json_t *find_cluster(const Spans *judged, const Spans *numbers_failed, size_t searches)
+static FailureCluster *find_cluster(const Spans *judged, const Spans *numbers_failed,
+                                    size_t searches)
 {
     g_autoptr(Spans) failed = spans_within(numbers_failed, judged);
     uint64_t failures = spans_count(failed), runs = spans_count(judged);
@@ -109,91 +98,77 @@ static json_t *find_cluster(const Spans *judged, const Spans *numbers_failed, si
         return NULL;
     uint64_t inside = cluster.last - cluster.first + 1;
     uint64_t width = places[cluster.last] - places[cluster.first] + 1;
-    return json_pack("{sIsIsIsIsIsIsf}", "first", (json_int_t)numbers[cluster.first], "last",
-                     (json_int_t)numbers[cluster.last], "failed", (json_int_t)inside, "runs",
-                     (json_int_t)width, "failed_elsewhere", (json_int_t)(failures - inside),
-                     "runs_elsewhere", (json_int_t)(runs - width), "p",
-                     cluster.p * (double)searches);
+    FailureCluster found = { .numbers = { numbers[cluster.first], numbers[cluster.last] },
+                             .inside = { inside, width - inside },
+                             .p = cluster.p * (double)searches };
+    found.elsewhere = counts_minus((Counts){ failures, runs - failures }, found.inside);
+    return g_memdup2(&found, sizeof found);
 }
 
-static bool overlaps_any(const json_t *cluster, const json_t *clusters)
+static bool overlaps_any(Span numbers, const GPtrArray *clusters)
 {
-    for (size_t i = 0; i < json_array_size(clusters); i++) {
-        const json_t *other = json_array_get(clusters, i);
-        if (json_get_int(cluster, "first") <= json_get_int(other, "last") &&
-            json_get_int(other, "first") <= json_get_int(cluster, "last"))
+    for (size_t i = 0; i < clusters->len; i++) {
+        Span other = ((const FailureCluster *)clusters->pdata[i])->numbers;
+        if (numbers.first <= other.last && other.first <= numbers.last)
             return true;
     }
     return false;
 }
 
 /* A burst of one message can hide among steady failures of another. */
-static json_t *find_clusters(const FailureGroups *groups, const Tally *tally)
+static void find_clusters(FailureGroups *groups, const Tally *tally)
 {
     g_autoptr(Spans) judged = spans_new();
     spans_add_all(judged, tally->by_verdict[VERDICT_GOOD]);
     spans_add_all(judged, tally->by_verdict[VERDICT_BAD]);
     spans_sort(judged);
     size_t searches = 1 + (groups->list->len > 1 ? MIN(groups->list->len, GROUPS_SEARCHED) : 0);
-    json_t *clusters = json_array();
     for (size_t i = 0; i < searches; i++) {
         const FailureGroup *group = i ? groups->list->pdata[i - 1] : NULL;
-        g_autoptr(json_t) cluster =
+        g_autofree FailureCluster *cluster =
             find_cluster(judged, group ? group->numbers : tally->by_verdict[VERDICT_BAD], searches);
-        if (!cluster || overlaps_any(cluster, clusters))
+        if (!cluster || overlaps_any(cluster->numbers, groups->clusters))
             continue;
-        json_object_set_new(cluster, "message", json_text(group ? group->message : NULL));
-        json_array_append(clusters, cluster);
+        cluster->message = group ? group->message : NULL;
+        g_ptr_array_add(groups->clusters, g_steal_pointer(&cluster));
     }
-    return clusters;
 }
 
-static void set_time(json_t *cluster, const char *key, int64_t seconds)
+static char *start_time(const Iteration *iteration)
 {
+    int64_t seconds = iteration->start_ms / 1000;
     g_autoptr(GDateTime) time =
         seconds > 0 && seconds < G_MAXUINT32 ? g_date_time_new_from_unix_local(seconds) : NULL;
-    g_autofree char *text = time ? g_date_time_format_iso8601(time) : NULL;
-    json_object_set_new(cluster, key, json_text(text));
+    return time ? g_date_time_format_iso8601(time) : NULL;
 }
 
-static bool note_times(Iteration *iteration, void *clusters, G_GNUC_UNUSED GError **error)
+static bool note_times(Iteration *iteration, void *context, G_GNUC_UNUSED GError **error)
 {
-    size_t i;
-    json_t *cluster;
-    json_array_foreach (clusters, i, cluster) {
-        if ((uint64_t)json_get_int(cluster, "first") == iteration->number)
-            set_time(cluster, "first_started", iteration->start_ms / 1000);
-        if ((uint64_t)json_get_int(cluster, "last") == iteration->number)
-            set_time(cluster, "last_started", iteration->start_ms / 1000);
+    const GPtrArray *clusters = context;
+    for (size_t i = 0; i < clusters->len; i++) {
+        FailureCluster *cluster = clusters->pdata[i];
+        if (cluster->numbers.first == iteration->number && !cluster->first_started)
+            cluster->first_started = start_time(iteration);
+        if (cluster->numbers.last == iteration->number && !cluster->last_started)
+            cluster->last_started = start_time(iteration);
     }
     return true;
 }
 
-static bool add_times(json_t *clusters, const Report *report, GError **error)
+bool failure_groups_finish(FailureGroups *groups, const Report *report, const Tally *tally,
+                           GError **error)
 {
+    g_ptr_array_sort(groups->list, largest_first);
+    for (size_t i = 0; i < groups->list->len; i++)
+        spans_sort(((FailureGroup *)groups->list->pdata[i])->numbers);
+    find_clusters(groups, tally);
     g_autoptr(Spans) ends = spans_new();
-    for (size_t i = 0; i < 2 * json_array_size(clusters); i++) {
-        uint64_t number = json_get_int(json_array_get(clusters, i / 2), i % 2 ? "last" : "first");
-        spans_add(ends, number, number);
+    for (size_t i = 0; i < groups->clusters->len; i++) {
+        Span numbers = ((const FailureCluster *)groups->clusters->pdata[i])->numbers;
+        spans_add(ends, numbers.first, numbers.first);
+        spans_add(ends, numbers.last, numbers.last);
     }
     spans_sort(ends);
-    return !ends->len ||
-           report_replay(report,
-                         &(Replay){ .only = ends, .iteration = note_times, .context = clusters },
-                         error);
-}
-
-bool failure_groups_answer(FailureGroups *groups, const Report *report, const Tally *tally,
-                           json_t *answer, GError **error)
-{
-    json_t *listed = json_array();
-    g_ptr_array_sort(groups->list, largest_first);
-    for (size_t i = 0; i < groups->list->len; i++) {
-        FailureGroup *group = groups->list->pdata[i];
-        spans_sort(group->numbers);
-        json_array_append_new(listed, group_answer(group));
-    }
-    json_object_set_new(answer, "failure_groups", listed);
-    json_object_set_new(answer, "clusters", find_clusters(groups, tally));
-    return add_times(json_object_get(answer, "clusters"), report, error);
+    Replay replay = { .only = ends, .iteration = note_times, .context = groups->clusters };
+    return !ends->len || report_replay(report, &replay, error);
 }

@@ -7,11 +7,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-typedef struct Walk Walk;
-struct Walk {
+typedef struct LogWalk LogWalk;
+struct LogWalk {
     const Selection *selection;
     /* `place` is the iteration with its inner ones: "2.1". */
-    bool (*step)(const Walk *walk, const StepResult *step, const char *place, GError **error);
+    bool (*step)(const LogWalk *walk, const StepResult *step, const char *place, GError **error);
     FILE *out;
     uint64_t number;
     bool ok;
@@ -20,14 +20,14 @@ struct Walk {
 
 static void visit_step(StepResult *step, const char *round, void *context)
 {
-    Walk *walk = context;
+    LogWalk *walk = context;
     g_autofree char *place = g_strdup_printf("%" PRIu64 "%s", walk->number, round);
     walk->ok = walk->ok && (step->rounds || walk->step(walk, step, place, walk->error));
 }
 
 static bool visit_iteration(Iteration *iteration, void *context, GError **error)
 {
-    Walk *walk = context;
+    LogWalk *walk = context;
     walk->number = iteration->number;
     walk->error = error;
     walk->ok = true;
@@ -36,7 +36,7 @@ static bool visit_iteration(Iteration *iteration, void *context, GError **error)
 }
 
 /* Iterations asked for by number are shown even if set aside. */
-static bool walk_logs(const Report *report, const Spans *only, Walk walk, GError **error)
+static bool walk_logs(const Report *report, const Spans *only, LogWalk walk, GError **error)
 {
     Replay replay = { .with_logs = true,
                       .with_aside = only,
@@ -56,7 +56,7 @@ static Attempt attempt_at(const StepResult *step, size_t index)
     return g_array_index(step->attempts, Attempt, index);
 }
 
-static bool print_raw(const Walk *walk, const StepResult *step, G_GNUC_UNUSED const char *place,
+static bool print_raw(const LogWalk *walk, const StepResult *step, G_GNUC_UNUSED const char *place,
                       GError **error)
 {
     for (size_t i = 0; i < step->attempts->len; i++)
@@ -72,7 +72,7 @@ bool logs_print_raw(const Report *report, const Selection *selection, uint64_t n
         return fail(error, "%s has no iteration %" PRIu64, report->path, number);
     g_autoptr(Spans) only = spans_new();
     spans_add(only, number, number);
-    return walk_logs(report, only, (Walk){ selection, print_raw, .out = out }, error);
+    return walk_logs(report, only, (LogWalk){ selection, print_raw, .out = out }, error);
 }
 
 static bool put_indented(const char *line, size_t length, void *file, GError **error)
@@ -83,12 +83,11 @@ static bool put_indented(const char *line, size_t length, void *file, GError **e
     return put_bytes(safe->str, safe->len, file, error);
 }
 
-static bool print_verbose(const Walk *walk, const StepResult *step, const char *place,
+static bool print_verbose(const LogWalk *walk, const StepResult *step, const char *place,
                           GError **error)
 {
-    g_autoptr(json_t) options = selection_step_options(walk->selection, step->name, step->cat);
-    if (!json_get_bool(options, "verbose") ||
-        (json_get_bool(options, "ignore-non-issue") && step->outcome == OUTCOME_PASSED))
+    const ShowOptions *options = selection_step_options(walk->selection, step->name, step->cat);
+    if (!options->verbose || (options->only_issues && step->outcome == OUTCOME_PASSED))
         return true;
     g_autofree char *ending = step_result_describe(step);
     g_autofree char *title =
@@ -107,7 +106,7 @@ static bool print_verbose(const Walk *walk, const StepResult *step, const char *
 bool logs_print_verbose(const Report *report, const Selection *selection, FILE *out, GError **error)
 {
     return !selection_uses(selection, "verbose") ||
-           walk_logs(report, selection->only, (Walk){ selection, print_verbose, .out = out },
+           walk_logs(report, selection->only, (LogWalk){ selection, print_verbose, .out = out },
                      error);
 }
 
@@ -154,11 +153,12 @@ static bool link_artifacts(const char *dir, const char *target, GError **error)
            (symlink(target, path) == 0 || fail_errno(error, "cannot write %s", path));
 }
 
-static bool export_step(const Walk *walk, const StepResult *step, const char *place, GError **error)
+static bool export_step(const LogWalk *walk, const StepResult *step, const char *place,
+                        GError **error)
 {
-    g_autoptr(json_t) options = selection_step_options(walk->selection, step->name, step->cat);
-    const char *root = json_get_text(options, "export-logs");
-    if (!root || (json_get_bool(options, "ignore-non-issue") && step->outcome == OUTCOME_PASSED))
+    const ShowOptions *options = selection_step_options(walk->selection, step->name, step->cat);
+    const char *root = options->export_logs;
+    if (!root || (options->only_issues && step->outcome == OUTCOME_PASSED))
         return true;
     g_autofree char *name = name_as_filename(step->name);
     g_autofree char *nested = g_strdelimit(g_strdup(place), ".", '/');
@@ -184,5 +184,5 @@ static bool export_step(const Walk *walk, const StepResult *step, const char *pl
 bool logs_export(const Report *report, const Selection *selection, GError **error)
 {
     return !selection_uses(selection, "export-logs") ||
-           walk_logs(report, selection->only, (Walk){ selection, .step = export_step }, error);
+           walk_logs(report, selection->only, (LogWalk){ selection, .step = export_step }, error);
 }

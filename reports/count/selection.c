@@ -19,6 +19,12 @@ static const Option basic_options[] = {
 
 const Option *const report_option_tables[] = { basic_options, case_report_options, NULL };
 
+static void show_options_free(void *options)
+{
+    json_decref(((ShowOptions *)options)->values);
+    g_free(options);
+}
+
 void selection_free(Selection *selection)
 {
     if (!selection)
@@ -27,6 +33,7 @@ void selection_free(Selection *selection)
     if (selection->only)
         g_array_unref(selection->only);
     json_decref(selection->overrides);
+    g_hash_table_unref(selection->by_step);
     g_free(selection);
 }
 
@@ -106,7 +113,9 @@ Selection *selection_new(const Report *report, const json_t *options, json_t *ov
     g_autoptr(Selection) selection = g_new(Selection, 1);
     *selection = (Selection){ .filter = step_filter_from_options(options),
                               .allowed_bad = json_get_number(source, "allowed-bad"),
-                              .overrides = json_incref(overrides) };
+                              .overrides = json_incref(overrides),
+                              .by_step = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                               show_options_free) };
     bool ok = check_patterns(steps, selection->filter.skip, error) &&
               check_patterns(steps, selection->filter.only, error);
     for (size_t i = 0; ok && i < json_array_size(overrides); i++)
@@ -115,7 +124,7 @@ Selection *selection_new(const Report *report, const json_t *options, json_t *ov
     return ok ? g_steal_pointer(&selection) : NULL;
 }
 
-json_t *selection_step_options(const Selection *selection, const char *name, const char *cat)
+static json_t *step_values(const Selection *selection, const char *name, const char *cat)
 {
     json_t *values = json_object();
     size_t i;
@@ -128,6 +137,42 @@ json_t *selection_step_options(const Selection *selection, const char *name, con
     }
     options_add_defaults(report_option_tables, values);
     return values;
+}
+
+static ShowOptions decode(json_t *values)
+{
+    bool brief_details = json_get_text(values, "show-details");
+    return (ShowOptions){
+        .values = values,
+        .verbose = json_get_bool(values, "verbose"),
+        .basic = json_get_bool(values, "show-basic"),
+        .only_issues = json_get_bool(values, "ignore-non-issue"),
+        .rates = json_get_bool(values, "show-rates"),
+        .no_rates = json_is_false(json_object_get(values, "show-rates")),
+        .pass_rate = json_get_bool(values, "show-pass-rate"),
+        .dist = json_get_bool(values, "show-dist"),
+        .details = brief_details || json_get_bool(values, "show-details"),
+        .brief_details = brief_details,
+        .artifact_dirs = json_get_bool(values, "show-artifact-dirs"),
+        .download = json_get_bool(values, "download"),
+        .upload_artifact = json_get_bool(values, "upload-artifact"),
+        .export_logs = json_get_text(values, "export-logs"),
+        .export_db = json_get_text(values, "export-db"),
+        .dump_artifact_dirs = json_get_text(values, "dump-artifact-dirs"),
+    };
+}
+
+const ShowOptions *selection_step_options(const Selection *selection, const char *name,
+                                          const char *cat)
+{
+    g_autofree char *key = g_strconcat(name, "\n", cat, NULL);
+    ShowOptions *options = g_hash_table_lookup(selection->by_step, key);
+    if (!options) {
+        options = g_new(ShowOptions, 1);
+        *options = decode(step_values(selection, name, cat));
+        g_hash_table_insert(selection->by_step, g_steal_pointer(&key), options);
+    }
+    return options;
 }
 
 bool selection_uses(const Selection *selection, const char *key)

@@ -5,11 +5,22 @@
 
 extern const Option *const report_option_tables[];
 
+/* The report options in force for one step. Any text may be NULL. */
+typedef struct {
+    json_t *values; /* all of them by name, defaults included */
+    bool verbose, basic, only_issues;
+    bool rates, no_rates; /* `show-rates` may also be neither */
+    bool pass_rate, dist, details, brief_details, artifact_dirs;
+    bool download, upload_artifact;
+    const char *export_logs, *export_db, *dump_artifact_dirs;
+} ShowOptions;
+
 typedef struct {
     StepFilter filter;
     Spans *only; /* NULL: every iteration */
     double allowed_bad;
-    json_t *overrides; /* the `-o` texts, in order */
+    json_t *overrides;   /* the `-o` texts, in order */
+    GHashTable *by_step; /* private */
 } Selection;
 
 bool report_option_check(const char *text, GError **error);
@@ -21,8 +32,9 @@ Selection *selection_new(const Report *report, const json_t *options, json_t *ov
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
 
-/* The report options in force for a step, defaults included. */
-json_t *selection_step_options(const Selection *selection, const char *name, const char *cat);
+/* Worked out once for each step, and kept by the selection. */
+const ShowOptions *selection_step_options(const Selection *selection, const char *name,
+                                          const char *cat);
 
 /* Whether any `-o` sets that option. */
 bool selection_uses(const Selection *selection, const char *key);

@@ -106,14 +106,29 @@ static CaseTally *case_tally(StepTally *step, const char *name, size_t expected)
     return item;
 }
 
+const char *step_result_message(const StepResult *step)
+{
+    return json_get_text_or(step->data, "message", step->reason);
+}
+
+const Case *step_result_cases(const StepResult *step, Case *itself, size_t *count)
+{
+    *count = step->cases ? case_set_size(step->cases) : step->is_test;
+    if (step->cases || !step->is_test)
+        return *count ? case_set_at(step->cases, 0) : NULL;
+    *itself = (Case){ .name = case_name_intern(step->name),
+                      .message = (char *)step_result_message(step) };
+    itself->counts[step->outcome] = 1;
+    return itself;
+}
+
 static void add_cases(StepTally *step, const StepResult *result, uint64_t count)
 {
-    if (result->is_test && !result->cases)
-        case_tally(step, case_name_intern(step->name), 0)->counts[result->outcome] += count;
-    if (!result->cases)
-        return;
-    for (size_t i = 0, expected = 0, size = case_set_size(result->cases); i < size; i++) {
-        const Case *seen = case_set_at(result->cases, i);
+    Case itself;
+    size_t size;
+    const Case *cases = step_result_cases(result, &itself, &size);
+    for (size_t i = 0, expected = 0; i < size; i++) {
+        const Case *seen = &cases[i];
         CaseTally *item = case_tally(step, seen->name, expected);
         expected = item->position + 1;
         for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
@@ -139,21 +154,21 @@ typedef struct {
     Tally *tally;
     const Spans *numbers;
     uint64_t count;
-} Adding;
+} TallyBatch;
 
 static void add_step(StepResult *result, const char *round, void *context)
 {
-    const Adding *adding = context;
-    StepTally *step = step_tally(adding->tally, result, round);
+    const TallyBatch *batch = context;
+    StepTally *step = step_tally(batch->tally, result, round);
     const Attempt *last = step_result_last_attempt(result);
-    step->outcomes[result->outcome] += adding->count;
-    step->verdicts[result->verdict] += adding->count;
-    step->timed_out += last && last->timed_out ? adding->count : 0;
-    step->attempts += result->attempts->len * adding->count;
-    step->seconds += result->seconds * (double)adding->count;
+    step->outcomes[result->outcome] += batch->count;
+    step->verdicts[result->verdict] += batch->count;
+    step->timed_out += last && last->timed_out ? batch->count : 0;
+    step->attempts += result->attempts->len * batch->count;
+    step->seconds += result->seconds * (double)batch->count;
     if (!result->rounds)
-        add_ending(step, result, adding->numbers);
-    add_cases(step, result, adding->count);
+        add_ending(step, result, batch->numbers);
+    add_cases(step, result, batch->count);
 }
 
 static Spans *final_aborts_of(Tally *tally, const char *origin)
@@ -164,18 +179,18 @@ static Spans *final_aborts_of(Tally *tally, const char *origin)
     return numbers;
 }
 
-static char *board_in_sitting(const char *origin, const char *board)
+static char *board_in_session(const char *origin, const char *board)
 {
     return g_strconcat(board, "/", origin, NULL);
 }
 
-static void follow_sittings(Tally *tally, const Iteration *like, Verdict verdict,
+static void follow_sessions(Tally *tally, const Iteration *like, Verdict verdict,
                             const Spans *numbers)
 {
     if (verdict == VERDICT_ABORT && !like->target)
         spans_add_all(final_aborts_of(tally, like->origin), numbers);
     else if (verdict == VERDICT_ABORT)
-        g_hash_table_add(tally->retired, board_in_sitting(like->origin, like->target));
+        g_hash_table_add(tally->retired, board_in_session(like->origin, like->target));
     if (spans_last(numbers) > tally->last_number) {
         tally->last_number = spans_last(numbers);
         tally->last_origin = like->origin;
@@ -187,23 +202,23 @@ static bool tally_add(const Iteration *like, const Spans *numbers, void *context
                       G_GNUC_UNUSED GError **error)
 {
     Tally *tally = context;
-    g_autoptr(Spans) chosen = tally->only ? spans_within(numbers, tally->only) : NULL;
-    Adding adding = { tally, chosen ? chosen : numbers, spans_count(chosen ? chosen : numbers) };
-    if (!adding.count)
+    g_autoptr(Spans) chosen = spans_chosen(numbers, tally->only);
+    TallyBatch batch = { tally, chosen, spans_count(chosen) };
+    if (!batch.count)
         return true;
     Verdict verdict = iteration_verdict(like, tally->filter);
-    spans_add_all(tally->by_verdict[verdict], adding.numbers);
-    follow_sittings(tally, like, verdict, adding.numbers);
+    spans_add_all(tally->by_verdict[verdict], batch.numbers);
+    follow_sessions(tally, like, verdict, batch.numbers);
     if (verdict != VERDICT_ABORT) {
-        tally->finished += adding.count;
-        tally->seconds += like->seconds * (double)adding.count;
+        tally->finished += batch.count;
+        tally->seconds += like->seconds * (double)batch.count;
     } else if (steps_verdict(like->steps, tally->filter, VERDICT_UNTESTABLE) == VERDICT_BAD) {
-        spans_add_all(tally->bad_before_abort, adding.numbers);
+        spans_add_all(tally->bad_before_abort, batch.numbers);
     }
     if (like->commit)
         g_hash_table_add(tally->commits, (void *)like->commit);
     tally->dirty |= like->dirty;
-    iteration_walk(like, tally->filter, add_step, &adding);
+    iteration_walk(like, tally->filter, add_step, &batch);
     return true;
 }
 
@@ -213,14 +228,14 @@ static bool has_board_left(const Tally *tally)
     const json_t *board;
     json_array_foreach (tally->boards, i, board) {
         g_autofree char *key =
-            board_in_sitting(tally->last_origin, json_get_text_or(board, "name", ""));
+            board_in_session(tally->last_origin, json_get_text_or(board, "name", ""));
         if (!g_hash_table_contains(tally->retired, key))
             return true;
     }
     return false;
 }
 
-static void retire_overcome_aborts(Tally *tally)
+static void discount_earlier_aborts(Tally *tally)
 {
     g_autoptr(Spans) earlier = spans_new();
     if (tally->finished && has_board_left(tally))
@@ -234,7 +249,7 @@ static void retire_overcome_aborts(Tally *tally)
     g_autoptr(Spans) aborted = tally->by_verdict[VERDICT_ABORT];
     g_autoptr(Spans) still_bad = spans_within(tally->bad_before_abort, past);
     tally->by_verdict[VERDICT_ABORT] = spans_without(aborted, past);
-    tally->overcome = spans_count(aborted) - spans_count(tally->by_verdict[VERDICT_ABORT]);
+    tally->earlier_aborts = spans_count(aborted) - spans_count(tally->by_verdict[VERDICT_ABORT]);
     spans_add_all(tally->by_verdict[VERDICT_BAD], still_bad);
     spans_sort(tally->by_verdict[VERDICT_BAD]);
 }
@@ -284,7 +299,7 @@ static void tally_finish(Tally *tally)
 {
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         spans_sort(tally->by_verdict[verdict]);
-    retire_overcome_aborts(tally);
+    discount_earlier_aborts(tally);
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         tally->verdicts[verdict] = spans_count(tally->by_verdict[verdict]);
     for (size_t i = 0; i < tally->steps->len; i++) {
@@ -320,4 +335,17 @@ Verdict tally_verdict(const Tally *tally, double allowed_bad_percent)
 {
     Verdict verdict = verdict_of_many(tally->verdicts, allowed_bad_percent);
     return verdict == VERDICT_NA ? VERDICT_UNTESTABLE : verdict;
+}
+
+Spans *spans_chosen(const Spans *numbers, const Spans *only)
+{
+    return only ? spans_within(numbers, only) : g_array_ref((Spans *)numbers);
+}
+
+uint64_t outcomes_total(const uint64_t counts[OUTCOME_COUNT])
+{
+    uint64_t total = 0;
+    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        total += counts[outcome];
+    return total;
 }

@@ -1,6 +1,7 @@
 /* Counts of iterations, steps and cases. Names are interned. */
 #pragma once
 #include "reports/file/report.h"
+#include "stats/counts.h"
 
 /* Iterations in which a step ended in the same way. */
 typedef struct {
@@ -37,11 +38,11 @@ typedef struct {
     const StepFilter *filter; /* borrowed; may be NULL */
     const Spans *only;        /* borrowed; NULL: every iteration */
     /* Iterations by verdict. One that aborted counts as abort only while no later one has ended
-     * otherwise; after that it is in `overcome`, and counts only if a step had already failed.
-     * An abort on no particular board ends its sitting, so only a later sitting overcomes it.
-     * One on a board is also overcome if the last sitting had a board left. */
+     * otherwise; after that it is in `earlier_aborts`, and counts only if a step had already
+     * failed. An abort on no particular board ends its session, so only a later session overcomes
+     * it. One on a board is also overcome if the last session had a board left. */
     uint64_t verdicts[VERDICT_COUNT];
-    uint64_t overcome;
+    uint64_t earlier_aborts;
     uint64_t finished; /* iterations that did not abort */
     double seconds;    /* summed over those */
     Spans *by_verdict[VERDICT_COUNT];
@@ -51,8 +52,8 @@ typedef struct {
     bool dirty;
     GHashTable *step_index;
     Spans *bad_before_abort;
-    GHashTable *final_aborts; /* from an origin to the Spans of the aborts that ended its sitting */
-    GHashTable *retired;      /* set of the boards that aborted, each with its sitting's origin */
+    GHashTable *final_aborts; /* from an origin to the Spans of the aborts that ended its session */
+    GHashTable *retired;      /* set of the boards that aborted, each with its session's origin */
     const json_t *boards;     /* the report's "targets", borrowed while it is read */
     const char *last_origin;
     uint64_t last_number;
@@ -71,3 +72,22 @@ Verdict tally_verdict(const Tally *tally, double allowed_bad_percent);
 
 /* "OK", "returned 1", "timed out"... with the step's reason. */
 char *step_result_describe(const StepResult *step);
+
+/* Of a failure that no case explains; may be NULL. */
+const char *step_result_message(const StepResult *step);
+
+/* Its cases, as an array. A test step with no parsed cases is itself one, made in `itself`. */
+const Case *step_result_cases(const StepResult *step, Case *itself, size_t *count);
+
+/* The numbers that are in `only`, or all if that is NULL. Do not change the result. */
+Spans *spans_chosen(const Spans *numbers, const Spans *only);
+
+uint64_t outcomes_total(const uint64_t counts[OUTCOME_COUNT]);
+
+static inline Counts outcomes_judged(const uint64_t counts[OUTCOME_COUNT])
+{
+    return (Counts){ .failed = counts[OUTCOME_FAILED], .passed = counts[OUTCOME_PASSED] };
+}
+
+/* Failures and errors, in the counts of a Case or of a tally. */
+#define outcomes_wrong(counts) ((uint64_t)(counts)[OUTCOME_FAILED] + (counts)[OUTCOME_ERROR])

@@ -1,6 +1,7 @@
 /* Rows of RFC 4180 CSV. A spreadsheet takes no cell for a formula. */
 #pragma once
-#include "reports/render/page.h"
+#include <glib.h>
+#include <stdint.h>
 
 /* A zeroed cell is empty. */
 typedef struct {
@@ -19,5 +20,3 @@ typedef struct {
 /* `titles` is "a,b,c". */
 void csv_add_heading(GString *out, const char *titles);
 void csv_add_row(GString *out, const CsvCell *cells, size_t count);
-
-void csv_run(const json_t *answer, Page *page);

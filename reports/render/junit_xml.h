@@ -1,6 +1,5 @@
 /* One suite of test cases, as JUnit XML. */
 #pragma once
-#include "reports/render/page.h"
 #include "src/model/cases.h"
 
 typedef struct {
@@ -22,5 +21,3 @@ void junit_end(JunitSuite *suite, const char *name, GString *out);
 
 /* For a message: "3 passed, 0 failed, 1 skipped". */
 void junit_append_counts(GString *message, const uint64_t counts[OUTCOME_COUNT]);
-
-void junit_run(const json_t *answer, Page *page);

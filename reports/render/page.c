@@ -1,10 +1,7 @@
 #include "reports/render/page.h"
 
 #include "reports/render/markdown.h"
-#include "src/base/spans.h"
 #include "src/base/text.h"
-
-enum { SPANS_SHOWN = 12 };
 
 /* One long name must not push every other row off the screen. */
 enum { WIDEST_COLUMN = 72 };
@@ -169,10 +166,4 @@ const char *text_item(const json_t *array, size_t index)
 bool text_is(const json_t *object, const char *key, const char *value)
 {
     return g_str_equal(text_in(object, key), value);
-}
-
-char *iterations_in_brief(const char *list)
-{
-    g_autoptr(Spans) numbers = spans_parse(list, NULL);
-    return numbers ? spans_format(numbers, SPANS_SHOWN) : g_strdup("");
 }

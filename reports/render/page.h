@@ -40,6 +40,3 @@ void page_table(Page *page, const Table *table);
 const char *text_in(const json_t *object, const char *key);
 const char *text_item(const json_t *array, size_t index);
 bool text_is(const json_t *object, const char *key, const char *value);
-
-/* A list such as "1,3-5", cut short with "..."; "" if it is no such list. */
-char *iterations_in_brief(const char *list);

@@ -3,7 +3,6 @@
 #include "reports/file/store.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
-#include "src/base/parse.h"
 #include "src/base/text.h"
 #include "src/space/location.h"
 
@@ -93,12 +92,6 @@ bool answer_write(const void *answer, const AnswerFormats *formats, const Args *
     return append_answer(text, answer, formats, answer_format(args), error) &&
            (fwrite(text->str, 1, text->len, stdout) == text->len ||
             fail_errno(error, "cannot write the answer"));
-}
-
-bool answer_is_prose(const Args *args)
-{
-    return parse_choice(json_get_text_or(args->options, "format", "text"), "text|markdown", NULL) >=
-           0;
 }
 
 bool answer_print(const json_t *answer, const Args *args, const Renderer *renderers, GError **error)

@@ -81,9 +81,6 @@ const char *answer_format(const Args *args);
 bool answer_print(const json_t *answer, const Args *args, const Renderer *renderers,
                   GError **error);
 
-/* Whether the format is one that the text renderer prints. */
-bool answer_is_prose(const Args *args);
-
 int verdict_status(Verdict verdict);
 
 /* The report named, or else the latest of that kind (NULL: any) in the store, which it tells. */

@@ -67,9 +67,9 @@ static void export_step(StepResult *step, const char *round, void *context)
     const json_t *upload = source ? g_hash_table_lookup(export->uploads, source) : NULL;
     if (g_strcmp0(json_get_text(upload, "step"), step->name) != 0)
         return;
-    g_autoptr(json_t) options = selection_step_options(export->selection, step->name, step->cat);
-    const char *root = json_get_text(options, "export-logs");
-    if (!root || (json_get_bool(options, "ignore-non-issue") && step->outcome == OUTCOME_PASSED))
+    const ShowOptions *options = selection_step_options(export->selection, step->name, step->cat);
+    const char *root = options->export_logs;
+    if (!root || (options->only_issues && step->outcome == OUTCOME_PASSED))
         return;
     bool is_own = json_get_text(step->data, "artifacts");
     g_autofree char *name = name_as_filename(step->name);
@@ -77,9 +77,8 @@ static void export_step(StepResult *step, const char *round, void *context)
     g_autofree char *path =
         g_strdup_printf("%s/%s/%" PRIu64 "%s/%sartifacts.tar.gz", root, name,
                         export->iteration->number, inner, is_own ? "lisa_" : "");
-    export->failures +=
-        !export_archive(json_get_text(upload, "url"), path, json_get_bool(options, "download"),
-                        export->error ? NULL : &export->error);
+    export->failures += !export_archive(json_get_text(upload, "url"), path, options->download,
+                                        export->error ? NULL : &export->error);
 }
 
 static bool export_iteration(Iteration *iteration, void *context, G_GNUC_UNUSED GError **error)
@@ -110,10 +109,10 @@ static json_t *chosen_steps(const Report *report, const Selection *selection)
     g_autoptr(GPtrArray) steps = report_stored_steps(report);
     for (size_t i = 0; i < steps->len; i++) {
         const char *name = json_get_text(steps->pdata[i], "name");
-        g_autoptr(json_t) options =
+        const ShowOptions *options =
             selection_step_options(selection, name, json_get_text(steps->pdata[i], "cat"));
-        if (json_get_bool(options, "upload-artifact"))
-            json_object_set(chosen, name, options);
+        if (options->upload_artifact)
+            json_object_set(chosen, name, options->values);
     }
     return chosen;
 }

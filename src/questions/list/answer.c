@@ -9,56 +9,49 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void add_contents(json_t *entry, const Report *report)
+static ListedReport describe(const char *path, uint64_t bytes)
 {
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Report) report = report_salvage(path, &problem);
+    if (!report)
+        return (ListedReport){ g_strdup(path), bytes, .problem = g_strdup(problem->message) };
     g_autoptr(Tally) tally = g_str_equal(report_kind(report), "run") && !report->damage
                                  ? tally_report(report, NULL, NULL, NULL)
                                  : NULL;
-    double allowed_bad = json_get_number(report_options(report), "allowed-bad");
-    uint64_t iterations = tally ? tally_iterations(tally) : spans_count(report->numbers);
-    json_object_update_new(
-        entry, json_pack("{sososososIss?sbso}", "kind", json_text(report_kind(report)), "created",
-                         json_text(json_get_text(report->header, "created")), "commit",
-                         json_text(json_get_text(report->header, "commit")), "description",
-                         json_text(json_get_text(report_options(report), "desc")), "iterations",
-                         (json_int_t)iterations, "verdict",
-                         tally ? verdict_name(run_verdict(report, tally, allowed_bad, NULL)) : NULL,
-                         "live", report->live, "problem", json_text(report->damage)));
-}
-
-static json_t *describe(const char *path, const struct stat *status)
-{
-    json_t *entry =
-        json_pack("{sosI}", "path", json_text(path), "bytes", (json_int_t)status->st_size);
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(Report) report = report_salvage(path, &problem);
-    if (report)
-        add_contents(entry, report);
-    else
-        json_object_set_new(entry, "problem", json_text(problem->message));
-    return entry;
+    return (ListedReport){ g_strdup(path),
+                           bytes,
+                           g_strdup(report->damage),
+                           .opened = true,
+                           .kind = g_strdup(report_kind(report)),
+                           .created = g_strdup(json_get_text(report->header, "created")),
+                           .commit = g_strdup(json_get_text(report->header, "commit")),
+                           .description = g_strdup(json_get_text(report_options(report), "desc")),
+                           .iterations =
+                               tally ? tally_iterations(tally) : spans_count(report->numbers),
+                           .verdict = tally ? run_verdict(report, tally) : VERDICT_NA,
+                           .live = report->live };
 }
 
 /* The report goes last, under its lock, so that an interrupted pruning can be run again. */
-static bool prune(const char *path, json_t *entry, GError **error)
+static bool prune(const char *path, GError **error)
 {
+    int fd = lock_open(path, 0, error);
+    if (fd < 0)
+        return false;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     siblings_list(path, builder);
     g_auto(GStrv) paths = g_strv_builder_end(builder);
-    int fd = json_get_bool(entry, "live") ? -1 : lock_open(path, 0, error);
-    bool ok = fd >= 0;
+    bool ok = true;
     for (char **each = paths; ok && *each; each++)
         ok = remove_tree(*each, error);
-    if (fd >= 0)
-        close(fd);
-    json_object_set_new(entry, "pruned", json_boolean(ok));
-    return ok || json_get_bool(entry, "live");
+    close(fd);
+    return ok;
 }
 
-json_t *inventory_answer(const char *store, ListRequest request, GError **error)
+ListAnswer *list_answer_new(const char *store, ListRequest request, GError **error)
 {
-    g_autoptr(json_t) answer =
-        json_pack("{sisssos[]}", "schema", 1, "kind", "list", "store", json_text(store), "reports");
+    g_autoptr(ListAnswer) answer = g_new(ListAnswer, 1);
+    *answer = (ListAnswer){ store, request.prune, g_array_new(false, false, sizeof(ListedReport)) };
     g_autoptr(GPtrArray) paths = store_list(store, NULL);
     double now = (double)g_get_real_time() / G_USEC_PER_SEC;
     for (size_t i = request.keep; i < paths->len; i++) {
@@ -66,10 +59,54 @@ json_t *inventory_answer(const char *store, ListRequest request, GError **error)
         if (stat(paths->pdata[i], &status) < 0 ||
             (request.older_than > 0 && now - (double)status.st_mtime < request.older_than))
             continue;
-        json_t *entry = describe(paths->pdata[i], &status);
-        json_array_append_new(json_object_get(answer, "reports"), entry);
-        if (request.prune && !prune(paths->pdata[i], entry, error))
+        ListedReport report = describe(paths->pdata[i], status.st_size);
+        report.pruned = request.prune && !report.live;
+        g_array_append_val(answer->reports, report);
+        if (report.pruned && !prune(report.path, error))
             return NULL;
     }
     return g_steal_pointer(&answer);
+}
+
+void list_answer_free(ListAnswer *answer)
+{
+    for (size_t i = 0; i < answer->reports->len; i++) {
+        ListedReport *report = &g_array_index(answer->reports, ListedReport, i);
+        g_free(report->path);
+        g_free(report->problem);
+        g_free(report->kind);
+        g_free(report->created);
+        g_free(report->commit);
+        g_free(report->description);
+    }
+    g_array_unref(answer->reports);
+    g_free(answer);
+}
+
+static json_t *contents_json(const ListedReport *report)
+{
+    const char *verdict = report->verdict == VERDICT_NA ? NULL : verdict_name(report->verdict);
+    return json_pack("{sososososIss?sb}", "kind", json_text(report->kind), "created",
+                     json_text(report->created), "commit", json_text(report->commit), "description",
+                     json_text(report->description), "iterations", (json_int_t)report->iterations,
+                     "verdict", verdict, "live", report->live);
+}
+
+json_t *list_json(const void *data)
+{
+    const ListAnswer *answer = data;
+    json_t *reports = json_array();
+    for (size_t i = 0; i < answer->reports->len; i++) {
+        const ListedReport *report = &g_array_index(answer->reports, ListedReport, i);
+        json_t *json = json_pack("{sosI}", "path", json_text(report->path), "bytes",
+                                 (json_int_t)report->bytes);
+        if (report->opened)
+            json_object_update_new(json, contents_json(report));
+        json_object_set_new(json, "problem", json_text(report->problem));
+        if (answer->prunes)
+            json_object_set_new(json, "pruned", json_boolean(report->pruned));
+        json_array_append_new(reports, json);
+    }
+    return json_pack("{sisssoso}", "schema", 1, "kind", "list", "store", json_text(answer->store),
+                     "reports", reports);
 }

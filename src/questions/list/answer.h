@@ -1,6 +1,7 @@
 /* What the store holds, and pruning it. */
 #pragma once
 #include "src/base/json.h"
+#include "src/model/verdict.h"
 
 typedef struct {
     double older_than; /* seconds since the last write; 0: any age */
@@ -8,4 +9,29 @@ typedef struct {
     bool prune;        /* delete those selected, unless a run holds them */
 } ListRequest;
 
-json_t *inventory_answer(const char *store, ListRequest request, GError **error);
+/* Any text but the path may be NULL. */
+typedef struct {
+    char *path;
+    uint64_t bytes;
+    char *problem; /* why it cannot be read, or not all of it */
+    bool pruned;
+    bool opened; /* else the rest is empty */
+    char *kind, *created, *commit, *description;
+    uint64_t iterations;
+    Verdict verdict; /* NA unless it is a sound report of a run */
+    bool live;
+} ListedReport;
+
+typedef struct {
+    const char *store;
+    bool prunes;
+    GArray *reports; /* of ListedReport, last written first */
+} ListAnswer;
+
+/* `store` must outlive it. */
+ListAnswer *list_answer_new(const char *store, ListRequest request, GError **error);
+void list_answer_free(ListAnswer *answer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ListAnswer, list_answer_free)
+
+/* Of a ListAnswer. */
+json_t *list_json(const void *answer);

@@ -13,7 +13,7 @@ static const Option list_flags[] = {
     { 0 },
 };
 
-static const Renderer renderers[] = { { "text", text_list }, { 0 } };
+static const AnswerFormats formats = { .view = list_view, .json = list_json };
 
 static int run(const Args *args, GError **error)
 {
@@ -30,8 +30,8 @@ static int run(const Args *args, GError **error)
         return STATUS_ERROR;
     }
     g_autofree char *store = current_store();
-    g_autoptr(json_t) answer = inventory_answer(store, request, error);
-    return answer && answer_print(answer, args, renderers, error) ? STATUS_GOOD : STATUS_ERROR;
+    g_autoptr(ListAnswer) answer = list_answer_new(store, request, error);
+    return answer && answer_write(answer, &formats, args, error) ? STATUS_GOOD : STATUS_ERROR;
 }
 
 const Command command_list = {

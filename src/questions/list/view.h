@@ -1,5 +1,5 @@
 #pragma once
-#include "reports/render/page.h"
+#include "reports/render/document.h"
 
-/* The answer of `list`, as text. */
-void text_list(const json_t *answer, Page *page);
+/* Of a ListAnswer. */
+void list_view(Document *doc, const void *answer);

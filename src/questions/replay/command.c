@@ -21,26 +21,37 @@ static const Option replay_flags[] = {
 static const Option *const flags[] = { replay_flags, pipeline_flags, session_flags,
                                        case_format_flags, NULL };
 
-static bool show_selection(const Report *report, const Selection *selection, const Args *args,
-                           GError **error)
+static void write_csv(const void *answer, GString *out)
 {
-    static const RunSupplement changes = { replay_answer_add, text_replay };
-    return run_show(report, selection, &changes, args, error) != STATUS_ERROR;
+    run_csv(((const ReplayAnswer *)answer)->run, out);
+}
+
+static void write_junit(const void *answer, GString *out)
+{
+    run_junit(((const ReplayAnswer *)answer)->run, out);
+}
+
+static bool print_answer(const Report *report, const json_t *options, json_t *overrides,
+                         const Args *args, GError **error)
+{
+    static const AnswerExport exports[] = { { "csv", write_csv }, { "junit", write_junit }, { 0 } };
+    static const AnswerFormats formats = { replay_view, replay_json, .has_page = true,
+                                           .exports = exports };
+    g_autoptr(RunAnswer) run = run_prepare_answer(report, options, overrides, args, error);
+    g_autoptr(ReplayAnswer) answer = run ? replay_answer_new(run, error) : NULL;
+    return answer && answer_write(answer, &formats, args, error);
 }
 
 static int show(const Report *report, const Args *args, GError **error)
 {
-    g_autoptr(Selection) selection =
-        selection_new(report, args->options, json_object_get(args->options, "option"), error);
-    return selection && show_selection(report, selection, args, error) ? STATUS_GOOD : STATUS_ERROR;
+    json_t *overrides = json_object_get(args->options, "option");
+    return print_answer(report, args->options, overrides, args, error) ? STATUS_GOOD : STATUS_ERROR;
 }
 
 static int conclude(Session *session, LoopEnd end, const Args *args, GError **error)
 {
     g_autoptr(Report) report = session_end(session, error);
-    g_autoptr(Selection) selection =
-        report ? selection_new(report, NULL, session->view, error) : NULL;
-    if (!selection || !show_selection(report, selection, args, error))
+    if (!report || !print_answer(report, NULL, session->view, args, error))
         return STATUS_ERROR;
     g_autofree char *command = session_resume_command(session);
     if (end != LOOP_DONE && end != LOOP_INTERRUPTED)

@@ -1,76 +1,65 @@
 #include "src/questions/replay/view.h"
 
+#include "reports/render/table.h"
+#include "src/questions/replay/answer.h"
 #include "src/questions/run/view.h"
 
-static const char *verdict_text(const json_t *change, const char *key)
-{
-    const char *verdict = json_get_text(change, key);
-    return g_str_equal(verdict, "na") ? "no verdict" : verdict;
-}
+#include <inttypes.h>
 
-static void add_changes(const json_t *changes, Page *page)
+static void add_verdict_change(Document *doc, Verdict was, Verdict now, const Spans *numbers)
 {
-    g_autoptr(Table) table = table_new("llrl");
-    table_heading(table, "was|now|count|iterations");
-    size_t i;
-    const json_t *change;
-    json_array_foreach (changes, i, change) {
-        g_autofree char *list = iterations_in_brief(json_get_text(change, "iterations"));
-        Ink ink = json_equal(json_object_get(change, "was"), json_object_get(change, "now"))
-                      ? INK_PLAIN
-                      : INK_WARN;
-        table_cell(table, ink, "%s", verdict_text(change, "was"));
-        table_cell(table, ink, "%s", verdict_text(change, "now"));
-        table_cell(table, ink, "%lld", json_get_int(change, "count"));
-        table_cell(table, INK_PLAIN, "%s", list);
-    }
-    page_table(page, table);
-}
-
-static void add_counts(Table *table, const json_t *counts)
-{
-    table_cell(table, INK_PLAIN, "%lld passed, %lld failed, %lld in error",
-               json_get_int(counts, "passed"), json_get_int(counts, "failed"),
-               json_get_int(counts, "error"));
+    Ink ink = was == now ? INK_PLAIN : INK_WARN;
+    g_autofree char *list = spans_format(numbers, RANGES_SHOWN);
+    doc_cell(doc, ink, "%s", was == VERDICT_NA ? "no verdict" : verdict_name(was));
+    doc_cell(doc, ink, "%s", now == VERDICT_NA ? "no verdict" : verdict_name(now));
+    doc_count_cell(doc, ink, spans_count(numbers));
+    doc_cells(doc, "%s", list);
 }
 
 /* Both sides judged the same runs, so any difference is real, whatever its p. */
-static void add_changed_cases(const json_t *cases, Page *page)
+static void add_changed_cases(Document *doc, const Comparison *comparison)
 {
-    g_autoptr(Table) table = table_new("lll");
-    table_heading(table, "case|was|now");
-    bool any = false;
-    size_t i;
-    const json_t *item;
-    json_array_foreach (cases, i, item) {
-        if (json_equal(json_object_get(item, "old"), json_object_get(item, "new")))
+    doc_table(doc, "changed-cases", 0, "case|was|now");
+    for (size_t i = 0; i < comparison->n_shared; i++) {
+        const Pair *pair = comparison->cases[i].pair;
+        if (!memcmp(pair->counts[SIDE_OLD], pair->counts[SIDE_NEW], sizeof *pair->counts))
             continue;
-        table_cell(table, INK_PLAIN, "%s", json_get_text(item, "name"));
-        add_counts(table, json_object_get(item, "old"));
-        add_counts(table, json_object_get(item, "new"));
-        any = true;
-    }
-    if (any) {
-        page_add(page, INK_PLAIN, "\n");
-        page_table(page, table);
+        doc_cells(doc, "%s", pair->name);
+        for (Side side = 0; side < SIDE_COUNT; side++)
+            doc_cells(doc, "%" PRIu64 " passed, %" PRIu64 " failed, %" PRIu64 " in error",
+                      pair->counts[side][OUTCOME_PASSED], pair->counts[side][OUTCOME_FAILED],
+                      pair->counts[side][OUTCOME_ERROR]);
     }
 }
 
-void text_replay_changes(const json_t *answer, Page *page)
+static void add_changes(Document *doc, const void *data)
 {
-    const json_t *replay = json_object_get(answer, "replay");
-    page_line(page, INK_BOLD,
-              "Against the original, %s:", json_get_text_or(replay, "original", ""));
-    add_changes(json_object_get(replay, "changes"), page);
-    g_autofree char *lacking = iterations_in_brief(json_get_text(replay, "without_artifacts"));
+    const ReplayAnswer *answer = data;
+    doc_line(doc, INK_BOLD, "Against the original, %s:", answer->original ? answer->original : "");
+    doc_table(doc, "changes", TABLE_NO_GAP | TABLE_EVEN_EMPTY, "was|now|#count|iterations");
+    for (Verdict was = 0; was < VERDICT_COUNT; was++)
+        for (Verdict now = 0; now < VERDICT_COUNT; now++)
+            if (answer->changes[was][now])
+                add_verdict_change(doc, was, now, answer->changes[was][now]);
+    g_autofree char *lacking = spans_format(answer->without_artifacts, RANGES_SHOWN);
     if (*lacking)
-        page_line(page, INK_WARN, "Not replayed, for lack of artifacts: #%s", lacking);
-    add_changed_cases(json_object_get(json_object_get(replay, "comparison"), "cases"), page);
+        doc_line(doc, INK_WARN, "Not replayed, for lack of artifacts: #%s", lacking);
+    add_changed_cases(doc, answer->comparison);
 }
 
-void text_replay(const json_t *answer, Page *page)
+/* The changes come first on a page, and last in a terminal, which is where the eye lands. */
+void replay_view(Document *doc, const void *data)
 {
-    text_run(answer, page);
-    page_add(page, INK_PLAIN, "\n");
-    text_replay_changes(answer, page);
+    const ReplayAnswer *answer = data;
+    if (doc_is_page(doc)) {
+        doc_section(doc, "What the replay changed", NULL);
+        doc_as_text(doc, add_changes, answer);
+        doc_card(doc);
+    }
+    run_view(doc, answer->run);
+    doc_source(doc, "replay", answer->run->report->path);
+    if (!doc_is_page(doc)) {
+        doc_gap(doc);
+        add_changes(doc, answer);
+    }
 }

@@ -1,8 +1,5 @@
 #pragma once
-#include "reports/render/page.h"
+#include "reports/render/document.h"
 
-/* The answer of `replay`: that of a run, then how it differs from the original. */
-void text_replay(const json_t *answer, Page *page);
-
-/* Just how it differs. */
-void text_replay_changes(const json_t *answer, Page *page);
+/* Of a ReplayAnswer. */
+void replay_view(Document *doc, const void *answer);

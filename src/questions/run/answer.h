@@ -1,17 +1,61 @@
 /* The answer to "how often does this commit fail?" */
 #pragma once
-#include "reports/count/selection.h"
+#include "reports/count/breakdown.h"
+#include "reports/count/case_filter.h"
+#include "reports/count/failure_groups.h"
+#include "reports/count/gate.h"
+#include "src/questions/run/answer_cases.h"
+#include "src/questions/run/answer_timeline.h"
 
-/* See docs/commands.md for its keys. A brief answer is enough for text, and far smaller: cases that
- * are only counted there have no name, and those with equal counts are one object. */
-json_t *run_answer(const Report *report, const Selection *selection, const Tally *tally,
-                   bool is_brief);
+typedef struct {
+    const StepTally *tally;
+    const ShowOptions *show;
+    char *command; /* NULL if it has none */
+    double mean_seconds;
+} RunStep;
 
-/* Whether text only counts a step's cases that had no failure or error. `show` holds its report
- * options. */
-bool quiet_cases_are_counted(const json_t *show, size_t case_count);
+typedef struct {
+    uint64_t iteration;
+    const char *step;
+    char path[]; /* or a URL */
+} ListedArtifact;
 
-/* Its verdict alone. If the report has a baseline and `baseline` is not NULL, that is set to the
- * comparison with it. */
-Verdict run_verdict(const Report *report, const Tally *tally, double allowed_bad,
-                    json_t **baseline);
+typedef struct {
+    Selection *selection;
+    CaseFilter *filter;
+    const Report *report; /* as the filter leaves it */
+    Tally *tally;
+
+    Verdict verdict;
+    double allowed_bad;         /* percent; 0 with a baseline */
+    Gate *gate;                 /* NULL without a baseline */
+    const Comparison *baseline; /* likewise; the gate owns it */
+
+    const char *description, *created, *commit; /* each may be NULL */
+    bool dirty, cut_short;
+    double mean_seconds; /* NaN if no iteration finished */
+
+    GArray *steps; /* of RunStep, in the pipeline's order */
+    Breakdown *breakdown;
+    GHashTable *case_notes; /* CaseNotes by CaseTally, for the cases that have any */
+    FailureGroups *failures;
+    GPtrArray *artifacts;  /* of ListedArtifact; NULL until case_export_artifacts() lists them */
+    RunTimeline *timeline; /* NULL unless it is for a page */
+} RunAnswer;
+
+/* The report must outlive it. `options` and `overrides` are those of selection_new(). */
+RunAnswer *run_answer_new(const Report *report, const json_t *options, json_t *overrides,
+                          bool for_page, GError **error);
+void run_answer_free(RunAnswer *answer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunAnswer, run_answer_free)
+
+/* The verdict alone, of a whole report. */
+Verdict run_verdict(const Report *report, Tally *tally);
+
+/* Of a RunAnswer. See docs/commands.md for the keys. */
+json_t *run_json(const void *answer);
+/* The same for another kind of answer, which adds a key of its own name. Takes `more`. */
+json_t *run_json_as(const RunAnswer *answer, const char *kind, json_t *more);
+void run_csv(const void *answer, GString *out);
+/* An answer that is not good never comes out all green. */
+void run_junit(const void *answer, GString *out);

@@ -1,7 +1,26 @@
 /* What a run's answer says of its cases beyond their counts. */
 #pragma once
-#include "reports/count/case_filter.h"
+#include "reports/count/failure_groups.h"
+#include "reports/count/selection.h"
 
-/* Adds "failure_groups" and "clusters" to run_answer()'s object. Each of its "cases" gains
- * "message" if it has one and, where the options ask, "dist" and "details". */
-bool case_answer_add(json_t *answer, CaseFilter *filter, const Tally *tally, GError **error);
+/* The result of a case in the iterations that had the same one. */
+typedef struct {
+    Spans *numbers;
+    Outcome outcome;
+    char *message;           /* may be NULL */
+    json_t *stored;          /* what else the report keeps of it; may be NULL */
+    const char *uuid, *text; /* from that; each may be NULL */
+} CaseDetails;
+
+/* Any member may be NULL. */
+typedef struct {
+    char *message;      /* the first of a failure or an error */
+    GPtrArray *details; /* of CaseDetails, for `show-details` */
+    char *dist;         /* a letter for each attempt, for `show-dist` */
+    bool details_first; /* they began before the message was found; JSON keeps that order */
+    GArray *attempts;   /* private */
+} CaseNotes;
+
+/* Returns CaseNotes by CaseTally, and adds every failure to `failures`. */
+GHashTable *case_notes_gather(const Report *report, const Selection *selection, const Tally *tally,
+                              FailureGroups *failures, GError **error);

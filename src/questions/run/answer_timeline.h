@@ -1,10 +1,17 @@
-/* What a picture of a run needs beyond its answer, in a size that does not grow with the run. */
+/* What a page of a run needs beyond its answer. It is read from a bounded number of iterations. */
 #pragma once
-#include "reports/count/tally.h"
+#include "reports/count/failure_groups.h"
 
-enum { HISTORY_COLUMNS = 100, HISTORY_CASES = 500 };
+enum { TIMELINE_COLUMNS = 100, EXCERPT_LOG_KIB = 8 };
 
-/* Neighbouring iterations share a column, in which a case or a board has one mark. */
+/* Neighbouring iterations share a column. */
+typedef struct {
+    Span numbers;
+    uint64_t verdicts[VERDICT_COUNT];
+    double shortest, median, longest; /* seconds; 0 if none of its iterations was timed */
+} TimelineColumn;
+
+/* In a column, a case or a board has one mark. */
 enum {
     MARK_ABSENT = ' ',
     MARK_PASSED = '.',
@@ -14,9 +21,45 @@ enum {
     MARK_FAILED_LEVELS = 4,
 };
 
-/* Adds "history" to a run's answer, with
- *   "columns":   [{"first", "last", and the count of each verdict}]
- *   "boards":    {name: marks}
- * and what run_excerpts.h adds.
- * The cases that went wrong most get "marks"; in a small suite, all do. */
-bool run_history_add(json_t *answer, const Report *report, const Tally *tally, GError **error);
+typedef struct {
+    const char *name;
+    char *ending;         /* "returned 1" */
+    char *log;            /* its end, made printable */
+    uint64_t bytes_cut;   /* before that */
+    size_t n_wrong_cases; /* that failed or had an error */
+    CaseSet *wrong_cases; /* the first of them */
+} StepExcerpt;
+
+typedef struct {
+    uint64_t number;
+    Verdict verdict;
+    const char *board; /* may be NULL */
+    GArray *steps;     /* of StepExcerpt */
+} IterationExcerpt;
+
+typedef struct {
+    TimelineColumn columns[TIMELINE_COLUMNS];
+    size_t n_columns;
+    size_t n_timed;   /* iterations; in a long run, just the first few of some columns */
+    GPtrArray *cases; /* of CaseTally, those that went wrong most first */
+    size_t
+        n_marked; /* so many of them have marks: those that went wrong, or all of a small suite */
+    GHashTable *rows; /* private */
+    /* Of IterationExcerpt, by number: an example of each of the largest failure groups, the first
+     * iterations that were not good, and one that was. */
+    GArray *excerpts;
+} RunTimeline;
+
+RunTimeline *run_timeline_new(const Report *report, const Tally *tally,
+                              const FailureGroups *failures, GError **error);
+void run_timeline_free(RunTimeline *timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunTimeline, run_timeline_free)
+
+/* A mark for each column, of a CaseTally or of a board's interned name; "" if it has none. */
+const char *run_timeline_marks(const RunTimeline *timeline, const void *owner);
+
+/* The parts of run_timeline_new() that decode whole iterations. */
+bool run_timeline_read_times(RunTimeline *timeline, const Report *report, const Tally *tally,
+                             GError **error);
+bool run_timeline_read_logs(RunTimeline *timeline, const Report *report, const Tally *tally,
+                            const FailureGroups *failures, GError **error);

@@ -4,6 +4,7 @@
 #include "src/questions/run/command_baseline.h"
 #include "src/questions/run/command_show.h"
 #include "src/questions/run/driver.h"
+#include "src/questions/run/view.h"
 
 static const Option run_flags[] = {
     { "iterations", OPTION_LIMIT, "N", "how many iterations the report should hold", "inf",
@@ -27,58 +28,40 @@ static const Option run_flags[] = {
 static const Option *const flags[] = { run_flags,     baseline_flags,    pipeline_flags,
                                        session_flags, case_format_flags, NULL };
 
+static int print_answer(const Report *report, const json_t *options, json_t *overrides,
+                        const Args *args, GError **error)
+{
+    static const AnswerExport exports[] = { { "csv", run_csv }, { "junit", run_junit }, { 0 } };
+    static const AnswerFormats formats = { run_view, run_json, .has_page = true,
+                                           .exports = exports };
+    g_autoptr(RunAnswer) answer = run_prepare_answer(report, options, overrides, args, error);
+    return answer && answer_write(answer, &formats, args, error) ? verdict_status(answer->verdict)
+                                                                 : STATUS_ERROR;
+}
+
 static int show(const Report *report, const Args *args, GError **error)
 {
-    g_autoptr(Selection) selection =
-        selection_new(report, args->options, json_object_get(args->options, "option"), error);
-    return selection ? run_show(report, selection, NULL, args, error) : STATUS_ERROR;
+    return print_answer(report, args->options, json_object_get(args->options, "option"), args,
+                        error);
 }
 
-static void list_steps(const json_t *steps, int indent, Page *page)
+static json_t *dry_run_json(const void *settings)
 {
-    for (size_t i = 0; i < json_array_size(steps); i++) {
-        const char *bullet = "- ";
-        const char *key;
-        json_t *value;
-        json_object_foreach (json_array_get(steps, i), key, value) {
-            g_autoptr(GString) text = g_string_new(NULL);
-            bool is_nested = g_str_equal(key, "steps");
-            if (!is_nested)
-                json_append(g_string_append_c(text, ' '), value, JSON_REAL_PRECISION(15));
-            page_line(page, INK_PLAIN, "%*s%s%s:%s", indent, "", bullet, key, text->str);
-            if (is_nested)
-                list_steps(value, indent + 4, page);
-            bullet = "  ";
-        }
-    }
-}
-
-/* The text is itself a steps file. */
-static void text_dry_run(const json_t *answer, Page *page)
-{
-    const char *const sections[] = { "steps", "targets" };
-    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
-        if (json_object_get(answer, sections[i]))
-            page_line(page, INK_BOLD, "%s:", sections[i]);
-        list_steps(json_object_get(answer, sections[i]), 2, page);
-    }
+    json_t *json = json_pack("{si}", "schema", 1);
+    json_object_update(json, (json_t *)settings);
+    return json;
 }
 
 static int dry_run(const Session *session, const Args *args, GError **error)
 {
-    g_autoptr(json_t) answer = json_pack("{si}", "schema", 1);
-    json_object_update(answer, session->settings);
-    return answer_print(answer, args, (const Renderer[]){ { "text", text_dry_run }, { 0 } }, error)
-               ? STATUS_GOOD
-               : STATUS_ERROR;
+    static const AnswerFormats formats = { .view = dry_run_view, .json = dry_run_json };
+    return answer_write(session->settings, &formats, args, error) ? STATUS_GOOD : STATUS_ERROR;
 }
 
 static int conclude(Session *session, LoopEnd end, const Args *args, GError **error)
 {
     g_autoptr(Report) report = session_end(session, error);
-    g_autoptr(Selection) selection =
-        report ? selection_new(report, NULL, session->view, error) : NULL;
-    int status = selection ? run_show(report, selection, NULL, args, error) : STATUS_ERROR;
+    int status = report ? print_answer(report, NULL, session->view, args, error) : STATUS_ERROR;
     if (status == STATUS_ERROR)
         return status;
     g_autofree char *command = session_resume_command(session);

@@ -9,17 +9,17 @@
 #include <sys/stat.h>
 
 typedef struct {
-    CaseFilter *filter;
-    const Selection *selection;
+    const RunAnswer *answer;
     const char *path;
     GHashTable *taken; /* steps of this iteration */
-} Export;
+} CaseExport;
 
 static void take_step(StepResult *step, G_GNUC_UNUSED const char *round, void *context)
 {
-    Export *export = context;
-    const char *path = json_get_text(case_filter_options(export->filter, step), "export-db");
-    if (!step->is_test || g_strcmp0(path, export->path) == 0)
+    CaseExport *export = context;
+    const ShowOptions *show =
+        selection_step_options(export->answer->selection, step->name, step->cat);
+    if (!step->is_test || g_strcmp0(show->export_db, export->path) == 0)
         g_hash_table_add(export->taken, step);
 }
 
@@ -28,7 +28,7 @@ static void strip_step(StepResult *step, G_GNUC_UNUSED const char *round, void *
     g_array_set_size(step->attachments, 0);
     for (size_t i = 0; i < step->attempts->len; i++)
         g_array_index(step->attempts, Attempt, i).log.length = 0;
-    if (g_hash_table_contains(((Export *)context)->taken, step) || step->rounds)
+    if (g_hash_table_contains(((CaseExport *)context)->taken, step) || step->rounds)
         return;
     case_set_free(step->cases);
     step->cases = case_set_new();
@@ -37,23 +37,23 @@ static void strip_step(StepResult *step, G_GNUC_UNUSED const char *round, void *
 
 static bool adjust(Iteration *iteration, void *context)
 {
-    Export *export = context;
-    case_filter_apply(export->filter, iteration);
+    CaseExport *export = context;
+    const Selection *selection = export->answer->selection;
+    case_filter_apply(export->answer->filter, iteration);
     g_hash_table_remove_all(export->taken);
-    iteration_walk(iteration, &export->selection->filter, take_step, export);
+    iteration_walk(iteration, &selection->filter, take_step, export);
     iteration_walk(iteration, NULL, strip_step, export);
-    return !export->selection->only || spans_contain(export->selection->only, iteration->number);
+    return !selection->only || spans_contain(selection->only, iteration->number);
 }
 
-static bool write_db(CaseFilter *filter, const Selection *selection, const char *path,
-                     GError **error)
+static bool write_db(const RunAnswer *answer, const char *path, GError **error)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
-    Report source = *case_filter_report(filter);
+    Report source = *answer->report;
     g_autoptr(json_t) header = source.header = json_copy(source.header);
     json_object_set_new(header, "exported_cases", json_true());
     source.adjust = adjust;
-    source.adjust_context = &(Export){ filter, selection, path, taken };
+    source.adjust_context = &(CaseExport){ answer, path, taken };
     g_autoptr(GPtrArray) reports = g_ptr_array_new();
     g_ptr_array_add(reports, &source);
 
@@ -71,18 +71,15 @@ static bool write_db(CaseFilter *filter, const Selection *selection, const char 
     return merge_reports(reports, path, true, &(Merged){ 0 }, error);
 }
 
-bool case_export_db(CaseFilter *filter, const Selection *selection, const Tally *tally,
-                    GError **error)
+bool case_export_db(const RunAnswer *answer, GError **error)
 {
-    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < tally->steps->len; i++) {
-        const StepTally *step = tally->steps->pdata[i];
-        g_autoptr(json_t) options = selection_step_options(selection, step->name, step->cat);
-        const char *path = json_get_text(options, "export-db");
-        if (!step->is_test || !path || !g_hash_table_add(written, g_strdup(path)))
+    g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < answer->steps->len; i++) {
+        const RunStep *step = &g_array_index(answer->steps, RunStep, i);
+        const char *path = step->show->export_db;
+        if (!step->tally->is_test || !path || !g_hash_table_add(written, (void *)path))
             continue;
-        if (!(*path ? write_db(filter, selection, path, error)
-                    : fail(error, "it needs a file's name"))) {
+        if (!(*path ? write_db(answer, path, error) : fail(error, "it needs a file's name"))) {
             g_prefix_error(error, "export-db: ");
             return false;
         }
@@ -91,50 +88,50 @@ bool case_export_db(CaseFilter *filter, const Selection *selection, const Tally 
 }
 
 typedef struct {
-    CaseFilter *filter;
-    const Selection *selection;
-    const Iteration *iteration;
+    RunAnswer *answer;
     GHashTable *uploads;
-    json_t *shown;
-    json_t *dumps; /* from each file's name to the set of paths for it */
-} Listing;
+    json_t *dumps; /* from each file's name to the ordered set of paths for it */
+    const Iteration *iteration;
+} ArtifactLister;
 
-static void list_artifact(Listing *listing, const StepResult *step, const char *recorded)
+static void list_artifact(ArtifactLister *lister, const StepResult *step, const ShowOptions *show,
+                          const char *recorded)
 {
-    const char *url = json_get_text(g_hash_table_lookup(listing->uploads, recorded), "url");
+    const char *url = json_get_text(g_hash_table_lookup(lister->uploads, recorded), "url");
     const char *path = url && !g_file_test(recorded, G_FILE_TEST_EXISTS) ? url : recorded;
-    const json_t *options = case_filter_options(listing->filter, step);
-    const char *dump = json_get_text(options, "dump-artifact-dirs");
-    if (json_get_bool(options, "show-artifact-dirs") || json_get_bool(options, "verbose"))
-        json_array_append_new(listing->shown,
-                              json_pack("{sIsoso}", "iteration",
-                                        (json_int_t)listing->iteration->number, "step",
-                                        json_text(step->name), "path", json_text(path)));
-    if (dump && !json_object_get(listing->dumps, dump))
-        json_object_set_new_nocheck(listing->dumps, dump, json_object());
+    const char *dump = show->dump_artifact_dirs;
+    if (show->artifact_dirs || show->verbose) {
+        ListedArtifact *artifact = g_malloc(sizeof *artifact + strlen(path) + 1);
+        *artifact = (ListedArtifact){ lister->iteration->number, step->name };
+        g_stpcpy(artifact->path, path);
+        g_ptr_array_add(lister->answer->artifacts, artifact);
+    }
+    if (dump && !json_object_get(lister->dumps, dump))
+        json_object_set_new_nocheck(lister->dumps, dump, json_object());
     if (dump)
-        json_object_set_new_nocheck(json_object_get(listing->dumps, dump), path, json_null());
+        json_object_set_new_nocheck(json_object_get(lister->dumps, dump), path, json_null());
 }
 
 static void list_step(StepResult *step, G_GNUC_UNUSED const char *round, void *context)
 {
-    Listing *listing = context;
+    ArtifactLister *lister = context;
+    const ShowOptions *show =
+        selection_step_options(lister->answer->selection, step->name, step->cat);
     if (!step->is_test || (step->cases && !case_set_size(step->cases)) ||
-        (step->verdict != VERDICT_BAD &&
-         json_get_bool(case_filter_options(listing->filter, step), "ignore-non-issue")))
+        (step->verdict != VERDICT_BAD && show->only_issues))
         return;
     if (json_get_text(step->data, "artifacts"))
-        list_artifact(listing, step, json_get_text(step->data, "artifacts"));
-    g_autofree char *path = artifacts_of_iteration(listing->iteration);
+        list_artifact(lister, step, show, json_get_text(step->data, "artifacts"));
+    g_autofree char *path = artifacts_of_iteration(lister->iteration);
     if (path)
-        list_artifact(listing, step, path);
+        list_artifact(lister, step, show, path);
 }
 
 static bool list_iteration(Iteration *iteration, void *context, G_GNUC_UNUSED GError **error)
 {
-    Listing *listing = context;
-    listing->iteration = iteration;
-    iteration_walk(iteration, &listing->selection->filter, list_step, listing);
+    ArtifactLister *lister = context;
+    lister->iteration = iteration;
+    iteration_walk(iteration, &lister->answer->selection->filter, list_step, lister);
     return true;
 }
 
@@ -148,19 +145,18 @@ static bool append_keys(const char *name, json_t *paths, GError **error)
     return fclose(file) == 0 || fail_errno(error, "dump-artifact-dirs: cannot write '%s'", name);
 }
 
-bool case_export_artifacts(json_t *answer, CaseFilter *filter, const Selection *selection,
-                           GError **error)
+bool case_export_artifacts(RunAnswer *answer, GError **error)
 {
+    const Selection *selection = answer->selection;
     if (!selection_uses(selection, "show-artifact-dirs") &&
         !selection_uses(selection, "dump-artifact-dirs") && !selection_uses(selection, "verbose"))
         return true;
     g_autoptr(json_t) dumps = json_object();
-    g_autoptr(GHashTable) uploads = artifacts_uploaded(case_filter_report(filter));
-    Listing listing = { filter, selection, .uploads = uploads, .shown = json_array(),
-                        .dumps = dumps };
-    json_object_set_new(answer, "artifacts", listing.shown);
-    Replay replay = { .only = selection->only, .iteration = list_iteration, .context = &listing };
-    if (!report_replay(case_filter_report(filter), &replay, error))
+    g_autoptr(GHashTable) uploads = artifacts_uploaded(answer->report);
+    answer->artifacts = g_ptr_array_new_with_free_func(g_free);
+    ArtifactLister lister = { answer, uploads, dumps, NULL };
+    Replay replay = { .only = selection->only, .iteration = list_iteration, .context = &lister };
+    if (!report_replay(answer->report, &replay, error))
         return false;
     const char *name;
     json_t *paths;

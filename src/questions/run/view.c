@@ -1,155 +1,256 @@
-#include "src/questions/run/view.h"
+#include "src/questions/run/view_parts.h"
 
-#include "reports/render/text_breakdown.h"
-#include "src/base/text.h"
-#include "src/questions/compare/old_view.h"
-#include "src/questions/run/view_cases.h"
+#include "src/questions/shared/boards_view.h"
+#include "src/questions/shared/comparison_view.h"
 
 enum { ENDINGS_SHOWN = 10 };
 
-static Ink verdict_ink(const char *verdict)
+Ink verdict_ink(Verdict verdict)
 {
-    if (g_str_equal(verdict, "good"))
-        return INK_GOOD;
-    return g_str_equal(verdict, "bad") ? INK_BAD : INK_WARN;
+    return verdict == VERDICT_GOOD ? INK_GOOD : verdict == VERDICT_BAD ? INK_BAD : INK_WARN;
 }
 
-void text_run_provenance(const json_t *answer, Page *page)
+Figure date_and_time(const char *iso)
 {
-    const json_t *commits = json_object_get(answer, "commits");
-    const char *commit = json_get_text(answer, "commit");
-    if (json_get_text(answer, "description"))
-        page_line(page, INK_PLAIN, "Description: %s", json_get_text(answer, "description"));
-    if (commit)
-        page_line(page, INK_PLAIN, "Commit: %.12s%s", commit,
-                  json_get_bool(answer, "dirty") ? " with uncommitted changes (dirty)" : "");
-    if (json_array_size(commits) > 1)
-        page_line(page, INK_WARN, "It mixes %zu commits.", json_array_size(commits));
-    g_autofree char *created = g_strndup(json_get_text_or(answer, "created", ""), 19);
-    if (*created)
-        page_line(page, INK_PLAIN, "Creation time: %s", g_strdelimit(created, "T", ' '));
+    Figure shown = figure("%.19s", iso);
+    g_strdelimit(shown.text, "T", ' ');
+    return shown;
 }
 
-static void add_iterations(const json_t *answer, Page *page)
+double rate_scale_top(double top, Counts counts)
 {
-    const char *verdict;
-    json_t *count;
-    const char *separator = ": ";
-    page_add(page, INK_PLAIN, "Iterations: %lld", json_get_int(answer, "iterations"));
-    json_object_foreach (json_object_get(answer, "verdicts"), verdict, count) {
-        if (!json_integer_value(count))
-            continue;
-        page_add(page, INK_PLAIN, "%s%lld %s", *separator == ':' ? " (" : separator,
-                 json_integer_value(count),
-                 g_str_equal(verdict, "na") ? "with no verdict" : verdict);
-        separator = ", ";
+    double high = counts_total(counts) ? rate_interval(counts, 0.95).high : 0;
+    return high > top ? MIN(chart_ceiling(high), 1) : top;
+}
+
+static void add_page_headline(Document *doc, const RunAnswer *answer)
+{
+    const uint64_t *verdicts = answer->tally->verdicts;
+    uint64_t all = tally_iterations(answer->tally), bad = verdicts[VERDICT_BAD];
+    Verdict verdict = answer->verdict;
+    Ink ink = verdict_ink(verdict);
+    Figure iterations = counted(all, "iteration");
+    doc_verdict(doc, ink, answer->report->damage ? "no verdict" : verdict_name(verdict));
+    if (answer->report->damage)
+        doc_page_headline(doc, "The report is damaged; %s could be read", iterations.text);
+    else if (ink == INK_WARN && verdicts[verdict])
+        doc_page_headline(doc, "%s of %s %s%s", grouped(verdicts[verdict]).text, iterations.text,
+                          verdict == VERDICT_ABORT ? "aborted" : "could not be tested",
+                          bad ? figure(", and %s failed", grouped(bad).text).text : "");
+    else if (ink == INK_WARN)
+        doc_page_headline(doc, "No verdict from %s", iterations.text);
+    else if (verdicts[VERDICT_GOOD] == all)
+        doc_page_headline(doc, "%s passed, and none failed", iterations.text);
+    else
+        doc_page_headline(doc, "%s of %s failed", grouped(bad).text, iterations.text);
+}
+
+static void add_facts(Document *doc, const RunAnswer *answer)
+{
+    const Tally *tally = answer->tally;
+    Rate rate = rate_estimate(
+        (Counts){ tally->verdicts[VERDICT_BAD], tally->verdicts[VERDICT_GOOD] }, 0.95);
+    size_t failing = 0;
+    for (size_t i = 0; i < tally->cases->len; i++)
+        failing += ((const CaseTally *)tally->cases->pdata[i])->counts[OUTCOME_FAILED] > 0;
+    if (counts_total(rate.counts)) {
+        doc_fact(doc, "Failure rate", percent(rate.rate).text);
+        doc_fact(doc, "95% interval", interval_text(rate.interval).text);
     }
-    page_add(page, INK_PLAIN, "%s\n", *separator == ':' ? "" : ")");
-    g_autofree char *mean = format_duration(json_get_number(answer, "mean_seconds"));
-    if (json_get_number(answer, "mean_seconds") > 0)
-        page_line(page, INK_PLAIN, "Average iteration runtime: %s", mean);
+    if (answer->allowed_bad > 0)
+        doc_fact(doc, "Allowed", figure("%g%%", answer->allowed_bad).text);
+    if (tally->cases->len > 1)
+        doc_fact(doc, "Cases that failed",
+                 figure("%s of %s", grouped(failing).text, grouped(tally->cases->len).text).text);
+    if (answer->mean_seconds > 0)
+        doc_fact(doc, "Mean iteration", duration(answer->mean_seconds).text);
 }
 
-void text_run_cautions(const json_t *answer, Page *page)
+static void add_provenance(Document *doc, const RunAnswer *answer)
 {
-    if (*json_get_text(answer, "set_aside"))
-        page_line(page, INK_WARN, "Set aside: %.200s", json_get_text(answer, "set_aside"));
-    if (json_get_int(answer, "earlier_aborts"))
-        page_line(page, INK_WARN, "Earlier aborts, which no longer decide the verdict: %lld",
-                  json_get_int(answer, "earlier_aborts"));
-    if (json_get_bool(answer, "live"))
-        page_line(page, INK_WARN, "The run is still going.");
-    if (json_get_bool(answer, "cut_short"))
-        page_line(page, INK_WARN, "The run was cut short; every whole iteration is counted.");
-    if (json_get_text(answer, "damage"))
-        page_line(page, INK_BAD, "The report is %s; iterations may be missing.",
-                  json_get_text(answer, "damage"));
+    guint commits = g_hash_table_size(answer->tally->commits);
+    if (answer->description)
+        doc_line(doc, INK_PLAIN, "Description: %s", answer->description);
+    if (answer->commit)
+        doc_line(doc, INK_PLAIN, "Commit: {%.12s}%s", answer->commit,
+                 answer->dirty ? " with uncommitted changes (dirty)" : "");
+    if (commits > 1)
+        doc_line(doc, INK_WARN, "It mixes %u commits.", commits);
+    if (answer->created && *answer->created)
+        doc_line(doc, INK_PLAIN, "Creation time: %s", date_and_time(answer->created).text);
 }
 
-static void add_totals_row(Table *table, const json_t *step)
+static void add_iterations(Document *doc, const RunAnswer *answer)
 {
-    json_int_t failed = json_get_int(step, "failed");
-    json_int_t other = json_get_int(step, "error") + json_get_int(step, "skipped") +
-                       json_get_int(step, "undecided");
-    table_cell(table, INK_PLAIN, "%*s%s", 2 * (int)json_get_int(step, "depth"), "",
-               json_get_text(step, "name"));
-    table_cell(table, INK_PLAIN, "%lld", json_get_int(step, "passed"));
-    table_cell(table, failed ? INK_BAD : INK_PLAIN, "%lld", failed);
-    table_cell(table, other ? INK_WARN : INK_PLAIN, "%lld", other);
-    table_rate_cells(table, step);
-    g_autofree char *mean = format_duration(json_get_number(step, "mean_seconds"));
-    table_cell(table, INK_PLAIN, "%s", mean);
+    bool any = false;
+    doc_line(doc, INK_PLAIN, "Iterations: %" PRIu64, tally_iterations(answer->tally));
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        uint64_t count = answer->tally->verdicts[verdict];
+        if (!count || verdict == VERDICT_YIELD)
+            continue;
+        doc_add(doc, INK_PLAIN, "%s%" PRIu64 " %s", any ? ", " : " (", count,
+                verdict == VERDICT_NA ? "with no verdict" : verdict_name(verdict));
+        any = true;
+    }
+    doc_add(doc, INK_PLAIN, "%s", any ? ")" : "");
+    if (answer->mean_seconds > 0 && !doc_is_page(doc))
+        doc_line(doc, INK_PLAIN, "Average iteration runtime: %s",
+                 duration(answer->mean_seconds).text);
 }
 
-static void add_totals(const json_t *steps, Page *page)
+static void add_cautions(Document *doc, const RunAnswer *answer)
 {
-    g_autoptr(Table) table = table_new("lrrrrrr");
-    table_heading(table, "step|passed|failed|other|failure rate|95% interval|mean time");
-    for (size_t i = 0; i < json_array_size(steps); i++)
-        add_totals_row(table, json_array_get(steps, i));
-    page_add(page, INK_PLAIN, "\n");
-    page_table(page, table);
+    const Report *report = answer->report;
+    g_autofree char *aside = spans_format(report->aside, SIZE_MAX);
+    if (*aside)
+        doc_line(doc, INK_WARN, "Set aside: %.200s", aside);
+    if (answer->tally->earlier_aborts)
+        doc_line(doc, INK_WARN, "Earlier aborts, which no longer decide the verdict: %" PRIu64,
+                 answer->tally->earlier_aborts);
+    if (report->live)
+        doc_line(doc, INK_WARN, "The run is still going.");
+    if (answer->cut_short)
+        doc_line(doc, INK_WARN, "The run was cut short; every whole iteration is counted.");
+    if (report->damage)
+        doc_line(doc, INK_BAD, "The report is %s; iterations may be missing.", report->damage);
 }
 
-static void add_ending(const json_t *ending, Page *page)
+static void add_steps(Document *doc, const GArray *steps)
 {
-    const char *verdict = json_get_text(ending, "verdict");
-    bool passed = json_get_bool(ending, "passed");
-    bool has_say = !passed && !g_str_equal(verdict, "na");
-    g_autofree char *list = iterations_in_brief(json_get_text(ending, "iterations"));
-    g_autofree char *count = g_str_has_suffix(list, "...")
-                                 ? g_strdup_printf(" (%lld in all)", json_get_int(ending, "count"))
-                                 : g_strdup("");
-    page_line(page, has_say ? verdict_ink(verdict) : INK_PLAIN, "    #%s%s : %s%s%s", list, count,
-              json_get_text(ending, "what"), has_say ? ", bisect " : "", has_say ? verdict : "");
+    doc_section(doc, "Steps", NULL);
+    doc_table(doc, "steps", 0,
+              "step|+class|#passed|#failed|#other|#+timed out|#failure rate|#95%% interval|"
+              "~0 to 100%%|#mean time");
+    for (size_t i = 0; i < steps->len; i++) {
+        const RunStep *step = &g_array_index(steps, RunStep, i);
+        const StepTally *tally = step->tally;
+        Counts judged = outcomes_judged(tally->outcomes);
+        doc_row(doc, judged.failed ? INK_BAD : INK_PLAIN);
+        doc_cells(doc, "%*s%s|", 2 * (int)tally->depth, "", tally->name);
+        doc_add_tip(doc, INK_PLAIN, tally->class_name, step->command ? step->command : "");
+        doc_count_cell(doc, INK_PLAIN, judged.passed);
+        doc_count_cell(doc, INK_BAD, judged.failed);
+        doc_count_cell(doc, INK_WARN, outcomes_total(tally->outcomes) - counts_total(judged));
+        doc_count_cell(doc, INK_WARN, tally->timed_out);
+        doc_estimate_cells(doc, rate_estimate(judged, 0.95), 1);
+        doc_number_cell(doc, step->mean_seconds, "%s", duration(step->mean_seconds).text);
+    }
 }
 
-static void add_step(const json_t *step, Page *page)
+static void add_breakdown(Document *doc, const RunAnswer *answer, bool by_board)
 {
-    const json_t *show = json_object_get(step, "show");
+    const GArray *rows = by_board ? answer->breakdown->boards : answer->breakdown->values;
+    bool has_marks = by_board && doc_is_page(doc);
+    double top = 0;
+    for (size_t i = 0; i < rows->len; i++)
+        top = rate_scale_top(top, g_array_index(rows, BreakdownRow, i).counts);
+    doc_section(doc, by_board ? "Boards" : "Sweep", NULL);
+    doc_table(doc, by_board ? "boards" : "sweep", 0,
+              "%s|#good|#bad|#untestable|#aborted|#failure rate|#95%% interval|~0 to %s%s",
+              by_board ? "board" : "value", chart_percent(top > 0 ? top : 1).text,
+              has_marks ? "|~first to last iteration" : "");
+    for (size_t i = 0; i < rows->len; i++) {
+        const BreakdownRow *row = &g_array_index(rows, BreakdownRow, i);
+        board_name_cell(doc, row->name, row->stands_out);
+        doc_count_cell(doc, INK_PLAIN, row->counts.passed);
+        doc_count_cell(doc, INK_BAD, row->counts.failed);
+        doc_count_cell(doc, INK_WARN, row->untestable);
+        doc_count_cell(doc, INK_WARN, row->aborted);
+        doc_estimate_cells(doc, rate_estimate(row->counts, 0.95), top);
+        if (has_marks)
+            run_view_marks_cell(doc, answer, row->name);
+    }
+}
+
+static void add_ending(Document *doc, const StepEnding *ending)
+{
+    bool has_verdict = !ending->passed && ending->verdict != VERDICT_NA;
+    g_autofree char *list = spans_format(ending->numbers, RANGES_SHOWN);
+    Figure count = figure(" (%" PRIu64 " in all)", spans_count(ending->numbers));
+    doc_line(doc, has_verdict ? verdict_ink(ending->verdict) : INK_PLAIN, "    #%s%s : %s%s%s",
+             list, ending->numbers->len > RANGES_SHOWN ? count.text : "", ending->what,
+             has_verdict ? ", bisect " : "", has_verdict ? verdict_name(ending->verdict) : "");
+}
+
+static void add_endings(Document *doc, const RunStep *step)
+{
+    const StepTally *tally = step->tally;
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    size_t i;
-    json_t *ending;
-    json_array_foreach (json_object_get(step, "endings"), i, ending)
-        if (!json_get_bool(ending, "passed") || !json_get_bool(show, "ignore-non-issue"))
+    for (size_t i = 0; i < tally->endings->len; i++) {
+        StepEnding *ending = tally->endings->pdata[i];
+        if (!ending->passed || !step->show->only_issues)
             g_ptr_array_add(shown, ending);
-    if (!json_get_bool(show, "show-basic") || !shown->len)
+    }
+    if (!step->show->basic || !shown->len)
         return;
-    page_add(page, INK_PLAIN, "\n");
-    page_line(page, INK_BOLD, "%s/%s (%s)", json_get_text(step, "cat"), json_get_text(step, "name"),
-              json_get_text(step, "class"));
-    g_autofree char *command = g_strchomp(g_strdup(json_get_text_or(step, "command", "")));
+    doc_subheading(doc, INK_BOLD, "%s/%s (%s)", tally->cat, tally->name, tally->class_name);
+    g_autofree char *command = g_strchomp(g_strdup(step->command ? step->command : ""));
     g_auto(GStrv) lines = g_strsplit(command, "\n", -1);
     for (char **line = lines; *line; line++)
-        page_line(page, INK_PLAIN, "    %s %s", line == lines ? "command:" : "        ", *line);
-    for (i = 0; i < MIN(shown->len, ENDINGS_SHOWN); i++)
-        add_ending(shown->pdata[i], page);
+        doc_line(doc, INK_PLAIN, "    %s %s", line == lines ? "command:" : "        ", *line);
+    for (size_t i = 0; i < MIN(shown->len, ENDINGS_SHOWN); i++)
+        add_ending(doc, shown->pdata[i]);
     if (shown->len > ENDINGS_SHOWN)
-        page_line(page, INK_PLAIN, "    and %u other endings", shown->len - ENDINGS_SHOWN);
+        doc_line(doc, INK_PLAIN, "    and %u other endings", shown->len - ENDINGS_SHOWN);
 }
 
-void text_run(const json_t *answer, Page *page)
+static void add_artifacts(Document *doc, const GPtrArray *artifacts)
 {
-    const json_t *steps = json_object_get(answer, "steps");
-    const char *verdict = json_get_text(answer, "verdict");
-    text_run_provenance(answer, page);
-    add_iterations(answer, page);
-    text_run_cautions(answer, page);
-    if (json_array_size(steps))
-        add_totals(steps, page);
-    text_breakdown(answer, page);
-    for (size_t i = 0; i < json_array_size(steps); i++)
-        add_step(json_array_get(steps, i), page);
-    text_cases(answer, page);
-    page_add(page, INK_PLAIN, "\n");
-    if (json_object_get(answer, "baseline")) {
-        text_compare(json_object_get(answer, "baseline"), page);
-        page_add(page, INK_PLAIN, "\n");
+    if (artifacts && artifacts->len)
+        doc_heading(doc, INK_BOLD, "Artifacts");
+    for (size_t i = 0; artifacts && i < artifacts->len; i++) {
+        const ListedArtifact *artifact = artifacts->pdata[i];
+        doc_line(doc, INK_PLAIN, "    #%" PRIu64 " %s: {%s}", artifact->iteration, artifact->step,
+                 artifact->path);
     }
-    if (json_get_number(answer, "allowed_bad") > 0)
-        page_line(page, INK_PLAIN, "Up to %g%% of iterations may be bad.",
-                  json_get_number(answer, "allowed_bad"));
-    page_add(page, INK_PLAIN, "Overall bisect result: ");
-    page_line(page, verdict_ink(verdict), "%s%s", verdict,
-              g_str_equal(verdict, "abort") ? "" : " commit");
+}
+
+static void add_conclusion(Document *doc, const RunAnswer *answer)
+{
+    doc_gap(doc);
+    if (answer->baseline) {
+        comparison_view(doc, answer->baseline);
+        doc_gap(doc);
+    }
+    if (answer->allowed_bad > 0)
+        doc_line(doc, INK_PLAIN, "Up to %g%% of iterations may be bad.", answer->allowed_bad);
+    doc_line(doc, INK_PLAIN, "Overall bisect result: ");
+    doc_add(doc, verdict_ink(answer->verdict), "%s%s", verdict_name(answer->verdict),
+            answer->verdict == VERDICT_ABORT ? "" : " commit");
+}
+
+/* A page leads with what a terminal prints last, and has logs in place of the lists of endings. */
+void run_view(Document *doc, const void *data)
+{
+    const RunAnswer *answer = data;
+    bool is_page = doc_is_page(doc);
+    doc_source(doc, "run", answer->report->path);
+    add_page_headline(doc, answer);
+    add_provenance(doc, answer);
+    add_iterations(doc, answer);
+    add_cautions(doc, answer);
+    if (is_page) {
+        add_facts(doc, answer);
+        run_view_timeline(doc, answer);
+    }
+    if (is_page && answer->baseline) {
+        doc_card(doc);
+        doc_subheading(doc, INK_BOLD, "Against the baseline");
+        comparison_view(doc, answer->baseline);
+    }
+    add_steps(doc, answer->steps);
+    add_breakdown(doc, answer, true);
+    bad_boards_view(doc, answer->breakdown);
+    add_breakdown(doc, answer, false);
+    for (size_t i = 0; !is_page && i < answer->steps->len; i++)
+        add_endings(doc, &g_array_index(answer->steps, RunStep, i));
+    run_view_cases(doc, answer);
+    add_artifacts(doc, answer->artifacts);
+    run_view_failure_groups(doc, answer);
+    if (is_page) {
+        run_view_logs(doc, answer);
+    } else {
+        run_view_clusters(doc, answer);
+        add_conclusion(doc, answer);
+    }
 }

@@ -1,9 +1,11 @@
 #pragma once
-#include "reports/render/page.h"
+#include "reports/render/document.h"
 
-/* The answer of `run` and `report`, as text. */
-void text_run(const json_t *answer, Page *page);
+/* In a list of iterations, so many ranges are shown before "...". */
+enum { RANGES_SHOWN = 12 };
 
-/* Parts of it that the HTML page shares. */
-void text_run_provenance(const json_t *answer, Page *page);
-void text_run_cautions(const json_t *answer, Page *page);
+/* Of a RunAnswer. For a page, it must have its timeline. */
+void run_view(Document *doc, const void *answer);
+
+/* Of the settings of a session, as JSON. The text is itself a steps file. */
+void dry_run_view(Document *doc, const void *settings);

@@ -1,0 +1,83 @@
+/* The logs on a run's page. */
+#include "src/questions/run/view_parts.h"
+
+#include "src/base/text.h"
+
+Figure log_anchor(const RunTimeline *timeline, Span numbers)
+{
+    Figure anchor = { "" };
+    for (size_t i = 0; i < timeline->excerpts->len; i++) {
+        const IterationExcerpt *excerpt = &g_array_index(timeline->excerpts, IterationExcerpt, i);
+        if (excerpt->number < numbers.first || excerpt->number > numbers.last)
+            continue;
+        anchor = figure("log-%" PRIu64, excerpt->number);
+        if (excerpt->verdict != VERDICT_GOOD)
+            break;
+    }
+    return anchor;
+}
+
+static void add_ending(Document *doc, const StepExcerpt *step)
+{
+    doc_add(doc, INK_PLAIN, ": %s", step->ending);
+    if (step->n_wrong_cases)
+        doc_add(doc, INK_PLAIN, ", and %s went wrong", counted(step->n_wrong_cases, "case").text);
+}
+
+static void add_step_log(Document *doc, const StepExcerpt *step, bool is_alone)
+{
+    size_t listed = case_set_size(step->wrong_cases);
+    if (!is_alone) {
+        doc_line(doc, INK_PLAIN, "%s", step->name);
+        add_ending(doc, step);
+    }
+    for (size_t i = 0; i < listed; i++) {
+        const Case *item = case_set_at(step->wrong_cases, i);
+        doc_item(doc, INK_PLAIN, "{%s} %s", item->name, item->message ? item->message : "");
+    }
+    if (step->n_wrong_cases > listed)
+        doc_item(doc, INK_PLAIN, "and %s more", grouped(step->n_wrong_cases - listed).text);
+    if (step->bytes_cut)
+        doc_line(doc, INK_NOTE, "Left out: the first %s.", counted(step->bytes_cut, "byte").text);
+    if (*step->log)
+        doc_log(doc, "", step->log);
+    else
+        doc_line(doc, INK_NOTE, "It printed nothing.");
+}
+
+static void add_log(Document *doc, const RunTimeline *timeline, const IterationExcerpt *excerpt)
+{
+    const StepExcerpt *steps = (StepExcerpt *)excerpt->steps->data;
+    size_t count = excerpt->steps->len;
+    doc_anchor(doc, log_anchor(timeline, (Span){ excerpt->number, excerpt->number }).text);
+    doc_fold(doc, INK_PLAIN, "%s", "");
+    doc_add_badge(doc, verdict_ink(excerpt->verdict), verdict_name(excerpt->verdict));
+    doc_add(doc, INK_BOLD, " #%" PRIu64, excerpt->number);
+    if (excerpt->board)
+        doc_add(doc, INK_PLAIN, " on %s", excerpt->board);
+    if (count) {
+        doc_add(doc, INK_PLAIN, " · %s", steps[count - 1].name);
+        add_ending(doc, &steps[count - 1]);
+    }
+    for (size_t i = 0; i < count; i++)
+        add_step_log(doc, &steps[i], count == 1);
+    doc_fold_end(doc);
+}
+
+void run_view_logs(Document *doc, const RunAnswer *answer)
+{
+    const GArray *excerpts = answer->timeline->excerpts;
+    if (!excerpts->len)
+        return;
+    g_autofree char *report = shell_join((const char *[]){ answer->report->path, NULL });
+    doc_section(doc, "Logs", NULL);
+    doc_line(
+        doc, INK_NOTE,
+        "This page holds logs from %u of %s: the first that went wrong, an example of each "
+        "common message, and one pass, if there was one. Each is the last %d KiB of a step that "
+        "went wrong, or else of a test. For any whole log: {bisector report %s --log N}",
+        excerpts->len, counted(tally_iterations(answer->tally), "iteration").text, EXCERPT_LOG_KIB,
+        report);
+    for (size_t i = 0; i < excerpts->len; i++)
+        add_log(doc, answer->timeline, &g_array_index(excerpts, IterationExcerpt, i));
+}

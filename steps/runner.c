@@ -133,6 +133,9 @@ static StepResult *run_step(Run *run, const Step *step, const StepScope *level)
     result->seconds = seconds_since(start);
     if (run->unfit && result->is_test)
         discount_test(result);
+    /* A search counts its time as part of the build. The setup classes need no mark. */
+    if (run->site->setup_once && runs_once(step, run->site) && !step->step_class->is_setup)
+        step_result_set_data(result, "once", json_true());
     if (result->outcome == OUTCOME_PASSED && runs_once(step, run->site) && !run->end && !run->unfit)
         g_hash_table_add(run->site->done_once, (void *)step);
     run->unfit |= result->verdict == VERDICT_ABORT ||

@@ -64,9 +64,9 @@ static Counts counts_of(const Iteration *like, const StepFilter *filter, uint64_
 {
     const char *judged = json_get_text(like->data, "result"); /* by a search's --case or --match */
     /* As in the tally, a failure stands even if the board then aborted. */
-    bool failed = judged ? bisect_result_from_name(judged) == CULPRIT_FAIL
+    bool failed = judged ? reading_from_name(judged) == READING_FAIL
                          : steps_verdict(like->steps, filter, VERDICT_UNTESTABLE) == VERDICT_BAD;
-    bool passed = judged ? bisect_result_from_name(judged) == CULPRIT_PASS
+    bool passed = judged ? reading_from_name(judged) == READING_PASS
                          : iteration_verdict(like, filter) == VERDICT_GOOD;
     return (Counts){ .failed = failed ? count : 0, .passed = passed ? count : 0 };
 }

@@ -5,25 +5,26 @@
 
 enum { EXHIBIT_LINES = 15, EXHIBIT_LINES_AFTER_SIGNATURE = 7, EXHIBIT_LINE_BYTES = 400 };
 
-static const char *const RESULT_NAMES[RESULT_COUNT] = {
-    [CULPRIT_PASS] = "pass",
-    [CULPRIT_FAIL] = "fail",
-    [CULPRIT_UNTESTABLE] = "untestable",
-    [CULPRIT_SET_ASIDE] = "set-aside",
-    [CULPRIT_LOST] = "lab-fault",
+static const char *const RESULT_NAMES[READING_COUNT] = {
+    [READING_PASS] = "pass",
+    [READING_FAIL] = "fail",
+    [READING_UNTESTABLE] = "untestable",
+    [READING_SET_ASIDE] = "set-aside",
+    [READING_LAB_FAULT] = "lab-fault",
+    [READING_RETRY] = "retry",
 };
 
-const char *bisect_result_name(CulpritOutcome result)
+const char *reading_name(Reading result)
 {
     return RESULT_NAMES[result];
 }
 
-CulpritOutcome bisect_result_from_name(const char *name)
+Reading reading_from_name(const char *name)
 {
-    for (int result = 0; result < RESULT_COUNT; result++)
+    for (int result = 0; result < READING_COUNT; result++)
         if (g_strcmp0(name, RESULT_NAMES[result]) == 0)
             return result;
-    return CULPRIT_LOST;
+    return READING_LAB_FAULT;
 }
 
 typedef struct {
@@ -35,9 +36,9 @@ typedef struct {
     const StepResult *recognised; /* the first such that also has the signature */
     const StepResult *by_verdict[VERDICT_COUNT];
     GError *error;
-} Findings;
+} StepsFound;
 
-static bool has_signature(Findings *findings, const StepResult *step, const char *message)
+static bool has_signature(StepsFound *findings, const StepResult *step, const char *message)
 {
     const GRegex *signature = findings->criteria->signature;
     const Attempt *attempt = step_result_last_attempt(step);
@@ -48,7 +49,7 @@ static bool has_signature(Findings *findings, const StepResult *step, const char
     return matches;
 }
 
-static void note_failure(Findings *findings, const StepResult *step, const char *message)
+static void note_failure(StepsFound *findings, const StepResult *step, const char *message)
 {
     if (!findings->recognised && has_signature(findings, step, message))
         findings->recognised = step;
@@ -65,7 +66,7 @@ static bool is_wanted(const char *glob, const StepResult *step, const char *name
 
 static void examine_step(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
 {
-    Findings *findings = context;
+    StepsFound *findings = context;
     const char *glob = findings->criteria->case_glob;
     if (step->rounds)
         return;
@@ -91,17 +92,17 @@ static void examine_step(StepResult *step, const char *round G_GNUC_UNUSED, void
         note_failure(findings, step, step->reason);
 }
 
-static bool examine(const Criteria *criteria, const Iteration *iteration, Findings *findings,
+static bool examine(const Criteria *criteria, const Iteration *iteration, StepsFound *findings,
                     GError **error)
 {
-    *findings = (Findings){ .criteria = criteria };
+    *findings = (StepsFound){ .criteria = criteria };
     iteration_walk(iteration, NULL, examine_step, findings);
     if (findings->error)
         g_propagate_error(error, findings->error);
     return !findings->error;
 }
 
-static CulpritOutcome conclude(const Findings *findings, const Iteration *iteration)
+static Reading conclude(const StepsFound *findings, const Iteration *iteration)
 {
     bool failed = findings->criteria->case_glob
                       ? findings->failed != NULL
@@ -109,19 +110,19 @@ static CulpritOutcome conclude(const Findings *findings, const Iteration *iterat
     bool testable = steps_verdict(iteration->steps, NULL, VERDICT_UNTESTABLE) != VERDICT_UNTESTABLE;
     /* A failure stands even if the board then died: the fault being hunted may have killed it. */
     if (failed && testable)
-        return findings->recognised || !findings->criteria->signature ? CULPRIT_FAIL
-                                                                      : CULPRIT_SET_ASIDE;
+        return findings->recognised || !findings->criteria->signature ? READING_FAIL
+                                                                      : READING_SET_ASIDE;
     if (iteration_verdict(iteration, NULL) == VERDICT_ABORT)
-        return CULPRIT_LOST;
+        return READING_LAB_FAULT;
     if (!testable || (!findings->met && !findings->cut_short))
-        return CULPRIT_UNTESTABLE;
-    return findings->passed ? CULPRIT_PASS : CULPRIT_SET_ASIDE;
+        return READING_UNTESTABLE;
+    return findings->passed ? READING_PASS : READING_SET_ASIDE;
 }
 
-bool bisect_judge(const Criteria *criteria, const Iteration *iteration, CulpritOutcome *result,
-                  GError **error)
+bool criteria_judge(const Criteria *criteria, const Iteration *iteration, Reading *result,
+                    GError **error)
 {
-    Findings findings;
+    StepsFound findings;
     if (!examine(criteria, iteration, &findings, error))
         return false;
     *result = conclude(&findings, iteration);
@@ -163,20 +164,20 @@ static char *excerpt_of(const StepResult *step, const GRegex *signature, GError 
     return g_string_free(text, !read);
 }
 
-static const StepResult *step_to_show(const Findings *findings, CulpritOutcome result)
+static const StepResult *step_to_show(const StepsFound *findings, Reading result)
 {
-    if (result == CULPRIT_FAIL)
+    if (result == READING_FAIL)
         return findings->recognised;
-    if (result == CULPRIT_SET_ASIDE)
+    if (result == READING_SET_ASIDE)
         return findings->failed ? findings->failed : findings->by_verdict[VERDICT_BAD];
     const StepResult *aborted = findings->by_verdict[VERDICT_ABORT];
     return aborted ? aborted : findings->by_verdict[VERDICT_UNTESTABLE];
 }
 
-json_t *bisect_exhibit(const Criteria *criteria, const Iteration *iteration, CulpritOutcome result,
+json_t *bisect_exhibit(const Criteria *criteria, const Iteration *iteration, Reading result,
                        GError **error)
 {
-    Findings findings;
+    StepsFound findings;
     if (!examine(criteria, iteration, &findings, error))
         return NULL;
     const StepResult *step = step_to_show(&findings, result);

@@ -1,9 +1,11 @@
 #include "stats/search/costs.h"
 
-static void mean_add(Mean *mean, double seconds, uint64_t count)
+#include <math.h>
+
+static void mean_add(Mean *mean, double seconds)
 {
-    mean->seconds += seconds * (double)count;
-    mean->count += count;
+    mean->seconds += seconds;
+    mean->count++;
 }
 
 static double mean_of(Mean mean)
@@ -11,38 +13,27 @@ static double mean_of(Mean mean)
     return mean.count ? mean.seconds / (double)mean.count : 0;
 }
 
-static double testing_seconds(const Iteration *iteration)
+void costs_add(Costs *costs, const SearchRun *run)
 {
-    double seconds = 0;
-    for (size_t i = 0; i < iteration->steps->len; i++) {
-        const StepResult *step = iteration->steps->pdata[i];
-        if (step->is_test || step->rounds)
-            seconds += step->seconds;
+    RunTimes times = run->times;
+    costs->runs++;
+    costs->builds += times.arrival != ARRIVAL_STAYED;
+    costs->seconds += times.total;
+    costs->build_seconds += times.building;
+    /* A run made by hand has no times. */
+    if (reading_is_result(run->reading) && times.total > 0) {
+        mean_add(&costs->other[times.arrival], times.total - times.testing);
+        mean_add(&costs->testing, times.testing);
     }
-    return seconds;
-}
-
-void costs_add(Costs *costs, const Iteration *like, uint64_t count, bool reached_tests)
-{
-    const json_t *visit = json_object_get(like->data, "visit");
-    double seconds = like->seconds + json_get_number(visit, "checkout_ms") / 1000;
-    double testing = testing_seconds(like);
-    costs->builds += visit ? count : 0;
-    costs->seconds += seconds * (double)count;
-    if (!reached_tests)
-        return;
-    Mean *arrival = json_get_bool(visit, "first") ? &costs->starting : &costs->moving;
-    mean_add(visit ? arrival : &costs->staying, seconds - testing, count);
-    mean_add(&costs->testing, testing, count);
 }
 
 double costs_run_seconds(const Costs *costs)
 {
-    return mean_of(costs->testing) + mean_of(costs->staying);
+    return mean_of(costs->testing) + mean_of(costs->other[ARRIVAL_STAYED]);
 }
 
 double costs_switch_seconds(const Costs *costs)
 {
-    double arriving = mean_of(costs->moving.count ? costs->moving : costs->starting);
-    return MAX(0, arriving - mean_of(costs->staying));
+    Arrival arrival = costs->other[ARRIVAL_MOVED].count ? ARRIVAL_MOVED : ARRIVAL_FIRST;
+    return fmax(0, mean_of(costs->other[arrival]) - mean_of(costs->other[ARRIVAL_STAYED]));
 }

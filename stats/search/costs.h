@@ -1,22 +1,22 @@
-/* What a run and a change of commit take on this rig, measured from its iterations. */
+/* What a run and a change of point take on this rig, measured from its runs. */
 #pragma once
-#include "src/model/iteration.h"
+#include "stats/search/run.h"
 
 typedef struct {
     double seconds;
     uint64_t count;
 } Mean;
 
-/* The time outside test steps is kept by how the iteration came to its commit, so that what a
- * visit adds shows whichever steps it goes into. */
+/* The time outside test steps is kept by how the run came to its point, so that what a visit adds
+ * shows whichever steps it goes into. Starts as zeros. */
 typedef struct {
     Mean testing;
-    Mean staying, moving, starting; /* starting: a worker's first build, which is a full one */
-    uint64_t builds;
-    double seconds; /* of everything */
+    Mean other[ARRIVAL_FIRST + 1];
+    uint64_t runs, builds;         /* lab faults and retries included */
+    double seconds, build_seconds; /* of all workers together */
 } Costs;
 
-void costs_add(Costs *costs, const Iteration *like, uint64_t count, bool reached_tests);
+void costs_add(Costs *costs, const SearchRun *run);
 
 /* Both are 0 until measured. */
 double costs_run_seconds(const Costs *costs);

@@ -6,28 +6,28 @@
 enum { FAULTS_IN_A_ROW = 10, WINDOW = 30, FAULTS_IN_WINDOW = 20 };
 enum { FEWEST_DOUBTS = 3, MOST_DOUBTS = 7 };
 
-/* The chance that we accept of giving up on a commit that boots. */
+/* The chance that we accept of giving up on a point that boots. */
 static const double FALSE_BLAME = 0.001;
 
-void lab_note(Lab *lab, const char *commit, bool commit_works, bool is_fault)
+void lab_note(LabFaults *lab, size_t point, bool point_works, bool is_fault)
 {
     lab->recent = lab->recent << 1 | is_fault;
-    if (commit_works) {
+    if (point_works) {
         lab->runs++;
         lab->faults += is_fault;
     }
-    if (commit == lab->doubted && commit_works) {
+    if (point == lab->doubted && point_works) {
         /* They were the lab's after all. */
         lab->faults += lab->doubted_faults;
         lab->runs += lab->doubted_faults;
-        lab->doubted = NULL;
-    } else if (is_fault && !commit_works) {
-        lab->doubted_faults = commit == lab->doubted ? lab->doubted_faults + 1 : 1;
-        lab->doubted = commit;
+        lab->doubted = NO_POINT;
+    } else if (is_fault && !point_works) {
+        lab->doubted_faults = point == lab->doubted ? lab->doubted_faults + 1 : 1;
+        lab->doubted = point;
     }
 }
 
-bool lab_is_broken(const Lab *lab)
+bool lab_is_broken(const LabFaults *lab)
 {
     uint32_t row = (1U << FAULTS_IN_A_ROW) - 1;
     uint32_t window = (1U << WINDOW) - 1;
@@ -35,23 +35,23 @@ bool lab_is_broken(const Lab *lab)
            __builtin_popcount(lab->recent & window) >= FAULTS_IN_WINDOW;
 }
 
-static bool is_in_doubt(const Lab *lab, const char *commit)
+static bool is_in_doubt(const LabFaults *lab, size_t point)
 {
     double fault_rate = ((double)lab->faults + 1) / ((double)lab->runs + 2);
     double enough = CLAMP(ceil(log(FALSE_BLAME) / log(fault_rate)) - 1, FEWEST_DOUBTS, MOST_DOUBTS);
-    return commit == lab->doubted && lab->doubted_faults >= enough;
+    return point == lab->doubted && lab->doubted_faults >= enough;
 }
 
-bool lab_needs_control(const Lab *lab, const char *commit)
+bool lab_needs_control(const LabFaults *lab, size_t point)
 {
-    return is_in_doubt(lab, commit) && (lab->recent & 1);
+    return is_in_doubt(lab, point) && (lab->recent & 1);
 }
 
-bool lab_blames_commit(Lab *lab, const char *commit)
+bool lab_blames_point(LabFaults *lab, size_t point)
 {
-    if (!is_in_doubt(lab, commit) || (lab->recent & 1))
+    if (!is_in_doubt(lab, point) || (lab->recent & 1))
         return false;
     lab->recent = 0;
-    lab->doubted = NULL;
+    lab->doubted = NO_POINT;
     return true;
 }

@@ -27,7 +27,7 @@ GArray *strands_of_line(size_t n_commits)
     for (size_t i = 0; i < n_commits; i++)
         g_array_append_val(commits, i);
     GArray *strands = strands_new();
-    strands_add(strands, commits, NO_COMMIT, NO_COMMIT);
+    strands_add(strands, commits, NO_POINT, NO_POINT);
     return strands;
 }
 
@@ -42,30 +42,30 @@ static GArray *reversed(GArray *commits)
     return commits;
 }
 
-static GArray *find_trunk(const StrandGraph *graph)
+static GArray *find_trunk(const Graph *graph)
 {
     /* For each descendant of OLD, the first parent through which it descends. */
-    g_autofree size_t *toward_old = g_new(size_t, graph->n_commits);
-    for (size_t i = 0; i < graph->n_commits; i++)
-        toward_old[i] = NO_COMMIT;
-    for (size_t i = 0; i < graph->n_commits; i++) {
+    g_autofree size_t *toward_old = g_new(size_t, graph->n_points);
+    for (size_t i = 0; i < graph->n_points; i++)
+        toward_old[i] = NO_POINT;
+    for (size_t i = 0; i < graph->n_points; i++) {
         for (size_t k = graph->parent_start[i + 1]; k-- > graph->parent_start[i];) {
             size_t parent = graph->parents[k];
-            if (parent == graph->old_end || toward_old[parent] != NO_COMMIT)
+            if (parent == graph->old_end || toward_old[parent] != NO_POINT)
                 toward_old[i] = parent;
         }
     }
-    if (toward_old[graph->new_end] == NO_COMMIT)
+    if (toward_old[graph->new_end] == NO_POINT)
         return NULL;
 
     GArray *commits = g_array_new(false, false, sizeof(size_t));
-    for (size_t i = graph->new_end; i != NO_COMMIT; i = toward_old[i])
+    for (size_t i = graph->new_end; i != NO_POINT; i = toward_old[i])
         g_array_append_val(commits, i);
     return reversed(commits);
 }
 
 /* From `tip` back by first parents to a commit that a strand has already. */
-static GArray *find_branch(const StrandGraph *graph, size_t tip, bool *taken)
+static GArray *find_branch(const Graph *graph, size_t tip, bool *taken)
 {
     GArray *commits = g_array_new(false, false, sizeof(size_t));
     for (size_t i = tip;; i = graph->parents[graph->parent_start[i]]) {
@@ -82,9 +82,9 @@ typedef struct {
 } Cursor;
 
 /* Depth first and oldest merge first, so a branch holds only what its merge brought in. */
-static void add_branches(const StrandGraph *graph, GArray *strands)
+static void add_branches(const Graph *graph, GArray *strands)
 {
-    g_autofree bool *taken = g_new0(bool, graph->n_commits);
+    g_autofree bool *taken = g_new0(bool, graph->n_points);
     const Strand *trunk = &g_array_index(strands, Strand, 0);
     for (size_t i = 0; i < trunk->commits->len; i++)
         taken[strand_at(trunk, i)] = true;
@@ -114,13 +114,13 @@ static void add_branches(const StrandGraph *graph, GArray *strands)
     }
 }
 
-GArray *strands_of_graph(const StrandGraph *graph, gboolean branches)
+GArray *strands_of_graph(const Graph *graph, gboolean branches)
 {
     GArray *trunk = find_trunk(graph);
     if (!trunk)
         return NULL;
     GArray *strands = strands_new();
-    strands_add(strands, trunk, NO_COMMIT, NO_COMMIT);
+    strands_add(strands, trunk, NO_POINT, NO_POINT);
     if (branches)
         add_branches(graph, strands);
     return strands;

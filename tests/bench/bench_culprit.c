@@ -68,7 +68,7 @@ static void count_answer(Tally *tally, const CulpritAnswer *answer, const size_t
 static void play(const Scene *scene, GRand *random, Tally *tally)
 {
     g_autoptr(Rig) rig = rig_new(scene->shape, scene->commits, scene->rates[0], random);
-    size_t culprits[2] = { CULPRIT_NONE, CULPRIT_NONE };
+    size_t culprits[2] = { NO_POINT, NO_POINT };
     for (int step = 0; step < scene->steps; step++)
         culprits[step] = rig_random_candidate(rig);
     for (int step = 0; step < scene->steps; step++)
@@ -80,9 +80,9 @@ static void play(const Scene *scene, GRand *random, Tally *tally)
     CulpritOptions options = culprit_default_options();
     options.switch_cost = scene->switch_cost;
     options.n_workers = rig->n_boards = MAX(scene->boards, 1);
-    options.max_runs = MOST_RUNS;
+    rig->max_runs = MOST_RUNS;
     options.look = scene->look;
-    RigCost cost;
+    SimulatedCost cost;
     g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, &cost);
     count_answer(tally, answer, culprits);
     tally->runs += cost.runs;

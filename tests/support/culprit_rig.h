@@ -1,8 +1,7 @@
 /* A simulated rig for the culprit search: a history, failure rates, boards and a clock. */
 #pragma once
-#include "stats/search/culprit/culprit.h"
-
-#define RIG_MOST_WORKERS 64
+#include "stats/search/culprit/strategy.h"
+#include "tests/support/simulator.h"
 
 typedef enum {
     RIG_LINE,
@@ -12,16 +11,17 @@ typedef enum {
 } RigShape;
 
 typedef struct {
-    CulpritGraph graph;
+    Graph graph;
     GArray *parent_start, *parents;
-    double *rate;     /* by commit */
-    bool *untestable; /* by commit */
-    GRand *random;    /* borrowed */
-    size_t n_boards;  /* worker w runs on board w % n_boards; at first 1 */
-    double bad_board; /* the chance that a run on board 0 fails by the board's fault */
-    /* Called with every result, if set. */
-    void (*on_result)(const CulpritTrial *trial, CulpritOutcome outcome, void *data);
-    void *data;
+    double *rate;      /* by commit */
+    bool *untestable;  /* by commit */
+    GRand *random;     /* borrowed */
+    size_t n_boards;   /* worker w runs on board w % n_boards; at first 1 */
+    double bad_board;  /* the chance that a run on board 0 fails by the board's fault */
+    uint64_t max_runs; /* 0 for no limit */
+    SimulatedLab lab;  /* only its trouble is read, apart from `broken` */
+    Counts *earlier;   /* by commit: runs from before the search; or NULL */
+    GArray *runs;      /* gets every SearchRun, if set */
 } Rig;
 
 /* A history of N_COMMITS that all fail at RATE. */
@@ -37,12 +37,5 @@ size_t rig_random_candidate(const Rig *rig);
 /* Adds CHANGE to the rate of COMMIT and its descendants. */
 void rig_change_rate(Rig *rig, size_t commit, double change);
 
-typedef struct {
-    uint64_t runs, builds; /* a worker's first commit is a build too */
-    double time;           /* on the wall, in runs */
-    double
-        slowest_choice; /* seconds of CPU; only measured on histories of 50,000 commits or more */
-} RigCost;
-
-/* A whole search. COST may be NULL. */
-CulpritAnswer *rig_search(Rig *rig, const CulpritOptions *options, RigCost *cost);
+/* A whole search, as `bisect` makes it. COST may be NULL. */
+CulpritAnswer *rig_search(Rig *rig, const CulpritOptions *options, SimulatedCost *cost);

@@ -59,12 +59,7 @@ OutputCost simulate_outputs(GArray *strands, const TransitionOptions *options, s
     }
 }
 
-enum { SWITCH_COST = 10, MOST_RUNS = 200000 };
-
-typedef struct {
-    size_t built, running;
-    double free_at;
-} Worker;
+enum { SWITCH_COST = 10 };
 
 typedef struct {
     const RateRig *rig;
@@ -75,64 +70,34 @@ typedef struct {
     RateScore *score;
 } RateWorld;
 
-static RateOutcome run_once(const RateWorld *world, size_t commit, size_t board)
+static bool fails(void *context, size_t commit, size_t board)
 {
-    if (world->untestable[commit])
-        return RATE_UNTESTABLE;
+    const RateWorld *world = context;
     const RateRig *rig = world->rig;
     double rate = rig->rates[changes_up_to(world->changes, rig->n_rates - 1, commit)];
-    bool failed = g_rand_double(world->random) < rate ||
-                  (board == 0 && g_rand_double(world->random) < rig->bad_board);
-    return failed ? RATE_FAIL : RATE_PASS;
+    return g_rand_double(world->random) < rate ||
+           (board == 0 && g_rand_double(world->random) < rig->bad_board);
 }
 
-/* Gives work to the idle workers, and returns the one that ends first; or NULL. */
-static Worker *dispatch(const RateWorld *world, RateSearch *search, Worker *workers,
-                        size_t n_workers, double now)
-{
-    Worker *first = NULL;
-    for (size_t i = 0; i < n_workers; i++) {
-        Worker *worker = &workers[i];
-        if (worker->running == NO_COMMIT) {
-            size_t board = world->rig->n_boards ? i : 0;
-            worker->running = rate_search_next(search, i, board, worker->built);
-            if (worker->running == NO_COMMIT)
-                continue;
-            bool builds = worker->running != worker->built;
-            world->score->builds += builds;
-            worker->built = worker->running;
-            worker->free_at =
-                now + builds * SWITCH_COST + (i == 0 && world->rig->bad_board > 0 ? 0.5 : 1);
-        }
-        if (!first || worker->free_at < first->free_at)
-            first = worker;
-    }
-    return first;
-}
-
-static void run_search(const RateWorld *world)
+static void run_search(RateWorld *world)
 {
     const RateRig *rig = world->rig;
-    size_t n_workers = MAX(1, MAX(rig->n_boards, rig->n_jobs));
-    RateOptions options = { n_workers, RATE_DEFAULT_SAMPLES, SWITCH_COST };
-    g_autoptr(RateSearch) search = rate_search_new(world->evidence, &options);
-    g_autofree Worker *workers = g_new(Worker, n_workers);
-    for (size_t i = 0; i < n_workers; i++)
-        workers[i] = (Worker){ NO_COMMIT, NO_COMMIT, 0 };
-
-    Worker *ended = dispatch(world, search, workers, n_workers, 0);
-    for (uint64_t runs = 1; ended; runs++) {
-        g_assert(runs < MOST_RUNS);
-        size_t worker = ended - workers, board = rig->n_boards ? worker : 0;
-        rate_evidence_add(world->evidence, ended->running, board,
-                          run_once(world, ended->running, board));
-        rate_search_finish(search, worker);
-        ended->running = NO_COMMIT;
-        world->score->runs++;
-        if (runs == rig->retire_after)
-            rate_evidence_retire(world->evidence, rig->n_boards - 1, true);
-        ended = dispatch(world, search, workers, n_workers, ended->free_at);
-    }
+    Graph line = { .n_points = rig->n_commits, .new_end = rig->n_commits - 1 };
+    SearchOptions options = { MAX(1, MAX(rig->n_boards, rig->n_jobs)), .switch_cost = SWITCH_COST };
+    g_autoptr(Search) search = search_new(&line, &options);
+    rate_strategy_start(search, world->evidence, RATE_DEFAULT_SAMPLES);
+    SimulatedCost cost = simulate(search, &(SimulatedLab){ .fails = fails,
+                                                           .context = world,
+                                                           .random = world->random,
+                                                           .switch_cost = SWITCH_COST,
+                                                           .n_boards = rig->n_boards,
+                                                           .has_fast_board = rig->bad_board > 0,
+                                                           .broken = world->untestable,
+                                                           .flaky_builds = rig->flaky_builds,
+                                                           .lab_faults = rig->lab_faults,
+                                                           .loses_board_at = rig->retire_after });
+    world->score->runs += cost.runs;
+    world->score->builds += cost.builds;
 }
 
 static void judge(const RateWorld *world)

@@ -2,6 +2,7 @@
 #pragma once
 #include "stats/search/changes/rates.h"
 #include "stats/search/splits/transitions.h"
+#include "tests/support/simulator.h"
 
 /* Sorted, distinct commits from 1 to n_commits - 1, at least `apart` from each other and the ends
  * when that is more than 1. */
@@ -31,7 +32,8 @@ typedef struct {
     double bad_board;      /* the first board also fails this often, and is twice as fast */
     double untestable;     /* share of commits; never next to a change */
     uint64_t retire_after; /* runs after which the last board is lost; 0 for never */
-    bool anywhere;         /* changes may be close together */
+    double flaky_builds, lab_faults; /* as in SimulatedLab */
+    bool anywhere;                   /* changes may be close together */
 } RateRig;
 
 typedef struct {

@@ -13,10 +13,10 @@ static json_t *json_count(uint64_t count)
     return json_integer((json_int_t)count);
 }
 
-static json_t *describe_commit(const History *history, size_t commit)
+static json_t *describe_commit(const Map *history, size_t commit)
 {
-    return json_pack("{sssssI}", "id", history_id(history, commit), "subject",
-                     history_subject(history, commit), "index", (json_int_t)commit);
+    return json_pack("{sssssI}", "id", history->points[commit].id, "subject",
+                     history->points[commit].subject, "index", (json_int_t)commit);
 }
 
 static json_t *with_counts(json_t *object, Counts counts)
@@ -33,27 +33,26 @@ static json_t *with_rate(json_t *object, CulpritRate rate)
     return with_counts(object, rate.counts);
 }
 
-static json_t *describe_end(const History *history, const char *name, size_t commit,
-                            CulpritRate rate)
+static json_t *describe_end(const Map *history, const char *name, size_t commit, CulpritRate rate)
 {
     json_t *end = with_rate(describe_commit(history, commit), rate);
-    json_object_set_new(end, "name", json_text(json_get_text_or(history->record, name, name)));
+    json_object_set_new(
+        end, "name", json_text(history->names[*name == 'n'] ? history->names[*name == 'n'] : name));
     return end;
 }
 
 static bool awaits_audit(const Bisection *bisection, const CulpritAnswer *found)
 {
-    size_t commit = CULPRIT_NONE;
-    return bisect_audit(bisection, found, &commit) != AUDIT_PASSED;
+    return culprit_strategy_awaits_audit(bisection->strategy, found);
 }
 
 static const char *why_undecided(const Bisection *bisection, const CulpritAnswer *found)
 {
-    const char *stop = bisection->stop ? bisection->stop : "unfinished";
-    if (bisection_is_hopeless(bisection))
+    const char *stop = bisection->stop ? bisect_stop_names[bisection->stop] : "unfinished";
+    if (culprit_strategy_is_hopeless(bisection->strategy))
         return "nothing-testable";
     if (found->status == CULPRIT_SEARCHING || awaits_audit(bisection, found))
-        return bisection_is_out_of_budget(bisection) ? "max-runs" : stop;
+        return search_is_out_of_budget(bisection->state->search) ? "max-runs" : stop;
     if (found->status == CULPRIT_HIDDEN)
         return "hidden";
     return found->status == CULPRIT_ENDS_UNTESTABLE ? "ends-untestable" : NULL;
@@ -64,19 +63,20 @@ static void add_verdict(json_t *answer, const Bisection *bisection, const Culpri
     const char *reason = why_undecided(bisection, found);
     bool is_found = found->status == CULPRIT_FOUND && !reason;
     const char *outcome = is_found ? "culprit" : "no-change";
-    const char *best = history_id(bisection->history, found->best);
+    const char *best = bisection->state->map->points[found->best].id;
     json_object_update_new(
-        answer,
-        json_pack("{ssss?ss?sfsfsfsfsfsfsb}", "outcome", reason ? "undecided" : outcome, "reason",
-                  reason, "culprit", is_found ? best : NULL, "probability", found->probability, "p",
-                  found->p, "p_adjusted", found->p_adjusted, "confidence",
-                  bisection->options.confidence, "change_probability", found->change_probability,
-                  "excluded_change", found->excluded_change, "unexplained", found->unexplained));
-    json_t *likeliest = describe_commit(bisection->history, found->best);
+        answer, json_pack("{ssss?ss?sfsfsfsfsfsfsb}", "outcome", reason ? "undecided" : outcome,
+                          "reason", reason, "culprit", is_found ? best : NULL, "probability",
+                          found->probability, "p", found->p, "p_adjusted", found->p_adjusted,
+                          "confidence", bisection->strategy->options.confidence,
+                          "change_probability", found->change_probability, "excluded_change",
+                          found->excluded_change, "unexplained", found->unexplained));
+    json_t *likeliest = describe_commit(bisection->state->map, found->best);
     if (g_strcmp0(json_get_text(bisection->details, "commit"), best) == 0)
         json_object_update_missing(likeliest, json_object_get(bisection->details, "details"));
     json_object_set_new(likeliest, "off_path",
-                        json_boolean(history_is_off_path(bisection->history, found->best)));
+                        json_boolean(bisection->state->map->paths &&
+                                     !bisection->state->map->points[found->best].is_on_path));
     json_object_set_new(answer, "best", likeliest);
     json_object_set_new(answer, "direction",
                         json_string(found->after.rate < found->before.rate ? "fix" : "regression"));
@@ -86,28 +86,34 @@ static void add_verdict(json_t *answer, const Bisection *bisection, const Culpri
 
 static void add_range(json_t *answer, const Bisection *bisection, const CulpritAnswer *found)
 {
-    const History *history = bisection->history;
-    const CulpritGraph *graph = &history->graph;
+    const Map *history = bisection->state->map;
+    const Graph *graph = &history->graph;
     json_object_set_new(answer, "old",
                         describe_end(history, "old", graph->old_end, found->old_end));
     json_object_set_new(answer, "new",
                         describe_end(history, "new", graph->new_end, found->new_end));
-    json_set_count(answer, "commits", graph->n_commits);
-    json_set_count(answer, "candidates", history_candidates(history));
-    const char *copied[] = { "paths", "first_parent", "cut" };
-    for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
-        json_object_set(answer, copied[i], json_object_get(history->record, copied[i]));
-    json_object_set_new(answer, "match", json_text(json_get_text(bisection->question, "match")));
-    json_object_set_new(answer, "case", json_text(bisection->criteria.case_glob));
+    json_set_count(answer, "commits", graph->n_points);
+    json_set_count(answer, "candidates", graph_candidates(graph));
+    json_t *cut = json_array();
+    for (size_t i = 0; i < graph->n_points; i++)
+        if (history->points[i].is_cut)
+            json_array_append_new(cut, json_string(history->points[i].id));
+    json_object_set_new(answer, "paths",
+                        history->paths ? json_from_strv((const char *const *)history->paths)
+                                       : json_null());
+    json_object_set_new(answer, "first_parent", json_boolean(history->first_parent));
+    json_object_set_new(answer, "cut", cut);
+    json_object_set_new(answer, "match", json_text(bisection->match));
+    json_object_set_new(answer, "case", json_text(bisection->state->criteria.case_glob));
 }
 
-static void add_commits(json_t *answer, const History *history, const CulpritAnswer *found)
+static void add_commits(json_t *answer, const Map *history, const CulpritAnswer *found)
 {
     json_t *ids = json_array();
     json_t *suspects = json_array();
     for (size_t i = 0; i < found->n_suspects; i++) {
         size_t commit = found->suspects[i];
-        json_array_append_new(ids, json_string(history_id(history, commit)));
+        json_array_append_new(ids, json_string(history->points[commit].id));
         if (i >= SUSPECTS_DESCRIBED && found->status != CULPRIT_HIDDEN)
             continue;
         json_t *suspect = describe_commit(history, commit);
@@ -140,11 +146,11 @@ static int heaviest_first(const void *a, const void *b)
 }
 
 /* Neighbours that are equally likely, taken together. */
-static json_t *likeliest_stretches(const History *history, const double *posterior)
+static json_t *likeliest_stretches(const Map *history, const double *posterior)
 {
     g_autoptr(GArray) stretches = g_array_new(false, false, sizeof(Stretch));
-    for (size_t first = 0, end = 0; first < history->graph.n_commits; first = end) {
-        while (end < history->graph.n_commits && posterior[end] == posterior[first])
+    for (size_t first = 0, end = 0; first < history->graph.n_points; first = end) {
+        while (end < history->graph.n_points && posterior[end] == posterior[first])
             end++;
         Stretch stretch = { first, end - 1, posterior[first] * (double)(end - first) };
         if (stretch.mass >= LEAST_STRETCH)
@@ -191,21 +197,22 @@ static json_t *earlier_runs(const Bisection *bisection)
 
 static void add_effort(json_t *answer, const Bisection *bisection, const CulpritAnswer *found)
 {
-    const Costs *costs = &bisection->costs;
-    uint64_t runs = bisection_runs(bisection);
+    const Costs *costs = &bisection->state->search->costs;
+    uint64_t runs = search_runs(bisection->state->search);
     uint64_t needed = awaits_audit(bisection, found) ? AUDIT_MOST_RUNS : found->runs_needed;
     /* Later runs are taken to rebuild as often as those so far, the first build aside. */
-    double builds_per_run = (double)costs->moving.count / (double)MAX(runs, 1);
+    double builds_per_run = (double)costs->other[ARRIVAL_MOVED].count / (double)MAX(runs, 1);
     double seconds_per_run =
         costs_run_seconds(costs) + builds_per_run * costs_switch_seconds(costs);
     json_object_update_new(
-        answer, json_pack("{sosososososfsfsosf}", "runs", json_count(runs), "builds",
-                          json_count(costs->builds), "set_aside",
-                          json_count(bisection->results[CULPRIT_SET_ASIDE]), "lab_faults",
-                          json_count(bisection->results[CULPRIT_LOST]), "earlier",
-                          earlier_runs(bisection), "rig_seconds", costs->seconds, "switch_cost",
-                          bisection_switch_cost(bisection), "runs_needed", json_count(needed),
-                          "rig_seconds_needed", seconds_per_run * (double)needed));
+        answer,
+        json_pack("{sosososososfsfsosf}", "runs", json_count(runs), "builds",
+                  json_count(costs->builds), "set_aside",
+                  json_count(bisection->state->search->readings[READING_SET_ASIDE]), "lab_faults",
+                  json_count(bisection->state->search->readings[READING_LAB_FAULT]), "earlier",
+                  earlier_runs(bisection), "rig_seconds", costs->seconds, "switch_cost",
+                  search_switch_cost(bisection->state->search), "runs_needed", json_count(needed),
+                  "rig_seconds_needed", seconds_per_run * (double)needed));
     json_object_set_new(answer, "earlier_distrusted", json_boolean(bisection->distrusts));
 }
 
@@ -216,35 +223,35 @@ static json_t *describe(const Bisection *bisection, const CulpritAnswer *found)
     add_effort(answer, bisection, found);
     add_range(answer, bisection, found);
     json_object_set_new(answer, "posterior",
-                        bucket_posterior(found->posterior, bisection->history->graph.n_commits));
+                        bucket_posterior(found->posterior, bisection->state->map->graph.n_points));
     return answer;
 }
 
 json_t *bisect_standing(Bisection *bisection)
 {
-    g_autoptr(CulpritAnswer) found = culprit_answer(bisection->search);
+    g_autoptr(CulpritAnswer) found = culprit_strategy_answer(bisection->strategy);
     return describe(bisection, found);
 }
 
 static void add_next(json_t *answer, Bisection *bisection)
 {
-    bool by_hand = json_get_bool(bisection->question, "by_hand");
-    size_t next = by_hand ? bisection_next_commit(bisection) : CULPRIT_NONE;
+    bool by_hand = bisection->by_hand;
+    size_t next = by_hand ? bisection_next_by_hand(bisection) : NO_POINT;
     json_object_set_new(answer, "next",
-                        next == CULPRIT_NONE ? json_null()
-                                             : describe_commit(bisection->history, next));
+                        next == NO_POINT ? json_null()
+                                         : describe_commit(bisection->state->map, next));
 }
 
 json_t *bisect_answer(const Report *report, GError **error)
 {
-    g_autoptr(Bisection) bisection = bisection_load(report, 1, error);
+    g_autoptr(Bisection) bisection = bisection_new(report->records, report, 1, error);
     if (!bisection)
         return NULL;
-    g_autoptr(CulpritAnswer) found = culprit_answer(bisection->search);
+    g_autoptr(CulpritAnswer) found = culprit_strategy_answer(bisection->strategy);
     g_autoptr(json_t) answer = describe(bisection, found);
-    add_commits(answer, bisection->history, found);
+    add_commits(answer, bisection->state->map, found);
     json_object_set_new(answer, "stretches",
-                        likeliest_stretches(bisection->history, found->posterior));
+                        likeliest_stretches(bisection->state->map, found->posterior));
     add_next(answer, bisection);
     g_autoptr(Breakdown) breakdown = breakdown_new(report, &(Selection){ 0 });
     breakdown_write_json(breakdown, answer);

@@ -2,13 +2,13 @@
 
 typedef struct {
     const Criteria *criteria;
-    CulpritOutcome result;
+    Reading result;
     json_t *exhibit;
-} Reading;
+} ExhibitSearch;
 
 static bool take_exhibit(Iteration *iteration, void *context, GError **error)
 {
-    Reading *reading = context;
+    ExhibitSearch *reading = context;
     json_decref(reading->exhibit);
     reading->exhibit = bisect_exhibit(reading->criteria, iteration, reading->result, error);
     return reading->exhibit != NULL;
@@ -16,13 +16,13 @@ static bool take_exhibit(Iteration *iteration, void *context, GError **error)
 
 /* bisect_exhibit() for one iteration of a report; JSON null for number 0. */
 static json_t *read_exhibit(const Report *report, const Criteria *criteria, uint64_t number,
-                            CulpritOutcome result, GError **error)
+                            Reading result, GError **error)
 {
     if (!number)
         return json_null();
     g_autoptr(Spans) only = spans_new();
     spans_add(only, number, number);
-    Reading reading = { criteria, result, json_null() };
+    ExhibitSearch reading = { criteria, result, json_null() };
     Replay replay = {
         .with_logs = true, .only = only, .iteration = take_exhibit, .context = &reading
     };
@@ -40,11 +40,11 @@ static size_t distance(size_t a, size_t b)
 static size_t failing_commit(const CulpritAnswer *found)
 {
     bool worse_after = found->after.rate >= found->before.rate;
-    size_t nearest = CULPRIT_NONE;
+    size_t nearest = NO_POINT;
     for (size_t i = 0; i < found->n_tested; i++) {
         const CulpritTested *site = &found->tested[i];
         if (site->counts.failed && site->has_best == worse_after &&
-            (nearest == CULPRIT_NONE ||
+            (nearest == NO_POINT ||
              distance(site->commit, found->best) < distance(nearest, found->best)))
             nearest = site->commit;
     }
@@ -57,7 +57,7 @@ static json_t *earlier_log(const Bisection *bisection, size_t commit)
     const json_t *record;
     json_array_foreach (bisection->earlier, i, record) {
         json_t *log = json_object_get(record, "log");
-        if (log && history_find(bisection->history, json_get_text(record, "commit")) == commit)
+        if (log && map_find(bisection->state->map, json_get_text(record, "commit")) == commit)
             return json_incref(log);
     }
     return json_null();
@@ -67,31 +67,32 @@ static json_t *failing_log(const Report *report, const Bisection *bisection,
                            const CulpritAnswer *found, GError **error)
 {
     size_t commit = failing_commit(found);
-    if (commit == CULPRIT_NONE)
+    if (commit == NO_POINT)
         return json_null();
-    uint64_t number = bisection_example(bisection, commit, CULPRIT_FAIL);
+    uint64_t number = search_state_example(bisection->state, commit, READING_FAIL);
     if (!number)
         return earlier_log(bisection, commit);
-    return read_exhibit(report, &bisection->criteria, number, CULPRIT_FAIL, error);
+    return read_exhibit(report, &bisection->state->criteria, number, READING_FAIL, error);
 }
 
 static json_t *obstacle_log(const Report *report, const Bisection *bisection,
                             const CulpritAnswer *found, GError **error)
 {
-    const CulpritGraph *graph = &bisection->history->graph;
-    CulpritOutcome result = CULPRIT_LOST;
+    const Graph *graph = &bisection->state->map->graph;
+    Reading result = READING_LAB_FAULT;
     uint64_t number = 0;
-    if (found->status == CULPRIT_SEARCHING && g_strcmp0(bisection->stop, "lab-faults") == 0) {
-        number = bisection->last_of[result];
+    if (found->status == CULPRIT_SEARCHING && bisection->stop == STOP_LAB_FAULTS) {
+        number = search_state_example(bisection->state, NO_POINT, result);
     } else if (found->status == CULPRIT_HIDDEN || found->status == CULPRIT_ENDS_UNTESTABLE ||
-               bisection_is_hopeless(bisection)) {
+               culprit_strategy_is_hopeless(bisection->strategy)) {
         size_t end = counts_total(found->new_end.counts) ? graph->old_end : graph->new_end;
-        result = bisection->results[CULPRIT_UNTESTABLE] ? CULPRIT_UNTESTABLE : CULPRIT_SET_ASIDE;
-        number = bisection_example(bisection, found->status == CULPRIT_HIDDEN ? found->best : end,
-                                   result);
-        number = number ? number : bisection->last_of[result];
+        result = bisection->state->search->readings[READING_UNTESTABLE] ? READING_UNTESTABLE
+                                                                        : READING_SET_ASIDE;
+        number = search_state_example(bisection->state,
+                                      found->status == CULPRIT_HIDDEN ? found->best : end, result);
+        number = number ? number : search_state_example(bisection->state, NO_POINT, result);
     }
-    return read_exhibit(report, &bisection->criteria, number, result, error);
+    return read_exhibit(report, &bisection->state->criteria, number, result, error);
 }
 
 bool bisect_add_logs(json_t *answer, const Report *report, const Bisection *bisection,

@@ -7,8 +7,8 @@
 #include "src/questions/bisect/driver.h"
 #include "src/questions/bisect/driver_manual.h"
 #include "src/questions/bisect/view.h"
+#include "src/space/commits.h"
 #include "src/space/location.h"
-#include "src/space/workplaces.h"
 
 static json_t *parse_confidence(const Node *node, const Node **culprit G_GNUC_UNUSED,
                                 GError **error)
@@ -119,7 +119,7 @@ static Session *reopen_session(const Args *args, GError **error)
 
 static int run_verb(const Args *args, GError **error)
 {
-    static const CulpritOutcome results[] = { CULPRIT_PASS, CULPRIT_FAIL, CULPRIT_UNTESTABLE };
+    static const Reading results[] = { READING_PASS, READING_FAIL, READING_UNTESTABLE };
     const char *verb = args->operands[0];
     Observation seen = { .times = json_get_int(args->options, "times") };
     if (g_str_equal(verb, "record")) {
@@ -135,11 +135,11 @@ static int run_verb(const Args *args, GError **error)
         return STATUS_ERROR;
     bool done = false;
     if (g_str_equal(verb, "record"))
-        done = bisect_manual_record(session, &seen, error);
+        done = bisect_manual_step(session, &seen, error);
     else if (g_str_equal(verb, "undo"))
         done = bisect_manual_undo(session, error);
     else
-        done = bisect_manual_start(session, error);
+        done = bisect_manual_step(session, NULL, error);
     return done ? conclude(session, args, error) : STATUS_ERROR;
 }
 
@@ -182,7 +182,8 @@ static int run_search(const Args *args, GError **error)
     if (!session)
         return STATUS_ERROR;
     if (by_hand)
-        return bisect_manual_start(session, error) ? conclude(session, args, error) : STATUS_ERROR;
+        return bisect_manual_step(session, NULL, error) ? conclude(session, args, error)
+                                                        : STATUS_ERROR;
     LoopEnd end = bisect_run(session, error);
     int status = end == LOOP_FAILED ? STATUS_ERROR : conclude(session, args, error);
     return end == LOOP_YIELDED && status == STATUS_UNTESTABLE ? STATUS_YIELD : status;

@@ -5,12 +5,11 @@
 #include "src/base/console.h"
 #include "src/base/parse.h"
 #include "src/base/text.h"
-#include "src/questions/bisect/state_history.h"
 #include "src/space/local_scripts.h"
 
 typedef struct {
     const Session *session;
-    const History *history;
+    const Map *map;
     Criteria criteria;
     int64_t not_before_ms;
     GHashTable *seen; /* iteration ids: merged reports repeat them */
@@ -18,7 +17,7 @@ typedef struct {
     const char *path;
     Spans *wanted;
     json_t *found; /* "COMMIT BOARD" to its record */
-} Gleaning;
+} EarlierRuns;
 
 static bool same_at(const json_t *a, const json_t *b, const char *key)
 {
@@ -47,58 +46,58 @@ static bool fits(const Session *session, const json_t *header)
 static bool want_batch(const Iteration *like, const Spans *numbers, void *context,
                        GError **error G_GNUC_UNUSED)
 {
-    Gleaning *gleaning = context;
+    EarlierRuns *earlier = context;
     if (!like->dirty && !json_get_bool(like->data, "by_hand") &&
-        history_find(gleaning->history, like->commit) != CULPRIT_NONE)
-        spans_add_all(gleaning->wanted, numbers);
+        map_find(earlier->map, like->commit) != NO_POINT)
+        spans_add_all(earlier->wanted, numbers);
     return true;
 }
 
-static json_t *record_for(Gleaning *gleaning, const Iteration *iteration)
+static json_t *record_for(EarlierRuns *earlier, const Iteration *iteration)
 {
     g_autofree char *key = g_strjoin(" ", iteration->commit, iteration->target, NULL);
-    if (!json_object_get(gleaning->found, key))
-        json_object_set_new(gleaning->found, key,
+    if (!json_object_get(earlier->found, key))
+        json_object_set_new(earlier->found, key,
                             json_pack("{sssossss?sisi}", "type", "earlier", "report",
-                                      json_text(gleaning->path), "commit", iteration->commit,
+                                      json_text(earlier->path), "commit", iteration->commit,
                                       "target", iteration->target, "passed", 0, "failed", 0));
-    return json_object_get(gleaning->found, key);
+    return json_object_get(earlier->found, key);
 }
 
 static bool count_iteration(Iteration *iteration, void *context, GError **error)
 {
-    Gleaning *gleaning = context;
-    CulpritOutcome result = CULPRIT_LOST;
-    if (iteration->start_ms < gleaning->not_before_ms ||
-        !g_hash_table_add(gleaning->seen, iteration_id(iteration)))
+    EarlierRuns *earlier = context;
+    Reading result = READING_LAB_FAULT;
+    if (iteration->start_ms < earlier->not_before_ms ||
+        !g_hash_table_add(earlier->seen, iteration_id(iteration)))
         return true;
-    if (!bisect_judge(&gleaning->criteria, iteration, &result, error))
+    if (!criteria_judge(&earlier->criteria, iteration, &result, error))
         return false;
-    if (result != CULPRIT_PASS && result != CULPRIT_FAIL)
+    if (result != READING_PASS && result != READING_FAIL)
         return true;
-    json_t *record = record_for(gleaning, iteration);
-    json_t *count = json_object_get(record, result == CULPRIT_PASS ? "passed" : "failed");
+    json_t *record = record_for(earlier, iteration);
+    json_t *count = json_object_get(record, result == READING_PASS ? "passed" : "failed");
     json_integer_set(count, json_integer_value(count) + 1);
-    return result == CULPRIT_PASS || json_object_get(record, "log") ||
+    return result == READING_PASS || json_object_get(record, "log") ||
            !json_object_set_new(record, "log",
-                                bisect_exhibit(&gleaning->criteria, iteration, result, error));
+                                bisect_exhibit(&earlier->criteria, iteration, result, error));
 }
 
-static bool glean(Gleaning *gleaning, const char *path, json_t *records, GError **error)
+static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, GError **error)
 {
     g_autoptr(Report) report = report_open(path, error);
-    if (!report || !same_pipeline(gleaning->session->settings, report->settings))
+    if (!report || !same_pipeline(earlier->session->settings, report->settings))
         return report != NULL;
     g_autoptr(Spans) wanted = spans_new();
     g_autoptr(json_t) found = json_object();
-    gleaning->path = path;
-    gleaning->wanted = wanted;
-    gleaning->found = found;
-    if (!report_each_batch(report, want_batch, gleaning, error))
+    earlier->path = path;
+    earlier->wanted = wanted;
+    earlier->found = found;
+    if (!report_each_batch(report, want_batch, earlier, error))
         return false;
     spans_sort(wanted);
     Replay replay = {
-        .with_logs = true, .only = wanted, .iteration = count_iteration, .context = gleaning
+        .with_logs = true, .only = wanted, .iteration = count_iteration, .context = earlier
     };
     if (wanted->len && !report_replay(report, &replay, error))
         return false;
@@ -109,30 +108,29 @@ static bool glean(Gleaning *gleaning, const char *path, json_t *records, GError 
     return true;
 }
 
-bool bisect_add_earlier(const Session *session, json_t *records, GError **error)
+bool bisect_add_earlier(const Session *session, const Map *map, json_t *records, GError **error)
 {
     g_autoptr(GPtrArray) paths = store_list(session->location->store, NULL);
     if (!paths->len)
         return true;
     const char *match = json_get_text(session->options, "match");
     g_autoptr(GRegex) signature = match ? regex_compile(match, error) : NULL;
-    g_autoptr(History) history = match && !signature ? NULL : history_load(records, error);
-    if (!history)
+    if (match && !signature)
         return false;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *own_path = g_canonicalize_filename(session->path, NULL);
-    Gleaning gleaning = { .session = session,
-                          .history = history,
-                          .criteria = { json_get_text(session->options, "case"), signature },
-                          .not_before_ms =
-                              local_scripts_changed_at(session->location, session->pipeline),
-                          .seen = seen };
+    EarlierRuns earlier = { .session = session,
+                            .map = map,
+                            .criteria = { json_get_text(session->options, "case"), signature },
+                            .not_before_ms =
+                                local_scripts_changed_at(session->location, session->pipeline),
+                            .seen = seen };
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         g_autoptr(json_t) header = report_read_header(path, NULL);
         g_autoptr(GError) cause = NULL;
         if (fits(session, header) && !g_str_equal(path, own_path) &&
-            !glean(&gleaning, path, records, &cause))
+            !add_report(&earlier, path, records, &cause))
             console_notice("not using earlier runs: %s", cause->message);
     }
     return true;

@@ -3,42 +3,36 @@
 #include "src/base/clock.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
-#include "src/git/repo.h"
 #include "src/questions/bisect/driver_setup.h"
+#include "src/space/revision.h"
 
 #include <inttypes.h>
 
 enum { TIMES_LIMIT = 10000 };
 
-bool bisect_manual_start(Session *session, GError **error)
-{
-    g_autoptr(Bisection) bisection = bisect_begin(session, 1, error);
-    return bisection != NULL;
-}
-
 static bool find_commit(Bisection *bisection, const char *revision, size_t *commit, GError **error)
 {
-    const History *history = bisection->history;
-    g_autofree char *id = repo_resolve(NULL, revision ? revision : "HEAD", error);
+    g_autofree char *id = revision_commit(revision ? revision : "HEAD", error);
     if (!id)
         return false;
-    *commit = history_find(history, id);
-    size_t asked = revision ? *commit : bisection_next_commit(bisection);
+    *commit = map_find(bisection->state->map, id);
+    size_t asked = revision ? *commit : bisection_next_by_hand(bisection);
     if (asked != *commit)
         return fail(error,
-                    "HEAD (%.12s) is not the commit asked for: name the commit that was tested, as "
+                    "HEAD (%s) is not the commit asked for: name the commit that was tested, as "
                     "in `bisector bisect record pass HEAD`",
-                    id);
-    return *commit != CULPRIT_NONE || fail(error, "%.12s is not in the range being searched", id);
+                    point_label(id).text);
+    return *commit != NO_POINT ||
+           fail(error, "%s is not in the range being searched", point_label(id).text);
 }
 
-static Iteration *iteration_by_hand(const char *commit, CulpritOutcome result)
+static Iteration *iteration_by_hand(const char *commit, Reading result)
 {
     StepResult *step = step_result_new("test", "test", "test");
     step->is_test = true;
-    step->verdict = result == CULPRIT_PASS ? VERDICT_GOOD : VERDICT_BAD;
-    step->outcome = result == CULPRIT_PASS ? OUTCOME_PASSED : OUTCOME_FAILED;
-    if (result == CULPRIT_UNTESTABLE) {
+    step->verdict = result == READING_PASS ? VERDICT_GOOD : VERDICT_BAD;
+    step->outcome = result == READING_PASS ? OUTCOME_PASSED : OUTCOME_FAILED;
+    if (result == READING_UNTESTABLE) {
         step->verdict = VERDICT_UNTESTABLE;
         step->outcome = OUTCOME_SKIPPED;
     }
@@ -48,34 +42,46 @@ static Iteration *iteration_by_hand(const char *commit, CulpritOutcome result)
     iteration->origin = iteration_new_origin();
     iteration->commit = g_intern_string(commit);
     iteration->start_ms = epoch_ms();
-    iteration->data = json_pack("{sssb}", "result", bisect_result_name(result), "by_hand", true);
+    iteration->data = json_pack("{sssb}", "result", reading_name(result), "by_hand", true);
     return iteration;
 }
 
 static void tell(const char *what, const Iteration *iteration, uint64_t times)
 {
-    console_notice("%s %" PRIu64 " x %s at %.12s", what, times,
-                   json_get_text_or(iteration->data, "result", ""), iteration->commit);
+    console_notice("%s %" PRIu64 " x %s at %s", what, times,
+                   json_get_text_or(iteration->data, "result", ""),
+                   point_label(iteration->commit).text);
 }
 
-bool bisect_manual_record(Session *session, const Observation *seen, GError **error)
+static bool record(Session *session, Bisection *bisection, const Observation *seen, GError **error)
 {
-    if (seen->times > TIMES_LIMIT)
-        return fail(error, "--times: more than the limit of %d", TIMES_LIMIT);
-    g_autoptr(Bisection) bisection = bisect_begin(session, 1, error);
-    size_t commit = CULPRIT_NONE;
-    if (!bisection || !find_commit(bisection, seen->revision, &commit, error))
+    size_t commit = NO_POINT;
+    if (!find_commit(bisection, seen->revision, &commit, error))
         return false;
     g_autoptr(Iteration) iteration =
-        iteration_by_hand(history_id(bisection->history, commit), seen->result);
+        iteration_by_hand(bisection->state->map->points[commit].id, seen->result);
     for (uint64_t i = 0; i < seen->times; i++) {
         iteration->number = iteration->serial = ++session->last_number;
-        if (!journal_append(session->journal, iteration, error))
+        if (!journal_append(session->journal, iteration, error) ||
+            !search_state_add(bisection->state, iteration, NO_WORKER, error))
             return false;
-        bisection_add(bisection, iteration, CULPRIT_NONE);
     }
     tell("recorded", iteration, seen->times);
-    return bisect_wrap_up(session, bisection, NULL, error);
+    return true;
+}
+
+bool bisect_manual_step(Session *session, const Observation *seen, GError **error)
+{
+    if (seen && seen->times > TIMES_LIMIT)
+        return fail(error, "--times: more than the limit of %d", TIMES_LIMIT);
+    Space *space = search_open_space(session, error);
+    if (!space)
+        return false;
+    g_autoptr(Bisection) bisection = bisect_begin(session, space, 1, error);
+    bool done =
+        bisection && (!seen || (record(session, bisection, seen, error) &&
+                                bisect_wrap_up(session, space, bisection, STOP_NONE, error)));
+    return space->close(space, false, error) && done;
 }
 
 /* The iterations of one command share an origin. */

@@ -4,13 +4,13 @@
 #include "src/engine/session.h"
 
 typedef struct {
-    CulpritOutcome result;
+    Reading result;
     const char *revision; /* NULL: HEAD, provided that it is the commit asked for */
     uint64_t times;
 } Observation;
 
-bool bisect_manual_start(Session *session, GError **error);
-bool bisect_manual_record(Session *session, const Observation *seen, GError **error);
+/* Starts or goes on with the search, and records `seen` unless that is NULL. */
+bool bisect_manual_step(Session *session, const Observation *seen, GError **error);
 
-/* Sets aside what the latest bisect_manual_record() stored. */
+/* Sets aside what the latest bisect_manual_step() stored. */
 bool bisect_manual_undo(Session *session, GError **error);

@@ -1,10 +1,8 @@
 #include "src/questions/bisect/driver_setup.h"
 
+#include "reports/file/map_codec.h"
 #include "reports/file/record.h"
-#include "src/git/command.h"
-#include "src/git/repo.h"
 #include "src/questions/bisect/driver_earlier.h"
-#include "src/space/commit_weights.h"
 
 enum { DETAIL_PATH_LIMIT = 100 };
 
@@ -30,21 +28,35 @@ static bool has_question(const Report *report)
     return false;
 }
 
-static json_t *first_records(const Session *session, GError **error)
+static json_t *first_records(const Session *session, Space *space, GError **error)
 {
-    g_autoptr(json_t) records = bisect_range_records(session, error);
-    if (!records)
+    const json_t *options = session->options;
+    g_auto(GStrv) paths = json_to_strv(json_object_get(options, "path"));
+    g_auto(GStrv) weight_paths = json_to_strv(json_object_get(options, "weight-path"));
+    g_auto(GStrv) weight_messages = json_to_strv(json_object_get(options, "weight-message"));
+    MapRequest request = { json_get_text_or(session->header, "old", ""),
+                           json_get_text_or(session->header, "new", ""),
+                           json_get_bool(options, "first-parent"),
+                           .paths = *paths ? paths : NULL,
+                           .weight_paths = weight_paths,
+                           .weight_messages = weight_messages };
+    g_autoptr(Map) map = space->load_map(space, &request, error);
+    if (!map)
         return NULL;
-    if (session->pipeline && !json_get_bool(session->options, "no-reuse") &&
-        !bisect_add_earlier(session, records, error))
+    for (size_t i = 0; i < G_N_ELEMENTS(map->names); i++)
+        map->names[i] = g_strdup(
+            json_string_value(json_array_get(json_object_get(session->header, "names"), i)));
+    g_autoptr(json_t) records = map_to_records(map);
+    if (session->pipeline && !json_get_bool(options, "no-reuse") &&
+        !bisect_add_earlier(session, map, records, error))
         return NULL;
     return g_steal_pointer(&records);
 }
 
-Bisection *bisect_begin(Session *session, size_t n_workers, GError **error)
+Bisection *bisect_begin(Session *session, Space *space, size_t n_workers, GError **error)
 {
     bool is_started = has_question(session->resumed);
-    g_autoptr(json_t) added = is_started ? json_array() : first_records(session, error);
+    g_autoptr(json_t) added = is_started ? json_array() : first_records(session, space, error);
     if (!added || !session_begin(session, error))
         return NULL;
     json_array_append_new(added, question_of(session->options));
@@ -52,29 +64,16 @@ Bisection *bisect_begin(Session *session, size_t n_workers, GError **error)
         if (!journal_append_record(session->journal, json_array_get(added, i), error))
             return NULL;
     if (!is_started)
-        return bisection_new(added, n_workers, error);
+        return bisection_new(added, NULL, n_workers, error);
     json_array_extend(session->resumed->records, added);
-    return bisection_load(session->resumed, n_workers, error);
+    return bisection_new(session->resumed->records, session->resumed, n_workers, error);
 }
 
-Bisection *bisect_distrust_earlier(Session *session, size_t n_workers, GError **error)
+static json_t *details_of(Space *space, const char *commit)
 {
-    g_autoptr(json_t) record = json_pack("{ss}", "type", "distrust");
-    if (!journal_append_record(session->journal, record, error))
-        return NULL;
-    g_autoptr(Report) report = report_open(session->path, error);
-    return report ? bisection_load(report, n_workers, error) : NULL;
-}
-
-/* Only an ornament, so git's failures are passed over: the commit may be gone by now. */
-static json_t *details_of(const char *dir, const char *commit)
-{
-    g_autofree char *author =
-        command_line(dir,
-                     GIT_ARGS("log", "-1", "--no-show-signature", "--encoding=UTF-8",
-                              "--format=%an <%ae>, %as", commit, "--"),
-                     NULL);
-    g_auto(GStrv) paths = repo_changed_paths(dir, commit, NULL);
+    PointDetails details = space->describe(space, commit);
+    g_autofree char *author = details.author;
+    g_auto(GStrv) paths = details.paths;
     size_t n_paths = paths ? g_strv_length(paths) : 0;
     json_t *listed = json_array();
     for (size_t i = 0; i < MIN(n_paths, DETAIL_PATH_LIMIT); i++)
@@ -83,12 +82,14 @@ static json_t *details_of(const char *dir, const char *commit)
                      json_text(author), "paths", listed, "path_count", (json_int_t)n_paths);
 }
 
-bool bisect_wrap_up(Session *session, Bisection *bisection, const char *reason, GError **error)
+bool bisect_wrap_up(Session *session, Space *space, Bisection *bisection, BisectStop why,
+                    GError **error)
 {
-    g_autoptr(CulpritAnswer) found = culprit_answer(bisection->search);
+    const char *reason = bisect_stop_names[why];
+    g_autoptr(CulpritAnswer) found = culprit_strategy_answer(bisection->strategy);
     g_autoptr(json_t) details =
         found->status == CULPRIT_FOUND
-            ? details_of(session->location->dir, history_id(bisection->history, found->best))
+            ? details_of(space, bisection->state->map->points[found->best].id)
             : NULL;
     g_autoptr(json_t) stop = reason ? json_pack("{ssss}", "type", "stop", "reason", reason) : NULL;
     return (!details || journal_append_record(session->journal, details, error)) &&

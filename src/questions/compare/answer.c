@@ -1,8 +1,8 @@
 #include "src/questions/compare/answer.h"
 
-#include "reports/count/tally.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
+#include "src/questions/compare/state.h"
 #include "src/questions/shared/comparison_json.h"
 
 #include <inttypes.h>
@@ -40,7 +40,6 @@ bool compare_answer_read(CompareAnswer *answer, const Report *report, const Step
                          GError **error)
 {
     uint64_t wanted = json_get_int(report_options(report), "iterations");
-    bool is_short = false;
     for (Side side = 0; side < SIDE_COUNT; side++) {
         const char *commit = json_get_text_or(report->header, side_name(side), "");
         const char *name =
@@ -51,11 +50,20 @@ bool compare_answer_read(CompareAnswer *answer, const Report *report, const Step
         if (sample->iterations < wanted)
             sample_note(sample, "%s has had only %" PRIu64 " of its %" PRIu64 " iterations.",
                         sample->name, sample->iterations, wanted);
-        is_short |= sample->iterations < wanted;
     }
-    g_autoptr(Tally) tally = tally_report(report, NULL, NULL, error);
-    answer->ended_on_lab_faults = is_short && tally && tally->verdicts[VERDICT_ABORT];
-    return tally;
+    SearchOptions options = search_options_from(NULL);
+    g_autoptr(SearchState) state =
+        compare_state_new(report->header, report_options(report), report, &options, NULL, error);
+    if (!state)
+        return false;
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (policy_keeps_aborting(state->search->policy, side))
+            sample_note(answer->sides[side],
+                        "%s cannot be tested: it keeps aborting, while the lab works for %s.",
+                        answer->sides[side]->name, answer->sides[!side]->name);
+    answer->ended_on_lab_faults =
+        state->search->readings[READING_LAB_FAULT] && !search_is_finished(state->search);
+    return true;
 }
 
 bool compare_answer_conclude(CompareAnswer *answer, GError **error)

@@ -2,11 +2,12 @@
 #include "src/base/error.h"
 #include "src/cli/ends.h"
 #include "src/cli/side.h"
+#include "src/engine/session.h"
 #include "src/questions/compare/answer.h"
 #include "src/questions/compare/driver.h"
 #include "src/questions/compare/view.h"
 #include "src/questions/shared/comparison_export.h"
-#include "src/space/workplaces.h"
+#include "src/space/commits.h"
 
 static const Option comparison_flags[] = {
     { "alpha", OPTION_ALPHA, "ALPHA", "accepted chance of a false alarm", "5%",

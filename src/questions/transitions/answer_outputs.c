@@ -31,10 +31,9 @@ typedef struct {
 
 Survey *survey_of_report(const Report *report, GError **error)
 {
-    g_autoptr(Survey) survey = survey_new(report->header, report_options(report), error);
-    return survey && survey_add_report(survey, report, error) && survey_settle(survey, error)
-               ? g_steal_pointer(&survey)
-               : NULL;
+    SearchOptions options = search_options_from(NULL);
+    return survey_new(report->header, report_options(report), report->settings, &options, report,
+                      error);
 }
 
 static void shown_clear(Shown *shown)
@@ -105,12 +104,12 @@ static json_t *target_of(Builder *builder, const char *name)
 
 static const Strand *strand_of(const Builder *builder, size_t index)
 {
-    return &g_array_index(builder->survey->range->strands, Strand, index);
+    return &g_array_index(builder->survey->map->strands, Strand, index);
 }
 
 static json_t *pair_new(const Builder *builder, Step step)
 {
-    return search_range_pair(builder->survey->range, strand_of(builder, step.strand), step.older,
+    return search_range_pair(builder->survey->map, strand_of(builder, step.strand), step.older,
                              step.newer);
 }
 
@@ -194,7 +193,7 @@ static json_t *describe_end(const Builder *builder, const Shown *shown, const ch
     const char *result = result_of(builder, shown, name);
     g_autofree char *own =
         name ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, result, -1) : NULL;
-    return json_pack("{ss so so}", "commit", search_range_id(builder->survey->range, shown->commit),
+    return json_pack("{ss so so}", "commit", builder->survey->map->points[shown->commit].id,
                      "state", state_name(result, name), "fingerprint",
                      json_text(!state ? NULL
                                : name ? own
@@ -208,7 +207,7 @@ static bool finish_targets(Builder *builder, GError **error)
     g_auto(Shown) oldest = { 0 };
     g_auto(Shown) newest = { 0 };
     if (!show(channel, 0, &oldest, error) ||
-        !show(channel, builder->survey->range->n_trunk - 1, &newest, error))
+        !show(channel, builder->survey->map->graph.new_end, &newest, error))
         return false;
     g_autoptr(GList) names = case_names((const Shown[]){ oldest, newest });
     for (GList *name = names; name; name = name->next)
@@ -238,7 +237,7 @@ static bool add_channel(Builder *builder, size_t index, GError **error)
     builder->channel = builder->survey->channels->pdata[index];
     builder->targets = targets;
     g_autofree bool *matters = transition_search_strands(builder->survey->search, index);
-    for (size_t i = 0; !builder->channel->problem && i < builder->survey->range->strands->len; i++)
+    for (size_t i = 0; !builder->channel->problem && i < builder->survey->map->strands->len; i++)
         if (matters[i] && !walk_strand(builder, i, error))
             return false;
 
@@ -319,9 +318,9 @@ static json_t *describe_visit(const Survey *survey, size_t commit)
         iteration = MAX(iteration, capture->iteration);
     }
     return json_pack(
-        "{ss ss so sI sI so so}", "commit", search_range_id(survey->range, commit), "subject",
-        search_range_subject(survey->range, commit), "index",
-        commit < survey->range->n_trunk ? json_integer((json_int_t)commit) : json_null(),
+        "{ss ss so sI sI so so}", "commit", survey->map->points[commit].id, "subject",
+        survey->map->points[commit].subject, "index",
+        commit < (survey->map->graph.new_end + 1) ? json_integer((json_int_t)commit) : json_null(),
         "iteration", (json_int_t)iteration, "runs", (json_int_t)survey->commits[commit].runs,
         "seconds", json_finite(survey->commits[commit].seconds), "steps", states);
 }
@@ -367,11 +366,11 @@ static bool has_unlocated(const json_t *targets)
 
 json_t *output_answer(const Report *report, Survey *survey, GError **error)
 {
-    const SearchRange *range = survey->range;
-    g_autoptr(json_t) answer = search_answer_new(report, range, &survey->cost);
+    const Map *map = survey->map;
+    g_autoptr(json_t) answer = search_answer_new(report, survey->state, survey->busy);
     g_autoptr(GTree) pairs =
         g_tree_new_full(compare_steps, NULL, g_free, (GDestroyNotify)json_decref);
-    g_autofree bool *searched = g_new0(bool, range->strands->len);
+    g_autofree bool *searched = g_new0(bool, map->strands->len);
     Builder builder = { survey, answer, pairs, .searched = searched };
     json_object_set_new(answer, "compared",
                         json_string(json_get_text_or(report->header, "build", "output")));
@@ -382,10 +381,10 @@ json_t *output_answer(const Report *report, Survey *survey, GError **error)
             return NULL;
 
     g_tree_foreach(pairs, list_pair, answer);
-    for (size_t i = 0; i < range->strands->len; i++)
+    for (size_t i = 0; i < map->strands->len; i++)
         if (searched[i])
             add_inferred(&builder, i);
-    for (size_t i = 0; i < range->n_commits; i++)
+    for (size_t i = 0; i < map->graph.n_points; i++)
         if (survey->commits[i].runs > 0)
             json_array_append_new(json_object_get(answer, "visited"), describe_visit(survey, i));
     bool finished = is_finished(survey);

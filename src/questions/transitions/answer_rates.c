@@ -5,79 +5,9 @@
 #include "stats/interval.h"
 #include "stats/outlier.h"
 
-RateSurvey *rate_survey_new(const json_t *header, const json_t *options, const json_t *settings,
-                            GError **error)
-{
-    json_t *targets = json_object_get(settings, "targets");
-    RateQuestion question = { .n_boards = MAX(json_array_size(targets), 1),
-                              .alpha = json_get_number(options, "alpha"),
-                              .smallest_change = json_get_number(options, "smallest-change") };
-    if (!(question.smallest_change >= 0.01 && question.smallest_change <= 1)) {
-        error_set(error, "--smallest-change: expected from 1%% to 100%%");
-        return NULL;
-    }
-    SearchRange *range = search_range_load(header, error);
-    if (!range)
-        return NULL;
-    question.n_commits = range->n_trunk;
-    size_t samples = json_object_get(options, "sample") ? (size_t)json_get_int(options, "sample")
-                                                        : RATE_DEFAULT_SAMPLES;
-    RateSurvey *survey = g_new(RateSurvey, 1);
-    *survey = (RateSurvey){ range, rate_evidence_new(&question), json_incref(targets),
-                            .samples = json_get_bool(options, "all") ? range->n_trunk : samples };
-    return survey;
-}
-
-void rate_survey_free(RateSurvey *survey)
-{
-    search_range_free(survey->range);
-    rate_evidence_free(survey->evidence);
-    json_decref(survey->targets);
-    search_cost_clear(&survey->cost);
-    g_free(survey);
-}
-
 static const char *board_name(const RateSurvey *survey, size_t board)
 {
     return json_get_text(json_array_get(survey->targets, board), "name");
-}
-
-size_t rate_survey_board(const RateSurvey *survey, const char *name)
-{
-    for (size_t i = 0; name && i < json_array_size(survey->targets); i++)
-        if (g_strcmp0(board_name(survey, i), name) == 0)
-            return i;
-    return 0;
-}
-
-void rate_survey_add(RateSurvey *survey, const Iteration *iteration)
-{
-    static const RateOutcome outcomes[] = { [CULPRIT_PASS] = RATE_PASS,
-                                            [CULPRIT_FAIL] = RATE_FAIL,
-                                            [CULPRIT_UNTESTABLE] = RATE_UNTESTABLE,
-                                            [CULPRIT_SET_ASIDE] = RATE_SET_ASIDE };
-    size_t commit = search_range_find(survey->range, iteration->commit);
-    size_t board = rate_survey_board(survey, iteration->target);
-    CulpritOutcome result =
-        bisect_result_from_name(json_get_text_or(iteration->data, "result", ""));
-    search_cost_add(&survey->cost, iteration);
-    if (iteration->target)
-        rate_evidence_retire(survey->evidence, board, json_get_bool(iteration->data, "retires"));
-    if (commit >= survey->range->n_trunk || result == CULPRIT_LOST)
-        return;
-    rate_evidence_add(survey->evidence, commit, board, outcomes[result]);
-    survey->results++;
-}
-
-static bool add_replayed(Iteration *iteration, void *survey, G_GNUC_UNUSED GError **error)
-{
-    rate_survey_add(survey, iteration);
-    return true;
-}
-
-bool rate_survey_add_report(RateSurvey *survey, const Report *report, GError **error)
-{
-    return report_replay(report, &(Replay){ .iteration = add_replayed, .context = survey }, error);
 }
 
 static json_t *describe_counts(const RateSurvey *survey, Counts counts)
@@ -90,8 +20,8 @@ static json_t *describe_counts(const RateSurvey *survey, Counts counts)
 
 static json_t *pair_new(const RateSurvey *survey, size_t older, size_t newer)
 {
-    return search_range_pair(survey->range, &g_array_index(survey->range->strands, Strand, 0),
-                             older, newer);
+    return search_range_pair(survey->map, &g_array_index(survey->map->strands, Strand, 0), older,
+                             newer);
 }
 
 static void add_level(const RateSurvey *survey, json_t *answer, size_t first, size_t last)
@@ -103,10 +33,9 @@ static void add_level(const RateSurvey *survey, json_t *answer, size_t first, si
     if (counts_total(counts) == 0)
         return;
     json_t *level = describe_counts(survey, counts);
-    json_object_update_new(level,
-                           json_pack("{ss ss sI}", "first", search_range_id(survey->range, first),
-                                     "last", search_range_id(survey->range, last), "commits",
-                                     (json_int_t)last - (json_int_t)first + 1));
+    json_object_update_new(level, json_pack("{ss ss sI}", "first", survey->map->points[first].id,
+                                            "last", survey->map->points[last].id, "commits",
+                                            (json_int_t)last - (json_int_t)first + 1));
     json_array_append_new(json_object_get(answer, "levels"), level);
 }
 
@@ -126,7 +55,7 @@ static void add_changes(const RateSurvey *survey, const RateFindings *findings, 
         add_level(survey, answer, first, change->older);
         first = change->newer;
     }
-    add_level(survey, answer, first, survey->range->n_trunk - 1);
+    add_level(survey, answer, first, survey->map->graph.new_end);
 }
 
 static size_t position_of(const RateFindings *findings, size_t link)
@@ -137,7 +66,7 @@ static size_t position_of(const RateFindings *findings, size_t link)
 /* The gaps with no change or doubt in them are inferred, and those beyond the results unknown. */
 static void add_stretches(const RateSurvey *survey, const RateFindings *findings, json_t *answer)
 {
-    size_t n_links = findings->links->len, last = survey->range->n_trunk - 1;
+    size_t n_links = findings->links->len, last = survey->map->graph.new_end;
     json_t *unlocated = json_object_get(answer, "unlocated");
     if (n_links == 0 || position_of(findings, 0) > 0)
         json_array_insert_new(unlocated, 0,
@@ -166,11 +95,10 @@ static void add_visits(const RateSurvey *survey, json_t *answer)
         const RateCommit *commit = evidence->tried->pdata[i];
         size_t index = commit->link.position;
         json_t *visit = describe_counts(survey, rate_commit_counts(evidence, commit));
-        json_object_update_new(visit, json_pack("{ss ss sI sb}", "commit",
-                                                search_range_id(survey->range, index), "subject",
-                                                search_range_subject(survey->range, index), "index",
-                                                (json_int_t)index, "untestable",
-                                                rate_commit_is_untestable(evidence, commit)));
+        json_object_update_new(visit,
+                               json_pack("{ss ss sI sb}", "commit", survey->map->points[index].id,
+                                         "subject", survey->map->points[index].subject, "index",
+                                         (json_int_t)index, "untestable", commit->is_untestable));
         json_array_append_new(json_object_get(answer, "visited"), visit);
     }
 }
@@ -199,14 +127,14 @@ static void add_boards(const RateSurvey *survey, json_t *answer)
 
 json_t *rates_answer(const Report *report, GError **error)
 {
-    g_autoptr(RateSurvey) survey =
-        rate_survey_new(report->header, report_options(report), report->settings, error);
-    if (!survey || !rate_survey_add_report(survey, report, error))
+    SearchOptions options = search_options_from(report_options(report));
+    g_autoptr(RateSurvey) survey = rate_survey_new(report->header, report_options(report),
+                                                   report->settings, &options, report, error);
+    if (!survey)
         return NULL;
     g_autoptr(RateFindings) findings = rate_evidence_weigh(survey->evidence);
-    bool finished =
-        findings->doubts->len == 0 && rate_screening_is_done(survey->evidence, survey->samples);
-    json_t *answer = search_answer_new(report, survey->range, &survey->cost);
+    bool finished = search_is_finished(survey->state->search);
+    json_t *answer = search_answer_new(report, survey->state, survey->busy);
     json_object_update_new(
         answer,
         json_pack("{ss sb so so s[] s[]}", "compared", "rates", "finished", finished, "alpha",
@@ -216,9 +144,8 @@ json_t *rates_answer(const Report *report, GError **error)
     add_stretches(survey, findings, answer);
     add_visits(survey, answer);
     add_boards(survey, answer);
-    json_object_set_new(
-        answer, "out_of_runs",
-        json_boolean(survey->results >= json_get_limit(report_options(report), "max-runs")));
+    json_object_set_new(answer, "out_of_runs",
+                        json_boolean(search_is_out_of_budget(survey->state->search)));
     json_object_set_new(
         answer, "all_located",
         json_boolean(finished && json_array_size(json_object_get(answer, "unlocated")) == 0));

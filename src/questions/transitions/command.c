@@ -9,7 +9,7 @@
 #include "src/questions/transitions/driver.h"
 #include "src/questions/transitions/export.h"
 #include "src/questions/transitions/view.h"
-#include "src/space/workplaces.h"
+#include "src/space/commits.h"
 
 static const Option search_flags[] = {
     { "all", OPTION_SWITCH, .help = "visit every commit", .traits = FLAG_KEPT },
@@ -42,7 +42,7 @@ static const Option rate_flags[] = {
       .traits = FLAG_KEPT },
     { "smallest-change", OPTION_ALPHA, "PERCENT", "--rates: look for changes at least this large",
       "20", .traits = FLAG_KEPT },
-    { "max-runs", OPTION_POSITIVE, "N", "--rates: stop once the report holds this many runs",
+    { "max-runs", OPTION_LIMIT, "N", "--rates: stop once the report holds this many runs",
       .traits = FLAG_KEPT },
     { "switch-cost", OPTION_NUMBER, "N",
       "--rates: what a change of commit costs, in runs (measured)", .traits = FLAG_KEPT },
@@ -102,6 +102,8 @@ static bool check_flags(const Session *session, const Args *args, GError **error
         if (json_object_get(args->given, flag->name))
             return fail(error, rates ? "--%s does not go with --rates" : "--%s needs --rates",
                         flag->name);
+    if (json_get_limit(args->given, "max-runs") == 0)
+        return fail(error, "--max-runs: expected at least 1, or inf");
     if (!rates && json_get_bool(session->options, "early-bailout"))
         return fail(error, "--early-bailout would hide the output of later steps");
     if (json_get_text(session->header, "build") && json_get_bool(session->options, "in-place"))

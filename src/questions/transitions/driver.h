@@ -1,4 +1,4 @@
-/* The driver of `transitions`: worktrees and lab faults, around one of two plans. */
+/* The driver of `transitions`. */
 #pragma once
 #include "src/engine/loop.h"
 

@@ -1,97 +1,36 @@
 #include "src/questions/transitions/driver_setup.h"
 
+#include "reports/file/map_codec.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
-#include "src/git/command.h"
-#include "src/git/range.h"
-#include "src/git/repo.h"
 #include "src/questions/transitions/outputs/capture.h"
-#include "src/questions/transitions/state_range.h"
 #include "src/space/local_scripts.h"
 
-typedef struct {
-    const Range *range;
-    GPtrArray *forks; /* ids of the fork points older than OLD, which follow the range's commits */
-} Commits;
-
-static json_t *describe(size_t commit, void *context)
+static bool store_map(Session *session, Space *space, GError **error)
 {
-    const Commits *commits = context;
-    const Range *range = commits->range;
-    if (commit >= range->n_commits)
-        return json_pack("[ss]", (char *)commits->forks->pdata[commit - range->n_commits], "");
-    json_t *row = json_pack("[ss]", range->commits[commit].id, range->commits[commit].subject);
-    if (range->parent_start[commit + 1] - range->parent_start[commit] > 1)
-        json_array_append_new(row, json_true());
-    return row;
-}
-
-/* The first commit of a branch that forked before OLD is compared with its parent too. */
-static size_t add_fork(Commits *commits, size_t commit)
-{
-    g_autofree char *name = g_strconcat(commits->range->commits[commit].id, "^", NULL);
-    g_autofree char *id = repo_resolve(commits->range->dir, name, NULL);
-    guint known = commits->forks->len;
-    if (!id)
-        return NO_COMMIT;
-    if (!g_ptr_array_find_with_equal_func(commits->forks, id, g_str_equal, &known))
-        g_ptr_array_add(commits->forks, g_steal_pointer(&id));
-    return commits->range->n_commits + known;
-}
-
-static GArray *cut_strands(Commits *commits, bool descend)
-{
-    const Range *range = commits->range;
-    g_autoptr(GArray) starts = g_array_new(false, false, sizeof(size_t));
-    g_autoptr(GArray) parents = g_array_new(false, false, sizeof(size_t));
-    for (size_t i = 0; i <= range->n_commits + commits->forks->len; i++) {
-        g_array_append_val(starts, (size_t){ parents->len });
-        if (i >= range->n_commits)
-            continue;
-        size_t count = range->parent_start[i + 1] - range->parent_start[i];
-        size_t fork =
-            descend && count == 0 && i != range->old_end ? add_fork(commits, i) : NO_COMMIT;
-        if (fork != NO_COMMIT)
-            g_array_append_val(parents, fork);
-        else if (count > 0)
-            g_array_append_vals(parents, range->parents + range->parent_start[i], count);
-    }
-    StrandGraph graph = { starts->len - 1, (size_t *)(void *)starts->data,
-                          (size_t *)(void *)parents->data, range->old_end, range->new_end };
-    return strands_of_graph(&graph, descend);
-}
-
-static bool store_commits(Session *session, GError **error)
-{
-    const char *old = json_get_text(session->header, "old");
-    const char *new = json_get_text(session->header, "new");
-    g_autoptr(Range) range = range_load(session->location->dir, old, new, false, error);
-    if (!range)
+    MapRequest request = { json_get_text(session->header, "old"),
+                           json_get_text(session->header, "new"),
+                           .with_forks = json_get_bool(session->header, "descend") };
+    g_autoptr(Map) map = space->load_map(space, &request, error);
+    if (!map)
         return false;
-    g_autoptr(GPtrArray) forks = g_ptr_array_new_with_free_func(g_free);
-    Commits commits = { range, forks };
-    g_autoptr(GArray) strands = cut_strands(&commits, json_get_bool(session->header, "descend"));
-    if (!strands && range->commits[range->new_end].is_base)
-        return fail(error, "NEW (%.12s) is older than OLD (%.12s): swap them", new, old);
-    if (!strands)
-        return fail(error,
-                    "OLD (%.12s) is not an ancestor of NEW (%.12s); their merge base is %.12s", old,
-                    new, range->commits[0].id);
-    search_range_store(session->header, strands, describe, &commits);
+    map->strands = strands_of_graph(&map->graph, request.with_forks);
+    PointLabel old = point_label(request.old), new = point_label(request.new);
+    if (!map->strands && map->graph.weights[map->graph.new_end] == 0)
+        return fail(error, "NEW (%s) is older than OLD (%s): swap them", new.text, old.text);
+    if (!map->strands)
+        return fail(error, "OLD (%s) is not an ancestor of NEW (%s); their merge base is %s",
+                    old.text, new.text, point_label(map->points[0].id).text);
+    map_to_header(map, session->header);
     return true;
 }
 
-static bool end_has_file(const Session *session, const char *end, const char *file)
-{
-    g_autofree char *object = g_strconcat(json_get_text(session->header, end), ":./", file, NULL);
-    return command_succeeds(session->location->dir, GIT_ARGS("cat-file", "-e", object), NULL);
-}
-
 /* Each commit's own version of the file; or, if history lacks it, the one on disk. */
-static char *locate_file(const Session *session, const char *file, GError **error)
+static char *locate_file(const Session *session, Space *space, const char *file, GError **error)
 {
     if (!g_path_is_absolute(file) &&
-        (end_has_file(session, "new", file) || end_has_file(session, "old", file)))
+        (space->has_file(space, json_get_text(session->header, "new"), file) ||
+         space->has_file(space, json_get_text(session->header, "old"), file)))
         return g_strdup(file);
     g_autofree char *path = g_canonicalize_filename(file, session->location->dir);
     if (g_file_test(path, G_FILE_TEST_EXISTS))
@@ -140,11 +79,11 @@ static bool takes_file(const Step *step)
             strstr(json_get_text_or(step->options, "cmd", ""), "BISECT_FILE"));
 }
 
-static bool add_steps_for_files(const Session *session, const json_t *step, bool named_by_file,
-                                char **files, json_t *steps, GError **error)
+static bool add_steps_for_files(const Session *session, Space *space, const json_t *step,
+                                bool named_by_file, char **files, json_t *steps, GError **error)
 {
     for (char **file = files; *file; file++) {
-        g_autofree char *path = locate_file(session, *file, error);
+        g_autofree char *path = locate_file(session, space, *file, error);
         g_autofree char *name = g_strconcat(json_get_text(step, "name"), " ", *file, NULL);
         if (!path)
             return false;
@@ -196,7 +135,7 @@ static bool replace_steps(Session *session, json_t *steps, GError **error)
     return pipeline_finish(pipeline, &session->filter, error);
 }
 
-static bool expand_files(Session *session, GError **error)
+static bool expand_files(Session *session, Space *space, GError **error)
 {
     g_auto(GStrv) files = files_given(session->options, error);
     if (!files || !*files)
@@ -213,7 +152,7 @@ static bool expand_files(Session *session, GError **error)
         json_t *step = json_array_get(json_object_get(session->settings, "steps"), i);
         if (!takes_file(steps->pdata[i]))
             json_array_append(expanded, step);
-        else if (!add_steps_for_files(session, step, n_takers == 1, files, expanded, error))
+        else if (!add_steps_for_files(session, space, step, n_takers == 1, files, expanded, error))
             return false;
     }
     return replace_steps(session, expanded, error);
@@ -277,8 +216,8 @@ static bool choose_outputs(Session *session, GError **error)
     return true;
 }
 
-bool transitions_prepare(Session *session, GError **error)
+bool transitions_prepare(Session *session, Space *space, GError **error)
 {
-    return store_commits(session, error) && expand_files(session, error) &&
+    return store_map(session, space, error) && expand_files(session, space, error) &&
            choose_outputs(session, error);
 }

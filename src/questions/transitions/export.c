@@ -15,7 +15,7 @@ static bool export_capture(const Survey *survey, const Channel *channel, size_t 
     const Capture *capture = channel_capture(channel, commit);
     g_autofree char *folder = name_as_filename(channel->name);
     g_autofree char *id = name_as_filename(capture->commit);
-    int width = g_snprintf(NULL, 0, "%zu", survey->range->n_commits - 1);
+    int width = g_snprintf(NULL, 0, "%zu", survey->map->graph.n_points - 1);
     g_autofree char *stem = g_strdup_printf("%s/%s/%0*zu-%.12s", dir, folder, width, commit, id);
     g_autoptr(GString) raw = capture_text(capture, error);
     g_autoptr(GString) masked = raw ? channel_normalise(channel, capture, error) : NULL;

@@ -1,60 +1,17 @@
 #include "src/questions/transitions/state_outputs.h"
 
 #include "src/base/error.h"
+#include "src/questions/transitions/state_outputs_plan.h"
 
 enum {
     END_RUNS = 3,
     STATE_RUNS = 2,
     TWIN_RUNS = 5,
-    BUILD_TRIES = 2,
-    UNSTEADY_BUILD_TRIES = 4,
     SUSPICIOUS_VISITS = 12, /* with no two alike, the builds themselves may differ */
     FEWEST_SUSPICIOUS = 4,
 };
 #define QUICK_SECONDS 0.5
 #define QUICK_SHARE 0.25
-
-Survey *survey_new(const json_t *header, const json_t *options, GError **error)
-{
-    g_autoptr(Survey) survey = g_new0(Survey, 1);
-    survey->channels = g_ptr_array_new_with_free_func((GDestroyNotify)channel_free);
-    survey->visited = g_array_new(false, false, sizeof(size_t));
-    survey->spool = spool_new();
-    survey->probe = probe_from_name(json_get_text(header, "build"));
-    survey->least_runs = json_get_int(options, "repeat");
-    survey->range = search_range_load(header, error);
-    survey->scrubber = survey->range ? scrubber_new(json_object_get(options, "mask"), error) : NULL;
-    if (!survey->scrubber)
-        return NULL;
-    g_auto(GStrv) names = json_to_strv(json_object_get(header, "outputs"));
-    for (char **name = names; *name; name++)
-        g_ptr_array_add(
-            survey->channels,
-            channel_new(*name, json_get_text_or(json_object_get(header, "labels"), *name, *name),
-                        survey->scrubber));
-    if (survey->channels->len == 0) {
-        error_set(error, "the report names no step to compare");
-        return NULL;
-    }
-    TransitionOptions search = { survey->range->n_commits, survey->channels->len,
-                                 json_get_bool(options, "all"), json_get_int(options, "sample") };
-    survey->search = transition_search_new(survey->range->strands, &search);
-    survey->commits = g_new0(Visited, search.n_commits);
-    return g_steal_pointer(&survey);
-}
-
-void survey_free(Survey *survey)
-{
-    g_ptr_array_unref(survey->channels);
-    g_array_unref(survey->visited);
-    g_clear_pointer(&survey->search, transition_search_free);
-    g_clear_pointer(&survey->scrubber, scrubber_free);
-    g_clear_pointer(&survey->range, search_range_free);
-    search_cost_clear(&survey->cost);
-    spool_free(survey->spool);
-    g_free(survey->commits);
-    g_free(survey);
-}
 
 static bool add_to_channel(Survey *survey, Channel *channel, size_t commit,
                            const Iteration *iteration, GError **error)
@@ -64,43 +21,27 @@ static bool add_to_channel(Survey *survey, Channel *channel, size_t commit,
         captures_take(iteration, channel->step, survey->probe, survey->spool, captures, error);
     for (size_t i = 0; sound && i < captures->len; i++) {
         const Capture *capture = &g_array_index(captures, Capture, i);
-        survey->commits[commit].last_build_failed |= capture_failed_to_build(capture);
         sound = channel_add(channel, commit, capture, error);
     }
     return sound;
 }
 
-bool survey_add(Survey *survey, const Iteration *iteration, GError **error)
+static bool add_iteration(Survey *survey, const Iteration *iteration, const SearchRun *run,
+                          GError **error)
 {
-    size_t commit = search_range_find(survey->range, iteration->commit);
-    search_cost_add(&survey->cost, iteration);
-    if (commit == NO_COMMIT || !search_iteration_counts(iteration))
-        return true;
+    size_t commit = run->point;
     Visited *visited = &survey->commits[commit];
     if (visited->runs++ == 0)
         g_array_append_val(survey->visited, commit);
     visited->seconds += iteration->seconds;
-    visited->repeat_seconds = iteration->seconds - setup_seconds(iteration);
+    visited->repeat_seconds = run->times.total - run->times.building;
     visited->sample |= json_get_bool(iteration->data, "sample");
     visited->visited_before_last_run = survey->visited->len;
-    visited->last_build_failed = false;
+    visited->failed_builds += run->trouble == TROUBLE_BUILD;
     for (size_t i = 0; i < survey->channels->len; i++)
         if (!add_to_channel(survey, survey->channels->pdata[i], commit, iteration, error))
             return false;
-    visited->failed_builds += visited->last_build_failed;
-    survey->builds_are_unsteady |= visited->failed_builds && visited->failed_builds < visited->runs;
     return true;
-}
-
-static bool add_replayed(Iteration *iteration, void *survey, GError **error)
-{
-    return survey_add(survey, iteration, error);
-}
-
-bool survey_add_report(Survey *survey, const Report *report, GError **error)
-{
-    Replay replay = { .with_logs = true, .iteration = add_replayed, .context = survey };
-    return report_replay(report, &replay, error);
 }
 
 static void tell_search(Survey *survey, size_t commit)
@@ -115,7 +56,8 @@ static void tell_search(Survey *survey, size_t commit)
                              states);
 }
 
-bool survey_settle(Survey *survey, GError **error)
+/* Brings the states and the search up to date. */
+static bool settle(Survey *survey, GError **error)
 {
     uint64_t revision = 0;
     for (size_t i = 0; i < survey->channels->len; i++) {
@@ -130,6 +72,69 @@ bool survey_settle(Survey *survey, GError **error)
     for (; survey->n_told < survey->visited->len; survey->n_told++)
         tell_search(survey, g_array_index(survey->visited, size_t, survey->n_told));
     return true;
+}
+
+static bool learn(void *self, const Iteration *iteration, const SearchRun *run, GError **error)
+{
+    Survey *survey = self;
+    busy_times_add(survey->busy, iteration, run);
+    /* A replay settles once, at its end. */
+    return run->reading >= READING_LAB_FAULT ||
+           (add_iteration(survey, iteration, run, error) &&
+            (run->worker == NO_WORKER || settle(survey, error)));
+}
+
+Survey *survey_new(const json_t *header, const json_t *flags, const json_t *settings,
+                   const SearchOptions *options, const Report *report, GError **error)
+{
+    g_autoptr(Survey) survey = g_new0(Survey, 1);
+    survey->channels = g_ptr_array_new_with_free_func((GDestroyNotify)channel_free);
+    survey->visited = g_array_new(false, false, sizeof(size_t));
+    survey->spool = spool_new();
+    survey->probe = probe_from_name(json_get_text(header, "build"));
+    survey->least_runs = json_get_int(flags, "repeat");
+    survey->busy = busy_times_new();
+    survey->state = transitions_state_new(header, settings, options, error);
+    survey->scrubber = survey->state ? scrubber_new(json_object_get(flags, "mask"), error) : NULL;
+    if (!survey->scrubber)
+        return NULL;
+    survey->map = survey->state->map;
+    g_auto(GStrv) names = json_to_strv(json_object_get(header, "outputs"));
+    for (char **name = names; *name; name++)
+        g_ptr_array_add(
+            survey->channels,
+            channel_new(*name, json_get_text_or(json_object_get(header, "labels"), *name, *name),
+                        survey->scrubber));
+    if (survey->channels->len == 0) {
+        error_set(error, "the report names no step to compare");
+        return NULL;
+    }
+    TransitionOptions search = { survey->map->graph.n_points, survey->channels->len,
+                                 json_get_bool(flags, "all"), json_get_int(flags, "sample") };
+    survey->search = transition_search_new(survey->map->strands, &search);
+    survey->commits = g_new0(Visited, search.n_commits);
+    SearchState *state = survey->state;
+    state->only_builds = survey->probe != PROBE_TESTS;
+    state->learns_from_logs = true;
+    state->learn = learn;
+    state->self = survey;
+    outputs_strategy_start(survey, json_array_size(json_object_get(settings, "targets")) > 0);
+    if ((report && !search_state_replay(state, report, error)) || !settle(survey, error))
+        return NULL;
+    return g_steal_pointer(&survey);
+}
+
+void survey_free(Survey *survey)
+{
+    g_ptr_array_unref(survey->channels);
+    g_array_unref(survey->visited);
+    g_clear_pointer(&survey->search, transition_search_free);
+    g_clear_pointer(&survey->scrubber, scrubber_free);
+    g_clear_pointer(&survey->state, search_state_free);
+    g_array_unref(survey->busy);
+    spool_free(survey->spool);
+    g_free(survey->commits);
+    g_free(survey);
 }
 
 bool survey_is_hopeless(const Survey *survey)
@@ -163,12 +168,11 @@ static bool has_output(const Survey *survey, size_t commit)
 static bool needs_run(const Survey *survey, size_t commit, uint64_t test_runs)
 {
     const Visited *visited = &survey->commits[commit];
-    uint64_t tries = survey->builds_are_unsteady ? UNSTEADY_BUILD_TRIES : BUILD_TRIES;
-    if (visited->runs == 0 || visited->failed_builds >= tries)
-        return false;
-    uint64_t built = visited->runs - visited->failed_builds;
-    return built == 0 ||
-           (survey->probe == PROBE_TESTS && built < test_runs && has_output(survey, commit));
+    const Policy *policy = survey->state->search->policy;
+    if (visited->runs == 0 || policy_is_untestable(policy, commit))
+        return policy_doubts_build(policy, commit);
+    return survey->probe == PROBE_TESTS && visited->runs - visited->failed_builds < test_runs &&
+           has_output(survey, commit);
 }
 
 static bool state_is_confirmed(const Survey *survey, const Channel *channel, const StateInfo *state)
@@ -190,7 +194,8 @@ static void add_unconfirmed_states(const Survey *survey, const Channel *channel,
         if (!state_is_confirmed(survey, channel, state) || needs_run(survey, state->commit, 1))
             g_array_append_val(commits, state->commit);
     }
-    size_t suspicious = CLAMP(survey->range->n_trunk, FEWEST_SUSPICIOUS, SUSPICIOUS_VISITS);
+    size_t suspicious =
+        CLAMP((survey->map->graph.new_end + 1), FEWEST_SUSPICIOUS, SUSPICIOUS_VISITS);
     if (n_states < suspicious || n_states < survey->visited->len)
         return;
     size_t first = channel_state_info(channel, 1)->commit;
@@ -201,7 +206,7 @@ static void add_unconfirmed_states(const Survey *survey, const Channel *channel,
 GArray *survey_unconfirmed(Survey *survey)
 {
     GArray *commits = g_array_new(false, false, sizeof(size_t));
-    size_t ends[] = { 0, survey->range->n_trunk - 1 };
+    size_t ends[] = { 0, survey->map->graph.new_end };
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
         if (needs_run(survey, ends[i], END_RUNS))
             g_array_append_val(commits, ends[i]);

@@ -6,7 +6,6 @@
 
 typedef struct {
     uint64_t runs, failed_builds; /* the first includes the second */
-    bool last_build_failed;
     double seconds;
     double repeat_seconds; /* of its last run, without the build */
     bool sample;
@@ -14,12 +13,13 @@ typedef struct {
 } Visited;
 
 typedef struct {
-    SearchRange *range;
+    SearchState *state;
+    const Map *map;
     Probe probe;
     GPtrArray *channels;
     Visited *commits;
     GArray *visited; /* of size_t, in the order of their first runs */
-    SearchCost cost;
+    BusyTimes *busy;
     Scrubber *scrubber;
     TransitionSearch *search;
 
@@ -28,20 +28,14 @@ typedef struct {
     Spool *spool;
     size_t n_told, n_repeated;
     uint64_t revision;
-    bool builds_are_unsteady; /* some commit has both built and failed to */
 } Survey;
 
-/* The header names the steps to compare under "outputs". `options` are the command's. */
-Survey *survey_new(const json_t *header, const json_t *options, GError **error);
+/* The header names the steps to compare under "outputs". `flags` are the command's, and `settings`
+ * the report's. Replays `report` unless it is NULL. */
+Survey *survey_new(const json_t *header, const json_t *flags, const json_t *settings,
+                   const SearchOptions *options, const Report *report, GError **error);
 void survey_free(Survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
-
-/* Both need the logs. An aborted iteration only counts toward the cost. */
-bool survey_add(Survey *survey, const Iteration *iteration, GError **error);
-bool survey_add_report(Survey *survey, const Report *report, GError **error);
-
-/* Brings the states and the search up to date. The functions below need that. */
-bool survey_settle(Survey *survey, GError **error);
 
 /* Whether every channel has been given up. */
 bool survey_is_hopeless(const Survey *survey);

@@ -8,7 +8,6 @@
 #define DOUBT 0.006        /* a smaller chance of a large change is not followed up */
 #define TRACE 0.001        /* a smaller chance of a change separates two groups of them */
 #define FOLLOWED_SHARE 0.6 /* of the smallest change: the margin that gives power at that size */
-enum { WASTE_PER_RESULT = 10 };
 
 static void commit_free(void *commit)
 {
@@ -40,13 +39,6 @@ Counts rate_commit_counts(const RateEvidence *evidence, const RateCommit *commit
     for (size_t board = 0; commit && board < evidence->question.n_boards; board++)
         sum = counts_add(sum, commit->boards[board]);
     return sum;
-}
-
-bool rate_commit_is_untestable(const RateEvidence *evidence, const RateCommit *commit)
-{
-    uint64_t results = counts_total(rate_commit_counts(evidence, commit));
-    return commit && ((commit->untestable > 0 && results == 0) ||
-                      commit->untestable + commit->set_aside > WASTE_PER_RESULT * (results + 2));
 }
 
 /* The mean of the boards' rates, and the number of runs that would give it as precisely. */
@@ -85,17 +77,15 @@ static RateCommit *commit_new(RateEvidence *evidence, size_t position)
     return commit;
 }
 
-void rate_evidence_add(RateEvidence *evidence, size_t commit, size_t board, RateOutcome outcome)
+void rate_evidence_add(RateEvidence *evidence, const SearchRun *run, bool is_untestable)
 {
-    if (!evidence->commits[commit])
-        evidence->commits[commit] = commit_new(evidence, commit);
-    RateCommit *tried = evidence->commits[commit];
-    tried->boards[board].passed += outcome == RATE_PASS;
-    tried->boards[board].failed += outcome == RATE_FAIL;
-    tried->untestable += outcome == RATE_UNTESTABLE;
-    tried->set_aside += outcome == RATE_SET_ASIDE;
+    if (!evidence->commits[run->point])
+        evidence->commits[run->point] = commit_new(evidence, run->point);
+    RateCommit *tried = evidence->commits[run->point];
+    tried->boards[run->board] = counts_add(tried->boards[run->board], reading_counts(run->reading));
+    tried->is_untestable = is_untestable;
     tried->stale = true;
-    evidence->has_result |= outcome == RATE_PASS || outcome == RATE_FAIL;
+    evidence->has_result |= reading_is_result(run->reading);
 }
 
 void rate_evidence_retire(RateEvidence *evidence, size_t board, bool retired)
@@ -191,7 +181,7 @@ static void test_change(const RateEvidence *evidence, RateChange *change)
 static bool has_testable_between(const RateEvidence *evidence, size_t older, size_t newer)
 {
     for (size_t i = older + 1; i < newer; i++)
-        if (!rate_commit_is_untestable(evidence, evidence->commits[i]))
+        if (!evidence->commits[i] || !evidence->commits[i]->is_untestable)
             return true;
     return false;
 }

@@ -1,8 +1,8 @@
 /* The runs of a noisy test along a line of commits, and the changes of failure rate they show.
  * The findings depend on the counts alone, never on their order. */
 #pragma once
-#include "stats/counts.h"
 #include "stats/search/changes/chain.h"
+#include "stats/search/run.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     RateLink link;
     Counts *boards;
-    uint64_t untestable, set_aside;
+    bool is_untestable;
     bool stale; /* the link lags behind the counts */
 } RateCommit;
 
@@ -33,14 +33,8 @@ RateEvidence *rate_evidence_new(const RateQuestion *question);
 void rate_evidence_free(RateEvidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RateEvidence, rate_evidence_free)
 
-typedef enum {
-    RATE_PASS,
-    RATE_FAIL,
-    RATE_UNTESTABLE, /* once is enough to avoid a commit that has no result */
-    RATE_SET_ASIDE,  /* ran, but says nothing: that takes many */
-} RateOutcome;
-
-void rate_evidence_add(RateEvidence *evidence, size_t commit, size_t board, RateOutcome outcome);
+/* `is_untestable` is the policy's word on the run's commit. */
+void rate_evidence_add(RateEvidence *evidence, const SearchRun *run, bool is_untestable);
 
 /* A commit's rate is the mean over the boards, so it counts once each of them has run it, and a
  * bad board raises all rates alike. A retired board is left out of that mean. */
@@ -48,9 +42,6 @@ void rate_evidence_retire(RateEvidence *evidence, size_t board, bool retired);
 
 /* Over all boards. Takes NULL. */
 Counts rate_commit_counts(const RateEvidence *evidence, const RateCommit *commit);
-
-/* Whether more runs are pointless, since nearly all said nothing. Takes NULL. */
-bool rate_commit_is_untestable(const RateEvidence *evidence, const RateCommit *commit);
 
 typedef struct {
     size_t older, newer; /* neighbours if `located`; else the change lies between them */

@@ -13,11 +13,12 @@ typedef struct {
     uint64_t runs;
 } Lease;
 
-struct RateSearch {
+typedef struct {
+    const Search *shared;
     RateEvidence *evidence;
-    RateOptions options;
-    Lease *leases;
-};
+    size_t samples;
+    Lease *leases; /* by worker */
+} RateSearch;
 
 typedef struct {
     size_t worker, board, built;
@@ -29,27 +30,9 @@ typedef struct {
     uint64_t runs;
 } Choice;
 
-RateSearch *rate_search_new(RateEvidence *evidence, const RateOptions *options)
-{
-    RateSearch *search = g_new(RateSearch, 1);
-    *search = (RateSearch){ evidence, *options, g_new0(Lease, options->n_workers) };
-    return search;
-}
-
-void rate_search_free(RateSearch *search)
-{
-    g_free(search->leases);
-    g_free(search);
-}
-
-void rate_search_set_switch_cost(RateSearch *search, double runs)
-{
-    search->options.switch_cost = runs;
-}
-
 static bool is_untestable(const RateEvidence *evidence, size_t commit)
 {
-    return rate_commit_is_untestable(evidence, evidence->commits[commit]);
+    return evidence->commits[commit] && evidence->commits[commit]->is_untestable;
 }
 
 static uint64_t runs_done(const RateEvidence *evidence, size_t commit, size_t board)
@@ -60,7 +43,7 @@ static uint64_t runs_done(const RateEvidence *evidence, size_t commit, size_t bo
 static uint64_t runs_leased(const RateSearch *search, size_t commit, size_t board)
 {
     uint64_t runs = 0;
-    for (size_t i = 0; i < search->options.n_workers; i++)
+    for (size_t i = 0; i < search->shared->options.n_workers; i++)
         if (search->leases[i].commit == commit && search->leases[i].board == board)
             runs += search->leases[i].runs;
     return runs;
@@ -102,7 +85,7 @@ static size_t probe_at(const RateEvidence *evidence, size_t index, size_t n_prob
         if (commit >= away && !is_untestable(evidence, commit - away))
             return commit - away;
     }
-    return NO_COMMIT;
+    return NO_POINT;
 }
 
 bool rate_screening_is_done(const RateEvidence *evidence, size_t samples)
@@ -111,7 +94,7 @@ bool rate_screening_is_done(const RateEvidence *evidence, size_t samples)
     uint64_t wanted = screening_runs(evidence);
     for (size_t i = 0; i < n_probes; i++) {
         size_t commit = probe_at(evidence, i, n_probes);
-        for (size_t board = 0; commit != NO_COMMIT && board < evidence->question.n_boards; board++)
+        for (size_t board = 0; commit != NO_POINT && board < evidence->question.n_boards; board++)
             if (!evidence->retired[board] && runs_done(evidence, commit, board) < wanted)
                 return false;
     }
@@ -135,11 +118,11 @@ static void consider_owed(const RateSearch *search, const Asker *asker, size_t c
 static Choice choose_probe(const RateSearch *search, const Asker *asker)
 {
     Choice best = { 0 };
-    size_t n_probes = count_probes(search->evidence, search->options.samples);
+    size_t n_probes = count_probes(search->evidence, search->samples);
     uint64_t wanted = screening_runs(search->evidence);
     for (size_t i = 0; i < n_probes; i++) {
         size_t commit = probe_at(search->evidence, i, n_probes);
-        if (commit != NO_COMMIT)
+        if (commit != NO_POINT)
             consider_owed(search, asker, commit, wanted, &best);
     }
     return best;
@@ -173,10 +156,10 @@ static void consider_commit(const RateSearch *search, const Asker *asker, size_t
     if (is_untestable(search->evidence, commit))
         return;
     double per_run = rate_belief_information(belief) + 1e-12, score = 0;
-    double cost = commit == asker->built ? 0 : search->options.switch_cost;
+    double cost = commit == asker->built ? 0 : search_switch_cost(search->shared);
     for (int runs = 1; runs <= 1024; runs *= 2)
         score = fmax(score, -VISIT_WORTH * expm1(-runs * per_run / VISIT_WORTH) / (runs + cost));
-    for (size_t i = 0; i < search->options.n_workers; i++) {
+    for (size_t i = 0; i < search->shared->options.n_workers; i++) {
         const Lease *other = &search->leases[i];
         if (other->runs > 0 && other->commit == commit && other->board == asker->board)
             score *= SHARED_DISCOUNT;
@@ -187,7 +170,7 @@ static void consider_commit(const RateSearch *search, const Asker *asker, size_t
 /* The middle of the longest run of commits between two links that may be testable. */
 static size_t middle_between(const RateEvidence *evidence, size_t low, size_t high)
 {
-    size_t middle = NO_COMMIT, longest = 1;
+    size_t middle = NO_POINT, longest = 1;
     for (size_t i = low + 1; i <= high; i++) {
         if (i < high && !(evidence->commits[i] && is_untestable(evidence, i)))
             continue;
@@ -204,7 +187,7 @@ static void consider_gap(const RateSearch *search, const Asker *asker, const Rat
                          const RateLink *after, Choice *best)
 {
     size_t middle = middle_between(search->evidence, before->position, after->position);
-    if (middle == NO_COMMIT)
+    if (middle == NO_POINT)
         return;
     double belief[RATE_LEVELS];
     for (int k = 0; k < RATE_LEVELS; k++)
@@ -239,26 +222,63 @@ static Choice choose(const RateSearch *search, const Asker *asker)
     return choice;
 }
 
-size_t rate_search_next(RateSearch *search, size_t worker, size_t board, size_t built)
+/* A build that failed by chance would leave a gap in which a change cannot be located. */
+static size_t doubted_build(const RateSearch *search)
 {
-    Lease *lease = &search->leases[worker];
-    if (search->evidence->retired[board])
-        return NO_COMMIT;
+    for (guint i = 0; !search->shared->n_busy && i < search->evidence->tried->len; i++) {
+        size_t commit = ((RateCommit *)search->evidence->tried->pdata[i])->link.position;
+        if (policy_doubts_build(search->shared->policy, commit))
+            return commit;
+    }
+    return NO_POINT;
+}
+
+static size_t next(void *self, const SearchRun *idle)
+{
+    RateSearch *search = self;
+    Lease *lease = &search->leases[idle->worker];
+    if (search->evidence->retired[idle->board])
+        return NO_POINT;
     if (lease->runs == 0 || is_untestable(search->evidence, lease->commit)) {
         lease->runs = 0;
-        Choice choice = choose(search, &(Asker){ worker, board, built });
-        *lease = (Lease){ choice.commit, board, choice.runs };
+        Choice choice = choose(search, &(Asker){ idle->worker, idle->board, idle->point });
+        *lease = (Lease){ choice.commit, idle->board, choice.runs };
     }
-    return lease->runs > 0 ? lease->commit : NO_COMMIT;
+    return lease->runs > 0 ? lease->commit : doubted_build(search);
 }
 
-void rate_search_finish(RateSearch *search, size_t worker)
+static void record(void *self, const SearchRun *run)
 {
-    if (search->leases[worker].runs > 0)
-        search->leases[worker].runs--;
+    RateSearch *search = self;
+    RateEvidence *evidence = search->evidence;
+    bool is_fault = run->reading == READING_LAB_FAULT;
+    if (run->worker != NO_WORKER && search->leases[run->worker].runs > 0)
+        search->leases[run->worker].runs = is_fault ? 0 : search->leases[run->worker].runs - 1;
+    /* A damaged report may name any board or commit. */
+    if (run->board >= evidence->question.n_boards || run->point >= evidence->question.n_commits)
+        return;
+    if (evidence->question.n_boards > 1)
+        rate_evidence_retire(evidence, run->board, run->retires);
+    if (!is_fault)
+        rate_evidence_add(evidence, run, policy_is_untestable(search->shared->policy, run->point));
 }
 
-void rate_search_drop(RateSearch *search, size_t worker)
+static bool is_finished(void *self)
 {
-    search->leases[worker].runs = 0;
+    RateSearch *search = self;
+    g_autoptr(RateFindings) findings = rate_evidence_weigh(search->evidence);
+    return findings->doubts->len == 0 && rate_screening_is_done(search->evidence, search->samples);
+}
+
+static void strategy_free(void *self)
+{
+    g_free(((RateSearch *)self)->leases);
+    g_free(self);
+}
+
+void rate_strategy_start(Search *search, RateEvidence *evidence, size_t samples)
+{
+    RateSearch *self = g_new(RateSearch, 1);
+    *self = (RateSearch){ search, evidence, samples, g_new0(Lease, search->options.n_workers) };
+    search->strategy = (Strategy){ self, next, record, is_finished, strategy_free };
 }

@@ -15,22 +15,9 @@ typedef struct {
     Counts earlier, fresh;
     size_t commit; /* where to run */
     Counts fresh_there;
-} Side;
+} AuditSide;
 
-static Counts *earlier_by_commit(const Bisection *bisection)
-{
-    Counts *counts = g_new0(Counts, bisection->history->graph.n_commits);
-    size_t i;
-    const json_t *record;
-    json_array_foreach (bisection->earlier, i, record) {
-        size_t commit = history_find(bisection->history, json_get_text(record, "commit"));
-        if (commit != CULPRIT_NONE)
-            counts[commit] = counts_add(counts[commit], bisection_earlier_counts(record));
-    }
-    return counts;
-}
-
-static size_t steps_from(const CulpritGraph *graph, size_t best, size_t commit)
+static size_t steps_from(const Graph *graph, size_t best, size_t commit)
 {
     for (size_t i = graph->parent_start[best]; i < graph->parent_start[best + 1]; i++)
         if (graph->parents[i] == commit)
@@ -40,13 +27,13 @@ static size_t steps_from(const CulpritGraph *graph, size_t best, size_t commit)
 
 /* The two rows of the culprit's table. Each is checked next to the culprit: runs further off would
  * agree even if the change had moved. */
-static void split_at_culprit(const CulpritGraph *graph, const CulpritAnswer *found,
-                             const Counts *earlier, Side sides[2])
+static void split_at_culprit(const Graph *graph, const CulpritAnswer *found, const Counts *earlier,
+                             AuditSide sides[2])
 {
     size_t nearest[2] = { SIZE_MAX, SIZE_MAX };
     for (size_t i = 0; i < found->n_tested; i++) {
         const CulpritTested *site = &found->tested[i];
-        Side *side = &sides[site->has_best];
+        AuditSide *side = &sides[site->has_best];
         side->earlier = counts_add(side->earlier, earlier[site->commit]);
         side->fresh = counts_add(side->fresh, counts_minus(site->counts, earlier[site->commit]));
         size_t steps = steps_from(graph, found->best, site->commit);
@@ -59,7 +46,7 @@ static void split_at_culprit(const CulpritGraph *graph, const CulpritAnswer *fou
 }
 
 /* With no change, every earlier run speaks for both ends. */
-static void split_into_ends(const CulpritAnswer *found, const Counts *earlier, Side sides[2])
+static void split_into_ends(const CulpritAnswer *found, const Counts *earlier, AuditSide sides[2])
 {
     for (size_t i = 0; i < found->n_tested; i++) {
         const CulpritTested *site = &found->tested[i];
@@ -72,13 +59,11 @@ static void split_into_ends(const CulpritAnswer *found, const Counts *earlier, S
     }
 }
 
-Audit bisect_audit(const Bisection *bisection, const CulpritAnswer *found, size_t *commit)
+Audit culprit_audit(const Graph *graph, const Counts *earlier, const CulpritAnswer *found,
+                    size_t *commit)
 {
-    if (!json_array_size(bisection->earlier))
-        return AUDIT_PASSED;
-    const CulpritGraph *graph = &bisection->history->graph;
-    g_autofree Counts *earlier = earlier_by_commit(bisection);
-    Side sides[2] = { { .commit = graph->old_end }, { .commit = graph->new_end } };
+    size_t built = *commit;
+    AuditSide sides[2] = { { .commit = graph->old_end }, { .commit = graph->new_end } };
     double wanted = AUDIT_MOST_RUNS;
     if (found->status == CULPRIT_NO_CHANGE) {
         split_into_ends(found, earlier, sides);
@@ -95,7 +80,7 @@ Audit bisect_audit(const Bisection *bisection, const CulpritAnswer *found, size_
         if (fmin(p, fisher_two_sided(sides[i].earlier, sides[i].fresh)) < DISAGREEMENT_P ||
             (p < DOUBT_P && runs >= RUNS_IN_DOUBT))
             return AUDIT_FAILED;
-        bool is_nearer = audit == AUDIT_PASSED || sides[i].commit == bisection->last_commit;
+        bool is_nearer = audit == AUDIT_PASSED || sides[i].commit == built;
         if ((runs < wanted || p < DOUBT_P) && is_nearer) {
             audit = AUDIT_NEEDS_RUN;
             *commit = sides[i].commit;

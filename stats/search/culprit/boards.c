@@ -37,18 +37,18 @@ static size_t list_suspects(const CulpritBelief *belief, size_t *suspects)
     return count;
 }
 
-/* Log marginal likelihood of the pooled runs if ODD, a board or CULPRIT_NONE, has its own rates. */
+/* Log marginal likelihood of the pooled runs if ODD, a board or NO_POINT, has its own rates. */
 static double fit_without(const CulpritBelief *belief, const size_t *suspects, size_t n_suspects,
                           size_t odd)
 {
     const CulpritEvidence *evidence = belief->evidence;
-    Counts own = odd == CULPRIT_NONE ? (Counts){ 0 } : evidence->by_board[odd];
+    Counts own = odd == NO_POINT ? (Counts){ 0 } : evidence->by_board[odd];
     Counts rest = counts_minus(belief->pooled, own);
     double fit = log(STEADY_PRIOR) + culprit_fit_plain(rest);
     for (size_t i = 0; i < n_suspects; i++) {
         const CulpritGroup *group = culprit_group(evidence, suspects[i]);
         const CulpritShare *share = &belief->shares[suspects[i]];
-        Counts own_after = odd == CULPRIT_NONE ? own : group->after[odd];
+        Counts own_after = odd == NO_POINT ? own : group->after[odd];
         Counts after = counts_minus(share->after, own_after);
         fit = culprit_log_add(fit, log((1 - STEADY_PRIOR) * group->weight) + share->odd_boards +
                                        culprit_fit_plain(after) +
@@ -72,10 +72,10 @@ bool culprit_mark_odd_board(CulpritBelief *belief)
     if (n_pooled < 2)
         return false;
 
-    size_t suspects[MOST_SUSPECTS + 1], oddest = CULPRIT_NONE;
+    size_t suspects[MOST_SUSPECTS + 1], oddest = NO_POINT;
     size_t n_suspects = list_suspects(belief, suspects);
-    double to_beat = fit_without(belief, suspects, n_suspects, CULPRIT_NONE) +
-                     log(ODD_BAYES_FACTOR * n_pooled / 4);
+    double to_beat =
+        fit_without(belief, suspects, n_suspects, NO_POINT) + log(ODD_BAYES_FACTOR * n_pooled / 4);
     for (size_t board = 0; board < evidence->n_boards; board++) {
         if (!is_pooled(belief, board))
             continue;
@@ -88,7 +88,7 @@ bool culprit_mark_odd_board(CulpritBelief *belief)
             oddest = board;
         }
     }
-    if (oddest != CULPRIT_NONE)
+    if (oddest != NO_POINT)
         belief->is_odd[oddest] = true;
-    return oddest != CULPRIT_NONE;
+    return oddest != NO_POINT;
 }

@@ -12,8 +12,6 @@ struct Culprit {
     bool is_judged; /* the belief and the verdict are up to date */
     CulpritPlanner planner;
     CulpritWorker *busy; /* by worker */
-    size_t n_busy;
-    uint64_t runs;
 };
 
 CulpritOptions culprit_default_options(void)
@@ -23,7 +21,7 @@ CulpritOptions culprit_default_options(void)
     };
 }
 
-Culprit *culprit_new(const CulpritGraph *graph, const CulpritOptions *options)
+Culprit *culprit_new(const Graph *graph, const CulpritOptions *options)
 {
     g_assert(options->confidence > 0 && options->confidence < 1 && options->n_workers > 0);
     g_assert(options->smallest_change > 0 && options->smallest_change < 1);
@@ -33,7 +31,7 @@ Culprit *culprit_new(const CulpritGraph *graph, const CulpritOptions *options)
     search->evidence = culprit_evidence_new(search->history);
     search->busy = g_new(CulpritWorker, options->n_workers);
     for (size_t worker = 0; worker < options->n_workers; worker++)
-        search->busy[worker] = (CulpritWorker){ 0, CULPRIT_NONE };
+        search->busy[worker] = (CulpritWorker){ 0, NO_POINT };
     search->planner = (CulpritPlanner){ .belief = &search->belief,
                                         .options = &search->options,
                                         .busy = search->busy };
@@ -79,40 +77,26 @@ static void judge(Culprit *search)
     search->is_judged = true;
 }
 
-static void release(Culprit *search, size_t worker)
+static size_t choose(Culprit *search, const SearchRun *idle)
 {
-    g_assert(worker < search->options.n_workers);
-    search->n_busy -= search->busy[worker].position != CULPRIT_NONE;
-    search->busy[worker].position = CULPRIT_NONE;
-}
-
-static size_t choose(Culprit *search, const CulpritTrial *trial)
-{
-    if (search->options.max_runs && search->runs + search->n_busy >= search->options.max_runs)
-        return CULPRIT_NONE;
-    if (trial->board >= search->evidence->n_boards) {
-        culprit_evidence_add_board(search->evidence, trial->board);
+    if (idle->board >= search->evidence->n_boards) {
+        culprit_evidence_add_board(search->evidence, idle->board);
         search->is_judged = false;
     }
     judge(search);
     if (search->verdict.need == CULPRIT_NEEDS_NOTHING)
-        return CULPRIT_NONE;
-    size_t position =
-        trial->commit == CULPRIT_NONE ? CULPRIT_NONE : position_of(search, trial->commit);
+        return NO_POINT;
+    size_t position = idle->point == NO_POINT ? NO_POINT : position_of(search, idle->point);
     return culprit_plan(&search->planner, &search->verdict,
-                        (CulpritWorker){ trial->board, position });
+                        (CulpritWorker){ idle->board, position });
 }
 
-CulpritNext culprit_next(Culprit *search, CulpritTrial *trial)
+size_t culprit_next(Culprit *search, const SearchRun *idle)
 {
-    release(search, trial->worker);
-    size_t position = choose(search, trial);
-    if (position == CULPRIT_NONE)
-        return search->n_busy ? CULPRIT_NEXT_WAIT : CULPRIT_NEXT_DONE;
-    search->busy[trial->worker] = (CulpritWorker){ trial->board, position };
-    search->n_busy++;
-    trial->commit = search->history->commit[position];
-    return CULPRIT_NEXT_RUN;
+    search->busy[idle->worker].position = NO_POINT;
+    size_t position = choose(search, idle);
+    search->busy[idle->worker] = (CulpritWorker){ idle->board, position };
+    return position == NO_POINT ? NO_POINT : search->history->commit[position];
 }
 
 void culprit_add_earlier(Culprit *search, size_t commit, size_t board, Counts counts)
@@ -121,27 +105,20 @@ void culprit_add_earlier(Culprit *search, size_t commit, size_t board, Counts co
     search->is_judged = false;
 }
 
-void culprit_record(Culprit *search, const CulpritTrial *trial, CulpritOutcome outcome)
+void culprit_record(Culprit *search, const SearchRun *run, bool is_untestable)
 {
-    if (trial->worker != CULPRIT_NONE)
-        release(search, trial->worker);
-    if (outcome == CULPRIT_LOST)
+    if (run->worker != NO_WORKER)
+        search->busy[run->worker].position = NO_POINT;
+    if (run->reading == READING_LAB_FAULT)
         return;
-    size_t position = position_of(search, trial->commit);
-    if (outcome == CULPRIT_PASS || outcome == CULPRIT_FAIL)
-        culprit_evidence_add(
-            search->evidence, position, trial->board,
-            (Counts){ .failed = outcome == CULPRIT_FAIL, .passed = outcome == CULPRIT_PASS });
-    else
-        culprit_evidence_add_void(search->evidence, position, outcome);
-    search->runs++;
+    size_t position = position_of(search, run->point);
+    culprit_evidence_add(search->evidence, position, run->board, reading_counts(run->reading));
+    culprit_evidence_note(search->evidence, position, run->reading, is_untestable);
     search->is_judged = false;
 }
 
 CulpritAnswer *culprit_answer(Culprit *search)
 {
     judge(search);
-    CulpritAnswer *answer = culprit_answer_new(&search->belief, &search->verdict, &search->options);
-    answer->runs = search->runs;
-    return answer;
+    return culprit_answer_new(&search->belief, &search->verdict, &search->options);
 }

@@ -2,21 +2,13 @@
 
 #include "stats/search/culprit/untestable.h"
 
-/* A commit is given up once this many runs, for each useful run and one more, said nothing. */
-#define SET_ASIDE_LIMIT 20
-/* Between two such commits, the same trouble is to be expected. */
+/* Between two commits that were given up for runs that said nothing, the same trouble is to be
+ * expected, and this many such runs are enough. */
 #define ENCLOSED_LIMIT 3
-
-static bool is_given_up(const CulpritSite *site)
-{
-    uint64_t useful = counts_total(site->total);
-    return (site->untestable && !useful) ||
-           site->untestable + site->set_aside >= SET_ASIDE_LIMIT * (useful + 1);
-}
 
 bool culprit_site_is_untestable(const CulpritSite *site)
 {
-    return is_given_up(site) || (site->is_enclosed && site->set_aside >= ENCLOSED_LIMIT);
+    return site->is_given_up || (site->is_enclosed && site->set_aside >= ENCLOSED_LIMIT);
 }
 
 static size_t heavier(const CulpritHistory *history, size_t earlier, size_t later)
@@ -117,8 +109,7 @@ CulpritEvidence *culprit_evidence_new(CulpritHistory *history)
     evidence->segments = g_array_new(FALSE, FALSE, sizeof(CulpritSegment));
     g_array_set_size(evidence->groups, 1);
     culprit_evidence_add_board(evidence, 0);
-    add_piece(history, evidence->segments, (CulpritSegment){ .heaviest = CULPRIT_NONE }, 0,
-              history->n);
+    add_piece(history, evidence->segments, (CulpritSegment){ .heaviest = NO_POINT }, 0, history->n);
     weigh_groups(evidence);
     split_groups(evidence, history->new_end);
     for (size_t i = 0; i < evidence->groups->len; i++) {
@@ -178,22 +169,12 @@ static CulpritSite *site_at(CulpritEvidence *evidence, size_t position)
     return evidence->site[position];
 }
 
-static void note_testability(CulpritEvidence *evidence, const CulpritSite *site,
-                             bool was_untestable)
-{
-    if (is_given_up(site) == was_untestable)
-        return;
-    evidence->n_untestable += was_untestable ? -1 : 1;
-    evidence->testable_is_stale = true;
-}
-
 void culprit_evidence_add(CulpritEvidence *evidence, size_t position, size_t board, Counts counts)
 {
     if (!counts_total(counts))
         return;
     culprit_evidence_add_board(evidence, board);
     CulpritSite *site = site_at(evidence, position);
-    bool was_untestable = is_given_up(site);
     evidence->testable_is_stale |= !counts_total(site->total);
     if (!counts_total(site->unsettled[board]))
         g_ptr_array_add(evidence->unsettled, site);
@@ -201,17 +182,17 @@ void culprit_evidence_add(CulpritEvidence *evidence, size_t position, size_t boa
     site->by_board[board] = counts_add(site->by_board[board], counts);
     site->total = counts_add(site->total, counts);
     evidence->by_board[board] = counts_add(evidence->by_board[board], counts);
-    note_testability(evidence, site, was_untestable);
 }
 
-void culprit_evidence_add_void(CulpritEvidence *evidence, size_t position, CulpritOutcome outcome)
+void culprit_evidence_note(CulpritEvidence *evidence, size_t position, Reading reading,
+                           bool is_given_up)
 {
     CulpritSite *site = site_at(evidence, position);
-    bool was_untestable = is_given_up(site);
-    evidence->testable_is_stale |= !counts_total(site->total);
-    site->untestable += outcome == CULPRIT_UNTESTABLE;
-    site->set_aside += outcome == CULPRIT_SET_ASIDE;
-    note_testability(evidence, site, was_untestable);
+    evidence->testable_is_stale |= !counts_total(site->total) || is_given_up != site->is_given_up;
+    evidence->n_untestable += (int)is_given_up - (int)site->is_given_up;
+    site->is_given_up = is_given_up;
+    site->untestable += reading == READING_UNTESTABLE;
+    site->set_aside += reading == READING_SET_ASIDE;
 }
 
 static void settle_site(CulpritEvidence *evidence, CulpritSite *site)
@@ -236,12 +217,12 @@ static void mark_enclosed(CulpritEvidence *evidence)
 {
     for (size_t i = 0; i < evidence->sites->len; i++)
         ((CulpritSite *)evidence->sites->pdata[i])->is_enclosed = false;
-    size_t wall = CULPRIT_NONE;
+    size_t wall = NO_POINT;
     for (size_t at = 0; evidence->n_untestable && at < evidence->history->n; at++) {
         const CulpritSite *site = evidence->site[at];
         if (site && counts_total(site->total)) {
-            wall = CULPRIT_NONE;
-        } else if (site && site->set_aside >= SET_ASIDE_LIMIT) {
+            wall = NO_POINT;
+        } else if (site && site->is_given_up && site->set_aside > site->untestable) {
             for (size_t inside = MIN(wall, at) + 1; inside < at; inside++)
                 if (evidence->site[inside])
                     evidence->site[inside]->is_enclosed = true;

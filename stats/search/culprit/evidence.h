@@ -12,6 +12,7 @@ typedef struct {
     Counts *by_board;
     Counts *unsettled; /* by board: not yet added to the groups */
     uint64_t set_aside, untestable;
+    bool is_given_up; /* by the policy */
     bool splits_groups;
     bool is_enclosed; /* in a stretch that gave no result, between two commits given up for that */
 } CulpritSite;
@@ -51,8 +52,9 @@ void culprit_evidence_free(CulpritEvidence *evidence);
 
 void culprit_evidence_add_board(CulpritEvidence *evidence, size_t board);
 void culprit_evidence_add(CulpritEvidence *evidence, size_t position, size_t board, Counts counts);
-/* OUTCOME is CULPRIT_UNTESTABLE or CULPRIT_SET_ASIDE. */
-void culprit_evidence_add_void(CulpritEvidence *evidence, size_t position, CulpritOutcome outcome);
+/* For every run: counts one that gave no result, and takes the policy's word on its commit. */
+void culprit_evidence_note(CulpritEvidence *evidence, size_t position, Reading reading,
+                           bool is_given_up);
 
 /* Brings `groups`, `segments` and `testable` up to date with what was added. */
 void culprit_evidence_settle(CulpritEvidence *evidence);

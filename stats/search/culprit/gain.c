@@ -34,7 +34,7 @@ struct CulpritForecast {
     const CulpritBelief *belief;
     CulpritHypothesis *hypotheses;
     size_t n_hypotheses;
-    size_t *hypothesis_of; /* by group; CULPRIT_NONE for minor ones */
+    size_t *hypothesis_of; /* by group; NO_POINT for minor ones */
     double steady_mass;
     CulpritSpread steady_rate;
     CulpritShare *own_rates; /* by hypothesis, for an odd board */
@@ -148,7 +148,7 @@ static void fit_own_rates(CulpritForecast *forecast, size_t board)
     forecast->own_rates = g_new(CulpritShare, forecast->n_hypotheses);
     for (size_t i = 0; i < evidence->groups->len; i++) {
         size_t hypothesis = forecast->hypothesis_of[i];
-        if (hypothesis == CULPRIT_NONE)
+        if (hypothesis == NO_POINT)
             continue;
         const CulpritGroup *group = culprit_group(evidence, i);
         forecast->own_rates[hypothesis].after = group->after[board];
@@ -171,8 +171,8 @@ CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board,
     double least = least_mass_that_matters(belief), total = 0;
     for (size_t i = 0; i < n_groups; i++) {
         forecast->hypothesis_of[i] =
-            belief->shares[i].mass > least ? forecast->n_hypotheses : CULPRIT_NONE;
-        if (forecast->hypothesis_of[i] == CULPRIT_NONE)
+            belief->shares[i].mass > least ? forecast->n_hypotheses : NO_POINT;
+        if (forecast->hypothesis_of[i] == NO_POINT)
             continue;
         forecast->hypotheses[forecast->n_hypotheses++] =
             (CulpritHypothesis){ &belief->shares[i], belief->shares[i].mass };
@@ -206,7 +206,7 @@ const double *culprit_forecast_cut(CulpritForecast *forecast, size_t position)
     for (size_t i = 0; i < evidence->segments->len && range < end; i++) {
         CulpritSegment segment = g_array_index(evidence->segments, CulpritSegment, i);
         size_t hypothesis = forecast->hypothesis_of[segment.group];
-        if (hypothesis == CULPRIT_NONE)
+        if (hypothesis == NO_POINT)
             continue;
         while (range < end && range->end <= segment.start)
             range++;

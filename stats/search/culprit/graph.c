@@ -5,14 +5,14 @@
 /* Lighter weights would vanish in the running sums. */
 #define LIGHTEST_WEIGHT 1e-7
 
-static size_t count_parents(const CulpritGraph *graph, size_t commit)
+static size_t count_parents(const Graph *graph, size_t commit)
 {
     if (!graph->parent_start)
         return commit > 0;
     return graph->parent_start[commit + 1] - graph->parent_start[commit];
 }
 
-static size_t nth_parent(const CulpritGraph *graph, size_t commit, size_t nth)
+static size_t nth_parent(const Graph *graph, size_t commit, size_t nth)
 {
     return graph->parent_start ? graph->parents[graph->parent_start[commit] + nth] : commit - 1;
 }
@@ -23,18 +23,18 @@ typedef struct {
     size_t numbered;
 } AncestorWalk;
 
-static void number_ancestors(CulpritHistory *history, const CulpritGraph *graph, AncestorWalk *walk,
+static void number_ancestors(CulpritHistory *history, const Graph *graph, AncestorWalk *walk,
                              size_t tip)
 {
     size_t depth = 0;
-    if (history->position[tip] == CULPRIT_NONE)
+    if (history->position[tip] == NO_POINT)
         walk->stack[depth++] = tip;
     while (depth > 0) {
         size_t commit = walk->stack[depth - 1];
         if (walk->parents_seen[commit] < count_parents(graph, commit)) {
             size_t parent = nth_parent(graph, commit, walk->parents_seen[commit]++);
             g_assert(parent < commit);
-            if (history->position[parent] == CULPRIT_NONE)
+            if (history->position[parent] == NO_POINT)
                 walk->stack[depth++] = parent;
             continue;
         }
@@ -44,7 +44,7 @@ static void number_ancestors(CulpritHistory *history, const CulpritGraph *graph,
     }
 }
 
-static void number_commits(CulpritHistory *history, const CulpritGraph *graph)
+static void number_commits(CulpritHistory *history, const Graph *graph)
 {
     g_autofree size_t *stack = g_new(size_t, history->n);
     g_autofree size_t *parents_seen = g_new0(size_t, history->n);
@@ -60,7 +60,7 @@ static void number_commits(CulpritHistory *history, const CulpritGraph *graph)
     history->new_end = history->position[graph->new_end];
 }
 
-static void copy_parents(CulpritHistory *history, const CulpritGraph *graph)
+static void copy_parents(CulpritHistory *history, const Graph *graph)
 {
     size_t n_edges = 0;
     history->parent_start = g_new(size_t, history->n + 1);
@@ -75,7 +75,7 @@ static void copy_parents(CulpritHistory *history, const CulpritGraph *graph)
     history->parent_start[history->n] = n_edges;
 }
 
-static void mark_spine(CulpritHistory *history, const CulpritGraph *graph)
+static void mark_spine(CulpritHistory *history, const Graph *graph)
 {
     history->on_spine = g_new0(bool, history->n);
     for (size_t commit = graph->new_end;; commit = nth_parent(graph, commit, 0)) {
@@ -96,7 +96,7 @@ static void mark_straight_lines(CulpritHistory *history)
     }
 }
 
-static void weigh_candidates(CulpritHistory *history, const CulpritGraph *graph)
+static void weigh_candidates(CulpritHistory *history, const Graph *graph)
 {
     const GArray *of_old = culprit_ancestors(history, history->old_end);
     double *weight = history->weight = g_new0(double, history->n);
@@ -121,12 +121,12 @@ static void weigh_candidates(CulpritHistory *history, const CulpritGraph *graph)
     }
 }
 
-CulpritHistory *culprit_history_new(const CulpritGraph *graph)
+CulpritHistory *culprit_history_new(const Graph *graph)
 {
     g_assert(graph->old_end != graph->new_end);
-    g_assert(graph->old_end < graph->n_commits && graph->new_end < graph->n_commits);
+    g_assert(graph->old_end < graph->n_points && graph->new_end < graph->n_points);
     CulpritHistory *history = g_new0(CulpritHistory, 1);
-    history->n = graph->n_commits;
+    history->n = graph->n_points;
     history->ancestors = g_new0(GArray *, history->n);
     number_commits(history, graph);
     copy_parents(history, graph);

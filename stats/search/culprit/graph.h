@@ -24,7 +24,7 @@ typedef struct {
     GArray **ancestors; /* filled on demand */
 } CulpritHistory;
 
-CulpritHistory *culprit_history_new(const CulpritGraph *graph);
+CulpritHistory *culprit_history_new(const Graph *graph);
 void culprit_history_free(CulpritHistory *history);
 
 /* POSITION and its ancestors, as ascending CulpritRanges that HISTORY owns. */

@@ -56,7 +56,7 @@ static void count_crowds(const CulpritPlanner *planner, ProbeOptions *choice)
 {
     for (size_t worker = 0; worker < planner->options->n_workers; worker++) {
         size_t position = planner->busy[worker].position;
-        if (position == CULPRIT_NONE)
+        if (position == NO_POINT)
             continue;
         const double *cut = culprit_forecast_cut(choice->forecast, position);
         for (ProbeOption *option = choice->options; option < choice->options + choice->count;
@@ -111,7 +111,7 @@ static void list_options(const CulpritPlanner *planner, CulpritWorker idle, Prob
 
 static Move best_move(const ProbeOptions *choice, int batch)
 {
-    Move best = { CULPRIT_NONE, -1 };
+    Move best = { NO_POINT, -1 };
     for (const ProbeOption *option = choice->options; option < choice->options + choice->count;
          option++) {
         double gain = option->testable * culprit_gain(choice->forecast, option->cut, batch);
@@ -173,15 +173,15 @@ size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle, double
                             .at_stake = switch_cost / (switch_cost + 1) };
     list_options(planner, idle, &choice);
     if (choice.count == 0)
-        return CULPRIT_NONE;
-    double stay = idle.position == CULPRIT_NONE ? -1 : worth_of_staying(planner, &choice, noisy);
+        return NO_POINT;
+    double stay = idle.position == NO_POINT ? -1 : worth_of_staying(planner, &choice, noisy);
     Move move = best_move(&choice, planner->batch);
     /* Polish is not worth keeping the others waiting for a build. */
     if (least_worth > 0 && planner->options->n_workers > 1 && switch_cost >= 1)
-        return stay / planner->options->n_workers >= least_worth ? idle.position : CULPRIT_NONE;
+        return stay / planner->options->n_workers >= least_worth ? idle.position : NO_POINT;
     if (stay <= BATCH_SLACK * move.worth)
         move = climb_batches(&choice, move, &planner->batch);
     if (MAX(stay, move.worth) < MAX(least_worth, NOTHING_TO_LEARN / (switch_cost + 1)))
-        return CULPRIT_NONE;
+        return NO_POINT;
     return stay >= move.worth ? idle.position : move.position;
 }

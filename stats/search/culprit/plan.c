@@ -40,7 +40,7 @@ static bool is_mid_block(const CulpritPlanner *planner, CulpritWorker idle, size
 static size_t alternate(const CulpritPlanner *planner, CulpritWorker idle, size_t one,
                         size_t another)
 {
-    if (one == CULPRIT_NONE || another == CULPRIT_NONE)
+    if (one == NO_POINT || another == NO_POINT)
         return MIN(one, another);
     if (idle.position == one || idle.position == another) {
         size_t other = idle.position == one ? another : one;
@@ -115,7 +115,7 @@ size_t culprit_commit_on(const CulpritBelief *belief, int side)
         if (!culprit_site_is_untestable(site) && culprit_side_of(belief, site->position) == side)
             return site->position;
     }
-    return CULPRIT_NONE;
+    return NO_POINT;
 }
 
 /* Any commit fills its side of the table, so the choice is only whether to cross over. */
@@ -124,7 +124,7 @@ static size_t plan_significance(const CulpritPlanner *planner, CulpritWorker idl
     const CulpritBelief *belief = planner->belief;
     SideRates table = table_on(belief, idle.board);
     int shorter = table.runs[1] <= table.runs[0];
-    if (idle.position == CULPRIT_NONE)
+    if (idle.position == NO_POINT)
         return culprit_commit_on(belief, shorter);
     int side = culprit_side_of(belief, idle.position);
     double stay = worth_of_side(table, side, 0, shortfall);
@@ -153,8 +153,8 @@ static bool finishes_block(const CulpritPlanner *planner, CulpritWorker idle, si
 size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, CulpritWorker idle)
 {
     const CulpritBelief *belief = planner->belief;
-    if (idle.position != CULPRIT_NONE && culprit_testable(belief->evidence, idle.position) == 0)
-        idle.position = CULPRIT_NONE;
+    if (idle.position != NO_POINT && culprit_testable(belief->evidence, idle.position) == 0)
+        idle.position = NO_POINT;
     size_t old_end, new_end;
     bool has_ends = culprit_runnable_ends(belief->evidence, &old_end, &new_end);
 
@@ -176,5 +176,5 @@ size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, Culp
     case CULPRIT_NEEDS_POLISH:
         return culprit_plan_polish(planner, verdict, idle);
     }
-    return CULPRIT_NONE;
+    return NO_POINT;
 }

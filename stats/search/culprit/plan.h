@@ -5,7 +5,7 @@
 /* A worker's board and position. */
 typedef struct {
     size_t board;
-    size_t position; /* CULPRIT_NONE for none */
+    size_t position; /* NO_POINT for none */
 } CulpritWorker;
 
 typedef struct {
@@ -16,13 +16,13 @@ typedef struct {
     uint64_t polished;         /* runs spent on firming up a verdict */
 } CulpritPlanner;
 
-/* The position that the idle worker should run; CULPRIT_NONE if none can be run. */
+/* The position that the idle worker should run; NO_POINT if none can be run. */
 size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, CulpritWorker idle);
 
 /* The run that tells most about the location per unit of time, if that is LEAST_WORTH nats. */
 size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle, double least_worth);
 
-/* The same once the search is decided; CULPRIT_NONE if no run is worth its time. */
+/* The same once the search is decided; NO_POINT if no run is worth its time. */
 size_t culprit_plan_polish(CulpritPlanner *planner, const CulpritVerdict *verdict,
                            CulpritWorker idle);
 

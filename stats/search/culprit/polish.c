@@ -41,19 +41,19 @@ static size_t test_clean_side(const CulpritPlanner *planner, CulpritWorker idle)
     Counts sides[2] = { counts_minus(belief->pooled, after), after };
     int clean = !after.failed || !after.passed;
     if (belief->is_odd[idle.board] || clean == (!sides[0].failed || !sides[0].passed))
-        return CULPRIT_NONE;
+        return NO_POINT;
     double contrast = fabs(counts_rate(sides[1]) - counts_rate(sides[0]));
     double wanted =
         log(belief->evidence->history->n_candidates / (1 - planner->options->confidence));
     if (pow(contrast, CLEAN_POWER) * counts_total(sides[clean]) >= CLEAN_RUNS * wanted)
-        return CULPRIT_NONE;
-    if (idle.position != CULPRIT_NONE && culprit_side_of(belief, idle.position) == clean)
+        return NO_POINT;
+    if (idle.position != NO_POINT && culprit_side_of(belief, idle.position) == clean)
         return idle.position;
     if (planner->options->switch_cost > CHEAP_SWITCH)
-        return CULPRIT_NONE;
+        return NO_POINT;
     CulpritBounds bounds = culprit_bounds(belief, belief->best_group);
     size_t neighbour = clean ? bounds.after : bounds.before;
-    return neighbour != CULPRIT_NONE && culprit_side_of(belief, neighbour) == clean
+    return neighbour != NO_POINT && culprit_side_of(belief, neighbour) == clean
                ? neighbour
                : culprit_commit_on(belief, clean);
 }
@@ -69,20 +69,20 @@ size_t culprit_plan_polish(CulpritPlanner *planner, const CulpritVerdict *verdic
         culprit_end_wants_run(belief, planner->options, idle.position, true))
         return idle.position;
     size_t on_clean_side = test_clean_side(planner, idle);
-    if (on_clean_side != CULPRIT_NONE && on_clean_side == idle.position)
+    if (on_clean_side != NO_POINT && on_clean_side == idle.position)
         return on_clean_side;
     /* Bounded, in case the runs keep promising more than they give. */
     if (verdict->status == CULPRIT_FOUND && planner->polished < counts_total(belief->pooled) / 2) {
         size_t position = culprit_plan_location(planner, idle, least_worth_of_polish(planner));
-        planner->polished += position != CULPRIT_NONE;
-        if (position != CULPRIT_NONE)
+        planner->polished += position != NO_POINT;
+        if (position != NO_POINT)
             return position;
     }
-    if (on_clean_side != CULPRIT_NONE)
+    if (on_clean_side != NO_POINT)
         return on_clean_side;
     for (int i = 1; looks && i >= 0; i--)
         if (!culprit_count_busy(planner, ends[i]) &&
             culprit_end_wants_run(belief, planner->options, ends[i], false))
             return ends[i];
-    return CULPRIT_NONE;
+    return NO_POINT;
 }

@@ -15,7 +15,7 @@
 
 void culprit_add_probe(CulpritProbes *probes, const CulpritEvidence *evidence, size_t position)
 {
-    if (position == CULPRIT_NONE || culprit_testable(evidence, position) == 0)
+    if (position == NO_POINT || culprit_testable(evidence, position) == 0)
         return;
     for (size_t i = 0; i < probes->count; i++)
         if (probes->position[i] == position)
@@ -53,7 +53,7 @@ typedef struct {
     double merit;
 } Pick;
 
-#define NO_PICK ((Pick){ CULPRIT_NONE, 0 })
+#define NO_PICK ((Pick){ NO_POINT, 0 })
 
 static void offer(Pick *pick, size_t position, double merit)
 {
@@ -65,7 +65,7 @@ static void add_levels(const CulpritBelief *belief, CulpritProbes *probes)
 {
     const CulpritEvidence *evidence = belief->evidence;
     size_t samples[SAMPLES];
-    if (!culprit_quantiles(belief, (CulpritSource){ CULPRIT_NONE, true }, SAMPLES, samples))
+    if (!culprit_quantiles(belief, (CulpritSource){ NO_POINT, true }, SAMPLES, samples))
         return;
     CulpritRange span;
     g_autofree uint64_t *masks = inherit_samples(evidence, samples, &span);
@@ -93,7 +93,7 @@ static void add_levels(const CulpritBelief *belief, CulpritProbes *probes)
 /* From the first member of GROUP to its last. */
 static CulpritRange extent_of(const CulpritEvidence *evidence, size_t group)
 {
-    CulpritRange extent = { CULPRIT_NONE, 0 };
+    CulpritRange extent = { NO_POINT, 0 };
     for (size_t i = 0; i < evidence->segments->len; i++) {
         CulpritSegment segment = g_array_index(evidence->segments, CulpritSegment, i);
         if (segment.group == group)
@@ -164,7 +164,7 @@ static size_t common_base(const CulpritEvidence *evidence)
 {
     CulpritHistory *history = evidence->history;
     if (history->old_end < history->new_end)
-        return CULPRIT_NONE;
+        return NO_POINT;
     const GArray *ranges = culprit_ancestors(history, history->old_end);
     for (size_t i = ranges->len; i-- > 0;) {
         CulpritRange range = g_array_index(ranges, CulpritRange, i);
@@ -172,7 +172,7 @@ static size_t common_base(const CulpritEvidence *evidence)
             if (culprit_testable(evidence, at) > 0)
                 return at;
     }
-    return CULPRIT_NONE;
+    return NO_POINT;
 }
 
 void culprit_list_probes(const CulpritBelief *belief, CulpritProbes *probes)

@@ -9,14 +9,14 @@ typedef struct {
     size_t position[CULPRIT_MOST_PROBES];
 } CulpritProbes;
 
-/* Adds POSITION unless it is CULPRIT_NONE, untestable or already there. */
+/* Adds POSITION unless it is NO_POINT, untestable or already there. */
 void culprit_add_probe(CulpritProbes *probes, const CulpritEvidence *evidence, size_t position);
 
 /* Adds commits that split the posterior in many proportions, those around its peak, and the ends.
  */
 void culprit_list_probes(const CulpritBelief *belief, CulpritProbes *probes);
 
-/* Testable commits around a group; CULPRIT_NONE where there is none. */
+/* Testable commits around a group; NO_POINT where there is none. */
 typedef struct {
     size_t before; /* has none of the group, and as much of its rivals as can be */
     size_t inside; /* has only part of the group */

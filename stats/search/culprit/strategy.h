@@ -1,22 +1,38 @@
-/* Runs that a bisection makes for the sake of the rig, where the strategy would ask for another or
- * for none. No I/O. Those that return a commit return CULPRIT_NONE if there is no call for one. */
+/* The strategy of `bisect`: the culprit search, and the runs that check its answer. No I/O. */
 #pragma once
-#include "src/questions/bisect/state.h"
+#include "stats/search/culprit/culprit.h"
+#include "stats/search/search.h"
 
-/* Whether an iteration of that commit has got as far as its tests. */
-bool detour_has_worked(const Bisection *bisection, size_t commit);
+typedef struct {
+    const Search *search;
+    CulpritOptions options;
+    Culprit *culprit;
+    bool distrusts; /* fresh runs contradicted the earlier ones, which no longer count */
 
-/* A commit that shows whether the lab works: the nearest that has worked, or else an end. */
-size_t detour_control(const Bisection *bisection, size_t commit);
+    /* Private. */
+    Counts *earlier;  /* by commit; NULL if none count */
+    Culprit *fresh;   /* then the same search without them */
+    bool is_checking; /* a run that checks the answer is under way, and no other */
+} CulpritStrategy;
 
-/* When nothing builds, the pipeline is the likelier cause, and the ends settle that. */
-size_t detour_to_end(const Bisection *bisection);
+/* Becomes the strategy of `search`, which frees it and whose workers and switch cost it uses. */
+CulpritStrategy *culprit_strategy_new(Search *search, const CulpritOptions *options);
 
-/* Builds fail by chance too, or on stale products. If untestable commits stand between a finished
- * search and its answer, this is one that is not yet in the set `retried`, to which it is added.
- * There is none once a few of them have failed again. */
-size_t detour_retry(const Bisection *bisection, const CulpritAnswer *found, GHashTable *retried);
+/* Adds runs made before this search. Call it before any run is recorded. */
+void culprit_strategy_add_earlier(CulpritStrategy *strategy, size_t commit, size_t board,
+                                  Counts counts);
 
-/* A test that always fails on one side of the culprit may have been broken for just a while, as
- * before a revert. This is the end of that side, until it has had a few runs. */
-size_t detour_confirm(const Bisection *bisection, const CulpritAnswer *found);
+CulpritAnswer *culprit_strategy_answer(CulpritStrategy *strategy);
+
+/* Whether the answer rests on earlier runs that fresh ones have yet to bear out. */
+bool culprit_strategy_awaits_audit(const CulpritStrategy *strategy, const CulpritAnswer *found);
+
+/* Whether any run, here or earlier, has passed or failed. */
+bool culprit_strategy_has_evidence(const CulpritStrategy *strategy);
+
+/* Whether both ends are untestable and no commit has given a result: the pipeline is at fault. */
+bool culprit_strategy_is_hopeless(const CulpritStrategy *strategy);
+
+/* What a person should run next, who stands at the last commit; NO_POINT once the search is over.
+ * Their word that a commit cannot be tested is final. */
+size_t culprit_strategy_next_by_hand(CulpritStrategy *strategy, size_t board);

@@ -79,7 +79,7 @@ float *culprit_estimate_testable(const CulpritEvidence *evidence)
 /* Walks the spine from FROM to just before STOP. */
 static size_t stand_in(const CulpritEvidence *evidence, size_t from, size_t stop, ptrdiff_t step)
 {
-    size_t best = CULPRIT_NONE;
+    size_t best = NO_POINT;
     double best_chance = 0;
     for (size_t at = from; at != stop && best_chance < WORTH_TRYING; at += step) {
         if (evidence->history->on_spine[at] && culprit_testable(evidence, at) > best_chance) {
@@ -96,7 +96,7 @@ bool culprit_runnable_ends(const CulpritEvidence *evidence, size_t *old_end, siz
     size_t lowest = history->old_end < history->new_end ? history->old_end + 1 : 0;
     *new_end = stand_in(evidence, history->new_end, lowest - 1, -1);
     *old_end = history->old_end;
-    if (*new_end != CULPRIT_NONE && culprit_testable(evidence, *old_end) == 0)
+    if (*new_end != NO_POINT && culprit_testable(evidence, *old_end) == 0)
         *old_end = stand_in(evidence, lowest, *new_end, 1);
-    return *old_end != CULPRIT_NONE && *new_end != CULPRIT_NONE;
+    return *old_end != NO_POINT && *new_end != NO_POINT;
 }

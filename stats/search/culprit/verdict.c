@@ -90,7 +90,7 @@ static double shortfall(const CulpritBelief *belief, const CulpritOptions *optio
 static CulpritVerdict confirm(const CulpritBelief *belief, const CulpritOptions *options,
                               CulpritStatus status)
 {
-    CulpritVerdict verdict = { CULPRIT_SEARCHING, CULPRIT_NEEDS_SIGNIFICANCE, CULPRIT_NONE,
+    CulpritVerdict verdict = { CULPRIT_SEARCHING, CULPRIT_NEEDS_SIGNIFICANCE, NO_POINT,
                                shortfall(belief, options), false };
     if (verdict.shortfall > 0)
         return verdict;
@@ -120,11 +120,11 @@ static bool change_beats(const CulpritBelief *belief, double bayes_factor)
 size_t culprit_mirror(const CulpritBelief *belief)
 {
     Counts before = counts_minus(belief->pooled, belief->shares[belief->top].after);
-    size_t mirror = CULPRIT_NONE;
+    size_t mirror = NO_POINT;
     for (size_t i = 0; i < belief->evidence->groups->len; i++) {
         Counts after = belief->shares[i].after;
         if (i != belief->top && after.failed == before.failed && after.passed == before.passed &&
-            (mirror == CULPRIT_NONE || culprit_outweighs(belief, i, mirror)))
+            (mirror == NO_POINT || culprit_outweighs(belief, i, mirror)))
             mirror = i;
     }
     return mirror;
@@ -135,9 +135,9 @@ static size_t way_in(const CulpritBelief *belief, size_t mirror)
 {
     const CulpritEvidence *evidence = belief->evidence;
     size_t way = culprit_bounds(belief, belief->top).inside;
-    if (way == CULPRIT_NONE && mirror != CULPRIT_NONE)
+    if (way == NO_POINT && mirror != NO_POINT)
         way = culprit_bounds(belief, mirror).inside;
-    if (way == CULPRIT_NONE && mirror != CULPRIT_NONE)
+    if (way == NO_POINT && mirror != NO_POINT)
         way = culprit_alike(evidence, culprit_group(evidence, belief->top)->heaviest,
                             culprit_group(evidence, mirror)->heaviest);
     return way;
@@ -145,7 +145,7 @@ static size_t way_in(const CulpritBelief *belief, size_t mirror)
 
 static CulpritVerdict judge_location(const CulpritBelief *belief, const CulpritOptions *options)
 {
-    CulpritVerdict verdict = { CULPRIT_SEARCHING, CULPRIT_NEEDS_LOCATION, CULPRIT_NONE, 0, false };
+    CulpritVerdict verdict = { CULPRIT_SEARCHING, CULPRIT_NEEDS_LOCATION, NO_POINT, 0, false };
     const CulpritEvidence *evidence = belief->evidence;
     double enough = options->confidence;
     if (culprit_probability(belief, belief->best_group, belief->best) >= enough)
@@ -153,13 +153,13 @@ static CulpritVerdict judge_location(const CulpritBelief *belief, const CulpritO
     if (!evidence->n_untestable)
         return verdict;
     double held = belief->shares[belief->top].mass;
-    size_t mirror = held < enough ? culprit_mirror(belief) : CULPRIT_NONE;
-    if (mirror != CULPRIT_NONE)
+    size_t mirror = held < enough ? culprit_mirror(belief) : NO_POINT;
+    if (mirror != NO_POINT)
         held += belief->shares[mirror].mass;
     if (held < enough)
         return verdict;
     size_t inside = way_in(belief, mirror);
-    if (inside == CULPRIT_NONE)
+    if (inside == NO_POINT)
         return confirm(belief, options, CULPRIT_HIDDEN);
     if (change_beats(belief, CHANGE_IS_LIKELY)) {
         verdict.need = CULPRIT_NEEDS_WAY_IN;
@@ -187,7 +187,7 @@ static CulpritVerdict leave_to_ends(const CulpritBelief *belief, const CulpritOp
     return (CulpritVerdict){ status,
                              status == CULPRIT_SEARCHING ? CULPRIT_NEEDS_ENDS
                                                          : CULPRIT_NEEDS_NOTHING,
-                             CULPRIT_NONE, 0, status == CULPRIT_NO_CHANGE };
+                             NO_POINT, 0, status == CULPRIT_NO_CHANGE };
 }
 
 CulpritVerdict culprit_judge(const CulpritBelief *belief, const CulpritOptions *options)

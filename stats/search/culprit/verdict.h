@@ -22,7 +22,7 @@ typedef struct {
 
 CulpritVerdict culprit_judge(const CulpritBelief *belief, const CulpritOptions *options);
 
-/* The group whose table is the top group's with its rows swapped, or CULPRIT_NONE. On parallel
+/* The group whose table is the top group's with its rows swapped, or NO_POINT. On parallel
  * branches, a rise on one looks like a fall on the other until a commit with both or neither runs.
  */
 size_t culprit_mirror(const CulpritBelief *belief);

@@ -23,12 +23,12 @@ struct TransitionSearch {
 typedef struct {
     const Strand *strand;
     size_t low, high;
-} Stretch;
+} Gap;
 
 /* A stretch that needs another visit. */
 typedef struct {
-    Stretch whole;
-    Stretch hole; /* its longest part with no visit inside */
+    Gap whole;
+    Gap hole; /* its longest part with no visit inside */
     size_t n_outstanding;
 } Opening;
 
@@ -65,14 +65,14 @@ static OutputState state_of(const Commit *commit, size_t channel)
     return commit->states ? commit->states[channel] : STATE_UNKNOWN;
 }
 
-static size_t length_of(Stretch stretch)
+static size_t length_of(Gap stretch)
 {
     return stretch.high - stretch.low;
 }
 
 /* Notes a stretch whose ends differ, unless it is used up or better left until its outstanding
  * visits end. Those chosen for a longer stretch started earlier and are about to narrow it. */
-static void add_opening(const TransitionSearch *search, Stretch whole, size_t most_visits,
+static void add_opening(const TransitionSearch *search, Gap whole, size_t most_visits,
                         GArray *openings)
 {
     Opening opening = { .whole = whole };
@@ -87,7 +87,7 @@ static void add_opening(const TransitionSearch *search, Stretch whole, size_t mo
             opening.n_outstanding++;
         }
         if (i - previous > length_of(opening.hole))
-            opening.hole = (Stretch){ whole.strand, previous, i };
+            opening.hole = (Gap){ whole.strand, previous, i };
         previous = i;
         visits += i < whole.high;
     }
@@ -106,9 +106,9 @@ static void add_openings(const TransitionSearch *search, const Strand *strand, s
             continue;
         bool agree = state == state_of(commit_at(search, strand, low), channel);
         if (search->options.all || !agree)
-            add_opening(search, (Stretch){ strand, low, i }, SIZE_MAX, openings);
+            add_opening(search, (Gap){ strand, low, i }, SIZE_MAX, openings);
         else if (state == STATE_UNKNOWN)
-            add_opening(search, (Stretch){ strand, low, i }, BLIND_VISITS, openings);
+            add_opening(search, (Gap){ strand, low, i }, BLIND_VISITS, openings);
         low = i;
     }
 }
@@ -170,11 +170,11 @@ static size_t survey(const TransitionSearch *search, size_t channel, GArray *ope
                 return ends[k];
         add_openings(search, strand, channel, openings);
     }
-    return NO_COMMIT;
+    return NO_POINT;
 }
 
 /* The cut nearest the middle among those that divide the stretch into equal parts. */
-static size_t cut(Stretch stretch, size_t parts)
+static size_t cut(Gap stretch, size_t parts)
 {
     parts = CLAMP(parts, 2, length_of(stretch));
     return strand_at(stretch.strand, stretch.low + length_of(stretch) * (parts / 2) / parts);
@@ -215,17 +215,17 @@ static size_t choose_sample(const TransitionSearch *search)
 {
     const Strand *trunk = strand_of(search, 0);
     g_autoptr(GArray) holes = g_array_new(false, false, sizeof(size_t));
-    Stretch longest = { trunk, 0, 0 };
+    Gap longest = { trunk, 0, 0 };
     for (size_t i = 1, low = 0; i < trunk->commits->len; i++) {
         if (!is_taken(commit_at(search, trunk, i)))
             continue;
         if (i - low > length_of(longest))
-            longest = (Stretch){ trunk, low, i };
+            longest = (Gap){ trunk, low, i };
         g_array_append_val(holes, (size_t){ i - low });
         low = i;
     }
     if (length_of(longest) < 2)
-        return NO_COMMIT;
+        return NO_POINT;
 
     size_t parts = 2, left = search->options.samples - search->n_samples;
     for (; parts < length_of(longest); parts++) {
@@ -245,18 +245,18 @@ static size_t next_on_trunk(TransitionSearch *search)
     for (; search->trunk_cursor < trunk->commits->len; search->trunk_cursor++)
         if (!is_taken(commit_at(search, trunk, search->trunk_cursor)))
             return strand_at(trunk, search->trunk_cursor);
-    return NO_COMMIT;
+    return NO_POINT;
 }
 
 static Visit choose(TransitionSearch *search, size_t n_workers)
 {
-    size_t commit = search->options.all ? next_on_trunk(search) : NO_COMMIT;
+    size_t commit = search->options.all ? next_on_trunk(search) : NO_POINT;
     g_autoptr(GArray) openings = g_array_new(false, false, sizeof(Opening));
-    for (size_t i = 0; i < search->options.n_channels && commit == NO_COMMIT; i++)
+    for (size_t i = 0; i < search->options.n_channels && commit == NO_POINT; i++)
         commit = survey(search, i, openings);
-    if (commit == NO_COMMIT && openings->len > 0)
+    if (commit == NO_POINT && openings->len > 0)
         commit = split(search, openings, n_workers);
-    if (commit != NO_COMMIT || search->n_samples >= search->options.samples)
+    if (commit != NO_POINT || search->n_samples >= search->options.samples)
         return (Visit){ commit, false };
     return (Visit){ choose_sample(search), true };
 }
@@ -270,7 +270,7 @@ static void set_sample(TransitionSearch *search, Commit *commit, bool sample)
 bool transition_search_next(TransitionSearch *search, size_t n_workers, Visit *visit)
 {
     *visit = choose(search, n_workers);
-    if (visit->commit == NO_COMMIT)
+    if (visit->commit == NO_POINT)
         return false;
     search->commits[visit->commit].outstanding = true;
     set_sample(search, &search->commits[visit->commit], visit->sample);

@@ -13,7 +13,7 @@
 static CulpritAnswer *search_with_defaults(Rig *rig)
 {
     CulpritOptions options = culprit_default_options();
-    options.max_runs = 20000;
+    rig->max_runs = 20000;
     return rig_search(rig, &options, NULL);
 }
 
@@ -29,7 +29,7 @@ static void assert_found(const CulpritAnswer *answer, size_t commit)
 static Culprit *new_line(size_t n_commits, const CulpritOptions *options)
 {
     CulpritOptions defaults = culprit_default_options();
-    CulpritGraph graph = { .n_commits = n_commits, .new_end = n_commits - 1 };
+    Graph graph = { .n_points = n_commits, .new_end = n_commits - 1 };
     return culprit_new(&graph, options ? options : &defaults);
 }
 
@@ -115,9 +115,10 @@ static void a_change_that_was_undone_is_no_change(void **state G_GNUC_UNUSED)
         rig_change_rate(rig, breaks[i / 2][1], i % 2 ? 1 : -1);
         CulpritOptions options = culprit_default_options();
         options.look = CULPRIT_LOOK_AT_BOTH;
-        g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, NULL);
+        SimulatedCost cost;
+        g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, &cost);
         assert_int_equal(answer->status, CULPRIT_NO_CHANGE);
-        assert_in_range(answer->runs, 1, 800);
+        assert_in_range(cost.runs, 1, 800);
     }
 }
 
@@ -153,13 +154,13 @@ static void out_of_budget_lists_suspects_and_runs_needed(void **state G_GNUC_UNU
     g_autoptr(Rig) rig = rig_new(RIG_LINE, 1000, 0, random);
     rig_change_rate(rig, 333, 0.5);
     CulpritOptions options = culprit_default_options();
-    options.max_runs = 40;
+    rig->max_runs = 40;
     options.n_workers = 3;
-    RigCost cost;
+    SimulatedCost cost;
     g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, &cost);
     assert_int_equal(answer->status, CULPRIT_SEARCHING);
     assert_int_equal(cost.runs, 40);
-    assert_int_equal(answer->runs, 40);
+    assert_int_equal(counts_total(counts_add(answer->before.counts, answer->after.counts)), 40);
     assert_in_range(answer->runs_needed, 20, 200);
     double held = 0;
     for (size_t i = 0; i < answer->n_suspects; i++)
@@ -189,7 +190,7 @@ static Rig *line_with_stretch(GRand *random, size_t first, size_t last, size_t c
     Rig *rig = rig_new(RIG_LINE, 5000, 0, random);
     for (size_t commit = first; commit <= last; commit++)
         rig->untestable[commit] = true;
-    if (culprit != CULPRIT_NONE)
+    if (culprit != NO_POINT)
         rig_change_rate(rig, culprit, 1);
     return rig;
 }
@@ -228,7 +229,7 @@ static void an_untestable_end_is_never_no_change(void **state G_GNUC_UNUSED)
     static const size_t cases[][2] = { { 0, 0 }, { 4990, 4999 }, { 0, 4999 }, { 1, 4999 } };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(1);
-        g_autoptr(Rig) rig = line_with_stretch(random, cases[i][0], cases[i][1], CULPRIT_NONE);
+        g_autoptr(Rig) rig = line_with_stretch(random, cases[i][0], cases[i][1], NO_POINT);
         g_autoptr(CulpritAnswer) answer = search_with_defaults(rig);
         assert_int_equal(answer->status, CULPRIT_ENDS_UNTESTABLE);
         assert_in_range(answer->n_tested, 1, 100);
@@ -237,15 +238,17 @@ static void an_untestable_end_is_never_no_change(void **state G_GNUC_UNUSED)
 
 static void runs_that_say_nothing_stay_out_of_the_counts(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(Culprit) search = new_line(10, NULL);
-    CulpritTrial flaky = { CULPRIT_NONE, 0, 3 }, mute = { CULPRIT_NONE, 0, 5 };
-    culprit_record(search, &flaky, CULPRIT_UNTESTABLE);
-    culprit_record(search, &flaky, CULPRIT_PASS);
-    culprit_record(search, &flaky, CULPRIT_LOST);
+    Graph line = { .n_points = 10, .new_end = 9 };
+    CulpritOptions options = culprit_default_options();
+    g_autoptr(Search) search = search_new(&line, &(SearchOptions){ .n_workers = 1 });
+    CulpritStrategy *strategy = culprit_strategy_new(search, &options);
+    static const Reading flaky[] = { READING_UNTESTABLE, READING_PASS, READING_LAB_FAULT };
+    for (size_t i = 0; i < G_N_ELEMENTS(flaky); i++)
+        search_record(search, &(SearchRun){ NO_WORKER, .point = 3, .reading = flaky[i] });
     for (int i = 0; i < 20; i++)
-        culprit_record(search, &mute, CULPRIT_SET_ASIDE);
-    g_autoptr(CulpritAnswer) answer = culprit_answer(search);
-    assert_int_equal(answer->runs, 22);
+        search_record(search, &(SearchRun){ NO_WORKER, .point = 5, .reading = READING_SET_ASIDE });
+    g_autoptr(CulpritAnswer) answer = culprit_strategy_answer(strategy);
+    assert_int_equal(search_runs(search), 22);
     assert_int_equal(counts_total(counts_add(answer->before.counts, answer->after.counts)), 1);
     assert_int_equal(answer->n_tested, 2);
     assert_true(!answer->tested[0].untestable && answer->tested[0].set_aside == 1);
@@ -301,28 +304,20 @@ static void one_bad_board_of_four_misleads_nobody(void **state G_GNUC_UNUSED)
 
 static void waits_for_outstanding_trials(void **state G_GNUC_UNUSED)
 {
+    Graph line = { .n_points = 100, .new_end = 99 };
     CulpritOptions options = culprit_default_options();
-    options.n_workers = 2;
-    options.max_runs = 1;
-    g_autoptr(Culprit) search = new_line(100, &options);
-    CulpritTrial first = { 0, 0, CULPRIT_NONE }, second = { 1, 0, CULPRIT_NONE };
-    assert_int_equal(culprit_next(search, &first), CULPRIT_NEXT_RUN);
-    assert_int_equal(culprit_next(search, &second), CULPRIT_NEXT_WAIT);
-    culprit_record(search, &first, CULPRIT_LOST);
-    assert_int_equal(culprit_next(search, &second), CULPRIT_NEXT_RUN);
-    culprit_record(search, &second, CULPRIT_PASS);
-    assert_int_equal(culprit_next(search, &first), CULPRIT_NEXT_DONE);
-}
-
-typedef struct {
-    CulpritTrial trial;
-    CulpritOutcome outcome;
-} Result;
-
-static void keep_result(const CulpritTrial *trial, CulpritOutcome outcome, void *results)
-{
-    Result result = { { CULPRIT_NONE, trial->board, trial->commit }, outcome };
-    g_array_prepend_val(results, result);
+    g_autoptr(Search) search = search_new(&line, &(SearchOptions){ 2, .max_runs = 1 });
+    culprit_strategy_new(search, &options);
+    SearchRun first = { .worker = 0 }, second = { .worker = 1 };
+    assert_true(search_next(search, &first));
+    assert_false(search_next(search, &second));
+    first.reading = READING_LAB_FAULT;
+    search_record(search, &first);
+    assert_true(search_next(search, &second));
+    second.reading = READING_PASS;
+    search_record(search, &second);
+    assert_false(search_next(search, &first));
+    assert_int_equal(search->n_busy, 0);
 }
 
 /* Recounts the table from the graph, by other means than the search's. */
@@ -340,7 +335,7 @@ static void assert_consistent(const Rig *rig, const CulpritAnswer *answer)
     if (rig->n_boards == 1)
         assert_float_equal(answer->p, fisher_two_sided(sides[0], sides[1]), 1e-9);
     double total = 0;
-    for (size_t commit = 0; commit < rig->graph.n_commits; commit++)
+    for (size_t commit = 0; commit < rig->graph.n_points; commit++)
         total += answer->posterior[commit];
     assert_true(fabs(total - 1) < 1e-6);
     assert_true(isfinite(answer->change_probability + answer->excluded_change + answer->p));
@@ -363,32 +358,50 @@ static Rig *random_rig(GRand *random, double *weights, size_t most_commits)
     return rig;
 }
 
-static void any_search_ends_and_replays_backwards_to_the_same_answer(void **state G_GNUC_UNUSED)
+static CulpritAnswer *replay(const Rig *rig, const CulpritOptions *options, bool backwards)
+{
+    g_autoptr(Search) search =
+        search_new(&rig->graph, &(SearchOptions){ 1, .switch_cost = options->switch_cost });
+    CulpritStrategy *strategy = culprit_strategy_new(search, options);
+    for (size_t i = 0; i < rig->runs->len; i++) {
+        SearchRun run = g_array_index(rig->runs, SearchRun, backwards ? rig->runs->len - 1 - i : i);
+        run.worker = NO_WORKER;
+        search_record(search, &run);
+    }
+    return culprit_strategy_answer(strategy);
+}
+
+/* The simulator itself asserts that no search stops unfinished with budget left. */
+static void any_search_ends_and_replays_to_the_same_answer(void **state G_GNUC_UNUSED)
 {
     const char *wanted = g_getenv("CULPRIT_SEEDS");
-    for (gint64 seed = 0; seed < (wanted ? g_ascii_strtoll(wanted, NULL, 10) : 200); seed++) {
+    for (gint64 seed = 0; seed < (wanted ? g_ascii_strtoll(wanted, NULL, 10) : 300); seed++) {
         double weights[80];
+        bool never_boots[80];
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(Rig) rig = random_rig(random, weights, G_N_ELEMENTS(weights));
-        g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(Result));
-        rig->on_result = keep_result;
-        rig->data = results;
+        g_autoptr(GArray) runs = rig->runs = g_array_new(FALSE, FALSE, sizeof(SearchRun));
+        bool has_trouble = seed % 7 < 2;
+        for (size_t commit = 0; has_trouble && commit < rig->graph.n_points; commit++)
+            never_boots[commit] = seed % 4 == 0 && g_rand_double(random) < 0.1;
+        if (has_trouble)
+            rig->lab = (SimulatedLab){ .never_boots = never_boots,
+                                       .flaky_builds = 0.3 * g_rand_double(random),
+                                       .lab_faults = 0.2 * g_rand_double(random),
+                                       .needs_clean = g_rand_boolean(random) };
         CulpritOptions options = culprit_default_options();
         options.n_workers = rig->n_boards + seed % 2;
         options.switch_cost = seed % 3 * 20;
         options.smallest_change = 0.1;
-        options.max_runs = seed % 5 ? 10000 : 1 + seed % 50;
-        g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, NULL);
-        if (answer->runs >= 10000 || (seed % 5 && answer->status == CULPRIT_SEARCHING))
-            fail_msg("seed %d is undecided after %d runs", (int)seed, (int)answer->runs);
+        rig->max_runs = seed % 5 ? 10000 : 1 + seed % 50;
+        SimulatedCost cost;
+        g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, &cost);
+        if (cost.runs >= 10000)
+            fail_msg("seed %d is undecided after %d runs", (int)seed, (int)cost.runs);
         assert_consistent(rig, answer);
 
-        g_autoptr(Culprit) replay = culprit_new(&rig->graph, &options);
-        for (size_t i = 0; i < results->len; i++) {
-            const Result *result = &g_array_index(results, Result, i);
-            culprit_record(replay, &result->trial, result->outcome);
-        }
-        g_autoptr(CulpritAnswer) again = culprit_answer(replay);
+        /* On a rig without trouble, the order of the runs makes no difference. */
+        g_autoptr(CulpritAnswer) again = replay(rig, &options, !has_trouble);
         if (again->status != answer->status || again->best != answer->best)
             fail_msg("seed %d replays to another answer", (int)seed);
         assert_float_equal(again->probability, answer->probability, 1e-6);
@@ -416,7 +429,7 @@ int main(void)
         cmocka_unit_test(a_board_is_not_a_culprit),
         cmocka_unit_test(one_bad_board_of_four_misleads_nobody),
         cmocka_unit_test(waits_for_outstanding_trials),
-        cmocka_unit_test(any_search_ends_and_replays_backwards_to_the_same_answer),
+        cmocka_unit_test(any_search_ends_and_replays_to_the_same_answer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,13 +6,12 @@
 
 #include <cmocka.h>
 
-static const char KNOWN[] = "known";
-static const char FRESH[] = "fresh";
+enum { KNOWN, FRESH };
 
 typedef enum { VISIT_WORKED, VISIT_BLAMED, VISIT_BROKEN } Visit;
 
 /* Tries a fresh commit as a search does, until it works or is given up. */
-static Visit visit(Lab *lab, double lab_fault_rate, bool boots, GRand *chance)
+static Visit visit(LabFaults *lab, double lab_fault_rate, bool boots, GRand *chance)
 {
     while (!lab_is_broken(lab)) {
         bool is_fault = g_rand_double(chance) < lab_fault_rate;
@@ -21,7 +20,7 @@ static Visit visit(Lab *lab, double lab_fault_rate, bool boots, GRand *chance)
             continue;
         }
         is_fault |= !boots;
-        if (is_fault && lab_blames_commit(lab, FRESH))
+        if (is_fault && lab_blames_point(lab, FRESH))
             return VISIT_BLAMED;
         lab_note(lab, FRESH, !is_fault, is_fault);
         if (!is_fault)
@@ -36,7 +35,7 @@ static int searches_with(Visit end, double lab_fault_rate, bool boots)
     g_autoptr(GRand) chance = g_rand_new_with_seed(1);
     int count = 0;
     for (int search = 0; search < 1000; search++) {
-        Lab lab = { 0 };
+        LabFaults lab = lab_faults_start();
         bool met = false;
         for (int commit = 0; commit < 15; commit++) {
             met |= visit(&lab, lab_fault_rate, boots, chance) == end;

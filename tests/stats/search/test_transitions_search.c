@@ -76,8 +76,12 @@ static void a_dropped_visit_is_proposed_again(void **unused G_GNUC_UNUSED)
 
 /*  0 - 1 ------- 5 ----- 7      5 merges 4, and 7 merges 6.
  *   \- 2 - 3 - 4 -/ \- 6 -/  */
-static const StrandGraph merges = { 8, (const size_t[]){ 0, 0, 1, 2, 3, 4, 6, 7, 9 },
-                                    (const size_t[]){ 0, 0, 2, 3, 1, 4, 5, 5, 6 }, 0, 7 };
+static const Graph merges = { 8,
+                              (const size_t[]){ 0, 0, 1, 2, 3, 4, 6, 7, 9 },
+                              (const size_t[]){ 0, 0, 2, 3, 1, 4, 5, 5, 6 },
+                              0,
+                              7,
+                              NULL };
 
 static void only_a_merge_that_changed_the_output_is_entered(void **unused G_GNUC_UNUSED)
 {
@@ -94,7 +98,7 @@ static void only_a_merge_that_changed_the_output_is_entered(void **unused G_GNUC
 
 static void the_trunk_reaches_an_old_end_on_a_branch(void **unused G_GNUC_UNUSED)
 {
-    StrandGraph graph = merges;
+    Graph graph = merges;
     graph.old_end = 3;
     g_autoptr(GArray) strands = strands_of_graph(&graph, false);
     const Strand *trunk = &g_array_index(strands, Strand, 0);
@@ -133,11 +137,11 @@ static void untestable_commits_leave_a_change_unlocated(void **unused G_GNUC_UNU
 {
     g_autoptr(RateEvidence) evidence = rate_evidence_new(&(RateQuestion){ 4, 1, 0.05, 0.2 });
     for (int i = 0; i < 30; i++) {
-        rate_evidence_add(evidence, 0, 0, RATE_PASS);
-        rate_evidence_add(evidence, 3, 0, RATE_FAIL);
+        rate_evidence_add(evidence, &(SearchRun){ .point = 0, .reading = READING_PASS }, false);
+        rate_evidence_add(evidence, &(SearchRun){ .point = 3, .reading = READING_FAIL }, false);
     }
-    rate_evidence_add(evidence, 1, 0, RATE_UNTESTABLE);
-    rate_evidence_add(evidence, 2, 0, RATE_UNTESTABLE);
+    rate_evidence_add(evidence, &(SearchRun){ .point = 1, .reading = READING_UNTESTABLE }, true);
+    rate_evidence_add(evidence, &(SearchRun){ .point = 2, .reading = READING_UNTESTABLE }, true);
     g_autoptr(RateFindings) findings = rate_evidence_weigh(evidence);
     assert_int_equal(findings->doubts->len, 0);
     assert_int_equal(findings->changes->len, 1);

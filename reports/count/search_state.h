@@ -1,0 +1,55 @@
+/* A search as far as its report has come: it turns iterations into runs of the one search. A
+ * running command adds each iteration in the same way as the replay of its report. */
+#pragma once
+#include "reports/count/judge.h"
+#include "reports/file/report.h"
+#include "src/model/map.h"
+#include "stats/search/search.h"
+
+typedef struct {
+    Map *map;
+    Search *search; /* the question gives it a strategy */
+
+    /* The question may set these before the first iteration. */
+    bool has_criteria; /* `criteria` judge an iteration, and not its verdict alone */
+    Criteria criteria;
+    bool only_builds; /* every step is part of the build, even a test step */
+    /* Sees each iteration after the search has. Without it, a replay reads only summaries. */
+    bool (*learn)(void *self, const Iteration *iteration, const SearchRun *run, GError **error);
+    void *self;
+    bool learns_from_logs;
+
+    /* Private. */
+    GPtrArray *boards;
+    GHashTable *examples;
+} SearchState;
+
+/* Takes the map. The boards in `targets`, which may be NULL, are numbered in their order. */
+SearchState *search_state_new(Map *map, const SearchOptions *options, const json_t *targets);
+void search_state_free(SearchState *state);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SearchState, search_state_free)
+
+/* One worker, and the flags --max-runs and --switch-cost where `flags` has them. */
+SearchOptions search_options_from(const json_t *flags);
+
+/* Follows the cases that match the glob, and failures with the signature. Either may be NULL. */
+bool search_state_set_criteria(SearchState *state, const char *case_glob, const char *signature,
+                               GError **error);
+
+/* The search's index for a target, which may be NULL. */
+size_t search_state_board(SearchState *state, const char *target);
+
+/* Judges a worker's iteration, lets the policy have its say, and writes both into its data. With
+ * `is_own_fault`, an abort is known to be the point's doing. */
+bool search_state_judge(SearchState *state, Iteration *iteration, size_t worker, bool is_own_fault,
+                        SearchRun *run, GError **error);
+
+/* For an iteration once it is stored. `worker` is NO_WORKER unless the search asked for it. */
+bool search_state_add(SearchState *state, const Iteration *iteration, size_t worker,
+                      GError **error);
+
+/* Adds the iterations of a report, in order. */
+bool search_state_replay(SearchState *state, const Report *report, GError **error);
+
+/* The number of the latest iteration with that reading, at a point or (NO_POINT) at any; or 0. */
+uint64_t search_state_example(const SearchState *state, size_t point, Reading reading);

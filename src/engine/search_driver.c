@@ -1,0 +1,217 @@
+#include "src/engine/search_driver.h"
+
+#include "src/base/console.h"
+#include "src/base/error.h"
+#include "src/space/commits.h"
+#include "steps/judge.h"
+
+typedef struct {
+    Session *session;
+    const SearchQuestion *question;
+    Space *space;
+    SearchState *state;
+    const char **tops;     /* by worker: that of its Stand */
+    bool lacks_command[2]; /* OLD and NEW */
+    size_t last_worker;    /* whose iteration is being stored */
+    bool last_retires;
+    GError *error; /* it ends the search */
+} SearchDriver;
+
+static bool observe(SearchDriver *driver)
+{
+    const SearchQuestion *question = driver->question;
+    return !driver->error &&
+           (!question->observe || question->observe(question->self, &driver->error));
+}
+
+static Next next_trial(void *self, const Worker *worker, Trial *trial)
+{
+    SearchDriver *driver = self;
+    SearchRun run = { worker->index, .board = search_state_board(driver->state, worker->target) };
+    bool has_run = !driver->error && search_next(driver->state->search, &run);
+    if (!observe(driver))
+        return NEXT_DONE;
+    if (!has_run)
+        return NEXT_WAIT; /* the loop ends when all wait */
+    *trial = (Trial){ .commit = g_intern_string(driver->state->map->points[run.point].id),
+                      .argv = g_strdupv(driver->space->argv),
+                      .data = json_object() };
+    if (run.clean || driver->question->always_clean)
+        json_object_set_new(trial->data, "clean", json_true());
+    return NEXT_TRIAL;
+}
+
+static void explain_entering(const SearchDriver *driver, const char *id, GError **error)
+{
+    if (!driver->question->skip_command)
+        return;
+    g_autoptr(GError) cause = g_steal_pointer(error);
+    error_set(error, "%s. If the fault is that commit's, `%s %s --report %s` and resume",
+              cause->message, driver->question->skip_command, point_label(id).text,
+              driver->session->path);
+}
+
+static char *place(void *self, const Worker *worker, const Trial *trial, GError **error)
+{
+    const SearchDriver *driver = self;
+    int64_t start = g_get_monotonic_time();
+    Stand stand;
+    if (!driver->space->enter(driver->space, worker->index, trial->commit,
+                              json_get_bool(trial->data, "clean"), &stand, error)) {
+        explain_entering(driver, trial->commit, error);
+        return NULL;
+    }
+    driver->tops[worker->index] = stand.top;
+    if (stand.arrival == ARRIVAL_STAYED)
+        return stand.dir;
+    worker_forget_setup(worker);
+    json_int_t milliseconds = (g_get_monotonic_time() - start) / 1000;
+    json_object_set_new(
+        trial->data, "visit",
+        json_pack("{sIsb}", "checkout_ms", milliseconds, "first", stand.arrival == ARRIVAL_FIRST));
+    return stand.dir;
+}
+
+typedef struct {
+    bool any_step; /* and not just a test */
+    const StepResult *step;
+} MissingCommand;
+
+static void find_missing(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
+{
+    MissingCommand *missing = context;
+    const Attempt *last = step_result_last_attempt(step);
+    if (last && (last->status == EXIT_NOT_FOUND || last->status == EXIT_NOT_EXECUTABLE) &&
+        step->verdict >= VERDICT_UNTESTABLE && (step->is_test || missing->any_step))
+        missing->step = step;
+}
+
+/* Once the pipeline has worked, a build that lacks a command is that point's trouble. */
+static const StepResult *step_without_command(const Search *search, const Iteration *iteration)
+{
+    MissingCommand missing = { !search->readings[READING_PASS] && !search->readings[READING_FAIL],
+                               NULL };
+    iteration_walk(iteration, NULL, find_missing, &missing);
+    return missing.step;
+}
+
+/* A command that both ends lack is a mistake in the steps. */
+static bool may_lack_command(SearchDriver *driver, const Iteration *iteration)
+{
+    const Map *map = driver->state->map;
+    driver->lacks_command[0] |= map_find(map, iteration->commit) == map->graph.old_end;
+    driver->lacks_command[1] |= map_find(map, iteration->commit) == map->graph.new_end;
+    return driver->question->takes_missing_commands &&
+           !(driver->lacks_command[0] && driver->lacks_command[1]);
+}
+
+static bool fail_missing(const StepResult *step, const char *id, bool is_private, GError **error)
+{
+    g_autoptr(GString) log = log_tail(step_result_last_attempt(step)->log, 300, error);
+    if (!log)
+        return false;
+    const char *last_line = strrchr(g_strchomp(log->str), '\n');
+    return fail(error, "step '%s' at %s: command not found, or not executable (%s)%s", step->name,
+                point_label(id).text, last_line ? last_line + 1 : log->str,
+                is_private ? ". Steps run in a private worktree: reach files that the commit "
+                             "lacks through $BISECT_ORIGINAL_DIR"
+                           : "");
+}
+
+static bool annotate(void *self, const Worker *worker, Iteration *iteration, GError **error)
+{
+    SearchDriver *driver = self;
+    const SearchQuestion *question = driver->question;
+    const char *top = driver->tops[worker->index];
+    const StepResult *lacking = step_without_command(driver->state->search, iteration);
+    if (lacking && !may_lack_command(driver, iteration))
+        return fail_missing(lacking, iteration->commit, top != NULL, error);
+    SearchRun run;
+    if (!search_state_judge(driver->state, iteration, worker->index, lacking != NULL, &run, error))
+        return false;
+    if (!lacking && run.trouble == TROUBLE_ABORT && run.reading == READING_UNTESTABLE)
+        console_notice("%s keeps aborting where other commits run, so it is untestable",
+                       point_label(iteration->commit).text);
+    driver->last_worker = worker->index;
+    driver->last_retires = run.retires;
+    if (question->annotate)
+        question->annotate(question->self, worker->index, top, iteration);
+    return true;
+}
+
+static void record(void *self, const Iteration *iteration)
+{
+    SearchDriver *driver = self;
+    if (!driver->error &&
+        search_state_add(driver->state, iteration, driver->last_worker, &driver->error))
+        observe(driver);
+}
+
+static bool survives_abort(void *self, const Worker *worker G_GNUC_UNUSED)
+{
+    return !((SearchDriver *)self)->last_retires;
+}
+
+static char *status(void *self)
+{
+    const SearchQuestion *question = ((SearchDriver *)self)->question;
+    return question->status(question->self);
+}
+
+static SearchOptions options_of(const Session *session)
+{
+    SearchOptions options = search_options_from(session->options);
+    options.n_at_once = MIN(loop_worker_count(session), PIPELINE_TARGET_LIMIT);
+    options.n_workers = MAX(options.n_at_once, json_array_size(session_targets(session)));
+    return options;
+}
+
+Space *search_open_space(const Session *session, GError **error)
+{
+    CommitsSettings settings = { session->location, options_of(session).n_workers,
+                                 session->pipeline && json_get_bool(session->options, "in-place"),
+                                 json_get_text(session->options, "worktree-dir"),
+                                 json_object_get(session->settings, "steps") };
+    if (!settings.in_place || loop_worker_count(session) == 1)
+        return commits_open(&settings, error);
+    error_set(error, "--in-place has one checkout, so it needs --jobs 1");
+    return NULL;
+}
+
+static LoopEnd run_loop(SearchDriver *driver, GError **error)
+{
+    Session *session = driver->session;
+    const SearchQuestion *question = driver->question;
+    SearchOptions options = options_of(session);
+    driver->state = question->begin(question->self, driver->space, &options, error);
+    if (!driver->state)
+        return LOOP_FAILED;
+    commits_bring_scripts(driver->space, session->pipeline,
+                          json_get_bool(session->header, "per_file"));
+    Driver loop = { driver, next_trial,     place,  annotate,
+                    record, survives_abort, status, .setup_once = true };
+    LoopEnd end = loop_run(session, &loop, error);
+    if (driver->error) {
+        g_clear_error(error);
+        g_propagate_error(error, driver->error);
+        return LOOP_FAILED;
+    }
+    if (end == LOOP_FAILED ||
+        (question->end && !question->end(question->self, driver->space, end, error)))
+        return LOOP_FAILED;
+    const Search *search = driver->state->search;
+    bool is_spent = search_is_out_of_budget(search) && !search_is_finished(search);
+    return end == LOOP_DONE && is_spent ? LOOP_TIMED_OUT : end;
+}
+
+LoopEnd search_drive(Session *session, const SearchQuestion *question, GError **error)
+{
+    Space *space = search_open_space(session, error);
+    if (!space)
+        return LOOP_FAILED;
+    g_autofree const char **tops = g_new0(const char *, options_of(session).n_workers);
+    LoopEnd end = run_loop(&(SearchDriver){ session, question, space, .tops = tops }, error);
+    bool keep = (end != LOOP_DONE && end != LOOP_FAILED) ||
+                json_get_bool(session->options, "keep-worktrees");
+    return space->close(space, keep, error) ? end : LOOP_FAILED;
+}

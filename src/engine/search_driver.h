@@ -1,0 +1,31 @@
+/* Runs the one search on real workers: enters each point, judges and stores its iteration, and
+ * tells the user what the policy has decided. A question supplies only what is its own. */
+#pragma once
+#include "reports/count/search_state.h"
+#include "src/engine/loop.h"
+#include "src/space/space.h"
+
+/* Each function gets `self`. Only `begin` and `status` are required. */
+typedef struct {
+    void *self;
+    /* Begins the session and returns the search as it stands, which the question owns. `options`
+     * come from the workers and the flags --max-runs and --switch-cost. */
+    SearchState *(*begin)(void *self, Space *space, const SearchOptions *options, GError **error);
+    /* Adds to an iteration's data before it is stored. `top` is that of the worker's Stand. */
+    void (*annotate)(void *self, size_t worker, const char *top, Iteration *iteration);
+    /* Called whenever the search may have changed, to store or announce what has. */
+    bool (*observe)(void *self, GError **error);
+    char *(*status)(void *self);
+    /* After the last run, unless the loop failed. */
+    bool (*end)(void *self, Space *space, LoopEnd end, GError **error);
+
+    bool always_clean;           /* every run starts with no build products */
+    bool takes_missing_commands; /* a command that one end lacks is no error */
+    const char *skip_command;    /* marks a point that cannot be entered, given its id; or NULL */
+} SearchQuestion;
+
+/* A search that stops with its budget spent ends as LOOP_TIMED_OUT. */
+LoopEnd search_drive(Session *session, const SearchQuestion *question, GError **error);
+
+/* The session's space, for a command that enters no point. */
+Space *search_open_space(const Session *session, GError **error);

@@ -1,0 +1,168 @@
+#include "src/space/commits.h"
+
+#include "src/base/console.h"
+#include "src/base/error.h"
+#include "src/base/signals.h"
+#include "src/git/checkout.h"
+#include "src/git/command.h"
+#include "src/git/repo.h"
+#include "src/space/commit_map.h"
+
+const Option workplace_flags[] = {
+    { "in-place", OPTION_SWITCH, .help = "check out in this checkout, not in a private worktree",
+      .traits = FLAG_KEPT },
+    { "worktree-dir", OPTION_TEXT, "DIR", "put private worktrees here, not in the store",
+      .traits = FLAG_KEPT },
+    { "keep-worktrees", OPTION_SWITCH, .help = "keep them and their builds for the next search",
+      .traits = FLAG_KEPT },
+    { 0 },
+};
+
+typedef struct {
+    Checkout *checkout;
+    const char *commit;
+} Workplace;
+
+typedef struct {
+    Space space;
+    const Location *location;
+    Checkout *in_place;
+    Workplace *places; /* each belongs to the thread of the worker with its index */
+    size_t n_places;
+    char *home, *name; /* of the private worktrees */
+    LocalScripts *scripts;
+} Commits;
+
+static Map *load_map(Space *space, const MapRequest *request, GError **error)
+{
+    return commit_map_load(((Commits *)space)->location->dir, request, error);
+}
+
+static bool check_out(const Commits *commits, Workplace *place, const char *id, bool clean,
+                      const char *dir, GError **error)
+{
+    const char *top = checkout_top(place->checkout);
+    if (!checkout_move(place->checkout, id, error))
+        return false;
+    place->commit = id;
+    if (clean && !command_succeeds(top, GIT_ARGS("clean", "-fdxq"), error))
+        return false;
+    if (g_mkdir_with_parents(dir, 0777) != 0) /* this commit may lack the folder */
+        return fail_errno(error, "cannot create %s", dir);
+    return !commits->scripts ||
+           local_scripts_copy(commits->scripts, commits->location->dir, dir, error);
+}
+
+static bool enter(Space *space, size_t worker, const char *id, bool clean, Stand *stand,
+                  GError **error)
+{
+    Commits *commits = (Commits *)space;
+    Workplace *place = &commits->places[commits->in_place ? 0 : worker];
+    if (!place->checkout)
+        place->checkout =
+            checkout_open_private(commits->location->dir, commits->home, commits->name, error);
+    if (!place->checkout)
+        return false;
+    const char *top = checkout_top(place->checkout);
+    g_autofree char *dir = g_build_filename(top, commits->location->subdir, NULL);
+    Arrival arrival = place->commit ? ARRIVAL_MOVED : ARRIVAL_FIRST;
+    clean &= !commits->in_place;
+    if (place->commit == id && !clean)
+        arrival = ARRIVAL_STAYED;
+    else if (!check_out(commits, place, id, clean, dir, error))
+        return false;
+    *stand = (Stand){ g_steal_pointer(&dir), commits->in_place ? NULL : top, arrival };
+    return true;
+}
+
+/* Git's failures are passed over, since the commit may be gone by now. */
+static PointDetails describe(Space *space, const char *id)
+{
+    const char *dir = ((Commits *)space)->location->dir;
+    char *author = command_line(dir,
+                                GIT_ARGS("log", "-1", "--no-show-signature", "--encoding=UTF-8",
+                                         "--format=%an <%ae>, %as", id, "--"),
+                                NULL);
+    return (PointDetails){ author, repo_changed_paths(dir, id, NULL) };
+}
+
+static bool has_file(Space *space, const char *id, const char *path)
+{
+    g_autofree char *object = g_strconcat(id, ":./", path, NULL);
+    return command_succeeds(((Commits *)space)->location->dir, GIT_ARGS("cat-file", "-e", object),
+                            NULL);
+}
+
+static bool give_back(Checkout *checkout, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (checkout_close(checkout, false, &cause))
+        return true;
+    if (error && *error)
+        g_prefix_error(error, "%s; before that: ", cause->message);
+    else
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+/* Files that will not go, such as those of a build that ran as root, must not cost the answer. */
+static void close_private(Checkout *checkout, bool keep)
+{
+    g_autoptr(GError) cause = NULL;
+    if (keep)
+        console_say(CONSOLE_PROGRESS, "keeping the worktree %s", checkout_top(checkout));
+    if (!checkout_close(checkout, keep, &cause))
+        console_notice("%s", cause->message);
+}
+
+static bool close_all(Space *space, bool keep, GError **error)
+{
+    Commits *commits = (Commits *)space;
+    signals_allow_clean_up();
+    bool closed = !commits->in_place || give_back(commits->in_place, error);
+    for (size_t i = 0; !commits->in_place && i < commits->n_places; i++)
+        if (commits->places[i].checkout)
+            close_private(commits->places[i].checkout, keep);
+    g_clear_pointer(&commits->scripts, local_scripts_free);
+    g_free(commits->places);
+    g_free(commits->home);
+    g_free(commits->name);
+    g_free(commits);
+    return closed;
+}
+
+static char *short_digest(const json_t *steps)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_append(text, steps, JSON_SORT_KEYS);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    return g_strndup(digest, 8);
+}
+
+Space *commits_open(const CommitsSettings *settings, GError **error)
+{
+    const Location *location = settings->location;
+    Checkout *in_place = NULL;
+    if (settings->in_place && !(in_place = checkout_open_in_place(location->dir, error)))
+        return NULL;
+    Commits *commits = g_new(Commits, 1);
+    *commits = (Commits){ { load_map, enter, describe, has_file, close_all, NULL },
+                          location,
+                          in_place,
+                          g_new0(Workplace, settings->n_workers),
+                          settings->n_workers,
+                          settings->worktree_dir
+                              ? g_canonicalize_filename(settings->worktree_dir, location->dir)
+                              : g_build_filename(location->store, "worktrees", NULL),
+                          .name = short_digest(settings->steps) };
+    commits->places[0].checkout = in_place;
+    return &commits->space;
+}
+
+void commits_bring_scripts(Space *space, const Pipeline *pipeline, bool is_per_file)
+{
+    Commits *commits = (Commits *)space;
+    if (!commits->in_place)
+        commits->scripts = local_scripts_of_command(commits->location, pipeline, is_per_file);
+    space->argv = commits->scripts ? commits->scripts->argv : NULL;
+}

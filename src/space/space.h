@@ -1,0 +1,47 @@
+/* What can be searched. A space makes the map of its points, readies a folder in which steps run
+ * at one of them, and describes one. Searches know points only through it. */
+#pragma once
+#include "src/model/map.h"
+#include "stats/search/run.h"
+
+typedef struct {
+    const char *old, *new; /* ids */
+    bool first_parent;
+    /* Adds the parent of each branch that forked before OLD, after all other points. */
+    bool with_forks;
+    /* As the flags --path, --weight-path and --weight-message. Each may be NULL. */
+    char **paths, **weight_paths, **weight_messages;
+} MapRequest;
+
+/* Where a worker stands. */
+typedef struct {
+    char *dir;       /* where its steps run; the caller frees it */
+    const char *top; /* a private folder that holds `dir`; NULL if it is the user's own */
+    Arrival arrival;
+} Stand;
+
+typedef struct {
+    char *author; /* with the date; NULL if unknown */
+    char **paths; /* that it changes; likewise */
+} PointDetails;
+
+typedef struct Space Space;
+
+/* `enter` runs on the worker's thread, and the others on the main one. */
+struct Space {
+    /* Points of weight 0 are common to both ends, or ruled out by the request. */
+    Map *(*load_map)(Space *space, const MapRequest *request, GError **error);
+    /* `id` is interned. With `clean`, build products are removed, unless the folder is the user's.
+     */
+    bool (*enter)(Space *space, size_t worker, const char *id, bool clean, Stand *stand,
+                  GError **error);
+    /* The caller frees the texts. */
+    PointDetails (*describe)(Space *space, const char *id);
+    /* Whether the point has a file, named from the folder where steps run. */
+    bool (*has_file)(Space *space, const char *id, const char *path);
+    /* Frees it, and restores the user's folder. With `keep`, builds stay for a later command. An
+     * error that is already set is added to. */
+    bool (*close)(Space *space, bool keep, GError **error);
+
+    char **argv; /* what test steps must run in place of their command; or NULL */
+};

@@ -1,0 +1,170 @@
+#include "stats/search/policy.h"
+
+#include "stats/search/lab_faults.h"
+
+#include <glib.h>
+
+enum {
+    TRIES = 2,          /* before a failed build is believed */
+    UNSTEADY_TRIES = 4, /* the same, once some point has both failed and worked */
+    END_TRIES = 3,      /* each time that a search starts: without its ends it may have no answer */
+    WASTE_PER_RESULT = 10, /* runs that say nothing, for each result and for two more */
+    CURES = 3,             /* failed builds that cleaning cured, before all builds start clean */
+};
+
+typedef struct {
+    uint64_t results, set_aside, untestable;
+    uint64_t failed_tries;     /* since it last worked: failed builds and skips, retried or not */
+    uint64_t failed_builds;    /* in a row */
+    uint64_t failed_tries_now; /* since this command began */
+    bool aborts;               /* it keeps aborting, and not by the lab's fault */
+} PointTrouble;
+
+typedef struct {
+    LabFaults faults;
+    bool needs_clean; /* its last build failed, and may have left something that breaks the next */
+} WorkerTrouble;
+
+struct Policy {
+    const Graph *graph;
+    PointTrouble *points;
+    WorkerTrouble *workers;
+    bool is_unsteady;
+    bool builds_incrementally; /* a build has worked on top of another point's products */
+    uint64_t cures;
+};
+
+Policy *policy_new(const Graph *graph, size_t n_workers)
+{
+    Policy *policy = g_new(Policy, 1);
+    *policy = (Policy){ graph, g_new0(PointTrouble, graph->n_points),
+                        .workers = g_new0(WorkerTrouble, n_workers) };
+    for (size_t i = 0; i < n_workers; i++)
+        policy->workers[i].faults = lab_faults_start();
+    return policy;
+}
+
+void policy_free(Policy *policy)
+{
+    g_free(policy->points);
+    g_free(policy->workers);
+    g_free(policy);
+}
+
+bool policy_has_worked(const Policy *policy, size_t point)
+{
+    return policy->points[point].results || policy->points[point].set_aside;
+}
+
+bool policy_is_untestable(const Policy *policy, size_t point)
+{
+    const PointTrouble *known = &policy->points[point];
+    return (known->untestable && !known->results) || known->failed_builds >= UNSTEADY_TRIES ||
+           known->untestable + known->set_aside >= WASTE_PER_RESULT * (known->results + 2);
+}
+
+bool policy_keeps_aborting(const Policy *policy, size_t point)
+{
+    return policy->points[point].aborts;
+}
+
+bool policy_doubts_build(const Policy *policy, size_t point)
+{
+    uint64_t failures = policy->points[point].failed_builds;
+    return failures && failures < (policy->is_unsteady ? UNSTEADY_TRIES : TRIES) &&
+           !policy_has_worked(policy, point);
+}
+
+bool policy_allows_retry(const Policy *policy, size_t point)
+{
+    const PointTrouble *known = &policy->points[point];
+    bool is_end = point == policy->graph->old_end || point == policy->graph->new_end;
+    /* Runs that are set aside have had their many tries, and would be retried without end. */
+    if (!policy_is_untestable(policy, point) || !known->failed_tries)
+        return false;
+    uint64_t tries = is_end && !known->aborts ? END_TRIES : 1;
+    return known->failed_tries_now < tries || policy_doubts_build(policy, point);
+}
+
+static bool can_be_control(const Policy *policy, size_t point)
+{
+    return point < policy->graph->n_points && policy_has_worked(policy, point) &&
+           !policy_is_untestable(policy, point);
+}
+
+/* A point that shows whether the lab works: the nearest that has worked, or else an end. */
+static size_t control_for(const Policy *policy, size_t point)
+{
+    const Graph *graph = policy->graph;
+    for (size_t away = 1; away < graph->n_points; away++) {
+        if (can_be_control(policy, point - away))
+            return point - away;
+        if (can_be_control(policy, point + away))
+            return point + away;
+    }
+    if (point != graph->old_end && !policy_is_untestable(policy, graph->old_end))
+        return graph->old_end;
+    return policy_is_untestable(policy, graph->new_end) ? point : graph->new_end;
+}
+
+void policy_prepare(const Policy *policy, SearchRun *run, size_t built)
+{
+    const WorkerTrouble *worker = &policy->workers[run->worker];
+    if (lab_needs_control(&worker->faults, run->point))
+        run->point = control_for(policy, run->point);
+    bool never_incremental = policy->cures >= CURES && !policy->builds_incrementally;
+    run->clean = worker->needs_clean || policy->points[run->point].failed_builds ||
+                 (never_incremental && run->point != built);
+}
+
+/* A test command may hold the build and skip when that fails, or it may skip now and then. */
+static bool may_be_stale(const Policy *policy, const SearchRun *run)
+{
+    const PointTrouble *known = &policy->points[run->point];
+    return run->trouble == TROUBLE_BUILD ||
+           (run->trouble == TROUBLE_SKIP && !reading_is_result(run->reading) &&
+            (!known->results || known->failed_tries == UNSTEADY_TRIES));
+}
+
+void policy_judge(Policy *policy, SearchRun *run)
+{
+    WorkerTrouble *worker = &policy->workers[run->worker];
+    bool is_fault = run->reading == READING_LAB_FAULT;
+    bool works = policy_has_worked(policy, run->point) || !is_fault;
+    worker->needs_clean = may_be_stale(policy, run);
+    if (worker->needs_clean && !run->clean)
+        run->reading = READING_RETRY;
+    else if (!works && lab_blames_point(&worker->faults, run->point))
+        run->reading = READING_UNTESTABLE;
+    /* A failed build says nothing of the lab. */
+    else if (run->trouble != TROUBLE_BUILD && run->reading != READING_RETRY)
+        lab_note(&worker->faults, run->point, works, is_fault);
+    run->retires = run->reading == READING_LAB_FAULT && lab_is_broken(&worker->faults);
+}
+
+static void record_working(Policy *policy, PointTrouble *known, const SearchRun *run)
+{
+    policy->is_unsteady |= known->failed_builds > 0;
+    policy->cures += known->failed_tries && run->clean;
+    policy->builds_incrementally |= run->times.arrival == ARRIVAL_MOVED && !run->clean;
+    *known = (PointTrouble){ .results = known->results + reading_is_result(run->reading),
+                             .set_aside = known->set_aside + (run->reading == READING_SET_ASIDE),
+                             .untestable = known->untestable };
+}
+
+void policy_record(Policy *policy, const SearchRun *run)
+{
+    PointTrouble *known = &policy->points[run->point];
+    if (reading_is_result(run->reading) || run->reading == READING_SET_ASIDE) {
+        record_working(policy, known, run);
+    } else if (run->reading == READING_UNTESTABLE ||
+               (run->reading == READING_RETRY && run->trouble != TROUBLE_NONE)) {
+        known->untestable += run->reading == READING_UNTESTABLE;
+        known->aborts = run->trouble == TROUBLE_ABORT;
+        known->failed_tries++;
+        known->failed_tries_now += run->worker != NO_WORKER;
+        bool built = run->trouble != TROUBLE_BUILD;
+        policy->is_unsteady |= built ? known->failed_builds : known->results;
+        known->failed_builds = built ? 0 : known->failed_builds + 1;
+    }
+}

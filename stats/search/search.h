@@ -1,0 +1,61 @@
+/* The one search: it asks a strategy what to run, keeps to the budget, measures the costs, and
+ * applies the policy for rig trouble. No I/O, so a command, the replay of its report and the
+ * simulator all drive this same code. */
+#pragma once
+#include "stats/search/costs.h"
+#include "stats/search/policy.h"
+
+#include <glib.h>
+
+typedef struct {
+    void *self;
+    /* The point for an idle worker, or NO_POINT if there is none until another run ends. `idle` has
+     * the worker, its board, and the point that it has built or NO_POINT. */
+    size_t (*next)(void *self, const SearchRun *idle);
+    /* For every run but a retry. Its point may be a control, and not the one that was asked for. */
+    void (*record)(void *self, const SearchRun *run);
+    /* Whether it has an answer, or knows that no run can give one. */
+    bool (*is_finished)(void *self);
+    void (*free)(void *self);
+} Strategy;
+
+typedef struct {
+    size_t n_workers;   /* at least 1 */
+    size_t n_at_once;   /* how many of them may run at a time; 0 for all */
+    uint64_t max_runs;  /* 0 for no limit */
+    double switch_cost; /* of moving a worker to another point, in runs; NaN to measure it */
+} SearchOptions;
+
+typedef struct SearchWorker SearchWorker;
+
+typedef struct {
+    const Graph *graph;
+    SearchOptions options;
+    Strategy strategy; /* set it before the first run; the search frees it */
+    Policy *policy;
+    Costs costs;
+    uint64_t readings[READING_COUNT];
+    size_t last_point; /* of the latest run; NO_POINT before the first */
+    size_t n_busy, n_retired;
+    SearchWorker *workers;
+} Search;
+
+/* Borrows the graph. */
+Search *search_new(const Graph *graph, const SearchOptions *options);
+void search_free(Search *search);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)
+
+/* Fills in a run for an idle worker, given its `worker` and `board`. False if there is none for
+ * now. The search is over once every worker is told so while none is busy. */
+bool search_next(Search *search, SearchRun *run);
+
+/* A worker's finished run goes through policy_judge() and is stored before it comes here. */
+void search_record(Search *search, const SearchRun *run);
+
+/* The runs that count toward the budget. */
+uint64_t search_runs(const Search *search);
+bool search_is_out_of_budget(const Search *search);
+bool search_is_finished(const Search *search);
+
+/* In runs: as given, or else as measured, or else a guess. */
+double search_switch_cost(const Search *search);

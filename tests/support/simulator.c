@@ -1,0 +1,116 @@
+#include "tests/support/simulator.h"
+
+#include <math.h>
+#include <time.h>
+
+enum { TIMED_POINTS = 50000, MOST_RUNS = 1000000 };
+
+typedef struct {
+    SearchRun run;
+    size_t checked_out;
+    bool is_built, is_retired;
+    double ends_at; /* infinite while idle */
+} SimulatedWorker;
+
+static bool happens(const SimulatedLab *lab, double chance)
+{
+    return chance > 0 && g_rand_double(lab->random) < chance;
+}
+
+static double cpu_seconds(const Search *search)
+{
+    struct timespec now = { 0 };
+    if (search->graph->n_points >= TIMED_POINTS)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec + now.tv_nsec / 1e9;
+}
+
+/* Checks out and builds, if the run calls for that. */
+static void build(const SimulatedLab *lab, SimulatedWorker *worker, SimulatedCost *cost)
+{
+    SearchRun *run = &worker->run;
+    bool is_first = worker->checked_out == NO_POINT;
+    if (run->point != worker->checked_out || run->clean) {
+        run->times.arrival = is_first ? ARRIVAL_FIRST : ARRIVAL_MOVED;
+        worker->checked_out = run->point;
+        worker->is_built = false;
+    }
+    if (worker->is_built)
+        return;
+    worker->is_built = !(lab->broken && lab->broken[run->point]) &&
+                       !(lab->needs_clean && !is_first && !run->clean) &&
+                       !happens(lab, lab->flaky_builds);
+    run->times.building = lab->switch_cost;
+    cost->builds++;
+    cost->failed_builds += !worker->is_built;
+}
+
+static void offer_work(Search *search, const SimulatedLab *lab, SimulatedWorker *worker,
+                       SimulatedCost *cost)
+{
+    double start = cpu_seconds(search);
+    bool has_run = search_next(search, &worker->run);
+    cost->slowest_choice = fmax(cost->slowest_choice, cpu_seconds(search) - start);
+    if (!has_run)
+        return;
+    build(lab, worker, cost);
+    RunTimes *times = &worker->run.times;
+    times->testing = lab->has_fast_board && worker->run.board == 0 ? 0.5 : 1;
+    times->total = times->building + times->testing;
+    worker->ends_at = cost->time + times->total;
+}
+
+static void finish(Search *search, const SimulatedLab *lab, SimulatedWorker *worker,
+                   const SimulatedCost *cost)
+{
+    SearchRun *run = &worker->run;
+    bool is_lost =
+        lab->loses_board_at && cost->runs >= lab->loses_board_at && run->board + 1 == lab->n_boards;
+    if (!worker->is_built) {
+        run->reading = READING_UNTESTABLE;
+        run->trouble = TROUBLE_BUILD;
+    } else if (is_lost || (lab->never_boots && lab->never_boots[run->point]) ||
+               happens(lab, lab->lab_faults)) {
+        run->reading = READING_LAB_FAULT;
+        run->trouble = TROUBLE_ABORT;
+        worker->is_built = false; /* the steps that run once run again after an abort */
+    } else {
+        run->reading =
+            lab->fails(lab->context, run->point, run->board) ? READING_FAIL : READING_PASS;
+    }
+    policy_judge(search->policy, run);
+    search_record(search, run);
+    if (lab->on_run)
+        lab->on_run(lab->context, run);
+    worker->is_retired = run->retires;
+    worker->ends_at = INFINITY;
+}
+
+SimulatedCost simulate(Search *search, const SimulatedLab *lab)
+{
+    SimulatedWorker workers[SIMULATED_WORKERS];
+    SimulatedCost cost = { 0 };
+    size_t n_workers = search->options.n_workers;
+    g_assert(n_workers > 0 && n_workers <= SIMULATED_WORKERS);
+    for (size_t i = 0; i < n_workers; i++)
+        workers[i] = (SimulatedWorker){ { i, .board = i % MAX(lab->n_boards, 1) },
+                                        NO_POINT,
+                                        .ends_at = INFINITY };
+    for (;; cost.runs++) {
+        g_assert(cost.runs < MOST_RUNS);
+        SimulatedWorker *first = workers;
+        for (SimulatedWorker *worker = workers; worker < workers + n_workers; worker++) {
+            if (isinf(worker->ends_at) && !worker->is_retired)
+                offer_work(search, lab, worker, &cost);
+            if (worker->ends_at < first->ends_at)
+                first = worker;
+        }
+        if (isinf(first->ends_at))
+            break;
+        cost.time = first->ends_at;
+        finish(search, lab, first, &cost);
+    }
+    cost.lab_broke = search->n_retired == n_workers;
+    g_assert(cost.lab_broke || search_is_out_of_budget(search) || search_is_finished(search));
+    return cost;
+}

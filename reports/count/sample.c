@@ -96,12 +96,6 @@ static SampleCase *case_at(const SampleStep *step, size_t position)
     return &g_array_index(step->cases, SampleCase, position);
 }
 
-typedef struct {
-    Sample *sample;
-    SampleBoard *board;
-    uint64_t count;
-} SampleBatch;
-
 static Outcome outcome_besides_cases(const StepResult *result)
 {
     Verdict verdict = step_result_besides_cases(result);
@@ -110,15 +104,14 @@ static Outcome outcome_besides_cases(const StepResult *result)
                                            : OUTCOME_PASSED;
 }
 
-static void add_step(StepResult *result, G_GNUC_UNUSED const char *round, void *context)
+static void add_step(Sample *sample, SampleBoard *board, const StepResult *result, uint64_t count)
 {
-    const SampleBatch *batch = context;
     size_t size = case_set_size(result->cases);
     if (!size && (!result->is_test || (result->cases && result->verdict == VERDICT_NA)))
         return;
-    SampleStep *step = step_of(batch->board, result->name);
-    step->counts[result->outcome] += batch->count;
-    batch->sample->has_cases |= size > 0;
+    SampleStep *step = step_of(board, result->name);
+    step->counts[result->outcome] += count;
+    sample->has_cases |= size > 0;
     Outcome own = size ? outcome_besides_cases(result) : result->outcome;
     /* Cases mostly come in the order they did before, which spares the look-up. */
     for (size_t i = 0, position = 0; i < size; i++, position++) {
@@ -128,15 +121,10 @@ static void add_step(StepResult *result, G_GNUC_UNUSED const char *round, void *
         if (seen->counts[OUTCOME_FAILED] && case_at(step, position)->unnamed)
             own = OUTCOME_FAILED;
         for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-            case_at(step, position)->counts[outcome] += batch->count * seen->counts[outcome];
+            case_at(step, position)->counts[outcome] += count * seen->counts[outcome];
     }
     step->is_suite |= size || step_result_besides_cases(result) != VERDICT_NA;
-    step->own[own] += batch->count;
-}
-
-static void meet_step(StepResult *result, G_GNUC_UNUSED const char *round, void *categories)
-{
-    g_hash_table_insert(categories, (void *)result->name, (void *)result->cat);
+    step->own[own] += count;
 }
 
 static bool has_step(const Sample *sample, const char *pattern, Nearest *nearest)
@@ -169,17 +157,23 @@ void sample_add(Sample *sample, const Iteration *like, uint64_t count)
 {
     if (!count)
         return;
-    SampleBatch batch = { sample, board_of(sample, like->target), count };
+    SampleBoard *board = board_of(sample, like->target);
     Verdict verdict = iteration_verdict(like, sample->filter);
-    *(verdict == VERDICT_GOOD  ? &batch.board->iterations.passed
-      : verdict == VERDICT_BAD ? &batch.board->iterations.failed
+    *(verdict == VERDICT_GOOD  ? &board->iterations.passed
+      : verdict == VERDICT_BAD ? &board->iterations.failed
                                : &sample->unjudged) += count;
     sample->iterations += count;
     sample->dirty |= like->dirty;
     if (like->commit && !g_ptr_array_find(sample->commits, like->commit, NULL))
         g_ptr_array_add(sample->commits, (void *)like->commit);
-    iteration_walk(like, NULL, meet_step, sample->categories);
-    iteration_walk(like, sample->filter, add_step, &batch);
+    g_autoptr(GPtrArray) met = iteration_steps(like, NULL);
+    for (size_t i = 0; i < met->len; i++) {
+        const StepResult *step = met->pdata[i];
+        g_hash_table_insert(sample->categories, (void *)step->name, (void *)step->cat);
+    }
+    g_autoptr(GPtrArray) admitted = iteration_steps(like, sample->filter);
+    for (size_t i = 0; i < admitted->len; i++)
+        add_step(sample, board, admitted->pdata[i], count);
 }
 
 typedef struct {

@@ -178,6 +178,18 @@ void iteration_walk(const Iteration *iteration, const StepFilter *filter, StepVi
     walk(iteration->steps, filter, "", visit, context);
 }
 
+static void list_step(StepResult *step, G_GNUC_UNUSED const char *round, void *list)
+{
+    g_ptr_array_add(list, step);
+}
+
+GPtrArray *iteration_steps(const Iteration *iteration, const StepFilter *filter)
+{
+    GPtrArray *list = g_ptr_array_sized_new(iteration->steps->len);
+    iteration_walk(iteration, filter, list_step, list);
+    return list;
+}
+
 static bool cuts_off_a_test(const StepResult *step, const StepFilter *filter)
 {
     size_t i;

@@ -108,8 +108,11 @@ bool step_pattern_fail(const Nearest *nearest, GError **error);
 bool step_filter_admits(const StepFilter *filter, const char *name, const char *cat, bool is_macro,
                         StepFilter *inner);
 
-/* Visits the steps admitted, each macro before its own. `round` numbers the inner iterations, as
- * in ".2.1", and is empty at the top. */
+/* A new list that borrows the steps admitted, at any depth, each macro before its own. */
+GPtrArray *iteration_steps(const Iteration *iteration, const StepFilter *filter);
+
+/* Visits the same steps. `round` numbers the inner iterations, as in ".2.1", and is empty at the
+ * top. */
 typedef void (*StepVisitor)(StepResult *step, const char *round, void *context);
 void iteration_walk(const Iteration *iteration, const StepFilter *filter, StepVisitor visit,
                     void *context);

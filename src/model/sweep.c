@@ -125,7 +125,7 @@ static Case *add_tagged(CaseSet *set, const char *name, const char *tags, Outcom
     return case_set_add(set, tagged, outcome, NULL);
 }
 
-static void tag_step(StepResult *step, G_GNUC_UNUSED const char *round, void *tags)
+static void tag_step(StepResult *step, const char *tags)
 {
     if (!step->is_test)
         return;
@@ -146,6 +146,7 @@ void sweep_tag_cases(Iteration *iteration)
 {
     g_auto(GStrv) assignments = sweep_point_env(json_object_get(iteration->data, "sweep"));
     g_autofree char *tags = g_strjoinv("][", assignments);
-    if (*tags)
-        iteration_walk(iteration, NULL, tag_step, tags);
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    for (size_t i = 0; *tags && i < steps->len; i++)
+        tag_step(steps->pdata[i], tags);
 }

@@ -5,11 +5,32 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { LIST_FILE_LIMIT = 256 << 20 };
+
+void fd_close(Fd *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+bool fd_is_ready(int fd, int milliseconds)
+{
+    return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, milliseconds) > 0;
+}
+
+bool fd_await_either(int first, int second)
+{
+    struct pollfd both[] = { { first, POLLIN, 0 }, { second, POLLIN, 0 } };
+    while (poll(both, G_N_ELEMENTS(both), -1) < 0)
+        continue;
+    return both[0].revents;
+}
 
 bool write_all(int fd, const void *bytes, size_t length)
 {
@@ -89,29 +110,20 @@ bool remove_tree(const char *path, GError **error)
            fail_errno(error, "cannot remove %s", path);
 }
 
-static bool read_to_end(int fd, GString *text, size_t limit)
-{
-    char block[1 << 16];
-    ssize_t got = 0;
-    while (text->len <= limit && (got = read(fd, block, sizeof block)) > 0)
-        g_string_append_len(text, block, got);
-    return got >= 0;
-}
-
 char *file_read(const char *path, size_t limit, size_t *length, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool ok =
-        (fd >= 0 && read_to_end(fd, text, limit)) || fail_errno(error, "cannot read %s", path);
-    if (fd >= 0)
-        close(fd);
-    if (!ok)
-        return NULL;
-    if (text->len > limit) {
-        error_set(error, "%s: larger than the limit of %zu MiB", path, limit >> 20);
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    char block[1 << 16];
+    ssize_t got = 0;
+    while (fd >= 0 && text->len <= limit && (got = read(fd, block, sizeof block)) > 0)
+        g_string_append_len(text, block, got);
+    if (fd < 0 || got < 0) {
+        error_set_errno(error, "cannot read %s", path);
         return NULL;
     }
+    if (text->len > limit)
+        return fail_null(error, "%s: larger than the limit of %zu MiB", path, limit >> 20);
     if (length)
         *length = text->len;
     return g_string_free(g_steal_pointer(&text), false);
@@ -128,8 +140,7 @@ char **file_read_lines(const char *path, GError **error)
         unsigned line = 1;
         for (const char *at = text; at < invalid; at++)
             line += *at == '\n';
-        error_set(error, "%s:%u: not UTF-8 text; save the file as UTF-8", path, line);
-        return NULL;
+        return fail_null(error, "%s:%u: not UTF-8 text; save the file as UTF-8", path, line);
     }
     const char *start = g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
     g_auto(GStrv) lines = g_strsplit_set(start, "\r\n", -1);

@@ -4,6 +4,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A file descriptor, or -1. Use g_auto(Fd) unless a failure to close it would matter. */
+typedef int Fd;
+void fd_close(Fd *fd); /* and sets it to -1 */
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fd, fd_close)
+
+/* Whether it has input, or its end, within that time. A signal cuts the wait short. */
+bool fd_is_ready(int fd, int milliseconds);
+
+/* Waits until either is ready, and returns whether the first is. */
+bool fd_await_either(int first, int second);
+
 /* These two leave the cause in errno. Reading past the end is EIO. */
 bool write_all(int fd, const void *bytes, size_t length);
 bool read_all_at(int fd, void *bytes, size_t length, uint64_t offset);

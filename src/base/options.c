@@ -37,10 +37,8 @@ static json_t *parse_integer(OptionType type, const char *text, GError **error)
         return json_string("inf");
     if (!parse_count(text, &count, error))
         return NULL;
-    if (type == OPTION_POSITIVE && count == 0) {
-        error_set(error, "it must be at least 1");
-        return NULL;
-    }
+    if (type == OPTION_POSITIVE && count == 0)
+        return fail_null(error, "it must be at least 1");
     return json_integer(count);
 }
 
@@ -80,10 +78,8 @@ static json_t *parse_scalar(const Option *option, const char *text, GError **err
     case OPTION_CHOICE:
         return parse_listed(text, option->value, error);
     case OPTION_REGEX:
-        if (!*text) {
-            error_set(error, "an empty pattern would match every line");
-            return NULL;
-        }
+        if (!*text)
+            return fail_null(error, "an empty pattern would match every line");
         regex = regex_compile(text, error);
         return regex ? json_string_nocheck(text) : NULL;
     case OPTION_SPANS:
@@ -102,11 +98,11 @@ json_t *option_parse_node(const Option *option, const Node *node, const Node **c
         return option->parse(node, culprit, error);
     if (node->kind == NODE_SCALAR && !node->is_null)
         return parse_scalar(option, node->text, error);
-    error_set(error, "%s",
-              node->is_null ? "it has no value"
-                            : "it takes one value, not a list or a map; quote text that starts "
-                              "with [ or {");
-    return NULL;
+    return fail_null(error, "%s",
+                     node->is_null
+                         ? "it has no value"
+                         : "it takes one value, not a list or a map; quote text that starts "
+                           "with [ or {");
 }
 
 json_t *option_parse(const Option *option, const char *text, GError **error)

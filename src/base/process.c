@@ -211,9 +211,8 @@ char *process_capture(const ChildSpec *child, size_t *length, GError **error)
         return NULL;
     if (result.status != 0 || result.interrupted) {
         g_autofree char *command = g_strjoinv(" ", (char **)child->argv);
-        error_set(error, "`%s` failed with status %d: %s", command, result.status,
-                  g_strstrip(diagnostics->str));
-        return NULL;
+        return fail_null(error, "`%s` failed with status %d: %s", command, result.status,
+                         g_strstrip(diagnostics->str));
     }
     if (length)
         *length = output->len;

@@ -115,10 +115,8 @@ Spans *spans_parse(const char *text, GError **error)
             at++;
             last = scan_number(&at);
         }
-        if (!first || last < first || (*at && *at != ',')) {
-            error_set(error, "'%.60s' is not a list of iterations such as 1,3-5", text);
-            return NULL;
-        }
+        if (!first || last < first || (*at && *at != ','))
+            return fail_null(error, "'%.60s' is not a list of iterations such as 1,3-5", text);
         spans_add(spans, first, last);
         if (!*at)
             break;

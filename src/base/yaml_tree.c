@@ -136,12 +136,10 @@ static Node *resolve_keys(YamlLoader *loader, const Node *raw, GError **error)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < node_size(raw); i++) {
         Node *key = node_key(raw, i);
-        if (key->kind != NODE_SCALAR || !g_hash_table_add(seen, key->text)) {
-            error_set(error, "%s:%u: %s '%s'", loader->name, key->line,
-                      key->text ? "duplicate key" : "a key must be text, not a",
-                      key->text ? key->text : "list or map");
-            return NULL;
-        }
+        if (key->kind != NODE_SCALAR || !g_hash_table_add(seen, key->text))
+            return fail_null(error, "%s:%u: %s '%s'", loader->name, key->line,
+                             key->text ? "duplicate key" : "a key must be text, not a",
+                             key->text ? key->text : "list or map");
         bool is_merge = g_str_equal(key->text, "<<");
         if (!is_merge)
             adopt(map, g_rc_box_acquire(key));
@@ -175,10 +173,9 @@ static Node *read_collection(YamlLoader *loader, NodeKind kind, unsigned depth, 
 static Node *read_scalar(YamlLoader *loader, const yaml_event_t *event, GError **error)
 {
     const char *text = (const char *)event->data.scalar.value;
-    if (strlen(text) != event->data.scalar.length) {
-        error_set(error, "%s:%zu: a value holds a NUL", loader->name, event->start_mark.line + 1);
-        return NULL;
-    }
+    if (strlen(text) != event->data.scalar.length)
+        return fail_null(error, "%s:%zu: a value holds a NUL", loader->name,
+                         event->start_mark.line + 1);
     Node *node = node_scalar(text);
     node->is_null =
         event->data.scalar.plain_implicit && (!*text || parse_choice(text, "~|null", NULL) >= 0);
@@ -246,11 +243,9 @@ static Node *read_stream(YamlLoader *loader, GError **error)
             return NULL;
         if (document->is_null)
             continue;
-        if (!root->is_null) {
-            error_set(error, "%s:%u: a second YAML document; remove the '---' before it",
-                      loader->name, document->line);
-            return NULL;
-        }
+        if (!root->is_null)
+            return fail_null(error, "%s:%u: a second YAML document; remove the '---' before it",
+                             loader->name, document->line);
         node_unref(root);
         root = g_steal_pointer(&document);
     }

@@ -60,10 +60,8 @@ static const Option *find_long(const Parser *parser, const char *name, GError **
     for (size_t i = 0; *name && (flag = option_at(parser->tables, i)); i++) {
         if (!g_str_has_prefix(flag->name, name))
             continue;
-        if (found && !g_str_equal(found->name, flag->name)) {
-            error_set(error, "--%s could be --%s or --%s", name, found->name, flag->name);
-            return NULL;
-        }
+        if (found && !g_str_equal(found->name, flag->name))
+            return fail_null(error, "--%s could be --%s or --%s", name, found->name, flag->name);
         found = found ? found : flag;
     }
     if (!found)
@@ -78,8 +76,8 @@ static const Option *find_short(const Parser *parser, char letter, GError **erro
     for (size_t i = 0; (flag = option_at(parser->tables, i)); i++)
         if (flag->letter == letter)
             return flag;
-    error_set(error, "unknown flag -%c; see `bisector %s --help`", letter, parser->command->name);
-    return NULL;
+    return fail_null(error, "unknown flag -%c; see `bisector %s --help`", letter,
+                     parser->command->name);
 }
 
 /* `*value` is what came attached to the flag, or NULL. */
@@ -122,10 +120,8 @@ static json_t *take_value(const Option *flag, const char *attached, char ***word
     g_autoptr(json_t) values = json_array();
     for (char **each = wanted; *each; each++, attached = NULL) {
         const char *next = (*words)[1];
-        if (!attached && (!next || g_str_equal(next, "--"))) {
-            error_set(error, "it needs %s", flag->value);
-            return NULL;
-        }
+        if (!attached && (!next || g_str_equal(next, "--")))
+            return fail_null(error, "it needs %s", flag->value);
         json_t *value = option_parse(flag, attached ? attached : *++*words, error);
         if (!value)
             return NULL;
@@ -167,10 +163,8 @@ static bool parse_flag(Parser *parser, char ***words, GError **error)
     if (!flag)
         return false;
     g_autoptr(json_t) value = take_value(flag, attached, words, error);
-    if (!value) {
-        g_prefix_error(error, "--%s: ", flag->name);
-        return false;
-    }
+    if (!value)
+        return fail_prefixed(error, "--%s: ", flag->name);
     json_t *given = parser->args->given;
     if (g_str_equal(flag->name, "cli-options"))
         return splice_cli_options(parser, json_string_value(value), error);

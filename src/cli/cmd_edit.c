@@ -45,8 +45,8 @@ static Spans *listed_iterations(const Report *report, const char *list, GError *
     if (present->len && spans_last(listed) <= spans_last(report->numbers))
         return g_steal_pointer(&present);
     g_autofree char *held = spans_format(report->numbers, 12);
-    error_set(error, "%s: no iteration %s; it holds %s", report->path, list, *held ? held : "none");
-    return NULL;
+    return fail_null(error, "%s: no iteration %s; it holds %s", report->path, list,
+                     *held ? held : "none");
 }
 
 static bool edit(Journal *journal, const Report *report, const Args *args, GError **error)

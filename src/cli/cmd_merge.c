@@ -41,10 +41,8 @@ static json_t *merge_json(const void *data)
 
 static GPtrArray *open_all(char **paths, GError **error)
 {
-    if (!*paths) {
-        error_set(error, "name the reports to join: bisector merge A B --report JOINED");
-        return NULL;
-    }
+    if (!*paths)
+        return fail_null(error, "name the reports to join: bisector merge A B --report JOINED");
     GPtrArray *reports = side_open_reports(paths, error);
     for (size_t i = 0; reports && i < reports->len; i++) {
         const Report *report = reports->pdata[i];

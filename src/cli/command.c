@@ -50,8 +50,7 @@ const Command *command_find(const char *name, GError **error)
         if (!(*command)->hidden)
             nearest_consider(&nearest, (*command)->name);
     }
-    error_set(error, "unknown command '%s'; did you mean '%s'?", name, nearest.best);
-    return NULL;
+    return fail_null(error, "unknown command '%s'; did you mean '%s'?", name, nearest.best);
 }
 
 const char *answer_format(const Args *args)

@@ -24,10 +24,8 @@ Session *ends_open_session(const Args *args, const SessionRequest *request, GErr
         add_ends(request->identity, args, error) ? session_open(request, error) : NULL;
     if (!session || session->resumed)
         return g_steal_pointer(&session);
-    if (!args->operand_count) {
-        error_set(error, "there is no report to resume: give OLD and NEW");
-        return NULL;
-    }
+    if (!args->operand_count)
+        return fail_null(error, "there is no report to resume: give OLD and NEW");
     if (!json_get_bool(args->given, "manual") && location_is_dirty(session->location))
         console_notice("only commits are tested, so your uncommitted changes are left out");
     json_object_set_new(session->header, "names",

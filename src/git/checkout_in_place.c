@@ -55,10 +55,8 @@ static bool go_back(Checkout *checkout, GError **error)
 static bool close_in_place(Checkout *checkout, bool keep G_GNUC_UNUSED, GError **error)
 {
     g_auto(GStrv) note = checkout_read_note(checkout);
-    if (note[0] && !go_back(checkout, error)) {
-        g_prefix_error(error, "on the way back to %s: ", checkout->origin);
-        return false;
-    }
+    if (note[0] && !go_back(checkout, error))
+        return fail_prefixed(error, "on the way back to %s: ", checkout->origin);
     return checkout_write_note(checkout, "", error);
 }
 
@@ -116,10 +114,8 @@ Checkout *checkout_open_in_place(const char *dir, GError **error)
 {
     g_autofree char *top = repo_top_dir(dir);
     g_autofree char *git_dir = repo_git_dir(dir);
-    if (!top || !git_dir) {
-        error_set(error, "there is no git checkout here to work in");
-        return NULL;
-    }
+    if (!top || !git_dir)
+        return fail_null(error, "there is no git checkout here to work in");
     g_autofree char *note_path = g_build_filename(git_dir, "bisector-in-place", NULL);
     g_autoptr(Checkout) checkout = checkout_new(top, note_path, error);
     if (!checkout && error && !*error)

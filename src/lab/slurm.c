@@ -36,8 +36,8 @@ json_t *slurm_parse_options(const Node *node, G_GNUC_UNUSED const Node **culprit
         return NULL;
     if (words[0][0] == '-')
         return json_text(node->text);
-    error_set(error, "it takes options of srun, such as '--partition=lab', not '%s'", words[0]);
-    return NULL;
+    return fail_null(error, "it takes options of srun, such as '--partition=lab', not '%s'",
+                     words[0]);
 }
 
 bool slurm_check(GError **error)

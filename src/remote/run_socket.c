@@ -135,11 +135,9 @@ void run_socket_post(int folder, const char *name, const json_t *message)
 json_t *run_socket_ask(int folder, const char *name, const json_t *request, GError **error)
 {
     int fd = run_socket_connect(folder, name, NULL);
-    if (fd < 0) {
-        error_set(error, "you have no run with process id %s; `bisector monitor all` lists them",
-                  name);
-        return NULL;
-    }
+    if (fd < 0)
+        return fail_null(
+            error, "you have no run with process id %s; `bisector monitor all` lists them", name);
     json_t *answer = run_socket_send(fd, request) ? run_socket_receive(fd) : NULL;
     close(fd);
     if (!answer)

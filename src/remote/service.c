@@ -142,10 +142,8 @@ static char *checksum_header(const Payload *payload, GError **error)
     guchar block[1 << 16];
     for (uint64_t at = 0; at < payload->length; at += sizeof block) {
         size_t length = MIN(sizeof block, payload->length - at);
-        if (!read_all_at(payload->fd, block, length, at)) {
-            error_set(error, "cannot read %s", payload->name);
-            return NULL;
-        }
+        if (!read_all_at(payload->fd, block, length, at))
+            return fail_null(error, "cannot read %s", payload->name);
         g_checksum_update(sum, block, (gssize)length);
     }
     return g_strconcat("X-Checksum-Md5: ", g_checksum_get_string(sum), NULL);

@@ -51,10 +51,8 @@ static bool apply_rules(const Range *range, char **rules, const char *flag, Pick
                         double *weights, GError **error)
 {
     for (char **rule = rules; rule && *rule; rule++) {
-        if (!apply_rule(range, *rule, pick, weights, error)) {
-            g_prefix_error(error, "--%s %s: ", flag, *rule);
-            return false;
-        }
+        if (!apply_rule(range, *rule, pick, weights, error))
+            return fail_prefixed(error, "--%s %s: ", flag, *rule);
     }
     return true;
 }
@@ -80,8 +78,7 @@ static bool *pick_on_path(const Range *range, char **paths, GError **error)
     if (!touching || count_candidates(range, touching))
         return g_steal_pointer(&touching);
     g_autofree char *shown = shell_join((const char *const *)paths);
-    error_set(error, "--path: no commit of the range changes %s", shown);
-    return NULL;
+    return fail_null(error, "--path: no commit of the range changes %s", shown);
 }
 
 static double *weigh(const Range *range, const MapRequest *request, const bool *on_path,
@@ -99,8 +96,7 @@ static double *weigh(const Range *range, const MapRequest *request, const bool *
     for (size_t i = 0; i < range->n_commits; i++)
         if (weights[i] > 0)
             return g_steal_pointer(&weights);
-    error_set(error, "the weights leave no commit to blame");
-    return NULL;
+    return fail_null(error, "the weights leave no commit to blame");
 }
 
 /* The index that the parent of a branch's first commit will have; NO_POINT if it has none. */

@@ -46,10 +46,8 @@ Copies *copies_new(const Location *location, size_t count, const char *const *le
     g_autoptr(Copies) copies = g_new(Copies, 1);
     *copies = (Copies){ location, left_out, g_ptr_array_new_with_free_func(close_checkout),
                         g_async_queue_new_full((GDestroyNotify)g_error_free) };
-    if (!location->top || !location->commit) {
-        error_set(error, "--worktrees needs a git checkout with a commit");
-        return NULL;
-    }
+    if (!location->top || !location->commit)
+        return fail_null(error, "--worktrees needs a git checkout with a commit");
     g_autofree char *home = g_build_filename(location->store, "worktrees", NULL);
     console_say(CONSOLE_PROGRESS, "copying the checkout, as it stands, for %zu workers", count);
     for (size_t i = 0; i < count; i++) {

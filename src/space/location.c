@@ -82,8 +82,7 @@ void location_refresh_head(const Location *location, Head *head)
 char *expand_placeholders(const char *text, const char *commit, GError **error)
 {
     if (!commit && strstr(text, "{commit}")) {
-        error_set(error, "'%s': there is no {commit} outside a git repository", text);
-        return NULL;
+        return fail_null(error, "'%s': there is no {commit} outside a git repository", text);
     }
     g_autofree char *date = date_for_filename();
     g_autofree char *short_commit = g_strndup(commit ? commit : "", 12);

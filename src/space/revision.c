@@ -26,8 +26,7 @@ char **revision_ends(const char *old, const char *new, bool in_place, GError **e
         return NULL;
     if (!g_str_equal(ids[0], ids[1]))
         return g_steal_pointer(&ids);
-    error_set(error, "%s and %s are the same commit", old, new);
-    return NULL;
+    return fail_null(error, "%s and %s are the same commit", old, new);
 }
 
 /* Git takes a path from the top; people also type it from where they stand. */

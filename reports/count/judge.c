@@ -3,7 +3,7 @@
 #include "reports/count/tally.h"
 #include "src/base/text.h"
 
-enum { EXHIBIT_LINES = 15, EXHIBIT_LINES_AFTER_SIGNATURE = 7, EXHIBIT_LINE_BYTES = 400 };
+enum { EXCERPT_LINES = 15, EXCERPT_LINES_AFTER_SIGNATURE = 7, EXCERPT_LINE_BYTES = 400 };
 
 static const char *const RESULT_NAMES[READING_COUNT] = {
     [READING_PASS] = "pass",
@@ -129,39 +129,66 @@ bool criteria_judge(const Criteria *criteria, const Iteration *iteration, Readin
     return true;
 }
 
+static void note_failed_build(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
+{
+    const StepResult **first = context;
+    if (!*first && !step->is_test && !step->rounds && step->verdict == VERDICT_UNTESTABLE)
+        *first = step;
+}
+
+const StepResult *iteration_failed_build(const Iteration *iteration)
+{
+    const StepResult *first = NULL;
+    iteration_walk(iteration, NULL, note_failed_build, &first);
+    return first;
+}
+
 typedef struct {
     const GRegex *signature;
     GQueue lines;
     size_t since_signature; /* 0 until it is seen */
-} Excerpt;
+} KeptLines;
 
 static bool keep_line(const char *bytes, size_t length, void *context, GError **error G_GNUC_UNUSED)
 {
-    Excerpt *excerpt = context;
-    if (excerpt->since_signature > EXHIBIT_LINES_AFTER_SIGNATURE)
+    KeptLines *kept = context;
+    if (kept->since_signature > EXCERPT_LINES_AFTER_SIGNATURE)
         return true;
-    if (excerpt->since_signature ||
-        (excerpt->signature &&
-         g_regex_match_full(excerpt->signature, bytes, (gssize)length, 0, 0, NULL, NULL)))
-        excerpt->since_signature++;
+    if (kept->since_signature ||
+        (kept->signature &&
+         g_regex_match_full(kept->signature, bytes, (gssize)length, 0, 0, NULL, NULL)))
+        kept->since_signature++;
     GString *line = g_string_new(NULL);
-    append_printable(line, bytes, (gssize)MIN(length, EXHIBIT_LINE_BYTES), true);
-    g_queue_push_tail(&excerpt->lines, g_string_free(line, false));
-    if (excerpt->lines.length > EXHIBIT_LINES)
-        g_free(g_queue_pop_head(&excerpt->lines));
+    append_printable(line, bytes, (gssize)MIN(length, EXCERPT_LINE_BYTES), true);
+    g_queue_push_tail(&kept->lines, g_string_free(line, false));
+    if (kept->lines.length > EXCERPT_LINES)
+        g_free(g_queue_pop_head(&kept->lines));
     return true;
 }
 
-static char *excerpt_of(const StepResult *step, const GRegex *signature, GError **error)
+void log_excerpt_clear(LogExcerpt *log)
 {
+    g_free(log->what);
+    g_free(log->text);
+    *log = (LogExcerpt){ 0 };
+}
+
+bool log_excerpt_of_step(LogExcerpt *log, const Iteration *iteration, const StepResult *step,
+                         const GRegex *signature, GError **error)
+{
+    log_excerpt_clear(log);
+    if (!step)
+        return true;
     const Attempt *attempt = step_result_last_attempt(step);
-    Excerpt excerpt = { .signature = signature };
-    bool read = !attempt || log_read_lines(attempt->log, keep_line, &excerpt, error);
+    KeptLines kept = { .signature = signature };
+    bool read = !attempt || log_read_lines(attempt->log, keep_line, &kept, error);
     GString *text = g_string_new(NULL);
-    for (GList *line = excerpt.lines.head; line; line = line->next)
+    for (GList *line = kept.lines.head; line; line = line->next)
         g_string_append_printf(text, "%s\n", (char *)line->data);
-    g_queue_clear_full(&excerpt.lines, g_free);
-    return g_string_free(text, !read);
+    g_queue_clear_full(&kept.lines, g_free);
+    *log = (LogExcerpt){ step->name, iteration->commit, iteration->number,
+                         step_result_describe(step), g_string_free(text, false) };
+    return read;
 }
 
 static const StepResult *step_to_show(const StepsFound *findings, Reading result)
@@ -174,20 +201,29 @@ static const StepResult *step_to_show(const StepsFound *findings, Reading result
     return aborted ? aborted : findings->by_verdict[VERDICT_UNTESTABLE];
 }
 
-json_t *bisect_exhibit(const Criteria *criteria, const Iteration *iteration, Reading result,
-                       GError **error)
+bool log_excerpt_of_result(LogExcerpt *log, const Iteration *iteration, const Criteria *criteria,
+                           Reading result, GError **error)
 {
     StepsFound findings;
-    if (!examine(criteria, iteration, &findings, error))
-        return NULL;
-    const StepResult *step = step_to_show(&findings, result);
-    if (!step)
+    return examine(criteria, iteration, &findings, error) &&
+           log_excerpt_of_step(log, iteration, step_to_show(&findings, result), criteria->signature,
+                               error);
+}
+
+json_t *log_excerpt_to_json(const LogExcerpt *log)
+{
+    if (!log->step)
         return json_null();
-    g_autofree char *what = step_result_describe(step);
-    g_autofree char *text = excerpt_of(step, criteria->signature, error);
-    if (!text)
-        return NULL;
-    return json_pack("{sososssIso}", "step", json_text(step->name), "what", json_text(what),
-                     "commit", iteration->commit, "iteration", (json_int_t)iteration->number,
-                     "text", json_text(text));
+    return json_pack("{sosososIso}", "step", json_text(log->step), "what", json_text(log->what),
+                     "commit", json_text(log->commit), "iteration", (json_int_t)log->iteration,
+                     "text", json_text(log->text));
+}
+
+LogExcerpt log_excerpt_from_json(const json_t *object)
+{
+    return (LogExcerpt){ g_intern_string(json_get_text(object, "step")),
+                         g_intern_string(json_get_text_or(object, "commit", "")),
+                         json_get_int(object, "iteration"),
+                         g_strdup(json_get_text_or(object, "what", "")),
+                         g_strdup(json_get_text_or(object, "text", "")) };
 }

@@ -1,4 +1,4 @@
-/* What one iteration tells a search of failure rates. */
+/* What one iteration tells a search, and the part of its log that shows why. */
 #pragma once
 #include "src/model/iteration.h"
 #include "stats/search/run.h"
@@ -17,8 +17,28 @@ typedef struct {
 bool criteria_judge(const Criteria *criteria, const Iteration *iteration, Reading *result,
                     GError **error);
 
-/* The step to show for a result other than a pass, as {"step", "what", "commit", "iteration",
- * "text"}, where the text is the end of its log, or the part around the signature. JSON null if
- * no step went wrong. */
-json_t *bisect_exhibit(const Criteria *criteria, const Iteration *iteration, Reading result,
-                       GError **error);
+/* The first step that is no test and made the iteration untestable; or NULL. */
+const StepResult *iteration_failed_build(const Iteration *iteration);
+
+/* The end of a step's log, or the part around a signature. All zero if there is none to show. */
+typedef struct {
+    const char *step, *commit; /* interned */
+    uint64_t iteration;
+    char *what; /* how the step ended: "returned 1" */
+    char *text; /* a few whole lines, safe to print */
+} LogExcerpt;
+
+void log_excerpt_clear(LogExcerpt *log);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LogExcerpt, log_excerpt_clear)
+
+/* These two replace what `log` holds, and need the iteration's logs. `step` and `signature`
+ * may be NULL. */
+bool log_excerpt_of_step(LogExcerpt *log, const Iteration *iteration, const StepResult *step,
+                         const GRegex *signature, GError **error);
+/* Of the step that explains a result other than a pass, if there is one. */
+bool log_excerpt_of_result(LogExcerpt *log, const Iteration *iteration, const Criteria *criteria,
+                           Reading result, GError **error);
+
+/* As answers and reports have it: an object, or null if there is none. */
+json_t *log_excerpt_to_json(const LogExcerpt *log);
+LogExcerpt log_excerpt_from_json(const json_t *object);

@@ -10,8 +10,10 @@ static bool take_exhibit(Iteration *iteration, void *context, GError **error)
 {
     ExhibitSearch *reading = context;
     json_decref(reading->exhibit);
-    reading->exhibit = bisect_exhibit(reading->criteria, iteration, reading->result, error);
-    return reading->exhibit != NULL;
+    g_auto(LogExcerpt) log = { 0 };
+    bool read = log_excerpt_of_result(&log, iteration, reading->criteria, reading->result, error);
+    reading->exhibit = log_excerpt_to_json(&log);
+    return read;
 }
 
 /* bisect_exhibit() for one iteration of a report; JSON null for number 0. */

@@ -78,9 +78,11 @@ static bool count_iteration(Iteration *iteration, void *context, GError **error)
     json_t *record = record_for(earlier, iteration);
     json_t *count = json_object_get(record, result == READING_PASS ? "passed" : "failed");
     json_integer_set(count, json_integer_value(count) + 1);
-    return result == READING_PASS || json_object_get(record, "log") ||
-           !json_object_set_new(record, "log",
-                                bisect_exhibit(&earlier->criteria, iteration, result, error));
+    if (result == READING_PASS || json_object_get(record, "log"))
+        return true;
+    g_auto(LogExcerpt) log = { 0 };
+    return log_excerpt_of_result(&log, iteration, &earlier->criteria, result, error) &&
+           !json_object_set_new(record, "log", log_excerpt_to_json(&log));
 }
 
 static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, GError **error)

@@ -30,6 +30,7 @@ CompareAnswer compare_answer_begin(const json_t *options)
 void compare_answer_clear(CompareAnswer *answer)
 {
     comparison_free(answer->comparison);
+    failed_builds_free(answer->failed_builds);
     sample_free(answer->sides[SIDE_OLD]);
     sample_free(answer->sides[SIDE_NEW]);
     g_strfreev(answer->options.pairing.remove_tags);
@@ -63,7 +64,8 @@ bool compare_answer_read(CompareAnswer *answer, const Report *report, const Step
                         answer->sides[side]->name, answer->sides[!side]->name);
     answer->ended_on_lab_faults =
         state->search->readings[READING_LAB_FAULT] && !search_is_finished(state->search);
-    return true;
+    answer->failed_builds = failed_builds_read(report, error);
+    return answer->failed_builds != NULL;
 }
 
 bool compare_answer_conclude(CompareAnswer *answer, GError **error)
@@ -78,7 +80,11 @@ bool compare_answer_conclude(CompareAnswer *answer, GError **error)
     return true;
 }
 
-json_t *compare_answer_to_json(const void *answer)
+json_t *compare_answer_to_json(const void *data)
 {
-    return comparison_to_json(((const CompareAnswer *)answer)->comparison);
+    const CompareAnswer *answer = data;
+    json_t *object = comparison_to_json(answer->comparison);
+    if (answer->failed_builds)
+        failed_builds_write_json(answer->failed_builds, object);
+    return object;
 }

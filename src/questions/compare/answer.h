@@ -1,11 +1,13 @@
 /* The answer of `compare`. Begin it, give it its two sides, and conclude. */
 #pragma once
 #include "reports/count/comparison.h"
+#include "src/questions/shared/failed_builds.h"
 
 typedef struct {
     CompareOptions options;
     Sample *sides[SIDE_COUNT];
-    Comparison *comparison; /* once concluded */
+    Comparison *comparison;      /* once concluded */
+    FailedBuilds *failed_builds; /* NULL unless it ran the sides */
     bool ended_on_lab_faults;
 } CompareAnswer;
 

@@ -42,4 +42,6 @@ void compare_view(Document *doc, const void *data)
     doc_source(doc, "compare", NULL);
     add_headline(doc, answer->comparison);
     comparison_view(doc, answer->comparison);
+    if (answer->failed_builds)
+        failed_builds_view(doc, answer->failed_builds, NULL);
 }

@@ -7,6 +7,7 @@
 enum {
     TRIES = 2,          /* before a failed build is believed */
     UNSTEADY_TRIES = 4, /* the same, once some point has both failed and worked */
+    MOST_TRIES = 10,    /* the same, at a point that has worked before */
     END_TRIES = 3,      /* each time that a search starts: without its ends it may have no answer */
     WASTE_PER_RESULT = 10, /* runs that say nothing, for each result and for two more */
     CURES = 3,             /* failed builds that cleaning cured, before all builds start clean */
@@ -59,7 +60,7 @@ bool policy_has_worked(const Policy *policy, size_t point)
 bool policy_is_untestable(const Policy *policy, size_t point)
 {
     const PointTrouble *known = &policy->points[point];
-    return (known->untestable && !known->results) || known->failed_builds >= UNSTEADY_TRIES ||
+    return (known->untestable && !known->results) || known->failed_builds >= MOST_TRIES ||
            known->untestable + known->set_aside >= WASTE_PER_RESULT * (known->results + 2);
 }
 

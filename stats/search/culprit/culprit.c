@@ -77,6 +77,20 @@ static void judge(Culprit *search)
     search->is_judged = true;
 }
 
+/* What a lone worker with nothing built would run, or else an end. NO_POINT means that untestable
+ * commits leave no run that could tell more. */
+static size_t last_resort(const Culprit *search)
+{
+    CulpritOptions options = search->options;
+    options.n_workers = 1;
+    CulpritWorker idle = { 0, NO_POINT };
+    CulpritPlanner planner = { .belief = &search->belief, .options = &options, .busy = &idle };
+    size_t position = culprit_plan(&planner, &search->verdict, idle);
+    if (position != NO_POINT || search->evidence->n_untestable)
+        return position;
+    return culprit_plan(&planner, &(CulpritVerdict){ .need = CULPRIT_NEEDS_ENDS }, idle);
+}
+
 static size_t choose(Culprit *search, const SearchRun *idle)
 {
     if (idle->board >= search->evidence->n_boards) {
@@ -87,8 +101,10 @@ static size_t choose(Culprit *search, const SearchRun *idle)
     if (search->verdict.need == CULPRIT_NEEDS_NOTHING)
         return NO_POINT;
     size_t position = idle->point == NO_POINT ? NO_POINT : position_of(search, idle->point);
-    return culprit_plan(&search->planner, &search->verdict,
-                        (CulpritWorker){ idle->board, position });
+    size_t chosen =
+        culprit_plan(&search->planner, &search->verdict, (CulpritWorker){ idle->board, position });
+    return chosen == NO_POINT && search->verdict.status == CULPRIT_SEARCHING ? last_resort(search)
+                                                                             : chosen;
 }
 
 size_t culprit_next(Culprit *search, const SearchRun *idle)
@@ -120,5 +136,9 @@ void culprit_record(Culprit *search, const SearchRun *run, bool is_untestable)
 CulpritAnswer *culprit_answer(Culprit *search)
 {
     judge(search);
-    return culprit_answer_new(&search->belief, &search->verdict, &search->options);
+    CulpritVerdict verdict = search->verdict;
+    if (verdict.status == CULPRIT_SEARCHING && search->evidence->n_untestable &&
+        last_resort(search) == NO_POINT)
+        verdict.status = CULPRIT_HIDDEN;
+    return culprit_answer_new(&search->belief, &verdict, &search->options);
 }

@@ -49,6 +49,21 @@ static void flaky_builds_and_lab_faults_seldom_hide_a_culprit(void **state G_GNU
     assert_in_range(found, 97, 100);
 }
 
+/* The simulator asserts that no search stops unfinished with budget left. */
+static void a_search_ends_when_nothing_useful_builds_any_more(void **state G_GNUC_UNUSED)
+{
+    for (int seed = 0; seed < 300; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(Rig) rig = rig_new(seed % 4, 3 + seed % 9, 0.2, random);
+        rig_change_rate(rig, rig_random_candidate(rig), 0.4);
+        rig->lab.flaky_builds = 0.75;
+        CulpritOptions options = culprit_default_options();
+        options.switch_cost = 0;
+        g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, NULL);
+        assert_int_not_equal(answer->status, CULPRIT_SEARCHING);
+    }
+}
+
 static void earlier_runs_from_a_broken_rig_are_dropped(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -122,7 +137,7 @@ static void a_commit_that_stops_building_is_given_up(void **state G_GNUC_UNUSED)
     for (int i = 0; i < 50; i++)
         policy_record(policy, &(SearchRun){ .point = 1, .reading = READING_PASS });
     SearchRun failed = { .point = 1, .reading = READING_UNTESTABLE, .trouble = TROUBLE_BUILD };
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 10; i++) {
         assert_false(policy_is_untestable(policy, 1));
         policy_record(policy, &failed);
     }
@@ -135,6 +150,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_build_that_needs_a_clean_tree_fails_three_times),
         cmocka_unit_test(flaky_builds_and_lab_faults_seldom_hide_a_culprit),
+        cmocka_unit_test(a_search_ends_when_nothing_useful_builds_any_more),
         cmocka_unit_test(earlier_runs_from_a_broken_rig_are_dropped),
         cmocka_unit_test(rates_are_found_despite_trouble),
         cmocka_unit_test(a_comparison_copes_with_a_build_that_needs_a_clean_tree),

@@ -10,39 +10,28 @@
 
 #include <inttypes.h>
 
+/* What a worker is replaying. Only that worker touches it while its trial runs. */
 typedef struct {
     const ReplayItem *item;
-    GHashTable *stock;
     char *dir;
-} Bench;
+    GHashTable *copied; /* the files that came from the original */
+} ReplayTrial;
 
 typedef struct {
     const Session *session;
     const GArray *items;
     size_t next, done;
     bool has_aborted;
-    GHashTable *benches; /* a worker's index to its Bench */
-    GMutex lock;         /* over that table */
+    ReplayTrial *trials; /* by the worker's index */
 } Replayer;
 
-static void bench_free(void *data)
+/* Returns whether the folder has gone. */
+static bool remove_copies(ReplayTrial *trial)
 {
-    Bench *bench = data;
-    if (bench->stock) { /* the iteration was cut short */
-        stock_clear(bench->dir, bench->stock);
-        g_hash_table_unref(bench->stock);
-    }
-    g_free(bench->dir);
-    g_free(bench);
-}
-
-static Bench *bench_of(Replayer *replayer, const Worker *worker)
-{
-    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&replayer->lock);
-    void *key = GUINT_TO_POINTER(worker->index);
-    if (!g_hash_table_contains(replayer->benches, key))
-        g_hash_table_insert(replayer->benches, key, g_new0(Bench, 1));
-    return g_hash_table_lookup(replayer->benches, key);
+    bool is_gone = trial->copied && artifacts_remove_unchanged(trial->dir, trial->copied);
+    g_clear_pointer(&trial->copied, g_hash_table_unref);
+    g_clear_pointer(&trial->dir, g_free);
+    return is_gone;
 }
 
 static Next next_trial(void *self, const Worker *worker, Trial *trial)
@@ -55,7 +44,7 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
             replayer->done++;
             continue;
         }
-        bench_of(replayer, worker)->item = item;
+        replayer->trials[worker->index].item = item;
         *trial = (Trial){ item->commit, item->dirty, g_strdupv(item->env),
                           .data = json_incref(item->data), .number = item->number };
         return NEXT_TRIAL;
@@ -67,18 +56,17 @@ static char *place(void *self, const Worker *worker, G_GNUC_UNUSED const Trial *
                    GError **error)
 {
     Replayer *replayer = self;
-    Bench *bench = bench_of(replayer, worker);
-    g_clear_pointer(&bench->stock, g_hash_table_unref);
-    g_free(bench->dir);
-    bench->dir = worker_artifact_dir(worker);
+    ReplayTrial *own = &replayer->trials[worker->index];
+    remove_copies(own);
+    own->dir = worker_artifact_dir(worker);
     const char *subfolder;
     json_t *source;
     bool ok = true;
-    json_object_foreach (bench->item->sources, subfolder, source) {
-        g_autofree char *dir = g_build_filename(bench->dir, subfolder, NULL);
-        ok = ok && stock_fill(json_string_value(source), dir, error);
+    json_object_foreach (own->item->sources, subfolder, source) {
+        g_autofree char *dir = g_build_filename(own->dir, subfolder, NULL);
+        ok = ok && artifacts_copy(json_string_value(source), dir, error);
     }
-    bench->stock = stock_list(bench->dir);
+    own->copied = artifacts_snapshot(own->dir);
     return ok ? g_strdup(replayer->session->location->dir) : NULL;
 }
 
@@ -95,15 +83,15 @@ static void tell_abort(StepResult *step, G_GNUC_UNUSED const char *round, void *
  * number once, and resuming would then pass that iteration over. */
 static bool annotate(void *self, const Worker *worker, Iteration *iteration, GError **error)
 {
-    Bench *bench = bench_of(self, worker);
-    g_autoptr(GHashTable) stock = g_steal_pointer(&bench->stock);
+    Replayer *replayer = self;
+    ReplayTrial *own = &replayer->trials[worker->index];
     if (iteration_verdict(iteration, NULL) == VERDICT_ABORT) {
-        ((Replayer *)self)->has_aborted = true;
+        replayer->has_aborted = true;
         iteration_walk(iteration, NULL, tell_abort, iteration);
-        remove_tree(bench->dir, error);
+        remove_tree(own->dir, error);
         return false;
     }
-    if (stock_clear(bench->dir, stock))
+    if (remove_copies(own))
         iteration->artifact_root = NULL;
     sweep_tag_cases(iteration);
     return true;
@@ -141,12 +129,13 @@ LoopEnd replay_run(Session *session, const Report *original, GError **error)
         replay_plan_new(original, session->pipeline, session->options, error);
     if (!plan || !prepare(session, original, plan, error))
         return LOOP_FAILED;
-    g_autoptr(GHashTable) benches = g_hash_table_new_full(NULL, NULL, NULL, bench_free);
-    Replayer replayer = { session, plan->items, .benches = benches };
-    g_mutex_init(&replayer.lock);
+    unsigned workers = loop_worker_count(session);
+    g_autofree ReplayTrial *trials = g_new0(ReplayTrial, workers);
+    Replayer replayer = { session, plan->items, .trials = trials };
     Driver driver = { &replayer, next_trial, place, annotate, record, .status = status };
     LoopEnd end = loop_run(session, &driver, error);
-    g_mutex_clear(&replayer.lock);
+    for (unsigned i = 0; i < workers; i++) /* some may have been cut short */
+        remove_copies(&trials[i]);
     if (!replayer.has_aborted || end > LOOP_ABORTED)
         return end;
     watch_set_ending(session->watch, "aborted");

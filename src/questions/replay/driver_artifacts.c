@@ -1,30 +1,31 @@
 #include "src/questions/replay/driver_artifacts.h"
 
-#include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/process.h"
 #include "src/remote/service.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
 
-static bool run_tool(const char *const *argv, GError **error)
-{
-    g_autofree char *output = process_capture(&(ChildSpec){ .argv = argv }, NULL, error);
-    return output;
-}
-
 static bool unpack(const char *archive, const char *dir, GError **error)
 {
-    return run_tool((const char *[]){ "tar", "--force-local", "--no-same-owner",
-                                      "--no-same-permissions", "--strip-components=1", "-xzf",
-                                      archive, "-C", dir, NULL },
-                    error);
+    const char *argv[] = { "tar",
+                           "--force-local",
+                           "--no-same-owner",
+                           "--no-same-permissions",
+                           "--strip-components=1",
+                           "-xzf",
+                           archive,
+                           "-C",
+                           dir,
+                           NULL };
+    return process_succeeds(&(ChildSpec){ .argv = argv }, error);
 }
 
-bool stock_fill(const char *source, const char *dir, GError **error)
+bool artifacts_copy(const char *source, const char *dir, GError **error)
 {
-    if (g_mkdir_with_parents(dir, 0777) < 0)
-        return fail_errno(error, "cannot create %s", dir);
+    if (!make_dirs(dir, error))
+        return false;
     if (http_is_url(source)) {
         g_autofree char *archive = g_strconcat(dir, ".download", NULL);
         bool ok = service_download(source, archive, error) && unpack(archive, dir, error);
@@ -33,9 +34,10 @@ bool stock_fill(const char *source, const char *dir, GError **error)
     }
     if (!g_file_test(source, G_FILE_TEST_IS_DIR))
         return unpack(source, dir, error);
-    return run_tool((const char *[]){ "cp", "--archive", "--reflink=auto", "--no-target-directory",
-                                      "--", source, dir, NULL },
-                    error);
+    const char *argv[] = {
+        "cp", "--archive", "--reflink=auto", "--no-target-directory", "--", source, dir, NULL
+    };
+    return process_succeeds(&(ChildSpec){ .argv = argv }, error);
 }
 
 /* Lists, or else clears. Follows no link. */
@@ -60,14 +62,14 @@ static bool visit(const char *path, GHashTable *listed, bool clears)
     return clears && g_hash_table_contains(listed, state) && remove(path) == 0;
 }
 
-GHashTable *stock_list(const char *dir)
+GHashTable *artifacts_snapshot(const char *dir)
 {
     GHashTable *listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     visit(dir, listed, false);
     return listed;
 }
 
-bool stock_clear(const char *dir, GHashTable *listed)
+bool artifacts_remove_unchanged(const char *dir, GHashTable *listed)
 {
     return visit(dir, listed, true);
 }

@@ -54,59 +54,59 @@ typedef struct {
     /* For one iteration. */
     json_t *sources;
     bool has_error, has_fault, lacks_some;
-} Planning;
+} ReplayPlanner;
 
 /* `here` is NULL if the path is not to be read. */
-static void add_source(Planning *planning, const char *subfolder, const char *recorded,
+static void add_source(ReplayPlanner *planner, const char *subfolder, const char *recorded,
                        const char *here)
 {
-    const char *url = json_get_text(g_hash_table_lookup(planning->uploads, recorded), "url");
+    const char *url = json_get_text(g_hash_table_lookup(planner->uploads, recorded), "url");
     const char *source = here && g_file_test(here, G_FILE_TEST_EXISTS) ? here : url;
     if (source)
-        json_object_set_new(planning->sources, subfolder, json_string_nocheck(source));
-    planning->lacks_some |= !source;
+        json_object_set_new(planner->sources, subfolder, json_string_nocheck(source));
+    planner->lacks_some |= !source;
 }
 
 static void look_at_step(StepResult *step, const char *round, void *context)
 {
-    Planning *planning = context;
+    ReplayPlanner *planner = context;
     const char *own = json_get_text(step->data, "artifacts");
-    planning->has_error |=
+    planner->has_error |=
         step->outcome == OUTCOME_ERROR || case_set_total(step->cases, OUTCOME_ERROR);
-    planning->has_fault |= !step->is_test && !step->rounds &&
-                           (step->verdict == VERDICT_ABORT || step->verdict == VERDICT_UNTESTABLE);
+    planner->has_fault |= !step->is_test && !step->rounds &&
+                          (step->verdict == VERDICT_ABORT || step->verdict == VERDICT_UNTESTABLE);
     if (!own)
         return;
     g_autofree char *name = name_as_filename(step->name);
     g_autofree char *subfolder = g_strconcat(name, round, NULL);
-    add_source(planning, subfolder, own, planning->is_trusted ? own : NULL);
+    add_source(planner, subfolder, own, planner->is_trusted ? own : NULL);
 }
 
-static void find_sources(Planning *planning, const Iteration *iteration)
+static void find_sources(ReplayPlanner *planner, const Iteration *iteration)
 {
     g_autofree char *recorded = artifacts_of_iteration(iteration);
     g_autofree char *id = iteration_id(iteration);
-    g_autofree char *moved = g_build_filename(planning->beside, id, NULL);
-    planning->has_error = planning->has_fault = planning->lacks_some = false;
+    g_autofree char *moved = g_build_filename(planner->beside, id, NULL);
+    planner->has_error = planner->has_fault = planner->lacks_some = false;
     if (recorded)
-        add_source(planning, "", recorded,
+        add_source(planner, "", recorded,
                    g_file_test(moved, G_FILE_TEST_IS_DIR) ? moved : recorded);
-    iteration_walk(iteration, NULL, look_at_step, planning);
+    iteration_walk(iteration, NULL, look_at_step, planner);
 }
 
-static bool is_chosen(const Planning *planning, Verdict verdict)
+static bool is_chosen(const ReplayPlanner *planner, Verdict verdict)
 {
-    bool wants_errored = json_get_bool(planning->options, "errored");
-    bool wants_failed = json_get_bool(planning->options, "failed");
+    bool wants_errored = json_get_bool(planner->options, "errored");
+    bool wants_failed = json_get_bool(planner->options, "failed");
     return (!wants_errored && !wants_failed) || (wants_failed && verdict == VERDICT_BAD) ||
-           (wants_errored && (planning->has_error || verdict >= VERDICT_UNTESTABLE));
+           (wants_errored && (planner->has_error || verdict >= VERDICT_UNTESTABLE));
 }
 
 /* What a lab fault or a failed build left half collected must not be judged a failure. */
-static bool is_cut_short(const Planning *planning, const Iteration *iteration)
+static bool is_cut_short(const ReplayPlanner *planner, const Iteration *iteration)
 {
-    return planning->has_fault && !json_get_bool(planning->options, "errored") &&
-           (!planning->filter || iteration_verdict(iteration, planning->filter) == VERDICT_NA);
+    return planner->has_fault && !json_get_bool(planner->options, "errored") &&
+           (!planner->filter || iteration_verdict(iteration, planner->filter) == VERDICT_NA);
 }
 
 static void add_variable(GStrvBuilder *env, const char *name, const char *value)
@@ -116,10 +116,10 @@ static void add_variable(GStrvBuilder *env, const char *name, const char *value)
 }
 
 /* A stranger's report must not set variables of its choosing: BASH_ENV would run its code. */
-static char **item_env(const Planning *planning, const Iteration *iteration, json_t *point)
+static char **item_env(const ReplayPlanner *planner, const Iteration *iteration, json_t *point)
 {
     g_autoptr(GStrvBuilder) env = g_strv_builder_new();
-    g_autofree char *report = g_canonicalize_filename(planning->original->path, NULL);
+    g_autofree char *report = g_canonicalize_filename(planner->original->path, NULL);
     add_variable(env, "BISECT_REPLAY_REPORT", report);
     if (iteration->target)
         add_variable(env, "BISECT_REPLAY_TARGET", iteration->target);
@@ -128,7 +128,7 @@ static char **item_env(const Planning *planning, const Iteration *iteration, jso
     json_object_foreach (point, name, value) {
         g_autofree char *prefixed = g_strconcat("BISECT_SWEEP_", name, NULL);
         add_variable(env, prefixed, json_string_value(value));
-        if (planning->is_trusted && json_object_get(planning->swept, name))
+        if (planner->is_trusted && json_object_get(planner->swept, name))
             add_variable(env, name, json_string_value(value));
     }
     return g_strv_builder_end(env);
@@ -136,26 +136,26 @@ static char **item_env(const Planning *planning, const Iteration *iteration, jso
 
 static bool plan_iteration(Iteration *iteration, void *context, G_GNUC_UNUSED GError **error)
 {
-    Planning *planning = context;
-    g_autoptr(json_t) sources = planning->sources = json_object();
-    find_sources(planning, iteration);
-    if (!is_chosen(planning, iteration_verdict(iteration, NULL)))
+    ReplayPlanner *planner = context;
+    g_autoptr(json_t) sources = planner->sources = json_object();
+    find_sources(planner, iteration);
+    if (!is_chosen(planner, iteration_verdict(iteration, NULL)))
         return true;
-    if (planning->lacks_some || !json_object_size(sources) || is_cut_short(planning, iteration)) {
-        spans_add(planning->plan->lacking, iteration->number, iteration->number);
+    if (planner->lacks_some || !json_object_size(sources) || is_cut_short(planner, iteration)) {
+        spans_add(planner->plan->lacking, iteration->number, iteration->number);
         return true;
     }
     json_t *point = json_object_get(iteration->data, "sweep");
-    const char *was = verdict_name(iteration_verdict(iteration, planning->filter));
+    const char *was = verdict_name(iteration_verdict(iteration, planner->filter));
     ReplayItem item = { iteration->number,
                         iteration->commit,
                         iteration->dirty,
-                        item_env(planning, iteration, point),
+                        item_env(planner, iteration, point),
                         json_pack("{sssO*}", "was", was, "sweep", point),
                         g_steal_pointer(&sources) };
-    g_array_append_val(planning->plan->items, item);
+    g_array_append_val(planner->plan->items, item);
     iteration->target = NULL; /* the replay has no boards to set against them */
-    sample_add(planning->before, iteration, 1);
+    sample_add(planner->before, iteration, 1);
     return true;
 }
 
@@ -219,13 +219,13 @@ ReplayPlan *replay_plan_new(const Report *original, const Pipeline *pipeline, co
     g_autoptr(Sample) before = sample_new("original", filter);
     g_autoptr(json_t) points =
         sweep_points(json_object_get(report_options(original), "sweep"), NULL);
-    Planning planning = {
+    ReplayPlanner planner = {
         original, options, replay_trusts(original), json_array_get(points, 0), uploads, beside,
         filter,   plan,    .before = before
     };
     const char *list = json_get_text(options, "iterations");
     g_autoptr(Spans) only = list ? spans_parse(list, NULL) : NULL;
-    Replay replay = { .only = only, .iteration = plan_iteration, .context = &planning };
+    Replay replay = { .only = only, .iteration = plan_iteration, .context = &planner };
     if (!report_replay(original, &replay, error) || !check_not_empty(plan, original, error))
         return NULL;
     spans_sort(plan->lacking);

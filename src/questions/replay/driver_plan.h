@@ -9,7 +9,7 @@ typedef struct {
     bool dirty;
     char **env;
     json_t *data;    /* for the new iteration: "was", and the original's "sweep" */
-    json_t *sources; /* from a subfolder ("": none) to what stock_fill() takes */
+    json_t *sources; /* from a subfolder ("": none) to what artifacts_copy() takes */
 } ReplayItem;
 
 typedef struct {

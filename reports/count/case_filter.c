@@ -31,17 +31,11 @@ const Option case_report_options[] = {
     { 0 },
 };
 
-typedef struct {
-    const char *step_name;
+struct CaseRules {
+    const char *step_name;                            /* interned */
     char **wanted, **unwanted, **exceptions, **uuids; /* each NULL if not given */
     bool errors_only;
     GHashTable *by_name; /* whether the globs take it, plus 1 */
-} CaseRules;
-
-struct CaseFilter {
-    const Selection *selection;
-    Report report;
-    GHashTable *rules; /* by step name */
 };
 
 /* A comma within brackets belongs to a name, as in "test[a,b]". */
@@ -64,9 +58,8 @@ static char **split_list(const char *text)
     }
 }
 
-static void rules_free(void *data)
+void case_rules_free(CaseRules *rules)
 {
-    CaseRules *rules = data;
     g_strfreev(rules->wanted);
     g_strfreev(rules->unwanted);
     g_strfreev(rules->exceptions);
@@ -75,23 +68,18 @@ static void rules_free(void *data)
     g_free(rules);
 }
 
-static CaseRules *rules_of(CaseFilter *filter, const StepResult *step)
+CaseRules *case_rules_new(const char *step_name, const json_t *options)
 {
-    CaseRules *rules = g_hash_table_lookup(filter->rules, step->name);
-    if (rules)
-        return rules;
-    const json_t *options =
-        selection_step_options(filter->selection, step->name, step->cat)->values;
-    rules = g_new(CaseRules, 1);
-    *rules = (CaseRules){ .step_name = step->name,
-                          .wanted = split_list(json_get_text(options, "testcase")),
-                          .unwanted = split_list(json_get_text(options, "ignore-testcase")),
-                          .exceptions = split_list(json_get_text(options, "ignore-excep")),
-                          .uuids = split_list(json_get_text(options, "result-uuid")),
-                          .errors_only = json_get_bool(options, "ignore-non-error"),
-                          .by_name = g_hash_table_new(NULL, NULL) };
-    g_hash_table_insert(filter->rules, (void *)step->name, rules);
-    return rules;
+    CaseRules rules = { .step_name = g_intern_string(step_name),
+                        .wanted = split_list(json_get_text(options, "testcase")),
+                        .unwanted = split_list(json_get_text(options, "ignore-testcase")),
+                        .exceptions = split_list(json_get_text(options, "ignore-excep")),
+                        .uuids = split_list(json_get_text(options, "result-uuid")),
+                        .errors_only = json_get_bool(options, "ignore-non-error") };
+    if (!rules.wanted && !rules.unwanted && !rules.exceptions && !rules.uuids && !rules.errors_only)
+        return NULL;
+    rules.by_name = g_hash_table_new(NULL, NULL);
+    return g_memdup2(&rules, sizeof rules);
 }
 
 static bool any_glob_matches(char **globs, const char *text)
@@ -194,9 +182,8 @@ static void filter_bare_step(CaseRules *rules, StepResult *step)
 
 static void filter_step(StepResult *step, G_GNUC_UNUSED const char *round, void *context)
 {
-    CaseRules *rules = rules_of(context, step);
-    if (!step->is_test || !(rules->wanted || rules->unwanted || rules->exceptions || rules->uuids ||
-                            rules->errors_only))
+    CaseRules *rules = selection_step_options(context, step->name, step->cat)->case_rules;
+    if (!step->is_test || !rules)
         return;
     if (!step->cases) {
         filter_bare_step(rules, step);
@@ -221,40 +208,27 @@ static void drop_good_verdict(StepResult *step, G_GNUC_UNUSED const char *round,
         step->verdict = VERDICT_NA;
 }
 
-void case_filter_apply(CaseFilter *filter, Iteration *iteration)
+void case_filter_apply(Selection *selection, Iteration *iteration)
 {
     size_t before = 0, after = 0;
     iteration_walk(iteration, NULL, count_judging_tests, &before);
-    iteration_walk(iteration, NULL, filter_step, filter);
+    iteration_walk(iteration, NULL, filter_step, selection);
     iteration_walk(iteration, NULL, count_judging_tests, &after);
     /* With no case left, a build that went well does not make the commit good. */
     if (before && !after)
         iteration_walk(iteration, NULL, drop_good_verdict, NULL);
 }
 
-static bool adjust(Iteration *iteration, void *filter)
+static bool adjust(Iteration *iteration, void *selection)
 {
-    case_filter_apply(filter, iteration);
+    case_filter_apply(selection, iteration);
     return true;
 }
 
-CaseFilter *case_filter_new(const Report *report, const Selection *selection)
+Report case_filter_report(const Report *report, Selection *selection)
 {
-    CaseFilter *filter = g_new(CaseFilter, 1);
-    *filter =
-        (CaseFilter){ selection, *report, g_hash_table_new_full(NULL, NULL, NULL, rules_free) };
-    filter->report.adjust = adjust;
-    filter->report.adjust_context = filter;
-    return filter;
-}
-
-void case_filter_free(CaseFilter *filter)
-{
-    g_hash_table_unref(filter->rules);
-    g_free(filter);
-}
-
-const Report *case_filter_report(const CaseFilter *filter)
-{
-    return &filter->report;
+    Report filtered = *report;
+    filtered.adjust = json_array_size(selection->overrides) ? adjust : NULL;
+    filtered.adjust_context = selection;
+    return filtered;
 }

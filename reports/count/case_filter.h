@@ -5,14 +5,12 @@
 
 extern const Option case_report_options[];
 
-typedef struct CaseFilter CaseFilter;
+/* From the values of a step's report options. NULL if they leave no case out. */
+CaseRules *case_rules_new(const char *step_name, const json_t *options);
+void case_rules_free(CaseRules *rules);
 
-/* Both must outlive it. */
-CaseFilter *case_filter_new(const Report *report, const Selection *selection);
-void case_filter_free(CaseFilter *filter);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaseFilter, case_filter_free)
+/* Reads as the report does, less the cases left out. A step with no case left has an empty set, and
+ * no verdict. It borrows from both arguments, and is not to be freed. */
+Report case_filter_report(const Report *report, Selection *selection);
 
-/* The report as the options leave it. A step with no case left has an empty set, and no verdict. */
-const Report *case_filter_report(const CaseFilter *filter);
-
-void case_filter_apply(CaseFilter *filter, Iteration *iteration);
+void case_filter_apply(Selection *selection, Iteration *iteration);

@@ -7,11 +7,12 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-typedef struct LogWalk LogWalk;
-struct LogWalk {
+typedef struct StepLogReader StepLogReader;
+struct StepLogReader {
     const Selection *selection;
     /* `place` is the iteration with its inner ones: "2.1". */
-    bool (*step)(const LogWalk *walk, const StepResult *step, const char *place, GError **error);
+    bool (*step)(const StepLogReader *reader, const StepResult *step, const char *place,
+                 GError **error);
     FILE *out;
     uint64_t number;
     bool ok;
@@ -20,29 +21,29 @@ struct LogWalk {
 
 static void visit_step(StepResult *step, const char *round, void *context)
 {
-    LogWalk *walk = context;
-    g_autofree char *place = g_strdup_printf("%" PRIu64 "%s", walk->number, round);
-    walk->ok = walk->ok && (step->rounds || walk->step(walk, step, place, walk->error));
+    StepLogReader *reader = context;
+    g_autofree char *place = g_strdup_printf("%" PRIu64 "%s", reader->number, round);
+    reader->ok = reader->ok && (step->rounds || reader->step(reader, step, place, reader->error));
 }
 
 static bool visit_iteration(Iteration *iteration, void *context, GError **error)
 {
-    LogWalk *walk = context;
-    walk->number = iteration->number;
-    walk->error = error;
-    walk->ok = true;
-    iteration_walk(iteration, &walk->selection->filter, visit_step, walk);
-    return walk->ok;
+    StepLogReader *reader = context;
+    reader->number = iteration->number;
+    reader->error = error;
+    reader->ok = true;
+    iteration_walk(iteration, &reader->selection->filter, visit_step, reader);
+    return reader->ok;
 }
 
 /* Iterations asked for by number are shown even if set aside. */
-static bool walk_logs(const Report *report, const Spans *only, LogWalk walk, GError **error)
+static bool walk_logs(const Report *report, const Spans *only, StepLogReader reader, GError **error)
 {
     Replay replay = { .with_logs = true,
                       .with_aside = only,
                       .only = only,
                       .iteration = visit_iteration,
-                      .context = &walk };
+                      .context = &reader };
     return report_replay(report, &replay, error);
 }
 
@@ -56,11 +57,11 @@ static Attempt attempt_at(const StepResult *step, size_t index)
     return g_array_index(step->attempts, Attempt, index);
 }
 
-static bool print_raw(const LogWalk *walk, const StepResult *step, G_GNUC_UNUSED const char *place,
-                      GError **error)
+static bool print_raw(const StepLogReader *reader, const StepResult *step,
+                      G_GNUC_UNUSED const char *place, GError **error)
 {
     for (size_t i = 0; i < step->attempts->len; i++)
-        if (!log_read(attempt_at(step, i).log, put_bytes, walk->out, error))
+        if (!log_read(attempt_at(step, i).log, put_bytes, reader->out, error))
             return false;
     return true;
 }
@@ -72,7 +73,7 @@ bool logs_print_raw(const Report *report, const Selection *selection, uint64_t n
         return fail(error, "%s has no iteration %" PRIu64, report->path, number);
     g_autoptr(Spans) only = spans_new();
     spans_add(only, number, number);
-    return walk_logs(report, only, (LogWalk){ selection, print_raw, .out = out }, error);
+    return walk_logs(report, only, (StepLogReader){ selection, print_raw, .out = out }, error);
 }
 
 static bool put_indented(const char *line, size_t length, void *file, GError **error)
@@ -83,21 +84,21 @@ static bool put_indented(const char *line, size_t length, void *file, GError **e
     return put_bytes(safe->str, safe->len, file, error);
 }
 
-static bool print_verbose(const LogWalk *walk, const StepResult *step, const char *place,
+static bool print_verbose(const StepLogReader *reader, const StepResult *step, const char *place,
                           GError **error)
 {
-    const ShowOptions *options = selection_step_options(walk->selection, step->name, step->cat);
+    const ShowOptions *options = selection_step_options(reader->selection, step->name, step->cat);
     if (!options->verbose || (options->only_issues && step->outcome == OUTCOME_PASSED))
         return true;
     g_autofree char *ending = step_result_describe(step);
     g_autofree char *title =
         g_strdup_printf("%s/%s #%s : %s", step->cat, step->name, place, ending);
     g_autofree char *safe_title = printable(title);
-    fprintf(walk->out, "%s\n", safe_title);
+    fprintf(reader->out, "%s\n", safe_title);
     for (size_t i = 0; i < step->attempts->len; i++) {
         if (step->attempts->len > 1)
-            fprintf(walk->out, "  trial %zu:\n", i + 1);
-        if (!log_read_lines(attempt_at(step, i).log, put_indented, walk->out, error))
+            fprintf(reader->out, "  trial %zu:\n", i + 1);
+        if (!log_read_lines(attempt_at(step, i).log, put_indented, reader->out, error))
             return false;
     }
     return true;
@@ -106,8 +107,8 @@ static bool print_verbose(const LogWalk *walk, const StepResult *step, const cha
 bool logs_print_verbose(const Report *report, const Selection *selection, FILE *out, GError **error)
 {
     return !selection_uses(selection, "verbose") ||
-           walk_logs(report, selection->only, (LogWalk){ selection, print_verbose, .out = out },
-                     error);
+           walk_logs(report, selection->only,
+                     (StepLogReader){ selection, print_verbose, .out = out }, error);
 }
 
 char *name_as_filename(const char *name)
@@ -153,10 +154,10 @@ static bool link_artifacts(const char *dir, const char *target, GError **error)
            (symlink(target, path) == 0 || fail_errno(error, "cannot write %s", path));
 }
 
-static bool export_step(const LogWalk *walk, const StepResult *step, const char *place,
+static bool export_step(const StepLogReader *reader, const StepResult *step, const char *place,
                         GError **error)
 {
-    const ShowOptions *options = selection_step_options(walk->selection, step->name, step->cat);
+    const ShowOptions *options = selection_step_options(reader->selection, step->name, step->cat);
     const char *root = options->export_logs;
     if (!root || (options->only_issues && step->outcome == OUTCOME_PASSED))
         return true;
@@ -184,5 +185,6 @@ static bool export_step(const LogWalk *walk, const StepResult *step, const char 
 bool logs_export(const Report *report, const Selection *selection, GError **error)
 {
     return !selection_uses(selection, "export-logs") ||
-           walk_logs(report, selection->only, (LogWalk){ selection, .step = export_step }, error);
+           walk_logs(report, selection->only, (StepLogReader){ selection, .step = export_step },
+                     error);
 }

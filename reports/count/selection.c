@@ -19,9 +19,11 @@ static const Option basic_options[] = {
 
 const Option *const report_option_tables[] = { basic_options, case_report_options, NULL };
 
-static void show_options_free(void *options)
+static void show_options_free(void *data)
 {
-    json_decref(((ShowOptions *)options)->values);
+    ShowOptions *options = data;
+    json_decref(options->values);
+    g_clear_pointer(&options->case_rules, case_rules_free);
     g_free(options);
 }
 
@@ -30,8 +32,7 @@ void selection_free(Selection *selection)
     if (!selection)
         return;
     step_filter_clear(&selection->filter);
-    if (selection->only)
-        g_array_unref(selection->only);
+    g_clear_pointer(&selection->only, g_array_unref);
     json_decref(selection->overrides);
     g_hash_table_unref(selection->by_step);
     g_free(selection);
@@ -139,7 +140,7 @@ static json_t *step_values(const Selection *selection, const char *name, const c
     return values;
 }
 
-static ShowOptions decode(json_t *values)
+static ShowOptions decode(const char *step_name, json_t *values)
 {
     bool brief_details = json_get_text(values, "show-details");
     return (ShowOptions){
@@ -159,6 +160,7 @@ static ShowOptions decode(json_t *values)
         .export_logs = json_get_text(values, "export-logs"),
         .export_db = json_get_text(values, "export-db"),
         .dump_artifact_dirs = json_get_text(values, "dump-artifact-dirs"),
+        .case_rules = case_rules_new(step_name, values),
     };
 }
 
@@ -169,7 +171,7 @@ const ShowOptions *selection_step_options(const Selection *selection, const char
     ShowOptions *options = g_hash_table_lookup(selection->by_step, key);
     if (!options) {
         options = g_new(ShowOptions, 1);
-        *options = decode(step_values(selection, name, cat));
+        *options = decode(name, step_values(selection, name, cat));
         g_hash_table_insert(selection->by_step, g_steal_pointer(&key), options);
     }
     return options;

@@ -5,6 +5,8 @@
 
 extern const Option *const report_option_tables[];
 
+typedef struct CaseRules CaseRules;
+
 /* The report options in force for one step. Any text may be NULL. */
 typedef struct {
     json_t *values; /* all of them by name, defaults included */
@@ -13,6 +15,7 @@ typedef struct {
     bool pass_rate, dist, details, brief_details, artifact_dirs;
     bool download, upload_artifact;
     const char *export_logs, *export_db, *dump_artifact_dirs;
+    CaseRules *case_rules; /* NULL unless some cases are left out */
 } ShowOptions;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "src/questions/run/answer.h"
 
+#include "reports/count/case_filter.h"
 #include "src/base/text.h"
 
 static char *command_of(const json_t *stored)
@@ -48,7 +49,7 @@ static Verdict judge(RunAnswer *answer)
     return MAX(compared, tally_verdict(tally, 100));
 }
 
-Verdict run_verdict(const Report *report, Tally *tally)
+Verdict run_verdict(Report *report, Tally *tally)
 {
     RunAnswer answer = { .report = report,
                          .tally = tally,
@@ -79,16 +80,13 @@ RunAnswer *run_answer_new(const Report *whole, const json_t *options, json_t *ov
     Selection *selection = selection_new(whole, options, overrides, error);
     if (!selection)
         return NULL;
-    CaseFilter *filter = case_filter_new(whole, selection);
-    const Report *report = case_filter_report(filter);
+    Report *report = g_new(Report, 1);
+    *report = case_filter_report(whole, selection);
     Tally *tally = tally_report(report, &selection->filter, selection->only, error);
     g_autoptr(RunAnswer) answer = g_new(RunAnswer, 1);
-    *answer = (RunAnswer){ selection,
-                           filter,
-                           report,
-                           tally,
-                           .steps = g_array_new(false, false, sizeof(RunStep)),
-                           .failures = failure_groups_new() };
+    *answer =
+        (RunAnswer){ selection, report, tally, .steps = g_array_new(false, false, sizeof(RunStep)),
+                     .failures = failure_groups_new() };
     if (!tally)
         return NULL;
     summarise(answer);
@@ -112,7 +110,7 @@ void run_answer_free(RunAnswer *answer)
     breakdown_free(answer->breakdown);
     gate_free(answer->gate);
     tally_free(answer->tally);
-    case_filter_free(answer->filter);
+    g_free(answer->report);
     selection_free(answer->selection);
     g_free(answer);
 }

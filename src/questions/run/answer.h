@@ -1,7 +1,6 @@
 /* The answer to "how often does this commit fail?" */
 #pragma once
 #include "reports/count/breakdown.h"
-#include "reports/count/case_filter.h"
 #include "reports/count/failure_groups.h"
 #include "reports/count/gate.h"
 #include "src/questions/run/answer_cases.h"
@@ -22,8 +21,7 @@ typedef struct {
 
 typedef struct {
     Selection *selection;
-    CaseFilter *filter;
-    const Report *report; /* as the filter leaves it */
+    Report *report; /* a shallow copy, from case_filter_report() */
     Tally *tally;
 
     Verdict verdict;
@@ -50,7 +48,7 @@ void run_answer_free(RunAnswer *answer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunAnswer, run_answer_free)
 
 /* The verdict alone, of a whole report. */
-Verdict run_verdict(const Report *report, Tally *tally);
+Verdict run_verdict(Report *report, Tally *tally);
 
 /* Of a RunAnswer. See docs/commands.md for the keys. */
 json_t *run_json(const void *answer);

@@ -3,6 +3,8 @@
 
 #include "src/base/text.h"
 
+#include <gsl/gsl_statistics_double.h>
+
 /* Each range that is timed costs the decoding of the frame around it. */
 enum {
     ALL_TIMED_UP_TO = 2000,
@@ -19,22 +21,19 @@ enum {
 };
 
 typedef struct {
-    uint64_t number;
-    double seconds;
-} IterationTime;
+    RunTimeline *timeline;
+    GArray *seconds[TIMELINE_COLUMNS];
+} ColumnTimes;
 
-static bool note_time(Iteration *iteration, void *times, G_GNUC_UNUSED GError **error)
+static bool note_time(Iteration *iteration, void *context, G_GNUC_UNUSED GError **error)
 {
-    IterationTime time = { iteration->number, iteration->seconds };
-    if (time.seconds > 0) /* result files may have no times */
-        g_array_append_val((GArray *)times, time);
+    ColumnTimes *times = context;
+    for (size_t i = 0; iteration->seconds > 0 && i < times->timeline->n_columns; i++) {
+        Span range = times->timeline->columns[i].numbers;
+        if (range.first <= iteration->number && iteration->number <= range.last)
+            g_array_append_val(times->seconds[i], iteration->seconds);
+    }
     return true;
-}
-
-static int shortest_first(const void *a, const void *b)
-{
-    double left = ((const IterationTime *)a)->seconds, right = ((const IterationTime *)b)->seconds;
-    return (left > right) - (left < right);
 }
 
 static Spans *iterations_to_time(const RunTimeline *timeline, const Report *report,
@@ -51,35 +50,26 @@ static Spans *iterations_to_time(const RunTimeline *timeline, const Report *repo
     return spans_chosen(chosen, tally->only);
 }
 
-static void time_column(TimelineColumn *column, const GArray *sorted)
-{
-    g_autoptr(GArray) own = g_array_new(false, false, sizeof(double));
-    for (size_t i = 0; i < sorted->len; i++) {
-        IterationTime time = g_array_index(sorted, IterationTime, i);
-        if (column->numbers.first <= time.number && time.number <= column->numbers.last)
-            g_array_append_val(own, time.seconds);
-    }
-    if (!own->len)
-        return;
-    const double *seconds = (double *)own->data;
-    column->shortest = seconds[0];
-    column->median = (seconds[(own->len - 1) / 2] + seconds[own->len / 2]) / 2;
-    column->longest = seconds[own->len - 1];
-}
-
 bool run_timeline_read_times(RunTimeline *timeline, const Report *report, const Tally *tally,
                              GError **error)
 {
-    g_autoptr(Spans) only = iterations_to_time(timeline, report, tally);
-    g_autoptr(GArray) times = g_array_new(false, false, sizeof(IterationTime));
-    Replay replay = { .only = only, .iteration = note_time, .context = times };
-    if (!report_replay(report, &replay, error))
-        return false;
-    g_array_sort(times, shortest_first);
+    ColumnTimes times = { .timeline = timeline };
     for (size_t i = 0; i < timeline->n_columns; i++)
-        time_column(&timeline->columns[i], times);
-    timeline->n_timed = times->len;
-    return true;
+        times.seconds[i] = g_array_new(false, false, sizeof(double));
+    g_autoptr(Spans) only = iterations_to_time(timeline, report, tally);
+    bool ok = report_replay(
+        report, &(Replay){ .only = only, .iteration = note_time, .context = &times }, error);
+    for (size_t i = 0; i < timeline->n_columns; i++) {
+        g_autoptr(GArray) own = times.seconds[i];
+        double *seconds = (double *)own->data;
+        if (!own->len) /* result files may have no times */
+            continue;
+        TimelineColumn *column = &timeline->columns[i];
+        gsl_stats_minmax(&column->shortest, &column->longest, seconds, 1, own->len);
+        column->median = gsl_stats_median(seconds, 1, own->len);
+        timeline->n_timed += own->len;
+    }
+    return ok;
 }
 
 static void add_first(Spans *chosen, const Spans *numbers, uint64_t most)

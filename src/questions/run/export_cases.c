@@ -1,5 +1,6 @@
 #include "src/questions/run/export_cases.h"
 
+#include "reports/count/case_filter.h"
 #include "reports/file/artifacts.h"
 #include "reports/file/merge.h"
 #include "src/base/error.h"
@@ -38,8 +39,8 @@ static void strip_step(StepResult *step, G_GNUC_UNUSED const char *round, void *
 static bool adjust(Iteration *iteration, void *context)
 {
     CaseExport *export = context;
-    const Selection *selection = export->answer->selection;
-    case_filter_apply(export->answer->filter, iteration);
+    Selection *selection = export->answer->selection;
+    case_filter_apply(selection, iteration);
     g_hash_table_remove_all(export->taken);
     iteration_walk(iteration, &selection->filter, take_step, export);
     iteration_walk(iteration, NULL, strip_step, export);

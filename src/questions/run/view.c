@@ -1,5 +1,6 @@
 #include "src/questions/run/view_parts.h"
 
+#include "src/model/map.h"
 #include "src/questions/shared/boards_view.h"
 #include "src/questions/shared/comparison_view.h"
 
@@ -72,7 +73,7 @@ static void add_provenance(Document *doc, const RunAnswer *answer)
     if (answer->description)
         doc_line(doc, INK_PLAIN, "Description: %s", answer->description);
     if (answer->commit)
-        doc_line(doc, INK_PLAIN, "Commit: {%.12s}%s", answer->commit,
+        doc_line(doc, INK_PLAIN, "Commit: {%s}%s", point_label(answer->commit).text,
                  answer->dirty ? " with uncommitted changes (dirty)" : "");
     if (commits > 1)
         doc_line(doc, INK_WARN, "It mixes %u commits.", commits);

@@ -76,6 +76,7 @@ void run_view_failure_groups(Document *doc, const RunAnswer *answer)
 
 void run_view_clusters(Document *doc, const RunAnswer *answer)
 {
+    Ink aside = doc_is_page(doc) ? INK_WARN : INK_PLAIN; /* in the same box as the warning */
     for (size_t i = 0; i < answer->failures->clusters->len; i++) {
         const FailureCluster *cluster = answer->failures->clusters->pdata[i];
         doc_gap(doc);
@@ -87,9 +88,9 @@ void run_view_clusters(Document *doc, const RunAnswer *answer)
                  cluster->numbers.last, cluster->elsewhere.failed, counts_total(cluster->elsewhere),
                  MAX(cluster->p, 1e-9));
         if (cluster->message)
-            doc_line(doc, INK_PLAIN, "    message: %s", cluster->message);
+            doc_line(doc, aside, "    message: %s", cluster->message);
         if (cluster->first_started && cluster->last_started)
-            doc_line(doc, INK_PLAIN, "    from %s to %s; check what else changed then",
+            doc_line(doc, aside, "    from %s to %s; check what else changed then",
                      date_and_time(cluster->first_started).text,
                      date_and_time(cluster->last_started).text);
     }

@@ -10,31 +10,24 @@
 
 #include <inttypes.h>
 
-/* What a worker is replaying. Only that worker touches it while its trial runs. */
-typedef struct {
-    const ReplayItem *item;
-    char *dir;
-    GHashTable *copied; /* the files that came from the original */
-} ReplayTrial;
-
 typedef struct {
     const Session *session;
     const GArray *items;
     size_t next, done;
     bool has_aborted;
-    ReplayTrial *trials; /* by the worker's index */
+    GHashTable *by_number; /* the items; filled before the workers start */
 } Replayer;
 
 /* Returns whether the folder has gone. */
-static bool remove_copies(ReplayTrial *trial)
+static bool remove_copies(ReplayItem *item)
 {
-    bool is_gone = trial->copied && artifacts_remove_unchanged(trial->dir, trial->copied);
-    g_clear_pointer(&trial->copied, g_hash_table_unref);
-    g_clear_pointer(&trial->dir, g_free);
+    bool is_gone = item->copied && artifacts_remove_unchanged(item->dir, item->copied);
+    g_clear_pointer(&item->copied, g_hash_table_unref);
+    g_clear_pointer(&item->dir, g_free);
     return is_gone;
 }
 
-static Next next_trial(void *self, const Worker *worker, Trial *trial)
+static Next next_trial(void *self, G_GNUC_UNUSED const Worker *worker, Trial *trial)
 {
     Replayer *replayer = self;
     const Report *resumed = replayer->session->resumed;
@@ -44,7 +37,6 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
             replayer->done++;
             continue;
         }
-        replayer->trials[worker->index].item = item;
         *trial = (Trial){ item->commit, item->dirty, g_strdupv(item->env),
                           .data = json_incref(item->data), .number = item->number };
         return NEXT_TRIAL;
@@ -52,21 +44,20 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
     return NEXT_DONE;
 }
 
-static char *place(void *self, const Worker *worker, G_GNUC_UNUSED const Trial *trial,
-                   GError **error)
+static char *place(void *self, const Worker *worker, const Trial *trial, GError **error)
 {
     Replayer *replayer = self;
-    ReplayTrial *own = &replayer->trials[worker->index];
-    remove_copies(own);
-    own->dir = worker_artifact_dir(worker);
+    ReplayItem *item = g_hash_table_lookup(replayer->by_number, &trial->number);
+    remove_copies(item);
+    item->dir = worker_artifact_dir(worker);
     const char *subfolder;
     json_t *source;
     bool ok = true;
-    json_object_foreach (own->item->sources, subfolder, source) {
-        g_autofree char *dir = g_build_filename(own->dir, subfolder, NULL);
+    json_object_foreach (item->sources, subfolder, source) {
+        g_autofree char *dir = g_build_filename(item->dir, subfolder, NULL);
         ok = ok && artifacts_copy(json_string_value(source), dir, error);
     }
-    own->copied = artifacts_snapshot(own->dir);
+    item->copied = artifacts_snapshot(item->dir);
     return ok ? g_strdup(replayer->session->location->dir) : NULL;
 }
 
@@ -81,17 +72,18 @@ static void tell_abort(StepResult *step, G_GNUC_UNUSED const char *round, void *
 
 /* The new report keeps only what the steps added or changed. It keeps no abort, since it holds each
  * number once, and resuming would then pass that iteration over. */
-static bool annotate(void *self, const Worker *worker, Iteration *iteration, GError **error)
+static bool annotate(void *self, G_GNUC_UNUSED const Worker *worker, Iteration *iteration,
+                     GError **error)
 {
     Replayer *replayer = self;
-    ReplayTrial *own = &replayer->trials[worker->index];
+    ReplayItem *item = g_hash_table_lookup(replayer->by_number, &iteration->number);
     if (iteration_verdict(iteration, NULL) == VERDICT_ABORT) {
         replayer->has_aborted = true;
         iteration_walk(iteration, NULL, tell_abort, iteration);
-        remove_tree(own->dir, error);
+        remove_tree(item->dir, error);
         return false;
     }
-    if (remove_copies(own))
+    if (remove_copies(item))
         iteration->artifact_root = NULL;
     sweep_tag_cases(iteration);
     return true;
@@ -129,13 +121,15 @@ LoopEnd replay_run(Session *session, const Report *original, GError **error)
         replay_plan_new(original, session->pipeline, session->options, error);
     if (!plan || !prepare(session, original, plan, error))
         return LOOP_FAILED;
-    unsigned workers = loop_worker_count(session);
-    g_autofree ReplayTrial *trials = g_new0(ReplayTrial, workers);
-    Replayer replayer = { session, plan->items, .trials = trials };
+    ReplayItem *items = (ReplayItem *)plan->items->data;
+    g_autoptr(GHashTable) by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (size_t i = 0; i < plan->items->len; i++)
+        g_hash_table_insert(by_number, &items[i].number, &items[i]);
+    Replayer replayer = { session, plan->items, .by_number = by_number };
     Driver driver = { &replayer, next_trial, place, annotate, record, .status = status };
     LoopEnd end = loop_run(session, &driver, error);
-    for (unsigned i = 0; i < workers; i++) /* some may have been cut short */
-        remove_copies(&trials[i]);
+    for (size_t i = 0; i < plan->items->len; i++) /* some may have been cut short */
+        remove_copies(&items[i]);
     if (!replayer.has_aborted || end > LOOP_ABORTED)
         return end;
     watch_set_ending(session->watch, "aborted");

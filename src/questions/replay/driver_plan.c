@@ -152,7 +152,7 @@ static bool plan_iteration(Iteration *iteration, void *context, G_GNUC_UNUSED GE
                         iteration->dirty,
                         item_env(planner, iteration, point),
                         json_pack("{sssO*}", "was", was, "sweep", point),
-                        g_steal_pointer(&sources) };
+                        .sources = g_steal_pointer(&sources) };
     g_array_append_val(planner->plan->items, item);
     iteration->target = NULL; /* the replay has no boards to set against them */
     sample_add(planner->before, iteration, 1);

@@ -10,6 +10,9 @@ typedef struct {
     char **env;
     json_t *data;    /* for the new iteration: "was", and the original's "sweep" */
     json_t *sources; /* from a subfolder ("": none) to what artifacts_copy() takes */
+    /* The driver's, while the item runs: its artifact folder, and the files copied there. */
+    char *dir;
+    GHashTable *copied;
 } ReplayItem;
 
 typedef struct {

@@ -7,6 +7,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/model/map.h"
 #include "src/model/sweep.h"
 #include "src/questions/run/driver_sweep.h"
 #include "src/space/copies.h"
@@ -33,8 +34,8 @@ static void refresh_head(Repeat *repeat)
     const char *before = repeat->head.commit;
     location_refresh_head(repeat->session->location, &repeat->head);
     if (before && repeat->head.commit && repeat->head.commit != before)
-        console_notice("HEAD has moved to %.12s; the report now mixes commits",
-                       repeat->head.commit);
+        console_notice("HEAD has moved to %s; the report now mixes commits",
+                       point_label(repeat->head.commit).text);
 }
 
 static Next next_trial(void *self, const Worker *worker, Trial *trial)

@@ -250,7 +250,7 @@ static bool read_file(WatchedFiles *files, const char *path, GError **error)
     uint64_t spooled = spool_length(files->spool);
     g_autoptr(GError) cause = NULL;
     Masker masker = masker_for_spool(files->spool);
-    if (!result_input_read(&file, masker_receive, &masker, &cause))
+    if (!result_input_read(&file, masker_feed, &masker, &cause))
         results_note_gap(files->results, "%s", cause->message);
     masker_finish(&masker);
     ResultInput copy = { .name = name,

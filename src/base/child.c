@@ -2,6 +2,7 @@
 
 #include "src/base/error.h"
 #include "src/base/family.h"
+#include "src/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -85,9 +86,7 @@ int child_wait(Child *child)
     while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
         continue;
     family_unwatch(child->pid);
-    if (child->pidfd >= 0)
-        close(child->pidfd);
-    child->pidfd = -1;
+    fd_close(&child->pidfd);
     int result = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
     if (child->has_terminal) {
         take_terminal_back();

@@ -45,10 +45,8 @@ void console_close(void)
     console_live(NULL);
     if (console.screen.mid_line)
         write_all(STDERR_FILENO, "\n", 1);
-    if (console.log.fd >= 0)
-        close(console.log.fd);
+    fd_close(&console.log.fd);
     console.screen.mid_line = false;
-    console.log.fd = -1;
 }
 
 /* The report holds all that matters, so a failure here must not end the run. */

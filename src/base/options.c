@@ -49,16 +49,11 @@ static json_t *parse_real(bool (*parse)(const char *, double *, GError **), cons
     return parse(text, &value, error) ? json_real(value) : NULL;
 }
 
-static json_t *parse_listed(const char *text, const char *choices, GError **error)
-{
-    g_autofree char *lower = g_ascii_strdown(text, -1);
-    return parse_choice(text, choices, error) < 0 ? NULL : json_string(lower);
-}
-
 static json_t *parse_scalar(const Option *option, const char *text, GError **error)
 {
     g_autoptr(GRegex) regex = NULL;
     g_autoptr(Spans) spans = NULL;
+    g_autofree char *lower = NULL;
     bool on;
     switch (option->type) {
     case OPTION_SWITCH:
@@ -76,7 +71,8 @@ static json_t *parse_scalar(const Option *option, const char *text, GError **err
     case OPTION_ALPHA:
         return parse_real(parse_alpha, text, error);
     case OPTION_CHOICE:
-        return parse_listed(text, option->value, error);
+        lower = g_ascii_strdown(text, -1);
+        return parse_choice(text, option->value, error) < 0 ? NULL : json_string(lower);
     case OPTION_REGEX:
         if (!*text)
             return fail_null(error, "an empty pattern would match every line");

@@ -3,6 +3,7 @@
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/family.h"
+#include "src/base/files.h"
 #include "src/base/secrets.h"
 #include "src/base/signals.h"
 
@@ -38,12 +39,11 @@ static size_t read_pipe(Running *run, int which)
     char bytes[PIPE_READ_SIZE];
     ssize_t length = read(run->watch[which].fd, bytes, sizeof bytes);
     if (length <= 0) {
-        close(run->watch[which].fd);
-        run->watch[which].fd = -1;
+        fd_close(&run->watch[which].fd);
         return 0;
     }
     if (run->maskers[which].receive)
-        masker_feed(bytes, length, &run->maskers[which]);
+        masker_feed(bytes, length, &run->maskers[which], NULL);
     return length;
 }
 
@@ -131,14 +131,6 @@ static void collect_last_output(Running *run)
                 g_thread_new("discard", discard_until_closed, GINT_TO_POINTER(run->watch[i].fd)));
 }
 
-static void close_both(int first, int second)
-{
-    if (first >= 0)
-        close(first);
-    if (second >= 0)
-        close(second);
-}
-
 static bool start(Running *run, GError **error)
 {
     const Process *process = run->process;
@@ -152,9 +144,11 @@ static bool start(Running *run, GError **error)
     } else {
         error_set_errno(error, "cannot make a pipe");
     }
-    close_both(out[1], err[1]);
+    fd_close(&out[1]);
+    fd_close(&err[1]);
     if (!started) {
-        close_both(out[0], err[0]);
+        fd_close(&out[0]);
+        fd_close(&err[0]);
         return false;
     }
     int interrupt = signals_fd(process->is_teardown ? INTERRUPT_SECOND : INTERRUPT_FIRST);

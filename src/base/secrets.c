@@ -69,12 +69,12 @@ static size_t doubtful_end(const GString *text)
     return longest;
 }
 
-void masker_feed(const char *bytes, size_t length, void *context)
+bool masker_feed(const char *bytes, size_t length, void *context, G_GNUC_UNUSED GError **error)
 {
     Masker *masker = context;
     if (!masker->held && !secrets_exist()) {
         masker->receive(bytes, length, masker->context);
-        return;
+        return true;
     }
     GString *held = masker->held = masker->held ? masker->held : g_string_new(NULL);
     g_string_append_len(held, bytes, (gssize)length);
@@ -83,11 +83,6 @@ void masker_feed(const char *bytes, size_t length, void *context)
     if (safe)
         masker->receive(held->str, safe, masker->context);
     g_string_erase(held, 0, (gssize)safe);
-}
-
-bool masker_receive(const char *bytes, size_t length, void *masker, G_GNUC_UNUSED GError **error)
-{
-    masker_feed(bytes, length, masker);
     return true;
 }
 

@@ -26,11 +26,8 @@ typedef struct {
     GString *held; /* start with NULL */
 } Masker;
 
-/* An OutputFunc whose context is the Masker. */
-void masker_feed(const char *bytes, size_t length, void *context);
-
-/* The same as a BytesFunc, which never fails. */
-bool masker_receive(const char *bytes, size_t length, void *masker, GError **error);
+/* A BytesFunc whose context is the Masker. It never fails. */
+bool masker_feed(const char *bytes, size_t length, void *context, GError **error);
 
 /* A masker that appends to the spool. */
 Masker masker_for_spool(Spool *spool);

@@ -19,9 +19,8 @@ struct Spool {
 
 Spool *spool_new(void)
 {
-    Spool *spool = g_new0(Spool, 1);
-    spool->memory = g_string_new(NULL);
-    spool->fd = -1;
+    Spool *spool = g_new(Spool, 1);
+    *spool = (Spool){ g_string_new(NULL), .fd = -1 };
     return spool;
 }
 
@@ -29,8 +28,7 @@ void spool_free(Spool *spool)
 {
     if (!spool)
         return;
-    if (spool->fd >= 0)
-        close(spool->fd);
+    fd_close(&spool->fd);
     g_string_free(spool->memory, true);
     g_free(spool);
 }
@@ -147,7 +145,7 @@ bool log_matches(Log log, const GRegex *pattern, bool *matches, GError **error)
 bool log_copy(Log log, Spool *spool, Log *copy, GError **error)
 {
     uint64_t start = spool_length(spool);
-    bool copied = log.length == 0 || log_read(log, spool_receive, spool, error);
+    bool copied = log_read(log, spool_receive, spool, error);
     *copy = spool_since(spool, start);
     return copied;
 }

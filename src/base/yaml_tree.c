@@ -24,8 +24,7 @@ static void node_clear(void *data)
 {
     Node *node = data;
     g_free(node->text);
-    if (node->items)
-        g_ptr_array_unref(node->items);
+    g_clear_pointer(&node->items, g_ptr_array_unref);
 }
 
 void node_unref(Node *node)
@@ -199,11 +198,10 @@ static Node *read_alias(YamlLoader *loader, const yaml_event_t *event, unsigned 
     unsigned line = event->start_mark.line + 1;
     Node *node = g_hash_table_lookup(loader->anchors, event->data.alias.anchor);
     if (!node)
-        error_set(error, "%s:%u: *%s names no anchor that ends before it", loader->name, line,
-                  event->data.alias.anchor);
-    return node && within_limits(loader, line, node->weight, depth + node->depth, error)
-               ? g_rc_box_acquire(node)
-               : NULL;
+        return fail_null(error, "%s:%u: *%s names no anchor that ends before it", loader->name,
+                         line, event->data.alias.anchor);
+    bool fits = within_limits(loader, line, node->weight, depth + node->depth, error);
+    return fits ? g_rc_box_acquire(node) : NULL;
 }
 
 static Node *read_node(YamlLoader *loader, const yaml_event_t *event, unsigned depth,
@@ -288,9 +286,8 @@ Node *node_from_json(const json_t *value)
     if (json_is_string(value))
         return node_scalar(json_string_value(value));
     if (!json_is_array(value) && !json_is_object(value)) {
-        g_autoptr(GString) text = g_string_new(NULL);
-        json_append(text, value, 0);
-        return node_scalar(text->str);
+        g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY);
+        return node_scalar(text ? text : "");
     }
     Node *node = node_new(json_is_array(value) ? NODE_LIST : NODE_MAP);
     const char *key;

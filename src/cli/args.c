@@ -10,7 +10,7 @@ typedef struct {
     const Command *command;
     const Option **tables;
     Args *args;
-    GPtrArray *operands;
+    GStrvBuilder *operands;
     unsigned depth;
 } Parser;
 
@@ -64,10 +64,9 @@ static const Option *find_long(const Parser *parser, const char *name, GError **
             return fail_null(error, "--%s could be --%s or --%s", name, found->name, flag->name);
         found = found ? found : flag;
     }
-    if (!found)
-        error_set(error, "unknown flag --%s; did you mean --%s?", name,
-                  option_nearest(parser->tables, name));
-    return found;
+    return found ? found
+                 : fail_null(error, "unknown flag --%s; did you mean --%s?", name,
+                             option_nearest(parser->tables, name));
 }
 
 static const Option *find_short(const Parser *parser, char letter, GError **error)
@@ -168,18 +167,17 @@ static bool parse_flag(Parser *parser, char ***words, GError **error)
     json_t *given = parser->args->given;
     if (g_str_equal(flag->name, "cli-options"))
         return splice_cli_options(parser, json_string_value(value), error);
-    if (!(flag->traits & FLAG_REPEATED))
-        return json_object_set(given, flag->name, value) == 0;
-    if (!json_object_get(given, flag->name))
-        json_object_set_new(given, flag->name, json_array());
-    return json_array_append(json_object_get(given, flag->name), value) == 0;
+    if (flag->traits & FLAG_REPEATED)
+        json_append_at(given, flag->name, json_incref(value));
+    else
+        json_object_set(given, flag->name, value);
+    return true;
 }
 
 static bool take_rest(Parser *parser, char **rest, GError **error)
 {
     if (!parser->command->takes_command) {
-        for (; *rest; rest++)
-            g_ptr_array_add(parser->operands, g_strdup(*rest));
+        g_strv_builder_addv(parser->operands, (const char **)rest);
         return true;
     }
     g_strfreev(parser->args->command);
@@ -193,7 +191,7 @@ static bool parse_words(Parser *parser, char **words, GError **error)
         if (g_str_equal(*words, "--"))
             return take_rest(parser, words + 1, error);
         if ((*words)[0] != '-' || !(*words)[1])
-            g_ptr_array_add(parser->operands, g_strdup(*words));
+            g_strv_builder_add(parser->operands, *words);
         else if (!parse_flag(parser, &words, error))
             return false;
     }
@@ -208,11 +206,11 @@ bool args_parse(const Command *command, char **words, Args *args, GError **error
     g_ptr_array_add(tables, (void *)global_flags);
 
     *args = (Args){ .given = json_object() };
-    Parser parser = { command, (const Option **)tables->pdata, args, g_ptr_array_new(), 0 };
+    g_autoptr(GStrvBuilder) operands = g_strv_builder_new();
+    Parser parser = { command, (const Option **)tables->pdata, args, operands, 0 };
     bool ok = parse_words(&parser, words, error);
-    args->operand_count = parser.operands->len;
-    g_ptr_array_add(parser.operands, NULL);
-    args->operands = (char **)g_ptr_array_free(parser.operands, false);
+    args->operands = g_strv_builder_end(operands);
+    args->operand_count = g_strv_length(args->operands);
     args->options = json_copy(args->given);
     options_add_defaults(command->flags, args->options);
     return ok && (args->operand_count <= command->most_operands ||

@@ -5,6 +5,7 @@
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/lab/remote_report.h"
+#include "src/model/map.h"
 #include "src/remote/http.h"
 #include "src/space/location.h"
 #include "src/space/revision.h"
@@ -83,12 +84,12 @@ static char *stored_report(const char *revision, const char *commit, const json_
     }
     if (!latest && dirty)
         error_set(error,
-                  "%s (%.12s) was only run with uncommitted changes; to use that run anyway, name "
+                  "%s (%s) was only run with uncommitted changes; to use that run anyway, name "
                   "its report: %s",
-                  revision, commit, dirty);
+                  revision, point_label(commit).text, dirty);
     else if (!latest)
-        error_set(error, "no report of %s (%.12s) in %s; check it out and use `bisector run`",
-                  revision, commit, store);
+        error_set(error, "no report of %s (%s) in %s; check it out and use `bisector run`",
+                  revision, point_label(commit).text, store);
     return g_strdup(latest);
 }
 

@@ -1,5 +1,6 @@
 #include "src/engine/loop.h"
 
+#include "src/base/clock.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/signals.h"
@@ -34,6 +35,11 @@ unsigned loop_worker_count(const Session *session)
     return jobs == UINT64_MAX ? 1 : jobs;
 }
 
+unsigned loop_worker_slots(const Session *session)
+{
+    return MAX(json_array_size(session_targets(session)), loop_worker_count(session));
+}
+
 static void stop(Loop *loop, LoopEnd end)
 {
     loop->stopping = true;
@@ -56,8 +62,7 @@ static void check_limits(Loop *loop)
         stop(loop, LOOP_INTERRUPTED);
     else if (loop->retired == loop->workers->len)
         stop(loop, LOOP_ABORTED);
-    else if (!loop->stopping && timeout > 0 &&
-             (double)(g_get_monotonic_time() - loop->start) >= timeout * G_USEC_PER_SEC)
+    else if (!loop->stopping && timeout > 0 && seconds_since(loop->start) >= timeout)
         stop(loop, LOOP_TIMED_OUT);
 }
 
@@ -79,9 +84,9 @@ static void tend_lab(Loop *loop)
     for (size_t i = 0; i < loop->workers->len; i++) {
         Worker *worker = loop->workers->pdata[i];
         if (!worker->busy)
-            worker_rest(worker, worker->retired || needs_no_one);
+            slurm_worker_rest(worker->slurm, worker->retired || needs_no_one);
         else if (is_cut_short)
-            worker_withdraw(worker);
+            slurm_worker_withdraw(worker->slurm);
     }
     GError *error = NULL;
     if (!uploader_collect(loop->session->uploader, loop->session->journal, &error))
@@ -173,22 +178,6 @@ static void show_live(const Loop *loop, int64_t *shown_at)
     *shown_at = g_get_monotonic_time();
 }
 
-static void add_workers(Loop *loop)
-{
-    const Driver *driver = loop->driver;
-    size_t targets = json_array_size(session_targets(loop->session));
-    WorkerSetup setup = { .session = loop->session,
-                          .place = driver->place,
-                          .perform = driver->perform,
-                          .self = driver->self,
-                          .setup_once = driver->setup_once,
-                          .labels_output = loop_worker_count(loop->session) > 1,
-                          .finished = loop->finished };
-    /* Boards beyond --jobs stand by, and take over from those that retire. */
-    for (unsigned i = 0; i < MAX(targets, loop_worker_count(loop->session)); i++)
-        g_ptr_array_add(loop->workers, worker_new(&setup, i));
-}
-
 static const char *const endings[] = {
     [LOOP_DONE] = "finished",   [LOOP_TIMED_OUT] = "timed out",     [LOOP_YIELDED] = "yielded",
     [LOOP_ABORTED] = "aborted", [LOOP_INTERRUPTED] = "interrupted", [LOOP_FAILED] = "failed",
@@ -205,7 +194,9 @@ LoopEnd loop_run(Session *session, const Driver *driver, GError **error)
     Loop loop = {
         session, driver, workers, finished, iteration_new_origin(), .start = g_get_monotonic_time()
     };
-    add_workers(&loop);
+    for (unsigned i = 0; i < loop_worker_slots(session); i++)
+        g_ptr_array_add(workers,
+                        worker_new(session, driver, i, loop_worker_count(session) <= 1, finished));
     g_autofree char *status = driver_status(&loop);
     session_start_watch(session, status);
     for (int64_t shown_at = 0;;) {

@@ -5,13 +5,15 @@
 #include "src/base/error.h"
 #include "src/base/family.h"
 #include "src/base/parse.h"
+#include "src/base/secrets.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
-#include "src/engine/session_lab.h"
 #include "src/engine/session_pipeline.h"
 #include "src/engine/session_report.h"
+#include "src/lab/authorship.h"
+#include "src/lab/slurm.h"
 #include "src/lab/uploader.h"
-#include "steps/runner.h"
+#include "src/remote/service.h"
 
 void session_free(Session *session)
 {
@@ -127,25 +129,84 @@ static bool open_console(const Session *session, GError **error)
                         rolls, error);
 }
 
-bool session_begin(Session *session, GError **error)
+static json_t *uploading_steps(const Pipeline *pipeline)
+{
+    json_t *steps = json_object();
+    for (size_t i = 0; pipeline && i < pipeline->all->len; i++) {
+        const Step *step = pipeline->all->pdata[i];
+        if (json_get_bool(step->options, "upload-artifact"))
+            json_object_set(steps, step->name, step->options);
+    }
+    return steps;
+}
+
+static bool check_no_token(const json_t *kept, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_append(text, kept, JSON_COMPACT);
+    const char *variable = secrets_find(text->str);
+    return !variable || fail(error,
+                             "the value of %s stands in the steps or flags, which the report would "
+                             "keep; let the step read it from its environment",
+                             variable);
+}
+
+bool session_uses_slurm(const Session *session)
+{
+    const json_t *given = json_object_get(session->options, "slurm");
+    return given ? json_is_true(given) : json_array_size(json_object_get(session->options, "srun"));
+}
+
+/* What must hold before the report is written. */
+static bool check_ready(const Session *session, bool uploads, GError **error)
 {
     bool runs_here = session->pipeline && !session_uses_slurm(session);
     if ((runs_here && !pipeline_preflight(session->pipeline, error)) ||
-        !session_lab_prepare(session, error))
+        !check_no_token(session->settings, error) || !check_no_token(session->header, error) ||
+        (session_uses_slurm(session) && !slurm_check(error)) || (uploads && !service_check(error)))
         return false;
-    if (!g_file_test(session->location->dir, G_FILE_TEST_IS_DIR))
-        return fail(error, "the run began in %s, which is gone", session->location->dir);
-    if (!session->resumed)
+    return g_file_test(session->location->dir, G_FILE_TEST_IS_DIR) ||
+           fail(error, "the run began in %s, which is gone", session->location->dir);
+}
+
+bool session_begin(Session *session, GError **error)
+{
+    g_autoptr(json_t) steps = uploading_steps(session->pipeline);
+    bool uploads = json_object_size(steps) || json_get_bool(session->options, "upload-report");
+    if (!check_ready(session, uploads, error))
+        return false;
+    if (session->resumed) {
+        authorship_carry(session->resumed->settings, session->settings);
+    } else {
+        authorship_seal(session->settings);
         session->journal = journal_create(session->path, session->header,
                                           json_get_bool(session->options, "overwrite"), error);
+    }
     if (!session->journal || !open_console(session, error))
         return false;
     console_notice("%s %s", session->resumed ? "resuming" : "report:", session->path);
-    if (!session_lab_begin(session, error))
+    if (uploads)
+        session->uploader = uploader_new(session->path, json_incref(steps), session->options);
+    if (session->resumed && !uploader_add_earlier(session->uploader, session->resumed, error))
         return false;
     if (session->resumed && !json_equal(session->settings, session->resumed->settings))
         return journal_append_settings(session->journal, session->settings, error);
     return journal_mend(session->journal, error) && journal_publish(session->journal, error);
+}
+
+void session_start_watch(Session *session, const char *status)
+{
+    WatchedRun run = { .command = json_get_text(session->header, "kind"),
+                       .description = json_get_text(session->options, "desc"),
+                       .report = session->path,
+                       .log = session->log_path,
+                       .dir = session->location->dir,
+                       .iteration = session->last_number,
+                       .status = status,
+                       .notify = json_get_text(session->options, "notify"),
+                       .notify_on = json_get_text(session->options, "notify-on") };
+    if (!session->watch)
+        session->watch = watch_start(&run);
 }
 
 char *session_resume_command(const Session *session)
@@ -162,7 +223,11 @@ Report *session_end(Session *session, GError **error)
     if (!uploader_close(session->uploader, session->journal, error))
         return NULL;
     g_clear_pointer(&session->journal, journal_free);
-    session_lab_end(session);
+    if (!session->watch && json_object_get(session->options, "notify")) { /* it ran no loop */
+        session_start_watch(session, "");
+        watch_set_ending(session->watch, signals_caught() ? "interrupted" : "finished");
+    }
+    g_clear_pointer(&session->watch, watch_free);
     g_autofree char *command = session_resume_command(session);
     if (signals_caught())
         console_notice("interrupted; every finished iteration is saved. To go on: %s", command);

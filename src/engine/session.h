@@ -50,6 +50,9 @@ Session *session_open(const SessionRequest *request, GError **error);
 /* Creates the report or stores the changed settings, and opens the log. */
 bool session_begin(Session *session, GError **error);
 
+/* By the options "slurm" and "srun". */
+bool session_uses_slurm(const Session *session);
+
 /* From here on `monitor` finds the run. The loop calls it; `status` is the driver's. */
 void session_start_watch(Session *session, const char *status);
 

@@ -1,7 +1,8 @@
 /* A worker runs one trial at a time, on a thread of its own, for one board or job slot. */
 #pragma once
+#include "src/base/lines.h"
 #include "src/engine/session.h"
-#include "steps/runner.h"
+#include "src/lab/slurm.h"
 
 /* The worker takes all that it holds. Every field may stay zero. */
 typedef struct {
@@ -13,47 +14,69 @@ typedef struct {
     uint64_t number; /* the iteration's, if the driver numbers them all itself */
 } Trial;
 
-typedef struct WorkerState WorkerState;
+typedef struct Worker Worker;
 
+typedef enum {
+    NEXT_TRIAL, /* the trial is filled in */
+    NEXT_WAIT,  /* nothing for this worker until another result is in */
+    NEXT_DONE,  /* trials still running are awaited and recorded */
+} Next;
+
+/* Each function gets `self`. `place` and `perform` run on the worker's thread, and the others on
+ * that of the loop. Only `next` and `record` are required. */
 typedef struct {
+    void *self;
+    Next (*next)(void *self, const Worker *worker, Trial *trial);
+    /* Before each trial: readies a folder for it, such as a worktree at the trial's commit, and
+     * returns its path. The worker's `commit` is still the previous one. Without this, steps run in
+     * the session's folder. It is called again if the trial's Slurm job is lost. */
+    char *(*place)(void *self, const Worker *worker, const Trial *trial, GError **error);
+    /* Adds to a finished iteration, usually to its `data`, before it is stored. */
+    bool (*annotate)(void *self, const Worker *worker, Iteration *iteration, GError **error);
+    /* For every iteration once it is stored, aborted ones too. */
+    void (*record)(void *self, const Iteration *iteration);
+    /* After an abort: whether the worker should go on, rather than retire. */
+    bool (*survives_abort)(void *self, const Worker *worker);
+    /* Counts and time left, for the live line and the progress lines. */
+    char *(*status)(void *self);
+    bool setup_once; /* build and flash steps run once per visit to a commit */
+    /* Does what pipeline_run() does, for a session without a pipeline. */
+    RunEnd (*perform)(void *self, const Site *site, Iteration *iteration, GError **error);
+} Driver;
+
+struct Worker {
     unsigned index;     /* from 0 */
     const char *target; /* interned; NULL without `targets:` */
     const char *commit; /* of its last trial; NULL before the first */
     bool busy, retired;
-    WorkerState *state;
-} Worker;
+    SlurmWorker *slurm; /* NULL: the steps run on this machine */
 
-/* On the worker's thread, before each trial: readies a folder for it, such as a worktree at the
- * trial's commit, and returns its path. The worker's `commit` is still the previous one. Without
- * this, steps run in the session's folder. It is called again if the trial's Slurm job is lost. */
-typedef char *(*PlaceFunc)(void *self, const Worker *worker, const Trial *trial, GError **error);
-
-/* On the worker's thread: does what pipeline_run() does, for a session without a pipeline. */
-typedef RunEnd (*PerformFunc)(void *self, const Site *site, Iteration *iteration, GError **error);
-
-typedef struct {
+    /* The rest is private. */
     const Session *session;
-    PlaceFunc place;
-    PerformFunc perform;
-    void *self;
-    bool setup_once;
-    bool labels_output;    /* others run beside it */
-    GAsyncQueue *finished; /* gets the worker when its trial is over */
-} WorkerSetup;
+    const Driver *driver;
+    GAsyncQueue *finished;
+    GThreadPool *thread;
+    GHashTable *done_once;
+    char **env;
+    const char *artifact_root;
+    char *label; /* before its lines of output; "" if it runs alone */
+    Lines output;
+    /* The thread owns these while the worker is busy. */
+    Trial trial;
+    Iteration *iteration;
+    RunEnd end;
+    GError *error;
+};
 
-Worker *worker_new(const WorkerSetup *setup, unsigned index);
+/* `finished` gets the worker whenever its trial is over. */
+Worker *worker_new(const Session *session, const Driver *driver, unsigned index, bool is_alone,
+                   GAsyncQueue *finished);
 void worker_free(Worker *worker);
 
 void worker_start(Worker *worker, Trial trial, uint64_t number, const char *origin);
 
 /* The finished iteration. NULL with no error if it was interrupted. */
 Iteration *worker_take(Worker *worker, GError **error);
-
-/* While it is not busy: lets go of its Slurm job if another worker needs one, or `at_once`. */
-void worker_rest(Worker *worker, bool at_once);
-
-/* Drops its trial if that is still waiting for a Slurm job. */
-void worker_withdraw(Worker *worker);
 
 /* Of the trial under way, for `place`; it need not exist yet. */
 char *worker_artifact_dir(const Worker *worker);

@@ -3,6 +3,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/git/command.h"
+#include "src/model/map.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,8 +30,7 @@ Checkout *checkout_new(const char *top, const char *note_path, GError **error)
 
 void checkout_free(Checkout *checkout)
 {
-    if (checkout->note >= 0)
-        close(checkout->note);
+    fd_close(&checkout->note);
     g_free(checkout->top);
     g_free(checkout->source);
     g_free(checkout->origin);
@@ -82,7 +82,7 @@ static void drop_stale_bytecode(const Checkout *checkout, const char *from, cons
 {
     g_auto(GStrv) sources = command_fields(
         checkout->top, GIT_ARGS("diff-tree", "-r", "-z", "--name-only", from, to, "--", "*.py"),
-        NULL, NULL);
+        NULL);
     for (char **source = sources; source && *source; source++)
         remove_bytecode(checkout->top, *source);
 }
@@ -92,7 +92,7 @@ bool checkout_move(Checkout *checkout, const char *commit, GError **error)
     bool is_soon = g_get_real_time() - checkout->moved_at < G_USEC_PER_SEC;
     bool moved = checkout->move(checkout, commit, error);
     if (!moved)
-        g_prefix_error(error, "cannot check out %.12s: ", commit);
+        g_prefix_error(error, "cannot check out %s: ", point_label(commit).text);
     else if (checkout->commit && is_soon)
         drop_stale_bytecode(checkout, checkout->commit, commit);
     g_free(checkout->commit);

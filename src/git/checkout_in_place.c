@@ -78,7 +78,7 @@ static bool find_origin(Checkout *checkout, GError **error)
 /* Git calls such a file unchanged whatever it holds, and a checkout drops the mark. */
 static bool check_nothing_assumed(const char *top, GError **error)
 {
-    g_auto(GStrv) tagged = command_fields(top, GIT_ARGS("ls-files", "-z", "-v"), NULL, error);
+    g_auto(GStrv) tagged = command_fields(top, GIT_ARGS("ls-files", "-z", "-v"), error);
     for (char **entry = tagged; entry && *entry; entry++)
         if (**entry == 'h')
             return fail(error,

@@ -84,9 +84,9 @@ static bool close_private(Checkout *checkout, bool keep, GError **error)
 Checkout *checkout_open_private(const char *dir, const char *home, const char *name, GError **error)
 {
     g_autofree char *source = repo_git_dir(dir);
-    g_autoptr(GError) cause = NULL;
     if (!source)
-        error_set(&cause, "not in a git repository");
+        return fail_null(error, "not in a git repository");
+    g_autoptr(GError) cause = NULL;
     for (unsigned slot = 1; !cause; slot++) {
         g_autofree char *folder = g_strdup_printf("%s-%u", name, slot);
         g_autofree char *path = g_build_filename(home, folder, NULL);

@@ -39,11 +39,10 @@ char *command_line(const char *dir, const char *const *args, GError **error)
     return line;
 }
 
-char **command_fields(const char *dir, const char *const *args, const char *const *more,
-                      GError **error)
+char **command_fields(const char *dir, const char *const *args, GError **error)
 {
     size_t length = 0;
-    g_autofree char *output = command_output(dir, args, more, &length, error);
+    g_autofree char *output = command_output(dir, args, NULL, &length, error);
     if (!output)
         return NULL;
     g_autoptr(GStrvBuilder) fields = g_strv_builder_new();

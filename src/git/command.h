@@ -18,7 +18,6 @@ char *command_output(const char *dir, const char *const *args, const char *const
 char *command_line(const char *dir, const char *const *args, GError **error);
 
 /* Its output cut at each NUL, for commands run with -z. */
-char **command_fields(const char *dir, const char *const *args, const char *const *more,
-                      GError **error);
+char **command_fields(const char *dir, const char *const *args, GError **error);
 
 bool command_succeeds(const char *dir, const char *const *args, GError **error);

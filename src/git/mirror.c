@@ -35,7 +35,7 @@ static bool copy_paths(const char *source, const char *copy, const GPtrArray *na
 /* Those that git was told not to look at, and so calls unchanged. */
 static char **unwatched_files(const char *source, GError **error)
 {
-    g_auto(GStrv) tagged = command_fields(source, GIT_ARGS("ls-files", "-z", "-v"), NULL, error);
+    g_auto(GStrv) tagged = command_fields(source, GIT_ARGS("ls-files", "-z", "-v"), error);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (char **entry = tagged; entry && *entry; entry++)
         if (**entry == 'S' || g_ascii_islower(**entry))
@@ -67,9 +67,9 @@ bool mirror_changes(const char *source, const char *copy, const char *const *spa
         GIT_ARGS("diff-index", "-z", "--name-only", "--ignore-submodules", commit);
     const char *const *untracked = GIT_ARGS("ls-files", "-z", "--others", "--directory");
     if (!commit || !repo_clean(copy, NULL, error) ||
-        !mirror_listed(source, copy, spared, command_fields(source, changed, NULL, error), error) ||
+        !mirror_listed(source, copy, spared, command_fields(source, changed, error), error) ||
         !mirror_listed(source, copy, spared, unwatched_files(source, error), error) ||
-        !mirror_listed(source, copy, spared, command_fields(source, untracked, NULL, error), error))
+        !mirror_listed(source, copy, spared, command_fields(source, untracked, error), error))
         return false;
     g_auto(GStrv) submodules = submodules_paths(copy);
     for (char **path = submodules; path && *path; path++) {

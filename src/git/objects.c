@@ -136,9 +136,7 @@ char *objects_file(Objects *objects, const char *commit, const char *path, size_
 {
     g_autofree char *name = g_strconcat(commit, ":", path, NULL);
     GString *bytes = read_object(objects, name, GIT_OBJECT_BLOB, error);
-    if (!bytes)
-        return NULL;
-    if (length)
+    if (bytes && length)
         *length = bytes->len;
-    return g_string_free(bytes, false);
+    return bytes ? g_string_free(bytes, false) : NULL;
 }

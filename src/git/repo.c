@@ -35,29 +35,20 @@ bool repo_is_shallow(const char *dir)
     return g_strcmp0(answer, "true") == 0;
 }
 
-static char *verify(const char *dir, const char *revision)
-{
-    return command_line(dir, GIT_ARGS("rev-parse", "--verify", "--end-of-options", revision), NULL);
-}
-
-static void explain_unknown_revision(const char *dir, const char *revision, GError **error)
-{
-    if (!command_succeeds(dir, GIT_ARGS("rev-parse", "--git-dir"), error))
-        g_prefix_error(error, "cannot look up '%s': ", revision);
-    else
-        error_set(error, "'%s' names no commit of this repository%s", revision,
-                  repo_is_shallow(dir) ? ", which is shallow: try `git fetch --unshallow`" : "");
-}
-
 char *repo_resolve(const char *dir, const char *revision, GError **error)
 {
     /* In ":/text" a suffix would be taken as more text, and the match is a commit anyway. */
     g_autofree char *peeled =
         g_strconcat(revision, g_str_has_prefix(revision, ":/") ? "" : "^{commit}", NULL);
-    g_autofree char *id = verify(dir, peeled);
+    g_autofree char *id =
+        command_line(dir, GIT_ARGS("rev-parse", "--verify", "--end-of-options", peeled), NULL);
     if (id && g_ascii_isxdigit(id[0]))
         return g_steal_pointer(&id);
-    explain_unknown_revision(dir, revision, error);
+    if (command_succeeds(dir, GIT_ARGS("rev-parse", "--git-dir"), error))
+        return fail_null(error, "'%s' names no commit of this repository%s", revision,
+                         repo_is_shallow(dir) ? ", which is shallow: try `git fetch --unshallow`"
+                                              : "");
+    g_prefix_error(error, "cannot look up '%s': ", revision);
     return NULL;
 }
 
@@ -111,5 +102,5 @@ char **repo_changed_paths(const char *dir, const char *commit, GError **error)
     return command_fields(dir,
                           GIT_ARGS("diff-tree", "-r", "-z", "--root", "--name-only",
                                    "--no-commit-id", "--diff-merges=first-parent", commit),
-                          NULL, error);
+                          error);
 }

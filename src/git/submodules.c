@@ -1,6 +1,7 @@
 #include "src/git/submodules.h"
 
 #include "src/base/files.h"
+#include "src/base/json.h"
 #include "src/git/command.h"
 #include "src/git/repo.h"
 
@@ -14,33 +15,33 @@ static bool is_submodule(const char *top, const char *path)
 }
 
 /* Names to paths. A .gitmodules may name anything, so only paths that HEAD confirms are kept. */
-static GHashTable *list_submodules(const char *top)
+static json_t *list_submodules(const char *top)
 {
-    GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    json_t *paths = json_object();
     if (!folder_has(top, ".gitmodules"))
         return paths;
     g_auto(GStrv) settings = command_fields(top,
                                             GIT_ARGS("config", "-z", "--file", ".gitmodules",
                                                      "--get-regexp", "^submodule\\..+\\.path$"),
-                                            NULL, NULL);
+                                            NULL);
     for (char **setting = settings; setting && *setting; setting++) {
         const char *name = *setting + strlen("submodule.");
         const char *name_end = strstr(name, ".path\n");
         const char *path = name_end ? name_end + strlen(".path\n") : NULL;
         if (path && is_submodule(top, path))
-            g_hash_table_insert(paths, g_strndup(name, name_end - name), g_strdup(path));
+            json_object_setn_new_nocheck(paths, name, name_end - name, json_string_nocheck(path));
     }
     return paths;
 }
 
 char **submodules_paths(const char *top)
 {
-    g_autoptr(GHashTable) submodules = list_submodules(top);
+    g_autoptr(json_t) submodules = list_submodules(top);
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    GHashTableIter each;
-    void *path = NULL;
-    for (g_hash_table_iter_init(&each, submodules); g_hash_table_iter_next(&each, NULL, &path);)
-        g_strv_builder_add(paths, path);
+    const char *name;
+    json_t *path;
+    json_object_foreach (submodules, name, path)
+        g_strv_builder_add(paths, json_string_value(path));
     return g_strv_builder_end(paths);
 }
 
@@ -51,27 +52,21 @@ bool submodules_update(const char *top, GError **error)
                top, GIT_ARGS("submodule", "--quiet", "update", "--recursive", "--checkout"), error);
 }
 
-static bool update_one(const char *top, const char *path, const char *const *settings,
+/* Clones it from `local_copy` if that is not NULL. */
+static bool update_one(const char *top, const char *name, const char *path, const char *local_copy,
                        GError **error)
 {
+    g_autofree char *active = g_strdup_printf("submodule.%s.active=true", name);
+    g_autofree char *url = g_strconcat("submodule.", name, ".url=", local_copy, NULL);
+    const char *const *settings =
+        local_copy ? GIT_ARGS("-c", active, "-c", url, "-c", "protocol.file.allow=always")
+                   : GIT_ARGS("-c", active);
     g_autofree char *output =
         command_output(top, settings,
                        GIT_ARGS("--literal-pathspecs", "submodule", "--quiet", "update", "--force",
                                 "--checkout", "--", path),
                        NULL, error);
     return output != NULL;
-}
-
-static char **settings_for(const char *name, const char *local_copy)
-{
-    g_autoptr(GStrvBuilder) settings = g_strv_builder_new();
-    g_autofree char *active = g_strdup_printf("submodule.%s.active=true", name);
-    g_strv_builder_add_many(settings, "-c", active, NULL);
-    if (local_copy) {
-        g_autofree char *url = g_strdup_printf("submodule.%s.url=%s", name, local_copy);
-        g_strv_builder_add_many(settings, "-c", url, "-c", "protocol.file.allow=always", NULL);
-    }
-    return g_strv_builder_end(settings);
 }
 
 /* Best effort: the copy may lack the commit, which the real origin is then asked for. */
@@ -81,8 +76,7 @@ static void clone_from_copy(const char *top, const char *name, const char *path,
     g_autofree char *clone = g_build_filename(git_dir ? git_dir : top, "modules", name, NULL);
     if (folder_has(clone, "HEAD") || !folder_has(copy, "HEAD"))
         return;
-    g_auto(GStrv) settings = settings_for(name, copy);
-    update_one(top, path, (const char *const *)settings, NULL);
+    update_one(top, name, path, copy, NULL);
     g_autofree char *their_config = g_build_filename(copy, "config", NULL);
     g_autofree char *our_config = g_build_filename(clone, "config", NULL);
     g_autofree char *origin =
@@ -116,9 +110,8 @@ static bool follow_one(const char *top, const char *source, const char *name, co
         return true;
     g_autofree char *inner_top = g_build_filename(top, path, NULL);
     g_auto(GStrv) earlier = submodules_paths(inner_top);
-    g_auto(GStrv) settings = settings_for(name, NULL);
     clone_from_copy(top, name, path, copy);
-    return update_one(top, path, (const char *const *)settings, error) &&
+    return update_one(top, name, path, NULL, error) &&
            submodules_follow(inner_top, copy, earlier, error);
 }
 
@@ -143,12 +136,11 @@ bool submodules_follow(const char *top, const char *source, char **earlier, GErr
 {
     if (!clear_dropped(top, earlier, error))
         return false;
-    g_autoptr(GHashTable) submodules = list_submodules(top);
-    GHashTableIter each;
-    void *name = NULL;
-    void *path = NULL;
-    for (g_hash_table_iter_init(&each, submodules); g_hash_table_iter_next(&each, &name, &path);)
-        if (!follow_one(top, source, name, path, error))
+    g_autoptr(json_t) submodules = list_submodules(top);
+    const char *name;
+    json_t *path;
+    json_object_foreach (submodules, name, path)
+        if (!follow_one(top, source, name, json_string_value(path), error))
             return false;
     return true;
 }

@@ -12,13 +12,12 @@ static void make_key(const char *path)
 {
     char key[KEY_SIZE];
     g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    int fd = make_parent_dirs(path, NULL) ? g_mkstemp(draft) : -1;
+    g_auto(Fd) fd = make_parent_dirs(path, NULL) ? g_mkstemp(draft) : -1;
     if (fd < 0)
         return;
     if (getrandom(key, sizeof key, 0) == KEY_SIZE && write_all(fd, key, sizeof key) &&
         fdatasync(fd) == 0)
         (void)!link(draft, path);
-    close(fd);
     unlink(draft);
 }
 

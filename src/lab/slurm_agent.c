@@ -7,7 +7,6 @@
 #include "src/lab/slurm_wire.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -56,8 +55,7 @@ static bool was_cancelled(const Iteration *iteration)
 {
     bool has_failed = false;
     iteration_walk(iteration, NULL, note_failure, &has_failed);
-    poll(&(struct pollfd){ .fd = signals_fd(INTERRUPT_FIRST), .events = POLLIN }, 1,
-         has_failed ? SETTLE_AFTER_FAILURE_MS : SETTLE_MS);
+    fd_is_ready(signals_fd(INTERRUPT_FIRST), has_failed ? SETTLE_AFTER_FAILURE_MS : SETTLE_MS);
     return signals_caught();
 }
 
@@ -97,11 +95,7 @@ static bool run_trial(Agent *agent, const json_t *request, GError **error)
 /* Nothing more is sent during a trial, so input that stirs then has ended. */
 static void *interrupt_if_abandoned(void *trial_over)
 {
-    struct pollfd watched[] = { { .fd = STDIN_FILENO, .events = POLLIN },
-                                { .fd = GPOINTER_TO_INT(trial_over), .events = POLLIN } };
-    while (poll(watched, G_N_ELEMENTS(watched), -1) < 0)
-        continue;
-    if (watched[0].revents && !signals_caught())
+    if (fd_await_either(STDIN_FILENO, GPOINTER_TO_INT(trial_over)) && !signals_caught())
         kill(getpid(), SIGTERM);
     return NULL;
 }
@@ -121,15 +115,11 @@ static bool run_watched(Agent *agent, const json_t *request, GError **error)
 
 static json_t *next_request(void)
 {
-    struct pollfd watched[] = { { .fd = STDIN_FILENO, .events = POLLIN },
-                                { .fd = signals_fd(INTERRUPT_FIRST), .events = POLLIN } };
-    poll(watched, G_N_ELEMENTS(watched), -1);
-    char *line = NULL;
+    fd_await_either(STDIN_FILENO, signals_fd(INTERRUPT_FIRST));
+    g_autofree char *line = NULL;
     size_t capacity = 0;
     ssize_t length = signals_caught() ? 0 : getline(&line, &capacity, stdin);
-    json_t *request = length > 0 ? json_loadb(line, length, 0, NULL) : NULL;
-    free(line);
-    return request;
+    return length > 0 ? json_loadb(line, length, 0, NULL) : NULL;
 }
 
 void slurm_agent_run(void)

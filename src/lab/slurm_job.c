@@ -22,6 +22,7 @@ struct SlurmJob {
     Lines lines[2];
     char *place;
     char *complaint;
+    bool is_cancelled; /* nothing that the agent still says is wanted */
     /* During a wait. */
     const Site *site;
     Masker output;
@@ -45,6 +46,8 @@ static bool take_diagnostic(const char *line, size_t length, void *context,
 static bool take_line(const char *line, size_t length, void *context, GError **error)
 {
     SlurmJob *job = context;
+    if (job->is_cancelled)
+        return true;
     /* A prolog's output, or the labels of --label, may stand before it. */
     const char *mark = memmem(line, length, WIRE_MARK, strlen(WIRE_MARK));
     const char *letter = mark ? mark + strlen(WIRE_MARK) : line + length;
@@ -57,7 +60,7 @@ static bool take_line(const char *line, size_t length, void *context, GError **e
     if (*letter != WIRE_OUTPUT)
         masker_finish(&job->output);
     if (*letter == WIRE_OUTPUT)
-        masker_feed(bytes, size, &job->output);
+        masker_feed(bytes, size, &job->output, NULL);
     else if (*letter == WIRE_EVENT)
         job->site->on_event(text, job->site->context);
     else if (*letter == WIRE_READY && !job->place)
@@ -66,19 +69,6 @@ static bool take_line(const char *line, size_t length, void *context, GError **e
         job->failure = g_steal_pointer(&text);
     job->has_answered |= *letter != WIRE_OUTPUT && *letter != WIRE_EVENT;
     return true;
-}
-
-static bool ignore_line(G_GNUC_UNUSED const char *line, G_GNUC_UNUSED size_t length,
-                        G_GNUC_UNUSED void *context, G_GNUC_UNUSED GError **error)
-{
-    return true;
-}
-
-static void close_end(int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
 }
 
 SlurmJob *slurm_job_submit(char **argv, char **env, GError **error)
@@ -96,17 +86,12 @@ SlurmJob *slurm_job_submit(char **argv, char **env, GError **error)
     ChildSpec spec = { .argv = (const char *const *)argv, .env = (const char *const *)env };
     ok = ok && child_start(&job->srun, &spec, its_ends, error);
     for (int i = 0; i < 3; i++)
-        close_end(&its_ends[i]);
+        fd_close(&its_ends[i]);
     if (ok)
         return job;
     job->srun.pid = 0;
     slurm_job_free(job);
     return NULL;
-}
-
-static bool is_raised(InterruptLevel level)
-{
-    return poll(&(struct pollfd){ .fd = signals_fd(level), .events = POLLIN }, 1, 0) > 0;
 }
 
 /* Waits once. False when srun has ended and all that it printed is read. */
@@ -123,7 +108,7 @@ static bool pump(SlurmJob *job, int signal_fd, int timeout_ms)
         if (length > 0)
             lines_feed(bytes, length, &job->lines[i], NULL);
         else if (watched[i].revents)
-            close_end(&job->streams[i]);
+            fd_close(&job->streams[i]);
     }
     return watched[0].revents || watched[1].revents || !watched[2].revents;
 }
@@ -132,7 +117,7 @@ static bool pump(SlurmJob *job, int signal_fd, int timeout_ms)
 void slurm_job_cancel(SlurmJob *job)
 {
     slurm_job_release(job);
-    job->lines[0].receive = ignore_line; /* nothing that the agent still says is wanted */
+    job->is_cancelled = true;
     int64_t deadline = g_get_monotonic_time() + END_WAIT_MS * 1000LL;
     int64_t resend_at = 0;
     do {
@@ -147,7 +132,7 @@ void slurm_job_cancel(SlurmJob *job)
 static void wind_down(SlurmJob *job)
 {
     slurm_job_release(job);
-    while (job->place && !is_raised(INTERRUPT_SECOND))
+    while (job->place && !fd_is_ready(signals_fd(INTERRUPT_SECOND), 0))
         if (!pump(job, signals_fd(INTERRUPT_SECOND), -1))
             return;
     slurm_job_cancel(job);
@@ -165,11 +150,10 @@ JobState slurm_job_await(SlurmJob *job, const Site *site, GError **error)
     if (!job->has_answered && signals_caught())
         wind_down(job);
     masker_finish(&job->output);
-    if (job->failure)
-        error_set(error, "Slurm %s: %s", job->place, job->failure);
-    if (job->failure)
-        return JOB_FAILED;
-    return job->has_answered ? JOB_OK : JOB_LOST;
+    if (!job->failure)
+        return job->has_answered ? JOB_OK : JOB_LOST;
+    error_set(error, "Slurm %s: %s", job->place, job->failure);
+    return JOB_FAILED;
 }
 
 void slurm_job_send(SlurmJob *job, const char *line)
@@ -189,17 +173,12 @@ const char *slurm_job_complaint(const SlurmJob *job)
 
 void slurm_job_release(SlurmJob *job)
 {
-    close_end(&job->input);
+    fd_close(&job->input);
 }
 
 bool slurm_job_is_released(const SlurmJob *job)
 {
     return job->input < 0;
-}
-
-static bool has_ended_within(const SlurmJob *job, int milliseconds)
-{
-    return poll(&(struct pollfd){ .fd = job->srun.pidfd, .events = POLLIN }, 1, milliseconds) > 0;
 }
 
 void slurm_job_free(SlurmJob *job)
@@ -208,12 +187,12 @@ void slurm_job_free(SlurmJob *job)
         return;
     slurm_job_release(job);
     if (job->srun.pid) {
-        if (!has_ended_within(job, END_WAIT_MS))
+        if (!fd_is_ready(job->srun.pidfd, END_WAIT_MS))
             slurm_job_cancel(job);
         child_kill(&job->srun);
     }
     for (int i = 0; i < 2; i++) {
-        close_end(&job->streams[i]);
+        fd_close(&job->streams[i]);
         lines_clear(&job->lines[i]);
     }
     g_free(job->place);

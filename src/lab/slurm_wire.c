@@ -62,7 +62,7 @@ static Iteration *masked_copy(const Iteration *iteration, GError **error)
 {
     g_autoptr(Spool) logs = spool_new();
     Masker masker = masker_for_spool(logs);
-    bool ok = log_read(spool_since(iteration->spool, 0), masker_receive, &masker, error);
+    bool ok = log_read(spool_since(iteration->spool, 0), masker_feed, &masker, error);
     masker_finish(&masker);
     if (!ok)
         return NULL;
@@ -77,9 +77,7 @@ static Iteration *masked_copy(const Iteration *iteration, GError **error)
     g_auto(Stamp) stamp = stamp_of(iteration);
     Iteration *copy = iteration_decode(result, &stamp, 1, g_steal_pointer(&logs), names);
     case_names_free(names);
-    if (!copy)
-        error_set(error, "cannot mask a token in the result of a Slurm job");
-    return copy;
+    return copy ? copy : fail_null(error, "cannot mask a token in the result of a Slurm job");
 }
 
 static bool take_result(Iteration *stored, void *context, GError **error)

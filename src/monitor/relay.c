@@ -2,6 +2,7 @@
 
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/parse.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
@@ -9,7 +10,6 @@
 #include "src/remote/run_socket.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <unistd.h>
 
 enum { BATCH_LIMIT = 10000 };
@@ -29,9 +29,7 @@ bool relay_choose(json_t *wanted, const char *action, const char *property, GErr
         json_object_set_new(wanted, "state", json_boolean(enables));
     if (chosen == ITERATION || chosen == ALL)
         json_object_set_new(wanted, "iteration", json_boolean(enables));
-    if (chosen < 0)
-        g_prefix_error(error, "--notif: ");
-    return chosen >= 0;
+    return chosen >= 0 || fail_prefixed(error, "--notif: ");
 }
 
 static bool is_event(const json_t *event, const char *name)
@@ -120,13 +118,11 @@ static void serve(int folder, int listener, json_t *wanted)
 {
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
     Relay relay = { wanted, shown, false };
-    struct pollfd watched[] = { { .fd = listener, .events = POLLIN },
-                                { .fd = signals_fd(INTERRUPT_FIRST), .events = POLLIN } };
     g_autoptr(json_t) earlier = runs_under_way(folder);
     console_notice("relaying your runs' events to the desktop; interrupt to end");
     show_batch(&relay, earlier);
     while (!signals_caught()) {
-        poll(watched, G_N_ELEMENTS(watched), -1);
+        fd_await_either(listener, signals_fd(INTERRUPT_FIRST));
         g_autoptr(json_t) events = receive_batch(listener);
         show_batch(&relay, events);
     }
@@ -134,21 +130,17 @@ static void serve(int folder, int listener, json_t *wanted)
 
 bool relay_run(json_t *wanted, GError **error)
 {
-    int folder = desktop_check(error) ? run_socket_folder(error) : -1;
+    g_auto(Fd) folder = desktop_check(error) ? run_socket_folder(error) : -1;
     if (folder < 0)
         return false;
     signals_install();
     g_autoptr(GError) cause = NULL;
-    int listener = run_socket_listen(folder, SERVER_SOCKET, &cause);
-    if (listener >= 0) {
-        serve(folder, listener, wanted);
-        unlinkat(folder, SERVER_SOCKET, 0);
-        close(listener);
-    } else {
-        error_set(error, "%s",
-                  cause->code == EEXIST ? "your monitor-server is already running"
-                                        : cause->message);
-    }
-    close(folder);
-    return listener >= 0;
+    g_auto(Fd) listener = run_socket_listen(folder, SERVER_SOCKET, &cause);
+    if (listener < 0)
+        return fail(error, "%s",
+                    cause->code == EEXIST ? "your monitor-server is already running"
+                                          : cause->message);
+    serve(folder, listener, wanted);
+    unlinkat(folder, SERVER_SOCKET, 0);
+    return true;
 }

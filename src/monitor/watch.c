@@ -1,6 +1,7 @@
 #include "src/monitor/watch.h"
 
 #include "src/base/console.h"
+#include "src/base/files.h"
 #include "src/monitor/notifier.h"
 #include "src/remote/run_socket.h"
 
@@ -45,11 +46,6 @@ static void announce(Watch *watch, const char *name, const char *what)
         run_socket_post(watch->folder, SERVER_SOCKET, event);
 }
 
-static bool is_in_state(const Watch *watch, const char *state)
-{
-    return g_str_equal(json_get_text(watch->properties, "state"), state);
-}
-
 static void obey(Watch *watch, json_t *request)
 {
     const char *verb = json_get_text_or(request, "verb", "");
@@ -71,13 +67,11 @@ static void obey(Watch *watch, json_t *request)
 static void answer(Watch *watch, int caller)
 {
     g_autoptr(json_t) request = run_socket_receive(caller);
-    g_mutex_lock(&watch->lock);
+    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&watch->lock);
     obey(watch, request);
     run_socket_send(caller, watch->properties);
     if (g_strcmp0(json_get_text(request, "verb"), "kill") == 0)
         kill(getpid(), SIGTERM);
-    g_mutex_unlock(&watch->lock);
-    close(caller);
 }
 
 static void *serve(void *data)
@@ -85,7 +79,7 @@ static void *serve(void *data)
     Watch *watch = data;
     struct pollfd listener = { .fd = watch->listener, .events = POLLIN | POLLRDHUP };
     while (poll(&listener, 1, -1) < 0 || listener.revents == POLLIN) {
-        int caller = run_socket_accept(watch->listener);
+        g_auto(Fd) caller = run_socket_accept(watch->listener);
         if (caller >= 0)
             answer(watch, caller);
     }
@@ -128,7 +122,7 @@ Watch *watch_start(const WatchedRun *run)
 WatchOrder watch_order(Watch *watch, unsigned busy)
 {
     g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&watch->lock);
-    if (!busy && is_in_state(watch, "pausing")) {
+    if (!busy && g_str_equal(json_get_text(watch->properties, "state"), "pausing")) {
         set_text(watch, "state", "paused");
         console_notice("paused. To go on: bisector monitor %s --continue", watch->name);
         announce(watch, "pause", "paused");
@@ -142,8 +136,8 @@ void watch_iteration(Watch *watch, const Iteration *iteration, const char *statu
     g_autofree char *what =
         g_strdup_printf("iteration %" PRIu64 ": %s", iteration->number, verdict_name(verdict));
     g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&watch->lock);
-    json_object_set_new(watch->properties, "iteration",
-                        json_integer(json_get_int(watch->properties, "iteration") + 1));
+    json_set_count(watch->properties, "iteration",
+                   json_get_int(watch->properties, "iteration") + 1);
     set_text(watch, "status", status);
     announce(watch, "iteration", what);
     if (verdict == VERDICT_BAD && !watch->has_failed)
@@ -185,8 +179,7 @@ void watch_free(Watch *watch)
     set_text(watch, "state", state);
     announce(watch, "end", state);
     notifier_free(watch->notifier);
-    if (watch->folder >= 0)
-        close(watch->folder);
+    fd_close(&watch->folder);
     g_mutex_clear(&watch->lock);
     json_decref(watch->properties);
     g_free(watch->name);

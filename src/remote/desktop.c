@@ -1,5 +1,6 @@
 #include "src/remote/desktop.h"
 
+#include "src/base/error.h"
 #include "src/base/process.h"
 
 #include <string.h>
@@ -11,12 +12,10 @@
 
 bool desktop_check(GError **error)
 {
-    g_autofree char *reply = process_capture(
-        CALL("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus.GetId"), NULL,
-        error);
-    if (!reply)
-        g_prefix_error(error, "desktop notifications need gdbus and a session bus: ");
-    return reply;
+    const ChildSpec *call =
+        CALL("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus.GetId");
+    return process_succeeds(call, error) ||
+           fail_prefixed(error, "desktop notifications need gdbus and a session bus: ");
 }
 
 /* gdbus parses each argument as a GVariant. */

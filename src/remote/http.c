@@ -1,5 +1,6 @@
 #include "src/remote/http.h"
 
+#include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/remote/libcurl.h"
@@ -49,12 +50,10 @@ static int note_progress(void *context, G_GNUC_UNUSED curl_off_t to_receive, cur
 {
     Transfer *transfer = context;
     StallCheck stall_check = transfer->request->stall_check;
-    int64_t now = g_get_monotonic_time();
     if (received + sent != transfer->moved)
-        transfer->moved_at = now;
+        transfer->moved_at = g_get_monotonic_time();
     transfer->moved = received + sent;
-    return !stall_check.goes_on((double)(now - transfer->moved_at) / G_USEC_PER_SEC,
-                                stall_check.context);
+    return !stall_check.goes_on(seconds_since(transfer->moved_at), stall_check.context);
 }
 
 static curl_mime *set_payload(Transfer *transfer)
@@ -166,9 +165,8 @@ char *http_origin(const char *url, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++)
         curl->free(parts[i]);
     curl->url_cleanup(parsed);
-    if (!ok)
-        error_set(error, "not a valid http:// or https:// URL");
-    return ok ? g_ascii_strdown(origin, -1) : NULL;
+    return ok ? g_ascii_strdown(origin, -1)
+              : fail_null(error, "not a valid http:// or https:// URL");
 }
 
 char *http_public_url(const char *url)

@@ -25,7 +25,5 @@ const Libcurl *libcurl_load(GError **error)
 {
     static GOnce once = G_ONCE_INIT;
     const char *fault = g_once(&once, load, NULL);
-    if (fault)
-        error_set(error, "cannot load libcurl: %s", fault);
-    return fault ? NULL : &functions;
+    return fault ? fail_null(error, "cannot load libcurl: %s", fault) : &functions;
 }

@@ -1,11 +1,11 @@
 #include "src/remote/run_socket.h"
 
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/walk.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -21,7 +21,7 @@ int run_socket_folder(GError **error)
     g_autofree char *path =
         given && *given ? g_strdup(given) : g_strdup_printf("/tmp/bisector-%u", geteuid());
     mkdir(path, 0700);
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    Fd folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     if (folder < 0 || fstat(folder, &status) < 0)
         error_set_errno(error, "cannot open %s", path);
@@ -32,8 +32,7 @@ int run_socket_folder(GError **error)
         error_set_errno(error, "cannot lock %s", path);
     else /* the lock keeps systemd-tmpfiles from clearing it in a long run */
         return folder;
-    if (folder >= 0)
-        close(folder);
+    fd_close(&folder);
     return -1;
 }
 
@@ -53,8 +52,7 @@ static int new_socket(void)
 static int give_up(int socket, const char *verb, const char *name, GError **error)
 {
     error_set_errno(error, "cannot %s %s", verb, name);
-    if (socket >= 0)
-        close(socket);
+    fd_close(&socket);
     return -1;
 }
 
@@ -79,10 +77,8 @@ static int run_socket_connect(int folder, const char *name, GError **error)
 static bool clear_if_dead(int folder, const char *name)
 {
     g_autoptr(GError) error = NULL;
-    int fd = run_socket_connect(folder, name, &error);
-    if (fd >= 0)
-        close(fd);
-    bool is_dead = error && (error->code == ECONNREFUSED || error->code == ENOENT);
+    g_auto(Fd) fd = run_socket_connect(folder, name, &error);
+    bool is_dead = fd < 0 && (error->code == ECONNREFUSED || error->code == ENOENT);
     if (is_dead)
         unlinkat(folder, name, 0);
     return is_dead;
@@ -118,31 +114,27 @@ bool run_socket_send(int socket, const json_t *message)
 json_t *run_socket_receive(int socket)
 {
     g_autofree char *bytes = g_malloc(MESSAGE_LIMIT);
-    poll(&(struct pollfd){ .fd = socket, .events = POLLIN }, 1, ANSWER_WAIT_MS);
+    fd_is_ready(socket, ANSWER_WAIT_MS);
     ssize_t length = recv(socket, bytes, MESSAGE_LIMIT, 0);
     return length > 0 ? json_loadb(bytes, length, 0, NULL) : NULL;
 }
 
 void run_socket_post(int folder, const char *name, const json_t *message)
 {
-    int fd = faccessat(folder, name, F_OK, 0) == 0 ? run_socket_connect(folder, name, NULL) : -1;
-    if (fd < 0)
-        return;
-    run_socket_send(fd, message);
-    close(fd);
+    g_auto(Fd) fd =
+        faccessat(folder, name, F_OK, 0) == 0 ? run_socket_connect(folder, name, NULL) : -1;
+    if (fd >= 0)
+        run_socket_send(fd, message);
 }
 
 json_t *run_socket_ask(int folder, const char *name, const json_t *request, GError **error)
 {
-    int fd = run_socket_connect(folder, name, NULL);
+    g_auto(Fd) fd = run_socket_connect(folder, name, NULL);
     if (fd < 0)
         return fail_null(
             error, "you have no run with process id %s; `bisector monitor all` lists them", name);
     json_t *answer = run_socket_send(fd, request) ? run_socket_receive(fd) : NULL;
-    close(fd);
-    if (!answer)
-        error_set(error, "run %s does not answer; is it suspended?", name);
-    return answer;
+    return answer ? answer : fail_null(error, "run %s does not answer; is it suspended?", name);
 }
 
 GPtrArray *run_socket_list(int folder)

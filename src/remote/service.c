@@ -61,9 +61,7 @@ static bool load(Service *service, bool is_artifactory, GError **error)
     if (!*given)
         return fail(error, "%s is not set", folder_name);
     service->origin = http_origin(service->folder, error);
-    if (!service->origin)
-        g_prefix_error(error, "%s: ", folder_name);
-    return service->origin;
+    return service->origin || fail_prefixed(error, "%s: ", folder_name);
 }
 
 static bool load_for_upload(Service *service, GError **error)
@@ -189,13 +187,13 @@ char *service_upload(const Payload *payload, StallCheck stall_check, GError **er
     };
     g_autofree char *url = service.is_artifactory ? put_artifactory(&service, request, error)
                                                   : post_artifactorial(&service, request, error);
-    if (url && holds_token(url))
+    if (!url)
+        return NULL;
+    if (holds_token(url))
         url[strcspn(url, "?")] = '\0';
-    if (url && http_is_url(url) && !holds_token(url))
-        return http_public_url(url);
-    if (url) /* such as the login page of a proxy */
-        error_set(error, "the server's reply gives no URL for it");
-    return NULL;
+    if (!http_is_url(url) || holds_token(url)) /* such as the login page of a proxy */
+        return fail_null(error, "the server's reply gives no URL for it");
+    return http_public_url(url);
 }
 
 static bool write_to_file(const char *bytes, size_t length, void *fd, GError **error)

@@ -1,6 +1,7 @@
 #include "src/remote/upload_queue.h"
 
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/process.h"
 #include "src/base/signals.h"
 #include "src/remote/service.h"
@@ -28,8 +29,7 @@ struct UploadQueue {
 
 void upload_free(Upload *upload)
 {
-    if (upload->fd >= 0)
-        close(upload->fd);
+    fd_close(&upload->payload.fd);
     g_free(upload->path);
     g_free(upload->name);
     g_free(upload->url);
@@ -38,21 +38,20 @@ void upload_free(Upload *upload)
     g_free(upload);
 }
 
-static bool open_payload(const char *path, int *fd, uint64_t *length, GError **error)
+static bool open_payload(const char *path, Payload *payload, GError **error)
 {
     struct stat status;
-    *fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (*fd < 0 || fstat(*fd, &status) < 0)
+    payload->fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (payload->fd < 0 || fstat(payload->fd, &status) < 0)
         return fail(error, "it cannot be read: %s", g_strerror(errno));
-    *length = status.st_size;
+    payload->length = status.st_size;
     return true;
 }
 
 static bool pack(const char *folder, Payload *payload, GError **error)
 {
     g_autofree char *archive = g_strconcat(folder, ".upload", NULL);
-    bool ok = pack_folder(folder, archive, error) &&
-              open_payload(archive, &payload->fd, &payload->length, error);
+    bool ok = pack_folder(folder, archive, error) && open_payload(archive, payload, error);
     unlink(archive);
     return ok;
 }
@@ -74,13 +73,13 @@ static bool goes_on(double still_seconds, void *context)
 /* An archive is packed anew for each try, so that thousands that wait take up nothing. */
 static void deliver(UploadQueue *queue, Upload *upload, GError **error)
 {
-    Payload payload = { upload->fd, upload->length, upload->name };
-    if (upload->fd >= 0 || (g_file_test(upload->path, G_FILE_TEST_IS_DIR)
+    Payload payload = upload->payload;
+    if (payload.fd >= 0 || (g_file_test(upload->path, G_FILE_TEST_IS_DIR)
                                 ? pack(upload->path, &payload, error)
-                                : open_payload(upload->path, &payload.fd, &payload.length, error)))
+                                : open_payload(upload->path, &payload, error)))
         upload->url = service_upload(&payload, (StallCheck){ goes_on, queue }, error);
-    if (upload->fd < 0 && payload.fd >= 0)
-        close(payload.fd);
+    if (upload->payload.fd < 0)
+        fd_close(&payload.fd);
 }
 
 static void finish(UploadQueue *queue, Upload *upload, const char *failure)
@@ -176,10 +175,10 @@ void upload_queue_drop_snapshot(UploadQueue *queue)
 void upload_queue_send(UploadQueue *queue, Upload given)
 {
     Upload *upload = g_memdup2(&given, sizeof given);
-    upload->fd = -1;
+    upload->payload = (Payload){ .fd = -1, .name = upload->name };
     if (upload->is_snapshot) {
         upload_queue_drop_snapshot(queue);
-        open_payload(upload->path, &upload->fd, &upload->length, NULL); /* delivery will tell */
+        open_payload(upload->path, &upload->payload, NULL); /* delivery will tell */
     }
     g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&queue->lock);
     if (upload->is_snapshot)

@@ -2,6 +2,7 @@
  * fails. The calls below are for one other thread. */
 #pragma once
 #include "src/base/json.h"
+#include "src/remote/http.h"
 
 typedef struct {
     char *path; /* a file, or a folder to pack as .tar.gz */
@@ -13,9 +14,7 @@ typedef struct {
     /* Once it has finished, one of these is set. */
     char *url;
     char *failure;
-    /* Private. */
-    int fd;
-    uint64_t length;
+    Payload payload; /* private; a snapshot keeps it open */
 } Upload;
 
 void upload_free(Upload *upload);

@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { SCRIPT_SIZE_LIMIT = 64 << 20 };
 
@@ -16,11 +15,8 @@ static bool is_script(const char *path)
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return false;
     char start[3] = "";
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        read_all_at(fd, start, 2, 0);
-        close(fd);
-    }
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    read_all_at(fd, start, 2, 0);
     return g_str_equal(start, "#!") || g_regex_match_simple("\\.(sh|bash|py|pl|rb)$", path, 0, 0);
 }
 

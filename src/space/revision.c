@@ -66,10 +66,9 @@ char *revision_extract_file(const char *revision, const char *path, FileIsNeeded
 {
     g_autofree char *commit = repo_resolve(NULL, revision, error);
     g_auto(GStrv) tree =
-        commit
-            ? command_fields(NULL, GIT_ARGS("ls-tree", "-rz", "--name-only", "--full-tree", commit),
-                             NULL, error)
-            : NULL;
+        commit ? command_fields(
+                     NULL, GIT_ARGS("ls-tree", "-rz", "--name-only", "--full-tree", commit), error)
+               : NULL;
     g_autofree char *wanted = tree ? path_from_top(tree, path) : NULL;
     if (tree && !wanted)
         error_set(error, "%s has no file %s", revision, path);

@@ -137,15 +137,12 @@ static bool check_imported(const Session *session, const Tally *tally, GError **
 static bool count_earlier(Repeat *repeat, GError **error)
 {
     const Report *report = repeat->session->resumed;
-    g_autoptr(Tally) tally = report ? tally_report(report, NULL, NULL, error) : NULL;
-    if (tally && !check_imported(repeat->session, tally, error))
+    g_autoptr(Tally) tally = tally_report(report, NULL, NULL, error);
+    if (!tally || !check_imported(repeat->session, tally, error))
         return false;
-    if (tally) {
-        repeat->finished = repeat->finished_before = tally->finished;
-        memcpy(repeat->verdicts, tally->verdicts, sizeof repeat->verdicts);
-    }
-    return !report || (tally && (!repeat->gate || sample_add_report(gate_sample(repeat->gate),
-                                                                    report, NULL, NULL, error)));
+    repeat->finished = repeat->finished_before = tally->finished;
+    memcpy(repeat->verdicts, tally->verdicts, sizeof repeat->verdicts);
+    return !repeat->gate || sample_add_report(gate_sample(repeat->gate), report, NULL, NULL, error);
 }
 
 static bool builds(const Session *session)
@@ -190,8 +187,8 @@ static Copies *make_copies(const Session *session, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = own_files(session);
     g_auto(GStrv) left_out = g_strv_builder_end(builder);
-    size_t count = MAX(json_array_size(session->pipeline->targets), loop_worker_count(session));
-    return copies_new(session->location, count, (const char *const *)left_out, error);
+    return copies_new(session->location, loop_worker_slots(session), (const char *const *)left_out,
+                      error);
 }
 
 static bool git_clean(const Session *session, GError **error)
@@ -228,7 +225,7 @@ static bool prepare(Session *session, Repeat *repeat, GError **error)
         refresh_head(repeat);
     if (!session->resumed)
         json_object_set_new(session->header, "dirty", json_boolean(repeat->head.dirty));
-    if (!count_earlier(repeat, error) || !session_begin(session, error) ||
+    if ((session->resumed && !count_earlier(repeat, error)) || !session_begin(session, error) ||
         !git_clean(session, error))
         return false;
     if (repeat->head.dirty && !json_get_bool(session->header, "dirty"))

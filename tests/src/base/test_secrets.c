@@ -26,7 +26,7 @@ static void masking_does_not_depend_on_how_the_stream_is_cut(G_GNUC_UNUSED void 
         Masker masker = { append, .context = masked };
         for (size_t at = 0, length; at < text->len; at += length) {
             length = g_rand_int_range(random, 1, (int)MIN(text->len - at, 8) + 1);
-            masker_feed(text->str + at, length, &masker);
+            masker_feed(text->str + at, length, &masker, NULL);
         }
         masker_finish(&masker);
         g_string_replace(text, TOKEN, "******", 0);

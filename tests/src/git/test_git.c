@@ -46,14 +46,14 @@ static int leave_repository(void **state)
 }
 
 /* As in "a b(a) c(b)", with a star on each commit that `marks` holds. */
-static void assert_range(const Range *range, const bool *marks, const char *expected)
+static void assert_range(const Map *range, const bool *marks, const char *expected)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < range->n_commits; i++) {
+    for (size_t i = 0; i < range->graph.n_points; i++) {
         g_string_append_printf(text, "%s%s%s", i ? " " : "", marks && marks[i] ? "*" : "",
-                               range->commits[i].subject);
-        for (size_t p = range->parent_start[i]; p < range->parent_start[i + 1]; p++)
-            g_string_append_printf(text, "(%s)", range->commits[range->parents[p]].subject);
+                               range->points[i].subject);
+        for (size_t p = range->graph.parent_start[i]; p < range->graph.parent_start[i + 1]; p++)
+            g_string_append_printf(text, "(%s)", range->points[range->graph.parents[p]].subject);
     }
     assert_string_equal(text->str, expected);
 }
@@ -61,17 +61,17 @@ static void assert_range(const Range *range, const bool *marks, const char *expe
 static void assert_history(const char *dir, const char *old, const char *new, bool first_parent,
                            const char *expected)
 {
-    g_autoptr(Range) range = range_load(dir, old, new, first_parent, NULL);
+    g_autoptr(Map) range = range_load(dir, old, new, first_parent, false, NULL);
     assert_non_null(range);
     assert_range(range, NULL, expected);
-    assert_string_equal(range->commits[range->old_end].subject, old);
-    assert_string_equal(range->commits[range->new_end].subject, new);
+    assert_string_equal(range->points[range->graph.old_end].subject, old);
+    assert_string_equal(range->points[range->graph.new_end].subject, new);
 }
 
 static void assert_refused(const char *dir, const char *old, const char *new, const char *cause)
 {
     g_autoptr(GError) error = NULL;
-    assert_null(range_load(dir, old, new, false, &error));
+    assert_null(range_load(dir, old, new, false, false, &error));
     assert_non_null(strstr(error->message, cause));
 }
 
@@ -94,9 +94,13 @@ static void ranges_follow_merges_and_forks(void **state G_GNUC_UNUSED)
     assert_history(NULL, "a", "d", true, "a b(a) m(b) d(m)");
     assert_history(NULL, "s", "d", true, "s b(s) m(b) d(m)");
     assert_history(NULL, "d", "m", false, "m d(m)");
-    g_autoptr(Range) fork = range_load(NULL, "s", "b", false, NULL);
-    assert_int_equal(fork->n_commits, 3);
-    assert_true(fork->commits[0].is_base);
+    g_autoptr(Map) fork = range_load(NULL, "s", "b", false, false, NULL);
+    assert_int_equal(fork->graph.n_points, 3);
+    assert_true(fork->graph.weights[0] == 0);
+    g_autoptr(Map) forked = range_load(NULL, "b", "d", false, true, NULL);
+    g_autofree char *a = repo_resolve(NULL, "a", NULL);
+    assert_range(forked, NULL, "b s() m(b)(s) d(m) ");
+    assert_int_equal(map_find(forked, a), 4);
     assert_refused(NULL, "d", "HEAD", "same commit");
     assert_refused(NULL, "--all", "d", "names no commit");
     assert_refused(NULL, "^a", "d", "names no commit");
@@ -105,11 +109,11 @@ static void ranges_follow_merges_and_forks(void **state G_GNUC_UNUSED)
 static void commits_are_picked_by_path_and_message(void **state G_GNUC_UNUSED)
 {
     sh(MERGED);
-    g_autoptr(Range) range = range_load(NULL, "a", "d", false, NULL);
-    g_autofree bool *touching = range_touching(range, GIT_ARGS("oth*"), NULL);
+    g_autoptr(Map) range = range_load(NULL, "a", "d", false, false, NULL);
+    g_autofree bool *touching = range_touching(NULL, range, GIT_ARGS("oth*"), NULL);
     assert_range(range, touching, "a b(a) *s(a) *m(b)(s) d(m)");
     g_autoptr(GRegex) pattern = g_regex_new("^[bd]", 0, 0, NULL);
-    g_autofree bool *mentioning = range_mentioning(range, pattern, NULL);
+    g_autofree bool *mentioning = range_mentioning(NULL, range, pattern, NULL);
     assert_range(range, mentioning, "a *b(a) s(a) m(b)(s) *d(m)");
     g_auto(GStrv) changed = repo_changed_paths(NULL, "m", NULL);
     assert_true(g_strv_equal((const char *const *)changed, GIT_ARGS("other")));

@@ -2,7 +2,7 @@
 
 #include "src/engine/search_driver.h"
 #include "src/questions/transitions/driver_setup.h"
-#include "src/questions/transitions/state_outputs_plan.h"
+#include "src/questions/transitions/state_outputs_strategy.h"
 #include "src/questions/transitions/state_rates.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "src/questions/transitions/state_outputs.h"
 
 #include "src/base/error.h"
-#include "src/questions/transitions/state_outputs_plan.h"
+#include "src/questions/transitions/state_outputs_strategy.h"
 
 enum {
     END_RUNS = 3,

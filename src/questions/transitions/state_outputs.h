@@ -2,7 +2,7 @@
  * the search, resumes it and answers it. */
 #pragma once
 #include "src/questions/transitions/outputs/channel.h"
-#include "src/questions/transitions/state_range.h"
+#include "src/questions/transitions/state.h"
 
 typedef struct {
     uint64_t runs, failed_builds; /* the first includes the second */

@@ -1,6 +1,6 @@
 /* All that a search for changes of failure rate knows, from its iterations alone. */
 #pragma once
-#include "src/questions/transitions/state_range.h"
+#include "src/questions/transitions/state.h"
 #include "stats/search/changes/rates.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "src/questions/transitions/state_range.h"
+#include "src/questions/transitions/state.h"
 
 #include "reports/file/map_codec.h"
 

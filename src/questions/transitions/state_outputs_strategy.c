@@ -1,4 +1,4 @@
-#include "src/questions/transitions/state_outputs_plan.h"
+#include "src/questions/transitions/state_outputs_strategy.h"
 
 typedef struct {
     size_t commit; /* the one it has or is building; NO_POINT for none */

@@ -1,11 +1,8 @@
 #include "src/cli/command.h"
 #include "reports/count/logs.h"
-#include "reports/render/html_pages.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/cli/ends.h"
-#include "src/questions/transitions/answer_outputs.h"
-#include "src/questions/transitions/answer_rates.h"
 #include "src/questions/transitions/driver.h"
 #include "src/questions/transitions/export.h"
 #include "src/questions/transitions/view.h"
@@ -24,7 +21,7 @@ static const Option output_flags[] = {
     { "file", OPTION_TEXT, "PATH", "a target: the command gets it for {}, last, or as $BISECT_FILE",
       .traits = FLAG_KEPT | FLAG_REPEATED },
     { "files-from", OPTION_TEXT, "LIST", "the same for each line of a file", .traits = FLAG_KEPT },
-    { "build", OPTION_CHOICE, BUILD_PROBES, "compare that part of the build's output; run no test",
+    { "build", OPTION_CHOICE, BUILD_PARTS, "compare that part of the build's output; run no test",
       .traits = FLAG_KEPT },
     { "mask", OPTION_REGEX, "REGEX", "also hide what matches",
       .traits = FLAG_KEPT | FLAG_REPEATED },
@@ -62,32 +59,20 @@ static const Option *const flags[] = { search_flags,      output_flags,
 static const char *const question_flags[] = { "rates", "build", "descend",   "case",
                                               "match", "file",  "files-from" };
 
-static const Renderer renderers[] = { { "text", text_transitions },
-                                      { "html", html_transitions },
-                                      { 0 } };
-
-static json_t *answer_of(const Report *report, const Args *args, GError **error)
-{
-    const char *dir = json_get_text(args->options, "export-outputs");
-    if (json_get_bool(report->header, "rates"))
-        return !dir || fail(error,
-                            "a search of --rates compares no outputs; give -oexport-logs=DIR")
-                   ? rates_answer(report, error)
-                   : NULL;
-    g_autoptr(Survey) survey = survey_of_report(report, error);
-    return survey && (!dir || outputs_export(survey, dir, error))
-               ? output_answer(report, survey, error)
-               : NULL;
-}
+static const AnswerFormats formats = { transitions_view, transitions_answer_to_json,
+                                       .has_page = true };
 
 static int show_answer(const Report *report, json_t *overrides, const Args *args, GError **error)
 {
     g_autoptr(Selection) selection = selection_new(report, NULL, overrides, error);
-    g_autoptr(json_t) answer =
-        selection && logs_export(report, selection, error) ? answer_of(report, args, error) : NULL;
-    if (!answer || !answer_print(answer, args, renderers, error))
+    g_autoptr(TransitionsAnswer) answer = selection && logs_export(report, selection, error)
+                                              ? transitions_answer_read(report, error)
+                                              : NULL;
+    const char *dir = json_get_text(args->options, "export-outputs");
+    if (!answer || (dir && !outputs_export(answer->state->outputs, dir, error)) ||
+        !answer_write(answer, &formats, args, error))
         return STATUS_ERROR;
-    return json_get_bool(answer, "all_located") ? STATUS_GOOD : STATUS_UNTESTABLE;
+    return answer->all_located ? STATUS_GOOD : STATUS_UNTESTABLE;
 }
 
 static int show(const Report *report, const Args *args, GError **error)

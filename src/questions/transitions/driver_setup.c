@@ -158,20 +158,18 @@ static bool expand_files(Session *session, Space *space, GError **error)
     return replace_steps(session, expanded, error);
 }
 
-static void add_steps(const GPtrArray *steps, const StepFilter *filter, bool builds,
-                      GPtrArray *found)
+static GPtrArray *steps_to_compare(const Session *session, bool builds)
 {
-    for (size_t i = 0; i < steps->len; i++) {
-        Step *step = steps->pdata[i];
-        StepFilter inner;
-        if (!step_filter_admits(filter, step->name, step->cat, step->steps, &inner))
-            continue;
-        if (step->steps)
-            add_steps(step->steps, &inner, builds, found);
-        else if (builds ? g_str_equal(step->step_class->name, "build")
-                        : step->step_class->kind == STEP_TEST)
-            g_ptr_array_add(found, step);
+    GPtrArray *steps = pipeline_admitted(session->pipeline, &session->filter);
+    for (size_t i = steps->len; i-- > 0;) {
+        const StepClass *step_class = ((Step *)steps->pdata[i])->step_class;
+        if (builds ? !g_str_equal(step_class->name, "build") : step_class->kind != STEP_TEST)
+            g_ptr_array_remove_index(steps, i);
     }
+    if (steps->len > 0 || !builds)
+        return steps;
+    g_ptr_array_unref(steps);
+    return steps_to_compare(session, false); /* as with `--build warnings -- make` */
 }
 
 /* Nothing after the last build matters, but for teardown. */
@@ -190,27 +188,24 @@ static void note_unneeded_steps(Session *session, const Step *last)
 
 static bool choose_outputs(Session *session, GError **error)
 {
-    Probe probe = probe_from_name(json_get_text(session->header, "build"));
-    g_autoptr(GPtrArray) steps = g_ptr_array_new();
-    add_steps(session->pipeline->steps, &session->filter, probe != PROBE_TESTS, steps);
-    if (steps->len == 0) /* as with `--build warnings -- make` */
-        add_steps(session->pipeline->steps, &session->filter, false, steps);
+    ComparedPart part = compared_part_from_name(json_get_text(session->header, "build"));
+    g_autoptr(GPtrArray) steps = steps_to_compare(session, part != PART_TESTS);
     if (steps->len == 0)
         return fail(error, "%s has no test step%s", session->pipeline->source,
-                    probe == PROBE_TESTS ? "; to follow the build, give --build " BUILD_PROBES
-                                         : " or build step");
+                    part == PART_TESTS ? "; to follow the build, give --build " BUILD_PARTS
+                                       : " or build step");
     json_t *names = json_array();
     for (size_t i = 0; i < steps->len; i++) {
         Step *step = steps->pdata[i];
         json_array_append_new(names, json_string(step->name));
-        if (probe == PROBE_STDERR)
+        if (part == PART_STDERR)
             json_object_set_new(step->options, "keep-stderr", json_true());
-        if (probe != PROBE_TESTS)
+        if (part != PART_TESTS)
             json_object_set_new(step->options, "once", json_false());
     }
     json_object_set_new(session->header, "outputs", names);
     json_object_set_new(session->header, "unneeded", json_array());
-    if (probe != PROBE_TESTS)
+    if (part != PART_TESTS)
         note_unneeded_steps(session, steps->pdata[steps->len - 1]);
     pipeline_store(session->pipeline, session->settings);
     return true;

@@ -1,76 +1,84 @@
 #include "src/questions/transitions/state.h"
 
 #include "reports/file/map_codec.h"
+#include "src/base/error.h"
+#include "stats/interval.h"
 
-SearchState *transitions_state_new(const json_t *header, const json_t *settings,
-                                   const SearchOptions *options, GError **error)
+static bool learn(void *self, const Iteration *iteration, const SearchRun *run, GError **error)
+{
+    TransitionsState *state = self;
+    double end = (double)iteration->start_ms / 1000 + iteration->seconds;
+    g_array_append_val(state->busy, ((Interval){ end - run->times.total, end }));
+    return !state->outputs || output_search_add(state->outputs, iteration, run, error);
+}
+
+static bool start_rates(TransitionsState *state, const json_t *header, const json_t *flags,
+                        size_t n_boards, GError **error)
+{
+    RateQuestion question = { state->common->map->graph.new_end + 1, MAX(n_boards, 1),
+                              json_get_number(flags, "alpha"),
+                              json_get_number(flags, "smallest-change") };
+    if (!(question.smallest_change >= 0.01 && question.smallest_change <= 1))
+        return fail(error, "--smallest-change: expected from 1%% to 100%%");
+    state->rates = rate_evidence_new(&question);
+    state->samples = json_get_bool(flags, "all")        ? question.n_commits
+                     : json_object_get(flags, "sample") ? (size_t)json_get_int(flags, "sample")
+                                                        : RATE_DEFAULT_SAMPLES;
+    rate_strategy_start(state->common->search, state->rates, state->samples);
+    return search_state_set_criteria(state->common, json_get_text(header, "case"),
+                                     json_get_text(header, "match"), error);
+}
+
+TransitionsState *transitions_state_new(const json_t *header, const json_t *flags,
+                                        const json_t *settings, const SearchOptions *options,
+                                        const Report *report, GError **error)
 {
     Map *map = map_from_header(header, error);
-    return map ? search_state_new(map, options, json_object_get(settings, "targets")) : NULL;
+    if (!map)
+        return NULL;
+    const json_t *boards = json_object_get(settings, "targets");
+    g_autoptr(TransitionsState) state = g_new0(TransitionsState, 1);
+    state->busy = g_array_new(false, false, sizeof(Interval));
+    state->common = search_state_new(map, options, boards);
+    state->common->learn = learn;
+    state->common->self = state;
+    bool is_started;
+    if (json_get_bool(header, "rates")) {
+        is_started = start_rates(state, header, flags, json_array_size(boards), error);
+    } else {
+        state->outputs =
+            output_search_new(state->common, header, flags, json_array_size(boards) > 0, error);
+        is_started = state->outputs;
+    }
+    if (!is_started || (report && !search_state_replay(state->common, report, error)) ||
+        (state->outputs && !output_search_settle(state->outputs, error)))
+        return NULL;
+    return g_steal_pointer(&state);
 }
 
-typedef struct {
-    double from, to;
-} Period;
-
-BusyTimes *busy_times_new(void)
+void transitions_state_free(TransitionsState *state)
 {
-    return g_array_new(false, false, sizeof(Period));
+    g_clear_pointer(&state->outputs, output_search_free);
+    search_state_free(state->common);
+    g_clear_pointer(&state->rates, rate_evidence_free);
+    g_array_unref(state->busy);
+    g_free(state);
 }
 
-void busy_times_add(BusyTimes *busy, const Iteration *iteration, const SearchRun *run)
+static int earliest_first(const void *first, const void *second)
 {
-    double end = (double)iteration->start_ms / 1000 + iteration->seconds;
-    g_array_append_val(busy, ((Period){ end - run->times.total, end }));
+    const Interval *a = first, *b = second;
+    return (a->low > b->low) - (a->low < b->low);
 }
 
-static int compare_periods(const void *first, const void *second)
-{
-    const Period *a = first, *b = second;
-    return (a->from > b->from) - (a->from < b->from);
-}
-
-double busy_times_total(BusyTimes *busy)
+double transitions_elapsed(TransitionsState *state)
 {
     double total = 0, reached = 0;
-    g_array_sort(busy, compare_periods);
-    for (size_t i = 0; i < busy->len; i++) {
-        Period period = g_array_index(busy, Period, i);
-        total += MAX(0, period.to - MAX(period.from, reached));
-        reached = MAX(reached, period.to);
+    g_array_sort(state->busy, earliest_first);
+    for (size_t i = 0; i < state->busy->len; i++) {
+        Interval period = g_array_index(state->busy, Interval, i);
+        total += MAX(0, period.high - MAX(period.low, reached));
+        reached = MAX(reached, period.high);
     }
     return total;
-}
-
-json_t *search_range_pair(const Map *map, const Strand *strand, size_t older_position,
-                          size_t newer_position)
-{
-    size_t older = strand_at(strand, older_position), newer = strand_at(strand, newer_position);
-    json_t *pair = json_pack("{ss ss ss sb sI}", "older", map->points[older].id, "newer",
-                             map->points[newer].id, "subject", map->points[newer].subject,
-                             "is_merge", map->points[newer].is_merge, "between",
-                             (json_int_t)(newer_position - older_position - 1));
-    if (strand->merged_into != NO_POINT) {
-        const Strand *into = &g_array_index(map->strands, Strand, strand->merged_into);
-        json_object_set_new(pair, "merged_by",
-                            json_string(map->points[strand_at(into, strand->merge_position)].id));
-    }
-    return pair;
-}
-
-json_t *search_answer_new(const Report *report, const SearchState *state, BusyTimes *busy)
-{
-    const Map *map = state->map;
-    const Costs *cost = &state->search->costs;
-    json_t *timings = json_pack(
-        "{so so so so}", "elapsed", json_finite(busy_times_total(busy)), "total",
-        json_finite(cost->seconds), "building", json_finite(cost->build_seconds), "mean_per_build",
-        json_finite(cost->builds ? cost->seconds / (double)cost->builds : 0));
-    return json_pack("{si ss so ss ss sI sb sb s[] s[] s[] s[] sI sI so}", "schema", 1, "kind",
-                     "transitions", "report", json_text(report->path), "old", map->points[0].id,
-                     "new", map->points[map->graph.new_end].id, "commits",
-                     (json_int_t)(map->graph.new_end + 1), "descend",
-                     json_get_bool(report->header, "descend"), "finished", false, "transitions",
-                     "unlocated", "inferred", "visited", "builds", (json_int_t)cost->builds, "runs",
-                     (json_int_t)cost->runs, "timings", timings);
 }

@@ -1,8 +1,7 @@
-/* All that a search for changes of output knows, from its iterations alone: the same object steers
- * the search, resumes it and answers it. */
+/* What a search for changes of output knows, and which runs it needs before it believes that. */
 #pragma once
+#include "reports/count/search_state.h"
 #include "src/questions/transitions/outputs/channel.h"
-#include "src/questions/transitions/state.h"
 
 typedef struct {
     uint64_t runs, failed_builds; /* the first includes the second */
@@ -10,38 +9,43 @@ typedef struct {
     double repeat_seconds; /* of its last run, without the build */
     bool sample;
     size_t visited_before_last_run;
-} Visited;
+} CommitRuns;
 
 typedef struct {
-    SearchState *state;
+    Search *search;
     const Map *map;
-    Probe probe;
+    ComparedPart part;
     GPtrArray *channels;
-    Visited *commits;
+    CommitRuns *commits;
     GArray *visited; /* of size_t, in the order of their first runs */
-    BusyTimes *busy;
     Scrubber *scrubber;
-    TransitionSearch *search;
+    TransitionSearch *splits;
 
     /* Private. */
     uint64_t least_runs;
     Spool *spool;
     size_t n_told, n_repeated;
     uint64_t revision;
-} Survey;
+} OutputSearch;
 
-/* The header names the steps to compare under "outputs". `flags` are the command's, and `settings`
- * the report's. Replays `report` unless it is NULL. */
-Survey *survey_new(const json_t *header, const json_t *flags, const json_t *settings,
-                   const SearchOptions *options, const Report *report, GError **error);
-void survey_free(Survey *survey);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
+/* Becomes the strategy of `state`, which it borrows. The header names the steps to compare under
+ * "outputs". With `has_boards`, each worker is a board. */
+OutputSearch *output_search_new(SearchState *state, const json_t *header, const json_t *flags,
+                                bool has_boards, GError **error);
+void output_search_free(OutputSearch *outputs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputSearch, output_search_free)
+
+bool output_search_add(OutputSearch *outputs, const Iteration *iteration, const SearchRun *run,
+                       GError **error);
+
+/* Brings the states and the splits up to date. Adding does that too, except in a replay. */
+bool output_search_settle(OutputSearch *outputs, GError **error);
 
 /* Whether every channel has been given up. */
-bool survey_is_hopeless(const Survey *survey);
+bool output_search_has_given_up(const OutputSearch *outputs);
 
 /* The commits that must run again before their output is believed, as an array of size_t. */
-GArray *survey_unconfirmed(Survey *survey);
+GArray *output_search_unconfirmed(OutputSearch *outputs);
 
 /* Whether another run is worth its time while the commit is built anyway. */
-bool survey_would_repeat(const Survey *survey, size_t commit);
+bool output_search_would_repeat(const OutputSearch *outputs, size_t commit);

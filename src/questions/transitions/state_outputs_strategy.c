@@ -8,31 +8,31 @@ typedef struct {
 } OutputsWorker;
 
 typedef struct {
-    Survey *survey;
+    OutputSearch *outputs;
     OutputsWorker *workers;
     size_t shared_commit;
-} Outputs;
+} OutputStrategy;
 
-static bool is_held(const Outputs *outputs, size_t commit)
+static bool is_held(const OutputStrategy *strategy, size_t commit)
 {
-    for (size_t i = 0; i < outputs->survey->state->search->options.n_workers; i++)
-        if (outputs->workers[i].commit == commit)
+    for (size_t i = 0; i < strategy->outputs->search->options.n_workers; i++)
+        if (strategy->workers[i].commit == commit)
             return true;
     return false;
 }
 
 /* A repeat goes to the worker that has the commit built, if there is one. */
-static size_t choose_repeat(const Outputs *outputs, size_t built)
+static size_t choose_repeat(const OutputStrategy *strategy, size_t built)
 {
-    if (built != NO_POINT && survey_would_repeat(outputs->survey, built))
+    if (built != NO_POINT && output_search_would_repeat(strategy->outputs, built))
         return built;
-    g_autoptr(GArray) unconfirmed = survey_unconfirmed(outputs->survey);
+    g_autoptr(GArray) unconfirmed = output_search_unconfirmed(strategy->outputs);
     size_t chosen = NO_POINT;
     for (size_t i = 0; i < unconfirmed->len; i++) {
         size_t commit = g_array_index(unconfirmed, size_t, i);
         if (commit == built)
             return built;
-        if (chosen == NO_POINT && !is_held(outputs, commit))
+        if (chosen == NO_POINT && !is_held(strategy, commit))
             chosen = commit;
     }
     return chosen;
@@ -40,19 +40,19 @@ static size_t choose_repeat(const Outputs *outputs, size_t built)
 
 static size_t next(void *self, const SearchRun *idle)
 {
-    Outputs *outputs = self;
-    OutputsWorker *worker = &outputs->workers[idle->worker];
-    const Search *search = outputs->survey->state->search;
-    if (survey_is_hopeless(outputs->survey))
+    OutputStrategy *strategy = self;
+    OutputsWorker *worker = &strategy->workers[idle->worker];
+    const Search *search = strategy->outputs->search;
+    if (output_search_has_given_up(strategy->outputs))
         return NO_POINT;
     /* Every board runs one commit, so that a board that differs is not taken for a change. */
     if (!worker->compared)
-        return worker->commit = outputs->shared_commit;
+        return worker->commit = strategy->shared_commit;
 
-    Visit visit = { choose_repeat(outputs, worker->commit), false };
+    Visit visit = { choose_repeat(strategy, worker->commit), false };
     size_t n_active = MIN(search->options.n_at_once, search->options.n_workers - search->n_retired);
     if (visit.commit == NO_POINT)
-        worker->visiting = transition_search_next(outputs->survey->search, n_active, &visit);
+        worker->visiting = transition_search_next(strategy->outputs->splits, n_active, &visit);
     if (visit.commit == NO_POINT)
         return NO_POINT;
     worker->sample = visit.sample;
@@ -61,57 +61,57 @@ static size_t next(void *self, const SearchRun *idle)
 
 static void record(void *self, const SearchRun *run)
 {
-    Outputs *outputs = self;
+    OutputStrategy *strategy = self;
     if (run->worker == NO_WORKER)
         return;
-    OutputsWorker *worker = &outputs->workers[run->worker];
+    OutputsWorker *worker = &strategy->workers[run->worker];
     if (worker->visiting)
-        transition_search_drop(outputs->survey->search, worker->commit);
+        transition_search_drop(strategy->outputs->splits, worker->commit);
     worker->visiting = worker->sample = false;
     worker->commit = run->reading == READING_LAB_FAULT ? NO_POINT : run->point;
-    if (worker->commit != outputs->shared_commit)
+    if (worker->commit != strategy->shared_commit)
         return;
     /* An old end that cannot be tested compares nothing. */
-    size_t newest = outputs->survey->map->graph.new_end;
+    size_t newest = strategy->outputs->map->graph.new_end;
     if (run->reading == READING_UNTESTABLE && worker->commit != newest)
-        outputs->shared_commit = newest;
+        strategy->shared_commit = newest;
     else
         worker->compared = true;
 }
 
 static bool is_finished(void *self)
 {
-    Survey *survey = ((Outputs *)self)->survey;
-    if (survey_is_hopeless(survey))
+    OutputSearch *outputs = ((OutputStrategy *)self)->outputs;
+    if (output_search_has_given_up(outputs))
         return true;
-    g_autoptr(GArray) unconfirmed = survey_unconfirmed(survey);
+    g_autoptr(GArray) unconfirmed = output_search_unconfirmed(outputs);
     Visit visit;
-    if (!transition_search_next(survey->search, 1, &visit))
+    if (!transition_search_next(outputs->splits, 1, &visit))
         return unconfirmed->len == 0;
-    transition_search_drop(survey->search, visit.commit);
+    transition_search_drop(outputs->splits, visit.commit);
     return false;
 }
 
-static void outputs_free(void *self)
+static void strategy_free(void *self)
 {
-    g_free(((Outputs *)self)->workers);
+    g_free(((OutputStrategy *)self)->workers);
     g_free(self);
 }
 
-void outputs_strategy_start(Survey *survey, bool has_boards)
+void outputs_strategy_start(OutputSearch *outputs, bool has_boards)
 {
-    Search *search = survey->state->search;
+    Search *search = outputs->search;
     size_t n_workers = search->options.n_workers;
-    Outputs *outputs = g_new(Outputs, 1);
-    *outputs = (Outputs){ survey, g_new(OutputsWorker, n_workers), 0 };
+    OutputStrategy *strategy = g_new(OutputStrategy, 1);
+    *strategy = (OutputStrategy){ outputs, g_new(OutputsWorker, n_workers), 0 };
     for (size_t i = 0; i < n_workers; i++)
-        outputs->workers[i] =
+        strategy->workers[i] =
             (OutputsWorker){ NO_POINT, .compared = !has_boards || n_workers == 1 };
-    search->strategy = (Strategy){ outputs, next, record, is_finished, outputs_free };
+    search->strategy = (Strategy){ strategy, next, record, is_finished, strategy_free };
 }
 
-bool outputs_strategy_is_sample(const Survey *survey, size_t worker, size_t commit)
+bool outputs_strategy_is_sample(const OutputSearch *outputs, size_t worker, size_t commit)
 {
-    const Outputs *outputs = survey->state->search->strategy.self;
-    return outputs->workers[worker].sample && outputs->workers[worker].commit == commit;
+    const OutputStrategy *strategy = outputs->search->strategy.self;
+    return strategy->workers[worker].sample && strategy->workers[worker].commit == commit;
 }

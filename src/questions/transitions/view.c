@@ -1,326 +1,315 @@
 #include "src/questions/transitions/view.h"
 
 #include "src/base/text.h"
-#include "src/questions/transitions/outputs/capture.h"
+#include "src/questions/shared/boards_view.h"
+
+#include <inttypes.h>
 
 enum { MOST_CHANGES = 10, MOST_ROWS = 30, MOST_MASKS = 10, MOST_STRETCHES = 5, VALUE_LENGTH = 32 };
+enum { ROWS_ON_PAGE = 200 };
 
-static size_t count_of(const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-    return json_is_array(value) ? json_array_size(value) : (size_t)json_integer_value(value);
-}
-
-static const char *text_at(const json_t *object, const char *key, size_t index)
-{
-    return json_string_value(json_array_get(json_object_get(object, key), index));
-}
-
-static void show_rest(Page *page, size_t count, size_t shown)
+static void show_rest(Document *doc, size_t count, size_t shown)
 {
     if (count > shown)
-        page_line(page, INK_PLAIN, "  and %zu more (--format json has all)", count - shown);
+        doc_line(doc, INK_NOTE, "  and %zu more ({--format json} has all)", count - shown);
 }
 
-static void show_diff(Page *page, const json_t *diff)
+static void show_diff(Document *doc, OutputDiff diff)
 {
-    for (size_t i = 0; i < count_of(diff, "lines"); i++) {
-        g_autofree char *line = g_strdelimit(g_strdup(text_at(diff, "lines", i)), "\t", ' ');
-        page_line(page, *line == '+' ? INK_GOOD : INK_BAD, "    %s", line);
-    }
-    size_t omitted = count_of(diff, "omitted");
-    if (omitted > 0)
-        page_line(page, INK_PLAIN, "    (%zu more line%s)", omitted, plural_s(omitted));
+    for (char **line = diff.lines; line && *line; line++)
+        doc_diff_line(doc, "    ", *line);
+    if (diff.omitted > 0)
+        doc_diff_line(doc, "    ", figure("(%s)", plural(diff.omitted, "more line").text).text);
 }
 
-static void show_changes(Page *page, const json_t *changes)
+static void show_changes(Document *doc, const GPtrArray *changes)
 {
-    for (size_t i = 0; i < MIN(json_array_size(changes), MOST_CHANGES); i++) {
-        const json_t *change = json_array_get(changes, i);
-        const char *from = json_get_text(change, "from"), *to = json_get_text(change, "to");
+    for (size_t i = 0; i < MIN(changes->len, MOST_CHANGES); i++) {
+        const TargetChange *change = changes->pdata[i];
+        const char *from = change->states[0], *to = change->states[1];
         if (g_str_equal(from, to))
-            page_line(page, INK_PLAIN, "  %s: still %s", json_get_text(change, "target"), to);
+            doc_line(doc, INK_PLAIN, "  {%s}: still %s", change->target, to);
         else
-            page_line(page, INK_PLAIN, "  %s: %s -> %s", json_get_text(change, "target"), from, to);
-        show_diff(page, json_object_get(change, "diff"));
+            doc_line(doc, INK_PLAIN, "  {%s}: %s -> %s", change->target, from, to);
+        show_diff(doc, change->diff);
     }
-    show_rest(page, json_array_size(changes), MOST_CHANGES);
+    show_rest(doc, changes->len, MOST_CHANGES);
 }
 
-static char *rate_text(const json_t *counts)
+static Figure failures(Counts counts)
 {
-    size_t failed = count_of(counts, "failed");
-    return g_strdup_printf("%.1f%% (%zu/%zu)", 100 * json_get_number(counts, "rate"), failed,
-                           failed + count_of(counts, "passed"));
+    return figure("%.1f%% (%" PRIu64 "/%" PRIu64 ")", 100 * counts_rate(counts), counts.failed,
+                  counts_total(counts));
 }
 
-static void show_evidence(Page *page, const json_t *pair)
+static void show_pair(Document *doc, const CommitPair *pair, size_t number)
 {
-    if (json_object_get(pair, "changes")) {
-        show_changes(page, json_object_get(pair, "changes"));
-    } else if (json_object_get(pair, "before")) {
-        g_autofree char *before = rate_text(json_object_get(pair, "before"));
-        g_autofree char *after = rate_text(json_object_get(pair, "after"));
-        page_line(page, INK_PLAIN, "  fails %s -> %s; Fisher's p = %.2g, adjusted %.2g", before,
-                  after, json_get_number(pair, "p"), json_get_number(pair, "p_adjusted"));
-    } else {
-        page_line(page, INK_PLAIN, "  one end has no result, so nothing is known here");
-    }
+    PointLabel older = point_label(pair->older->id), newer = point_label(pair->newer->id);
+    doc_anchor(doc, figure("at-%s", newer.text).text);
+    if (pair->kind == PAIR_UNLOCATED)
+        doc_subheading(doc, INK_WARN, "Not located, in the %s of {%s..%s}",
+                       plural(pair->between + 1, "commit").text, older.text, newer.text);
+    else
+        doc_subheading(doc, INK_BOLD, "%s{%s} -> {%s}  %s",
+                       doc_is_page(doc) ? figure("%zu. ", number).text : "", older.text, newer.text,
+                       pair->newer->subject);
+    if (pair->merged_by && (pair->kind == PAIR_LOCATED || doc_is_page(doc)))
+        doc_line(doc, INK_NOTE, "  on the branch that {%s} merged",
+                 point_label(pair->merged_by->id).text);
+    if (pair->changes)
+        show_changes(doc, pair->changes);
+    else if (pair->rates)
+        doc_line(doc, INK_PLAIN, "  fails %s -> %s; Fisher's p = %.2g, adjusted %.2g",
+                 failures(pair->rates->before).text, failures(pair->rates->after).text,
+                 pair->rates->p, pair->rates->p_adjusted);
+    else
+        doc_line(doc, INK_PLAIN, "  one end has no result, so nothing is known here");
 }
 
-static void show_pairs(Page *page, const json_t *answer)
+static void show_pairs(Document *doc, const TransitionsAnswer *answer, PairKind kind)
 {
-    size_t i;
-    json_t *pair;
-    json_array_foreach (json_object_get(answer, "transitions"), i, pair) {
-        page_add(page, INK_PLAIN, "\n");
-        page_line(page, INK_BOLD, "%.12s -> %.12s  %s", json_get_text(pair, "older"),
-                  json_get_text(pair, "newer"), json_get_text(pair, "subject"));
-        if (json_object_get(pair, "merged_by"))
-            page_line(page, INK_PLAIN, "  on the branch that %.12s merged",
-                      json_get_text(pair, "merged_by"));
-        show_evidence(page, pair);
-    }
-    json_array_foreach (json_object_get(answer, "unlocated"), i, pair) {
-        size_t suspects = count_of(pair, "between") + 1;
-        page_add(page, INK_PLAIN, "\n");
-        page_line(page, INK_WARN, "Not located, in the %zu commit%s of %.12s..%.12s", suspects,
-                  plural_s(suspects), json_get_text(pair, "older"), json_get_text(pair, "newer"));
-        show_evidence(page, pair);
-    }
+    size_t count = answer->pairs[kind]->len, most = doc_is_page(doc) ? PAIRS_ON_PAGE : count;
+    doc_section(doc, kind == PAIR_LOCATED ? "Changes" : "Not located", NULL);
+    for (size_t i = 0; i < MIN(count, most); i++)
+        show_pair(doc, pair_at(answer, kind, i), i + 1);
+    show_rest(doc, count, most);
 }
 
-/* Says how to look inside the merges that were named. */
-static void show_merges(Page *page, const json_t *answer)
+static void show_problem(Document *doc, const char *name, const OutputProblem *problem)
 {
-    const json_t *pairs = json_object_get(answer, "transitions");
-    for (size_t i = 0; i < json_array_size(pairs) && !json_get_bool(answer, "descend"); i++) {
-        if (!json_get_bool(json_array_get(pairs, i), "is_merge"))
-            continue;
-        const char *merge = json_get_text(json_array_get(pairs, i), "newer");
-        page_add(page, INK_PLAIN,
-                 "\nOnly first parents were followed, so a merge such as %.12s stands for its "
-                 "whole branch.\n",
-                 merge);
-        if (g_str_equal(json_get_text(answer, "compared"), "rates"))
-            page_line(page, INK_PLAIN, "To look inside: bisector bisect %.12s^1 %.12s", merge,
-                      merge);
-        else
-            page_line(page, INK_PLAIN, "To look inside, run again with --descend.");
+    const Capture *runs = problem->runs;
+    doc_gap(doc);
+    if (problem->kind == PROBLEM_TOO_LARGE) {
+        doc_line(doc, INK_WARN, "%s printed more than the limit of %d MiB at {%s}", name,
+                 OUTPUT_LIMIT_MIB, point_label(runs->commit).text);
         return;
     }
+    doc_line(doc, INK_WARN, "%s is unstable: two runs of {%s} differ", name,
+             point_label(runs->commit).text);
+    if (runs[0].board && runs[1].board && !g_str_equal(runs[0].board, runs[1].board))
+        doc_line(doc, INK_PLAIN, "  on the boards %s and %s", runs[0].board, runs[1].board);
+    if (!g_str_equal(problem->states[0], problem->states[1]))
+        doc_line(doc, INK_PLAIN, "  %s, then %s", problem->states[0], problem->states[1]);
+    show_diff(doc, problem->diff);
+    if (problem->diff.removed > 0 && problem->diff.added == 0)
+        doc_line(doc, INK_PLAIN,
+                 "  If those lines come from a build, make that a `build` step with {--steps}.");
 }
 
-static void show_problem(Page *page, const char *name, const json_t *problem)
-{
-    if (g_str_equal(json_get_text(problem, "reason"), "too large")) {
-        page_line(page, INK_WARN, "%s printed more than the limit of %d MiB at %.12s", name,
-                  OUTPUT_LIMIT_MIB, json_get_text(problem, "commit"));
-        return;
-    }
-    page_line(page, INK_WARN, "%s is unstable: two runs of %.12s differ", name,
-              json_get_text(problem, "commit"));
-    if (g_strcmp0(text_at(problem, "boards", 0), text_at(problem, "boards", 1)) != 0)
-        page_line(page, INK_PLAIN, "  on the boards %s and %s", text_at(problem, "boards", 0),
-                  text_at(problem, "boards", 1));
-    if (!g_str_equal(text_at(problem, "states", 0), text_at(problem, "states", 1)))
-        page_line(page, INK_PLAIN, "  %s, then %s", text_at(problem, "states", 0),
-                  text_at(problem, "states", 1));
-    const json_t *diff = json_object_get(problem, "diff");
-    show_diff(page, diff);
-    if (json_get_int(diff, "removed") > 0 && json_get_int(diff, "added") == 0)
-        page_line(page, INK_PLAIN,
-                  "  If those lines come from a build, make that a `build` step with --steps.");
-}
-
-static void show_problems(Page *page, const json_t *targets)
+static void show_problems(Document *doc, const GPtrArray *targets)
 {
     size_t count = 0;
     bool any_unstable = false;
-    for (size_t i = 0; i < json_array_size(targets); i++) {
-        const json_t *target = json_array_get(targets, i);
-        any_unstable |= json_object_get(json_object_get(target, "problem"), "states") != NULL;
-        if (!json_object_get(target, "problem") || count++ >= MOST_CHANGES)
-            continue;
-        page_add(page, INK_PLAIN, "\n");
-        show_problem(page, json_get_text(target, "name"), json_object_get(target, "problem"));
+    doc_section(doc, "Not searched", NULL);
+    for (size_t i = 0; i < targets->len; i++) {
+        const OutputTarget *target = targets->pdata[i];
+        any_unstable |= target->problem && target->problem->kind == PROBLEM_UNSTABLE;
+        if (target->problem && count++ < MOST_CHANGES)
+            show_problem(doc, target->name, target->problem);
     }
-    show_rest(page, count, MOST_CHANGES);
+    show_rest(doc, count, MOST_CHANGES);
     if (any_unstable)
-        page_line(page, INK_PLAIN,
-                  "%s not searched. Hide noise with --resume --mask REGEX; for a "
-                  "test that fails at random, use --rates.",
-                  count == 1 ? "It was" : "They were");
+        doc_line(doc, INK_PLAIN,
+                 "%s not searched. Hide noise with {--resume --mask REGEX}; for a test that fails "
+                 "at random, use {--rates}.",
+                 count == 1 ? "It was" : "They were");
 }
 
-static void show_targets(Page *page, const json_t *targets)
+static int troubled_first(const void *first, const void *second)
 {
-    g_autoptr(Table) table = table_new("lllr");
-    table_heading(table, "Target|Oldest|Newest|Transitions");
-    size_t n_targets = 0, shown = 0;
-    for (size_t i = 0; i < json_array_size(targets); i++) {
-        const json_t *target = json_array_get(targets, i);
-        size_t count = count_of(target, "transitions");
-        if (json_object_get(target, "problem"))
-            continue;
-        n_targets++;
-        if (shown == MOST_ROWS || (json_array_size(targets) > MOST_ROWS && count == 0))
+    const OutputTarget *a = *(OutputTarget *const *)first, *b = *(OutputTarget *const *)second;
+    return a->problem || b->problem ? !a->problem - !b->problem
+                                    : !a->changes->len - !b->changes->len;
+}
+
+/* Text leaves out the targets with a problem, and from a long table those that never changed. */
+static void show_targets(Document *doc, const TransitionsAnswer *answer)
+{
+    bool is_page = doc_is_page(doc);
+    g_autoptr(GPtrArray) targets = g_ptr_array_new();
+    for (size_t i = 0; i < answer->targets->len; i++)
+        if (is_page || !((const OutputTarget *)answer->targets->pdata[i])->problem)
+            g_ptr_array_add(targets, answer->targets->pdata[i]);
+    if (is_page)
+        g_ptr_array_sort(targets, troubled_first);
+    doc_table(doc, "timeline", 0, "Target|Oldest|Newest|#Transitions|~Oldest to newest commit");
+    size_t shown = 0;
+    for (size_t i = 0; i < targets->len && shown < (is_page ? ROWS_ON_PAGE : MOST_ROWS); i++) {
+        const OutputTarget *target = targets->pdata[i];
+        if (!is_page && answer->targets->len > MOST_ROWS && target->n_located == 0)
             continue;
         shown++;
-        table_cell(table, INK_PLAIN, "%s", json_get_text(target, "name"));
-        table_cell(table, INK_PLAIN, "%s",
-                   json_get_text(json_object_get(target, "oldest"), "state"));
-        table_cell(table, INK_PLAIN, "%s",
-                   json_get_text(json_object_get(target, "newest"), "state"));
-        table_cell(table, INK_PLAIN, "%zu", count);
+        doc_row(doc, target->problem ? INK_WARN : INK_PLAIN);
+        if (target->problem) {
+            doc_cells(doc, "%s|||", target->name);
+            doc_badge_cell(doc, INK_WARN, problem_name(target->problem));
+            continue;
+        }
+        doc_cells(doc, "%s|%s|%s|%zu", target->name, target->states[0], target->states[1],
+                  target->n_located);
+        timeline_cell(doc, answer->map, target);
     }
-    if (shown == 0)
-        return;
-    page_add(page, INK_PLAIN, "\n");
-    page_table(page, table);
-    show_rest(page, n_targets, shown);
+    if (shown > 0)
+        show_rest(doc, targets->len, shown);
 }
 
-static void show_rate_table(Page *page, const json_t *rows, const char *heading)
+#define FAILURE_COLUMNS "-#Failures|+#failed|+#passed|+#failure rate|Interval|~0 to 100%%"
+
+static void failure_cells(Document *doc, Rate rate)
 {
-    if (json_array_size(rows) == 0)
-        return;
-    g_autoptr(Table) table = table_new("lrl");
-    table_heading(table, heading);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        g_autofree char *rate = rate_text(row);
-        if (json_object_get(row, "name"))
-            table_cell(table, INK_PLAIN, "%s%s%s", json_get_text(row, "name"),
-                       json_get_bool(row, "fails_more") ? " (fails more than the others)" : "",
-                       json_get_bool(row, "retired") ? " (retired)" : "");
-        else
-            table_cell(table, INK_PLAIN, "%.12s to %.12s (%zu)", json_get_text(row, "first"),
-                       json_get_text(row, "last"), count_of(row, "commits"));
-        table_cell(table, INK_PLAIN, "%s", rate);
-        table_cell(table, INK_PLAIN, "%.1f to %.1f%%", 100 * json_get_number(row, "low"),
-                   100 * json_get_number(row, "high"));
+    doc_cells(doc, "%s|%" PRIu64 "|%" PRIu64, failures(rate.counts).text, rate.counts.failed,
+              rate.counts.passed);
+    doc_number_cell(doc, rate.rate, "%s", percent(rate.rate).text);
+    doc_cells(doc, "%.1f to %.1f%%", 100 * rate.interval.low, 100 * rate.interval.high);
+    doc_interval_cell(doc, rate.rate, rate.interval, (Interval){ 0, 1 });
+}
+
+static void show_rates(Document *doc, const TransitionsAnswer *answer)
+{
+    doc_section(doc, "Rate of each stretch", NULL);
+    doc_table(doc, "levels", 0, "Commits=Stretch|+#commits|" FAILURE_COLUMNS);
+    for (size_t i = 0; i < answer->levels->len; i++) {
+        RateLevel level = g_array_index(answer->levels, RateLevel, i);
+        doc_cells(doc, "%s to %s", point_label(answer->map->points[level.first].id).text,
+                  point_label(answer->map->points[level.last].id).text);
+        if (!doc_is_page(doc))
+            doc_add(doc, INK_PLAIN, " (%zu)", level.last - level.first + 1);
+        doc_count_cell(doc, INK_PLAIN, level.last - level.first + 1);
+        failure_cells(doc, transitions_rate(answer, level.counts));
     }
-    page_add(page, INK_PLAIN, "\n");
-    page_table(page, table);
+    doc_section(doc, "Boards", NULL);
+    doc_table(doc, "boards", 0, "Board|" FAILURE_COLUMNS);
+    for (size_t i = 0; i < answer->boards->len; i++) {
+        BoardRate board = g_array_index(answer->boards, BoardRate, i);
+        board_name_cell(doc, board.name, board.fails_more);
+        if (board.fails_more && !doc_is_page(doc))
+            doc_add(doc, INK_PLAIN, " (fails more than the others)");
+        doc_add(doc, INK_NOTE, "%s", board.is_retired ? " (retired)" : "");
+        failure_cells(doc, transitions_rate(answer, board.counts));
+    }
 }
 
-static void show_mask(Page *page, const json_t *mask)
+static void show_masks(Document *doc, const GArray *masks)
 {
-    const char *kind = json_get_text(mask, "kind"), *value = text_at(mask, "values", 0);
-    if (json_object_get(mask, "pattern"))
-        page_line(page, INK_PLAIN, "  --mask %s%s", json_get_text(mask, "pattern"),
-                  json_get_bool(mask, "matched") ? "" : " (matched nothing)");
-    else if (json_object_get(mask, "line"))
-        page_line(page, INK_PLAIN, "  %s \"%.*s%s\" in: %s", kind, VALUE_LENGTH, value,
-                  strlen(value) > VALUE_LENGTH ? "..." : "", json_get_text(mask, "line"));
-    else
-        page_line(page, INK_PLAIN, "  %s", kind);
+    if (masks->len > 0)
+        doc_subheading(doc, INK_PLAIN, "Masked:");
+    for (size_t i = 0; i < MIN(masks->len, MOST_MASKS); i++) {
+        const MaskExample *mask = &g_array_index(masks, MaskExample, i);
+        doc_item(doc, INK_PLAIN, "  %s", mask->kind);
+        if (mask->pattern)
+            doc_add(doc, INK_PLAIN, " {%s}%s", mask->pattern,
+                    mask->has_matched ? "" : " (matched nothing)");
+        else if (mask->line)
+            doc_add(doc, INK_PLAIN, " \"%.*s%s\" in: {%s}", VALUE_LENGTH, mask->values[0],
+                    strlen(mask->values[0]) > VALUE_LENGTH ? "..." : "", mask->line);
+    }
+    show_rest(doc, masks->len, MOST_MASKS);
 }
 
-static void show_masks(Page *page, const json_t *masks)
+static int longest_first(const void *a, const void *b)
 {
-    if (json_array_size(masks) > 0)
-        page_add(page, INK_PLAIN, "\nMasked:\n");
-    for (size_t i = 0; i < MIN(json_array_size(masks), MOST_MASKS); i++)
-        show_mask(page, json_array_get(masks, i));
-    show_rest(page, json_array_size(masks), MOST_MASKS);
-}
-
-static int compare_stretches(const void *a, const void *b)
-{
-    size_t first = count_of(*(json_t *const *)a, "between");
-    size_t second = count_of(*(json_t *const *)b, "between");
+    size_t first = ((const CommitPair *)a)->between, second = ((const CommitPair *)b)->between;
     return (first < second) - (first > second);
 }
 
-static void show_inferred(Page *page, const json_t *inferred)
+static void show_inferred(Document *doc, GArray *inferred)
 {
-    g_autoptr(GPtrArray) longest = g_ptr_array_new();
     size_t commits = 0;
-    for (size_t i = 0; i < json_array_size(inferred); i++) {
-        g_ptr_array_add(longest, json_array_get(inferred, i));
-        commits += count_of(json_array_get(inferred, i), "between");
-    }
+    for (size_t i = 0; i < inferred->len; i++)
+        commits += g_array_index(inferred, CommitPair, i).between;
     if (commits == 0)
         return;
-    g_ptr_array_sort(longest, compare_stretches);
-    page_add(page, INK_PLAIN,
-             "\nOnly inferred, between ends that agree: %zu commit%s. A change that was undone "
-             "could\nhide there; --sample N or --all looks.\n",
-             commits, plural_s(commits));
-    for (size_t i = 0; i < MIN(longest->len, MOST_STRETCHES); i++)
-        page_line(page, INK_PLAIN, "  %zu between %.12s and %.12s",
-                  count_of(longest->pdata[i], "between"), json_get_text(longest->pdata[i], "older"),
-                  json_get_text(longest->pdata[i], "newer"));
-    show_rest(page, longest->len, MOST_STRETCHES);
+    doc_gap(doc);
+    doc_lines(doc, INK_PLAIN,
+              "Only inferred, between ends that agree: %s. A change that was undone could\n"
+              "hide there; {--sample N} or {--all} looks.",
+              plural(commits, "commit").text);
+    g_autoptr(GArray) longest = g_array_copy(inferred);
+    g_array_sort(longest, longest_first);
+    for (size_t i = 0; i < MIN(longest->len, MOST_STRETCHES); i++) {
+        const CommitPair *pair = &g_array_index(longest, CommitPair, i);
+        doc_item(doc, INK_PLAIN, "  %zu between {%s} and {%s}", pair->between,
+                 point_label(pair->older->id).text, point_label(pair->newer->id).text);
+    }
+    show_rest(doc, longest->len, MOST_STRETCHES);
 }
 
-static void show_cost(Page *page, const json_t *answer)
+/* Says how to look inside the first merge that was named. */
+static void show_merge(Document *doc, const TransitionsAnswer *answer)
 {
-    const json_t *timings = json_object_get(answer, "timings");
-    g_autofree char *elapsed = format_duration(json_get_number(timings, "elapsed"));
-    g_autofree char *mean = format_duration(json_get_number(timings, "mean_per_build"));
-    size_t builds = count_of(answer, "builds"), runs = count_of(answer, "runs");
-    size_t visited = count_of(answer, "visited");
-    page_add(page, INK_PLAIN,
-             "\nVisited %zu commit%s: %zu build%s and %zu run%s in %s, %s a build.\n", visited,
-             plural_s(visited), builds, plural_s(builds), runs, plural_s(runs), elapsed, mean);
-    if (json_get_bool(answer, "finished"))
+    for (size_t i = 0; i < answer->pairs[PAIR_LOCATED]->len && !answer->descends; i++) {
+        const MapPoint *point = pair_at(answer, PAIR_LOCATED, i)->newer;
+        if (!point->is_merge)
+            continue;
+        PointLabel merge = point_label(point->id);
+        doc_gap(doc);
+        doc_line(doc, INK_PLAIN,
+                 "Only first parents were followed, so a merge such as %s stands for its whole "
+                 "branch.",
+                 merge.text);
+        if (answer->state->rates)
+            doc_line(doc, INK_PLAIN, "To look inside: {bisector bisect %s^1 %s}", merge.text,
+                     merge.text);
+        else
+            doc_line(doc, INK_PLAIN, "To look inside, run again with --descend.");
         return;
-    g_autofree char *command = shell_join((const char *[]){
-        "bisector", "transitions", "--resume", "--report", json_get_text(answer, "report"), NULL });
-    page_line(page, INK_WARN, "The search is unfinished. To go on: %s%s", command,
-              json_get_bool(answer, "out_of_runs") ? " --max-runs N" : "");
+    }
 }
 
-static void show_headline(Page *page, const json_t *answer)
+static void show_cost(Document *doc, const TransitionsAnswer *answer)
 {
-    const char *compared = json_get_text(answer, "compared");
-    bool is_rates = g_str_equal(compared, "rates"), is_output = g_str_equal(compared, "output");
-    bool complete = json_get_bool(answer, "all_located");
-    size_t count = count_of(answer, "transitions");
-    g_autofree char *number = count ? g_strdup_printf("%zu", count) : g_strdup("No");
-    page_line(page, complete ? INK_BOLD : INK_WARN,
-              "%s change%s of %s%s %s from %.12s to %.12s (%zu commits)%s", number,
-              count ? plural_s(count) : "", is_rates || is_output ? "" : "build ",
-              is_rates ? "failure rate" : compared, complete ? "found" : "located",
-              json_get_text(answer, "old"), json_get_text(answer, "new"),
-              count_of(answer, "commits"), complete ? "" : "; the answer is incomplete");
+    const Costs *costs = &answer->state->common->search->costs;
+    doc_card(doc);
+    doc_gap(doc);
+    doc_line(doc, INK_PLAIN, "Visited %s: %s and %s in %s, %s a build.",
+             plural(answer->n_visited, "commit").text, plural(costs->builds, "build").text,
+             plural(costs->runs, "run").text, duration(answer->elapsed).text,
+             duration(answer->mean_per_build).text);
+    g_autofree char *report = shell_join((const char *[]){ answer->report->path, NULL });
+    if (!answer->is_finished)
+        doc_line(
+            doc, INK_WARN,
+            "The search is unfinished. To go on: {bisector transitions --resume --report %s%s}",
+            report, answer->is_out_of_runs ? " --max-runs inf" : "");
 }
 
-void text_transitions(const json_t *answer, Page *page)
+static void show_headline(Document *doc, const TransitionsAnswer *answer)
 {
-    show_headline(page, answer);
-    if (json_get_bool(answer, "nothing_builds"))
-        page_line(page, INK_WARN, "No commit visited builds. To see why: bisector report --log 1");
-    show_pairs(page, answer);
-    show_problems(page, json_object_get(answer, "targets"));
-    show_targets(page, json_object_get(answer, "targets"));
-    show_rate_table(page, json_object_get(answer, "levels"), "Commits|Failures|Interval");
-    show_rate_table(page, json_object_get(answer, "boards"), "Board|Failures|Interval");
-    text_transitions_limits(answer, page);
-    show_cost(page, answer);
+    bool complete = answer->all_located;
+    size_t count = answer->pairs[PAIR_LOCATED]->len;
+    doc_source(doc, "transitions", answer->report->path);
+    doc_verdict(doc, complete ? INK_GOOD : INK_WARN, complete ? "all located" : "incomplete");
+    doc_headline(doc, complete ? INK_BOLD : INK_WARN, "%s of %s%s %s from %s to %s (%zu commits)%s",
+                 count ? plural(count, "change").text : "No change",
+                 answer->state->common->only_builds ? "build " : "",
+                 answer->state->rates ? "failure rate" : answer->compared,
+                 complete ? "found" : "located", point_label(answer->ends[0]).text,
+                 point_label(answer->ends[1]).text, answer->map->graph.new_end + 1,
+                 complete ? "" : "; the answer is incomplete");
+    if (answer->nothing_builds)
+        doc_line(doc, INK_WARN, "No commit visited builds. To see why: {bisector report --log 1}");
 }
 
-void text_transitions_headline(const json_t *answer, Page *page)
+void transitions_view(Document *doc, const void *self)
 {
-    show_headline(page, answer);
-}
-
-void text_transitions_cost(const json_t *answer, Page *page)
-{
-    show_cost(page, answer);
-}
-
-void text_transitions_problems(const json_t *answer, Page *page)
-{
-    show_problems(page, json_object_get(answer, "targets"));
-}
-
-void text_transitions_limits(const json_t *answer, Page *page)
-{
-    show_masks(page, json_object_get(answer, "masks"));
-    show_inferred(page, json_object_get(answer, "inferred"));
-    show_merges(page, answer);
+    const TransitionsAnswer *answer = self;
+    show_headline(doc, answer);
+    if (doc_is_page(doc)) {
+        doc_section(doc, "Timeline", NULL);
+        timeline_chart(doc, answer);
+        show_targets(doc, answer);
+    }
+    show_pairs(doc, answer, PAIR_LOCATED);
+    show_pairs(doc, answer, PAIR_UNLOCATED);
+    show_problems(doc, answer->targets);
+    if (!doc_is_page(doc))
+        show_targets(doc, answer);
+    show_rates(doc, answer);
+    if (answer->failed_builds)
+        failed_builds_view(doc, answer->failed_builds, NULL);
+    doc_section(doc, "What this leaves open", NULL);
+    show_masks(doc, answer->masks);
+    show_inferred(doc, answer->pairs[PAIR_INFERRED]);
+    show_merge(doc, answer);
+    show_cost(doc, answer);
 }

@@ -1,11 +1,12 @@
-/* The answer of `transitions`, for a terminal. */
+/* The view of a TransitionsAnswer. */
 #pragma once
-#include "reports/render/page.h"
+#include "reports/render/document.h"
+#include "src/questions/transitions/answer.h"
 
-void text_transitions(const json_t *answer, Page *page);
+enum { PAIRS_ON_PAGE = 200 };
 
-/* Parts of it that the HTML page shares. */
-void text_transitions_headline(const json_t *answer, Page *page);
-void text_transitions_cost(const json_t *answer, Page *page);
-void text_transitions_problems(const json_t *answer, Page *page);
-void text_transitions_limits(const json_t *answer, Page *page);
+void transitions_view(Document *doc, const void *answer);
+
+/* Its pictures, for a page: the chart of all commits, and a cell with one target's changes. */
+void timeline_chart(Document *doc, const TransitionsAnswer *answer);
+void timeline_cell(Document *doc, const Map *map, const OutputTarget *target);

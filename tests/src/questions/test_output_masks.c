@@ -117,8 +117,7 @@ static void expect_diff(const char *older, const char *newer, size_t limit, cons
 {
     g_autoptr(GString) a = g_string_new(older);
     g_autoptr(GString) b = g_string_new(newer);
-    g_autoptr(json_t) diff = output_diff(a, b, limit);
-    g_auto(GStrv) lines = json_to_strv(json_object_get(diff, "lines"));
+    g_auto(GStrv) lines = output_diff(a, b, limit).lines;
     g_autofree char *joined = g_strjoinv("|", lines);
     assert_string_equal(joined, expected);
 }
@@ -135,6 +134,39 @@ static void diffs_are_short_and_safe(void **unused G_GNUC_UNUSED)
     g_autofree char *newer = g_strconcat(padding, "b", NULL);
     g_autofree char *expected = g_strdup_printf("-%.43sa|+%.43sb", padding, padding);
     expect_diff(older, newer, 4, expected);
+}
+
+static void expect_counts(const GString *a, const GString *b, size_t removed, size_t added)
+{
+    OutputDiff diff = output_diff(a, b, 8);
+    assert_int_equal(diff.removed, removed);
+    assert_int_equal(diff.added, added);
+    assert_int_equal(diff.omitted, removed + added - g_strv_length(diff.lines));
+    g_strfreev(diff.lines);
+}
+
+static void binary_bytes_and_a_missing_line_feed_are_text(void **unused G_GNUC_UNUSED)
+{
+    g_autoptr(GString) a = g_string_new_len("\0a\nsame\0\nb\n", 11);
+    g_autoptr(GString) b = g_string_new_len("\0c\nsame\0\nd\n", 11);
+    expect_counts(a, b, 2, 2);
+    expect_diff("a\nb", "x\nb\nc", 10, "-a|+x|+c");
+}
+
+static void long_outputs_are_aligned_across_windows(void **unused G_GNUC_UNUSED)
+{
+    g_autoptr(GString) a = g_string_new(NULL), b = g_string_new(NULL), other = g_string_new(NULL);
+    for (int i = 0; i < 200000; i++) {
+        g_string_append_printf(a, "line %d\n", i);
+        g_string_append_printf(other, "other %d\n", i);
+        if (i % 1000 == 0)
+            g_string_append(b, "new\nnew\n");
+        if (i % 50000 != 7)
+            g_string_append_printf(b, "line %d\n", i);
+    }
+    expect_counts(a, b, 4, 400);
+    expect_counts(b, a, 400, 4);
+    expect_counts(a, other, 200000, 200000);
 }
 
 static GString *random_output(GRand *random)
@@ -157,9 +189,9 @@ static void any_outputs_can_be_compared(void **unused G_GNUC_UNUSED)
         assert_false(masks_learn(masks, a, a, false));
         masks_learn(masks, a, b, false);
         assert_false(masks_learn(masks, a, b, false));
-        g_autoptr(json_t) diff = output_diff(a, b, 6);
-        assert_int_equal(json_get_int(diff, "added") + json_get_int(diff, "removed") == 0,
-                         g_string_equal(a, b));
+        OutputDiff diff = output_diff(a, b, 6);
+        assert_int_equal(diff.added + diff.removed == 0, g_string_equal(a, b));
+        g_strfreev(diff.lines);
     }
 }
 
@@ -170,6 +202,8 @@ int main(void)
         cmocka_unit_test(words_and_extra_lines_are_never_hidden),
         cmocka_unit_test(the_time_of_the_run_is_known_from_one_run),
         cmocka_unit_test(diffs_are_short_and_safe),
+        cmocka_unit_test(binary_bytes_and_a_missing_line_feed_are_text),
+        cmocka_unit_test(long_outputs_are_aligned_across_windows),
         cmocka_unit_test(any_outputs_can_be_compared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

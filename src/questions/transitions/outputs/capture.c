@@ -22,9 +22,9 @@ bool capture_failed_to_build(const Capture *capture)
     return g_str_equal(capture->status, NOT_BUILT);
 }
 
-Probe probe_from_name(const char *name)
+ComparedPart compared_part_from_name(const char *name)
 {
-    return name ? (Probe)(parse_choice(name, BUILD_PROBES, NULL) + 1) : PROBE_TESTS;
+    return name ? (ComparedPart)(parse_choice(name, BUILD_PARTS, NULL) + 1) : PART_TESTS;
 }
 
 static bool replace_matches(GString *text, const GRegex *pattern, const char *replacement)
@@ -163,7 +163,7 @@ static bool take_failed_build(const StepResult *build, Spool *spool, Capture *ca
                             error);
 }
 
-static bool take_step(const StepResult *step, Probe probe, Spool *spool, Capture *capture,
+static bool take_step(const StepResult *step, ComparedPart part, Spool *spool, Capture *capture,
                       GError **error)
 {
     Log log = step_result_last_attempt(step)->log;
@@ -172,14 +172,14 @@ static bool take_step(const StepResult *step, Probe probe, Spool *spool, Capture
         return true;
     capture->kind = CAPTURE_OUTPUT;
     capture->status =
-        probe == PROBE_TESTS ? status_of(step) : g_intern_string(passed ? "builds" : NOT_BUILT);
-    switch (probe) {
-    case PROBE_ERRORS:
+        part == PART_TESTS ? status_of(step) : g_intern_string(passed ? "builds" : NOT_BUILT);
+    switch (part) {
+    case PART_ERRORS:
         return take_diagnostics(log, ERROR_LINE, spool, &capture->text, error);
-    case PROBE_WARNINGS: /* a build that stopped early has shown only some of them */
+    case PART_WARNINGS: /* a build that stopped early has shown only some of them */
         return passed ? take_diagnostics(log, WARNING_LINE, spool, &capture->text, error)
                       : take_failed_build(step, spool, capture, error);
-    case PROBE_STDERR:
+    case PART_STDERR:
         return take_log(stderr_of(step), spool, capture, error);
     default:
         if (case_set_size(step->cases) == 0)
@@ -206,7 +206,7 @@ static void find_step(StepResult *step, G_GNUC_UNUSED const char *round, void *c
         search->failed_build = step;
 }
 
-bool captures_take(const Iteration *iteration, const char *step, Probe probe, Spool *spool,
+bool captures_take(const Iteration *iteration, const char *step, ComparedPart part, Spool *spool,
                    GArray *captures, GError **error)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
@@ -224,7 +224,7 @@ bool captures_take(const Iteration *iteration, const char *step, Probe probe, Sp
             .worktree = g_intern_string(json_get_text(iteration->data, "worktree")),
             .board = iteration->target,
         };
-        if (found->len > 0 ? !take_step(found->pdata[i], probe, spool, &capture, error)
+        if (found->len > 0 ? !take_step(found->pdata[i], part, spool, &capture, error)
                            : search.failed_build &&
                                  !take_failed_build(search.failed_build, spool, &capture, error))
             return false;
@@ -305,16 +305,15 @@ void scrubber_apply(Scrubber *scrubber, const Capture *capture, GString *text)
         matched[OWN_COUNT + i] |= replace_matches(text, scrubber->patterns->pdata[i], "<masked>");
 }
 
-json_t *scrubber_describe(const Scrubber *scrubber)
+void scrubber_list(const Scrubber *scrubber, GArray *examples)
 {
-    json_t *masks = json_array();
     for (size_t i = 0; i < OWN_COUNT; i++)
         if (scrubber->matched[i])
-            json_array_append_new(masks, json_pack("{ss}", "kind", own_kinds[i]));
-    for (size_t i = 0; i < scrubber->patterns->len; i++)
-        json_array_append_new(
-            masks, json_pack("{ss so sb}", "kind", "--mask", "pattern",
-                             json_text(g_regex_get_pattern(scrubber->patterns->pdata[i])),
-                             "matched", scrubber->matched[OWN_COUNT + i]));
-    return masks;
+            g_array_append_val(examples, ((MaskExample){ .kind = own_kinds[i] }));
+    for (size_t i = 0; i < scrubber->patterns->len; i++) {
+        const char *pattern = g_intern_string(g_regex_get_pattern(scrubber->patterns->pdata[i]));
+        MaskExample example = { "--mask", .pattern = pattern,
+                                .has_matched = scrubber->matched[OWN_COUNT + i] };
+        g_array_append_val(examples, example);
+    }
 }

@@ -1,17 +1,18 @@
 /* What one run of one target gave: the exit status and the text that make its fingerprint. */
 #pragma once
 #include "src/model/iteration.h"
-#include "src/questions/transitions/outputs/tokens.h"
+#include "src/questions/transitions/outputs/masks.h"
 
 enum { OUTPUT_LIMIT_MIB = 32 };
 
-typedef enum { PROBE_TESTS, PROBE_ERRORS, PROBE_WARNINGS, PROBE_STDERR } Probe;
+/* The tests' output, or one part of the build's. */
+typedef enum { PART_TESTS, PART_ERRORS, PART_WARNINGS, PART_STDERR } ComparedPart;
 
-/* In the order of Probe, from PROBE_ERRORS. */
-#define BUILD_PROBES "errors|warnings|stderr"
+/* In the order of ComparedPart, from PART_ERRORS. */
+#define BUILD_PARTS "errors|warnings|stderr"
 
-/* Takes NULL, for PROBE_TESTS. */
-Probe probe_from_name(const char *name);
+/* Takes NULL, for PART_TESTS. */
+ComparedPart compared_part_from_name(const char *name);
 
 typedef enum {
     CAPTURE_UNTESTABLE,
@@ -32,12 +33,12 @@ typedef struct {
     const char *commit, *worktree, *board;
 } Capture;
 
-/* Under any probe. */
+/* Whichever part is compared. */
 bool capture_failed_to_build(const Capture *capture);
 
 /* Appends a Capture for each time that the step ran, with its text in `spool`. If the step did not
  * run, one says why. The iteration must have its logs. */
-bool captures_take(const Iteration *iteration, const char *step, Probe probe, Spool *spool,
+bool captures_take(const Iteration *iteration, const char *step, ComparedPart part, Spool *spool,
                    GArray *captures, GError **error);
 
 /* Hides what is known to come from the search itself, and what the user's patterns match. */
@@ -47,5 +48,5 @@ void scrubber_free(Scrubber *scrubber);
 
 void scrubber_apply(Scrubber *scrubber, const Capture *capture, GString *text);
 
-/* An array of {kind}, for each that has matched. A pattern has "pattern" and "matched". */
-json_t *scrubber_describe(const Scrubber *scrubber);
+/* Appends a MaskExample for each of the user's patterns, and each of its own that has matched. */
+void scrubber_list(const Scrubber *scrubber, GArray *examples);

@@ -1,12 +1,11 @@
 #include "src/questions/transitions/outputs/channel.h"
 
-#include "src/questions/transitions/outputs/diff.h"
-
 #include <string.h>
 
 enum {
     UNSTABLE_LINES = 12,
-    MOST_UPSETS = 20, /* times that further cases prove unstable, before the whole step is */
+    MOST_UNSTABLE_ROUNDS =
+        20, /* times that further cases prove unstable, before the whole step is */
 };
 
 typedef struct {
@@ -31,7 +30,8 @@ Channel *channel_new(const char *step, const char *name, Scrubber *scrubber)
         .step = g_intern_string(step),
         .name = g_intern_string(name),
         .masks = masks_new(),
-        .unstable_cases = json_object(),
+        .unstable_cases = g_ptr_array_new_with_free_func(g_free),
+        .unstable_names = g_hash_table_new(g_str_hash, g_str_equal),
         .scrubber = scrubber,
         .visits = g_hash_table_new(NULL, NULL),
         .order = g_ptr_array_new_with_free_func(visit_free),
@@ -46,8 +46,11 @@ Channel *channel_new(const char *step, const char *name, Scrubber *scrubber)
 void channel_free(Channel *channel)
 {
     masks_free(channel->masks);
-    json_decref(channel->problem);
-    json_decref(channel->unstable_cases);
+    if (channel->problem)
+        g_strfreev(channel->problem->diff.lines);
+    g_free(channel->problem);
+    g_ptr_array_unref(channel->unstable_cases);
+    g_hash_table_unref(channel->unstable_names);
     g_hash_table_unref(channel->visits);
     g_ptr_array_unref(channel->order);
     g_ptr_array_unref(channel->states);
@@ -111,14 +114,14 @@ GHashTable *cases_of_text(const GString *text)
 static GString *masked_text(const Channel *channel, const Capture *capture, const GString *scrubbed)
 {
     g_autoptr(GString) masked = masks_apply(channel->masks, scrubbed);
-    if (capture->kind != CAPTURE_CASES || json_object_size(channel->unstable_cases) == 0)
+    if (capture->kind != CAPTURE_CASES || channel->unstable_cases->len == 0)
         return g_steal_pointer(&masked);
     GString *stable = g_string_sized_new(masked->len);
     g_autoptr(GArray) lines = output_split_lines(masked);
     for (size_t i = 0; i < lines->len; i++) {
         Snippet line = g_array_index(lines, Snippet, i);
         g_autofree char *name = case_name(line);
-        if (!json_object_get(channel->unstable_cases, name))
+        if (!g_hash_table_contains(channel->unstable_names, name))
             g_string_append_c(g_string_append_len(stable, line.start, (gssize)line.length), '\n');
     }
     return stable;
@@ -130,13 +133,9 @@ GString *channel_normalise(const Channel *channel, const Capture *capture, GErro
     return scrubbed ? masked_text(channel, capture, scrubbed) : NULL;
 }
 
-static json_t *instability(const Capture *first, const Capture *second, const char *one,
-                           const char *other)
+const char *problem_name(const OutputProblem *problem)
 {
-    return json_pack("{ss ss s[oo] s[II] s[oo]}", "reason", "unstable", "commit", first->commit,
-                     "states", json_text(one), json_text(other), "iterations",
-                     (json_int_t)first->iteration, (json_int_t)second->iteration, "boards",
-                     json_text(first->board), json_text(second->board));
+    return problem->kind == PROBLEM_TOO_LARGE ? "too large" : "unstable";
 }
 
 static void note_unstable_cases(Channel *channel, const Capture *const captures[2],
@@ -148,11 +147,15 @@ static void note_unstable_cases(Channel *channel, const Capture *const captures[
         for (void *name; g_hash_table_iter_next(&each, &name, NULL);) {
             const char *one = g_hash_table_lookup(cases[0], name);
             const char *other = g_hash_table_lookup(cases[1], name);
-            if (g_strcmp0(one, other) != 0)
-                json_object_set_new_nocheck(channel->unstable_cases, name,
-                                            instability(captures[0], captures[1],
-                                                        one ? one : "absent",
-                                                        other ? other : "absent"));
+            if (g_strcmp0(one, other) == 0 ||
+                !g_hash_table_add(channel->unstable_names, (char *)g_intern_string(name)))
+                continue;
+            OutputProblem problem = { PROBLEM_UNSTABLE,
+                                      g_intern_string(name),
+                                      { *captures[0], *captures[1] },
+                                      .states = { g_intern_string(one ? one : "absent"),
+                                                  g_intern_string(other ? other : "absent") } };
+            g_ptr_array_add(channel->unstable_cases, g_memdup2(&problem, sizeof problem));
         }
     }
 }
@@ -160,16 +163,18 @@ static void note_unstable_cases(Channel *channel, const Capture *const captures[
 static void give_up(Channel *channel, const Capture *const captures[2], GString *const masked[2])
 {
     if (captures[0]->kind == CAPTURE_CASES && captures[1]->kind == CAPTURE_CASES &&
-        ++channel->upsets <= MOST_UPSETS) {
+        ++channel->unstable_rounds <= MOST_UNSTABLE_ROUNDS) {
         g_autoptr(GHashTable) first = cases_of_text(masked[0]);
         g_autoptr(GHashTable) second = cases_of_text(masked[1]);
         note_unstable_cases(channel, captures, (GHashTable *[]){ first, second });
         return;
     }
-    channel->problem =
-        instability(captures[0], captures[1], captures[0]->status, captures[1]->status);
-    json_object_set_new(channel->problem, "diff",
-                        output_diff(masked[0], masked[1], UNSTABLE_LINES));
+    OutputProblem problem = { PROBLEM_UNSTABLE,
+                              NULL,
+                              { *captures[0], *captures[1] },
+                              { captures[0]->status, captures[1]->status },
+                              output_diff(masked[0], masked[1], UNSTABLE_LINES) };
+    channel->problem = g_memdup2(&problem, sizeof problem);
 }
 
 static char *fingerprint_of(const Channel *channel, const Capture *capture, GError **error)
@@ -254,7 +259,7 @@ static CommitVisit *visit_of(const Channel *channel, size_t commit)
     return g_hash_table_lookup(channel->visits, GSIZE_TO_POINTER(commit));
 }
 
-static StateInfo *state_at(const Channel *channel, OutputState state)
+StateInfo *channel_state_info(const Channel *channel, OutputState state)
 {
     return state == STATE_UNKNOWN ? NULL : channel->states->pdata[state - 1];
 }
@@ -268,7 +273,8 @@ static int progress_of(const Capture *capture)
 bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError **error)
 {
     if (!channel->problem && capture->kind == CAPTURE_TOO_LARGE) {
-        channel->problem = json_pack("{ss ss}", "reason", "too large", "commit", capture->commit);
+        OutputProblem problem = { PROBLEM_TOO_LARGE, .runs = { *capture } };
+        channel->problem = g_memdup2(&problem, sizeof problem);
         forget_states(channel);
     }
     CommitVisit *visit = visit_of(channel, commit);
@@ -285,7 +291,7 @@ bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError
     /* A repeat that got less far counts too, or it would be asked for without end. */
     visit->runs++;
     visit->last_seen = capture->iteration;
-    StateInfo *state = state_at(channel, visit->state);
+    StateInfo *state = channel_state_info(channel, visit->state);
     if (state) {
         state->runs++;
         state->last_seen = capture->iteration;
@@ -297,8 +303,8 @@ bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError
                     : compare_runs(channel, visit, capture, error);
 }
 
-static void find_twin(Channel *channel, OutputState state, const Capture *capture,
-                      const GString *text)
+static void find_lookalike(Channel *channel, OutputState state, const Capture *capture,
+                           const GString *text)
 {
     g_autoptr(Tokenised) parts = output_tokenise(text);
     uint64_t wording = g_str_hash(capture->status);
@@ -309,15 +315,15 @@ static void find_twin(Channel *channel, OutputState state, const Capture *captur
         wording = wording * 31 + output_line_hash(&parts->lines[i], TOKEN_NUMBER);
     if (!has_timing)
         return;
-    OutputState twin = GPOINTER_TO_UINT(g_hash_table_lookup(channel->by_wording, &wording));
-    if (twin == STATE_UNKNOWN) {
+    OutputState lookalike = GPOINTER_TO_UINT(g_hash_table_lookup(channel->by_wording, &wording));
+    if (lookalike == STATE_UNKNOWN) {
         g_hash_table_insert(channel->by_wording, g_memdup2(&wording, sizeof wording),
                             GUINT_TO_POINTER(state));
         return;
     }
-    state_at(channel, state)->twin = twin;
-    if (state_at(channel, twin)->twin == STATE_UNKNOWN)
-        state_at(channel, twin)->twin = state;
+    channel_state_info(channel, state)->lookalike = lookalike;
+    if (channel_state_info(channel, lookalike)->lookalike == STATE_UNKNOWN)
+        channel_state_info(channel, lookalike)->lookalike = state;
 }
 
 static bool add_state(Channel *channel, CommitVisit *visit, GError **error)
@@ -334,7 +340,7 @@ static bool add_state(Channel *channel, CommitVisit *visit, GError **error)
     g_hash_table_insert(channel->by_fingerprint, visit->fingerprint,
                         GUINT_TO_POINTER(visit->state));
     if (visit->capture.kind != CAPTURE_NOT_BUILT)
-        find_twin(channel, visit->state, &visit->capture, text);
+        find_lookalike(channel, visit->state, &visit->capture, text);
     return true;
 }
 
@@ -346,7 +352,7 @@ static bool place(Channel *channel, CommitVisit *visit, GError **error)
         GPOINTER_TO_UINT(g_hash_table_lookup(channel->by_fingerprint, visit->fingerprint));
     if (visit->state == STATE_UNKNOWN && !add_state(channel, visit, error))
         return false;
-    StateInfo *state = state_at(channel, visit->state);
+    StateInfo *state = channel_state_info(channel, visit->state);
     state->runs += visit->runs;
     state->last_seen = MAX(state->last_seen, visit->last_seen);
     return true;
@@ -366,11 +372,6 @@ OutputState channel_state(const Channel *channel, size_t commit)
 {
     const CommitVisit *visit = visit_of(channel, commit);
     return visit ? visit->state : STATE_UNKNOWN;
-}
-
-const StateInfo *channel_state_info(const Channel *channel, OutputState state)
-{
-    return state_at(channel, state);
 }
 
 size_t channel_state_count(const Channel *channel)

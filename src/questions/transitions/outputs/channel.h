@@ -1,7 +1,7 @@
 /* One step's outputs at the commits visited, sorted into states once their noise is masked. */
 #pragma once
 #include "src/questions/transitions/outputs/capture.h"
-#include "src/questions/transitions/outputs/masks.h"
+#include "src/questions/transitions/outputs/diff.h"
 #include "stats/search/splits/transitions.h"
 
 typedef struct {
@@ -11,27 +11,36 @@ typedef struct {
     uint64_t first_seen, last_seen; /* iteration numbers */
     /* Another state that differs only in times and durations, which may be noise that no two runs
      * of one commit have shown yet. */
-    OutputState twin;
+    OutputState lookalike;
     bool empty, has_temporary_path;
 } StateInfo;
+
+/* Why a step or one of its parsed cases cannot be searched. Its texts are interned. */
+typedef struct {
+    enum { PROBLEM_UNSTABLE, PROBLEM_TOO_LARGE } kind;
+    const char *case_name; /* NULL for a whole step */
+    Capture runs[2];       /* that differ; or just the one that was too large */
+    const char *states[2];
+    OutputDiff diff; /* only for an unstable step */
+} OutputProblem;
+
+const char *problem_name(const OutputProblem *problem);
 
 typedef struct {
     const char *step, *name; /* interned; the name is the file, for a step that was made for one */
     Masks *masks;
-    /* Why the channel was given up: {"reason", "commit"}, and for "unstable" the two states and
-     * their "diff". NULL while it is sound. */
-    json_t *problem;
-    json_t *unstable_cases; /* the same for each parsed case that was, by name */
-    uint64_t revision;      /* rises whenever states are numbered afresh */
+    OutputProblem *problem;    /* NULL unless the channel was given up */
+    GPtrArray *unstable_cases; /* of OutputProblem */
+    uint64_t revision;         /* rises whenever states are numbered afresh */
 
     /* Private. */
     Scrubber *scrubber;
     GHashTable *visits;
     GPtrArray *order;
     GPtrArray *states;
-    GHashTable *by_fingerprint, *by_wording, *studied;
+    GHashTable *by_fingerprint, *by_wording, *studied, *unstable_names;
     size_t n_placed;
-    unsigned upsets;
+    unsigned unstable_rounds;
 } Channel;
 
 /* Borrows the scrubber. */
@@ -47,7 +56,7 @@ bool channel_settle(Channel *channel, GError **error);
 
 /* STATE_UNKNOWN if it is untestable or was not visited. */
 OutputState channel_state(const Channel *channel, size_t commit);
-const StateInfo *channel_state_info(const Channel *channel, OutputState state);
+StateInfo *channel_state_info(const Channel *channel, OutputState state);
 size_t channel_state_count(const Channel *channel);
 
 /* The run that stands for the commit; NULL if it was not visited. */

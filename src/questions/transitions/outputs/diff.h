@@ -1,7 +1,12 @@
-/* A short difference between two outputs, in time proportional to their size. */
+/* A short difference between two outputs. Its time is proportional to their size. */
 #pragma once
-#include "src/base/json.h"
+#include <glib.h>
 
-/* {"lines": ["-gone", "+come"], "removed", "added", "omitted"}. At most `limit` lines are given,
- * shared between the two signs. They are printable, and a long one is cut around the change. */
-json_t *output_diff(const GString *older, const GString *newer, size_t limit);
+typedef struct {
+    GStrv lines; /* "-gone" or "+come": printable, and a long one is cut around the change */
+    size_t removed, added, omitted;
+} OutputDiff;
+
+/* Gives at most `limit` lines, shared between the two signs; free them with g_strfreev(). Any bytes
+ * count as text. Once tens of thousands of lines differ, the counts may be too high. */
+OutputDiff output_diff(const GString *older, const GString *newer, size_t limit);

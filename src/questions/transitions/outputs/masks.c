@@ -23,13 +23,13 @@ struct Masks {
     Hiding learning;    /* for the masks being learnt */
     bool any_order;
     size_t n_masks;
-    json_t *examples;
+    GArray *examples;
 };
 
 /* A token is hidden if either key is known. */
 typedef struct {
     uint64_t special, general;
-} Keys;
+} TokenKeys;
 
 static GHashTable *key_table_new(void)
 {
@@ -50,7 +50,8 @@ static size_t key_set(GHashTable *table, uint64_t key, size_t value)
 Masks *masks_new(void)
 {
     Masks *masks = g_new(Masks, 1);
-    *masks = (Masks){ key_table_new(), key_table_new(), key_table_new(), .examples = json_array() };
+    *masks = (Masks){ key_table_new(), key_table_new(), key_table_new(),
+                      .examples = g_array_new(false, false, sizeof(MaskExample)) };
     return masks;
 }
 
@@ -59,7 +60,7 @@ void masks_free(Masks *masks)
     g_hash_table_unref(masks->hidden);
     g_hash_table_unref(masks->values);
     g_hash_table_unref(masks->counts);
-    json_decref(masks->examples);
+    g_array_unref(masks->examples);
     g_free(masks);
 }
 
@@ -79,7 +80,7 @@ static bool is_measurement(const Token *token)
 }
 
 /* By the mark and the word before the token. An opening bracket says enough by itself. */
-static Keys keys_by_context(const OutputLine *line, size_t index)
+static TokenKeys keys_by_context(const OutputLine *line, size_t index)
 {
     const Token *token = &line->tokens[index];
     const Snippet *previous = index > 0 ? &line->tokens[index - 1].text : NULL;
@@ -92,23 +93,24 @@ static Keys keys_by_context(const OutputLine *line, size_t index)
         token->kind == TOKEN_DURATION && memchr(token->text.start, '.', token->text.length) != NULL;
     uint64_t general = mix(mix(token->kind, (guchar)mark), has_fraction);
     if (mark == '(' || mark == '[')
-        return (Keys){ general, general };
+        return (TokenKeys){ general, general };
 
     while (at > limit && !g_ascii_isalpha(at[-1]))
         at--;
     const char *word = at;
     while (word > limit && g_ascii_isalpha(word[-1]))
         word--;
-    return (Keys){ snippet_hash(mix(general, word == at && previous), (Snippet){ word, at - word }),
-                   general };
+    return (TokenKeys){
+        snippet_hash(mix(general, word == at && previous), (Snippet){ word, at - word }), general
+    };
 }
 
-static Keys keys_of(const OutputLine *line, size_t index)
+static TokenKeys keys_of(const OutputLine *line, size_t index)
 {
     if (is_timing(&line->tokens[index]))
         return keys_by_context(line, index);
     uint64_t general = mix(line->shape, index);
-    return (Keys){ mix(general, line->ordinal), general };
+    return (TokenKeys){ mix(general, line->ordinal), general };
 }
 
 static uint64_t value_key(const OutputLine *line, size_t index)
@@ -118,7 +120,7 @@ static uint64_t value_key(const OutputLine *line, size_t index)
 
 static Hiding hiding_of(const Masks *masks, const OutputLine *line, size_t index)
 {
-    Keys keys = keys_of(line, index);
+    TokenKeys keys = keys_of(line, index);
     size_t general = key_get(masks->hidden, keys.general);
     size_t special = key_get(masks->hidden, keys.special);
     return MAX(general, special);
@@ -185,11 +187,11 @@ GString *masks_apply(const Masks *masks, const GString *output)
     return masks->any_order ? sorted_lines(masked) : g_steal_pointer(&masked);
 }
 
-static json_t *excerpt(Snippet text)
+static const char *excerpt(Snippet text)
 {
     g_autoptr(GString) shown = g_string_new(NULL);
     append_printable(shown, text.start, (gssize)MIN(text.length, EXAMPLE_LENGTH), false);
-    return json_text(shown->str);
+    return g_intern_string(shown->str);
 }
 
 static const char *const kind_names[] = { "time", "duration", "number", "temporary path", "id" };
@@ -199,12 +201,10 @@ static void add_example(Masks *masks, const OutputLine *line, size_t index, cons
     if (masks->n_masks++ >= MOST_EXAMPLES)
         return;
     const Token *token = &line->tokens[index];
-    json_t *values = json_pack("[o]", excerpt(token->text));
-    if (other)
-        json_array_append_new(values, excerpt(other->text));
-    json_array_append_new(masks->examples,
-                          json_pack("{ss so so}", "kind", kind_names[token->kind], "line",
-                                    excerpt(line->text), "values", values));
+    MaskExample example = { kind_names[token->kind], .line = excerpt(line->text),
+                            .values = { excerpt(token->text),
+                                        other ? excerpt(other->text) : NULL } };
+    g_array_append_val(masks->examples, example);
 }
 
 static void hide_key(Masks *masks, uint64_t key)
@@ -217,7 +217,7 @@ static void hide_key(Masks *masks, uint64_t key)
 static bool hide(Masks *masks, const OutputLine *line, size_t index)
 {
     const Token *token = &line->tokens[index];
-    Keys keys = keys_of(line, index);
+    TokenKeys keys = keys_of(line, index);
     bool known = hiding_of(masks, line, index) != SHOWN;
     if (!is_timing(token))
         key_set(masks->values, value_key(line, index), VALUE_VARIED);
@@ -262,42 +262,44 @@ static void generalise(Masks *masks, const Tokenised *output)
     }
 }
 
-/* The lines of one run that have no partner in the other yet. */
+/* The lines of one run, and which have a partner in the other. A diff would not do to pair them,
+ * since lines that changed places must pair too. */
 typedef struct {
     Tokenised *output;
     bool *paired;
     uint64_t *keys;
-} Side;
+} LinePairing;
 
-static void side_clear(Side *side)
+static void line_pairing_clear(LinePairing *side)
 {
     tokenised_free(side->output);
     g_free(side->paired);
     g_free(side->keys);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LinePairing, line_pairing_clear)
 
-static Side side_of(const GString *text)
+static LinePairing line_pairing_of(const GString *text)
 {
     Tokenised *output = output_tokenise(text);
-    return (Side){ output, g_new0(bool, output->n_lines), g_new0(uint64_t, output->n_lines) };
+    return (LinePairing){ output, g_new0(bool, output->n_lines),
+                          g_new0(uint64_t, output->n_lines) };
 }
 
-static void set_keys(Side *side, TokenKind ignored_below)
+static void set_keys(LinePairing *side, TokenKind ignored_below)
 {
     for (size_t i = 0; i < side->output->n_lines; i++)
         if (!side->paired[i])
             side->keys[i] = output_line_hash(&side->output->lines[i], ignored_below);
 }
 
-static void pair(Masks *masks, Side *a, size_t in_a, Side *b, size_t in_b)
+static void pair(Masks *masks, LinePairing *a, size_t in_a, LinePairing *b, size_t in_b)
 {
     a->paired[in_a] = b->paired[in_b] = true;
     learn_from_lines(masks, &a->output->lines[in_a], &b->output->lines[in_b]);
 }
 
 /* Pairs lines with equal keys: those in the same position first, and then the rest in order. */
-static void pair_lines(Masks *masks, Side *a, Side *b)
+static void pair_lines(Masks *masks, LinePairing *a, LinePairing *b)
 {
     for (size_t i = 0; i < MIN(a->output->n_lines, b->output->n_lines); i++)
         if (!a->paired[i] && !b->paired[i] && a->keys[i] == b->keys[i])
@@ -324,8 +326,8 @@ static void pair_lines(Masks *masks, Side *a, Side *b)
 /* Looser and looser, so that lines which only changed places are not taken for changed values. */
 static void learn_values(Masks *masks, const GString *first, const GString *second)
 {
-    g_auto(Side) a = side_of(first);
-    g_auto(Side) b = side_of(second);
+    g_auto(LinePairing) a = line_pairing_of(first);
+    g_auto(LinePairing) b = line_pairing_of(second);
     const TokenKind stages[] = { TOKEN_TIME, TOKEN_NUMBER, TOKEN_PATH, TOKEN_ID, TOKEN_KINDS };
     for (size_t i = 0; i < G_N_ELEMENTS(stages); i++) {
         set_keys(&a, stages[i]);
@@ -347,7 +349,7 @@ static void learn_order(Masks *masks, const GString *first, const GString *secon
         return;
     masks->any_order = true;
     masks->n_masks++;
-    json_array_insert_new(masks->examples, 0, json_pack("{ss}", "kind", "order of lines"));
+    g_array_prepend_val(masks->examples, ((MaskExample){ .kind = "order of lines" }));
 }
 
 bool masks_learn(Masks *masks, const GString *first, const GString *second, bool rebuilt)
@@ -402,7 +404,11 @@ bool masks_learn_steady(Masks *masks, GString *const runs[STEADY_RUNS])
     return uncovered;
 }
 
-json_t *masks_describe(const Masks *masks)
+void masks_list(const Masks *masks, const char *step, GArray *examples)
 {
-    return json_deep_copy(masks->examples);
+    for (size_t i = 0; i < masks->examples->len; i++) {
+        MaskExample example = g_array_index(masks->examples, MaskExample, i);
+        example.step = step;
+        g_array_append_val(examples, example);
+    }
 }

@@ -3,7 +3,6 @@
  * A time or duration is known by the word before it, so `took 0.3s` is hidden on every line and
  * `timeout 30s` is not. Any other value is known by its place in a line of the same wording. */
 #pragma once
-#include "src/base/json.h"
 #include "src/questions/transitions/outputs/tokens.h"
 
 typedef struct Masks Masks;
@@ -27,5 +26,14 @@ bool masks_learn_clock(Masks *masks, const GString *output, const RunClock *cloc
 
 GString *masks_apply(const Masks *masks, const GString *output);
 
-/* What is hidden, as an array of {kind, line, values}: one example for each mask, up to a limit. */
-json_t *masks_describe(const Masks *masks);
+/* One thing that is hidden. Its texts are interned. */
+typedef struct {
+    const char *kind;
+    const char *step;             /* NULL if it holds for all */
+    const char *line, *values[2]; /* where a learnt mask was first seen; each may be NULL */
+    const char *pattern;          /* of a --mask; else NULL */
+    bool has_matched;
+} MaskExample;
+
+/* Appends a MaskExample for each mask, up to a limit. */
+void masks_list(const Masks *masks, const char *step, GArray *examples);

@@ -1,0 +1,96 @@
+/* The answer of `transitions`, about outputs or about failure rates. */
+#pragma once
+#include "reports/render/figure.h"
+#include "src/questions/shared/failed_builds.h"
+#include "src/questions/transitions/state.h"
+
+typedef enum {
+    PAIR_LOCATED,   /* neighbours that differ */
+    PAIR_UNLOCATED, /* a change lies between them, or one has no result */
+    PAIR_INFERRED,  /* they agree, and no commit between them has a result */
+    PAIR_KINDS,
+} PairKind;
+
+/* Two commits of one strand. */
+typedef struct {
+    PairKind kind;
+    const MapPoint *older, *newer;
+    const MapPoint *merged_by; /* NULL on the trunk */
+    size_t between;            /* commits */
+    size_t strand, position;   /* of the newer */
+    GPtrArray *changes;        /* of TargetChange, which the targets own; or NULL */
+    const RateChange *rates;   /* or NULL */
+} CommitPair;
+
+typedef struct {
+    const char *target;
+    CommitPair pair; /* its kind is for this target alone */
+    char *states[2]; /* from, to */
+    OutputDiff diff;
+} TargetChange;
+
+/* A step's output, or one of its parsed cases. */
+typedef struct {
+    char *name;
+    const char *step;
+    bool is_case;
+    GPtrArray *changes; /* of TargetChange */
+    size_t n_located;
+    const OutputProblem *problem;      /* why it was not searched; or NULL */
+    char *states[2], *fingerprints[2]; /* at OLD and NEW, unless there is a problem */
+} OutputTarget;
+
+/* The pooled rate of the commits from one change to the next. */
+typedef struct {
+    size_t first, last;
+    Counts counts;
+} RateLevel;
+
+typedef struct {
+    const char *name;
+    Counts counts;
+    bool is_retired, fails_more;
+} BoardRate;
+
+typedef struct {
+    const Report *report;
+    TransitionsState *state;
+    const Map *map;
+    const char *ends[2];       /* the ids of OLD and NEW */
+    const char *compared;      /* "output", "rates", or the word after --build */
+    GArray *pairs[PAIR_KINDS]; /* of CommitPair: oldest first, and then those on branches */
+    size_t n_visited;
+    double elapsed, mean_per_build; /* seconds */
+    bool descends, is_finished, is_out_of_runs, all_located;
+    FailedBuilds *failed_builds; /* NULL with --build, which compares them */
+
+    /* Empty with --rates. */
+    GPtrArray *targets; /* of OutputTarget */
+    GArray *masks;      /* of MaskExample */
+    bool nothing_builds;
+
+    /* Empty without it. */
+    RateFindings *findings;
+    GArray *levels, *boards; /* of RateLevel and BoardRate */
+} TransitionsAnswer;
+
+/* Borrows the report. */
+TransitionsAnswer *transitions_answer_read(const Report *report, GError **error);
+void transitions_answer_free(TransitionsAnswer *answer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TransitionsAnswer, transitions_answer_free)
+
+/* docs/transitions.md lists the keys. */
+json_t *transitions_answer_to_json(const void *answer);
+
+static inline const CommitPair *pair_at(const TransitionsAnswer *answer, PairKind kind, size_t i)
+{
+    return &g_array_index(answer->pairs[kind], CommitPair, i);
+}
+
+/* With --rates: the estimate, at the confidence that --alpha asks for. */
+Rate transitions_rate(const TransitionsAnswer *answer, Counts counts);
+
+/* The parts of transitions_answer_read(). `older` and `newer` are positions on the strand. */
+CommitPair commit_pair(const Map *map, PairKind kind, size_t strand, size_t older, size_t newer);
+bool answer_add_outputs(TransitionsAnswer *answer, GError **error);
+void answer_add_rates(TransitionsAnswer *answer);

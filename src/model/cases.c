@@ -88,8 +88,7 @@ Case *case_set_add(CaseSet *set, const char *name, Outcome outcome, const char *
 {
     Case *item = find_or_append(set, intern_name(name));
     item->counts[outcome]++;
-    bool went_wrong = outcome == OUTCOME_FAILED || outcome == OUTCOME_ERROR;
-    if (went_wrong && !item->message && message && *message)
+    if (outcome_is_wrong(outcome) && !item->message && message && *message)
         item->message = g_utf8_make_valid(message, strnlen(message, CASE_MESSAGE_LIMIT));
     return item;
 }

@@ -14,6 +14,11 @@ typedef enum {
     OUTCOME_COUNT,
 } Outcome;
 
+static inline bool outcome_is_wrong(Outcome outcome)
+{
+    return outcome == OUTCOME_FAILED || outcome == OUTCOME_ERROR;
+}
+
 /* "passed", "failed"...: the JSON keys. */
 const char *outcome_name(Outcome outcome);
 bool outcome_from_name(const char *name, Outcome *outcome);

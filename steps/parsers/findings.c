@@ -44,6 +44,13 @@ void *findings_allocate(Findings *findings, size_t size)
     return block + findings->block_used - size;
 }
 
+GString *findings_string(Findings *findings)
+{
+    GString *string = g_string_new(NULL);
+    g_ptr_array_add(findings->strings, string);
+    return string;
+}
+
 static Entry *entry_new(Findings *findings, Entry *parent, Slice name)
 {
     Entry *entry = findings_allocate(findings, sizeof(Entry) + slice_length(name) + 1);
@@ -61,6 +68,7 @@ Findings *findings_new(Results *results, const ResultInput *input)
     findings->input = input;
     findings->entries = g_hash_table_new(entry_hash, entry_equal);
     findings->blocks = g_ptr_array_new_with_free_func(g_free);
+    findings->strings = g_ptr_array_new();
     findings->spare_drafts = g_ptr_array_new();
     findings->root = entry_new(findings, NULL, slice_of(""));
     return findings;
@@ -246,6 +254,9 @@ void findings_finish(Findings *findings)
     g_autoptr(GString) name = g_string_new(NULL);
     publish(findings, findings->root, name, root);
     g_ptr_array_unref(findings->blocks);
+    for (size_t i = 0; i < findings->strings->len; i++)
+        g_string_free(findings->strings->pdata[i], true);
+    g_ptr_array_unref(findings->strings);
     g_ptr_array_unref(findings->spare_drafts);
     g_free(findings);
 }

@@ -26,17 +26,21 @@ struct Findings {
     Results *results;
     const ResultInput *input;
     GHashTable *entries;
-    GPtrArray *blocks, *spare_drafts;
+    GPtrArray *blocks, *strings, *spare_drafts;
     size_t block_used;
 };
+
+/* The rows of the format table, whose parsers all count in findings. */
+extern const ResultFormat format_junit, format_tap, format_ktap, format_gotest, format_lava;
 
 Findings *findings_new(Results *results, const ResultInput *input);
 
 /* Adds all that was counted under the root to the results, and frees the findings. */
 void findings_finish(Findings *findings);
 
-/* Zeroed memory that lives as long as the findings. */
+/* Zeroed memory, and an empty string, that live as long as the findings. */
 void *findings_allocate(Findings *findings, size_t size);
+GString *findings_string(Findings *findings);
 
 /* The child of that name: NULL if there is none, or else a new one. */
 Entry *findings_look_up(Findings *findings, Entry *parent, Slice name);

@@ -1,5 +1,5 @@
 /* `go test -json`: events of many packages and parallel tests, interleaved. */
-#include "steps/parsers/formats.h"
+#include "steps/parsers/findings.h"
 #include "steps/parsers/gotest_event.h"
 
 /* The current attempt of a test, or the current run of a package. */
@@ -22,11 +22,11 @@ typedef struct {
 
 static void *start(Findings *findings)
 {
-    Go *go = g_new0(Go, 1);
+    Go *go = findings_allocate(findings, sizeof(Go));
     go->findings = findings;
     go->packages = g_ptr_array_new();
-    go->buffer = g_string_new(NULL);
-    go->build_output = g_string_new(NULL);
+    go->buffer = findings_string(findings);
+    go->build_output = findings_string(findings);
     return go;
 }
 
@@ -268,9 +268,6 @@ static void finish(void *context)
         reset(package);
     }
     g_ptr_array_unref(go->packages);
-    g_string_free(go->buffer, true);
-    g_string_free(go->build_output, true);
-    g_free(go);
 }
 
-const ResultFormat format_gotest = { "gotest", "go test -json", start, NULL, read_line, finish };
+const ResultFormat format_gotest = { "gotest", start, NULL, read_line, finish };

@@ -1,6 +1,5 @@
 /* JUnit XML: finds each document in the input and streams it through expat. No entity is ever
  * declared or loaded. */
-#include "steps/parsers/formats.h"
 #include "steps/parsers/junit_cases.h"
 #include "steps/parsers/xml_legal.h"
 
@@ -87,12 +86,12 @@ static void on_doctype(void *context, const char *name G_GNUC_UNUSED,
 
 static void *start(Findings *findings)
 {
-    Junit *junit = g_new0(Junit, 1);
+    Junit *junit = findings_allocate(findings, sizeof(Junit));
     junit->findings = findings;
     junit->cases = junit_cases_new(findings);
     junit->xml = XML_ParserCreate(NULL);
     junit->outside = g_string_new(NULL);
-    junit->unread = g_string_new(NULL);
+    junit->unread = findings_string(findings);
     return junit;
 }
 
@@ -183,11 +182,8 @@ static void finish(void *context)
     if (!junit->has_begun)
         findings_gap(junit->findings, "there is no JUnit XML");
     junit_cases_break(junit->cases);
-    junit_cases_free(junit->cases);
     XML_ParserFree(junit->xml);
     g_string_free(junit->outside, true);
-    g_string_free(junit->unread, true);
-    g_free(junit);
 }
 
-const ResultFormat format_junit = { "junit", "JUnit XML", start, read_block, NULL, finish };
+const ResultFormat format_junit = { "junit", start, read_block, NULL, finish };

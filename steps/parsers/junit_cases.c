@@ -20,20 +20,13 @@ struct JunitCases {
 
 JunitCases *junit_cases_new(Findings *findings)
 {
-    JunitCases *junit = g_new0(JunitCases, 1);
+    JunitCases *junit = findings_allocate(findings, sizeof(JunitCases));
     junit->findings = findings;
     junit->top = junit->stack;
     junit->top->entry = findings->root;
-    junit->message = g_string_new(NULL);
-    junit->class_name = g_string_new(NULL);
+    junit->message = findings_string(findings);
+    junit->class_name = findings_string(findings);
     return junit;
-}
-
-void junit_cases_free(JunitCases *junit)
-{
-    g_string_free(junit->message, true);
-    g_string_free(junit->class_name, true);
-    g_free(junit);
 }
 
 static const char *attribute(const char **attributes, const char *name)
@@ -199,18 +192,13 @@ void junit_cases_text(JunitCases *junit, Slice text)
                         MIN(slice_length(text), CASE_MESSAGE_LIMIT - junit->message->len));
 }
 
-static bool went_wrong(const Element *element)
-{
-    return element->outcome == OUTCOME_FAILED || element->outcome == OUTCOME_ERROR;
-}
-
 const char *junit_cases_close(JunitCases *junit)
 {
     Element *element = junit->top--, *parent = junit->top;
     bool is_leaf = element->kind == ELEMENT_CASE && !element->has_children;
-    bool fails_alone = went_wrong(element) && !element->has_failure;
+    bool fails_alone = outcome_is_wrong(element->outcome) && !element->has_failure;
     parent->has_children |= element->kind == ELEMENT_CASE || element->has_children;
-    parent->has_failure |= went_wrong(element) || element->has_failure;
+    parent->has_failure |= outcome_is_wrong(element->outcome) || element->has_failure;
     if (element->kind == ELEMENT_OTHER)
         return NULL;
     if (is_leaf || fails_alone) {
@@ -229,7 +217,7 @@ const char *junit_cases_close(JunitCases *junit)
 void junit_cases_break(JunitCases *junit)
 {
     while (junit->top > junit->stack) {
-        if (!went_wrong(junit->top))
+        if (!outcome_is_wrong(junit->top->outcome))
             junit->top->kind = ELEMENT_OTHER;
         junit_cases_close(junit);
     }

@@ -4,8 +4,8 @@
 
 typedef struct JunitCases JunitCases;
 
+/* It lives as long as the findings. */
 JunitCases *junit_cases_new(Findings *findings);
-void junit_cases_free(JunitCases *junit);
 
 /* `attributes` alternate names and values. Elements must balance, and nest no deeper than
  * RESULT_DEPTH_LIMIT. True if the element's text is wanted. */

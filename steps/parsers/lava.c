@@ -1,6 +1,6 @@
 /* The signals that LAVA's test shell writes to the console. */
 #include "steps/parsers/console.h"
-#include "steps/parsers/formats.h"
+#include "steps/parsers/findings.h"
 
 static const char signal_start[] = "<LAVA_SIGNAL_";
 
@@ -14,9 +14,9 @@ typedef struct {
 
 static void *start(Findings *findings)
 {
-    Lava *lava = g_new0(Lava, 1);
+    Lava *lava = findings_allocate(findings, sizeof(Lava));
     lava->findings = findings;
-    lava->held = g_string_new(NULL);
+    lava->held = findings_string(findings);
     return lava;
 }
 
@@ -188,10 +188,6 @@ static void finish(void *context)
     Lava *lava = context;
     drop_held(lava);
     end_run(lava, false);
-    g_string_free(lava->held, true);
-    g_free(lava);
 }
 
-const ResultFormat format_lava = {
-    "lava", "LAVA signals in a console log", start, NULL, read_line, finish,
-};
+const ResultFormat format_lava = { "lava", start, NULL, read_line, finish };

@@ -1,6 +1,6 @@
 /* Tells the format of results from their content. */
 #include "steps/parsers/console.h"
-#include "steps/parsers/formats.h"
+#include "steps/parsers/findings.h"
 #include "steps/parsers/gotest_event.h"
 #include "steps/parsers/tap_line.h"
 

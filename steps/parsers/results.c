@@ -3,7 +3,7 @@
 #include "src/base/error.h"
 #include "src/base/text.h"
 #include "steps/parsers/console.h"
-#include "steps/parsers/formats.h"
+#include "steps/parsers/findings.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -44,11 +44,10 @@ typedef struct Findings Findings;
 
 typedef struct {
     const char *name;
-    const char *summary;
     void *(*start)(Findings *findings);
     /* One of these two: raw blocks, or console lines. Neither fails. */
     BytesFunc read_block, read_line;
-    void (*finish)(void *parser); /* and free */
+    void (*finish)(void *parser);
 } ResultFormat;
 
 /* Ends with NULL. */

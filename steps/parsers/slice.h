@@ -71,11 +71,6 @@ static inline bool is_blank(char letter)
     return letter == ' ' || letter == '\t';
 }
 
-static inline bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
 static inline Slice slice_trim(Slice text)
 {
     while (text.at < text.end && is_blank(*text.at))
@@ -90,7 +85,7 @@ static inline bool slice_take_number(Slice *text, guint64 *number)
 {
     const char *start = text->at;
     guint64 value = 0;
-    for (; text->at < text->end && is_digit(*text->at); text->at++)
+    for (; text->at < text->end && g_ascii_isdigit(*text->at); text->at++)
         value = value * 10 + (*text->at - '0');
     *number = text->at - start > 18 ? G_MAXINT64 : value;
     return text->at > start;

@@ -1,6 +1,5 @@
 /* TAP and KTAP: finds their lines in console output, and the message of each failure. */
 #include "steps/parsers/console.h"
-#include "steps/parsers/formats.h"
 #include "steps/parsers/tap_suites.h"
 
 enum { NOTES_LIMIT = 4 * CASE_MESSAGE_LIMIT, PREFIX_LIMIT = 200, NOTE_LINES = 3 };
@@ -22,15 +21,15 @@ typedef struct {
 
 static void *start(Findings *findings, bool is_kernel)
 {
-    Tap *tap = g_new0(Tap, 1);
+    Tap *tap = findings_allocate(findings, sizeof(Tap));
     tap->findings = findings;
     tap->suites = tap_suites_new(findings, is_kernel);
     tap->is_kernel = is_kernel;
-    tap->prefix = g_string_new(NULL);
-    tap->held = g_string_new(NULL);
-    tap->notes = g_string_new(NULL);
-    tap->remark = g_string_new(NULL);
-    tap->name = g_string_new(NULL);
+    tap->prefix = findings_string(findings);
+    tap->held = findings_string(findings);
+    tap->notes = findings_string(findings);
+    tap->remark = findings_string(findings);
+    tap->name = findings_string(findings);
     return tap;
 }
 
@@ -173,7 +172,7 @@ static void read_noise(Tap *tap, Slice text, const TapLine *noise)
 static void drop_timing(Tap *tap, Slice *name)
 {
     Slice bare = { name->at, name->end - (slice_ends(*name, "ms") ? 2 : slice_length(*name)) };
-    while (bare.end > bare.at && is_digit(bare.end[-1]))
+    while (bare.end > bare.at && g_ascii_isdigit(bare.end[-1]))
         bare.end--;
     tap->has_untimed_result = !slice_ends(bare, " in ");
     if (!tap->has_untimed_result)
@@ -284,13 +283,6 @@ static void finish(void *context)
     release_held(tap);
     explain_failure(tap);
     tap_suites_stop(tap->suites, slice_of("the output ended before its result"));
-    tap_suites_free(tap->suites);
-    g_string_free(tap->prefix, true);
-    g_string_free(tap->held, true);
-    g_string_free(tap->notes, true);
-    g_string_free(tap->remark, true);
-    g_string_free(tap->name, true);
-    g_free(tap);
 }
 
 static void *start_tap(Findings *findings)
@@ -303,9 +295,5 @@ static void *start_ktap(Findings *findings)
     return start(findings, true);
 }
 
-const ResultFormat format_tap = {
-    "tap", "Test Anything Protocol, 12 to 14", start_tap, NULL, read_line, finish,
-};
-const ResultFormat format_ktap = {
-    "ktap", "KUnit and kselftest, as on a console", start_ktap, NULL, read_line, finish,
-};
+const ResultFormat format_tap = { "tap", start_tap, NULL, read_line, finish };
+const ResultFormat format_ktap = { "ktap", start_ktap, NULL, read_line, finish };

@@ -80,7 +80,7 @@ static bool parse_plan(Slice text, TapLine *line)
 const char *tap_find_version(Slice text)
 {
     const char *end = text.end;
-    while (text.end > text.at && is_digit(text.end[-1]))
+    while (text.end > text.at && g_ascii_isdigit(text.end[-1]))
         text.end--;
     if (text.end == end || !slice_ends(text, "TAP version "))
         return NULL;

@@ -39,18 +39,12 @@ static void start_document(TapSuites *suites)
 
 TapSuites *tap_suites_new(Findings *findings, bool is_kernel)
 {
-    TapSuites *suites = g_new0(TapSuites, 1);
+    TapSuites *suites = findings_allocate(findings, sizeof(TapSuites));
     suites->findings = findings;
     suites->is_kernel = is_kernel;
-    suites->next = g_string_new(NULL);
+    suites->next = findings_string(findings);
     start_document(suites);
     return suites;
-}
-
-void tap_suites_free(TapSuites *suites)
-{
-    g_string_free(suites->next, true);
-    g_free(suites);
 }
 
 /* A case with no name goes by its number. */
@@ -238,7 +232,7 @@ static TapSuite close_suite(TapSuites *suites, const TapLine *line)
     bool is_explained =
         unwind(suites, first_deeper(suites, line->indent), slice_of(unfinished), false);
     TapSuite *suite = suites->top;
-    bool went_wrong = line->outcome == OUTCOME_FAILED || line->outcome == OUTCOME_ERROR;
+    bool went_wrong = outcome_is_wrong(line->outcome);
     bool was_running = awaits_results(suite) || (suites->has_heading && !suite->bailed_out);
     /* With no case begun, the suite itself is what failed. */
     if (went_wrong && !is_explained && was_running && (suite->seen || suites->has_heading))
@@ -272,7 +266,7 @@ static Entry *read_result(TapSuites *suites, const TapLine *line)
     name_suite(suites, &closed, entry);
     suite->latest = entry;
     suite->latest_has_name = !slice_is_empty(line->text);
-    bool went_wrong = line->outcome == OUTCOME_FAILED || line->outcome == OUTCOME_ERROR;
+    bool went_wrong = outcome_is_wrong(line->outcome);
     suite->has_failure |= went_wrong || closed.has_failure;
     if (closed.has_failure || (closed.has_results && !went_wrong))
         return NULL;

@@ -6,8 +6,8 @@
 
 typedef struct TapSuites TapSuites;
 
+/* It lives as long as the findings. */
 TapSuites *tap_suites_new(Findings *findings, bool is_kernel);
-void tap_suites_free(TapSuites *suites);
 
 /* Takes any line but noise. Returns the case that the line shows to have gone wrong, or NULL. */
 Entry *tap_suites_read(TapSuites *suites, const TapLine *line);

@@ -2,7 +2,6 @@
 
 #include "reports/file/journal.h"
 #include "reports/file/siblings.h"
-#include "reports/import/result_identity.h"
 #include "reports/import/result_source.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
@@ -118,22 +117,17 @@ static bool add_results(ResultImport *import, const ResultSource *source, const 
         return false;
     if (!import->results)
         begin_iteration(import, &source->status);
-    g_autofree char *identity = result_identity(&source->input, &source->status, found->cases);
+    g_autofree char *identity = result_source_identity(source, found->cases);
     g_checksum_update(import->identity, (const guchar *)identity, -1);
     results_add_all(import->results, found);
     return !is_alone || end_iteration(import, error);
 }
 
-/* "run12/console.log" and "run3/console.log" have the same. */
-static char *shape_of(const char *path)
-{
-    g_auto(GStrv) pieces = g_strsplit_set(path, G_CSET_DIGITS, -1);
-    return g_strjoinv("", pieces);
-}
-
+/* "run12/console.log" and "run3/console.log" have the same shape. */
 static SimilarFiles *similar_files(ResultImport *import, const char *path)
 {
-    g_autofree char *shape = shape_of(path);
+    g_auto(GStrv) pieces = g_strsplit_set(path, G_CSET_DIGITS, -1);
+    g_autofree char *shape = g_strjoinv("", pieces);
     SimilarFiles *similar = g_hash_table_lookup(import->similar, shape);
     if (!similar) {
         similar = g_new(SimilarFiles, 1);

@@ -10,7 +10,7 @@ enum { WORK_PER_NODE = 32768, LEAST_WORK = 64 << 20 };
 enum { LEAST_NODES = 1000000, NODES_PER_STORED_BYTE = 20 };
 
 struct LisaGraph {
-    GPtrArray *documents;
+    Value documents;
     GPtrArray *blocks; /* every allocation, since cycles defeat counting references */
     GStringChunk *texts;
     size_t nodes;
@@ -30,7 +30,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 
 void lisa_graph_free(LisaGraph *graph)
 {
-    g_ptr_array_unref(graph->documents);
     g_ptr_array_unref(graph->blocks);
     g_string_chunk_free(graph->texts);
     g_free(graph);
@@ -46,13 +45,6 @@ static int read_input(void *context, unsigned char *buffer, size_t size, size_t 
     memcpy(buffer, bytes->str, *length = bytes->len);
     *input = (Log){ input->spool, input->offset + *length, input->length - *length };
     return 1;
-}
-
-static bool next_event(LisaReader *reader, yaml_event_t *event, GError **error)
-{
-    return yaml_parser_parse(&reader->parser, event) ||
-           fail(error, "line %zu: invalid YAML: %s", reader->parser.mark.line + 1,
-                reader->parser.problem);
 }
 
 static Value *value_new(LisaReader *reader, const yaml_event_t *event)
@@ -83,16 +75,21 @@ static Value *read_scalar(LisaReader *reader, const yaml_event_t *event)
 static Value *read_value(LisaReader *reader, const yaml_event_t *event, unsigned depth,
                          GError **error);
 
+/* Of a list, a map or the whole stream. `depth` is that of the items. */
 static bool read_items(LisaReader *reader, Value *value, unsigned depth, GError **error)
 {
     size_t first = reader->pending->len;
     for (;;) {
         g_auto(yaml_event_t) event = { 0 };
-        if (!next_event(reader, &event, error))
-            return false;
-        if (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT)
+        if (!yaml_parser_parse(&reader->parser, &event))
+            return fail(error, "line %zu: invalid YAML: %s", reader->parser.mark.line + 1,
+                        reader->parser.problem);
+        if (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT ||
+            event.type == YAML_STREAM_END_EVENT)
             break;
-        Value *item = read_value(reader, &event, depth + 1, error);
+        if (event.type < YAML_ALIAS_EVENT) /* the start or end of a document */
+            continue;
+        Value *item = read_value(reader, &event, depth, error);
         if (!item)
             return false;
         g_ptr_array_add(reader->pending, item);
@@ -123,31 +120,15 @@ static Value *read_value(LisaReader *reader, const yaml_event_t *event, unsigned
     }
     Value *value = value_new(reader, event);
     value->is_map = event->type == YAML_MAPPING_START_EVENT;
-    return read_items(reader, value, depth, error) ? value : NULL;
-}
-
-static bool read_documents(LisaReader *reader, GError **error)
-{
-    for (;;) {
-        g_auto(yaml_event_t) event = { 0 };
-        if (!next_event(reader, &event, error))
-            return false;
-        if (event.type == YAML_STREAM_END_EVENT)
-            return true;
-        if (event.type < YAML_ALIAS_EVENT) /* the start or end of a document */
-            continue;
-        Value *document = read_value(reader, &event, 0, error);
-        if (!document)
-            return false;
-        g_ptr_array_add(reader->graph->documents, document);
-    }
+    return read_items(reader, value, depth + 1, error) ? value : NULL;
 }
 
 LisaGraph *lisa_graph_parse(Log yaml, uint64_t stored_size, GError **error)
 {
     g_autoptr(LisaGraph) graph = g_new(LisaGraph, 1);
-    *graph = (LisaGraph){ g_ptr_array_new(), g_ptr_array_new_with_free_func(g_free),
-                          g_string_chunk_new(1 << 16), .work_left = LEAST_WORK + yaml.length };
+    *graph = (LisaGraph){ .blocks = g_ptr_array_new_with_free_func(g_free),
+                          .texts = g_string_chunk_new(1 << 16),
+                          .work_left = LEAST_WORK + yaml.length };
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) pending = g_ptr_array_sized_new(1);
     LisaReader reader = { graph, yaml,
@@ -155,7 +136,7 @@ LisaGraph *lisa_graph_parse(Log yaml, uint64_t stored_size, GError **error)
                           .anchors = anchors, .pending = pending };
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_input(&reader.parser, read_input, &reader.input);
-    bool ok = read_documents(&reader, error);
+    bool ok = read_items(&reader, &graph->documents, 0, error);
     yaml_parser_delete(&reader.parser);
     graph->work_left += (uint64_t)graph->nodes * WORK_PER_NODE;
     return ok ? g_steal_pointer(&graph) : NULL;
@@ -163,7 +144,7 @@ LisaGraph *lisa_graph_parse(Log yaml, uint64_t stored_size, GError **error)
 
 const Value *lisa_graph_document(const LisaGraph *graph, size_t index)
 {
-    return index < graph->documents->len ? graph->documents->pdata[index] : NULL;
+    return value_at(&graph->documents, index);
 }
 
 bool lisa_graph_spend(LisaGraph *graph, size_t work)

@@ -9,7 +9,7 @@ enum { LISA_REPORT_VERSION = 0 };
 
 typedef struct {
     LisaGraph *graph;
-    LisaSteps *steps;
+    LisaSteps steps;
     const LisaVisitor *visitor;
 } LisaImport;
 
@@ -134,7 +134,7 @@ static bool read_sequence(LisaImport *import, const Value *sequence, unsigned de
         return value_fail(sequence, error, "its aliases expand past the limit");
     for (size_t i = 0; i < value_length(results); i++) {
         const Value *result = value_at(results, i);
-        const json_t *stored = lisa_steps_find(import->steps, result, error);
+        const json_t *stored = lisa_steps_find(&import->steps, result, error);
         if (!stored)
             return false;
         StepResult *step =
@@ -199,10 +199,11 @@ bool lisa_read(LisaGraph *graph, const LisaVisitor *visitor, GError **error)
         return fail(error, "it is of a later LISA report version than %d", LISA_REPORT_VERSION);
     if (!root || !value_get(result, "res_list"))
         return fail(error, "this LISA report is cut short");
-    g_autoptr(LisaSteps) steps = lisa_steps_new();
-    g_autoptr(json_t) settings = settings_of(report, root); /* `steps` borrows from it */
-    LisaImport import = { graph, steps, visitor };
-    return lisa_steps_store(steps, root, settings, error) &&
+    g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
+    g_autoptr(json_t) name_uses = json_object(), unlisted = json_array();
+    g_autoptr(json_t) settings = settings_of(report, root);
+    LisaImport import = { graph, { stored, name_uses, unlisted }, visitor };
+    return lisa_steps_store(&import.steps, root, settings, error) &&
            visitor->begin(settings, value_text(report, "creation_time"), visitor->context, error) &&
            copy_iterations(&import, value_get(result, "res_list"), error);
 }

@@ -12,29 +12,6 @@ static const struct {
     { "!LISA-test-step", "LISA-test", "test" },
 };
 
-struct LisaSteps {
-    GHashTable *stored; /* a step's Value to its stored form, which the settings own */
-    GHashTable *names;
-    json_t *unlisted;
-};
-
-LisaSteps *lisa_steps_new(void)
-{
-    LisaSteps *known = g_new(LisaSteps, 1);
-    known->stored = g_hash_table_new(NULL, NULL);
-    known->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    known->unlisted = json_array();
-    return known;
-}
-
-void lisa_steps_free(LisaSteps *known)
-{
-    g_hash_table_unref(known->stored);
-    g_hash_table_unref(known->names);
-    json_decref(known->unlisted);
-    g_free(known);
-}
-
 /* Options stay text, as in a steps file; loading them checks them. */
 static json_t *option_value(const Value *value, unsigned depth)
 {
@@ -66,8 +43,8 @@ static void store_options(const Value *step, json_t *stored)
 static void store_unique_name(LisaSteps *known, json_t *stored)
 {
     const char *given = json_get_text_or(stored, "name", json_get_text(stored, "class"));
-    size_t uses = GPOINTER_TO_SIZE(g_hash_table_lookup(known->names, given)) + 1;
-    g_hash_table_insert(known->names, g_strdup(given), GSIZE_TO_POINTER(uses));
+    size_t uses = json_get_int(known->name_uses, given) + 1;
+    json_set_count(known->name_uses, given, uses);
     json_object_set_new(stored, "name",
                         uses > 1 ? json_sprintf("%s#%zu", given, uses) : json_string(given));
 }

@@ -5,11 +5,12 @@
 
 enum { LISA_MACRO_DEPTH_LIMIT = 20 };
 
-typedef struct LisaSteps LisaSteps;
-
-LisaSteps *lisa_steps_new(void);
-void lisa_steps_free(LisaSteps *known);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LisaSteps, lisa_steps_free)
+/* The steps met so far. All start empty. */
+typedef struct {
+    GHashTable *stored; /* a step's Value to its stored form, which the settings own */
+    json_t *name_uses;  /* an object of counts */
+    json_t *unlisted;   /* an array that owns those which the settings lack */
+} LisaSteps;
 
 /* Sets "steps" in the settings to those of the root macro. Keep the settings while finding. */
 bool lisa_steps_store(LisaSteps *known, const Value *root, json_t *settings, GError **error);

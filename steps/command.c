@@ -4,7 +4,6 @@
 #include "src/base/signals.h"
 #include "steps/case_collector.h"
 #include "steps/judge.h"
-#include "steps/scope.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -61,6 +60,22 @@ static char **step_argv(const StepRun *run)
     return argv ? json_to_strv(argv) : shell_argv(run->step, "cmd");
 }
 
+static char *scope_new_name(void)
+{
+    g_autofree char *unique = g_uuid_string_random();
+    return g_strdup_printf("bisector-%s.scope", unique);
+}
+
+/* `use-systemd-run`: a transient user scope holds even the processes that leave their session. */
+static char **scope_wrap(const char *scope, char **argv)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "systemd-run", "--user", "--scope", "--quiet", "--collect",
+                            "--unit", scope, "--", NULL);
+    g_strv_builder_addv(words, (const char **)argv);
+    return g_strv_builder_end(words);
+}
+
 /* A program that is absent or will not execute is the step's trouble, told as a shell would tell
  * it. Any other failure to start is ours. */
 static bool blame_step(const StepRun *run, const GError *cause, ProcessResult *ended)
@@ -97,8 +112,10 @@ static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt 
         g_propagate_error(error, g_steal_pointer(&cause));
         return RUN_FAILED;
     }
+    /* This fails when the scope has emptied and gone, which is as good. */
+    const char *kill_scope[] = { "systemctl", "--user", "kill", "--signal=SIGKILL", scope, NULL };
     if (scope && (ended.timed_out || ended.interrupted))
-        scope_kill(scope);
+        process_succeeds(&(ChildSpec){ .argv = kill_scope }, NULL);
     *attempt =
         (Attempt){ ended.status, ended.timed_out, spool_since(run->iteration->spool, log_start) };
     return ended.interrupted ? RUN_INTERRUPTED : RUN_FINISHED;
@@ -116,17 +133,17 @@ static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, 
     if (!copy || end != RUN_FINISHED)
         return end;
     g_autofree char *name = g_strdup_printf("stderr_%u", result->attempts->len + 1);
-    Attachment attachment = { .name = g_intern_string(name) };
-    if (!log_copy(spool_since(copy, 0), run->iteration->spool, &attachment.log, error))
+    Log log;
+    if (!log_copy(spool_since(copy, 0), run->iteration->spool, &log, error))
         return RUN_FAILED;
-    g_array_append_val(result->attachments, attachment);
+    step_result_attach(result, name, log);
     return end;
 }
 
 static RunEnd run_trial(const StepRun *run, char ***env, StepResult *result, GError **error)
 {
-    g_autoptr(CaseCollector) collector = case_collector_begin(run, env, error);
-    if (!collector)
+    g_autoptr(ResultWatch) watch = NULL;
+    if (!case_collector_begin(run, env, &watch, error))
         return RUN_FAILED;
     Attempt attempt;
     RunEnd end = attempt_command(run, *env, &attempt, result, error);
@@ -134,7 +151,7 @@ static RunEnd run_trial(const StepRun *run, char ***env, StepResult *result, GEr
         return end;
     g_array_append_val(result->attempts, attempt);
     if (!step_judge(run->step, result, error) ||
-        !case_collector_end(collector, *env, result, error))
+        !case_collector_end(run, watch, *env, result, error))
         return RUN_FAILED;
     /* Teardown outlives an interruption, but what interrupted us may have struck it too. */
     return signals_caught() && result->verdict > VERDICT_GOOD && run->is_teardown ? RUN_INTERRUPTED
@@ -152,8 +169,7 @@ static RunEnd recover(const StepRun *run, char **env, StepResult *result, GError
     if (attempt.status || attempt.timed_out)
         announce(run, ", recovery failed");
     g_autofree char *name = g_strdup_printf("recover_%u", result->attempts->len);
-    g_array_append_vals(result->attachments, &(Attachment){ g_intern_string(name), attempt.log },
-                        1);
+    step_result_attach(result, name, attempt.log);
     return end;
 }
 
@@ -174,6 +190,17 @@ RunEnd step_command_run(const StepRun *run, StepResult *result, GError **error)
         if (end != RUN_FINISHED)
             return end;
     }
+}
+
+/* Makes a scope once: systemd-run's own failure would look like the step's. */
+static bool scope_check(GError **error)
+{
+    g_autofree char *scope = scope_new_name();
+    g_auto(GStrv) argv = scope_wrap(scope, (char *[]){ "true", NULL });
+    bool works = process_succeeds(&(ChildSpec){ .argv = (const char *const *)argv }, error);
+    if (!works)
+        g_prefix_error(error, "use-systemd-run: ");
+    return works;
 }
 
 bool pipeline_preflight(const Pipeline *pipeline, GError **error)

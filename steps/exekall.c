@@ -87,9 +87,7 @@ void exekall_read(const StepRun *run, char **env, StepResult *step, Results *res
     uint64_t start = spool_length(spool);
     if (!json_get_bool(run->step->options, "prune-db")) {
         result_input_read(&(ResultInput){ .path = path }, spool_receive, spool, NULL);
-        g_array_append_vals(step->attachments,
-                            &(Attachment){ g_intern_string(DATABASE), spool_since(spool, start) },
-                            1);
+        step_result_attach(step, DATABASE, spool_since(spool, start));
     }
 }
 

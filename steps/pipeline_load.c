@@ -86,19 +86,6 @@ static bool read_keys(const PipelineLoader *loader, const Node *map, const Optio
     return true;
 }
 
-static const StepClass *read_class(const PipelineLoader *loader, const Node *map, GError **error)
-{
-    const Node *given = node_get(map, "class");
-    if (!given || !given->text) {
-        (void)fail_at(loader, map, error, "a step is a map with a 'class', such as 'class: test'");
-        return NULL;
-    }
-    const StepClass *step_class = step_class_find(given->text, error);
-    if (!step_class)
-        blame(loader, given, error);
-    return step_class;
-}
-
 static const char *unique_name(const PipelineLoader *loader, const char *name)
 {
     const char *given = g_intern_string(name);
@@ -133,9 +120,12 @@ static bool read_step(PipelineLoader *loader, const Node *map, GPtrArray *steps,
 {
     if (loader->pipeline->all->len == PIPELINE_STEP_LIMIT)
         return fail_at(loader, map, error, "more than %d steps", PIPELINE_STEP_LIMIT);
-    const StepClass *step_class = read_class(loader, map, error);
+    const Node *given = node_get(map, "class");
+    if (!given || !given->text)
+        return fail_at(loader, map, error, "a step is a map with a 'class', such as 'class: test'");
+    const StepClass *step_class = step_class_find(given->text, error);
     if (!step_class)
-        return false;
+        return blame(loader, given, error);
     bool is_macro = step_class->kind == STEP_MACRO;
     Step *step = g_new(Step, 1);
     *step = (Step){ .step_class = step_class,

@@ -77,27 +77,31 @@ static char *expand(const char *pattern, char **env, GError **error)
     return g_strdup(out->str);
 }
 
-typedef struct {
-    char *path;
-    bool is_in_folder; /* so it may be some other kind of file */
-} Match;
-
-static void match_clear(void *match)
+/* A folder may hold other kinds of file too. */
+static bool holds_results(const char *path, const ResultFormat *format)
 {
-    g_free(((Match *)match)->path);
+    const ResultFormat *found;
+    if (!result_format_recognise(&(ResultInput){ .path = path }, &found, NULL))
+        return true; /* reading it will say why not */
+    if (!found)
+        return result_file_is_empty(path);
+    return !format || found == format ||
+           (g_str_has_suffix(found->name, "tap") && g_str_has_suffix(format->name, "tap"));
 }
 
-static GArray *find_matches(const ResultWatch *watch, size_t index)
+/* Of the files in a folder it takes `all`, or else those with results in the format. */
+static GPtrArray *find_matches(const ResultWatch *watch, size_t index, bool all,
+                               const ResultFormat *format)
 {
-    GArray *matches = g_array_new(false, false, sizeof(Match));
-    g_array_set_clear_func(matches, match_clear);
+    GPtrArray *matches = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) paths = walk_pattern(watch->dir, watch->patterns->pdata[index]);
     for (size_t i = 0; i < paths->len; i++) {
         g_autoptr(GPtrArray) inside = walk_files(paths->pdata[i], NULL);
         for (size_t j = 0; inside && j < inside->len; j++)
-            g_array_append_vals(matches, &(Match){ g_strdup(inside->pdata[j]), true }, 1);
+            if (all || holds_results(inside->pdata[j], format))
+                g_ptr_array_add(matches, g_strdup(inside->pdata[j]));
         if (g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR))
-            g_array_append_vals(matches, &(Match){ g_strdup(paths->pdata[i]), false }, 1);
+            g_ptr_array_add(matches, g_strdup(paths->pdata[i]));
     }
     return matches;
 }
@@ -151,7 +155,7 @@ ResultWatch *result_watch_new(const json_t *patterns, const char *dir, char **en
     *watch = (ResultWatch){ .given = patterns,
                             .patterns = g_ptr_array_new_with_free_func(g_free),
                             .claims = g_ptr_array_new_with_free_func(release_claim),
-                            .dir = g_strdup(dir),
+                            .dir = g_canonicalize_filename(dir ? dir : ".", NULL),
                             .earlier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                              earlier_free) };
     for (size_t i = 0; i < json_array_size(patterns); i++) {
@@ -159,9 +163,9 @@ ResultWatch *result_watch_new(const json_t *patterns, const char *dir, char **en
         g_ptr_array_add(watch->patterns, pattern);
         if (!pattern || !claim(watch, pattern, error))
             return NULL;
-        g_autoptr(GArray) matches = find_matches(watch, i);
+        g_autoptr(GPtrArray) matches = find_matches(watch, i, true, NULL);
         for (size_t j = 0; j < matches->len; j++)
-            remember(watch, g_array_index(matches, Match, j).path);
+            remember(watch, matches->pdata[j]);
     }
     return g_steal_pointer(&watch);
 }
@@ -218,17 +222,6 @@ static int64_t find_start(const WatchedFiles *files, const ResultInput *file)
                : 0;
 }
 
-static bool belongs(const WatchedFiles *files, const ResultInput *file)
-{
-    const ResultFormat *found;
-    if (!result_format_recognise(file, &found, NULL))
-        return true; /* reading it will say why not */
-    if (!found)
-        return result_file_is_empty(file->path);
-    return !files->format || found == files->format ||
-           (g_str_has_suffix(found->name, "tap") && g_str_has_suffix(files->format->name, "tap"));
-}
-
 static const char *attachment_name(WatchedFiles *files, const char *path)
 {
     g_autofree char *base = g_path_get_basename(path);
@@ -256,7 +249,7 @@ static bool read_file(WatchedFiles *files, const char *path, GError **error)
     ResultInput copy = { .name = name,
                          .log = spool_since(files->spool, spooled),
                          .root = files->watch->dir };
-    g_array_append_vals(files->step->attachments, &(Attachment){ name, copy.log }, 1);
+    step_result_attach(files->step, name, copy.log);
     if (!copy.log.length)
         results_note_gap(files->results, "%s is empty", name);
     return results_read(files->results, files->format, &copy, error);
@@ -269,18 +262,12 @@ bool result_watch_read(const ResultWatch *watch, const ResultFormat *format, Spo
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     WatchedFiles files = { watch, format, spool, step, results, names };
     for (size_t i = 0; i < watch->patterns->len; i++) {
-        g_autoptr(GArray) matches = find_matches(watch, i);
-        bool any = false;
-        for (size_t j = 0; j < matches->len; j++) {
-            Match match = g_array_index(matches, Match, j);
-            if (match.is_in_folder && !belongs(&files, &(ResultInput){ .path = match.path }))
-                continue;
-            any = true;
-            if (g_hash_table_add(read, g_canonicalize_filename(match.path, NULL)) &&
-                !read_file(&files, match.path, error))
+        g_autoptr(GPtrArray) matches = find_matches(watch, i, false, format);
+        for (size_t j = 0; j < matches->len; j++)
+            if (g_hash_table_add(read, g_canonicalize_filename(matches->pdata[j], NULL)) &&
+                !read_file(&files, matches->pdata[j], error))
                 return false;
-        }
-        if (!any)
+        if (!matches->len)
             results_note_gap(results, "no result file matches %s",
                              json_string_value(json_array_get(watch->given, i)));
     }

@@ -5,8 +5,9 @@
 
 typedef struct ResultWatch ResultWatch;
 
-/* Call it before the command. Patterns are relative to `dir`, and may use the variables of `env`.
- * Fails if one is unset, or if a step that is running elsewhere writes the same files. */
+/* Call it before the command. Patterns are relative to `dir` (NULL: ours), and may use the
+ * variables of `env`. Fails if one is unset, or if a step that is running elsewhere writes the same
+ * files. */
 ResultWatch *result_watch_new(const json_t *patterns, const char *dir, char **env, GError **error);
 void result_watch_free(ResultWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResultWatch, result_watch_free)

@@ -110,20 +110,6 @@ static bool is_blind(const Comparison *comparison)
     return rose;
 }
 
-static bool cannot_be_good(Gate *gate, const Comparison *comparison)
-{
-    const char *unvouched = find_unvouched(gate, comparison);
-    if (unvouched)
-        sample_note(gate->run, "'%s' failed, and the baseline has nothing to compare it with.",
-                    unvouched);
-    else if (is_blind(comparison))
-        sample_note(gate->run,
-                    "With so few iterations, not even failing them all would be significant.");
-    else
-        return false;
-    return true;
-}
-
 Verdict gate_verdict(Gate *gate, const Comparison **comparison)
 {
     double level = sequential_final_level(gate->alpha);
@@ -133,6 +119,16 @@ Verdict gate_verdict(Gate *gate, const Comparison **comparison)
     sample_note(gate->run, "Of alpha=%g, this test has %g; the rest pays for stopping early.",
                 gate->alpha, level);
     Verdict verdict = comparison_verdict(gate->final);
-    return verdict == VERDICT_GOOD && cannot_be_good(gate, gate->final) ? VERDICT_UNTESTABLE
-                                                                        : verdict;
+    if (verdict != VERDICT_GOOD)
+        return verdict;
+    const char *unvouched = find_unvouched(gate, gate->final);
+    if (unvouched)
+        sample_note(gate->run, "'%s' failed, and the baseline has nothing to compare it with.",
+                    unvouched);
+    else if (is_blind(gate->final))
+        sample_note(gate->run,
+                    "With so few iterations, not even failing them all would be significant.");
+    else
+        return VERDICT_GOOD;
+    return VERDICT_UNTESTABLE;
 }

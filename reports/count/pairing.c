@@ -244,8 +244,6 @@ Pairing *pairing_new(const Sample *old, const Sample *new, const PairingOptions 
 
 void pairing_free(Pairing *pairing)
 {
-    if (!pairing)
-        return;
     g_ptr_array_unref(pairing->pairs);
     g_ptr_array_unref(pairing->boards);
     g_free(pairing);

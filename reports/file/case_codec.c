@@ -18,8 +18,6 @@ CaseNames *case_names_new(void)
 
 void case_names_free(CaseNames *names)
 {
-    if (!names)
-        return;
     g_ptr_array_unref(names->list);
     g_hash_table_unref(names->index);
     g_free(names);
@@ -83,14 +81,12 @@ static char letter_of(const Case *item)
 
 static void add_note(json_t *notes, size_t index, const Case *item)
 {
-    const uint32_t *counts = item->counts;
     bool has_counts = letter_of(item) == LETTERS[OUTCOME_COUNT];
     if (!has_counts && !item->message && !item->details)
         return;
-    json_t *listed =
-        has_counts ? json_pack("[IIIII]", (json_int_t)counts[0], (json_int_t)counts[1],
-                               (json_int_t)counts[2], (json_int_t)counts[3], (json_int_t)counts[4])
-                   : NULL;
+    json_t *listed = has_counts ? json_array() : NULL;
+    for (Outcome outcome = 0; has_counts && outcome < OUTCOME_COUNT; outcome++)
+        json_array_append_new(listed, json_integer(item->counts[outcome]));
     json_array_append_new(notes,
                           json_pack("{sIso*so*sO*}", "case", (json_int_t)index, "counts", listed,
                                     "message", item->message ? json_text(item->message) : NULL,

@@ -33,8 +33,6 @@ Groups *groups_new(void)
 
 void groups_free(Groups *groups)
 {
-    if (!groups)
-        return;
     g_hash_table_unref(groups->index);
     g_ptr_array_unref(groups->list);
     g_free(groups);

@@ -15,8 +15,6 @@ IdSet *id_set_new(void)
 
 void id_set_free(IdSet *set)
 {
-    if (!set)
-        return;
     g_hash_table_unref(set->settled);
     g_hash_table_unref(set->claimed);
     g_free(set);

@@ -26,23 +26,21 @@ GArray *numbers_from_json(const json_t *array)
     return numbers;
 }
 
-typedef struct {
-    LogVisitor visit;
-    void *context;
-} LogWalk;
-
-static void visit_logs(StepResult *step, G_GNUC_UNUSED const char *round, void *context)
+Log *step_log_at(const StepResult *step, size_t index)
 {
-    const LogWalk *walk = context;
-    for (size_t i = 0; i < step->attempts->len; i++)
-        walk->visit(step, &g_array_index(step->attempts, Attempt, i).log, walk->context);
-    for (size_t i = 0; i < step->attachments->len; i++)
-        walk->visit(step, &g_array_index(step->attachments, Attachment, i).log, walk->context);
+    if (index < step->attempts->len)
+        return &g_array_index(step->attempts, Attempt, index).log;
+    index -= step->attempts->len;
+    return index < step->attachments->len ? &g_array_index(step->attachments, Attachment, index).log
+                                          : NULL;
 }
 
 void iteration_each_log(const Iteration *iteration, LogVisitor visit, void *context)
 {
-    iteration_walk(iteration, NULL, visit_logs, &(LogWalk){ visit, context });
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    for (size_t i = 0; i < steps->len; i++)
+        for (size_t j = 0; step_log_at(steps->pdata[i], j); j++)
+            visit(steps->pdata[i], step_log_at(steps->pdata[i], j), context);
 }
 
 /* Finer digits are noise, and noise does not compress. */
@@ -53,23 +51,18 @@ static void append_time(GArray *micros, double seconds)
     g_array_append_val(micros, rounded);
 }
 
-static void stamp_time(StepResult *step, G_GNUC_UNUSED const char *round, void *micros)
-{
-    append_time(micros, step->seconds);
-}
-
-static void stamp_log(G_GNUC_UNUSED const StepResult *step, Log *log, void *lengths)
-{
-    g_array_append_val(lengths, log->length);
-}
-
 Stamp stamp_of(const Iteration *iteration)
 {
     Stamp stamp = { iteration->number,   iteration->origin,       iteration->serial,
                     iteration->start_ms, numbers_from_json(NULL), numbers_from_json(NULL) };
     append_time(stamp.micros, iteration->seconds);
-    iteration_walk(iteration, NULL, stamp_time, stamp.micros);
-    iteration_each_log(iteration, stamp_log, stamp.logs);
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    for (size_t i = 0; i < steps->len; i++) {
+        const StepResult *step = steps->pdata[i];
+        append_time(stamp.micros, step->seconds);
+        for (size_t j = 0; step_log_at(step, j); j++)
+            g_array_append_val(stamp.logs, step_log_at(step, j)->length);
+    }
     return stamp;
 }
 
@@ -79,10 +72,10 @@ void stamp_clear(Stamp *stamp)
     g_clear_pointer(&stamp->logs, g_array_unref);
 }
 
-static void set_text(json_t *object, const char *key, const char *text)
+/* For json_pack()'s "o*", which leaves out a key that has no value. */
+static json_t *optional_text(const char *text)
 {
-    if (text)
-        json_object_set_new(object, key, json_text(text));
+    return text ? json_text(text) : NULL;
 }
 
 static json_t *encode_steps(const GPtrArray *steps, CaseNames *names);
@@ -90,12 +83,10 @@ static json_t *encode_steps(const GPtrArray *steps, CaseNames *names);
 static json_t *encode_step(const StepResult *step, CaseNames *names)
 {
     json_t *object =
-        json_pack("{sososossss}", "name", json_text(step->name), "cat", json_text(step->cat),
+        json_pack("{sososossssso*so*}", "name", json_text(step->name), "cat", json_text(step->cat),
                   "class", json_text(step->class_name), "verdict", verdict_name(step->verdict),
-                  "outcome", outcome_name(step->outcome));
-    if (step->is_test)
-        json_object_set_new(object, "test", json_true());
-    set_text(object, "reason", step->reason);
+                  "outcome", outcome_name(step->outcome), "test",
+                  step->is_test ? json_true() : NULL, "reason", optional_text(step->reason));
     for (size_t i = 0; i < step->attempts->len; i++) {
         Attempt attempt = g_array_index(step->attempts, Attempt, i);
         json_append_at(object, "status",
@@ -127,16 +118,12 @@ static json_t *encode_steps(const GPtrArray *steps, CaseNames *names)
 
 char *result_encode(const Iteration *iteration, CaseNames *names)
 {
-    g_autoptr(json_t) result = json_object();
-    set_text(result, "verdict", verdict_name(iteration_verdict(iteration, NULL)));
-    set_text(result, "commit", iteration->commit);
-    if (iteration->dirty)
-        json_object_set_new(result, "dirty", json_true());
-    set_text(result, "target", iteration->target);
-    set_text(result, "artifacts", iteration->artifact_root);
-    json_object_set_new(result, "steps", encode_steps(iteration->steps, names));
-    if (iteration->data)
-        json_object_set(result, "data", iteration->data);
+    g_autoptr(json_t) result = json_pack(
+        "{ssso*so*so*so*sosO*}", "verdict", verdict_name(iteration_verdict(iteration, NULL)),
+        "commit", optional_text(iteration->commit), "dirty", iteration->dirty ? json_true() : NULL,
+        "target", optional_text(iteration->target), "artifacts",
+        optional_text(iteration->artifact_root), "steps", encode_steps(iteration->steps, names),
+        "data", iteration->data);
     GString *text = g_string_new(NULL);
     return g_string_free(text, !json_append(text, result, JSON_COMPACT));
 }
@@ -181,14 +168,11 @@ static void decode_attempts(const json_t *object, StepResult *step)
     size_t i;
     const json_t *item;
     json_array_foreach (json_object_get(object, "status"), i, item) {
-        Attempt attempt = { .status = (int)json_integer_value(item),
-                            .timed_out = json_is_null(item) };
+        Attempt attempt = { (int)json_integer_value(item), .timed_out = json_is_null(item) };
         g_array_append_val(step->attempts, attempt);
     }
-    json_array_foreach (json_object_get(object, "attachments"), i, item) {
-        Attachment attachment = { .name = g_intern_string(json_text_value(item)) };
-        g_array_append_val(step->attachments, attachment);
-    }
+    json_array_foreach (json_object_get(object, "attachments"), i, item)
+        step_result_attach(step, json_text_value(item), (Log){ 0 });
 }
 
 typedef struct {
@@ -243,44 +227,24 @@ static bool decode_steps(const json_t *array, Decoding *decoding, GPtrArray *ste
     return json_is_array(array);
 }
 
-typedef struct {
-    const GArray *numbers;
-    size_t next;
-    uint64_t count; /* for times */
-    Spool *spool;   /* for logs */
-    uint64_t offset;
-} StampCursor;
-
-static uint64_t take(StampCursor *cursor)
+static uint64_t number_at(const GArray *numbers, size_t index)
 {
-    size_t index = cursor->next++;
-    return index < cursor->numbers->len ? g_array_index(cursor->numbers, uint64_t, index) : 0;
+    return index < numbers->len ? g_array_index(numbers, uint64_t, index) : 0;
 }
 
-static double take_seconds(StampCursor *cursor)
+/* False unless the lengths add up to the spool's. */
+static bool restore_logs(const GPtrArray *steps, const GArray *lengths, Spool *spool)
 {
-    return (double)take(cursor) / 1e6 / (double)cursor->count;
-}
-
-static void restore_time(StepResult *step, G_GNUC_UNUSED const char *round, void *cursor)
-{
-    step->seconds = take_seconds(cursor);
-}
-
-static void restore_log(G_GNUC_UNUSED const StepResult *step, Log *log, void *context)
-{
-    StampCursor *cursor = context;
-    uint64_t length = take(cursor);
-    *log = (Log){ cursor->spool, cursor->offset, length };
-    if (!g_uint64_checked_add(&cursor->offset, cursor->offset, length))
-        cursor->offset = UINT64_MAX;
-}
-
-static bool restore_logs(Iteration *iteration, const Stamp *stamp)
-{
-    StampCursor cursor = { .numbers = stamp->logs, .spool = iteration->spool };
-    iteration_each_log(iteration, restore_log, &cursor);
-    return cursor.offset == spool_length(iteration->spool);
+    uint64_t offset = 0;
+    for (size_t i = 0, next = 0; i < steps->len; i++) {
+        Log *log;
+        for (size_t j = 0; (log = step_log_at(steps->pdata[i], j)); j++) {
+            *log = (Log){ spool, offset, number_at(lengths, next++) };
+            if (!g_uint64_checked_add(&offset, offset, log->length))
+                return false;
+        }
+    }
+    return offset == spool_length(spool);
 }
 
 Iteration *iteration_decode(const char *text, const Stamp *stamp, uint64_t count, Spool *logs,
@@ -293,8 +257,10 @@ Iteration *iteration_decode(const char *text, const Stamp *stamp, uint64_t count
     }
     g_autoptr(json_t) result = json_loads(text, JSON_ALLOW_NUL, NULL);
     if (!decode_steps(json_object_get(result, "steps"), &(Decoding){ .names = names },
-                      iteration->steps) ||
-        (logs && !restore_logs(iteration, stamp)))
+                      iteration->steps))
+        return NULL;
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    if (logs && !restore_logs(steps, stamp->logs, logs))
         return NULL;
     iteration->number = stamp->number;
     iteration->origin = stamp->origin;
@@ -305,8 +271,10 @@ Iteration *iteration_decode(const char *text, const Stamp *stamp, uint64_t count
     iteration->target = g_intern_string(json_get_text(result, "target"));
     iteration->artifact_root = g_intern_string(json_get_text(result, "artifacts"));
     iteration->data = json_incref(json_object_get(result, "data"));
-    StampCursor times = { .numbers = stamp->micros, .count = count };
-    iteration->seconds = take_seconds(&times);
-    iteration_walk(iteration, NULL, restore_time, &times);
+    iteration->seconds = (double)number_at(stamp->micros, 0) / 1e6 / (double)count;
+    for (size_t i = 0; i < steps->len; i++) {
+        StepResult *step = steps->pdata[i];
+        step->seconds = (double)number_at(stamp->micros, i + 1) / 1e6 / (double)count;
+    }
     return g_steal_pointer(&iteration);
 }

@@ -10,14 +10,16 @@ typedef struct {
     uint64_t serial;
     int64_t start_ms;
     GArray *micros; /* of uint64_t: the iteration's time, then each step's in walking order */
-    GArray *logs;   /* of uint64_t: the length of each log, in iteration_each_log() order */
+    GArray *logs; /* of uint64_t: the length of each log, step by step as step_log_at() has them */
 } Stamp;
 
 Stamp stamp_of(const Iteration *iteration);
 void stamp_clear(Stamp *stamp);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stamp, stamp_clear)
 
-/* Attempts, then attachments, of each step in walking order. */
+/* Those of its attempts, then of its attachments; NULL past the last. */
+Log *step_log_at(const StepResult *step, size_t index);
+
 typedef void (*LogVisitor)(const StepResult *step, Log *log, void *context);
 void iteration_each_log(const Iteration *iteration, LogVisitor visit, void *context);
 

@@ -34,9 +34,8 @@ json_t *journal_header(const char *kind, json_t *settings)
 static Journal *journal_new(const char *path)
 {
     Journal *journal = g_new(Journal, 1);
-    char *real = realpath(path, NULL);
+    g_autofree char *real = realpath(path, NULL);
     *journal = (Journal){ .path = g_strdup(real ? real : path), .fd = -1, .draft_fd = -1 };
-    free(real);
     return journal;
 }
 

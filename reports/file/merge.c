@@ -4,6 +4,7 @@
 #include "reports/file/journal.h"
 #include "reports/file/record.h"
 #include "src/base/error.h"
+#include "src/model/map.h"
 
 /* The code that the first iteration ran, which all others must have run too. */
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
 
 static char *describe_code(const char *commit, bool dirty)
 {
-    return g_strdup_printf("%s%.12s%s", commit ? "commit " : "no commit", commit ? commit : "",
+    return g_strdup_printf("%s%s%s", commit ? "commit " : "no commit", point_label(commit).text,
                            dirty ? " with uncommitted changes" : "");
 }
 

@@ -2,6 +2,7 @@
 
 #include "reports/file/report.h"
 #include "src/base/clock.h"
+#include "src/model/map.h"
 
 #include <sys/stat.h>
 
@@ -16,15 +17,8 @@ char *store_dir(const char *git_common_dir)
 char *store_new_path(const char *store, const char *kind, const char *commit)
 {
     g_autofree char *date = date_for_filename();
-    return g_strdup_printf("%s/%s-%s%s%.12s-%04x" STORED_SUFFIX, store, kind, date,
-                           commit ? "-" : "", commit ? commit : "", g_random_int() & 0xffff);
-}
-
-static int64_t written_at(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) < 0 ? 0
-                                   : status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec;
+    return g_strdup_printf("%s/%s-%s%s%s-%04x" STORED_SUFFIX, store, kind, date, commit ? "-" : "",
+                           point_label(commit).text, g_random_int() & 0xffff);
 }
 
 typedef struct {
@@ -48,7 +42,10 @@ GPtrArray *store_list(const char *store, const char *kind)
         if (!g_str_has_prefix(name, prefix) || !g_str_has_suffix(name, STORED_SUFFIX))
             continue;
         char *path = g_build_filename(store, name, NULL);
-        g_array_append_vals(found, &(Stored){ path, written_at(path) }, 1);
+        struct stat status = { 0 };
+        stat(path, &status);
+        int64_t written = status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec;
+        g_array_append_vals(found, &(Stored){ path, written }, 1);
     }
     g_array_sort(found, last_written_first);
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);

@@ -17,8 +17,6 @@ StepResult *step_result_new(const char *name, const char *cat, const char *class
 
 static void step_result_free(StepResult *step)
 {
-    if (!step)
-        return;
     g_free(step->reason);
     g_array_unref(step->attempts);
     g_array_unref(step->attachments);
@@ -47,6 +45,11 @@ void step_result_set_data(StepResult *step, const char *key, json_t *value)
     if (!step->data)
         step->data = json_object();
     json_object_set_new(step->data, key, value);
+}
+
+void step_result_attach(StepResult *step, const char *name, Log log)
+{
+    g_array_append_vals(step->attachments, &(Attachment){ g_intern_string(name), log }, 1);
 }
 
 void step_result_add_unreached(StepResult *step, const char *name, const char *cat)

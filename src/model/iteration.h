@@ -64,6 +64,9 @@ void step_result_set_verdict(StepResult *step, Verdict verdict);
  * explains), "artifacts" (a path or URL) and "besides_cases" (a verdict's name). */
 void step_result_set_data(StepResult *step, const char *key, json_t *value);
 
+/* The log must lie in the iteration's spool. */
+void step_result_attach(StepResult *step, const char *name, Log log);
+
 /* Notes, as data, a test that never ran because its list of steps ended after this one. */
 void step_result_add_unreached(StepResult *step, const char *name, const char *cat);
 

@@ -1,6 +1,7 @@
 #include "src/questions/shared/comparison_view.h"
 
 #include "reports/render/chart.h"
+#include "src/model/map.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -27,7 +28,7 @@ static void add_side(Document *doc, const char *label, const Sample *sample)
     if (sample->unjudged)
         doc_add(doc, INK_PLAIN, ", %" PRIu64 " with no verdict", sample->unjudged);
     if (sample->commits->len == 1)
-        doc_add(doc, INK_PLAIN, ", commit {%.12s}", (const char *)sample->commits->pdata[0]);
+        doc_add(doc, INK_PLAIN, ", commit {%s}", point_label(sample->commits->pdata[0]).text);
     else if (sample->commits->len)
         doc_add(doc, INK_PLAIN, ", from %u commits", sample->commits->len);
     doc_add(doc, INK_PLAIN, "%s)", sample->dirty ? ", with uncommitted changes" : "");

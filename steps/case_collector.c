@@ -1,5 +1,6 @@
 #include "steps/case_collector.h"
 
+#include "src/base/error.h"
 #include "src/model/case_order.h"
 #include "src/model/message.h"
 #include "steps/exekall.h"
@@ -22,9 +23,7 @@ bool case_collector_begin(const StepRun *run, char ***env, ResultWatch **watch, 
     if (!wants_results(run->step) || !json_array_size(files))
         return true;
     *watch = result_watch_new(files, run->site->dir, *env, error);
-    if (!*watch)
-        g_prefix_error(error, "step '%s': ", run->step->name);
-    return *watch;
+    return *watch || fail_prefixed(error, "step '%s': ", run->step->name);
 }
 
 /* Workers share what they have learnt of each step's order of cases. */

@@ -15,18 +15,15 @@ static json_t *parse_argv(const Node *node, const Node **culprit, GError **error
     }
     if (node_size(node) && json_array_size(argv) == node_size(node))
         return g_steal_pointer(&argv);
-    error_set(error, "it takes a list of words, the program first");
-    return NULL;
+    return fail_null(error, "it takes a list of words, the program first");
 }
 
 static json_t *parse_stat_test(const Node *node, const Node **culprit, GError **error)
 {
     static const Option percent = { .name = "allowed_bad_percent", .type = OPTION_PERCENT };
     const Node *given = node_get(node, percent.name);
-    if (node->kind != NODE_MAP || node_size(node) != (given ? 1U : 0U)) {
-        error_set(error, "it takes {%s: PERCENT}", percent.name);
-        return NULL;
-    }
+    if (node->kind != NODE_MAP || node_size(node) != (given ? 1U : 0U))
+        return fail_null(error, "it takes {%s: PERCENT}", percent.name);
     json_t *value = given ? option_parse_node(&percent, given, culprit, error) : json_real(0);
     return value ? json_pack("{so}", percent.name, value) : NULL;
 }
@@ -139,6 +136,5 @@ const StepClass *step_class_find(const char *name, GError **error)
             return step_class;
         nearest_consider(&nearest, step_class->name);
     }
-    error_set(error, "unknown class '%s'; did you mean '%s'?", name, nearest.best);
-    return NULL;
+    return fail_null(error, "unknown class '%s'; did you mean '%s'?", name, nearest.best);
 }

@@ -197,10 +197,8 @@ static bool scope_check(GError **error)
 {
     g_autofree char *scope = scope_new_name();
     g_auto(GStrv) argv = scope_wrap(scope, (char *[]){ "true", NULL });
-    bool works = process_succeeds(&(ChildSpec){ .argv = (const char *const *)argv }, error);
-    if (!works)
-        g_prefix_error(error, "use-systemd-run: ");
-    return works;
+    return process_succeeds(&(ChildSpec){ .argv = (const char *const *)argv }, error) ||
+           fail_prefixed(error, "use-systemd-run: ");
 }
 
 bool pipeline_preflight(const Pipeline *pipeline, GError **error)

@@ -51,11 +51,9 @@ static bool apply_override(Pipeline *pipeline, const Override *override, GError 
 bool pipeline_override(Pipeline *pipeline, const char *text, GError **error)
 {
     g_auto(Override) override = override_split(text);
-    bool ok = pipeline_check_pattern(pipeline, override.pattern, error) &&
-              apply_override(pipeline, &override, error);
-    if (!ok)
-        g_prefix_error(error, "-o %s: ", text);
-    return ok;
+    return (pipeline_check_pattern(pipeline, override.pattern, error) &&
+            apply_override(pipeline, &override, error)) ||
+           fail_prefixed(error, "-o %s: ", text);
 }
 
 static bool check_command(const Pipeline *pipeline, const Step *step, GError **error)

@@ -18,11 +18,8 @@ static const Option identity_keys[] = {
 
 static bool blame(const PipelineLoader *loader, const Node *node, GError **error)
 {
-    if (node->line)
-        g_prefix_error(error, "%s:%u: ", loader->pipeline->source, node->line);
-    else
-        g_prefix_error(error, "%s: ", loader->pipeline->source);
-    return false;
+    return node->line ? fail_prefixed(error, "%s:%u: ", loader->pipeline->source, node->line)
+                      : fail_prefixed(error, "%s: ", loader->pipeline->source);
 }
 
 #define fail_at(loader, node, error, ...)                                                          \
@@ -240,12 +237,9 @@ Pipeline *pipeline_from_json(const char *source, const json_t *settings, GError 
 
 Pipeline *pipeline_of_command(const char *const *argv, GError **error)
 {
-    for (size_t i = 0; argv[i]; i++) {
-        if (!g_utf8_validate(argv[i], -1, NULL)) {
-            error_set(error, "the command's word '%s' is not UTF-8 text", argv[i]);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; argv[i]; i++)
+        if (!g_utf8_validate(argv[i], -1, NULL))
+            return fail_null(error, "the command's word '%s' is not UTF-8 text", argv[i]);
     g_autoptr(json_t) settings =
         json_pack("{s[{ssso}]}", "steps", "class", "test", "argv", json_from_strv(argv));
     return pipeline_from_json("the command", settings, error);

@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { ENDING_SIZE = 4096 };
 
@@ -67,10 +66,8 @@ static char *expand(const char *pattern, char **env, GError **error)
             continue;
         }
         g_autofree char *name = g_strndup(at + 1 + is_braced, length);
-        if (!g_environ_getenv(env, name)) {
-            error_set(error, "results: %s: $%s is not set", pattern, name);
-            return NULL;
-        }
+        if (!g_environ_getenv(env, name))
+            return fail_null(error, "results: %s: $%s is not set", pattern, name);
         g_string_append(out, g_environ_getenv(env, name));
         at += 1 + length + 2 * is_braced;
     }
@@ -110,10 +107,8 @@ static char *digest_before(const char *path, uint64_t end)
 {
     guchar bytes[ENDING_SIZE];
     size_t length = MIN(end, sizeof bytes);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
     bool ok = fd >= 0 && read_all_at(fd, bytes, length, end - length);
-    if (fd >= 0)
-        close(fd);
     return ok ? g_compute_checksum_for_data(G_CHECKSUM_MD5, bytes, length) : NULL;
 }
 

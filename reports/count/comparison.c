@@ -1,6 +1,7 @@
 #include "reports/count/comparison.h"
 
 #include "src/base/error.h"
+#include "stats/correction.h"
 #include "stats/fisher.h"
 #include "stats/outlier.h"
 #include "stats/power.h"

@@ -1,7 +1,6 @@
 /* Did failure rates change between two samples? */
 #pragma once
 #include "reports/count/pairing.h"
-#include "stats/correction.h"
 
 /* The choices of --test and --correction, in the order of the enums. */
 #define TEST_NAMES "fisher|boschloo|barnard"

@@ -1,6 +1,5 @@
 #include "reports/file/iteration_codec.h"
 
-#include "reports/file/record.h"
 #include "src/base/spans.h"
 
 #include <inttypes.h>

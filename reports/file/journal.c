@@ -45,10 +45,8 @@ void journal_free(Journal *journal)
         return;
     if (journal->draft_fd >= 0 && journal->draft)
         unlink(journal->draft);
-    if (journal->draft_fd >= 0)
-        close(journal->draft_fd);
-    if (journal->fd >= 0)
-        close(journal->fd);
+    fd_close(&journal->draft_fd);
+    fd_close(&journal->fd);
     writer_free(journal->writer);
     g_free(journal->draft);
     g_free(journal->path);
@@ -68,11 +66,8 @@ static bool start_draft(Journal *journal, GError **error)
 static bool sync_parent(const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);
-    int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool ok = fd >= 0 && (fsync(fd) == 0 || errno == EINVAL);
-    if (fd >= 0)
-        close(fd);
-    return ok;
+    g_auto(Fd) fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd >= 0 && (fsync(fd) == 0 || errno == EINVAL);
 }
 
 bool journal_publish(Journal *journal, GError **error)
@@ -84,8 +79,7 @@ bool journal_publish(Journal *journal, GError **error)
         fchmod(journal->draft_fd, replaced.st_mode & 0777);
     if (fdatasync(journal->draft_fd) < 0 || rename(journal->draft, journal->path) < 0)
         return fail_errno(error, "cannot write %s", journal->path);
-    if (journal->fd >= 0)
-        close(journal->fd);
+    fd_close(&journal->fd);
     journal->fd = journal->draft_fd;
     journal->draft_fd = -1;
     return sync_parent(journal->path) || fail_errno(error, "cannot write %s", journal->path);
@@ -98,9 +92,7 @@ static bool commit(Journal *journal, bool written, GError **error)
         !written ||
         (!is_draft && (!writer_flush(journal->writer, error) ||
                        (fdatasync(journal->fd) < 0 && !fail_errno(error, "cannot write"))));
-    if (journal->failed)
-        g_prefix_error(error, "%s: ", journal->path);
-    return !journal->failed;
+    return !journal->failed || fail_prefixed(error, "%s: ", journal->path);
 }
 
 static bool claim_name(Journal *journal, const char *given, bool overwrite, GError **error)
@@ -157,12 +149,10 @@ Journal *journal_resume(const char *path, Report **report, GError **error)
     g_autoptr(Journal) journal = journal_new(path);
     journal->fd = lock_open(journal->path, 0, error);
     journal->resumed = *report = journal->fd < 0 ? NULL : report_open(path, error);
-    if (*report && (*report)->converted) {
-        error_set(error,
-                  "%s is in LISA's format; convert it first: bisector report %s --export NEW", path,
-                  path);
-        return NULL;
-    }
+    if (*report && (*report)->converted)
+        return fail_null(
+            error, "%s is in LISA's format; convert it first: bisector report %s --export NEW",
+            path, path);
     return *report ? g_steal_pointer(&journal) : NULL;
 }
 

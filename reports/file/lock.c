@@ -18,13 +18,12 @@ int lock_open(const char *path, int flags, GError **error)
         /* The holder before us may have replaced the file that we opened. */
         if (locked && file_is_at(fd, path))
             return fd;
-        bool is_fatal = fd < 0 || (!locked && errno != EAGAIN && errno != EACCES);
-        if (is_fatal)
+        if (fd < 0 || (!locked && errno != EAGAIN && errno != EACCES)) {
             error_set_errno(error, "cannot write %s", path);
-        if (fd >= 0)
-            close(fd);
-        if (is_fatal)
+            fd_close(&fd);
             return -1;
+        }
+        close(fd);
         g_usleep(LOCK_PAUSE_US);
     }
     error_set(error, "%s is in use by another run", path);

@@ -1,6 +1,6 @@
 /* The folder where reports go when no name is given. */
 #pragma once
-#include "src/base/json.h"
+#include <glib.h>
 
 /* `git_common_dir` is NULL outside a repository. */
 char *store_dir(const char *git_common_dir);

@@ -4,7 +4,6 @@
 #include "reports/file/siblings.h"
 #include "reports/import/result_source.h"
 #include "src/base/error.h"
-#include "src/base/files.h"
 #include "src/base/walk.h"
 #include "src/model/case_order.h"
 

@@ -1,10 +1,10 @@
 #include "reports/import/result_source.h"
 
 #include "src/base/error.h"
+#include "src/base/files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 enum { HEAD_LENGTH = 1024 };
 
@@ -16,13 +16,12 @@ void result_source_clear(ResultSource *source)
 static bool unpack(void *producer, BytesFunc receive, void *context, GError **error)
 {
     ResultSource *source = producer;
-    int fd = open(source->input.name, O_RDONLY | O_CLOEXEC);
+    g_auto(Fd) fd = open(source->input.name, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_errno(error, "cannot read %s", source->input.name);
     Decoded end =
         container_decode(fd, source->container, (Frame){ .length = source->status.st_size },
                          receive, context, error);
-    close(fd);
     source->is_cut |= end != DECODE_WHOLE && end != DECODE_STOPPED;
     return end != DECODE_STOPPED;
 }
@@ -43,11 +42,10 @@ bool result_source_open(ResultSource *source, const char *path, GError **error)
         return fail_errno(error, "cannot read %s", path);
     if (!S_ISREG(source->status.st_mode))
         return spool_pipe(source, error);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_errno(error, "cannot read %s", path);
     source->container = container_of_file(fd);
-    close(fd);
     source->input.produce = source->container == CONTAINER_PLAIN ? NULL : unpack;
     return true;
 }

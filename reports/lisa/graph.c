@@ -1,7 +1,5 @@
 #include "reports/lisa/graph.h"
 
-#include "src/base/error.h"
-
 #include <yaml.h>
 
 /* LISA writes a repeated log once, so honest files expand too. Work is allowed by the value, since
@@ -105,18 +103,16 @@ static Value *read_value(LisaReader *reader, const yaml_event_t *event, unsigned
                          GError **error)
 {
     size_t line = event->start_mark.line + 1;
-    if (depth > LISA_DEPTH_LIMIT || ++reader->graph->nodes > reader->node_limit) {
-        error_set(error, "line %zu: past the limit of %zu values or %d levels", line,
-                  reader->node_limit, LISA_DEPTH_LIMIT);
-        return NULL;
-    }
+    if (depth > LISA_DEPTH_LIMIT || ++reader->graph->nodes > reader->node_limit)
+        return fail_null(error, "line %zu: past the limit of %zu values or %d levels", line,
+                         reader->node_limit, LISA_DEPTH_LIMIT);
     if (event->type == YAML_SCALAR_EVENT)
         return read_scalar(reader, event);
     if (event->type == YAML_ALIAS_EVENT) {
         Value *value = g_hash_table_lookup(reader->anchors, event->data.alias.anchor);
-        if (!value)
-            error_set(error, "line %zu: *%s names no anchor", line, event->data.alias.anchor);
-        return value;
+        return value ? value
+                     : fail_null(error, "line %zu: *%s names no anchor", line,
+                                 event->data.alias.anchor);
     }
     Value *value = value_new(reader, event);
     value->is_map = event->type == YAML_MAPPING_START_EVENT;

@@ -99,9 +99,10 @@ const json_t *lisa_steps_find(LisaSteps *known, const Value *result, GError **er
 {
     const Value *step = value_get(result, "step");
     if (!step)
-        error_set(error, "line %u: a result has no step; is the file cut short?", result->line);
-    else if (!g_hash_table_contains(known->stored, step) &&
-             !store_step(known, step, known->unlisted, 0, error))
+        return fail_null(error, "line %u: a result has no step; is the file cut short?",
+                         result->line);
+    if (!g_hash_table_contains(known->stored, step) &&
+        !store_step(known, step, known->unlisted, 0, error))
         return NULL;
     return g_hash_table_lookup(known->stored, step);
 }

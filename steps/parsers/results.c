@@ -1,6 +1,7 @@
 #include "steps/parsers/results.h"
 
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/text.h"
 #include "steps/parsers/console.h"
 #include "steps/parsers/findings.h"
@@ -33,8 +34,7 @@ const ResultFormat *result_format_find(const char *name, GError **error)
             return result_formats[i];
         g_string_append_printf(known, "%s%s", i ? ", " : "", result_formats[i]->name);
     }
-    error_set(error, "'%s' is not a result format (%s)", name, known->str);
-    return NULL;
+    return fail_null(error, "'%s' is not a result format (%s)", name, known->str);
 }
 
 Results *results_new(void)
@@ -88,7 +88,7 @@ bool result_input_read(const ResultInput *input, BytesFunc receive, void *contex
         return input->produce(input->producer, receive, context, error);
     if (!input->path)
         return log_read(input->log, receive, context, error);
-    int fd = open(input->path, O_RDONLY | O_CLOEXEC);
+    g_auto(Fd) fd = open(input->path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_errno(error, "cannot read %s", input->path);
     char block[1 << 16];
@@ -99,7 +99,6 @@ bool result_input_read(const ResultInput *input, BytesFunc receive, void *contex
          left -= MAX(length, 0))
         ok = length > 0 ? receive(block, length, context, error)
                         : errno == EINTR || fail_errno(error, "cannot read %s", input->path);
-    close(fd);
     return ok;
 }
 

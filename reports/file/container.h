@@ -7,7 +7,8 @@ typedef enum { CONTAINER_PLAIN, CONTAINER_GZIP, CONTAINER_XZ } Container;
 
 typedef struct {
     uint64_t offset, length;
-    uint64_t crc; /* CRC-64 of the bytes as stored */
+    uint64_t crc;      /* CRC-64 of the bytes as stored */
+    bool before_zeros; /* it is the last, and zeros were dropped after it */
 } Frame;
 
 /* Names our gzip members, so that their starts can be found without decoding. */
@@ -22,7 +23,6 @@ GArray *container_frames(int fd, Container container, bool *padded, GError **err
 
 typedef enum {
     DECODE_WHOLE,
-    DECODE_FLUSHED, /* unfinished, but it ends just where the writer flushed */
     DECODE_CUT,     /* the bytes end early */
     DECODE_CORRUPT, /* all before the fault was delivered */
     DECODE_STOPPED, /* by the receiver or an I/O error */

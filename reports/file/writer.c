@@ -79,16 +79,27 @@ static bool write_record(Writer *writer, const json_t *record, GError **error)
     return write_sealed(writer, error);
 }
 
+static bool end_stream(Writer *writer, Frame *frame, GError **error)
+{
+    return encoder_end_frame(writer->encoder, frame) || fail_errno(error, "cannot write");
+}
+
 static bool write_summary(Writer *writer, Frame frame, GError **error)
 {
-    /* Without iterations it would only repeat the frame; too long, it could not be read. */
-    if (!writer->iterations || writer->bytes_without_logs > SUMMARY_LIMIT)
-        return true;
     g_autoptr(json_t) summary =
         json_pack("{sssosOso}", "type", "summary", "crc64", json_sprintf("%016" PRIx64, frame.crc),
                   "records", writer->records, "groups", groups_to_json(writer->groups));
-    return write_record(writer, summary, error) &&
-           (encoder_end_frame(writer->encoder, &frame) || fail_errno(error, "cannot write"));
+    return write_record(writer, summary, error) && end_stream(writer, &frame, error);
+}
+
+static bool end_compressed_frame(Writer *writer, GError **error)
+{
+    Frame frame;
+    /* Without iterations a summary would only repeat the frame; too long, it could not be read. */
+    if (writer->iterations && writer->bytes_without_logs <= SUMMARY_LIMIT)
+        return end_stream(writer, &frame, error) && write_summary(writer, frame, error);
+    /* With nothing after the frame, it takes a flush to tell damage in it from a cut. */
+    return writer_flush(writer, error) && end_stream(writer, &frame, error);
 }
 
 /* A line after the last iteration tells damage to that iteration's end from a cut. */
@@ -102,11 +113,8 @@ bool writer_end_frame(Writer *writer, GError **error)
 {
     if (!writer->bytes)
         return true;
-    Frame frame;
     bool ok = writer->container == CONTAINER_PLAIN ? write_end(writer, error)
-                                                   : (encoder_end_frame(writer->encoder, &frame) ||
-                                                      fail_errno(error, "cannot write")) &&
-                                                         write_summary(writer, frame, error);
+                                                   : end_compressed_frame(writer, error);
     writer->bytes = writer->bytes_without_logs = writer->iterations = 0;
     json_array_clear(writer->records);
     groups_free(writer->groups);

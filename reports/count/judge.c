@@ -129,18 +129,15 @@ bool criteria_judge(const Criteria *criteria, const Iteration *iteration, Readin
     return true;
 }
 
-static void note_failed_build(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
-{
-    const StepResult **first = context;
-    if (!*first && !step->is_test && !step->rounds && step->verdict == VERDICT_UNTESTABLE)
-        *first = step;
-}
-
 const StepResult *iteration_failed_build(const Iteration *iteration)
 {
-    const StepResult *first = NULL;
-    iteration_walk(iteration, NULL, note_failed_build, &first);
-    return first;
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    for (size_t i = 0; i < steps->len; i++) {
+        const StepResult *step = steps->pdata[i];
+        if (!step->is_test && !step->rounds && step->verdict == VERDICT_UNTESTABLE)
+            return step;
+    }
+    return NULL;
 }
 
 typedef struct {
@@ -208,6 +205,33 @@ bool log_excerpt_of_result(LogExcerpt *log, const Iteration *iteration, const Cr
     return examine(criteria, iteration, &findings, error) &&
            log_excerpt_of_step(log, iteration, step_to_show(&findings, result), criteria->signature,
                                error);
+}
+
+typedef struct {
+    LogExcerpt *log;
+    const Criteria *criteria;
+    Reading result;
+} ExcerptRequest;
+
+static bool take_excerpt(Iteration *iteration, void *context, GError **error)
+{
+    ExcerptRequest *request = context;
+    return log_excerpt_of_result(request->log, iteration, request->criteria, request->result,
+                                 error);
+}
+
+bool log_excerpt_read(LogExcerpt *log, const Report *report, uint64_t number,
+                      const Criteria *criteria, Reading result, GError **error)
+{
+    if (!number)
+        return true;
+    g_autoptr(Spans) only = spans_new();
+    spans_add(only, number, number);
+    ExcerptRequest request = { log, criteria, result };
+    Replay replay = {
+        .with_logs = true, .only = only, .iteration = take_excerpt, .context = &request
+    };
+    return report_replay(report, &replay, error);
 }
 
 json_t *log_excerpt_to_json(const LogExcerpt *log)

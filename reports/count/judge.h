@@ -1,6 +1,6 @@
 /* What one iteration tells a search, and the part of its log that shows why. */
 #pragma once
-#include "src/model/iteration.h"
+#include "reports/file/report.h"
 #include "stats/search/run.h"
 
 /* As reports store it: "pass", "fail", "untestable", "set-aside", "lab-fault" or "retry". Any other
@@ -38,6 +38,9 @@ bool log_excerpt_of_step(LogExcerpt *log, const Iteration *iteration, const Step
 /* Of the step that explains a result other than a pass, if there is one. */
 bool log_excerpt_of_result(LogExcerpt *log, const Iteration *iteration, const Criteria *criteria,
                            Reading result, GError **error);
+/* The same for one iteration of a report. Number 0 leaves `log` as it is. */
+bool log_excerpt_read(LogExcerpt *log, const Report *report, uint64_t number,
+                      const Criteria *criteria, Reading result, GError **error);
 
 /* As answers and reports have it: an object, or null if there is none. */
 json_t *log_excerpt_to_json(const LogExcerpt *log);

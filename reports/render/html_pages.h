@@ -2,5 +2,4 @@
 #pragma once
 #include "reports/render/page.h"
 
-void html_bisect(const json_t *answer, Page *page);
 void html_transitions(const json_t *answer, Page *page);

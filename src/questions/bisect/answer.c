@@ -1,262 +1,137 @@
 #include "src/questions/bisect/answer.h"
 
-#include "reports/count/breakdown.h"
-#include "src/questions/bisect/answer_logs.h"
 #include "stats/search/culprit/audit.h"
 
-enum { POSTERIOR_BUCKETS = 200, SUSPECTS_DESCRIBED = 1000 };
+static const double LEAST_RANGE_PROBABILITY = 0.01;
 
-static const double LEAST_STRETCH = 0.01;
-
-static json_t *json_count(uint64_t count)
+static BisectOutcome outcome_of(const BisectAnswer *answer, bool awaits_audit)
 {
-    return json_integer((json_int_t)count);
+    CulpritStatus status = answer->found->status;
+    if (culprit_strategy_is_hopeless(answer->bisection->strategy))
+        return BISECT_NOTHING_TESTABLE;
+    if (status == CULPRIT_SEARCHING || awaits_audit)
+        return search_is_out_of_budget(answer->search) ? BISECT_OUT_OF_RUNS : BISECT_STOPPED;
+    if (status == CULPRIT_HIDDEN || status == CULPRIT_ENDS_UNTESTABLE)
+        return status == CULPRIT_HIDDEN ? BISECT_HIDDEN : BISECT_ENDS_UNTESTABLE;
+    return status == CULPRIT_FOUND ? BISECT_CULPRIT : BISECT_NO_CHANGE;
 }
 
-static json_t *describe_commit(const Map *history, size_t commit)
+/* Later runs are taken to rebuild as often as those so far, the first build aside. */
+static double seconds_per_run(const Search *search)
 {
-    return json_pack("{sssssI}", "id", history->points[commit].id, "subject",
-                     history->points[commit].subject, "index", (json_int_t)commit);
+    const Costs *costs = &search->costs;
+    double builds = (double)costs->other[ARRIVAL_MOVED].count / (double)MAX(search_runs(search), 1);
+    return costs_run_seconds(costs) + builds * costs_switch_seconds(costs);
 }
 
-static json_t *with_counts(json_t *object, Counts counts)
+BisectAnswer bisect_standing(Bisection *bisection)
 {
-    json_set_count(object, "passed", counts.passed);
-    json_set_count(object, "failed", counts.failed);
-    return object;
-}
-
-static json_t *with_rate(json_t *object, CulpritRate rate)
-{
-    json_object_update_new(
-        object, json_pack("{sfsfsf}", "rate", rate.rate, "low", rate.low, "high", rate.high));
-    return with_counts(object, rate.counts);
-}
-
-static json_t *describe_end(const Map *history, const char *name, size_t commit, CulpritRate rate)
-{
-    json_t *end = with_rate(describe_commit(history, commit), rate);
-    json_object_set_new(
-        end, "name", json_text(history->names[*name == 'n'] ? history->names[*name == 'n'] : name));
-    return end;
-}
-
-static bool awaits_audit(const Bisection *bisection, const CulpritAnswer *found)
-{
-    return culprit_strategy_awaits_audit(bisection->strategy, found);
-}
-
-static const char *why_undecided(const Bisection *bisection, const CulpritAnswer *found)
-{
-    const char *stop = bisection->stop ? bisect_stop_names[bisection->stop] : "unfinished";
-    if (culprit_strategy_is_hopeless(bisection->strategy))
-        return "nothing-testable";
-    if (found->status == CULPRIT_SEARCHING || awaits_audit(bisection, found))
-        return search_is_out_of_budget(bisection->state->search) ? "max-runs" : stop;
-    if (found->status == CULPRIT_HIDDEN)
-        return "hidden";
-    return found->status == CULPRIT_ENDS_UNTESTABLE ? "ends-untestable" : NULL;
-}
-
-static void add_verdict(json_t *answer, const Bisection *bisection, const CulpritAnswer *found)
-{
-    const char *reason = why_undecided(bisection, found);
-    bool is_found = found->status == CULPRIT_FOUND && !reason;
-    const char *outcome = is_found ? "culprit" : "no-change";
-    const char *best = bisection->state->map->points[found->best].id;
-    json_object_update_new(
-        answer, json_pack("{ssss?ss?sfsfsfsfsfsfsb}", "outcome", reason ? "undecided" : outcome,
-                          "reason", reason, "culprit", is_found ? best : NULL, "probability",
-                          found->probability, "p", found->p, "p_adjusted", found->p_adjusted,
-                          "confidence", bisection->strategy->options.confidence,
-                          "change_probability", found->change_probability, "excluded_change",
-                          found->excluded_change, "unexplained", found->unexplained));
-    json_t *likeliest = describe_commit(bisection->state->map, found->best);
-    if (g_strcmp0(json_get_text(bisection->details, "commit"), best) == 0)
-        json_object_update_missing(likeliest, json_object_get(bisection->details, "details"));
-    json_object_set_new(likeliest, "off_path",
-                        json_boolean(bisection->state->map->paths &&
-                                     !bisection->state->map->points[found->best].is_on_path));
-    json_object_set_new(answer, "best", likeliest);
-    json_object_set_new(answer, "direction",
-                        json_string(found->after.rate < found->before.rate ? "fix" : "regression"));
-    json_object_set_new(answer, "before", with_rate(json_object(), found->before));
-    json_object_set_new(answer, "after", with_rate(json_object(), found->after));
-}
-
-static void add_range(json_t *answer, const Bisection *bisection, const CulpritAnswer *found)
-{
-    const Map *history = bisection->state->map;
-    const Graph *graph = &history->graph;
-    json_object_set_new(answer, "old",
-                        describe_end(history, "old", graph->old_end, found->old_end));
-    json_object_set_new(answer, "new",
-                        describe_end(history, "new", graph->new_end, found->new_end));
-    json_set_count(answer, "commits", graph->n_points);
-    json_set_count(answer, "candidates", graph_candidates(graph));
-    json_t *cut = json_array();
-    for (size_t i = 0; i < graph->n_points; i++)
-        if (history->points[i].is_cut)
-            json_array_append_new(cut, json_string(history->points[i].id));
-    json_object_set_new(answer, "paths",
-                        history->paths ? json_from_strv((const char *const *)history->paths)
-                                       : json_null());
-    json_object_set_new(answer, "first_parent", json_boolean(history->first_parent));
-    json_object_set_new(answer, "cut", cut);
-    json_object_set_new(answer, "match", json_text(bisection->match));
-    json_object_set_new(answer, "case", json_text(bisection->state->criteria.case_glob));
-}
-
-static void add_commits(json_t *answer, const Map *history, const CulpritAnswer *found)
-{
-    json_t *ids = json_array();
-    json_t *suspects = json_array();
-    for (size_t i = 0; i < found->n_suspects; i++) {
-        size_t commit = found->suspects[i];
-        json_array_append_new(ids, json_string(history->points[commit].id));
-        if (i >= SUSPECTS_DESCRIBED && found->status != CULPRIT_HIDDEN)
-            continue;
-        json_t *suspect = describe_commit(history, commit);
-        json_object_set_new(suspect, "probability", json_real(found->posterior[commit]));
-        json_array_append_new(suspects, suspect);
-    }
-    json_t *tested = json_array();
-    for (size_t i = 0; i < found->n_tested; i++) {
-        const CulpritTested *site = &found->tested[i];
-        json_t *row = with_counts(describe_commit(history, site->commit), site->counts);
-        json_object_update_new(row, json_pack("{sosbsb}", "set_aside", json_count(site->set_aside),
-                                              "untestable", site->untestable, "has_best",
-                                              site->has_best));
-        json_array_append_new(tested, row);
-    }
-    json_object_set_new(answer, "suspects", ids);
-    json_object_set_new(answer, "suspect_commits", suspects);
-    json_object_set_new(answer, "tested", tested);
-}
-
-typedef struct {
-    size_t first, last;
-    double mass;
-} Stretch;
-
-static int heaviest_first(const void *a, const void *b)
-{
-    double gap = ((const Stretch *)b)->mass - ((const Stretch *)a)->mass;
-    return (gap > 0) - (gap < 0);
-}
-
-/* Neighbours that are equally likely, taken together. */
-static json_t *likeliest_stretches(const Map *history, const double *posterior)
-{
-    g_autoptr(GArray) stretches = g_array_new(false, false, sizeof(Stretch));
-    for (size_t first = 0, end = 0; first < history->graph.n_points; first = end) {
-        while (end < history->graph.n_points && posterior[end] == posterior[first])
-            end++;
-        Stretch stretch = { first, end - 1, posterior[first] * (double)(end - first) };
-        if (stretch.mass >= LEAST_STRETCH)
-            g_array_append_val(stretches, stretch);
-    }
-    g_array_sort(stretches, heaviest_first);
-    json_t *list = json_array();
-    for (size_t i = 0; i < stretches->len; i++) {
-        Stretch stretch = g_array_index(stretches, Stretch, i);
-        json_array_append_new(
-            list, json_pack("{sososf}", "first", describe_commit(history, stretch.first), "last",
-                            describe_commit(history, stretch.last), "probability", stretch.mass));
-    }
-    return list;
-}
-
-static json_t *bucket_posterior(const double *posterior, size_t n_commits)
-{
-    size_t width = (n_commits + POSTERIOR_BUCKETS - 1) / POSTERIOR_BUCKETS;
-    json_t *masses = json_array();
-    for (size_t first = 0; first < n_commits; first += width) {
-        double mass = 0;
-        for (size_t commit = first; commit < MIN(first + width, n_commits); commit++)
-            mass += posterior[commit];
-        json_array_append_new(masses, json_real(mass));
-    }
-    return json_pack("{soso}", "commits_per_bucket", json_count(width), "buckets", masses);
-}
-
-/* Report paths to the number of runs taken from each. */
-static json_t *earlier_runs(const Bisection *bisection)
-{
-    json_t *by_report = json_object();
-    size_t i;
-    const json_t *record;
-    json_array_foreach (bisection->earlier, i, record) {
-        const char *path = json_get_text_or(record, "report", "");
-        uint64_t runs =
-            json_get_int(by_report, path) + counts_total(bisection_earlier_counts(record));
-        json_set_count(by_report, path, runs);
-    }
-    return by_report;
-}
-
-static void add_effort(json_t *answer, const Bisection *bisection, const CulpritAnswer *found)
-{
-    const Costs *costs = &bisection->state->search->costs;
-    uint64_t runs = search_runs(bisection->state->search);
-    uint64_t needed = awaits_audit(bisection, found) ? AUDIT_MOST_RUNS : found->runs_needed;
-    /* Later runs are taken to rebuild as often as those so far, the first build aside. */
-    double builds_per_run = (double)costs->other[ARRIVAL_MOVED].count / (double)MAX(runs, 1);
-    double seconds_per_run =
-        costs_run_seconds(costs) + builds_per_run * costs_switch_seconds(costs);
-    json_object_update_new(
-        answer,
-        json_pack("{sosososososfsfsosf}", "runs", json_count(runs), "builds",
-                  json_count(costs->builds), "set_aside",
-                  json_count(bisection->state->search->readings[READING_SET_ASIDE]), "lab_faults",
-                  json_count(bisection->state->search->readings[READING_LAB_FAULT]), "earlier",
-                  earlier_runs(bisection), "rig_seconds", costs->seconds, "switch_cost",
-                  search_switch_cost(bisection->state->search), "runs_needed", json_count(needed),
-                  "rig_seconds_needed", seconds_per_run * (double)needed));
-    json_object_set_new(answer, "earlier_distrusted", json_boolean(bisection->distrusts));
-}
-
-static json_t *describe(const Bisection *bisection, const CulpritAnswer *found)
-{
-    json_t *answer = json_pack("{siss}", "schema", 1, "kind", "bisect");
-    add_verdict(answer, bisection, found);
-    add_effort(answer, bisection, found);
-    add_range(answer, bisection, found);
-    json_object_set_new(answer, "posterior",
-                        bucket_posterior(found->posterior, bisection->state->map->graph.n_points));
+    CulpritAnswer *found = culprit_strategy_answer(bisection->strategy);
+    BisectAnswer answer = { bisection, bisection->state->map, bisection->state->search, found,
+                            .is_fix = found->after.rate < found->before.rate };
+    bool awaits_audit = culprit_strategy_awaits_audit(bisection->strategy, found);
+    answer.outcome = outcome_of(&answer, awaits_audit);
+    answer.runs_needed = awaits_audit ? AUDIT_MOST_RUNS : found->runs_needed;
+    answer.seconds_needed = seconds_per_run(answer.search) * (double)answer.runs_needed;
+    size_t n_commits = answer.map->graph.n_points;
+    answer.bucket_width = (n_commits + POSTERIOR_BUCKETS - 1) / POSTERIOR_BUCKETS;
+    answer.n_buckets = (n_commits - 1) / answer.bucket_width + 1;
+    for (size_t commit = 0; commit < n_commits; commit++)
+        answer.buckets[commit / answer.bucket_width] += found->posterior[commit];
     return answer;
 }
 
-json_t *bisect_standing(Bisection *bisection)
+static int likeliest_first(const void *a, const void *b)
 {
-    g_autoptr(CulpritAnswer) found = culprit_strategy_answer(bisection->strategy);
-    return describe(bisection, found);
+    double gap = ((const LikelyRange *)b)->probability - ((const LikelyRange *)a)->probability;
+    return (gap > 0) - (gap < 0);
 }
 
-static void add_next(json_t *answer, Bisection *bisection)
+static GArray *likely_ranges(const double *posterior, size_t n_commits)
 {
-    bool by_hand = bisection->by_hand;
-    size_t next = by_hand ? bisection_next_by_hand(bisection) : NO_POINT;
-    json_object_set_new(answer, "next",
-                        next == NO_POINT ? json_null()
-                                         : describe_commit(bisection->state->map, next));
+    GArray *ranges = g_array_new(false, false, sizeof(LikelyRange));
+    for (size_t first = 0, end = 0; first < n_commits; first = end) {
+        while (end < n_commits && posterior[end] == posterior[first])
+            end++;
+        LikelyRange range = { first, end - 1, posterior[first] * (double)(end - first) };
+        if (range.probability >= LEAST_RANGE_PROBABILITY)
+            g_array_append_val(ranges, range);
+    }
+    g_array_sort(ranges, likeliest_first);
+    return ranges;
 }
 
-json_t *bisect_answer(const Report *report, GError **error)
+static size_t distance(size_t a, size_t b)
 {
-    g_autoptr(Bisection) bisection = bisection_new(report->records, report, 1, error);
-    if (!bisection)
-        return NULL;
-    g_autoptr(CulpritAnswer) found = culprit_strategy_answer(bisection->strategy);
-    g_autoptr(json_t) answer = describe(bisection, found);
-    add_commits(answer, bisection->state->map, found);
-    json_object_set_new(answer, "stretches",
-                        likeliest_stretches(bisection->state->map, found->posterior));
-    add_next(answer, bisection);
-    g_autoptr(Breakdown) breakdown = breakdown_new(report, &(Selection){ 0 });
-    breakdown_write_json(breakdown, answer);
-    json_object_set_new(answer, "report", json_text(report->path));
-    if (!bisect_add_logs(answer, report, bisection, found, error))
-        return NULL;
-    return g_steal_pointer(&answer);
+    return a > b ? a - b : b - a;
+}
+
+/* From the commit nearest to the culprit that has a failure, on the side that fails more. */
+static bool read_failing_log(BisectAnswer *answer, const Report *report, GError **error)
+{
+    const CulpritAnswer *found = answer->found;
+    const Bisection *bisection = answer->bisection;
+    size_t nearest = NO_POINT;
+    for (const CulpritTested *site = found->tested; site < found->tested + found->n_tested; site++)
+        if (site->counts.failed && site->has_best != answer->is_fix &&
+            (nearest == NO_POINT ||
+             distance(site->commit, found->best) < distance(nearest, found->best)))
+            nearest = site->commit;
+    if (nearest == NO_POINT)
+        return true;
+    uint64_t number = search_state_example(bisection->state, nearest, READING_FAIL);
+    if (!number)
+        answer->failing_log = bisection_earlier_log(bisection, nearest);
+    return log_excerpt_read(&answer->failing_log, report, number, &bisection->state->criteria,
+                            READING_FAIL, error);
+}
+
+static bool read_obstacle_log(BisectAnswer *answer, const Report *report, GError **error)
+{
+    const CulpritAnswer *found = answer->found;
+    const SearchState *state = answer->bisection->state;
+    const Graph *graph = &answer->map->graph;
+    Reading result = READING_LAB_FAULT;
+    uint64_t number = 0;
+    if (found->status == CULPRIT_SEARCHING && answer->bisection->stop == STOP_LAB_FAULTS) {
+        number = search_state_example(state, NO_POINT, result);
+    } else if (found->status == CULPRIT_HIDDEN || found->status == CULPRIT_ENDS_UNTESTABLE ||
+               answer->outcome == BISECT_NOTHING_TESTABLE) {
+        size_t end = counts_total(found->new_end.counts) ? graph->old_end : graph->new_end;
+        result =
+            answer->search->readings[READING_UNTESTABLE] ? READING_UNTESTABLE : READING_SET_ASIDE;
+        number = search_state_example(state, found->status == CULPRIT_HIDDEN ? found->best : end,
+                                      result);
+        number = number ? number : search_state_example(state, NO_POINT, result);
+    }
+    return log_excerpt_read(&answer->obstacle_log, report, number, &state->criteria, result, error);
+}
+
+bool bisect_answer_read(BisectAnswer *answer, Bisection *bisection, const Report *report,
+                        GError **error)
+{
+    *answer = bisect_standing(bisection);
+    answer->report = report->path;
+    answer->ranges = likely_ranges(answer->found->posterior, answer->map->graph.n_points);
+    answer->next = bisection->by_hand ? bisection_next_by_hand(bisection) : NO_POINT;
+    answer->breakdown = breakdown_new(report, &(Selection){ 0 });
+    answer->failed_builds = failed_builds_read(report, error);
+    return answer->failed_builds && read_failing_log(answer, report, error) &&
+           read_obstacle_log(answer, report, error);
+}
+
+void bisect_answer_clear(BisectAnswer *answer)
+{
+    g_clear_pointer(&answer->found, culprit_answer_free);
+    g_clear_pointer(&answer->ranges, g_array_unref);
+    g_clear_pointer(&answer->breakdown, breakdown_free);
+    g_clear_pointer(&answer->failed_builds, failed_builds_free);
+    log_excerpt_clear(&answer->failing_log);
+    log_excerpt_clear(&answer->obstacle_log);
+}
+
+const char *bisect_end_name(const BisectAnswer *answer, bool is_new)
+{
+    const char *name = answer->map->names[is_new];
+    return name ? name : is_new ? "new" : "old";
 }

@@ -1,9 +1,68 @@
-/* The answer of `bisect` as one JSON object. docs/bisect.md lists its keys. */
+/* The answer of `bisect`. */
 #pragma once
+#include "reports/count/breakdown.h"
 #include "src/questions/bisect/state.h"
+#include "src/questions/shared/failed_builds.h"
 
-/* What is known so far, without logs or lists of commits. */
-json_t *bisect_standing(Bisection *bisection);
+typedef enum {
+    BISECT_CULPRIT,
+    BISECT_NO_CHANGE,
+    /* The rest are undecided. */
+    BISECT_HIDDEN,
+    BISECT_ENDS_UNTESTABLE,
+    BISECT_NOTHING_TESTABLE,
+    BISECT_OUT_OF_RUNS,
+    BISECT_STOPPED, /* the bisection's `stop` says why */
+} BisectOutcome;
 
-/* The standing of a report, with the logs that explain it. */
-json_t *bisect_answer(const Report *report, GError **error);
+/* Neighbouring commits that are equally likely. */
+typedef struct {
+    size_t first, last;
+    double probability; /* of all together */
+} LikelyRange;
+
+enum { POSTERIOR_BUCKETS = 200 };
+
+typedef struct {
+    const Bisection *bisection; /* borrowed, as are the next two */
+    const Map *map;
+    const Search *search;
+    CulpritAnswer *found;
+    BisectOutcome outcome;
+    bool is_fix;
+    uint64_t runs_needed;
+    double seconds_needed;
+    /* The posterior, summed over `bucket_width` commits at a time. */
+    double buckets[POSTERIOR_BUCKETS];
+    size_t n_buckets, bucket_width;
+
+    /* Only from bisect_answer_read(). */
+    const char *report; /* borrowed */
+    size_t next;        /* what a person should test; or NO_POINT */
+    GArray *ranges;     /* of LikelyRange, the likeliest first */
+    Breakdown *breakdown;
+    FailedBuilds *failed_builds;
+    LogExcerpt failing_log;
+    LogExcerpt obstacle_log; /* what keeps the search from an answer */
+} BisectAnswer;
+
+/* What is known so far, without reading the report. */
+BisectAnswer bisect_standing(Bisection *bisection);
+
+/* The whole answer. `bisection` was made from `report`. Clear the answer even if this fails. */
+bool bisect_answer_read(BisectAnswer *answer, Bisection *bisection, const Report *report,
+                        GError **error);
+
+void bisect_answer_clear(BisectAnswer *answer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BisectAnswer, bisect_answer_clear)
+
+static inline bool bisect_is_undecided(const BisectAnswer *answer)
+{
+    return answer->outcome > BISECT_NO_CHANGE;
+}
+
+/* As the user typed it. */
+const char *bisect_end_name(const BisectAnswer *answer, bool is_new);
+
+/* Of a BisectAnswer. docs/bisect.md lists the keys. */
+json_t *bisect_answer_to_json(const void *answer);

@@ -1,9 +1,7 @@
 #include "reports/file/store.h"
-#include "reports/render/html_pages.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/cli/ends.h"
-#include "src/questions/bisect/answer.h"
 #include "src/questions/bisect/driver.h"
 #include "src/questions/bisect/driver_manual.h"
 #include "src/questions/bisect/view.h"
@@ -64,17 +62,17 @@ static const Option *const flags[] = {
     NULL
 };
 
-static const Renderer renderers[] = { { "text", text_bisect }, { "html", html_bisect }, { 0 } };
-
 static int show(const Report *report, const Args *args, GError **error)
 {
-    g_autoptr(json_t) answer = bisect_answer(report, error);
-    if (!answer || !answer_print(answer, args, renderers, error))
+    static const AnswerFormats formats = { bisect_view, bisect_answer_to_json, .has_page = true };
+    g_autoptr(Bisection) bisection = bisection_new(report->records, report, 1, error);
+    g_auto(BisectAnswer) answer = { 0 };
+    if (!bisection || !bisect_answer_read(&answer, bisection, report, error) ||
+        !answer_write(&answer, &formats, args, error))
         return STATUS_ERROR;
-    const char *outcome = json_get_text(answer, "outcome");
-    if (g_str_equal(outcome, "undecided"))
+    if (bisect_is_undecided(&answer))
         return STATUS_UNTESTABLE;
-    return g_str_equal(outcome, "culprit") ? STATUS_GOOD : STATUS_BAD;
+    return answer.outcome == BISECT_CULPRIT ? STATUS_GOOD : STATUS_BAD;
 }
 
 static int conclude(Session *session, const Args *args, GError **error)

@@ -2,10 +2,11 @@
 
 #include "src/base/console.h"
 #include "src/base/error.h"
-#include "src/questions/bisect/answer.h"
 #include "src/questions/bisect/driver_setup.h"
 #include "src/questions/bisect/view.h"
 #include "src/space/local_scripts.h"
+
+#include <inttypes.h>
 
 /* The standing is worked out again only after this many times what that took. */
 enum { STANDING_THRIFT = 20 };
@@ -15,7 +16,7 @@ typedef struct {
     Session *session;
     Bisection *bisection;
     bool has_warned; /* that every run fails */
-    json_t *standing;
+    BisectAnswer standing;
     uint64_t standing_runs;
     int64_t standing_until;
 } BisectDriver;
@@ -37,32 +38,30 @@ static bool observe(void *self, GError **error)
     console_notice(
         "fresh runs do not bear out the earlier ones, so the search goes on without them");
     bisection->distrusts = true;
-    json_array_clear(bisection->earlier);
+    g_array_set_size(bisection->earlier, 0);
     g_autoptr(json_t) record = json_pack("{ss}", "type", "distrust");
     return journal_append_record(driver->session->journal, record, error);
 }
 
-static const json_t *standing(BisectDriver *driver)
+static const BisectAnswer *standing(BisectDriver *driver)
 {
     int64_t start = g_get_monotonic_time();
     uint64_t runs = driver->bisection->state->search->costs.runs;
-    if (!driver->standing || (runs != driver->standing_runs && start >= driver->standing_until)) {
-        json_decref(driver->standing);
+    if (!driver->standing.found ||
+        (runs != driver->standing_runs && start >= driver->standing_until)) {
+        bisect_answer_clear(&driver->standing);
         driver->standing = bisect_standing(driver->bisection);
         driver->standing_runs = runs;
         driver->standing_until = start + STANDING_THRIFT * (g_get_monotonic_time() - start);
     }
-    return driver->standing;
+    return &driver->standing;
 }
 
 static char *status(void *self)
 {
     BisectDriver *driver = self;
-    const SearchState *state = driver->bisection->state;
-    size_t last = state->search->last_point;
-    return text_bisect_status(standing(driver),
-                              last == NO_POINT ? NULL : state->map->points[last].id,
-                              loop_worker_count(driver->session));
+    return bisect_status(standing(driver), driver->bisection->state->search->last_point,
+                         loop_worker_count(driver->session));
 }
 
 static void warn_of_edited_scripts(const BisectDriver *driver)
@@ -80,17 +79,15 @@ static void warn_of_edited_scripts(const BisectDriver *driver)
             "that still count: if the test now means something else, start a new search");
 }
 
-static void announce(BisectDriver *driver)
+static void announce(const Bisection *bisection)
 {
-    const json_t *known = standing(driver);
-    console_say(CONSOLE_PROGRESS, "searching %" JSON_INTEGER_FORMAT " commits",
-                json_get_int(known, "candidates"));
-    const char *path;
-    json_t *runs;
-    json_object_foreach (json_object_get(known, "earlier"), path, runs)
-        console_say(CONSOLE_PROGRESS,
-                    "using %" JSON_INTEGER_FORMAT " earlier runs from %s (--no-reuse: do not)",
-                    json_integer_value(runs), path);
+    console_say(CONSOLE_PROGRESS, "searching %zu commits",
+                graph_candidates(&bisection->state->map->graph));
+    for (size_t i = 0; i < bisection->earlier->len; i++) {
+        EarlierReport report = g_array_index(bisection->earlier, EarlierReport, i);
+        console_say(CONSOLE_PROGRESS, "using %" PRIu64 " earlier runs from %s (--no-reuse: do not)",
+                    report.runs, report.path);
+    }
 }
 
 static SearchState *begin(void *self, Space *space, const SearchOptions *options, GError **error)
@@ -99,7 +96,7 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
     driver->bisection = bisect_begin(driver->session, space, options->n_workers, error);
     if (!driver->bisection)
         return NULL;
-    announce(driver);
+    announce(driver->bisection);
     warn_of_edited_scripts(driver);
     return driver->bisection->state;
 }
@@ -134,7 +131,7 @@ LoopEnd bisect_run(Session *session, GError **error)
         .status = status, .end = wrap_up, .skip_command = "bisector bisect record skip"
     };
     LoopEnd end = search_drive(session, &question, error);
-    json_decref(driver.standing);
+    bisect_answer_clear(&driver.standing);
     g_clear_pointer(&driver.bisection, bisection_free);
     return end;
 }

@@ -8,11 +8,22 @@
 
 const char *const bisect_stop_names[STOP_COUNT] = { NULL, "timeout", "yield", "lab-faults" };
 
-/* Returns the latest "question" record. */
-static const json_t *read_records(Bisection *bisection, const json_t *records)
+static void read_details(CommitDetails *details, const Map *map, const json_t *record)
+{
+    const json_t *stored = json_object_get(record, "details");
+    g_strfreev(details->paths);
+    *details = (CommitDetails){ map_find(map, json_get_text(record, "commit")),
+                                g_intern_string(json_get_text(stored, "author")),
+                                json_to_strv(json_object_get(stored, "paths")),
+                                json_get_int(stored, "path_count") };
+}
+
+/* Returns the latest "question" record, and adds the "earlier" ones in use to `earlier`. */
+static const json_t *read_records(Bisection *bisection, const json_t *records, const Map *map,
+                                  json_t *earlier)
 {
     size_t i;
-    json_t *record, *question = NULL, *details = NULL;
+    json_t *record, *question = NULL;
     const char *stop = NULL;
     json_array_foreach (records, i, record) {
         if (record_is(record, "question")) {
@@ -21,21 +32,20 @@ static const json_t *read_records(Bisection *bisection, const json_t *records)
         } else if (record_is(record, "stop")) {
             stop = json_get_text(record, "reason");
         } else if (record_is(record, "details")) {
-            details = record;
+            read_details(&bisection->details, map, record);
         } else if (record_is(record, "distrust")) {
             bisection->distrusts = true;
         } else if (record_is(record, "history")) {
-            json_array_clear(bisection->earlier);
+            json_array_clear(earlier);
         } else if (record_is(record, "earlier")) {
-            json_array_append(bisection->earlier, record);
+            json_array_append(earlier, record);
         }
     }
     for (BisectStop each = 0; each < STOP_COUNT; each++)
         if (g_strcmp0(stop, bisect_stop_names[each]) == 0)
             bisection->stop = each;
-    bisection->details = json_incref(details);
     if (bisection->distrusts || !json_get_bool(question, "reuse"))
-        json_array_clear(bisection->earlier);
+        json_array_clear(earlier);
     return question;
 }
 
@@ -61,38 +71,42 @@ static bool start_search(Bisection *bisection, Map *map, const json_t *question,
                                      bisection->match, error);
 }
 
-Counts bisection_earlier_counts(const json_t *record)
+/* The records of one report stand together. */
+static void add_earlier(Bisection *bisection, const json_t *record)
 {
-    return (Counts){ .failed = (uint32_t)json_get_int(record, "failed"),
-                     .passed = (uint32_t)json_get_int(record, "passed") };
-}
-
-static void add_earlier(Bisection *bisection)
-{
-    size_t i;
-    const json_t *record;
-    json_array_foreach (bisection->earlier, i, record) {
-        size_t commit = map_find(bisection->state->map, json_get_text(record, "commit"));
-        size_t board = search_state_board(bisection->state, json_get_text(record, "target"));
-        if (commit != NO_POINT)
-            culprit_strategy_add_earlier(bisection->strategy, commit, board,
-                                         bisection_earlier_counts(record));
-    }
+    Counts counts = { .failed = (uint32_t)json_get_int(record, "failed"),
+                      .passed = (uint32_t)json_get_int(record, "passed") };
+    size_t commit = map_find(bisection->state->map, json_get_text(record, "commit"));
+    size_t board = search_state_board(bisection->state, json_get_text(record, "target"));
+    if (commit != NO_POINT)
+        culprit_strategy_add_earlier(bisection->strategy, commit, board, counts);
+    GArray *reports = bisection->earlier;
+    EarlierReport report = { g_intern_string(json_get_text_or(record, "report", "")), 0 };
+    if (!reports->len ||
+        g_array_index(reports, EarlierReport, reports->len - 1).path != report.path)
+        g_array_append_val(reports, report);
+    g_array_index(reports, EarlierReport, reports->len - 1).runs += counts_total(counts);
+    LogExcerpt log = log_excerpt_from_json(json_object_get(record, "log"));
+    g_array_append_val(bisection->earlier_logs, log);
 }
 
 Bisection *bisection_new(const json_t *records, const Report *report, size_t n_workers,
                          GError **error)
 {
-    g_autoptr(Bisection) bisection = g_new0(Bisection, 1);
-    bisection->earlier = json_array();
-    const json_t *question = read_records(bisection, records);
+    g_autoptr(Bisection) bisection = g_new(Bisection, 1);
+    *bisection = (Bisection){ .earlier = g_array_new(false, false, sizeof(EarlierReport)),
+                              .earlier_logs = g_array_new(false, false, sizeof(LogExcerpt)),
+                              .details.commit = NO_POINT };
+    g_autoptr(json_t) earlier = json_array();
     Map *map = map_from_records(records, error);
+    const json_t *question = map ? read_records(bisection, records, map, earlier) : NULL;
     if (!map || !start_search(bisection, map, question, n_workers, error)) {
         if (report)
             g_prefix_error(error, "%s: ", report->path);
         return NULL;
     }
-    add_earlier(bisection);
+    for (size_t i = 0; i < json_array_size(earlier); i++)
+        add_earlier(bisection, json_array_get(earlier, i));
     if (report && !search_state_replay(bisection->state, report, error))
         return NULL;
     return g_steal_pointer(&bisection);
@@ -101,9 +115,23 @@ Bisection *bisection_new(const json_t *records, const Report *report, size_t n_w
 void bisection_free(Bisection *bisection)
 {
     g_clear_pointer(&bisection->state, search_state_free);
-    json_decref(bisection->earlier);
-    json_decref(bisection->details);
+    for (size_t i = 0; i < bisection->earlier_logs->len; i++)
+        log_excerpt_clear(&g_array_index(bisection->earlier_logs, LogExcerpt, i));
+    g_array_unref(bisection->earlier_logs);
+    g_array_unref(bisection->earlier);
+    g_strfreev(bisection->details.paths);
     g_free(bisection);
+}
+
+LogExcerpt bisection_earlier_log(const Bisection *bisection, size_t commit)
+{
+    for (size_t i = 0; i < bisection->earlier_logs->len; i++) {
+        LogExcerpt log = g_array_index(bisection->earlier_logs, LogExcerpt, i);
+        if (log.step && map_find(bisection->state->map, log.commit) == commit)
+            return (LogExcerpt){ log.step, log.commit, log.iteration, g_strdup(log.what),
+                                 g_strdup(log.text) };
+    }
+    return (LogExcerpt){ 0 };
 }
 
 size_t bisection_next_by_hand(Bisection *bisection)

@@ -9,15 +9,30 @@ typedef enum { STOP_NONE, STOP_TIMEOUT, STOP_YIELD, STOP_LAB_FAULTS, STOP_COUNT 
 /* As the "stop" record and the answer spell them; NULL for STOP_NONE. */
 extern const char *const bisect_stop_names[STOP_COUNT];
 
+/* A report in the store whose runs count too. */
+typedef struct {
+    const char *path; /* interned */
+    uint64_t runs;
+} EarlierReport;
+
+/* The latest "details" record. */
+typedef struct {
+    size_t commit;      /* NO_POINT if there is none */
+    const char *author; /* interned; or NULL */
+    char **paths;       /* the first of the `n_paths` that it changes */
+    uint64_t n_paths;
+} CommitDetails;
+
 typedef struct {
     SearchState *state;
     CulpritStrategy *strategy;
     const char *match; /* the signature as typed; or NULL */
     bool by_hand;
     BisectStop stop;
-    json_t *earlier; /* the "earlier" records in use */
-    bool distrusts;  /* fresh runs contradicted them, so there are none */
-    json_t *details; /* the latest "details" record; or NULL */
+    GArray *earlier;      /* of EarlierReport */
+    GArray *earlier_logs; /* of LogExcerpt: failures from those */
+    bool distrusts;       /* fresh runs contradicted the earlier ones, so there are none */
+    CommitDetails details;
 } Bisection;
 
 /* `records` are the report's own, in order. The iterations come from `report`, if not NULL. */
@@ -26,8 +41,8 @@ Bisection *bisection_new(const json_t *records, const Report *report, size_t n_w
 void bisection_free(Bisection *bisection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bisection, bisection_free)
 
-/* Those of an "earlier" record. */
-Counts bisection_earlier_counts(const json_t *record);
+/* A copy of the log of a failure at that commit, if an earlier report had one. */
+LogExcerpt bisection_earlier_log(const Bisection *bisection, size_t commit);
 
 /* What a person should run next; NO_POINT once the search is over. */
 size_t bisection_next_by_hand(Bisection *bisection);

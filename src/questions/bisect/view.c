@@ -1,350 +1,436 @@
 #include "src/questions/bisect/view.h"
 
-#include "reports/render/text_breakdown.h"
-#include "src/base/text.h"
+#include "reports/render/chart.h"
+#include "src/questions/shared/boards_view.h"
 
+#include <inttypes.h>
 #include <math.h>
 
-enum { SUSPECTS_SHOWN = 10, PATHS_SHOWN = 5 };
+enum { SUSPECTS_SHOWN = 10, PATHS_SHOWN = 5, COMMITS_ON_PAGE = 1000, STRIP_WIDTH = 12 };
+enum { RATES_HEIGHT = 150, CHANCES_HEIGHT = 60 };
 
 static const char UNTRACKED_ADVICE[] =
     "A private worktree lacks your untracked files: steps find them in $BISECT_ORIGINAL_DIR.";
 
-static double percent(const json_t *object, const char *key)
+static const MapPoint *point(const BisectAnswer *answer, size_t commit)
 {
-    return 100 * json_get_number(object, key);
+    return &answer->map->points[commit];
 }
 
-/* Rounded down, so that it never claims certainty. */
-static double chance(const json_t *object, const char *key)
+static PointLabel label(const BisectAnswer *answer, size_t commit)
 {
-    return MIN(floor(10 * percent(object, key) + 1e-6), 999) / 10;
+    return point_label(point(answer, commit)->id);
 }
 
-static void add_rate_row(Table *table, const char *name, const json_t *side)
+static bool has_runs(CulpritRate side)
 {
-    json_int_t failed = json_get_int(side, "failed");
-    json_int_t passed = json_get_int(side, "passed");
-    table_cell(table, INK_PLAIN, "%s", name);
-    table_cell(table, INK_PLAIN, "%lld", passed);
-    table_cell(table, INK_PLAIN, "%lld", failed);
-    if (failed + passed)
-        table_cell(table, INK_BOLD, "%.1f%%", percent(side, "rate"));
+    return counts_total(side.counts) > 0;
+}
+
+static Rate side_rate(CulpritRate side)
+{
+    return (Rate){ side.counts, has_runs(side) ? side.rate : NAN, { side.low, side.high } };
+}
+
+static Figure rough_rate(CulpritRate side)
+{
+    return has_runs(side) ? figure("%.0f%%", 100 * side.rate) : figure("?");
+}
+
+char *bisect_status(const BisectAnswer *standing, size_t commit, unsigned jobs)
+{
+    /* The range from left to right, darker where the probability lies. */
+    char strip[STRIP_WIDTH + 1] = "";
+    double masses[STRIP_WIDTH] = { 0 };
+    size_t width = MIN(standing->n_buckets, STRIP_WIDTH);
+    for (size_t i = 0; i < standing->n_buckets; i++)
+        masses[i * width / standing->n_buckets] += standing->buckets[i];
+    for (size_t i = 0; i < width; i++)
+        strip[i] = " .:+#"[(masses[i] > 0.01) + (masses[i] > 0.1) + (masses[i] > 0.25) +
+                           (masses[i] > 0.6)];
+
+    const CulpritAnswer *found = standing->found;
+    GString *line = g_string_new(NULL);
+    if (commit != NO_POINT)
+        g_string_append_printf(line, "at %.8s ", point(standing, commit)->id);
+    g_string_append_printf(line, "[%s] %.8s %.0f%%, fails %s -> %s", strip,
+                           point(standing, found->best)->id, floor(100 * found->probability),
+                           rough_rate(found->before).text, rough_rate(found->after).text);
+    if (standing->seconds_needed > 0)
+        g_string_append_printf(line, ", about %s left",
+                               duration(standing->seconds_needed / jobs).text);
+    return g_string_free(line, false);
+}
+
+static void end_chart(const Chart *chart, const BisectAnswer *answer, const char *legend)
+{
+    chart_end(chart, point_label(bisect_end_name(answer, false)).text,
+              point_label(bisect_end_name(answer, true)).text, legend);
+}
+
+static void draw_rates(Document *doc, const BisectAnswer *answer)
+{
+    const CulpritAnswer *found = answer->found;
+    bool is_found = answer->outcome == BISECT_CULPRIT;
+    double split = (double)found->best, highest = 0;
+    for (size_t i = 0; i < found->n_tested; i++)
+        highest = fmax(highest, rate_estimate(found->tested[i].counts, 0.95).rate);
+    Chart chart = { doc, RATES_HEIGHT, (double)answer->map->graph.n_points,
+                    chart_rate_ceiling(highest) };
+    chart_begin(&chart, "Failure rate at each commit tested", chart_percent);
+    if (is_found) {
+        chart_level(&chart, (Interval){ 0, split }, side_rate(found->before));
+        chart_level(&chart, (Interval){ split, chart.slots }, side_rate(found->after));
+        chart_flag(&chart, split + 0.5, label(answer, found->best).text);
+    }
+    for (const CulpritTested *site = found->tested; site < found->tested + found->n_tested; site++)
+        chart_estimate(&chart, is_found && site->has_best ? "solid" : "hollow",
+                       (double)site->commit, rate_estimate(site->counts, 0.95),
+                       point(answer, site->commit)->id, point(answer, site->commit)->subject);
+    end_chart(&chart, answer,
+              is_found ? "hollow=without the culprit|solid=with it|whisker=95% interval|"
+                         "level=pooled rate and interval|cross=no result"
+                       : "hollow=observed rate|whisker=95% interval|cross=no result");
+}
+
+static void draw_chances(Document *doc, const BisectAnswer *answer)
+{
+    double width = (double)answer->bucket_width, highest = 0;
+    for (size_t i = 0; i < answer->n_buckets; i++)
+        highest = fmax(highest, answer->buckets[i]);
+    Chart chart = { doc, CHANCES_HEIGHT, (double)answer->map->graph.n_points,
+                    fmin(chart_ceiling(highest), 1) };
+    Figure pooled = figure("Probability of holding the culprit, for each %.0f commits", width);
+    chart_begin(&chart, width > 1 ? pooled.text : "Probability of being the culprit",
+                chart_percent);
+    for (size_t i = 0; i < answer->n_buckets; i++) {
+        double mass = answer->buckets[i], first = (double)i * width;
+        if (mass < chart.top / 1000)
+            continue;
+        chart_group(&chart, NULL, "%s", probability(mass).text);
+        chart_box(&chart, "mass", (Interval){ first, fmin(first + width, chart.slots) },
+                  (Interval){ 0, mass });
+        chart_group_end(&chart);
+    }
+    end_chart(&chart, answer, NULL);
+}
+
+static void add_tested(Document *doc, const BisectAnswer *answer)
+{
+    const CulpritAnswer *found = answer->found;
+    Ink ink = answer->is_fix ? INK_GOOD : INK_BAD;
+    doc_table(doc, "tested", 0, "commit|subject|" RATE_COLUMNS);
+    doc_table_title(doc, "Commits tested", "Oldest first, with 95% intervals.");
+    for (size_t i = 0; i < MIN(found->n_tested, COMMITS_ON_PAGE); i++) {
+        const CulpritTested *site = &found->tested[i];
+        const MapPoint *commit = point(answer, site->commit);
+        bool is_culprit = answer->outcome == BISECT_CULPRIT && site->commit == found->best;
+        doc_commit_cells(doc, is_culprit ? ink : INK_PLAIN, commit->id, commit->subject);
+        if (is_culprit)
+            doc_add_badge(doc, ink, answer->is_fix ? "fix" : "culprit");
+        if (site->untestable)
+            doc_add_badge(doc, INK_WARN, "untestable");
+        doc_rate_cells(doc, rate_estimate(site->counts, 0.95));
+    }
+    doc_left_out(doc, found->n_tested, COMMITS_ON_PAGE, "commits");
+}
+
+static void add_rate_row(Document *doc, const char *name, CulpritRate side)
+{
+    doc_cells(doc, "%s|%" PRIu64 "|%" PRIu64, name, side.counts.passed, side.counts.failed);
+    if (has_runs(side))
+        doc_cell(doc, INK_BOLD, "%.1f%%", 100 * side.rate);
     else
-        table_cell(table, INK_PLAIN, "-");
-    table_cell(table, INK_PLAIN, "%.1f%% to %.1f%%", percent(side, "low"), percent(side, "high"));
+        doc_cells(doc, "-");
+    doc_cells(doc, "%.1f%% to %.1f%%", 100 * side.low, 100 * side.high);
+    doc_interval_cell(doc, side_rate(side).rate, side_rate(side).interval, (Interval){ 0, 1 });
 }
 
-static void add_rates(const json_t *answer, const char *first, const char *second, Page *page)
+/* Of the two ends, or else of the commits without and with the likeliest one. */
+static void add_rates(Document *doc, const BisectAnswer *answer, bool of_ends)
 {
-    g_autoptr(Table) table = table_new("lrrrr");
-    g_autofree char *heading = g_strdup_printf("commits|passed|failed|failure rate|%g%% interval",
-                                               percent(answer, "confidence"));
-    table_heading(table, heading);
-    const char *keys[] = { first, second };
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const json_t *side = json_object_get(answer, keys[i]);
-        g_autofree char *split = g_strdup_printf("%s %.12s", i ? "with" : "without",
-                                                 text_in(json_object_get(answer, "best"), "id"));
-        add_rate_row(table, json_get_text_or(side, "name", split), side);
+    const CulpritAnswer *found = answer->found;
+    doc_table(doc, of_ends ? "ends" : "sides", 0,
+              "commits|#passed|#failed|#failure rate|#%g%% interval|~0 to 100%%",
+              100 * answer->bisection->strategy->options.confidence);
+    if (!of_ends) {
+        add_rate_row(doc, figure("without %s", label(answer, found->best).text).text,
+                     found->before);
+        add_rate_row(doc, figure("with %s", label(answer, found->best).text).text, found->after);
     }
-    page_add(page, INK_PLAIN, "\n");
-    page_table(page, table);
+    bool adds_ends = doc_is_page(doc) && !found->unexplained;
+    if (of_ends || (adds_ends && has_runs(found->old_end)))
+        add_rate_row(doc, bisect_end_name(answer, false), found->old_end);
+    if (of_ends || (adds_ends && has_runs(found->new_end)))
+        add_rate_row(doc, bisect_end_name(answer, true), found->new_end);
 }
 
-static void add_details(const json_t *commit, Page *page)
+static void add_details(Document *doc, const CommitDetails *details)
 {
-    const json_t *paths = json_object_get(commit, "paths");
-    size_t shown = MIN(json_array_size(paths), PATHS_SHOWN);
-    json_int_t others = json_get_int(commit, "path_count") - (json_int_t)shown;
-    if (json_get_text(commit, "author"))
-        page_line(page, INK_PLAIN, "  %s", text_in(commit, "author"));
-    for (size_t i = 0; i < shown; i++)
-        if (json_is_string(json_array_get(paths, i)))
-            page_line(page, INK_PLAIN, "  changes %s", json_string_value(json_array_get(paths, i)));
-    if (others > 0)
-        page_line(page, INK_PLAIN, "  and %lld more file%s", others, plural_s(others));
+    if (details->author)
+        doc_line(doc, INK_NOTE, "  %s", details->author);
+    size_t shown = 0;
+    for (; shown < PATHS_SHOWN && details->paths[shown]; shown++)
+        doc_line(doc, INK_NOTE, "  changes {%s}", details->paths[shown]);
+    if (details->n_paths > shown)
+        doc_line(doc, INK_NOTE, "  and %s", plural(details->n_paths - shown, "more file").text);
 }
 
-static json_int_t count_in(const json_t *answer, const char *row, const char *outcome)
+static bool is_noisy(CulpritRate side)
 {
-    return json_get_int(json_object_get(answer, row), outcome);
+    return side.counts.passed && side.counts.failed;
 }
 
-static bool has_runs(const json_t *side)
+static void add_culprit(Document *doc, const BisectAnswer *answer)
 {
-    return json_get_int(side, "passed") + json_get_int(side, "failed") > 0;
-}
-
-/* A noisy side may hide a second change, which the search has no need to find. */
-static void add_unchecked_ends(const json_t *answer, Page *page)
-{
-    bool is_noisy =
-        (count_in(answer, "before", "passed") && count_in(answer, "before", "failed")) ||
-        (count_in(answer, "after", "passed") && count_in(answer, "after", "failed"));
-    int ends_run =
-        has_runs(json_object_get(answer, "old")) + has_runs(json_object_get(answer, "new"));
-    if (ends_run < (is_noisy ? 2 : 1))
-        page_add(
-            page, INK_PLAIN,
-            "Not both ends were run. To look for a second change, add --resume --check-ends.\n");
-}
-
-static void add_culprit(const json_t *answer, Page *page)
-{
-    const json_t *best = json_object_get(answer, "best");
-    bool is_fix = text_is(answer, "direction", "fix");
-    page_line(page, is_fix ? INK_GOOD : INK_BAD, "%s %s the failure rate (probability %.1f%%)",
-              text_in(best, "id"), is_fix ? "lowered" : "raised", chance(answer, "probability"));
-    page_line(page, INK_BOLD, "  %s", text_in(best, "subject"));
-    add_details(best, page);
-    add_rates(answer, "before", "after", page);
-    page_line(page, INK_PLAIN, "Fisher's exact test: p = %.2g, or %.2g corrected for the search.",
-              json_get_number(answer, "p"), json_get_number(answer, "p_adjusted"));
-    if (!json_get_bool(answer, "unexplained")) {
-        add_unchecked_ends(answer, page);
-        return;
+    const CulpritAnswer *found = answer->found;
+    const MapPoint *best = point(answer, found->best);
+    const char *verb = answer->is_fix ? "lowered" : "raised";
+    Ink ink = answer->is_fix ? INK_GOOD : INK_BAD;
+    doc_verdict(doc, ink, answer->is_fix ? "fix found" : "culprit found");
+    doc_page_headline(doc, "%s %s the failure rate from %s to %s", point_label(best->id).text, verb,
+                      percent(found->before.rate).text, percent(found->after.rate).text);
+    doc_headline(doc, ink, "%s %s the failure rate (probability %s)", best->id, verb,
+                 probability(found->probability).text);
+    doc_fact(doc, "Probability", probability(found->probability).text);
+    doc_fact(doc, "Fisher's p, corrected", figure("%.2g", found->p_adjusted).text);
+    doc_line(doc, INK_BOLD, "  %s", best->subject);
+    if (doc_is_page(doc))
+        doc_line(doc, INK_NOTE, "{%s}", best->id);
+    if (answer->bisection->details.commit == found->best)
+        add_details(doc, &answer->bisection->details);
+    doc_section(doc, "Evidence", NULL);
+    add_rates(doc, answer, false);
+    doc_line(doc, INK_PLAIN, "Fisher's exact test: p = %.2g, or %.2g corrected for the search.",
+             found->p, found->p_adjusted);
+    /* A noisy side may hide a second change, which the search has no need to find. */
+    int ends_wanted = is_noisy(found->before) || is_noisy(found->after) ? 2 : 1;
+    if (found->unexplained) {
+        doc_card(doc);
+        doc_gap(doc);
+        doc_lines(doc, INK_WARN,
+                  "The ends are not fully explained: the rate also changes at another commit.\n"
+                  "Bisect the ranges on either side of this one to find it.");
+        add_rates(doc, answer, true);
+    } else if (has_runs(found->old_end) + has_runs(found->new_end) < ends_wanted) {
+        doc_line(
+            doc, INK_PLAIN,
+            "Not both ends were run. To look for a second change, add {--resume --check-ends}.");
     }
-    page_add(page, INK_WARN,
-             "\nThe ends are not fully explained: the rate also changes at another commit.\n"
-             "Bisect the ranges on either side of this one to find it.\n");
-    add_rates(answer, "old", "new", page);
 }
 
-static void add_no_change(const json_t *answer, Page *page)
+static void add_no_change(Document *doc, const BisectAnswer *answer)
 {
-    page_line(
-        page, INK_BOLD,
+    double points = ceil(10 * (100 * answer->found->excluded_change)) / 10;
+    doc_verdict(doc, INK_PLAIN, "no change");
+    doc_page_headline(doc, "No change in the failure rate was found");
+    doc_headline(
+        doc, INK_BOLD,
         "No change found: the ends' failure rates differ by less than %.1f percentage points.",
-        ceil(10 * percent(answer, "excluded_change")) / 10);
-    add_rates(answer, "old", "new", page);
-    if (!json_get_int(json_object_get(answer, "before"), "passed") &&
-        !json_get_int(json_object_get(answer, "after"), "passed"))
-        page_add(page, INK_WARN, "No run passed at any commit: check the test itself.\n%s\n",
-                 UNTRACKED_ADVICE);
+        points);
+    doc_fact(doc, "The ends differ by less than", figure("%.1f points", points).text);
+    doc_section(doc, "Evidence", NULL);
+    add_rates(doc, answer, true);
+    doc_card(doc);
+    if (!answer->found->before.counts.passed && !answer->found->after.counts.passed)
+        doc_lines(doc, INK_WARN, "No run passed at any commit: check the test itself.\n%s",
+                  UNTRACKED_ADVICE);
 }
 
-static void add_suspects(const json_t *answer, size_t most, Page *page)
+static void add_ranges(Document *doc, const BisectAnswer *answer)
 {
-    const json_t *suspects = json_object_get(answer, "suspect_commits");
-    size_t count = json_array_size(json_object_get(answer, "suspects"));
-    g_autoptr(Table) table = table_new("lrl");
-    table_heading(table, "suspect|probability|subject");
-    for (size_t i = 0; i < MIN(count, most); i++) {
-        const json_t *suspect = json_array_get(suspects, i);
-        table_cell(table, INK_PLAIN, "%.12s", text_in(suspect, "id"));
-        table_cell(table, INK_PLAIN, "%.1f%%", chance(suspect, "probability"));
-        table_cell(table, INK_PLAIN, "%s", text_in(suspect, "subject"));
+    doc_table(doc, "stretches", 0, "from|to|#commits|#probability");
+    for (size_t i = 0; i < MIN(answer->ranges->len, SUSPECTS_SHOWN); i++) {
+        LikelyRange range = g_array_index(answer->ranges, LikelyRange, i);
+        doc_cells(doc, "{%s}|{%s}|%zu|%s", label(answer, range.first).text,
+                  label(answer, range.last).text, range.last - range.first + 1,
+                  probability(range.probability).text);
     }
-    page_add(page, INK_PLAIN, "\n");
-    page_table(page, table);
-    if (count > most)
-        page_line(page, INK_PLAIN, "and %zu more, which --format json lists", count - most);
 }
 
-static void add_stretches(const json_t *answer, Page *page)
+static void add_suspects(Document *doc, const BisectAnswer *answer)
 {
-    const json_t *stretches = json_object_get(answer, "stretches");
-    g_autoptr(Table) table = table_new("llrr");
-    table_heading(table, "from|to|commits|probability");
-    for (size_t i = 0; i < MIN(json_array_size(stretches), SUSPECTS_SHOWN); i++) {
-        const json_t *stretch = json_array_get(stretches, i);
-        const json_t *first = json_object_get(stretch, "first");
-        const json_t *last = json_object_get(stretch, "last");
-        table_cell(table, INK_PLAIN, "%.12s", text_in(first, "id"));
-        table_cell(table, INK_PLAIN, "%.12s", text_in(last, "id"));
-        table_cell(table, INK_PLAIN, "%lld",
-                   json_get_int(last, "index") - json_get_int(first, "index") + 1);
-        table_cell(table, INK_PLAIN, "%.1f%%", chance(stretch, "probability"));
+    const CulpritAnswer *found = answer->found;
+    bool is_hidden = answer->outcome == BISECT_HIDDEN;
+    size_t most = doc_is_page(doc) ? COMMITS_ON_PAGE : is_hidden ? SIZE_MAX : SUSPECTS_SHOWN;
+    doc_section(doc, "Suspects", NULL);
+    if (found->n_suspects && !is_hidden)
+        doc_line(doc, INK_PLAIN,
+                 "The chance that the rate changed at all is %s. If it did, the suspects are:",
+                 probability(found->change_probability).text);
+    doc_table(doc, "suspects", 0, "suspect|#probability|subject");
+    for (size_t i = 0; i < MIN(found->n_suspects, most); i++) {
+        size_t commit = found->suspects[i];
+        doc_cells(doc, "{%s}|%s|%s", label(answer, commit).text,
+                  probability(found->posterior[commit]).text, point(answer, commit)->subject);
     }
-    page_add(page, INK_PLAIN, "\n");
-    page_table(page, table);
+    if (found->n_suspects > most)
+        doc_line(doc, INK_PLAIN, "and %zu more, which {--format json} lists",
+                 found->n_suspects - most);
+    if (found->n_suspects > SUSPECTS_SHOWN && !is_hidden)
+        add_ranges(doc, answer);
 }
 
-const char *text_bisect_reason(const json_t *answer)
+static void add_way_on(Document *doc, const BisectAnswer *answer)
 {
-    static const char *const reasons[][2] = {
-        { "hidden", "commits that cannot be tested hide the culprit" },
-        { "ends-untestable", "no change was seen, but an end of the range cannot be tested" },
-        { "nothing-testable", "no commit tried could be tested, not even the ends" },
-        { "max-runs", "the budget of runs is spent" },
-        { "timeout", "time ran out" },
-        { "yield", "a step yielded" },
-        { "lab-faults", "most recent iterations were lab faults" },
+    g_autofree char *report = shell_join((const char *const[]){ answer->report, NULL });
+    doc_card(doc);
+    doc_gap(doc);
+    doc_line(doc, INK_PLAIN, "About %s needed", plural(answer->runs_needed, "more run").text);
+    if (answer->seconds_needed > 0)
+        doc_add(doc, INK_PLAIN, " (%s of rig time)", duration(answer->seconds_needed).text);
+    doc_add(doc, INK_PLAIN, ".");
+    doc_line(doc, INK_PLAIN, "To go on: {bisector bisect --resume%s --report %s}",
+             answer->outcome == BISECT_OUT_OF_RUNS ? " --max-runs inf" : "", report);
+}
+
+static const char *why_undecided(const BisectAnswer *answer)
+{
+    static const char *const stops[STOP_COUNT] = { [STOP_NONE] = "the search is not finished",
+                                                   [STOP_TIMEOUT] = "time ran out",
+                                                   [STOP_YIELD] = "a step yielded",
+                                                   [STOP_LAB_FAULTS] =
+                                                       "most recent iterations were lab faults" };
+    const char *const reasons[] = {
+        [BISECT_HIDDEN] = "commits that cannot be tested hide the culprit",
+        [BISECT_ENDS_UNTESTABLE] = "no change was seen, but an end of the range cannot be tested",
+        [BISECT_NOTHING_TESTABLE] = "no commit tried could be tested, not even the ends",
+        [BISECT_OUT_OF_RUNS] = "the budget of runs is spent",
+        [BISECT_STOPPED] = stops[answer->bisection->stop],
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
-        if (text_is(answer, "reason", reasons[i][0]))
-            return reasons[i][1];
-    return "the search is not finished";
+    return reasons[answer->outcome];
 }
 
-static void add_way_on(const json_t *answer, Page *page)
+static void add_undecided(Document *doc, const BisectAnswer *answer)
 {
-    json_int_t needed = json_get_int(answer, "runs_needed");
-    double seconds = json_get_number(answer, "rig_seconds_needed");
-    g_autofree char *time = format_duration(seconds);
-    page_add(page, INK_PLAIN, "\nAbout %lld more run%s needed", needed, plural_s(needed));
-    if (seconds > 0)
-        page_add(page, INK_PLAIN, " (%s of rig time)", time);
-    page_add(page, INK_PLAIN, ".\n");
-    g_autofree char *report = shell_join((const char *const[]){ text_in(answer, "report"), NULL });
-    page_line(page, INK_PLAIN, "To go on: bisector bisect --resume%s --report %s",
-              text_is(answer, "reason", "max-runs") ? " --max-runs inf" : "", report);
-}
-
-static void add_set_up_advice(const json_t *answer, Page *page)
-{
-    if (json_get_text(answer, "case") && !json_is_object(json_object_get(answer, "obstacle_log")))
-        page_line(page, INK_PLAIN, "No test case or step matches --case '%s'.",
-                  text_in(answer, "case"));
-    else
-        page_line(page, INK_PLAIN, "%s", UNTRACKED_ADVICE);
-}
-
-static void add_undecided(const json_t *answer, Page *page)
-{
-    bool is_hidden = text_is(answer, "reason", "hidden");
-    page_line(page, INK_WARN, "Undecided: %s.", text_bisect_reason(answer));
-    if (text_is(answer, "reason", "nothing-testable")) {
-        add_set_up_advice(answer, page);
+    const CulpritAnswer *found = answer->found;
+    const char *glob = answer->bisection->state->criteria.case_glob;
+    doc_verdict(doc, INK_WARN, "undecided");
+    doc_headline(doc, INK_WARN, "Undecided: %s.", why_undecided(answer));
+    doc_fact(doc, "Chance that the rate changed", probability(found->change_probability).text);
+    if (answer->outcome == BISECT_NOTHING_TESTABLE) {
+        if (glob && !answer->obstacle_log.step)
+            doc_line(doc, INK_PLAIN, "No test case or step matches --case '%s'.", glob);
+        else
+            doc_line(doc, INK_PLAIN, "%s", UNTRACKED_ADVICE);
         return;
     }
-    if (text_is(answer, "reason", "ends-untestable")) {
-        add_rates(answer, "old", "new", page);
+    if (answer->outcome == BISECT_ENDS_UNTESTABLE) {
+        add_rates(doc, answer, true);
         return;
     }
-    if (!has_runs(json_object_get(answer, "before")) &&
-        !has_runs(json_object_get(answer, "after"))) {
-        add_way_on(answer, page); /* every commit is as likely as when it began */
-        return;
+    /* Without a result, every commit is as likely as when the search began. */
+    bool has_results = has_runs(found->before) || has_runs(found->after);
+    bool is_hidden = has_results && answer->outcome == BISECT_HIDDEN;
+    if (has_results) {
+        add_suspects(doc, answer);
+        doc_section(doc, "Evidence", NULL);
+        add_rates(doc, answer, !is_hidden && has_runs(found->old_end) && has_runs(found->new_end));
     }
-    bool has_suspects = json_array_size(json_object_get(answer, "suspects")) > 0;
-    if (has_suspects && !is_hidden)
-        page_line(page, INK_PLAIN,
-                  "The chance that the rate changed at all is %.1f%%. If it did, the suspects are:",
-                  chance(answer, "change_probability"));
-    if (has_suspects)
-        add_suspects(answer, is_hidden ? SIZE_MAX : SUSPECTS_SHOWN, page);
-    if (!is_hidden && json_array_size(json_object_get(answer, "suspects")) > SUSPECTS_SHOWN &&
-        json_array_size(json_object_get(answer, "stretches")))
-        add_stretches(answer, page);
-    if (!is_hidden && has_runs(json_object_get(answer, "old")) &&
-        has_runs(json_object_get(answer, "new")))
-        add_rates(answer, "old", "new", page);
-    else
-        add_rates(answer, "before", "after", page);
-    if (!is_hidden)
-        add_way_on(answer, page);
+    if (!is_hidden && answer->next == NO_POINT)
+        add_way_on(doc, answer);
 }
 
-static void add_log(const char *title, const json_t *log, Page *page)
-{
-    if (!json_is_object(log))
-        return;
-    page_add(page, INK_PLAIN, "\n");
-    page_line(page, INK_BOLD, "%s, at %.12s: %s %s", title, text_in(log, "commit"),
-              text_in(log, "step"), text_in(log, "what"));
-    g_auto(GStrv) lines = g_strsplit(text_in(log, "text"), "\n", -1);
-    for (char **line = lines; *line && line[1]; line++)
-        page_line(page, INK_PLAIN, "  | %s", g_strdelimit(*line, "\t", ' '));
-}
-
-static json_int_t count_untestable(const json_t *tested)
-{
-    json_int_t count = 0;
-    for (size_t i = 0; i < json_array_size(tested); i++)
-        count += json_get_bool(json_array_get(tested, i), "untestable");
-    return count;
-}
-
-static void add_count(Page *page, json_int_t count, const char *noun, const char *rest)
+static void add_count(Document *doc, uint64_t count, const char *noun, const char *rest)
 {
     if (count)
-        page_line(page, INK_PLAIN, "%lld %s%s %s.", count, noun, plural_s(count), rest);
+        doc_line(doc, INK_PLAIN, "%s %s.", plural(count, noun).text, rest);
 }
 
-void text_bisect_effort(const json_t *answer, Page *page)
+static void add_effort(Document *doc, const BisectAnswer *answer)
 {
-    json_int_t runs = json_get_int(answer, "runs");
-    json_int_t builds = json_get_int(answer, "builds");
-    json_int_t candidates = json_get_int(answer, "candidates");
-    g_autofree char *time = format_duration(json_get_number(answer, "rig_seconds"));
-    page_add(page, INK_PLAIN, "\nSearched %lld commit%s with %lld run%s", candidates,
-             plural_s(candidates), runs, plural_s(runs));
-    if (builds)
-        page_add(page, INK_PLAIN, " and %lld build%s, in %s of rig time", builds, plural_s(builds),
-                 time);
-    page_add(page, INK_PLAIN, ".\n");
-    json_int_t earlier = 0;
-    const char *path;
-    json_t *count;
-    json_object_foreach (json_object_get(answer, "earlier"), path, count)
-        earlier += json_integer_value(count);
-    add_count(page, earlier, "earlier run", "from the store also counted; --no-reuse ignores them");
-    if (json_get_bool(answer, "earlier_distrusted"))
-        page_line(page, INK_WARN,
-                  "Earlier runs from the store were left out: fresh ones did not bear them out.");
-    add_count(page, json_get_int(answer, "set_aside"), "run",
-              json_get_text(answer, "match")
-                  ? "set aside: a failure without the signature, or no result"
-                  : "set aside: no result for the cases followed");
-    add_count(page, json_get_int(answer, "lab_faults"), "lab fault", "kept out of the counts");
-    add_count(page, count_untestable(json_object_get(answer, "tested")), "commit",
-              "could not be tested");
+    const Bisection *bisection = answer->bisection;
+    const Search *search = answer->search;
+    uint64_t candidates = graph_candidates(&answer->map->graph), earlier = 0, untestable = 0;
+    for (size_t i = 0; i < bisection->earlier->len; i++)
+        earlier += g_array_index(bisection->earlier, EarlierReport, i).runs;
+    for (size_t i = 0; i < answer->found->n_tested; i++)
+        untestable += answer->found->tested[i].untestable;
+    doc_fact(doc, "Commits", grouped(candidates).text);
+    doc_fact(doc, "Runs", grouped(search_runs(search)).text);
+    doc_fact(doc, "Builds", grouped(search->costs.builds).text);
+    doc_fact(doc, "Rig time", duration(search->costs.seconds).text);
+    doc_section(doc, "The search", NULL);
+    doc_gap(doc);
+    doc_line(doc, INK_PLAIN, "Searched %s with %s", plural(candidates, "commit").text,
+             plural(search_runs(search), "run").text);
+    if (search->costs.builds)
+        doc_add(doc, INK_PLAIN, " and %s, in %s of rig time",
+                plural(search->costs.builds, "build").text, duration(search->costs.seconds).text);
+    doc_add(doc, INK_PLAIN, ".");
+    add_count(doc, earlier, "earlier run", "from the store also counted; --no-reuse ignores them");
+    if (bisection->distrusts)
+        doc_line(doc, INK_WARN,
+                 "Earlier runs from the store were left out: fresh ones did not bear them out.");
+    add_count(doc, search->readings[READING_SET_ASIDE], "run",
+              bisection->match ? "set aside: a failure without the signature, or no result"
+                               : "set aside: no result for the cases followed");
+    add_count(doc, search->readings[READING_LAB_FAULT], "lab fault", "kept out of the counts");
+    add_count(doc, untestable, "commit", "could not be tested");
 }
 
-void text_bisect_cautions(const json_t *answer, Page *page)
+static void add_cautions(Document *doc, const BisectAnswer *answer)
 {
-    const json_t *cut = json_object_get(answer, "cut");
-    const json_t *best_id = json_object_get(json_object_get(answer, "best"), "id");
-    text_bad_boards(answer, page);
-    if (text_is(answer, "outcome", "culprit") &&
-        json_get_bool(json_object_get(answer, "best"), "off_path"))
-        page_line(page, INK_WARN, "The culprit changes none of the paths given with --path.");
-    if (text_is(answer, "outcome", "no-change") && json_get_bool(answer, "unexplained"))
-        page_line(page, INK_WARN,
-                  "Between the ends, the rate seems to change and change back, near %.12s. "
-                  "`bisector transitions --rates` looks for both changes.",
-                  json_string_value(best_id));
-    if (json_get_text(answer, "match") && json_get_int(answer, "set_aside") &&
-        !count_in(answer, "before", "failed") && !count_in(answer, "after", "failed"))
-        page_line(page, INK_WARN, "No failure matched --match '%s': check the signature.",
-                  text_in(answer, "match"));
-    for (size_t i = 0; i < json_array_size(cut); i++)
-        if (json_equal(json_array_get(cut, i), best_id))
-            page_line(page, INK_WARN,
-                      "This shallow clone ends at %.12s, so the change may lie before it: try `git "
-                      "fetch --unshallow`.",
-                      json_string_value(best_id));
+    const CulpritAnswer *found = answer->found;
+    const MapPoint *best = point(answer, found->best);
+    const char *match = answer->bisection->match;
+    bad_boards_view(doc, answer->breakdown);
+    if (answer->outcome == BISECT_CULPRIT && answer->map->paths && !best->is_on_path)
+        doc_line(doc, INK_WARN, "The culprit changes none of the paths given with --path.");
+    if (answer->outcome == BISECT_NO_CHANGE && found->unexplained)
+        doc_line(doc, INK_WARN,
+                 "Between the ends, the rate seems to change and change back, near {%s}. "
+                 "`bisector transitions --rates` looks for both changes.",
+                 point_label(best->id).text);
+    if (match && answer->search->readings[READING_SET_ASIDE] && !found->before.counts.failed &&
+        !found->after.counts.failed)
+        doc_line(doc, INK_WARN, "No failure matched --match '%s': check the signature.", match);
+    if (best->is_cut)
+        doc_line(doc, INK_WARN,
+                 "This shallow clone ends at {%s}, so the change may lie before it: try `git "
+                 "fetch --unshallow`.",
+                 point_label(best->id).text);
 }
 
-static void add_request(const json_t *answer, const json_t *next, Page *page)
+static void add_request(Document *doc, const BisectAnswer *answer)
 {
-    g_autofree char *status = text_bisect_status(answer, NULL, 1);
-    page_line(page, INK_PLAIN, "So far: %s; %lld runs made, about %lld to go", status,
-              json_get_int(answer, "runs"), json_get_int(answer, "runs_needed"));
-    page_line(page, INK_BOLD, "Test next: %s %s", text_in(next, "id"), text_in(next, "subject"));
-    page_line(page, INK_PLAIN, "Then: bisector bisect record pass|fail|skip %.12s",
-              text_in(next, "id"));
+    const MapPoint *next = point(answer, answer->next);
+    g_autofree char *status = bisect_status(answer, NO_POINT, 1);
+    doc_line(doc, INK_PLAIN, "So far: %s; %" PRIu64 " runs made, about %" PRIu64 " to go", status,
+             search_runs(answer->search), answer->runs_needed);
+    doc_line(doc, INK_BOLD, "Test next: %s %s", next->id, next->subject);
+    doc_line(doc, INK_PLAIN, "Then: {bisector bisect record pass|fail|skip %s}",
+             point_label(next->id).text);
 }
 
-void text_bisect(const json_t *answer, Page *page)
+void bisect_view(Document *doc, const void *data)
 {
-    const json_t *next = json_object_get(answer, "next");
-    if (json_is_object(next) && text_is(answer, "outcome", "undecided")) {
-        add_request(answer, next, page);
+    const BisectAnswer *answer = data;
+    if (doc_is_page(doc)) {
+        doc_source(doc, "bisect", answer->report);
+        doc_section(doc, "Along the commits", NULL);
+        draw_rates(doc, answer);
+        if (answer->outcome != BISECT_NO_CHANGE)
+            draw_chances(doc, answer);
+        doc_card(doc);
+    } else if (answer->next != NO_POINT && bisect_is_undecided(answer)) {
+        add_request(doc, answer);
         return;
     }
-    if (text_is(answer, "outcome", "culprit"))
-        add_culprit(answer, page);
-    else if (text_is(answer, "outcome", "no-change"))
-        add_no_change(answer, page);
+    if (answer->outcome == BISECT_CULPRIT)
+        add_culprit(doc, answer);
+    else if (answer->outcome == BISECT_NO_CHANGE)
+        add_no_change(doc, answer);
     else
-        add_undecided(answer, page);
-    add_log("A failure", json_object_get(answer, "failing_log"), page);
-    add_log("What stood in the way", json_object_get(answer, "obstacle_log"), page);
-    text_bisect_effort(answer, page);
-    text_bisect_cautions(answer, page);
-    if (json_is_object(next))
-        add_request(answer, next, page);
+        add_undecided(doc, answer);
+    log_excerpt_view(doc, "A failure", &answer->failing_log);
+    log_excerpt_view(doc, "What stood in the way", &answer->obstacle_log);
+    failed_builds_view(doc, answer->failed_builds, &answer->obstacle_log);
+    add_effort(doc, answer);
+    if (doc_is_page(doc))
+        add_tested(doc, answer);
+    doc_card(doc);
+    add_cautions(doc, answer);
+    if (answer->next != NO_POINT)
+        add_request(doc, answer);
 }

@@ -28,18 +28,17 @@ static bool count_failures(const Iteration *like, const Spans *numbers, void *by
     return true;
 }
 
-static void note_step(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
-{
-    FailedBuild *build = context;
-    build->built |= step->name == build->step && step->outcome == OUTCOME_PASSED;
-}
-
 static bool note_later_builds(const Iteration *like, const Spans *numbers, void *by_commit,
                               GError **error G_GNUC_UNUSED)
 {
     FailedBuild *build = g_hash_table_lookup(by_commit, like->commit);
-    if (build && spans_last(numbers) > build->latest)
-        iteration_walk(like, NULL, note_step, build);
+    if (!build || spans_last(numbers) <= build->latest)
+        return true;
+    g_autoptr(GPtrArray) steps = iteration_steps(like, NULL);
+    for (size_t i = 0; i < steps->len; i++) {
+        const StepResult *step = steps->pdata[i];
+        build->built |= step->name == build->step && step->outcome == OUTCOME_PASSED;
+    }
     return true;
 }
 
@@ -62,7 +61,9 @@ static bool read_logs(const Report *report, const FailedBuilds *builds, GHashTab
             break;
     }
     spans_sort(only);
-    Replay replay = { true, .only = only, .iteration = keep_log, .context = by_commit };
+    Replay replay = {
+        .with_logs = true, .only = only, .iteration = keep_log, .context = by_commit
+    };
     return report_replay(report, &replay, error);
 }
 
@@ -148,9 +149,9 @@ void failed_builds_view(Document *doc, const FailedBuilds *builds, const LogExce
     doc_heading(doc, INK_BOLD, "The build failed at %s:", plural(builds->len, "commit").text);
     if (cured)
         doc_line(doc, INK_PLAIN,
-                 "At %s it worked once the tree was cleaned, so what an earlier build left behind "
-                 "may break it.",
-                 plural(cured, "commit").text);
+                 "%s worked once the tree was cleaned, so what an earlier build left behind may "
+                 "break it.",
+                 cured == builds->len ? "It" : figure("At %zu of them it", cured).text);
     add_table(doc, builds);
     const char *given = shown ? shown->text : NULL, *previous = NULL;
     for (size_t i = 0; i < builds->len; i++) {

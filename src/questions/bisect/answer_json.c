@@ -1,0 +1,153 @@
+#include "reports/count/counts_json.h"
+#include "src/questions/bisect/answer.h"
+
+enum { SUSPECTS_DESCRIBED = 1000 };
+
+/* Adds the keys of `more` to the object, and takes `more`. */
+static json_t *with(json_t *object, json_t *more)
+{
+    json_object_update_new(object, more);
+    return object;
+}
+
+static json_t *commit_json(const BisectAnswer *answer, size_t commit)
+{
+    const MapPoint *point = &answer->map->points[commit];
+    return json_pack("{sssssI}", "id", point->id, "subject", point->subject, "index",
+                     (json_int_t)commit);
+}
+
+static json_t *rate_json(CulpritRate rate)
+{
+    return with(json_pack("{sfsfsf}", "rate", rate.rate, "low", rate.low, "high", rate.high),
+                counts_to_json(rate.counts));
+}
+
+static json_t *end_json(const BisectAnswer *answer, bool is_new)
+{
+    const Graph *graph = &answer->map->graph;
+    json_t *end = with(commit_json(answer, is_new ? graph->new_end : graph->old_end),
+                       rate_json(is_new ? answer->found->new_end : answer->found->old_end));
+    return with(end, json_pack("{so}", "name", json_text(bisect_end_name(answer, is_new))));
+}
+
+static json_t *best_json(const BisectAnswer *answer)
+{
+    const CommitDetails *details = &answer->bisection->details;
+    size_t best = answer->found->best;
+    json_t *object = commit_json(answer, best);
+    if (details->commit == best)
+        with(object, json_pack("{sososI}", "author", json_text(details->author), "paths",
+                               json_from_strv((const char *const *)details->paths), "path_count",
+                               (json_int_t)details->n_paths));
+    return with(object, json_pack("{sb}", "off_path",
+                                  answer->map->paths && !answer->map->points[best].is_on_path));
+}
+
+static json_t *verdict_json(const BisectAnswer *answer)
+{
+    BisectStop stop = answer->bisection->stop;
+    const char *const reasons[] = { [BISECT_HIDDEN] = "hidden",
+                                    [BISECT_ENDS_UNTESTABLE] = "ends-untestable",
+                                    [BISECT_NOTHING_TESTABLE] = "nothing-testable",
+                                    [BISECT_OUT_OF_RUNS] = "max-runs",
+                                    [BISECT_STOPPED] =
+                                        stop ? bisect_stop_names[stop] : "unfinished" };
+    const CulpritAnswer *found = answer->found;
+    const char *culprit =
+        answer->outcome == BISECT_CULPRIT ? answer->map->points[found->best].id : NULL;
+    const char *outcome = bisect_is_undecided(answer) ? "undecided"
+                          : culprit                   ? "culprit"
+                                                      : "no-change";
+    return json_pack("{siss ssss?ss? sfsfsfsfsfsfsb sosssoso}", "schema", 1, "kind", "bisect",
+                     "outcome", outcome, "reason", reasons[answer->outcome], "culprit", culprit,
+                     "probability", found->probability, "p", found->p, "p_adjusted",
+                     found->p_adjusted, "confidence",
+                     answer->bisection->strategy->options.confidence, "change_probability",
+                     found->change_probability, "excluded_change", found->excluded_change,
+                     "unexplained", found->unexplained, "best", best_json(answer), "direction",
+                     answer->is_fix ? "fix" : "regression", "before", rate_json(found->before),
+                     "after", rate_json(found->after));
+}
+
+static json_t *effort_json(const BisectAnswer *answer)
+{
+    const Search *search = answer->search;
+    json_t *earlier = json_object();
+    for (size_t i = 0; i < answer->bisection->earlier->len; i++) {
+        const EarlierReport *report = &g_array_index(answer->bisection->earlier, EarlierReport, i);
+        json_set_count(earlier, report->path, report->runs);
+    }
+    return json_pack("{sIsIsIsI sosfsfsIsfsb}", "runs", (json_int_t)search_runs(search), "builds",
+                     (json_int_t)search->costs.builds, "set_aside",
+                     (json_int_t)search->readings[READING_SET_ASIDE], "lab_faults",
+                     (json_int_t)search->readings[READING_LAB_FAULT], "earlier", earlier,
+                     "rig_seconds", search->costs.seconds, "switch_cost",
+                     search_switch_cost(search), "runs_needed", (json_int_t)answer->runs_needed,
+                     "rig_seconds_needed", answer->seconds_needed, "earlier_distrusted",
+                     answer->bisection->distrusts);
+}
+
+static json_t *range_json(const BisectAnswer *answer)
+{
+    const Map *map = answer->map;
+    json_t *cut = json_array(), *buckets = json_array();
+    for (size_t i = 0; i < map->graph.n_points; i++)
+        if (map->points[i].is_cut)
+            json_array_append_new(cut, json_string(map->points[i].id));
+    for (size_t i = 0; i < answer->n_buckets; i++)
+        json_array_append_new(buckets, json_real(answer->buckets[i]));
+    return json_pack("{sososIsI sosbsososo s{sIso}}", "old", end_json(answer, false), "new",
+                     end_json(answer, true), "commits", (json_int_t)map->graph.n_points,
+                     "candidates", (json_int_t)graph_candidates(&map->graph), "paths",
+                     map->paths ? json_from_strv((const char *const *)map->paths) : json_null(),
+                     "first_parent", map->first_parent, "cut", cut, "match",
+                     json_text(answer->bisection->match), "case",
+                     json_text(answer->bisection->state->criteria.case_glob), "posterior",
+                     "commits_per_bucket", (json_int_t)answer->bucket_width, "buckets", buckets);
+}
+
+static json_t *commits_json(const BisectAnswer *answer)
+{
+    const CulpritAnswer *found = answer->found;
+    json_t *ids = json_array(), *suspects = json_array(), *tested = json_array(),
+           *ranges = json_array();
+    for (size_t i = 0; i < found->n_suspects; i++) {
+        size_t commit = found->suspects[i];
+        json_array_append_new(ids, json_string(answer->map->points[commit].id));
+        if (i < SUSPECTS_DESCRIBED || found->status == CULPRIT_HIDDEN)
+            json_array_append_new(suspects,
+                                  with(commit_json(answer, commit),
+                                       json_pack("{sf}", "probability", found->posterior[commit])));
+    }
+    for (size_t i = 0; i < found->n_tested; i++) {
+        const CulpritTested *site = &found->tested[i];
+        json_t *row = with(commit_json(answer, site->commit), counts_to_json(site->counts));
+        with(row, json_pack("{sIsbsb}", "set_aside", (json_int_t)site->set_aside, "untestable",
+                            site->untestable, "has_best", site->has_best));
+        json_array_append_new(tested, row);
+    }
+    for (size_t i = 0; i < answer->ranges->len; i++) {
+        LikelyRange range = g_array_index(answer->ranges, LikelyRange, i);
+        json_array_append_new(
+            ranges, json_pack("{sososf}", "first", commit_json(answer, range.first), "last",
+                              commit_json(answer, range.last), "probability", range.probability));
+    }
+    return json_pack("{sososososo}", "suspects", ids, "suspect_commits", suspects, "tested", tested,
+                     "stretches", ranges, "next",
+                     answer->next == NO_POINT ? json_null() : commit_json(answer, answer->next));
+}
+
+json_t *bisect_answer_to_json(const void *data)
+{
+    const BisectAnswer *answer = data;
+    json_t *object = with(verdict_json(answer), effort_json(answer));
+    with(object, range_json(answer));
+    with(object, commits_json(answer));
+    breakdown_write_json(answer->breakdown, object);
+    json_object_set_new(object, "report", json_text(answer->report));
+    json_object_set_new(object, "failing_log", log_excerpt_to_json(&answer->failing_log));
+    json_object_set_new(object, "obstacle_log", log_excerpt_to_json(&answer->obstacle_log));
+    failed_builds_write_json(answer->failed_builds, object);
+    return object;
+}

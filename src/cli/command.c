@@ -93,27 +93,6 @@ bool answer_write(const void *answer, const AnswerFormats *formats, const Args *
             fail_errno(error, "cannot write the answer"));
 }
 
-bool answer_print(const json_t *answer, const Args *args, const Renderer *renderers, GError **error)
-{
-    const char *format = json_get_text_or(args->options, "format", "text");
-    g_autoptr(GString) text = g_string_new(NULL);
-    bool markdown = g_str_equal(format, "markdown");
-    while (renderers->format && !g_str_equal(renderers->format, markdown ? "text" : format))
-        renderers++;
-    if (renderers->format) {
-        bool colour = g_str_equal(format, "text") && wants_colour(STDOUT_FILENO);
-        renderers->render(answer, &(Page){ text, colour, markdown });
-    } else if (!g_str_equal(format, "json")) {
-        return fail(error, "this kind of answer has no %s format", format);
-    } else if (json_append(text, answer, JSON_INDENT(2) | JSON_REAL_PRECISION(15))) {
-        g_string_append_c(text, '\n');
-    } else {
-        return fail(error, "the answer holds text that is not UTF-8");
-    }
-    return fwrite(text->str, 1, text->len, stdout) == text->len ||
-           fail_errno(error, "cannot write the answer");
-}
-
 int verdict_status(Verdict verdict)
 {
     static const int statuses[VERDICT_COUNT] = { STATUS_UNTESTABLE, STATUS_GOOD,  STATUS_BAD,

@@ -2,7 +2,6 @@
 #pragma once
 #include "reports/file/report.h"
 #include "reports/render/document.h"
-#include "reports/render/page.h"
 #include "src/base/options.h"
 
 enum {
@@ -75,11 +74,6 @@ bool answer_write(const void *answer, const AnswerFormats *formats, const Args *
 
 /* "text" unless --format says otherwise. */
 const char *answer_format(const Args *args);
-
-/* Prints an answer in the "format" of the arguments: JSON itself, else by the table.
- * Markdown is written by the renderer of text. */
-bool answer_print(const json_t *answer, const Args *args, const Renderer *renderers,
-                  GError **error);
 
 int verdict_status(Verdict verdict);
 

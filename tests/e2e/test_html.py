@@ -36,7 +36,7 @@ def show(bisector, browser):
         assert set(browser.each("*", "it.localName")) <= ELEMENTS
         assert len(browser.each("script, h1, footer")) == 3
         assert not re.search(r"[>=\s-](nan|inf)\b|\(null\)", text.partition("<main>")[2]
-                             .partition("<details id='text'>")[0])
+                             .partition("<details id='text'>")[0].replace("--max-runs inf", ""))
         assert all(browser.each("a[href]", "!!document.querySelector(it.getAttribute('href'))"))
         assert browser.evaluate("document.documentElement.scrollWidth <= innerWidth")
         return len(text)

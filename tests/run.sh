@@ -1,6 +1,7 @@
 #!/bin/sh
 # On Debian: installs what the tests need, and runs them.
-# usage: run.sh [STAGE...]     stages: plain lint sanitized fuzz (all of them by default)
+# usage: run.sh [STAGE...]     stages: plain lint sanitized fuzz (all of them by default),
+#                              or quick: a sample of plain and lint, in under two minutes
 set -eu
 cd "$(dirname "$0")/.."
 jobs=$(nproc)
@@ -12,27 +13,44 @@ build() {
     cmake --build "$folder" -j "$jobs"
 }
 
+# usage: test_build FOLDER [PYTEST-FLAG...]
 test_build() {
-    ctest --test-dir "$1" -j "$jobs" --output-on-failure
+    folder=$1
+    shift
+    ctest --test-dir "$folder" -j "$jobs" --output-on-failure
     # Debian's Python, which has Debian's packages, whatever comes first in PATH.
-    BISECTOR=$PWD/$1/bisector /usr/bin/python3 -m pytest -q -n "$jobs" tests/e2e
+    BISECTOR=$PWD/$folder/bisector /usr/bin/python3 -m pytest -q -n "$jobs" tests/e2e "$@"
 }
 
-tests/packages/install.sh tests/packages/*.txt
+lint() {
+    for check; do
+        echo "$check"
+        BUILD=build-tests "$check"
+    done
+}
+
 [ $# -gt 0 ] || set -- plain lint sanitized fuzz
+if [ "$*" = quick ]; then
+    tests/packages/install.sh tests/packages/build.txt tests/packages/quick.txt
+else
+    tests/packages/install.sh tests/packages/*.txt
+fi
 for stage; do
     echo "== $stage"
     case $stage in
+    quick)
+        lint tests/lint/c-format.sh tests/lint/includes.sh tests/lint/python-style.sh \
+            tests/lint/shell.sh
+        build build-tests
+        test_build build-tests --quick
+        ;;
     plain)
         build build-tests
         test_build build-tests
         ;;
     lint)
         build build-tests
-        for check in tests/lint/*.sh; do
-            echo "$check"
-            BUILD=build-tests "$check"
-        done
+        lint tests/lint/*.sh
         ;;
     sanitized)
         build build-asan -DBISECTOR_SANITIZE=ON

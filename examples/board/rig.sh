@@ -18,7 +18,7 @@ power_off() {
 power_on() {
     mkfifo board/serial.in board/serial.out
     # Real RAM comes up holding noise, where an emulator's holds zeros.
-    head -c 65536 /dev/urandom >board/ram
+    head -c 65536 "${RAM_NOISE:-/dev/urandom}" >board/ram
     timeout 60 qemu-system-i386 -machine isapc -m 2 -nodefaults -display none \
         -bios board/flash -device loader,file=board/ram,addr=0x10000,force-raw=on \
         -serial pipe:board/serial &

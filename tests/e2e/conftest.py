@@ -12,13 +12,58 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAM = os.path.abspath(os.environ.get("BISECTOR", ROOT / "build" / "bisector"))
 SANITIZED = "BISECTOR_SANITIZED" in os.environ
 SANITIZER_EXIT = 99
+PATIENCE = 600  # seconds
 
 
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true",
+                     help="leave out slow tests, and all but the first case of each test")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: takes over two seconds, or needs a package that "
+                                       "tests/packages/quick.txt does not list")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """A module that drives the browser cannot even be imported without its packages."""
+    if config.getoption("quick") and collection_path.suffix == ".py":
+        return "\nfrom browser import" in collection_path.read_text() or None
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        firsts = {}
+        for item in items:
+            if not item.get_closest_marker("slow"):
+                firsts.setdefault((item.path, item.originalname), item)
+        items[:] = firsts.values()
+
+
+def wait_until(condition):
+    """The deadline only ends a test that would hang."""
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
+
+
+def with_enough_time(attempt, was_enough):
+    """For tests of a time limit, which on a busy machine can strike before the step is ready for
+    it. Calls `attempt(seconds)` in a new folder, with longer limits until `was_enough(result)`."""
+    top = pathlib.Path.cwd()
+    for seconds in (1, 4, 16, 64):
+        (top / f"limit-{seconds}").mkdir()
+        os.chdir(top / f"limit-{seconds}")
+        result = attempt(seconds)
+        if was_enough(result):
+            return result
+    pytest.fail("no time limit was long enough")
+
+
+def only_the_victim_hung(answer):
+    """Whether each run of `order` that timed out had come to the hang, which notes it in `hung`."""
+    return sum(run.get("symptom") == "hangs" for run in answer["rounds"]) <= len(lines("hung"))
 
 
 def is_running(pid):
@@ -35,7 +80,7 @@ class Bisector:
     def __init__(self):
         self.started = []
 
-    def __call__(self, *args, status=None, text=True, timeout=300, **options):
+    def __call__(self, *args, status=None, text=True, timeout=PATIENCE, **options):
         decoding = {"encoding": "utf-8", "errors": "replace"} if text else {}
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
                    "stderr": subprocess.PIPE, **decoding, **options}

@@ -10,7 +10,13 @@ read -r rate <"${1:-rate}"
 echo "oops: deadlock in iteration $BISECT_ITERATION"
 exit 1
 """
-SURE = ("--confidence", "99.9", "--switch-cost", "3")
+# Each commit's own count of runs decides, so the rates are exact in any order of runs.
+FLAKY = ('read rate < rate; count=$BISECT_ORIGINAL_DIR/count-$BISECT_COMMIT$BISECT_TARGET; n=0; '
+         '[ -e $count ] && read n < $count; echo $((n + 1)) > $count; '
+         '[ $(((n + 1) * rate / 100)) = $((n * rate / 100)) ]')
+# A search that measures its costs takes another path when the machine is busy.
+FIXED_COST = ("--switch-cost", "3")
+SURE = ("--confidence", "99.9", *FIXED_COST)
 
 
 def line(repo, length, changes):
@@ -43,6 +49,14 @@ def steps(test="./test.sh", extra="", **commands):
     for name, command in {**commands, "test": test}.items():
         text += f"- class: {name}\n  cmd: |\n    {command}\n"
     return "--steps", write("steps.yml", text + extra).resolve()
+
+
+def in_step(boards, rounds):
+    """A command that holds each board until all have begun as many runs, for the first rounds."""
+    begun = '"${BISECT_ORIGINAL_DIR:-.}"/begun'
+    return (f'echo >>{begun}.$BISECT_TARGET; n=$(wc -l <{begun}.$BISECT_TARGET); '
+            f'echo >>{begun}-$n; while [ $n -le {rounds} -a $(wc -l <{begun}-$n) -lt {boards} ]; '
+            'do sleep 0.01; done')
 
 
 def state_of(repo):

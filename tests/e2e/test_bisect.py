@@ -8,8 +8,8 @@ import re
 import termios
 
 import pytest
-from conftest import lines, write
-from histories import SURE, TEST, line, rate, state_of, steps
+from conftest import lines, sh, write
+from histories import FIXED_COST, FLAKY, SURE, TEST, line, rate, state_of, steps
 
 
 def search(bisector, *args, status=0, ends=("old", "new")):
@@ -42,9 +42,10 @@ def test_names_a_fix(bisector, repo):
     assert ids.index(answer["failing_log"]["commit"]) < 6
 
 
+@pytest.mark.slow
 def test_says_what_it_excluded_when_nothing_changed(bisector, repo):
     line(repo, 20, {})
-    answer = bisector.json("bisect", "old", "new", "--", "./test.sh", status=1)
+    answer = bisector.json("bisect", "old", "new", *FIXED_COST, "--", "./test.sh", status=1)
     assert (answer["outcome"], answer["culprit"], answer["suspects"]) == ("no-change", None, [])
     assert 0 < answer["excluded_change"] <= 0.02
     assert "differ by less than" in bisector("report", status=1).stdout
@@ -79,7 +80,9 @@ def test_builds_once_per_visit_unless_told_otherwise(bisector, repo):
 
 def test_measures_what_a_build_costs(bisector, repo):
     line(repo, 30, {11: rate(50)})
-    answer = bisector.json("bisect", "old", "new", "--max-runs", 25, *steps(build="sleep 0.4"))
+    # The build runs the test many times, so a busy machine slows both alike.
+    flags = steps(build="sleep 0.2; for _ in $(seq 100); do ./test.sh; done; true")
+    answer = bisector.json("bisect", "old", "new", "--max-runs", 25, *flags)
     assert answer["switch_cost"] > 2 and answer["builds"] < answer["runs"] / 2
 
 
@@ -124,7 +127,8 @@ def test_a_path_filter_and_weights_save_runs(bisector, repo):
 
 def test_a_filter_that_leaves_out_the_culprit_blames_no_other(bisector, repo):
     ids = line(repo, 40, {5: {"lib/a": "1"}, 20: rate(100), 35: {"lib/a": "2"}})
-    text = bisector("bisect", "old", "new", "--path", "lib", "--", "./test.sh", status=0).stdout
+    text = bisector("bisect", "old", "new", *FIXED_COST, "--path", "lib", "--", "./test.sh",
+                    status=0).stdout
     assert text.startswith(ids[20]) and "none of the paths" in text
 
 
@@ -203,6 +207,7 @@ def test_a_missing_command_is_an_error(bisector, repo):
     assert state_of(repo) == before
 
 
+@pytest.mark.slow
 def test_other_signatures_are_set_aside(bisector, repo):
     ids = line(repo, 30, {0: {"noise": "0"}, 8: {"noise": "1"}, 21: rate(60)})
     noisy = ('if [ $(cat noise) = 1 ] && [ $((BISECT_ITERATION % 2)) = 0 ]; '
@@ -230,7 +235,7 @@ def test_follows_one_case(bisector, repo):
     flags = steps(tap, extra="  results: tap\n")
     assert search(bisector, *flags, "--case", "sec*")["culprit"] == ids[21]
     assert search(bisector, *flags)["culprit"] == ids[8]
-    assert "'third'" in bisector("bisect", "old", "new", *flags, "--case", "third",
+    assert "'third'" in bisector("bisect", "old", "new", *flags, *FIXED_COST, "--case", "third",
                                  status=125).stdout
 
 
@@ -241,6 +246,7 @@ def test_says_when_one_commit_does_not_explain_the_ends(bisector, repo):
     assert "not fully explained" in bisector("report").stdout
 
 
+@pytest.mark.slow
 def test_uses_earlier_runs_of_the_same_pipeline_alone(bisector, repo):
     ids = line(repo, 20, {13: rate(50)})
     script = write("local.sh", "#!/bin/sh\nexec ./test.sh\n")
@@ -262,9 +268,10 @@ def test_uses_earlier_runs_of_the_same_pipeline_alone(bisector, repo):
     assert search(bisector, "--", "./local.sh")["earlier"] == {}
 
 
+@pytest.mark.slow
 def test_earlier_runs_from_a_broken_rig_do_not_decide(bisector, repo):
     ids = line(repo, 20, {13: rate(50)})
-    flags = steps('[ -z "$UNPLUGGED" ] && ./test.sh')
+    flags = (*steps('[ -z "$UNPLUGGED" ] && ./test.sh'), *FIXED_COST)
     unplugged = {**os.environ, "UNPLUGGED": "yes"}
     done = bisector("bisect", "old", "new", "--smallest-change", 10, *flags, env=unplugged)
     assert done.returncode == 1 and "No run passed" in done.stdout
@@ -274,6 +281,7 @@ def test_earlier_runs_from_a_broken_rig_do_not_decide(bisector, repo):
     assert answer["culprit"] == ids[13] and answer["earlier_distrusted"] and not answer["earlier"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("percent", [100, 35])
 @pytest.mark.parametrize("moved_to", [9, 22, 45])
 def test_earlier_runs_do_not_pin_a_culprit_that_has_moved(bisector, repo, percent, moved_to):
@@ -285,25 +293,27 @@ def test_earlier_runs_do_not_pin_a_culprit_that_has_moved(bisector, repo, percen
         assert answer["culprit"] == ids[first_bad]
 
 
+@pytest.mark.slow
 def test_a_bad_day_at_one_end_is_not_a_fix(bisector, repo):
     line(repo, 20, {})
     flags = steps('[ -z "$UNPLUGGED" ]')
     repo.git("checkout", "-q", "old")
     bisector("run", "-n", 30, *flags, env={**os.environ, "UNPLUGGED": "yes"})
-    answer = bisector.json("bisect", "old", "new", "--smallest-change", 10, *flags, status=1)
+    answer = bisector.json("bisect", "old", "new", "--smallest-change", 10, *FIXED_COST, *flags,
+                           status=1)
     assert answer["earlier_distrusted"]
 
 
 def test_boards_work_in_parallel_and_a_dead_one_retires(bisector, repo):
     ids = line(repo, 40, {29: rate(60)})
-    flags = steps('echo $BISECT_TARGET $PWD >>"$BISECT_ORIGINAL_DIR/seen"; ./test.sh',
+    flags = steps(f'echo $BISECT_TARGET $PWD >>"$BISECT_ORIGINAL_DIR/seen"; {FLAKY}',
                   reboot="[ $BISECT_TARGET != dead ]",
                   extra="targets: [{name: a}, {name: dead}, {name: b}]\n")
     answer = search(bisector, *flags)
     assert answer["culprit"] == ids[29] and 0 < answer["lab_faults"] <= 10
     places = dict(row.split() for row in lines("seen"))
     assert sorted(places) == ["a", "b"] and places["a"] != places["b"]
-    assert search(bisector, "--jobs", 4, "--", "./test.sh")["culprit"] == ids[29]
+    assert search(bisector, "--jobs", 4, *sh(FLAKY))["culprit"] == ids[29]
 
 
 def test_a_terminal_gets_a_live_line(bisector, repo):
@@ -375,7 +385,7 @@ def test_says_early_that_nothing_passes(bisector, repo):
 def test_says_that_a_signature_never_matched(bisector, repo):
     line(repo, 5, {3: rate(50)})
     done = bisector("bisect", "old", "new", "--smallest-change", 20, "--match", "dedlock",
-                    "--", "./test.sh", status=1)
+                    *FIXED_COST, "--", "./test.sh", status=1)
     assert "No failure matched --match 'dedlock'" in done.stdout
 
 

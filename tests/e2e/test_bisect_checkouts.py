@@ -12,7 +12,7 @@ import time
 
 import pytest
 from conftest import Repo, lines, wait_until, write
-from histories import SURE, TEST, line, rate, state_of, steps
+from histories import FLAKY, SURE, TEST, line, rate, state_of, steps
 
 # Says that it has got to the fourth iteration, and waits there while the file `hold` exists.
 HELD = ('if [ $BISECT_ITERATION = 4 ]; then touch "$BISECT_ORIGINAL_DIR/held"; '
@@ -46,6 +46,7 @@ def test_every_kind_of_repository(bisector, tmp_path, kind):
     assert culprit(bisector, "--", "./test.sh", cwd="clone") == ids[14]
 
 
+@pytest.mark.slow
 def test_a_culprit_that_moves_a_submodule(bisector, monkeypatch):
     library = Repo("library")
     good, bad = library.commit(rate(0)), library.commit(rate(100))
@@ -66,6 +67,7 @@ def test_a_culprit_that_moves_a_submodule(bisector, monkeypatch):
         assert state_of(repo) == before
 
 
+@pytest.mark.slow
 def test_a_culprit_in_lfs(bisector, repo):
     repo.git("lfs", "install", "--local")
     repo.git("lfs", "track", "rate")
@@ -125,14 +127,15 @@ def test_builds_are_kept_across_commits_and_a_kill(bisector, repo):
     assert len(lines("full")) == 1 and state_of(repo) == before
 
 
+@pytest.mark.slow
 def test_kills_at_any_moment_lose_nothing(bisector, repo):
     ids = line(repo, 100, {0: rate(10), 61: rate(50)})
-    args = ("bisect", "old", "new", *SURE, "--resume", "--report", "r.xz", *steps())
+    args = ("bisect", "old", "new", *SURE, "--resume", "--report", "r.xz", *steps(FLAKY))
     chance = random.Random(1)
     runs = 0
     for _ in range(25):
         process = bisector.start(*args)
-        time.sleep(chance.uniform(0, 0.15))
+        time.sleep(chance.uniform(0, 0.15))  # any moment must do
         process.kill()
         process.wait()
         shown = bisector("report", "r.xz", "--format", "json")
@@ -222,7 +225,7 @@ def test_in_place_restores_head_when_the_user_insists(bisector, repo):
                              *steps("touch up; sleep 600", extra=teardown))
     for stage in ("up", "down"):
         wait_until(pathlib.Path(stage).exists)
-        time.sleep(0.4)
+        time.sleep(0.4)  # signals that come closer together count as one
         process.send_signal(signal.SIGINT)
     assert process.wait() == -signal.SIGINT and state_of(repo) == before
 

@@ -1,12 +1,19 @@
+import os
+import pathlib
+import random
 import re
 import subprocess
 
-from conftest import ROOT
+import pytest
+from conftest import PATIENCE, ROOT
+
+pytestmark = pytest.mark.slow
 
 
-def run_example(name):
-    done = subprocess.run([ROOT / "examples" / name / "run.sh"],
-                          capture_output=True, text=True, timeout=900)
+def run_example(name, **variables):
+    env = {**os.environ, "BASH_ENV": ROOT / "tests/e2e/repeatable.bash", **variables}
+    done = subprocess.run([ROOT / "examples" / name / "run.sh"], env=env,
+                          capture_output=True, text=True, timeout=6 * PATIENCE)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -17,6 +24,8 @@ def test_quick_start():
 
 
 def test_board():
-    output = run_example("board")
+    for number in range(256):
+        pathlib.Path(str(number)).write_bytes(random.Random(number).randbytes(65536))
+    output = run_example("board", RAM_NOISES=os.getcwd())
     assert re.search(r"raised the failure rate .*\n  Boot faster\n", output)
     assert "| self-test: FAIL, sensor out of range" in output

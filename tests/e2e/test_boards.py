@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from conftest import Repo, lines, wait_until, write
+from histories import FIXED_COST, in_step
 
 
 def steps_file(steps, boards=(), name="steps.yml"):
@@ -111,7 +112,7 @@ def test_copies_are_made_only_where_needed(bisector, project, tmp_path, flags, s
 
 
 def test_a_bad_board_is_pointed_out(bisector):
-    steps_file([{"class": "test", "cmd": "sleep 0.02; test $BOARD != c"}], "abcd")
+    steps_file([{"class": "test", "cmd": f"{in_step(4, 20)}; test $BOARD != c"}], "abcd")
     answer = bisector.json("run", "--steps", "steps.yml", "-n", 80, status=1)
     boards = {board["name"]: board for board in answer["boards"]}
     assert list(boards) == list("abcd")
@@ -124,8 +125,9 @@ def test_a_bad_board_is_pointed_out(bisector):
 @pytest.mark.parametrize("flags, blamed", [([], ["c"]), (["--match", "oops"], [])])
 def test_bisect_points_out_a_board_that_fails_as_sought(bisector, repo, flags, blamed):
     ends = [repo.commit({"n": str(i)}) for i in range(3)][::2]
-    steps_file([{"class": "test", "cmd": "test $BOARD != c"}], "abcd")
-    answer = bisector.json("bisect", *ends, "--steps", "steps.yml", "--max-runs", 100, *flags)
+    steps_file([{"class": "test", "cmd": f"{in_step(4, 10)}; test $BOARD != c"}], "abcd")
+    answer = bisector.json("bisect", *ends, "--steps", "steps.yml", "--max-runs", 100, *flags,
+                           *FIXED_COST)
     assert [board["name"] for board in answer["boards"] if board["stands_out"]] == blamed
     for form in ("text", "html"):
         assert ("Board c fails more" in bisector("report", "--format", form).stdout) == bool(blamed)

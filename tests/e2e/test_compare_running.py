@@ -3,7 +3,7 @@ import collections
 import itertools
 
 from conftest import lines
-from histories import line, rate, state_of, steps
+from histories import FIXED_COST, in_step, line, rate, state_of, steps
 
 NOTE = 'echo $BISECT_TARGET $(cat notes) >>"$BISECT_ORIGINAL_DIR/order"; '
 
@@ -23,7 +23,8 @@ def test_finds_a_regression_in_alternating_blocks(bisector, repo):
     assert blocks == [("0", 5), ("1", 10), ("0", 10), ("1", 10), ("0", 5)]
     assert len(lines("builds")) == 5 and state_of(repo) == before
     assert bisector.json("report", status=1) == answer
-    assert sum(bisector.json("bisect", "old", "new", *flags)["earlier"].values()) == 40
+    earlier = bisector.json("bisect", "old", "new", *FIXED_COST, *flags)["earlier"]
+    assert sum(earlier.values()) == 40
 
 
 def test_drift_is_not_a_change(bisector, repo):
@@ -35,7 +36,8 @@ def test_drift_is_not_a_change(bisector, repo):
 
 def test_every_board_runs_both_equally_often(bisector, repo):
     line(repo, 1, {})
-    flags = steps(NOTE + "[ $BISECT_TARGET != bad ]", reboot="[ $BISECT_TARGET != dead ]",
+    flags = steps(f"{NOTE}{in_step(2, 1)}; [ $BISECT_TARGET != bad ]",
+                  reboot="[ $BISECT_TARGET != dead ]",
                   extra="targets: [{name: a}, {name: bad}, {name: dead}]\n")
     assert totals(bisector.json("compare", "old", "new", *flags, "-n", 31, status=0)) == [31, 31]
     runs = collections.Counter(lines("order"))

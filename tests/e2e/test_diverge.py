@@ -20,6 +20,7 @@ def calls(answer):
     return {example["kind"]: example["call"] for example in answer["examples"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["happy", "tokens", "inverse", "python", "c", "adapter"])
 def test_example(name):
     done = subprocess.run([ROOT / "examples/diverge" / name / "run.sh"], text=True,
@@ -46,6 +47,7 @@ def test_counts_example_and_report(bisector):
     assert "new: >>4323<<" in bisector("report", "r.xz", status=1).stdout
 
 
+@pytest.mark.slow
 def test_seed_repeats_and_resume_goes_on_as_if_unbroken(bisector):
     python_pair("return sum(xs)", "return sum(set(xs))", "xs: list[int]")
     keys = ("cases", "mismatches", "examples")
@@ -69,6 +71,7 @@ def test_interruption_saves_and_gives_no_verdict(bisector, tmp_path):
     assert bisector.json("report", "r", status=125)["outcome"] == "unfinished"
 
 
+@pytest.mark.slow
 def test_time_bounds_the_search(bisector):
     python_pair("return n", "return n")
     diverge(bisector, cases=5, status=0)
@@ -76,6 +79,7 @@ def test_time_bounds_the_search(bisector):
     assert answer["seconds"] >= 2 and answer["cases"] > 5
 
 
+@pytest.mark.slow
 def test_each_kind_of_trace(bisector):
     python_pair("for i in range(n % 4):\n    pass",
                 "for i in [[7], [], [0], [0, 1, 2, 3]][n % 4] if n != 9 else [5]:\n    pass")
@@ -119,9 +123,11 @@ def test_broken_comparison_command_is_an_error(bisector):
     assert "no-such-tool" in done.stderr
 
 
-@pytest.mark.parametrize("noise", ["random.random()", "random.randrange(2)", "os.getpid()"])
-def test_nondeterminism_is_no_regression(bisector, noise):
-    python_pair("return 0", f"return {noise}", head="import os, random")
+@pytest.mark.parametrize("noise", ["chance.random()", "chance.randrange(2)", "os.getpid()"])
+def test_nondeterminism_is_no_regression(bisector, tmp_path, noise):
+    python_pair("return 0", f"calls = open({str(tmp_path / 'calls')!r}, 'a'); calls.write('.')\n"
+                f"chance = random.Random(calls.tell()); calls.close()\nreturn {noise}",
+                head="import os, random")
     answer = diverge(bisector, cases=6, status=125)
     assert answer["mismatches"] == 0 and answer["nondeterministic"] > 0
     assert answer["examples"][0]["version"] == "new"
@@ -141,6 +147,7 @@ def test_timeouts_on_both_sides_do_not_eat_the_budget(bisector):
     assert answer["reached"] == 2000 and 0 < answer["stopped"] < 60
 
 
+@pytest.mark.slow
 def test_slower_is_no_timeout(bisector):
     python_pair("return n", "end = time.process_time() + 0.06\n"
                 "while time.process_time() < end:\n    pass\nreturn n", head="import time")

@@ -6,6 +6,8 @@ import textwrap
 import pytest
 from conftest import write
 
+pytestmark = pytest.mark.slow
+
 
 def versions(suffix, source, old, new):
     """Two files that differ in what stands for the `@@` of the source."""

@@ -5,6 +5,8 @@ import zlib
 import pytest
 from conftest import write
 
+pytestmark = pytest.mark.slow
+
 BOX = "class Box:\n def __init__(self, n: int): self.n = n\n"
 ERLANG = "-module(m).\n-export([f/1]).\n-spec f(integer()) -> term().\n"
 HELPER = "-module(helper).\n-export([g/1]).\ng(N) -> N + @@.\n"

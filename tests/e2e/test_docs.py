@@ -64,6 +64,7 @@ def shell(repo, monkeypatch, tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("block", [b for b in SHELL_BLOCKS if runnable(commands(b))], ids=label)
 def test_commands(bisector, shell, request, block):
     shown = runnable(commands(block))
@@ -85,6 +86,7 @@ def test_the_answer_shown_for_plain_counts_is_the_real_one(shell):
     assert shell(commands(block)[0]).stdout == block.text.split("\n", 1)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("event, status, words", [
     ("pull_request", 1, "Regression"), ("workflow_dispatch", 0, "raised the failure rate")])
 def test_github_recipe(shell, repo, event, status, words):
@@ -100,6 +102,7 @@ def test_github_recipe(shell, repo, event, status, words):
         assert words in pathlib.Path(name).read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name, status, words", [
     ("gate", 1, "Regression"), ("bisect", 0, "raised the failure rate")])
 def test_gitlab_recipe(shell, name, status, words):

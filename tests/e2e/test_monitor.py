@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from conftest import PROGRAM, lines, wait_until, write
+from conftest import PATIENCE, PROGRAM, lines, wait_until, write
 
 # Each iteration waits for a file of its own, or for `go`.
 GATED = ["--", "sh", "-c", "echo $BISECT_ITERATION >> begun; echo hello $BISECT_ITERATION; "
@@ -50,13 +50,13 @@ def test_pause_continue_and_stop_wait_for_the_iteration(bisector):
     assert prop(bisector, run, "state") == "pausing"
     write("go.1", "")
     wait_until(lambda: prop(bisector, run, "state") == "paused")
-    time.sleep(0.4)
+    time.sleep(0.4)  # a chance to begin the next iteration, wrongly
     assert lines("begun") == ["1"]
     bisector("monitor", "all", "--continue", status=0)
     wait_until(lambda: lines("begun") == ["1", "2"])
     bisector("monitor", run.pid, "--stop", status=0)
     write("go", "")
-    assert run.wait(60) == 0
+    assert run.wait(PATIENCE) == 0
     assert bisector.json("report")["iterations"] == 2
 
 
@@ -68,7 +68,7 @@ def test_kill_keeps_what_was_finished(bisector, paused):
     write("go.1", "")
     wait_until(lambda: prop(bisector, run, "iteration") == "1")
     bisector("monitor", run.pid, "--kill", status=0)
-    assert run.wait(60) == -signal.SIGTERM
+    assert run.wait(PATIENCE) == -signal.SIGTERM
     assert bisector.json("report")["iterations"] == 1
 
 
@@ -79,7 +79,7 @@ def test_all_reaches_every_run_and_forgets_the_dead(bisector):
     listed = bisector.json("monitor", "all", "--stop", status=0)["runs"]
     assert {run["pid"] for run in listed} == {run.pid for run in runs[1:]}
     write("go", "")
-    assert [run.wait(60) for run in runs[1:]] == [0, 0]
+    assert [run.wait(PATIENCE) for run in runs[1:]] == [0, 0]
     assert not os.listdir(os.environ["BISECTOR_RUNTIME_DIR"])
 
 
@@ -92,7 +92,7 @@ def test_a_search_can_be_stopped_and_resumed(bisector, repo):
     assert prop(bisector, run, "command") == "bisect"
     bisector("monitor", run.pid, "--stop", status=0)
     write("go", "")
-    assert run.wait(60) == 125
+    assert run.wait(PATIENCE) == 125
     assert bisector.json("bisect", "--resume", status=0)["culprit"] == commits[5]
 
 
@@ -163,7 +163,7 @@ def test_diverge_is_watched_and_steered(bisector, flag, status, state):
     bisector("monitor", run.pid, "--pause", status=0)
     wait_until(lambda: prop(bisector, run, "state") == "paused")
     bisector("monitor", run.pid, flag, status=0)
-    assert run.wait(60) == status and lines("states") == [state]
+    assert run.wait(PATIENCE) == status and lines("states") == [state]
 
 
 def test_a_slow_notify_does_not_hold_the_run_up_and_hears_of_an_interruption(bisector):
@@ -173,7 +173,7 @@ def test_a_slow_notify_does_not_hold_the_run_up_and_hears_of_an_interruption(bis
     wait_until(lambda: len(lines("begun")) == 2)
     run.send_signal(signal.SIGINT)
     write("free", "")
-    assert run.wait(60) == -signal.SIGINT
+    assert run.wait(PATIENCE) == -signal.SIGINT
     assert lines("states") == ["running", "interrupted"]
 
 
@@ -210,6 +210,7 @@ def has(desktop, text):
     return any(text in call["body"] for call in desktop())
 
 
+@pytest.mark.slow
 def test_server_started_before_the_run(bisector, desktop):
     start_server(bisector, "--notif")
     assert "already running" in bisector("monitor-server", status=254).stderr
@@ -223,6 +224,7 @@ def test_server_started_before_the_run(bisector, desktop):
     assert one["id"] == two["id"] != started["id"]
 
 
+@pytest.mark.slow
 def test_server_started_after_the_run(bisector, desktop):
     run = start_gated(bisector)
     start_server(bisector, "--notif", "enable", "all")
@@ -235,6 +237,7 @@ def test_server_started_after_the_run(bisector, desktop):
     assert not has(desktop, "iteration 1")
 
 
+@pytest.mark.slow
 def test_server_can_leave_iterations_out(bisector, desktop):
     start_server(bisector, "--notif", "disable", "iteration")
     bisector("run", "-n", 3, "--", "true", status=0)

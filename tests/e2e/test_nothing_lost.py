@@ -11,9 +11,15 @@ import subprocess
 import time
 
 import pytest
-from conftest import PROGRAM, SANITIZED, is_running, lines, sh, wait_until, write
+from conftest import PROGRAM, SANITIZED, is_running, lines, sh, wait_until, with_enough_time, write
 
 CONTAINERS = ["r.xz", "r.gz", "r.jsonl"]
+
+
+def noisy_output():
+    """A command whose output hardly compresses, and is the same in every run of the tests."""
+    pathlib.Path("noise").write_bytes(random.Random(4).randbytes(3000 * 101))
+    return "od -N3000 -j $((BISECT_ITERATION * 3000)) noise"
 
 
 def stored_ids(path):
@@ -21,6 +27,7 @@ def stored_ids(path):
     return [record["id"] for record in records if record["type"] == "iteration"]
 
 
+@pytest.mark.slow
 def test_two_hundred_kills_lose_nothing(bisector, monkeypatch):
     chance = random.Random(1)
     run = ["run", "--resume", "--report", "r.xz", "-n", "inf",
@@ -57,6 +64,7 @@ def test_two_hundred_kills_lose_nothing(bisector, monkeypatch):
     assert kills_in_recovery > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_a_cut_report_gives_its_whole_iterations_and_resumes(bisector, name):
     step = sh(f"seq 50; stat -c %s {name} >> sizes")
@@ -75,10 +83,10 @@ def test_a_cut_report_gives_its_whole_iterations_and_resumes(bisector, name):
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_damage_is_reported_and_left_alone(bisector, name):
     for count in (3, 6, 9):
-        bisector("run", "--resume", "--report", name, "-n", count,
-                 *sh("od -N3000 /dev/urandom"), status=0)
+        bisector("run", "--resume", "--report", name, "-n", count, *sh(noisy_output()), status=0)
     damaged = bytearray(pathlib.Path(name).read_bytes())
-    damaged[len(damaged) // 2] ^= 1
+    middle = len(damaged) // 2
+    damaged[middle:middle + 8] = b"\xaa" * 8  # a single bit might be one that means nothing
     pathlib.Path(name).write_bytes(damaged)
     for args in (["report"], ["run", "--resume", "--report"], ["edit", "--set-aside=1"],
                  ["report", "--salvage", "--export=sound.xz"]):
@@ -101,7 +109,7 @@ def test_a_newer_format_is_refused_and_left_alone(bisector):
 def test_a_full_disk_exits_254_with_the_report_intact(bisector, name):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40000, 40000))
-    bisector("run", "--report", name, "-n99", *sh("echo >> began; od -N3000 /dev/urandom"),
+    bisector("run", "--report", name, "-n99", *sh(f"echo >> began; {noisy_output()}"),
              preexec_fn=limit, status=254)
     finished = len(lines("began")) - 1
     assert finished > 0
@@ -143,9 +151,9 @@ def test_a_live_report_can_be_read_but_not_run(bisector):
 # A grandchild, one that ignores TERM, and one in a process group of its own.
 FAMILY = """
     exec >/dev/null 2>&1
-    sleep 99 & echo $! >> pids
-    (trap '' TERM; exec sleep 99) & echo $! >> pids
-    timeout 99 sleep 99 & echo $! >> pids
+    sleep 999 & echo $! >> pids
+    (trap '' TERM; exec sleep 999) & echo $! >> pids
+    timeout 999 sleep 999 & echo $! >> pids
     wait
     """
 
@@ -160,12 +168,16 @@ def family_steps(**options):
 
 def assert_family_ends():
     assert len(lines("pids")) == 3
-    wait_until(lambda: not any(map(is_running, lines("pids"))), seconds=30)
+    wait_until(lambda: not any(map(is_running, lines("pids"))))
 
 
+@pytest.mark.slow
 def test_a_timeout_ends_the_whole_family(bisector):
-    family_steps(timeout=2)
-    bisector("run", "--steps", "steps.yml", "-n2", status=1)
+    def attempt(seconds):
+        family_steps(timeout=seconds)
+        bisector("run", "--steps", "steps.yml", "-n2", status=1)
+
+    with_enough_time(attempt, lambda _: len(lines("pids")) == 3)
     assert_family_ends()
 
 
@@ -187,8 +199,10 @@ def test_an_interruption_ends_the_whole_family_and_saves(bisector, number):
 
 
 def test_kill_timeout_inf_waits(bisector):
-    bisector("run", "-n1", "-otimeout=1", "-okill-timeout=inf",
-             *sh("trap 'sleep 0.3; echo clean > t; exit' TERM; sleep 99 & wait"), status=1)
+    step = sh("trap 'sleep 0.3; echo clean > t; exit' TERM; sleep 999 & echo > ready; wait")
+    with_enough_time(lambda seconds: bisector("run", "-n1", f"-otimeout={seconds}",
+                                              "-okill-timeout=inf", *step, status=1),
+                     lambda _: lines("ready"))
     assert lines("t") == ["clean"]
 
 
@@ -197,7 +211,7 @@ def test_a_daemon_neither_blocks_its_step_nor_dies_of_it(bisector):
         steps:
           - class: shell
             cmd: (until test -e go; do echo chatter; done; seq 99999; touch alive) &
-          - {class: test, timeout: 60, cmd: 'touch go; until test -e alive; do sleep 0.01; done'}
+          - {class: test, timeout: 600, cmd: 'touch go; until test -e alive; do sleep 0.01; done'}
         """)
     bisector("run", "--steps", "steps.yml", "-n1", "-q", status=0)
 
@@ -224,6 +238,7 @@ def test_steps_get_no_terminal_unless_they_ask():
     assert status == 0 and b"\033[32mgood" in screen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_logs_come_back_byte_for_byte(bisector, name):
     data = (b"caf\xe9 \x00\r\n\t \n" * 9000 + "é😀\n".encode() * 30000
@@ -233,6 +248,7 @@ def test_logs_come_back_byte_for_byte(bisector, name):
     assert bisector("report", name, "--log", "2", text=False, status=0).stdout == data
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers' own memory would be measured")
 def test_a_gigabyte_of_output_takes_little_memory():
     def peak_kb(*args, stdout):

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import ROOT, lines, wait_until, write
+from conftest import ROOT, lines, only_the_victim_hung, wait_until, with_enough_time, write
 
 IDS = [f"t{i}" for i in range(60)]
 LIST = ("--tests", "order.txt", "--victim", "victim")
@@ -60,9 +60,14 @@ def test_victim_that_crashes(bisector):
     assert (answer["culprits"], answer["symptom"]) == (["t9"], "crashes")
 
 
+@pytest.mark.slow
 def test_victim_that_hangs(bisector):
-    suite("! has t1 || sleep 600", IDS[:2])
-    answer = order(bisector, "--test-timeout", "1s")
+    def attempt(seconds):
+        suite("! has t1 || { echo >>hung; sleep 600; }", IDS[:2])
+        return order(bisector, "--test-timeout", f"{seconds}s", status=None)
+
+    answer = with_enough_time(attempt, only_the_victim_hung)
+    assert answer["outcome"] == "found"
     assert (answer["culprits"], answer["symptom"]) == (["t1"], "hangs")
 
 
@@ -98,6 +103,7 @@ def test_nothing_to_find(bisector, body, status, reason):
     assert (answer["reason"], answer["culprits"]) == (reason, [])
 
 
+@pytest.mark.slow
 def test_pollution_that_outlives_a_run_blames_no_innocent_test(bisector):
     suite("has t10 && touch dirty; has t55 && has t10 && rm dirty && exit 1; ! [ -e dirty ]")
     assert order(bisector, "--run-cost", 20, status=None)["culprits"] in ([], ["t10"])
@@ -200,6 +206,7 @@ def test_bad_input(bisector, args, message):
     assert not lines("sizes")
 
 
+@pytest.mark.slow
 def test_example():
     done = subprocess.run([ROOT / "examples/order/run.sh"], stdout=subprocess.PIPE, text=True,
                           check=True)

@@ -5,7 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from conftest import write
+from conftest import only_the_victim_hung, with_enough_time, write
+
+pytestmark = pytest.mark.slow
 
 PYTEST = (sys.executable, "-m", "pytest")
 
@@ -148,8 +150,12 @@ def test_pytest_inverted_among_other_failures(bisector):
 
 
 def test_pytest_victim_that_hangs(bisector):
-    pytest_suite('time.sleep(600 * ("odd" in seen))', 0)
-    answer = bisector.json("order", "--test-timeout", 1, "--", *PYTEST, status=0)
+    def attempt(seconds):
+        pytest_suite('if "odd" in seen: os.system("echo >>hung"); time.sleep(600)', 0)
+        return bisector.json("order", "--test-timeout", seconds, "--", *PYTEST)
+
+    answer = with_enough_time(attempt, only_the_victim_hung)
+    assert answer["outcome"] == "found"
     assert (answer["culprits"], answer["symptom"]) == ([ODD], "hangs")
 
 
@@ -232,10 +238,10 @@ def go(monkeypatch, tmp_path):
         monkeypatch.setenv("GOCACHE", str(tmp_path / "cache"))
     write("go.mod", "module example.test/shop\n\ngo 1.19\n")
 
-    def package(name, fillers, tests):
+    def package(name, fillers, tests, imports=""):
         empty = "".join(f"func {filler}(t *testing.T) {{}}\n" for filler in fillers)
         write(f"{name}/all_test.go",
-              f'package {name}\nimport "testing"\nvar dirty bool\n{empty}{tests}')
+              f'package {name}\nimport "testing"\n{imports}var dirty bool\n{empty}{tests}')
     return package
 
 
@@ -266,10 +272,13 @@ def test_go_says_that_subtests_were_not_told_apart(bisector, go):
 
 def test_go_subtests_in_a_changing_order_are_not_called_flaky(bisector, go):
     go("a", [], """func TestSuite(t *testing.T) {
-        for name := range map[string]bool{"dirty": true, "a": true, "victim": true} {
+        runs, _ := os.ReadFile("runs")
+        os.WriteFile("runs", append(runs, '.'), 0o600)
+        names := []string{"dirty", "a", "victim", "dirty", "a"}
+        for _, name := range names[len(runs) % 3:][:3] {
             t.Run(name, func(t *testing.T) {
                 dirty = dirty || name == "dirty"
-                if name == "victim" && dirty { t.Fail() } }) } }""")
+                if name == "victim" && dirty { t.Fail() } }) } }""", 'import "os"\n')
     subprocess.run(["go", "test", "-c", "./a"], check=True)
     answer = bisector.json("order", "--victim", "TestSuite", "--", "./a.test", status=125)
     assert answer["outcome"] == "undecided"

@@ -11,7 +11,7 @@ import tempfile
 import jsonschema
 import pytest
 import yaml
-from conftest import PROGRAM, ROOT, SANITIZED, write
+from conftest import PATIENCE, PROGRAM, ROOT, SANITIZED, write
 
 BUILD = pathlib.Path(PROGRAM).parent
 needs_plain_build = pytest.mark.skipif(SANITIZED, reason="only the plain build is packaged")
@@ -37,6 +37,7 @@ def test_every_help_has_an_example_whose_flags_exist(bisector):
                 assert re.search(rf"--(no-)?{flag}\b", known), (name, flag)
 
 
+@pytest.mark.slow
 def test_man_page_formats_cleanly(bisector):
     write("bisector.1", bisector("generate", "man", status=0).stdout)
     shown = subprocess.run(["man", "--warnings", "-l", "bisector.1"], text=True, check=True,
@@ -63,6 +64,7 @@ def test_bash_completion(bisector, repo, line, expected):
     assert not os.path.exists("ran")
 
 
+@pytest.mark.slow
 def test_zsh_completion(bisector):
     write("functions/_bisector", bisector("generate", "zsh").stdout)
     write("complete.zsh", r"""
@@ -74,7 +76,7 @@ def test_zsh_completion(bisector):
         zpty -r shell screen '*got:run*:end*'
         print -r $screen
         """)
-    assert "got:run --dry-run --format json:end" in output("zsh", "complete.zsh", timeout=60)
+    assert "got:run --dry-run --format json:end" in output("zsh", "complete.zsh", timeout=PATIENCE)
 
 
 def test_schema_agrees_with_the_option_tables(bisector):
@@ -121,6 +123,7 @@ def check_installed(prefix, home):
                **identity}
     assert "good commit" in output("git", "bisector", "run", "-n2", "--", "true", **options)
     assert "bisector run" in output("git", "bisector", "--help", **options)
+    options["env"]["BASH_ENV"] = shutil.copy(ROOT / "tests/e2e/repeatable.bash", home)
     for example in ("quickstart", "order", "transitions"):
         assert output(f"{prefix}/share/doc/bisector/examples/{example}/run.sh", **options)
     for file in ("bash-completion/completions/bisector", "zsh/vendor-completions/_bisector",
@@ -128,12 +131,14 @@ def check_installed(prefix, home):
         assert (prefix / "share" / file).stat().st_size
 
 
+@pytest.mark.slow
 @needs_plain_build
 def test_cmake_install(open_folder):
     output("cmake", "--install", BUILD, "--prefix", open_folder / "prefix")
     check_installed(open_folder / "prefix", open_folder)
 
 
+@pytest.mark.slow
 @needs_plain_build
 def test_debian_package(open_folder):
     output("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", ".")

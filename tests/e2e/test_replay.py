@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from conftest import ROOT, lines, wait_until, write
+from conftest import PATIENCE, ROOT, lines, wait_until, write
 
 LATENCY = "$(cat $BISECT_ARTIFACT_DIR/latency)"
 
@@ -137,7 +137,7 @@ def test_an_interrupted_replay_resumes(bisector, night):
                          "./judge; [ $BISECT_ITERATION != 3 -o -e go ] || sleep 99")
     wait_until(lambda: len(lines("judged")) == 3)
     run.send_signal(signal.SIGINT)
-    assert run.wait(60) == -signal.SIGINT
+    assert run.wait(PATIENCE) == -signal.SIGINT
     write("go", "")
     assert bisector.json("replay", "--resume", status=0)["iterations"] == 6
     assert lines("judged") == list("1233456")

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import ROOT, lines, write
+from conftest import PATIENCE, ROOT, lines, with_enough_time, write
 
 DATA = ROOT / "tests" / "data" / "results"
 OUTCOMES = ("passed", "failed", "error", "skipped", "undecided")
@@ -96,14 +96,18 @@ def test_a_growing_log_counts_once(bisector):
 
 
 def test_parallel_iterations_cannot_share_a_file(bisector):
-    def command(path):
-        steps({"class": "test", "cmd": f"sleep 1; echo '{PASSING}' > {path}",
+    def command(path, wait):
+        steps({"class": "test", "cmd": f"echo >> begun; {wait}; echo '{PASSING}' > {path}",
                "results": f"junit {path}"})
         return ("run", "--steps", "steps.yml", "-n2", "--jobs", "2")
 
-    assert "BISECT_ARTIFACT_DIR" in bisector(*command("r.xml"), status=254).stderr
-    answer = bisector.json(*command("$BISECT_ARTIFACT_DIR/r.xml"), status=0)
+    meet = "until [ $(wc -l < begun) = 2 ]; do sleep 0.01; done"
+    answer = bisector.json(*command("$BISECT_ARTIFACT_DIR/r.xml", meet), status=0)
     assert counts(answer) == {"c.a": (2, 0, 0, 0, 0)}
+    # The second iteration is refused before its step begins, so the first cannot wait for it.
+    done = with_enough_time(lambda seconds: bisector(*command("r.xml", f"sleep {seconds}")),
+                            lambda _: len(lines("begun")) < 2)
+    assert done.returncode == 254 and "BISECT_ARTIFACT_DIR" in done.stderr
 
 
 def test_lab_faults_do_not_count_as_failed_cases(bisector):
@@ -120,8 +124,11 @@ def test_the_case_that_was_running_fails_under_its_own_name(bisector):
     assert "F.F" in bisector("report", "r.xz", "-oshow-dist").stdout
 
 
+@pytest.mark.slow
 def test_a_hang_outlasts_leaving_its_case_out(bisector):
-    run(bisector, "printf '1..2\\nok 1 a\\nnot ok 2 b\\n'; sleep 60", "tap", timeout=2, status=1)
+    cmd = "printf '1..2\\nok 1 a\\nnot ok 2 b\\n'; echo > printed; sleep 600"
+    with_enough_time(lambda seconds: run(bisector, cmd, "tap", timeout=seconds, status=1),
+                     lambda _: lines("printed"))
     bisector("report", "r.xz", "-otestcase=a", status=1)
 
 
@@ -248,9 +255,9 @@ def test_entities_reach_no_file(bisector):
     os.mkfifo("secret")  # opening it would hang
     write("r.xml", '<?xml version="1.0"?><!DOCTYPE t [<!ENTITY e SYSTEM "secret">]>'
           '<testsuite><testcase name="a">&e;</testcase></testsuite>')
-    assert "entities" in bisector("report", "r.xml", status=125, timeout=60).stdout
+    assert "entities" in bisector("report", "r.xml", status=125, timeout=PATIENCE).stdout
     write("r.xml", '<?xml version="1.0"?><!DOCTYPE t SYSTEM "secret">' + PASSING)
-    bisector("report", "r.xml", status=0, timeout=60)
+    bisector("report", "r.xml", status=0, timeout=PATIENCE)
 
 
 @pytest.fixture
@@ -334,6 +341,7 @@ def test_plain_steps_get_groups_clusters_and_options(bisector):
     assert steady["clusters"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("go"), reason="needs Go")
 def test_real_go_test(bisector):
     write("go.mod", "module m\ngo 1.18\n")

@@ -3,6 +3,7 @@ import os
 import pathlib
 import subprocess
 
+import pytest
 from conftest import PROGRAM, lines, sh, write
 
 
@@ -95,8 +96,9 @@ def test_a_failure_before_an_old_abort_still_counts(bisector):
 def test_an_abort_stands_though_another_worker_ended_later_iterations(bisector):
     write("steps.yml", """
         steps:
-          - {class: reboot, cmd: 'test $BISECT_ITERATION != 1'}
-          - {class: test, cmd: true}
+          - class: reboot
+            cmd: test $BISECT_ITERATION != 1 || { until [ -e tested ]; do sleep 0.01; done; false; }
+          - {class: test, cmd: touch tested}
         """)
     answer = bisector.json("run", "--steps", "steps.yml", "-n2", "--jobs=2", status=253)
     assert (answer["verdict"], answer["verdicts"]["good"]) == ("abort", 1)
@@ -190,6 +192,7 @@ def test_under_git_bisect_run(repo):
     assert f"{commits[8]} is the first bad commit" in output
 
 
+@pytest.mark.slow
 def test_report_totals_filters_and_stays_short(bisector):
     bisector("run", "-q", "-n600", *sh("exit $((BISECT_ITERATION % 3 == 0))"), status=1)
     text = bisector("report", status=1).stdout
@@ -236,6 +239,7 @@ def test_export_spares_a_copy_that_was_resumed(bisector):
     bisector("report", "b.xz", status=1)
 
 
+@pytest.mark.slow
 def test_the_stores_copy_of_the_output_stays_small(bisector):
     bisector("run", "-q", "-n4", *sh("yes | head -c 6000000"), status=0)
     log, = pathlib.Path(".bisector").glob("*.log")

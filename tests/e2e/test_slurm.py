@@ -6,10 +6,10 @@ import signal
 
 import pytest
 
-from conftest import is_running, lines, wait_until, write
+from conftest import PATIENCE, is_running, lines, wait_until, write
 from slurm_cluster import NODES, Cluster
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="slurmd needs root")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.geteuid() != 0, reason="slurmd needs root")]
 
 # The first try notes where it runs and then hangs; a signal makes it fail as a test would.
 HANGS_ONCE = """
@@ -100,7 +100,7 @@ def test_a_lost_job_is_tried_again_and_is_no_failure(bisector, cluster, fault):
         cluster.tool("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=test")
     else:
         cluster.tool("scancel", *["--signal=KILL"] * (fault == "killed"), job)
-    status = run.wait(120)
+    status = run.wait(PATIENCE)
     cluster.tool("scontrol", "update", f"NodeName={node}", "State=RESUME")
     answer = bisector.json("report")
     assert (status, answer["iterations"], answer["verdicts"]["good"]) == (0, 2, 2)
@@ -112,7 +112,7 @@ def test_no_job_is_left_behind(bisector, cluster, how):
     run, _, _, step = start_hanging(bisector, "-j2", f"--srun=--nodelist={NODES[0]}")
     wait_until(lambda: cluster.jobs("PENDING"))
     run.send_signal(how)
-    assert run.wait(120) == -how
+    assert run.wait(PATIENCE) == -how
     if how == signal.SIGINT:
         assert not cluster.jobs() and lines("torn-down")
     wait_until(lambda: not cluster.jobs() and not is_running(step))
@@ -133,7 +133,7 @@ def test_a_board_whose_job_never_starts_holds_nothing_up(bisector, cluster):
     run = bisector.start(*flags)
     wait_until(lambda: lines("ran"))
     bisector("monitor", run.pid, "--stop", status=0)
-    assert run.wait(120) == 0 and not cluster.jobs()
+    assert run.wait(PATIENCE) == 0 and not cluster.jobs()
     answer = bisector.json(*flags, "-n", 4, status=0)
     assert [(board["passed"], board["aborted"]) for board in answer["boards"]] == [(4, 0), (0, 1)]
 
@@ -153,7 +153,7 @@ def test_a_pause_gives_the_nodes_back(bisector, cluster):
     bisector("monitor", run.pid, "--continue", status=0)
     wait_until(lambda: len(set(lines("jobs"))) == 2)
     bisector("monitor", run.pid, "--stop", status=0)
-    assert run.wait(120) == 0
+    assert run.wait(PATIENCE) == 0
 
 
 def test_searches_place_their_workers_too(bisector, cluster, repo):

@@ -3,7 +3,7 @@ import os
 import pathlib
 
 import pytest
-from conftest import lines, write
+from conftest import lines, with_enough_time, write
 
 
 @pytest.fixture
@@ -238,13 +238,14 @@ def test_files_saved_on_windows(bisector, encoding):
 
 
 def test_systemd_scope_is_checked_first_and_killed_on_timeout(run, monkeypatch):
-    monkeypatch.setenv("PATH", f"{os.getcwd()}/bin:{os.environ['PATH']}")
-    steps = "steps: [{class: test, use-systemd-run: true, timeout: 1, cmd: sleep 60}]"
-    write("bin/systemd-run", "#!/bin/sh\necho Failed to connect to bus >&2; exit 1")
-    assert "Failed to connect" in run(steps, "-n1", status=254).stderr
-    write("bin/systemd-run", '#!/bin/sh\necho "$*" > call; shift 7; exec "$@"')
-    write("bin/systemctl", '#!/bin/sh\necho "$*" > killed')
-    run(steps, "-n1", status=1)
+    tools = pathlib.Path("bin").resolve()
+    monkeypatch.setenv("PATH", f"{tools}:{os.environ['PATH']}")
+    steps = "steps: [{class: test, use-systemd-run: true, timeout: %d, cmd: echo >up; sleep 600}]"
+    write(tools / "systemd-run", "#!/bin/sh\necho Failed to connect to bus >&2; exit 1")
+    assert "Failed to connect" in run(steps % 600, "-n1", status=254).stderr
+    write(tools / "systemd-run", '#!/bin/sh\necho "$*" > call; shift 7; exec "$@"')
+    write(tools / "systemctl", '#!/bin/sh\necho "$*" > killed')
+    with_enough_time(lambda seconds: run(steps % seconds, "-n1", status=1), lambda _: lines("up"))
     call = lines("call")[0].split()
     assert call[:2] == ["--user", "--scope"]
     assert lines("killed") == [f"--user kill --signal=SIGKILL {call[5]}"]

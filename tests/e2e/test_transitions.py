@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from conftest import ROOT, lines, wait_until, write
+from histories import FIXED_COST, FLAKY, in_step
 from line_history import make_line, phase
 
 BUILD_AND_TEST = """
@@ -118,6 +119,7 @@ def test_another_commits_products_do_not_break_a_build(line):
     assert history.changes(history.search("--steps", "steps.yml")) == [11]
 
 
+@pytest.mark.slow
 def test_one_chance_failure_of_a_slow_test_blames_no_commit(line):
     history = line(5, lambda index: {"test": f"exit {phase(index, 4)}"})
     script = "sleep 0.6; grep -qx 2 serial && mkdir once 2>&- && exit 1; sh test"
@@ -307,16 +309,11 @@ def test_a_command_that_one_end_lacks_is_a_state(line):
     assert "command not found" in history.text("--", "./typo", status=254).stderr
 
 
-# Each commit's own count of runs decides, so the rates are exact in any order of runs.
-FLAKY = ('read rate < rate; count=$BISECT_ORIGINAL_DIR/count-$BISECT_COMMIT$BISECT_TARGET; n=0; '
-         '[ -e $count ] && read n < $count; echo $((n + 1)) > $count; '
-         '[ $(((n + 1) * rate / 100)) = $((n * rate / 100)) ]')
-
-
+@pytest.mark.slow
 def test_changes_of_rate(line, bisector):
     history = line(32, lambda index: {"rate": f"{(0, 10, 50, 5)[phase(index, 8, 15, 25)]}\n"})
-    started = history.search("--rates", "--sample", 6, "--max-runs", 30, "--", "sh", "-c", FLAKY,
-                             status=125)
+    started = history.search("--rates", "--sample", 6, "--max-runs", 30, *FIXED_COST,
+                             "--", "sh", "-c", FLAKY, status=125)
     assert started["runs"] == 30 and not started["finished"]
     answer = bisector.json("transitions", "--resume", "--max-runs", 5000, status=0)
     assert history.changes(answer) == [8, 15, 25]
@@ -325,19 +322,22 @@ def test_changes_of_rate(line, bisector):
     assert "Fisher's p" in bisector("report", status=0).stdout
 
 
+@pytest.mark.slow
 def test_a_failed_build_hides_no_change_of_rate(line):
     history = line(12, lambda index: {"test": f"exit {phase(index, 7)}"})
     write("steps.yml", """
         steps:
           - {class: build, cmd: '[ -e cache ] || cp serial cache; cmp serial cache'}
           - {class: test, cmd: sh test}""")
-    assert history.changes(history.search("--rates", "--sample", 2, "--steps", "steps.yml")) == [7]
+    answer = history.search("--rates", "--sample", 2, *FIXED_COST, "--steps", "steps.yml")
+    assert history.changes(answer) == [7]
 
 
+@pytest.mark.slow
 def test_a_bad_board_fakes_no_change_of_rate(line):
     history = line(12, lambda index: {"rate": f"{100 * phase(index, 7)}\n"})
-    steps = boards(FLAKY + " && [ $BISECT_TARGET != rock ]")
-    answer = history.search("--rates", "--sample", 2, *steps)
+    steps = boards(f"{in_step(3, 1)}; {FLAKY} && [ $BISECT_TARGET != rock ]")
+    answer = history.search("--rates", "--sample", 2, *FIXED_COST, *steps)
     assert history.changes(answer) == [7]
     assert [board["name"] for board in answer["boards"] if board["fails_more"]] == ["rock"]
 

@@ -11,7 +11,7 @@ import tarfile
 import pytest
 
 from artifact_servers import TOKEN, Artifactorial, Artifactory, Server
-from conftest import ROOT, lines, wait_until, write
+from conftest import PATIENCE, ROOT, lines, wait_until, write
 
 COLLECT = """
     steps:
@@ -94,6 +94,7 @@ def test_the_archive_of_a_lisa_test(bisector, serve, monkeypatch):
                          "grep kept $BISECT_ARTIFACT_DIR/LISA-test/trace")["verdict"] == "good"
 
 
+@pytest.mark.slow
 def test_https_needs_a_trusted_certificate(bisector, serve, monkeypatch):
     subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 "
                    "-subj /CN=lab -addext subjectAltName=IP:127.0.0.1 "
@@ -137,12 +138,14 @@ def test_older_artifactorial_replies_with_a_path(bisector, serve):
     assert server.url_of("r.xz") in done.stderr
 
 
+@pytest.mark.slow
 def test_a_passing_fault_is_tried_again(bisector, service):
     service.meddle = lambda _: (503, {}, b"") if len(service.requests) <= 2 else None
     assert "not uploaded" not in bisector(*RUN, "-n", 2, status=0).stderr
     assert len(archives(service)) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", [(500, {}, b""), (403, {}, b""), (200, {}, b"<a>log in</a>")])
 def test_what_did_not_go_is_named_kept_and_sent_on_resume(bisector, service, reply):
     service.meddle = lambda _: reply
@@ -155,6 +158,7 @@ def test_what_did_not_go_is_named_kept_and_sent_on_resume(bisector, service, rep
     assert bisector.json("report", service.url_of("r.xz"))["iterations"] == 3
 
 
+@pytest.mark.slow
 def test_a_silent_server_stalls_nothing(bisector, serve):
     server = serve(Artifactory)
     server.meddle = lambda _: server.closing.wait() and None
@@ -163,9 +167,10 @@ def test_a_silent_server_stalls_nothing(bisector, serve):
     run = bisector.start("run", "--upload-report", "--", "sh", "-c", "echo >> ran; sleep 0.01")
     wait_until(lambda: len(lines("ran")) > 20)
     run.send_signal(signal.SIGINT)
-    assert run.wait(60) == -signal.SIGINT
+    assert run.wait(PATIENCE) == -signal.SIGINT
 
 
+@pytest.mark.slow
 def test_a_live_report_can_be_read_and_its_uploads_stay_linear(bisector, serve):
     server = serve(Artifactory)
     run = bisector.start("run", "--upload-report", "--report", "r.xz", "--", "sh", "-c",
@@ -173,7 +178,7 @@ def test_a_live_report_can_be_read_and_its_uploads_stay_linear(bisector, serve):
     wait_until(lambda: len(server.requests) >= 2 and server.files)
     wait_until(lambda: bisector.json("report", server.url_of("r.xz"))["iterations"] > 0)
     bisector("monitor", run.pid, "--stop", status=0)
-    assert run.wait(60) == 0
+    assert run.wait(PATIENCE) == 0
     *snapshots, _ = [len(r.body) for r in server.requests if r.method == "PUT"]
     assert all(later >= 1.25 * size for size, later in zip(snapshots, snapshots[1:]))
 
@@ -211,6 +216,7 @@ def test_redirects_within_the_origin_keep_the_token(bisector, serve):
     assert archives(server)[0].startswith("/new/")
 
 
+@pytest.mark.slow
 def test_bad_downloads_give_no_verdict(bisector, serve):
     server = serve(Server)
     bisector("run", "-n", 1, "--report", "r.xz", "--", "true")

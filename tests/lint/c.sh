@@ -1,7 +1,6 @@
 #!/bin/sh
-# clang-format on all C; clang-tidy, with the flags of $BUILD, on the program and its tests.
+# clang-tidy, with the flags of $BUILD, on the program and its tests.
 set -eu
-find src stats steps reports tests examples -name '*.[ch]' -exec clang-format --dry-run -Werror {} +
 log=${BUILD:-build}/clang-tidy.log
 status=0
 find src stats steps reports tests -name '*.c' -not -path 'tests/data/*' -print0 |

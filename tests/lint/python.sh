@@ -1,5 +1,4 @@
 #!/bin/sh
 set -eu
-/usr/bin/python3 -m flake8 steps tests examples
 /usr/bin/python3 -m mypy --strict --cache-dir "${BUILD:-build}/mypy" steps/shims/*.py steps/runners/shims/*.py \
     steps/languages/python/shims/*.py

@@ -1,3 +1,3 @@
 #!/bin/sh
 set -eu
-find src tests examples -name '*.sh' -exec shellcheck -x .ci/run {} +
+find src tests examples \( -name '*.sh' -o -name '*.bash' \) -exec shellcheck -x .ci/run {} +

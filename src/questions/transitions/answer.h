@@ -1,4 +1,5 @@
-/* The answer of `transitions`, about outputs or about failure rates. */
+/* The answer of `transitions`, about outputs or about failure rates. Its texts are interned or
+ * borrowed, except the lines of a diff. */
 #pragma once
 #include "reports/render/figure.h"
 #include "src/questions/shared/failed_builds.h"
@@ -24,20 +25,19 @@ typedef struct {
 
 typedef struct {
     const char *target;
-    CommitPair pair; /* its kind is for this target alone */
-    char *states[2]; /* from, to */
+    CommitPair pair;       /* its kind is for this target alone */
+    const char *states[2]; /* from, to */
     OutputDiff diff;
 } TargetChange;
 
 /* A step's output, or one of its parsed cases. */
 typedef struct {
-    char *name;
-    const char *step;
+    const char *name, *step;
     bool is_case;
     GPtrArray *changes; /* of TargetChange */
     size_t n_located;
-    const OutputProblem *problem;      /* why it was not searched; or NULL */
-    char *states[2], *fingerprints[2]; /* at OLD and NEW, unless there is a problem */
+    const OutputProblem *problem;            /* why it was not searched; or NULL */
+    const char *states[2], *fingerprints[2]; /* at OLD and NEW, unless there is a problem */
 } OutputTarget;
 
 /* The pooled rate of the commits from one change to the next. */

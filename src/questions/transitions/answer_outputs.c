@@ -64,10 +64,11 @@ static const char *result_of(const TwoOutputs *two, int side, const char *name)
 }
 
 /* The result without a case's message. */
-static char *state_of(const TwoOutputs *two, int side, const char *name)
+static const char *state_of(const TwoOutputs *two, int side, const char *name)
 {
     const char *result = result_of(two, side, name);
-    return g_strndup(result, strcspn(result, name ? ":" : ""));
+    g_autofree char *state = g_strndup(result, strcspn(result, name ? ":" : ""));
+    return g_intern_string(state);
 }
 
 static GString *text_to_compare(const TwoOutputs *two, int side, const char *name)
@@ -87,20 +88,13 @@ static GString *text_to_compare(const TwoOutputs *two, int side, const char *nam
 
 static void change_free(TargetChange *change)
 {
-    g_free(change->states[0]);
-    g_free(change->states[1]);
     g_strfreev(change->diff.lines);
     g_free(change);
 }
 
 static void target_free(OutputTarget *target)
 {
-    for (int side = 0; side < 2; side++) {
-        g_free(target->states[side]);
-        g_free(target->fingerprints[side]);
-    }
     g_ptr_array_unref(target->changes);
-    g_free(target->name);
     g_free(target);
 }
 
@@ -112,9 +106,9 @@ static OutputTarget *target_of(TargetCollector *collector, const char *name)
     const char *step = collector->channel->name;
     target = g_new(OutputTarget, 1);
     *target =
-        (OutputTarget){ g_strdup(name ? name : step), step, name != NULL,
+        (OutputTarget){ name ? g_intern_string(name) : step, step, name != NULL,
                         .changes = g_ptr_array_new_with_free_func((GDestroyNotify)change_free) };
-    g_hash_table_insert(collector->targets, name ? target->name : "", target);
+    g_hash_table_insert(collector->targets, name ? (char *)target->name : "", target);
     g_ptr_array_add(collector->answer->targets, target);
     return target;
 }
@@ -179,11 +173,11 @@ static void describe_ends(OutputTarget *target, const TwoOutputs *ends)
         const StateInfo *state =
             channel_state_info(ends->channel, channel_state(ends->channel, ends->commits[side]));
         target->states[side] = state_of(ends, side, name);
+        g_autofree char *own =
+            name ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, result_of(ends, side, name), -1)
+                 : NULL;
         if (state)
-            target->fingerprints[side] =
-                name ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, result_of(ends, side, name),
-                                                     -1)
-                     : g_strdup(state->fingerprint);
+            target->fingerprints[side] = name ? g_intern_string(own) : state->fingerprint;
     }
 }
 

@@ -55,7 +55,7 @@ static char *outputs_status(const OutputSearch *outputs)
 {
     size_t n_states = 0;
     for (size_t i = 0; i < outputs->channels->len; i++)
-        n_states = MAX(n_states, channel_state_count(outputs->channels->pdata[i]));
+        n_states = MAX(n_states, ((Channel *)outputs->channels->pdata[i])->states->len);
     return g_strdup_printf("%u of %zu commits visited, %zu distinct output%s",
                            outputs->visited->len, outputs->map->graph.n_points, n_states,
                            plural_s(n_states));

@@ -35,8 +35,7 @@ static char *locate_file(const Session *session, Space *space, const char *file,
     g_autofree char *path = g_canonicalize_filename(file, session->location->dir);
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&path);
-    error_set(error, "--file %s: it is in neither OLD nor NEW, nor on disk", file);
-    return NULL;
+    return fail_null(error, "--file %s: it is in neither OLD nor NEW, nor on disk", file);
 }
 
 /* The file replaces each {} in the words, or else follows them. */

@@ -7,7 +7,7 @@
 static bool export_text(const char *stem, const char *ending, const GString *text, GError **error)
 {
     g_autofree char *path = g_strconcat(stem, ending, NULL);
-    return text && make_parent_dirs(path, error) && file_write(path, text->str, text->len, error);
+    return make_parent_dirs(path, error) && file_write(path, text->str, text->len, error);
 }
 
 static bool export_capture(const OutputSearch *outputs, const Channel *channel, size_t commit,

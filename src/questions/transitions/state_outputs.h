@@ -1,4 +1,4 @@
-/* What a search for changes of output knows, and which runs it needs before it believes that. */
+/* What a search for changes of output has seen at each commit. */
 #pragma once
 #include "reports/count/search_state.h"
 #include "src/questions/transitions/outputs/channel.h"
@@ -21,7 +21,7 @@ typedef struct {
     Scrubber *scrubber;
     TransitionSearch *splits;
 
-    /* Private. */
+    /* Private to it and its strategy. */
     uint64_t least_runs;
     Spool *spool;
     size_t n_told, n_repeated;
@@ -40,12 +40,3 @@ bool output_search_add(OutputSearch *outputs, const Iteration *iteration, const 
 
 /* Brings the states and the splits up to date. Adding does that too, except in a replay. */
 bool output_search_settle(OutputSearch *outputs, GError **error);
-
-/* Whether every channel has been given up. */
-bool output_search_has_given_up(const OutputSearch *outputs);
-
-/* The commits that must run again before their output is believed, as an array of size_t. */
-GArray *output_search_unconfirmed(OutputSearch *outputs);
-
-/* Whether another run is worth its time while the commit is built anyway. */
-bool output_search_would_repeat(const OutputSearch *outputs, size_t commit);

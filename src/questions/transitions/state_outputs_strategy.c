@@ -1,5 +1,15 @@
 #include "src/questions/transitions/state_outputs_strategy.h"
 
+enum {
+    END_RUNS = 3,
+    STATE_RUNS = 2,
+    LOOKALIKE_RUNS = 5,
+    SUSPICIOUS_VISITS = 12, /* with no two alike, the builds themselves may differ */
+    FEWEST_SUSPICIOUS = 4,
+};
+#define QUICK_SECONDS 0.5
+#define QUICK_SHARE 0.25
+
 typedef struct {
     size_t commit; /* the one it has or is building; NO_POINT for none */
     bool visiting; /* it is the search's outstanding visit */
@@ -13,6 +23,120 @@ typedef struct {
     size_t shared_commit;
 } OutputStrategy;
 
+static bool is_all_given_up(const OutputSearch *outputs)
+{
+    for (size_t i = 0; i < outputs->channels->len; i++)
+        if (!((const Channel *)outputs->channels->pdata[i])->problem)
+            return false;
+    return true;
+}
+
+/* Repeating a build costs a whole build, so that needs a sign of noise. */
+static bool may_be_noisy(const OutputSearch *outputs, const Channel *channel, size_t commit)
+{
+    const StateInfo *state = channel_state_info(channel, channel_state(channel, commit));
+    if (!state || channel_capture(channel, commit)->kind == CAPTURE_NOT_BUILT)
+        return false;
+    return outputs->part == PART_TESTS || state->has_temporary_path ||
+           (outputs->part == PART_STDERR && !state->empty);
+}
+
+static bool has_output(const OutputSearch *outputs, size_t commit)
+{
+    for (size_t i = 0; i < outputs->channels->len; i++)
+        if (may_be_noisy(outputs, outputs->channels->pdata[i], commit))
+            return true;
+    return false;
+}
+
+/* Whether the commit has run its tests, or failed to build, too seldom to be believed. */
+static bool needs_run(const OutputSearch *outputs, size_t commit, uint64_t test_runs)
+{
+    const CommitRuns *visited = &outputs->commits[commit];
+    const Policy *policy = outputs->search->policy;
+    if (visited->runs == 0 || policy_is_untestable(policy, commit))
+        return policy_doubts_build(policy, commit);
+    return outputs->part == PART_TESTS && visited->runs - visited->failed_builds < test_runs &&
+           has_output(outputs, commit);
+}
+
+static bool state_is_confirmed(const OutputSearch *outputs, const Channel *channel,
+                               const StateInfo *state)
+{
+    const StateInfo *lookalike = channel_state_info(channel, state->lookalike);
+    if (!may_be_noisy(outputs, channel, state->commit))
+        return true;
+    if (!lookalike)
+        return state->runs >= STATE_RUNS;
+    /* Run after its lookalike, it shows whether the clock or the load made the difference. */
+    return state->runs >= LOOKALIKE_RUNS && state->last_seen > lookalike->first_seen;
+}
+
+static void add_unconfirmed_states(const OutputSearch *outputs, const Channel *channel,
+                                   GArray *commits)
+{
+    size_t n_states = channel->states->len;
+    for (OutputState i = 1; i <= n_states; i++) {
+        const StateInfo *state = channel_state_info(channel, i);
+        if (!state_is_confirmed(outputs, channel, state) || needs_run(outputs, state->commit, 1))
+            g_array_append_val(commits, state->commit);
+    }
+    size_t suspicious =
+        CLAMP(outputs->map->graph.new_end + 1, FEWEST_SUSPICIOUS, SUSPICIOUS_VISITS);
+    if (n_states < suspicious || n_states < outputs->visited->len)
+        return;
+    size_t first = channel_state_info(channel, 1)->commit;
+    if (outputs->commits[first].visited_before_last_run < suspicious)
+        g_array_append_val(commits, first);
+}
+
+/* The commits that must run again before their output is believed, as an array of size_t. */
+static GArray *unconfirmed_commits(OutputSearch *outputs)
+{
+    GArray *commits = g_array_new(false, false, sizeof(size_t));
+    size_t ends[] = { 0, outputs->map->graph.new_end };
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+        if (needs_run(outputs, ends[i], END_RUNS))
+            g_array_append_val(commits, ends[i]);
+    /* One run that failed by chance would otherwise put a change in the wrong place. */
+    g_autoptr(GArray) borders = transition_search_borders(outputs->splits);
+    for (size_t i = 0; i < borders->len; i++)
+        if (needs_run(outputs, g_array_index(borders, size_t, i), STATE_RUNS))
+            g_array_append_val(commits, g_array_index(borders, size_t, i));
+    for (size_t i = outputs->n_repeated; i < outputs->visited->len; i++) {
+        size_t commit = g_array_index(outputs->visited, size_t, i);
+        if (outputs->commits[commit].runs < outputs->least_runs)
+            g_array_append_val(commits, commit);
+        else if (i == outputs->n_repeated)
+            outputs->n_repeated++;
+    }
+    for (size_t i = 0; i < outputs->channels->len; i++)
+        add_unconfirmed_states(outputs, outputs->channels->pdata[i], commits);
+    return commits;
+}
+
+static bool has_lookalike(const OutputSearch *outputs, size_t commit)
+{
+    for (size_t i = 0; i < outputs->channels->len; i++) {
+        const Channel *channel = outputs->channels->pdata[i];
+        const StateInfo *state = channel_state_info(channel, channel_state(channel, commit));
+        if (state && state->lookalike != STATE_UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
+/* Whether another run is worth its time while the commit is built anyway. */
+static bool is_worth_repeating(const OutputSearch *outputs, size_t commit)
+{
+    const CommitRuns *visited = &outputs->commits[commit];
+    if (outputs->part != PART_TESTS || visited->runs >= LOOKALIKE_RUNS ||
+        !has_output(outputs, commit))
+        return false;
+    bool quick = visited->repeat_seconds < MAX(QUICK_SECONDS, QUICK_SHARE * visited->seconds);
+    return has_lookalike(outputs, commit) || (quick && needs_run(outputs, commit, STATE_RUNS));
+}
+
 static bool is_held(const OutputStrategy *strategy, size_t commit)
 {
     for (size_t i = 0; i < strategy->outputs->search->options.n_workers; i++)
@@ -24,9 +148,9 @@ static bool is_held(const OutputStrategy *strategy, size_t commit)
 /* A repeat goes to the worker that has the commit built, if there is one. */
 static size_t choose_repeat(const OutputStrategy *strategy, size_t built)
 {
-    if (built != NO_POINT && output_search_would_repeat(strategy->outputs, built))
+    if (built != NO_POINT && is_worth_repeating(strategy->outputs, built))
         return built;
-    g_autoptr(GArray) unconfirmed = output_search_unconfirmed(strategy->outputs);
+    g_autoptr(GArray) unconfirmed = unconfirmed_commits(strategy->outputs);
     size_t chosen = NO_POINT;
     for (size_t i = 0; i < unconfirmed->len; i++) {
         size_t commit = g_array_index(unconfirmed, size_t, i);
@@ -43,7 +167,7 @@ static size_t next(void *self, const SearchRun *idle)
     OutputStrategy *strategy = self;
     OutputsWorker *worker = &strategy->workers[idle->worker];
     const Search *search = strategy->outputs->search;
-    if (output_search_has_given_up(strategy->outputs))
+    if (is_all_given_up(strategy->outputs))
         return NO_POINT;
     /* Every board runs one commit, so that a board that differs is not taken for a change. */
     if (!worker->compared)
@@ -82,9 +206,9 @@ static void record(void *self, const SearchRun *run)
 static bool is_finished(void *self)
 {
     OutputSearch *outputs = ((OutputStrategy *)self)->outputs;
-    if (output_search_has_given_up(outputs))
+    if (is_all_given_up(outputs))
         return true;
-    g_autoptr(GArray) unconfirmed = output_search_unconfirmed(outputs);
+    g_autoptr(GArray) unconfirmed = unconfirmed_commits(outputs);
     Visit visit;
     if (!transition_search_next(outputs->splits, 1, &visit))
         return unconfirmed->len == 0;

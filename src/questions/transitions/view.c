@@ -132,7 +132,8 @@ static void show_targets(Document *doc, const TransitionsAnswer *answer)
             g_ptr_array_add(targets, answer->targets->pdata[i]);
     if (is_page)
         g_ptr_array_sort(targets, troubled_first);
-    doc_table(doc, "timeline", 0, "Target|Oldest|Newest|#Transitions|~Oldest to newest commit");
+    doc_table(doc, "timeline", 0,
+              "Target|Oldest|Newest|#Transitions=Changes|~Oldest to newest commit");
     size_t shown = 0;
     for (size_t i = 0; i < targets->len && shown < (is_page ? ROWS_ON_PAGE : MOST_ROWS); i++) {
         const OutputTarget *target = targets->pdata[i];

@@ -189,48 +189,46 @@ static bool take_step(const StepResult *step, ComparedPart part, Spool *spool, C
     }
 }
 
-typedef struct {
-    const char *name;
-    GPtrArray *found;
-    const StepResult *failed_build;
-} StepSearch;
-
-static void find_step(StepResult *step, G_GNUC_UNUSED const char *round, void *context)
+static Capture untestable_capture(const Iteration *iteration, bool is_first)
 {
-    StepSearch *search = context;
-    if (!step_result_last_attempt(step))
-        return;
-    if (g_str_equal(step->name, search->name))
-        g_ptr_array_add(search->found, step);
-    else if (!step->is_test && step->verdict == VERDICT_UNTESTABLE && search->found->len == 0)
-        search->failed_build = step;
+    int64_t start = iteration->start_ms / 1000;
+    return (Capture){
+        .status = g_intern_static_string("untestable"),
+        .iteration = iteration->number,
+        .after_build = is_first && json_object_get(iteration->data, "visit"),
+        .clock = { start, start + 1 + (int64_t)CLAMP(iteration->seconds, 0, G_MAXINT),
+                   (int)json_get_int(iteration->data, "utc_offset") },
+        .commit = iteration->commit,
+        .worktree = g_intern_string(json_get_text(iteration->data, "worktree")),
+        .board = iteration->target,
+    };
 }
 
-bool captures_take(const Iteration *iteration, const char *step, ComparedPart part, Spool *spool,
-                   GArray *captures, GError **error)
+GArray *captures_take(const Iteration *iteration, const char *step, ComparedPart part, Spool *spool,
+                      GError **error)
 {
-    g_autoptr(GPtrArray) found = g_ptr_array_new();
-    StepSearch search = { step, found, NULL };
-    iteration_walk(iteration, NULL, find_step, &search);
-    int64_t start = iteration->start_ms / 1000;
-    for (size_t i = 0; i < MAX(found->len, 1); i++) {
-        Capture capture = {
-            .status = g_intern_static_string("untestable"),
-            .iteration = iteration->number,
-            .after_build = i == 0 && json_object_get(iteration->data, "visit"),
-            .clock = { start, start + 1 + (int64_t)CLAMP(iteration->seconds, 0, G_MAXINT),
-                       (int)json_get_int(iteration->data, "utc_offset") },
-            .commit = iteration->commit,
-            .worktree = g_intern_string(json_get_text(iteration->data, "worktree")),
-            .board = iteration->target,
-        };
-        if (found->len > 0 ? !take_step(found->pdata[i], part, spool, &capture, error)
-                           : search.failed_build &&
-                                 !take_failed_build(search.failed_build, spool, &capture, error))
-            return false;
+    g_autoptr(GArray) captures = g_array_new(false, false, sizeof(Capture));
+    g_autoptr(GPtrArray) results = iteration_steps(iteration, NULL);
+    const StepResult *failed_build = NULL;
+    for (size_t i = 0; i < results->len; i++) {
+        const StepResult *result = results->pdata[i];
+        if (!step_result_last_attempt(result))
+            continue;
+        if (!result->is_test && result->verdict == VERDICT_UNTESTABLE)
+            failed_build = result;
+        if (!g_str_equal(result->name, step))
+            continue;
+        Capture capture = untestable_capture(iteration, captures->len == 0);
+        if (!take_step(result, part, spool, &capture, error))
+            return NULL;
         g_array_append_val(captures, capture);
     }
-    return true;
+    if (captures->len > 0)
+        return g_steal_pointer(&captures);
+    Capture capture = untestable_capture(iteration, true);
+    if (failed_build && !take_failed_build(failed_build, spool, &capture, error))
+        return NULL;
+    return g_array_append_val(g_steal_pointer(&captures), capture);
 }
 
 enum { OWN_WORKTREE, OWN_COMMIT, OWN_BOARD, OWN_COUNT };

@@ -36,10 +36,10 @@ typedef struct {
 /* Whichever part is compared. */
 bool capture_failed_to_build(const Capture *capture);
 
-/* Appends a Capture for each time that the step ran, with its text in `spool`. If the step did not
- * run, one says why. The iteration must have its logs. */
-bool captures_take(const Iteration *iteration, const char *step, ComparedPart part, Spool *spool,
-                   GArray *captures, GError **error);
+/* A Capture for each time that the step ran, with its text in `spool`. If the step did not run, one
+ * says why. The iteration must have its logs. */
+GArray *captures_take(const Iteration *iteration, const char *step, ComparedPart part, Spool *spool,
+                      GError **error);
 
 /* Hides what is known to come from the search itself, and what the user's patterns match. */
 typedef struct Scrubber Scrubber;

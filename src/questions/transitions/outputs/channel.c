@@ -13,15 +13,9 @@ typedef struct {
     Capture capture, second;
     uint64_t runs, last_seen;
     bool rebuilt;
-    char *fingerprint; /* NULL until it is needed, and after each new mask */
+    const char *fingerprint; /* interned; NULL until it is needed, and after each new mask */
     OutputState state;
 } CommitVisit;
-
-static void visit_free(void *visit)
-{
-    g_free(((CommitVisit *)visit)->fingerprint);
-    g_free(visit);
-}
 
 Channel *channel_new(const char *step, const char *name, Scrubber *scrubber)
 {
@@ -34,9 +28,9 @@ Channel *channel_new(const char *step, const char *name, Scrubber *scrubber)
         .unstable_names = g_hash_table_new(g_str_hash, g_str_equal),
         .scrubber = scrubber,
         .visits = g_hash_table_new(NULL, NULL),
-        .order = g_ptr_array_new_with_free_func(visit_free),
+        .order = g_ptr_array_new_with_free_func(g_free),
         .states = g_ptr_array_new_with_free_func(g_free),
-        .studied = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .studied = g_hash_table_new(NULL, NULL),
         .by_fingerprint = g_hash_table_new(g_str_hash, g_str_equal),
         .by_wording = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
     };
@@ -68,7 +62,7 @@ static void forget_states(Channel *channel)
     for (size_t i = 0; i < channel->order->len; i++) {
         CommitVisit *visit = channel->order->pdata[i];
         visit->state = STATE_UNKNOWN;
-        g_clear_pointer(&visit->fingerprint, g_free);
+        visit->fingerprint = NULL;
     }
     channel->n_placed = 0;
     channel->revision++;
@@ -177,7 +171,7 @@ static void give_up(Channel *channel, const Capture *const captures[2], GString 
     channel->problem = g_memdup2(&problem, sizeof problem);
 }
 
-static char *fingerprint_of(const Channel *channel, const Capture *capture, GError **error)
+static const char *fingerprint_of(const Channel *channel, const Capture *capture, GError **error)
 {
     g_autoptr(GString) text = capture->kind == CAPTURE_NOT_BUILT
                                   ? g_string_new(NULL)
@@ -187,7 +181,7 @@ static char *fingerprint_of(const Channel *channel, const Capture *capture, GErr
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(sum, (const guchar *)capture->status, (gssize)strlen(capture->status) + 1);
     g_checksum_update(sum, (const guchar *)text->str, (gssize)text->len);
-    return g_strdup(g_checksum_get_string(sum));
+    return g_intern_string(g_checksum_get_string(sum));
 }
 
 static bool take_fingerprint(const Channel *channel, CommitVisit *visit, GError **error)
@@ -228,10 +222,10 @@ static bool learn_steady(Channel *channel, const CommitVisit *visit, const Captu
 static bool compare_runs(Channel *channel, CommitVisit *visit, const Capture *again, GError **error)
 {
     visit->rebuilt |= again->after_build;
-    g_autofree char *fingerprint =
+    const char *fingerprint =
         take_fingerprint(channel, visit, error) ? fingerprint_of(channel, again, error) : NULL;
     if (!fingerprint ||
-        (!g_str_equal(fingerprint, visit->fingerprint) && !reconcile(channel, visit, again, error)))
+        (fingerprint != visit->fingerprint && !reconcile(channel, visit, again, error)))
         return false;
     if (!visit->second.commit)
         visit->second = *again;
@@ -246,7 +240,7 @@ static bool learn_clock(Channel *channel, CommitVisit *visit, GError **error)
     if (!take_fingerprint(channel, visit, error))
         return false;
     if (visit->capture.kind == CAPTURE_NOT_BUILT ||
-        !g_hash_table_add(channel->studied, g_strdup(visit->fingerprint)))
+        !g_hash_table_add(channel->studied, (char *)visit->fingerprint))
         return true;
     g_autoptr(GString) text = scrubbed_text(channel, &visit->capture, error);
     if (text && masks_learn_clock(channel->masks, text, &visit->capture.clock))
@@ -311,10 +305,10 @@ static void find_lookalike(Channel *channel, OutputState state, const Capture *c
     bool has_timing = false;
     for (size_t i = 0; i < parts->n_tokens; i++)
         has_timing |= parts->tokens[i].kind <= TOKEN_DURATION;
-    for (size_t i = 0; has_timing && i < parts->n_lines; i++)
-        wording = wording * 31 + output_line_hash(&parts->lines[i], TOKEN_NUMBER);
     if (!has_timing)
         return;
+    for (size_t i = 0; i < parts->n_lines; i++)
+        wording = wording * 31 + output_line_hash(&parts->lines[i], TOKEN_NUMBER);
     OutputState lookalike = GPOINTER_TO_UINT(g_hash_table_lookup(channel->by_wording, &wording));
     if (lookalike == STATE_UNKNOWN) {
         g_hash_table_insert(channel->by_wording, g_memdup2(&wording, sizeof wording),
@@ -337,7 +331,7 @@ static bool add_state(Channel *channel, CommitVisit *visit, GError **error)
                           .has_temporary_path = strstr(text->str, "/tmp") != NULL };
     g_ptr_array_add(channel->states, state);
     visit->state = channel->states->len;
-    g_hash_table_insert(channel->by_fingerprint, visit->fingerprint,
+    g_hash_table_insert(channel->by_fingerprint, (char *)visit->fingerprint,
                         GUINT_TO_POINTER(visit->state));
     if (visit->capture.kind != CAPTURE_NOT_BUILT)
         find_lookalike(channel, visit->state, &visit->capture, text);
@@ -372,11 +366,6 @@ OutputState channel_state(const Channel *channel, size_t commit)
 {
     const CommitVisit *visit = visit_of(channel, commit);
     return visit ? visit->state : STATE_UNKNOWN;
-}
-
-size_t channel_state_count(const Channel *channel)
-{
-    return channel->states->len;
 }
 
 const Capture *channel_capture(const Channel *channel, size_t commit)

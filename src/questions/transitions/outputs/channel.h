@@ -5,8 +5,8 @@
 #include "stats/search/splits/transitions.h"
 
 typedef struct {
-    const char *fingerprint;
-    size_t commit; /* the first that was seen in this state */
+    const char *fingerprint; /* interned */
+    size_t commit;           /* the first that was seen in this state */
     uint64_t runs;
     uint64_t first_seen, last_seen; /* iteration numbers */
     /* Another state that differs only in times and durations, which may be noise that no two runs
@@ -31,13 +31,13 @@ typedef struct {
     Masks *masks;
     OutputProblem *problem;    /* NULL unless the channel was given up */
     GPtrArray *unstable_cases; /* of OutputProblem */
+    GPtrArray *states;         /* of StateInfo, for the states from 1 */
     uint64_t revision;         /* rises whenever states are numbered afresh */
 
     /* Private. */
     Scrubber *scrubber;
     GHashTable *visits;
     GPtrArray *order;
-    GPtrArray *states;
     GHashTable *by_fingerprint, *by_wording, *studied, *unstable_names;
     size_t n_placed;
     unsigned unstable_rounds;
@@ -57,7 +57,6 @@ bool channel_settle(Channel *channel, GError **error);
 /* STATE_UNKNOWN if it is untestable or was not visited. */
 OutputState channel_state(const Channel *channel, size_t commit);
 StateInfo *channel_state_info(const Channel *channel, OutputState state);
-size_t channel_state_count(const Channel *channel);
 
 /* The run that stands for the commit; NULL if it was not visited. */
 const Capture *channel_capture(const Channel *channel, size_t commit);

@@ -1,6 +1,7 @@
 #include "src/base/files.h"
 
 #include "src/base/error.h"
+#include "src/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -136,12 +137,9 @@ char **file_read_lines(const char *path, GError **error)
     const char *invalid;
     if (!text)
         return NULL;
-    if (!g_utf8_validate_len(text, length, &invalid)) {
-        unsigned line = 1;
-        for (const char *at = text; at < invalid; at++)
-            line += *at == '\n';
-        return fail_null(error, "%s:%u: not UTF-8 text; save the file as UTF-8", path, line);
-    }
+    if (!g_utf8_validate_len(text, length, &invalid))
+        return fail_null(error, "%s:%u: not UTF-8 text; save the file as UTF-8", path,
+                         line_at(text, invalid - text));
     const char *start = g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
     g_auto(GStrv) lines = g_strsplit_set(start, "\r\n", -1);
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();

@@ -1,7 +1,5 @@
 #include "src/base/secrets.h"
 
-#include <string.h>
-
 /* Masking a shorter one would strike ordinary words, and so change results. */
 enum { SHORTEST_MASKED = 6 };
 

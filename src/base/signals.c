@@ -7,7 +7,6 @@
 #include <stdbool.h>
 #include <sys/eventfd.h>
 #include <time.h>
-#include <unistd.h>
 
 /* timeout(1) and service managers signal both the process and its group: that is one request. */
 enum { SAME_REQUEST_MS = 300 };

@@ -15,6 +15,14 @@ bool glob_matches(const char *pattern, const char *text)
     return g_str_equal(pattern, text) || fnmatch(pattern, text, 0) == 0;
 }
 
+unsigned line_at(const char *text, size_t offset)
+{
+    unsigned line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
 static char fold(char letter)
 {
     return letter == '_' ? '-' : g_ascii_tolower(letter);

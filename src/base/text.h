@@ -9,6 +9,9 @@ GRegex *regex_compile(const char *pattern, GError **error);
 
 bool glob_matches(const char *pattern, const char *text);
 
+/* The number of the line that holds that byte, from 1. */
+unsigned line_at(const char *text, size_t offset);
+
 /* Equal but for letter case and '-' against '_'. */
 bool same_key(const char *a, const char *b);
 

@@ -85,14 +85,6 @@ Node *node_get(const Node *map, const char *key)
     return NULL;
 }
 
-static unsigned line_at(const char *text, size_t offset)
-{
-    unsigned line = 1;
-    for (size_t i = 0; i < offset; i++)
-        line += text[i] == '\n';
-    return line;
-}
-
 static bool next_event(YamlLoader *loader, yaml_event_t *event, GError **error)
 {
     const yaml_parser_t *parser = &loader->parser;

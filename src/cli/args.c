@@ -2,7 +2,6 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
-#include "src/base/text.h"
 
 enum { SPLICE_DEPTH_LIMIT = 8 };
 

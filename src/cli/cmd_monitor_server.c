@@ -1,4 +1,3 @@
-#include "src/base/error.h"
 #include "src/cli/command.h"
 #include "src/monitor/relay.h"
 

@@ -59,27 +59,22 @@ void generate_bash(void)
          "complete -o default -F _bisector bisector");
 }
 
-static void append_zsh_text(GString *spec, const char *text)
-{
-    g_autofree char *escaped = backslash_escape(text, "[]:\\");
-    g_string_append(spec, escaped);
-}
-
 static void zsh_flag(const Option *flag, const char *spelling)
 {
+    static const char special[] = "[]:\\";
     g_autoptr(GString) spec = g_string_new(flag->traits & FLAG_REPEATED ? "*" : "");
     const char *joint = spelling[1] == '-' ? "=" : "+";
-    g_string_append_printf(spec, "%s%s[", spelling, flag->value ? joint : "");
-    append_zsh_text(spec, flag->help);
-    g_string_append_c(spec, ']');
+    g_autofree char *help = backslash_escape(flag->help, special);
+    g_string_append_printf(spec, "%s%s[%s]", spelling, flag->value ? joint : "", help);
     g_auto(GStrv) values = g_strsplit(flag->value ? flag->value : "", " ", -1);
     for (char **value = values; *value; value++) {
         g_autofree char *choices = choices_of(flag);
-        append_zsh_text(g_string_append_c(spec, ':'), *value);
+        g_autofree char *name = backslash_escape(*value, special);
         if (flag->type == OPTION_CHOICE)
-            g_string_append_printf(spec, ":(%s)", choices);
+            g_string_append_printf(spec, ":%s:(%s)", name, choices);
         else
-            g_string_append(spec, flag->type == OPTION_TEXT ? ":_files" : ": ");
+            g_string_append_printf(spec, ":%s:%s", name,
+                                   flag->type == OPTION_TEXT ? "_files" : " ");
     }
     g_autofree char *quoted = g_shell_quote(spec->str);
     printf("        %s \\\n", quoted);

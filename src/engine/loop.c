@@ -49,10 +49,7 @@ static void stop(Loop *loop, LoopEnd end)
 static void stop_failed(Loop *loop, GError *error)
 {
     stop(loop, LOOP_FAILED);
-    if (loop->error)
-        g_error_free(error);
-    else
-        loop->error = error;
+    g_propagate_error(loop->error ? NULL : &loop->error, error);
 }
 
 static void check_limits(Loop *loop)

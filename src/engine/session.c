@@ -17,8 +17,6 @@
 
 void session_free(Session *session)
 {
-    if (!session)
-        return;
     uploader_free(session->uploader);
     journal_free(session->journal);
     if (session->watch)
@@ -76,8 +74,7 @@ static void make_header(Session *session, const SessionRequest *request, const c
     session->header = journal_header(request->kind, session->settings);
     json_object_set_new(session->header, "source", json_text(source));
     json_object_set_new(session->header, "commit", json_text(session->location->commit));
-    if (request->identity)
-        json_object_update(session->header, request->identity);
+    json_object_update(session->header, request->identity);
     /* Relative to the top, so that another checkout can resume the report. */
     if (session->location->subdir)
         json_object_set_new(session->header, "subdir", json_string(session->location->subdir));

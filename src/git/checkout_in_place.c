@@ -8,8 +8,6 @@
 #include "src/git/repo.h"
 #include "src/git/submodules.h"
 
-#include <string.h>
-
 static const char BRANCHES[] = "refs/heads/";
 
 /* submodule.recurse would discard edits there that submodule.NAME.ignore hides from the status. */

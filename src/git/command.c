@@ -2,8 +2,6 @@
 
 #include "src/base/process.h"
 
-#include <string.h>
-
 char **command_scrub_environment(char **env)
 {
     static const char *const tied_to_a_checkout[] = { "GIT_DIR",        "GIT_WORK_TREE",

@@ -10,7 +10,6 @@
 
 #include <git2.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -116,10 +115,8 @@ static GString *read_object(Objects *objects, const char *name, git_object_t typ
             return NULL;
         bytes = read_through_git(objects, name, type);
     }
-    if (!bytes)
-        error_set(error, "the repository has no %s %s", type == GIT_OBJECT_BLOB ? "file" : "commit",
-                  name);
-    return bytes;
+    const char *what = type == GIT_OBJECT_BLOB ? "file" : "commit";
+    return bytes ? bytes : fail_null(error, "the repository has no %s %s", what, name);
 }
 
 char *objects_message(Objects *objects, const char *commit, GError **error)

@@ -2,8 +2,6 @@
  * time. */
 #pragma once
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 typedef struct Objects Objects;
 

@@ -6,7 +6,6 @@
 #include "src/git/command.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static char *ask_for_path(const char *dir, const char *question)
 {

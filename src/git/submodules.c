@@ -5,8 +5,6 @@
 #include "src/git/command.h"
 #include "src/git/repo.h"
 
-#include <string.h>
-
 static bool is_submodule(const char *top, const char *path)
 {
     g_autofree char *entry =

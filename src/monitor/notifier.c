@@ -21,7 +21,8 @@ json_t *notifier_parse_events(const Node *node, G_GNUC_UNUSED const Node **culpr
     g_autofree char *lower = g_ascii_strdown(node->text && *node->text ? node->text : ",", -1);
     g_auto(GStrv) events = g_strsplit(lower, ",", -1);
     for (char **event = events; *event; event++)
-        if (parse_choice(g_strstrip(*event), NOTIFY_EVENTS "|all", error) < 0)
+        if (parse_choice(g_strstrip(*event),
+                         "start|iteration|failure|retire|pause|continue|end|all", error) < 0)
             return NULL;
     g_autofree char *list = g_strjoinv(",", events);
     return json_string(list);

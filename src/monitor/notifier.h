@@ -2,8 +2,6 @@
 #pragma once
 #include "src/base/options.h"
 
-#define NOTIFY_EVENTS "start|iteration|failure|retire|pause|continue|end"
-
 typedef struct Notifier Notifier;
 
 /* For --notify-on: a comma-separated list of events, or "all". */

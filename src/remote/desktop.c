@@ -3,8 +3,6 @@
 #include "src/base/error.h"
 #include "src/base/process.h"
 
-#include <string.h>
-
 #define CALL(service, path, ...)                                                                   \
     (&(ChildSpec){ .argv = (const char *const[]){ "gdbus", "call", "--session", "--timeout=5",     \
                                                   "--dest", service, "--object-path", path,        \

@@ -5,8 +5,6 @@
 #pragma once
 #include "src/base/json.h"
 
-#include <sys/types.h>
-
 #define SERVER_SOCKET "server"
 
 /* A descriptor of the folder, which is made if need be; -1 if it is not the user's alone. */

@@ -3,16 +3,14 @@
 #pragma once
 #include "src/space/location.h"
 
-typedef struct Copies Copies;
+/* Freeing it removes them. */
+typedef GPtrArray Copies;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Copies, g_ptr_array_unref)
 
 /* One for each of `count` workers, all made now, so that later edits reach none. They lack the
  * absolute paths in `left_out`. */
 Copies *copies_new(const Location *location, size_t count, const char *const *left_out,
                    GError **error);
 
-/* Removes them. */
-void copies_free(Copies *copies);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Copies, copies_free)
-
 /* Where that worker's steps run. */
-char *copies_dir(const Copies *copies, unsigned worker);
+char *copies_dir(const Copies *copies, const Location *location, unsigned worker);

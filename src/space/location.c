@@ -6,6 +6,7 @@
 #include "src/base/files.h"
 #include "src/git/command.h"
 #include "src/git/repo.h"
+#include "src/model/map.h"
 
 #include <sys/stat.h>
 
@@ -85,10 +86,9 @@ char *expand_placeholders(const char *text, const char *commit, GError **error)
         return fail_null(error, "'%s': there is no {commit} outside a git repository", text);
     }
     g_autofree char *date = date_for_filename();
-    g_autofree char *short_commit = g_strndup(commit ? commit : "", 12);
     GString *expanded = g_string_new(text);
     g_string_replace(expanded, "{date}", date, 0);
-    g_string_replace(expanded, "{commit}", short_commit, 0);
+    g_string_replace(expanded, "{commit}", point_label(commit).text, 0);
     return g_string_free(expanded, false);
 }
 

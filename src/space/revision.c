@@ -65,14 +65,11 @@ char *revision_extract_file(const char *revision, const char *path, FileIsNeeded
                             const char *folder, GError **error)
 {
     g_autofree char *commit = repo_resolve(NULL, revision, error);
-    g_auto(GStrv) tree =
-        commit ? command_fields(
-                     NULL, GIT_ARGS("ls-tree", "-rz", "--name-only", "--full-tree", commit), error)
-               : NULL;
+    const char *const *list = GIT_ARGS("ls-tree", "-rz", "--name-only", "--full-tree", commit);
+    g_auto(GStrv) tree = commit ? command_fields(NULL, list, error) : NULL;
     g_autofree char *wanted = tree ? path_from_top(tree, path) : NULL;
     if (tree && !wanted)
         error_set(error, "%s has no file %s", revision, path);
-    return wanted && write_tree(commit, tree, wanted, is_needed, folder, error)
-               ? g_build_filename(folder, wanted, NULL)
-               : NULL;
+    bool written = wanted && write_tree(commit, tree, wanted, is_needed, folder, error);
+    return written ? g_build_filename(folder, wanted, NULL) : NULL;
 }

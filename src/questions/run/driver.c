@@ -56,7 +56,8 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
 static char *place(void *self, const Worker *worker, G_GNUC_UNUSED const Trial *trial,
                    G_GNUC_UNUSED GError **error)
 {
-    return copies_dir(((const Repeat *)self)->copies, worker->index);
+    const Repeat *repeat = self;
+    return copies_dir(repeat->copies, repeat->session->location, worker->index);
 }
 
 /* A test that the report counts, but this session skips, must not seem to have passed. */

@@ -14,8 +14,6 @@ struct Sweeper {
 
 void sweeper_free(Sweeper *sweeper)
 {
-    if (!sweeper)
-        return;
     json_decref(sweeper->points);
     g_hash_table_unref(sweeper->positions);
     g_hash_table_unref(sweeper->by_board);

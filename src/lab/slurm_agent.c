@@ -46,15 +46,12 @@ static bool load_pipeline(Agent *agent, const json_t *request, const StepFilter 
            pipeline_preflight(agent->pipeline, error);
 }
 
-static void note_failure(StepResult *step, G_GNUC_UNUSED const char *round, void *has_failed)
-{
-    *(bool *)has_failed |= step->outcome != OUTCOME_PASSED;
-}
-
 static bool was_cancelled(const Iteration *iteration)
 {
     bool has_failed = false;
-    iteration_walk(iteration, NULL, note_failure, &has_failed);
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    for (size_t i = 0; i < steps->len; i++)
+        has_failed |= ((const StepResult *)steps->pdata[i])->outcome != OUTCOME_PASSED;
     fd_is_ready(signals_fd(INTERRUPT_FIRST), has_failed ? SETTLE_AFTER_FAILURE_MS : SETTLE_MS);
     return signals_caught();
 }

@@ -55,30 +55,27 @@ void uploader_free(Uploader *uploader)
     g_free(uploader);
 }
 
-typedef struct {
-    const Uploader *uploader;
-    const Iteration *iteration;
-    json_t *step_by_path; /* steps share the iteration's folder: the last is credited */
-} ArtifactSearch;
-
-static void find_artifacts(StepResult *step, G_GNUC_UNUSED const char *round, void *context)
+/* Names the step for each path still to go. Steps share the iteration's folder: the last is
+ * credited. */
+static json_t *find_artifacts(const Uploader *uploader, const Iteration *iteration)
 {
-    const ArtifactSearch *search = context;
-    const Uploader *uploader = search->uploader;
-    g_autofree char *path = json_object_get(uploader->steps, step->name)
-                                ? artifacts_of_step(search->iteration, step)
-                                : NULL;
-    if (path && !(uploader->earlier && g_hash_table_contains(uploader->earlier, path)))
-        json_object_set_new_nocheck(search->step_by_path, path, json_text(step->name));
+    json_t *step_by_path = json_object();
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    for (size_t i = 0; i < steps->len; i++) {
+        StepResult *step = steps->pdata[i];
+        bool uploads = json_object_get(uploader->steps, step->name);
+        g_autofree char *path = uploads ? artifacts_of_step(iteration, step) : NULL;
+        if (path && !(uploader->earlier && g_hash_table_contains(uploader->earlier, path)))
+            json_object_set_new_nocheck(step_by_path, path, json_text(step->name));
+    }
+    return step_by_path;
 }
 
 void uploader_add(Uploader *uploader, const Iteration *iteration)
 {
     if (!uploader)
         return;
-    g_autoptr(json_t) step_by_path = json_object();
-    iteration_walk(iteration, NULL, find_artifacts,
-                   &(ArtifactSearch){ uploader, iteration, step_by_path });
+    g_autoptr(json_t) step_by_path = find_artifacts(uploader, iteration);
     const char *path;
     json_t *step;
     json_object_foreach (step_by_path, path, step) {

@@ -1,7 +1,6 @@
 #include "src/questions/shared/comparison_json.h"
 
 #include "reports/count/counts_json.h"
-#include "src/base/json_pool.h"
 
 #include <math.h>
 
@@ -21,13 +20,27 @@ static json_t *choice_json(const char *choices, int index)
     return json_string(names[index]);
 }
 
-/* Most cases of a suite have the same counts, so they share one object from the pool. */
-static json_t *outcomes_json(const Pair *pair, Side side, double alpha, JsonPool *pool)
+static guint outcomes_hash(const void *counts)
 {
-    json_t **shared = json_pool_slot(pool, pair->counts[side], sizeof pair->counts[side]);
-    if (*shared)
-        return json_incref(*shared);
-    json_t *json = *shared = json_object();
+    uint64_t hash = 0;
+    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        hash = (hash + ((const uint64_t *)counts)[outcome]) * 0x9e3779b97f4a7c15;
+    return hash >> 32;
+}
+
+static gboolean outcomes_equal(const void *a, const void *b)
+{
+    return memcmp(a, b, OUTCOME_COUNT * sizeof(uint64_t)) == 0;
+}
+
+/* Most cases of a suite have the same counts, so they share one object from the pool. */
+static json_t *outcomes_json(const Pair *pair, Side side, double alpha, GHashTable *pool)
+{
+    json_t *json = g_hash_table_lookup(pool, pair->counts[side]);
+    if (json)
+        return json_incref(json);
+    json = json_object();
+    g_hash_table_insert(pool, (void *)pair->counts[side], json);
     for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
         json_set_count(json, outcome_name(outcome), pair->counts[side][outcome]);
     Counts counts = pair_counts(pair, side);
@@ -55,7 +68,8 @@ static void put_test(json_t *json, const Comparison *comparison, const ComparedC
         put(json, "error_p", json_real(error_p));
 }
 
-static void append_case(json_t *answer, const Comparison *comparison, size_t index, JsonPool *pool)
+static void append_case(json_t *answer, const Comparison *comparison, size_t index,
+                        GHashTable *pool)
 {
     const ComparedCase *item = &comparison->cases[index];
     bool is_shared = index < comparison->n_shared;
@@ -109,7 +123,8 @@ json_t *comparison_to_json(const Comparison *comparison)
         "non_significant", options->non_significant, "old", side_json(comparison->sides[SIDE_OLD]),
         "new", side_json(comparison->sides[SIDE_NEW]), "cases", "only_old", "only_new", "boards",
         "notes", json_from_strv((const char *const *)notes));
-    g_autoptr(JsonPool) pool = json_pool_new();
+    g_autoptr(GHashTable) pool =
+        g_hash_table_new_full(outcomes_hash, outcomes_equal, NULL, (GDestroyNotify)json_decref);
     for (size_t i = 0; i < comparison->n_cases; i++)
         append_case(json, comparison, i, pool);
     g_autoptr(GArray) boards = comparison_boards(comparison);

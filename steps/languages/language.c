@@ -4,6 +4,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/process.h"
+#include "src/base/text.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -34,12 +35,11 @@ static void add_places(const TracedVersion *version, GStrvBuilder *argv)
 
 static bool prepare_python(const TracedVersion *version, GStrvBuilder *argv, GError **error)
 {
-    const char *python = g_getenv("PYTHON");
+    const char *python = g_getenv("PYTHON") ? g_getenv("PYTHON") : "python3";
     g_autofree char *main_file = g_build_filename(version->folder, "diverge_main.py", NULL);
-    g_autofree char *program = g_find_program_in_path(python ? python : "python3");
+    g_autofree char *program = g_find_program_in_path(python);
     if (!program)
-        return fail(error, "cannot find %s; install it, or set PYTHON",
-                    python ? python : "python3");
+        return fail(error, "cannot find %s; install it, or set PYTHON", python);
     g_autofree char *absolute = g_canonicalize_filename(program, NULL);
     add_places(version, argv);
     g_strv_builder_add_many(argv, "PYTHONHASHSEED=0", absolute, "-B", main_file, NULL);
@@ -74,11 +74,10 @@ static char *compile_erlang_adapter(const char *erl, const char *scratch, GError
     const char *folder = can_keep ? draft : scratch;
     ChildSpec erlc = { .argv = (const char *[]){ "sh", "-c", "exec erlc diverge_*.erl >&2", NULL },
                        .dir = folder };
-    g_autofree char *output =
-        language_unpack(ERLANG_FILES, folder, error) ? process_capture(&erlc, NULL, error) : NULL;
-    if (can_keep && (!output || g_rename(draft, cache) != 0))
+    bool compiled = language_unpack(ERLANG_FILES, folder, error) && process_succeeds(&erlc, error);
+    if (can_keep && (!compiled || g_rename(draft, cache) != 0))
         remove_tree(draft, NULL);
-    return output ? g_strdup(can_keep ? cache : scratch) : NULL;
+    return compiled ? g_strdup(can_keep ? cache : scratch) : NULL;
 }
 
 static bool prepare_erlang(const TracedVersion *version, GStrvBuilder *argv, GError **error)
@@ -97,18 +96,15 @@ static bool prepare_erlang(const TracedVersion *version, GStrvBuilder *argv, GEr
 }
 
 static const Language languages[] = {
-    { "erlang", ".erl .hrl", prepare_erlang },
-    { "python", ".py", prepare_python },
-    { "c", ".c .h", language_prepare_c },
+    { "*.[eh]rl", prepare_erlang },
+    { "*.py", prepare_python },
+    { "*.[ch]", language_prepare_c },
 };
 
 const Language *language_of(const char *path)
 {
-    const char *suffix = strrchr(path, '.');
-    for (size_t i = 0; suffix && i < G_N_ELEMENTS(languages); i++) {
-        g_auto(GStrv) suffixes = g_strsplit(languages[i].suffixes, " ", -1);
-        if (g_strv_contains((const char *const *)suffixes, suffix))
+    for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+        if (glob_matches(languages[i].files, path))
             return &languages[i];
-    }
     return NULL;
 }

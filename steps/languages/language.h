@@ -13,8 +13,7 @@ typedef struct {
 } TracedVersion;
 
 typedef struct {
-    const char *name;
-    const char *suffixes; /* of its files, separated by spaces */
+    const char *files; /* a glob */
     /* Adds the words that start the adapter, writing what it needs into the version's folder. */
     bool (*prepare)(const TracedVersion *version, GStrvBuilder *argv, GError **error);
 } Language;

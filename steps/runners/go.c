@@ -2,7 +2,6 @@
  * of the same seed. Subtests go with their top-level test. */
 #include "generated/shims.h"
 #include "src/base/error.h"
-#include "src/base/json.h"
 #include "src/base/process.h"
 #include "steps/runners/words.h"
 
@@ -16,50 +15,39 @@ static const char *const SWITCHES[] = {
     "short",    "trimpath", "v",          "work",       "x",     NULL,
 };
 
-static const char *top_level_name(Transcript *transcript, const char *line, const char *mark)
+/* Follows the test that `name` begins with. Of a subtest, only the start is noted. */
+static void note_test(Transcript *transcript, const char *name, bool starts, TestState state,
+                      double seconds)
 {
-    const char *name = strstr(line, mark);
-    if (!name)
-        return NULL;
-    name += strlen(mark);
     size_t length = strcspn(name, " /");
-    return name[length] == '/' ? NULL : transcript_text(transcript, name, (gssize)length);
-}
-
-static void note_start(Transcript *transcript, const char *line)
-{
-    static const char mark[] = "=== RUN   ";
-    const char *name = strstr(line, mark);
-    if (!name)
-        return;
-    name += strlen(mark);
-    size_t length = strcspn(name, " /");
-    const char *top_level = transcript_text(transcript, name, (gssize)length);
-    TestRun *parent = transcript_find_open(transcript, top_level);
-    if (name[length] != '/')
-        transcript_start(transcript, top_level);
-    else if (parent)
-        parent->subtests++;
+    bool is_subtest = name[length] == '/';
+    const char *id = transcript_text(transcript, name, (gssize)length);
+    TestRun *open = transcript_find_open(transcript, id);
+    if (starts && !is_subtest)
+        transcript_start(transcript, id);
+    else if (starts && open)
+        open->subtests++;
+    else if (!is_subtest)
+        transcript_update(transcript, id, state, seconds);
 }
 
 static void read_line(Transcript *transcript, const char *line)
 {
+    static const char START[] = "=== RUN   ";
     static const struct {
         const char *mark;
         TestState state;
     } marks[] = {
-        { "=== PAUSE ", TEST_WAITING }, { "=== CONT  ", TEST_RUNNING },
-        { "--- PASS: ", TEST_PASSED },  { "--- FAIL: ", TEST_FAILED },
-        { "--- SKIP: ", TEST_SKIPPED },
+        { START, TEST_RUNNING },        { "=== PAUSE ", TEST_WAITING },
+        { "=== CONT  ", TEST_RUNNING }, { "--- PASS: ", TEST_PASSED },
+        { "--- FAIL: ", TEST_FAILED },  { "--- SKIP: ", TEST_SKIPPED },
     };
     transcript->runner = runner_go.name;
-    note_start(transcript, line);
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
-        const char *time = strrchr(line, '(');
-        const char *name = top_level_name(transcript, line, marks[i].mark);
-        if (name)
-            transcript_update(transcript, name, marks[i].state,
-                              time ? g_ascii_strtod(time + 1, NULL) : 0);
+        const char *found = strstr(line, marks[i].mark), *time = strrchr(line, '(');
+        if (found)
+            note_test(transcript, found + strlen(marks[i].mark), marks[i].mark == START,
+                      marks[i].state, time ? g_ascii_strtod(time + 1, NULL) : 0);
     }
     if (g_str_has_prefix(line, "-test.shuffle "))
         transcript->seed = transcript_text(transcript, strchr(line, ' ') + 1, -1);
@@ -132,7 +120,7 @@ static void pin_order(const TestSuite *suite, GPtrArray *words)
 
 static char *run_pattern(const TestPlan *plan)
 {
-    g_autofree char *names = plan_selectors(plan, "|");
+    g_autofree char *names = g_strjoinv("|", plan->selectors);
     return g_strdup_printf("^(%s)$", names);
 }
 
@@ -169,11 +157,9 @@ static char *write_overlay(const TestSuite *suite, const RunnerCommand *command,
 static bool pass_in_file(const TestSuite *suite, const char *pattern, RunnerCommand *command,
                          GError **error)
 {
-    g_autofree char *path = command_write(command, "pattern.txt", pattern, error);
-    g_autofree char *overlay = path ? write_overlay(suite, command, error) : NULL;
-    if (!overlay)
+    g_autofree char *overlay = write_overlay(suite, command, error);
+    if (!overlay || !command_pass_file(command, "BISECT_PATTERN", "pattern.txt", pattern, error))
         return false;
-    command_set(command, "BISECT_PATTERN", path);
     set_flag(command->words, "run", NULL);
     set_flag(command->words, "vet", "off"); /* vet cannot see overlays */
     set_flag(command->words, "overlay", overlay);
@@ -194,10 +180,8 @@ static bool prepare(const TestSuite *suite, const TestPlan *plan, RunnerCommand 
     return true;
 }
 
-static char *reproduce(const TestSuite *suite, const TestPlan *plan, guint attempt)
+static char *reproduce(const TestSuite *suite, const TestPlan *plan, G_GNUC_UNUSED guint attempt)
 {
-    if (attempt)
-        return NULL;
     GPtrArray *words = words_new(suite->argv);
     g_autofree char *pattern = run_pattern(plan);
     set_flag(words, "run", pattern);
@@ -205,4 +189,4 @@ static char *reproduce(const TestSuite *suite, const TestPlan *plan, guint attem
     return words_finish(words);
 }
 
-const OrderRunner runner_go = { "go", true, false, prepare, read_line, reproduce };
+const OrderRunner runner_go = { "go", true, false, 1, prepare, read_line, reproduce };

@@ -20,7 +20,7 @@ static void read_result(Transcript *transcript, const char *line, const char *ma
                       state, time ? g_ascii_strtod(time, NULL) / 1000 : 0);
 }
 
-static void read_line(Transcript *transcript, const char *line)
+void gtest_read_line(Transcript *transcript, const char *line)
 {
     const char *seed = after(line, "Randomizing tests' orders with a seed of ");
     if (seed && !transcript->runner)
@@ -39,7 +39,7 @@ static void read_line(Transcript *transcript, const char *line)
 
 static char *filter_flag(const TestPlan *plan)
 {
-    g_autofree char *names = plan_selectors(plan, ":");
+    g_autofree char *names = g_strjoinv(":", plan->selectors);
     return g_strconcat("--gtest_filter=", g_strdelimit(names, "-", '?'), NULL);
 }
 
@@ -75,10 +75,8 @@ static bool prepare(const TestSuite *suite, const TestPlan *plan, RunnerCommand 
     return path;
 }
 
-static char *reproduce(const TestSuite *suite, const TestPlan *plan, guint attempt)
+static char *reproduce(const TestSuite *suite, const TestPlan *plan, G_GNUC_UNUSED guint attempt)
 {
-    if (attempt)
-        return NULL;
     GPtrArray *words = words_new(suite->argv);
     pin_order(suite, words);
     words_drop_flag(words, "--gtest_filter", false);
@@ -86,4 +84,4 @@ static char *reproduce(const TestSuite *suite, const TestPlan *plan, guint attem
     return words_finish(words);
 }
 
-const OrderRunner runner_gtest = { "gtest", true, false, prepare, read_line, reproduce };
+const OrderRunner runner_gtest = { "gtest", true, false, 1, prepare, gtest_read_line, reproduce };

@@ -20,17 +20,17 @@ typedef struct {
     bool is_stuck, was_slow;
 } LaunchWatch;
 
-static bool read_event(const char *bytes, size_t length, void *context, GError **error)
+static bool read_event(const char *bytes, size_t length, void *context,
+                       G_GNUC_UNUSED GError **error)
 {
-    (void)error;
     g_autofree char *line = g_strndup(bytes, length);
     shim_read_event(((LaunchWatch *)context)->transcript, line);
     return true;
 }
 
-static bool read_output(const char *bytes, size_t length, void *context, GError **error)
+static bool read_output(const char *bytes, size_t length, void *context,
+                        G_GNUC_UNUSED GError **error)
 {
-    (void)error;
     const LaunchWatch *watch = context;
     g_autofree char *line = g_utf8_make_valid(bytes, (gssize)length);
     watch->launch->suite->runner->read_line(watch->transcript, line);
@@ -77,30 +77,20 @@ static bool is_stuck(void *context)
         return false;
     if (!launch->timeout && test && watch->quiet > SLOW_SECONDS && !watch->was_slow) {
         watch->was_slow = true;
-        launch->on_slow(test->id, launch->context);
+        launch->on_slow(test->id);
     }
     watch->is_stuck = launch->timeout && watch->quiet > launch->timeout;
     return watch->is_stuck;
 }
 
-static bool build_command(const Launch *launch, RunnerCommand *command, GError **error)
+/* Readies the command, and opens the file that it will write its events to. */
+static int prepare(const Launch *launch, RunnerCommand *command, GError **error)
 {
     if (!runner_command(launch->suite, launch->shell ? NULL : launch->plan, launch->dir, command,
-                        error))
-        return false;
-    if (launch->shell) {
-        g_ptr_array_unref(command->words);
-        command->words = words_new((const char *[]){ "/bin/sh", "-c", launch->shell, NULL });
-    }
-    return true;
-}
-
-static int open_events(RunnerCommand *command, GError **error)
-{
-    g_autofree char *path = command_write(command, "events.txt", "", error);
-    if (!path)
+                        error) ||
+        !command_pass_file(command, "BISECT_EVENTS", "events.txt", "", error))
         return -1;
-    command_set(command, "BISECT_EVENTS", path);
+    const char *path = g_environ_getenv(command->env, "BISECT_EVENTS");
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         error_set_errno(error, "%s", path);
@@ -110,7 +100,7 @@ static int open_events(RunnerCommand *command, GError **error)
 Transcript *order_launch(const Launch *launch, ProcessResult *result, GError **error)
 {
     g_auto(RunnerCommand) command = { 0 };
-    int events_fd = build_command(launch, &command, error) ? open_events(&command, error) : -1;
+    int events_fd = prepare(launch, &command, error);
     if (events_fd < 0)
         return NULL;
     g_autoptr(Transcript) transcript = transcript_new();
@@ -118,8 +108,9 @@ Transcript *order_launch(const Launch *launch, ProcessResult *result, GError **e
     LaunchWatch watch = { launch, transcript, events_fd, .since_poll = timer };
     watch.events = lines_start(LINE_LIMIT, read_event, &watch);
     watch.output = lines_start(LINE_LIMIT, read_output, &watch);
+    const char *const shell[] = { "/bin/sh", "-c", launch->shell, NULL };
     Process process = {
-        .child = { .argv = (const char *const *)command.words->pdata,
+        .child = { .argv = launch->shell ? shell : (const char *const *)command.words->pdata,
                    .env = (const char *const *)command.env,
                    .dir = launch->suite->dir },
         .kill_timeout = KILL_SECONDS,

@@ -11,9 +11,9 @@ typedef struct {
     const char *dir;      /* for scratch files */
     double timeout; /* seconds for a test, or for the run if no test is reported; 0: no limit */
     Spool *output;
-    OutputFunc echo;                                /* sees the output too; or NULL */
-    void (*on_slow)(const char *id, void *context); /* a minute has passed, with no limit set */
-    void *context;
+    OutputFunc echo;                 /* sees the output too; or NULL */
+    void (*on_slow)(const char *id); /* a minute has passed, with no limit set */
+    void *context;                   /* for `echo` */
 } Launch;
 
 /* NULL if the command cannot start. */

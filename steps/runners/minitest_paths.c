@@ -24,16 +24,6 @@ static bool takes_value(const char *word)
     return g_strv_contains((const char *[]){ "-n", "--name", "-e", "--exclude", "-I", NULL }, word);
 }
 
-/* Ruby lists the folders itself, so that the command stays short however many files there are. */
-static char *loader(const GPtrArray *paths)
-{
-    return g_strdup_printf(
-        "ARGV.shift(%u).each { |p| (File.file?(p) ? [\"\"] : "
-        "Dir.glob(\"**/{test_*,*_test,spec_*,*_spec}.rb\", base: p).sort).each { |f| "
-        "require File.expand_path(f, p) } }",
-        paths->len);
-}
-
 char **minitest_expand_command(const char *const *argv, GError **error)
 {
     if (!starts_no_program(argv[0]))
@@ -54,7 +44,13 @@ char **minitest_expand_command(const char *const *argv, GError **error)
         return NULL;
     }
     words_add(words, "-e");
-    g_ptr_array_add(words, loader(paths));
+    /* Ruby lists the folders itself, so that the command stays short however many files there are.
+     */
+    words_add(words,
+              "ARGV.shift(%u).each { |p| (File.file?(p) ? [\"\"] : "
+              "Dir.glob(\"**/{test_*,*_test,spec_*,*_spec}.rb\", base: p).sort).each { |f| "
+              "require File.expand_path(f, p) } }",
+              paths->len);
     words_add(words, "--");
     g_ptr_array_extend(paths, flags, NULL, NULL);
     for (guint i = 0; i < paths->len; i++)

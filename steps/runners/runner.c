@@ -56,7 +56,6 @@ char *runner_reproduce_from_files(const TestSuite *suite, const TestPlan *plan, 
     for (char **entry = command.env; *entry; entry++)
         if (!g_strv_contains((const char *const *)ours, *entry))
             words_add(words, "%s", *entry);
-    for (guint i = 0; i < command.words->len; i++)
-        words_add(words, "%s", (char *)command.words->pdata[i]);
+    words_add_all(words, (const char *const *)command.words->pdata);
     return words_finish(words);
 }

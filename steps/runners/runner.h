@@ -13,15 +13,12 @@ typedef struct {
     const char *const *operands, *const *options;
 } TestSuite;
 
+/* The tests to run, in order; the victim is last. The texts are borrowed. */
 typedef struct {
-    GPtrArray *tests;    /* of TestRun, borrowed, in running order; the victim is last */
+    char **ids, **selectors; /* a selector is how the runner's own command line names a test */
+    guint count;
     const char *stop_at; /* "pass" or "fail": the result of the victim that ends a scan; or NULL */
 } TestPlan;
-
-static inline const TestRun *plan_at(const TestPlan *plan, guint index)
-{
-    return plan->tests->pdata[index];
-}
 
 /* A command being put together. */
 typedef struct {
@@ -34,6 +31,7 @@ struct OrderRunner {
     const char *name;
     bool reports_tests; /* else the exit status is the victim's result */
     bool can_scan;      /* it can run the victim many times in one run */
+    guint attempts;     /* how many different lines `reproduce` can give */
 
     /* Adapts the command. Without a plan it runs the tests that it would have run anyway. */
     bool (*prepare)(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
@@ -42,8 +40,7 @@ struct OrderRunner {
     /* Reads a line of output. NULL if the output tells nothing. */
     void (*read_line)(Transcript *transcript, const char *line);
 
-    /* A line for a shell that should run just the plan, and needs no file of ours. Each `attempt`
-     * from 0 gives another; NULL when there are no more. */
+    /* A line for a shell that should run just the plan, and needs no file of ours. */
     char *(*reproduce)(const TestSuite *suite, const TestPlan *plan, guint attempt);
 };
 
@@ -69,6 +66,9 @@ char *runner_reproduce_from_files(const TestSuite *suite, const TestPlan *plan, 
 
 /* Reads a line that a shim wrote to $BISECT_EVENTS. */
 void shim_read_event(Transcript *transcript, const char *line);
+
+/* GoogleTest needs no flag to be recognised, just its first line. */
+void gtest_read_line(Transcript *transcript, const char *line);
 
 /* Turns minitest-bisect's arguments (files, folders, flags) into a Ruby command. Any other
  * command is copied. */

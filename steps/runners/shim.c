@@ -10,8 +10,6 @@
 #include "generated/shims.h"
 #include "steps/runners/words.h"
 
-enum { MINITEST_SEED_TRIES = 8 };
-
 static void read_test_event(Transcript *transcript, char **fields)
 {
     const char *id = transcript_text(transcript, fields[1], -1);
@@ -42,9 +40,9 @@ void shim_read_event(Transcript *transcript, const char *line)
     else if (g_str_equal(fields[0], "seed"))
         transcript->seed = value;
     else if (g_str_equal(fields[0], "operand"))
-        g_ptr_array_add(transcript->operands, (char *)value);
+        json_array_append_new(transcript->operands, json_string(value));
     else if (g_str_equal(fields[0], "option"))
-        g_ptr_array_add(transcript->options, (char *)value);
+        json_array_append_new(transcript->options, json_string(value));
 }
 
 static bool install(RunnerCommand *command, const char *shim, const char *search_path,
@@ -53,13 +51,6 @@ static bool install(RunnerCommand *command, const char *shim, const char *search
     g_autofree char *path = command_write(command, shim, shims_file(shim), error);
     command_extend(command, search_path, ":", command->dir);
     return path;
-}
-
-static bool hand_over(const TestPlan *plan, RunnerCommand *command, GError **error)
-{
-    if (plan && plan->stop_at)
-        command_set(command, "BISECT_STOP_AT", plan->stop_at);
-    return !plan || command_list_tests(command, plan, error);
 }
 
 static bool prepare_ruby(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
@@ -74,16 +65,15 @@ static bool prepare_ruby(const TestSuite *suite, const TestPlan *plan, RunnerCom
         command_extend(command, "SPEC_OPTS", " ", option);
     }
     return install(command, "bisector_order.rb", "RUBYLIB", error) &&
-           hand_over(plan, command, error);
+           command_pass_plan(suite, plan, command, error);
 }
 
 static bool prepare_pytest(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
                            GError **error)
 {
-    (void)suite;
     command_extend(command, "PYTEST_PLUGINS", ",", "bisector_order");
     return install(command, "bisector_order.py", "PYTHONPATH", error) &&
-           hand_over(plan, command, error);
+           command_pass_plan(suite, plan, command, error);
 }
 
 static bool prepare_any(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
@@ -95,10 +85,8 @@ static bool prepare_any(const TestSuite *suite, const TestPlan *plan, RunnerComm
 /* A filter reshuffles some versions of minitest, so other seeds may be needed for the order. */
 static char *reproduce_minitest(const TestSuite *suite, const TestPlan *plan, guint attempt)
 {
-    if (attempt >= MINITEST_SEED_TRIES)
-        return NULL;
     g_autofree char *seed = attempt ? g_strdup_printf("%u", attempt) : g_strdup(suite->seed);
-    g_autofree char *names = plan_selectors(plan, "|");
+    g_autofree char *names = g_strjoinv("|", plan->selectors);
     g_autofree char *filter = g_strdup_printf("/^(?:%s)$/", names);
     GPtrArray *words = words_new(suite->argv);
     if (words_name_program(suite->argv, "rake")) {
@@ -114,10 +102,9 @@ static char *reproduce_minitest(const TestSuite *suite, const TestPlan *plan, gu
 }
 
 /* For runners that take tests as operands. */
-static char *reproduce_by_name(const TestSuite *suite, const TestPlan *plan, guint attempt)
+static char *reproduce_by_name(const TestSuite *suite, const TestPlan *plan,
+                               G_GNUC_UNUSED guint attempt)
 {
-    if (attempt)
-        return NULL;
     GPtrArray *words = words_new(suite->argv);
     for (const char *const *operand = suite->operands; *operand; operand++) {
         guint last = words->len - 1;
@@ -126,26 +113,19 @@ static char *reproduce_by_name(const TestSuite *suite, const TestPlan *plan, gui
         if (last)
             g_ptr_array_remove_index(words, last);
     }
-    for (const char *const *option = suite->options; *option; option++)
-        words_add(words, "%s", *option);
+    words_add_all(words, suite->options);
     if (suite->seed) {
         words_drop_flag(words, "--seed", true);
         words_add(words, "--seed=%s", suite->seed);
     }
-    for (guint i = 0; i < plan->tests->len; i++)
-        words_add(words, "%s", test_selector(plan_at(plan, i)));
+    words_add_all(words, (const char *const *)plan->selectors);
     return words_finish(words);
 }
 
-/* GoogleTest needs no flag to be recognised, just its first line. */
-static void read_any(Transcript *transcript, const char *line)
-{
-    runner_gtest.read_line(transcript, line);
-}
-
-const OrderRunner runner_minitest = {
-    "minitest", true, true, prepare_ruby, NULL, reproduce_minitest
+const OrderRunner runner_minitest = { "minitest",        true, true, 8, prepare_ruby, NULL,
+                                      reproduce_minitest };
+const OrderRunner runner_rspec = { "rspec", true, true, 1, prepare_ruby, NULL, reproduce_by_name };
+const OrderRunner runner_pytest = {
+    "pytest", true, true, 1, prepare_pytest, NULL, reproduce_by_name
 };
-const OrderRunner runner_rspec = { "rspec", true, true, prepare_ruby, NULL, reproduce_by_name };
-const OrderRunner runner_pytest = { "pytest", true, true, prepare_pytest, NULL, reproduce_by_name };
-const OrderRunner runner_any = { "any", true, false, prepare_any, read_any, NULL };
+const OrderRunner runner_any = { "any", true, false, 0, prepare_any, gtest_read_line, NULL };

@@ -4,8 +4,8 @@ Transcript *transcript_new(void)
 {
     Transcript *transcript = g_new0(Transcript, 1);
     transcript->tests = g_array_new(FALSE, FALSE, sizeof(TestRun));
-    transcript->operands = g_ptr_array_new();
-    transcript->options = g_ptr_array_new();
+    transcript->operands = json_array();
+    transcript->options = json_array();
     transcript->open = g_hash_table_new(NULL, NULL);
     transcript->texts = g_string_chunk_new(1 << 14);
     return transcript;
@@ -13,11 +13,9 @@ Transcript *transcript_new(void)
 
 void transcript_free(Transcript *transcript)
 {
-    if (!transcript)
-        return;
     g_array_unref(transcript->tests);
-    g_ptr_array_unref(transcript->operands);
-    g_ptr_array_unref(transcript->options);
+    json_decref(transcript->operands);
+    json_decref(transcript->options);
     g_hash_table_unref(transcript->open);
     g_string_chunk_free(transcript->texts);
     g_free(transcript);
@@ -47,18 +45,17 @@ TestRun *transcript_find_open(const Transcript *transcript, const char *id)
     return transcript_at(transcript, GPOINTER_TO_UINT(index));
 }
 
-TestRun *transcript_update(Transcript *transcript, const char *id, TestState state, double seconds)
+void transcript_update(Transcript *transcript, const char *id, TestState state, double seconds)
 {
     TestRun *test = transcript_find_open(transcript, id);
     if (!test)
-        return NULL;
+        return;
     test->state = state;
     test->seconds = seconds >= 0 && seconds < G_MAXINT ? seconds : 0;
     test->is_deferred |= state == TEST_WAITING;
     if (state != TEST_RUNNING && state != TEST_WAITING)
         g_hash_table_remove(transcript->open, id);
     transcript->events++;
-    return test;
 }
 
 const TestRun *transcript_running(const Transcript *transcript)

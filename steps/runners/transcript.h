@@ -1,7 +1,6 @@
 /* What a runner said during one run: which tests it started, in order, and how each ended. */
 #pragma once
-#include <glib.h>
-#include <stdbool.h>
+#include "src/base/json.h"
 
 typedef enum {
     TEST_RUNNING, /* once the run is over: it crashed or hung */
@@ -28,8 +27,8 @@ typedef struct {
     const char *runner;  /* NULL until one is recognised */
     const char *seed;    /* for the tests that start from now on */
     GArray *tests;       /* of TestRun */
-    GPtrArray *operands; /* the words of the command that choose tests */
-    GPtrArray *options;  /* words that keep the runner from reordering */
+    json_t *operands;    /* the words of the command that choose tests */
+    json_t *options;     /* words that keep the runner from reordering */
     guint events;        /* grows with every sign of progress */
     GHashTable *open;    /* private */
     GStringChunk *texts; /* private */
@@ -48,8 +47,8 @@ TestRun *transcript_start(Transcript *transcript, const char *id);
 /* The test of that id that has started and not ended; NULL if there is none. */
 TestRun *transcript_find_open(const Transcript *transcript, const char *id);
 
-/* Changes the state of such a test, and returns it. */
-TestRun *transcript_update(Transcript *transcript, const char *id, TestState state, double seconds);
+/* Changes the state of such a test. */
+void transcript_update(Transcript *transcript, const char *id, TestState state, double seconds);
 
 /* A test that is running now; or NULL. */
 const TestRun *transcript_running(const Transcript *transcript);
@@ -63,9 +62,4 @@ void transcript_close(Transcript *transcript);
 static inline TestRun *transcript_at(const Transcript *transcript, guint index)
 {
     return &g_array_index(transcript->tests, TestRun, index);
-}
-
-static inline const char *test_selector(const TestRun *test)
-{
-    return test->selector ? test->selector : test->id;
 }

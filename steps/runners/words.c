@@ -4,11 +4,16 @@
 
 #include <string.h>
 
+void words_add_all(GPtrArray *words, const char *const *more)
+{
+    for (; *more; more++)
+        g_ptr_array_add(words, g_strdup(*more));
+}
+
 GPtrArray *words_new(const char *const *argv)
 {
     GPtrArray *words = g_ptr_array_new_null_terminated(8, g_free, TRUE);
-    for (; *argv; argv++)
-        g_ptr_array_add(words, g_strdup(*argv));
+    words_add_all(words, argv);
     return words;
 }
 
@@ -49,16 +54,6 @@ char *words_finish(GPtrArray *words)
     return line;
 }
 
-char *plan_selectors(const TestPlan *plan, const char *separator)
-{
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < plan->tests->len; i++) {
-        g_string_append(text, i ? separator : "");
-        g_string_append(text, test_selector(plan_at(plan, i)));
-    }
-    return g_string_free(text, FALSE);
-}
-
 char *command_write(const RunnerCommand *command, const char *name, const char *text,
                     GError **error)
 {
@@ -70,15 +65,24 @@ char *command_write(const RunnerCommand *command, const char *name, const char *
     return g_steal_pointer(&path);
 }
 
-bool command_list_tests(RunnerCommand *command, const TestPlan *plan, GError **error)
+bool command_pass_file(RunnerCommand *command, const char *variable, const char *name,
+                       const char *text, GError **error)
 {
-    g_autoptr(GString) ids = g_string_new(NULL);
-    for (guint i = 0; i < plan->tests->len; i++)
-        g_string_append_c(g_string_append(ids, plan_at(plan, i)->id), '\n');
-    g_autofree char *path = command_write(command, "tests.txt", ids->str, error);
+    g_autofree char *path = command_write(command, name, text, error);
     if (path)
-        command_set(command, "BISECT_TESTS", path);
+        command_set(command, variable, path);
     return path;
+}
+
+bool command_pass_plan(G_GNUC_UNUSED const TestSuite *suite, const TestPlan *plan,
+                       RunnerCommand *command, GError **error)
+{
+    if (!plan)
+        return true;
+    if (plan->stop_at)
+        command_set(command, "BISECT_STOP_AT", plan->stop_at);
+    g_autofree char *ids = g_strjoinv("\n", plan->ids), *lines = g_strconcat(ids, "\n", NULL);
+    return command_pass_file(command, "BISECT_TESTS", "tests.txt", lines, error);
 }
 
 void command_set(RunnerCommand *command, const char *variable, const char *value)

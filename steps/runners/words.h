@@ -4,6 +4,7 @@
 
 GPtrArray *words_new(const char *const *argv);
 void words_add(GPtrArray *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void words_add_all(GPtrArray *words, const char *const *more);
 
 /* Removes `flag` and `flag=VALUE`; if it `takes_value`, also the word after a bare one. */
 void words_drop_flag(GPtrArray *words, const char *flag, bool takes_value);
@@ -14,15 +15,17 @@ bool words_name_program(const char *const *argv, const char *program);
 /* One line for a shell. Frees the words. */
 char *words_finish(GPtrArray *words);
 
-/* The tests' selectors, with `separator` between them. */
-char *plan_selectors(const TestPlan *plan, const char *separator);
-
 /* Writes a file in the command's folder. Returns its path. */
 char *command_write(const RunnerCommand *command, const char *name, const char *text,
                     GError **error);
 
-/* Writes the plan's ids, one a line, and names that file in $BISECT_TESTS. */
-bool command_list_tests(RunnerCommand *command, const TestPlan *plan, GError **error);
+/* Writes such a file, and names it in the variable. */
+bool command_pass_file(RunnerCommand *command, const char *variable, const char *name,
+                       const char *text, GError **error);
+
+/* Gives the command its plan, if any, in $BISECT_TESTS and $BISECT_STOP_AT. */
+bool command_pass_plan(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
+                       GError **error);
 
 void command_set(RunnerCommand *command, const char *variable, const char *value);
 

@@ -1,6 +1,7 @@
 #include "src/questions/order/driver.h"
 
 #include "reports/file/siblings.h"
+#include "reports/render/figure.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
@@ -23,13 +24,19 @@ typedef struct {
     OrderSuite *listed; /* by `--tests`; or NULL */
     char **argv;
     char *scratch;
-    TestRun *tests; /* by index, the victim last; NULL until the suite is known */
-    double *costs;
-    OrderTask task; /* the one running, or the last */
-    char *activity;
+    const OrderSuite *suite; /* the listed one or the state's; NULL until it is known */
+    OrderTask task;          /* the one running, or the last */
+    Figure activity;
     bool has_problem;
     GError *error;
 } OrderDriver;
+
+static void task_clear_plan(OrderTask *task)
+{
+    g_free(task->plan.ids);
+    g_free(task->plan.selectors);
+    g_clear_pointer(&task->shell, g_free);
+}
 
 static void order_clear(OrderDriver *order)
 {
@@ -39,11 +46,7 @@ static void order_clear(OrderDriver *order)
     order_suite_free(order->listed);
     g_strfreev(order->argv);
     g_free(order->scratch);
-    g_free(order->tests);
-    g_free(order->costs);
-    g_clear_pointer(&order->task.plan.tests, g_ptr_array_unref);
-    g_free(order->task.shell);
-    g_free(order->activity);
+    task_clear_plan(&order->task);
     g_clear_error(&order->error);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OrderDriver, order_clear)
@@ -51,11 +54,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OrderDriver, order_clear)
 /* Borrows from the suite. */
 static void adopt_suite(OrderDriver *order, const OrderSuite *suite)
 {
-    order->tests = g_new(TestRun, suite->victim + 1);
-    order->costs = g_new(double, suite->victim + 1);
-    for (guint i = 0; i <= suite->victim; i++)
-        order->tests[i] =
-            (TestRun){ .id = suite->tests[i].id, .selector = suite->tests[i].selector };
+    order->suite = suite;
     TestSuite *known = &order->task.suite;
     known->runner = runner_find(suite->runner);
     known->seed = suite->seed;
@@ -64,21 +63,28 @@ static void adopt_suite(OrderDriver *order, const OrderSuite *suite)
     known->options = (const char *const *)suite->options;
 }
 
-/* The victim goes in at each probe, which may be NULL, and at the end. */
-static void set_plan(OrderDriver *order, const GArray *tests, const GArray *probes, guint victim)
+static void plan_add(TestPlan *plan, const OrderTest *test)
 {
+    plan->ids[plan->count] = (char *)test->id;
+    plan->selectors[plan->count++] = (char *)(test->selector ? test->selector : test->id);
+}
+
+/* The victim goes in at each probe, which may be NULL, and at the end. */
+static void set_plan(OrderDriver *order, const GArray *tests, const GArray *probes)
+{
+    const OrderTest *all = order->suite->tests, *victim = &all[order->suite->victim];
+    guint n_probes = probes ? probes->len : 0, room = tests->len + n_probes + 2;
     TestPlan *plan = &order->task.plan;
-    g_clear_pointer(&plan->tests, g_ptr_array_unref);
-    g_clear_pointer(&order->task.shell, g_free);
-    *plan = (TestPlan){ g_ptr_array_sized_new(tests->len + 1), NULL };
+    task_clear_plan(&order->task);
+    *plan = (TestPlan){ .ids = g_new0(char *, room), .selectors = g_new0(char *, room) };
     for (guint i = 0, probe = 0; i < tests->len; i++) {
-        if (probes && probe < probes->len && test_set_at(probes, probe) == i) {
-            g_ptr_array_add(plan->tests, &order->tests[victim]);
+        if (probe < n_probes && test_set_at(probes, probe) == i) {
+            plan_add(plan, victim);
             probe++;
         }
-        g_ptr_array_add(plan->tests, &order->tests[test_set_at(tests, i)]);
+        plan_add(plan, &all[test_set_at(tests, i)]);
     }
-    g_ptr_array_add(plan->tests, &order->tests[victim]);
+    plan_add(plan, victim);
 }
 
 /* Like the next two, it readies the task and returns the start of its data; NULL: no run. */
@@ -89,7 +95,7 @@ static json_t *plan_first_run(OrderDriver *order)
     order->task.purpose = ORDER_FIRST_RUN;
     if (order->listed) {
         g_autoptr(TestSet) all = test_set_range(0, order->listed->victim);
-        set_plan(order, all, NULL, order->listed->victim);
+        set_plan(order, all, NULL);
         order->task.listed = order->listed->stored;
     }
     return json_object();
@@ -98,12 +104,13 @@ static json_t *plan_first_run(OrderDriver *order)
 static json_t *plan_trial(OrderDriver *order)
 {
     const json_t *given = json_object_get(order->session->options, "run-cost");
+    g_autofree double *each = g_new(double, order->suite->victim);
     OrderCosts costs =
-        order_measure_costs(order->state, given ? json_number_value(given) : -1, order->costs);
+        order_measure_costs(order->state, given ? json_number_value(given) : -1, each);
     g_autoptr(OrderTrial) trial = order_search_next(order->state->search, &costs);
     if (!trial)
         return NULL;
-    set_plan(order, trial->tests, trial->probes, order->state->suite->victim);
+    set_plan(order, trial->tests, trial->probes);
     order->task.purpose = trial->purpose;
     if (trial->probes->len)
         order->task.plan.stop_at = order_result_name(trial->stop_at);
@@ -115,10 +122,9 @@ static char *command_from_files(const OrderDriver *order, GError **error)
 {
     g_autofree char *name = sibling_path(order->session->path, SIBLING_REPRODUCE);
     g_autofree char *dir = g_canonicalize_filename(name, NULL);
-    if (g_mkdir_with_parents(dir, 0777) == 0)
-        return runner_reproduce_from_files(&order->task.suite, &order->task.plan, dir, error);
-    error_set_errno(error, "cannot create %s", dir);
-    return NULL;
+    return make_dirs(dir, error)
+               ? runner_reproduce_from_files(&order->task.suite, &order->task.plan, dir, error)
+               : NULL;
 }
 
 /* Enough that a sound command is seldom dropped for bad luck. */
@@ -143,17 +149,17 @@ static json_t *plan_check(OrderDriver *order)
         if (task->attempt++ == FROM_FILES)
             return NULL;
     }
-    set_plan(order, found.smallest, NULL, state->suite->victim);
-    if (task->attempt != FROM_FILES)
+    set_plan(order, found.smallest, NULL);
+    if (task->attempt >= 0 && (guint)task->attempt < task->suite.runner->attempts) {
         task->shell = task->suite.runner->reproduce(&task->suite, &task->plan, task->attempt);
-    if (!task->shell) {
+    } else {
         task->attempt = FROM_FILES;
         task->shell = command_from_files(order, &order->error);
     }
     return task->shell ? json_object() : NULL;
 }
 
-static void set_activity(OrderDriver *order, guint tests)
+static Figure activity(const OrderDriver *order, guint tests)
 {
     static const char *const activities[] = {
         [ORDER_FIRST_RUN] = "reproducing",
@@ -164,10 +170,8 @@ static void set_activity(OrderDriver *order, guint tests)
         [ORDER_CONFIRM] = "confirming",
         [ORDER_CHECK_COMMAND] = "checking the command",
     };
-    const char *activity = activities[order->task.purpose];
-    g_free(order->activity);
-    order->activity =
-        tests > 1 ? g_strdup_printf("%s, %u tests", activity, tests) : g_strdup(activity);
+    const char *doing = activities[order->task.purpose];
+    return tests > 1 ? figure("%s, %u tests", doing, tests) : figure("%s", doing);
 }
 
 static Next next_trial(void *self, G_GNUC_UNUSED const Worker *worker, Trial *trial)
@@ -185,7 +189,7 @@ static Next next_trial(void *self, G_GNUC_UNUSED const Worker *worker, Trial *tr
     order->task.timeout =
         timeout ? json_number_value(timeout)
                 : order_hang_limit(order->state, order->task.suite.runner->reports_tests);
-    set_activity(order, order->task.plan.tests ? order->task.plan.tests->len : 0);
+    order->activity = activity(order, order->task.plan.count);
     *trial = (Trial){ .commit = g_intern_string(order->session->location->commit), .data = data };
     return NEXT_TRIAL;
 }
@@ -199,10 +203,9 @@ static char *status(void *self)
 {
     const OrderDriver *order = self;
     const TestSet *smallest = order_state_smallest(order->state);
-    if (!smallest)
-        return g_strdup(order->activity);
-    return g_strdup_printf("%s; %u suspect%s", order->activity, smallest->len,
-                           plural_s(smallest->len));
+    return smallest ? g_strdup_printf("%s; %s", order->activity.text,
+                                      plural(smallest->len, "suspect").text)
+                    : g_strdup(order->activity.text);
 }
 
 static void introduce_suite(const OrderSuite *suite)
@@ -226,11 +229,10 @@ static void record(void *self, const Iteration *iteration)
     order_state_record(order->state, iteration);
     const OrderRound *round = order->state->last;
     order->has_problem = round->problem || order->state->misfit;
-    set_activity(order, round->ran);
-    g_autofree char *took = format_duration(iteration->seconds);
+    order->activity = activity(order, round->ran);
     if (console_is_live()) /* there the loop keeps no line for each round */
-        console_say(CONSOLE_PROGRESS, "%s: %s in %s", order->activity,
-                    order_result_name(round->result), took);
+        console_say(CONSOLE_PROGRESS, "%s: %s in %s", order->activity.text,
+                    order_result_name(round->result), duration(iteration->seconds).text);
     if (round->why && round->purpose != ORDER_CHECK_COMMAND)
         console_say(CONSOLE_PROGRESS, "%s", round->why);
     if (!orders && g_hash_table_size(order->state->passed_orders))
@@ -241,8 +243,7 @@ static void record(void *self, const Iteration *iteration)
         console_notice("the order changes between runs; trying for one that fails. If you have "
                        "the seed of a failure, interrupt and add it to the command");
     if (round->purpose == ORDER_FIRST_RUN && order->state->suite) {
-        if (!order->tests)
-            adopt_suite(order, order->state->suite);
+        adopt_suite(order, order->state->suite);
         introduce_suite(order->state->suite);
     }
 }
@@ -254,7 +255,7 @@ static bool note_command(OrderDriver *order, GError **error)
     const TestSet *smallest = order_state_smallest(state);
     if (!smallest || order_state_command_works(state))
         return true;
-    set_plan(order, smallest, NULL, state->suite->victim);
+    set_plan(order, smallest, NULL);
     const OrderTask *task = &order->task;
     /* An unchecked command must be one that is sure to keep the order. */
     bool is_inline = !task->suite.runner->can_scan && smallest->len <= COMMAND_TESTS_LIMIT;

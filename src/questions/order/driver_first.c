@@ -3,11 +3,10 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
-#include "src/questions/order/driver_judge.h"
 
 #include <string.h>
 
-enum { FAILING_LIMIT = 1000 };
+enum { ORDER_TEST_LIMIT = 200000, FAILING_LIMIT = 1000 };
 
 static bool check_size(size_t count, GError **error)
 {
@@ -134,14 +133,6 @@ static bool mentions(const char *const *words, const char *seed)
     return false;
 }
 
-static json_t *texts(const GPtrArray *strings)
-{
-    json_t *array = json_array();
-    for (guint i = 0; i < strings->len; i++)
-        json_array_append_new(array, json_text(strings->pdata[i]));
-    return array;
-}
-
 static json_t *make_suite(const Transcript *transcript, const TestRun *victim,
                           const char *const *argv)
 {
@@ -149,10 +140,10 @@ static json_t *make_suite(const Transcript *transcript, const TestRun *victim,
     bool seed_given = victim->seed && (mentions(argv, victim->seed) ||
                                        mentions((const char *const *)env, victim->seed));
     json_t *suite = json_pack(
-        "{ss sb ss? sb ss? so so s[] s[] s[] s[] s[]}", "runner", transcript->runner, "can_scan",
+        "{ss sb ss? sb ss? sO sO s[] s[] s[] s[] s[]}", "runner", transcript->runner, "can_scan",
         runner_find(transcript->runner)->can_scan, "seed", victim->seed, "seed_given", seed_given,
-        "scope", victim->scope, "operands", texts(transcript->operands), "options",
-        texts(transcript->options), "tests", "selectors", "titles", "seconds", "failing");
+        "scope", victim->scope, "operands", transcript->operands, "options", transcript->options,
+        "tests", "selectors", "titles", "seconds", "failing");
     json_object_set_new(suite, "victim_subtests", json_integer(victim->subtests));
     for (guint i = 0; i < transcript->tests->len; i++) {
         const TestRun *test = transcript_at(transcript, i);
@@ -170,17 +161,15 @@ static json_t *make_suite(const Transcript *transcript, const TestRun *victim,
     return suite;
 }
 
-bool order_read_first_run(const Transcript *transcript, const char *const *argv, const char *victim,
-                          bool timed_out, OrderRound *round, GError **error)
+bool order_read_first_run(const Transcript *transcript, const char *const *argv, const char *typed,
+                          OrderRound *round, const TestRun **victim, GError **error)
 {
     round->order = order_digest(transcript);
-    const TestRun *test =
-        victim ? find_named(transcript, victim, error) : first_failure(transcript);
-    if (!test) {
+    *victim = typed ? find_named(transcript, typed, error) : first_failure(transcript);
+    if (!*victim) {
         round->result = ORDER_PASS;
-        return !victim;
+        return !typed;
     }
-    order_judge_victim(test, timed_out, round);
-    round->suite = make_suite(transcript, test, argv);
-    return check_size(test - transcript_at(transcript, 0), error);
+    round->suite = make_suite(transcript, *victim, argv);
+    return check_size(*victim - transcript_at(transcript, 0), error);
 }

@@ -3,12 +3,11 @@
 #include "src/questions/order/state_codec.h"
 #include "steps/runners/runner.h"
 
-enum { ORDER_TEST_LIMIT = 200000 };
-
 /* From the file of `--tests`. */
 json_t *order_suite_from_list(const char *path, const char *victim, GError **error);
 
-/* Adds what a first run showed to its round. `victim` is what the user typed; if NULL, the first
- * test that failed is taken, and there is no suite if none did. */
-bool order_read_first_run(const Transcript *transcript, const char *const *argv, const char *victim,
-                          bool timed_out, OrderRound *round, GError **error);
+/* Adds the order and the suite of a first run to its round. If `typed`, the user's name for the
+ * victim, is NULL, the first test that failed is taken. If none did, the round is a pass with no
+ * victim and no suite. */
+bool order_read_first_run(const Transcript *transcript, const char *const *argv, const char *typed,
+                          OrderRound *round, const TestRun **victim, GError **error);

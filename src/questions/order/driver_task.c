@@ -5,15 +5,94 @@
 #include "src/base/error.h"
 #include "src/base/text.h"
 #include "src/questions/order/driver_first.h"
-#include "src/questions/order/driver_judge.h"
 #include "steps/runners/launch.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { TAIL_BYTES = 4096, TAIL_LINES = 20 };
+enum { EXIT_UNTESTABLE = 125, EXIT_NOT_FOUND = 127 };
 
-static void tell_slow(const char *id, G_GNUC_UNUSED void *context)
+static void set_unfinished(OrderRound *round, bool timed_out)
+{
+    round->result = ORDER_FAIL;
+    round->symptom = g_strdup(timed_out ? "hangs" : "crashes");
+}
+
+static void judge_victim(const TestRun *victim, bool timed_out, OrderRound *round)
+{
+    if (victim->state == TEST_RUNNING)
+        set_unfinished(round, timed_out);
+    else if (victim->state == TEST_PASSED || victim->state == TEST_FAILED)
+        round->result = victim->state == TEST_PASSED ? ORDER_PASS : ORDER_FAIL;
+    else
+        round->why = g_strdup("The victim was skipped.");
+}
+
+/* For a command whose exit status is the victim's result. */
+static void judge_status(const ProcessResult *result, OrderRound *round)
+{
+    if (result->timed_out || result->status < 0)
+        set_unfinished(round, result->timed_out);
+    else if (result->status >= EXIT_UNTESTABLE && result->status <= EXIT_NOT_FOUND)
+        round->why = g_strdup_printf("The command exited %d.", result->status);
+    else
+        round->result = result->status ? ORDER_FAIL : ORDER_PASS;
+}
+
+static bool followed_plan(const Transcript *transcript, const TestPlan *plan, OrderRound *round)
+{
+    for (guint i = 0; i < transcript->tests->len; i++) {
+        const TestRun *test = transcript_at(transcript, i);
+        const char *planned = plan->ids[MIN(i, plan->count)];
+        if (g_strcmp0(test->id, planned) == 0)
+            continue;
+        /* A crash leaves parallel tests waiting and the rest unstarted, which is no reordering. */
+        if (test->state == TEST_WAITING)
+            round->why = g_strdup("The run ended before the victim's turn.");
+        else
+            round->problem =
+                g_strdup_printf("The order or the names of the tests change between runs, or "
+                                "the command does not pass on its arguments: '%s' ran where "
+                                "%s was due.",
+                                test->id, planned ? planned : "no more");
+        return false;
+    }
+    return true;
+}
+
+static char *explain_early_end(const TestRun *last, const ProcessResult *result)
+{
+    if (!last)
+        return g_strdup_printf("The command ran no test, and ended with status %d. A wrapper must "
+                               "pass on its arguments and its environment.",
+                               result->status);
+    if (last->state == TEST_RUNNING)
+        return g_strdup_printf("'%s' %s before the victim's turn.", last->id,
+                               result->timed_out ? "hung" : "crashed");
+    return g_strdup_printf("The run ended after '%s', before the victim's turn.", last->id);
+}
+
+/* For a runner that reports its tests. A run that strayed from the plan gets a problem. */
+static void judge_transcript(const Transcript *transcript, const ProcessResult *result,
+                             const TestPlan *plan, OrderRound *round)
+{
+    if (!followed_plan(transcript, plan, round))
+        return;
+    guint count = transcript->tests->len;
+    const char *victim = plan->ids[plan->count - 1];
+    const TestRun *last = count ? transcript_at(transcript, count - 1) : NULL;
+    for (guint i = 0; plan->stop_at && i < count; i++)
+        round->probes_run += g_str_equal(transcript_at(transcript, i)->id, victim);
+    if (!last || !g_str_equal(last->id, victim))
+        round->why = explain_early_end(last, result);
+    else if (last->state == TEST_RUNNING && count > 1 && last[-1].is_deferred && !result->timed_out)
+        round->why = g_strdup("One of the parallel tests crashed.");
+    else
+        judge_victim(last, result->timed_out, round);
+}
+
+static void tell_slow(const char *id)
 {
     console_notice("%s has been running for a minute. If it hangs, interrupt and give "
                    "--test-timeout",
@@ -36,9 +115,15 @@ static char *last_lines(Log log)
 static bool judge_first(const OrderTask *task, const Transcript *transcript,
                         const ProcessResult *result, Log log, OrderRound *round, GError **error)
 {
-    if (transcript->tests->len && runner_find(transcript->runner))
-        return order_read_first_run(transcript, task->suite.argv, task->victim, result->timed_out,
-                                    round, error);
+    if (transcript->tests->len && runner_find(transcript->runner)) {
+        const TestRun *victim;
+        if (!order_read_first_run(transcript, task->suite.argv, task->victim, round, &victim,
+                                  error))
+            return false;
+        if (victim)
+            judge_victim(victim, result->timed_out, round);
+        return true;
+    }
     g_autofree char *tail = last_lines(log);
     return fail(error, "the command ended with status %d and ran no test%s.%s%s", result->status,
                 transcript->runner ? ""
@@ -48,27 +133,28 @@ static bool judge_first(const OrderTask *task, const Transcript *transcript,
                 *tail ? " Its output ends:\n" : "", tail);
 }
 
+/* Fills in the round, whose result starts as unknown. No test but the victim has a say. */
 static bool judge(const OrderTask *task, const Transcript *transcript, const ProcessResult *result,
                   Log log, OrderRound *round, GError **error)
 {
     round->ran = transcript->tests->len;
     for (guint i = 0; i < transcript->tests->len; i++)
         round->test_seconds += transcript_at(transcript, i)->seconds;
-    if (!task->plan.tests)
+    if (!task->plan.count)
         return judge_first(task, transcript, result, log, round, error);
     if (task->suite.runner->reports_tests) {
-        order_judge_transcript(transcript, result, &task->plan, round);
+        judge_transcript(transcript, result, &task->plan, round);
     } else {
-        round->ran = task->plan.tests->len;
+        round->ran = task->plan.count;
         round->test_seconds = NAN;
-        order_judge_status(result, round);
+        judge_status(result, round);
     }
     if (task->purpose == ORDER_FIRST_RUN)
         round->suite = json_incref(task->listed);
     if (task->purpose == ORDER_CHECK_COMMAND) {
         round->command = g_strdup(task->shell);
         round->output = last_lines(log);
-        round->in_order = !round->problem && round->ran == task->plan.tests->len;
+        round->in_order = !round->problem && round->ran == task->plan.count;
         g_clear_pointer(&round->problem, g_free); /* one that strays is merely not printed */
     }
     return true;
@@ -76,18 +162,12 @@ static bool judge(const OrderTask *task, const Transcript *transcript, const Pro
 
 static void add_step(Iteration *iteration, const OrderRound *round, Attempt attempt)
 {
-    static const struct {
-        Verdict verdict;
-        Outcome outcome;
-    } meanings[] = {
-        [ORDER_PASS] = { VERDICT_GOOD, OUTCOME_PASSED },
-        [ORDER_FAIL] = { VERDICT_BAD, OUTCOME_FAILED },
-        [ORDER_UNKNOWN] = { VERDICT_UNTESTABLE, OUTCOME_SKIPPED },
-    };
+    static const Verdict verdicts[] = { [ORDER_PASS] = VERDICT_GOOD,
+                                        [ORDER_FAIL] = VERDICT_BAD,
+                                        [ORDER_UNKNOWN] = VERDICT_UNTESTABLE };
     StepResult *step = step_result_new("victim", "test", "test");
     step->is_test = true;
-    step->verdict = meanings[round->result].verdict;
-    step->outcome = meanings[round->result].outcome;
+    step_result_set_verdict(step, verdicts[round->result]);
     step->reason = g_strdup(round->problem ? round->problem : round->why);
     step->seconds = iteration->seconds;
     g_array_append_val(step->attempts, attempt);
@@ -97,7 +177,7 @@ static void add_step(Iteration *iteration, const OrderRound *round, Attempt atte
 RunEnd order_task_run(const OrderTask *task, const Site *site, Iteration *iteration, GError **error)
 {
     Launch launch = { .suite = &task->suite,
-                      .plan = task->plan.tests ? &task->plan : NULL,
+                      .plan = task->plan.count ? &task->plan : NULL,
                       .shell = task->shell,
                       .dir = task->scratch,
                       .timeout = task->timeout,

@@ -8,7 +8,7 @@ typedef struct {
     OrderPurpose purpose;
     TestSuite suite;
     json_t *listed;     /* the suite that `--tests` gives; or NULL */
-    TestPlan plan;      /* its tests are NULL for the command as given */
+    TestPlan plan;      /* empty for the command as given */
     char *shell;        /* a command to check in place of ours; or NULL */
     int attempt;        /* at such a command */
     const char *victim; /* as typed; or NULL */

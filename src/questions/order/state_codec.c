@@ -97,12 +97,8 @@ json_t *order_trial_encode(const OrderTrial *trial)
         json_array_append_new(stretches, json_pack("[ii]", first, end));
     }
     json_t *data = json_pack("{ssso}", "purpose", PURPOSES[trial->purpose], "tests", stretches);
-    if (trial->probes->len) {
-        json_t *probes = json_array();
-        for (guint i = 0; i < trial->probes->len; i++)
-            json_array_append_new(probes, json_integer(test_set_at(trial->probes, i)));
-        json_object_set_new(data, "probes", probes);
-    }
+    for (guint i = 0; i < trial->probes->len; i++)
+        json_append_at(data, "probes", json_integer(test_set_at(trial->probes, i)));
     return data;
 }
 

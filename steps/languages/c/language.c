@@ -122,8 +122,7 @@ static char *compiler_words(const TracedVersion *version, const char *home, cons
     if (!add_user_flags(words, version, home, files, error))
         return NULL;
     g_autofree char *harness = g_strconcat(program, ".so", NULL);
-    g_strv_builder_add(words, harness);
-    g_strv_builder_add(words, "-lm");
+    g_strv_builder_add_many(words, harness, "-lm", NULL);
     g_auto(GStrv) list = g_strv_builder_end(words);
     return shell_join((const char *const *)list);
 }

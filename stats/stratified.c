@@ -3,6 +3,7 @@
 #include "stats/stratified.h"
 
 #include <glib.h>
+#include <gsl/gsl_pow_int.h>
 #include <math.h>
 #include <stdbool.h>
 
@@ -83,22 +84,18 @@ static void convolve(Law *law, const Law *other)
     trim(law);
 }
 
-static bool informs(Stratum stratum)
-{
-    Hypergeometric table = hypergeometric_of(stratum.old, stratum.new);
-    return table.low < table.high;
-}
-
 /* True if at most one table carries evidence, which is then put in `only`. */
 static bool is_one_table(const Stratum *strata, size_t count, Stratum *only)
 {
     size_t found = 0;
     *only = (Stratum){ 0 };
-    for (size_t i = 0; i < count; i++)
-        if (informs(strata[i])) {
+    for (size_t i = 0; i < count; i++) {
+        Hypergeometric table = hypergeometric_of(strata[i].old, strata[i].new);
+        if (table.low < table.high) {
             *only = strata[i];
             found++;
         }
+    }
     return found <= 1;
 }
 
@@ -173,11 +170,6 @@ double stratified_greater_least(const Stratum *strata, size_t count)
     return stratified_greater(worst, count);
 }
 
-static double square(double x)
-{
-    return x * x;
-}
-
 /* The tables' own intervals are joined by the method of variance estimates recovery, which is
  * how Newcombe's interval joins two rates. */
 double stratified_difference(const Stratum *strata, size_t count, double confidence,
@@ -196,8 +188,8 @@ double stratified_difference(const Stratum *strata, size_t count, double confide
         if (!interval)
             continue;
         Interval own = rate_difference_interval(strata[i].old, strata[i].new, confidence);
-        below += square(weight * (difference - own.low));
-        above += square(weight * (own.high - difference));
+        below += gsl_pow_2(weight * (difference - own.low));
+        above += gsl_pow_2(weight * (own.high - difference));
     }
     if (interval)
         *interval = weights

@@ -119,10 +119,9 @@ static bool is_constant(Counts old, Counts new)
     return !counts_total(old) || !counts_total(new) || !all.failed || !all.passed;
 }
 
-static bool fisher_is_extreme(const Design *design, int64_t s, int64_t k, double tail)
+static bool fisher_is_extreme(const Design *design, G_GNUC_UNUSED int64_t s,
+                              G_GNUC_UNUSED int64_t k, double tail)
 {
-    (void)s;
-    (void)k;
     return tail <= design->observed * (1 + TIE);
 }
 
@@ -153,9 +152,8 @@ static double z_statistic(const Design *design, int64_t s, int64_t k)
     return excess ? (double)excess / sqrt((double)(s * (design->n_old + design->n_new - s))) : 0;
 }
 
-static bool z_is_extreme(const Design *design, int64_t s, int64_t k, double tail)
+static bool z_is_extreme(const Design *design, int64_t s, int64_t k, G_GNUC_UNUSED double tail)
 {
-    (void)tail;
     return z_statistic(design, s, k) >= design->observed * (1 - 1e-13);
 }
 

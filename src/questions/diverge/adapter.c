@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 enum { REQUESTS, ANSWERS, COMPLAINTS, PIPES };
+enum { WORDS_PER_POINT = 4 };
 enum { TICK_MS = 20, START_SECONDS = 120, MAX_COMPLAINT = 1500, MAX_TRACE_BYTES = 128 << 20 };
 
 struct Adapter {
@@ -82,6 +83,16 @@ void adapter_stop(Adapter *adapter)
         end_process(adapter);
 }
 
+void adapter_set_arity(Adapter *adapter, int arity)
+{
+    adapter_stop(adapter);
+    adapter->is_ready = false;
+    char **word =
+        &adapter->argv[g_strv_length(adapter->argv) - WORDS_PER_POINT * adapter->n_points - 1];
+    g_free(*word);
+    *word = g_strdup_printf("%d", arity);
+}
+
 void adapter_free(Adapter *adapter)
 {
     if (!adapter)
@@ -98,14 +109,21 @@ void adapter_free(Adapter *adapter)
     g_free(adapter);
 }
 
-const GPtrArray *adapter_description(const Adapter *adapter)
+static bool is_context(const char *word)
 {
-    return adapter->description;
+    return g_str_equal(word, "arguments") || g_str_equal(word, "frame");
 }
 
-const GPtrArray *adapter_context(const Adapter *adapter)
+GPtrArray *adapter_said(const Adapter *adapter, const char *word)
 {
-    return adapter->context;
+    const GPtrArray *lines = is_context(word) ? adapter->context : adapter->description;
+    GPtrArray *found = g_ptr_array_new_null_terminated(1, NULL, true);
+    for (unsigned i = 0; i < lines->len; i++) {
+        char *line = lines->pdata[i];
+        if (g_str_has_prefix(line, word) && line[strlen(word)] == ' ')
+            g_ptr_array_add(found, line + strlen(word) + 1);
+    }
+    return found;
 }
 
 static bool has_open_inputs(const Adapter *adapter)
@@ -166,7 +184,7 @@ static bool take_answer_line(Adapter *adapter, const char *line, size_t length)
         adapter->trace->is_opaque = true;
     else if (g_str_equal(word, "restart"))
         adapter->is_leaving = true;
-    else if (g_str_equal(word, "arguments") || g_str_equal(word, "frame"))
+    else if (is_context(word))
         g_ptr_array_add(adapter->context, g_strndup(line, length));
     else
         return false;

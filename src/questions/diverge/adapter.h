@@ -7,7 +7,7 @@ typedef struct Adapter Adapter;
 
 typedef struct {
     const char *name; /* of the version, for errors */
-    char **argv;
+    char **argv;      /* ends with the arity and the points, as the protocol says */
     const char *dir;
     size_t memory;     /* bytes */
     unsigned n_points; /* with none, the result is the value of point 0 */
@@ -27,12 +27,14 @@ void adapter_free(Adapter *adapter);
 /* The next request starts a fresh process. */
 void adapter_stop(Adapter *adapter);
 
+/* The same, and that process is told how many values each input has. */
+void adapter_set_arity(Adapter *adapter, int arity);
+
 /* Asks up to two adapters at once, adding one Trace for each input to `answers`. NULL adapters are
  * skipped. The deadline leaves later inputs unanswered. An interruption is a failure. */
 bool adapters_ask(Adapter *const adapters[2], const AdapterRequest *request,
                   GPtrArray *const answers[2], GError **error);
 
-/* Once it has been asked: the lines before "ready", and the "arguments" and "frame" lines of the
- * last request. */
-const GPtrArray *adapter_description(const Adapter *adapter);
-const GPtrArray *adapter_context(const Adapter *adapter);
+/* What follows `word` and a space in each such line: of those before "ready", or for "arguments"
+ * and "frame", of the last request. The array ends with NULL, and borrows its texts. */
+GPtrArray *adapter_said(const Adapter *adapter, const char *word);

@@ -177,18 +177,6 @@ void diverge_answer_clear(DivergeAnswer *answer)
     json_decref(answer->stored_examples);
 }
 
-static json_t *kinds_json(const DivergeAnswer *answer)
-{
-    json_t *kinds = json_array();
-    for (CaseKind kind = CASE_VALUE; kind < CASE_KINDS; kind++)
-        if (answer->kinds[kind])
-            json_array_append_new(kinds,
-                                  json_pack("{sssIsf}", "kind", case_kind_names[kind], "count",
-                                            (json_int_t)answer->kinds[kind], "share",
-                                            (double)answer->kinds[kind] / answer->cases));
-    return kinds;
-}
-
 json_t *diverge_answer_to_json(const void *data)
 {
     const DivergeAnswer *answer = data;
@@ -211,10 +199,15 @@ json_t *diverge_answer_to_json(const void *data)
     if (!answer->new)
         json_set_count(json, "saved", answer->saved);
     json_object_set(json, "suite_cases", json_object_get(header, "suite_cases"));
-    json_object_update_new(json,
-                           json_pack("{sbsfsos[]sO}", "inputs_used_up", answer->inputs_used_up,
-                                     "seconds", answer->seconds, "kinds", kinds_json(answer),
-                                     "points", "examples", answer->stored_examples));
+    json_object_update_new(json, json_pack("{sbsfs[]s[]sO}", "inputs_used_up",
+                                           answer->inputs_used_up, "seconds", answer->seconds,
+                                           "kinds", "points", "examples", answer->stored_examples));
+    for (CaseKind kind = CASE_VALUE; kind < CASE_KINDS; kind++)
+        if (answer->kinds[kind])
+            json_append_at(json, "kinds",
+                           json_pack("{sssIsf}", "kind", case_kind_names[kind], "count",
+                                     (json_int_t)answer->kinds[kind], "share",
+                                     (double)answer->kinds[kind] / answer->cases));
     for (size_t i = 0; i < answer->n_groups; i++) {
         json_t *group = json_copy(json_array_get(json_object_get(header, "groups"), i));
         json_set_count(group, "mismatches", answer->groups[i].mismatches);

@@ -1,5 +1,6 @@
 #include "src/questions/diverge/driver.h"
 
+#include "reports/render/figure.h"
 #include "src/base/clock.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
@@ -37,11 +38,6 @@ typedef struct {
     GString *results; /* likewise */
     gint64 recorded_at;
 } DivergeRun;
-
-static double elapsed(const DivergeRun *run)
-{
-    return seconds_since(run->started);
-}
 
 /* The inputs that come next, borrowed. */
 static GPtrArray *next_inputs(DivergeRun *run, guint64 most)
@@ -99,7 +95,7 @@ static bool replay(DivergeRun *run, const json_t *record, GError **error)
 
 static void count_in(json_t *object, const char *key)
 {
-    json_object_set_new(object, key, json_integer(json_get_int(object, key) + 1));
+    json_set_count(object, key, json_get_int(object, key) + 1);
 }
 
 static void start_record(DivergeRun *run)
@@ -113,7 +109,7 @@ static void start_record(DivergeRun *run)
 static bool write_record(DivergeRun *run, GError **error)
 {
     json_object_set_new(run->record, "results", json_string(run->results->str));
-    json_object_set_new(run->record, "seconds", json_real(elapsed(run)));
+    json_object_set_new(run->record, "seconds", json_real(seconds_since(run->started)));
     bool written = journal_append_record(run->session->journal, run->record, error);
     start_record(run);
     guint64 mismatches = 0;
@@ -121,7 +117,7 @@ static bool write_record(DivergeRun *run, GError **error)
         mismatches += run->counts[kind];
     g_autofree char *line =
         g_strdup_printf("%" G_GUINT64_FORMAT " cases, %" G_GUINT64_FORMAT " mismatch, %.1fs",
-                        run->n_cases, mismatches, elapsed(run));
+                        run->n_cases, mismatches, seconds_since(run->started));
     console_live(line);
     watch_set_status(run->session->watch, line);
     return written;
@@ -157,12 +153,9 @@ static void note_details(DivergeRun *run, const Judged *judged)
         return;
     if (run->pair->has_points && !old->entries->len && !judged->traces[NEW]->entries->len)
         count_in(run->record, "unreached_mismatches");
-    for (unsigned group = 0; group < run->pair->pairing.n_groups; group++) {
-        char key[12];
-        g_snprintf(key, sizeof key, "%u", group);
+    for (unsigned group = 0; group < run->pair->pairing.n_groups; group++)
         if (found->groups_differing >> group & 1)
-            count_in(json_object_get(run->record, "groups"), key);
-    }
+            count_in(json_object_get(run->record, "groups"), figure("%u", group).text);
 }
 
 static bool needs_example(const DivergeRun *run, const Judged *judged)
@@ -237,7 +230,7 @@ static bool explore(DivergeRun *run, GError **error)
     guint64 most;
     double seconds;
     read_budget(run, &most, &seconds);
-    while ((seconds <= 0 || elapsed(run) < seconds) && !is_told_to_stop(run)) {
+    while ((seconds <= 0 || seconds_since(run->started) < seconds) && !is_told_to_stop(run)) {
         gint64 deadline = seconds > 0 ? run->started + (gint64)(MIN(seconds, 1e9) * 1e6) : 0;
         guint64 finished = run->n_cases - run->counts[CASE_STOPPED];
         if (finished >= most ||
@@ -251,10 +244,9 @@ static bool explore(DivergeRun *run, GError **error)
             judge_inputs(&run->judge, inputs, deadline ? deadline + 1000 * GRACE_MS : 0, error);
         if (!cases)
             return false;
-        for (unsigned i = 0; i < cases->len; i++) {
+        for (unsigned i = 0; i < cases->len; i++)
             if (!take_case(run, cases->pdata[i], error))
                 return false;
-        }
         if (g_get_monotonic_time() > run->recorded_at + 1000 * RECORD_MS &&
             !write_record(run, error))
             return false;
@@ -313,7 +305,7 @@ bool diverge_run(Session *session, GError **error)
     if (!is_well || signals_caught())
         watch_set_ending(session->watch, is_well ? "interrupted" : "failed");
     json_decref(run.record);
-    g_clear_error(&run.judge.user.error);
+    g_clear_error(&run.judge.user_error);
     console_live(NULL);
     return is_well;
 }

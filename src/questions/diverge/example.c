@@ -3,8 +3,6 @@
 #include "src/base/signals.h"
 #include "stats/search/inputs/shrink.h"
 
-#include <string.h>
-
 enum {
     SHRINK_SECONDS = 5,
     MAX_SHOWN_VALUES = 1000, /* of each trace; they end soon after the difference */
@@ -27,17 +25,11 @@ static bool add_context(json_t *example, Judge *judge, const Judged *judged, Tra
     g_autoptr(Trace) trace = judge_ask(judge, side, verb, judged->input, error);
     if (!trace)
         return false;
-    const GPtrArray *lines = adapter_context(judge->pair->adapters[side]);
-    json_t *stack = json_array();
-    for (unsigned i = 0; i < lines->len; i++) {
-        const char *line = lines->pdata[i];
-        json_t *text = json_text(line + strcspn(line, " ") + !!strchr(line, ' '));
-        if (g_str_has_prefix(line, "frame"))
-            json_array_append_new(stack, text);
-        else
-            set_for_side(example, side, "arguments", text);
-    }
-    set_for_side(example, side, "stack", stack);
+    g_autoptr(GPtrArray) arguments = adapter_said(judge->pair->adapters[side], "arguments");
+    g_autoptr(GPtrArray) frames = adapter_said(judge->pair->adapters[side], "frame");
+    if (arguments->len)
+        set_for_side(example, side, "arguments", json_text(arguments->pdata[arguments->len - 1]));
+    set_for_side(example, side, "stack", json_from_strv((const char *const *)frames->pdata));
     return true;
 }
 

@@ -1,6 +1,10 @@
 #include "src/questions/diverge/judge.h"
 
+#include "reports/render/figure.h"
+#include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/parse.h"
+#include "src/base/process.h"
 
 #include <math.h>
 
@@ -11,6 +15,7 @@ enum {
     CAREFUL_REPEATS = 8, /* once a version is known to vary */
     PROOF_REPEATS = 24,  /* a fair coin passes one time in 10^14 */
 };
+enum { COMMAND_SECONDS = 60, MAX_OUTPUT = 1000 };
 
 static void judged_free(void *pointer)
 {
@@ -19,6 +24,46 @@ static void judged_free(void *pointer)
     trace_free(judged->traces[OLD]);
     trace_free(judged->traces[NEW]);
     g_free(judged);
+}
+
+static bool write_values(const char *path, const GPtrArray *values, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (unsigned i = 0; i < values->len; i++)
+        g_string_append_c(g_string_append(text, values->pdata[i]), '\n');
+    return file_write(path, text->str, text->len, error);
+}
+
+static void keep_output(const char *bytes, size_t length, void *context)
+{
+    GString *output = context;
+    g_string_append_len(output, bytes, (gssize)MIN(length, MAX_OUTPUT - output->len));
+}
+
+/* Asks --compare-with, which gets two files with a value on each line. */
+static bool user_accepts(GPtrArray *const values[SIDES], void *context)
+{
+    Judge *judge = context;
+    g_autofree char *old = g_build_filename(judge->pair->scratch, "old.trace", NULL);
+    g_autofree char *new = g_build_filename(judge->pair->scratch, "new.trace", NULL);
+    /* A script that reads $1 itself gets the files that way; a plain command, as arguments. */
+    bool reads_them = g_regex_match_simple("\\$\\{?[12@*]", judge->user_command, G_REGEX_RAW, 0);
+    g_autofree char *script = g_strconcat(judge->user_command, reads_them ? "" : " \"$@\"", NULL);
+    g_autoptr(GString) output = g_string_new(NULL);
+    Process process = { .child.argv = (const char *[]){ "sh", "-c", script, "sh", old, new, NULL },
+                        .timeout = COMMAND_SECONDS,
+                        .kill_timeout = 1,
+                        .on_output = keep_output,
+                        .context = output };
+    ProcessResult result;
+    if (judge->user_error || !write_values(old, values[OLD], &judge->user_error) ||
+        !write_values(new, values[NEW], &judge->user_error) ||
+        !process_run(&process, &result, &judge->user_error))
+        return true;
+    if (result.interrupted || result.timed_out || (result.status != 0 && result.status != 1))
+        error_set(&judge->user_error, "--compare-with must exit 0 or 1, but gave %d: %s",
+                  result.status, g_strstrip(output->str));
+    return result.status != 1;
 }
 
 void judge_init(Judge *judge, VersionPair *pair, const json_t *options)
@@ -31,14 +76,14 @@ void judge_init(Judge *judge, VersionPair *pair, const json_t *options)
                    .must = parse_choice(json_get_text(options, "compare"),
                                         "equal|less|greater|at-most|at-least", NULL),
                    .tolerance = json_get_number(options, "tolerance"),
-                   .context = &judge->user },
-        .user = { .command = json_get_text(options, "compare-with"), .folder = pair->scratch },
+                   .context = judge },
+        .user_command = json_get_text(options, "compare-with"),
         .limit = limit,
         .quick_limit = MIN(limit, QUICK_LIMIT),
         .next_stopped_check = 1,
     };
-    if (judge->user.command)
-        judge->rules.accepts = user_comparison_accepts;
+    if (judge->user_command)
+        judge->rules.accepts = user_accepts;
 }
 
 static double long_limit(const Judge *judge)
@@ -46,20 +91,20 @@ static double long_limit(const Judge *judge)
     return MAX(judge->limit, MARGIN * judge->quick_limit);
 }
 
-static char *call_verb(double limit)
+static Figure call_verb(double limit)
 {
-    return g_strdup_printf("call %.0f", ceil(limit * 1000));
+    return figure("call %.0f", ceil(limit * 1000));
 }
 
-static Trace *ask_one(Judge *judge, TraceSide side, AdapterRequest request, const char *input,
-                      GError **error)
+static Trace *ask_one(Judge *judge, TraceSide side, const char *verb, double limit,
+                      const char *input, GError **error)
 {
     if (!judge->pair->adapters[side])
         return trace_copy(g_hash_table_lookup(judge->pair->suite->traces, input));
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     g_autoptr(GPtrArray) answers = trace_array_new();
     g_ptr_array_add(inputs, (char *)input);
-    request.inputs = inputs;
+    AdapterRequest request = { verb, inputs, limit, 0 };
     return adapters_ask((Adapter *[]){ judge->pair->adapters[side], NULL }, &request,
                         (GPtrArray *[]){ answers, NULL }, error)
                ? g_ptr_array_steal_index(answers, 0)
@@ -68,14 +113,13 @@ static Trace *ask_one(Judge *judge, TraceSide side, AdapterRequest request, cons
 
 Trace *judge_ask(Judge *judge, TraceSide side, const char *verb, const char *input, GError **error)
 {
-    return ask_one(judge, side, (AdapterRequest){ verb, .limit = long_limit(judge) }, input, error);
+    return ask_one(judge, side, verb, long_limit(judge), input, error);
 }
 
 static Trace *call_one(Judge *judge, TraceSide side, const char *input, double limit,
                        GError **error)
 {
-    g_autofree char *verb = call_verb(limit);
-    return ask_one(judge, side, (AdapterRequest){ verb, .limit = limit }, input, error);
+    return ask_one(judge, side, call_verb(limit).text, limit, input, error);
 }
 
 static bool call_again(Judge *judge, Judged *judged, TraceSide side, double limit, GError **error)
@@ -88,14 +132,14 @@ static bool call_again(Judge *judge, Judged *judged, TraceSide side, double limi
     return trace;
 }
 
-static bool call_both(Judge *judge, AdapterRequest request, GPtrArray *const traces[SIDES],
-                      GError **error)
+static bool call_both(Judge *judge, const GPtrArray *inputs, double limit, gint64 deadline,
+                      GPtrArray *const traces[SIDES], GError **error)
 {
-    g_autofree char *verb = call_verb(request.limit);
-    request.verb = verb;
-    for (unsigned i = 0; judge->pair->suite && i < request.inputs->len; i++)
-        g_ptr_array_add(traces[OLD], call_one(judge, OLD, request.inputs->pdata[i], 0, NULL));
-    return adapters_ask(judge->pair->adapters, &request, traces, error);
+    for (unsigned i = 0; judge->pair->suite && i < inputs->len; i++)
+        g_ptr_array_add(traces[OLD], ask_one(judge, OLD, "", 0, inputs->pdata[i], NULL));
+    Figure verb = call_verb(limit);
+    return adapters_ask(judge->pair->adapters,
+                        &(AdapterRequest){ verb.text, inputs, limit, deadline }, traces, error);
 }
 
 /* If many inputs miss the quick limit, the function may just be slow: now and then, wait. */
@@ -197,9 +241,8 @@ static bool repeat_mismatches(Judge *judge, Judged **cases, unsigned count, GErr
     }
     g_autoptr(GPtrArray) old = trace_array_new();
     g_autoptr(GPtrArray) new = trace_array_new();
-    if (inputs->len &&
-        !call_both(judge, (AdapterRequest){ .inputs = inputs, .limit = MARGIN * long_limit(judge) },
-                   (GPtrArray *[]){ old, new }, error))
+    if (inputs->len && !call_both(judge, inputs, MARGIN * long_limit(judge), 0,
+                                  (GPtrArray *[]){ old, new }, error))
         return false;
     for (unsigned i = 0; i < suspects->len; i++) {
         compare_with_repeat(judge, suspects->pdata[i], OLD, old->pdata[i]);
@@ -210,9 +253,9 @@ static bool repeat_mismatches(Judge *judge, Judged **cases, unsigned count, GErr
 
 static bool user_command_worked(Judge *judge, GError **error)
 {
-    bool worked = !judge->user.error;
+    bool worked = !judge->user_error;
     if (!worked)
-        g_propagate_error(error, g_steal_pointer(&judge->user.error));
+        g_propagate_error(error, g_steal_pointer(&judge->user_error));
     return worked;
 }
 
@@ -225,10 +268,7 @@ GPtrArray *judge_inputs(Judge *judge, const GPtrArray *inputs, gint64 deadline, 
 {
     g_autoptr(GPtrArray) old = trace_array_new();
     g_autoptr(GPtrArray) new = trace_array_new();
-    AdapterRequest request = { .inputs = inputs,
-                               .limit = judge->quick_limit,
-                               .deadline = deadline };
-    if (!call_both(judge, request, (GPtrArray *[]){ old, new }, error))
+    if (!call_both(judge, inputs, judge->quick_limit, deadline, (GPtrArray *[]){ old, new }, error))
         return NULL;
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(judged_free);
     for (unsigned i = 0; i < MIN(old->len, new->len); i++) {
@@ -242,7 +282,7 @@ GPtrArray *judge_inputs(Judge *judge, const GPtrArray *inputs, gint64 deadline, 
         if (!settle_timeouts(judge, judged, error))
             return NULL;
         compare(judge, judged);
-        if ((judged->is_costly || judge->user.command) && deadline &&
+        if ((judged->is_costly || judge->user_command) && deadline &&
             g_get_monotonic_time() > deadline)
             break;
     }

@@ -2,20 +2,19 @@
  * versions repeat what they did, and a timeout only if a far longer wait ends the same way. */
 #pragma once
 #include "src/questions/diverge/pair.h"
-#include "src/questions/diverge/user_comparison.h"
 
 typedef struct {
     VersionPair *pair;
     TraceRules rules;
-    UserComparison user;
-    double limit;       /* seconds: the user's, for a call */
-    double quick_limit; /* the first try's, so that endless loops cost little */
+    const char *user_command; /* --compare-with; or NULL */
+    GError *user_error;       /* its first failure, after which it is not run */
+    double limit;             /* seconds: the user's, for a call */
+    double quick_limit;       /* the first try's, so that endless loops cost little */
     bool is_shrinking;
     bool saw_nondeterminism;
     unsigned n_cases, n_stopped, n_lone_timeouts;
     unsigned next_stopped_check;
-    CallEnding
-        proven_stop[SIDES]; /* how a long wait last ended on that side; END_RETURN: none did */
+    CallEnding proven_stop[SIDES]; /* how a long wait last ended there; END_RETURN: none did */
 } Judge;
 
 typedef struct {

@@ -1,32 +1,15 @@
 #include "src/questions/diverge/pair.h"
 
+#include "reports/render/figure.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
-#include "src/questions/diverge/source.h"
 #include "src/space/location.h"
+#include "src/space/revision.h"
 #include "steps/languages/language.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_SOURCE = 64 << 20, ANY_ARITY = -1 };
-
-/* How one side's adapter is started. The arity comes between the two lists of words. */
-typedef struct {
-    const char *name;
-    char *dir;
-    char **before, **after;
-    int arity;
-    unsigned n_points;
-} AdapterLaunch;
-
-static void launch_clear(AdapterLaunch *launch)
-{
-    g_free(launch->dir);
-    g_strfreev(launch->before);
-    g_strfreev(launch->after);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AdapterLaunch, launch_clear)
 
 void pair_free(VersionPair *pair)
 {
@@ -40,6 +23,47 @@ void pair_free(VersionPair *pair)
     g_clear_pointer(&pair->draw, draw_free);
     g_clear_pointer(&pair->types, type_table_free);
     g_free(pair);
+}
+
+static bool may_be_needed(const char *other, const char *wanted)
+{
+    const char *slash = strrchr(wanted, '/');
+    bool is_beside_or_below = !slash || strncmp(other, wanted, slash + 1 - wanted) == 0;
+    const Language *language = language_of(wanted);
+    return !strstr(other, "../") &&
+           (is_beside_or_below || (language && language_of(other) == language));
+}
+
+/* The absolute path of FILE or REVISION:PATH. A revision's file is written below `folder`, with
+ * its neighbours and the repository's other sources in that language, which it may need. */
+static char *source_locate(const char *operand, const char *folder, GError **error)
+{
+    if (g_file_test(operand, G_FILE_TEST_IS_REGULAR))
+        return g_canonicalize_filename(operand, NULL);
+    const char *colon = strchr(operand, ':');
+    if (!colon || colon == operand) {
+        error_set(error, "%s: neither a source file nor REVISION:PATH", operand);
+        return NULL;
+    }
+    g_autofree char *revision = g_strndup(operand, colon - operand);
+    return revision_extract_file(revision, colon + 1, may_be_needed, folder, error);
+}
+
+/* The absolute path of the file that a point names, looked for beside the source, then above. */
+static char *source_locate_near(const char *source, const char *file, GError **error)
+{
+    g_autofree char *tail = g_strconcat("/", file, NULL);
+    if (g_str_has_suffix(source, tail))
+        return g_strdup(source);
+    g_autofree char *folder = g_strdup(source);
+    for (char *slash; (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        g_autofree char *path = g_canonicalize_filename(file, *folder ? folder : "/");
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    error_set(error, "a point names %s, which is not beside the source or above it", file);
+    return NULL;
 }
 
 /* From NAME[/ARITY], or OLD=NEW with each side so written. */
@@ -71,8 +95,7 @@ static bool add_digest(VersionPair *pair, const char *path, GError **error)
     return true;
 }
 
-static bool locate_points(VersionPair *pair, TraceSide side, TracedVersion *version,
-                          GStrvBuilder *words, GError **error)
+static bool locate_points(VersionPair *pair, TraceSide side, TracedVersion *version, GError **error)
 {
     g_auto(GStrv) texts =
         json_to_strv(json_array_get(json_object_get(pair->facts, "points"), side));
@@ -84,9 +107,6 @@ static bool locate_points(VersionPair *pair, TraceSide side, TracedVersion *vers
             named ? source_locate_near(version->source, named, error) : g_strdup(version->source);
         if (!point->file || (named && !add_digest(pair, point->file, error)))
             return false;
-        g_autofree char *line = g_strdup_printf("%d", point->line);
-        g_autofree char *occurrence = g_strdup_printf("%d", point->occurrence);
-        g_strv_builder_add_many(words, point->file, line, point->name, occurrence, NULL);
     }
     return true;
 }
@@ -115,56 +135,51 @@ static bool add_adapter(GStrvBuilder *argv, const TracedVersion *version, const 
     return language->prepare(version, argv, error);
 }
 
-static bool plan_launch(VersionPair *pair, TraceSide side, const json_t *options,
-                        AdapterLaunch *launch, GError **error)
+static void add_arguments(GStrvBuilder *argv, const TracedVersion *version, int arity)
+{
+    g_strv_builder_add_many(argv, version->source, version->function, figure("%d", arity).text,
+                            NULL);
+    for (unsigned i = 0; i < version->points->len; i++) {
+        const TracePoint *point = version->points->pdata[i];
+        g_strv_builder_add_many(argv, point->file, figure("%d", point->line).text, point->name,
+                                figure("%d", point->occurrence).text, NULL);
+    }
+}
+
+static bool make_adapter(VersionPair *pair, TraceSide side, const char *name, const json_t *options,
+                         GError **error)
 {
     g_autofree char *folder = g_build_filename(pair->scratch, side == OLD ? "old" : "new", NULL);
     g_autofree char *tree = g_build_filename(folder, "tree", NULL);
-    launch->dir = g_build_filename(folder, "run", NULL);
-    if (g_mkdir_with_parents(launch->dir, 0700) != 0)
-        return fail_errno(error, "cannot make %s", launch->dir);
-    g_autofree char *source = source_locate(launch->name, tree, error);
+    g_autofree char *dir = g_build_filename(folder, "run", NULL);
+    g_autofree char *source = make_dirs(dir, error) ? source_locate(name, tree, error) : NULL;
     if (!source || !add_digest(pair, source, error))
         return false;
     const char *saved = pair->suite ? json_get_text(pair->suite->header, "function") : NULL;
-    g_autofree char *function = function_name(
-        json_get_text_or(options, "function", saved ? saved : ""), side, &launch->arity);
+    int arity;
+    g_autofree char *function =
+        function_name(json_get_text_or(options, "function", saved ? saved : ""), side, &arity);
     g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    g_autoptr(Location) here = g_str_has_prefix(source, tree) ? location_here() : NULL;
+    bool is_revision = g_str_has_prefix(source, tree);
+    g_autoptr(Location) here = is_revision ? location_here() : NULL;
     TracedVersion version = { source,
                               function,
                               points,
                               folder,
                               json_get_text(options, "cflags"),
                               here && here->top ? here->top : "",
-                              g_str_has_prefix(source, tree) ? tree : "" };
-    g_autoptr(GStrvBuilder) before = g_strv_builder_new();
-    g_autoptr(GStrvBuilder) after = g_strv_builder_new();
-    if (!locate_points(pair, side, &version, after, error) ||
-        !add_adapter(before, &version, options, error)) {
-        g_prefix_error(error, "%s: ", launch->name);
+                              is_revision ? tree : "" };
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    if (!locate_points(pair, side, &version, error) ||
+        !add_adapter(words, &version, options, error)) {
+        g_prefix_error(error, "%s: ", name);
         return false;
     }
-    g_strv_builder_add_many(before, source, function, NULL);
-    launch->before = g_strv_builder_end(before);
-    launch->after = g_strv_builder_end(after);
-    launch->n_points = points->len;
-    return true;
-}
-
-static void make_adapter(VersionPair *pair, TraceSide side, const AdapterLaunch *launch,
-                         const json_t *options)
-{
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_autofree char *arity = g_strdup_printf("%d", launch->arity);
-    g_strv_builder_addv(words, (const char **)launch->before);
-    g_strv_builder_add(words, arity);
-    g_strv_builder_addv(words, (const char **)launch->after);
+    add_arguments(words, &version, arity);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     size_t memory = (size_t)MIN(json_get_int(options, "memory"), 1 << 24) << 20;
-    adapter_free(pair->adapters[side]);
-    pair->adapters[side] =
-        adapter_new(&(AdapterSpec){ launch->name, argv, launch->dir, memory, launch->n_points });
+    pair->adapters[side] = adapter_new(&(AdapterSpec){ name, argv, dir, memory, points->len });
+    return true;
 }
 
 static bool start_adapters(const VersionPair *pair, GError **error)
@@ -175,22 +190,18 @@ static bool start_adapters(const VersionPair *pair, GError **error)
 }
 
 /* An adapter that expects another number of values than the inputs have is told how many. */
-static bool agree_on_arity(VersionPair *pair, AdapterLaunch *const launches[SIDES],
-                           const json_t *options, GError **error)
+static bool agree_on_arity(VersionPair *pair, const char *const names[SIDES], GError **error)
 {
     int arity = (int)json_get_int(pair->facts, "arity");
-    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++) {
-        if ((int)pair_parameters(pair, side) != arity) {
-            launches[side]->arity = arity;
-            make_adapter(pair, side, launches[side], options);
-        }
-    }
+    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++)
+        if ((int)pair_parameters(pair, side) != arity)
+            adapter_set_arity(pair->adapters[side], arity);
     if (!start_adapters(pair, error))
         return false;
     for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++)
         if ((int)pair_parameters(pair, side) != arity)
             return fail(error, "%s: the function takes %u values, but the inputs have %d",
-                        launches[side]->name, pair_parameters(pair, side), arity);
+                        names[side], pair_parameters(pair, side), arity);
     return true;
 }
 
@@ -198,26 +209,22 @@ VersionPair *pair_open(const json_t *versions, const json_t *options, GError **e
 {
     g_autoptr(VersionPair) pair = g_new0(VersionPair, 1);
     pair->facts = json_pack("{s[]}", "digests");
-    g_auto(GStrv) names = json_to_strv(versions);
-    pair->is_single = !names[1];
-    g_auto(AdapterLaunch) old = { .name = names[0] };
-    g_auto(AdapterLaunch) new = { .name = names[!pair->is_single] };
-    AdapterLaunch *const launches[SIDES] = { &old, &new };
-    if (!pair->is_single && !language_of(old.name) && report_recognise(old.name)) {
-        pair->suite = suite_load(old.name, error);
-        if (!pair->suite || !add_digest(pair, old.name, error))
+    g_auto(GStrv) given = json_to_strv(versions);
+    pair->is_single = !given[1];
+    const char *const names[SIDES] = { given[0], given[!pair->is_single] };
+    if (!pair->is_single && !language_of(names[OLD]) && report_recognise(names[OLD])) {
+        pair->suite = suite_load(names[OLD], error);
+        if (!pair->suite || !add_digest(pair, names[OLD], error))
             return NULL;
     }
     if (!pair_read_points(pair, json_object_get(options, "poi"), error) ||
         !(pair->scratch = g_dir_make_tmp("bisector-diverge-XXXXXX", error)))
         return NULL;
-    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++) {
-        if (!plan_launch(pair, side, options, launches[side], error))
+    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++)
+        if (!make_adapter(pair, side, names[side], options, error))
             return NULL;
-        make_adapter(pair, side, launches[side], options);
-    }
     return start_adapters(pair, error) && pair_read_types(pair, options, error) &&
-                   agree_on_arity(pair, launches, options, error)
+                   agree_on_arity(pair, names, error)
                ? g_steal_pointer(&pair)
                : NULL;
 }

@@ -2,21 +2,6 @@
 #include "src/base/error.h"
 #include "src/questions/diverge/pair.h"
 
-#include <string.h>
-
-/* What follows `word` and a space, in each such line of the adapter's description. */
-static GPtrArray *said(const Adapter *adapter, const char *word)
-{
-    GPtrArray *found = g_ptr_array_new_null_terminated(0, NULL, true);
-    const GPtrArray *lines = adapter_description(adapter);
-    for (unsigned i = 0; i < lines->len; i++) {
-        char *line = lines->pdata[i];
-        if (g_str_has_prefix(line, word) && line[strlen(word)] == ' ')
-            g_ptr_array_add(found, line + strlen(word) + 1);
-    }
-    return found;
-}
-
 static bool define(TypeTable *types, const char *text, const char *separator)
 {
     g_auto(GStrv) parts = g_strsplit(text, separator, 2);
@@ -32,7 +17,7 @@ static bool read_arguments(VersionPair *pair, TraceSide side, const json_t *opti
     g_clear_pointer(&pair->types, type_table_free);
     pair->types = type_table_new();
     for (int turn = 1; turn >= 0; turn--) {
-        g_autoptr(GPtrArray) definitions = said(pair->adapters[side ^ turn], "type");
+        g_autoptr(GPtrArray) definitions = adapter_said(pair->adapters[side ^ turn], "type");
         for (unsigned i = 0; i < definitions->len; i++)
             define(pair->types, definitions->pdata[i], " ");
     }
@@ -40,9 +25,8 @@ static bool read_arguments(VersionPair *pair, TraceSide side, const json_t *opti
     for (char **text = own; *text; text++)
         if (!define(pair->types, *text, "="))
             return fail(error, "--define: write NAME=TYPE, not '%s'", *text);
-    g_autoptr(GPtrArray) parameters = said(pair->adapters[side], "parameter");
-    g_autofree char *declared =
-        parameters->len ? g_strjoinv(", ", (char **)parameters->pdata) : g_strdup("");
+    g_autoptr(GPtrArray) parameters = adapter_said(pair->adapters[side], "parameter");
+    g_autofree char *declared = g_strjoinv(", ", (char **)parameters->pdata);
     const char *text = json_get_text_or(options, "types", declared);
     json_object_set_new(pair->facts, "parameters", json_text(text));
     pair->arguments = type_table_parse(pair->types, text, error);
@@ -62,7 +46,7 @@ static bool choose_arguments(VersionPair *pair, const json_t *options, GError **
 
 bool pair_read_types(VersionPair *pair, const json_t *options, GError **error)
 {
-    g_autoptr(GPtrArray) names = said(pair->adapters[pair->suite ? NEW : OLD], "function");
+    g_autoptr(GPtrArray) names = adapter_said(pair->adapters[pair->suite ? NEW : OLD], "function");
     json_object_set_new(pair->facts, "function", json_text(names->len ? names->pdata[0] : ""));
     if (!pair->suite && !choose_arguments(pair, options, error))
         return false;
@@ -71,7 +55,7 @@ bool pair_read_types(VersionPair *pair, const json_t *options, GError **error)
     json_object_set_new(pair->facts, "arity", json_integer(arity));
     pair->draw = draw_new(json_get_int(options, "seed"));
     for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++) {
-        g_autoptr(GPtrArray) constants = said(pair->adapters[side], "constant");
+        g_autoptr(GPtrArray) constants = adapter_said(pair->adapters[side], "constant");
         for (unsigned i = 0; i < constants->len; i++)
             draw_add_constant(pair->draw, constants->pdata[i]);
     }
@@ -80,6 +64,6 @@ bool pair_read_types(VersionPair *pair, const json_t *options, GError **error)
 
 unsigned pair_parameters(const VersionPair *pair, TraceSide side)
 {
-    g_autoptr(GPtrArray) parameters = said(pair->adapters[side], "parameter");
+    g_autoptr(GPtrArray) parameters = adapter_said(pair->adapters[side], "parameter");
     return parameters->len;
 }

@@ -4,7 +4,6 @@
 #include "src/base/parse.h"
 #include "stats/search/inputs/trace_compare.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 json_t *suite_case(const char *input, const Trace *trace)

@@ -21,7 +21,7 @@ void order_state_free(OrderState *state)
     if (!state)
         return;
     order_suite_free(state->suite);
-    order_search_free(state->search);
+    g_clear_pointer(&state->search, order_search_free);
     g_hash_table_unref(state->passed_orders);
     g_ptr_array_unref(state->rounds);
     g_free(state);

@@ -10,13 +10,9 @@ typedef struct {
     unsigned costly, cheap;
 } CostCounts;
 
-typedef struct {
-    CostCounts bins[FEATURES][BINS];
-} ArgumentCosts;
-
+/* There is one for each argument. */
 struct InputCost {
-    unsigned n_arguments;
-    ArgumentCosts *arguments;
+    CostCounts bins[FEATURES][BINS];
 };
 
 typedef struct {
@@ -26,15 +22,7 @@ typedef struct {
 
 InputCost *input_cost_new(unsigned n_arguments)
 {
-    InputCost *cost = g_new(InputCost, 1);
-    *cost = (InputCost){ n_arguments, g_new0(ArgumentCosts, n_arguments) };
-    return cost;
-}
-
-void input_cost_free(InputCost *cost)
-{
-    g_free(cost->arguments);
-    g_free(cost);
+    return g_new0(InputCost, n_arguments);
 }
 
 static void measure(const Input *input, Extent *extent)
@@ -69,7 +57,7 @@ static void find_bins(const Input *argument, int bins[FEATURES])
 }
 
 /* A size that has never gone well is as risky as the one below it. */
-static unsigned bin_risk(const ArgumentCosts *costs, int feature, int bin)
+static unsigned bin_risk(const InputCost *costs, int feature, int bin)
 {
     CostCounts counts = costs->bins[feature][bin];
     unsigned excused = (counts.cheap + CHEAP_PER_COSTLY - 1) / CHEAP_PER_COSTLY;
@@ -81,12 +69,12 @@ static unsigned bin_risk(const ArgumentCosts *costs, int feature, int bin)
 unsigned input_cost_risk(const InputCost *cost, const Input *arguments)
 {
     unsigned highest = 0;
-    for (unsigned i = 0; i < cost->n_arguments; i++) {
+    for (unsigned i = 0; i < arguments->items->len; i++) {
         int bins[FEATURES];
         find_bins(input_item(arguments, i), bins);
         for (int feature = 0; feature < FEATURES; feature++) {
             unsigned risk =
-                bins[feature] == NO_BIN ? 0 : bin_risk(&cost->arguments[i], feature, bins[feature]);
+                bins[feature] == NO_BIN ? 0 : bin_risk(&cost[i], feature, bins[feature]);
             highest = MAX(highest, risk);
         }
     }
@@ -97,16 +85,16 @@ void input_cost_record(InputCost *cost, const Input *arguments, bool was_costly)
 {
     /* The blame goes to what was most suspect already, and so spares the other arguments. */
     unsigned suspicion = was_costly ? input_cost_risk(cost, arguments) : 0;
-    for (unsigned i = 0; i < cost->n_arguments; i++) {
+    for (unsigned i = 0; i < arguments->items->len; i++) {
         int bins[FEATURES];
         find_bins(input_item(arguments, i), bins);
         for (int feature = 0; feature < FEATURES; feature++) {
             if (bins[feature] == NO_BIN)
                 continue;
-            CostCounts *counts = &cost->arguments[i].bins[feature][bins[feature]];
+            CostCounts *counts = &cost[i].bins[feature][bins[feature]];
             if (!was_costly)
                 counts->cheap++;
-            else if (bin_risk(&cost->arguments[i], feature, bins[feature]) >= suspicion)
+            else if (bin_risk(&cost[i], feature, bins[feature]) >= suspicion)
                 counts->costly++;
         }
     }

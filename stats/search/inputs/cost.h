@@ -5,8 +5,8 @@
 
 typedef struct InputCost InputCost;
 
+/* Free it with g_free(). */
 InputCost *input_cost_new(unsigned n_arguments);
-void input_cost_free(InputCost *cost);
 
 void input_cost_record(InputCost *cost, const Input *arguments, bool was_costly);
 

@@ -47,7 +47,7 @@ InputSearch *input_search_new(const InputType *arguments, Draw *draw)
 
 void input_search_free(InputSearch *search)
 {
-    input_cost_free(search->cost);
+    g_free(search->cost);
     g_ptr_array_unref(search->novel.inputs);
     g_ptr_array_unref(search->mismatching.inputs);
     g_hash_table_unref(search->seen);

@@ -1,6 +1,10 @@
-/* Picks the subset of the suspects that promises the most progress for its cost. */
+/* Two ways to pick the subset of the suspects that runs next. */
 #pragma once
 #include "stats/search/subset/evidence.h"
 
-/* A proper subset that is not empty; NULL if none has a fair chance of a hit. */
+/* The proper subset that promises the most progress for its cost; NULL if none has a fair chance
+ * of a hit. */
 TestSet *order_choose(const OrderEvidence *evidence, const OrderCosts *costs);
+
+/* The suspects less one block; NULL once each is known to be missed by itself. */
+TestSet *order_sweep(const OrderEvidence *evidence);

@@ -17,8 +17,6 @@ OrderEvidence *evidence_new(guint tests)
 
 void evidence_free(OrderEvidence *evidence)
 {
-    if (!evidence)
-        return;
     g_array_unref(evidence->suspects);
     g_ptr_array_unref(evidence->misses);
     g_free(evidence);

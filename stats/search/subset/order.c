@@ -17,17 +17,19 @@ struct OrderSearch {
     guint unknown_streak;
 };
 
+OrderTrial *order_trial_of(OrderPurpose purpose, TestSet *tests)
+{
+    OrderTrial trial = { purpose, tests, test_set_new(), ORDER_UNKNOWN };
+    return g_memdup2(&trial, sizeof trial);
+}
+
 OrderTrial *order_trial_new(OrderPurpose purpose)
 {
-    OrderTrial *trial = g_new(OrderTrial, 1);
-    *trial = (OrderTrial){ purpose, test_set_new(), test_set_new(), ORDER_UNKNOWN };
-    return trial;
+    return order_trial_of(purpose, test_set_new());
 }
 
 void order_trial_free(OrderTrial *trial)
 {
-    if (!trial)
-        return;
     g_array_unref(trial->tests);
     g_array_unref(trial->probes);
     g_free(trial);
@@ -44,9 +46,7 @@ OrderSearch *order_search_new(guint tests, bool can_scan)
 
 void order_search_free(OrderSearch *search)
 {
-    if (!search)
-        return;
-    reduction_free(search->reduction);
+    g_clear_pointer(&search->reduction, reduction_free);
     g_free(search);
 }
 
@@ -72,9 +72,7 @@ OrderTrial *order_search_next(const OrderSearch *search, const OrderCosts *costs
         return reduction_next(search->reduction, costs);
     if (baseline_step(&search->baseline) == BASELINE_RUN_ALONE)
         return order_trial_new(ORDER_ALONE);
-    OrderTrial *trial = order_trial_new(ORDER_REPRODUCE);
-    test_set_replace(&trial->tests, test_set_range(0, search->tests));
-    return trial;
+    return order_trial_of(ORDER_REPRODUCE, test_set_range(0, search->tests));
 }
 
 static void change_phase(OrderSearch *search)

@@ -35,6 +35,8 @@ typedef struct {
 } OrderTrial;
 
 OrderTrial *order_trial_new(OrderPurpose purpose);
+/* The same, but it takes these tests. */
+OrderTrial *order_trial_of(OrderPurpose purpose, TestSet *tests);
 void order_trial_free(OrderTrial *trial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrderTrial, order_trial_free)
 

@@ -3,9 +3,6 @@
 #include "stats/fisher.h"
 #include "stats/search/subset/choice.h"
 #include "stats/search/subset/scan.h"
-#include "stats/search/subset/sweep.h"
-
-#include <math.h>
 
 enum {
     PROPOSAL_TRIES = 3,
@@ -59,10 +56,8 @@ Reduction *reduction_new(guint tests, const OrderBaseline *baseline, bool can_sc
 
 void reduction_free(Reduction *reduction)
 {
-    if (!reduction)
-        return;
     evidence_free(reduction->evidence);
-    scan_free(reduction->scan);
+    g_clear_pointer(&reduction->scan, scan_free);
     g_ptr_array_unref(reduction->missed);
     g_ptr_array_unref(reduction->unrunnable);
     test_set_replace(&reduction->unproven, NULL);
@@ -138,18 +133,10 @@ ReductionState reduction_state(const Reduction *reduction)
     return untried ? REDUCTION_GOING : REDUCTION_CONFIRMED;
 }
 
-/* Takes `tests`. */
-static OrderTrial *trial_of(OrderPurpose purpose, TestSet *tests)
-{
-    OrderTrial *trial = order_trial_new(purpose);
-    test_set_replace(&trial->tests, tests);
-    return trial;
-}
-
 static OrderTrial *next_scan(const Reduction *reduction, const OrderCosts *costs)
 {
     if (scan_proposal(reduction->scan))
-        return trial_of(ORDER_REDUCE, test_set_copy(scan_proposal(reduction->scan)));
+        return order_trial_of(ORDER_REDUCE, test_set_copy(scan_proposal(reduction->scan)));
     OrderTrial *trial = order_trial_new(ORDER_SCAN);
     trial->stop_at = reduction->hit;
     scan_next(reduction->scan, costs, trial->tests, trial->probes);
@@ -158,7 +145,7 @@ static OrderTrial *next_scan(const Reduction *reduction, const OrderCosts *costs
 
 static OrderTrial *rerun_suspects(const Reduction *reduction)
 {
-    return trial_of(ORDER_CONFIRM, test_set_copy(reduction->evidence->suspects));
+    return order_trial_of(ORDER_CONFIRM, test_set_copy(reduction->evidence->suspects));
 }
 
 static bool needs_recheck(const Reduction *reduction, const OrderCosts *costs)
@@ -180,13 +167,13 @@ static OrderTrial *next_reduction(const Reduction *reduction, const OrderCosts *
     TestSet *chosen = reduction->is_sweeping ? order_sweep(reduction->evidence)
                                              : order_choose(reduction->evidence, costs);
     if (chosen)
-        return trial_of(ORDER_REDUCE, chosen);
+        return order_trial_of(ORDER_REDUCE, chosen);
     /* Nothing smaller is likely. The runs that confirm also tell how much each miss weighs. */
     if (!is_significant(reduction) && counts_total(reduction->confirming) < 4)
         return rerun_suspects(reduction);
     guint weakest;
     evidence_spare_odds(reduction->evidence, &weakest);
-    return trial_of(ORDER_REDUCE, test_set_without(reduction->evidence->suspects, weakest));
+    return order_trial_of(ORDER_REDUCE, test_set_without(reduction->evidence->suspects, weakest));
 }
 
 OrderTrial *reduction_next(const Reduction *reduction, const OrderCosts *costs)
@@ -194,20 +181,15 @@ OrderTrial *reduction_next(const Reduction *reduction, const OrderCosts *costs)
     if (reduction->scan)
         return next_scan(reduction, costs);
     if (reduction->unproven)
-        return trial_of(ORDER_REDUCE, test_set_copy(reduction->unproven));
+        return order_trial_of(ORDER_REDUCE, test_set_copy(reduction->unproven));
     if (counts_total(reduction->baseline->alone) < counts_total(reduction->confirming))
         return order_trial_new(ORDER_ALONE);
     if (!seems_minimal(reduction))
         return next_reduction(reduction, costs);
     TestSet *untried = untried_removal(reduction, true);
     if (untried)
-        return trial_of(ORDER_REDUCE, untried);
+        return order_trial_of(ORDER_REDUCE, untried);
     return is_significant(reduction) ? order_trial_new(ORDER_ALONE) : rerun_suspects(reduction);
-}
-
-static void end_scanning(Reduction *reduction)
-{
-    g_clear_pointer(&reduction->scan, scan_free);
 }
 
 static void record_miss(Reduction *reduction, const TestSet *set, GPtrArray *list)
@@ -217,7 +199,7 @@ static void record_miss(Reduction *reduction, const TestSet *set, GPtrArray *lis
     if (++reduction->miss_streak * evidence_rate(reduction->evidence) >= MISSES_BEFORE_SWEEP)
         reduction->is_sweeping = true;
     if (reduction->scan && ++reduction->proposal_misses == PROPOSAL_TRIES)
-        end_scanning(reduction);
+        g_clear_pointer(&reduction->scan, scan_free);
 }
 
 static void record_hit(Reduction *reduction, const TestSet *set)
@@ -225,7 +207,7 @@ static void record_hit(Reduction *reduction, const TestSet *set)
     evidence_add(reduction->evidence, set, true);
     if (reduction->scan)
         scan_add_evidence(reduction->scan, reduction->evidence);
-    end_scanning(reduction);
+    g_clear_pointer(&reduction->scan, scan_free);
     reduction->confirming = (Counts){ 0, 0 };
     reduction->miss_streak = 0;
     reduction->missed_before = reduction->missed->len;
@@ -240,7 +222,7 @@ static bool record_scan(Reduction *reduction, const OrderTrial *trial, OrderResu
         return false;
     const TestSet *proposal = scan_proposal(reduction->scan);
     if (proposal && proposal->len == reduction->evidence->tests)
-        end_scanning(reduction);
+        g_clear_pointer(&reduction->scan, scan_free);
     else if (proposal && is_hit && probes_run == 1 &&
              proposal->len == test_set_at(trial->probes, 0))
         record_hit(reduction, proposal); /* up to its first probe, a scan is an ordinary run */

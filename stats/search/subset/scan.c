@@ -31,8 +31,6 @@ OrderScan *scan_new(guint tests)
 
 void scan_free(OrderScan *scan)
 {
-    if (!scan)
-        return;
     g_array_unref(scan->kept);
     g_array_unref(scan->rest);
     test_set_replace(&scan->proposal, NULL);

@@ -1,4 +1,7 @@
-#include "stats/search/subset/sweep.h"
+/* The fallback for failures that need dozens of tests, or just enough of any, as a leak does.
+ * There the posterior keeps hoping for a small set. A sweep assumes nothing: it goes through the
+ * suspects from the front, leaving out a block at a time and halving a block that is missed. */
+#include "stats/search/subset/choice.h"
 
 /* A sweep is only reached when many tests are needed, so large blocks are hopeless. */
 enum { LEAST_BLOCKS = 8 };

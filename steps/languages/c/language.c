@@ -3,8 +3,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
-#include "steps/languages/c/glue.h"
-#include "steps/languages/c/points.h"
+#include "steps/languages/c/rewrite.h"
 
 #include <string.h>
 

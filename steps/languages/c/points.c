@@ -1,4 +1,4 @@
-#include "steps/languages/c/points.h"
+#include "steps/languages/c/rewrite.h"
 
 #include "src/base/error.h"
 

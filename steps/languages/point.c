@@ -11,10 +11,8 @@ TracePoint *point_parse(const char *text, GError **error)
                     "?([1-9]\\d{0,8}):([^\\d\\s].*?)(?::([1-9]\\d{0,8}))?\\s*$",
                     G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(form, text, 0, &match)) {
-        error_set(error, "'%s' is not a point: write [FILE:]LINE:NAME[:OCCURRENCE]", text);
-        return NULL;
-    }
+    if (!g_regex_match(form, text, 0, &match))
+        return fail_null(error, "'%s' is not a point: write [FILE:]LINE:NAME[:OCCURRENCE]", text);
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     TracePoint *point = g_new(TracePoint, 1);
     *point = (TracePoint){ .file = *parts[1] ? g_strdup(parts[1]) : NULL,

@@ -128,11 +128,10 @@ static char *run_pattern(const TestPlan *plan)
 static char *write_overlay(const TestSuite *suite, const RunnerCommand *command, GError **error)
 {
     guint at = find_arguments(command->words);
-    if (!at || !suite->scope) {
-        error_set(error, "these tests' names do not fit on the command line of a test binary: "
+    if (!at || !suite->scope)
+        return fail_null(error,
+                         "these tests' names do not fit on the command line of a test binary: "
                          "use `go test` itself");
-        return NULL;
-    }
     const char *list[] = { command->words->pdata[at - 2], "list",       "-find", "-f",
                            "{{.Name}} {{.Dir}}",          suite->scope, NULL };
     g_autofree char *found =
@@ -140,10 +139,8 @@ static char *write_overlay(const TestSuite *suite, const RunnerCommand *command,
     if (!found)
         return NULL;
     g_auto(GStrv) name_and_dir = g_strsplit(g_strchomp(found), " ", 2);
-    if (g_strv_length(name_and_dir) != 2) {
-        error_set(error, "`go list` does not know the package %s", suite->scope);
-        return NULL;
-    }
+    if (g_strv_length(name_and_dir) != 2)
+        return fail_null(error, "`go list` does not know the package %s", suite->scope);
     g_autoptr(GString) shim = g_string_new(shims_file("bisector_order.go"));
     g_string_replace(shim, "PACKAGE", name_and_dir[0], 1);
     g_autofree char *source = command_write(command, "bisector_order.go", shim->str, error);

@@ -1,6 +1,7 @@
 #include "steps/runners/launch.h"
 
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/lines.h"
 #include "steps/runners/words.h"
 
@@ -100,7 +101,7 @@ static int prepare(const Launch *launch, RunnerCommand *command, GError **error)
 Transcript *order_launch(const Launch *launch, ProcessResult *result, GError **error)
 {
     g_auto(RunnerCommand) command = { 0 };
-    int events_fd = prepare(launch, &command, error);
+    g_auto(Fd) events_fd = prepare(launch, &command, error);
     if (events_fd < 0)
         return NULL;
     g_autoptr(Transcript) transcript = transcript_new();
@@ -120,7 +121,6 @@ Transcript *order_launch(const Launch *launch, ProcessResult *result, GError **e
     };
     bool ran = process_run(&process, result, error);
     read_events(&watch);
-    close(events_fd);
     lines_clear(&watch.events);
     lines_clear(&watch.output);
     transcript_close(transcript);

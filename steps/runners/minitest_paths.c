@@ -39,10 +39,9 @@ char **minitest_expand_command(const char *const *argv, GError **error)
     }
     if (!paths->len && g_file_test("test", G_FILE_TEST_IS_DIR))
         g_ptr_array_add(paths, "test");
-    if (!paths->len) {
-        error_set(error, "`%s` is no command, and no minitest file or folder follows it", argv[0]);
-        return NULL;
-    }
+    if (!paths->len)
+        return fail_null(error, "`%s` is no command, and no minitest file or folder follows it",
+                         argv[0]);
     words_add(words, "-e");
     /* Ruby lists the folders itself, so that the command stays short however many files there are.
      */

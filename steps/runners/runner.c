@@ -1,9 +1,6 @@
 #include "steps/runners/runner.h"
 
-#include "src/base/text.h"
 #include "steps/runners/words.h"
-
-#include <string.h>
 
 static const OrderRunner *const runners[] = {
     &runner_minitest, &runner_rspec, &runner_pytest, &runner_gtest, &runner_go, &runner_list,

@@ -2,6 +2,7 @@
 
 #include "src/base/child.h"
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/lines.h"
 #include "src/base/secrets.h"
 #include "src/base/signals.h"
@@ -70,8 +71,7 @@ static int end_process(Adapter *adapter)
     int status = child_kill(&adapter->child);
     adapter->child.pid = 0;
     for (int i = 0; i < PIPES; i++)
-        if (adapter->pipes[i] >= 0)
-            close(adapter->pipes[i]);
+        fd_close(&adapter->pipes[i]);
     lines_clear(&adapter->lines);
     g_clear_pointer(&adapter->trace, trace_free);
     return status;
@@ -266,10 +266,8 @@ static void read_complaints(Adapter *adapter)
     size_t room = MAX_COMPLAINT - MIN(adapter->complaint->len, MAX_COMPLAINT);
     if (length > 0 && !adapter->has_refused)
         g_string_append_len(adapter->complaint, block, (gssize)MIN((size_t)length, room));
-    if (length == 0) {
-        close(adapter->pipes[COMPLAINTS]);
-        adapter->pipes[COMPLAINTS] = -1;
-    }
+    if (length == 0)
+        fd_close(&adapter->pipes[COMPLAINTS]);
 }
 
 /* `ending` is END_CRASH if the process went by itself. */
@@ -316,7 +314,7 @@ static bool exchange(Adapter *adapter, const struct pollfd ready[PIPES + 1], GEr
     if (length > 0)
         return lines_feed(block, length, &adapter->lines, error);
     if (!has_ended) /* it has closed the pipe: give it a moment to tell its own status */
-        poll(&(struct pollfd){ adapter->child.pidfd, POLLIN, 0 }, 1, 1000);
+        fd_is_ready(adapter->child.pidfd, 1000);
     return lose_process(adapter, END_CRASH, error);
 }
 

@@ -41,10 +41,8 @@ static char *source_locate(const char *operand, const char *folder, GError **err
     if (g_file_test(operand, G_FILE_TEST_IS_REGULAR))
         return g_canonicalize_filename(operand, NULL);
     const char *colon = strchr(operand, ':');
-    if (!colon || colon == operand) {
-        error_set(error, "%s: neither a source file nor REVISION:PATH", operand);
-        return NULL;
-    }
+    if (!colon || colon == operand)
+        return fail_null(error, "%s: neither a source file nor REVISION:PATH", operand);
     g_autofree char *revision = g_strndup(operand, colon - operand);
     return revision_extract_file(revision, colon + 1, may_be_needed, folder, error);
 }
@@ -62,8 +60,7 @@ static char *source_locate_near(const char *source, const char *file, GError **e
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&path);
     }
-    error_set(error, "a point names %s, which is not beside the source or above it", file);
-    return NULL;
+    return fail_null(error, "a point names %s, which is not beside the source or above it", file);
 }
 
 /* From NAME[/ARITY], or OLD=NEW with each side so written. */
@@ -171,10 +168,8 @@ static bool make_adapter(VersionPair *pair, TraceSide side, const char *name, co
                               is_revision ? tree : "" };
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     if (!locate_points(pair, side, &version, error) ||
-        !add_adapter(words, &version, options, error)) {
-        g_prefix_error(error, "%s: ", name);
-        return false;
-    }
+        !add_adapter(words, &version, options, error))
+        return fail_prefixed(error, "%s: ", name);
     add_arguments(words, &version, arity);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     size_t memory = (size_t)MIN(json_get_int(options, "memory"), 1 << 24) << 20;

@@ -3,8 +3,6 @@
 #include "src/questions/diverge/pair.h"
 #include "steps/languages/point.h"
 
-#include <string.h>
-
 /* The point's index among that side's, where it is added if it is new and `may_add`. */
 static int index_of(json_t *points, const char *typed, bool may_add, GError **error)
 {
@@ -65,13 +63,9 @@ bool pair_read_points(VersionPair *pair, const json_t *texts, GError **error)
     json_object_set_new(pair->facts, "points", json_pack("[oo]", points[OLD], points[NEW]));
     if (!json_array_size(texts))
         texts = saved;
-    for (size_t i = 0; i < json_array_size(texts); i++) {
-        const char *text = json_string_value(json_array_get(texts, i));
-        if (!read_pair(pair, points, text ? text : "", error)) {
-            g_prefix_error(error, "--poi: ");
-            return false;
-        }
-    }
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        if (!read_pair(pair, points, json_text_value(json_array_get(texts, i)), error))
+            return fail_prefixed(error, "--poi: ");
     pair->has_points = json_array_size(texts);
     if (!pair->has_points)
         pair->pairing.partners[0] = 1;

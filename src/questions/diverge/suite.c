@@ -72,11 +72,10 @@ SavedSuite *suite_load(const char *path, GError **error)
     for (size_t i = 0; is_sound && i < json_array_size(report->records); i++)
         is_sound = add_cases(suite, json_object_get(json_array_get(report->records, i), "saved"));
     if (!is_sound || !suite->inputs->len) {
-        error_set(error, "%s: %s", path,
-                  is_sound ? "holds no suite; `bisector diverge FILE` saves one"
-                           : "a saved case is damaged");
         suite_free(suite);
-        return NULL;
+        return fail_null(error, "%s: %s", path,
+                         is_sound ? "holds no suite; `bisector diverge FILE` saves one"
+                                  : "a saved case is damaged");
     }
     g_ptr_array_sort(suite->inputs, by_length);
     return suite;

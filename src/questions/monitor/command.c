@@ -1,7 +1,8 @@
+#include "src/base/child.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/parse.h"
-#include "src/base/process.h"
 #include "src/cli/args.h"
 #include "src/monitor/relay.h"
 #include "src/questions/monitor/view.h"
@@ -36,11 +37,9 @@ static json_t *make_request(const json_t *options, GError **error)
         const json_t *given = json_object_get(options, verbs[i]);
         if (!given || json_is_false(given))
             continue;
-        if (json_get_text(request, "verb")) {
-            error_set(error, "give --%s or --%s, not both", json_get_text(request, "verb"),
-                      verbs[i]);
-            return NULL;
-        }
+        if (json_get_text(request, "verb"))
+            return fail_null(error, "give --%s or --%s, not both", json_get_text(request, "verb"),
+                             verbs[i]);
         json_object_set_new(request, "verb", json_string(verbs[i]));
     }
     g_auto(GStrv) words = json_to_strv(json_object_get(options, "notif"));
@@ -78,22 +77,18 @@ static void ask_all(int folder, const json_t *request, json_t *runs, GError **er
         console_notice("you have no run on this machine.");
 }
 
-static void ask(const char *whom, const json_t *request, json_t *runs, GError **error)
+static bool ask(const char *whom, const json_t *request, json_t *runs, GError **error)
 {
     int64_t pid;
     bool is_all = same_key(whom, "all");
-    if (!is_all && !parse_count(whom, &pid, NULL)) {
-        error_set(error, "'%s' is neither a process id nor `all`", whom);
-        return;
-    }
-    int folder = run_socket_folder(error);
-    if (folder < 0)
-        return;
-    if (is_all)
+    if (!is_all && !parse_count(whom, &pid, NULL))
+        return fail(error, "'%s' is neither a process id nor `all`", whom);
+    g_auto(Fd) folder = run_socket_folder(error);
+    if (folder >= 0 && is_all)
         ask_all(folder, request, runs, error);
-    else
+    else if (folder >= 0)
         json_array_append_new(runs, run_socket_ask(folder, whom, request, error));
-    close(folder);
+    return !*error;
 }
 
 static bool show_log(const char *path, GError **error)
@@ -149,8 +144,8 @@ static int run(const Args *args, GError **error)
     }
     g_autoptr(json_t) runs = json_array();
     MonitorAnswer answer = { runs, property, json_get_bool(args->options, "status") };
-    ask(args->operands[0] ? args->operands[0] : "all", request, runs, error);
-    if (!*error || json_array_size(runs))
+    const char *whom = args->operands[0] ? args->operands[0] : "all";
+    if (ask(whom, request, runs, error) || json_array_size(runs))
         show(&answer, args, *error ? NULL : error);
     return *error ? STATUS_ERROR : STATUS_GOOD;
 }

@@ -203,9 +203,9 @@ static char *status(void *self)
 {
     const OrderDriver *order = self;
     const TestSet *smallest = order_state_smallest(order->state);
-    return smallest ? g_strdup_printf("%s; %s", order->activity.text,
-                                      plural(smallest->len, "suspect").text)
-                    : g_strdup(order->activity.text);
+    if (!smallest)
+        return g_strdup(order->activity.text);
+    return g_strdup_printf("%s; %s", order->activity.text, plural(smallest->len, "suspect").text);
 }
 
 static void introduce_suite(const OrderSuite *suite)

@@ -63,19 +63,19 @@ static int closeness(const TestRun *test, const char *typed)
     return strstr(test->id, typed) || (test->title && strstr(test->title, typed));
 }
 
-static void explain_absence(const Transcript *transcript, const char *typed, GError **error)
+static const TestRun *explain_absence(const Transcript *transcript, const char *typed,
+                                      GError **error)
 {
     const TestRun *last = transcript_at(transcript, transcript->tests->len - 1);
     Nearest nearest = { .typed = typed };
     for (guint i = 0; i < transcript->tests->len; i++)
         nearest_consider(&nearest, transcript_at(transcript, i)->id);
-    if (has_failed(last))
-        error_set(error,
-                  "--victim: '%s' did not run before '%s' ended the run; the nearest id is "
-                  "'%s'",
-                  typed, last->id, nearest.best);
-    else
-        error_set(error, "--victim: no test '%s' ran; did you mean '%s'?", typed, nearest.best);
+    if (!has_failed(last))
+        return fail_null(error, "--victim: no test '%s' ran; did you mean '%s'?", typed,
+                         nearest.best);
+    return fail_null(error,
+                     "--victim: '%s' did not run before '%s' ended the run; the nearest id is '%s'",
+                     typed, last->id, nearest.best);
 }
 
 /* Of tests that match equally well, one that failed is meant. */
@@ -95,14 +95,12 @@ static const TestRun *find_named(const Transcript *transcript, const char *typed
         }
     }
     if (!best)
-        explain_absence(transcript, typed, error);
-    else if (rival)
-        error_set(error, "--victim: '%s' could be '%s' or '%s'", typed, best->id, rival->id);
-    else if (best->state == TEST_SKIPPED || best->state == TEST_WAITING)
-        error_set(error, "--victim: '%s' was skipped", best->id);
-    else
-        return best;
-    return NULL;
+        return explain_absence(transcript, typed, error);
+    if (rival)
+        return fail_null(error, "--victim: '%s' could be '%s' or '%s'", typed, best->id, rival->id);
+    if (best->state == TEST_SKIPPED || best->state == TEST_WAITING)
+        return fail_null(error, "--victim: '%s' was skipped", best->id);
+    return best;
 }
 
 static const TestRun *first_failure(const Transcript *transcript)

@@ -25,11 +25,8 @@ static const CFunction *choose(const CSource *source, const char *name, GError *
     if (!*name && counts[!counts[0]] == 1)
         return last[!counts[0]];
     const char *names = listed->len ? listed->str : "none";
-    if (*name)
-        error_set(error, "no function %s; there are: %s", name, names);
-    else
-        error_set(error, "choose a function with --function: %s", names);
-    return NULL;
+    return *name ? fail_null(error, "no function %s; there are: %s", name, names)
+                 : fail_null(error, "choose a function with --function: %s", names);
 }
 
 static void append_constant(GString *out, const CToken *token)

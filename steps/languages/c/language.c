@@ -86,10 +86,8 @@ static bool add_user_flags(GStrvBuilder *words, const TracedVersion *version, co
 {
     g_auto(GStrv) flags = NULL;
     if (version->cflags && *version->cflags &&
-        !g_shell_parse_argv(version->cflags, NULL, &flags, error)) {
-        g_prefix_error(error, "--cflags: ");
-        return false;
-    }
+        !g_shell_parse_argv(version->cflags, NULL, &flags, error))
+        return fail_prefixed(error, "--cflags: ");
     for (char **flag = flags; flags && *flag; flag++) {
         g_autofree char *word = flag_for_version(version, *flag);
         g_autofree char *path = g_canonicalize_filename(word, home);

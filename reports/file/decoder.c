@@ -32,8 +32,6 @@ Decoder *decoder_new(Container container)
 
 void decoder_free(Decoder *decoder)
 {
-    if (!decoder)
-        return;
     lzma_end(&decoder->xz);
     inflateEnd(&decoder->gzip);
     g_free(decoder->output);

@@ -34,8 +34,6 @@ Encoder *encoder_new(int fd, Container container)
 
 void encoder_free(Encoder *encoder)
 {
-    if (!encoder)
-        return;
     lzma_end(&encoder->xz);
     deflateEnd(&encoder->gzip);
     g_free(encoder);

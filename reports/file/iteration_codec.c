@@ -34,14 +34,6 @@ Log *step_log_at(const StepResult *step, size_t index)
                                           : NULL;
 }
 
-void iteration_each_log(const Iteration *iteration, LogVisitor visit, void *context)
-{
-    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
-    for (size_t i = 0; i < steps->len; i++)
-        for (size_t j = 0; step_log_at(steps->pdata[i], j); j++)
-            visit(steps->pdata[i], step_log_at(steps->pdata[i], j), context);
-}
-
 /* Finer digits are noise, and noise does not compress. */
 static void append_time(GArray *micros, double seconds)
 {

@@ -20,9 +20,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stamp, stamp_clear)
 /* Those of its attempts, then of its attachments; NULL past the last. */
 Log *step_log_at(const StepResult *step, size_t index);
 
-typedef void (*LogVisitor)(const StepResult *step, Log *log, void *context);
-void iteration_each_log(const Iteration *iteration, LogVisitor visit, void *context);
-
 /* A few bytes stand for any number of cases. The run that made this many held gigabytes. */
 enum { ITERATION_CASE_LIMIT = 20000000 };
 

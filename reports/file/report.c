@@ -5,6 +5,7 @@
 #include "reports/file/record.h"
 #include "reports/file/scan.h"
 #include "src/base/error.h"
+#include "src/base/files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,8 +16,7 @@ void report_free(Report *report)
 {
     if (!report)
         return;
-    if (report->fd >= 0)
-        close(report->fd);
+    fd_close(&report->fd);
     g_free(report->path);
     json_decref(report->header);
     json_decref(report->settings);
@@ -24,8 +24,7 @@ void report_free(Report *report)
     g_array_unref(report->numbers);
     g_array_unref(report->aside);
     g_free(report->damage);
-    if (report->frames)
-        g_array_unref(report->frames);
+    g_clear_pointer(&report->frames, g_array_unref);
     g_ptr_array_unref(report->frame_numbers);
     case_names_free(report->names);
     groups_free(report->groups);
@@ -56,10 +55,8 @@ static Report *report_new(const char *path, GError **error)
         error_set_errno(error, "cannot read %s", path);
         return NULL;
     }
-    if (!S_ISREG(status.st_mode)) {
-        error_set(error, "%s: a report must be a regular file", path);
-        return NULL;
-    }
+    if (!S_ISREG(status.st_mode))
+        return fail_null(error, "%s: a report must be a regular file", path);
     report->container = container_of_file(report->fd);
     report->budget = memory_budget_of_file(report->fd);
     return g_steal_pointer(&report);
@@ -266,8 +263,9 @@ Report *report_salvage(const char *path, GError **error)
     g_autoptr(Report) report = report_new(path, error);
     if (!report)
         return NULL;
-    if (as_lisa(report))
-        return lisa_import(path, report->fd, as_lisa(report), error);
+    LisaFormat lisa = as_lisa(report);
+    if (lisa)
+        return lisa_import(path, report->fd, lisa, error);
     report->live = lock_is_held(report->fd);
     report->frames = container_frames(report->fd, report->container, &report->torn, error);
     if (!report->frames || !load_frames(report, error) || !check_results_fit(report, error)) {
@@ -281,13 +279,12 @@ Report *report_salvage(const char *path, GError **error)
 Report *report_open(const char *path, GError **error)
 {
     g_autoptr(Report) report = report_salvage(path, error);
-    if (report && report->damage) {
-        error_set(error,
-                  "%s: %s. It is left as it is; `bisector report %s --salvage --export NEW` copies "
-                  "the sound iterations",
-                  path, report->damage, path);
-        return NULL;
-    }
+    if (report && report->damage)
+        return fail_null(
+            error,
+            "%s: %s. It is left as it is; `bisector report %s --salvage --export NEW` copies "
+            "the sound iterations",
+            path, report->damage, path);
     return g_steal_pointer(&report);
 }
 

@@ -54,11 +54,10 @@ bool scan_could_be_report(const char *text, size_t length)
 /* The version comes before the seal, since a later version may seal another way. */
 static bool check_header(const char *line, size_t length, GError **error)
 {
-    g_autoptr(json_t) header = NULL;
     if (record_check_seal(line, length, 0) &&
         record_starts_with(line, length, HEADER_START ",\"version\":1,"))
         return true;
-    header = json_loadb(line, length, JSON_ALLOW_NUL, NULL);
+    g_autoptr(json_t) header = json_loadb(line, length, JSON_ALLOW_NUL, NULL);
     json_int_t version = json_get_int(header, "version");
     if (version > REPORT_VERSION && record_is(header, "header"))
         return fail(error, "its format is version %lld, newer than this bisector's %d: upgrade",

@@ -137,8 +137,6 @@ bool writer_add_record(Writer *writer, json_t *record, GError **error)
 typedef struct {
     Writer *writer;
     const char *step;
-    bool ok;
-    GError **error;
 } LogWriting;
 
 static bool write_log_block(const char *bytes, size_t length, void *context, GError **error)
@@ -151,23 +149,21 @@ static bool write_log_block(const char *bytes, size_t length, void *context, GEr
     return write_line(writer, error);
 }
 
-static void write_log(const StepResult *step, Log *log, void *context)
+static bool write_logs(Writer *writer, const StepResult *step, GError **error)
 {
-    LogWriting *writing = context;
     g_autofree char *name = g_utf8_make_valid(step->name, -1);
-    writing->step = name;
-    writing->ok = writing->ok && log_read(*log, write_log_block, writing, writing->error);
-}
-
-static void count_cases(StepResult *step, G_GNUC_UNUSED const char *round, void *total)
-{
-    *(size_t *)total += case_set_size(step->cases);
+    for (size_t i = 0; step_log_at(step, i); i++)
+        if (!log_read(*step_log_at(step, i), write_log_block, &(LogWriting){ writer, name }, error))
+            return false;
+    return true;
 }
 
 bool writer_add_iteration(Writer *writer, const Iteration *iteration, GError **error)
 {
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
     size_t cases = 0;
-    iteration_walk(iteration, NULL, count_cases, &cases);
+    for (size_t i = 0; i < steps->len; i++)
+        cases += case_set_size(((const StepResult *)steps->pdata[i])->cases);
     if (cases > ITERATION_CASE_LIMIT)
         return fail(error, "an iteration has more than the limit of %d cases",
                     ITERATION_CASE_LIMIT);
@@ -177,10 +173,9 @@ bool writer_add_iteration(Writer *writer, const Iteration *iteration, GError **e
     g_autoptr(json_t) names = case_names_announce(writer->names);
     if (names && !writer_add_record(writer, names, error))
         return false;
-    LogWriting writing = { .writer = writer, .ok = true, .error = error };
-    iteration_each_log(iteration, write_log, &writing);
-    if (!writing.ok)
-        return false;
+    for (size_t i = 0; i < steps->len; i++)
+        if (!write_logs(writer, steps->pdata[i], error))
+            return false;
 
     g_auto(Stamp) stamp = stamp_of(iteration);
     iteration_append_line(writer->line, &stamp, result);

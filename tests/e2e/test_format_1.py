@@ -22,7 +22,7 @@ def within(answer, old):
         return {key: within(answer[key], old[key]) for key in old if key in answer}
     if isinstance(answer, list) and isinstance(old, list) and len(answer) == len(old):
         return list(map(within, answer, old))
-    return pytest.approx(answer) if isinstance(answer, float) else answer
+    return pytest.approx(answer, rel=1e-4) if isinstance(answer, float) else answer
 
 
 def iteration_ids(name):

@@ -7,8 +7,9 @@
 static bool learn(void *self, const Iteration *iteration, const SearchRun *run, GError **error)
 {
     TransitionsState *state = self;
-    double end = (double)iteration->start_ms / 1000 + iteration->seconds;
-    g_array_append_val(state->busy, ((Interval){ end - run->times.total, end }));
+    double start = (double)iteration->start_ms / 1000;
+    double checkout = run->times.total - iteration->seconds;
+    g_array_append_val(state->busy, ((Interval){ start - checkout, start + iteration->seconds }));
     return !state->outputs || output_search_add(state->outputs, iteration, run, error);
 }
 

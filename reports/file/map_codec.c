@@ -116,8 +116,7 @@ Map *map_from_records(const json_t *records, GError **error)
     if (sound && ends_differ(&map->graph) &&
         json_get_int(history, "commits") == (json_int_t)map->graph.n_points)
         return g_steal_pointer(&map);
-    error_set(error, "its list of commits is incomplete or damaged");
-    return NULL;
+    return fail_null(error, "its list of commits is incomplete or damaged");
 }
 
 static json_t *strand_row(const MapPoint *point)
@@ -187,6 +186,5 @@ Map *map_from_header(const json_t *header, GError **error)
         sound = load_branch(map, json_array_get(branches, i));
     if (sound)
         return g_steal_pointer(&map);
-    error_set(error, "the report's list of commits is damaged");
-    return NULL;
+    return fail_null(error, "the report's list of commits is damaged");
 }

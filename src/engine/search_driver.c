@@ -174,8 +174,7 @@ Space *search_open_space(const Session *session, GError **error)
                                  json_object_get(session->settings, "steps") };
     if (!settings.in_place || loop_worker_count(session) == 1)
         return commits_open(&settings, error);
-    error_set(error, "--in-place has one checkout, so it needs --jobs 1");
-    return NULL;
+    return fail_null(error, "--in-place has one checkout, so it needs --jobs 1");
 }
 
 static LoopEnd run_loop(SearchDriver *driver, GError **error)

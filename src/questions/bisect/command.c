@@ -17,8 +17,7 @@ static json_t *parse_confidence(const Node *node, const Node **culprit G_GNUC_UN
     double fraction = value < 1 && !strchr(node->text, '%') ? value : value / 100;
     if (fraction > 0.5 && fraction < 1)
         return json_real(fraction);
-    error_set(error, "'%s' is not above 50%% and below 100%%", node->text);
-    return NULL;
+    return fail_null(error, "'%s' is not above 50%% and below 100%%", node->text);
 }
 
 static const Option search_flags[] = {
@@ -110,9 +109,9 @@ static Session *reopen_session(const Args *args, GError **error)
         check_runs_nothing(args, error) ? session_open(&request, error) : NULL;
     if (!session || session->resumed)
         return g_steal_pointer(&session);
-    error_set(error, "there is no search to go on with: start one with `bisector bisect OLD NEW "
+    return fail_null(error,
+                     "there is no search to go on with: start one with `bisector bisect OLD NEW "
                      "--manual`");
-    return NULL;
 }
 
 static int run_verb(const Args *args, GError **error)

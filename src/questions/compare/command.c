@@ -106,9 +106,8 @@ static Sample *load_counts(const char *text, const Sample *other, const PairingO
     if (cases <= 1)
         return side_of_counts(text, cases ? ((Pair *)pairing->pairs->pdata[0])->name : "test",
                               error);
-    error_set(error, "counts stand for one case, but %s has %u; choose one with --case",
-              other->name, cases);
-    return NULL;
+    return fail_null(error, "counts stand for one case, but %s has %u; choose one with --case",
+                     other->name, cases);
 }
 
 /* Old is read first, so an iteration that both sides hold counts as old. */

@@ -9,8 +9,7 @@ SearchState *compare_state_new(const json_t *header, const json_t *flags, const 
     map->graph.new_end = 1;
     if (!map_add(map, (MapPoint){ json_get_text(header, "old"), .subject = "" }, 0, NULL, 0) ||
         !map_add(map, (MapPoint){ json_get_text(header, "new"), .subject = "" }, 1, NULL, 0)) {
-        error_set(error, "the report does not name two revisions");
-        return NULL;
+        return fail_null(error, "the report does not name two revisions");
     }
     g_autoptr(SearchState) state =
         search_state_new(g_steal_pointer(&map), options,

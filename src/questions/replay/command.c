@@ -81,22 +81,19 @@ static Session *open_session(const char *name, const Report *original, const Arg
     const json_t *given = args->given;
     bool has_steps =
         args->command || json_object_get(given, "steps") || json_object_get(given, "inline");
-    if (original && !has_steps && !replay_trusts(original)) {
-        error_set(error,
-                  "%s was not made by you, so its commands are not run; give --steps FILE or "
-                  "-- COMMAND",
-                  original->path);
-        return NULL;
-    }
+    if (original && !has_steps && !replay_trusts(original))
+        return fail_null(
+            error,
+            "%s was not made by you, so its commands are not run; give --steps FILE or "
+            "-- COMMAND",
+            original->path);
     g_autoptr(json_t) identity = original ? identity_of(name, original) : NULL;
     g_autoptr(json_t) stored = original && !has_steps
                                    ? replay_stored_steps(original, !json_object_get(given, "only"))
                                    : NULL;
-    if (stored && !json_array_size(json_object_get(stored, "steps"))) {
-        error_set(error, "%s has no test step; give --only GLOB, --steps FILE or -- COMMAND",
-                  original->path);
-        return NULL;
-    }
+    if (stored && !json_array_size(json_object_get(stored, "steps")))
+        return fail_null(error, "%s has no test step; give --only GLOB, --steps FILE or -- COMMAND",
+                         original->path);
     SessionRequest request = { .kind = "replay",
                                .flags = flags,
                                .given = args->given,

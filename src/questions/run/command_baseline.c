@@ -31,8 +31,7 @@ static Sample *load_counts(const char *text, const GPtrArray *tests, GError **er
 {
     if (tests->len == 1)
         return side_of_counts(text, tests->pdata[0], error);
-    error_set(error, "counts stand for one test step, but the pipeline has %u", tests->len);
-    return NULL;
+    return fail_null(error, "counts stand for one test step, but the pipeline has %u", tests->len);
 }
 
 /* The run's own iterations are left out of its baseline. */
@@ -94,10 +93,8 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
     g_autoptr(GPtrArray) tests = test_steps(session);
     g_autoptr(Sample) baseline =
         side_is_counts(text) ? load_counts(text, tests, error) : load_results(session, text, error);
-    if (!baseline || !check_usable(baseline, tests, error)) {
-        g_prefix_error(error, "--baseline: ");
-        return false;
-    }
+    if (!baseline || !check_usable(baseline, tests, error))
+        return fail_prefixed(error, "--baseline: ");
     for (size_t i = 0; i < baseline->notes->len; i++)
         console_notice("%s", (const char *)baseline->notes->pdata[i]);
     gate_store(session->settings, baseline);

@@ -80,10 +80,8 @@ bool case_export_db(const RunAnswer *answer, GError **error)
         const char *path = step->show->export_db;
         if (!step->tally->is_test || !path || !g_hash_table_add(written, (void *)path))
             continue;
-        if (!(*path ? write_db(answer, path, error) : fail(error, "it needs a file's name"))) {
-            g_prefix_error(error, "export-db: ");
-            return false;
-        }
+        if (!(*path ? write_db(answer, path, error) : fail(error, "it needs a file's name")))
+            return fail_prefixed(error, "export-db: ");
     }
     return true;
 }

@@ -30,6 +30,7 @@ Channel *channel_new(const char *step, const char *name, Scrubber *scrubber)
         .visits = g_hash_table_new(NULL, NULL),
         .order = g_ptr_array_new_with_free_func(g_free),
         .states = g_ptr_array_new_with_free_func(g_free),
+        .fingerprints = g_ptr_array_new(),
         .studied = g_hash_table_new(NULL, NULL),
         .by_fingerprint = g_hash_table_new(g_str_hash, g_str_equal),
         .by_wording = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
@@ -51,6 +52,9 @@ void channel_free(Channel *channel)
     g_hash_table_unref(channel->by_fingerprint);
     g_hash_table_unref(channel->by_wording);
     g_hash_table_unref(channel->studied);
+    g_ptr_array_unref(channel->fingerprints);
+    key_table_clear(&channel->by_scrubbed);
+    key_table_clear(&channel->by_masked);
     g_free(channel);
 }
 
@@ -58,6 +62,7 @@ static void forget_states(Channel *channel)
 {
     g_hash_table_remove_all(channel->by_fingerprint);
     g_hash_table_remove_all(channel->by_wording);
+    key_table_clear(&channel->by_scrubbed);
     g_ptr_array_set_size(channel->states, 0);
     for (size_t i = 0; i < channel->order->len; i++) {
         CommitVisit *visit = channel->order->pdata[i];
@@ -161,6 +166,7 @@ static void give_up(Channel *channel, const Capture *const captures[2], GString 
         g_autoptr(GHashTable) first = cases_of_text(masked[0]);
         g_autoptr(GHashTable) second = cases_of_text(masked[1]);
         note_unstable_cases(channel, captures, (GHashTable *[]){ first, second });
+        key_table_clear(&channel->by_scrubbed);
         return;
     }
     OutputProblem problem = { PROBLEM_UNSTABLE,
@@ -171,20 +177,43 @@ static void give_up(Channel *channel, const Capture *const captures[2], GString 
     channel->problem = g_memdup2(&problem, sizeof problem);
 }
 
-static const char *fingerprint_of(const Channel *channel, const Capture *capture, GError **error)
+static uint64_t hash_of(const Capture *capture, const GString *text)
+{
+    uint64_t status =
+        snippet_hash(capture->kind, (Snippet){ capture->status, strlen(capture->status) });
+    return snippet_hash(status, (Snippet){ text->str, text->len });
+}
+
+/* Its position in `fingerprints`, from 1. */
+static uint64_t find_fingerprint(Channel *channel, const Capture *capture, const GString *masked)
+{
+    uint64_t hash = hash_of(capture, masked), known = key_get(&channel->by_masked, hash);
+    if (known)
+        return known;
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(sum, (const guchar *)capture->status, (gssize)strlen(capture->status) + 1);
+    g_checksum_update(sum, (const guchar *)masked->str, (gssize)masked->len);
+    g_ptr_array_add(channel->fingerprints, (char *)g_intern_string(g_checksum_get_string(sum)));
+    return key_set(&channel->by_masked, hash, channel->fingerprints->len);
+}
+
+/* Masking and SHA-256 are slow, so neither is done twice for one text. */
+static const char *fingerprint_of(Channel *channel, const Capture *capture, GError **error)
 {
     g_autoptr(GString) text = capture->kind == CAPTURE_NOT_BUILT
                                   ? g_string_new(NULL)
-                                  : channel_normalise(channel, capture, error);
+                                  : scrubbed_text(channel, capture, error);
     if (!text)
         return NULL;
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(sum, (const guchar *)capture->status, (gssize)strlen(capture->status) + 1);
-    g_checksum_update(sum, (const guchar *)text->str, (gssize)text->len);
-    return g_intern_string(g_checksum_get_string(sum));
+    uint64_t hash = hash_of(capture, text), known = key_get(&channel->by_scrubbed, hash);
+    if (!known) {
+        g_autoptr(GString) masked = masked_text(channel, capture, text);
+        known = key_set(&channel->by_scrubbed, hash, find_fingerprint(channel, capture, masked));
+    }
+    return channel->fingerprints->pdata[known - 1];
 }
 
-static bool take_fingerprint(const Channel *channel, CommitVisit *visit, GError **error)
+static bool take_fingerprint(Channel *channel, CommitVisit *visit, GError **error)
 {
     if (!visit->fingerprint)
         visit->fingerprint = fingerprint_of(channel, &visit->capture, error);

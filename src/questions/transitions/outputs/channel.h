@@ -2,6 +2,7 @@
 #pragma once
 #include "src/questions/transitions/outputs/capture.h"
 #include "src/questions/transitions/outputs/diff.h"
+#include "src/questions/transitions/outputs/key_table.h"
 #include "stats/search/splits/transitions.h"
 
 typedef struct {
@@ -39,6 +40,8 @@ typedef struct {
     GHashTable *visits;
     GPtrArray *order;
     GHashTable *by_fingerprint, *by_wording, *studied, *unstable_names;
+    GPtrArray *fingerprints;
+    KeyTable by_scrubbed, by_masked; /* from the hash of a text to its fingerprint, from 1 */
     size_t n_placed;
     unsigned unstable_rounds;
 } Channel;

@@ -1,6 +1,7 @@
 #include "src/questions/transitions/outputs/masks.h"
 
 #include "src/base/text.h"
+#include "src/questions/transitions/outputs/key_table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,10 +18,10 @@ typedef enum { SHOWN, HIDDEN_UNLESS_STEADY, HIDDEN } Hiding;
 typedef enum { VALUE_UNKNOWN, VALUE_STEADY, VALUE_VARIED } Steadiness;
 
 struct Masks {
-    GHashTable *hidden; /* from the key of a place to its Hiding */
-    GHashTable *values; /* from the key of a value in a place to its Steadiness */
-    GHashTable *counts; /* from a general key to the number of its special cases seen to vary */
-    Hiding learning;    /* for the masks being learnt */
+    KeyTable hidden; /* from the key of a place to its Hiding */
+    KeyTable values; /* from the key of a value in a place to its Steadiness */
+    KeyTable counts; /* from a general key to the number of its special cases seen to vary */
+    Hiding learning; /* for the masks being learnt */
     bool any_order;
     size_t n_masks;
     GArray *examples;
@@ -31,42 +32,20 @@ typedef struct {
     uint64_t special, general;
 } TokenKeys;
 
-static GHashTable *key_table_new(void)
-{
-    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-}
-
-static size_t key_get(GHashTable *table, uint64_t key)
-{
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(table, &key));
-}
-
-static size_t key_set(GHashTable *table, uint64_t key, size_t value)
-{
-    g_hash_table_insert(table, g_memdup2(&key, sizeof key), GSIZE_TO_POINTER(value));
-    return value;
-}
-
 Masks *masks_new(void)
 {
     Masks *masks = g_new(Masks, 1);
-    *masks = (Masks){ key_table_new(), key_table_new(), key_table_new(),
-                      .examples = g_array_new(false, false, sizeof(MaskExample)) };
+    *masks = (Masks){ .examples = g_array_new(false, false, sizeof(MaskExample)) };
     return masks;
 }
 
 void masks_free(Masks *masks)
 {
-    g_hash_table_unref(masks->hidden);
-    g_hash_table_unref(masks->values);
-    g_hash_table_unref(masks->counts);
+    key_table_clear(&masks->hidden);
+    key_table_clear(&masks->values);
+    key_table_clear(&masks->counts);
     g_array_unref(masks->examples);
     g_free(masks);
-}
-
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    return snippet_hash(hash, (Snippet){ (const char *)&value, sizeof value });
 }
 
 static bool is_timing(const Token *token)
@@ -91,7 +70,7 @@ static TokenKeys keys_by_context(const OutputLine *line, size_t index)
     char mark = at > limit && !g_ascii_isalpha(at[-1]) ? at[-1] : ' ';
     bool has_fraction =
         token->kind == TOKEN_DURATION && memchr(token->text.start, '.', token->text.length) != NULL;
-    uint64_t general = mix(mix(token->kind, (guchar)mark), has_fraction);
+    uint64_t general = hash_mix(hash_mix(token->kind, (guchar)mark), has_fraction);
     if (mark == '(' || mark == '[')
         return (TokenKeys){ general, general };
 
@@ -100,17 +79,17 @@ static TokenKeys keys_by_context(const OutputLine *line, size_t index)
     const char *word = at;
     while (word > limit && g_ascii_isalpha(word[-1]))
         word--;
-    return (TokenKeys){
-        snippet_hash(mix(general, word == at && previous), (Snippet){ word, at - word }), general
-    };
+    return (TokenKeys){ snippet_hash(hash_mix(general, word == at && previous),
+                                     (Snippet){ word, at - word }),
+                        general };
 }
 
 static TokenKeys keys_of(const OutputLine *line, size_t index)
 {
     if (is_timing(&line->tokens[index]))
         return keys_by_context(line, index);
-    uint64_t general = mix(line->shape, index);
-    return (TokenKeys){ mix(general, line->ordinal), general };
+    uint64_t general = hash_mix(line->shape, index);
+    return (TokenKeys){ hash_mix(general, line->ordinal), general };
 }
 
 static uint64_t value_key(const OutputLine *line, size_t index)
@@ -121,8 +100,8 @@ static uint64_t value_key(const OutputLine *line, size_t index)
 static Hiding hiding_of(const Masks *masks, const OutputLine *line, size_t index)
 {
     TokenKeys keys = keys_of(line, index);
-    size_t general = key_get(masks->hidden, keys.general);
-    size_t special = key_get(masks->hidden, keys.special);
+    size_t general = key_get(&masks->hidden, keys.general);
+    size_t special = key_get(&masks->hidden, keys.special);
     return MAX(general, special);
 }
 
@@ -130,15 +109,19 @@ static bool is_hidden(const Masks *masks, const OutputLine *line, size_t index)
 {
     Hiding hiding = hiding_of(masks, line, index);
     return hiding == HIDDEN || (hiding == HIDDEN_UNLESS_STEADY &&
-                                key_get(masks->values, value_key(line, index)) != VALUE_STEADY);
+                                key_get(&masks->values, value_key(line, index)) != VALUE_STEADY);
 }
 
-static void append_masked(GString *out, const Masks *masks, const OutputLine *line)
+static void append_masked(GString *out, const Masks *masks, const Tokenised *parts, const char *end)
 {
-    g_autofree bool *hidden = g_new(bool, line->n_tokens);
-    for (size_t i = 0; i < line->n_tokens; i++)
-        hidden[i] = is_hidden(masks, line, i);
-    output_line_append(out, line, hidden);
+    g_autofree bool *hidden = g_new(bool, parts->n_tokens);
+    for (const OutputLine *line = parts->lines; line < parts->lines + parts->n_lines; line++) {
+        for (size_t i = 0; i < line->n_tokens; i++)
+            hidden[i] = is_hidden(masks, line, i);
+        output_line_append(out, line, hidden);
+        if (line->text.start + line->text.length < end)
+            g_string_append_c(out, '\n');
+    }
 }
 
 static int compare_bytes(const void *a, const void *b)
@@ -173,16 +156,11 @@ static GString *sorted_lines(const GString *unsorted)
 GString *masks_apply(const Masks *masks, const GString *output)
 {
     g_autoptr(GString) masked = g_string_sized_new(output->len);
-    if (g_hash_table_size(masks->hidden) == 0) {
+    if (masks->hidden.size == 0) {
         g_string_append_len(masked, output->str, (gssize)output->len);
     } else {
         g_autoptr(Tokenised) parts = output_tokenise(output);
-        for (size_t i = 0; i < parts->n_lines; i++) {
-            const OutputLine *line = &parts->lines[i];
-            append_masked(masked, masks, line);
-            if (line->text.start + line->text.length < output->str + output->len)
-                g_string_append_c(masked, '\n');
-        }
+        append_masked(masked, masks, parts, output->str + output->len);
     }
     return masks->any_order ? sorted_lines(masked) : g_steal_pointer(&masked);
 }
@@ -209,8 +187,8 @@ static void add_example(Masks *masks, const OutputLine *line, size_t index, cons
 
 static void hide_key(Masks *masks, uint64_t key)
 {
-    if (key_get(masks->hidden, key) < masks->learning)
-        key_set(masks->hidden, key, masks->learning);
+    if (key_get(&masks->hidden, key) < masks->learning)
+        key_set(&masks->hidden, key, masks->learning);
 }
 
 /* False if it was hidden already. */
@@ -220,11 +198,11 @@ static bool hide(Masks *masks, const OutputLine *line, size_t index)
     TokenKeys keys = keys_of(line, index);
     bool known = hiding_of(masks, line, index) != SHOWN;
     if (!is_timing(token))
-        key_set(masks->values, value_key(line, index), VALUE_VARIED);
+        key_set(&masks->values, value_key(line, index), VALUE_VARIED);
     hide_key(masks, keys.special);
     if (known)
         return false;
-    size_t seen = key_set(masks->counts, keys.general, key_get(masks->counts, keys.general) + 1);
+    size_t seen = key_set(&masks->counts, keys.general, key_get(&masks->counts, keys.general) + 1);
     if (is_timing(token) && seen >= WORDS_TO_GENERALISE)
         hide_key(masks, keys.general);
     return true;
@@ -253,7 +231,7 @@ static void generalise(Masks *masks, const Tokenised *output)
         for (size_t k = 0; k < last->n_tokens; k++) {
             const Token *token = &last->tokens[k];
             uint64_t key = keys_of(last, k).general;
-            size_t varying = key_get(masks->counts, key);
+            size_t varying = key_get(&masks->counts, key);
             /* Measurements often repeat by chance. */
             bool measured = is_measurement(token) && varying >= LINES_TO_GENERALISE;
             if (!is_timing(token) && (measured || 10 * varying > 9 * (last->ordinal + 1)))
@@ -305,20 +283,20 @@ static void pair_lines(Masks *masks, LinePairing *a, LinePairing *b)
         if (!a->paired[i] && !b->paired[i] && a->keys[i] == b->keys[i])
             pair(masks, a, i, b, i);
 
-    /* Lists of the lines of `b` for each key, as positions from 1. */
-    g_autoptr(GHashTable) first = key_table_new();
+    /* Lists of the lines of `b` for each key, as positions from 1; SIZE_MAX once used up. */
+    g_auto(KeyTable) first = { 0 };
     g_autofree size_t *next = g_new(size_t, b->output->n_lines);
     for (size_t i = b->output->n_lines; i-- > 0;) {
         if (b->paired[i])
             continue;
-        next[i] = key_get(first, b->keys[i]);
-        key_set(first, b->keys[i], i + 1);
+        next[i] = key_get(&first, b->keys[i]);
+        key_set(&first, b->keys[i], i + 1);
     }
     for (size_t i = 0; i < a->output->n_lines; i++) {
-        size_t partner = a->paired[i] ? 0 : key_get(first, a->keys[i]);
-        if (partner == 0)
+        size_t partner = a->paired[i] ? 0 : key_get(&first, a->keys[i]);
+        if (partner == 0 || partner == SIZE_MAX)
             continue;
-        key_set(first, a->keys[i], next[partner - 1]);
+        key_set(&first, a->keys[i], next[partner - 1] ? next[partner - 1] : SIZE_MAX);
         pair(masks, a, i, b, partner - 1);
     }
 }
@@ -355,10 +333,10 @@ static void learn_order(Masks *masks, const GString *first, const GString *secon
 bool masks_learn(Masks *masks, const GString *first, const GString *second, bool rebuilt)
 {
     masks->learning = rebuilt ? HIDDEN : HIDDEN_UNLESS_STEADY;
-    size_t before = masks->n_masks + g_hash_table_size(masks->hidden);
+    size_t before = masks->n_masks + masks->hidden.size;
     learn_values(masks, first, second);
     learn_order(masks, first, second);
-    return masks->n_masks + g_hash_table_size(masks->hidden) > before;
+    return masks->n_masks + masks->hidden.size > before;
 }
 
 bool masks_learn_clock(Masks *masks, const GString *output, const RunClock *clock)
@@ -376,19 +354,20 @@ bool masks_learn_clock(Masks *masks, const GString *output, const RunClock *cloc
 }
 
 /* Counts the runs in a row that have each value. Measurements agree by chance, so are left out. */
-static bool count_values(Masks *masks, GHashTable *runs_with, const GString *output, size_t run)
+static bool count_values(Masks *masks, KeyTable *runs_with, const GString *output, size_t run)
 {
     bool uncovered = false;
     g_autoptr(Tokenised) parts = output_tokenise(output);
     for (size_t i = 0; i < parts->n_lines; i++) {
         const OutputLine *line = &parts->lines[i];
         for (size_t k = 0; k < line->n_tokens; k++) {
-            uint64_t key = value_key(line, k);
-            if (is_timing(&line->tokens[k]) || is_measurement(&line->tokens[k]) ||
-                key_get(runs_with, key) != run || key_set(runs_with, key, run + 1) < STEADY_RUNS ||
-                key_get(masks->values, key) != VALUE_UNKNOWN)
+            if (is_timing(&line->tokens[k]) || is_measurement(&line->tokens[k]))
                 continue;
-            key_set(masks->values, key, VALUE_STEADY);
+            uint64_t key = value_key(line, k);
+            if (key_get(runs_with, key) != run || key_set(runs_with, key, run + 1) < STEADY_RUNS ||
+                key_get(&masks->values, key) != VALUE_UNKNOWN)
+                continue;
+            key_set(&masks->values, key, VALUE_STEADY);
             uncovered |= hiding_of(masks, line, k) == HIDDEN_UNLESS_STEADY;
         }
     }
@@ -397,10 +376,10 @@ static bool count_values(Masks *masks, GHashTable *runs_with, const GString *out
 
 bool masks_learn_steady(Masks *masks, GString *const runs[STEADY_RUNS])
 {
-    g_autoptr(GHashTable) runs_with = key_table_new();
+    g_auto(KeyTable) runs_with = { 0 };
     bool uncovered = false;
     for (size_t run = 0; run < STEADY_RUNS; run++)
-        uncovered |= count_values(masks, runs_with, runs[run], run);
+        uncovered |= count_values(masks, &runs_with, runs[run], run);
     return uncovered;
 }
 

@@ -1,5 +1,7 @@
 #include "src/questions/transitions/outputs/tokens.h"
 
+#include "src/questions/transitions/outputs/key_table.h"
+
 #include <string.h>
 
 /* Rules out most places at once. */
@@ -54,9 +56,15 @@ static const char *token_placeholder(TokenKind kind)
 
 uint64_t snippet_hash(uint64_t seed, Snippet slice)
 {
-    uint64_t hash = (seed ^ (seed >> 29)) * 0xbf58476d1ce4e5b9 + 0xcbf29ce484222325;
-    for (size_t i = 0; i < slice.length; i++)
-        hash = (hash ^ (guchar)slice.start[i]) * 0x100000001b3;
+    uint64_t hash = hash_mix(seed, slice.length), word;
+    size_t at = 0;
+    for (; at + sizeof word <= slice.length; at += sizeof word) {
+        memcpy(&word, slice.start + at, sizeof word);
+        hash = hash_mix(hash, word);
+    }
+    for (word = 0; at < slice.length; at++)
+        word = word << 8 | (guchar)slice.start[at];
+    hash = hash_mix(hash, word);
     return hash;
 }
 
@@ -84,19 +92,36 @@ GArray *output_split_lines(const GString *output)
     return lines;
 }
 
-static GArray *find_tokens(const GString *output)
+static void find_tokens(Snippet line, GArray *tokens)
 {
-    GArray *tokens = g_array_new(false, false, sizeof(Token));
     g_autoptr(GMatchInfo) match = NULL;
-    g_regex_match_full(token_pattern(), output->str, (gssize)output->len, 0, 0, &match, NULL);
+    g_regex_match_full(token_pattern(), line.start, (gssize)line.length, 0, 0, &match, NULL);
     for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
         int start = 0, end = 0;
         g_match_info_fetch_pos(match, 0, &start, &end);
-        Token token = { { output->str + start, end - start },
+        Token token = { { line.start + start, end - start },
                         kind_of_group[g_match_info_get_match_count(match) - 1] };
         g_array_append_val(tokens, token);
     }
-    return tokens;
+}
+
+/* A hash of the line that takes all digits for one, as the pattern does. */
+static uint64_t layout_of(Snippet line)
+{
+    const uint64_t ones = UINT64_MAX / 255, tops = ones * 0x80;
+    uint64_t hash = line.length;
+    for (size_t at = 0; at < line.length; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        if (at + sizeof word <= line.length)
+            memcpy(&word, line.start + at, sizeof word);
+        else
+            memcpy(&word, line.start + at, line.length - at);
+        /* Eight bytes at once: a digit becomes 0 to 9, and only those stay below the top bit. */
+        uint64_t values = word ^ (ones * '0');
+        uint64_t digits = ~(((values & ~tops) + ones * (0x80 - 10)) | values) & tops;
+        hash = hash_mix(hash, values & ~((digits >> 7) * 0xf));
+    }
+    return hash;
 }
 
 /* The text before token `index`; or after the last one. */
@@ -139,28 +164,82 @@ uint64_t output_line_hash(const OutputLine *line, TokenKind limit)
     return hash;
 }
 
+/* A line that was matched against the pattern. */
+typedef struct {
+    OutputLine line;
+    size_t first_token;
+    bool has_loose_digit; /* outside its tokens, so its shape depends on its digits */
+} MatchedLine;
+
+static MatchedLine match_line(Snippet text, GArray *tokens)
+{
+    MatchedLine matched = { { .text = text }, .first_token = tokens->len };
+    find_tokens(text, tokens);
+    OutputLine line = { text, .n_tokens = tokens->len - matched.first_token };
+    if (line.n_tokens > 0) {
+        line.tokens = &g_array_index(tokens, Token, matched.first_token);
+        matched.line.n_tokens = line.n_tokens;
+        matched.line.shape = output_line_hash(&line, TOKEN_KINDS);
+    }
+    for (size_t i = 0; i <= line.n_tokens; i++) {
+        Snippet literal = literal_before(&line, i);
+        for (size_t k = 0; k < literal.length; k++)
+            matched.has_loose_digit |= g_ascii_isdigit(literal.start[k]);
+    }
+    return matched;
+}
+
+static void copy_tokens(const MatchedLine *like, Snippet text, GArray *tokens)
+{
+    size_t first = tokens->len;
+    g_array_set_size(tokens, first + like->line.n_tokens);
+    for (size_t i = 0; i < like->line.n_tokens; i++) {
+        Token token = g_array_index(tokens, Token, like->first_token + i);
+        token.text.start = text.start + (token.text.start - like->line.text.start);
+        g_array_index(tokens, Token, first + i) = token;
+    }
+}
+
+/* The pattern is slow, so a line that differs from an earlier one only in its digits gets that
+ * one's tokens. */
+static Tokenised *cut_lines(const GArray *slices)
+{
+    g_autoptr(GArray) tokens = g_array_new(false, false, sizeof(Token));
+    g_autoptr(GArray) matched = g_array_new(false, false, sizeof(MatchedLine));
+    g_auto(KeyTable) by_layout = { 0 };
+    Tokenised *result = g_new(Tokenised, 1);
+    *result = (Tokenised){ .lines = g_new(OutputLine, slices->len), .n_lines = slices->len };
+    for (size_t i = 0; i < slices->len; i++) {
+        Snippet text = g_array_index(slices, Snippet, i);
+        uint64_t layout = layout_of(text), known = key_get(&by_layout, layout);
+        MatchedLine like =
+            known ? g_array_index(matched, MatchedLine, known - 1) : match_line(text, tokens);
+        if (known && like.line.text.length == text.length)
+            copy_tokens(&like, text, tokens);
+        else if (known) /* two layouts with one hash */
+            like = match_line(text, tokens);
+        else if (!like.has_loose_digit)
+            key_set(&by_layout, layout, g_array_append_val(matched, like)->len);
+        result->lines[i] = like.line;
+        result->lines[i].text = text;
+    }
+    result->tokens = g_array_steal(tokens, &result->n_tokens);
+    return result;
+}
+
 Tokenised *output_tokenise(const GString *output)
 {
     g_autoptr(GArray) slices = output_split_lines(output);
-    g_autoptr(GArray) tokens = find_tokens(output);
-    g_autoptr(GHashTable) last_of_shape = g_hash_table_new(g_int64_hash, g_int64_equal);
-    Tokenised *result = g_new(Tokenised, 1);
-    *result = (Tokenised){ .lines = g_new0(OutputLine, slices->len), .n_lines = slices->len };
-    result->tokens = g_array_steal(tokens, &result->n_tokens);
-
+    Tokenised *result = cut_lines(slices);
+    g_auto(KeyTable) of_shape = { 0 };
     for (size_t i = 0, next = 0; i < result->n_lines; i++) {
         OutputLine *line = &result->lines[i];
-        line->text = g_array_index(slices, Snippet, i);
-        const char *end = line->text.start + line->text.length;
-        for (; next < result->n_tokens && result->tokens[next].text.start < end; next++)
-            if (line->n_tokens++ == 0)
-                line->tokens = &result->tokens[next];
         if (line->n_tokens == 0)
             continue;
-        line->shape = output_line_hash(line, TOKEN_KINDS);
-        const OutputLine *earlier = g_hash_table_lookup(last_of_shape, &line->shape);
-        line->ordinal = earlier ? earlier->ordinal + 1 : 0;
-        g_hash_table_insert(last_of_shape, &line->shape, line);
+        line->tokens = &result->tokens[next];
+        next += line->n_tokens;
+        line->ordinal = key_get(&of_shape, line->shape);
+        key_set(&of_shape, line->shape, line->ordinal + 1);
     }
     return result;
 }
@@ -174,12 +253,13 @@ void tokenised_free(Tokenised *tokenised)
 
 static void append_unpadded(GString *out, Snippet text, bool before_hidden)
 {
-    size_t start = out->len;
+    size_t start = out->len, kept = 0;
+    g_string_set_size(out, start + text.length);
     for (size_t i = 0; i < text.length; i++)
         if (!is_padding(text, i))
-            g_string_append_c(out, text.start[i]);
+            out->str[start + kept++] = text.start[i];
+    out->str[out->len = start + kept] = '\0';
     /* "[ 9]" and "[10]" must come out alike. */
-    size_t kept = out->len - start;
     if (before_hidden && kept > 0 && out->str[out->len - 1] == ' ' &&
         (out->len == 1 || strchr("\n([=", out->str[out->len - 2])))
         g_string_truncate(out, out->len - 1);

@@ -53,6 +53,13 @@ void output_line_append(GString *out, const OutputLine *line, const bool *hidden
 /* A hash of the line with its tokens of kinds below `limit` left out. */
 uint64_t output_line_hash(const OutputLine *line, TokenKind limit);
 
+static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
+{
+    hash = ((hash + 1) * 0x9e3779b97f4a7c15) ^ value;
+    hash = (hash ^ (hash >> 32)) * 0xbf58476d1ce4e5b9;
+    return hash ^ (hash >> 29);
+}
+
 uint64_t snippet_hash(uint64_t seed, Snippet slice);
 bool snippet_equal(Snippet a, Snippet b);
 int snippet_compare(const void *a, const void *b);

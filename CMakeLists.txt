@@ -24,10 +24,22 @@ if(BISECTOR_SANITIZE)
 endif()
 
 find_package(PkgConfig REQUIRED)
-set(packages glib-2.0 gsl yaml-0.1 libgit2 liblzma jansson expat zlib libcurl)
-foreach(package ${packages})
-    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+# The versions are those of Ubuntu 22.04, the oldest system supported.
+foreach(wanted glib-2.0>=2.72 jansson>=2.13 libgit2>=1.1 libcurl>=7.81 gsl yaml-0.1 liblzma expat zlib)
+    string(REGEX REPLACE ">=.*" "" package ${wanted})
+    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${wanted})
+    list(APPEND packages ${package})
 endforeach()
+# GLib then warns of calls that 2.72 lacks, and not of those that later versions deprecate.
+add_compile_definitions(GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72
+                        GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72)
+
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
+check_symbol_exists(posix_spawn_file_actions_addtcsetpgrp_np spawn.h HAS_GLIBC_2_35)
+if(NOT HAS_GLIBC_2_35)
+    message(FATAL_ERROR "bisector needs glibc 2.35 or later")
+endif()
 
 # Everything but main() is one library. tests/lint/includes.sh keeps its folders in layers.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c stats/*.c steps/*.c reports/*.c)

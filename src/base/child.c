@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <sys/pidfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -68,7 +68,7 @@ bool child_start(Child *child, const ChildSpec *spec, const int fds[3], GError *
     posix_spawnattr_destroy(&attributes);
     if (!cause) {
         family_watch(child->pid);
-        child->pidfd = pidfd_open(child->pid, 0);
+        child->pidfd = (int)syscall(SYS_pidfd_open, child->pid, 0); /* no wrapper in glibc 2.35 */
         if (child->pidfd >= 0)
             return true;
         cause = errno;

@@ -42,3 +42,11 @@ char *shell_join(const char *const *argv);
 
 /* Whether to write colour to that descriptor. */
 bool wants_colour(int fd);
+
+/* The array's strings, ended by NULL. They are borrowed until the array next changes. */
+static inline const char *const *strings_of(GPtrArray *array)
+{
+    g_ptr_array_add(array, NULL);
+    g_ptr_array_steal_index(array, array->len - 1); /* the slot stays, and holds NULL */
+    return (const char *const *)array->pdata;
+}

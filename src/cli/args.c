@@ -199,10 +199,11 @@ static bool parse_words(Parser *parser, char **words, GError **error)
 
 bool args_parse(const Command *command, char **words, Args *args, GError **error)
 {
-    g_autoptr(GPtrArray) tables = g_ptr_array_new_null_terminated(0, NULL, true);
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
     for (OptionTables table = command->flags; table && *table; table++)
         g_ptr_array_add(tables, (void *)*table);
     g_ptr_array_add(tables, (void *)global_flags);
+    g_ptr_array_add(tables, NULL);
 
     *args = (Args){ .given = json_object() };
     g_autoptr(GStrvBuilder) operands = g_strv_builder_new();

@@ -26,8 +26,9 @@ static json_t *list_submodules(const char *top)
         const char *name = *setting + strlen("submodule.");
         const char *name_end = strstr(name, ".path\n");
         const char *path = name_end ? name_end + strlen(".path\n") : NULL;
+        g_autofree char *key = path ? g_strndup(name, name_end - name) : NULL;
         if (path && is_submodule(top, path))
-            json_object_setn_new_nocheck(paths, name, name_end - name, json_string_nocheck(path));
+            json_object_set_new_nocheck(paths, key, json_string_nocheck(path));
     }
     return paths;
 }

@@ -111,7 +111,7 @@ Transcript *order_launch(const Launch *launch, ProcessResult *result, GError **e
     watch.output = lines_start(LINE_LIMIT, read_output, &watch);
     const char *const shell[] = { "/bin/sh", "-c", launch->shell, NULL };
     Process process = {
-        .child = { .argv = launch->shell ? shell : (const char *const *)command.words->pdata,
+        .child = { .argv = launch->shell ? shell : strings_of(command.words),
                    .env = (const char *const *)command.env,
                    .dir = launch->suite->dir },
         .kill_timeout = KILL_SECONDS,

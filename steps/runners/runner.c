@@ -53,6 +53,6 @@ char *runner_reproduce_from_files(const TestSuite *suite, const TestPlan *plan, 
     for (char **entry = command.env; *entry; entry++)
         if (!g_strv_contains((const char *const *)ours, *entry))
             words_add(words, "%s", *entry);
-    words_add_all(words, (const char *const *)command.words->pdata);
+    words_add_all(words, strings_of(command.words));
     return words_finish(words);
 }

@@ -1,7 +1,5 @@
 #include "steps/runners/words.h"
 
-#include "src/base/text.h"
-
 #include <string.h>
 
 void words_add_all(GPtrArray *words, const char *const *more)
@@ -12,7 +10,7 @@ void words_add_all(GPtrArray *words, const char *const *more)
 
 GPtrArray *words_new(const char *const *argv)
 {
-    GPtrArray *words = g_ptr_array_new_null_terminated(8, g_free, TRUE);
+    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
     words_add_all(words, argv);
     return words;
 }
@@ -49,7 +47,7 @@ bool words_name_program(const char *const *argv, const char *program)
 
 char *words_finish(GPtrArray *words)
 {
-    char *line = shell_join((const char *const *)words->pdata);
+    char *line = shell_join(strings_of(words));
     g_ptr_array_unref(words);
     return line;
 }

@@ -1,5 +1,6 @@
 /* Editing a runner's command line. Words are a GPtrArray of owned strings. */
 #pragma once
+#include "src/base/text.h"
 #include "steps/runners/runner.h"
 
 GPtrArray *words_new(const char *const *argv);

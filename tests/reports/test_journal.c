@@ -51,7 +51,7 @@ static bool describe(Iteration *iteration, void *descriptions, GError **error)
 {
     const StepResult *step = iteration->steps->pdata[0];
     g_autoptr(GString) log = log_tail(step_result_last_attempt(step)->log, SIZE_MAX, error);
-    g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(0, g_free, true);
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(parts, g_base64_encode((guchar *)log->str, log->len));
     g_ptr_array_add(parts, g_strdup_printf("#%d %d", (int)iteration->number, step->verdict));
     for (size_t i = 0; i < case_set_size(step->cases); i++) {
@@ -62,7 +62,7 @@ static bool describe(Iteration *iteration, void *descriptions, GError **error)
                                         item->counts[4], item->message ? item->message : ""));
     }
     g_ptr_array_sort(parts, by_text);
-    g_ptr_array_add(descriptions, g_strjoinv(";", (char **)parts->pdata));
+    g_ptr_array_add(descriptions, g_strjoinv(";", (char **)strings_of(parts)));
     return true;
 }
 

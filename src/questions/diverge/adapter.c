@@ -117,7 +117,7 @@ static bool is_context(const char *word)
 GPtrArray *adapter_said(const Adapter *adapter, const char *word)
 {
     const GPtrArray *lines = is_context(word) ? adapter->context : adapter->description;
-    GPtrArray *found = g_ptr_array_new_null_terminated(1, NULL, true);
+    GPtrArray *found = g_ptr_array_new();
     for (unsigned i = 0; i < lines->len; i++) {
         char *line = lines->pdata[i];
         if (g_str_has_prefix(line, word) && line[strlen(word)] == ' ')

@@ -36,5 +36,5 @@ bool adapters_ask(Adapter *const adapters[2], const AdapterRequest *request,
                   GPtrArray *const answers[2], GError **error);
 
 /* What follows `word` and a space in each such line: of those before "ready", or for "arguments"
- * and "frame", of the last request. The array ends with NULL, and borrows its texts. */
+ * and "frame", of the last request. The array borrows its texts. */
 GPtrArray *adapter_said(const Adapter *adapter, const char *word);

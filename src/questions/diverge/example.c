@@ -29,7 +29,7 @@ static bool add_context(json_t *example, Judge *judge, const Judged *judged, Tra
     g_autoptr(GPtrArray) frames = adapter_said(judge->pair->adapters[side], "frame");
     if (arguments->len)
         set_for_side(example, side, "arguments", json_text(arguments->pdata[arguments->len - 1]));
-    set_for_side(example, side, "stack", json_from_strv((const char *const *)frames->pdata));
+    set_for_side(example, side, "stack", json_from_strv(strings_of(frames)));
     return true;
 }
 

@@ -26,7 +26,7 @@ static bool read_arguments(VersionPair *pair, TraceSide side, const json_t *opti
         if (!define(pair->types, *text, "="))
             return fail(error, "--define: write NAME=TYPE, not '%s'", *text);
     g_autoptr(GPtrArray) parameters = adapter_said(pair->adapters[side], "parameter");
-    g_autofree char *declared = g_strjoinv(", ", (char **)parameters->pdata);
+    g_autofree char *declared = g_strjoinv(", ", (char **)strings_of(parameters));
     const char *text = json_get_text_or(options, "types", declared);
     json_object_set_new(pair->facts, "parameters", json_text(text));
     pair->arguments = type_table_parse(pair->types, text, error);

@@ -70,6 +70,8 @@ static json_t *parse_scalar(const Option *option, const char *text, GError **err
         return parse_real(parse_percent, text, error);
     case OPTION_ALPHA:
         return parse_real(parse_alpha, text, error);
+    case OPTION_CHANGE:
+        return parse_real(parse_rate_change, text, error);
     case OPTION_CHOICE:
         lower = g_ascii_strdown(text, -1);
         return parse_choice(text, option->value, error) < 0 ? NULL : json_string(lower);

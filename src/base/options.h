@@ -13,6 +13,7 @@ typedef enum {
     OPTION_DURATION, /* real seconds; 0 is no limit */
     OPTION_PERCENT,  /* real from 0 to 100 */
     OPTION_ALPHA,    /* real fraction: see parse_alpha() */
+    OPTION_CHANGE,   /* real fraction: see parse_rate_change() */
     OPTION_CHOICE,   /* string, one of those that `value` lists with '|' */
     OPTION_REGEX,    /* string that regex_compile() takes */
     OPTION_SPANS,    /* string that spans_parse() takes */

@@ -51,16 +51,28 @@ bool parse_percent(const char *text, double *percent, GError **error)
            fail(error, "'%s' is not a percentage from 0 to 100", text);
 }
 
-bool parse_alpha(const char *text, double *fraction, GError **error)
+/* A number with no % sign is a percentage from 1 up, and a fraction below `fraction_limit`. */
+static bool parse_fraction(const char *text, double fraction_limit, double *fraction,
+                           GError **error)
 {
     if (!parse_percent(text, fraction, error))
         return false;
     if (strchr(text, '%') || *fraction >= 1)
         *fraction /= 100;
-    else if (*fraction >= 0.5)
+    else if (*fraction > 0 && *fraction >= fraction_limit)
         return fail(error, "'%s' is ambiguous: write %s%% or %g%%", text, text, *fraction * 100);
     return (*fraction > 0 && *fraction < 1) ||
            fail(error, "'%s' is not above 0%% and below 100%%", text);
+}
+
+bool parse_alpha(const char *text, double *fraction, GError **error)
+{
+    return parse_fraction(text, 0.5, fraction, error);
+}
+
+bool parse_rate_change(const char *text, double *fraction, GError **error)
+{
+    return parse_fraction(text, 0, fraction, error);
 }
 
 int parse_choice(const char *text, const char *choices, GError **error)

@@ -14,5 +14,7 @@ bool parse_duration(const char *text, double *seconds, GError **error);
 bool parse_percent(const char *text, double *percent, GError **error);
 /* "5", "5%" and "0.05" all give 0.05; from 0.5 to below 1 is ambiguous. */
 bool parse_alpha(const char *text, double *fraction, GError **error);
+/* "5" and "5%" give 0.05; any number below 1 is ambiguous without its %. */
+bool parse_rate_change(const char *text, double *fraction, GError **error);
 /* The index of `text` in `choices`, separated by '|', in any letter case; else -1. */
 int parse_choice(const char *text, const char *choices, GError **error);

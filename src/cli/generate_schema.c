@@ -18,10 +18,11 @@ static const char *const BY_TYPE[OPTION_CUSTOM + 1] = {
     [OPTION_DURATION] = NUMBER_OR("^([0-9.]+ *(ms|s|m|min|h|d)?|inf)$"),
     [OPTION_PERCENT] = NUMBER_OR("^[0-9.]+ *%?$"),
     [OPTION_ALPHA] = NUMBER_OR("^[0-9.]+ *%?$"),
+    [OPTION_CHANGE] = NUMBER_OR("^[0-9.]+ *%?$"),
     [OPTION_CHOICE] = "{}",
     [OPTION_REGEX] = SCALAR,
     [OPTION_SPANS] = SCALAR,
-    [OPTION_CUSTOM] = "{\"type\": [\"string\", \"array\", \"object\"]}",
+    [OPTION_CUSTOM] = "{\"type\": [\"string\", \"integer\", \"array\", \"object\"]}",
 };
 
 static json_t *option_schema(const Option *option)

@@ -27,7 +27,7 @@ static const Option search_flags[] = {
       .traits = FLAG_KEPT },
     { "switch-cost", OPTION_NUMBER, "N", "what a change of commit costs, in runs (measured)",
       .traits = FLAG_KEPT },
-    { "smallest-change", OPTION_ALPHA, "PERCENT",
+    { "smallest-change", OPTION_CHANGE, "PERCENT",
       "say \"no change\" once a change like 0 to this rate is excluded", "2", .traits = FLAG_KEPT },
     { "check-ends", OPTION_SWITCH, .help = "run both ends afterwards, to look for a second change",
       .traits = FLAG_KEPT },

@@ -37,7 +37,7 @@ static const Option output_flags[] = {
 static const Option rate_flags[] = {
     { "alpha", OPTION_ALPHA, "PERCENT", "--rates: accepted risk of naming a wrong commit", "5",
       .traits = FLAG_KEPT },
-    { "smallest-change", OPTION_ALPHA, "PERCENT", "--rates: look for changes at least this large",
+    { "smallest-change", OPTION_CHANGE, "PERCENT", "--rates: look for changes at least this large",
       "20", .traits = FLAG_KEPT },
     { "max-runs", OPTION_LIMIT, "N", "--rates: stop once the report holds this many runs",
       .traits = FLAG_KEPT },

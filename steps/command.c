@@ -2,6 +2,7 @@
 
 #include "src/base/error.h"
 #include "src/base/signals.h"
+#include "src/model/message.h"
 #include "steps/case_collector.h"
 #include "steps/judge.h"
 
@@ -150,9 +151,13 @@ static RunEnd run_trial(const StepRun *run, char ***env, StepResult *result, GEr
     if (end != RUN_FINISHED)
         return end;
     g_array_append_val(result->attempts, attempt);
-    if (!step_judge(run->step, result, error) ||
+    g_autofree char *fail_line = NULL;
+    if (!step_judge(run->step, result, &fail_line, error) ||
         !case_collector_end(run, watch, *env, result, error))
         return RUN_FAILED;
+    g_autofree char *message = fail_line ? message_mask(fail_line) : NULL;
+    if (message && *message)
+        step_result_set_data(result, "message", json_text(message));
     /* Teardown outlives an interruption, but what interrupted us may have struck it too. */
     return signals_caught() && result->verdict > VERDICT_GOOD && run->is_teardown ? RUN_INTERRUPTED
                                                                                   : RUN_FINISHED;

@@ -1,5 +1,6 @@
 #include "steps/judge.h"
 
+#include "src/base/screen.h"
 #include "src/base/text.h"
 
 static void rule(StepResult *result, Outcome outcome, Verdict verdict, const char *reason)
@@ -10,12 +11,11 @@ static void rule(StepResult *result, Outcome outcome, Verdict verdict, const cha
     result->reason = g_strdup(reason);
 }
 
-static bool search_log(const Step *step, const char *key, Log log, bool *found, GError **error)
+static bool search_log(const Step *step, const char *key, Log log, char **line, GError **error)
 {
     const char *pattern = json_get_text(step->options, key);
     g_autoptr(GRegex) regex = pattern ? regex_compile(pattern, error) : NULL;
-    *found = false;
-    return !pattern || (regex && log_matches(log, regex, found, error));
+    return !pattern || (regex && log_find_line(log, regex, line, error));
 }
 
 static void judge_timeout(const Step *step, StepResult *result)
@@ -27,23 +27,22 @@ static void judge_timeout(const Step *step, StepResult *result)
     rule(result, has_no_say ? OUTCOME_SKIPPED : OUTCOME_FAILED, verdict, NULL);
 }
 
-bool step_judge(const Step *step, StepResult *result, GError **error)
+bool step_judge(const Step *step, StepResult *result, char **fail_line, GError **error)
 {
     const StepClass *step_class = step->step_class;
     const Attempt *last = step_result_last_attempt(result);
     bool wants_pass_line = json_object_get(step->options, "pass-on");
-    bool has_fail_line;
-    bool has_pass_line;
-    if (!search_log(step, "fail-on", last->log, &has_fail_line, error) ||
-        !search_log(step, "pass-on", last->log, &has_pass_line, error))
+    g_autofree char *pass_line = NULL;
+    if (!search_log(step, "fail-on", last->log, fail_line, error) ||
+        !search_log(step, "pass-on", last->log, &pass_line, error))
         return false;
 
     int status = last->timed_out ? 0 : last->status;
-    if (has_fail_line)
+    if (*fail_line)
         rule(result, OUTCOME_FAILED, step_class->failure, "fail-on matched");
     else if (status == EXIT_UNTESTABLE && result->is_test)
         rule(result, OUTCOME_SKIPPED, VERDICT_UNTESTABLE, NULL);
-    else if (wants_pass_line ? has_pass_line : !status && !last->timed_out)
+    else if (wants_pass_line ? pass_line != NULL : !status && !last->timed_out)
         rule(result, OUTCOME_PASSED, step_class->success, NULL);
     else if (last->timed_out)
         judge_timeout(step, result);

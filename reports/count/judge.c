@@ -1,6 +1,7 @@
 #include "reports/count/judge.h"
 
 #include "reports/count/tally.h"
+#include "src/base/screen.h"
 #include "src/base/text.h"
 
 enum { EXCERPT_LINES = 15, EXCERPT_LINES_AFTER_SIGNATURE = 7, EXCERPT_LINE_BYTES = 400 };
@@ -44,9 +45,10 @@ static bool has_signature(StepsFound *findings, const StepResult *step, const ch
     const Attempt *attempt = step_result_last_attempt(step);
     bool matches = !signature || (message && g_regex_match(signature, message, 0, NULL));
     bool is_unread = attempt && step != findings->failed;
+    g_autofree char *line = NULL;
     if (!matches && is_unread && !findings->error)
-        log_matches(attempt->log, signature, &matches, &findings->error);
-    return matches;
+        log_find_line(attempt->log, signature, &line, &findings->error);
+    return matches || line;
 }
 
 static void note_failure(StepsFound *findings, const StepResult *step, const char *message)
@@ -178,7 +180,7 @@ bool log_excerpt_of_step(LogExcerpt *log, const Iteration *iteration, const Step
         return true;
     const Attempt *attempt = step_result_last_attempt(step);
     KeptLines kept = { .signature = signature };
-    bool read = !attempt || log_read_lines(attempt->log, keep_line, &kept, error);
+    bool read = !attempt || log_read_screen_lines(attempt->log, keep_line, &kept, error);
     GString *text = g_string_new(NULL);
     for (GList *line = kept.lines.head; line; line = line->next)
         g_string_append_printf(text, "%s\n", (char *)line->data);

@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { MEMORY_LIMIT = 1 << 20, BLOCK_SIZE = 1 << 16, LINE_LIMIT = 1 << 20 };
+enum { MEMORY_LIMIT = 1 << 20, BLOCK_SIZE = 1 << 16 };
 
 struct Spool {
     GString *memory; /* the first bytes */
@@ -99,7 +99,7 @@ bool log_read(Log log, BytesFunc receive, void *context, GError **error)
 
 bool log_read_lines(Log log, BytesFunc receive, void *context, GError **error)
 {
-    g_auto(Lines) lines = lines_start(LINE_LIMIT, receive, context);
+    g_auto(Lines) lines = lines_start(LOG_LINE_LIMIT, receive, context);
     return log_read(log, lines_feed, &lines, error) && lines_finish(&lines, error);
 }
 
@@ -116,30 +116,6 @@ GString *log_tail(Log log, size_t limit, GError **error)
     uint64_t length = MIN(log.length, limit);
     Log last = { log.spool, log.offset + log.length - length, length };
     return log_read(last, append_to_string, tail, error) ? g_steal_pointer(&tail) : NULL;
-}
-
-typedef struct {
-    const GRegex *pattern;
-    bool found;
-} LineSearch;
-
-static bool search_line(const char *line, size_t length, void *context, GError **error)
-{
-    LineSearch *search = context;
-    GError *problem = NULL;
-    if (!search->found)
-        search->found = g_regex_match_full(search->pattern, line, length, 0, 0, NULL, &problem);
-    if (problem)
-        g_propagate_error(error, problem);
-    return !problem;
-}
-
-bool log_matches(Log log, const GRegex *pattern, bool *matches, GError **error)
-{
-    LineSearch search = { .pattern = pattern };
-    bool ok = log_read_lines(log, search_line, &search, error);
-    *matches = search.found;
-    return ok;
 }
 
 bool log_copy(Log log, Spool *spool, Log *copy, GError **error)

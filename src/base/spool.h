@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { LOG_LINE_LIMIT = 1 << 20 };
+
 typedef struct Spool Spool;
 
 /* A stretch of a spool, which must outlive it. */
@@ -40,6 +42,3 @@ bool log_copy(Log log, Spool *spool, Log *copy, GError **error);
 
 /* The last `limit` bytes at most. */
 GString *log_tail(Log log, size_t limit, GError **error);
-
-/* Whether a line matches a pattern from regex_compile(). */
-bool log_matches(Log log, const GRegex *pattern, bool *matches, GError **error);

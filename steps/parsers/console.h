@@ -3,8 +3,7 @@
 #include "steps/parsers/results.h"
 #include "steps/parsers/slice.h"
 
-/* Delivers lines without escape sequences or NULs, and with plain spaces for no-break ones. A
- * lone CR ends a line too. */
+/* Delivers lines as src/base/screen.h cleans them. */
 bool console_read(const ResultInput *input, BytesFunc receive, void *context, GError **error);
 
 /* Steps over what the kernel puts before a message: "<6>[   1.234567][    T1] ". */

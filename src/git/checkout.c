@@ -32,6 +32,7 @@ void checkout_free(Checkout *checkout)
     fd_close(&checkout->note);
     g_free(checkout->top);
     g_free(checkout->source);
+    g_free(checkout->source_top);
     g_free(checkout->origin);
     g_free(checkout->note_path);
     g_free(checkout->commit);

@@ -2,10 +2,11 @@
  * between, so that a later process can tell our detached HEAD from one that the user chose. */
 #include "src/git/checkout_kind.h"
 
+#include "src/base/console.h"
 #include "src/base/error.h"
-#include "src/base/files.h"
 #include "src/git/command.h"
 #include "src/git/repo.h"
+#include "src/git/rescue.h"
 #include "src/git/submodules.h"
 
 static const char BRANCHES[] = "refs/heads/";
@@ -18,17 +19,22 @@ static const char *branch_name(const char *origin)
     return g_str_has_prefix(origin, BRANCHES) ? origin + strlen(BRANCHES) : NULL;
 }
 
-/* The reset drops what steps did to tracked files. The checkout stops rather than overwrite an
- * untracked or ignored file, which may be the user's. At the origin it cannot be: all was clean. */
+/* The reset drops what steps, or the user, did to tracked files. The checkout stops rather than
+ * overwrite an untracked or ignored file, except on the way back. Both kinds are saved first. */
 static bool move(Checkout *checkout, const char *commit, GError **error)
 {
     g_autofree char *head = repo_resolve(checkout->top, "HEAD", error);
     g_autofree char *origin = repo_resolve(checkout->top, checkout->origin, NULL);
     g_autofree char *note = g_strjoin(" ", checkout->origin, commit, head, NULL);
-    const char *care = g_strcmp0(commit, origin) == 0 ? "--force" : "--no-overwrite-ignore";
+    bool is_forced = g_strcmp0(commit, origin) == 0;
+    const char *care = is_forced ? "--force" : "--no-overwrite-ignore";
+    if (head && checkout->commit && !g_str_equal(head, checkout->commit))
+        console_notice("HEAD was moved during the search. To keep that commit: git branch NAME %s",
+                       head);
     /* Unlike `git reset --hard`, this leaves ORIG_HEAD as the user had it. */
     const char *const *reset = GIT_ARGS("read-tree", "--reset", "-u", SPARE_SUBMODULES, "HEAD");
-    return head && checkout_write_note(checkout, note, error) &&
+    return head && rescue_changes(checkout->top, is_forced ? commit : NULL, error) &&
+           checkout_write_note(checkout, note, error) &&
            command_succeeds(checkout->top, reset, error) &&
            command_succeeds(
                checkout->top,
@@ -86,9 +92,8 @@ static bool check_nothing_assumed(const char *top, GError **error)
     return tagged != NULL;
 }
 
-static bool check_idle(const Checkout *checkout, const char *git_dir, GError **error)
+static bool check_idle(const Checkout *checkout, GError **error)
 {
-    static const char *const unfinished[] = { "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD" };
     g_auto(GStrv) note = checkout_read_note(checkout);
     bool is_dirty = repo_is_dirty(checkout->top);
     if (is_dirty && note[0])
@@ -101,11 +106,8 @@ static bool check_idle(const Checkout *checkout, const char *git_dir, GError **e
                     "%s has uncommitted changes, which working in place would destroy: commit or "
                     "stash them",
                     checkout->top);
-    for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++)
-        if (folder_has(git_dir, unfinished[i]))
-            return fail(error, "%s is in the middle of a merge, cherry-pick or revert",
-                        checkout->top);
-    return check_nothing_assumed(checkout->top, error);
+    return repo_check_idle(checkout->top, true, error) &&
+           check_nothing_assumed(checkout->top, error);
 }
 
 Checkout *checkout_open_in_place(const char *dir, GError **error)
@@ -118,7 +120,7 @@ Checkout *checkout_open_in_place(const char *dir, GError **error)
     g_autoptr(Checkout) checkout = checkout_new(top, note_path, error);
     if (!checkout && error && !*error)
         error_set(error, "another bisector is already working in %s", top);
-    if (!checkout || !find_origin(checkout, error) || !check_idle(checkout, git_dir, error))
+    if (!checkout || !find_origin(checkout, error) || !check_idle(checkout, error))
         return NULL;
     checkout->move = move;
     checkout->close = close_in_place;

@@ -7,12 +7,13 @@ struct Checkout {
     bool (*move)(Checkout *checkout, const char *commit, GError **error);
     bool (*close)(Checkout *checkout, bool keep, GError **error);
     char *top;
-    char *source;    /* private worktrees: the user's git directory */
-    char *origin;    /* in place: the branch or commit to go back to */
-    char *note_path; /* locked, and holds what a successor must know if we are killed */
-    int note;        /* its descriptor */
-    char *commit;    /* where the last move ended; NULL if unknown */
-    gint64 moved_at; /* microseconds since the epoch */
+    char *source;     /* private worktrees: the user's git directory */
+    char *source_top; /* and the top of their checkout; NULL if there is none */
+    char *origin;     /* in place: the branch or commit to go back to */
+    char *note_path;  /* locked, and holds what a successor must know if we are killed */
+    int note;         /* its descriptor */
+    char *commit;     /* where the last move ended; NULL if unknown */
+    gint64 moved_at;  /* microseconds since the epoch */
 };
 
 /* Opens and locks the note. NULL with no error set if someone else holds it. */

@@ -12,13 +12,20 @@
 /* Git's list of worktrees is not safe to read while one is half made or half removed. */
 static GRWLock worktree_list;
 
+/* Where git manages worktrees. safe.directory names a checkout's top, not its git directory. */
+static const char *users_folder(const Checkout *checkout)
+{
+    return checkout->source_top ? checkout->source_top : checkout->source;
+}
+
 static bool remove_worktree(const Checkout *checkout, GError **error)
 {
     /* Git will not remove a damaged worktree. Once the folder is gone it only forgets it, or
      * fails because it never knew it. */
     g_rw_lock_writer_lock(&worktree_list);
     bool removed = remove_tree(checkout->top, error);
-    command_succeeds(checkout->source, GIT_ARGS("worktree", "remove", "-ff", checkout->top), NULL);
+    command_succeeds(users_folder(checkout), GIT_ARGS("worktree", "remove", "-ff", checkout->top),
+                     NULL);
     g_rw_lock_writer_unlock(&worktree_list);
     return removed;
 }
@@ -26,7 +33,7 @@ static bool remove_worktree(const Checkout *checkout, GError **error)
 static bool add_worktree(const Checkout *checkout, const char *commit, GError **error)
 {
     g_rw_lock_writer_lock(&worktree_list);
-    bool added = command_succeeds(checkout->source,
+    bool added = command_succeeds(users_folder(checkout),
                                   GIT_ARGS("worktree", "add", "--quiet", "-ff", "--detach",
                                            "--no-checkout", checkout->top, commit),
                                   error);
@@ -47,7 +54,8 @@ static bool switch_to(const Checkout *checkout, const char *commit, GError **err
                                   "--detach", "--no-recurse-submodules", commit),
                          error);
     g_rw_lock_reader_unlock(&worktree_list);
-    return switched && submodules_follow(checkout->top, checkout->source, earlier, error);
+    return switched &&
+           submodules_follow(checkout->top, checkout->source, checkout->source_top, earlier, error);
 }
 
 /* We hold the note's lock, so git's own locks are stale. Ending the move that a kill cut short
@@ -97,6 +105,7 @@ Checkout *checkout_open_private(const char *dir, const char *home, const char *n
             checkout->move = move;
             checkout->close = close_private;
             checkout->source = g_steal_pointer(&source);
+            checkout->source_top = repo_top_dir(dir);
             return checkout;
         }
     }

@@ -1,6 +1,9 @@
 #include "src/git/command.h"
 
+#include "src/base/files.h"
 #include "src/base/process.h"
+
+#include <stdlib.h>
 
 char **command_scrub_environment(char **env)
 {
@@ -12,6 +15,56 @@ char **command_scrub_environment(char **env)
     return env;
 }
 
+/* The repository that GIT_DIR or GIT_WORK_TREE names, if git would not find it without them. */
+static struct {
+    char *git_dir;
+    char *top; /* NULL if it is bare */
+    char *start;
+} named;
+
+static char *ask_here(char **env, const char *question)
+{
+    ChildSpec git = { GIT_ARGS("git", "rev-parse", question), .env = (const char *const *)env };
+    char *answer = process_capture(&git, NULL, NULL);
+    return answer ? g_strchomp(answer) : NULL;
+}
+
+static void *find_named(G_GNUC_UNUSED void *unused)
+{
+    g_auto(GStrv) plain = command_scrub_environment(g_get_environ());
+    g_autofree char *found = ask_here(plain, "--absolute-git-dir");
+    g_autofree char *git_dir = ask_here(NULL, "--absolute-git-dir");
+    if (g_strcmp0(git_dir, found) == 0 && !g_getenv("GIT_WORK_TREE"))
+        return NULL;
+    /* A name that leads nowhere is passed on too, for git to complain of. */
+    named.git_dir = g_strdup(git_dir ? git_dir : g_getenv("GIT_DIR"));
+    named.top = ask_here(NULL, "--show-toplevel");
+    named.start = realpath(".", NULL);
+    return NULL;
+}
+
+/* Submodules and private worktrees below its top are checkouts of their own. */
+static bool is_in_named(const char *dir)
+{
+    if (!dir || g_strcmp0(dir, named.start) == 0 || g_strcmp0(dir, named.top) == 0)
+        return true;
+    g_autofree char *parent = g_path_get_dirname(dir);
+    return path_below(named.top, dir) && !folder_has(dir, ".git") && is_in_named(parent);
+}
+
+char **command_environment(const char *dir)
+{
+    static GOnce once = G_ONCE_INIT;
+    char **env = command_scrub_environment(g_get_environ());
+    if (!g_getenv("GIT_DIR") && !g_getenv("GIT_WORK_TREE"))
+        return env;
+    g_once(&once, find_named, NULL);
+    if (!named.git_dir || !is_in_named(dir))
+        return env;
+    env = g_environ_setenv(env, "GIT_DIR", named.git_dir, true);
+    return named.top ? g_environ_setenv(env, "GIT_WORK_TREE", named.top, true) : env;
+}
+
 char *command_output(const char *dir, const char *const *args, const char *const *more,
                      size_t *length, GError **error)
 {
@@ -21,7 +74,7 @@ char *command_output(const char *dir, const char *const *args, const char *const
     if (more)
         g_strv_builder_addv(builder, (const char **)more);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
-    g_auto(GStrv) env = command_scrub_environment(g_get_environ());
+    g_auto(GStrv) env = command_environment(dir);
     ChildSpec git = { .argv = (const char *const *)argv,
                       .env = (const char *const *)env,
                       .dir = dir };

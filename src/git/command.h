@@ -10,6 +10,10 @@
  * would aim a command meant for a private worktree at the user's own checkout. */
 char **command_scrub_environment(char **env);
 
+/* The environment for git in `dir`. GIT_DIR and GIT_WORK_TREE apply to the folder that we started
+ * in and to the work tree that they name, and to no other checkout. */
+char **command_environment(const char *dir);
+
 /* What `git ARGS... MORE...` prints, or NULL if it fails. `more` and `length` may be NULL. */
 char *command_output(const char *dir, const char *const *args, const char *const *more,
                      size_t *length, GError **error);

@@ -16,12 +16,13 @@ static bool is_wanted(const char *source, const char *name, const char *const *s
            !folder_has(path, "CMakeCache.txt") && !folder_has(path, "meson-private");
 }
 
-static bool copy_paths(const char *source, const char *copy, const GPtrArray *names, GError **error)
+bool mirror_paths(const char *source, const char *copy, const GPtrArray *names, const char *option,
+                  GError **error)
 {
     for (size_t first = 0; first < names->len; first += PATHS_PER_COPY) {
         g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-        g_strv_builder_add_many(words, "cp", "--archive", "--parents", "--reflink=auto",
-                                "--target-directory", copy, "--", NULL);
+        g_strv_builder_add_many(words, "cp", "--archive", "--parents", option, "--target-directory",
+                                copy, "--", NULL);
         for (size_t i = first; i < MIN(first + PATHS_PER_COPY, names->len); i++)
             g_strv_builder_add(words, names->pdata[i]);
         g_auto(GStrv) argv = g_strv_builder_end(words);
@@ -56,7 +57,7 @@ static bool mirror_listed(const char *source, const char *copy, const char *cons
         if (is_wanted(source, *name, spared))
             g_ptr_array_add(wanted, *name);
     }
-    return names && copy_paths(source, copy, wanted, error);
+    return names && mirror_paths(source, copy, wanted, "--reflink=auto", error);
 }
 
 bool mirror_changes(const char *source, const char *copy, const char *const *spared, GError **error)

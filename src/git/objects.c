@@ -77,7 +77,7 @@ static bool start_git(Objects *objects, GError **error)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_errno(error, "cannot talk to git");
-    g_auto(GStrv) env = command_scrub_environment(g_get_environ());
+    g_auto(GStrv) env = command_environment(objects->dir);
     ChildSpec git = { .argv = GIT_ARGS("git", "cat-file", "--batch=%(objectsize) %(objecttype)"),
                       .env = (const char *const *)env,
                       .dir = objects->dir };
@@ -125,7 +125,17 @@ char *objects_message(Objects *objects, const char *commit, GError **error)
     if (!raw)
         return NULL;
     const char *headers_end = strstr(raw->str, "\n\n");
-    return g_utf8_make_valid(headers_end ? headers_end + 2 : "", -1);
+    if (!headers_end)
+        return g_strdup("");
+    const char *message = headers_end + strlen("\n\n");
+    const char *header = g_strstr_len(raw->str, headers_end - raw->str, "\nencoding ");
+    const char *name = header ? header + strlen("\nencoding ") : "UTF-8";
+    g_autofree char *encoding = g_strndup(name, strcspn(name, "\n"));
+    /* Git takes this spelling, which iconv does not. */
+    const char *known = g_ascii_strcasecmp(encoding, "latin-1") ? encoding : "ISO-8859-1";
+    g_autofree char *converted =
+        header ? g_convert(message, -1, "UTF-8", known, NULL, NULL, NULL) : NULL;
+    return g_utf8_make_valid(converted ? converted : message, -1);
 }
 
 char *objects_file(Objects *objects, const char *commit, const char *path, size_t *length,

@@ -78,22 +78,51 @@ static void add_exclusion(GStrvBuilder *options, const char *top, const char *pa
     g_strv_builder_add(options, option);
 }
 
+char **repo_exclusions(const char *top, const char *const *paths)
+{
+    g_autoptr(GStrvBuilder) options = g_strv_builder_new();
+    for (size_t i = 0; paths && paths[i]; i++) {
+        g_autofree char *named = resolve_folders(paths[i]);
+        g_autofree char *linked = realpath(paths[i], NULL);
+        add_exclusion(options, top, named);
+        add_exclusion(options, top, linked);
+    }
+    return g_strv_builder_end(options);
+}
+
 bool repo_clean(const char *dir, const char *const *spared_paths, GError **error)
 {
     g_autofree char *top = repo_top_dir(dir);
     if (!top)
         return fail(error, "there is no git checkout here to clean");
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "clean", "-fdxq", NULL);
-    for (size_t i = 0; spared_paths && spared_paths[i]; i++) {
-        g_autofree char *named = resolve_folders(spared_paths[i]);
-        g_autofree char *linked = realpath(spared_paths[i], NULL);
-        add_exclusion(builder, top, named);
-        add_exclusion(builder, top, linked);
-    }
-    g_auto(GStrv) clean = g_strv_builder_end(builder);
-    return command_succeeds(top, GIT_ARGS("reset", "--hard", "--quiet"), error) &&
-           command_succeeds(top, (const char *const *)clean, error);
+    if (!command_succeeds(top, GIT_ARGS("reset", "--hard", "--quiet", "--no-recurse-submodules"),
+                          error))
+        return false;
+    g_auto(GStrv) exclusions = repo_exclusions(top, spared_paths);
+    g_autofree char *output = command_output(top, GIT_ARGS("clean", "-fdxq"),
+                                             (const char *const *)exclusions, NULL, error);
+    return output;
+}
+
+bool repo_check_idle(const char *top, bool moves_head, GError **error)
+{
+    /* Git is asked for the refs, since with reftable they are not files. A reset ends those three,
+     * and leaves the folders alone. */
+    static const struct {
+        const char *operation, *ref, *folder;
+    } signs[] = {
+        { "merge", .ref = "MERGE_HEAD" },       { "cherry-pick", .ref = "CHERRY_PICK_HEAD" },
+        { "revert", .ref = "REVERT_HEAD" },     { "cherry-pick or revert", .folder = "sequencer" },
+        { "rebase", .folder = "rebase-merge" }, { "rebase or `git am`", .folder = "rebase-apply" }
+    };
+    g_autofree char *git_dir = repo_git_dir(top);
+    for (size_t i = 0; git_dir && i < G_N_ELEMENTS(signs); i++)
+        if (signs[i].ref
+                ? command_succeeds(top, GIT_ARGS("rev-parse", "-q", "--verify", signs[i].ref), NULL)
+                : moves_head && folder_has(git_dir, signs[i].folder))
+            return fail(error, "%s is in the middle of a %s: finish or abort it first", top,
+                        signs[i].operation);
+    return true;
 }
 
 char **repo_changed_paths(const char *dir, const char *commit, GError **error)

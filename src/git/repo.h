@@ -18,6 +18,12 @@ bool repo_is_shallow(const char *dir);
 /* Whether tracked files differ from HEAD. Writes nothing, not even the index. */
 bool repo_is_dirty(const char *dir);
 
+/* Fails during a merge or the like that a reset, or with `moves_head` a checkout, would upset. */
+bool repo_check_idle(const char *top, bool moves_head, GError **error);
+
+/* The --exclude options that spare those absolute paths, which may be NULL. */
+char **repo_exclusions(const char *top, const char *const *paths);
+
 /* A hard reset, then `git clean -fdx` of the whole checkout, but for the absolute files and
  * folders in `spared_paths`, which may be NULL. */
 bool repo_clean(const char *dir, const char *const *spared_paths, GError **error);

@@ -93,25 +93,56 @@ static bool is_set_to(const char *top, const char *file_option, const char *name
         top, GIT_ARGS("config", file_option, "--fixed-value", "--get", setting, value), NULL);
 }
 
-static bool is_unwanted(const char *top, const char *name, const char *copy)
+/* By the user's settings, in the order of gitsubmodules(7). One that they never mention is active,
+ * since an older commit may need a submodule that they have had no cause to initialise. */
+static bool is_active(const char *top, const char *source, const char *name, const char *path)
 {
-    return is_set_to(top, "--includes", name, "active", "false") ||
-           (!folder_has(copy, "HEAD") &&
-            (is_set_to(top, "--includes", name, "update", "none") ||
-             is_set_to(top, "--file=.gitmodules", name, "update", "none")));
+    g_autofree char *setting = g_strdup_printf("submodule.%s.active", name);
+    g_autofree char *active =
+        command_line(top, GIT_ARGS("--git-dir", source, "config", "--type=bool", setting), NULL);
+    if (active)
+        return g_str_equal(active, "true");
+    g_auto(GStrv) pathspecs = command_fields(
+        top, GIT_ARGS("--git-dir", source, "config", "-z", "--get-all", "submodule.active"), NULL);
+    if (!pathspecs)
+        return true;
+    size_t length = 0;
+    g_autofree char *matches = command_output(top, GIT_ARGS("ls-files", "-z", "--"),
+                                              (const char *const *)pathspecs, &length, NULL);
+    for (size_t at = 0; at < length; at += strlen(matches + at) + 1)
+        if (g_str_equal(matches + at, path))
+            return true;
+    return false;
 }
 
-static bool follow_one(const char *top, const char *source, const char *name, const char *path,
-                       GError **error)
+static bool is_never_updated(const char *top, const char *name)
 {
-    g_autofree char *copy = g_build_filename(source, "modules", name, NULL);
-    if (is_unwanted(top, name, copy))
+    return is_set_to(top, "--includes", name, "update", "none") ||
+           is_set_to(top, "--file=.gitmodules", name, "update", "none");
+}
+
+/* The git directory of the user's copy, which is in its own folder if it was cloned by hand. */
+static char *users_copy(const char *source, const char *name, const char *folder)
+{
+    g_autofree char *embedded = folder ? g_build_filename(folder, ".git", NULL) : NULL;
+    return embedded && folder_has(embedded, "HEAD")
+               ? g_steal_pointer(&embedded)
+               : g_build_filename(source, "modules", name, NULL);
+}
+
+static bool follow_one(const char *top, const char *source, const char *source_top,
+                       const char *name, const char *path, GError **error)
+{
+    g_autofree char *copy_top = source_top ? g_build_filename(source_top, path, NULL) : NULL;
+    g_autofree char *copy = users_copy(source, name, copy_top);
+    if (!is_active(top, source, name, path) ||
+        (!folder_has(copy, "HEAD") && is_never_updated(top, name)))
         return true;
     g_autofree char *inner_top = g_build_filename(top, path, NULL);
     g_auto(GStrv) earlier = submodules_paths(inner_top);
     clone_from_copy(top, name, path, copy);
     return update_one(top, name, path, NULL, error) &&
-           submodules_follow(inner_top, copy, earlier, error);
+           submodules_follow(inner_top, copy, copy_top, earlier, error);
 }
 
 /* Git leaves a dropped submodule's files behind, where the next build would find them. */
@@ -131,7 +162,8 @@ static bool clear_dropped(const char *top, char **earlier, GError **error)
                             error);
 }
 
-bool submodules_follow(const char *top, const char *source, char **earlier, GError **error)
+bool submodules_follow(const char *top, const char *source, const char *source_top, char **earlier,
+                       GError **error)
 {
     if (!clear_dropped(top, earlier, error))
         return false;
@@ -139,7 +171,7 @@ bool submodules_follow(const char *top, const char *source, char **earlier, GErr
     const char *name;
     json_t *path;
     json_object_foreach (submodules, name, path)
-        if (!follow_one(top, source, name, json_string_value(path), error))
+        if (!follow_one(top, source, source_top, name, json_string_value(path), error))
             return false;
     return true;
 }

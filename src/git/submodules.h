@@ -10,7 +10,8 @@ char **submodules_paths(const char *top);
 bool submodules_update(const char *top, GError **error);
 
 /* For a private worktree: all but those that are switched off, without touching the user's
- * configuration. They are cloned from the user's copies under the git directory `source` where
- * those exist, which needs no network. Those of the `earlier` paths that are no longer submodules
- * are cleared away. */
-bool submodules_follow(const char *top, const char *source, char **earlier, GError **error);
+ * configuration. They are cloned from the user's copies under the git directory `source`, or
+ * their checkout `source_top` (which may be NULL), where those exist, which needs no network. Those
+ * of the `earlier` paths that are no longer submodules are cleared away. */
+bool submodules_follow(const char *top, const char *source, const char *source_top, char **earlier,
+                       GError **error);

@@ -5,10 +5,12 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/git/command.h"
+#include "src/git/head_watch.h"
 #include "src/git/repo.h"
+#include "src/git/rescue.h"
 #include "src/model/map.h"
 
-#include <sys/stat.h>
+#include <stdlib.h>
 
 Location *location_here(void)
 {
@@ -47,9 +49,18 @@ bool location_is_dirty(const Location *location)
     return location->top && repo_is_dirty(location->top);
 }
 
-bool location_clean(const Location *location, const char *const *spared, GError **error)
+bool location_check_cleanable(const Location *location, GError **error)
 {
-    return repo_clean(location->top, spared, error);
+    return location->commit && location->top ? repo_check_idle(location->top, false, error)
+                                             : fail(error, "--git-clean needs a git repository");
+}
+
+bool location_clean(const Location *location, const char *const *spared, bool after_build,
+                    GError **error)
+{
+    g_auto(GStrv) exclusions = repo_exclusions(location->top, spared);
+    return rescue_all(location->top, (const char *const *)exclusions, after_build, error) &&
+           repo_clean(location->top, spared, error);
 }
 
 char **location_env_elsewhere(char **env, const char *dir)
@@ -57,27 +68,20 @@ char **location_env_elsewhere(char **env, const char *dir)
     return g_environ_setenv(command_scrub_environment(env), "PWD", dir, true);
 }
 
-static int64_t change_time(const char *dir, const char *name)
-{
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    struct stat status;
-    return stat(path, &status) < 0 ? 0
-                                   : status.st_ctim.tv_sec * 1000000000LL + status.st_ctim.tv_nsec;
-}
-
 void location_refresh_head(const Location *location, Head *head)
 {
-    if (location->commit && !head->git_dir) {
-        g_autofree char *git_dir = repo_git_dir(NULL);
-        head->git_dir = g_intern_string(git_dir);
-    }
-    int64_t stamp = head->git_dir ? MAX(change_time(head->git_dir, "HEAD"),
-                                        change_time(head->git_dir, "logs/HEAD"))
-                                  : 0;
-    if (stamp == head->stamp)
+    if (!location->commit)
         return;
-    g_autofree char *commit = repo_resolve(NULL, "HEAD", NULL);
-    *head = (Head){ g_intern_string(commit), location_is_dirty(location), head->git_dir, stamp };
+    if (!head->watch)
+        head->watch = head_watch_new(location->top);
+    const char *before = head->commit;
+    head->commit = head_watch_look(head->watch, &head->dirty);
+    head->disturbances += head->dirty || head->commit != before;
+}
+
+void head_clear(Head *head)
+{
+    g_clear_pointer(&head->watch, head_watch_free);
 }
 
 char *expand_placeholders(const char *text, const char *commit, GError **error)

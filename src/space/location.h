@@ -23,24 +23,29 @@ void location_set_subdir(Location *location, const char *subdir);
 /* Whether tracked files differ from HEAD at this moment. */
 bool location_is_dirty(const Location *location);
 
+/* Fails outside a checkout, and during a merge or the like, which a reset would end. */
+bool location_check_cleanable(const Location *location, GError **error);
+
 /* Undoes changes and deletes untracked files in the whole checkout, except the absolute paths in
- * `spared`. */
-bool location_clean(const Location *location, const char *const *spared, GError **error);
+ * `spared`. It saves them first: see rescue_all(). */
+bool location_clean(const Location *location, const char *const *spared, bool after_build,
+                    GError **error);
 
 /* Takes an environment and returns it for a step that runs in `dir` in another checkout, with
  * nothing left that would aim git at the user's own. */
 char **location_env_elsewhere(char **env, const char *dir);
 
-/* HEAD as the user moves it during a run. Starts as zeros. */
+/* The checkout as the user changes it during a run. Starts as zeros. */
 typedef struct {
     const char *commit; /* interned; NULL if there is none */
     bool dirty;
-    const char *git_dir; /* private */
-    int64_t stamp;       /* private */
+    size_t disturbances;     /* how many refreshes found it dirty, or at another commit */
+    struct HeadWatch *watch; /* private */
 } Head;
 
-/* Asks git only if HEAD has moved since the last call. */
+/* Cheap enough to call before and after each iteration. */
 void location_refresh_head(const Location *location, Head *head);
+void head_clear(Head *head);
 
 /* The store alone, for a command that needs nothing else. */
 char *current_store(void);

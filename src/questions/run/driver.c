@@ -18,8 +18,9 @@
 typedef struct {
     const Session *session;
     Head head;
-    Gate *gate;     /* NULL without a baseline */
-    Copies *copies; /* NULL: the steps run in the user's folder */
+    GHashTable *disturbances; /* each worker to the head's count when its trial began */
+    Gate *gate;               /* NULL without a baseline */
+    Copies *copies;           /* NULL: the steps run in the user's folder */
     Sweeper *sweeper;
     GPtrArray *skipped; /* of Step */
     uint64_t wanted;
@@ -27,12 +28,25 @@ typedef struct {
     uint64_t finished_before;
     uint64_t verdicts[VERDICT_COUNT];
     int64_t start;
+    bool has_told_of_edit;
 } Repeat;
+
+static void repeat_clear(Repeat *repeat)
+{
+    head_clear(&repeat->head);
+    g_hash_table_unref(repeat->disturbances);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Repeat, repeat_clear)
 
 static void refresh_head(Repeat *repeat)
 {
     const char *before = repeat->head.commit;
+    bool was_dirty = repeat->head.dirty;
     location_refresh_head(repeat->session->location, &repeat->head);
+    if (before && repeat->head.dirty && !was_dirty && !repeat->has_told_of_edit) {
+        repeat->has_told_of_edit = true;
+        console_notice("a tracked file has changed; iterations are marked dirty while it differs");
+    }
     if (before && repeat->head.commit && repeat->head.commit != before)
         console_notice("HEAD has moved to %s; the report now mixes commits",
                        point_label(repeat->head.commit).text);
@@ -48,6 +62,8 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
     if (!repeat->copies) /* they stay as they were made */
         refresh_head(repeat);
     *trial = (Trial){ .commit = repeat->head.commit, .dirty = repeat->head.dirty };
+    g_hash_table_insert(repeat->disturbances, (void *)worker,
+                        GSIZE_TO_POINTER(repeat->head.disturbances));
     sweeper_assign(repeat->sweeper, worker, trial);
     repeat->running++;
     return NEXT_TRIAL;
@@ -76,10 +92,15 @@ static GPtrArray *skipped_tests(const Session *session)
     return skipped;
 }
 
-static bool annotate(void *self, G_GNUC_UNUSED const Worker *worker, Iteration *iteration,
+static bool annotate(void *self, const Worker *worker, Iteration *iteration,
                      G_GNUC_UNUSED GError **error)
 {
-    const GPtrArray *skipped = ((const Repeat *)self)->skipped, *steps = iteration->steps;
+    Repeat *repeat = self;
+    if (!repeat->copies)
+        refresh_head(repeat);
+    iteration->dirty |= repeat->head.disturbances !=
+                        GPOINTER_TO_SIZE(g_hash_table_lookup(repeat->disturbances, worker));
+    const GPtrArray *skipped = repeat->skipped, *steps = iteration->steps;
     for (size_t i = 0; steps->len && i < skipped->len; i++) {
         const Step *test = skipped->pdata[i];
         step_result_add_unreached(steps->pdata[steps->len - 1], test->name, test->cat);
@@ -192,7 +213,7 @@ static Copies *make_copies(const Session *session, GError **error)
                       error);
 }
 
-static bool git_clean(const Session *session, GError **error)
+static bool git_clean(const Session *session, bool after_build, GError **error)
 {
     if (!json_get_bool(session->options, "git-clean"))
         return true;
@@ -214,20 +235,20 @@ static bool git_clean(const Session *session, GError **error)
             siblings_list(path, spared);
     }
     g_auto(GStrv) paths = g_strv_builder_end(spared);
-    return location_clean(session->location, (const char *const *)paths, error);
+    return location_clean(session->location, (const char *const *)paths, after_build, error);
 }
 
 static bool prepare(Session *session, Repeat *repeat, GError **error)
 {
     bool cleans = json_get_bool(session->options, "git-clean");
-    if (cleans && !session->location->commit)
-        return fail(error, "--git-clean needs a git repository");
+    if (cleans && !location_check_cleanable(session->location, error))
+        return false;
     if (!cleans)
         refresh_head(repeat);
     if (!session->resumed)
         json_object_set_new(session->header, "dirty", json_boolean(repeat->head.dirty));
     if ((session->resumed && !count_earlier(repeat, error)) || !session_begin(session, error) ||
-        !git_clean(session, error))
+        !git_clean(session, false, error))
         return false;
     if (repeat->head.dirty && !json_get_bool(session->header, "dirty"))
         console_notice("the tree has uncommitted changes that it lacked when the run began");
@@ -239,12 +260,13 @@ LoopEnd repeat_run(Session *session, GError **error)
     g_autoptr(Gate) gate = gate_new(session->settings, NULL);
     g_autoptr(Sweeper) sweeper = sweeper_new(session, error);
     g_autoptr(GPtrArray) skipped = skipped_tests(session);
-    Repeat repeat = { .session = session,
-                      .skipped = skipped,
-                      .sweeper = sweeper,
-                      .gate = gate,
-                      .wanted = json_get_limit(session->options, "iterations"),
-                      .start = g_get_monotonic_time() };
+    g_auto(Repeat) repeat = { .session = session,
+                              .disturbances = g_hash_table_new(NULL, NULL),
+                              .skipped = skipped,
+                              .sweeper = sweeper,
+                              .gate = gate,
+                              .wanted = json_get_limit(session->options, "iterations"),
+                              .start = g_get_monotonic_time() };
     if (!sweeper || !prepare(session, &repeat, error))
         return LOOP_FAILED;
     g_autoptr(Copies) copies = NULL;
@@ -257,7 +279,7 @@ LoopEnd repeat_run(Session *session, GError **error)
         &repeat, next_trial, copies ? place : NULL, annotate, record, .status = status
     };
     LoopEnd end = loop_run(session, &driver, error);
-    if (end == LOOP_FAILED || !git_clean(session, error))
+    if (end == LOOP_FAILED || !git_clean(session, true, error))
         return LOOP_FAILED;
     return end == LOOP_YIELDED && repeat.finished >= repeat.wanted ? LOOP_DONE : end;
 }

@@ -1,0 +1,14 @@
+/* Follows HEAD and the tracked files of a checkout as the user changes them. While nothing happens,
+ * a look costs a few system calls. One thread at a time. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct HeadWatch HeadWatch;
+
+/* `top` is NULL in a bare repository. */
+HeadWatch *head_watch_new(const char *top);
+void head_watch_free(HeadWatch *watch);
+
+/* Returns HEAD's commit, interned, or NULL. Sets whether tracked files differ from it. */
+const char *head_watch_look(HeadWatch *watch, bool *dirty);

@@ -1,0 +1,194 @@
+"""The user's checkout: nothing in it is lost, edits to it are noticed, and git's settings hold."""
+import json
+import lzma
+import os
+import pathlib
+import re
+import shutil
+import subprocess
+
+import pytest
+from conftest import Repo, lines, sh, write
+from histories import line, rate, state_of
+
+
+def put_back(done):
+    """Runs the commands that the notices give."""
+    commands = re.findall(r"back: (cp .*)", done.stderr)
+    assert commands, done.stderr
+    for command in commands:
+        subprocess.run(command, shell=True, check=True)
+
+
+def reftable_repo(path):
+    try:
+        return Repo(path, "--ref-format=reftable")
+    except subprocess.CalledProcessError:
+        pytest.skip("needs git 2.45")
+
+
+def test_resume_does_not_clean_again(bisector, repo):
+    repo.commit({"f": "1"})
+    bisector("run", "-n1", "--git-clean", "--", "true", status=0)
+    write("f", "edit")
+    write("notes", "mine")
+    assert bisector.json("run", "--resume", "-n2", status=0)["dirty"]
+    assert lines("f") == ["edit"] and lines("notes") == ["mine"]
+
+
+def test_all_that_git_clean_discards_can_be_put_back(bisector, repo):
+    repo.commit({"f": "1", "hidden": "1", ".gitignore": ".env\n*.o\n"})
+    repo.git("update-index", "--assume-unchanged", "hidden")
+    write("f", "staged\n")
+    repo.git("add", "f")
+    mine = {"f": "edit", "hidden": "2", ".env": "ignored", "new dir/-n": "untracked"}
+    for name, text in mine.items():
+        write(name, text)
+    done = bisector("run", "-n1", "--git-clean",
+                    *sh("test ! -e .env && echo during >notes && echo built >a.o"), status=0)
+    assert repo.git("status", "-s", "--ignored") == ""
+    put_back(done)
+    assert {name: lines(name)[0] for name in mine} == mine and lines("notes") == ["during"]
+    assert "+staged" in lines(re.search("staged is saved as (.*)", done.stderr)[1])
+    assert lines(".git/bisector/rescued/last-build/a.o") == ["built"] and not lines("a.o")
+
+
+def test_nothing_is_discarded_that_could_not_be_saved(bisector, repo):
+    repo.commit({"f": "1"})
+    write("f", "edit")
+    write(".git/bisector/rescued", "not a folder")
+    bisector("run", "-n1", "--git-clean", "--", "true", status=254)
+    assert lines("f") == ["edit"]
+
+
+@pytest.mark.parametrize("name", ["notes", "added-last"])
+def test_an_edit_during_in_place_can_be_put_back(bisector, repo, name):
+    line(repo, 5, {3: rate(100), 5: {"added-last": "theirs"}})
+    before = state_of(repo)
+    done = bisector("bisect", "old", "new~", "--in-place",
+                    *sh(f"[ $BISECT_ITERATION = 2 ] && echo mine >{name}; ./test.sh"), status=0)
+    assert state_of(repo) == before
+    put_back(done)
+    assert lines(name) == ["mine"]
+
+
+@pytest.mark.parametrize("make", [Repo, reftable_repo])
+@pytest.mark.parametrize("operation, sign", [
+    ("cherry-pick new", "CHERRY_PICK_HEAD"), ("merge --no-commit --no-ff -s ours side", "MERGE_HEAD"),
+    ("rebase --exec false old", None)])
+def test_an_operation_in_progress_is_left_alone(bisector, make, operation, sign):
+    repo = make(".")
+    line(repo, 3, {})
+    repo.git("branch", "side", repo.git("commit-tree", "-p", "old", "-m", "side", "old^{tree}"))
+    subprocess.run(["git", *operation.split()], capture_output=True)
+    refused = bisector("bisect", "old", "new", "--in-place", "--", "true", status=254)
+    assert "in the middle of a " + operation.split()[0] in refused.stderr
+    bisector("run", "-n1", "--git-clean", "--", "true", status=254 if sign else 0)
+    assert repo.git("rev-parse", "--verify", sign) if sign else os.path.isdir(".git/rebase-merge")
+
+
+def dirty_iterations(bisector, actions):
+    """Runs six iterations, with a command in some of them."""
+    cases = "".join(f"{number}) {command};; " for number, command in actions.items())
+    bisector("run", "-n6", "--report", "r.xz", *sh(f"case $BISECT_ITERATION in {cases} esac"),
+             status=0)
+    records = [json.loads(text) for text in lzma.open("r.xz")]
+    assert sum(record["type"] == "iteration" for record in records) == 6
+    return [bool(record["result"].get("dirty")) for record in records
+            if record["type"] == "iteration"]
+
+
+@pytest.mark.parametrize("actions, expected", [
+    ({3: "echo 2 >a/b/f", 4: "echo 1 >a/b/f"}, "..xx.."),
+    ({3: "echo 2 >new; mv new a/b/f"}, "..xxxx"),
+    ({6: "rm a/b/f"}, ".....x"),
+    ({2: "chmod +x a/b/f"}, ".xxxxx"),
+    ({2: "cp -r a c; rm -r a; mv c a", 5: "echo 2 >a/b/f"}, "....xx"),
+    ({2: "echo 1 >g; git add g", 3: "git commit -qm g", 6: "echo 2 >g"}, ".xx..x"),
+    ({2: "touch a/b/f a/untracked", 3: "echo 1 >a/b/f"}, "......")])
+def test_an_edit_marks_the_iterations_that_saw_it(bisector, repo, actions, expected):
+    repo.commit({"a/b/f": "1\n"})
+    assert dirty_iterations(bisector, actions) == [mark == "x" for mark in expected]
+
+
+def test_a_commit_during_a_run_is_noticed_with_reftable(bisector):
+    reftable_repo(".").commit()
+    answer = bisector.json("run", "-n2", *sh("sleep 0.05; git commit -q --allow-empty -m more"))
+    assert len(answer["commits"]) == 2
+
+
+def test_git_is_not_asked_at_every_iteration(bisector, repo, tmp_path):
+    repo.commit({"f": "1"})
+    bisector("run", "-n50", *sh("echo >untracked"), status=0,
+             env={**os.environ, "GIT_TRACE": str(tmp_path / "trace")})
+    assert 0 < sum("git status" in text for text in lines("trace")) < 25
+
+
+@pytest.mark.parametrize("where, variables", [
+    ("a", {"GIT_DIR": "../b/.git", "GIT_WORK_TREE": "../b"}), ("a", {"GIT_DIR": "../bare"}),
+    (".", {"GIT_DIR": "bare"})])
+def test_git_dir_chooses_the_repository(bisector, where, variables):
+    line(Repo("a"), 5, {2: rate(100)})
+    other = Repo("b")
+    ids = line(other, 5, {4: rate(100)})
+    other.git("clone", "-q", "--bare", ".", "../bare")
+    before = state_of(other)
+    answer = bisector.json("bisect", "old", "new", *sh("git show HEAD:rate | grep -x 0"), cwd=where,
+                           env={**os.environ, **variables}, status=0)
+    assert answer["culprit"] == ids[4] and state_of(other) == before
+
+
+def test_a_git_dir_that_leads_nowhere_is_an_error(bisector, repo):
+    line(repo, 2, {})
+    done = bisector("bisect", "old", "new", "--", "true", env={**os.environ, "GIT_DIR": "absent"},
+                    status=254)
+    assert "absent" in done.stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_a_checkout_listed_in_safe_directory(bisector, tmp_path):
+    ids = line(Repo("theirs"), 5, {3: rate(100)})
+    subprocess.run(["chown", "-R", "65534", "theirs"], check=True)
+    config = write("config", f"[safe]\ndirectory = {tmp_path}/theirs\n").resolve()
+    answer = bisector.json("bisect", "old", "new", "--", "./test.sh", cwd="theirs", status=0,
+                           env={**os.environ, "GIT_CONFIG_GLOBAL": str(config)})
+    assert answer["culprit"] == ids[3] and not list(pathlib.Path().glob("theirs/.git/worktrees/*"))
+
+
+def with_embedded_submodule(repo):
+    """Its copy has its own .git folder, and its URL leads nowhere. Returns the three commits."""
+    library = Repo("lib")
+    library.commit(rate(0))
+    repo.git("submodule", "add", "-q", "/absent", "lib")
+    ids = [repo.commit(), repo.commit()]
+    library.commit(rate(100))
+    repo.git("add", "lib")
+    return [*ids, repo.commit()]
+
+
+def test_an_embedded_submodule_is_cloned_from_the_users_copy(bisector, repo):
+    ids = with_embedded_submodule(repo)
+    answer = bisector.json("bisect", ids[0], ids[2], *sh("grep -x 0 lib/rate"), status=0)
+    assert answer["culprit"] == ids[2]
+
+
+@pytest.mark.parametrize("setting", [("submodule.lib.active", "no"), ("submodule.active", ":!lib"),
+                                     ("submodule.active", "other")])
+def test_an_inactive_submodule_is_left_out(bisector, repo, setting):
+    ids = with_embedded_submodule(repo)
+    last = repo.commit({"bug": ""})
+    shutil.rmtree("lib")
+    repo.git("config", "--remove-section", "submodule.lib")
+    repo.git("config", *setting)
+    assert bisector.json("bisect", ids[2], last, *sh("test ! -e bug"), status=0)["culprit"] == last
+
+
+@pytest.mark.parametrize("encoding", ["ISO-8859-1", "latin-1", "EUC-JP"])
+def test_a_message_is_read_in_its_own_encoding(bisector, repo, encoding):
+    subject = "修正" if encoding == "EUC-JP" else "café"
+    first = repo.commit()
+    write("bug", "")
+    repo.git("add", "bug")
+    pathlib.Path("message").write_text(subject, encoding=encoding)
+    repo.git("-c", f"i18n.commitEncoding={encoding}", "commit", "-qF", "message")
+    assert subject in bisector("bisect", first, "main", *sh("test ! -e bug"), status=0).stdout

@@ -4,6 +4,7 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(support STATIC ${support_sources})
 target_link_libraries(support PUBLIC core)
+target_compile_definitions(support PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS test_*.c)
 list(FILTER unit_tests EXCLUDE REGEX "/tests/(e2e|data)/")

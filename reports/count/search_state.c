@@ -2,12 +2,59 @@
 
 #include <math.h>
 
+static double cost_given(const json_t *flags, const char *name)
+{
+    return json_object_get(flags, name) ? json_get_number(flags, name) : NAN;
+}
+
 SearchOptions search_options_from(const json_t *flags)
 {
-    const json_t *switch_cost = json_object_get(flags, "switch-cost");
     return (SearchOptions){ .n_workers = 1,
                             .max_runs = json_get_int(flags, "max-runs"),
-                            .switch_cost = switch_cost ? json_number_value(switch_cost) : NAN };
+                            .switch_cost = cost_given(flags, "switch-cost"),
+                            .flash_cost = cost_given(flags, "flash-cost") };
+}
+
+json_t *search_run_to_data(const SearchRun *run)
+{
+    json_t *data = json_object();
+    const Bet *bet = &run->bet;
+    Arrival arrival = run->times.arrival;
+    if (arrival != ARRIVAL_STAYED)
+        json_object_set_new(data, "visit",
+                            json_pack("{sb sb}", "first", arrival == ARRIVAL_FRESH, "returned",
+                                      arrival == ARRIVAL_RETURNED));
+    if (run->clean)
+        json_object_set_new(data, "clean", json_true());
+    if (run->clean_build)
+        json_object_set_new(data, "clean_build", json_true());
+    if (bet->block)
+        json_object_set_new(data, "bet",
+                            json_pack("[I II ff ff I f]", (json_int_t)bet->block,
+                                      (json_int_t)bet->points[0], (json_int_t)bet->points[1],
+                                      bet->guesses[0].failed, bet->guesses[0].passed,
+                                      bet->guesses[1].failed, bet->guesses[1].passed,
+                                      (json_int_t)bet->length, bet->stake));
+    return data;
+}
+
+/* One that makes no sense is no bet. */
+static Bet bet_of(const Iteration *iteration, size_t point, size_t n_points)
+{
+    json_int_t block, points[2], length;
+    Bet bet = { 0 };
+    RateGuess *guess = bet.guesses;
+    if (json_unpack(json_object_get(iteration->data, "bet"), "[I II FF FF I F]", &block, &points[0],
+                    &points[1], &guess[0].failed, &guess[0].passed, &guess[1].failed,
+                    &guess[1].passed, &length, &bet.stake) != 0)
+        return (Bet){ 0 };
+    bet = (Bet){ block, { points[0], points[1] }, { guess[0], guess[1] }, length, bet.stake };
+    bool is_sound = (point == bet.points[0]) != (point == bet.points[1]);
+    for (int side = 0; side < 2; side++)
+        is_sound &= bet.points[side] < n_points &&
+                    MIN(guess[side].failed, guess[side].passed) > 0 &&
+                    MAX(guess[side].failed, guess[side].passed) < G_MAXINT32;
+    return is_sound ? bet : (Bet){ 0 };
 }
 
 SearchState *search_state_new(Map *map, const SearchOptions *options, const json_t *targets)
@@ -54,7 +101,9 @@ static RunTimes times_of(const Iteration *iteration)
     double checkout = json_get_number(visit, "checkout_ms") / 1000;
     RunTimes times = { .total = checkout + iteration->seconds, .building = checkout };
     if (visit)
-        times.arrival = json_get_bool(visit, "first") ? ARRIVAL_FIRST : ARRIVAL_MOVED;
+        times.arrival = json_get_bool(visit, "first")      ? ARRIVAL_FRESH
+                        : json_get_bool(visit, "returned") ? ARRIVAL_RETURNED
+                                                           : ARRIVAL_MOVED;
     for (size_t i = 0; i < iteration->steps->len; i++) {
         const StepResult *step = iteration->steps->pdata[i];
         if (g_str_equal(step->class_name, "build") || g_str_equal(step->class_name, "flash") ||
@@ -80,9 +129,12 @@ static void note_step(StepResult *step, const char *round G_GNUC_UNUSED, void *c
 /* The run as the iteration's verdict has it, before any criteria or policy. */
 static SearchRun plain_run(SearchState *state, const Iteration *iteration, size_t worker)
 {
-    SearchRun run = { worker, search_state_board(state, iteration->target),
+    SearchRun run = { worker,
+                      search_state_board(state, iteration->target),
                       map_find(state->map, iteration->commit),
-                      json_get_bool(iteration->data, "clean"), .times = times_of(iteration) };
+                      .clean_build = json_get_bool(iteration->data, "clean_build"),
+                      .clean = json_get_bool(iteration->data, "clean"),
+                      .times = times_of(iteration) };
     StepsSeen seen = { 0 };
     iteration_walk(iteration, NULL, note_step, &seen);
     Verdict verdict = iteration_verdict(iteration, NULL);
@@ -108,6 +160,7 @@ static SearchRun stored_run(SearchState *state, const Iteration *iteration, size
         run.reading = reading_from_name(result);
     else if (json_get_bool(iteration->data, "commit_aborts")) /* as version 0.1.0 wrote it */
         run.reading = READING_UNTESTABLE;
+    run.bet = bet_of(iteration, run.point, state->map->graph.n_points);
     run.retires = json_get_bool(iteration->data, "retires");
     return run;
 }
@@ -125,6 +178,9 @@ bool search_state_judge(SearchState *state, Iteration *iteration, size_t worker,
     policy_judge(state->search->policy, run);
     if (state->has_criteria || run->reading != plain)
         json_object_set_new(iteration->data, "result", json_string(reading_name(run->reading)));
+    /* Several workers finish in another order than they start, and a replay must follow that. */
+    if (state->search->options.n_workers > 1 && iteration->number != state->last_turn + 1)
+        json_set_count(iteration->data, "turn", state->last_turn + 1);
     if (run->retires)
         json_object_set_new(iteration->data, "retires", json_true());
     return true;
@@ -140,11 +196,12 @@ uint64_t search_state_example(const SearchState *state, size_t point, Reading re
     return GPOINTER_TO_SIZE(g_hash_table_lookup(state->examples, example_key(point, reading)));
 }
 
-static void add_alike(SearchState *state, const SearchRun *run, Span numbers)
+static void add_alike(SearchState *state, SearchRun *run, Span numbers, uint64_t turn)
 {
+    state->last_turn = MAX(state->last_turn, turn + numbers.last - numbers.first);
     if (run->point == NO_POINT)
         return;
-    for (uint64_t number = numbers.first; number <= numbers.last; number++)
+    for (run->number = numbers.first; run->number <= numbers.last; run->number++)
         search_record(state->search, run);
     const size_t points[] = { run->point, NO_POINT };
     for (size_t i = 0; i < G_N_ELEMENTS(points); i++)
@@ -153,10 +210,17 @@ static void add_alike(SearchState *state, const SearchRun *run, Span numbers)
                                 GSIZE_TO_POINTER(numbers.last));
 }
 
+static uint64_t turn_of(const Iteration *iteration, uint64_t number)
+{
+    uint64_t turn = json_get_int(iteration->data, "turn");
+    return turn ? turn : number;
+}
+
 bool search_state_add(SearchState *state, const Iteration *iteration, size_t worker, GError **error)
 {
     SearchRun run = stored_run(state, iteration, worker);
-    add_alike(state, &run, (Span){ iteration->number, iteration->number });
+    add_alike(state, &run, (Span){ iteration->number, iteration->number },
+              turn_of(iteration, iteration->number));
     return !state->learn || run.point == NO_POINT ||
            state->learn(state->self, iteration, &run, error);
 }
@@ -168,6 +232,7 @@ static bool add_replayed(Iteration *iteration, void *state, GError **error)
 
 typedef struct {
     Span numbers;
+    uint64_t turn;
     SearchRun run;
 } LikeRuns;
 
@@ -182,14 +247,16 @@ static bool keep_batch(const Iteration *like, const Spans *numbers, void *contex
     SummaryReplay *replay = context;
     SearchRun run = stored_run(replay->state, like, NO_WORKER);
     for (size_t i = 0; i < numbers->len; i++)
-        g_array_append_val(replay->runs, ((LikeRuns){ spans_at(numbers, i), run }));
+        g_array_append_val(
+            replay->runs,
+            ((LikeRuns){ spans_at(numbers, i), turn_of(like, spans_at(numbers, i).first), run }));
     return true;
 }
 
 static int earliest_first(const void *a, const void *b)
 {
-    uint64_t first = ((const LikeRuns *)a)->numbers.first;
-    uint64_t second = ((const LikeRuns *)b)->numbers.first;
+    uint64_t first = ((const LikeRuns *)a)->turn;
+    uint64_t second = ((const LikeRuns *)b)->turn;
     return (first > second) - (first < second);
 }
 
@@ -203,8 +270,8 @@ bool search_state_replay(SearchState *state, const Report *report, GError **erro
         return false;
     g_array_sort(runs, earliest_first);
     for (size_t i = 0; i < runs->len; i++) {
-        const LikeRuns *like = &g_array_index(runs, LikeRuns, i);
-        add_alike(state, &like->run, like->numbers);
+        LikeRuns *like = &g_array_index(runs, LikeRuns, i);
+        add_alike(state, &like->run, like->numbers, like->turn);
     }
     return true;
 }

@@ -22,6 +22,7 @@ typedef struct {
     /* Private. */
     GPtrArray *boards;
     GHashTable *examples;
+    uint64_t last_turn; /* the place of the latest iteration in the order of finishing */
 } SearchState;
 
 /* Takes the map. The boards in `targets`, which may be NULL, are numbered in their order. */
@@ -29,7 +30,7 @@ SearchState *search_state_new(Map *map, const SearchOptions *options, const json
 void search_state_free(SearchState *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SearchState, search_state_free)
 
-/* One worker, and the flags --max-runs and --switch-cost where `flags` has them. */
+/* One worker, and the flags --max-runs, --switch-cost and --flash-cost where `flags` has them. */
 SearchOptions search_options_from(const json_t *flags);
 
 /* Follows the cases that match the glob, and failures with the signature. Either may be NULL. */
@@ -38,6 +39,9 @@ bool search_state_set_criteria(SearchState *state, const char *case_glob, const 
 
 /* The search's index for a target, which may be NULL. */
 size_t search_state_board(SearchState *state, const char *target);
+
+/* How a run was asked for, as the data of its iteration. */
+json_t *search_run_to_data(const SearchRun *run);
 
 /* Judges a worker's iteration, lets the policy have its say, and writes both into its data. With
  * `is_own_fault`, an abort is known to be the point's doing. */

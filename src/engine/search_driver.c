@@ -5,12 +5,25 @@
 #include "src/space/commits.h"
 #include "steps/judge.h"
 
+const Option cost_flags[] = {
+    { "switch-cost", OPTION_NUMBER, "N", "what a change of commit costs, in runs (measured)",
+      .traits = FLAG_KEPT },
+    { "flash-cost", OPTION_NUMBER, "N", "what returning to a kept build costs, in runs (measured)",
+      .traits = FLAG_KEPT },
+    { 0 },
+};
+
+typedef struct {
+    SearchRun run;
+    const char *top; /* of its Stand */
+} WorkerRun;
+
 typedef struct {
     Session *session;
     const SearchQuestion *question;
     Space *space;
     SearchState *state;
-    const char **tops;     /* by worker: that of its Stand */
+    WorkerRun *runs;       /* by worker */
     bool lacks_command[2]; /* OLD and NEW */
     size_t last_worker;    /* whose iteration is being stored */
     bool last_retires;
@@ -35,9 +48,8 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
         return NEXT_WAIT; /* the loop ends when all wait */
     *trial = (Trial){ .commit = g_intern_string(driver->state->map->points[run.point].id),
                       .argv = g_strdupv(driver->space->argv),
-                      .data = json_object() };
-    if (run.clean || driver->question->always_clean)
-        json_object_set_new(trial->data, "clean", json_true());
+                      .data = search_run_to_data(&run) };
+    driver->runs[worker->index].run = run;
     return NEXT_TRIAL;
 }
 
@@ -56,19 +68,17 @@ static char *place(void *self, const Worker *worker, const Trial *trial, GError 
     const SearchDriver *driver = self;
     int64_t start = g_get_monotonic_time();
     Stand stand;
-    if (!driver->space->enter(driver->space, worker->index, trial->commit,
-                              json_get_bool(trial->data, "clean"), &stand, error)) {
+    WorkerRun *own = &driver->runs[worker->index];
+    if (!driver->space->enter(driver->space, &own->run, trial->commit, &stand, error)) {
         explain_entering(driver, trial->commit, error);
         return NULL;
     }
-    driver->tops[worker->index] = stand.top;
-    if (stand.arrival == ARRIVAL_STAYED)
+    own->top = stand.top;
+    if (own->run.times.arrival == ARRIVAL_STAYED)
         return stand.dir;
     worker_forget_setup(worker);
-    json_int_t milliseconds = (g_get_monotonic_time() - start) / 1000;
-    json_object_set_new(
-        trial->data, "visit",
-        json_pack("{sIsb}", "checkout_ms", milliseconds, "first", stand.arrival == ARRIVAL_FIRST));
+    json_set_count(json_object_get(trial->data, "visit"), "checkout_ms",
+                   (g_get_monotonic_time() - start) / 1000);
     return stand.dir;
 }
 
@@ -122,7 +132,7 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
 {
     SearchDriver *driver = self;
     const SearchQuestion *question = driver->question;
-    const char *top = driver->tops[worker->index];
+    const char *top = driver->runs[worker->index].top;
     const StepResult *lacking = step_without_command(driver->state->search, iteration);
     if (lacking && !may_lack_command(driver, iteration))
         return fail_missing(lacking, iteration->commit, top != NULL, error);
@@ -158,6 +168,13 @@ static char *status(void *self)
     return question->status(question->self);
 }
 
+uint64_t search_new_seed(void)
+{
+    const char *given = g_getenv("BISECTOR_SEED");
+    return given ? g_ascii_strtoull(given, NULL, 10) % G_MAXINT64
+                 : (uint64_t)g_random_int() << 20 ^ g_random_int();
+}
+
 static SearchOptions options_of(const Session *session)
 {
     SearchOptions options = search_options_from(session->options);
@@ -182,6 +199,9 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
     Session *session = driver->session;
     const SearchQuestion *question = driver->question;
     SearchOptions options = options_of(session);
+    options.always_clean = question->always_clean;
+    options.n_trees = options.always_clean || json_get_bool(session->options, "in-place");
+    options.seed = search_new_seed();
     driver->state = question->begin(question->self, driver->space, &options, error);
     if (!driver->state)
         return LOOP_FAILED;
@@ -208,8 +228,8 @@ LoopEnd search_drive(Session *session, const SearchQuestion *question, GError **
     Space *space = search_open_space(session, error);
     if (!space)
         return LOOP_FAILED;
-    g_autofree const char **tops = g_new0(const char *, options_of(session).n_workers);
-    LoopEnd end = run_loop(&(SearchDriver){ session, question, space, .tops = tops }, error);
+    g_autofree WorkerRun *runs = g_new0(WorkerRun, options_of(session).n_workers);
+    LoopEnd end = run_loop(&(SearchDriver){ session, question, space, .runs = runs }, error);
     bool keep = (end != LOOP_DONE && end != LOOP_FAILED) ||
                 json_get_bool(session->options, "keep-worktrees");
     return space->close(space, keep, error) ? end : LOOP_FAILED;

@@ -5,11 +5,17 @@
 #include "src/engine/loop.h"
 #include "src/space/space.h"
 
+/* --switch-cost and --flash-cost */
+extern const Option cost_flags[];
+
+/* For the coins: random, unless $BISECTOR_SEED gives one. */
+uint64_t search_new_seed(void);
+
 /* Each function gets `self`. Only `begin` and `status` are required. */
 typedef struct {
     void *self;
     /* Begins the session and returns the search as it stands, which the question owns. `options`
-     * come from the workers and the flags --max-runs and --switch-cost. */
+     * come from the workers and the flags --max-runs and `cost_flags`. */
     SearchState *(*begin)(void *self, Space *space, const SearchOptions *options, GError **error);
     /* Adds to an iteration's data before it is stored. `top` is that of the worker's Stand. */
     void (*annotate)(void *self, size_t worker, const char *top, Iteration *iteration);

@@ -2,11 +2,16 @@
 
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/signals.h"
 #include "src/git/checkout.h"
 #include "src/git/command.h"
 #include "src/git/repo.h"
 #include "src/space/commit_map.h"
+#include "stats/search/search.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
 
 const Option workplace_flags[] = {
     { "in-place", OPTION_SWITCH, .help = "check out in this checkout, not in a private worktree",
@@ -21,6 +26,11 @@ const Option workplace_flags[] = {
 typedef struct {
     Checkout *checkout;
     const char *commit;
+} Worktree;
+
+typedef struct {
+    Worktree trees[SEARCH_TREES];
+    bool has_one_tree; /* the first stands for them all */
 } Workplace;
 
 typedef struct {
@@ -38,40 +48,73 @@ static Map *load_map(Space *space, const MapRequest *request, GError **error)
     return commit_map_load(((Commits *)space)->location->dir, request, error);
 }
 
-static bool check_out(const Commits *commits, Workplace *place, const char *id, bool clean,
-                      const char *dir, GError **error)
+/* For products that cannot be deleted: `make` and its like then take all of them as out of date. */
+static bool touch_sources(const char *top, GError **error)
 {
-    const char *top = checkout_top(place->checkout);
-    if (!checkout_move(place->checkout, id, error))
-        return false;
-    place->commit = id;
-    if (clean && !command_succeeds(top, GIT_ARGS("clean", "-fdxq"), error))
-        return false;
-    if (g_mkdir_with_parents(dir, 0777) != 0) /* this commit may lack the folder */
-        return fail_errno(error, "cannot create %s", dir);
-    return !commits->scripts ||
-           local_scripts_copy(commits->scripts, commits->location->dir, dir, error);
+    g_auto(GStrv) paths =
+        command_fields(top, GIT_ARGS("ls-files", "-z", "--recurse-submodules"), error);
+    for (char **path = paths; path && *path; path++) {
+        g_autofree char *file = g_build_filename(top, *path, NULL);
+        utimensat(AT_FDCWD, file, NULL, AT_SYMLINK_NOFOLLOW); /* a sparse checkout lacks some */
+    }
+    return paths;
 }
 
-static bool enter(Space *space, size_t worker, const char *id, bool clean, Stand *stand,
-                  GError **error)
+static bool remove_products(const char *top, GError **error)
+{
+    return command_succeeds(top, GIT_ARGS("clean", "-ffdxq"), error) &&
+           (!folder_has(top, ".gitmodules") ||
+            command_succeeds(
+                top, GIT_ARGS("submodule", "--quiet", "foreach", "--recursive", "git clean -ffdxq"),
+                error));
+}
+
+/* A build that leaves nothing in its tree may keep its products elsewhere. Two trees would then
+ * share them without knowing it. */
+static bool has_products(const Commits *commits, const Worktree *tree)
+{
+    g_auto(GStrv) paths =
+        command_fields(checkout_top(tree->checkout), GIT_ARGS("ls-files", "-z", "--others"), NULL);
+    return paths && g_strv_length(paths) >
+                        (commits->scripts ? g_strv_length(commits->scripts->untracked) : 0);
+}
+
+static bool check_out(const Commits *commits, Worktree *tree, const SearchRun *run, const char *id,
+                      const char *dir, GError **error)
+{
+    const char *top = checkout_top(tree->checkout);
+    if (!checkout_move(tree->checkout, id, error))
+        return false;
+    tree->commit = id;
+    if (run->clean && !commits->in_place && !remove_products(top, error))
+        return false;
+    /* This commit may lack the folder. */
+    return make_dirs(dir, error) &&
+           (!commits->scripts ||
+            local_scripts_copy(commits->scripts, commits->location->dir, dir, error));
+}
+
+static bool enter(Space *space, const SearchRun *run, const char *id, Stand *stand, GError **error)
 {
     Commits *commits = (Commits *)space;
-    Workplace *place = &commits->places[commits->in_place ? 0 : worker];
-    if (!place->checkout)
-        place->checkout =
+    Workplace *place = &commits->places[commits->in_place ? 0 : run->worker];
+    if (run->tree == 1 && !place->trees[1].checkout && !place->has_one_tree)
+        place->has_one_tree = !has_products(commits, &place->trees[0]);
+    Worktree *tree = &place->trees[place->has_one_tree ? 0 : run->tree];
+    if (!tree->checkout)
+        tree->checkout =
             checkout_open_private(commits->location->dir, commits->home, commits->name, error);
-    if (!place->checkout)
+    if (!tree->checkout)
         return false;
-    const char *top = checkout_top(place->checkout);
+    const char *top = checkout_top(tree->checkout);
     g_autofree char *dir = g_build_filename(top, commits->location->subdir, NULL);
-    Arrival arrival = place->commit ? ARRIVAL_MOVED : ARRIVAL_FIRST;
-    clean &= !commits->in_place;
-    if (place->commit == id && !clean)
-        arrival = ARRIVAL_STAYED;
-    else if (!check_out(commits, place, id, clean, dir, error))
+    if ((tree->commit != id || run->clean) && !check_out(commits, tree, run, id, dir, error))
         return false;
-    *stand = (Stand){ g_steal_pointer(&dir), commits->in_place ? NULL : top, arrival };
+    bool keeps_products =
+        place->has_one_tree && run->clean_build && run->times.arrival != ARRIVAL_STAYED;
+    if ((run->clean || keeps_products) && !touch_sources(top, error))
+        return false;
+    *stand = (Stand){ g_steal_pointer(&dir), commits->in_place ? NULL : top };
     return true;
 }
 
@@ -120,9 +163,11 @@ static bool close_all(Space *space, bool keep, GError **error)
     Commits *commits = (Commits *)space;
     signals_allow_clean_up();
     bool closed = !commits->in_place || give_back(commits->in_place, error);
-    for (size_t i = 0; !commits->in_place && i < commits->n_places; i++)
-        if (commits->places[i].checkout)
-            close_private(commits->places[i].checkout, keep);
+    for (size_t i = 0; !commits->in_place && i < commits->n_places * SEARCH_TREES; i++) {
+        Checkout *checkout = commits->places[i / SEARCH_TREES].trees[i % SEARCH_TREES].checkout;
+        if (checkout) /* a later command can use only each worker's first */
+            close_private(checkout, keep && i % SEARCH_TREES == 0);
+    }
     g_clear_pointer(&commits->scripts, local_scripts_free);
     g_free(commits->places);
     g_free(commits->home);
@@ -155,7 +200,7 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
                               ? g_canonicalize_filename(settings->worktree_dir, location->dir)
                               : g_build_filename(location->store, "worktrees", NULL),
                           .name = short_digest(settings->steps) };
-    commits->places[0].checkout = in_place;
+    commits->places[0] = (Workplace){ .trees[0].checkout = in_place, .has_one_tree = in_place };
     return &commits->space;
 }
 

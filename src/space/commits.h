@@ -1,4 +1,4 @@
-/* The commits of a git repository as a space. Each worker has a private worktree, unless one works
+/* The commits of a git repository as a space. Each worker has private worktrees, unless one works
  * in the user's own checkout. */
 #pragma once
 #include "src/base/options.h"

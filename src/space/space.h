@@ -17,7 +17,6 @@ typedef struct {
 typedef struct {
     char *dir;       /* where its steps run; the caller frees it */
     const char *top; /* a private folder that holds `dir`; NULL if it is the user's own */
-    Arrival arrival;
 } Stand;
 
 typedef struct {
@@ -31,10 +30,9 @@ typedef struct Space Space;
 struct Space {
     /* Points of weight 0 are common to both ends, or ruled out by the request. */
     Map *(*load_map)(Space *space, const MapRequest *request, GError **error);
-    /* `id` is interned. With `clean`, build products are removed, unless the folder is the user's.
+    /* Readies the run's tree at its point, whose interned id is `id`.
      */
-    bool (*enter)(Space *space, size_t worker, const char *id, bool clean, Stand *stand,
-                  GError **error);
+    bool (*enter)(Space *space, const SearchRun *run, const char *id, Stand *stand, GError **error);
     /* The caller frees the texts. */
     PointDetails (*describe)(Space *space, const char *id);
     /* Whether the point has a file, named from the folder where steps run. */

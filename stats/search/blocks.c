@@ -95,7 +95,7 @@ uint64_t blocks_failed(const Blocks *blocks, int side)
     return blocks->failed[side];
 }
 
-static size_t next(void *self, const SearchRun *idle)
+static size_t next(void *self, SearchRun *idle)
 {
     Blocks *blocks = self;
     for (size_t side = 0; side < BLOCK_SIDES; side++)
@@ -127,6 +127,7 @@ const Blocks *blocks_strategy_new(Search *search, uint64_t wanted, uint64_t bloc
 {
     Blocks *blocks = blocks_new(wanted, block, search->options.n_workers);
     blocks->policy = search->policy;
-    search->strategy = (Strategy){ blocks, next, record, is_finished, (GDestroyNotify)blocks_free };
+    search->strategy =
+        (Strategy){ blocks, next, record, is_finished, (GDestroyNotify)blocks_free, NULL };
     return blocks;
 }

@@ -17,7 +17,8 @@ void costs_add(Costs *costs, const SearchRun *run)
 {
     RunTimes times = run->times;
     costs->runs++;
-    costs->builds += times.arrival != ARRIVAL_STAYED;
+    costs->builds += times.arrival >= ARRIVAL_MOVED;
+    costs->returns += times.arrival == ARRIVAL_RETURNED;
     costs->seconds += times.total;
     costs->build_seconds += times.building;
     /* A run made by hand has no times. */
@@ -32,8 +33,9 @@ double costs_run_seconds(const Costs *costs)
     return mean_of(costs->testing) + mean_of(costs->other[ARRIVAL_STAYED]);
 }
 
-double costs_switch_seconds(const Costs *costs)
+double costs_arrival_seconds(const Costs *costs, Arrival arrival)
 {
-    Arrival arrival = costs->other[ARRIVAL_MOVED].count ? ARRIVAL_MOVED : ARRIVAL_FIRST;
+    while (arrival < ARRIVAL_FRESH && !costs->other[arrival].count)
+        arrival++;
     return fmax(0, mean_of(costs->other[arrival]) - mean_of(costs->other[ARRIVAL_STAYED]));
 }

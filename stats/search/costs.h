@@ -11,13 +11,13 @@ typedef struct {
  * shows whichever steps it goes into. Starts as zeros. */
 typedef struct {
     Mean testing;
-    Mean other[ARRIVAL_FIRST + 1];
-    uint64_t runs, builds;         /* lab faults and retries included */
-    double seconds, build_seconds; /* of all workers together */
+    Mean other[ARRIVAL_COUNT];
+    uint64_t runs, builds, returns; /* lab faults and retries included */
+    double seconds, build_seconds;  /* of all workers together */
 } Costs;
 
 void costs_add(Costs *costs, const SearchRun *run);
 
-/* Both are 0 until measured. */
+/* Both are 0 until measured. An arrival that is not yet measured costs as the next dearer one. */
 double costs_run_seconds(const Costs *costs);
-double costs_switch_seconds(const Costs *costs);
+double costs_arrival_seconds(const Costs *costs, Arrival arrival);

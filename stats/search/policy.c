@@ -8,7 +8,7 @@ enum {
     TRIES = 2,          /* before a failed build is believed */
     UNSTEADY_TRIES = 4, /* the same, once some point has both failed and worked */
     MOST_TRIES = 10,    /* the same, at a point that has worked before */
-    END_TRIES = 3,      /* each time that a search starts: without its ends it may have no answer */
+    LAST_TRIES = 3, /* each time that a search starts, at a point that keeps it from an answer */
     WASTE_PER_RESULT = 10, /* runs that say nothing, for each result and for two more */
     CURES = 3,             /* failed builds that cleaning cured, before all builds start clean */
 };
@@ -79,11 +79,10 @@ bool policy_doubts_build(const Policy *policy, size_t point)
 bool policy_allows_retry(const Policy *policy, size_t point)
 {
     const PointTrouble *known = &policy->points[point];
-    bool is_end = point == policy->graph->old_end || point == policy->graph->new_end;
     /* Runs that are set aside have had their many tries, and would be retried without end. */
     if (!policy_is_untestable(policy, point) || !known->failed_tries)
         return false;
-    uint64_t tries = is_end && !known->aborts ? END_TRIES : 1;
+    uint64_t tries = known->aborts ? 1 : LAST_TRIES;
     return known->failed_tries_now < tries || policy_doubts_build(policy, point);
 }
 
@@ -112,10 +111,10 @@ void policy_prepare(const Policy *policy, SearchRun *run, size_t built)
 {
     const WorkerTrouble *worker = &policy->workers[run->worker];
     if (lab_needs_control(&worker->faults, run->point))
-        run->point = control_for(policy, run->point);
+        *run = (SearchRun){ run->worker, run->board, .point = control_for(policy, run->point) };
     bool never_incremental = policy->cures >= CURES && !policy->builds_incrementally;
     run->clean = worker->needs_clean || policy->points[run->point].failed_builds ||
-                 (never_incremental && run->point != built);
+                 (never_incremental && (run->point != built || run->reflash));
 }
 
 /* A test command may hold the build and skip when that fails, or it may skip now and then. */

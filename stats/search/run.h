@@ -31,8 +31,28 @@ static inline Counts reading_counts(Reading reading)
 /* What kept a run from giving a result. */
 typedef enum { TROUBLE_NONE, TROUBLE_BUILD, TROUBLE_SKIP, TROUBLE_ABORT } Trouble;
 
-/* How a worker came to the point. Its first build is a full one. */
-typedef enum { ARRIVAL_STAYED, ARRIVAL_MOVED, ARRIVAL_FIRST } Arrival;
+/* How a worker came to the point. */
+typedef enum {
+    ARRIVAL_STAYED,
+    ARRIVAL_RETURNED, /* to a tree that has it built; the build and flash steps run again */
+    ARRIVAL_MOVED,    /* it was built on top of another point */
+    ARRIVAL_FRESH,    /* it was built from nothing */
+    ARRIVAL_COUNT,
+} Arrival;
+
+/* A guess at a failure rate, worth this many runs. Both are above 0. */
+typedef struct {
+    double failed, passed;
+} RateGuess;
+
+/* Makes a run part of a block, for which a coin chose one of two points. See confirmation.h. */
+typedef struct {
+    uint64_t block; /* from 1; 0 for an ordinary run */
+    size_t points[2];
+    RateGuess guesses[2];
+    uint64_t length; /* the most results that the block takes */
+    double stake;    /* the share of the allowed error with which the pair's score starts */
+} Bet;
 
 /* Times are in seconds, or in any other one unit. */
 typedef struct {
@@ -48,9 +68,17 @@ typedef struct {
     size_t worker; /* NO_WORKER for a run that is replayed, or was made by hand */
     size_t board;
     size_t point;
-    bool clean; /* it starts with no build products */
+    uint64_t number; /* of its iteration; 0 until it has one */
 
-    /* Known once it is over. */
+    /* A strategy may ask for these. */
+    bool clean_build; /* its tree was built from nothing at this point, now or before */
+    bool reflash;     /* the build and flash steps run again, even if the worker stays */
+    Bet bet;
+
+    size_t tree; /* of the worker's */
+    bool clean;  /* it starts with no build products */
+
+    /* Known once it is over, but for the arrival. */
     Reading reading;
     Trouble trouble;
     bool retires; /* its worker has had too many lab faults to go on */

@@ -4,9 +4,21 @@
 
 static const double GUESSED_SWITCH_COST = 10;
 
+/* A clean build that is less likely than this to be wanted again does not get a tree to itself. */
+static const double WORTH_A_TREE = 0.1;
+
+typedef struct {
+    size_t point;
+    bool is_clean; /* it was built from nothing at this point */
+    uint64_t used; /* the number of the worker's run that last used it */
+} Tree;
+
 struct SearchWorker {
-    size_t built;
-    bool retries; /* its next run is of that point again */
+    Tree trees[SEARCH_TREES];
+    size_t n_trees;
+    uint64_t runs;
+    SearchRun last; /* as it was handed out */
+    bool retries;   /* its next run is that one again */
 };
 
 Search *search_new(const Graph *graph, const SearchOptions *options)
@@ -17,8 +29,10 @@ Search *search_new(const Graph *graph, const SearchOptions *options)
                   .last_point = NO_POINT, .workers = g_new(SearchWorker, options->n_workers) };
     if (!options->n_at_once)
         search->options.n_at_once = options->n_workers;
+    if (!options->n_trees)
+        search->options.n_trees = SEARCH_TREES;
     for (size_t i = 0; i < options->n_workers; i++)
-        search->workers[i] = (SearchWorker){ NO_POINT, false };
+        search->workers[i] = (SearchWorker){ .last.point = NO_POINT };
     return search;
 }
 
@@ -50,21 +64,96 @@ bool search_is_finished(const Search *search)
     return search->strategy.is_finished(search->strategy.self);
 }
 
-double search_switch_cost(const Search *search)
+double search_cost(const Search *search, Arrival arrival)
 {
     double run_seconds = costs_run_seconds(&search->costs);
+    if (arrival == ARRIVAL_RETURNED && !isnan(search->options.flash_cost))
+        return search->options.flash_cost;
     if (!isnan(search->options.switch_cost))
         return search->options.switch_cost;
-    return run_seconds > 0 ? costs_switch_seconds(&search->costs) / run_seconds
+    return run_seconds > 0 ? costs_arrival_seconds(&search->costs, arrival) / run_seconds
                            : GUESSED_SWITCH_COST;
+}
+
+double search_return_cost(const Search *search)
+{
+    return search_cost(search, search->options.n_trees > 1 ? ARRIVAL_RETURNED : ARRIVAL_FRESH);
+}
+
+/* The worker's number of trees if none has it. */
+static size_t tree_with(const SearchWorker *worker, size_t point)
+{
+    size_t tree = 0;
+    while (tree < worker->n_trees && worker->trees[tree].point != point)
+        tree++;
+    return tree;
+}
+
+bool search_has_built(const Search *search, size_t index, size_t point, bool clean)
+{
+    const SearchWorker *worker = &search->workers[index];
+    size_t tree = tree_with(worker, point);
+    return tree < worker->n_trees && (worker->trees[tree].is_clean || !clean);
+}
+
+static double worth_keeping(const Search *search, const Tree *tree)
+{
+    const Strategy *strategy = &search->strategy;
+    if (!tree->is_clean || policy_is_untestable(search->policy, tree->point))
+        return 0;
+    return strategy->worth_keeping ? strategy->worth_keeping(strategy->self, tree->point) : 1;
+}
+
+/* The tree to build a new point in. Another one costs a full build and room on the disk, so it is
+ * opened only to spare a clean build that may be wanted again. */
+static size_t tree_to_use(const Search *search, const SearchWorker *worker)
+{
+    size_t least = 0;
+    double least_worth = INFINITY;
+    for (size_t i = 0; i < worker->n_trees; i++) {
+        double worth = worth_keeping(search, &worker->trees[i]);
+        if (worth < least_worth ||
+            (worth == least_worth && worker->trees[i].used < worker->trees[least].used)) {
+            least = i;
+            least_worth = worth;
+        }
+    }
+    bool has_room = worker->n_trees < search->options.n_trees;
+    return has_room && least_worth >= WORTH_A_TREE ? worker->n_trees : least;
+}
+
+/* Chooses the run's tree, and works out how the worker comes to its point. */
+static void place_in_tree(const Search *search, SearchWorker *worker, SearchRun *run)
+{
+    size_t index = tree_with(worker, run->point);
+    bool is_built = index < worker->n_trees;
+    run->tree = is_built ? index : tree_to_use(search, worker);
+    bool is_new = run->tree == worker->n_trees;
+    Tree *tree = &worker->trees[run->tree];
+    /* Only a worker's first tree takes over what an earlier search has built. */
+    run->clean |= search->options.always_clean || (is_new && run->tree > 0) ||
+                  (run->clean_build && !(is_built && tree->is_clean));
+    /* With one tree, a block that stays must take as long to start as one that moves. */
+    run->clean |= run->reflash && run->bet.block && search->options.n_trees == 1;
+    if (run->clean || is_new)
+        run->times.arrival = ARRIVAL_FRESH;
+    else if (!is_built)
+        run->times.arrival = ARRIVAL_MOVED;
+    else if (run->reflash || run->point != worker->last.point)
+        run->times.arrival = ARRIVAL_RETURNED;
+    run->clean_build = run->clean || (is_built && tree->is_clean);
+    *tree = (Tree){ run->point, run->clean_build, ++worker->runs };
+    worker->n_trees += is_new;
 }
 
 bool search_next(Search *search, SearchRun *run)
 {
     SearchWorker *worker = &search->workers[run->worker];
-    *run = (SearchRun){ run->worker, run->board, .point = worker->built };
+    *run = (SearchRun){ run->worker, run->board, .point = worker->last.point };
     /* A worker that retries has stayed busy, so the strategy's trial is still under way. */
-    if (!worker->retries) {
+    if (worker->retries) {
+        run->bet = worker->last.bet;
+    } else {
         if (search_is_out_of_budget(search))
             return false;
         run->point = search->strategy.next(search->strategy.self, run);
@@ -72,8 +161,9 @@ bool search_next(Search *search, SearchRun *run)
             return false;
         search->n_busy++;
     }
-    policy_prepare(search->policy, run, worker->built);
-    worker->built = run->point;
+    policy_prepare(search->policy, run, worker->last.point);
+    place_in_tree(search, worker, run);
+    worker->last = *run;
     return true;
 }
 

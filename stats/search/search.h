@@ -7,23 +7,33 @@
 
 #include <glib.h>
 
+enum { SEARCH_TREES = 3 };
+
 typedef struct {
     void *self;
     /* The point for an idle worker, or NO_POINT if there is none until another run ends. `idle` has
-     * the worker, its board, and the point that it has built or NO_POINT. */
-    size_t (*next)(void *self, const SearchRun *idle);
+     * the worker, its board, and the point that it is at or NO_POINT. The strategy may set
+     * `clean_build`, `reflash` and `bet` in it. */
+    size_t (*next)(void *self, SearchRun *idle);
     /* For every run but a retry. Its point may be a control, and not the one that was asked for. */
     void (*record)(void *self, const SearchRun *run);
     /* Whether it has an answer, or knows that no run can give one. */
     bool (*is_finished)(void *self);
     void (*free)(void *self);
+    /* From 0 to 1: how likely a built point is to be wanted again. May be NULL, for 1. */
+    double (*worth_keeping)(void *self, size_t point);
 } Strategy;
 
 typedef struct {
-    size_t n_workers;   /* at least 1 */
-    size_t n_at_once;   /* how many of them may run at a time; 0 for all */
-    uint64_t max_runs;  /* 0 for no limit */
-    double switch_cost; /* of moving a worker to another point, in runs; NaN to measure it */
+    size_t n_workers;  /* at least 1 */
+    size_t n_at_once;  /* how many of them may run at a time; 0 for all */
+    uint64_t max_runs; /* 0 for no limit */
+    size_t n_trees;    /* that a worker may keep built, up to SEARCH_TREES; 0 for that many */
+    bool always_clean; /* every run starts with no build products */
+    /* In runs; NaN to measure them. */
+    double switch_cost; /* of any change of point */
+    double flash_cost;  /* of returning to a point that is still built */
+    uint64_t seed;      /* of the coins */
 } SearchOptions;
 
 typedef struct SearchWorker SearchWorker;
@@ -57,5 +67,11 @@ uint64_t search_runs(const Search *search);
 bool search_is_out_of_budget(const Search *search);
 bool search_is_finished(const Search *search);
 
-/* In runs: as given, or else as measured, or else a guess. */
-double search_switch_cost(const Search *search);
+/* What an arrival costs, in runs: as given, or else as measured, or else a guess. */
+double search_cost(const Search *search, Arrival arrival);
+
+/* What going back to a clean build costs. With one tree, that is a new build. */
+double search_return_cost(const Search *search);
+
+/* Whether one of the worker's trees has the point; with `clean`, from a clean build. */
+bool search_has_built(const Search *search, size_t worker, size_t point, bool clean);

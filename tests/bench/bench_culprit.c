@@ -78,7 +78,7 @@ static void play(const Scene *scene, GRand *random, Tally *tally)
     rig->bad_board = scene->bad_board;
 
     CulpritOptions options = culprit_default_options();
-    options.switch_cost = scene->switch_cost;
+    rig->switch_cost = scene->switch_cost;
     options.n_workers = rig->n_boards = MAX(scene->boards, 1);
     rig->max_runs = MOST_RUNS;
     options.look = scene->look;

@@ -151,6 +151,7 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", f"exitcode={SANITIZER_EXIT}")
     monkeypatch.setenv("UBSAN_OPTIONS", f"exitcode={SANITIZER_EXIT}:print_stacktrace=1")
     monkeypatch.setenv("BISECTOR", PROGRAM)
+    monkeypatch.setenv("BISECTOR_SEED", "1")
     monkeypatch.setenv("BISECTOR_RUNTIME_DIR", str(tmp_path_factory.mktemp("runtime")))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     monkeypatch.chdir(tmp_path)

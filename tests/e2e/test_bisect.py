@@ -1,5 +1,6 @@
 """What `bisect` answers."""
 import fcntl
+import itertools
 import json
 import os
 import pathlib
@@ -67,15 +68,21 @@ def test_stops_when_time_is_out(bisector, repo):
     assert answer["reason"] == "timeout"
 
 
+def changes(commits):
+    return [commit for commit, _ in itertools.groupby(commits)]
+
+
 def test_builds_once_per_visit_unless_told_otherwise(bisector, repo):
     line(repo, 30, {11: rate(50)})
     log = 'echo $BISECT_COMMIT >>"$BISECT_ORIGINAL_DIR/%s"'
     flags = steps(build=log % "builds", flash=log % "flashes", reboot=log % "boots")
     answer = search(bisector, *flags, "-oflash.once=false")
     boots = lines("boots")
-    visits = [commit for i, commit in enumerate(boots) if boots[i - 1:i] != [commit]]
-    assert lines("builds") == visits and lines("flashes") == boots
-    assert (answer["builds"], answer["runs"]) == (len(visits), len(boots))
+    builds = lines("builds")
+    # A block of the confirmation has its own build and flash, even at the same commit.
+    assert changes(builds) == changes(boots) and lines("flashes") == boots
+    assert len(builds) <= len(changes(boots)) + answer["confirmation"]["blocks"]
+    assert (answer["builds"] + answer["returns"], answer["runs"]) == (len(builds), len(boots))
 
 
 def test_measures_what_a_build_costs(bisector, repo):

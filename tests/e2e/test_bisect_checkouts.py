@@ -118,13 +118,15 @@ def test_a_hooks_variables_do_not_lead_steps_to_the_users_checkout(bisector, rep
 
 
 def test_builds_are_kept_across_commits_and_a_kill(bisector, repo):
-    ids = line(repo, 30, {19: rate(100)})
+    ids = line(repo, 600, {19: rate(100)})
     flags = steps(HELD, build='[ -e object ] || echo >>"$BISECT_ORIGINAL_DIR/full"; touch object')
     before = state_of(repo)
     stop_midway(bisector, signal.SIGKILL, *flags)
     assert bisector.json("report", status=125)["runs"] == 3
-    assert bisector.json("bisect", "--resume", status=0)["culprit"] == ids[19]
-    assert len(lines("full")) == 1 and state_of(repo) == before
+    assert bisector.json("bisect", "--resume", "--max-runs", 5)["builds"] >= 3
+    assert len(lines("full")) == 1  # only commits near the culprit get a clean build
+    assert bisector.json("bisect", "--resume", "--max-runs", "inf", status=0)["culprit"] == ids[19]
+    assert state_of(repo) == before
 
 
 @pytest.mark.slow

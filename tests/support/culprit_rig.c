@@ -1,5 +1,7 @@
 #include "tests/support/culprit_rig.h"
 
+#include <math.h>
+
 #define BRANCHES 12
 
 static size_t below(GRand *random, size_t limit)
@@ -58,6 +60,8 @@ Rig *rig_new(RigShape shape, size_t n_commits, double rate, GRand *random)
     Rig *rig = g_new0(Rig, 1);
     rig->random = random;
     rig->n_boards = 1;
+    rig->switch_cost = 10;
+    rig->flash_cost = NAN;
     rig->parents = g_array_new(FALSE, FALSE, sizeof(size_t));
     rig->parent_start = g_array_new(FALSE, TRUE, sizeof(size_t));
     g_array_set_size(rig->parent_start, 1);
@@ -115,11 +119,10 @@ void rig_change_rate(Rig *rig, size_t commit, double change)
         rig->rate[other] += descends[other] ? change : 0;
 }
 
-static bool fails(void *context, size_t commit, size_t board)
+static double rate_of(void *context, size_t commit, size_t board)
 {
     const Rig *rig = context;
-    double passes = (1 - rig->rate[commit]) * (1 - (board == 0 ? rig->bad_board : 0));
-    return g_rand_double(rig->random) >= passes;
+    return 1 - (1 - rig->rate[commit]) * (1 - (board == 0 ? rig->bad_board : 0));
 }
 
 static void keep_run(void *rig, const SearchRun *run)
@@ -129,22 +132,27 @@ static void keep_run(void *rig, const SearchRun *run)
 
 CulpritAnswer *rig_search(Rig *rig, const CulpritOptions *options, SimulatedCost *cost)
 {
-    SearchOptions limits = { options->n_workers, .max_runs = rig->max_runs,
-                             .switch_cost = options->switch_cost };
+    SearchOptions limits = { options->n_workers,
+                             .max_runs = rig->max_runs,
+                             .n_trees = rig->n_trees,
+                             .switch_cost = rig->switch_cost,
+                             .flash_cost = rig->flash_cost,
+                             .seed = g_rand_int(rig->random) };
     g_autoptr(Search) search = search_new(&rig->graph, &limits);
     CulpritStrategy *strategy = culprit_strategy_new(search, options);
     for (size_t commit = 0; rig->earlier && commit < rig->graph.n_points; commit++)
         if (counts_total(rig->earlier[commit]))
             culprit_strategy_add_earlier(strategy, commit, 0, rig->earlier[commit]);
     SimulatedLab lab = rig->lab;
-    lab.fails = fails;
+    lab.rate = rate_of;
     lab.on_run = rig->runs ? keep_run : NULL;
     lab.context = rig;
     lab.random = rig->random;
-    lab.switch_cost = options->switch_cost;
     lab.n_boards = rig->n_boards;
     lab.broken = rig->untestable;
     SimulatedCost spent = simulate(search, &lab);
+    rig->found_stale = strategy->only_clean;
+    rig->suspects = confirmation_pairs(strategy->confirmation);
     if (cost)
         *cost = spent;
     return culprit_strategy_answer(strategy);

@@ -13,15 +13,19 @@ typedef enum {
 typedef struct {
     Graph graph;
     GArray *parent_start, *parents;
-    double *rate;      /* by commit */
-    bool *untestable;  /* by commit */
-    GRand *random;     /* borrowed */
-    size_t n_boards;   /* worker w runs on board w % n_boards; at first 1 */
-    double bad_board;  /* the chance that a run on board 0 fails by the board's fault */
+    double *rate;     /* by commit */
+    bool *untestable; /* by commit */
+    GRand *random;    /* borrowed */
+    size_t n_boards;  /* worker w runs on board w % n_boards; at first 1 */
+    double bad_board; /* the chance that a run on board 0 fails by the board's fault */
+    double switch_cost, flash_cost; /* as in SearchOptions; at first 10 and NaN */
+    size_t n_trees;
     uint64_t max_runs; /* 0 for no limit */
-    SimulatedLab lab;  /* only its trouble is read, apart from `broken` */
+    SimulatedLab lab;  /* only its noise and trouble are read, apart from `broken` */
     Counts *earlier;   /* by commit: runs from before the search; or NULL */
     GArray *runs;      /* gets every SearchRun, if set */
+    bool found_stale;  /* the last search dropped its incremental builds */
+    size_t suspects;   /* that it tried to confirm */
 } Rig;
 
 /* A history of N_COMMITS that all fail at RATE. */

@@ -7,7 +7,9 @@ enum { TIMED_POINTS = 50000, MOST_RUNS = 1000000 };
 
 typedef struct {
     SearchRun run;
-    size_t checked_out;
+    size_t last_point;
+    size_t behaves_as[SEARCH_TREES]; /* the point that each tree's products really come from */
+    double flash;
     bool is_built, is_retired;
     double ends_at; /* infinite while idle */
 } SimulatedWorker;
@@ -25,23 +27,35 @@ static double cpu_seconds(const Search *search)
     return now.tv_sec + now.tv_nsec / 1e9;
 }
 
-/* Checks out and builds, if the run calls for that. */
-static void build(const SimulatedLab *lab, SimulatedWorker *worker, SimulatedCost *cost)
+static bool is_stale(const SimulatedLab *lab, size_t from, size_t to)
+{
+    for (size_t point = MIN(from, to) + 1; lab->rebuilds && point <= MAX(from, to); point++)
+        if (lab->rebuilds[point])
+            return false;
+    return lab->rebuilds;
+}
+
+/* Builds and flashes, if the run calls for that. */
+static void build(const Search *search, const SimulatedLab *lab, SimulatedWorker *worker,
+                  SimulatedCost *cost)
 {
     SearchRun *run = &worker->run;
-    bool is_first = worker->checked_out == NO_POINT;
-    if (run->point != worker->checked_out || run->clean) {
-        run->times.arrival = is_first ? ARRIVAL_FIRST : ARRIVAL_MOVED;
-        worker->checked_out = run->point;
-        worker->is_built = false;
-    }
-    if (worker->is_built)
+    Arrival arrival = run->times.arrival;
+    if (arrival == ARRIVAL_STAYED && worker->is_built)
         return;
     worker->is_built = !(lab->broken && lab->broken[run->point]) &&
-                       !(lab->needs_clean && !is_first && !run->clean) &&
+                       !(lab->needs_clean && arrival != ARRIVAL_FRESH) &&
                        !happens(lab, lab->flaky_builds);
-    run->times.building = lab->switch_cost;
-    cost->builds++;
+    size_t *products = &worker->behaves_as[run->tree];
+    if (arrival == ARRIVAL_FRESH || !is_stale(lab, *products, run->point))
+        *products = run->point;
+    worker->flash = noise_flash(&lab->noise, lab->random);
+    bool is_free = arrival < ARRIVAL_MOVED && run->point == worker->last_point &&
+                   isnan(search->options.flash_cost);
+    run->times.building = is_free ? 0 : search_cost(search, MAX(arrival, ARRIVAL_RETURNED));
+    worker->last_point = run->point;
+    cost->builds += arrival >= ARRIVAL_MOVED;
+    cost->returns += arrival < ARRIVAL_MOVED;
     cost->failed_builds += !worker->is_built;
 }
 
@@ -53,14 +67,14 @@ static void offer_work(Search *search, const SimulatedLab *lab, SimulatedWorker 
     cost->slowest_choice = fmax(cost->slowest_choice, cpu_seconds(search) - start);
     if (!has_run)
         return;
-    build(lab, worker, cost);
+    build(search, lab, worker, cost);
     RunTimes *times = &worker->run.times;
     times->testing = lab->has_fast_board && worker->run.board == 0 ? 0.5 : 1;
     times->total = times->building + times->testing;
     worker->ends_at = cost->time + times->total;
 }
 
-static void finish(Search *search, const SimulatedLab *lab, SimulatedWorker *worker,
+static void finish(Search *search, SimulatedLab *lab, SimulatedWorker *worker,
                    const SimulatedCost *cost)
 {
     SearchRun *run = &worker->run;
@@ -75,9 +89,11 @@ static void finish(Search *search, const SimulatedLab *lab, SimulatedWorker *wor
         run->trouble = TROUBLE_ABORT;
         worker->is_built = false; /* the steps that run once run again after an abort */
     } else {
-        run->reading =
-            lab->fails(lab->context, run->point, run->board) ? READING_FAIL : READING_PASS;
+        double rate = lab->rate(lab->context, worker->behaves_as[run->tree], run->board);
+        rate = noise_rate(&lab->noise, rate, run->point, worker->flash, cost->time, lab->random);
+        run->reading = g_rand_double(lab->random) < rate ? READING_FAIL : READING_PASS;
     }
+    run->number = cost->runs + 1;
     policy_judge(search->policy, run);
     search_record(search, run);
     if (lab->on_run)
@@ -86,8 +102,9 @@ static void finish(Search *search, const SimulatedLab *lab, SimulatedWorker *wor
     worker->ends_at = INFINITY;
 }
 
-SimulatedCost simulate(Search *search, const SimulatedLab *lab)
+SimulatedCost simulate(Search *search, const SimulatedLab *given)
 {
+    SimulatedLab own = *given, *lab = &own;
     SimulatedWorker workers[SIMULATED_WORKERS];
     SimulatedCost cost = { 0 };
     size_t n_workers = search->options.n_workers;

@@ -1,17 +1,18 @@
 /* Drives the search that the commands run, on simulated workers with a clock. Time is in runs. */
 #pragma once
 #include "stats/search/search.h"
+#include "tests/support/noise.h"
 
 enum { SIMULATED_WORKERS = 64 };
 
 typedef struct {
-    /* Whether this run of the test fails. */
-    bool (*fails)(void *context, size_t point, size_t board);
+    /* The failure rate on a calm rig. */
+    double (*rate)(void *context, size_t point, size_t board);
     /* Sees every run once the policy has judged it. May be NULL. */
     void (*on_run)(void *context, const SearchRun *run);
     void *context;
     GRand *random;
-    double switch_cost;
+    Noise noise;         /* all boards share its spells and drift */
     size_t n_boards;     /* worker w runs on board w % n_boards; 0 for one */
     bool has_fast_board; /* board 0 takes half as long for a run */
 
@@ -21,16 +22,20 @@ typedef struct {
     double flaky_builds;     /* the chance that any build fails */
     double lab_faults;       /* the chance that any run aborts */
     bool needs_clean;        /* a build fails on the products of any other */
+    /* Stale builds: an incremental one changes nothing unless it crosses one of these points. */
+    const bool *rebuilds;
     uint64_t loses_board_at; /* after this many runs, the last board always aborts; 0 for never */
 } SimulatedLab;
 
 typedef struct {
-    uint64_t runs, builds; /* a worker's first point is a build too */
+    uint64_t runs, builds, returns; /* a worker's first point is a build too */
     uint64_t failed_builds;
     double time;           /* on the wall */
     double slowest_choice; /* seconds of CPU; only measured on 50,000 points or more */
     bool lab_broke;        /* every worker retired */
 } SimulatedCost;
 
-/* Runs a search to its end. Aborts if it stops unfinished while it has budget and workers left. */
+/* Runs a search to its end, at the costs in its options. As for --switch-cost without --flash-cost,
+ * flashing the same point again is then free. Aborts if it stops unfinished while it has budget and
+ * workers left. */
 SimulatedCost simulate(Search *search, const SimulatedLab *lab);

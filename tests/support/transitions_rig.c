@@ -70,26 +70,25 @@ typedef struct {
     RateScore *score;
 } RateWorld;
 
-static bool fails(void *context, size_t commit, size_t board)
+static double rate_of(void *context, size_t commit, size_t board)
 {
     const RateWorld *world = context;
     const RateRig *rig = world->rig;
     double rate = rig->rates[changes_up_to(world->changes, rig->n_rates - 1, commit)];
-    return g_rand_double(world->random) < rate ||
-           (board == 0 && g_rand_double(world->random) < rig->bad_board);
+    return 1 - (1 - rate) * (1 - (board == 0 ? rig->bad_board : 0));
 }
 
 static void run_search(RateWorld *world)
 {
     const RateRig *rig = world->rig;
     Graph line = { .n_points = rig->n_commits, .new_end = rig->n_commits - 1 };
-    SearchOptions options = { MAX(1, MAX(rig->n_boards, rig->n_jobs)), .switch_cost = SWITCH_COST };
+    SearchOptions options = { MAX(1, MAX(rig->n_boards, rig->n_jobs)), .switch_cost = SWITCH_COST,
+                              .flash_cost = NAN };
     g_autoptr(Search) search = search_new(&line, &options);
     rate_strategy_start(search, world->evidence, RATE_DEFAULT_SAMPLES);
-    SimulatedCost cost = simulate(search, &(SimulatedLab){ .fails = fails,
+    SimulatedCost cost = simulate(search, &(SimulatedLab){ .rate = rate_of,
                                                            .context = world,
                                                            .random = world->random,
-                                                           .switch_cost = SWITCH_COST,
                                                            .n_boards = rig->n_boards,
                                                            .has_fast_board = rig->bad_board > 0,
                                                            .broken = world->untestable,

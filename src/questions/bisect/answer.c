@@ -2,7 +2,7 @@
 
 #include "stats/search/culprit/audit.h"
 
-static const double LEAST_RANGE_PROBABILITY = 0.01;
+static const double LEAST_RANGE_PROBABILITY = 0.01, UNLIKELY_CALM = 0.02;
 
 static BisectOutcome outcome_of(const BisectAnswer *answer, bool awaits_audit)
 {
@@ -11,6 +11,8 @@ static BisectOutcome outcome_of(const BisectAnswer *answer, bool awaits_audit)
         return BISECT_NOTHING_TESTABLE;
     if (status == CULPRIT_SEARCHING || awaits_audit)
         return search_is_out_of_budget(answer->search) ? BISECT_OUT_OF_RUNS : BISECT_STOPPED;
+    if (status == CULPRIT_GRADUAL)
+        return BISECT_GRADUAL;
     if (status == CULPRIT_HIDDEN || status == CULPRIT_ENDS_UNTESTABLE)
         return status == CULPRIT_HIDDEN ? BISECT_HIDDEN : BISECT_ENDS_UNTESTABLE;
     return status == CULPRIT_FOUND ? BISECT_CULPRIT : BISECT_NO_CHANGE;
@@ -21,14 +23,22 @@ static double seconds_per_run(const Search *search)
 {
     const Costs *costs = &search->costs;
     double builds = (double)costs->other[ARRIVAL_MOVED].count / (double)MAX(search_runs(search), 1);
-    return costs_run_seconds(costs) + builds * costs_switch_seconds(costs);
+    return costs_run_seconds(costs) + builds * costs_arrival_seconds(costs, ARRIVAL_MOVED);
 }
 
 BisectAnswer bisect_standing(Bisection *bisection)
 {
     CulpritAnswer *found = culprit_strategy_answer(bisection->strategy);
-    BisectAnswer answer = { bisection, bisection->state->map, bisection->state->search, found,
-                            .is_fix = found->after.rate < found->before.rate };
+    /* Version 0.1.0 asked more of a culprit, and stored its details once it had one. */
+    if (bisection->strategy->options.is_unconfirmed && found->status == CULPRIT_FOUND &&
+        bisection->details.commit != found->best)
+        found->status = CULPRIT_SEARCHING;
+    BisectAnswer answer = { bisection,
+                            bisection->state->map,
+                            bisection->state->search,
+                            found,
+                            .is_fix = found->after.rate < found->before.rate,
+                            .confirmation = culprit_strategy_confirmation(bisection->strategy) };
     bool awaits_audit = culprit_strategy_awaits_audit(bisection->strategy, found);
     answer.outcome = outcome_of(&answer, awaits_audit);
     answer.runs_needed = awaits_audit ? AUDIT_MOST_RUNS : found->runs_needed;
@@ -107,17 +117,45 @@ static bool read_obstacle_log(BisectAnswer *answer, const Report *report, GError
     return log_excerpt_read(&answer->obstacle_log, report, number, &state->criteria, result, error);
 }
 
+RigKind bisect_rig(const BisectAnswer *answer)
+{
+    const double *chances = answer->found->rig;
+    RigKind likeliest = RIG_BURSTS;
+    for (RigKind kind = RIG_BURSTS; kind < RIG_KINDS; kind++)
+        likeliest = chances[kind] > chances[likeliest] ? kind : likeliest;
+    return chances[RIG_CALM] < UNLIKELY_CALM ? likeliest : RIG_CALM;
+}
+
+static bool note_start(Iteration *iteration, void *start_ms, GError **error G_GNUC_UNUSED)
+{
+    *(int64_t *)start_ms = iteration->start_ms;
+    return true;
+}
+
+static bool read_rig_change(BisectAnswer *answer, const Report *report, GError **error)
+{
+    if (bisect_rig(answer) == RIG_DRIFTS)
+        answer->rig_change = culprit_rig_change(answer->bisection->strategy->runs, answer->found);
+    if (!answer->rig_change.number)
+        return true;
+    g_autoptr(Spans) only = spans_new();
+    spans_add(only, answer->rig_change.number, answer->rig_change.number);
+    Replay replay = { .only = only, .iteration = note_start, .context = &answer->rig_change_ms };
+    return report_replay(report, &replay, error);
+}
+
 bool bisect_answer_read(BisectAnswer *answer, Bisection *bisection, const Report *report,
                         GError **error)
 {
     *answer = bisect_standing(bisection);
     answer->report = report->path;
     answer->ranges = likely_ranges(answer->found->posterior, answer->map->graph.n_points);
-    answer->next = bisection->by_hand ? bisection_next_by_hand(bisection) : NO_POINT;
+    answer->next =
+        bisection->by_hand ? bisection_next_by_hand(bisection) : (SearchRun){ .point = NO_POINT };
     answer->breakdown = breakdown_new(report, &(Selection){ 0 });
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds && read_failing_log(answer, report, error) &&
-           read_obstacle_log(answer, report, error);
+           read_obstacle_log(answer, report, error) && read_rig_change(answer, report, error);
 }
 
 void bisect_answer_clear(BisectAnswer *answer)

@@ -3,12 +3,14 @@
 #include "reports/count/breakdown.h"
 #include "src/questions/bisect/state.h"
 #include "src/questions/shared/failed_builds.h"
+#include "stats/search/culprit/misfit.h"
 
 typedef enum {
     BISECT_CULPRIT,
     BISECT_NO_CHANGE,
     /* The rest are undecided. */
     BISECT_HIDDEN,
+    BISECT_GRADUAL,
     BISECT_ENDS_UNTESTABLE,
     BISECT_NOTHING_TESTABLE,
     BISECT_OUT_OF_RUNS,
@@ -30,6 +32,7 @@ typedef struct {
     CulpritAnswer *found;
     BisectOutcome outcome;
     bool is_fix;
+    ConfirmedPair confirmation;
     uint64_t runs_needed;
     double seconds_needed;
     /* The posterior, summed over `bucket_width` commits at a time. */
@@ -38,8 +41,10 @@ typedef struct {
 
     /* Only from bisect_answer_read(). */
     const char *report; /* borrowed */
-    size_t next;        /* what a person should test; or NO_POINT */
-    GArray *ranges;     /* of LikelyRange, the likeliest first */
+    SearchRun next;     /* what a person should test; its point is NO_POINT if nothing */
+    RigChange rig_change;
+    int64_t rig_change_ms; /* since the epoch */
+    GArray *ranges;        /* of LikelyRange, the likeliest first */
     Breakdown *breakdown;
     FailedBuilds *failed_builds;
     LogExcerpt failing_log;
@@ -60,6 +65,9 @@ static inline bool bisect_is_undecided(const BisectAnswer *answer)
 {
     return answer->outcome > BISECT_NO_CHANGE;
 }
+
+/* RIG_CALM unless the runs make another kind of rig likely. */
+RigKind bisect_rig(const BisectAnswer *answer);
 
 /* As the user typed it. */
 const char *bisect_end_name(const BisectAnswer *answer, bool is_new);

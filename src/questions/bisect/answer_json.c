@@ -48,6 +48,7 @@ static json_t *verdict_json(const BisectAnswer *answer)
 {
     BisectStop stop = answer->bisection->stop;
     const char *const reasons[] = { [BISECT_HIDDEN] = "hidden",
+                                    [BISECT_GRADUAL] = "gradual",
                                     [BISECT_ENDS_UNTESTABLE] = "ends-untestable",
                                     [BISECT_NOTHING_TESTABLE] = "nothing-testable",
                                     [BISECT_OUT_OF_RUNS] = "max-runs",
@@ -83,9 +84,9 @@ static json_t *effort_json(const BisectAnswer *answer)
                      (json_int_t)search->readings[READING_SET_ASIDE], "lab_faults",
                      (json_int_t)search->readings[READING_LAB_FAULT], "earlier", earlier,
                      "rig_seconds", search->costs.seconds, "switch_cost",
-                     search_switch_cost(search), "runs_needed", (json_int_t)answer->runs_needed,
-                     "rig_seconds_needed", answer->seconds_needed, "earlier_distrusted",
-                     answer->bisection->distrusts);
+                     search_cost(search, ARRIVAL_MOVED), "runs_needed",
+                     (json_int_t)answer->runs_needed, "rig_seconds_needed", answer->seconds_needed,
+                     "earlier_distrusted", answer->bisection->distrusts);
 }
 
 static json_t *range_json(const BisectAnswer *answer)
@@ -105,6 +106,42 @@ static json_t *range_json(const BisectAnswer *answer)
                      json_text(answer->bisection->match), "case",
                      json_text(answer->bisection->state->criteria.case_glob), "posterior",
                      "commits_per_bucket", (json_int_t)answer->bucket_width, "buckets", buckets);
+}
+
+static json_t *next_json(const BisectAnswer *answer)
+{
+    const SearchRun *next = &answer->next;
+    if (next->point == NO_POINT)
+        return json_null();
+    return with(commit_json(answer, next->point),
+                json_pack("{sbsb}", "confirms", next->bet.block > 0, "rebuild",
+                          next->bet.block && next->reflash));
+}
+
+static json_t *confirmation_json(const BisectAnswer *answer)
+{
+    const ConfirmedPair *pair = &answer->confirmation;
+    if (!pair->blocks)
+        return json_null();
+    return json_pack("{so so sI sf sI}", "parent",
+                     with(commit_json(answer, pair->points[0]), counts_to_json(pair->counts[0])),
+                     "culprit",
+                     with(commit_json(answer, pair->points[1]), counts_to_json(pair->counts[1])),
+                     "blocks", (json_int_t)pair->blocks, "p", pair->p, "suspects_tried",
+                     (json_int_t)confirmation_pairs(answer->bisection->strategy->confirmation));
+}
+
+static json_t *rig_json(const BisectAnswer *answer)
+{
+    static const char *const kinds[RIG_KINDS] = { "calm", "bursts", "drifts", "flashes" };
+    const RigChange *change = &answer->rig_change;
+    json_t *moment = change->number
+                         ? json_pack("{sI sI sb}", "iteration", (json_int_t)change->number, "start",
+                                     (json_int_t)answer->rig_change_ms, "worse", change->got_worse)
+                         : json_null();
+    return json_pack("{ss sf so sb}", "kind", kinds[bisect_rig(answer)], "calm_probability",
+                     answer->found->rig[RIG_CALM], "change", moment, "stale_builds",
+                     answer->bisection->only_clean);
 }
 
 static json_t *commits_json(const BisectAnswer *answer)
@@ -134,8 +171,7 @@ static json_t *commits_json(const BisectAnswer *answer)
                               commit_json(answer, range.last), "probability", range.probability));
     }
     return json_pack("{sososososo}", "suspects", ids, "suspect_commits", suspects, "tested", tested,
-                     "stretches", ranges, "next",
-                     answer->next == NO_POINT ? json_null() : commit_json(answer, answer->next));
+                     "stretches", ranges, "next", next_json(answer));
 }
 
 json_t *bisect_answer_to_json(const void *data)
@@ -144,6 +180,9 @@ json_t *bisect_answer_to_json(const void *data)
     json_t *object = with(verdict_json(answer), effort_json(answer));
     with(object, range_json(answer));
     with(object, commits_json(answer));
+    with(object, json_pack("{so so sI sf}", "confirmation", confirmation_json(answer), "rig",
+                           rig_json(answer), "returns", (json_int_t)answer->search->costs.returns,
+                           "flash_cost", search_return_cost(answer->search)));
     breakdown_write_json(answer->breakdown, object);
     json_object_set_new(object, "report", json_text(answer->report));
     json_object_set_new(object, "failing_log", log_excerpt_to_json(&answer->failing_log));

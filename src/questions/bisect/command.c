@@ -2,6 +2,7 @@
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/cli/ends.h"
+#include "src/engine/search_driver.h"
 #include "src/questions/bisect/driver.h"
 #include "src/questions/bisect/driver_manual.h"
 #include "src/questions/bisect/view.h"
@@ -24,8 +25,6 @@ static const Option search_flags[] = {
     { "confidence", OPTION_CUSTOM, "PERCENT", "how sure to be before naming a commit", "95",
       FLAG_KEPT, .parse = parse_confidence },
     { "max-runs", OPTION_LIMIT, "N", "stop once the report holds this many runs",
-      .traits = FLAG_KEPT },
-    { "switch-cost", OPTION_NUMBER, "N", "what a change of commit costs, in runs (measured)",
       .traits = FLAG_KEPT },
     { "smallest-change", OPTION_CHANGE, "PERCENT",
       "say \"no change\" once a change like 0 to this rate is excluded", "2", .traits = FLAG_KEPT },
@@ -56,10 +55,10 @@ static const Option question_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = {
-    search_flags, question_flags, workplace_flags, pipeline_flags, session_flags, page_format_flags,
-    NULL
-};
+static const Option *const flags[] = { search_flags,      cost_flags,
+                                       question_flags,    workplace_flags,
+                                       pipeline_flags,    session_flags,
+                                       page_format_flags, NULL };
 
 static int show(const Report *report, const Args *args, GError **error)
 {

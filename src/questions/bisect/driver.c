@@ -21,6 +21,19 @@ typedef struct {
     int64_t standing_until;
 } BisectDriver;
 
+/* Stores that some runs no longer count, the first time that the strategy says so. */
+static bool note_dropped(BisectDriver *driver, bool is_dropped, bool *is_noted, const char *type,
+                         const char *notice, GError **error)
+{
+    if (!is_dropped || *is_noted)
+        return true;
+    console_notice("%s", notice);
+    *is_noted = true;
+    g_array_set_size(driver->bisection->earlier, 0);
+    g_autoptr(json_t) record = json_pack("{ss}", "type", type);
+    return journal_append_record(driver->session->journal, record, error);
+}
+
 static bool observe(void *self, GError **error)
 {
     BisectDriver *driver = self;
@@ -33,14 +46,14 @@ static bool observe(void *self, GError **error)
         console_notice("%d runs have failed and none has passed: check the test itself in %s",
                        SUSPICIOUS_FAILURES, driver->session->log_path);
     }
-    if (bisection->distrusts || !bisection->strategy->distrusts)
-        return true;
-    console_notice(
-        "fresh runs do not bear out the earlier ones, so the search goes on without them");
-    bisection->distrusts = true;
-    g_array_set_size(bisection->earlier, 0);
-    g_autoptr(json_t) record = json_pack("{ss}", "type", "distrust");
-    return journal_append_record(driver->session->journal, record, error);
+    return note_dropped(
+               driver, bisection->strategy->distrusts, &bisection->distrusts, "distrust",
+               "fresh runs do not bear out the earlier ones, so the search goes on without them",
+               error) &&
+           note_dropped(
+               driver, bisection->strategy->only_clean, &bisection->only_clean, "stale",
+               "clean and incremental builds disagree, so the search goes on with clean ones",
+               error);
 }
 
 static const BisectAnswer *standing(BisectDriver *driver)

@@ -16,7 +16,7 @@ static bool find_commit(Bisection *bisection, const char *revision, size_t *comm
     if (!id)
         return false;
     *commit = map_find(bisection->state->map, id);
-    size_t asked = revision ? *commit : bisection_next_by_hand(bisection);
+    size_t asked = revision ? *commit : bisection_next_by_hand(bisection).point;
     if (asked != *commit)
         return fail(error,
                     "HEAD (%s) is not the commit asked for: name the commit that was tested, as "
@@ -42,7 +42,6 @@ static Iteration *iteration_by_hand(const char *commit, Reading result)
     iteration->origin = iteration_new_origin();
     iteration->commit = g_intern_string(commit);
     iteration->start_ms = epoch_ms();
-    iteration->data = json_pack("{sssb}", "result", reading_name(result), "by_hand", true);
     return iteration;
 }
 
@@ -53,6 +52,26 @@ static void tell(const char *what, const Iteration *iteration, uint64_t times)
                    point_label(iteration->commit).text);
 }
 
+/* A run joins a block of the confirmation only if it was asked for. The runs of one command have
+ * had one flash, so only the first can start a block. */
+static json_t *data_by_hand(Bisection *bisection, size_t commit, Reading result, bool is_first)
+{
+    SearchRun asked = { .worker = NO_WORKER };
+    if (is_first)
+        asked = bisection_next_by_hand(bisection);
+    else
+        asked.point = confirmation_continue(bisection->strategy->confirmation, &asked);
+    SearchRun run = { .point = commit };
+    if (asked.point == commit)
+        run.bet = asked.bet;
+    if (commit != bisection->state->search->last_point || (run.bet.block && asked.reflash))
+        run.times.arrival = ARRIVAL_MOVED;
+    json_t *data = search_run_to_data(&run);
+    json_object_update_new(data,
+                           json_pack("{sssb}", "result", reading_name(result), "by_hand", true));
+    return data;
+}
+
 static bool record(Session *session, Bisection *bisection, const Observation *seen, GError **error)
 {
     size_t commit = NO_POINT;
@@ -61,6 +80,8 @@ static bool record(Session *session, Bisection *bisection, const Observation *se
     g_autoptr(Iteration) iteration =
         iteration_by_hand(bisection->state->map->points[commit].id, seen->result);
     for (uint64_t i = 0; i < seen->times; i++) {
+        json_decref(iteration->data);
+        iteration->data = data_by_hand(bisection, commit, seen->result, i == 0);
         iteration->number = iteration->serial = ++session->last_number;
         if (!journal_append(session->journal, iteration, error) ||
             !search_state_add(bisection->state, iteration, NO_WORKER, error))

@@ -6,26 +6,28 @@
 
 enum { DETAIL_PATH_LIMIT = 100 };
 
-static json_t *question_of(const json_t *options)
+static json_t *question_of(const json_t *options, json_int_t seed)
 {
     uint64_t budget = json_get_limit(options, "max-runs");
     return json_pack(
-        "{sssOsOsIsO?sO?sO?sbsbsb}", "type", "question", "confidence",
+        "{sssOsOsIsO?sO?sO?sO?sbsbsbsbsI}", "type", "question", "confidence",
         json_object_get(options, "confidence"), "smallest_change",
         json_object_get(options, "smallest-change"), "max_runs",
         (json_int_t)(budget == UINT64_MAX ? 0 : budget), "switch_cost",
-        json_object_get(options, "switch-cost"), "match", json_object_get(options, "match"), "case",
+        json_object_get(options, "switch-cost"), "flash_cost",
+        json_object_get(options, "flash-cost"), "match", json_object_get(options, "match"), "case",
         json_object_get(options, "case"), "reuse", !json_get_bool(options, "no-reuse"), "by_hand",
-        json_get_bool(options, "manual"), "check_ends", json_get_bool(options, "check-ends"));
+        json_get_bool(options, "manual"), "check_ends", json_get_bool(options, "check-ends"),
+        "in_place", json_get_bool(options, "in-place"), "seed", seed);
 }
 
 /* The question is stored last, so a report that has one has its whole history. */
-static bool has_question(const Report *report)
+static const json_t *last_question(const Report *report)
 {
-    for (size_t i = 0; report && i < json_array_size(report->records); i++)
+    for (size_t i = report ? json_array_size(report->records) : 0; i-- > 0;)
         if (record_is(json_array_get(report->records, i), "question"))
-            return true;
-    return false;
+            return json_array_get(report->records, i);
+    return NULL;
 }
 
 static json_t *first_records(const Session *session, Space *space, GError **error)
@@ -55,11 +57,14 @@ static json_t *first_records(const Session *session, Space *space, GError **erro
 
 Bisection *bisect_begin(Session *session, Space *space, size_t n_workers, GError **error)
 {
-    bool is_started = has_question(session->resumed);
+    const json_t *asked = last_question(session->resumed), *seed = json_object_get(asked, "seed");
+    bool is_started = asked;
     g_autoptr(json_t) added = is_started ? json_array() : first_records(session, space, error);
     if (!added || !session_begin(session, error))
         return NULL;
-    json_array_append_new(added, question_of(session->options));
+    json_array_append_new(added,
+                          question_of(session->options, seed ? json_integer_value(seed)
+                                                             : (json_int_t)search_new_seed()));
     for (size_t i = 0; i < json_array_size(added); i++)
         if (!journal_append_record(session->journal, json_array_get(added, i), error))
             return NULL;

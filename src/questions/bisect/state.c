@@ -35,6 +35,8 @@ static const json_t *read_records(Bisection *bisection, const json_t *records, c
             read_details(&bisection->details, map, record);
         } else if (record_is(record, "distrust")) {
             bisection->distrusts = true;
+        } else if (record_is(record, "stale")) {
+            bisection->only_clean = true;
         } else if (record_is(record, "history")) {
             json_array_clear(earlier);
         } else if (record_is(record, "earlier")) {
@@ -44,29 +46,39 @@ static const json_t *read_records(Bisection *bisection, const json_t *records, c
     for (BisectStop each = 0; each < STOP_COUNT; each++)
         if (g_strcmp0(stop, bisect_stop_names[each]) == 0)
             bisection->stop = each;
-    if (bisection->distrusts || !json_get_bool(question, "reuse"))
+    if (bisection->distrusts || bisection->only_clean || !json_get_bool(question, "reuse"))
         json_array_clear(earlier);
     return question;
+}
+
+static double cost_in(const json_t *question, const char *key)
+{
+    return json_is_number(json_object_get(question, key)) ? json_get_number(question, key) : NAN;
 }
 
 static bool start_search(Bisection *bisection, Map *map, const json_t *question, size_t n_workers,
                          GError **error)
 {
-    const json_t *cost = json_object_get(question, "switch_cost");
-    SearchOptions limits = { n_workers, .max_runs = json_get_int(question, "max_runs"),
-                             .switch_cost = json_is_number(cost) ? json_number_value(cost) : NAN };
+    bisection->by_hand = json_get_bool(question, "by_hand");
+    SearchOptions limits = { n_workers,
+                             .max_runs = json_get_int(question, "max_runs"),
+                             .n_trees = bisection->by_hand || json_get_bool(question, "in_place"),
+                             .switch_cost = cost_in(question, "switch_cost"),
+                             .flash_cost = cost_in(question, "flash_cost"),
+                             .seed = json_get_int(question, "seed") };
     bisection->state = search_state_new(map, &limits, NULL);
     CulpritOptions options = culprit_default_options();
     options.confidence = json_get_number(question, "confidence");
     options.smallest_change = json_get_number(question, "smallest_change");
+    options.is_unconfirmed = !json_object_get(question, "seed");
     if (json_get_bool(question, "check_ends"))
         options.look = CULPRIT_LOOK_AT_BOTH;
     if (options.confidence <= 0.5 || options.confidence >= 1 || options.smallest_change <= 0 ||
-        options.smallest_change >= 1 || limits.switch_cost < 0)
+        options.smallest_change >= 1 || limits.switch_cost < 0 || limits.flash_cost < 0)
         return fail(error, "its question is missing or damaged");
     bisection->strategy = culprit_strategy_new(bisection->state->search, &options);
     bisection->match = g_intern_string(json_get_text(question, "match"));
-    bisection->by_hand = json_get_bool(question, "by_hand");
+    bisection->strategy->only_clean = bisection->only_clean;
     return search_state_set_criteria(bisection->state, json_get_text(question, "case"),
                                      bisection->match, error);
 }
@@ -134,7 +146,7 @@ LogExcerpt bisection_earlier_log(const Bisection *bisection, size_t commit)
     return (LogExcerpt){ 0 };
 }
 
-size_t bisection_next_by_hand(Bisection *bisection)
+SearchRun bisection_next_by_hand(Bisection *bisection)
 {
     return culprit_strategy_next_by_hand(bisection->strategy,
                                          search_state_board(bisection->state, NULL));

@@ -32,6 +32,7 @@ typedef struct {
     GArray *earlier;      /* of EarlierReport */
     GArray *earlier_logs; /* of LogExcerpt: failures from those */
     bool distrusts;       /* fresh runs contradicted the earlier ones, so there are none */
+    bool only_clean;      /* clean builds contradicted the incremental ones */
     CommitDetails details;
 } Bisection;
 
@@ -44,5 +45,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bisection, bisection_free)
 /* A copy of the log of a failure at that commit, if an earlier report had one. */
 LogExcerpt bisection_earlier_log(const Bisection *bisection, size_t commit);
 
-/* What a person should run next; NO_POINT once the search is over. */
-size_t bisection_next_by_hand(Bisection *bisection);
+/* What a person should run next. Its point is NO_POINT once the search is over. */
+SearchRun bisection_next_by_hand(Bisection *bisection);

@@ -181,6 +181,36 @@ static bool is_noisy(CulpritRate side)
     return side.counts.passed && side.counts.failed;
 }
 
+static void add_confirmation(Document *doc, const BisectAnswer *answer)
+{
+    const ConfirmedPair *pair = &answer->confirmation;
+    const Graph *graph = &answer->map->graph;
+    if (!pair->blocks)
+        return;
+    doc_subheading(doc, INK_PLAIN,
+                   "Confirmed on clean builds, in %s that a coin gave to one commit or the other:",
+                   plural(pair->blocks, "block").text);
+    doc_table(doc, "confirmation", 0, "commit|#passed|#failed|#failure rate");
+    bool is_parent = false;
+    for (size_t i = graph->parent_start[pair->points[1]];
+         i < graph->parent_start[pair->points[1] + 1]; i++)
+        is_parent |= graph->parents[i] == pair->points[0];
+    for (int side = 0; side < 2; side++) {
+        Counts counts = pair->counts[side];
+        doc_cells(doc, "%s {%s}|%" PRIu64 "|%" PRIu64 "|%s",
+                  side        ? "culprit"
+                  : is_parent ? "parent"
+                              : "before it",
+                  label(answer, pair->points[side]).text, counts.passed, counts.failed,
+                  counts_total(counts) ? percent(counts_rate(counts)).text : "-");
+    }
+    doc_line(doc, INK_PLAIN,
+             "Were they alike, the chance of such evidence would be at most %.2g, whatever the rig "
+             "does.",
+             pair->p);
+    doc_fact(doc, "Randomised p", figure("%.2g", pair->p).text);
+}
+
 static void add_culprit(Document *doc, const BisectAnswer *answer)
 {
     const CulpritAnswer *found = answer->found;
@@ -203,6 +233,7 @@ static void add_culprit(Document *doc, const BisectAnswer *answer)
     add_rates(doc, answer, false);
     doc_line(doc, INK_PLAIN, "Fisher's exact test: p = %.2g, or %.2g corrected for the search.",
              found->p, found->p_adjusted);
+    add_confirmation(doc, answer);
     /* A noisy side may hide a second change, which the search has no need to find. */
     int ends_wanted = is_noisy(found->before) || is_noisy(found->after) ? 2 : 1;
     if (found->unexplained) {
@@ -293,6 +324,7 @@ static const char *why_undecided(const BisectAnswer *answer)
                                                        "most recent iterations were lab faults" };
     const char *const reasons[] = {
         [BISECT_HIDDEN] = "commits that cannot be tested hide the culprit",
+        [BISECT_GRADUAL] = "the rate changes over several commits, and none stands out",
         [BISECT_ENDS_UNTESTABLE] = "no change was seen, but an end of the range cannot be tested",
         [BISECT_NOTHING_TESTABLE] = "no commit tried could be tested, not even the ends",
         [BISECT_OUT_OF_RUNS] = "the budget of runs is spent",
@@ -315,6 +347,14 @@ static void add_undecided(Document *doc, const BisectAnswer *answer)
             doc_line(doc, INK_PLAIN, "%s", UNTRACKED_ADVICE);
         return;
     }
+    if (answer->outcome == BISECT_GRADUAL) {
+        add_rates(doc, answer, true);
+        doc_line(doc, INK_PLAIN,
+                 "It is about halfway near {%s}. `bisector transitions --rates` shows the rate "
+                 "along the range.",
+                 label(answer, found->best).text);
+        return;
+    }
     if (answer->outcome == BISECT_ENDS_UNTESTABLE) {
         add_rates(doc, answer, true);
         return;
@@ -327,7 +367,7 @@ static void add_undecided(Document *doc, const BisectAnswer *answer)
         doc_section(doc, "Evidence", NULL);
         add_rates(doc, answer, !is_hidden && has_runs(found->old_end) && has_runs(found->new_end));
     }
-    if (!is_hidden && answer->next == NO_POINT)
+    if (!is_hidden && answer->next.point == NO_POINT)
         add_way_on(doc, answer);
 }
 
@@ -354,10 +394,11 @@ static void add_effort(Document *doc, const BisectAnswer *answer)
     doc_gap(doc);
     doc_line(doc, INK_PLAIN, "Searched %s with %s", plural(candidates, "commit").text,
              plural(search_runs(search), "run").text);
-    if (search->costs.builds)
+    if (search->costs.seconds > 0)
         doc_add(doc, INK_PLAIN, " and %s, in %s of rig time",
                 plural(search->costs.builds, "build").text, duration(search->costs.seconds).text);
     doc_add(doc, INK_PLAIN, ".");
+    add_count(doc, search->costs.returns, "return", "to a kept build, with a new flash each");
     add_count(doc, earlier, "earlier run", "from the store also counted; --no-reuse ignores them");
     if (bisection->distrusts)
         doc_line(doc, INK_WARN,
@@ -369,11 +410,33 @@ static void add_effort(Document *doc, const BisectAnswer *answer)
     add_count(doc, untestable, "commit", "could not be tested");
 }
 
+static void add_rig(Document *doc, const BisectAnswer *answer)
+{
+    static const char *const findings[RIG_KINDS] = {
+        [RIG_BURSTS] = "The rig is not steady: failures come in bursts.",
+        [RIG_DRIFTS] = "The rig is not steady: its failure rate drifts.",
+        [RIG_FLASHES] = "The failure rate differs from build to build, or from flash to flash.",
+    };
+    if (bisect_rig(answer) != RIG_CALM)
+        doc_line(doc, INK_WARN, "%s", findings[bisect_rig(answer)]);
+    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_local(answer->rig_change_ms / 1000);
+    g_autofree char *time = moment ? g_date_time_format(moment, "%H:%M on %F") : NULL;
+    if (answer->rig_change.number && time)
+        doc_line(doc, INK_WARN, "The rig got %s at %s, from iteration %" PRIu64 ".",
+                 answer->rig_change.got_worse ? "worse" : "better", time,
+                 answer->rig_change.number);
+    if (answer->bisection->only_clean)
+        doc_line(doc, INK_WARN,
+                 "Clean and incremental builds disagree, so only clean ones counted. The build "
+                 "misses a dependency, such as a flag or a header.");
+}
+
 static void add_cautions(Document *doc, const BisectAnswer *answer)
 {
     const CulpritAnswer *found = answer->found;
     const MapPoint *best = point(answer, found->best);
     const char *match = answer->bisection->match;
+    add_rig(doc, answer);
     bad_boards_view(doc, answer->breakdown);
     if (answer->outcome == BISECT_CULPRIT && answer->map->paths && !best->is_on_path)
         doc_line(doc, INK_WARN, "The culprit changes none of the paths given with --path.");
@@ -394,11 +457,15 @@ static void add_cautions(Document *doc, const BisectAnswer *answer)
 
 static void add_request(Document *doc, const BisectAnswer *answer)
 {
-    const MapPoint *next = point(answer, answer->next);
+    const MapPoint *next = point(answer, answer->next.point);
     g_autofree char *status = bisect_status(answer, NO_POINT, 1);
     doc_line(doc, INK_PLAIN, "So far: %s; %" PRIu64 " runs made, about %" PRIu64 " to go", status,
              search_runs(answer->search), answer->runs_needed);
     doc_line(doc, INK_BOLD, "Test next: %s %s", next->id, next->subject);
+    if (answer->next.bet.block && answer->next.reflash)
+        doc_line(doc, INK_PLAIN,
+                 "A coin chose it, to confirm a suspect. Build it from a clean tree and flash it, "
+                 "even if it is on the board already.");
     doc_line(doc, INK_PLAIN, "Then: {bisector bisect record pass|fail|skip %s}",
              point_label(next->id).text);
 }
@@ -413,7 +480,7 @@ void bisect_view(Document *doc, const void *data)
         if (answer->outcome != BISECT_NO_CHANGE)
             draw_chances(doc, answer);
         doc_card(doc);
-    } else if (answer->next != NO_POINT && bisect_is_undecided(answer)) {
+    } else if (answer->next.point != NO_POINT && bisect_is_undecided(answer)) {
         add_request(doc, answer);
         return;
     }
@@ -431,6 +498,6 @@ void bisect_view(Document *doc, const void *data)
         add_tested(doc, answer);
     doc_card(doc);
     add_cautions(doc, answer);
-    if (answer->next != NO_POINT)
+    if (answer->next.point != NO_POINT)
         add_request(doc, answer);
 }

@@ -135,7 +135,7 @@ static void add_rates(const TransitionsAnswer *answer, json_t *json)
     merged(json, json_pack("{so so s[] s[] so sb}", "alpha", json_finite(evidence->question.alpha),
                            "smallest_change", json_finite(evidence->question.smallest_change),
                            "levels", "boards", "switch_cost",
-                           json_finite(search_switch_cost(answer->state->common->search)),
+                           json_finite(search_cost(answer->state->common->search, ARRIVAL_MOVED)),
                            "out_of_runs", answer->is_out_of_runs));
     for (size_t i = 0; i < answer->levels->len; i++) {
         RateLevel level = g_array_index(answer->levels, RateLevel, i);

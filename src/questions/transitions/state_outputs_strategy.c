@@ -162,7 +162,7 @@ static size_t choose_repeat(const OutputStrategy *strategy, size_t built)
     return chosen;
 }
 
-static size_t next(void *self, const SearchRun *idle)
+static size_t next(void *self, SearchRun *idle)
 {
     OutputStrategy *strategy = self;
     OutputsWorker *worker = &strategy->workers[idle->worker];
@@ -231,7 +231,7 @@ void outputs_strategy_start(OutputSearch *outputs, bool has_boards)
     for (size_t i = 0; i < n_workers; i++)
         strategy->workers[i] =
             (OutputsWorker){ NO_POINT, .compared = !has_boards || n_workers == 1 };
-    search->strategy = (Strategy){ strategy, next, record, is_finished, strategy_free };
+    search->strategy = (Strategy){ strategy, next, record, is_finished, strategy_free, NULL };
 }
 
 bool outputs_strategy_is_sample(const OutputSearch *outputs, size_t worker, size_t commit)

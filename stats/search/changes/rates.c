@@ -156,7 +156,7 @@ static void consider_commit(const RateSearch *search, const Asker *asker, size_t
     if (is_untestable(search->evidence, commit))
         return;
     double per_run = rate_belief_information(belief) + 1e-12, score = 0;
-    double cost = commit == asker->built ? 0 : search_switch_cost(search->shared);
+    double cost = commit == asker->built ? 0 : search_cost(search->shared, ARRIVAL_MOVED);
     for (int runs = 1; runs <= 1024; runs *= 2)
         score = fmax(score, -VISIT_WORTH * expm1(-runs * per_run / VISIT_WORTH) / (runs + cost));
     for (size_t i = 0; i < search->shared->options.n_workers; i++) {
@@ -233,7 +233,7 @@ static size_t doubted_build(const RateSearch *search)
     return NO_POINT;
 }
 
-static size_t next(void *self, const SearchRun *idle)
+static size_t next(void *self, SearchRun *idle)
 {
     RateSearch *search = self;
     Lease *lease = &search->leases[idle->worker];
@@ -280,5 +280,5 @@ void rate_strategy_start(Search *search, RateEvidence *evidence, size_t samples)
 {
     RateSearch *self = g_new(RateSearch, 1);
     *self = (RateSearch){ search, evidence, samples, g_new0(Lease, search->options.n_workers) };
-    search->strategy = (Strategy){ self, next, record, is_finished, strategy_free };
+    search->strategy = (Strategy){ self, next, record, is_finished, strategy_free, NULL };
 }

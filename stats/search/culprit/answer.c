@@ -149,6 +149,12 @@ CulpritAnswer *culprit_answer_new(const CulpritBelief *belief, const CulpritVerd
     trim_suspects(answer, options->confidence,
                   verdict->status == CULPRIT_HIDDEN ? least_of_top : 1);
     fill_tested(answer, belief);
+    bool is_steady = belief->log_change < 0;
+    double calm = is_steady ? belief->steady_calm : belief->calm;
+    if (belief->rough)
+        rough_fit(belief->rough, is_steady ? ROUGH_STEADY : belief->top, answer->rig);
+    for (RigKind kind = 0; kind < RIG_KINDS; kind++)
+        answer->rig[kind] = kind == RIG_CALM ? calm : (1 - calm) * answer->rig[kind];
     answer->runs_needed = estimate_runs(answer, belief, verdict, options);
     return answer;
 }

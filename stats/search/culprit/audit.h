@@ -11,7 +11,7 @@ typedef enum {
     AUDIT_FAILED,
 } Audit;
 
-/* `earlier` is by commit. It passes while the search has no answer. On entry `commit` is the one
- * that ran last, and with AUDIT_NEEDS_RUN it becomes the one to run. */
+/* `earlier` is by commit. While the search has no answer, only a plain contradiction fails it. On
+ * entry `commit` is the one that ran last, and with AUDIT_NEEDS_RUN it becomes the one to run. */
 Audit culprit_audit(const Graph *graph, const Counts *earlier, const CulpritAnswer *found,
                     size_t *commit);

@@ -8,6 +8,7 @@
 #define HOPELESS 13.0
 /* The most, in nats, by which the grid's prior may outdo Jeffreys'. */
 #define PRIORS_DIFFER 3.0
+#define CALM_PRIOR 0.7
 
 Counts culprit_pool(const CulpritBelief *belief, const Counts *by_board)
 {
@@ -48,18 +49,26 @@ bool culprit_outweighs(const CulpritBelief *belief, size_t group, size_t other)
            culprit_group(belief->evidence, other)->heaviest;
 }
 
-static double fit_group(CulpritBelief *belief, size_t index)
+/* What the fits of the pooled boards lack to be fits of all the runs on a calm rig. */
+static double calm_offset(const CulpritBelief *belief)
 {
-    const CulpritGroup *group = culprit_group(belief->evidence, index);
-    CulpritShare *share = &belief->shares[index];
-    return culprit_fit_share(share, group, belief->pooled) + share->odd_boards + log(group->weight);
+    double offset = log(CALM_PRIOR);
+    for (size_t board = 0; board < belief->evidence->n_boards; board++)
+        if (belief->is_odd[board])
+            offset += culprit_fit_plain(belief->evidence->by_board[board]);
+    return offset;
+}
+
+static double fit_rough(const CulpritBelief *belief, size_t group)
+{
+    return belief->rough ? rough_fit(belief->rough, group, NULL) + belief->rough_offset : -INFINITY;
 }
 
 /* Leaves each group's log posterior, unscaled, in `mass`, and returns the largest. */
-static double fit_groups(CulpritBelief *belief)
+static double fit_groups(CulpritBelief *belief, double offset)
 {
     const CulpritEvidence *evidence = belief->evidence;
-    size_t leader = 0;
+    double leader = -INFINITY, largest = -INFINITY;
     for (size_t i = 0; i < evidence->groups->len; i++) {
         const CulpritGroup *group = culprit_group(evidence, i);
         CulpritShare *share = &belief->shares[i];
@@ -67,14 +76,22 @@ static double fit_groups(CulpritBelief *belief)
         share->odd_boards = culprit_odd_boards_fit(belief, group);
         share->mass = culprit_best_fit(share->after) +
                       culprit_best_fit(counts_minus(belief->pooled, share->after)) +
-                      share->odd_boards + log(group->weight);
-        if (share->mass > belief->shares[leader].mass)
-            leader = i;
+                      share->odd_boards + offset;
+        share->mass = MAX(share->mass, fit_rough(belief, i) + PRIORS_DIFFER) + log(group->weight);
+        leader = MAX(leader, share->mass);
     }
-    double cutoff = belief->shares[leader].mass - HOPELESS, largest = -INFINITY;
     for (size_t i = 0; i < evidence->groups->len; i++) {
+        const CulpritGroup *group = culprit_group(evidence, i);
         CulpritShare *share = &belief->shares[i];
-        share->mass = share->mass > cutoff ? fit_group(belief, i) : -INFINITY;
+        if (share->mass <= leader - HOPELESS) {
+            share->mass = -INFINITY;
+            share->calm = 1;
+            continue;
+        }
+        double calm = culprit_fit_share(share, group, belief->pooled) + share->odd_boards + offset;
+        double either = culprit_log_add(calm, fit_rough(belief, i));
+        share->calm = exp(calm - either);
+        share->mass = either + log(group->weight);
         largest = MAX(largest, share->mass);
     }
     return largest;
@@ -102,20 +119,59 @@ static void weigh_groups(CulpritBelief *belief)
 {
     size_t n_groups = belief->evidence->groups->len;
     belief->pooled = culprit_pool(belief, belief->evidence->by_board);
-    double largest = fit_groups(belief), total = 0;
+    double offset = calm_offset(belief), largest = fit_groups(belief, offset), total = 0;
     for (size_t i = 0; i < n_groups; i++)
         total += belief->shares[i].mass = exp(belief->shares[i].mass - largest);
+    belief->calm = 0;
     for (size_t i = 0; i < n_groups; i++)
-        belief->shares[i].mass /= total;
-    belief->log_change =
-        largest + log(total) - culprit_fit_steady(belief->pooled, &belief->steady_rate);
+        belief->calm += belief->shares[i].calm * (belief->shares[i].mass /= total);
     find_leaders(belief);
+
+    double change = largest + log(total);
+    double calm_steady = culprit_fit_steady(belief->pooled, &belief->steady_rate) + offset;
+    double rough_steady = fit_rough(belief, ROUGH_STEADY);
+    double steady = culprit_log_add(calm_steady, rough_steady);
+    belief->steady_calm = exp(calm_steady - steady);
+    belief->log_calm = culprit_log_add(change + log(belief->calm), calm_steady);
+    belief->log_rough = culprit_log_add(change + log(MAX(1 - belief->calm, 0)), rough_steady);
 
     /* After very many runs, two grid rates can beat one just because no grid rate is right. */
     const CulpritShare *top = &belief->shares[belief->top];
     double off_grid = culprit_fit_apart(top->after, belief->pooled) + top->odd_boards +
                       log(culprit_group(belief->evidence, belief->top)->weight / top->mass);
-    belief->log_change = MIN(belief->log_change, off_grid + PRIORS_DIFFER);
+    belief->log_change = MIN(change - steady, off_grid + PRIORS_DIFFER);
+}
+
+static void scale_spread(const CulpritSpread *from, double factor, CulpritSpread *to)
+{
+    *to = (CulpritSpread){ .last = CULPRIT_GRID - 1 };
+    for (int i = from->first; i <= from->last; i++)
+        to->mass[i] = factor * from->mass[i];
+}
+
+void culprit_predict(const CulpritBelief *belief, size_t group, size_t board,
+                     CulpritSpread rates[2][2])
+{
+    const CulpritEvidence *evidence = belief->evidence;
+    CulpritShare own;
+    const CulpritShare *share = group == ROUGH_STEADY ? &own : &belief->shares[group];
+    double calm = group == ROUGH_STEADY ? belief->steady_calm : share->calm;
+    /* The pool's rates say nothing of what an odd board will show. */
+    if (group == ROUGH_STEADY) {
+        culprit_fit_steady(belief->is_odd[board] ? evidence->by_board[board] : belief->pooled,
+                           &own.before_rate);
+        own.after_rate = own.before_rate;
+    } else if (belief->is_odd[board]) {
+        own.after = culprit_group(evidence, group)->after[board];
+        culprit_fit_share(&own, culprit_group(evidence, group), evidence->by_board[board]);
+        share = &own;
+    }
+    for (int moves = 0; moves < 2; moves++) {
+        scale_spread(&share->before_rate, calm, &rates[moves][0]);
+        scale_spread(&share->after_rate, calm, &rates[moves][1]);
+    }
+    if (belief->rough)
+        rough_predict(belief->rough, group, board, 1 - calm, rates);
 }
 
 void culprit_belief_update(CulpritBelief *belief, const CulpritEvidence *evidence)
@@ -132,11 +188,22 @@ void culprit_belief_update(CulpritBelief *belief, const CulpritEvidence *evidenc
     while (culprit_mark_odd_board(belief));
 }
 
+void culprit_belief_forget_rig(CulpritBelief *belief, const CulpritEvidence *evidence)
+{
+    const RoughRig *rough = g_steal_pointer(&belief->rough);
+    culprit_belief_update(belief, evidence);
+    double log_rough = rough_fit(rough, ROUGH_STEADY, NULL);
+    for (size_t i = 0; i < evidence->groups->len; i++)
+        log_rough = culprit_log_add(log_rough, rough_fit(rough, i, NULL) +
+                                                   log(culprit_group(evidence, i)->weight));
+    belief->rough_offset = belief->log_calm - log_rough + log((1 - CALM_PRIOR) / CALM_PRIOR);
+    belief->rough = rough;
+}
+
 void culprit_belief_clear(CulpritBelief *belief)
 {
     g_free(belief->is_odd);
     g_free(belief->shares);
-    *belief = (CulpritBelief){ 0 };
 }
 
 double culprit_entropy(const CulpritBelief *belief)

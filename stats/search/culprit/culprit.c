@@ -2,40 +2,50 @@
 
 #include "stats/search/culprit/answer.h"
 #include "stats/search/culprit/plan.h"
+#include "stats/search/culprit/probes.h"
+
+#include <math.h>
+
+/* A guess at a rate is worth at least this many failures and passes, and at most this many runs. */
+static const double LEAST_GUESS = 0.003, MOST_GUESS = 1000;
 
 struct Culprit {
     CulpritOptions options;
     CulpritHistory *history;
     CulpritEvidence *evidence;
+    RoughRig *rough; /* NULL if the rig is taken to be calm */
     CulpritBelief belief;
     CulpritVerdict verdict;
-    bool is_judged; /* the belief and the verdict are up to date */
+    bool is_judged;        /* the belief and the verdict are up to date */
+    bool has_only_earlier; /* runs from before the search, and none of its own */
     CulpritPlanner planner;
     CulpritWorker *busy; /* by worker */
 };
 
 CulpritOptions culprit_default_options(void)
 {
-    return (CulpritOptions){
-        .confidence = 0.95, .switch_cost = 10, .smallest_change = 0.02, .n_workers = 1
-    };
+#define CULPRIT_TUNING_VALUE(name, value, neutral) .name = (value),
+    return (CulpritOptions){ .confidence = 0.95,
+                             .smallest_change = 0.02,
+                             .n_workers = 1,
+                             .tuning = { CULPRIT_TUNING(CULPRIT_TUNING_VALUE) } };
 }
 
-Culprit *culprit_new(const Graph *graph, const CulpritOptions *options)
+Culprit *culprit_new(const Search *shared, const CulpritOptions *options)
 {
     g_assert(options->confidence > 0 && options->confidence < 1 && options->n_workers > 0);
     g_assert(options->smallest_change > 0 && options->smallest_change < 1);
     Culprit *search = g_new0(Culprit, 1);
     search->options = *options;
-    search->history = culprit_history_new(graph);
+    search->history = culprit_history_new(shared->graph);
     search->evidence = culprit_evidence_new(search->history);
+    search->belief.rough = search->rough =
+        options->is_unconfirmed ? NULL : rough_new(search->evidence);
     search->busy = g_new(CulpritWorker, options->n_workers);
     for (size_t worker = 0; worker < options->n_workers; worker++)
-        search->busy[worker] = (CulpritWorker){ 0, NO_POINT };
-    search->planner = (CulpritPlanner){ .belief = &search->belief,
-                                        .options = &search->options,
-                                        .busy = search->busy };
-    culprit_set_switch_cost(search, options->switch_cost);
+        search->busy[worker] = (CulpritWorker){ .position = NO_POINT };
+    search->planner =
+        (CulpritPlanner){ shared, &search->belief, &search->options, .busy = search->busy };
     return search;
 }
 
@@ -44,21 +54,11 @@ void culprit_free(Culprit *search)
     if (!search)
         return;
     culprit_belief_clear(&search->belief);
+    g_clear_pointer(&search->rough, rough_free);
     culprit_evidence_free(search->evidence);
     culprit_history_free(search->history);
     g_free(search->busy);
     g_free(search);
-}
-
-void culprit_set_switch_cost(Culprit *search, double runs)
-{
-    /* A ratio of measured times may be NaN or infinite. */
-    search->options.switch_cost = runs > 0 ? MIN(runs, 1e6) : 0;
-}
-
-void culprit_set_look(Culprit *search, CulpritLook look)
-{
-    search->options.look = look;
 }
 
 static size_t position_of(const Culprit *search, size_t commit)
@@ -72,6 +72,9 @@ static void judge(Culprit *search)
     if (search->is_judged)
         return;
     culprit_evidence_settle(search->evidence);
+    if (search->has_only_earlier && search->rough)
+        culprit_belief_forget_rig(&search->belief, search->evidence);
+    search->has_only_earlier = false;
     culprit_belief_update(&search->belief, search->evidence);
     search->verdict = culprit_judge(&search->belief, &search->options);
     search->is_judged = true;
@@ -83,41 +86,136 @@ static size_t last_resort(const Culprit *search)
 {
     CulpritOptions options = search->options;
     options.n_workers = 1;
-    CulpritWorker idle = { 0, NO_POINT };
-    CulpritPlanner planner = { .belief = &search->belief, .options = &options, .busy = &idle };
+    CulpritWorker idle = { .position = NO_POINT };
+    CulpritPlanner planner = { search->planner.search, &search->belief, &options, .busy = &idle };
     size_t position = culprit_plan(&planner, &search->verdict, idle);
     if (position != NO_POINT || search->evidence->n_untestable)
         return position;
     return culprit_plan(&planner, &(CulpritVerdict){ .need = CULPRIT_NEEDS_ENDS }, idle);
 }
 
-static size_t choose(Culprit *search, const SearchRun *idle)
+static void judge_for_board(Culprit *search, size_t board)
 {
-    if (idle->board >= search->evidence->n_boards) {
-        culprit_evidence_add_board(search->evidence, idle->board);
-        search->is_judged = false;
-    }
+    search->is_judged &= board < search->evidence->n_boards;
+    culprit_evidence_add_board(search->evidence, board);
     judge(search);
-    if (search->verdict.need == CULPRIT_NEEDS_NOTHING)
-        return NO_POINT;
-    size_t position = idle->point == NO_POINT ? NO_POINT : position_of(search, idle->point);
-    size_t chosen =
-        culprit_plan(&search->planner, &search->verdict, (CulpritWorker){ idle->board, position });
-    return chosen == NO_POINT && search->verdict.status == CULPRIT_SEARCHING ? last_resort(search)
-                                                                             : chosen;
 }
 
-size_t culprit_next(Culprit *search, const SearchRun *idle)
+static double chance_at(const Culprit *search, size_t position)
+{
+    size_t group = culprit_group_of(search->evidence, position);
+    return group == NO_POINT ? 0 : culprit_probability(&search->belief, group, position);
+}
+
+double culprit_finalist_chance(Culprit *search, size_t commit)
+{
+    judge(search);
+    const CulpritHistory *history = search->history;
+    size_t position = position_of(search, commit), best = search->belief.best;
+    /* Of its children, only the next in line and the likeliest candidate are looked at. */
+    const size_t children[] = { position + 1, best == position + 1 ? NO_POINT : best };
+    double chance = chance_at(search, position);
+    for (size_t i = 0; i < G_N_ELEMENTS(children) && children[i] < history->n; i++)
+        for (size_t edge = history->parent_start[children[i]];
+             edge < history->parent_start[children[i] + 1]; edge++)
+            chance += history->parents[edge] == position ? chance_at(search, children[i]) : 0;
+    return chance;
+}
+
+size_t culprit_next(Culprit *search, SearchRun *idle)
 {
     search->busy[idle->worker].position = NO_POINT;
-    size_t position = choose(search, idle);
-    search->busy[idle->worker] = (CulpritWorker){ idle->board, position };
+    judge_for_board(search, idle->board);
+    CulpritWorker worker = { idle->worker, idle->board,
+                             idle->point == NO_POINT ? NO_POINT
+                                                     : position_of(search, idle->point) };
+    worker.position = culprit_plan(&search->planner, &search->verdict, worker);
+    if (worker.position == NO_POINT && !search->planner.search->n_busy &&
+        search->verdict.status == CULPRIT_SEARCHING)
+        worker.position = last_resort(search);
+    search->busy[idle->worker] = worker;
+    if (worker.position == NO_POINT)
+        return NO_POINT;
+    idle->reflash = search->planner.reflashes;
+    idle->clean_build = search->verdict.need == CULPRIT_NEEDS_ENDS;
+    return search->history->commit[worker.position];
+}
+
+static size_t testable_or(const Culprit *search, size_t position, size_t stand_in)
+{
+    bool is_testable = position != NO_POINT && culprit_testable(search->evidence, position) > 0;
+    position = is_testable ? position : stand_in;
     return position == NO_POINT ? NO_POINT : search->history->commit[position];
+}
+
+CulpritSuspect culprit_suspect(Culprit *search)
+{
+    judge(search);
+    const CulpritBelief *belief = &search->belief;
+    const CulpritHistory *history = search->history;
+    CulpritSuspect suspect = { culprit_probability(belief, belief->best_group, belief->best),
+                               .is_refuted = search->verdict.lacks_step,
+                               .is_likely = search->verdict.need >= CULPRIT_NEEDS_LOCATION,
+                               .commit = NO_POINT };
+    if (suspect.probability <= 0.5)
+        return suspect;
+    size_t first = history->parent_start[belief->best];
+    size_t count = MIN(history->parent_start[belief->best + 1] - first, CULPRIT_MOST_PARENTS);
+    size_t with = NO_POINT, without = NO_POINT;
+    if (search->evidence->n_untestable || !count) {
+        with = culprit_nearest_on(belief, 1);
+        without = culprit_nearest_on(belief, 0);
+    }
+    /* The first commit of a branch that forked before OLD has no parent in the graph. */
+    for (size_t i = 0; i < MAX(count, 1); i++) {
+        size_t parent =
+            testable_or(search, count ? history->parents[first + i] : NO_POINT, without);
+        if (parent != NO_POINT)
+            suspect.parents[suspect.n_parents++] = parent;
+    }
+    suspect.commit = suspect.n_parents ? testable_or(search, belief->best, with) : NO_POINT;
+    return suspect;
+}
+
+/* The beta distribution with the same mean and variance. */
+static RateGuess guess_from(const CulpritSpread *rate)
+{
+    const double *rates = culprit_grid_rates();
+    double total = 0, mean = 0, square = 0;
+    for (int point = rate->first; point <= rate->last; point++) {
+        total += rate->mass[point];
+        mean += rate->mass[point] * rates[point];
+        square += rate->mass[point] * rates[point] * rates[point];
+    }
+    mean /= total;
+    double runs = mean * (1 - mean) / fmax(square / total - mean * mean, 1e-12) - 1;
+    runs = CLAMP(runs, 1, MOST_GUESS);
+    return (RateGuess){ fmax(mean * runs, LEAST_GUESS), fmax((1 - mean) * runs, LEAST_GUESS) };
+}
+
+void culprit_guess_rates(Culprit *search, size_t board, RateGuess guesses[2])
+{
+    judge_for_board(search, board);
+    CulpritSpread rates[2][2];
+    culprit_predict(&search->belief, search->belief.best_group, board, rates);
+    for (int side = 0; side < 2; side++)
+        guesses[side] = guess_from(&rates[true][side]);
+}
+
+double culprit_log_evidence(Culprit *search)
+{
+    judge(search);
+    return culprit_log_add(search->belief.log_calm, search->belief.log_rough);
 }
 
 void culprit_add_earlier(Culprit *search, size_t commit, size_t board, Counts counts)
 {
-    culprit_evidence_add(search->evidence, position_of(search, commit), board, counts);
+    size_t position = position_of(search, commit);
+    culprit_evidence_add(search->evidence, position, board, counts);
+    culprit_evidence_settle(search->evidence);
+    if (search->rough)
+        rough_add_unordered(search->rough, position, counts);
+    search->has_only_earlier = true;
     search->is_judged = false;
 }
 
@@ -127,9 +225,15 @@ void culprit_record(Culprit *search, const SearchRun *run, bool is_untestable)
         search->busy[run->worker].position = NO_POINT;
     if (run->reading == READING_LAB_FAULT)
         return;
+    if (search->has_only_earlier)
+        judge(search);
     size_t position = position_of(search, run->point);
     culprit_evidence_add(search->evidence, position, run->board, reading_counts(run->reading));
     culprit_evidence_note(search->evidence, position, run->reading, is_untestable);
+    if (search->rough && reading_is_result(run->reading)) {
+        culprit_evidence_settle_runs(search->evidence);
+        rough_add(search->rough, position, run);
+    }
     search->is_judged = false;
 }
 

@@ -1,48 +1,67 @@
 /* Finds the commit that changed a failure rate, in either direction, in the least rig time.
- * No I/O. The answer depends only on the counts recorded, never on their order, so replaying a
- * report rebuilds it. docs/bisect-method.md explains the method. */
+ * No I/O. Replaying the runs in their order rebuilds it. docs/bisect-method.md has the method. */
 #pragma once
-#include "stats/counts.h"
-#include "stats/search/run.h"
+#include "stats/search/culprit/tuning.h"
+#include "stats/search/search.h"
 
 #include <glib.h>
 
 #define CULPRIT_LOOK_RUNS 30
 
+typedef enum { RIG_CALM, RIG_BURSTS, RIG_DRIFTS, RIG_FLASHES, RIG_KINDS } RigKind;
+
 /* How well the ends are checked for a second step, once a culprit is found. */
 typedef enum {
-    CULPRIT_GLANCE, /* a few runs, where a large step could hide; at 99% confidence, as the next */
+    CULPRIT_GLANCE, /* just enough runs to see that an end is like its side of the culprit */
     CULPRIT_LOOK,   /* CULPRIT_LOOK_RUNS of an end, unless its side never fails or always does */
     CULPRIT_LOOK_AT_BOTH,
 } CulpritLook;
 
 typedef struct {
     double confidence;      /* wanted chance that a named culprit is right, in (0.5, 1) */
-    double switch_cost;     /* what moving a worker to another commit costs, in runs */
     double smallest_change; /* "no change" excludes all as easy to see as 0 to this rate */
     size_t n_workers;       /* trials that may be outstanding at once; at least 1 */
     CulpritLook look;
+    bool is_unconfirmed; /* as version 0.1.0 judged: on a calm rig, without checks */
+    CulpritTuning tuning;
 } CulpritOptions;
 
-/* Confidence 0.95, switch cost 10, smallest change 0.02, one worker, a glance. */
+/* Confidence 0.95, smallest change 0.02, one worker, a glance. */
 CulpritOptions culprit_default_options(void);
 
 typedef struct Culprit Culprit;
 
-/* Copies what it needs from GRAPH. Breaking the contract above is a programming error. */
-Culprit *culprit_new(const Graph *graph, const CulpritOptions *options);
+/* Borrows SEARCH, for its graph, and for the costs and trees that steer the choice of runs. */
+Culprit *culprit_new(const Search *search, const CulpritOptions *options);
 void culprit_free(Culprit *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Culprit, culprit_free)
 
-/* Cheap: call them whenever the measured costs change. They steer choices, never the answer. */
-void culprit_set_switch_cost(Culprit *search, double runs);
-void culprit_set_look(Culprit *search, CulpritLook look);
+/* As `next` of a Strategy. Asking again for a worker drops its outstanding trial. */
+size_t culprit_next(Culprit *search, SearchRun *idle);
 
-/* As `next` of a Strategy. Asking again for a worker drops its outstanding trial. A search may go
- * on for a few runs after its status is decided, while they are cheap. */
-size_t culprit_next(Culprit *search, const SearchRun *idle);
+/* The chance that a commit is the culprit or a parent of it, if there is a change. */
+double culprit_finalist_chance(Culprit *search, size_t commit);
 
-/* Takes constant time. `is_untestable` is the policy's word on the run's commit. */
+/* The likeliest candidate, and the commits that a confirmation must tell it from. */
+enum { CULPRIT_MOST_PARENTS = 8 };
+typedef struct {
+    double probability;
+    bool is_refuted; /* the commits on its two sides have run enough to show that they are alike */
+    bool is_likely;  /* the runs so far make it worth confirming */
+    size_t commit;   /* itself, or the nearest testable commit that has it; or NO_POINT */
+    size_t parents[CULPRIT_MOST_PARENTS]; /* likewise, without it */
+    size_t n_parents;
+} CulpritSuspect;
+
+CulpritSuspect culprit_suspect(Culprit *search);
+
+/* The rates that BOARD should show next, without and with the likeliest candidate. */
+void culprit_guess_rates(Culprit *search, size_t board, RateGuess guesses[2]);
+
+/* Log marginal likelihood of all the runs. */
+double culprit_log_evidence(Culprit *search);
+
+/* `is_untestable` is the policy's word on the run's commit. */
 void culprit_record(Culprit *search, const SearchRun *run, bool is_untestable);
 
 /* Adds runs made before this search. */
@@ -53,6 +72,7 @@ typedef enum {
     CULPRIT_FOUND,           /* `best` is the culprit */
     CULPRIT_NO_CHANGE,       /* the ends differ by less than `excluded_change` */
     CULPRIT_HIDDEN,          /* undecided: untestable commits keep the suspects from being split */
+    CULPRIT_GRADUAL,         /* undecided: the rate changes, but no one commit could be confirmed */
     CULPRIT_ENDS_UNTESTABLE, /* undecided: no change seen, but an end cannot be run */
 } CulpritStatus;
 
@@ -83,10 +103,11 @@ typedef struct {
     double p_adjusted; /* corrected for the number of candidates */
     CulpritRate old_end, new_end; /* runs of the two ends alone */
     double excluded_change;       /* the ends' rates differ by less than this, at the confidence */
-    bool unexplained;     /* the rate changes elsewhere too; for no change, there and back */
-    uint64_t runs_needed; /* rough estimate of further runs; 0 unless searching */
-    double *posterior;    /* per commit, given that there is a change; sums to 1 */
-    size_t *suspects;     /* likeliest first, holding the confidence together; none for no change */
+    bool unexplained;      /* the rate changes elsewhere too; for no change, there and back */
+    double rig[RIG_KINDS]; /* the chance of each kind of rig */
+    uint64_t runs_needed;  /* rough estimate of further runs; 0 unless searching */
+    double *posterior;     /* per commit, given that there is a change; sums to 1 */
+    size_t *suspects; /* likeliest first, holding the confidence together; none for no change */
     size_t n_suspects;
     CulpritTested *tested; /* every commit with a result, in index order */
     size_t n_tested;

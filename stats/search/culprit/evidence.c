@@ -53,6 +53,7 @@ static void cut_segments(CulpritEvidence *evidence, const GArray *ranges)
 static size_t copy_group(CulpritEvidence *evidence, size_t group)
 {
     CulpritGroup copy = *culprit_group(evidence, group);
+    copy.split_from = group;
     copy.after = g_memdup2(copy.after, evidence->n_boards * sizeof *copy.after);
     g_array_append_val(evidence->groups, copy);
     return evidence->groups->len - 1;
@@ -231,12 +232,26 @@ static void mark_enclosed(CulpritEvidence *evidence)
     }
 }
 
-void culprit_evidence_settle(CulpritEvidence *evidence)
+size_t culprit_group_of(const CulpritEvidence *evidence, size_t position)
+{
+    for (size_t i = 0; i < evidence->segments->len; i++) {
+        CulpritSegment segment = g_array_index(evidence->segments, CulpritSegment, i);
+        if (position >= segment.start && position < segment.end)
+            return segment.group;
+    }
+    return NO_POINT;
+}
+
+void culprit_evidence_settle_runs(CulpritEvidence *evidence)
 {
     for (size_t i = 0; i < evidence->unsettled->len; i++)
         settle_site(evidence, evidence->unsettled->pdata[i]);
     g_ptr_array_set_size(evidence->unsettled, 0);
+}
 
+void culprit_evidence_settle(CulpritEvidence *evidence)
+{
+    culprit_evidence_settle_runs(evidence);
     if (evidence->testable_is_stale) {
         mark_enclosed(evidence);
         g_free(evidence->testable);

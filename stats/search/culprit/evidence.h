@@ -19,9 +19,10 @@ typedef struct {
 
 typedef struct {
     double weight;
-    size_t heaviest;  /* its likeliest member */
-    bool on_old_side; /* its members are ancestors of OLD, not of NEW */
-    Counts *after;    /* by board: the runs of commits that have its members */
+    size_t split_from; /* the group that held its members before */
+    size_t heaviest;   /* its likeliest member */
+    bool on_old_side;  /* its members are ancestors of OLD, not of NEW */
+    Counts *after;     /* by board: the runs of commits that have its members */
 } CulpritGroup;
 
 /* Neighbouring positions whose candidates all belong to one group. */
@@ -56,8 +57,13 @@ void culprit_evidence_add(CulpritEvidence *evidence, size_t position, size_t boa
 void culprit_evidence_note(CulpritEvidence *evidence, size_t position, Reading reading,
                            bool is_given_up);
 
-/* Brings `groups`, `segments` and `testable` up to date with what was added. */
+/* Brings `groups` and `segments` up to date with what was added. */
+void culprit_evidence_settle_runs(CulpritEvidence *evidence);
+/* The same for `testable` too. */
 void culprit_evidence_settle(CulpritEvidence *evidence);
+
+/* NO_POINT if POSITION is no candidate. */
+size_t culprit_group_of(const CulpritEvidence *evidence, size_t position);
 
 bool culprit_site_is_untestable(const CulpritSite *site);
 

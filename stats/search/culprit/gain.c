@@ -19,7 +19,7 @@ typedef struct {
 } BatchChances;
 
 typedef struct {
-    const CulpritShare *share; /* for its rates */
+    CulpritSpread rates[2][2]; /* as culprit_predict() gives them */
     double mass;
 } CulpritHypothesis;
 
@@ -35,11 +35,9 @@ struct CulpritForecast {
     CulpritHypothesis *hypotheses;
     size_t n_hypotheses;
     size_t *hypothesis_of; /* by group; NO_POINT for minor ones */
-    double steady_mass;
-    CulpritSpread steady_rate;
-    CulpritShare *own_rates; /* by hypothesis, for an odd board */
+    CulpritHypothesis steady;
     double rate_worth;
-    Prediction predictions[CULPRIT_BATCHES];
+    Prediction predictions[2][CULPRIT_BATCHES]; /* by whether the board moves */
     GPtrArray *cuts;
 };
 
@@ -110,23 +108,22 @@ static BatchChances predict_at(const CulpritForecast *forecast, const CulpritSpr
     return scaled;
 }
 
-static const Prediction *predict(CulpritForecast *forecast, int batch)
+static const Prediction *predict(CulpritForecast *forecast, int batch, bool moves)
 {
-    Prediction *prediction = &forecast->predictions[batch];
+    Prediction *prediction = &forecast->predictions[moves][batch];
     if (prediction->shift)
         return prediction;
     int bins = bins_used(batch);
-    BatchChances steady = predict_at(forecast, &forecast->steady_rate, batch);
-    add_results(&prediction->before_all, &steady, forecast->steady_mass, bins);
+    BatchChances steady = predict_at(forecast, &forecast->steady.rates[moves][0], batch);
+    add_results(&prediction->before_all, &steady, forecast->steady.mass, bins);
     prediction->shift = g_new0(BatchChances, forecast->n_hypotheses);
     for (size_t i = 0; i < forecast->n_hypotheses; i++) {
-        CulpritHypothesis hypothesis = forecast->hypotheses[i];
-
-        BatchChances before = predict_at(forecast, &hypothesis.share->before_rate, batch);
-        BatchChances after = predict_at(forecast, &hypothesis.share->after_rate, batch);
-        add_results(&prediction->before_all, &before, hypothesis.mass, bins);
-        add_results(&prediction->shift[i], &after, hypothesis.mass, bins);
-        add_results(&prediction->shift[i], &before, -hypothesis.mass, bins);
+        const CulpritHypothesis *hypothesis = &forecast->hypotheses[i];
+        BatchChances before = predict_at(forecast, &hypothesis->rates[moves][0], batch);
+        BatchChances after = predict_at(forecast, &hypothesis->rates[moves][1], batch);
+        add_results(&prediction->before_all, &before, hypothesis->mass, bins);
+        add_results(&prediction->shift[i], &after, hypothesis->mass, bins);
+        add_results(&prediction->shift[i], &before, -hypothesis->mass, bins);
     }
     return prediction;
 }
@@ -140,23 +137,6 @@ static double least_mass_that_matters(const CulpritBelief *belief)
     return MINOR * runner_up;
 }
 
-/* The pool's rates say nothing of what an odd board will show. */
-static void fit_own_rates(CulpritForecast *forecast, size_t board)
-{
-    const CulpritEvidence *evidence = forecast->belief->evidence;
-    culprit_fit_steady(evidence->by_board[board], &forecast->steady_rate);
-    forecast->own_rates = g_new(CulpritShare, forecast->n_hypotheses);
-    for (size_t i = 0; i < evidence->groups->len; i++) {
-        size_t hypothesis = forecast->hypothesis_of[i];
-        if (hypothesis == NO_POINT)
-            continue;
-        const CulpritGroup *group = culprit_group(evidence, i);
-        forecast->own_rates[hypothesis].after = group->after[board];
-        culprit_fit_share(&forecast->own_rates[hypothesis], group, evidence->by_board[board]);
-        forecast->hypotheses[hypothesis].share = &forecast->own_rates[hypothesis];
-    }
-}
-
 CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board, double rate_worth)
 {
     size_t n_groups = belief->evidence->groups->len;
@@ -166,7 +146,7 @@ CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board,
     forecast->cuts = g_ptr_array_new_full(32, g_free);
     forecast->hypotheses = g_new(CulpritHypothesis, n_groups);
     forecast->hypothesis_of = g_new(size_t, n_groups);
-    forecast->steady_mass = 1 / (1 + exp(belief->log_change) * (1 - STEADY_PRIOR) / STEADY_PRIOR);
+    forecast->steady.mass = 1 / (1 + exp(belief->log_change) * (1 - STEADY_PRIOR) / STEADY_PRIOR);
 
     double least = least_mass_that_matters(belief), total = 0;
     for (size_t i = 0; i < n_groups; i++) {
@@ -174,24 +154,22 @@ CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board,
             belief->shares[i].mass > least ? forecast->n_hypotheses : NO_POINT;
         if (forecast->hypothesis_of[i] == NO_POINT)
             continue;
-        forecast->hypotheses[forecast->n_hypotheses++] =
-            (CulpritHypothesis){ &belief->shares[i], belief->shares[i].mass };
+        CulpritHypothesis *hypothesis = &forecast->hypotheses[forecast->n_hypotheses++];
+        hypothesis->mass = belief->shares[i].mass;
+        culprit_predict(belief, i, board, hypothesis->rates);
         total += belief->shares[i].mass;
     }
     for (size_t i = 0; i < forecast->n_hypotheses; i++)
-        forecast->hypotheses[i].mass *= (1 - forecast->steady_mass) / total;
-    forecast->steady_rate = belief->steady_rate;
-    if (belief->is_odd[board])
-        fit_own_rates(forecast, board);
+        forecast->hypotheses[i].mass *= (1 - forecast->steady.mass) / total;
+    culprit_predict(belief, ROUGH_STEADY, board, forecast->steady.rates);
     return forecast;
 }
 
 void culprit_forecast_free(CulpritForecast *forecast)
 {
-    for (int batch = 0; batch < CULPRIT_BATCHES; batch++)
-        g_free(forecast->predictions[batch].shift);
+    for (int batch = 0; batch < 2 * CULPRIT_BATCHES; batch++)
+        g_free(forecast->predictions[batch % 2][batch / 2].shift);
     g_ptr_array_unref(forecast->cuts);
-    g_free(forecast->own_rates);
     g_free(forecast->hypotheses);
     g_free(forecast->hypothesis_of);
     g_free(forecast);
@@ -220,9 +198,9 @@ const double *culprit_forecast_cut(CulpritForecast *forecast, size_t position)
     return cut;
 }
 
-double culprit_gain(CulpritForecast *forecast, const double *cut, int batch)
+double culprit_gain(CulpritForecast *forecast, const double *cut, int batch, bool moves)
 {
-    const Prediction *prediction = predict(forecast, batch);
+    const Prediction *prediction = predict(forecast, batch, moves);
     int bins = bins_used(batch);
     BatchChances results = prediction->before_all;
     for (size_t i = 0; i < forecast->n_hypotheses; i++)
@@ -236,7 +214,7 @@ double culprit_cut_mass(const CulpritForecast *forecast, const double *cut)
     double mass = 0;
     for (size_t i = 0; i < forecast->n_hypotheses; i++)
         mass += forecast->hypotheses[i].mass * cut[i];
-    return mass / (1 - forecast->steady_mass);
+    return mass / (1 - forecast->steady.mass);
 }
 
 double culprit_overlap(const CulpritForecast *forecast, const double *cut, const double *other)

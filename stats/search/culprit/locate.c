@@ -5,27 +5,6 @@
 
 #include <math.h>
 
-/* One step of lookahead misses some costs. These constants, fitted by simulation, stand for them.
- */
-
-/* Knowing the rates makes later runs tell more. */
-#define RATE_WORTH 0.2
-#define NOISY_RATE_WORTH 0.12
-/* Leaving a commit too soon means coming back: more so when both sides pass and fail, and when a
- * wrong turn would lead far astray. Logs of factors on the worth of staying. */
-#define STAY_FAVOUR 0.25
-#define NOISY_STAY_FAVOUR 0.27
-#define EARLY_STAY_FAVOUR 0.3
-#define EARLY_ENTROPY 5.0
-/* A visit ends early on a decisive result, such as the first failure of a test that never failed
- * before. That favours commits likely to give one, and even splits. Logs of factors too. */
-#define DECISIVE_FAVOUR 0.35
-#define EVEN_FAVOUR 0.4
-/* How much each other worker on the same question lowers a run's worth. */
-#define CROWDING 3.0
-/* Near the end, the others are likely to finish the search before a move pays off. */
-#define LATE_STAY_FAVOUR 0.7
-
 /* No other batch size betters the last best one by more than this. */
 #define BATCH_SLACK 1.3
 /* Nats a run. Below this, no commit that can be run tells the remaining hypotheses apart. */
@@ -36,12 +15,13 @@ typedef struct {
     const double *cut;
     double testable;
     double crowd;  /* other workers on the same question */
+    double cost;   /* of moving there */
     double appeal; /* a factor on the worth of moving there */
 } ProbeOption;
 
 typedef struct {
     CulpritForecast *forecast;
-    double switch_cost;
+    const CulpritTuning *tuning;
     double at_stake; /* 0 to 1: scales the favours, which all serve to save switches */
     ProbeOption options[CULPRIT_MOST_PROBES];
     size_t count;
@@ -67,9 +47,9 @@ static void count_crowds(const CulpritPlanner *planner, ProbeOptions *choice)
     }
 }
 
-static double uncrowded(const ProbeOption *option)
+static double uncrowded(const ProbeOptions *choice, const ProbeOption *option)
 {
-    return 1 / (1 + CROWDING * option->crowd);
+    return 1 / (1 + choice->tuning->crowding * option->crowd);
 }
 
 /* Toward 1 if a commit after the culprit gives itself away sooner than one before it; toward -1
@@ -96,6 +76,7 @@ static void list_options(const CulpritPlanner *planner, CulpritWorker idle, Prob
         choice->options[choice->count] =
             (ProbeOption){ .position = position,
                            .cut = culprit_forecast_cut(choice->forecast, position),
+                           .cost = culprit_move_cost(planner, idle, position),
                            .testable = culprit_testable(evidence, position) };
     }
     count_crowds(planner, choice);
@@ -104,8 +85,9 @@ static void list_options(const CulpritPlanner *planner, CulpritWorker idle, Prob
     for (ProbeOption *option = choice->options; option < choice->options + choice->count;
          option++) {
         double lean = 2 * culprit_cut_mass(choice->forecast, option->cut) - 1;
-        double favour = DECISIVE_FAVOUR * decisive * lean - EVEN_FAVOUR * lean * lean;
-        option->appeal = uncrowded(option) * exp(choice->at_stake * favour);
+        double favour = choice->tuning->decisive_favour * decisive * lean -
+                        choice->tuning->even_favour * lean * lean;
+        option->appeal = uncrowded(choice, option) * exp(choice->at_stake * favour);
     }
 }
 
@@ -114,8 +96,8 @@ static Move best_move(const ProbeOptions *choice, int batch)
     Move best = { NO_POINT, -1 };
     for (const ProbeOption *option = choice->options; option < choice->options + choice->count;
          option++) {
-        double gain = option->testable * culprit_gain(choice->forecast, option->cut, batch);
-        double cost = choice->switch_cost + 1 + option->testable * ((1 << batch) - 1);
+        double gain = option->testable * culprit_gain(choice->forecast, option->cut, batch, true);
+        double cost = option->cost + 1 + option->testable * ((1 << batch) - 1);
         if (option->appeal * gain / cost > best.worth)
             best = (Move){ option->position, option->appeal * gain / cost };
     }
@@ -150,38 +132,38 @@ static double worth_of_staying(const CulpritPlanner *planner, const ProbeOptions
                                double noisy)
 {
     const ProbeOption *here = &choice->options[0];
-    double earliness = MIN(culprit_entropy(planner->belief) / EARLY_ENTROPY, 1);
-    double per_run =
-        MAX(culprit_gain(choice->forecast, here->cut, 0),
-            culprit_gain(choice->forecast, here->cut, planner->batch) / (1 << planner->batch));
-    double favour = STAY_FAVOUR + noisy * (NOISY_STAY_FAVOUR + EARLY_STAY_FAVOUR * earliness);
+    double earliness = MIN(culprit_entropy(planner->belief) / 5.0, 1);
+    double per_run = MAX(culprit_gain(choice->forecast, here->cut, 0, false),
+                         culprit_gain(choice->forecast, here->cut, planner->batch, false) /
+                             (1 << planner->batch));
+    double favour =
+        choice->tuning->stay_favour +
+        noisy * (choice->tuning->noisy_stay_favour + choice->tuning->early_stay_favour * earliness);
     double lead =
         culprit_probability(planner->belief, planner->belief->best_group, planner->belief->best);
-    favour += LATE_STAY_FAVOUR * lead * lead * log(planner->options->n_workers);
-    return uncrowded(here) * per_run * exp(choice->at_stake * favour);
+    favour += choice->tuning->late_stay_favour * lead * lead * log(planner->options->n_workers);
+    return uncrowded(choice, here) * per_run * exp(choice->at_stake * favour);
 }
 
-size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle, double least_worth)
+size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle)
 {
-    double noisy = chance_both_sides_are_noisy(planner->belief);
-    /* With a price on information, the search is over and has no later runs to serve. */
-    g_autoptr(CulpritForecast) forecast = culprit_forecast_new(
-        planner->belief, idle.board, least_worth > 0 ? 0 : RATE_WORTH + NOISY_RATE_WORTH * noisy);
-    double switch_cost = planner->options->switch_cost;
-    ProbeOptions choice = { .forecast = forecast,
-                            .switch_cost = switch_cost,
-                            .at_stake = switch_cost / (switch_cost + 1) };
+    const CulpritBelief *belief = planner->belief;
+    const CulpritTuning *tuning = &planner->options->tuning;
+    double noisy = chance_both_sides_are_noisy(belief);
+    /* What is learnt of a rough rig's rate does not last. */
+    double rate_worth = belief->calm * (tuning->rate_worth + tuning->noisy_rate_worth * noisy);
+    g_autoptr(CulpritForecast) forecast = culprit_forecast_new(belief, idle.board, rate_worth);
+    double switch_cost = MIN(search_cost(planner->search, ARRIVAL_MOVED), 1e6);
+    ProbeOptions choice = { forecast, tuning, .at_stake = switch_cost / (switch_cost + 1) };
     list_options(planner, idle, &choice);
     if (choice.count == 0)
         return NO_POINT;
     double stay = idle.position == NO_POINT ? -1 : worth_of_staying(planner, &choice, noisy);
     Move move = best_move(&choice, planner->batch);
-    /* Polish is not worth keeping the others waiting for a build. */
-    if (least_worth > 0 && planner->options->n_workers > 1 && switch_cost >= 1)
-        return stay / planner->options->n_workers >= least_worth ? idle.position : NO_POINT;
     if (stay <= BATCH_SLACK * move.worth)
         move = climb_batches(&choice, move, &planner->batch);
-    if (MAX(stay, move.worth) < MAX(least_worth, NOTHING_TO_LEARN / (switch_cost + 1)))
+    if (MAX(stay, move.worth) < NOTHING_TO_LEARN / (switch_cost + 1))
         return NO_POINT;
-    return stay >= move.worth ? idle.position : move.position;
+    planner->reflashes = stay < move.worth;
+    return planner->reflashes ? move.position : idle.position;
 }

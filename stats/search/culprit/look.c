@@ -1,23 +1,16 @@
 #include "stats/search/culprit/look.h"
 
+#include "stats/search/culprit/probes.h"
+
 #include <math.h>
 
 /* Bayes factors for an end having a rate of its own. */
 #define SHOWN 15.0
-#define WORTH_A_SWITCH 2.5
-#define WORTH_A_RUN 0.8
+#define HINTED 2.5
+/* The likelihood ratio for an end being like its own side, and not like the other. */
+#define LIKE_ITS_SIDE 20.0
 
-/* Runs of an end: in a glance, and at most. */
-#define GLANCE 3
-
-#define LONGEST_LOOK 80
-#define CAREFUL_CONFIDENCE 0.99
-
-/* A side this near to never or always failing leaves no room for a step that a glance shows. */
-#define NO_ROOM 0.27
-/* A glance is worth this switch cost, times the share of candidates beyond every commit that ran.
- */
-#define GLANCE_WORTH 15
+enum { FEWEST_RUNS = 4, LONGEST_LOOK = 80 };
 
 /* The pooled runs on END's side of GROUP. */
 static Counts side_with(const CulpritBelief *belief, size_t group, size_t end)
@@ -29,7 +22,8 @@ static Counts side_with(const CulpritBelief *belief, size_t group, size_t end)
     return is_after ? after : counts_minus(belief->pooled, after);
 }
 
-static double odds_apart(const CulpritBelief *belief, size_t end)
+/* On a calm rig. */
+static double calm_odds_apart(const CulpritBelief *belief, size_t end)
 {
     const CulpritSite *site = belief->evidence->site[end];
     Counts own = site ? culprit_pool(belief, site->by_board) : (Counts){ 0 };
@@ -38,7 +32,12 @@ static double odds_apart(const CulpritBelief *belief, size_t end)
 
 bool culprit_end_stands_apart(const CulpritBelief *belief, size_t end)
 {
-    return odds_apart(belief, end) > SHOWN;
+    return belief->calm * calm_odds_apart(belief, end) > SHOWN;
+}
+
+bool culprit_end_needs_control(const CulpritBelief *belief, size_t end)
+{
+    return calm_odds_apart(belief, end) > SHOWN && !culprit_end_stands_apart(belief, end);
 }
 
 bool culprit_end_undoes_change(const CulpritBelief *belief, size_t end)
@@ -60,38 +59,36 @@ bool culprit_ends_differ(Counts older, Counts newer)
     return culprit_fit_apart(older, counts_add(older, newer)) > log(SHOWN);
 }
 
-/* How much further the rate could go toward END, in the direction of the change. */
-static double room_beyond(const CulpritBelief *belief, size_t end)
+bool culprit_end_needs_run(const CulpritBelief *belief, size_t end)
 {
-    double rate = counts_rate(side_with(belief, belief->best_group, end));
-    return rate > counts_rate(belief->pooled) ? 1 - rate : rate;
+    const CulpritEvidence *evidence = belief->evidence;
+    const CulpritShare *share = &belief->shares[belief->best_group];
+    bool has_best = culprit_side_of(belief, end);
+    double rate = culprit_mean_rate(has_best ? &share->after_rate : &share->before_rate);
+    double other = culprit_mean_rate(has_best ? &share->before_rate : &share->after_rate);
+    if (end != evidence->history->new_end && !has_best && rate < other)
+        return false;
+    rate = CLAMP(rate, 1e-9, 1 - 1e-9);
+    other = CLAMP(other, 1e-9, 1 - 1e-9);
+    Counts own = culprit_counts_at(evidence, end);
+    double runs = (double)counts_total(own);
+    double ratio =
+        (double)own.failed * log(rate / other) + (double)own.passed * log((1 - rate) / (1 - other));
+    /* An end with a rate between the two is like neither, however long it runs. */
+    double most = MAX(LONGEST_LOOK, 4 * log(LIKE_ITS_SIDE) / culprit_divergence(rate, other));
+    return runs < FEWEST_RUNS ||
+           (ratio < log(LIKE_ITS_SIDE) && runs < most && !culprit_end_stands_apart(belief, end));
 }
 
-/* The prior of the candidates between END and the commits that ran. */
-static double unseen_share(const CulpritBelief *belief, size_t end)
-{
-    double share = 0;
-    for (size_t i = 0; i < belief->evidence->groups->len; i++)
-        if (counts_total(side_with(belief, i, end)) == 0)
-            share += culprit_group(belief->evidence, i)->weight;
-    return share;
-}
-
-bool culprit_end_wants_run(const CulpritBelief *belief, const CulpritOptions *options, size_t end,
-                           bool is_built)
+bool culprit_end_wants_run(const CulpritBelief *belief, CulpritLook look, size_t end)
 {
     uint64_t runs = counts_total(culprit_counts_at(belief->evidence, end));
-    bool looks_well = options->look == CULPRIT_LOOK || options->confidence >= CAREFUL_CONFIDENCE;
+    /* A side that never fails, or always does, leaves no room for a further step. */
+    Counts side = side_with(belief, belief->best_group, end);
+    bool has_room = counts_rate(side) > counts_rate(belief->pooled) ? side.passed : side.failed;
     if (runs < CULPRIT_LOOK_RUNS &&
-        (options->look == CULPRIT_LOOK_AT_BOTH || (looks_well && room_beyond(belief, end) > 0)))
+        (look == CULPRIT_LOOK_AT_BOTH || (look == CULPRIT_LOOK && has_room)))
         return true;
-    if (runs >= LONGEST_LOOK)
-        return false;
-    if (odds_apart(belief, end) > WORTH_A_SWITCH)
-        return true;
-    if (room_beyond(belief, end) <= NO_ROOM)
-        return false;
-    if (runs > 0 && (is_built || options->switch_cost < 1))
-        return runs < GLANCE || odds_apart(belief, end) > WORTH_A_RUN;
-    return GLANCE_WORTH * unseen_share(belief, end) > options->switch_cost;
+    return runs < LONGEST_LOOK && calm_odds_apart(belief, end) > HINTED &&
+           !culprit_end_stands_apart(belief, end);
 }

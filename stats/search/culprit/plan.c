@@ -1,5 +1,6 @@
 #include "stats/search/culprit/plan.h"
 
+#include "stats/search/culprit/look.h"
 #include "stats/search/culprit/probes.h"
 #include "stats/search/culprit/untestable.h"
 
@@ -7,9 +8,13 @@
 
 /* However dear a switch is, two commits are compared in blocks that start no longer than this. */
 #define LONGEST_FIRST_BLOCK 250
+#define RUNS_PER_SWITCH 10
 #define LONGEST_STAY 4096
+#define CONTROL_TURN 10
+#define QUICK_SECONDS 60
+#define CAREFUL_CONFIDENCE 0.99
 
-/* The runs that SEAT's board has at POSITION, or is about to have. */
+/* The runs that the worker's board has at POSITION, or is about to have. */
 static double runs_in_hand(const CulpritPlanner *planner, CulpritWorker idle, size_t position)
 {
     const CulpritSite *site = planner->belief->evidence->site[position];
@@ -28,12 +33,22 @@ size_t culprit_count_busy(const CulpritPlanner *planner, size_t position)
     return count;
 }
 
-/* Whether SEAT should go on with its commit before turning to OTHER. Blocks grow, so that switches
- * stay few, and every board does its own alternating, so that none weighs on one commit alone. */
+double culprit_move_cost(const CulpritPlanner *planner, CulpritWorker idle, size_t position)
+{
+    size_t commit = planner->belief->evidence->history->commit[position];
+    bool is_built = search_has_built(planner->search, idle.index, commit, false);
+    /* A ratio of measured times may be huge. */
+    return MIN(search_cost(planner->search, is_built ? ARRIVAL_RETURNED : ARRIVAL_MOVED), 1e6);
+}
+
+/* Whether the worker should go on with its commit before turning to OTHER. Blocks grow until
+ * switches cost little, and every board does its own alternating, so that none weighs on one commit
+ * alone. */
 static bool is_mid_block(const CulpritPlanner *planner, CulpritWorker idle, size_t other)
 {
     double there = runs_in_hand(planner, idle, other);
-    double block = MAX(MIN(planner->options->switch_cost, LONGEST_FIRST_BLOCK), there / 2) + 1;
+    double cost = culprit_move_cost(planner, idle, other);
+    double block = CLAMP(there / 2, MIN(cost, LONGEST_FIRST_BLOCK), RUNS_PER_SWITCH * cost) + 1;
     return runs_in_hand(planner, idle, idle.position) < there + block;
 }
 
@@ -68,12 +83,6 @@ static SideRates table_on(const CulpritBelief *belief, size_t board)
     };
 }
 
-int culprit_side_of(const CulpritBelief *belief, size_t position)
-{
-    return culprit_ranges_hold(culprit_ancestors(belief->evidence->history, position),
-                               belief->best);
-}
-
 /* The log likelihood ratio that TABLE is expected to give against one rate. */
 static double table_evidence(SideRates table)
 {
@@ -98,47 +107,55 @@ static double worth_of_side(SideRates table, int side, double setup, double shor
     return best;
 }
 
-size_t culprit_commit_on(const CulpritBelief *belief, int side)
-{
-    const CulpritEvidence *evidence = belief->evidence;
-    CulpritProbes choices = { 0 };
-    size_t old_end, new_end;
-    if (culprit_runnable_ends(evidence, &old_end, &new_end)) {
-        culprit_add_probe(&choices, evidence, new_end);
-        culprit_add_probe(&choices, evidence, old_end);
-    }
-    for (size_t i = 0; i < choices.count; i++)
-        if (culprit_side_of(belief, choices.position[i]) == side)
-            return choices.position[i];
-    for (size_t i = 0; i < evidence->sites->len; i++) {
-        const CulpritSite *site = evidence->sites->pdata[i];
-        if (!culprit_site_is_untestable(site) && culprit_side_of(belief, site->position) == side)
-            return site->position;
-    }
-    return NO_POINT;
-}
-
 /* Any commit fills its side of the table, so the choice is only whether to cross over. */
 static size_t plan_significance(const CulpritPlanner *planner, CulpritWorker idle, double shortfall)
 {
     const CulpritBelief *belief = planner->belief;
     SideRates table = table_on(belief, idle.board);
     int shorter = table.runs[1] <= table.runs[0];
-    if (idle.position == NO_POINT)
-        return culprit_commit_on(belief, shorter);
-    int side = culprit_side_of(belief, idle.position);
+    int side = idle.position == NO_POINT ? !shorter : culprit_side_of(belief, idle.position);
+    size_t across = culprit_nearest_on(belief, !side);
+    if (idle.position == NO_POINT || across == NO_POINT)
+        return across;
     double stay = worth_of_side(table, side, 0, shortfall);
-    double cross = worth_of_side(table, !side, planner->options->switch_cost, shortfall);
-    return stay > cross || (stay == cross && side == shorter) ? idle.position
-                                                              : culprit_commit_on(belief, !side);
+    double cross = worth_of_side(table, !side, culprit_move_cost(planner, idle, across), shortfall);
+    return stay > cross || (stay == cross && side == shorter) ? idle.position : across;
 }
 
-/* Runs the commits next to the candidate, whose own rates decide between one step and two. */
-static size_t plan_neighbours(const CulpritPlanner *planner, CulpritWorker idle)
+/* Saving runs is not worth missing a second step when both ends can be checked in a minute. A user
+ * who states the switch cost has said how to count, and the clock is left out of it. */
+static CulpritLook affordable_look(const CulpritPlanner *planner)
 {
-    const CulpritBelief *belief = planner->belief;
-    CulpritBounds bounds = culprit_bounds(belief, belief->top);
-    return alternate(planner, idle, bounds.before, bounds.after);
+    const Search *search = planner->search;
+    double seconds = 2 * (CULPRIT_LOOK_RUNS * costs_run_seconds(&search->costs) +
+                          costs_arrival_seconds(&search->costs, ARRIVAL_MOVED));
+    bool is_quick = isnan(search->options.switch_cost) && seconds > 0 && seconds < QUICK_SECONDS;
+    bool is_careful = planner->options->confidence >= CAREFUL_CONFIDENCE;
+    return MAX(planner->options->look, is_quick || is_careful ? CULPRIT_LOOK : CULPRIT_GLANCE);
+}
+
+/* Taking turns with another commit of its side tells an end that differs from a spell of the rig.
+ */
+static size_t end_or_control(const CulpritBelief *belief, size_t board, size_t end)
+{
+    if (!culprit_end_needs_control(belief, end) ||
+        counts_total(belief->evidence->by_board[board]) / CONTROL_TURN % 2)
+        return end;
+    size_t control = culprit_nearest_on(belief, culprit_side_of(belief, end));
+    return control == NO_POINT ? end : control;
+}
+
+/* One worker is enough for each end. */
+static size_t plan_look(const CulpritPlanner *planner, CulpritWorker idle, size_t old_end,
+                        size_t new_end)
+{
+    const size_t ends[] = { idle.position == old_end ? old_end : new_end, old_end, new_end };
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+        if (!culprit_count_busy(planner, ends[i]) &&
+            (culprit_end_needs_run(planner->belief, ends[i]) ||
+             culprit_end_wants_run(planner->belief, affordable_look(planner), ends[i])))
+            return end_or_control(planner->belief, idle.board, ends[i]);
+    return NO_POINT;
 }
 
 /* Keeps a worker from being pulled to and fro while the sign of a change is marginal. */
@@ -155,6 +172,7 @@ size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, Culp
     const CulpritBelief *belief = planner->belief;
     if (idle.position != NO_POINT && culprit_testable(belief->evidence, idle.position) == 0)
         idle.position = NO_POINT;
+    planner->reflashes = false;
     size_t old_end, new_end;
     bool has_ends = culprit_runnable_ends(belief->evidence, &old_end, &new_end);
 
@@ -166,15 +184,13 @@ size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, Culp
     case CULPRIT_NEEDS_LOCATION:
         if (has_ends && finishes_block(planner, idle, old_end, new_end))
             return idle.position;
-        return culprit_plan_location(planner, idle, 0);
+        return culprit_plan_location(planner, idle);
     case CULPRIT_NEEDS_WAY_IN:
         return verdict->target;
     case CULPRIT_NEEDS_SIGNIFICANCE:
         return plan_significance(planner, idle, verdict->shortfall);
-    case CULPRIT_NEEDS_NEIGHBOURS:
-        return plan_neighbours(planner, idle);
-    case CULPRIT_NEEDS_POLISH:
-        return culprit_plan_polish(planner, verdict, idle);
+    case CULPRIT_NEEDS_LOOK:
+        return has_ends ? plan_look(planner, idle, old_end, new_end) : NO_POINT;
     }
     return NO_POINT;
 }

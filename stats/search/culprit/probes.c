@@ -4,6 +4,7 @@
 
 #include "stats/search/culprit/untestable.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define SAMPLES 64
@@ -193,4 +194,24 @@ void culprit_list_probes(const CulpritBelief *belief, CulpritProbes *probes)
         culprit_add_probe(probes, evidence, new_end);
         culprit_add_probe(probes, evidence, old_end);
     }
+}
+
+int culprit_side_of(const CulpritBelief *belief, size_t position)
+{
+    return culprit_ranges_hold(culprit_ancestors(belief->evidence->history, position),
+                               belief->best);
+}
+
+size_t culprit_nearest_on(const CulpritBelief *belief, int side)
+{
+    const CulpritEvidence *evidence = belief->evidence;
+    g_autofree uint64_t *has_best = culprit_descendants(evidence->history, belief->best);
+    Pick pick = NO_PICK;
+    for (size_t at = 0; at < evidence->history->n; at++) {
+        /* A commit that has run shows that it can. */
+        bool has_run = counts_total(culprit_counts_at(evidence, at)) > 0;
+        if ((has_best[at] != 0) == side && culprit_testable(evidence, at) > 0)
+            offer(&pick, at, has_run + 1 / (1 + fabs((double)at - (double)belief->best)));
+    }
+    return pick.position;
 }

@@ -27,3 +27,9 @@ CulpritBounds culprit_bounds(const CulpritBelief *belief, size_t group);
 
 /* The commit likeliest to run among those that have both ONE and ANOTHER, or neither. */
 size_t culprit_alike(const CulpritEvidence *evidence, size_t one, size_t another);
+
+/* 1 if POSITION has the best candidate, else 0. */
+int culprit_side_of(const CulpritBelief *belief, size_t position);
+
+/* The testable commit on that SIDE that is nearest to the best candidate; or NO_POINT. */
+size_t culprit_nearest_on(const CulpritBelief *belief, int side);

@@ -82,6 +82,38 @@ const double *culprit_grid_rates(void)
     return the_grid()->rate;
 }
 
+static int nearest(const double *rates, int count, double rate)
+{
+    int best = 0;
+    for (int i = 1; i < count; i++)
+        if (fabs(asin(sqrt(rates[i])) - asin(sqrt(rate))) <
+            fabs(asin(sqrt(rates[best])) - asin(sqrt(rate))))
+            best = i;
+    return best;
+}
+
+int culprit_grid_point(double rate)
+{
+    return nearest(the_grid()->rate, CULPRIT_GRID, rate);
+}
+
+void culprit_coarse_prior(const double *levels, int count, bool is_steady, double *prior)
+{
+    const RateGrid *grid = the_grid();
+    int level[CULPRIT_GRID];
+    for (int i = 0; i <= LAST; i++)
+        level[i] = nearest(levels, count, grid->rate[i]);
+    memset(prior, 0, sizeof *prior * count * count);
+    for (int low = 0; low <= LAST; low++) {
+        prior[level[low] * (count + 1)] += is_steady ? grid->steady[low] : 0;
+        for (int high = low; high <= LAST && !is_steady; high++) {
+            double mass = grid->lower[low] * grid->higher[high] + (high - low == LAST) * NOISELESS;
+            prior[level[low] * count + level[high]] += RATE_ROSE * mass;
+            prior[level[high] * count + level[low]] += (1 - RATE_ROSE) * mass;
+        }
+    }
+}
+
 static double log_likelihood(const RateGrid *grid, Counts counts, int point)
 {
     return (double)counts.failed * grid->log_fail[point] +

@@ -13,6 +13,12 @@ typedef struct {
 /* The rates of the grid, ascending from 0 to 1. */
 const double *culprit_grid_rates(void);
 
+/* The point of the grid that is nearest to a rate. */
+int culprit_grid_point(double rate);
+
+/* The prior on COUNT coarser, ascending LEVELS, as [older * COUNT + newer]. */
+void culprit_coarse_prior(const double *levels, int count, bool is_steady, double *prior);
+
 double culprit_mean_rate(const CulpritSpread *rate);
 
 /* Log likelihood of COUNTS at their own rate: an upper bound on any fit. */

@@ -1,87 +1,91 @@
 #include "stats/search/culprit/steps.h"
 
+#include "stats/interval.h"
+#include "stats/search/culprit/probes.h"
+
 #include <math.h>
 
-#define TWO_STEPS_PRIOR 0.1
-/* Pairs of steps are tried among this many groups on each side. */
-#define MOST_STEPS 32
+static const double SURE = 0.999;
+/* A step counts if it is this share of the whole change. */
+static const double LEAST_STEP = 0.4;
+/* Of each side's runs: the nearest show the step, and the farthest the whole change. */
+static const double NEAR_SHARE = 0.5, FAR_SHARE = 0.05, WHOLE_CONFIDENCE = 0.8;
+enum { FEWEST_RUNS = 100 };
 
-/* A group that might hold another step. */
-typedef struct {
-    Counts after;
-    double log_outer; /* its prior, and the fit of the runs on its far side */
-    double log_fit;   /* of the hypothesis in which it and the best candidate are the steps */
-} SecondStep;
-
-static int by_falling_fit(const void *a, const void *b)
-{
-    double first = ((const SecondStep *)a)->log_fit, second = ((const SecondStep *)b)->log_fit;
-    return (first < second) - (first > second);
-}
-
-static SecondStep step_at(const CulpritBelief *belief, size_t group, bool earlier)
+/* Of the hypothesis in which GROUP, which is EARLIER or later, and the best candidate are steps. */
+static double fit_with(const CulpritBelief *belief, size_t group, bool earlier)
 {
     Counts after = belief->shares[group].after;
     Counts best = belief->shares[belief->best_group].after;
-    Counts outer = earlier ? counts_minus(belief->pooled, after) : after;
-    Counts middle = earlier ? counts_minus(after, best) : counts_minus(best, after);
-    Counts rest = earlier ? best : counts_minus(belief->pooled, best);
-    double log_outer =
-        log(culprit_group(belief->evidence, group)->weight) + culprit_fit_plain(outer);
-    return (SecondStep){ after, log_outer,
-                         log_outer + culprit_fit_plain(middle) + culprit_fit_plain(rest) };
+    Counts first = earlier ? after : best, second = earlier ? best : after;
+    return log(culprit_group(belief->evidence, group)->weight) +
+           culprit_fit_plain(counts_minus(belief->pooled, first)) +
+           culprit_fit_plain(counts_minus(first, second)) + culprit_fit_plain(second);
 }
 
-/* Sorts STEPS, keeps the likeliest, and returns the log of the fits of all. */
-static double keep_likeliest(GArray *steps)
-{
-    double total = -INFINITY;
-    for (size_t i = 0; i < steps->len; i++)
-        total = culprit_log_add(total, g_array_index(steps, SecondStep, i).log_fit);
-    g_array_sort(steps, by_falling_fit);
-    g_array_set_size(steps, MIN(steps->len, MOST_STEPS));
-    return total;
-}
-
-static double fit_pairs(const GArray *earlier, const GArray *later)
-{
-    double total = -INFINITY;
-    for (size_t i = 0; i < earlier->len; i++) {
-        for (size_t j = 0; j < later->len; j++) {
-            SecondStep first = g_array_index(earlier, SecondStep, i),
-                       second = g_array_index(later, SecondStep, j);
-            Counts between = counts_minus(first.after, second.after);
-            total = culprit_log_add(total, first.log_outer + culprit_fit_plain(between) +
-                                               second.log_outer);
-        }
-    }
-    return total;
-}
-
-CulpritSteps culprit_check_steps(const CulpritBelief *belief)
+double culprit_second_step_fit(const CulpritBelief *belief)
 {
     const CulpritEvidence *evidence = belief->evidence;
     const GArray *ancestors = culprit_ancestors(evidence->history, belief->best);
     g_autofree uint64_t *descendants = culprit_descendants(evidence->history, belief->best);
-    Counts after = belief->shares[belief->best_group].after;
-    g_autoptr(GArray) earlier = g_array_new(FALSE, FALSE, sizeof(SecondStep));
-    g_autoptr(GArray) later = g_array_new(FALSE, FALSE, sizeof(SecondStep));
+    double with_other = -INFINITY;
     for (size_t i = 0; i < evidence->groups->len; i++) {
         size_t member = culprit_group(evidence, i)->heaviest;
         bool is_earlier = culprit_ranges_hold(ancestors, member);
-        if (i == belief->best_group || (!is_earlier && !descendants[member]))
-            continue;
-        SecondStep step = step_at(belief, i, is_earlier);
-        g_array_append_val(is_earlier ? earlier : later, step);
+        if (i != belief->best_group && (is_earlier || descendants[member]))
+            with_other = culprit_log_add(with_other, fit_with(belief, i, is_earlier));
     }
+    Counts after = belief->shares[belief->best_group].after;
+    return with_other - culprit_fit_plain(after) -
+           culprit_fit_plain(counts_minus(belief->pooled, after));
+}
 
-    double alone =
-        culprit_fit_plain(after) + culprit_fit_plain(counts_minus(belief->pooled, after));
-    double with_other = culprit_log_add(keep_likeliest(earlier), keep_likeliest(later));
-    /* Either of the two steps may be the one drawn first. */
-    double log_prior = log(2 * TWO_STEPS_PRIOR);
-    double right = log(culprit_group(evidence, belief->best_group)->weight) +
-                   culprit_log_add(alone, log_prior + with_other);
-    double wrong = log_prior + fit_pairs(earlier, later);
-    return (CulpritSteps){ 1 / (1 + exp(right - wrong)), with_other - alone };
+static int nearest_first(const void *a, const void *b, void *best)
+{
+    double gap = fabs((double)(*(CulpritSite *const *)a)->position - (double)*(size_t *)best) -
+                 fabs((double)(*(CulpritSite *const *)b)->position - (double)*(size_t *)best);
+    return (gap > 0) - (gap < 0);
+}
+
+static bool differ_by_less(Counts older, Counts newer, double size)
+{
+    Interval change = rate_difference_interval(older, newer, SURE);
+    return MAX(-change.low, change.high) < size;
+}
+
+/* The runs of the first SITES on each side, until that side has its share of all its runs. */
+static void gather(const CulpritBelief *belief, const GPtrArray *sites, bool backwards,
+                   double share, const Counts sides[2], Counts gathered[2])
+{
+    for (size_t i = 0; i < sites->len; i++) {
+        const CulpritSite *site = sites->pdata[backwards ? sites->len - 1 - i : i];
+        int side = culprit_side_of(belief, site->position);
+        if ((double)counts_total(gathered[side]) < share * (double)counts_total(sides[side]))
+            gathered[side] = counts_add(gathered[side], culprit_pool(belief, site->by_board));
+    }
+}
+
+bool culprit_lacks_step(const CulpritBelief *belief)
+{
+    const CulpritEvidence *evidence = belief->evidence;
+    const CulpritHistory *history = evidence->history;
+    if (belief->log_change < -log(1 - SURE) || counts_total(belief->pooled) < FEWEST_RUNS)
+        return false;
+    size_t best = belief->best;
+    g_autoptr(GPtrArray) sites = g_ptr_array_copy(evidence->sites, NULL, NULL);
+    g_ptr_array_set_free_func(sites, NULL);
+    g_ptr_array_sort_with_data(sites, nearest_first, &best);
+    Counts after = belief->shares[belief->best_group].after;
+    Counts sides[2] = { counts_minus(belief->pooled, after), after }, near[2] = { 0 },
+           far[2] = { 0 };
+    gather(belief, sites, false, NEAR_SHARE, sides, near);
+    gather(belief, sites, true, FAR_SHARE, sides, far);
+    Interval whole = rate_difference_interval(far[0], far[1], WHOLE_CONFIDENCE);
+    double step = LEAST_STEP * MAX(MAX(whole.low, -whole.high),
+                                   fabs(counts_rate(sides[1]) - counts_rate(sides[0])));
+    bool lacks = differ_by_less(near[0], near[1], step);
+    for (size_t i = history->parent_start[best]; i < history->parent_start[best + 1]; i++)
+        lacks |= differ_by_less(culprit_counts_at(evidence, history->parents[i]),
+                                culprit_counts_at(evidence, best), step);
+    return lacks;
 }

@@ -1,11 +1,10 @@
-/* Checks the best candidate against a rate that changed twice. One step fitted to two can settle on
- * an innocent commit between them. */
+/* Checks the best candidate against a rate that changed twice. */
 #pragma once
 #include "stats/search/culprit/belief.h"
 
-typedef struct {
-    double doubt;      /* the chance that the candidate lies between two steps and is neither */
-    double log_second; /* log Bayes factor for another step besides the candidate */
-} CulpritSteps;
+/* Log Bayes factor, on a calm rig, for another step besides the best candidate. */
+double culprit_second_step_fit(const CulpritBelief *belief);
 
-CulpritSteps culprit_check_steps(const CulpritBelief *belief);
+/* Whether the rate surely changes, but surely not at the best candidate: it climbs over several
+ * commits, or at one that the weights rule out. A search for one step would never end. */
+bool culprit_lacks_step(const CulpritBelief *belief);

@@ -1,42 +1,68 @@
 #include "stats/search/culprit/strategy.h"
 
 #include "stats/search/culprit/audit.h"
+#include "stats/search/culprit/misfit.h"
 
 #include <math.h>
 
-enum { FRUITLESS_BUILDS = 2, MOST_RETRIED = 4, CONFIRMING_RUNS = 4, QUICK_LOOK_SECONDS = 60 };
+enum { FRUITLESS_BUILDS = 2, MOST_RETRIED = 4, CHECK_RUNS = 8 };
 
-/* Saving runs is not worth missing a second step when both ends can be checked in a minute. A user
- * who states the switch cost has said how to count, and the clock is left out of it. */
-static CulpritLook affordable_look(const CulpritStrategy *strategy)
+/* Each suspect gets this share of the allowed error that is left. */
+static const double STAKE = 0.5;
+/* The Bayes factor that shows builds to be stale. */
+static const double STALE_ODDS = 10;
+
+typedef struct {
+    size_t commit, board;
+    Counts counts;
+} EarlierCounts;
+
+ConfirmedPair culprit_strategy_confirmation(CulpritStrategy *strategy)
 {
-    const Costs *costs = &strategy->search->costs;
-    double seconds =
-        2 * (CULPRIT_LOOK_RUNS * costs_run_seconds(costs) + costs_switch_seconds(costs));
-    bool is_measured = isnan(strategy->search->options.switch_cost);
-    bool is_quick = is_measured && seconds > 0 && seconds < QUICK_LOOK_SECONDS;
-    return MAX(strategy->options.look, is_quick ? CULPRIT_LOOK : CULPRIT_GLANCE);
+    CulpritSuspect suspect = culprit_suspect(strategy->culprit);
+    ConfirmedPair weakest = { { NO_POINT, NO_POINT }, .p = 1 };
+    for (size_t i = 0; suspect.commit != NO_POINT && i < suspect.n_parents; i++) {
+        ConfirmedPair pair =
+            confirmation_result(strategy->confirmation, suspect.parents[i], suspect.commit);
+        if (i == 0 || pair.p > weakest.p)
+            weakest = pair;
+    }
+    return weakest;
 }
 
-static Culprit *with_costs(const CulpritStrategy *strategy)
+static bool is_confirmed(const CulpritStrategy *strategy, const ConfirmedPair *pair)
 {
-    culprit_set_switch_cost(strategy->culprit, search_switch_cost(strategy->search));
-    culprit_set_look(strategy->culprit, affordable_look(strategy));
-    return strategy->culprit;
+    return strategy->options.is_unconfirmed || pair->p <= 1 - strategy->options.confidence;
+}
+
+/* The one step that the posterior looks for is not there, so more runs would only go on for ever.
+ */
+static bool has_no_single_step(CulpritStrategy *strategy)
+{
+    CulpritSuspect suspect = culprit_suspect(strategy->culprit);
+    if (!suspect.is_refuted || !suspect.is_likely)
+        return false;
+    ConfirmedPair pair = culprit_strategy_confirmation(strategy);
+    return !is_confirmed(strategy, &pair);
 }
 
 CulpritAnswer *culprit_strategy_answer(CulpritStrategy *strategy)
 {
-    CulpritAnswer *found = culprit_answer(with_costs(strategy));
+    CulpritAnswer *found = culprit_answer(strategy->culprit);
+    ConfirmedPair pair = culprit_strategy_confirmation(strategy);
     if (culprit_strategy_is_hopeless(strategy))
         found->status = CULPRIT_ENDS_UNTESTABLE;
+    else if (has_no_single_step(strategy))
+        found->status = CULPRIT_GRADUAL;
+    else if (found->status == CULPRIT_FOUND && !is_confirmed(strategy, &pair))
+        found->status = pair.points[1] == NO_POINT ? CULPRIT_HIDDEN : CULPRIT_SEARCHING;
     return found;
 }
 
 bool culprit_strategy_has_evidence(const CulpritStrategy *strategy)
 {
     const uint64_t *readings = strategy->search->readings;
-    return readings[READING_PASS] || readings[READING_FAIL] || strategy->earlier;
+    return readings[READING_PASS] || readings[READING_FAIL] || strategy->earlier->len;
 }
 
 static bool never_ran(const Policy *policy, size_t commit)
@@ -55,9 +81,14 @@ bool culprit_strategy_is_hopeless(const CulpritStrategy *strategy)
 static Audit audit(const CulpritStrategy *strategy, const CulpritAnswer *found, size_t *commit)
 {
     *commit = strategy->search->last_point;
-    return strategy->earlier
-               ? culprit_audit(strategy->search->graph, strategy->earlier, found, commit)
-               : AUDIT_PASSED;
+    if (!strategy->earlier->len)
+        return AUDIT_PASSED;
+    g_autofree Counts *by_commit = g_new0(Counts, strategy->search->graph->n_points);
+    for (size_t i = 0; i < strategy->earlier->len; i++) {
+        EarlierCounts earlier = g_array_index(strategy->earlier, EarlierCounts, i);
+        by_commit[earlier.commit] = counts_add(by_commit[earlier.commit], earlier.counts);
+    }
+    return culprit_audit(strategy->search->graph, by_commit, found, commit);
 }
 
 bool culprit_strategy_awaits_audit(const CulpritStrategy *strategy, const CulpritAnswer *found)
@@ -97,31 +128,73 @@ static size_t obstacle_to_retry(const Search *search, const CulpritAnswer *found
     return NO_POINT;
 }
 
-/* A test that always fails on one side of the culprit may have been broken for just a while, as
- * before a revert. This is the end of that side, until it has had a few runs. */
-static size_t check_failing_end(const Graph *graph, const CulpritAnswer *found)
+typedef enum { BUILDS_ANY, BUILDS_CLEAN, BUILDS_INCREMENTAL } Builds;
+
+static void tell(const CulpritStrategy *strategy, Culprit *culprit, const SearchRun *run,
+                 Builds builds)
 {
-    if (found->status != CULPRIT_FOUND && found->status != CULPRIT_HIDDEN)
-        return NO_POINT;
-    bool fails_after = found->after.rate > found->before.rate;
-    bool is_in_new = graph_end_with(graph, found->best) == graph->new_end;
-    size_t end = fails_after == is_in_new ? graph->new_end : graph->old_end;
-    CulpritTested site = { 0 };
-    for (size_t i = 0; i < found->n_tested; i++)
-        if (found->tested[i].commit == end)
-            site = found->tested[i];
-    Counts side = fails_after ? found->after.counts : found->before.counts;
-    bool wants_run = side.passed == site.counts.passed && !site.untestable &&
-                     counts_total(site.counts) + site.set_aside < CONFIRMING_RUNS;
-    return wants_run ? end : NO_POINT;
+    SearchRun told = *run;
+    if (reading_is_result(run->reading) && builds != BUILDS_ANY &&
+        run->clean_build != (builds == BUILDS_CLEAN))
+        told.reading = READING_LAB_FAULT; /* counts nowhere */
+    culprit_record(culprit, &told, policy_is_untestable(strategy->search->policy, run->point));
 }
 
-static void distrust_earlier(CulpritStrategy *strategy)
+/* A culprit search that knows this search's own runs of those builds, and no earlier runs. */
+static Culprit *retell(const CulpritStrategy *strategy, Builds builds)
+{
+    Culprit *culprit = culprit_new(strategy->search, &strategy->options);
+    for (size_t i = 0; i < strategy->runs->len; i++)
+        tell(strategy, culprit, &g_array_index(strategy->runs, SearchRun, i), builds);
+    return culprit;
+}
+
+static void drop_runs(CulpritStrategy *strategy)
 {
     culprit_free(strategy->culprit);
-    strategy->culprit = g_steal_pointer(&strategy->fresh);
-    g_clear_pointer(&strategy->earlier, g_free);
-    strategy->distrusts = true;
+    strategy->culprit = retell(strategy, strategy->only_clean ? BUILDS_CLEAN : BUILDS_ANY);
+    g_array_set_size(strategy->earlier, 0);
+}
+
+static double log_evidence_of(const CulpritStrategy *strategy, Builds builds)
+{
+    g_autoptr(Culprit) culprit = retell(strategy, builds);
+    return culprit_log_evidence(culprit);
+}
+
+/* Incremental builds are stale if their runs and those of clean builds fit better as two searches,
+ * each with its own culprit and rates, than as one, even on a rough rig. */
+static bool builds_are_stale(const CulpritStrategy *strategy)
+{
+    return culprit_builds_seem_to_differ(strategy->runs) &&
+           log_evidence_of(strategy, BUILDS_CLEAN) + log_evidence_of(strategy, BUILDS_INCREMENTAL) >
+               log_evidence_of(strategy, BUILDS_ANY) + log(STALE_ODDS);
+}
+
+static bool earlier_runs_mislead(CulpritStrategy *strategy)
+{
+    if (!strategy->earlier->len)
+        return false;
+    g_autoptr(CulpritAnswer) found = culprit_strategy_answer(strategy);
+    size_t commit;
+    return found->status == CULPRIT_GRADUAL || audit(strategy, found, &commit) == AUDIT_FAILED;
+}
+
+/* Runs that mislead could keep the search from ever confirming anything. The checks are dear, so
+ * they come at growing intervals, and once more before the search gives up. */
+static void drop_misleading_runs(CulpritStrategy *strategy)
+{
+    size_t runs = strategy->runs->len;
+    if (runs < strategy->next_check && !has_no_single_step(strategy))
+        return;
+    strategy->next_check = runs + MAX(runs / 4, CHECK_RUNS);
+    if (earlier_runs_mislead(strategy))
+        strategy->distrusts = true;
+    else if (!strategy->only_clean && builds_are_stale(strategy))
+        strategy->only_clean = true;
+    else
+        return;
+    drop_runs(strategy);
 }
 
 /* For when the culprit search has nothing more to ask. It may drop the earlier runs instead. */
@@ -131,49 +204,111 @@ static size_t check_answer(CulpritStrategy *strategy)
     g_autoptr(CulpritAnswer) found = culprit_strategy_answer(strategy);
     size_t commit;
     Audit verdict = audit(strategy, found, &commit);
-    if (verdict == AUDIT_PASSED) {
-        commit = obstacle_to_retry(strategy->search, found);
-        return commit != NO_POINT ? commit : check_failing_end(strategy->search->graph, found);
-    }
+    if (verdict == AUDIT_PASSED)
+        return obstacle_to_retry(strategy->search, found);
     if (verdict == AUDIT_NEEDS_RUN &&
         (!policy_is_untestable(policy, commit) || policy_allows_retry(policy, commit)))
         return commit;
-    distrust_earlier(strategy);
+    strategy->distrusts = true;
+    drop_runs(strategy);
     return NO_POINT;
 }
 
-static size_t next(void *self, const SearchRun *idle)
+/* Confirming a wrong suspect wastes more where returning is dear, so there it starts later. */
+static bool is_worth_confirming(const CulpritStrategy *strategy, const CulpritSuspect *suspect)
+{
+    const CulpritTuning *tuning = &strategy->options.tuning;
+    double cost = search_return_cost(strategy->search);
+    double enough =
+        tuning->confirm_dear + (tuning->confirm_free - tuning->confirm_dear) / (1 + cost);
+    return suspect->is_likely && suspect->probability >= MIN(enough, strategy->options.confidence);
+}
+
+static size_t next_block(CulpritStrategy *strategy, SearchRun *idle)
+{
+    CulpritSuspect suspect = culprit_suspect(strategy->culprit);
+    if (!is_worth_confirming(strategy, &suspect))
+        return NO_POINT;
+    ConfirmedPair pair = culprit_strategy_confirmation(strategy);
+    if (pair.points[1] == NO_POINT || is_confirmed(strategy, &pair))
+        return NO_POINT;
+    ConfirmationWish wish = { { pair.points[0], pair.points[1] }, .share = STAKE };
+    culprit_guess_rates(strategy->culprit, idle->board, wish.guesses);
+    memcpy(strategy->wanted, pair.points, sizeof pair.points);
+    return confirmation_start(strategy->confirmation, &wish, idle);
+}
+
+/* A commit that may become a finalist is built clean, if that is cheaper than building it twice. */
+static bool is_worth_a_clean_build(CulpritStrategy *strategy, const SearchRun *idle, size_t commit)
+{
+    if (search_has_built(strategy->search, idle->worker, commit, false))
+        return false;
+    const Search *search = strategy->search;
+    double saving =
+        1 - search_cost(search, ARRIVAL_MOVED) / MAX(search_cost(search, ARRIVAL_FRESH), 1e-9);
+    if (isnan(search->options.switch_cost) && !search->costs.other[ARRIVAL_MOVED].count)
+        saving = 0.5; /* until one incremental build has been timed */
+    return culprit_finalist_chance(strategy->culprit, commit) >=
+           MAX(saving, strategy->options.tuning.finalist);
+}
+
+static size_t next_to_learn(CulpritStrategy *strategy, SearchRun *idle)
+{
+    if (has_no_single_step(strategy))
+        return NO_POINT;
+    size_t commit = next_block(strategy, idle);
+    if (commit != NO_POINT)
+        return commit;
+    commit = culprit_next(strategy->culprit, idle);
+    /* Stale builds of the ends could hide a change, so those are clean too. */
+    if (idle->clean_build && commit != strategy->wanted[0] && commit != strategy->wanted[1]) {
+        strategy->wanted[1] = strategy->wanted[0];
+        strategy->wanted[0] = commit;
+    }
+    idle->clean_build |= commit != NO_POINT && is_worth_a_clean_build(strategy, idle, commit);
+    return commit;
+}
+
+static size_t next(void *self, SearchRun *idle)
 {
     CulpritStrategy *strategy = self;
     if (strategy->is_checking || culprit_strategy_is_hopeless(strategy))
         return NO_POINT;
-    size_t commit = culprit_next(with_costs(strategy), idle);
-    if (commit != NO_POINT) {
-        size_t end = end_to_try(strategy);
-        return end == NO_POINT ? commit : end;
-    }
+    size_t commit = confirmation_continue(strategy->confirmation, idle);
+    if (commit != NO_POINT)
+        return commit;
+    drop_misleading_runs(strategy);
+    commit = next_to_learn(strategy, idle);
+    idle->clean_build |= strategy->only_clean;
+    if (commit != NO_POINT)
+        return end_to_try(strategy) == NO_POINT ? commit : end_to_try(strategy);
     if (strategy->search->n_busy)
         return NO_POINT;
-    bool had_earlier = strategy->earlier;
+    bool distrusted = strategy->distrusts;
     commit = check_answer(strategy);
     strategy->is_checking = commit != NO_POINT;
-    return had_earlier && !strategy->earlier ? next(self, idle) : commit;
+    return distrusted != strategy->distrusts ? next(self, idle) : commit;
 }
 
-size_t culprit_strategy_next_by_hand(CulpritStrategy *strategy, size_t board)
+SearchRun culprit_strategy_next_by_hand(CulpritStrategy *strategy, size_t board)
 {
-    SearchRun idle = { .board = board, .point = strategy->search->last_point };
-    return search_is_out_of_budget(strategy->search) ? NO_POINT
-                                                     : culprit_next(with_costs(strategy), &idle);
+    SearchRun run = { NO_WORKER, board, .point = strategy->search->last_point };
+    size_t commit = confirmation_continue(strategy->confirmation, &run);
+    run.worker = 0;
+    run.point = commit != NO_POINT ? commit : next_to_learn(strategy, &run);
+    run.point = search_is_out_of_budget(strategy->search) ? NO_POINT : run.point;
+    return run;
 }
 
 static void record(void *self, const SearchRun *run)
 {
     CulpritStrategy *strategy = self;
-    bool is_untestable = policy_is_untestable(strategy->search->policy, run->point);
-    culprit_record(strategy->culprit, run, is_untestable);
-    if (strategy->fresh)
-        culprit_record(strategy->fresh, run, is_untestable);
+    tell(strategy, strategy->culprit, run, strategy->only_clean ? BUILDS_CLEAN : BUILDS_ANY);
+    confirmation_record(strategy->confirmation, run);
+    if (run->reading != READING_LAB_FAULT) {
+        g_array_append_val(strategy->runs, *run);
+        g_array_index(strategy->runs, SearchRun, strategy->runs->len - 1).worker = NO_WORKER;
+    }
     strategy->is_checking = false;
 }
 
@@ -183,33 +318,42 @@ static bool is_finished(void *self)
     return found->status != CULPRIT_SEARCHING && !culprit_strategy_awaits_audit(self, found);
 }
 
+static double worth_keeping(void *self, size_t commit)
+{
+    CulpritStrategy *strategy = self;
+    bool is_wanted = commit == strategy->wanted[0] || commit == strategy->wanted[1];
+    return is_wanted ? 1 : MIN(culprit_finalist_chance(strategy->culprit, commit), 0.99);
+}
+
 static void strategy_free(void *self)
 {
     CulpritStrategy *strategy = self;
     culprit_free(strategy->culprit);
-    culprit_free(strategy->fresh);
-    g_free(strategy->earlier);
+    confirmation_free(strategy->confirmation);
+    g_array_unref(strategy->runs);
+    g_array_unref(strategy->earlier);
     g_free(strategy);
 }
 
 CulpritStrategy *culprit_strategy_new(Search *search, const CulpritOptions *options)
 {
     CulpritStrategy *strategy = g_new(CulpritStrategy, 1);
-    *strategy = (CulpritStrategy){ search, .options = *options };
+    *strategy = (CulpritStrategy){ search,
+                                   *options,
+                                   .confirmation = confirmation_new(search),
+                                   .runs = g_array_new(false, false, sizeof(SearchRun)),
+                                   .earlier = g_array_new(false, false, sizeof(EarlierCounts)),
+                                   .wanted = { NO_POINT, NO_POINT } };
     strategy->options.n_workers = search->options.n_workers;
-    strategy->culprit = culprit_new(search->graph, &strategy->options);
-    search->strategy = (Strategy){ strategy, next, record, is_finished, strategy_free };
+    strategy->culprit = culprit_new(search, &strategy->options);
+    search->strategy =
+        (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping };
     return strategy;
 }
 
 void culprit_strategy_add_earlier(CulpritStrategy *strategy, size_t commit, size_t board,
                                   Counts counts)
 {
-    const Graph *graph = strategy->search->graph;
-    if (!strategy->earlier) {
-        strategy->earlier = g_new0(Counts, graph->n_points);
-        strategy->fresh = culprit_new(graph, &strategy->options);
-    }
-    strategy->earlier[commit] = counts_add(strategy->earlier[commit], counts);
+    g_array_append_val(strategy->earlier, ((EarlierCounts){ commit, board, counts }));
     culprit_add_earlier(strategy->culprit, commit, board, counts);
 }

@@ -1,21 +1,28 @@
-/* The strategy of `bisect`: the culprit search, and the runs that check its answer. No I/O. */
+/* The strategy of `bisect`: the culprit search, and the runs that confirm and check its answer.
+ * No I/O. */
 #pragma once
+#include "stats/search/confirmation.h"
 #include "stats/search/culprit/culprit.h"
-#include "stats/search/search.h"
 
 typedef struct {
     const Search *search;
     CulpritOptions options;
     Culprit *culprit;
-    bool distrusts; /* fresh runs contradicted the earlier ones, which no longer count */
+    Confirmation *confirmation;
+    GArray *runs; /* of SearchRun: all that gave no lab fault, in order */
+
+    /* Runs that no longer count. A replay sets these before the first run. */
+    bool distrusts;  /* the earlier ones, which fresh runs contradicted */
+    bool only_clean; /* those of incremental builds, which clean builds contradicted */
 
     /* Private. */
-    Counts *earlier;  /* by commit; NULL if none count */
-    Culprit *fresh;   /* then the same search without them */
-    bool is_checking; /* a run that checks the answer is under way, and no other */
+    GArray *earlier;   /* of EarlierCounts */
+    size_t wanted[2];  /* commits whose builds are to be kept */
+    size_t next_check; /* for runs that mislead: the number of runs at which it is due */
+    bool is_checking;  /* a run that checks the answer is under way, and no other */
 } CulpritStrategy;
 
-/* Becomes the strategy of `search`, which frees it and whose workers and switch cost it uses. */
+/* Becomes the strategy of `search`, which frees it. */
 CulpritStrategy *culprit_strategy_new(Search *search, const CulpritOptions *options);
 
 /* Adds runs made before this search. Call it before any run is recorded. */
@@ -23,6 +30,10 @@ void culprit_strategy_add_earlier(CulpritStrategy *strategy, size_t commit, size
                                   Counts counts);
 
 CulpritAnswer *culprit_strategy_answer(CulpritStrategy *strategy);
+
+/* The randomised runs of the likeliest candidate, against the parent from which it is least well
+ * told. Without a candidate that can be confirmed, its points are NO_POINT. */
+ConfirmedPair culprit_strategy_confirmation(CulpritStrategy *strategy);
 
 /* Whether the answer rests on earlier runs that fresh ones have yet to bear out. */
 bool culprit_strategy_awaits_audit(const CulpritStrategy *strategy, const CulpritAnswer *found);
@@ -33,6 +44,6 @@ bool culprit_strategy_has_evidence(const CulpritStrategy *strategy);
 /* Whether both ends are untestable and no commit has given a result: the pipeline is at fault. */
 bool culprit_strategy_is_hopeless(const CulpritStrategy *strategy);
 
-/* What a person should run next, who stands at the last commit; NO_POINT once the search is over.
- * Their word that a commit cannot be tested is final. */
-size_t culprit_strategy_next_by_hand(CulpritStrategy *strategy, size_t board);
+/* What a person should run next, who stands at the last commit. Its point is NO_POINT once the
+ * search is over. Their word that a commit cannot be tested is final. */
+SearchRun culprit_strategy_next_by_hand(CulpritStrategy *strategy, size_t board);

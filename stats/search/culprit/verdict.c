@@ -8,16 +8,13 @@
 
 #include <math.h>
 
-/* The shares of the allowed error for two steps, and for the many looks at the ends. */
-#define DOUBT_SHARE 0.3
+/* The share of the allowed error for the many looks at the ends. */
 #define ENDS_SHARE 0.4
 /* The log Bayes factor for a change below which the search turns to the ends. */
 #define SIGN_AT_FIRST (-5.0)
 #define RUNS_PER_NAT 100.0
 #define SIGN_AT_MOST 1.0
 /* Bayes factors. */
-#define ODDS_MARGIN 5.0 /* over the allowed error, in full up to FEW_CANDIDATES */
-#define FEW_CANDIDATES 512
 #define CHANGE_IS_LIKELY 10.0
 #define CHANGE_IS_HINTED 1.5
 #define SECOND_STEP_IS_SHOWN 10.0
@@ -79,33 +76,28 @@ static double shortfall(const CulpritBelief *belief, const CulpritOptions *optio
 {
     double alpha = 1 - options->confidence, n = belief->evidence->history->n_candidates;
     double of_test = log(MAX(culprit_p_value(belief), 1e-300) * n / alpha);
-    /* The p-value is looked at after every run. Among many candidates, its correction is harsh
-     * enough to pay for that; among few, the Bayes factor, which repeated looks cannot fool, is. */
-    double of_odds =
-        log(ODDS_MARGIN / (alpha * MAX(pow(n / FEW_CANDIDATES, 5), 1))) - belief->log_change;
-    return MAX(of_test, of_odds) + 1e-9; /* p on the line is not below it */
+    return of_test + 1e-9; /* p on the line is not below it */
 }
 
 /* Judges a search whose posterior has settled, to end with STATUS if all else holds. */
-static CulpritVerdict confirm(const CulpritBelief *belief, const CulpritOptions *options,
-                              CulpritStatus status)
+static CulpritVerdict judge_settled(const CulpritBelief *belief, const CulpritOptions *options,
+                                    CulpritStatus status)
 {
     CulpritVerdict verdict = { CULPRIT_SEARCHING, CULPRIT_NEEDS_SIGNIFICANCE, NO_POINT,
-                               shortfall(belief, options), false };
+                               .shortfall = shortfall(belief, options) };
     if (verdict.shortfall > 0)
         return verdict;
-    CulpritSteps steps = culprit_check_steps(belief);
-    if (steps.doubt > DOUBT_SHARE * (1 - options->confidence)) {
-        verdict.need = CULPRIT_NEEDS_NEIGHBOURS;
-        return verdict;
-    }
     verdict.status = status;
-    verdict.unexplained = steps.log_second > log(SECOND_STEP_IS_SHOWN);
-    size_t old_end, new_end;
-    if (culprit_runnable_ends(belief->evidence, &old_end, &new_end))
-        verdict.unexplained |=
-            culprit_end_stands_apart(belief, old_end) || culprit_end_stands_apart(belief, new_end);
-    verdict.need = CULPRIT_NEEDS_POLISH;
+    verdict.need = CULPRIT_NEEDS_LOOK;
+    /* A rig that is not calm explains a misfit as well as a second step does. */
+    verdict.unexplained =
+        culprit_second_step_fit(belief) + log(belief->calm) > log(SECOND_STEP_IS_SHOWN);
+    size_t ends[2];
+    for (int i = 0; i < 2 && culprit_runnable_ends(belief->evidence, &ends[0], &ends[1]); i++) {
+        verdict.unexplained |= culprit_end_stands_apart(belief, ends[i]);
+        if (!options->is_unconfirmed && culprit_end_needs_run(belief, ends[i]))
+            verdict.status = CULPRIT_SEARCHING;
+    }
     return verdict;
 }
 
@@ -145,11 +137,11 @@ static size_t way_in(const CulpritBelief *belief, size_t mirror)
 
 static CulpritVerdict judge_location(const CulpritBelief *belief, const CulpritOptions *options)
 {
-    CulpritVerdict verdict = { CULPRIT_SEARCHING, CULPRIT_NEEDS_LOCATION, NO_POINT, 0, false };
+    CulpritVerdict verdict = { CULPRIT_SEARCHING, CULPRIT_NEEDS_LOCATION, .target = NO_POINT };
     const CulpritEvidence *evidence = belief->evidence;
     double enough = options->confidence;
     if (culprit_probability(belief, belief->best_group, belief->best) >= enough)
-        return confirm(belief, options, CULPRIT_FOUND);
+        return judge_settled(belief, options, CULPRIT_FOUND);
     if (!evidence->n_untestable)
         return verdict;
     double held = belief->shares[belief->top].mass;
@@ -160,7 +152,7 @@ static CulpritVerdict judge_location(const CulpritBelief *belief, const CulpritO
         return verdict;
     size_t inside = way_in(belief, mirror);
     if (inside == NO_POINT)
-        return confirm(belief, options, CULPRIT_HIDDEN);
+        return judge_settled(belief, options, CULPRIT_HIDDEN);
     if (change_beats(belief, CHANGE_IS_LIKELY)) {
         verdict.need = CULPRIT_NEEDS_WAY_IN;
         verdict.target = inside;
@@ -187,7 +179,7 @@ static CulpritVerdict leave_to_ends(const CulpritBelief *belief, const CulpritOp
     return (CulpritVerdict){ status,
                              status == CULPRIT_SEARCHING ? CULPRIT_NEEDS_ENDS
                                                          : CULPRIT_NEEDS_NOTHING,
-                             NO_POINT, 0, status == CULPRIT_NO_CHANGE };
+                             NO_POINT, .unexplained = status == CULPRIT_NO_CHANGE };
 }
 
 CulpritVerdict culprit_judge(const CulpritBelief *belief, const CulpritOptions *options)
@@ -195,7 +187,9 @@ CulpritVerdict culprit_judge(const CulpritBelief *belief, const CulpritOptions *
     CulpritVerdict verdict = judge_location(belief, options);
     if (may_be_undone(belief, &verdict))
         return leave_to_ends(belief, options);
-    if (verdict.status != CULPRIT_SEARCHING || change_beats(belief, CHANGE_IS_LIKELY))
+    verdict.lacks_step = !options->is_unconfirmed && culprit_lacks_step(belief);
+    if (verdict.status != CULPRIT_SEARCHING || verdict.need == CULPRIT_NEEDS_LOOK ||
+        change_beats(belief, CHANGE_IS_LIKELY))
         return verdict;
     verdict.status = judge_ends(belief->evidence, options);
     if (verdict.status != CULPRIT_SEARCHING)

@@ -8,8 +8,7 @@ typedef enum {
     CULPRIT_NEEDS_LOCATION,     /* the posterior is still spread out */
     CULPRIT_NEEDS_WAY_IN,       /* the suspects are known, but no commit among them has run yet */
     CULPRIT_NEEDS_SIGNIFICANCE, /* the table is too small */
-    CULPRIT_NEEDS_NEIGHBOURS,   /* two steps around the candidate would fit too */
-    CULPRIT_NEEDS_POLISH,       /* decided, but a few cheap runs may yet be worth their time */
+    CULPRIT_NEEDS_LOOK, /* the ends may have to be run, to see that they are like their sides */
 } CulpritNeed;
 
 typedef struct {
@@ -18,6 +17,7 @@ typedef struct {
     size_t target;    /* the commit that is the way in */
     double shortfall; /* nats of evidence that significance lacks */
     bool unexplained;
+    bool lacks_step;
 } CulpritVerdict;
 
 CulpritVerdict culprit_judge(const CulpritBelief *belief, const CulpritOptions *options);

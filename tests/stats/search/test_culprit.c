@@ -26,11 +26,15 @@ static void assert_found(const CulpritAnswer *answer, size_t commit)
     assert_int_equal(answer->runs_needed, 0);
 }
 
-static Culprit *new_line(size_t n_commits, const CulpritOptions *options)
+/* The posterior alone, as it is on a calm rig before any confirmation. */
+static Culprit *new_line(size_t n_commits, Search **search)
 {
-    CulpritOptions defaults = culprit_default_options();
-    Graph graph = { .n_points = n_commits, .new_end = n_commits - 1 };
-    return culprit_new(&graph, options ? options : &defaults);
+    static Graph graph;
+    graph = (Graph){ .n_points = n_commits, .new_end = n_commits - 1 };
+    CulpritOptions options = culprit_default_options();
+    options.is_unconfirmed = true;
+    *search = search_new(&graph, &(SearchOptions){ .n_workers = 1 });
+    return culprit_new(*search, &options);
 }
 
 static void add(Culprit *search, size_t commit, size_t board, uint64_t failed, uint64_t runs)
@@ -125,7 +129,8 @@ static void a_change_that_was_undone_is_no_change(void **state G_GNUC_UNUSED)
 static void very_many_runs_do_not_fake_a_change(void **state G_GNUC_UNUSED)
 {
     for (uint64_t percent = 1; percent < 100; percent++) {
-        g_autoptr(Culprit) search = new_line(2, NULL);
+        g_autoptr(Search) shared = NULL;
+        g_autoptr(Culprit) search = new_line(2, &shared);
         add(search, 0, 0, percent * 10000 - 100, 1000000);
         add(search, 1, 0, percent * 10000 + 100, 1000000);
         assert_int_equal(status_of(search), CULPRIT_NO_CHANGE);
@@ -134,7 +139,8 @@ static void very_many_runs_do_not_fake_a_change(void **state G_GNUC_UNUSED)
 
 static void a_sharp_posterior_is_not_enough(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(Culprit) search = new_line(1001, NULL);
+    g_autoptr(Search) shared = NULL;
+    g_autoptr(Culprit) search = new_line(1001, &shared);
     add(search, 499, 0, 0, 8);
     add(search, 500, 0, 8, 8);
     g_autoptr(CulpritAnswer) answer = culprit_answer(search);
@@ -277,7 +283,8 @@ static void a_board_is_not_a_culprit(void **state G_GNUC_UNUSED)
 {
     /* The same lopsided table is a culprit on one board, and nothing across two. */
     for (size_t board = 0; board < 2; board++) {
-        g_autoptr(Culprit) search = new_line(20, NULL);
+        g_autoptr(Search) shared = NULL;
+        g_autoptr(Culprit) search = new_line(20, &shared);
         add(search, 9, 0, 0, 200);
         add(search, 10, board, 100, 200);
         assert_int_equal(status_of(search), board ? CULPRIT_SEARCHING : CULPRIT_FOUND);
@@ -358,13 +365,14 @@ static Rig *random_rig(GRand *random, double *weights, size_t most_commits)
     return rig;
 }
 
-static CulpritAnswer *replay(const Rig *rig, const CulpritOptions *options, bool backwards)
+static CulpritAnswer *replay(const Rig *rig, const CulpritOptions *options)
 {
     g_autoptr(Search) search =
-        search_new(&rig->graph, &(SearchOptions){ 1, .switch_cost = options->switch_cost });
+        search_new(&rig->graph, &(SearchOptions){ 1, .switch_cost = rig->switch_cost });
     CulpritStrategy *strategy = culprit_strategy_new(search, options);
+    strategy->only_clean = rig->found_stale;
     for (size_t i = 0; i < rig->runs->len; i++) {
-        SearchRun run = g_array_index(rig->runs, SearchRun, backwards ? rig->runs->len - 1 - i : i);
+        SearchRun run = g_array_index(rig->runs, SearchRun, i);
         run.worker = NO_WORKER;
         search_record(search, &run);
     }
@@ -391,7 +399,7 @@ static void any_search_ends_and_replays_to_the_same_answer(void **state G_GNUC_U
                                        .needs_clean = g_rand_boolean(random) };
         CulpritOptions options = culprit_default_options();
         options.n_workers = rig->n_boards + seed % 2;
-        options.switch_cost = seed % 3 * 20;
+        rig->switch_cost = seed % 3 * 20;
         options.smallest_change = 0.1;
         rig->max_runs = seed % 5 ? 10000 : 1 + seed % 50;
         SimulatedCost cost;
@@ -400,8 +408,7 @@ static void any_search_ends_and_replays_to_the_same_answer(void **state G_GNUC_U
             fail_msg("seed %d is undecided after %d runs", (int)seed, (int)cost.runs);
         assert_consistent(rig, answer);
 
-        /* On a rig without trouble, the order of the runs makes no difference. */
-        g_autoptr(CulpritAnswer) again = replay(rig, &options, !has_trouble);
+        g_autoptr(CulpritAnswer) again = replay(rig, &options);
         if (again->status != answer->status || again->best != answer->best)
             fail_msg("seed %d replays to another answer", (int)seed);
         assert_float_equal(again->probability, answer->probability, 1e-6);

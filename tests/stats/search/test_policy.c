@@ -22,7 +22,7 @@ static Rig *line_with_culprit(GRand *random)
 static bool finds_culprit(Rig *rig, double switch_cost, SimulatedCost *cost)
 {
     CulpritOptions options = culprit_default_options();
-    options.switch_cost = switch_cost;
+    rig->switch_cost = switch_cost;
     g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, cost);
     return answer->status == CULPRIT_FOUND && answer->best == CULPRIT;
 }
@@ -58,7 +58,7 @@ static void a_search_ends_when_nothing_useful_builds_any_more(void **state G_GNU
         rig_change_rate(rig, rig_random_candidate(rig), 0.4);
         rig->lab.flaky_builds = 0.75;
         CulpritOptions options = culprit_default_options();
-        options.switch_cost = 0;
+        rig->switch_cost = 0;
         g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, NULL);
         assert_int_not_equal(answer->status, CULPRIT_SEARCHING);
     }
@@ -81,10 +81,10 @@ static void rates_are_found_despite_trouble(void **state G_GNUC_UNUSED)
     assert_in_range(score.any_false, 0, 1);
 }
 
-static bool never_fails(void *context G_GNUC_UNUSED, size_t point G_GNUC_UNUSED,
-                        size_t board G_GNUC_UNUSED)
+static double never_fails(void *context G_GNUC_UNUSED, size_t point G_GNUC_UNUSED,
+                          size_t board G_GNUC_UNUSED)
 {
-    return false;
+    return 0;
 }
 
 typedef struct {
@@ -99,7 +99,7 @@ static Compared compare_in(SimulatedLab lab)
     g_autoptr(GRand) random = lab.random = g_rand_new_with_seed(1);
     g_autoptr(Search) search = search_new(&ends, &(SearchOptions){ .n_workers = 1 });
     blocks_strategy_new(search, WANTED, 0);
-    lab.fails = never_fails;
+    lab.rate = never_fails;
     Compared compared = { .cost = simulate(search, &lab) };
     for (size_t side = 0; side < BLOCK_SIDES; side++)
         compared.is_untestable[side] = policy_is_untestable(search->policy, side);

@@ -1,0 +1,221 @@
+#include "stats/search/confirmation.h"
+
+#include <math.h>
+
+enum { LONGEST_BLOCK = 512 };
+
+/* No block is trusted to tell the coin for certain, so that one freak cannot ruin a score. */
+static const double DOUBT = 0.002;
+/* Log odds on the coin at which a block ends early, since the rest of it would add little. */
+static const double TELLING_ODDS = 4;
+
+typedef struct {
+    ConfirmedPair result;
+    double stake, score;
+} PairScore;
+
+typedef struct {
+    Bet bet;
+    size_t point; /* the coin's choice */
+    size_t owner; /* the worker that runs it */
+    Counts counts;
+} OpenBlock;
+
+struct Confirmation {
+    const Search *search;
+    GArray *pairs; /* of PairScore */
+    GArray *open;  /* of OpenBlock */
+    double staked;
+    uint64_t last_block;
+};
+
+Confirmation *confirmation_new(const Search *search)
+{
+    Confirmation *confirmation = g_new(Confirmation, 1);
+    *confirmation = (Confirmation){ search, g_array_new(false, false, sizeof(PairScore)),
+                                    .open = g_array_new(false, false, sizeof(OpenBlock)) };
+    return confirmation;
+}
+
+void confirmation_free(Confirmation *confirmation)
+{
+    g_array_unref(confirmation->pairs);
+    g_array_unref(confirmation->open);
+    g_free(confirmation);
+}
+
+static PairScore *find_pair(const Confirmation *confirmation, const size_t points[2])
+{
+    for (size_t i = 0; i < confirmation->pairs->len; i++) {
+        PairScore *pair = &g_array_index(confirmation->pairs, PairScore, i);
+        if (pair->result.points[0] == points[0] && pair->result.points[1] == points[1])
+            return pair;
+    }
+    return NULL;
+}
+
+ConfirmedPair confirmation_result(const Confirmation *confirmation, size_t older, size_t newer)
+{
+    const PairScore *pair = find_pair(confirmation, (size_t[]){ older, newer });
+    return pair ? pair->result : (ConfirmedPair){ { older, newer }, .p = 1 };
+}
+
+size_t confirmation_pairs(const Confirmation *confirmation)
+{
+    return confirmation->pairs->len;
+}
+
+/* Of one sequence of results with these counts. */
+static double log_chance(RateGuess guess, Counts counts)
+{
+    double failed = guess.failed + (double)counts.failed;
+    double passed = guess.passed + (double)counts.passed;
+    return lgamma(failed) + lgamma(passed) - lgamma(failed + passed) - lgamma(guess.failed) -
+           lgamma(guess.passed) + lgamma(guess.failed + guess.passed);
+}
+
+/* For the newer point. */
+static double log_odds(const Bet *bet, Counts counts)
+{
+    return log_chance(bet->guesses[1], counts) - log_chance(bet->guesses[0], counts);
+}
+
+/* The factors for the two sides of the coin add up to 2. */
+static double score_factor(double chance_of_true_side)
+{
+    return 2 * (DOUBT + (1 - 2 * DOUBT) * chance_of_true_side);
+}
+
+/* The log of the factor that a block of this length is expected to bring. */
+static double expected_growth(const RateGuess guesses[2], uint64_t length)
+{
+    double growth = 0, n = (double)length, chance[2];
+    for (int side = 0; side < 2; side++)
+        chance[side] = exp(log_chance(guesses[side], (Counts){ .passed = length }));
+    for (uint64_t failed = 0; failed <= length; failed++) {
+        double both = chance[0] + chance[1], k = (double)failed;
+        for (int side = 0; side < 2; side++) {
+            if (both > 0)
+                growth += chance[side] / 2 * log(score_factor(chance[side] / both));
+            if (failed < length)
+                chance[side] *= (n - k) / (k + 1) * (guesses[side].failed + k) /
+                                (guesses[side].passed + n - k - 1);
+        }
+    }
+    return growth;
+}
+
+/* The length with the most growth for its time. */
+static uint64_t best_length(const Search *search, const RateGuess guesses[2])
+{
+    /* --switch-cost charges for a change of point alone, and half of the blocks bring none. */
+    bool stays_free = isnan(search->options.flash_cost) && !isnan(search->options.switch_cost);
+    double cost = search_return_cost(search) * (stays_free ? 0.5 : 1);
+    uint64_t best = 1;
+    double best_rate = 0;
+    for (uint64_t length = 1; length <= LONGEST_BLOCK && length <= 2 * best + 2;
+         length += 1 + length / 3) {
+        double rate = expected_growth(guesses, length) / (cost + (double)length);
+        if (rate > best_rate) {
+            best = length;
+            best_rate = rate;
+        }
+    }
+    return best;
+}
+
+/* The same seed and block always give the same side, so a search by hand can be asked twice. */
+static int flip(uint64_t seed, uint64_t block)
+{
+    guint32 key[] = { seed, seed >> 32, block, block >> 32 };
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
+    g_checksum_update(digest, (const guchar *)key, sizeof key);
+    return g_checksum_get_string(digest)[0] < '8';
+}
+
+static size_t run_block(const OpenBlock *block, SearchRun *idle)
+{
+    idle->bet = block->bet;
+    idle->clean_build = true;
+    return block->point;
+}
+
+size_t confirmation_continue(Confirmation *confirmation, SearchRun *idle)
+{
+    const Policy *policy = confirmation->search->policy;
+    for (size_t i = confirmation->open->len; i-- > 0;) {
+        const OpenBlock *block = &g_array_index(confirmation->open, OpenBlock, i);
+        if (block->owner == idle->worker && !policy_is_untestable(policy, block->point))
+            return run_block(block, idle);
+    }
+    return NO_POINT;
+}
+
+static OpenBlock *open_block(Confirmation *confirmation, OpenBlock block)
+{
+    confirmation->last_block = MAX(confirmation->last_block, block.bet.block);
+    if (!find_pair(confirmation, block.bet.points)) {
+        /* Only a damaged report stakes more than there is. */
+        PairScore pair = { { { block.bet.points[0], block.bet.points[1] }, .p = 1 },
+                           .stake = CLAMP(block.bet.stake, 0, 1 - confirmation->staked) };
+        confirmation->staked += pair.score = pair.stake;
+        g_array_append_val(confirmation->pairs, pair);
+    }
+    /* A worker has one block at a time. */
+    for (size_t i = confirmation->open->len; block.owner != NO_WORKER && i-- > 0;)
+        if (g_array_index(confirmation->open, OpenBlock, i).owner == block.owner)
+            g_array_remove_index(confirmation->open, i);
+    g_array_append_val(confirmation->open, block);
+    return &g_array_index(confirmation->open, OpenBlock, confirmation->open->len - 1);
+}
+
+size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wish, SearchRun *idle)
+{
+    const Search *search = confirmation->search;
+    /* A long build before one side alone could leave the rig in another state for it. */
+    idle->clean_build = true;
+    for (int side = 0; side < 2 && search->options.n_trees > 1; side++)
+        if (!search_has_built(search, idle->worker, wish->points[side], true))
+            return wish->points[side];
+
+    const PairScore *pair = find_pair(confirmation, wish->points);
+    Bet bet = { confirmation->last_block + 1,
+                { wish->points[0], wish->points[1] },
+                { wish->guesses[0], wish->guesses[1] },
+                best_length(search, wish->guesses),
+                .stake = pair ? pair->stake : wish->share * (1 - confirmation->staked) };
+    OpenBlock block = { bet, bet.points[flip(search->options.seed, bet.block)],
+                        .owner = idle->worker };
+    idle->reflash = true;
+    return run_block(open_block(confirmation, block), idle);
+}
+
+static void close_block(Confirmation *confirmation, const OpenBlock *block)
+{
+    PairScore *pair = find_pair(confirmation, block->bet.points);
+    int side = block->point == block->bet.points[1];
+    double odds = log_odds(&block->bet, block->counts);
+    pair->score *= score_factor(1 / (1 + exp(side ? -odds : odds)));
+    pair->result.p = fmin(pair->result.p, 1 / pair->score);
+    pair->result.counts[side] = counts_add(pair->result.counts[side], block->counts);
+    pair->result.blocks++;
+    g_array_remove_index(confirmation->open, block - (OpenBlock *)(void *)confirmation->open->data);
+}
+
+void confirmation_record(Confirmation *confirmation, const SearchRun *run)
+{
+    OpenBlock *block = NULL;
+    for (size_t i = confirmation->open->len; run->bet.block && !block && i-- > 0;)
+        if (g_array_index(confirmation->open, OpenBlock, i).bet.block == run->bet.block)
+            block = &g_array_index(confirmation->open, OpenBlock, i);
+    if (run->bet.block && !block)
+        block = open_block(confirmation, (OpenBlock){ run->bet, run->point, .owner = NO_WORKER });
+    if (!block)
+        return;
+    block->owner = run->worker;
+    /* The end of a block depends on its results alone, and not on which point gave them. */
+    block->counts = counts_add(block->counts, reading_counts(run->reading));
+    if (counts_total(block->counts) >= block->bet.length ||
+        fabs(log_odds(&block->bet, block->counts)) >= TELLING_ODDS)
+        close_block(confirmation, block);
+}

@@ -1,0 +1,56 @@
+/* Shows that two points differ, whatever the rig does. No I/O.
+ *
+ * A fair coin picks one of the two for each block of runs, and each block has its own flash. Before
+ * the coin is seen, we guess both failure rates. After the block, the pair's score is multiplied by
+ * twice the chance that the guesses give to the coin's true side. If the points are alike, the
+ * failures say nothing of the coin, and that is a fair bet even if the rig bursts, drifts or
+ * differs from flash to flash. The scores of all pairs start from stakes that add up to at most 1.
+ * So the chance that any pair of like points ever reaches a score of 1 / alpha is at most alpha.
+ *
+ * Bad guesses cost time, and never safety. docs/bisect-method.md has more. */
+#pragma once
+#include "stats/search/search.h"
+
+typedef struct Confirmation Confirmation;
+
+/* Borrows the search, for its seed, costs, trees and policy. */
+Confirmation *confirmation_new(const Search *search);
+void confirmation_free(Confirmation *confirmation);
+
+typedef struct {
+    size_t points[2];     /* the older and the newer */
+    RateGuess guesses[2]; /* for the next runs on the worker's board, if the points differ */
+    double share;         /* of the stake that is left, which this pair deserves: below 1 */
+} ConfirmationWish;
+
+/* The point at which an idle worker goes on with its block; NO_POINT if it is in none. NO_WORKER
+ * takes up a block that an earlier command left unfinished. Ask this first: a block that is dropped
+ * because of how it went would bias the score. */
+size_t confirmation_continue(Confirmation *confirmation, SearchRun *idle);
+
+/* Starts a block, once the worker has a clean build of both points. Until then it returns the one
+ * to build. Both functions fill in `idle` as a strategy's `next` does. */
+size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wish,
+                          SearchRun *idle);
+
+/* For every run. Replaying the same runs gives the same scores. */
+void confirmation_record(Confirmation *confirmation, const SearchRun *run);
+
+/* The finished blocks of one pair. */
+typedef struct {
+    size_t points[2];
+    Counts counts[2];
+    uint64_t blocks;
+    double p; /* valid however many pairs were tried, and whenever it is read */
+} ConfirmedPair;
+
+ConfirmedPair confirmation_result(const Confirmation *confirmation, size_t older, size_t newer);
+
+/* How many pairs have had a block. */
+size_t confirmation_pairs(const Confirmation *confirmation);
+
+/* A guess from counts alone. */
+static inline RateGuess rate_guess(Counts counts)
+{
+    return (RateGuess){ (double)counts.failed + 0.5, (double)counts.passed + 0.5 };
+}

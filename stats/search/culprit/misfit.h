@@ -1,0 +1,17 @@
+/* What the runs show of the rig and the builds. */
+#pragma once
+#include "stats/search/culprit/culprit.h"
+
+/* RUNS is an array of SearchRun, in order. */
+
+/* Whether some commit fails at another rate on clean builds than on incremental ones. It takes the
+ * rig to be calm, so this is only a hint. */
+bool culprit_builds_seem_to_differ(const GArray *runs);
+
+/* The moment at which the rig's own failures changed most. */
+typedef struct {
+    uint64_t number; /* of the first iteration after it; 0 if no moment stands out */
+    bool got_worse;
+} RigChange;
+
+RigChange culprit_rig_change(const GArray *runs, const CulpritAnswer *found);

@@ -10,6 +10,7 @@ typedef struct {
     const char *const *env;  /* NULL: ours */
     const char *dir;         /* NULL: ours */
     bool terminal;           /* lend it our terminal; otherwise it has none to open */
+    bool is_unmasked;        /* for process.h: its output is data for us, so secrets stay in it */
 } ChildSpec;
 
 typedef struct {

@@ -42,8 +42,11 @@ static size_t read_pipe(Running *run, int which)
         fd_close(&run->watch[which].fd);
         return 0;
     }
-    if (run->maskers[which].receive)
-        masker_feed(bytes, length, &run->maskers[which], NULL);
+    Masker *masker = &run->maskers[which];
+    if (masker->receive && which == WATCH_OUTPUT && run->process->child.is_unmasked)
+        masker->receive(bytes, length, masker->context);
+    else if (masker->receive)
+        masker_feed(bytes, length, masker, NULL);
     return length;
 }
 

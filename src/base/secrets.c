@@ -1,67 +1,149 @@
 #include "src/base/secrets.h"
 
-/* Masking a shorter one would strike ordinary words, and so change results. */
-enum { SHORTEST_MASKED = 6 };
+/* Masking a shorter one would strike ordinary words or numbers, and so change results. */
+enum { SHORTEST_MASKED = 6, SHORTEST_MASKED_NUMBER = 12, LONGEST_WORD = 16 };
 
 static const char *const variables[] = { ARTIFACTORY_TOKEN, ARTIFACTORIAL_TOKEN };
 
-/* Without the blanks that a token read from a file brings along. NULL if there is none to mask. */
-static const char *token_at(size_t index, size_t *length)
+typedef struct {
+    const char *name;
+    const char *text; /* NULL if there is none to mask */
+    size_t length;
+} Secret;
+
+/* Longest first, since one may hold another. Their texts are interned. */
+static GArray *added;
+
+static size_t secret_count(void)
 {
+    return G_N_ELEMENTS(variables) + (added ? added->len : 0);
+}
+
+/* The services' tokens come first, without the blanks that one read from a file brings along. */
+static Secret secret_at(size_t index)
+{
+    if (index >= G_N_ELEMENTS(variables))
+        return g_array_index(added, Secret, index - G_N_ELEMENTS(variables));
     const char *token = g_getenv(variables[index]);
-    if (!token)
-        return NULL;
-    token += strspn(token, " \t\r\n");
-    *length = strcspn(token, " \t\r\n");
-    return *length >= SHORTEST_MASKED ? token : NULL;
+    token = token ? token + strspn(token, " \t\r\n") : "";
+    size_t length = strcspn(token, " \t\r\n");
+    return (Secret){ variables[index], length >= SHORTEST_MASKED ? token : NULL, length };
+}
+
+static bool matches(const char *pattern, const char *text)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static bool has_secret_name(const char *name)
+{
+    static const char secret[] =
+        "(TOKEN|SECRETS?|PASSWORDS?|PASSWD|PASSPHRASE|CREDENTIALS?|WEBHOOK|SSHPASS|(ACCESS|API|"
+        "AUTH|"
+        "DEPLOY|ENCRYPTION|LICEN[CS]E|MASTER|PRIVATE|SECRET|SIGNING|SSH)[_-]?KEY)([^A-Z]|$)|"
+        "(^PASS|[_-](PASS|PWD|PW|PAT|AUTH))[_0-9]*$";
+    static const char about_one[] =
+        "_(FILE|PATH|DIR|DIRECTORY|ID|NAME|USER|USERNAME|TYPE|LIMIT|COUNT|SIZE|LENGTH|TTL|TIMEOUT|"
+        "PROMPT|CMD|COMMAND|HELPER|(?<!WEBHOOK_)UR[LI])$";
+    static GRegex *compiled; /* it is tried on the whole environment */
+    if (!compiled)
+        compiled = g_regex_new(secret, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    return g_regex_match(compiled, name, 0, NULL) && !matches(about_one, name);
+}
+
+/* The password of SCHEME://USER:PASSWORD@HOST; or NULL. */
+static char *password_in_url(const char *value)
+{
+    const char *user = strstr(value, "://");
+    const char *colon = user ? user + strlen("://") + strcspn(user + strlen("://"), ":/@ ") : "";
+    size_t length = *colon == ':' ? strcspn(colon + 1, "/@ ") : 0;
+    return length && colon[length + 1] == '@' ? g_strndup(colon + 1, length) : NULL;
+}
+
+bool secrets_recognise(const char *name, const char *value)
+{
+    g_autofree char *password = password_in_url(value);
+    return password ||
+           (has_secret_name(name) && !matches("^([0-9]{0,2}|true|false|yes|no|on|off)$", value));
+}
+
+static bool is_ordinary(const char *name, const char *text, const char *public_text)
+{
+    size_t length = strlen(text);
+    bool is_number = strspn(text, "0123456789.") == length;
+    if (length < (is_number ? SHORTEST_MASKED_NUMBER : SHORTEST_MASKED))
+        return true;
+    bool is_path = g_str_has_prefix(text, "~/") ||
+                   (strchr(text, '/') && g_file_test(text, G_FILE_TEST_EXISTS));
+    return is_path || (length <= LONGEST_WORD && matches("^[A-Z_-]+$", text) &&
+                       (strcasestr(name, text) || strcasestr(public_text, text)));
+}
+
+static void insert_by_length(const char *name, const char *text)
+{
+    Secret secret = { g_intern_string(name), g_intern_string(text), strlen(text) };
+    added = added ? added : g_array_new(false, false, sizeof(Secret));
+    guint at = 0;
+    for (; at < added->len && g_array_index(added, Secret, at).length >= secret.length; at++)
+        if (g_array_index(added, Secret, at).text == secret.text)
+            return;
+    g_array_insert_val(added, at, secret);
+}
+
+void secrets_add(const char *name, const char *value, const char *public_text)
+{
+    if (!secrets_recognise(name, value))
+        return;
+    g_autofree char *password = password_in_url(value);
+    /* Line by line, since a terminal or a prefix changes what lies between lines. */
+    g_auto(GStrv) lines = g_strsplit(password ? password : value, "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (!is_ordinary(name, g_strstrip(*line), public_text))
+            insert_by_length(name, *line);
 }
 
 char **secrets_withhold(char **env, bool all)
 {
-    size_t length;
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
-        if (all || !token_at(i, &length))
+        if (all || !secret_at(i).text)
             env = g_environ_unsetenv(env, variables[i]);
     return env;
 }
 
 const char *secrets_find(const char *text)
 {
-    size_t length;
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
-        const char *token = token_at(i, &length);
-        if (token && memmem(text, strlen(text), token, length))
-            return variables[i];
+    for (size_t i = 0; i < secret_count(); i++) {
+        Secret secret = secret_at(i);
+        if (secret.text && memmem(text, strlen(text), secret.text, secret.length))
+            return secret.name;
     }
     return NULL;
 }
 
 void secrets_mask(char *bytes, size_t length)
 {
-    size_t size;
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
-        const char *token = token_at(i, &size);
-        for (char *at = bytes; token && (at = memmem(at, bytes + length - at, token, size));
-             at += size)
-            memset(at, '*', size);
+    for (size_t i = 0; i < secret_count(); i++) {
+        Secret secret = secret_at(i);
+        for (char *at = bytes;
+             secret.text && (at = memmem(at, bytes + length - at, secret.text, secret.length));
+             at += secret.length)
+            memset(at, '*', secret.length);
     }
 }
 
 bool secrets_exist(void)
 {
-    size_t length;
-    return token_at(0, &length) || token_at(1, &length);
+    return added || secret_at(0).text || secret_at(1).text;
 }
 
-/* The length of the longest end of the text that a token starts with. */
+/* The length of the longest end of the text that a secret starts with. */
 static size_t doubtful_end(const GString *text)
 {
     size_t longest = 0;
-    size_t size;
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
-        const char *token = token_at(i, &size);
-        for (size_t end = token ? MIN(size - 1, text->len) : 0; end > longest; end--)
-            if (memcmp(text->str + text->len - end, token, end) == 0)
+    for (size_t i = 0; i < secret_count(); i++) {
+        Secret secret = secret_at(i);
+        for (size_t end = secret.text ? MIN(secret.length - 1, text->len) : 0; end > longest; end--)
+            if (memcmp(text->str + text->len - end, secret.text, end) == 0)
                 longest = end;
     }
     return longest;

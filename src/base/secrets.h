@@ -1,4 +1,5 @@
-/* The tokens of artifact services, and keeping them out of all that is stored or shown. */
+/* Passwords and tokens, and keeping them out of all that is stored or shown. The tokens of the
+ * artifact services are always known; others are added. */
 #pragma once
 #include "src/base/process.h"
 #include "src/base/spool.h"
@@ -6,20 +7,28 @@
 #define ARTIFACTORY_TOKEN "ARTIFACTORY_TOKEN"
 #define ARTIFACTORIAL_TOKEN "ARTIFACTORIAL_TOKEN"
 
-/* Takes an environment and returns it without the tokens; unless `all`, only without those too
- * short to be masked. */
+/* Whether the variable is named like a secret, or holds a URL with a password. Main thread only. */
+bool secrets_recognise(const char *name, const char *value);
+
+/* Masks the value from now on, if it is recognised. Left out are those whose masking would change
+ * results: short ones, paths, and a plain word that its name or `public_text` holds anyway, as with
+ * DB_PASSWORD=postgres. Call it before starting any thread. */
+void secrets_add(const char *name, const char *value, const char *public_text);
+
+/* Takes an environment and returns it without the services' tokens; unless `all`, only without
+ * those too short to be masked. */
 char **secrets_withhold(char **env, bool all);
 
-/* Whether there is any token to mask. */
+/* Whether there is any secret to mask. */
 bool secrets_exist(void);
 
-/* The variable whose token stands in the text; or NULL. */
+/* The variable whose secret stands in the text; or NULL. */
 const char *secrets_find(const char *text);
 
-/* Overwrites each token with as many asterisks. */
+/* Overwrites each secret with as many asterisks. */
 void secrets_mask(char *bytes, size_t length);
 
-/* Masks a stream, holding back an end that may be the start of a token. */
+/* Masks a stream, holding back an end that may be the start of a secret. */
 typedef struct {
     OutputFunc receive;
     void *context;

@@ -1,6 +1,8 @@
+#include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/cli/command.h"
 #include "src/engine/session_pipeline.h"
+#include "src/engine/session_secrets.h"
 #include "src/lab/authorship.h"
 
 static const Option edit_flags[] = {
@@ -28,9 +30,16 @@ static json_t *edited_settings(const Report *report, const Args *args, GError **
         return g_steal_pointer(&settings);
     g_autoptr(Pipeline) pipeline = pipeline_from_json(report->path, settings, error);
     g_auto(StepFilter) filter = step_filter_from_options(report_options(report));
+    g_autoptr(json_t) secrets = json_object();
+    pipeline_withhold(pipeline, false, secrets); /* an earlier release kept them */
+    json_object_clear(secrets);
     if (!pipeline || !apply_overrides(pipeline, overrides, NULL, error) ||
         !pipeline_finish(pipeline, &filter, error))
         return NULL;
+    pipeline_withhold(pipeline, true, secrets);
+    settings_note_secrets(settings, secrets);
+    if (json_object_size(secrets))
+        console_notice("reports keep no secrets: give it again on --resume, or export it");
     pipeline_store(pipeline, settings);
     return g_steal_pointer(&settings);
 }

@@ -5,11 +5,11 @@
 #include "src/base/error.h"
 #include "src/base/family.h"
 #include "src/base/parse.h"
-#include "src/base/secrets.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
 #include "src/engine/session_pipeline.h"
 #include "src/engine/session_report.h"
+#include "src/engine/session_secrets.h"
 #include "src/lab/authorship.h"
 #include "src/lab/slurm.h"
 #include "src/lab/uploader.h"
@@ -30,6 +30,8 @@ void session_free(Session *session)
     json_decref(session->options);
     json_decref(session->settings);
     json_decref(session->view);
+    json_decref(session->secrets);
+    g_free(session->source_in_clear);
     g_free(session->path);
     location_free(session->location);
     g_free(session->log_path);
@@ -88,9 +90,12 @@ Session *session_open(const SessionRequest *request, GError **error)
                           .options = json_object(),
                           .settings = json_object(),
                           .view = json_array(),
+                          .secrets = json_object(),
                           .echo = request->echo };
     if (!session_pipeline_load(session, request, error))
         return NULL;
+    session->source_in_clear = session_pipeline_digest(session->pipeline);
+    pipeline_withhold(session->pipeline, false, session->secrets);
     g_autofree char *source = session_pipeline_digest(session->pipeline);
     if (!session_report_find(session, request, source, error))
         return NULL;
@@ -100,6 +105,7 @@ Session *session_open(const SessionRequest *request, GError **error)
         (!request->without_pipeline && !session_pipeline_resolve(session, source, error)))
         return NULL;
     make_header(session, request, source);
+    session_secrets_gather(session, request);
     const char *log = json_get_text(session->options, "log");
     session->log_path = log ? g_strdup(log) : sibling_path(session->path, SIBLING_LOG);
     signals_install();
@@ -137,17 +143,6 @@ static json_t *uploading_steps(const Pipeline *pipeline)
     return steps;
 }
 
-static bool check_no_token(const json_t *kept, GError **error)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    json_append(text, kept, JSON_COMPACT);
-    const char *variable = secrets_find(text->str);
-    return !variable || fail(error,
-                             "the value of %s stands in the steps or flags, which the report would "
-                             "keep; let the step read it from its environment",
-                             variable);
-}
-
 bool session_uses_slurm(const Session *session)
 {
     const json_t *given = json_object_get(session->options, "slurm");
@@ -159,7 +154,7 @@ static bool check_ready(const Session *session, bool uploads, GError **error)
 {
     bool runs_here = session->pipeline && !session_uses_slurm(session);
     if ((runs_here && !pipeline_preflight(session->pipeline, error)) ||
-        !check_no_token(session->settings, error) || !check_no_token(session->header, error) ||
+
         (session_uses_slurm(session) && !slurm_check(error)) || (uploads && !service_check(error)))
         return false;
     return g_file_test(session->location->dir, G_FILE_TEST_IS_DIR) ||
@@ -170,7 +165,7 @@ bool session_begin(Session *session, GError **error)
 {
     g_autoptr(json_t) steps = uploading_steps(session->pipeline);
     bool uploads = json_object_size(steps) || json_get_bool(session->options, "upload-report");
-    if (!check_ready(session, uploads, error))
+    if (!session_secrets_restore(session, error) || !check_ready(session, uploads, error))
         return false;
     if (session->resumed) {
         authorship_carry(session->resumed->settings, session->settings);

@@ -34,6 +34,9 @@ typedef struct {
     json_t *settings;   /* what the report keeps; may be added to before session_begin() */
     json_t *view;       /* the `-o` options that are for showing the report, not for steps */
     Pipeline *pipeline; /* NULL if without_pipeline */
+    json_t *secrets;    /* see session_secrets.h */
+    char
+        *source_in_clear; /* the digest of the steps given, as taken before secrets were withheld */
     StepFilter filter;
     char *log_path;
     Journal *journal;

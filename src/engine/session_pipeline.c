@@ -4,6 +4,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/engine/session_secrets.h"
 
 bool apply_overrides(Pipeline *pipeline, const json_t *overrides, json_t *view, GError **error)
 {
@@ -68,6 +69,13 @@ char *session_pipeline_digest(const Pipeline *pipeline)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, (gssize)text->len);
 }
 
+bool session_pipeline_fits(const Session *session, const char *source, const json_t *header)
+{
+    const char *theirs = json_get_text(header, "source");
+    return !source || g_strcmp0(theirs, source) == 0 ||
+           g_strcmp0(theirs, session->source_in_clear) == 0;
+}
+
 static bool check_patterns(const Pipeline *pipeline, char **patterns, GError **error)
 {
     for (; *patterns; patterns++)
@@ -79,13 +87,14 @@ static bool check_patterns(const Pipeline *pipeline, char **patterns, GError **e
 bool session_pipeline_resolve(Session *session, const char *source, GError **error)
 {
     if (session->resumed) {
-        if (source && g_strcmp0(source, json_get_text(session->resumed->header, "source")) != 0)
+        if (!session_pipeline_fits(session, source, session->resumed->header))
             console_notice("the steps given differ from the report's, and the report's are used; "
                            "change them with -o");
         pipeline_free(session->pipeline);
         session->pipeline = pipeline_from_json(session->path, session->resumed->settings, error);
         if (!session->pipeline)
             return false;
+        pipeline_withhold(session->pipeline, false, session->secrets);
     }
     if (!session->pipeline)
         return fail(error, "%sgive --steps FILE, --inline CLASS NAME or -- COMMAND",
@@ -98,6 +107,7 @@ bool session_pipeline_resolve(Session *session, const char *source, GError **err
         !check_patterns(pipeline, session->filter.only, error) ||
         !pipeline_finish(pipeline, &session->filter, error))
         return false;
+    pipeline_withhold(pipeline, true, session->secrets);
     pipeline_store(pipeline, session->settings);
     return true;
 }

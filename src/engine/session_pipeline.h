@@ -9,6 +9,9 @@ bool session_pipeline_load(Session *session, const SessionRequest *request, GErr
  * for no pipeline. */
 char *session_pipeline_digest(const Pipeline *pipeline);
 
+/* Whether the report began with the steps of that digest. NULL fits any. */
+bool session_pipeline_fits(const Session *session, const char *source, const json_t *header);
+
 /* Once the report and options are known: settles the pipeline, and stores it in the settings.
  * `source` is the digest of the steps given, or NULL. */
 bool session_pipeline_resolve(Session *session, const char *source, GError **error);

@@ -2,6 +2,7 @@
 
 #include "reports/file/store.h"
 #include "src/base/error.h"
+#include "src/engine/session_pipeline.h"
 
 static const char *first_difference(json_t *identity, const json_t *header)
 {
@@ -23,7 +24,7 @@ static char *latest_fitting(const Session *session, const SessionRequest *reques
     const char *near_miss = NULL;
     for (size_t i = 0; i < paths->len; i++) {
         g_autoptr(json_t) header = report_read_header(paths->pdata[i], NULL);
-        if (source && g_strcmp0(json_get_text(header, "source"), source) != 0)
+        if (!session_pipeline_fits(session, source, header))
             continue;
         if (request->allows_other || !first_difference(request->identity, header))
             return g_strdup(paths->pdata[i]);

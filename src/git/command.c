@@ -24,7 +24,8 @@ static struct {
 
 static char *ask_here(char **env, const char *question)
 {
-    ChildSpec git = { GIT_ARGS("git", "rev-parse", question), .env = (const char *const *)env };
+    ChildSpec git = { GIT_ARGS("git", "rev-parse", question), .env = (const char *const *)env,
+                      .is_unmasked = true };
     char *answer = process_capture(&git, NULL, NULL);
     return answer ? g_strchomp(answer) : NULL;
 }
@@ -77,7 +78,8 @@ char *command_output(const char *dir, const char *const *args, const char *const
     g_auto(GStrv) env = command_environment(dir);
     ChildSpec git = { .argv = (const char *const *)argv,
                       .env = (const char *const *)env,
-                      .dir = dir };
+                      .dir = dir,
+                      .is_unmasked = true };
     return process_capture(&git, length, error);
 }
 

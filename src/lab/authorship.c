@@ -21,20 +21,32 @@ static void make_key(const char *path)
     unlink(draft);
 }
 
-static char *seal_of(const json_t *settings, bool may_make_key)
+/* NULL if there is no key. */
+static char *keyed_digest(const json_t *value, bool may_make_key)
 {
     g_autofree char *path = g_build_filename(g_get_user_state_dir(), "bisector", "key", NULL);
     if (may_make_key && !g_file_test(path, G_FILE_TEST_EXISTS))
         make_key(path);
     size_t length = 0;
     g_autofree char *key = file_read(path, KEY_SIZE, &length, NULL);
-    g_autoptr(json_t) unsealed = json_copy((json_t *)settings);
     g_autoptr(GString) text = g_string_new(NULL);
-    json_object_del(unsealed, "seal");
-    if (!key || length != KEY_SIZE || !json_append(text, unsealed, JSON_COMPACT | JSON_SORT_KEYS))
+    if (!key || length != KEY_SIZE || !json_append(text, value, JSON_COMPACT | JSON_SORT_KEYS))
         return NULL;
     return g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)key, length, text->str,
                                      (gssize)text->len);
+}
+
+static char *seal_of(const json_t *settings, bool may_make_key)
+{
+    g_autoptr(json_t) unsealed = json_copy((json_t *)settings);
+    json_object_del(unsealed, "seal");
+    return keyed_digest(unsealed, may_make_key);
+}
+
+char *authorship_digest(const json_t *array)
+{
+    char *digest = keyed_digest(array, true);
+    return digest ? digest : g_uuid_string_random();
 }
 
 void authorship_seal(json_t *settings)

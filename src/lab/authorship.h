@@ -11,3 +11,7 @@ bool authorship_is_ours(const json_t *settings);
 
 /* After a change: seals them again if the earlier ones were ours. */
 void authorship_carry(const json_t *earlier, json_t *settings);
+
+/* Lets this user tell later whether an array is the same, and tells others nothing of it. Where no
+ * key can be kept, no two digests agree. */
+char *authorship_digest(const json_t *array);

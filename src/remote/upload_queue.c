@@ -1,8 +1,9 @@
 #include "src/remote/upload_queue.h"
 
+#include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
-#include "src/base/process.h"
+#include "src/base/secrets.h"
 #include "src/base/signals.h"
 #include "src/remote/service.h"
 
@@ -10,6 +11,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { STILL_SECONDS = 120, STILL_SECONDS_AT_END = 10, FAILURES_AT_END = 3 };
 enum { FIRST_PAUSE_US = 250000, MOST_DOUBLINGS = 10, POLL_US = 100000, GRACE_US = 3000000 };
@@ -48,10 +50,46 @@ static bool open_payload(const char *path, Payload *payload, GError **error)
     return true;
 }
 
+static void compress_more(const char *bytes, size_t length, void *archive)
+{
+    gzwrite(archive, bytes, (unsigned)length);
+}
+
+static void keep_complaint(const char *bytes, size_t length, void *archive G_GNUC_UNUSED)
+{
+    console_output(bytes, length);
+}
+
+/* Like all output, tar's has its secrets masked. That spoils the header of a file that has one in
+ * its name, which listing the archive reveals. */
+static bool pack_masked(const char *folder, const char *archive, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(folder);
+    g_autofree char *name = g_path_get_basename(folder);
+    const char *create[] = { "tar", "--numeric-owner", "-cf", "-", "-C", parent, "--", name, NULL };
+    const char *list[] = { "tar", "--force-local", "-tzf", archive, NULL };
+    gzFile file = gzopen(archive, "wbe");
+    if (!file)
+        return fail_errno(error, "cannot create %s", archive);
+    Process tar = { .child.argv = create,
+                    .kill_timeout = 3,
+                    .is_teardown = true,
+                    .on_output = compress_more,
+                    .on_stderr = keep_complaint,
+                    .context = file };
+    ProcessResult result;
+    bool ran = process_run(&tar, &result, error);
+    bool is_written = gzclose(file) == Z_OK;
+    return ran && ((is_written && !result.status && !result.interrupted &&
+                    process_succeeds(&(ChildSpec){ .argv = list }, NULL)) ||
+                   fail(error, "it cannot be packed, or a file in it has a secret in its name"));
+}
+
 static bool pack(const char *folder, Payload *payload, GError **error)
 {
     g_autofree char *archive = g_strconcat(folder, ".upload", NULL);
-    bool ok = pack_folder(folder, archive, error) && open_payload(archive, payload, error);
+    bool ok = (secrets_exist() ? pack_masked : pack_folder)(folder, archive, error) &&
+              open_payload(archive, payload, error);
     unlink(archive);
     return ok;
 }

@@ -250,6 +250,17 @@ def test_tokens_reach_no_report_and_no_log(bisector, service, uploads):
     assert (TOKEN in next(pathlib.Path().glob("r.xz.artifacts/*/env")).read_text()) != uploads
 
 
+def test_secrets_are_masked_in_uploaded_artifacts(bisector, serve):
+    server = serve(Artifactory)
+    done = bisector(*RUN, "-n", 2, "-oenv=DB_PASSWORD=hunter2db", "-odelete-artifact=false",
+                    "-ocmd=cd $BISECT_ARTIFACT_DIR; echo is $DB_PASSWORD >trace; "
+                    "[ $BISECT_ITERATION = 1 ] || touch $DB_PASSWORD")
+    assert "secret in its name" in done.stderr and len(archives(server)) == 1
+    pathlib.Path("sent.tar.gz").write_bytes(server.files[archives(server)[0]])
+    assert trace_in("sent.tar.gz") == b"is *********\n"
+    assert lines(next(pathlib.Path().glob("r.xz.artifacts/*/trace"))) == ["is hunter2db"]
+
+
 def test_the_functions_of_diverge_get_no_token(bisector, service):
     write("old.py", "def f(x: int):\n    return []\n")
     write("new.py", "import os\ndef f(x: int):\n    return [value for name, value in "

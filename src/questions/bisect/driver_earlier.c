@@ -33,7 +33,8 @@ static bool same_pipeline(const json_t *ours, const json_t *theirs)
         if (!same_at(json_object_get(ours, "options"), json_object_get(theirs, "options"),
                      shaping_flags[i]))
             return false;
-    return same_at(ours, theirs, "steps") && same_at(ours, theirs, "targets");
+    return same_at(ours, theirs, "steps") && same_at(ours, theirs, "targets") &&
+           same_at(ours, theirs, "secret_digests");
 }
 
 static bool fits(const Session *session, const json_t *header)

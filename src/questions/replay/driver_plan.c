@@ -37,8 +37,11 @@ static json_t *kept_steps(const json_t *steps, bool tests_alone)
 
 json_t *replay_stored_steps(const Report *original, bool tests_alone)
 {
-    return json_pack("{so}", "steps",
-                     kept_steps(json_object_get(original->settings, "steps"), tests_alone));
+    const json_t *settings = original->settings;
+    return json_pack("{sosO*sO*}", "steps",
+                     kept_steps(json_object_get(settings, "steps"), tests_alone), "secrets_file",
+                     json_object_get(settings, "secrets_file"), "secret_digests",
+                     json_object_get(settings, "secret_digests"));
 }
 
 typedef struct {

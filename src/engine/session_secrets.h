@@ -1,0 +1,21 @@
+/* Keeps the secrets among the `env` of steps and targets out of the report. Until the session
+ * begins, its pipeline holds a placeholder for each, such as "<withheld: step flash>", and that is
+ * what is stored and compared. The settings also get "secret_digests", by which earlier runs with
+ * other values are told apart, and "secrets_file", the steps file that a resume reads again. */
+#pragma once
+#include "src/engine/session.h"
+
+/* Moves the secrets to `values`. Those of `-o` get placeholders of their own, so that the steps
+ * file never stands in for them. */
+void pipeline_withhold(Pipeline *pipeline, bool are_from_options, json_t *values);
+
+/* Notes the digests of `values` in the settings. */
+void settings_note_secrets(json_t *settings, json_t *values);
+
+/* Once the settings hold the pipeline: looks for the values that were not given this time, and has
+ * all of them masked, with the secrets of our own environment. */
+void session_secrets_gather(Session *session, const SessionRequest *request);
+
+/* Puts the values back in the pipeline. Fails if a step that will run lacks one, or if the report
+ * would hold one elsewhere, as in a command. */
+bool session_secrets_restore(Session *session, GError **error);

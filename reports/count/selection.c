@@ -187,3 +187,40 @@ bool selection_uses(const Selection *selection, const char *key)
     }
     return false;
 }
+
+static void describe_steps(GStrvBuilder *words, const char *flag, char **patterns)
+{
+    for (; patterns && *patterns; patterns++) {
+        g_autofree char *word = g_strconcat(flag, *patterns, NULL);
+        g_strv_builder_add(words, word);
+    }
+}
+
+static bool leaves_out(const char *text)
+{
+    g_auto(Override) override = override_split(text);
+    const Option *option = option_find(report_option_tables, override.key);
+    g_autoptr(json_t) values =
+        json_pack("{so}", option->name, option_parse(option, override.value, NULL));
+    CaseRules *rules = case_rules_new("", values);
+    bool has_rules = rules;
+    g_clear_pointer(&rules, case_rules_free);
+    return has_rules || g_str_equal(option->name, "iterations");
+}
+
+char **selection_describe(const Selection *selection, const Report *report)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_auto(StepFilter) stored = step_filter_from_options(report_options(report));
+    describe_steps(words, "--skip=", stored.skip);
+    describe_steps(words, "--only=", stored.only);
+    describe_steps(words, "--skip=", selection->filter.skip);
+    describe_steps(words, "--only=", selection->filter.only);
+    for (size_t i = 0; i < json_array_size(selection->overrides); i++) {
+        const char *text = json_string_value(json_array_get(selection->overrides, i));
+        g_autofree char *word = g_strconcat("-o", text, NULL);
+        if (leaves_out(text))
+            g_strv_builder_add(words, word);
+    }
+    return g_strv_builder_end(words);
+}

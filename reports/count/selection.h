@@ -42,5 +42,9 @@ const ShowOptions *selection_step_options(const Selection *selection, const char
 /* Whether any `-o` sets that option. */
 bool selection_uses(const Selection *selection, const char *key);
 
+/* Lists what leaves steps, iterations or cases out of the count, here or when the report was run,
+ * as it was typed: "--skip=boot", "-otestcase=gpu*". Empty if nothing does. */
+char **selection_describe(const Selection *selection, const Report *report);
+
 /* The stored pipeline's steps, each macro before its own. The array borrows them. */
 GPtrArray *report_stored_steps(const Report *report);

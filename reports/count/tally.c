@@ -165,6 +165,7 @@ static void add_step(StepResult *result, const char *round, void *context)
     step->verdicts[result->verdict] += batch->count;
     step->timed_out += last && last->timed_out ? batch->count : 0;
     step->attempts += result->attempts->len * batch->count;
+    step->retried += result->attempts->len > 1 ? batch->count : 0;
     step->seconds += result->seconds * (double)batch->count;
     if (!result->rounds)
         add_ending(step, result, batch->numbers);
@@ -194,6 +195,9 @@ static void follow_sessions(Tally *tally, const Iteration *like, Verdict verdict
     if (spans_last(numbers) > tally->last_number) {
         tally->last_number = spans_last(numbers);
         tally->last_origin = like->origin;
+        tally->ends_as_asked =
+            iteration_yielded(like) ||
+            (verdict != VERDICT_ABORT && iteration_verdict(like, NULL) == VERDICT_ABORT);
     }
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t outcomes[OUTCOME_COUNT];
     uint64_t verdicts[VERDICT_COUNT];
     uint64_t timed_out, attempts;
+    uint64_t retried;   /* times that it took more than one attempt */
     double seconds;     /* summed */
     GPtrArray *endings; /* of StepEnding */
     GHashTable *ending_index;
@@ -50,6 +51,7 @@ typedef struct {
     GPtrArray *cases;    /* of CaseTally, of every step; filled by tally_finish() */
     GHashTable *commits; /* set of those seen */
     bool dirty;
+    bool ends_as_asked; /* its last iteration yielded, or aborted in a step that is left out */
     GHashTable *step_index;
     Spans *bad_before_abort;
     GHashTable *final_aborts; /* from an origin to the Spans of the aborts that ended its session */

@@ -4,18 +4,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum { WATCH_SLOTS = 4096, GUARD_GRACE_MS = 3000, GUARD_POLL_MS = 20 };
 
 /* Shared with the guard, so that watching a child costs no system call. */
 static atomic_int *watched;
+static int guard_socket = -1; /* its closing tells the guard that we have died */
 
 static bool is_zombie(pid_t pid)
 {
@@ -63,8 +67,8 @@ G_NORETURN static void guard(int lifeline)
     close_range(STDOUT_FILENO, ~0U, 0);
     close(STDOUT_FILENO);
     close(STDERR_FILENO);
-    char byte;
-    while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR)
+    struct pollfd hang_up = { STDIN_FILENO, POLLRDHUP, 0 };
+    while (poll(&hang_up, 1, -1) < 0 && errno == EINTR)
         continue;
     unsigned living = signal_watched(SIGTERM);
     for (int waited = 0; living && waited < GUARD_GRACE_MS; waited += GUARD_POLL_MS) {
@@ -79,7 +83,7 @@ G_NORETURN static void guard(int lifeline)
 void family_guard_start(void)
 {
     int lifeline[2];
-    if (watched || pipe2(lifeline, O_CLOEXEC) < 0)
+    if (watched || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, lifeline) < 0)
         return;
     void *slots = mmap(NULL, WATCH_SLOTS * sizeof *watched, PROT_READ | PROT_WRITE,
                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -89,6 +93,23 @@ void family_guard_start(void)
         guard(lifeline[0]);
     }
     close(lifeline[0]);
+    guard_socket = lifeline[1];
+}
+
+/* The guard never reads the message. A descriptor in it stays open until the guard ends. */
+void family_guard_hold(int fd)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fd)] = { 0 };
+    struct msghdr message = { .msg_iov = &(struct iovec){ "", 1 },
+                              .msg_iovlen = 1,
+                              .msg_control = control,
+                              .msg_controllen = sizeof control };
+    struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    header->cmsg_len = CMSG_LEN(sizeof fd);
+    memcpy(CMSG_DATA(header), &fd, sizeof fd);
+    sendmsg(guard_socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 static void replace_slot(pid_t from, pid_t to)

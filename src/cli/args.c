@@ -3,14 +3,14 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 
-enum { SPLICE_DEPTH_LIMIT = 8 };
+enum { SPLICE_DEPTH_LIMIT = 8, FILE_LIMIT = 1000 };
 
 typedef struct {
     const Command *command;
     const Option **tables;
     Args *args;
     GStrvBuilder *operands;
-    unsigned depth;
+    unsigned depth, files;
 } Parser;
 
 void args_clear(Args *args)
@@ -27,27 +27,40 @@ static bool names_file(const char *word)
     return word[0] == '@' && word[1] && !strchr("~^{:", word[1]);
 }
 
-static bool expand_into(GStrvBuilder *out, char **words, unsigned depth, GError **error)
+/* While the word at `at` is `@FILE`, puts the file's lines in its place. `files` counts them. */
+static bool expand_at(char ***words, size_t at, unsigned *files, GError **error)
 {
-    for (; *words && !g_str_equal(*words, "--"); words++) {
-        if (!names_file(*words)) {
-            g_strv_builder_add(out, *words);
-            continue;
-        }
-        if (depth == SPLICE_DEPTH_LIMIT)
-            return fail(error, "%s: nested more than %d deep", *words, SPLICE_DEPTH_LIMIT);
-        g_auto(GStrv) lines = file_read_lines(*words + 1, error);
-        if (!lines || !expand_into(out, lines, depth + 1, error))
+    while ((*words)[at] && names_file((*words)[at])) {
+        if (++*files > FILE_LIMIT)
+            return fail(error, "%s: more than %d files of arguments; does one include itself?",
+                        (*words)[at], FILE_LIMIT);
+        g_auto(GStrv) lines = file_read_lines((*words)[at] + 1, error);
+        if (!lines)
             return false;
+        g_autoptr(GStrvBuilder) spliced = g_strv_builder_new();
+        for (size_t i = 0; i < at; i++)
+            g_strv_builder_add(spliced, (*words)[i]);
+        for (char **line = lines; *line; line++)
+            g_strv_builder_add(spliced, g_strchomp(*line));
+        g_strv_builder_addv(spliced, (const char **)*words + at + 1);
+        g_strfreev(*words);
+        *words = g_strv_builder_end(spliced);
     }
-    g_strv_builder_addv(out, (const char **)words);
     return true;
 }
 
-char **args_expand_files(char **words, GError **error)
+bool args_find_command(char ***words, size_t *at, GError **error)
 {
-    g_autoptr(GStrvBuilder) expanded = g_strv_builder_new();
-    return expand_into(expanded, words, 0, error) ? g_strv_builder_end(expanded) : NULL;
+    unsigned files = 0;
+    for (*at = 0; expand_at(words, *at, &files, error);) {
+        char **rest = *words + *at;
+        if (!rest[0] && *at)
+            --*at; /* the last file was empty */
+        if (!rest[0] || !rest[1] || !g_str_has_prefix(rest[0], "--"))
+            return true;
+        *at += g_str_equal(rest[0], "--cli-options") && rest[2] ? 2 : 1;
+    }
+    return false;
 }
 
 static const Option *find_long(const Parser *parser, const char *name, GError **error)
@@ -184,17 +197,23 @@ static bool take_rest(Parser *parser, char **rest, GError **error)
     return *rest || fail(error, "no command follows --");
 }
 
-static bool parse_words(Parser *parser, char **words, GError **error)
+/* A flag takes its values as they are, so `@FILE` counts only where a flag or an operand could. */
+static bool parse_words(Parser *parser, char **given, GError **error)
 {
-    for (; *words; words++) {
-        if (g_str_equal(*words, "--"))
-            return take_rest(parser, words + 1, error);
-        if ((*words)[0] != '-' || !(*words)[1])
-            g_strv_builder_add(parser->operands, *words);
-        else if (!parse_flag(parser, &words, error))
+    g_auto(GStrv) words = g_strdupv(given);
+    for (size_t at = 0; expand_at(&words, at, &parser->files, error);) {
+        char **word = words + at;
+        if (!*word)
+            return true;
+        if (g_str_equal(*word, "--"))
+            return take_rest(parser, word + 1, error);
+        if ((*word)[0] != '-' || !(*word)[1])
+            g_strv_builder_add(parser->operands, *word);
+        else if (!parse_flag(parser, &word, error))
             return false;
+        at = word - words + 1;
     }
-    return true;
+    return false;
 }
 
 bool args_parse(const Command *command, char **words, Args *args, GError **error)
@@ -207,7 +226,7 @@ bool args_parse(const Command *command, char **words, Args *args, GError **error
 
     *args = (Args){ .given = json_object() };
     g_autoptr(GStrvBuilder) operands = g_strv_builder_new();
-    Parser parser = { command, (const Option **)tables->pdata, args, operands, 0 };
+    Parser parser = { command, (const Option **)tables->pdata, args, operands, 0, 0 };
     bool ok = parse_words(&parser, words, error);
     args->operands = g_strv_builder_end(operands);
     args->operand_count = g_strv_length(args->operands);

@@ -8,5 +8,6 @@ bool args_parse(const Command *command, char **words, Args *args, GError **error
 void args_clear(Args *args);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Args, args_clear)
 
-/* Replaces each `@FILE` before `--` with that file's lines. */
-char **args_expand_files(char **words, GError **error);
+/* Finds the command's name, which may follow global flags, as in LISA. Each `@FILE` up to there is
+ * replaced with its lines, in `*words`, which the caller owns. */
+bool args_find_command(char ***words, size_t *at, GError **error);

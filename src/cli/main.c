@@ -1,13 +1,49 @@
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/parse.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
 #include "src/cli/args.h"
 #include "src/cli/help.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
+
+/* Allocates nothing. The guard ends the running steps, and reports are whole at every moment. */
+G_NORETURN static void exit_exhausted(const char *detail)
+{
+    const char *parts[] = { "bisector: error: out of memory or threads", *detail ? ": " : "",
+                            detail, "\n" };
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        write_all(STDERR_FILENO, parts[i], strlen(parts[i]));
+    _exit(STATUS_ERROR);
+}
+
+/* GLib's fatal errors are failures to allocate, or to start a thread. */
+static void on_fatal_error(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
+                           const char *message, G_GNUC_UNUSED void *context)
+{
+    exit_exhausted(message);
+}
+
+/* Some of GLib's allocators just abort, as does its logging when it has no room for the message. */
+static void on_abort(int number)
+{
+    if (errno == ENOMEM)
+        exit_exhausted("");
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void catch_exhaustion(void)
+{
+    GLogLevelFlags fatal = G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL;
+    g_log_set_handler("GLib", fatal, on_fatal_error, NULL);
+    g_log_set_handler(NULL, fatal, on_fatal_error, NULL);
+    sigaction(SIGABRT, &(struct sigaction){ .sa_handler = on_abort }, NULL);
+}
 
 /* Undoes what a parent may have left that would corrupt a result. */
 static void take_sane_process_state(void)
@@ -41,8 +77,9 @@ static int run_command(const char *name, char **words, GError **error)
 
 static int dispatch(char **given, GError **error)
 {
-    g_auto(GStrv) words = args_expand_files(given, error);
-    if (!words)
+    g_auto(GStrv) words = g_strdupv(given);
+    size_t at;
+    if (!args_find_command(&words, &at, error))
         return STATUS_ERROR;
     if (!words[0]) {
         help_overview(stderr);
@@ -53,10 +90,6 @@ static int dispatch(char **given, GError **error)
         return STATUS_GOOD;
     }
     if (parse_choice(words[0], "help|--help|-h", NULL) < 0) {
-        /* LISA also takes its global flags before the command. */
-        size_t at = 0;
-        while (words[at] && words[at + 1] && g_str_has_prefix(words[at], "--"))
-            at += g_str_equal(words[at], "--cli-options") && words[at + 2] ? 2 : 1;
         char *name = words[at];
         memmove(words + 1, words, at * sizeof *words);
         words[0] = name;
@@ -70,6 +103,7 @@ static int dispatch(char **given, GError **error)
 
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
+    catch_exhaustion();
     take_sane_process_state();
     g_autoptr(GError) error = NULL;
     int status = dispatch(argv + 1, &error);

@@ -37,7 +37,7 @@ set(CPACK_PACKAGE_DESCRIPTION
     "Runs a pipeline many times per commit, keeps the results in reports that\nsurvive any crash, and finds the commit, test or input behind a change.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "git (>= 1:2.39), libcurl4") # loaded at first use, so not found by itself
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "git (>= 1:2.34), libcurl4") # loaded at first use, so not found by itself
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, xz-utils")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "erlang-base, gcc, git-lfs, libglib2.0-bin, python3, slurm-client")
 include(CPack)

@@ -5,6 +5,7 @@
 #include "src/base/error.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
+#include "src/lab/board_locks.h"
 #include "src/lab/uploader.h"
 #include "src/monitor/watch.h"
 
@@ -17,11 +18,13 @@ typedef struct {
     const Driver *driver;
     GPtrArray *workers;
     GAsyncQueue *finished;
+    BoardLocks *boards;
     const char *origin;
     int64_t start;
     unsigned busy, retired;
     bool stopping; /* start nothing more */
     bool paused;
+    bool has_boards;
     LoopEnd end;
     GError *error; /* the first */
 } Loop;
@@ -90,9 +93,29 @@ static void tend_lab(Loop *loop)
         stop_failed(loop, error);
 }
 
+static void take_boards(Loop *loop)
+{
+    if (loop->has_boards || loop->paused || loop->stopping)
+        return;
+    GError *error = NULL;
+    loop->has_boards = board_locks_try(loop->boards, &error);
+    if (error)
+        stop_failed(loop, error);
+}
+
+static void retire(Loop *loop, Worker *worker)
+{
+    worker->retired = true;
+    loop->retired++;
+    if (worker->target)
+        watch_retired(loop->session->watch, worker->target);
+    else /* workers with no board of their own share whatever broke */
+        stop(loop, LOOP_ABORTED);
+}
+
 static void dispatch(Loop *loop)
 {
-    unsigned most = loop->paused ? 0 : loop_worker_count(loop->session);
+    unsigned most = loop->paused || !loop->has_boards ? 0 : loop_worker_count(loop->session);
     for (size_t i = 0; i < loop->workers->len && !loop->stopping && loop->busy < most; i++) {
         Worker *worker = loop->workers->pdata[i];
         if (worker->busy || worker->retired)
@@ -101,6 +124,8 @@ static void dispatch(Loop *loop)
         Next next = loop->driver->next(loop->driver->self, worker, &trial);
         if (next == NEXT_DONE)
             stop(loop, LOOP_DONE);
+        if (next == NEXT_RETIRE)
+            retire(loop, worker);
         if (next != NEXT_TRIAL)
             continue;
         worker_start(worker, trial, trial.number ? trial.number : ++loop->session->last_number,
@@ -111,6 +136,8 @@ static void dispatch(Loop *loop)
 
 static char *driver_status(const Loop *loop)
 {
+    if (board_locks_obstacle(loop->boards))
+        return g_strdup(board_locks_obstacle(loop->boards));
     return loop->driver->status ? loop->driver->status(loop->driver->self) : g_strdup("");
 }
 
@@ -133,14 +160,9 @@ static void handle_abort(Loop *loop, Worker *worker)
     worker_forget_setup(worker);
     if (driver->survives_abort && driver->survives_abort(driver->self, worker))
         return;
-    worker->retired = true;
-    loop->retired++;
-    if (!worker->target) { /* workers with no board of their own share whatever broke */
-        stop(loop, LOOP_ABORTED);
-        return;
-    }
-    console_notice("board %s aborted and is retired", worker->target);
-    watch_retired(loop->session->watch, worker->target);
+    if (worker->target)
+        console_notice("board %s aborted and is retired", worker->target);
+    retire(loop, worker);
 }
 
 static void collect(Loop *loop, Worker *worker)
@@ -186,22 +208,31 @@ LoopEnd loop_run(Session *session, const Driver *driver, GError **error)
         error_set(error, "--jobs: more than the limit of %d", WORKER_LIMIT);
         return LOOP_FAILED;
     }
+    g_autoptr(BoardLocks) boards = board_locks_new(session_targets(session), error);
+    if (!boards)
+        return LOOP_FAILED;
     g_autoptr(GAsyncQueue) finished = g_async_queue_new();
     g_autoptr(GPtrArray) workers = g_ptr_array_new_with_free_func((GDestroyNotify)worker_free);
-    Loop loop = {
-        session, driver, workers, finished, iteration_new_origin(), .start = g_get_monotonic_time()
-    };
+    Loop loop = { session,
+                  driver,
+                  workers,
+                  finished,
+                  boards,
+                  iteration_new_origin(),
+                  .start = g_get_monotonic_time() };
     for (unsigned i = 0; i < loop_worker_slots(session); i++)
         g_ptr_array_add(workers,
                         worker_new(session, driver, i, loop_worker_count(session) <= 1, finished));
+    take_boards(&loop);
     g_autofree char *status = driver_status(&loop);
     session_start_watch(session, status);
     for (int64_t shown_at = 0;;) {
         check_limits(&loop);
         take_orders(&loop);
+        take_boards(&loop);
         dispatch(&loop);
         tend_lab(&loop);
-        if (!loop.busy && !loop.paused)
+        if (!loop.busy && !loop.paused && (loop.has_boards || loop.stopping))
             break;
         show_live(&loop, &shown_at);
         Worker *worker = g_async_queue_timeout_pop(finished, TICK_US);

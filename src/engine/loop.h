@@ -18,5 +18,5 @@ unsigned loop_worker_count(const Session *session);
 /* With the boards beyond --jobs, which stand by and take over from those that retire. */
 unsigned loop_worker_slots(const Session *session);
 
-/* Runs on a session that has begun. */
+/* Runs on a session that has begun. First waits until no other command uses its boards. */
 LoopEnd loop_run(Session *session, const Driver *driver, GError **error);

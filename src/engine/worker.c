@@ -5,6 +5,7 @@
 #include "src/base/files.h"
 #include "src/base/secrets.h"
 #include "src/base/signals.h"
+#include "src/base/threads.h"
 #include "src/lab/slurm_wire.h"
 
 #include <unistd.h>
@@ -145,7 +146,7 @@ Worker *worker_new(const Session *session, const Driver *driver, unsigned index,
                         .session = session,
                         .driver = driver,
                         .finished = finished,
-                        .thread = g_thread_pool_new(run_trial, NULL, 1, true, NULL),
+                        .thread = thread_pool_new(run_trial, NULL, 1),
                         .done_once = g_hash_table_new(NULL, NULL),
                         .artifact_root = g_intern_string(artifact_root),
                         .output = lines_start(LABELLED_LINE_LIMIT, show_labelled, worker) };

@@ -17,9 +17,10 @@ typedef struct {
 typedef struct Worker Worker;
 
 typedef enum {
-    NEXT_TRIAL, /* the trial is filled in */
-    NEXT_WAIT,  /* nothing for this worker until another result is in */
-    NEXT_DONE,  /* trials still running are awaited and recorded */
+    NEXT_TRIAL,  /* the trial is filled in */
+    NEXT_WAIT,   /* nothing for this worker until another result is in */
+    NEXT_RETIRE, /* its board is dead, and the driver has said so */
+    NEXT_DONE,   /* trials still running are awaited and recorded */
 } Next;
 
 /* Each function gets `self`. `place` and `perform` run on the worker's thread, and the others on

@@ -59,6 +59,19 @@ static void add_user_options(GStrvBuilder *argv, const char *text, const char *t
     }
 }
 
+/* There each worker is a step of one job, and by default a step takes all the job's CPUs and
+ * memory, so the others would wait. With --mem=0 the steps share the memory. */
+static void share_allocation(GStrvBuilder *argv, char **srun_options)
+{
+    if (!g_getenv("SLURM_JOB_ID") && !g_getenv("SLURM_JOBID"))
+        return;
+    g_autofree char *given = g_strjoinv(" ", srun_options);
+    if (!strstr(given, "--whole"))
+        g_strv_builder_add(argv, "--exact");
+    if (g_getenv("SLURM_MEM_PER_NODE") && !strstr(given, "--mem"))
+        g_strv_builder_add(argv, "--mem=0");
+}
+
 SlurmWorker *slurm_worker_new(const Pipeline *pipeline, char **srun_options, const char *target,
                               unsigned index, char **env)
 {
@@ -67,6 +80,7 @@ SlurmWorker *slurm_worker_new(const Pipeline *pipeline, char **srun_options, con
     g_autofree char *name = g_strconcat("--job-name=bisector-", target ? target : number, NULL);
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_strv_builder_add_many(argv, "srun", name, NULL);
+    share_allocation(argv, srun_options);
     for (char **text = srun_options; *text; text++)
         add_user_options(argv, *text, target, number);
     /* Last, so that they win: the agent must be alone, and its streams must be ours. */

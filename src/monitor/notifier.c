@@ -3,6 +3,7 @@
 #include "src/base/console.h"
 #include "src/base/parse.h"
 #include "src/base/secrets.h"
+#include "src/base/threads.h"
 
 #include <stdatomic.h>
 
@@ -84,7 +85,7 @@ Notifier *notifier_new(const char *command, const char *events)
     Notifier *notifier = g_new0(Notifier, 1);
     notifier->command = g_strdup(command);
     notifier->events = g_strsplit(events ? events : "retire,end", ",", -1);
-    notifier->thread = g_thread_pool_new(run_command, notifier, 1, true, NULL);
+    notifier->thread = thread_pool_new(run_command, notifier, 1);
     return notifier;
 }
 

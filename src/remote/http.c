@@ -137,6 +137,9 @@ bool http_request(const HttpRequest *request, char **location, GError **error)
     CURLcode code = perform(&transfer);
     if (!transfer.error)
         judge(&transfer, code, location);
+    curl_off_t retry_after = 0;
+    curl->easy_getinfo(transfer.handle, CURLINFO_RETRY_AFTER, &retry_after);
+    *request->retry_after = CLAMP(retry_after, 0, G_MAXINT32);
     curl->easy_cleanup(transfer.handle);
     if (transfer.error)
         g_propagate_error(error, transfer.error);

@@ -27,6 +27,7 @@ typedef struct {
     BytesFunc receive; /* the body of a successful reply */
     void *context;
     StallCheck stall_check;
+    int64_t *retry_after; /* gets the seconds that the reply asks us to wait, or 0 */
 } HttpRequest;
 
 /* True for success, and for a redirect, which sets `*location`. Errors do not name the URL. */

@@ -1,15 +1,19 @@
 #include "src/remote/service.h"
 
+#include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/json.h"
 #include "src/base/secrets.h"
+#include "src/base/signals.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum { REDIRECT_LIMIT = 10, REPLY_LIMIT = 1 << 16, DOWNLOAD_TRIES = 3, STILL_SECONDS = 30 };
+enum { LONGEST_PAUSE_SECONDS = 300 };
 
 /* All NULL if none is named. */
 typedef struct {
@@ -93,6 +97,18 @@ static bool holds_token(const char *url)
     return secrets_find(url) || (plain && secrets_find(plain));
 }
 
+/* Artifactory's API keys begin with "AKC". Its access tokens are JWTs, or references to one, which
+ * begin with "reftkn" in base64. Any other token, such as a proxy's, goes in both headers. */
+static void add_token_headers(GStrvBuilder *headers, const char *token)
+{
+    g_autofree char *key = g_strconcat("X-JFrog-Art-Api: ", token, NULL);
+    g_autofree char *bearer = g_strconcat("Authorization: Bearer ", token, NULL);
+    if (!g_str_has_prefix(token, "eyJ") && !g_str_has_prefix(token, "cmVmdGtu"))
+        g_strv_builder_add(headers, key);
+    if (!g_str_has_prefix(token, "AKC"))
+        g_strv_builder_add(headers, bearer);
+}
+
 static bool request_once(const Service *service, HttpRequest request, const char *checksum,
                          char **location, GError **error)
 {
@@ -101,17 +117,19 @@ static bool request_once(const Service *service, HttpRequest request, const char
         return fail(error, "refused to send %s to another origin than the service's",
                     request.payload ? "an upload" : "a token");
     bool shows_token = is_home && *service->token;
-    g_autofree char *key = shows_token && service->is_artifactory
-                               ? g_strconcat("X-JFrog-Art-Api: ", service->token, NULL)
-                               : NULL;
-    const char *headers[] = { checksum ? checksum : key, checksum ? key : NULL, NULL };
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (checksum)
+        g_strv_builder_add(builder, checksum);
+    if (shows_token && service->is_artifactory)
+        add_token_headers(builder, service->token);
+    g_auto(GStrv) headers = g_strv_builder_end(builder);
     g_autoptr(GString) url = g_string_new_len(request.url, (gssize)strcspn(request.url, "#"));
     if (shows_token && !service->is_artifactory && !request.payload && !holds_token(url->str)) {
         g_string_append(url, strchr(url->str, '?') ? "&token=" : "?token=");
         g_string_append_uri_escaped(url, service->token, NULL, false);
     }
     request.url = url->str;
-    request.headers = headers;
+    request.headers = (const char *const *)headers;
     return http_request(&request, location, error);
 }
 
@@ -176,15 +194,18 @@ static char *post_artifactorial(const Service *service, HttpRequest request, GEr
     return g_strconcat(service->folder, slash, NULL);
 }
 
-char *service_upload(const Payload *payload, StallCheck stall_check, GError **error)
+char *service_upload(const Payload *payload, StallCheck stall_check, int64_t *retry_after,
+                     GError **error)
 {
     g_auto(Service) service = { 0 };
     if (!load_for_upload(&service, error))
         return NULL;
     g_autoptr(GString) reply = g_string_new(NULL);
-    HttpRequest request = {
-        .payload = payload, .receive = keep_reply, .context = reply, .stall_check = stall_check
-    };
+    HttpRequest request = { .payload = payload,
+                            .receive = keep_reply,
+                            .context = reply,
+                            .stall_check = stall_check,
+                            .retry_after = retry_after };
     g_autofree char *url = service.is_artifactory ? put_artifactory(&service, request, error)
                                                   : post_artifactorial(&service, request, error);
     if (!url)
@@ -206,7 +227,7 @@ static bool is_moving(double still_seconds, G_GNUC_UNUSED void *context)
     return still_seconds < STILL_SECONDS;
 }
 
-static bool download_once(const char *url, const char *path, GError **error)
+static bool download_once(const char *url, const char *path, int64_t *retry_after, GError **error)
 {
     g_auto(Service) artifactory = { 0 };
     g_auto(Service) artifactorial = { 0 };
@@ -218,7 +239,8 @@ static bool download_once(const char *url, const char *path, GError **error)
     HttpRequest request = { .url = url,
                             .receive = write_to_file,
                             .context = GINT_TO_POINTER(fd),
-                            .stall_check = { .goes_on = is_moving } };
+                            .stall_check = { .goes_on = is_moving },
+                            .retry_after = retry_after };
     bool ok = follow(uses_artifactory ? &artifactory : &artifactorial, request, NULL, error);
     return (close(fd) == 0 || fail_errno(ok ? error : NULL, "cannot write %s", path)) && ok;
 }
@@ -229,15 +251,20 @@ bool service_download(const char *url, const char *path, GError **error)
     g_autoptr(GError) cause = NULL;
     if (!make_parent_dirs(path, error))
         return false;
-    for (int tries = 1; !download_once(url, draft, &cause); tries++) {
-        if (cause->code != HTTP_FOR_NOW || tries == DOWNLOAD_TRIES) {
-            g_autofree char *shown = http_public_url(url);
-            secrets_mask(shown, strlen(shown));
-            unlink(draft);
+    g_autofree char *shown = http_public_url(url);
+    secrets_mask(shown, strlen(shown));
+    int64_t asked = 0;
+    for (int tries = 1; !download_once(url, draft, &asked, &cause); tries++) {
+        unlink(draft);
+        if (cause->code != HTTP_FOR_NOW || tries == DOWNLOAD_TRIES || signals_caught())
             return fail(error, "cannot download %s: %s", shown, cause->message);
-        }
+        if (asked > LONGEST_PAUSE_SECONDS)
+            return fail(error, "cannot download %s: %s, and says to try again in %" PRId64 " s",
+                        shown, cause->message, asked);
+        if (asked)
+            console_notice("%s: waiting %" PRId64 " s, as the server asks", shown, asked);
         g_clear_error(&cause);
-        g_usleep(tries * G_USEC_PER_SEC / 2);
+        fd_is_ready(signals_fd(INTERRUPT_FIRST), MAX(tries * 500, (int)asked * 1000));
     }
     return rename(draft, path) == 0 || fail_errno(error, "cannot write %s", path);
 }

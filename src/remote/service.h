@@ -7,8 +7,9 @@
 /* Fails unless a service is named, and soundly. */
 bool service_check(GError **error);
 
-/* Returns the URL from which to get it back. */
-char *service_upload(const Payload *payload, StallCheck stall_check, GError **error);
+/* Returns the URL from which to get it back. `retry_after` is that of HttpRequest. */
+char *service_upload(const Payload *payload, StallCheck stall_check, int64_t *retry_after,
+                     GError **error);
 
 /* From any URL, with no service needed. The file appears only once it is whole. */
 bool service_download(const char *url, const char *path, GError **error);

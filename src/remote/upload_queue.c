@@ -25,6 +25,7 @@ struct UploadQueue {
     Upload *current;
     unsigned failures; /* in a row */
     int64_t retry_at;
+    int64_t retry_after; /* seconds that the last reply asked for; only the thread uses it */
     char *last_failure;
     bool has_trouble, is_flushing, has_given_up, is_over;
 };
@@ -115,7 +116,8 @@ static void deliver(UploadQueue *queue, Upload *upload, GError **error)
     if (payload.fd >= 0 || (g_file_test(upload->path, G_FILE_TEST_IS_DIR)
                                 ? pack(upload->path, &payload, error)
                                 : open_payload(upload->path, &payload, error)))
-        upload->url = service_upload(&payload, (StallCheck){ goes_on, queue }, error);
+        upload->url =
+            service_upload(&payload, (StallCheck){ goes_on, queue }, &queue->retry_after, error);
     if (upload->payload.fd < 0)
         fd_close(&payload.fd);
 }
@@ -133,8 +135,8 @@ static void note_failure(UploadQueue *queue, const GError *error)
     g_free(queue->last_failure);
     queue->last_failure = g_strdup(error->message);
     queue->has_trouble |= ++queue->failures == 1 && !queue->is_flushing;
-    queue->retry_at =
-        g_get_monotonic_time() + ((int64_t)FIRST_PAUSE_US << MIN(queue->failures, MOST_DOUBLINGS));
+    int64_t pause = (int64_t)FIRST_PAUSE_US << MIN(queue->failures, MOST_DOUBLINGS);
+    queue->retry_at = g_get_monotonic_time() + MAX(pause, queue->retry_after * G_USEC_PER_SEC);
     queue->has_given_up |=
         queue->is_flushing && (queue->failures >= FAILURES_AT_END || error->code == HTTP_GIVEN_UP);
 }

@@ -3,6 +3,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/signals.h"
+#include "src/base/threads.h"
 #include "src/git/checkout.h"
 #include "src/git/mirror.h"
 
@@ -46,7 +47,7 @@ Copies *copies_new(const Location *location, size_t count, const char *const *le
     }
     g_autoptr(GAsyncQueue) errors = g_async_queue_new_full((GDestroyNotify)g_error_free);
     Filling filling = { location, left_out, errors };
-    GThreadPool *pool = g_thread_pool_new(fill, &filling, (int)g_get_num_processors(), false, NULL);
+    GThreadPool *pool = thread_pool_new(fill, &filling, MIN(g_get_num_processors(), count));
     for (size_t i = 0; i < count; i++)
         g_thread_pool_push(pool, copies->pdata[i], NULL);
     g_thread_pool_free(pool, false, true);

@@ -25,6 +25,10 @@ def daemon(name):
 
 
 class Cluster(contextlib.ExitStack):
+    def __init__(self, cpus=1):
+        super().__init__()
+        self.cpus = cpus
+
     def __enter__(self):
         super().__enter__()
         try:
@@ -55,7 +59,8 @@ class Cluster(contextlib.ExitStack):
         controller, *ports = free_ports(1 + len(NODES))
         user = pwd.getpwuid(os.geteuid()).pw_name
         nodes = "\n".join(f"NodeName={node} NodeHostname=localhost NodeAddr=127.0.0.1 Port={port} "
-                          f"CPUs=1 Features=board-{node}" for node, port in zip(NODES, ports))
+                          f"CPUs={self.cpus} RealMemory=1000 Features=board-{node}"
+                          for node, port in zip(NODES, ports))
         host = socket.gethostname().split(".")[0]
         settings = f"""ClusterName=test SlurmctldHost={host}(127.0.0.1)
             SlurmctldPort={controller} SlurmUser={user} SlurmdUser={user}
@@ -65,6 +70,7 @@ class Cluster(contextlib.ExitStack):
             ProctrackType=proctrack/linuxproc TaskPlugin=task/none MpiDefault=none
             CommunicationParameters=NoCtldInAddrAny,NoInAddrAny SlurmdParameters=config_overrides
             SelectType=select/cons_tres ReturnToService=2 MailProg=/bin/true KillWait=5
+            SelectTypeParameters=CR_CPU_Memory
             SchedulerParameters=sched_interval=1,sched_min_interval=0"""
         return write(self.dir / "slurm.conf", "\n".join(
             [*settings.split(), nodes, "PartitionName=lab Nodes=ALL Default=YES State=UP", ""]))

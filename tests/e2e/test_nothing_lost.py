@@ -93,7 +93,9 @@ def test_damage_is_reported_and_left_alone(bisector, name):
         assert "damaged" in bisector(*args, name, status=254).stderr
     assert pathlib.Path(name).read_bytes() == damaged
     assert bisector.json("report", name, "--salvage", status=254)["verdict"] == "untestable"
-    assert 6 <= bisector.json("report", "sound.xz", status=0)["iterations"] <= 9
+    sound = bisector.json("report", "sound.xz")
+    assert 6 <= sound["iterations"] == sound["verdicts"]["good"] <= 9
+    assert sound["verdict"] == ("untestable" if "missing_iterations" in sound else "good")
 
 
 def test_a_newer_format_is_refused_and_left_alone(bisector):
@@ -113,7 +115,7 @@ def test_a_full_disk_exits_254_with_the_report_intact(bisector, name):
              preexec_fn=limit, status=254)
     finished = len(lines("began")) - 1
     assert finished > 0
-    assert bisector.json("report", name, status=0)["iterations"] == finished
+    assert bisector.json("report", name, status=125)["verdicts"]["good"] == finished
     bisector("run", "--resume", "--report", name, preexec_fn=limit, status=254)
     began = lines("began")
     pathlib.Path(f"{name}.part").mkdir()  # no room to mend: no iteration may be spent finding out

@@ -3,10 +3,11 @@ import lzma
 import os
 import pathlib
 import signal
+import subprocess
 
 import pytest
 
-from conftest import PATIENCE, is_running, lines, wait_until, write
+from conftest import PATIENCE, PROGRAM, is_running, lines, sh, wait_until, write
 from slurm_cluster import NODES, Cluster
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.geteuid() != 0, reason="slurmd needs root")]
@@ -173,3 +174,12 @@ def test_what_slurm_refuses_is_an_error_not_a_verdict(bisector, cluster):
     assert "options of srun" in bisector("run", "--srun", "lab", "--", "true", status=254).stderr
     assert "not in PATH" in bisector("run", "--slurm", "--", "/bin/true", status=254,
                                      env={**os.environ, "PATH": "/nowhere"}).stderr
+
+
+@pytest.mark.parametrize("memory", [[], ["--mem=500"]])
+def test_workers_inside_an_allocation_run_at_once(memory):
+    meet = "echo >> met; until [ $(wc -l < met) = 3 ]; do sleep 0.05; done"
+    with Cluster(cpus=3) as own:
+        subprocess.run(["salloc", "-N1", "-n3", *memory, PROGRAM, "run", "--slurm", "-j3", "-n3",
+                        "-otimeout=60", *sh(meet)], env={**os.environ, **own.env},
+                       stdin=subprocess.DEVNULL, timeout=PATIENCE, check=True)

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tarfile
+import time
 
 import pytest
 
@@ -285,3 +286,34 @@ def test_bad_settings_are_refused_before_anything_runs(bisector, env, cause):
     done = bisector("run", "--upload-report", "-n", 1, "--", "touch", "ran",
                     env={**os.environ, **env}, status=254)
     assert cause in done.stderr and not os.path.exists("ran")
+
+
+@pytest.mark.parametrize("token, is_key", [("eyJ2ZXIiOiIyIn0.e30.c2ln", False),
+                                           ("cmVmdGtuOjAxOjE3", False), ("AKCp8abcdef", True)])
+def test_artifactory_gets_each_kind_of_token_in_its_header(bisector, serve, monkeypatch, token,
+                                                           is_key):
+    server = serve(Artifactory)
+    monkeypatch.setenv("ARTIFACTORY_TOKEN", token)
+    bisector(*RUN, "-n", 1, status=0)
+    bisector("report", server.origin + "/r.xz", status=254)
+    assert {(r.method, r.headers["X-JFrog-Art-Api"], r.headers["Authorization"])
+            for r in server.requests} == {
+        (method, token, None) if is_key else (method, None, f"Bearer {token}")
+        for method in ("PUT", "GET")}
+
+
+@pytest.mark.slow
+def test_a_download_waits_as_long_as_the_server_asks(bisector, serve):
+    server, times = serve(Server), []
+    bisector("run", "-n", 1, "--report", "r.xz", "--", "true", status=0)
+    server.files["/r.xz"] = pathlib.Path("r.xz").read_bytes()
+
+    def refuse_first(_):
+        times.append(time.monotonic())
+        return (429, {"Retry-After": 2}, b"") if len(times) == 1 else None
+
+    server.meddle = refuse_first
+    bisector("report", server.origin + "/r.xz", status=0)
+    assert times[1] - times[0] >= 2
+    server.meddle = lambda _: (503, {"Retry-After": 3600}, b"")
+    assert "again in 3600 s" in bisector("report", server.origin + "/r.xz", status=254).stderr

@@ -33,7 +33,7 @@ static void list_steps(RunAnswer *answer)
 }
 
 /* A baseline decides between good and bad; aborts and untestable iterations still come first. */
-static Verdict judge(RunAnswer *answer)
+static Verdict judge_results(RunAnswer *answer)
 {
     const Tally *tally = answer->tally;
     if (answer->report->damage) /* what was lost may have failed */
@@ -49,6 +49,57 @@ static Verdict judge(RunAnswer *answer)
     return MAX(compared, tally_verdict(tally, 100));
 }
 
+static void dead_board_clear(void *board)
+{
+    g_array_unref(((DeadBoard *)board)->numbers);
+}
+
+static GArray *find_dead_boards(const Report *report)
+{
+    GArray *boards = g_array_new(false, false, sizeof(DeadBoard));
+    g_array_set_clear_func(boards, dead_board_clear);
+    size_t i;
+    const json_t *record;
+    json_array_foreach (report->records, i, record) {
+        if (g_strcmp0(json_get_text(record, "type"), DEAD_BOARD_RECORD) != 0)
+            continue;
+        g_autoptr(Spans) listed = spans_parse(json_get_text_or(record, "numbers", ""), NULL);
+        g_autoptr(Spans) aside = listed ? spans_within(listed, report->aside) : spans_new();
+        if (aside->len)
+            g_array_append_vals(
+                boards, &(DeadBoard){ json_get_text_or(record, "board", ""), g_array_ref(aside) },
+                1);
+    }
+    return boards;
+}
+
+/* Iterations that the user has set aside, or left out, did run. Those of a dead board did not. */
+static uint64_t count_missing(const RunAnswer *answer)
+{
+    const Report *report = answer->report;
+    const Spans *only = answer->tally->only;
+    uint64_t wanted = json_get_limit(report_options(report), "iterations");
+    if (wanted == UINT64_MAX || json_get_bool(report->header, "exported_cases") ||
+        (only && spans_last(only) <= spans_last(report->numbers)))
+        return 0;
+    uint64_t done =
+        only ? spans_count(report->numbers) : answer->tally->finished + spans_count(report->aside);
+    for (size_t i = 0; i < answer->dead_boards->len; i++)
+        done -= MIN(done, spans_count(g_array_index(answer->dead_boards, DeadBoard, i).numbers));
+    return wanted - MIN(wanted, done);
+}
+
+/* The iterations that an unfinished run lacks might have failed. But LISA's scripts expect a
+ * verdict after a yield, and after an abort that they leave out. */
+static Verdict judge(RunAnswer *answer)
+{
+    answer->dead_boards = find_dead_boards(answer->report);
+    answer->missing = count_missing(answer);
+    Verdict verdict = judge_results(answer);
+    bool is_short = answer->missing && !answer->tally->ends_as_asked;
+    return verdict == VERDICT_GOOD && is_short ? VERDICT_UNTESTABLE : verdict;
+}
+
 Verdict run_verdict(Report *report, Tally *tally)
 {
     RunAnswer answer = { .report = report,
@@ -56,6 +107,7 @@ Verdict run_verdict(Report *report, Tally *tally)
                          .allowed_bad = json_get_number(report_options(report), "allowed-bad") };
     Verdict verdict = judge(&answer);
     gate_free(answer.gate);
+    g_array_unref(answer.dead_boards);
     return verdict;
 }
 
@@ -64,6 +116,8 @@ static void summarise(RunAnswer *answer)
     const Report *report = answer->report;
     answer->allowed_bad = answer->selection->allowed_bad;
     answer->verdict = judge(answer);
+    g_auto(GStrv) filter = selection_describe(answer->selection, report);
+    answer->filter = *filter ? g_strjoinv(" ", filter) : NULL;
     answer->description = json_get_text(report_options(report), "desc");
     answer->created = json_get_text(report->header, "created");
     answer->commit = json_get_text(report->header, "commit");
@@ -103,6 +157,8 @@ void run_answer_free(RunAnswer *answer)
     for (size_t i = 0; i < answer->steps->len; i++)
         g_free(g_array_index(answer->steps, RunStep, i).command);
     g_array_unref(answer->steps);
+    g_clear_pointer(&answer->dead_boards, g_array_unref);
+    g_free(answer->filter);
     g_clear_pointer(&answer->timeline, run_timeline_free);
     g_clear_pointer(&answer->artifacts, g_ptr_array_unref);
     g_clear_pointer(&answer->case_notes, g_hash_table_unref);

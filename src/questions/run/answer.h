@@ -19,6 +19,15 @@ typedef struct {
     char path[]; /* or a URL */
 } ListedArtifact;
 
+/* A report has a record of this type for each board that proved dead, with its "board" and the
+ * "numbers" of the iterations that were set aside for that. */
+#define DEAD_BOARD_RECORD "dead-board"
+
+typedef struct {
+    const char *name;
+    Spans *numbers; /* those that are still set aside */
+} DeadBoard;
+
 typedef struct {
     Selection *selection;
     Report *report; /* a shallow copy, from case_filter_report() */
@@ -30,6 +39,9 @@ typedef struct {
     const Comparison *baseline; /* likewise; the gate owns it */
 
     const char *description, *created, *commit; /* each may be NULL */
+    char *filter;        /* what was left out of the count, as typed; NULL if nothing was */
+    uint64_t missing;    /* how many iterations it is short of -n */
+    GArray *dead_boards; /* of DeadBoard */
     bool dirty, cut_short;
     double mean_seconds; /* NaN if no iteration finished */
 

@@ -1,6 +1,7 @@
 #include "src/questions/run/answer_cases.h"
 
-enum { DIST_LIMIT = 1000000 }; /* letters for one case */
+enum { DIST_LIMIT = 1000000 };         /* letters for one case */
+static const char LETTERS[] = ".F#su"; /* by Outcome */
 
 /* The attempts of a case in each of a range of iterations. */
 typedef struct {
@@ -35,7 +36,30 @@ static void notes_free(void *data)
     g_free(notes);
 }
 
-static void add_attempts(CaseNotes *notes, const Case *item, const Spans *numbers)
+static int by_start(const void *a, const void *b)
+{
+    uint64_t left = ((const RangeAttempts *)a)->numbers.first,
+             right = ((const RangeAttempts *)b)->numbers.first;
+    return (left > right) - (left < right);
+}
+
+/* Makes one range of neighbours that are alike. */
+static void join_attempts(GArray *attempts)
+{
+    g_array_sort(attempts, by_start);
+    RangeAttempts *all = (RangeAttempts *)attempts->data, *last = all;
+    for (const RangeAttempts *next = all + 1; next < all + attempts->len; next++) {
+        if (next->numbers.first == last->numbers.last + 1 &&
+            memcmp(next->counts, last->counts, sizeof last->counts) == 0)
+            last->numbers.last = next->numbers.last;
+        else
+            *++last = *next;
+    }
+    g_array_set_size(attempts, last - all + 1);
+}
+
+/* The rounds of a macro cover the same iterations, and their ranges must stay alike. */
+static void add_attempts(CaseNotes *notes, const Case *item, const Spans *numbers, bool in_macro)
 {
     if (!notes->attempts)
         notes->attempts = g_array_new(false, false, sizeof(RangeAttempts));
@@ -44,6 +68,20 @@ static void add_attempts(CaseNotes *notes, const Case *item, const Spans *number
         memcpy(range.counts, item->counts, sizeof range.counts);
         g_array_append_val(notes->attempts, range);
     }
+    if (!in_macro && notes->attempts->len > 2 * notes->joined_length) {
+        join_attempts(notes->attempts);
+        notes->joined_length = notes->attempts->len;
+    }
+}
+
+/* A case that only ever had one outcome needs no record of when. NULL for any other. */
+static char *uniform_dist(const CaseTally *counted)
+{
+    uint64_t total = outcomes_total(counted->counts);
+    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        if (counted->counts[outcome] == total)
+            return g_strnfill(MIN(total, DIST_LIMIT), LETTERS[outcome]);
+    return NULL;
 }
 
 static Outcome worst_outcome(const Case *item)
@@ -76,12 +114,13 @@ static void note_case(const NoteGatherer *gatherer, const StepResult *step, cons
 {
     uint64_t wrong = outcomes_wrong(item->counts);
     bool wants_dist = show->verbose || show->dist;
-    bool wants_details = (show->verbose && step->cases) || show->details;
+    bool wants_details =
+        ((show->verbose && step->cases) || show->details) && (wrong || !show->only_issues);
     if (!wrong && !wants_dist && !wants_details)
         return;
     const StepTally *owner = g_hash_table_lookup(gatherer->tally->step_index, step->name);
     CaseTally *counted = g_hash_table_lookup(owner->case_index, item->name);
-    if (!counted)
+    if (!counted || (show->only_issues && !outcomes_wrong(counted->counts)))
         return;
     CaseNotes *notes = g_hash_table_lookup(gatherer->notes, counted);
     if (!notes)
@@ -91,8 +130,10 @@ static void note_case(const NoteGatherer *gatherer, const StepResult *step, cons
                            gatherer->numbers);
     if (wrong && !notes->message)
         notes->message = g_strdup(item->message);
-    if (wants_dist)
-        add_attempts(notes, item, gatherer->numbers);
+    if (wants_dist && !notes->dist && !notes->attempts)
+        notes->dist = uniform_dist(counted);
+    if (wants_dist && !notes->dist)
+        add_attempts(notes, item, gatherer->numbers, owner->depth);
     if (wants_details)
         add_details(notes, item, gatherer->numbers);
 }
@@ -123,19 +164,12 @@ static bool note_batch(const Iteration *like, const Spans *numbers, void *contex
     return true;
 }
 
-static int by_start(const void *a, const void *b)
-{
-    uint64_t left = ((const RangeAttempts *)a)->numbers.first,
-             right = ((const RangeAttempts *)b)->numbers.first;
-    return (left > right) - (left < right);
-}
-
 /* Within an iteration a pass comes last, as it does after retries. */
 static void append_letters(GString *letters, const RangeAttempts *range)
 {
     for (Outcome outcome = OUTCOME_COUNT; outcome-- > 0;)
         for (uint32_t i = 0; i < range->counts[outcome] && letters->len < DIST_LIMIT; i++)
-            g_string_append_c(letters, ".F#su"[outcome]);
+            g_string_append_c(letters, LETTERS[outcome]);
 }
 
 /* The rounds of a macro give several ranges over the same iterations. */

@@ -14,11 +14,12 @@ typedef struct {
 
 /* Any member may be NULL. */
 typedef struct {
-    char *message;      /* the first of a failure or an error */
-    GPtrArray *details; /* of CaseDetails, for `show-details` */
-    char *dist;         /* a letter for each attempt, for `show-dist` */
-    bool details_first; /* they began before the message was found; JSON keeps that order */
-    GArray *attempts;   /* private */
+    char *message;        /* the first of a failure or an error */
+    GPtrArray *details;   /* of CaseDetails, for `show-details` */
+    char *dist;           /* a letter for each attempt, for `show-dist` */
+    bool details_first;   /* they began before the message was found; JSON keeps that order */
+    GArray *attempts;     /* private */
+    size_t joined_length; /* likewise */
 } CaseNotes;
 
 /* Returns CaseNotes by CaseTally, and adds every failure to `failures`. */

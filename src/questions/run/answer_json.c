@@ -37,6 +37,8 @@ static json_t *step_json(const RunStep *step)
     set_outcomes(json, tally->outcomes);
     json_set_count(json, "timed_out", tally->timed_out);
     json_set_count(json, "trials", tally->attempts);
+    if (tally->retried)
+        json_set_count(json, "retried", tally->retried);
     json_object_set_new(json, "mean_seconds", json_finite(step->mean_seconds));
     json_object_set_new(json, "endings", array_json(tally->endings, ending_json));
     json_object_set(json, "show", step->show->values);
@@ -128,6 +130,21 @@ static json_t *summary_json(const RunAnswer *answer, const char *kind)
     return json;
 }
 
+/* Each key is there only if it applies. */
+static void add_cautions(const RunAnswer *answer, json_t *json)
+{
+    if (answer->filter)
+        json_object_set_new(json, "filter", json_text(answer->filter));
+    if (answer->missing)
+        json_set_count(json, "missing_iterations", answer->missing);
+    for (size_t i = 0; i < answer->dead_boards->len; i++) {
+        const DeadBoard *board = &g_array_index(answer->dead_boards, DeadBoard, i);
+        json_append_at(json, "dead_boards",
+                       json_pack("{soso}", "name", json_text(board->name), "iterations",
+                                 spans_to_json(board->numbers)));
+    }
+}
+
 json_t *run_json_as(const RunAnswer *answer, const char *kind, json_t *more)
 {
     json_t *json = summary_json(answer, kind), *steps = json_array(), *cases = json_array();
@@ -140,6 +157,7 @@ json_t *run_json_as(const RunAnswer *answer, const char *kind, json_t *more)
     }
     json_object_set_new(json, "steps", steps);
     json_object_set_new(json, "cases", cases);
+    add_cautions(answer, json);
     breakdown_write_json(answer->breakdown, json);
     if (answer->baseline)
         json_object_set_new(json, "baseline", comparison_to_json(answer->baseline));

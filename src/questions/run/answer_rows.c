@@ -5,10 +5,15 @@
 #include "reports/render/figure.h"
 #include "src/questions/shared/comparison_export.h"
 
-void run_csv(const void *answer, GString *out)
+/* A filtered answer has one more column, which names the filter. */
+void run_csv(const void *data, GString *out)
 {
-    const GPtrArray *cases = ((const RunAnswer *)answer)->tally->cases;
-    csv_add_heading(out, "name,step,passed,failed,error,skipped,undecided,rate,rate_low,rate_high");
+    const RunAnswer *answer = data;
+    const GPtrArray *cases = answer->tally->cases;
+    g_autofree char *titles =
+        g_strconcat("name,step,passed,failed,error,skipped,undecided,rate,rate_low,rate_high",
+                    answer->filter ? ",filter" : "", NULL);
+    csv_add_heading(out, titles);
     for (size_t i = 0; i < cases->len; i++) {
         const CaseTally *item = cases->pdata[i];
         Rate rate = rate_estimate(outcomes_judged(item->counts), 0.95);
@@ -21,8 +26,9 @@ void run_csv(const void *answer, GString *out)
                             csv_count(item->counts[OUTCOME_UNDECIDED]),
                             csv_real(rate.rate),
                             csv_real(rate.interval.low),
-                            csv_real(rate.interval.high) };
-        csv_add_row(out, cells, G_N_ELEMENTS(cells));
+                            csv_real(rate.interval.high),
+                            csv_text(answer->filter) };
+        csv_add_row(out, cells, G_N_ELEMENTS(cells) - !answer->filter);
     }
 }
 
@@ -54,5 +60,7 @@ void run_junit(const void *data, GString *out)
         junit_add(&suite,
                   (JunitCase){ "bisector", "verdict", is_bad ? OUTCOME_FAILED : OUTCOME_ERROR,
                                verdict_name(answer->verdict) });
-    junit_end(&suite, "bisector report", out);
+    g_autofree char *name =
+        g_strconcat("bisector report", answer->filter ? " " : NULL, answer->filter, NULL);
+    junit_end(&suite, name, out);
 }

@@ -9,6 +9,8 @@
 #include "src/base/text.h"
 #include "src/model/map.h"
 #include "src/model/sweep.h"
+#include "src/questions/run/answer.h"
+#include "src/questions/run/driver_boards.h"
 #include "src/questions/run/driver_sweep.h"
 #include "src/space/copies.h"
 #include "steps/exekall.h"
@@ -22,6 +24,7 @@ typedef struct {
     Gate *gate;               /* NULL without a baseline */
     Copies *copies;           /* NULL: the steps run in the user's folder */
     Sweeper *sweeper;
+    BoardHealth *health;
     GPtrArray *skipped; /* of Step */
     uint64_t wanted;
     uint64_t finished, running; /* aborted iterations are made up for, so do not count */
@@ -29,11 +32,15 @@ typedef struct {
     uint64_t verdicts[VERDICT_COUNT];
     int64_t start;
     bool has_told_of_edit;
+    GError *error;
 } Repeat;
 
 static void repeat_clear(Repeat *repeat)
 {
     head_clear(&repeat->head);
+    gate_free(repeat->gate);
+    board_health_free(repeat->health);
+    g_clear_error(&repeat->error);
     g_hash_table_unref(repeat->disturbances);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Repeat, repeat_clear)
@@ -55,9 +62,12 @@ static void refresh_head(Repeat *repeat)
 static Next next_trial(void *self, const Worker *worker, Trial *trial)
 {
     Repeat *repeat = self;
-    if (repeat->finished >= repeat->wanted)
+    if (repeat->finished >= repeat->wanted || repeat->error)
         return NEXT_DONE;
-    if (repeat->finished + repeat->running >= repeat->wanted)
+    if (board_health_is_dead(repeat->health, worker->index))
+        return NEXT_RETIRE;
+    if (repeat->finished + repeat->running >= repeat->wanted ||
+        board_health_must_wait(repeat->health, worker->index))
         return NEXT_WAIT;
     if (!repeat->copies) /* they stay as they were made */
         refresh_head(repeat);
@@ -65,6 +75,7 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
     g_hash_table_insert(repeat->disturbances, (void *)worker,
                         GSIZE_TO_POINTER(repeat->head.disturbances));
     sweeper_assign(repeat->sweeper, worker, trial);
+    board_health_start(repeat->health, worker->index);
     repeat->running++;
     return NEXT_TRIAL;
 }
@@ -109,6 +120,33 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration,
     return true;
 }
 
+/* Starts the counts again from the report. */
+static bool count_report(Repeat *repeat, const Report *report, const Tally *tally, GError **error)
+{
+    repeat->finished = tally->finished;
+    memcpy(repeat->verdicts, tally->verdicts, sizeof repeat->verdicts);
+    gate_free(repeat->gate);
+    repeat->gate = gate_new(repeat->session->settings, NULL);
+    return !repeat->gate || sample_add_report(gate_sample(repeat->gate), report, NULL, NULL, error);
+}
+
+static bool set_board_aside(Repeat *repeat, const char *board, const Spans *numbers, GError **error)
+{
+    Journal *journal = repeat->session->journal;
+    g_autofree char *list = spans_format(numbers, SIZE_MAX);
+    console_notice("board %s keeps failing at once while the others pass; it is retired, and "
+                   "iterations %s are set aside",
+                   board, list);
+    g_autoptr(json_t) record = json_pack("{sssoss}", "type", DEAD_BOARD_RECORD, "board",
+                                         json_text(board), "numbers", list);
+    if (!journal_append_record(journal, record, error) ||
+        !journal_set_aside(journal, numbers, true, error))
+        return false;
+    g_autoptr(Report) report = report_open(repeat->session->path, error);
+    g_autoptr(Tally) tally = report ? tally_report(report, NULL, NULL, error) : NULL;
+    return tally && count_report(repeat, report, tally, error);
+}
+
 static void record(void *self, const Iteration *iteration)
 {
     Repeat *repeat = self;
@@ -117,11 +155,17 @@ static void record(void *self, const Iteration *iteration)
     repeat->running--;
     repeat->finished += verdict != VERDICT_ABORT;
     repeat->verdicts[verdict]++;
-    if (repeat->gate && gate_add(repeat->gate, iteration) && repeat->finished < repeat->wanted) {
+    board_health_record(repeat->health, iteration);
+    if (repeat->gate && gate_add(repeat->gate, iteration) && repeat->finished < repeat->wanted &&
+        !board_health_has_doubt(repeat->health)) {
         console_say(CONSOLE_PROGRESS,
                     "stopping early: it fails significantly more often than the baseline");
         repeat->wanted = repeat->finished;
     }
+    const Spans *numbers;
+    for (const char *board;
+         !repeat->error && (board = board_health_take_dead(repeat->health, &numbers));)
+        set_board_aside(repeat, board, numbers, &repeat->error);
 }
 
 static char *status(void *self)
@@ -162,9 +206,8 @@ static bool count_earlier(Repeat *repeat, GError **error)
     g_autoptr(Tally) tally = tally_report(report, NULL, NULL, error);
     if (!tally || !check_imported(repeat->session, tally, error))
         return false;
-    repeat->finished = repeat->finished_before = tally->finished;
-    memcpy(repeat->verdicts, tally->verdicts, sizeof repeat->verdicts);
-    return !repeat->gate || sample_add_report(gate_sample(repeat->gate), report, NULL, NULL, error);
+    repeat->finished_before = tally->finished;
+    return count_report(repeat, report, tally, error);
 }
 
 static bool builds(const Session *session)
@@ -257,14 +300,14 @@ static bool prepare(Session *session, Repeat *repeat, GError **error)
 
 LoopEnd repeat_run(Session *session, GError **error)
 {
-    g_autoptr(Gate) gate = gate_new(session->settings, NULL);
     g_autoptr(Sweeper) sweeper = sweeper_new(session, error);
     g_autoptr(GPtrArray) skipped = skipped_tests(session);
     g_auto(Repeat) repeat = { .session = session,
                               .disturbances = g_hash_table_new(NULL, NULL),
                               .skipped = skipped,
                               .sweeper = sweeper,
-                              .gate = gate,
+                              .gate = gate_new(session->settings, NULL),
+                              .health = board_health_new(session_targets(session)),
                               .wanted = json_get_limit(session->options, "iterations"),
                               .start = g_get_monotonic_time() };
     if (!sweeper || !prepare(session, &repeat, error))
@@ -279,6 +322,10 @@ LoopEnd repeat_run(Session *session, GError **error)
         &repeat, next_trial, copies ? place : NULL, annotate, record, .status = status
     };
     LoopEnd end = loop_run(session, &driver, error);
+    if (end != LOOP_FAILED && repeat.error) {
+        g_propagate_error(error, g_steal_pointer(&repeat.error));
+        return LOOP_FAILED;
+    }
     if (end == LOOP_FAILED || !git_clean(session, true, error))
         return LOOP_FAILED;
     return end == LOOP_YIELDED && repeat.finished >= repeat.wanted ? LOOP_DONE : end;

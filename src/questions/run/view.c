@@ -38,10 +38,13 @@ static void add_page_headline(Document *doc, const RunAnswer *answer)
         doc_page_headline(doc, "%s of %s %s%s", grouped(verdicts[verdict]).text, iterations.text,
                           verdict == VERDICT_ABORT ? "aborted" : "could not be tested",
                           bad ? figure(", and %s failed", grouped(bad).text).text : "");
+    else if (ink == INK_WARN && answer->missing)
+        doc_page_headline(doc, "Unfinished after %s", iterations.text);
     else if (ink == INK_WARN)
         doc_page_headline(doc, "No verdict from %s", iterations.text);
     else if (verdicts[VERDICT_GOOD] == all)
-        doc_page_headline(doc, "%s passed, and none failed", iterations.text);
+        doc_page_headline(doc, "%s passed, and none failed%s", iterations.text,
+                          answer->filter ? ", in what the filter takes" : "");
     else
         doc_page_headline(doc, "%s of %s failed", grouped(bad).text, iterations.text);
 }
@@ -99,12 +102,43 @@ static void add_iterations(Document *doc, const RunAnswer *answer)
                  duration(answer->mean_seconds).text);
 }
 
+static void add_dead_boards(Document *doc, const GArray *boards)
+{
+    for (size_t i = 0; i < boards->len; i++) {
+        const DeadBoard *board = &g_array_index(boards, DeadBoard, i);
+        g_autofree char *list = spans_format(board->numbers, SIZE_MAX);
+        doc_line(doc, INK_WARN,
+                 "Board %s was retired as dead: its test kept failing at once while the other "
+                 "boards passed. To count those failures: {bisector edit --restore %s}",
+                 board->name, list);
+    }
+}
+
+static void add_retries(Document *doc, const GArray *steps)
+{
+    for (size_t i = 0; i < steps->len; i++) {
+        const StepTally *step = g_array_index(steps, RunStep, i).tally;
+        if (step->retried)
+            doc_line(doc, INK_WARN, "Step %s was retried in %s of %s, and took %s in all.",
+                     step->name, grouped(step->retried).text,
+                     counted(outcomes_total(step->outcomes), "run").text,
+                     counted(step->attempts, "trial").text);
+    }
+}
+
 static void add_cautions(Document *doc, const RunAnswer *answer)
 {
     const Report *report = answer->report;
     g_autofree char *aside = spans_format(report->aside, SIZE_MAX);
+    if (answer->filter)
+        doc_line(doc, INK_WARN, "Filter: {%s}", answer->filter);
+    if (answer->missing)
+        doc_line(doc, INK_WARN, "The run is unfinished: it is %s short.",
+                 counted(answer->missing, "iteration").text);
     if (*aside)
         doc_line(doc, INK_WARN, "Set aside: %.200s", aside);
+    add_dead_boards(doc, answer->dead_boards);
+    add_retries(doc, answer->steps);
     if (answer->tally->earlier_aborts)
         doc_line(doc, INK_WARN, "Earlier aborts, which no longer decide the verdict: %" PRIu64,
                  answer->tally->earlier_aborts);

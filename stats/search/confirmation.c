@@ -175,7 +175,8 @@ size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wi
     /* A long build before one side alone could leave the rig in another state for it. */
     idle->clean_build = true;
     for (int side = 0; side < 2 && search->options.n_trees > 1; side++)
-        if (!search_has_built(search, idle->worker, wish->points[side], true))
+        if (!search_has_built(search, idle->worker, wish->points[side], true) &&
+            !policy_is_untestable(search->policy, wish->points[side]))
             return wish->points[side];
 
     const PairScore *pair = find_pair(confirmation, wish->points);

@@ -49,6 +49,13 @@ ConfirmedPair confirmation_result(const Confirmation *confirmation, size_t older
 /* How many pairs have had a block. */
 size_t confirmation_pairs(const Confirmation *confirmation);
 
+/* A share for a search that may confirm any number of pairs. The stakes then fall only with the
+ * square of that number. */
+static inline double confirmation_share(const Confirmation *confirmation)
+{
+    return 1 / ((double)confirmation_pairs(confirmation) + 3);
+}
+
 /* A guess from counts alone. */
 static inline RateGuess rate_guess(Counts counts)
 {

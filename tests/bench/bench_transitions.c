@@ -1,4 +1,4 @@
-/* The searches behind `transitions`, on simulated rigs: bench_transitions [SEARCHES]
+/* The searches behind `transitions`, on simulated rigs: bench_transitions [SEARCHES [GLOB]]
  * Exits 1 if a target is missed. */
 #include "tests/support/transitions_rig.h"
 
@@ -26,8 +26,8 @@ static bool bench_outputs(size_t n_workers, size_t searches)
         builds += (double)cost.builds / (double)searches;
         rounds += (double)cost.rounds / (double)searches;
     }
-    printf("%zu jobs: 220 commits, 3 changes: %zu builds in %zu rounds; "
-           "1000 commits, 8 changes: %.1f builds in %.1f rounds\n",
+    printf("%zu jobs: 220 commits, 3 changes: %zu visits in %zu rounds; "
+           "1000 commits, 8 changes: %.1f visits in %.1f rounds\n",
            n_workers, cluster.builds, cluster.rounds, builds, rounds);
     return n_workers == 1 ? cluster.builds <= 14 && builds <= 59 : 3 * cluster.rounds <= 23;
 }
@@ -59,16 +59,34 @@ static const struct {
     { "30% throughout", { .n_commits = 1000, .n_rates = 1, .rates = { 0.3 } } },
     { "5%, 1 bad board of 4",
       { .n_commits = 1000, .n_rates = 1, .rates = { 0.05 }, .n_boards = 4, .bad_board = 0.4 } },
+    { "calm: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_CALM } },
+    { "burst: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_BURST } },
+    { "burst: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_BURST } },
+    { "step: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_STEP } },
+    { "step: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_STEP } },
+    { "wave: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_WAVE } },
+    { "wave: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_WAVE } },
+    { "flash: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_FLASH } },
+    { "flash: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_FLASH } },
+    { "recorded: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_RECORDED } },
+    { "recorded: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_RECORDED } },
+    { "layout: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_LAYOUT } },
+    { "layout: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_LAYOUT } },
+    { "stale: 5, 30%", { 1000, 2, { 0.05, 0.3 }, .rebuilds_every = 200 } },
 };
 
 static bool bench_rates(const char *name, const RateRig *rig, size_t searches)
 {
     RateScore score = simulate_rates(rig, searches, 2);
     double n = (double)searches;
-    printf("%-24s %11.1f%% %9.1f%% %6.1f%% %6.0f %6.0f\n", name, 100 * score.all_large_found / n,
-           100 * score.all_found / n, 100 * score.any_false / n, score.runs / n, score.builds / n);
+    printf("%-24s %11.1f%% %9.1f%% %6.1f%% %6.1f%% %6.1f%% %9.1f%% %6.0f %6.0f %7.0f %6.0f\n", name,
+           100 * score.all_large_found / n, 100 * score.all_found / n, 100 * score.any_wrong / n,
+           100 * score.any_false / n, 100 * score.gave_up / n, 100 * score.dropped_builds / n,
+           score.runs / n, score.builds / n, score.returns / n, score.time / n);
     fflush(stdout);
-    return score.all_large_found >= 0.9 * n && score.any_false <= 0.05 * n;
+    /* On the layout rig every commit differs from its parent, so the search need only end. */
+    return rig->noise == NOISE_LAYOUT ||
+           (score.all_large_found >= (rig->noise ? 0.8 : 0.9) * n && score.any_wrong <= 0.05 * n);
 }
 
 int main(int argc, char **argv)
@@ -76,9 +94,11 @@ int main(int argc, char **argv)
     size_t searches = argc > 1 ? strtoul(argv[1], NULL, 10) : 500;
     bool met = bench_outputs(1, searches);
     met &= bench_outputs(4, searches);
-    printf("\n%-24s %12s %10s %7s %6s %6s\n", "--rates", "large found", "all found", "false",
-           "runs", "builds");
+    printf("\n%-24s %12s %10s %7s %7s %7s %10s %6s %6s %7s %6s\n", "--rates", "large found",
+           "all found", "wrong", "false", "gave up", "only clean", "runs", "builds", "returns",
+           "time");
     for (size_t i = 0; i < G_N_ELEMENTS(rigs); i++)
-        met &= bench_rates(rigs[i].name, &rigs[i].rig, searches);
+        if (argc < 3 || g_pattern_match_simple(argv[2], rigs[i].name))
+            met &= bench_rates(rigs[i].name, &rigs[i].rig, searches);
     return !met;
 }

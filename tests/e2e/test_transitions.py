@@ -48,13 +48,14 @@ def words(*changes):
     return lambda index: {"out": f"state {'ABCDEFGH'[phase(index, *changes)]}\n"}
 
 
-def test_three_close_changes_take_14_builds(line, bisector):
+def test_three_close_changes_take_14_visits(line, bisector):
     history = line(220, words(55, 59, 65))
     write("steps.yml", BUILD_AND_TEST)
     write("out", "my uncommitted work")
     answer = history.search("--steps", "steps.yml")
     assert history.changes(answer) == [55, 59, 65]
-    assert answer["builds"] == len(lines("built")) == len(answer["visited"]) <= 14
+    assert len(set(lines("built"))) == len(answer["visited"]) <= 14 and answer["builds"] <= 15
+    assert answer["builds"] + answer["returns"] == len(lines("built"))
     first = answer["transitions"][0]
     assert first["subject"] == "Change 55"
     assert first["changes"][0]["diff"]["lines"] == ["-state A", "+state B"]
@@ -66,12 +67,13 @@ def test_three_close_changes_take_14_builds(line, bisector):
     assert lines(f"outputs/test/059-{history.ids[59][:12]}.log") == ["state C"]
 
 
-def test_jobs_build_each_commit_once_and_ignore_the_worktree(line):
+def test_jobs_rebuild_only_to_confirm_and_ignore_the_worktree(line):
     history = line(60, words(7, 8, 41))
     write("steps.yml", BUILD_AND_TEST.replace("cat product", "pwd; basename $PWD; cat product"))
     answer = history.search("--steps", "steps.yml", "--jobs", 4)
     assert history.changes(answer) == [7, 8, 41]
-    assert len(set(lines("built"))) == len(lines("built"))
+    again = {commit for commit in lines("built") if lines("built").count(commit) > 1}
+    assert again <= {history.ids[index] for index in (6, 7, 8, 40, 41)}
     assert [mask["kind"] for mask in answer["masks"]] == ["worktree path"]
 
 
@@ -82,7 +84,7 @@ def test_a_change_that_was_undone(line):
     assert history.changes(history.search("--sample", 3, "--", "cat", "out")) == [10, 18]
     every = history.search("--all", "--", "cat", "out")
     assert history.changes(every) == [10, 18]
-    assert every["builds"] == 30 and every["inferred"] == []
+    assert every["builds"] == 30 + 2 * 2 and every["inferred"] == []
 
 
 def test_the_exit_status_counts_and_so_does_a_broken_build(line):
@@ -160,7 +162,7 @@ def test_targets_share_each_build(line):
     answer = history.search(*files, "--", "./run.sh")
     assert history.by_target(answer) == expected
     assert {target["newest"]["state"] for target in answer["targets"]} == {"exit 0"}
-    assert answer["builds"] == len(answer["visited"])
+    assert answer["builds"] <= len(answer["visited"]) + 2
     write("steps.yml", """steps: [{class: test, cmd: 'cat "$BISECT_FILE"'}]""")
     assert history.by_target(history.search(*files, "--steps", "steps.yml")) == expected
 
@@ -277,8 +279,9 @@ def test_it_resumes_after_an_interruption(line, bisector):
     process.send_signal(signal.SIGINT)
     assert process.wait() == -signal.SIGINT
     assert "unfinished" in bisector("report", status=125).stdout
-    assert history.changes(bisector.json("transitions", "--resume", status=0)) == [55, 59, 65]
-    assert len(lines("built")) <= 15
+    answer = bisector.json("transitions", "--resume", status=0)
+    assert history.changes(answer) == [55, 59, 65]
+    assert len(set(lines("built"))) <= 14 and answer["builds"] <= 17
 
 
 def boards(test, reboot="true"):

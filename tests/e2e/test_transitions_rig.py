@@ -36,11 +36,11 @@ def test_a_step_that_runs_once_is_build_time(bisector, flags):
           - {class: shell, once: true, cmd: 'echo >> $BISECT_ORIGINAL_DIR/made; sleep 0.2'}
           - {class: test, cmd: sh test}""")
     answer = bisector.json("transitions", *ids, *flags, "--steps", "steps.yml", status=0)
-    assert answer["runs"] > answer["builds"] == len(lines("made"))
+    assert answer["runs"] > answer["builds"] + answer["returns"] == len(lines("made"))
     total, building = answer["timings"]["total"], answer["timings"]["building"]
-    assert 0.2 * answer["builds"] <= building < total
+    assert 0.2 * len(lines("made")) <= building < total
     if flags:
-        runs_per_build = building / answer["builds"] / ((total - building) / answer["runs"])
+        runs_per_build = building / len(lines("made")) / ((total - building) / answer["runs"])
         assert answer["switch_cost"] == pytest.approx(runs_per_build, rel=0.5)
 
 

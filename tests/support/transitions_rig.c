@@ -59,7 +59,7 @@ OutputCost simulate_outputs(GArray *strands, const TransitionOptions *options, s
     }
 }
 
-enum { SWITCH_COST = 10 };
+enum { SWITCH_COST = 10, FLASH_COST = 1 };
 
 typedef struct {
     const RateRig *rig;
@@ -78,53 +78,68 @@ static double rate_of(void *context, size_t commit, size_t board)
     return 1 - (1 - rate) * (1 - (board == 0 ? rig->bad_board : 0));
 }
 
-static void run_search(RateWorld *world)
-{
-    const RateRig *rig = world->rig;
-    Graph line = { .n_points = rig->n_commits, .new_end = rig->n_commits - 1 };
-    SearchOptions options = { MAX(1, MAX(rig->n_boards, rig->n_jobs)), .switch_cost = SWITCH_COST,
-                              .flash_cost = NAN };
-    g_autoptr(Search) search = search_new(&line, &options);
-    rate_strategy_start(search, world->evidence, RATE_DEFAULT_SAMPLES);
-    SimulatedCost cost = simulate(search, &(SimulatedLab){ .rate = rate_of,
-                                                           .context = world,
-                                                           .random = world->random,
-                                                           .n_boards = rig->n_boards,
-                                                           .has_fast_board = rig->bad_board > 0,
-                                                           .broken = world->untestable,
-                                                           .flaky_builds = rig->flaky_builds,
-                                                           .lab_faults = rig->lab_faults,
-                                                           .loses_board_at = rig->retire_after });
-    world->score->runs += cost.runs;
-    world->score->builds += cost.builds;
-}
-
-static void judge(const RateWorld *world)
+static void judge(const RateWorld *world, const Search *search)
 {
     g_autoptr(RateFindings) findings = rate_evidence_weigh(world->evidence);
     size_t count = world->rig->n_rates - 1;
-    bool found[RIG_MOST_RATES] = { false }, any_false = false, all = true, all_large = true;
+    bool found[RIG_MOST_RATES] = { false }, any_false = false, any_wrong = false, all = true,
+         all_large = true;
     for (size_t i = 0; i < findings->changes->len; i++) {
         const RateChange *change = &g_array_index(findings->changes, RateChange, i);
         size_t before = changes_up_to(world->changes, count, change->older);
         bool real = before < changes_up_to(world->changes, count, change->newer);
+        bool is_named = rate_change_is_named(search, change);
+        any_wrong |= is_named && !real;
         any_false |= !real;
-        found[before] |= real && change->located;
+        found[before] |= real && is_named;
     }
     for (size_t i = 0; i < count; i++) {
         all &= found[i];
         all_large &= found[i] || fabs(world->rig->rates[i + 1] - world->rig->rates[i]) < 0.1999;
     }
     world->score->any_false += any_false;
+    world->score->any_wrong += any_wrong;
+    world->score->gave_up += rate_strategy_has_given_up(search);
+    world->score->dropped_builds += world->evidence->only_clean;
     world->score->all_found += all;
     world->score->all_large_found += all_large;
+}
+
+static void run_search(RateWorld *world)
+{
+    const RateRig *rig = world->rig;
+    Graph line = { .n_points = rig->n_commits, .new_end = rig->n_commits - 1 };
+    SearchOptions options = { MAX(1, MAX(rig->n_boards, rig->n_jobs)), .switch_cost = SWITCH_COST,
+                              .flash_cost = FLASH_COST, .seed = g_rand_int(world->random) };
+    g_autoptr(Search) search = search_new(&line, &options);
+    rate_strategy_start(search, world->evidence, RATE_DEFAULT_SAMPLES);
+    g_autofree bool *rebuilds = g_new0(bool, rig->n_commits);
+    for (size_t i = 0; rig->rebuilds_every && i < rig->n_commits; i += rig->rebuilds_every)
+        rebuilds[i] = true;
+    SimulatedCost cost =
+        simulate(search, &(SimulatedLab){ .rate = rate_of,
+                                          .context = world,
+                                          .random = world->random,
+                                          .noise = noise_standard(rig->noise, world->random),
+                                          .rebuilds = rig->rebuilds_every ? rebuilds : NULL,
+                                          .n_boards = rig->n_boards,
+                                          .has_fast_board = rig->bad_board > 0,
+                                          .broken = world->untestable,
+                                          .flaky_builds = rig->flaky_builds,
+                                          .lab_faults = rig->lab_faults,
+                                          .loses_board_at = rig->retire_after });
+    world->score->runs += cost.runs;
+    world->score->builds += cost.builds;
+    world->score->returns += cost.returns;
+    world->score->time += cost.time;
+    judge(world, search);
 }
 
 RateScore simulate_rates(const RateRig *rig, size_t searches, guint32 seed)
 {
     RateScore score = { .searches = searches };
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    RateQuestion question = { rig->n_commits, MAX(rig->n_boards, 1), 0.05, 0.2 };
+    RateQuestion question = { rig->n_commits, MAX(rig->n_boards, 1), 0.05, 0.2, true };
     for (size_t i = 0; i < searches; i++) {
         g_autoptr(RateEvidence) evidence = rate_evidence_new(&question);
         g_autofree bool *untestable = g_new(bool, rig->n_commits);
@@ -136,7 +151,6 @@ RateScore simulate_rates(const RateRig *rig, size_t searches, guint32 seed)
         for (size_t k = 0; k + 1 < rig->n_rates; k++)
             untestable[world.changes[k] - 1] = untestable[world.changes[k]] = false;
         run_search(&world);
-        judge(&world);
     }
     return score;
 }

@@ -34,6 +34,8 @@ typedef struct {
     uint64_t retire_after; /* runs after which the last board is lost; 0 for never */
     double flaky_builds, lab_faults; /* as in SimulatedLab */
     bool anywhere;                   /* changes may be close together */
+    NoiseKind noise;
+    size_t rebuilds_every; /* incremental builds are stale but across these commits; 0 if sound */
 } RateRig;
 
 typedef struct {
@@ -41,7 +43,10 @@ typedef struct {
     size_t all_large_found; /* searches that named every change of 20 points or more */
     size_t all_found;
     size_t any_false; /* searches that named a wrong commit or a stretch with no change */
-    uint64_t runs, builds;
+    size_t any_wrong; /* searches that named a wrong commit */
+    size_t gave_up, dropped_builds;
+    uint64_t runs, builds, returns;
+    double time;
 } RateScore;
 
 /* Changes fall at random, unless `anywhere` at least an eighth of the line apart. */

@@ -21,30 +21,50 @@ static void pair_clear(void *pair)
     g_clear_pointer(&((CommitPair *)pair)->changes, g_ptr_array_unref);
 }
 
-TransitionsAnswer *transitions_answer_read(const Report *report, GError **error)
+void target_change_free(TargetChange *change)
 {
-    const json_t *header = report->header, *flags = report_options(report);
-    SearchOptions options = search_options_from(flags);
-    TransitionsState *state =
-        transitions_state_new(header, flags, report->settings, &options, report, error);
-    if (!state)
-        return NULL;
+    g_strfreev(change->diff.lines);
+    g_free(change);
+}
+
+static void target_free(OutputTarget *target)
+{
+    g_ptr_array_unref(target->changes);
+    if (target->own_problem)
+        g_strfreev(target->own_problem->diff.lines);
+    g_free(target->own_problem);
+    g_free(target);
+}
+
+OutputTarget *answer_add_target(TransitionsAnswer *answer, const char *name, const char *step)
+{
+    OutputTarget *target = g_new(OutputTarget, 1);
+    *target = (OutputTarget){
+        name, step, .changes = g_ptr_array_new_with_free_func((GDestroyNotify)target_change_free)
+    };
+    g_ptr_array_add(answer->targets, target);
+    return target;
+}
+
+static TransitionsAnswer *answer_new(TransitionsState *state, const json_t *header)
+{
     const Map *map = state->common->map;
     const Costs *costs = &state->common->search->costs;
-    g_autoptr(TransitionsAnswer) answer = g_new(TransitionsAnswer, 1);
+    TransitionsAnswer *answer = g_new(TransitionsAnswer, 1);
     *answer = (TransitionsAnswer){
-        report,
-        state,
-        map,
-        { map->points[0].id, map->points[map->graph.new_end].id },
-        state->rates ? "rates" : json_get_text_or(header, "build", "output"),
+        .state = state,
+        .map = map,
+        .ends = { map->points[0].id, map->points[map->graph.new_end].id },
+        .compared = state->rates ? "rates" : json_get_text_or(header, "build", "output"),
         .elapsed = transitions_elapsed(state),
         .mean_per_build = costs->builds ? costs->seconds / (double)costs->builds : 0,
         .descends = json_get_bool(header, "descend"),
         .is_finished = search_is_finished(state->common->search),
         .is_out_of_runs = search_is_out_of_budget(state->common->search),
-        .targets = g_ptr_array_new(),
+        .only_clean = transitions_only_clean(state),
+        .targets = g_ptr_array_new_with_free_func((GDestroyNotify)target_free),
         .masks = g_array_new(false, false, sizeof(MaskExample)),
+        .was_run = g_new0(bool, map->graph.n_points),
         .levels = g_array_new(false, false, sizeof(RateLevel)),
         .boards = g_array_new(false, false, sizeof(BoardRate)),
     };
@@ -52,11 +72,35 @@ TransitionsAnswer *transitions_answer_read(const Report *report, GError **error)
         answer->pairs[kind] = g_array_new(false, false, sizeof(CommitPair));
         g_array_set_clear_func(answer->pairs[kind], pair_clear);
     }
-    if (state->rates)
-        answer_add_rates(answer);
-    else if (!answer_add_outputs(answer, error))
+    return answer;
+}
+
+TransitionsAnswer *transitions_answer_of(TransitionsState *state, const json_t *header,
+                                         GError **error)
+{
+    g_autoptr(TransitionsAnswer) answer = answer_new(state, header);
+    return answer_add_outputs(answer, error) ? g_steal_pointer(&answer) : NULL;
+}
+
+TransitionsAnswer *transitions_answer_read(const Report *report, bool needs_outputs, GError **error)
+{
+    const json_t *flags = report_options(report);
+    SearchOptions options = search_options_from(flags);
+    json_t *stored = needs_outputs ? NULL : stored_answer_find(report);
+    g_autoptr(TransitionsState) state =
+        transitions_state_new(report->header, flags, report->settings, &options, error);
+    if (!state || !transitions_state_replay(state, report, stored != NULL, error))
         return NULL;
-    if (state->common->only_builds)
+    g_autoptr(TransitionsAnswer) answer = answer_new(g_steal_pointer(&state), report->header);
+    answer->owns_state = true;
+    answer->path = report->path;
+    answer->settings = report->settings;
+    answer->stored = stored;
+    if (answer->state->rates)
+        answer_add_rates(answer);
+    else if (!(stored ? answer_add_stored(answer, error) : answer_add_outputs(answer, error)))
+        return NULL;
+    if (answer->state->common->only_builds)
         return g_steal_pointer(&answer);
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds ? g_steal_pointer(&answer) : NULL;
@@ -72,6 +116,8 @@ void transitions_answer_free(TransitionsAnswer *answer)
     g_array_unref(answer->boards);
     g_clear_pointer(&answer->findings, rate_findings_free);
     g_clear_pointer(&answer->failed_builds, failed_builds_free);
-    transitions_state_free(answer->state);
+    g_free(answer->was_run);
+    if (answer->owns_state)
+        transitions_state_free(answer->state);
     g_free(answer);
 }

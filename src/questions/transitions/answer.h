@@ -7,10 +7,13 @@
 
 typedef enum {
     PAIR_LOCATED,   /* neighbours that differ */
-    PAIR_UNLOCATED, /* a change lies between them, or one has no result */
+    PAIR_UNLOCATED, /* a change lies between them, or one has no result, or it is not confirmed */
     PAIR_INFERRED,  /* they agree, and no commit between them has a result */
     PAIR_KINDS,
 } PairKind;
+
+/* In the JSON answer. */
+extern const char *const PAIR_KEYS[PAIR_KINDS];
 
 /* Two commits of one strand. */
 typedef struct {
@@ -19,8 +22,11 @@ typedef struct {
     const MapPoint *merged_by; /* NULL on the trunk */
     size_t between;            /* commits */
     size_t strand, position;   /* of the newer */
-    GPtrArray *changes;        /* of TargetChange, which the targets own; or NULL */
+    GPtrArray *changes;        /* of TargetChange, which it or the targets own; or NULL */
     const RateChange *rates;   /* or NULL */
+    /* Of outputs, a run counts as failed if it is like the newer commit's. */
+    ConfirmedPair confirmation;
+    bool is_unconfirmed; /* they are neighbours that seemed to differ */
 } CommitPair;
 
 typedef struct {
@@ -38,6 +44,7 @@ typedef struct {
     size_t n_located;
     const OutputProblem *problem;            /* why it was not searched; or NULL */
     const char *states[2], *fingerprints[2]; /* at OLD and NEW, unless there is a problem */
+    OutputProblem *own_problem;              /* that problem, unless a channel owns it */
 } OutputTarget;
 
 /* The pooled rate of the commits from one change to the next. */
@@ -53,8 +60,11 @@ typedef struct {
 } BoardRate;
 
 typedef struct {
-    const Report *report;
+    const char *path;       /* of the report */
+    const json_t *settings; /* likewise */
     TransitionsState *state;
+    bool owns_state;
+    json_t *stored; /* the JSON answer that it was read from, in place of the logs; or NULL */
     const Map *map;
     const char *ends[2];       /* the ids of OLD and NEW */
     const char *compared;      /* "output", "rates", or the word after --build */
@@ -62,20 +72,28 @@ typedef struct {
     size_t n_visited;
     double elapsed, mean_per_build; /* seconds */
     bool descends, is_finished, is_out_of_runs, all_located;
+    bool only_clean;             /* clean builds contradicted the incremental ones */
     FailedBuilds *failed_builds; /* NULL with --build, which compares them */
 
     /* Empty with --rates. */
     GPtrArray *targets; /* of OutputTarget */
     GArray *masks;      /* of MaskExample */
+    bool *was_run;      /* by commit */
     bool nothing_builds;
 
     /* Empty without it. */
     RateFindings *findings;
     GArray *levels, *boards; /* of RateLevel and BoardRate */
+    bool has_given_up;
 } TransitionsAnswer;
 
-/* Borrows the report. */
-TransitionsAnswer *transitions_answer_read(const Report *report, GError **error);
+/* Borrows the report. With `needs_outputs`, the state has them even if the answer is stored. */
+TransitionsAnswer *transitions_answer_read(const Report *report, bool needs_outputs,
+                                           GError **error);
+/* Of a search of outputs that is under way, without its failed builds. Borrows all that it is
+ * given. */
+TransitionsAnswer *transitions_answer_of(TransitionsState *state, const json_t *header,
+                                         GError **error);
 void transitions_answer_free(TransitionsAnswer *answer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TransitionsAnswer, transitions_answer_free)
 
@@ -90,7 +108,15 @@ static inline const CommitPair *pair_at(const TransitionsAnswer *answer, PairKin
 /* With --rates: the estimate, at the confidence that --alpha asks for. */
 Rate transitions_rate(const TransitionsAnswer *answer, Counts counts);
 
+/* A record for the report that spares later readers the logs; NULL if it is not worth one.
+ * `flags` are those that the report keeps. */
+json_t *answer_to_record(const TransitionsAnswer *answer, json_t *flags);
+
 /* The parts of transitions_answer_read(). `older` and `newer` are positions on the strand. */
 CommitPair commit_pair(const Map *map, PairKind kind, size_t strand, size_t older, size_t newer);
 bool answer_add_outputs(TransitionsAnswer *answer, GError **error);
+OutputTarget *answer_add_target(TransitionsAnswer *answer, const char *name, const char *step);
+void target_change_free(TargetChange *change);
+json_t *stored_answer_find(const Report *report);
+bool answer_add_stored(TransitionsAnswer *answer, GError **error);
 void answer_add_rates(TransitionsAnswer *answer);

@@ -1,6 +1,6 @@
 #include "src/questions/transitions/answer.h"
 
-static const char *const PAIR_KEYS[PAIR_KINDS] = { "transitions", "unlocated", "inferred" };
+const char *const PAIR_KEYS[PAIR_KINDS] = { "transitions", "unlocated", "inferred" };
 
 static json_t *merged(json_t *object, json_t *more)
 {
@@ -35,6 +35,20 @@ static json_t *rate_to_json(const TransitionsAnswer *answer, Counts counts)
                      json_finite(interval.low), "high", json_finite(interval.high));
 }
 
+static json_t *confirmation_to_json(const TransitionsAnswer *answer, const ConfirmedPair *pair)
+{
+    bool rates = answer->state->rates;
+    json_t *json =
+        json_pack("{sI so}", "blocks", (json_int_t)pair->blocks, "p", json_finite(pair->p));
+    for (int side = 0; side < 2; side++)
+        json_object_set_new(json, side ? "newer" : "older",
+                            json_pack("{sI sI}", rates ? "failed" : "like_newer",
+                                      (json_int_t)pair->counts[side].failed,
+                                      rates ? "passed" : "other",
+                                      (json_int_t)pair->counts[side].passed));
+    return json;
+}
+
 static json_t *pair_to_json(const TransitionsAnswer *answer, const CommitPair *pair)
 {
     json_t *json = json_pack("{ss ss ss sb sI ss*}", "older", pair->older->id, "newer",
@@ -43,6 +57,11 @@ static json_t *pair_to_json(const TransitionsAnswer *answer, const CommitPair *p
                              "merged_by", pair->merged_by ? pair->merged_by->id : NULL);
     for (size_t i = 0; pair->changes && i < pair->changes->len; i++)
         json_append_at(json, "changes", change_to_json(pair->changes->pdata[i]));
+    if (pair->confirmation.blocks)
+        json_object_set_new(json, "confirmation",
+                            confirmation_to_json(answer, &pair->confirmation));
+    if (pair->is_unconfirmed)
+        json_object_set_new(json, "unconfirmed", json_true());
     const RateChange *rates = pair->rates;
     if (rates)
         merged(json, json_pack("{so so so so so}", "before", rate_to_json(answer, rates->before),
@@ -58,6 +77,9 @@ static json_t *problem_to_json(const OutputProblem *problem)
     json_t *json = json_pack("{ss ss}", "reason", problem_name(problem), "commit", runs->commit);
     if (problem->kind == PROBLEM_TOO_LARGE)
         return json;
+    if (problem->agreed)
+        merged(json, json_pack("{sI sI}", "agreed", (json_int_t)problem->agreed, "differed_at",
+                               (json_int_t)runs[1].clock.from));
     return merged(json, json_pack("{so s[II] so so*}", "states",
                                   two_texts(problem->states[0], problem->states[1]), "iterations",
                                   (json_int_t)runs[0].iteration, (json_int_t)runs[1].iteration,
@@ -119,6 +141,11 @@ static void add_outputs(const TransitionsAnswer *answer, json_t *json)
 {
     merged(json,
            json_pack("{s[] s[] sb}", "targets", "masks", "nothing_builds", answer->nothing_builds));
+    if (answer->stored) {
+        json_object_update_existing(json, answer->stored);
+        json_object_set_new(json, "report", json_text(answer->path));
+        return;
+    }
     for (size_t i = 0; i < answer->targets->len; i++)
         json_append_at(json, "targets", target_to_json(answer, answer->targets->pdata[i]));
     for (size_t i = 0; i < answer->masks->len; i++)
@@ -137,6 +164,9 @@ static void add_rates(const TransitionsAnswer *answer, json_t *json)
                            "levels", "boards", "switch_cost",
                            json_finite(search_cost(answer->state->common->search, ARRIVAL_MOVED)),
                            "out_of_runs", answer->is_out_of_runs));
+    json_object_set_new(json, "gave_up", json_boolean(answer->has_given_up));
+    json_object_set_new(json_object_get(json, "rig"), "correlation",
+                        json_finite(evidence->correlation));
     for (size_t i = 0; i < answer->levels->len; i++) {
         RateLevel level = g_array_index(answer->levels, RateLevel, i);
         json_t *own =
@@ -171,11 +201,13 @@ json_t *transitions_answer_to_json(const void *self)
                   "mean_per_build", json_finite(answer->mean_per_build));
     json_t *json =
         json_pack("{si ss so ss ss sI sb sb s[] s[] s[] s[] sI sI so ss}", "schema", 1, "kind",
-                  "transitions", "report", json_text(answer->report->path), "old", answer->ends[0],
-                  "new", answer->ends[1], "commits", (json_int_t)answer->map->graph.new_end + 1,
-                  "descend", answer->descends, "finished", answer->is_finished, "transitions",
-                  "unlocated", "inferred", "visited", "builds", (json_int_t)costs->builds, "runs",
+                  "transitions", "report", json_text(answer->path), "old", answer->ends[0], "new",
+                  answer->ends[1], "commits", (json_int_t)answer->map->graph.new_end + 1, "descend",
+                  answer->descends, "finished", answer->is_finished, "transitions", "unlocated",
+                  "inferred", "visited", "builds", (json_int_t)costs->builds, "runs",
                   (json_int_t)costs->runs, "timings", timings, "compared", answer->compared);
+    merged(json, json_pack("{sI s{sb}}", "returns", (json_int_t)costs->returns, "rig",
+                           "stale_builds", answer->only_clean));
     for (PairKind kind = 0; kind < PAIR_KINDS; kind++)
         for (size_t i = 0; i < answer->pairs[kind]->len; i++)
             json_append_at(json, PAIR_KEYS[kind], pair_to_json(answer, pair_at(answer, kind, i)));

@@ -8,6 +8,7 @@ enum { DIFF_LINES = 8 };
 typedef struct {
     const Channel *channel;
     size_t commits[2];
+    bool only_cases;      /* other texts are not needed */
     GString *texts[2];    /* NULL where the state is unknown */
     GHashTable *cases[2]; /* NULL unless they were parsed */
     GList *names;         /* of the cases of both, sorted */
@@ -39,6 +40,8 @@ static bool read_outputs(TwoOutputs *two, GError **error)
         if (channel_state(two->channel, two->commits[side]) == STATE_UNKNOWN)
             continue;
         const Capture *capture = channel_capture(two->channel, two->commits[side]);
+        if (two->only_cases && capture->kind != CAPTURE_CASES)
+            continue;
         two->texts[side] = channel_normalise(two->channel, capture, error);
         if (!two->texts[side])
             return false;
@@ -86,30 +89,15 @@ static GString *text_to_compare(const TwoOutputs *two, int side, const char *nam
     return g_string_new_len(own->str, (gssize)own->len);
 }
 
-static void change_free(TargetChange *change)
-{
-    g_strfreev(change->diff.lines);
-    g_free(change);
-}
-
-static void target_free(OutputTarget *target)
-{
-    g_ptr_array_unref(target->changes);
-    g_free(target);
-}
-
 static OutputTarget *target_of(TargetCollector *collector, const char *name)
 {
     OutputTarget *target = g_hash_table_lookup(collector->targets, name ? name : "");
     if (target)
         return target;
     const char *step = collector->channel->name;
-    target = g_new(OutputTarget, 1);
-    *target =
-        (OutputTarget){ name ? g_intern_string(name) : step, step, name != NULL,
-                        .changes = g_ptr_array_new_with_free_func((GDestroyNotify)change_free) };
+    target = answer_add_target(collector->answer, name ? g_intern_string(name) : step, step);
+    target->is_case = name != NULL;
     g_hash_table_insert(collector->targets, name ? (char *)target->name : "", target);
-    g_ptr_array_add(collector->answer->targets, target);
     return target;
 }
 
@@ -132,9 +120,20 @@ static void add_change(TargetCollector *collector, CommitPair pair, const TwoOut
         shared->changes = g_ptr_array_new();
         g_tree_insert(collector->pairs, shared, shared);
     }
-    if (pair.kind == PAIR_LOCATED)
-        shared->kind = PAIR_LOCATED;
+    /* For another target, one of the two may have no result. */
+    if (pair.kind == PAIR_LOCATED || pair.is_unconfirmed) {
+        pair.changes = shared->changes;
+        *shared = pair;
+    }
     g_ptr_array_add(shared->changes, change);
+}
+
+static void add_confirmation(CommitPair *pair, const OutputSearch *outputs, const size_t commits[2])
+{
+    pair->is_unconfirmed = !output_search_is_confirmed(outputs, commits[0], commits[1]);
+    pair->kind = pair->is_unconfirmed ? PAIR_UNLOCATED : PAIR_LOCATED;
+    if (outputs->confirmation)
+        pair->confirmation = confirmation_result(outputs->confirmation, commits[0], commits[1]);
 }
 
 /* Adds a change wherever the state differs from the last that is known, or NEW's is unknown. */
@@ -149,9 +148,9 @@ static bool walk_strand(TargetCollector *collector, size_t index, GError **error
         OutputState to = channel_state(two.channel, two.commits[1]);
         if (to == STATE_UNKNOWN && i < last)
             continue;
-        bool is_located = i == older + 1 && from != STATE_UNKNOWN && to != STATE_UNKNOWN;
-        CommitPair pair =
-            commit_pair(map, is_located ? PAIR_LOCATED : PAIR_UNLOCATED, index, older, i);
+        CommitPair pair = commit_pair(map, PAIR_UNLOCATED, index, older, i);
+        if (i == older + 1 && from != STATE_UNKNOWN && to != STATE_UNKNOWN)
+            add_confirmation(&pair, collector->answer->state->outputs, two.commits);
         older = i;
         if (to != STATE_UNKNOWN && to == from)
             continue;
@@ -185,7 +184,8 @@ static void describe_ends(OutputTarget *target, const TwoOutputs *ends)
 static bool finish_targets(TargetCollector *collector, GError **error)
 {
     const Channel *channel = collector->channel;
-    g_auto(TwoOutputs) ends = { channel, .commits = { 0, collector->answer->map->graph.new_end } };
+    g_auto(TwoOutputs) ends = { channel, .commits = { 0, collector->answer->map->graph.new_end },
+                                .only_cases = true };
     if (!read_outputs(&ends, error))
         return false;
     for (GList *name = ends.names; name; name = name->next)
@@ -285,7 +285,8 @@ bool answer_add_outputs(TransitionsAnswer *answer, GError **error)
     const OutputSearch *outputs = answer->state->outputs;
     g_autoptr(GTree) pairs = g_tree_new_full(compare_pairs, NULL, g_free, NULL);
     g_autofree bool *searched = g_new0(bool, answer->map->strands->len);
-    g_ptr_array_set_free_func(answer->targets, (GDestroyNotify)target_free);
+    for (size_t i = 0; i < outputs->visited->len; i++)
+        answer->was_run[g_array_index(outputs->visited, size_t, i)] = true;
     answer->n_visited = outputs->visited->len;
     answer->nothing_builds = nothing_builds(outputs);
     answer->all_located = answer->is_finished && !answer->nothing_builds;

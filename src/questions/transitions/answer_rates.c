@@ -11,6 +11,9 @@ static void add_pair(TransitionsAnswer *answer, PairKind kind, size_t older, siz
 {
     CommitPair pair = commit_pair(answer->map, kind, 0, older, newer);
     pair.rates = change;
+    pair.confirmation = confirmation_result(
+        rate_strategy_confirmation(answer->state->common->search), older, newer);
+    pair.is_unconfirmed = change && change->located && kind == PAIR_UNLOCATED;
     g_array_append_val(answer->pairs[kind], pair);
 }
 
@@ -38,8 +41,9 @@ static void add_changes(TransitionsAnswer *answer)
         add_pair(answer, PAIR_UNLOCATED, 0, n_links ? position_of(findings, 0) : last, NULL);
     for (size_t i = 0; i < findings->changes->len; i++) {
         const RateChange *change = &g_array_index(findings->changes, RateChange, i);
-        add_pair(answer, change->located ? PAIR_LOCATED : PAIR_UNLOCATED, change->older,
-                 change->newer, change);
+        bool is_named = rate_change_is_named(answer->state->common->search, change);
+        add_pair(answer, is_named ? PAIR_LOCATED : PAIR_UNLOCATED, change->older, change->newer,
+                 change);
         add_level(answer, first, change->older);
         first = change->newer;
     }
@@ -77,7 +81,7 @@ static void add_boards(TransitionsAnswer *answer)
         totals[i % n_boards] = counts_add(totals[i % n_boards], counts[i]);
     }
     outlier_boards(counts, n_tried, n_boards, p);
-    const json_t *targets = json_object_get(answer->report->settings, "targets");
+    const json_t *targets = json_object_get(answer->settings, "targets");
     for (size_t i = 0; i < json_array_size(targets); i++) {
         BoardRate board = { json_get_text_or(json_array_get(targets, i), "name", ""), totals[i],
                             evidence->retired[i], p[i] <= evidence->question.alpha };
@@ -92,5 +96,8 @@ void answer_add_rates(TransitionsAnswer *answer)
     add_inferred(answer);
     add_boards(answer);
     answer->n_visited = answer->state->rates->tried->len;
-    answer->all_located = answer->is_finished && answer->pairs[PAIR_UNLOCATED]->len == 0;
+    answer->has_given_up = answer->findings->doubts->len > 0 &&
+                           rate_strategy_has_given_up(answer->state->common->search);
+    answer->all_located =
+        answer->is_finished && !answer->has_given_up && answer->pairs[PAIR_UNLOCATED]->len == 0;
 }

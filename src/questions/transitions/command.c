@@ -3,6 +3,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/cli/ends.h"
+#include "src/engine/search_driver.h"
 #include "src/questions/transitions/driver.h"
 #include "src/questions/transitions/export.h"
 #include "src/questions/transitions/view.h"
@@ -41,8 +42,6 @@ static const Option rate_flags[] = {
       "20", .traits = FLAG_KEPT },
     { "max-runs", OPTION_LIMIT, "N", "--rates: stop once the report holds this many runs",
       .traits = FLAG_KEPT },
-    { "switch-cost", OPTION_NUMBER, "N",
-      "--rates: what a change of commit costs, in runs (measured)", .traits = FLAG_KEPT },
     { "case", OPTION_TEXT, "GLOB", "--rates: follow just these test cases or steps",
       .traits = FLAG_KEPT },
     { "match", OPTION_REGEX, "REGEX", "--rates: count only failures whose log has this signature",
@@ -50,10 +49,9 @@ static const Option rate_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { search_flags,      output_flags,
-                                       rate_flags,        workplace_flags,
-                                       pipeline_flags,    session_flags,
-                                       page_format_flags, NULL };
+static const Option *const flags[] = { search_flags,  output_flags,      rate_flags,
+                                       cost_flags,    workplace_flags,   pipeline_flags,
+                                       session_flags, page_format_flags, NULL };
 
 /* These say what is being asked, so a resumed search cannot change them. */
 static const char *const question_flags[] = { "rates", "build", "descend",   "case",
@@ -65,10 +63,10 @@ static const AnswerFormats formats = { transitions_view, transitions_answer_to_j
 static int show_answer(const Report *report, json_t *overrides, const Args *args, GError **error)
 {
     g_autoptr(Selection) selection = selection_new(report, NULL, overrides, error);
-    g_autoptr(TransitionsAnswer) answer = selection && logs_export(report, selection, error)
-                                              ? transitions_answer_read(report, error)
-                                              : NULL;
     const char *dir = json_get_text(args->options, "export-outputs");
+    g_autoptr(TransitionsAnswer) answer = selection && logs_export(report, selection, error)
+                                              ? transitions_answer_read(report, dir != NULL, error)
+                                              : NULL;
     if (!answer || (dir && !outputs_export(answer->state->outputs, dir, error)) ||
         !answer_write(answer, &formats, args, error))
         return STATUS_ERROR;
@@ -80,13 +78,22 @@ static int show(const Report *report, const Args *args, GError **error)
     return show_answer(report, json_object_get(args->options, "option"), args, error);
 }
 
+static bool refuse_flags(const Option *table, const Args *args, const char *why, GError **error)
+{
+    for (const Option *flag = table; flag->name; flag++)
+        if (json_object_get(args->given, flag->name))
+            return fail(error, "--%s %s", flag->name, why);
+    return true;
+}
+
 static bool check_flags(const Session *session, const Args *args, GError **error)
 {
     bool rates = json_get_bool(session->header, "rates");
-    for (const Option *flag = rates ? output_flags : rate_flags; flag->name; flag++)
-        if (json_object_get(args->given, flag->name))
-            return fail(error, rates ? "--%s does not go with --rates" : "--%s needs --rates",
-                        flag->name);
+    if (rates && !refuse_flags(output_flags, args, "does not go with --rates", error))
+        return false;
+    if (!rates && !(refuse_flags(rate_flags, args, "needs --rates", error) &&
+                    refuse_flags(cost_flags, args, "needs --rates", error)))
+        return false;
     if (json_get_limit(args->given, "max-runs") == 0)
         return fail(error, "--max-runs: expected at least 1, or inf");
     if (!rates && json_get_bool(session->options, "early-bailout"))

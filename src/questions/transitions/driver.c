@@ -1,15 +1,18 @@
 #include "src/questions/transitions/driver.h"
 
+#include "src/base/console.h"
 #include "src/engine/search_driver.h"
+#include "src/questions/transitions/answer.h"
 #include "src/questions/transitions/driver_setup.h"
-#include "src/questions/transitions/state.h"
 #include "src/questions/transitions/state_outputs_strategy.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 
 typedef struct {
     Session *session;
     TransitionsState *state;
+    bool has_told_of_builds;
 } TransitionsDriver;
 
 static void skip_unneeded_steps(Session *session)
@@ -28,9 +31,13 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
         return NULL;
     if (json_get_text(session->header, "build"))
         skip_unneeded_steps(session);
-    driver->state = transitions_state_new(session->header, session->options, session->settings,
-                                          options, session->resumed, error);
-    if (!driver->state || !session_begin(session, error))
+    json_object_set_new(session->settings, "confirms", json_true());
+    driver->state =
+        transitions_state_new(session->header, session->options, session->settings, options, error);
+    if (!driver->state ||
+        (session->resumed &&
+         !transitions_state_replay(driver->state, session->resumed, false, error)) ||
+        !session_begin(session, error))
         return NULL;
     RateEvidence *rates = driver->state->rates;
     for (size_t i = 0; rates && i < rates->question.n_boards; i++)
@@ -49,6 +56,7 @@ static void annotate_outputs(void *self, size_t worker, const char *top, Iterati
         json_object_set_new(iteration->data, "worktree", json_text(top));
     if (outputs_strategy_is_sample(outputs, worker, map_find(outputs->map, iteration->commit)))
         json_object_set_new(iteration->data, "sample", json_true());
+    large_logs_shorten(outputs->large_logs, iteration);
 }
 
 static char *outputs_status(const OutputSearch *outputs)
@@ -81,12 +89,40 @@ static char *status(void *self)
                            standing);
 }
 
+static bool observe(void *self, G_GNUC_UNUSED GError **error)
+{
+    TransitionsDriver *driver = self;
+    bool only_clean = transitions_only_clean(driver->state);
+    if (only_clean && !driver->has_told_of_builds)
+        console_notice(
+            "clean and incremental builds disagree, so the search goes on with clean ones");
+    driver->has_told_of_builds = only_clean;
+    return true;
+}
+
+static bool store_answer(void *self, G_GNUC_UNUSED Space *space, G_GNUC_UNUSED LoopEnd end,
+                         GError **error)
+{
+    TransitionsDriver *driver = self;
+    Session *session = driver->session;
+    g_autoptr(TransitionsAnswer) answer =
+        transitions_answer_of(driver->state, session->header, error);
+    g_autoptr(json_t) record =
+        answer ? answer_to_record(answer, json_object_get(session->settings, "options")) : NULL;
+    return answer && (!record || journal_append_record(session->journal, record, error));
+}
+
 LoopEnd transitions_run(Session *session, GError **error)
 {
+    /* Masking a large log takes and frees hundreds of megabytes. Fresh pages for each cost more
+     * than the masking, so freed memory is kept. */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
     TransitionsDriver driver = { .session = session };
     bool rates = json_get_bool(session->header, "rates");
     SearchQuestion question = {
-        &driver, begin, rates ? NULL : annotate_outputs, .status = status,
+        &driver, begin, rates ? NULL : annotate_outputs, observe, status,
+        rates ? NULL : store_answer,
         /* An incremental build is silent about the files that it does not compile. */
         .always_clean = json_get_text(session->header, "build") != NULL,
         /* A test command that a commit lacks is one more output. */

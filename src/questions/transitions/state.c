@@ -14,11 +14,11 @@ static bool learn(void *self, const Iteration *iteration, const SearchRun *run, 
 }
 
 static bool start_rates(TransitionsState *state, const json_t *header, const json_t *flags,
-                        size_t n_boards, GError **error)
+                        size_t n_boards, bool confirms, GError **error)
 {
     RateQuestion question = { state->common->map->graph.new_end + 1, MAX(n_boards, 1),
                               json_get_number(flags, "alpha"),
-                              json_get_number(flags, "smallest-change") };
+                              json_get_number(flags, "smallest-change"), confirms };
     if (!(question.smallest_change >= 0.01 && question.smallest_change <= 1))
         return fail(error, "--smallest-change: expected from 1%% to 100%%");
     state->rates = rate_evidence_new(&question);
@@ -32,7 +32,7 @@ static bool start_rates(TransitionsState *state, const json_t *header, const jso
 
 TransitionsState *transitions_state_new(const json_t *header, const json_t *flags,
                                         const json_t *settings, const SearchOptions *options,
-                                        const Report *report, GError **error)
+                                        GError **error)
 {
     Map *map = map_from_header(header, error);
     if (!map)
@@ -43,18 +43,24 @@ TransitionsState *transitions_state_new(const json_t *header, const json_t *flag
     state->common = search_state_new(map, options, boards);
     state->common->learn = learn;
     state->common->self = state;
-    bool is_started;
+    bool is_started, confirms = json_get_bool(settings, "confirms");
     if (json_get_bool(header, "rates")) {
-        is_started = start_rates(state, header, flags, json_array_size(boards), error);
+        is_started = start_rates(state, header, flags, json_array_size(boards), confirms, error);
     } else {
-        state->outputs =
-            output_search_new(state->common, header, flags, json_array_size(boards) > 0, error);
+        state->outputs = output_search_new(state->common, header, flags,
+                                           json_array_size(boards) > 0, confirms, error);
         is_started = state->outputs;
     }
-    if (!is_started || (report && !search_state_replay(state->common, report, error)) ||
-        (state->outputs && !output_search_settle(state->outputs, error)))
-        return NULL;
-    return g_steal_pointer(&state);
+    return is_started ? g_steal_pointer(&state) : NULL;
+}
+
+bool transitions_state_replay(TransitionsState *state, const Report *report, bool only_costs,
+                              GError **error)
+{
+    if (only_costs)
+        state->common->learn = NULL;
+    return search_state_replay(state->common, report, error) &&
+           (!state->outputs || output_search_settle(state->outputs, error));
 }
 
 void transitions_state_free(TransitionsState *state)
@@ -64,6 +70,11 @@ void transitions_state_free(TransitionsState *state)
     g_clear_pointer(&state->rates, rate_evidence_free);
     g_array_unref(state->busy);
     g_free(state);
+}
+
+bool transitions_only_clean(const TransitionsState *state)
+{
+    return state->rates ? state->rates->only_clean : state->outputs->only_clean;
 }
 
 static int earliest_first(const void *first, const void *second)

@@ -12,12 +12,19 @@ typedef struct {
     GArray *busy;          /* of Interval: when a worker was, in seconds since the epoch */
 } TransitionsState;
 
-/* `flags` are the command's, and `settings` the report's. Replays `report` unless it is NULL. */
+/* `flags` are the command's, and `settings` the report's. */
 TransitionsState *transitions_state_new(const json_t *header, const json_t *flags,
                                         const json_t *settings, const SearchOptions *options,
-                                        const Report *report, GError **error);
+                                        GError **error);
 void transitions_state_free(TransitionsState *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TransitionsState, transitions_state_free)
+
+/* With `only_costs` it reads no log, and learns nothing of the commits. */
+bool transitions_state_replay(TransitionsState *state, const Report *report, bool only_costs,
+                              GError **error);
+
+/* Whether clean builds contradicted the incremental ones, which then count no more. */
+bool transitions_only_clean(const TransitionsState *state);
 
 /* The seconds in which any worker was busy, so that a pause before a resume does not count. */
 double transitions_elapsed(TransitionsState *state);

@@ -3,29 +3,124 @@
 #include "src/base/error.h"
 #include "src/questions/transitions/state_outputs_strategy.h"
 
-static bool add_iteration(OutputSearch *outputs, const Iteration *iteration, const SearchRun *run,
-                          GError **error)
+/* What is kept of an iteration. */
+typedef struct {
+    SearchRun run;
+    double seconds;
+    bool sample;
+    GPtrArray *captures; /* for each channel, an array of Capture with at least one */
+} OutputRun;
+
+static void output_run_clear(OutputRun *taken)
 {
-    size_t commit = run->point;
+    g_clear_pointer(&taken->captures, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OutputRun, output_run_clear)
+
+static const Capture *capture_at(const OutputRun *taken, size_t channel, size_t index)
+{
+    return &g_array_index((GArray *)taken->captures->pdata[channel], Capture, index);
+}
+
+static bool add_run(OutputSearch *outputs, const OutputRun *taken, GError **error)
+{
+    size_t commit = taken->run.point;
     CommitRuns *visited = &outputs->commits[commit];
     if (visited->runs++ == 0)
         g_array_append_val(outputs->visited, commit);
-    visited->seconds += iteration->seconds;
-    visited->repeat_seconds = run->times.total - run->times.building;
-    visited->sample |= json_get_bool(iteration->data, "sample");
+    visited->seconds += taken->seconds;
+    visited->repeat_seconds = taken->run.times.total - taken->run.times.building;
+    visited->sample |= taken->sample;
     visited->visited_before_last_run = outputs->visited->len;
-    visited->failed_builds += run->trouble == TROUBLE_BUILD;
+    visited->failed_builds += taken->run.trouble == TROUBLE_BUILD;
+    for (size_t i = 0; i < outputs->channels->len; i++)
+        for (size_t k = 0; k < ((GArray *)taken->captures->pdata[i])->len; k++)
+            if (!channel_add(outputs->channels->pdata[i], commit, capture_at(taken, i, k), error))
+                return false;
+    return true;
+}
+
+/* Counts a run of a block as a failure if it shows the newer commit's output wherever the two
+ * differ. That is judged before anything is learnt from it, and without a look at the coin. */
+static bool settle_bet(OutputSearch *outputs, const OutputRun *taken, GError **error)
+{
+    SearchRun run = taken->run;
+    bool is_like[2] = { true, true };
     for (size_t i = 0; i < outputs->channels->len; i++) {
         Channel *channel = outputs->channels->pdata[i];
-        g_autoptr(GArray) captures =
+        bool matches[2];
+        for (int side = 0; side < 2; side++)
+            if (!channel_matches(channel, run.bet.points[side], capture_at(taken, i, 0),
+                                 &matches[side], error))
+                return false;
+        for (int side = 0; side < 2; side++)
+            is_like[side] &= matches[side] || !matches[!side];
+    }
+    if (is_like[0] != is_like[1] || reading_is_result(run.reading))
+        run.reading = is_like[1] && !is_like[0] ? READING_FAIL : READING_PASS;
+    confirmation_record(outputs->confirmation, &run);
+    return true;
+}
+
+/* Forgets every run, and learns those of clean builds again. */
+static bool drop_incremental_runs(OutputSearch *outputs, GError **error)
+{
+    for (size_t i = 0; i < outputs->channels->len; i++) {
+        Channel *old = outputs->channels->pdata[i];
+        outputs->channels->pdata[i] = channel_new(old->step, old->name, outputs->scrubber);
+        channel_free(old);
+    }
+    transition_search_free(outputs->splits);
+    outputs->splits = transition_search_new(outputs->map->strands, &outputs->split_options);
+    memset(outputs->commits, 0, outputs->map->graph.n_points * sizeof *outputs->commits);
+    g_array_set_size(outputs->visited, 0);
+    outputs->n_told = outputs->n_repeated = 0;
+    for (size_t i = 0; i < outputs->clean_runs->len; i++)
+        if (!add_run(outputs, &g_array_index(outputs->clean_runs, OutputRun, i), error))
+            return false;
+    return true;
+}
+
+/* This comes before masks are learnt, or the difference would be hidden as noise. */
+static bool check_for_stale_builds(OutputSearch *outputs, const OutputRun *clean, GError **error)
+{
+    size_t commit = clean->run.point;
+    bool keeps_failing = policy_is_untestable(outputs->search->policy, commit), is_stale = false;
+    for (size_t i = 0; !is_stale && i < outputs->channels->len; i++)
+        if (!channel_seems_stale(outputs->channels->pdata[i], commit, capture_at(clean, i, 0),
+                                 keeps_failing, &is_stale, error))
+            return false;
+    outputs->only_clean = is_stale;
+    return !is_stale || drop_incremental_runs(outputs, error);
+}
+
+static bool add_iteration(OutputSearch *outputs, const Iteration *iteration, const SearchRun *run,
+                          GError **error)
+{
+    g_auto(OutputRun) taken = { *run, iteration->seconds, json_get_bool(iteration->data, "sample"),
+                                g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref) };
+    for (size_t i = 0; i < outputs->channels->len; i++) {
+        const Channel *channel = outputs->channels->pdata[i];
+        GArray *captures =
             captures_take(iteration, channel->step, outputs->part, outputs->spool, error);
         if (!captures)
             return false;
-        for (size_t k = 0; k < captures->len; k++)
-            if (!channel_add(channel, commit, &g_array_index(captures, Capture, k), error))
-                return false;
+        g_ptr_array_add(taken.captures, captures);
+        if (outputs->part == PART_TESTS)
+            large_logs_restore(outputs->large_logs, iteration, channel->step,
+                               &g_array_index(captures, Capture, 0));
     }
-    return true;
+    if (outputs->only_clean && !run->clean_build)
+        return true;
+    if (outputs->confirmation && run->bet.block && !settle_bet(outputs, &taken, error))
+        return false;
+    if (run->clean_build && !outputs->only_clean) {
+        if (!check_for_stale_builds(outputs, &taken, error))
+            return false;
+        g_ptr_array_ref(taken.captures);
+        g_array_append_val(outputs->clean_runs, taken);
+    }
+    return add_run(outputs, &taken, error);
 }
 
 static void tell_search(OutputSearch *outputs, size_t commit)
@@ -65,12 +160,22 @@ bool output_search_add(OutputSearch *outputs, const Iteration *iteration, const 
             (run->worker == NO_WORKER || output_search_settle(outputs, error)));
 }
 
+bool output_search_is_confirmed(const OutputSearch *outputs, size_t older, size_t newer)
+{
+    return !outputs->confirmation ||
+           confirmation_result(outputs->confirmation, older, newer).p <= OUTPUT_ALPHA;
+}
+
 OutputSearch *output_search_new(SearchState *state, const json_t *header, const json_t *flags,
-                                bool has_boards, GError **error)
+                                bool has_boards, bool confirms, GError **error)
 {
     g_autoptr(OutputSearch) outputs = g_new0(OutputSearch, 1);
     outputs->channels = g_ptr_array_new_with_free_func((GDestroyNotify)channel_free);
     outputs->visited = g_array_new(false, false, sizeof(size_t));
+    outputs->clean_runs = g_array_new(false, false, sizeof(OutputRun));
+    g_array_set_clear_func(outputs->clean_runs, (GDestroyNotify)output_run_clear);
+    outputs->confirmation = confirms ? confirmation_new(state->search) : NULL;
+    outputs->large_logs = large_logs_new();
     outputs->spool = spool_new();
     outputs->part = compared_part_from_name(json_get_text(header, "build"));
     outputs->least_runs = json_get_int(flags, "repeat");
@@ -87,10 +192,11 @@ OutputSearch *output_search_new(SearchState *state, const json_t *header, const 
                         outputs->scrubber));
     if (outputs->channels->len == 0)
         return fail_null(error, "the report names no step to compare");
-    TransitionOptions search = { outputs->map->graph.n_points, outputs->channels->len,
-                                 json_get_bool(flags, "all"), json_get_int(flags, "sample") };
-    outputs->splits = transition_search_new(outputs->map->strands, &search);
-    outputs->commits = g_new0(CommitRuns, search.n_commits);
+    outputs->split_options =
+        (TransitionOptions){ outputs->map->graph.n_points, outputs->channels->len,
+                             json_get_bool(flags, "all"), json_get_int(flags, "sample") };
+    outputs->splits = transition_search_new(outputs->map->strands, &outputs->split_options);
+    outputs->commits = g_new0(CommitRuns, outputs->map->graph.n_points);
     state->only_builds = outputs->part != PART_TESTS;
     state->learns_from_logs = true;
     outputs_strategy_start(outputs, has_boards);
@@ -101,8 +207,11 @@ void output_search_free(OutputSearch *outputs)
 {
     g_ptr_array_unref(outputs->channels);
     g_array_unref(outputs->visited);
+    g_array_unref(outputs->clean_runs);
+    g_clear_pointer(&outputs->confirmation, confirmation_free);
     g_clear_pointer(&outputs->splits, transition_search_free);
     g_clear_pointer(&outputs->scrubber, scrubber_free);
+    large_logs_free(outputs->large_logs);
     spool_free(outputs->spool);
     g_free(outputs->commits);
     g_free(outputs);

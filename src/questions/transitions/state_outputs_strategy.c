@@ -1,11 +1,17 @@
 #include "src/questions/transitions/state_outputs_strategy.h"
 
+#include "stats/search/second_tries.h"
+
 enum {
     END_RUNS = 3,
     STATE_RUNS = 2,
     LOOKALIKE_RUNS = 5,
     SUSPICIOUS_VISITS = 12, /* with no two alike, the builds themselves may differ */
     FEWEST_SUSPICIOUS = 4,
+    /* The middle of a stretch this short is at least as likely as not to be a side of a change, so
+     * it is built clean at once rather than twice. */
+    SHORT_STRETCH = 4,
+    MOST_BLOCKS = 64,
 };
 #define QUICK_SECONDS 0.5
 #define QUICK_SHARE 0.25
@@ -14,13 +20,15 @@ typedef struct {
     size_t commit; /* the one it has or is building; NO_POINT for none */
     bool visiting; /* it is the search's outstanding visit */
     bool sample;
-    bool compared; /* it has run the commit on which boards are compared */
+    bool compared;  /* it has run the commit on which boards are compared */
+    size_t pair[2]; /* that it is confirming; NO_POINT for none */
 } OutputsWorker;
 
 typedef struct {
     OutputSearch *outputs;
     OutputsWorker *workers;
     size_t shared_commit;
+    SecondTries *second_tries;
 } OutputStrategy;
 
 static bool is_all_given_up(const OutputSearch *outputs)
@@ -60,8 +68,8 @@ static bool needs_run(const OutputSearch *outputs, size_t commit, uint64_t test_
            has_output(outputs, commit);
 }
 
-static bool state_is_confirmed(const OutputSearch *outputs, const Channel *channel,
-                               const StateInfo *state)
+static bool state_is_believed(const OutputSearch *outputs, const Channel *channel,
+                              const StateInfo *state)
 {
     const StateInfo *lookalike = channel_state_info(channel, state->lookalike);
     if (!may_be_noisy(outputs, channel, state->commit))
@@ -72,13 +80,12 @@ static bool state_is_confirmed(const OutputSearch *outputs, const Channel *chann
     return state->runs >= LOOKALIKE_RUNS && state->last_seen > lookalike->first_seen;
 }
 
-static void add_unconfirmed_states(const OutputSearch *outputs, const Channel *channel,
-                                   GArray *commits)
+static void add_doubted_states(const OutputSearch *outputs, const Channel *channel, GArray *commits)
 {
     size_t n_states = channel->states->len;
     for (OutputState i = 1; i <= n_states; i++) {
         const StateInfo *state = channel_state_info(channel, i);
-        if (!state_is_confirmed(outputs, channel, state) || needs_run(outputs, state->commit, 1))
+        if (!state_is_believed(outputs, channel, state) || needs_run(outputs, state->commit, 1))
             g_array_append_val(commits, state->commit);
     }
     size_t suspicious =
@@ -91,17 +98,19 @@ static void add_unconfirmed_states(const OutputSearch *outputs, const Channel *c
 }
 
 /* The commits that must run again before their output is believed, as an array of size_t. */
-static GArray *unconfirmed_commits(OutputSearch *outputs)
+static GArray *doubted_commits(OutputSearch *outputs)
 {
     GArray *commits = g_array_new(false, false, sizeof(size_t));
     size_t ends[] = { 0, outputs->map->graph.new_end };
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
         if (needs_run(outputs, ends[i], END_RUNS))
             g_array_append_val(commits, ends[i]);
-    /* One run that failed by chance would otherwise put a change in the wrong place. */
+    /* One run that failed by chance would otherwise put a change in the wrong place. Confirming
+     * it makes those runs anyway. */
     g_autoptr(GArray) borders = transition_search_borders(outputs->splits);
     for (size_t i = 0; i < borders->len; i++)
-        if (needs_run(outputs, g_array_index(borders, size_t, i), STATE_RUNS))
+        if (needs_run(outputs, g_array_index(borders, size_t, i),
+                      outputs->confirmation ? 0 : STATE_RUNS))
             g_array_append_val(commits, g_array_index(borders, size_t, i));
     for (size_t i = outputs->n_repeated; i < outputs->visited->len; i++) {
         size_t commit = g_array_index(outputs->visited, size_t, i);
@@ -111,7 +120,7 @@ static GArray *unconfirmed_commits(OutputSearch *outputs)
             outputs->n_repeated++;
     }
     for (size_t i = 0; i < outputs->channels->len; i++)
-        add_unconfirmed_states(outputs, outputs->channels->pdata[i], commits);
+        add_doubted_states(outputs, outputs->channels->pdata[i], commits);
     return commits;
 }
 
@@ -150,10 +159,10 @@ static size_t choose_repeat(const OutputStrategy *strategy, size_t built)
 {
     if (built != NO_POINT && is_worth_repeating(strategy->outputs, built))
         return built;
-    g_autoptr(GArray) unconfirmed = unconfirmed_commits(strategy->outputs);
+    g_autoptr(GArray) doubted = doubted_commits(strategy->outputs);
     size_t chosen = NO_POINT;
-    for (size_t i = 0; i < unconfirmed->len; i++) {
-        size_t commit = g_array_index(unconfirmed, size_t, i);
+    for (size_t i = 0; i < doubted->len; i++) {
+        size_t commit = g_array_index(doubted, size_t, i);
         if (commit == built)
             return built;
         if (chosen == NO_POINT && !is_held(strategy, commit))
@@ -162,25 +171,135 @@ static size_t choose_repeat(const OutputStrategy *strategy, size_t built)
     return chosen;
 }
 
+static bool needs_confirming(const OutputSearch *outputs, const size_t pair[2])
+{
+    if (output_search_is_confirmed(outputs, pair[0], pair[1]))
+        return false;
+    /* A commit that has stopped giving any output would never end its block. */
+    for (int side = 0; side < 2; side++) {
+        const Policy *policy = outputs->search->policy;
+        if (policy_has_worked(policy, pair[side]) && policy_is_untestable(policy, pair[side]))
+            return false;
+    }
+    return confirmation_result(outputs->confirmation, pair[0], pair[1]).blocks < MOST_BLOCKS;
+}
+
+static bool is_in_a_pair(const OutputStrategy *strategy, size_t commit, int side)
+{
+    for (size_t i = 0; i < strategy->outputs->search->options.n_workers; i++)
+        if (strategy->workers[i].pair[side] == commit)
+            return true;
+    return false;
+}
+
+/* Gives the worker a change that no other is confirming: the one that it has most of built. */
+static bool choose_pair(OutputStrategy *strategy, size_t index)
+{
+    const OutputSearch *outputs = strategy->outputs;
+    g_autoptr(GArray) borders = transition_search_borders(outputs->splits);
+    const size_t *best = NULL;
+    int most_built = -1;
+    for (size_t i = 0; i < borders->len; i += 2) {
+        const size_t *pair = &g_array_index(borders, size_t, i);
+        int built = search_has_built(outputs->search, index, pair[0], true) +
+                    search_has_built(outputs->search, index, pair[1], true);
+        if (built > most_built && !is_in_a_pair(strategy, pair[1], 1) &&
+            needs_confirming(outputs, pair)) {
+            best = pair;
+            most_built = built;
+        }
+    }
+    if (best)
+        memcpy(strategy->workers[index].pair, best, 2 * sizeof *best);
+    return best;
+}
+
+/* Each block is one run, and a bet that the output tells which commit ran. */
+static size_t start_block(OutputStrategy *strategy, SearchRun *idle)
+{
+    if (!choose_pair(strategy, idle->worker))
+        return NO_POINT;
+    Confirmation *confirmation = strategy->outputs->confirmation;
+    const size_t *pair = strategy->workers[idle->worker].pair;
+    ConfirmationWish wish = { { pair[0], pair[1] },
+                              { { 1, 1e6 }, { 1e6, 1 } },
+                              confirmation_share(confirmation) };
+    return confirmation_start(confirmation, &wish, idle);
+}
+
+static size_t start_visit(OutputStrategy *strategy, SearchRun *idle)
+{
+    const Search *search = strategy->outputs->search;
+    OutputsWorker *worker = &strategy->workers[idle->worker];
+    size_t n_active = MIN(search->options.n_at_once, search->options.n_workers - search->n_retired);
+    Visit visit;
+    worker->visiting = transition_search_next(strategy->outputs->splits, n_active, &visit);
+    if (!worker->visiting)
+        return NO_POINT;
+    worker->sample = visit.sample;
+    size_t stretch = transition_search_stretch(strategy->outputs->splits, visit.commit);
+    idle->clean_build = stretch > 0 && stretch <= SHORT_STRETCH;
+    return visit.commit;
+}
+
+/* While no two commits agree, their builds may just differ, and confirming would be wasted. */
+static bool are_all_different(const OutputSearch *outputs)
+{
+    for (size_t i = 0; i < outputs->channels->len; i++)
+        if (((const Channel *)outputs->channels->pdata[i])->states->len == outputs->visited->len)
+            return outputs->visited->len < SUSPICIOUS_VISITS;
+    return false;
+}
+
+static size_t choose(OutputStrategy *strategy, SearchRun *idle)
+{
+    const OutputSearch *outputs = strategy->outputs;
+    OutputsWorker *worker = &strategy->workers[idle->worker];
+    /* Every board runs one commit, so that a board that differs is not taken for a change. */
+    if (!worker->compared)
+        return strategy->shared_commit;
+    size_t commit = choose_repeat(strategy, worker->commit);
+    if (commit != NO_POINT) {
+        /* What a stale build changed would be learnt as noise. */
+        idle->clean_build = commit != worker->commit;
+        return commit;
+    }
+    if (!are_all_different(outputs))
+        commit = start_block(strategy, idle);
+    if (commit == NO_POINT)
+        commit = start_visit(strategy, idle);
+    if (commit == NO_POINT)
+        commit = start_block(strategy, idle);
+    return commit != NO_POINT ? commit : second_tries_next(strategy->second_tries);
+}
+
 static size_t next(void *self, SearchRun *idle)
 {
     OutputStrategy *strategy = self;
+    const OutputSearch *outputs = strategy->outputs;
     OutputsWorker *worker = &strategy->workers[idle->worker];
-    const Search *search = strategy->outputs->search;
-    if (is_all_given_up(strategy->outputs))
+    if (is_all_given_up(outputs))
         return NO_POINT;
-    /* Every board runs one commit, so that a board that differs is not taken for a change. */
-    if (!worker->compared)
-        return worker->commit = strategy->shared_commit;
+    size_t commit = confirmation_continue(outputs->confirmation, idle);
+    if (commit == NO_POINT) {
+        worker->pair[0] = worker->pair[1] = NO_POINT;
+        commit = choose(strategy, idle);
+    }
+    if (commit == NO_POINT)
+        return NO_POINT;
+    /* Stale builds of the ends could hide a change altogether. */
+    idle->clean_build |=
+        outputs->only_clean || commit == 0 || commit == outputs->map->graph.new_end;
+    return worker->commit = commit;
+}
 
-    Visit visit = { choose_repeat(strategy, worker->commit), false };
-    size_t n_active = MIN(search->options.n_at_once, search->options.n_workers - search->n_retired);
-    if (visit.commit == NO_POINT)
-        worker->visiting = transition_search_next(strategy->outputs->splits, n_active, &visit);
-    if (visit.commit == NO_POINT)
-        return NO_POINT;
-    worker->sample = visit.sample;
-    return worker->commit = visit.commit;
+/* The ends are not kept, so that the first commit is really built again if all outputs differ. */
+static double worth_keeping(void *self, size_t commit)
+{
+    const OutputStrategy *strategy = self;
+    if (is_in_a_pair(strategy, commit, 0) || is_in_a_pair(strategy, commit, 1))
+        return 1;
+    return commit == 0 || commit == strategy->outputs->map->graph.new_end ? 0 : 0.5;
 }
 
 static void record(void *self, const SearchRun *run)
@@ -189,6 +308,9 @@ static void record(void *self, const SearchRun *run)
     if (run->worker == NO_WORKER)
         return;
     OutputsWorker *worker = &strategy->workers[run->worker];
+    second_tries_record(strategy->second_tries, run);
+    if (run->retires)
+        worker->pair[0] = worker->pair[1] = NO_POINT;
     if (worker->visiting)
         transition_search_drop(strategy->outputs->splits, worker->commit);
     worker->visiting = worker->sample = false;
@@ -208,10 +330,14 @@ static bool is_finished(void *self)
     OutputSearch *outputs = ((OutputStrategy *)self)->outputs;
     if (is_all_given_up(outputs))
         return true;
-    g_autoptr(GArray) unconfirmed = unconfirmed_commits(outputs);
+    g_autoptr(GArray) borders = transition_search_borders(outputs->splits);
+    for (size_t i = 0; i < borders->len; i += 2)
+        if (needs_confirming(outputs, &g_array_index(borders, size_t, i)))
+            return false;
+    g_autoptr(GArray) doubted = doubted_commits(outputs);
     Visit visit;
     if (!transition_search_next(outputs->splits, 1, &visit))
-        return unconfirmed->len == 0;
+        return doubted->len == 0;
     transition_search_drop(outputs->splits, visit.commit);
     return false;
 }
@@ -219,6 +345,7 @@ static bool is_finished(void *self)
 static void strategy_free(void *self)
 {
     g_free(((OutputStrategy *)self)->workers);
+    second_tries_free(((OutputStrategy *)self)->second_tries);
     g_free(self);
 }
 
@@ -227,11 +354,13 @@ void outputs_strategy_start(OutputSearch *outputs, bool has_boards)
     Search *search = outputs->search;
     size_t n_workers = search->options.n_workers;
     OutputStrategy *strategy = g_new(OutputStrategy, 1);
-    *strategy = (OutputStrategy){ outputs, g_new(OutputsWorker, n_workers), 0 };
+    *strategy =
+        (OutputStrategy){ outputs, g_new(OutputsWorker, n_workers), 0, second_tries_new(search) };
     for (size_t i = 0; i < n_workers; i++)
-        strategy->workers[i] =
-            (OutputsWorker){ NO_POINT, .compared = !has_boards || n_workers == 1 };
-    search->strategy = (Strategy){ strategy, next, record, is_finished, strategy_free, NULL };
+        strategy->workers[i] = (OutputsWorker){ NO_POINT, .compared = !has_boards || n_workers == 1,
+                                                .pair = { NO_POINT, NO_POINT } };
+    search->strategy =
+        (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping };
 }
 
 bool outputs_strategy_is_sample(const OutputSearch *outputs, size_t worker, size_t commit)

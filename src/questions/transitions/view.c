@@ -46,7 +46,10 @@ static void show_pair(Document *doc, const CommitPair *pair, size_t number)
 {
     PointLabel older = point_label(pair->older->id), newer = point_label(pair->newer->id);
     doc_anchor(doc, figure("at-%s", newer.text).text);
-    if (pair->kind == PAIR_UNLOCATED)
+    if (pair->is_unconfirmed)
+        doc_subheading(doc, INK_WARN, "Not confirmed by coin flips: {%s..%s}", older.text,
+                       newer.text);
+    else if (pair->kind == PAIR_UNLOCATED)
         doc_subheading(doc, INK_WARN, "Not located, in the %s of {%s..%s}",
                        plural(pair->between + 1, "commit").text, older.text, newer.text);
     else
@@ -75,6 +78,72 @@ static void show_pairs(Document *doc, const TransitionsAnswer *answer, PairKind 
     show_rest(doc, count, most);
 }
 
+static void show_confirmations(Document *doc, const TransitionsAnswer *answer)
+{
+    bool has_table = false;
+    for (PairKind kind = PAIR_LOCATED; kind <= PAIR_UNLOCATED; kind++) {
+        for (size_t i = 0; i < answer->pairs[kind]->len; i++) {
+            const CommitPair *pair = pair_at(answer, kind, i);
+            const Counts *counts = pair->confirmation.counts;
+            if (!pair->confirmation.blocks || (doc_is_page(doc) && i >= PAIRS_ON_PAGE))
+                continue;
+            if (!has_table) {
+                doc_section(doc, "Confirmation", NULL);
+                doc_gap(doc);
+                doc_line(doc, INK_PLAIN,
+                         "Runs that %s, on clean builds in an order chosen by coin flips:",
+                         answer->state->rates ? "failed" : "gave the new output");
+                doc_table(doc, "confirmation", 0,
+                          "Commit|#Its parent|#Itself|#Flips|#Randomised p");
+            }
+            has_table = true;
+            doc_row(doc, pair->is_unconfirmed ? INK_WARN : INK_PLAIN);
+            doc_cells(doc, "{%s}|%" PRIu64 "/%" PRIu64 "|%" PRIu64 "/%" PRIu64 "|%" PRIu64 "|%.2g",
+                      point_label(pair->newer->id).text, counts[0].failed, counts_total(counts[0]),
+                      counts[1].failed, counts_total(counts[1]), pair->confirmation.blocks,
+                      pair->confirmation.p);
+        }
+    }
+}
+
+static void show_rig(Document *doc, const TransitionsAnswer *answer)
+{
+    double correlation = answer->state->rates ? answer->state->rates->correlation : 0;
+    if (correlation > 0)
+        doc_lines(
+            doc, INK_WARN,
+            "The rig is not steady: a commit's failure rate differs from visit to visit, through\n"
+            "bursts, drift or flashes. So a visit counted as at most %.0f independent runs.",
+            1 / correlation);
+    if (answer->only_clean)
+        doc_lines(
+            doc, INK_WARN,
+            "Clean builds disagreed with earlier incremental ones, so only clean ones counted.\n"
+            "Either the build misses a dependency, such as a flag or a header, or the rig varies.");
+    else if (answer->state->rates && answer->state->rates->n_contradicted)
+        doc_line(doc, INK_WARN,
+                 "At one commit, clean and incremental builds disagreed, so only clean ones "
+                 "counted there.");
+    if (answer->has_given_up)
+        doc_lines(
+            doc, INK_WARN,
+            "The search gave up on some changes, as more runs did not settle them. The rig is too\n"
+            "unsteady, or the rate differs a little at every commit. Try a larger "
+            "{--smallest-change}.");
+}
+
+/* Runs that agree and then stop doing so point to the rig, rather than to a flaky test. */
+static void show_moment(Document *doc, const OutputProblem *problem)
+{
+    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_local(problem->runs[1].clock.from);
+    g_autofree char *time = moment ? g_date_time_format(moment, "%H:%M on %F") : NULL;
+    if (problem->agreed > 1 && time)
+        doc_line(doc, INK_PLAIN,
+                 "  Its first %" PRIu64
+                 " runs agreed, so the rig may have changed by %s. If so, mend it and start again.",
+                 problem->agreed, time);
+}
+
 static void show_problem(Document *doc, const char *name, const OutputProblem *problem)
 {
     const Capture *runs = problem->runs;
@@ -91,6 +160,7 @@ static void show_problem(Document *doc, const char *name, const OutputProblem *p
     if (!g_str_equal(problem->states[0], problem->states[1]))
         doc_line(doc, INK_PLAIN, "  %s, then %s", problem->states[0], problem->states[1]);
     show_diff(doc, problem->diff);
+    show_moment(doc, problem);
     if (problem->diff.removed > 0 && problem->diff.added == 0)
         doc_line(doc, INK_PLAIN,
                  "  If those lines come from a build, make that a `build` step with {--steps}.");
@@ -266,7 +336,10 @@ static void show_cost(Document *doc, const TransitionsAnswer *answer)
              plural(answer->n_visited, "commit").text, plural(costs->builds, "build").text,
              plural(costs->runs, "run").text, duration(answer->elapsed).text,
              duration(answer->mean_per_build).text);
-    g_autofree char *report = shell_join((const char *[]){ answer->report->path, NULL });
+    if (costs->returns)
+        doc_line(doc, INK_PLAIN, "Returned to a kept build %s.",
+                 plural(costs->returns, "time").text);
+    g_autofree char *report = shell_join((const char *[]){ answer->path, NULL });
     if (!answer->is_finished)
         doc_line(
             doc, INK_WARN,
@@ -278,7 +351,7 @@ static void show_headline(Document *doc, const TransitionsAnswer *answer)
 {
     bool complete = answer->all_located;
     size_t count = answer->pairs[PAIR_LOCATED]->len;
-    doc_source(doc, "transitions", answer->report->path);
+    doc_source(doc, "transitions", answer->path);
     doc_verdict(doc, complete ? INK_GOOD : INK_WARN, complete ? "all located" : "incomplete");
     doc_headline(doc, complete ? INK_BOLD : INK_WARN, "%s of %s%s %s from %s to %s (%zu commits)%s",
                  count ? plural(count, "change").text : "No change",
@@ -295,6 +368,7 @@ void transitions_view(Document *doc, const void *self)
 {
     const TransitionsAnswer *answer = self;
     show_headline(doc, answer);
+    show_rig(doc, answer);
     if (doc_is_page(doc)) {
         doc_section(doc, "Timeline", NULL);
         timeline_chart(doc, answer);
@@ -302,6 +376,7 @@ void transitions_view(Document *doc, const void *self)
     }
     show_pairs(doc, answer, PAIR_LOCATED);
     show_pairs(doc, answer, PAIR_UNLOCATED);
+    show_confirmations(doc, answer);
     show_problems(doc, answer->targets);
     if (!doc_is_page(doc))
         show_targets(doc, answer);

@@ -62,7 +62,7 @@ static const char *draw_outputs(Chart *chart, const TransitionsAnswer *answer)
     size_t stride = answer->n_visited / MARKS_SHOWN + 1;
     chart_begin(chart, "Changes along the first-parent line", NULL);
     for (size_t i = 0, seen = 0; i <= answer->map->graph.new_end; i++)
-        if (answer->state->outputs->commits[i].runs > 0 && seen++ % stride == 0)
+        if (answer->was_run[i] && seen++ % stride == 0)
             chart_line(chart, "whisker", (Interval){ (double)i + 0.5, (double)i + 0.5 },
                        (Interval){ 0.3, 0.7 });
     number_changes(chart, answer);

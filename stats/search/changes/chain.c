@@ -108,6 +108,16 @@ void rate_chain_solve(RateLink *const *links, size_t count, double hazard, doubl
     }
 }
 
+void rate_belief_moments(const double belief[RATE_LEVELS], double *mean, double *variance)
+{
+    const Level *grid = levels();
+    *mean = *variance = 0;
+    for (int k = 0; k < RATE_LEVELS; k++)
+        *mean += belief[k] * grid[k].rate;
+    for (int k = 0; k < RATE_LEVELS; k++)
+        *variance += belief[k] * pow(grid[k].rate - *mean, 2);
+}
+
 double rate_belief_information(const double belief[RATE_LEVELS])
 {
     const Level *grid = levels();

@@ -24,5 +24,7 @@ void rate_link_set_counts(RateLink *link, double passed, double failed);
  * `large` a distance in asin(sqrt(rate)). */
 void rate_chain_solve(RateLink *const *links, size_t count, double hazard, double large);
 
+void rate_belief_moments(const double belief[RATE_LEVELS], double *mean, double *variance);
+
 /* What one more run would tell of the rate, in nats. */
 double rate_belief_information(const double belief[RATE_LEVELS]);

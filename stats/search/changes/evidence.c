@@ -9,9 +9,14 @@
 #define TRACE 0.001        /* a smaller chance of a change separates two groups of them */
 #define FOLLOWED_SHARE 0.6 /* of the smallest change: the margin that gives power at that size */
 
+/* Stale builds mislead over a stretch of commits, and a burst of failures at one. */
+enum { STALE_COMMITS = 2 };
+
 static void commit_free(void *commit)
 {
     g_free(((RateCommit *)commit)->boards);
+    g_array_unref(((RateCommit *)commit)->visits);
+    g_free(((RateCommit *)commit)->in_blocks);
     g_free(commit);
 }
 
@@ -46,14 +51,14 @@ static double balanced_runs(const RateEvidence *evidence, const RateCommit *comm
 {
     double n_boards = 0, rates = 0, variance = 0;
     for (size_t board = 0; board < evidence->question.n_boards; board++) {
-        double runs = (double)counts_total(commit->boards[board]);
         if (evidence->retired[board])
             continue;
-        if (runs == 0)
+        WeighedRuns own = visits_weigh(commit->visits, board, VISITS_ALL, evidence->correlation);
+        if (own.runs == 0)
             return 0;
         n_boards++;
-        rates += (double)commit->boards[board].failed / runs;
-        variance += 1 / runs;
+        rates += own.failed / own.runs;
+        variance += 1 / own.runs;
     }
     *rate = n_boards > 0 ? rates / n_boards : 0;
     return n_boards > 0 ? n_boards * n_boards / variance : 0;
@@ -70,6 +75,8 @@ static RateCommit *commit_new(RateEvidence *evidence, size_t position)
     RateCommit *commit = g_new0(RateCommit, 1);
     commit->link.position = position;
     commit->boards = g_new0(Counts, evidence->question.n_boards);
+    commit->in_blocks = g_new0(uint64_t, evidence->question.n_boards);
+    commit->visits = g_array_new(false, false, sizeof(RateVisit));
     guint at = evidence->tried->len;
     while (at > 0 && ((RateCommit *)evidence->tried->pdata[at - 1])->link.position > position)
         at--;
@@ -82,24 +89,85 @@ void rate_evidence_add(RateEvidence *evidence, const SearchRun *run, bool is_unt
     if (!evidence->commits[run->point])
         evidence->commits[run->point] = commit_new(evidence, run->point);
     RateCommit *tried = evidence->commits[run->point];
-    tried->boards[run->board] = counts_add(tried->boards[run->board], reading_counts(run->reading));
     tried->is_untestable = is_untestable;
-    tried->stale = true;
-    evidence->has_result |= reading_is_result(run->reading);
+    if (!reading_is_result(run->reading) ||
+        (rate_evidence_needs_clean(evidence, run->point) && !run->clean_build))
+        return;
+    tried->boards[run->board] = counts_add(tried->boards[run->board], reading_counts(run->reading));
+    tried->in_blocks[run->board] += run->bet.block > 0;
+    visits_add(tried->visits, run);
+    tried->stale = evidence->has_result = true;
+}
+
+static void outdate_links(RateEvidence *evidence)
+{
+    for (guint i = 0; i < evidence->tried->len; i++)
+        ((RateCommit *)evidence->tried->pdata[i])->stale = true;
 }
 
 void rate_evidence_retire(RateEvidence *evidence, size_t board, bool retired)
 {
-    if (evidence->retired[board] == retired)
-        return;
+    if (evidence->retired[board] != retired)
+        outdate_links(evidence);
     evidence->retired[board] = retired;
-    for (guint i = 0; i < evidence->tried->len; i++)
-        ((RateCommit *)evidence->tried->pdata[i])->stale = true;
+}
+
+static double correlation_of(const RateEvidence *evidence, VisitKinds kinds)
+{
+    VisitScatter scatter = { 0 };
+    for (guint i = 0; evidence->question.confirms && i < evidence->tried->len; i++)
+        visit_scatter_add(&scatter, ((RateCommit *)evidence->tried->pdata[i])->visits,
+                          evidence->question.n_boards, kinds);
+    return visit_scatter_correlation(&scatter);
+}
+
+static void update_correlation(RateEvidence *evidence)
+{
+    /* Rounded, since each new value means weighing every commit again. */
+    double correlation = round(200 * correlation_of(evidence, VISITS_ALL)) / 200;
+    if (correlation != evidence->correlation)
+        outdate_links(evidence);
+    evidence->correlation = correlation;
+}
+
+static void drop_incremental_visits(RateCommit *commit)
+{
+    for (guint i = commit->visits->len; i-- > 0;) {
+        RateVisit visit = g_array_index(commit->visits, RateVisit, i);
+        if (visit.is_clean)
+            continue;
+        commit->boards[visit.board].passed -= visit.counts.passed;
+        commit->boards[visit.board].failed -= visit.counts.failed;
+        g_array_remove_index(commit->visits, i);
+        commit->stale = true;
+    }
+}
+
+bool rate_evidence_needs_clean(const RateEvidence *evidence, size_t commit)
+{
+    return evidence->only_clean ||
+           (evidence->commits[commit] && evidence->commits[commit]->only_clean);
+}
+
+void rate_evidence_check_builds(RateEvidence *evidence, size_t commit)
+{
+    RateCommit *tried = evidence->commits[commit];
+    /* The correlation is that of clean builds, as stale ones would make the rig look unsteady. */
+    if (!tried || rate_evidence_needs_clean(evidence, commit) ||
+        !visits_differ_by_build(tried->visits, evidence->question.n_boards,
+                                correlation_of(evidence, VISITS_CLEAN)))
+        return;
+    tried->only_clean = true;
+    drop_incremental_visits(tried);
+    evidence->only_clean = ++evidence->n_contradicted >= STALE_COMMITS;
+    for (guint i = 0; evidence->only_clean && i < evidence->tried->len; i++)
+        drop_incremental_visits(evidence->tried->pdata[i]);
 }
 
 static GPtrArray *solve(RateEvidence *evidence)
 {
     GPtrArray *links = g_ptr_array_sized_new(evidence->tried->len);
+    update_correlation(evidence);
     for (guint i = 0; i < evidence->tried->len; i++) {
         RateCommit *commit = evidence->tried->pdata[i];
         double rate = 0;

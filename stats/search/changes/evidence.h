@@ -1,8 +1,8 @@
 /* The runs of a noisy test along a line of commits, and the changes of failure rate they show.
- * The findings depend on the counts alone, never on their order. */
+ * Each visit counts for less once the rig is seen to be unsteady: see visits.h. */
 #pragma once
 #include "stats/search/changes/chain.h"
-#include "stats/search/run.h"
+#include "stats/search/changes/visits.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -12,21 +12,28 @@ typedef struct {
     size_t n_boards;        /* rigs that may differ in failure rate; at least 1 */
     double alpha;           /* accepted chance that a search names a wrong commit */
     double smallest_change; /* a difference of rates this large is followed up */
+    bool confirms;          /* false for a report of format 1, which takes the rig as steady */
 } RateQuestion;
 
 typedef struct {
     RateLink link;
     Counts *boards;
+    uint64_t *in_blocks; /* by board: how many of those runs were for a confirmation */
+    GArray *visits;      /* of RateVisit */
     bool is_untestable;
-    bool stale; /* the link lags behind the counts */
+    bool only_clean; /* its clean builds contradicted its incremental ones, which were dropped */
+    bool stale;      /* the link lags behind the counts */
 } RateCommit;
 
 typedef struct {
     RateQuestion question;
-    RateCommit **commits; /* NULL where nothing ran */
-    GPtrArray *tried;     /* the others, in order */
-    bool *retired;        /* per board */
-    bool has_result;      /* a pass or a failure */
+    RateCommit **commits;  /* NULL where nothing ran */
+    GPtrArray *tried;      /* the others, in order */
+    bool *retired;         /* per board */
+    bool has_result;       /* a pass or a failure */
+    double correlation;    /* between the runs of a visit, as last weighed */
+    size_t n_contradicted; /* commits whose clean builds contradicted their incremental ones */
+    bool only_clean;       /* so many did that no incremental build counts */
 } RateEvidence;
 
 RateEvidence *rate_evidence_new(const RateQuestion *question);
@@ -39,6 +46,11 @@ void rate_evidence_add(RateEvidence *evidence, const SearchRun *run, bool is_unt
 /* A commit's rate is the mean over the boards, so it counts once each of them has run it, and a
  * bad board raises all rates alike. A retired board is left out of that mean. */
 void rate_evidence_retire(RateEvidence *evidence, size_t board, bool retired);
+
+/* Drops a commit's runs of incremental builds, and ignores later ones, if its clean builds
+ * contradict them. At a second such commit, it does so for all. */
+void rate_evidence_check_builds(RateEvidence *evidence, size_t commit);
+bool rate_evidence_needs_clean(const RateEvidence *evidence, size_t commit);
 
 /* Over all boards. Takes NULL. */
 Counts rate_commit_counts(const RateEvidence *evidence, const RateCommit *commit);

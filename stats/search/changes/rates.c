@@ -1,16 +1,26 @@
 #include "stats/search/changes/rates.h"
 
+#include "stats/search/second_tries.h"
+
 #include <math.h>
 
 #define SCREENING_RUNS 2.0 /* divided by the square of the smallest change: 50 for 20 points */
 #define VISIT_WORTH 0.7    /* nats: a visit tells at most which side of a change a commit is on */
 #define SHARED_DISCOUNT 0.5
-enum { BATCH = 6, LEAD = 4 * BATCH };
+#define SUSPECT 0.9 /* the chance of a change at which confirming it starts */
+enum {
+    BATCH = 6,
+    LEAD = 4 * BATCH,
+    /* These two make it end on any rig. */
+    MOST_CONFIRMING = 60, /* runs of one pair, as a multiple of those that screen a commit */
+    MOST_SCREENINGS = 20, /* runs in all, as a multiple of those of the screening */
+};
 
 /* Runs promised to a worker, the one under way included. */
 typedef struct {
     size_t commit, board;
     uint64_t runs;
+    size_t confirming; /* the commit that the worker sets against its parent; or 0 */
 } Lease;
 
 typedef struct {
@@ -18,6 +28,8 @@ typedef struct {
     RateEvidence *evidence;
     size_t samples;
     Lease *leases; /* by worker */
+    Confirmation *confirmation;
+    SecondTries *second_tries;
 } RateSearch;
 
 typedef struct {
@@ -28,6 +40,7 @@ typedef struct {
     size_t commit;
     double score;
     uint64_t runs;
+    bool reflash;
 } Choice;
 
 static bool is_untestable(const RateEvidence *evidence, size_t commit)
@@ -35,9 +48,11 @@ static bool is_untestable(const RateEvidence *evidence, size_t commit)
     return evidence->commits[commit] && evidence->commits[commit]->is_untestable;
 }
 
+/* Without the blocks of a confirmation, which the other boards need not catch up with. */
 static uint64_t runs_done(const RateEvidence *evidence, size_t commit, size_t board)
 {
-    return evidence->commits[commit] ? counts_total(evidence->commits[commit]->boards[board]) : 0;
+    const RateCommit *tried = evidence->commits[commit];
+    return tried ? counts_total(tried->boards[board]) - tried->in_blocks[board] : 0;
 }
 
 static uint64_t runs_leased(const RateSearch *search, size_t commit, size_t board)
@@ -112,7 +127,7 @@ static void consider_owed(const RateSearch *search, const Asker *asker, size_t c
 {
     uint64_t started = runs_started(search, commit, asker->board);
     if (started < wanted && !is_untestable(search->evidence, commit))
-        consider(best, (Choice){ commit, 1 + (commit == asker->built), wanted - started });
+        consider(best, (Choice){ commit, 1 + (commit == asker->built), .runs = wanted - started });
 }
 
 static Choice choose_probe(const RateSearch *search, const Asker *asker)
@@ -149,22 +164,46 @@ static Choice choose_balancing(const RateSearch *search, const Asker *asker, uin
     return best;
 }
 
-/* Information per unit of rig time, over the best number of runs to make there. */
+/* Information per unit of rig time, over the best number of runs to add to a visit. */
+static double visit_score(const RateSearch *search, double per_run, double runs_so_far, double cost)
+{
+    double correlation = search->evidence->correlation, score = 0;
+    for (int runs = 1; runs <= 1024; runs *= 2) {
+        double worth =
+            visit_worth(runs_so_far + runs, correlation) - visit_worth(runs_so_far, correlation);
+        score = fmax(score, -VISIT_WORTH * expm1(-worth * per_run / VISIT_WORTH) / (runs + cost));
+    }
+    return score;
+}
+
 static void consider_commit(const RateSearch *search, const Asker *asker, size_t commit,
                             const double belief[RATE_LEVELS], Choice *best)
 {
-    if (is_untestable(search->evidence, commit))
+    const RateEvidence *evidence = search->evidence;
+    if (is_untestable(evidence, commit))
         return;
-    double per_run = rate_belief_information(belief) + 1e-12, score = 0;
-    double cost = commit == asker->built ? 0 : search_cost(search->shared, ARRIVAL_MOVED);
-    for (int runs = 1; runs <= 1024; runs *= 2)
-        score = fmax(score, -VISIT_WORTH * expm1(-runs * per_run / VISIT_WORTH) / (runs + cost));
+    double per_run = rate_belief_information(belief) + 1e-12;
+    Arrival arrival = search_has_built(search->shared, asker->worker, commit, false)
+                          ? ARRIVAL_RETURNED
+                      : rate_evidence_needs_clean(evidence, commit) ? ARRIVAL_FRESH
+                                                                    : ARRIVAL_MOVED;
+    double score = visit_score(search, per_run, 0, search_cost(search->shared, arrival));
+    bool reflash = false;
+    if (commit == asker->built) {
+        const RateVisit *visit =
+            evidence->commits[commit]
+                ? visits_latest(evidence->commits[commit]->visits, asker->board)
+                : NULL;
+        double staying = visit_score(search, per_run, visit ? counts_total(visit->counts) : 0, 0);
+        reflash = evidence->correlation > 0 && score > staying;
+        score = fmax(score, staying);
+    }
     for (size_t i = 0; i < search->shared->options.n_workers; i++) {
         const Lease *other = &search->leases[i];
         if (other->runs > 0 && other->commit == commit && other->board == asker->board)
             score *= SHARED_DISCOUNT;
     }
-    consider(best, (Choice){ commit, score, BATCH });
+    consider(best, (Choice){ commit, score, BATCH, reflash });
 }
 
 /* The middle of the longest run of commits between two links that may be testable. */
@@ -195,9 +234,9 @@ static void consider_gap(const RateSearch *search, const Asker *asker, const Rat
     consider_commit(search, asker, middle, belief, best);
 }
 
-static Choice choose_informative(const RateSearch *search, const Asker *asker)
+static Choice choose_informative(const RateSearch *search, const Asker *asker,
+                                 const RateFindings *findings)
 {
-    g_autoptr(RateFindings) findings = rate_evidence_weigh(search->evidence);
     RateLink **links = (RateLink **)findings->links->pdata;
     Choice best = { 0 };
     for (size_t i = 0; i < findings->doubts->len; i++) {
@@ -211,15 +250,92 @@ static Choice choose_informative(const RateSearch *search, const Asker *asker)
     return best;
 }
 
-static Choice choose(const RateSearch *search, const Asker *asker)
+static bool has_given_up(const RateSearch *search)
 {
-    uint64_t lead = 0;
-    Choice choice = choose_probe(search, asker);
-    if (choice.runs == 0)
-        choice = choose_balancing(search, asker, &lead);
-    if (choice.runs == 0 && lead < LEAD)
-        choice = choose_informative(search, asker);
-    return choice;
+    const RateEvidence *evidence = search->evidence;
+    size_t n_probes = MAX(count_probes(evidence, search->samples), RATE_DEFAULT_SAMPLES + 2);
+    double screening =
+        (double)n_probes * SCREENING_RUNS / pow(evidence->question.smallest_change, 2);
+    return evidence->question.confirms &&
+           (double)search_runs(search->shared) >=
+               MOST_SCREENINGS * screening * (double)evidence->question.n_boards;
+}
+
+static bool needs_confirming(const RateSearch *search, size_t commit)
+{
+    const RateEvidence *evidence = search->evidence;
+    ConfirmedPair pair = confirmation_result(search->confirmation, commit - 1, commit);
+    uint64_t most = MOST_CONFIRMING * screening_runs(evidence) * count_boards(evidence);
+    return evidence->question.confirms && pair.p > evidence->question.alpha &&
+           counts_total(counts_add(pair.counts[0], pair.counts[1])) < most &&
+           !is_untestable(evidence, commit - 1) && !is_untestable(evidence, commit);
+}
+
+/* Each board may join in, since a change can be hard to see on a bad one. */
+static bool is_confirmed_by_another(const RateSearch *search, size_t commit, const Asker *asker)
+{
+    for (size_t i = 0; i < search->shared->options.n_workers; i++)
+        if (i != asker->worker && search->leases[i].board == asker->board &&
+            search->leases[i].confirming == commit)
+            return true;
+    return false;
+}
+
+static bool is_located(const RateFindings *findings, size_t commit)
+{
+    for (size_t i = 0; i < findings->changes->len; i++) {
+        const RateChange *change = &g_array_index(findings->changes, RateChange, i);
+        if (change->located && change->newer == commit)
+            return true;
+    }
+    return false;
+}
+
+/* The link of a commit to confirm, or 0. A worker keeps to its pair, since it has both built. */
+static size_t choose_suspect(const RateSearch *search, const RateFindings *findings,
+                             const Asker *asker)
+{
+    RateLink **links = (RateLink **)findings->links->pdata;
+    size_t chosen = 0;
+    for (size_t i = 1; i < findings->links->len; i++) {
+        size_t commit = links[i]->position;
+        bool is_likely = links[i]->large_change >= SUSPECT && !has_given_up(search);
+        if (links[i - 1]->position + 1 != commit || !(is_likely || is_located(findings, commit)) ||
+            !needs_confirming(search, commit) || is_confirmed_by_another(search, commit, asker))
+            continue;
+        if (!chosen || search->leases[asker->worker].confirming == commit)
+            chosen = i;
+    }
+    return chosen;
+}
+
+/* The chain's belief in a rate, no surer than the runs of one visit can be. */
+static RateGuess guess_rate(const RateEvidence *evidence, const RateLink *link, size_t board)
+{
+    double mean, variance;
+    rate_belief_moments(link->belief, &mean, &variance);
+    const RateCommit *commit = evidence->commits[link->position];
+    if (count_boards(evidence) > 1) {
+        /* Boards differ, so this one's own runs count too. */
+        Counts own = commit->boards[board];
+        mean = ((double)own.failed + LEAD * mean) / ((double)counts_total(own) + LEAD);
+    }
+    double spread = variance / (mean * (1 - mean)) + evidence->correlation;
+    double runs = 1 / CLAMP(spread, 0.01, 0.5) - 1;
+    return (RateGuess){ runs * mean + 0.05, runs * (1 - mean) + 0.05 };
+}
+
+static size_t start_block(RateSearch *search, const RateFindings *findings, size_t index,
+                          SearchRun *idle)
+{
+    const RateLink *older = findings->links->pdata[index - 1],
+                   *newer = findings->links->pdata[index];
+    ConfirmationWish wish = { { older->position, newer->position },
+                              { guess_rate(search->evidence, older, idle->board),
+                                guess_rate(search->evidence, newer, idle->board) },
+                              confirmation_share(search->confirmation) };
+    search->leases[idle->worker] = (Lease){ .board = idle->board, .confirming = newer->position };
+    return confirmation_start(search->confirmation, &wish, idle);
 }
 
 /* A build that failed by chance would leave a gap in which a change cannot be located. */
@@ -233,18 +349,56 @@ static size_t doubted_build(const RateSearch *search)
     return NO_POINT;
 }
 
+/* Once the screening is under way everywhere, and the boards are level. */
+static size_t follow_up(RateSearch *search, const Asker *asker, SearchRun *idle, Choice *choice)
+{
+    g_autoptr(RateFindings) findings = rate_evidence_weigh(search->evidence);
+    size_t suspect = choose_suspect(search, findings, asker);
+    if (suspect)
+        return start_block(search, findings, suspect, idle);
+    if (!has_given_up(search))
+        *choice = choose_informative(search, asker, findings);
+    return NO_POINT;
+}
+
+static size_t choose(RateSearch *search, SearchRun *idle)
+{
+    Asker asker = { idle->worker, idle->board, idle->point };
+    Lease *lease = &search->leases[idle->worker];
+    uint64_t lead = 0;
+    lease->runs = 0;
+    Choice choice = choose_probe(search, &asker);
+    if (choice.runs == 0)
+        choice = choose_balancing(search, &asker, &lead);
+    size_t side =
+        choice.runs == 0 && lead < LEAD ? follow_up(search, &asker, idle, &choice) : NO_POINT;
+    if (side != NO_POINT)
+        return side;
+    *lease = (Lease){ choice.commit, idle->board, .runs = choice.runs };
+    idle->reflash = choice.reflash;
+    if (choice.runs > 0)
+        return choice.commit;
+    size_t doubted = doubted_build(search);
+    return doubted != NO_POINT ? doubted : second_tries_next(search->second_tries);
+}
+
 static size_t next(void *self, SearchRun *idle)
 {
     RateSearch *search = self;
-    Lease *lease = &search->leases[idle->worker];
-    if (search->evidence->retired[idle->board])
+    const RateEvidence *evidence = search->evidence;
+    const Lease *lease = &search->leases[idle->worker];
+    if (evidence->retired[idle->board])
         return NO_POINT;
-    if (lease->runs == 0 || is_untestable(search->evidence, lease->commit)) {
-        lease->runs = 0;
-        Choice choice = choose(search, &(Asker){ idle->worker, idle->board, idle->point });
-        *lease = (Lease){ choice.commit, idle->board, choice.runs };
-    }
-    return lease->runs > 0 ? lease->commit : doubted_build(search);
+    size_t commit = confirmation_continue(search->confirmation, idle);
+    if (commit == NO_POINT)
+        commit = lease->runs > 0 && !is_untestable(evidence, lease->commit) ? lease->commit
+                                                                            : choose(search, idle);
+    if (commit == NO_POINT)
+        return NO_POINT;
+    /* Stale builds of the ends could hide a change altogether. */
+    idle->clean_build |= rate_evidence_needs_clean(evidence, commit) || commit == 0 ||
+                         commit == evidence->question.n_commits - 1;
+    return commit;
 }
 
 static void record(void *self, const SearchRun *run)
@@ -254,6 +408,8 @@ static void record(void *self, const SearchRun *run)
     bool is_fault = run->reading == READING_LAB_FAULT;
     if (run->worker != NO_WORKER && search->leases[run->worker].runs > 0)
         search->leases[run->worker].runs = is_fault ? 0 : search->leases[run->worker].runs - 1;
+    if (run->worker != NO_WORKER && is_fault)
+        search->leases[run->worker].confirming = 0;
     /* A damaged report may name any board or commit. */
     if (run->board >= evidence->question.n_boards || run->point >= evidence->question.n_commits)
         return;
@@ -261,24 +417,71 @@ static void record(void *self, const SearchRun *run)
         rate_evidence_retire(evidence, run->board, run->retires);
     if (!is_fault)
         rate_evidence_add(evidence, run, policy_is_untestable(search->shared->policy, run->point));
+    confirmation_record(search->confirmation, run);
+    second_tries_record(search->second_tries, run);
+    if (run->clean_build && run->times.arrival != ARRIVAL_STAYED)
+        rate_evidence_check_builds(evidence, run->point);
 }
 
 static bool is_finished(void *self)
 {
     RateSearch *search = self;
     g_autoptr(RateFindings) findings = rate_evidence_weigh(search->evidence);
-    return findings->doubts->len == 0 && rate_screening_is_done(search->evidence, search->samples);
+    for (size_t i = 0; i < findings->changes->len; i++) {
+        const RateChange *change = &g_array_index(findings->changes, RateChange, i);
+        if (change->located && needs_confirming(search, change->newer))
+            return false;
+    }
+    return (findings->doubts->len == 0 || has_given_up(search)) &&
+           rate_screening_is_done(search->evidence, search->samples);
+}
+
+static double worth_keeping(void *self, size_t commit)
+{
+    const RateSearch *search = self;
+    for (size_t i = 0; i < search->shared->options.n_workers; i++) {
+        size_t suspect = search->leases[i].confirming;
+        if (suspect && (commit == suspect || commit == suspect - 1))
+            return 1;
+    }
+    return 0;
 }
 
 static void strategy_free(void *self)
 {
-    g_free(((RateSearch *)self)->leases);
-    g_free(self);
+    RateSearch *search = self;
+    confirmation_free(search->confirmation);
+    second_tries_free(search->second_tries);
+    g_free(search->leases);
+    g_free(search);
 }
 
 void rate_strategy_start(Search *search, RateEvidence *evidence, size_t samples)
 {
     RateSearch *self = g_new(RateSearch, 1);
-    *self = (RateSearch){ search, evidence, samples, g_new0(Lease, search->options.n_workers) };
-    search->strategy = (Strategy){ self, next, record, is_finished, strategy_free, NULL };
+    *self = (RateSearch){ search,
+                          evidence,
+                          samples,
+                          g_new0(Lease, search->options.n_workers),
+                          confirmation_new(search),
+                          second_tries_new(search) };
+    search->strategy = (Strategy){ self, next, record, is_finished, strategy_free, worth_keeping };
+}
+
+const Confirmation *rate_strategy_confirmation(const Search *search)
+{
+    return ((const RateSearch *)search->strategy.self)->confirmation;
+}
+
+bool rate_strategy_has_given_up(const Search *search)
+{
+    return has_given_up(search->strategy.self);
+}
+
+bool rate_change_is_named(const Search *search, const RateChange *change)
+{
+    const RateSearch *self = search->strategy.self;
+    const RateQuestion *question = &self->evidence->question;
+    ConfirmedPair pair = confirmation_result(self->confirmation, change->older, change->newer);
+    return change->located && (!question->confirms || pair.p <= question->alpha);
 }

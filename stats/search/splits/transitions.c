@@ -200,6 +200,9 @@ static size_t split(TransitionSearch *search, GArray *openings, size_t n_workers
     size_t n_distinct = 1;
     for (size_t i = 1; i < openings->len; i++)
         n_distinct += compare_openings(best + i - 1, best + i) != 0;
+    /* One worker finishes a change before the next, while both its sides are still built. */
+    if (n_workers == 1)
+        best += openings->len - 1;
 
     size_t on_ends = commit_at(search, best->whole.strand, best->whole.low)->outstanding +
                      commit_at(search, best->whole.strand, best->whole.high)->outstanding;
@@ -284,6 +287,11 @@ void transition_search_record(TransitionSearch *search, Visit visit, const Outpu
     commit->states = g_memdup2(states, search->options.n_channels * sizeof *states);
     commit->outstanding = false;
     set_sample(search, commit, commit->sample || visit.sample);
+}
+
+size_t transition_search_stretch(const TransitionSearch *search, size_t commit)
+{
+    return search->commits[commit].stretch_length;
 }
 
 void transition_search_drop(TransitionSearch *search, size_t commit)

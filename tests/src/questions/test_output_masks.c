@@ -113,6 +113,31 @@ static void the_time_of_the_run_is_known_from_one_run(void **unused G_GNUC_UNUSE
     }
 }
 
+/* Lines that differ only in digits share one match, which must be the one that each would get. */
+static void a_line_is_cut_alike_wherever_it_stands(void **unused G_GNUC_UNUSED)
+{
+    static const char *const pieces[] = {
+        "0",  "7",  "19",   ":",    ".",     " ", "-", "/", "s",
+        "ms", "ab", "took", "12:3", "0:456", "[", "]", ";", "\xb9"
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int line = 0; line < 20000; line++, g_string_append_c(text, '\n'))
+        for (int left = g_rand_int_range(random, 1, 6); left > 0; left--)
+            g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
+    g_autoptr(Tokenised) all = output_tokenise(text);
+    for (const OutputLine *line = all->lines; line < all->lines + all->n_lines; line++) {
+        g_autoptr(GString) own = g_string_new_len(line->text.start, (gssize)line->text.length);
+        g_autoptr(Tokenised) alone = output_tokenise(own);
+        assert_int_equal(line->n_tokens, alone->n_tokens);
+        assert_int_equal(line->shape, alone->lines->shape);
+        for (size_t i = 0; i < line->n_tokens; i++) {
+            assert_int_equal(line->tokens[i].kind, alone->tokens[i].kind);
+            assert_true(snippet_equal(line->tokens[i].text, alone->tokens[i].text));
+        }
+    }
+}
+
 static void expect_diff(const char *older, const char *newer, size_t limit, const char *expected)
 {
     g_autoptr(GString) a = g_string_new(older);
@@ -201,6 +226,7 @@ int main(void)
         cmocka_unit_test(only_what_varies_is_hidden),
         cmocka_unit_test(words_and_extra_lines_are_never_hidden),
         cmocka_unit_test(the_time_of_the_run_is_known_from_one_run),
+        cmocka_unit_test(a_line_is_cut_alike_wherever_it_stands),
         cmocka_unit_test(diffs_are_short_and_safe),
         cmocka_unit_test(binary_bytes_and_a_missing_line_feed_are_text),
         cmocka_unit_test(long_outputs_are_aligned_across_windows),

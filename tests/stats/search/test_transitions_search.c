@@ -133,9 +133,27 @@ static void a_bad_board_fakes_no_change_of_rate(void **unused G_GNUC_UNUSED)
     assert_in_range(simulate_rates(&rig, 20, 7).all_found, 18, 20);
 }
 
+static void an_unsteady_rig_fakes_no_change_of_rate(void **unused G_GNUC_UNUSED)
+{
+    for (NoiseKind noise = NOISE_BURST; noise <= NOISE_RECORDED; noise++) {
+        RateRig rig = { 200, 1, { 0.05 }, .noise = noise };
+        assert_in_range(simulate_rates(&rig, 6, 7).any_wrong, 0, 1);
+        rig = (RateRig){ 200, 2, { 0.05, 0.6 }, .noise = noise };
+        assert_in_range(simulate_rates(&rig, 6, 7).all_found, 5, 6);
+    }
+}
+
+static void stale_builds_do_not_move_a_change_of_rate(void **unused G_GNUC_UNUSED)
+{
+    RateRig rig = { 200, 2, { 0.05, 0.6 }, .rebuilds_every = 64 };
+    RateScore score = simulate_rates(&rig, 10, 7);
+    assert_in_range(score.all_found, 9, 10);
+    assert_in_range(score.dropped_builds, 5, 10);
+}
+
 static void untestable_commits_leave_a_change_unlocated(void **unused G_GNUC_UNUSED)
 {
-    g_autoptr(RateEvidence) evidence = rate_evidence_new(&(RateQuestion){ 4, 1, 0.05, 0.2 });
+    g_autoptr(RateEvidence) evidence = rate_evidence_new(&(RateQuestion){ 4, 1, 0.05, 0.2, true });
     for (int i = 0; i < 30; i++) {
         rate_evidence_add(evidence, &(SearchRun){ .point = 0, .reading = READING_PASS }, false);
         rate_evidence_add(evidence, &(SearchRun){ .point = 3, .reading = READING_FAIL }, false);
@@ -162,6 +180,8 @@ int main(void)
         cmocka_unit_test(the_trunk_reaches_an_old_end_on_a_branch),
         cmocka_unit_test(every_change_of_rate_is_named),
         cmocka_unit_test(a_bad_board_fakes_no_change_of_rate),
+        cmocka_unit_test(an_unsteady_rig_fakes_no_change_of_rate),
+        cmocka_unit_test(stale_builds_do_not_move_a_change_of_rate),
         cmocka_unit_test(untestable_commits_leave_a_change_unlocated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

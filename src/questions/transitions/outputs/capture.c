@@ -196,6 +196,7 @@ static Capture untestable_capture(const Iteration *iteration, bool is_first)
         .status = g_intern_static_string("untestable"),
         .iteration = iteration->number,
         .after_build = is_first && json_object_get(iteration->data, "visit"),
+        .is_clean = json_get_bool(iteration->data, "clean_build"),
         .clock = { start, start + 1 + (int64_t)CLAMP(iteration->seconds, 0, G_MAXINT),
                    (int)json_get_int(iteration->data, "utc_offset") },
         .commit = iteration->commit,

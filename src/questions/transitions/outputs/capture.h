@@ -29,6 +29,7 @@ typedef struct {
     Log text;
     uint64_t iteration;
     bool after_build; /* in the same iteration */
+    bool is_clean;    /* its tree was built from nothing at this commit */
     RunClock clock;
     const char *commit, *worktree, *board;
 } Capture;

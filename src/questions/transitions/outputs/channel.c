@@ -12,7 +12,7 @@ typedef struct {
     size_t commit;
     Capture capture, second;
     uint64_t runs, last_seen;
-    bool rebuilt;
+    bool rebuilt, ran_clean;
     const char *fingerprint; /* interned; NULL until it is needed, and after each new mask */
     OutputState state;
 } CommitVisit;
@@ -159,7 +159,8 @@ static void note_unstable_cases(Channel *channel, const Capture *const captures[
     }
 }
 
-static void give_up(Channel *channel, const Capture *const captures[2], GString *const masked[2])
+static void give_up(Channel *channel, const Capture *const captures[2], GString *const masked[2],
+                    uint64_t agreed)
 {
     if (captures[0]->kind == CAPTURE_CASES && captures[1]->kind == CAPTURE_CASES &&
         ++channel->unstable_rounds <= MOST_UNSTABLE_ROUNDS) {
@@ -173,7 +174,8 @@ static void give_up(Channel *channel, const Capture *const captures[2], GString 
                               NULL,
                               { *captures[0], *captures[1] },
                               { captures[0]->status, captures[1]->status },
-                              output_diff(masked[0], masked[1], UNSTABLE_LINES) };
+                              output_diff(masked[0], masked[1], UNSTABLE_LINES),
+                              agreed };
     channel->problem = g_memdup2(&problem, sizeof problem);
 }
 
@@ -197,20 +199,37 @@ static uint64_t find_fingerprint(Channel *channel, const Capture *capture, const
     return key_set(&channel->by_masked, hash, channel->fingerprints->len);
 }
 
-/* Masking and SHA-256 are slow, so neither is done twice for one text. */
+/* Captures with the same key have the same text once it is scrubbed. */
+static uint64_t key_of(const Capture *capture)
+{
+    const uint64_t parts[] = { capture->kind,
+                               capture->text.offset,
+                               capture->text.length,
+                               (uintptr_t)capture->status,
+                               (uintptr_t)capture->commit,
+                               (uintptr_t)capture->worktree,
+                               (uintptr_t)capture->board };
+    return snippet_hash(0, (Snippet){ (const char *)parts, sizeof parts });
+}
+
+/* Reading, masking and SHA-256 are slow, so none is done twice for one text. */
 static const char *fingerprint_of(Channel *channel, const Capture *capture, GError **error)
 {
+    uint64_t known = key_get(&channel->by_scrubbed, key_of(capture));
+    if (known)
+        return channel->fingerprints->pdata[known - 1];
     g_autoptr(GString) text = capture->kind == CAPTURE_NOT_BUILT
                                   ? g_string_new(NULL)
                                   : scrubbed_text(channel, capture, error);
     if (!text)
         return NULL;
-    uint64_t hash = hash_of(capture, text), known = key_get(&channel->by_scrubbed, hash);
+    uint64_t hash = hash_of(capture, text);
+    known = key_get(&channel->by_scrubbed, hash);
     if (!known) {
         g_autoptr(GString) masked = masked_text(channel, capture, text);
         known = key_set(&channel->by_scrubbed, hash, find_fingerprint(channel, capture, masked));
     }
-    return channel->fingerprints->pdata[known - 1];
+    return channel->fingerprints->pdata[key_set(&channel->by_scrubbed, key_of(capture), known) - 1];
 }
 
 static bool take_fingerprint(Channel *channel, CommitVisit *visit, GError **error)
@@ -233,7 +252,8 @@ static bool reconcile(Channel *channel, const CommitVisit *visit, const Capture 
     g_autoptr(GString) masked_a = masked_text(channel, first, a);
     g_autoptr(GString) masked_b = masked_text(channel, second, b);
     if (first->status != second->status || !g_string_equal(masked_a, masked_b))
-        give_up(channel, (const Capture *[]){ first, second }, (GString *[]){ masked_a, masked_b });
+        give_up(channel, (const Capture *[]){ first, second }, (GString *[]){ masked_a, masked_b },
+                visit->runs - 1);
     return true;
 }
 
@@ -322,22 +342,63 @@ bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError
     if (channel->problem || capture->kind == CAPTURE_UNTESTABLE ||
         progress_of(capture) < progress_of(&visit->capture))
         return true;
+    visit->ran_clean |= capture->is_clean;
     return is_first ? learn_clock(channel, visit, error)
                     : compare_runs(channel, visit, capture, error);
 }
 
-static void find_lookalike(Channel *channel, OutputState state, const Capture *capture,
-                           const GString *text)
+/* A hash of the output without its times and durations; 0 if it has none. */
+static uint64_t wording_of(const Capture *capture, const GString *text)
 {
     g_autoptr(Tokenised) parts = output_tokenise(text);
     uint64_t wording = g_str_hash(capture->status);
     bool has_timing = false;
     for (size_t i = 0; i < parts->n_tokens; i++)
         has_timing |= parts->tokens[i].kind <= TOKEN_DURATION;
-    if (!has_timing)
+    for (size_t i = 0; has_timing && i < parts->n_lines; i++)
+        wording = hash_mix(wording, output_line_hash(&parts->lines[i], TOKEN_NUMBER));
+    return has_timing ? wording : 0;
+}
+
+bool channel_matches(Channel *channel, size_t commit, const Capture *capture, bool *matches,
+                     GError **error)
+{
+    CommitVisit *visit = visit_of(channel, commit);
+    *matches = false;
+    if (!visit || channel->problem || capture->kind == CAPTURE_TOO_LARGE)
+        return true;
+    const char *fingerprint =
+        take_fingerprint(channel, visit, error) ? fingerprint_of(channel, capture, error) : NULL;
+    *matches = fingerprint && fingerprint == visit->fingerprint;
+    return fingerprint;
+}
+
+bool channel_seems_stale(Channel *channel, size_t commit, const Capture *clean, bool keeps_failing,
+                         bool *is_stale, GError **error)
+{
+    const CommitVisit *visit = visit_of(channel, commit);
+    bool matches;
+    *is_stale = false;
+    if (!visit || visit->ran_clean || channel->problem || progress_of(&visit->capture) < 2 ||
+        (progress_of(clean) < 2 && !keeps_failing))
+        return true;
+    if (!channel_matches(channel, commit, clean, &matches, error))
+        return false;
+    if (matches)
+        return true;
+    g_autoptr(GString) before = channel_normalise(channel, &visit->capture, error);
+    g_autoptr(GString) now = before ? channel_normalise(channel, clean, error) : NULL;
+    uint64_t wording = now ? wording_of(clean, now) : 0;
+    *is_stale = !wording || wording != wording_of(&visit->capture, before);
+    return now;
+}
+
+static void find_lookalike(Channel *channel, OutputState state, const Capture *capture,
+                           const GString *text)
+{
+    uint64_t wording = wording_of(capture, text);
+    if (!wording)
         return;
-    for (size_t i = 0; i < parts->n_lines; i++)
-        wording = wording * 31 + output_line_hash(&parts->lines[i], TOKEN_NUMBER);
     OutputState lookalike = GPOINTER_TO_UINT(g_hash_table_lookup(channel->by_wording, &wording));
     if (lookalike == STATE_UNKNOWN) {
         g_hash_table_insert(channel->by_wording, g_memdup2(&wording, sizeof wording),

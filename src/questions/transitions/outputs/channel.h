@@ -23,6 +23,7 @@ typedef struct {
     Capture runs[2];       /* that differ; or just the one that was too large */
     const char *states[2];
     OutputDiff diff; /* only for an unstable step */
+    uint64_t agreed; /* runs of the commit before the one that differed */
 } OutputProblem;
 
 const char *problem_name(const OutputProblem *problem);
@@ -53,6 +54,15 @@ void channel_free(Channel *channel);
 /* Learns from a run that differs from an earlier one of its commit, or else finds it unstable.
  * A failed build stands only while no run of its commit has built. */
 bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError **error);
+
+/* Whether the capture has the same output as the commit. It learns nothing from it. */
+bool channel_matches(Channel *channel, size_t commit, const Capture *capture, bool *matches,
+                     GError **error);
+
+/* Whether the commit has run only on incremental builds, and this run of a clean one differs in
+ * more than its timings. A failed build differs only if it `keeps_failing`. */
+bool channel_seems_stale(Channel *channel, size_t commit, const Capture *clean, bool keeps_failing,
+                         bool *is_stale, GError **error);
 
 /* Brings the states up to date. The functions below need that. */
 bool channel_settle(Channel *channel, GError **error);

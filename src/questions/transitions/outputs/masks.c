@@ -18,10 +18,11 @@ typedef enum { SHOWN, HIDDEN_UNLESS_STEADY, HIDDEN } Hiding;
 typedef enum { VALUE_UNKNOWN, VALUE_STEADY, VALUE_VARIED } Steadiness;
 
 struct Masks {
-    KeyTable hidden; /* from the key of a place to its Hiding */
-    KeyTable values; /* from the key of a value in a place to its Steadiness */
-    KeyTable counts; /* from a general key to the number of its special cases seen to vary */
-    Hiding learning; /* for the masks being learnt */
+    KeyTable hidden;  /* from the key of a place to its Hiding */
+    KeyTable values;  /* from the key of a value in a place to its Steadiness */
+    KeyTable counts;  /* from a general key to the number of its special cases seen to vary */
+    KeyTable studied; /* the hashes of sets of runs whose steady values are known */
+    Hiding learning;  /* for the masks being learnt */
     bool any_order;
     size_t n_masks;
     GArray *examples;
@@ -44,6 +45,7 @@ void masks_free(Masks *masks)
     key_table_clear(&masks->hidden);
     key_table_clear(&masks->values);
     key_table_clear(&masks->counts);
+    key_table_clear(&masks->studied);
     g_array_unref(masks->examples);
     g_free(masks);
 }
@@ -353,8 +355,10 @@ bool masks_learn_clock(Masks *masks, const GString *output, const RunClock *cloc
     return masks->n_masks > before;
 }
 
-/* Counts the runs in a row that have each value. Measurements agree by chance, so are left out. */
-static bool count_values(Masks *masks, KeyTable *runs_with, const GString *output, size_t run)
+/* Counts the runs in a row that have each value, of `n_runs`. Measurements agree by chance, so are
+ * left out. */
+static bool count_values(Masks *masks, KeyTable *runs_with, const GString *output, size_t run,
+                         size_t n_runs)
 {
     bool uncovered = false;
     g_autoptr(Tokenised) parts = output_tokenise(output);
@@ -364,11 +368,14 @@ static bool count_values(Masks *masks, KeyTable *runs_with, const GString *outpu
             if (is_timing(&line->tokens[k]) || is_measurement(&line->tokens[k]))
                 continue;
             uint64_t key = value_key(line, k);
-            if (key_get(runs_with, key) != run || key_set(runs_with, key, run + 1) < STEADY_RUNS ||
-                key_get(&masks->values, key) != VALUE_UNKNOWN)
+            if (key_get(runs_with, key) != run)
                 continue;
-            key_set(&masks->values, key, VALUE_STEADY);
-            uncovered |= hiding_of(masks, line, k) == HIDDEN_UNLESS_STEADY;
+            if (run + 1 < n_runs) {
+                key_set(runs_with, key, run + 1);
+            } else if (key_get(&masks->values, key) == VALUE_UNKNOWN) {
+                key_set(&masks->values, key, VALUE_STEADY);
+                uncovered |= hiding_of(masks, line, k) == HIDDEN_UNLESS_STEADY;
+            }
         }
     }
     return uncovered;
@@ -376,10 +383,23 @@ static bool count_values(Masks *masks, KeyTable *runs_with, const GString *outpu
 
 bool masks_learn_steady(Masks *masks, GString *const runs[STEADY_RUNS])
 {
-    g_auto(KeyTable) runs_with = { 0 };
+    g_auto(KeyTable) seen = { 0 }, runs_with = { 0 };
+    const GString *distinct[STEADY_RUNS];
+    uint64_t all = 0;
+    for (size_t run = 0; run < STEADY_RUNS; run++) {
+        uint64_t hash = snippet_hash(0, (Snippet){ runs[run]->str, runs[run]->len });
+        if (key_get(&seen, hash))
+            continue;
+        distinct[seen.size] = runs[run];
+        key_set(&seen, hash, true);
+        all += hash;
+    }
+    if (key_get(&masks->studied, all))
+        return false;
+    key_set(&masks->studied, all, true);
     bool uncovered = false;
-    for (size_t run = 0; run < STEADY_RUNS; run++)
-        uncovered |= count_values(masks, &runs_with, runs[run], run);
+    for (size_t run = 0; run < seen.size; run++)
+        uncovered |= count_values(masks, &runs_with, distinct[run], run, seen.size);
     return uncovered;
 }
 

@@ -1,0 +1,124 @@
+"""`transitions` names only what coin flips on clean builds bear out, and reads large logs once."""
+import json
+import pathlib
+
+import pytest
+from conftest import lines, write
+from line_history import make_line, phase
+
+RATES = ["--rates", "--smallest-change", 50, "--switch-cost", 3]
+BOTH_SEARCHES = pytest.mark.parametrize("flags", [[], pytest.param(RATES, marks=pytest.mark.slow)])
+
+
+def history(count, change):
+    return make_line(".", count, lambda index: {"bug": f"{phase(index, change)}\n",
+                                                "source": f"{index // 8}\n"})
+
+
+def culprits(answer, ids):
+    return [ids.index(pair["newer"]) for pair in answer["transitions"]]
+
+
+@BOTH_SEARCHES
+def test_each_change_is_confirmed_on_clean_builds(bisector, flags):
+    ids = history(12, 7)
+    write("steps.yml", """
+        steps:
+          - {class: build, cmd: 'cat serial >> history'}
+          - class: test
+            cmd: 'sort -u history | xargs >> $BISECT_ORIGINAL_DIR/ran; grep 0 bug'""")
+    answer = bisector.json("transitions", ids[0], ids[-1], *flags, "--steps", "steps.yml", status=0)
+    assert culprits(answer, ids) == [7] and not answer["rig"]["stale_builds"]
+    flips = answer["transitions"][0]["confirmation"]
+    assert flips["p"] <= 0.05 and 6 <= flips["blocks"] <= answer["returns"]
+    assert flips["older"]["failed" if flags else "like_newer"] == 0
+    assert flips["newer"]["passed" if flags else "other"] == 0
+    assert set(lines("ran")[-6:]) <= {"6", "7"}
+    for form in ("text", "html"):
+        assert "chosen by coin flips" in bisector("report", "--format", form, status=0).stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("good_runs", [3, 6, 10, 14])
+def test_an_outage_blames_no_commit(bisector, good_runs):
+    ids = history(31, 17)
+    script = f"[ $BISECT_ITERATION -le {good_runs} ] || {{ echo no database; exit 2; }}; cat bug"
+    answer = bisector.json("transitions", ids[0], ids[-1], "--", "sh", "-c", script, status=125)
+    assert answer["transitions"] == [] and answer["targets"][0]["problem"]["agreed"] >= 2
+    assert "the rig may have changed by" in bisector("report", status=125).stdout
+
+
+@pytest.mark.slow
+def test_an_outage_blames_no_commit_for_a_rate(bisector):
+    ids = history(31, 99)
+    answer = bisector.json("transitions", ids[0], ids[-1], *RATES, "--", "sh", "-c",
+                           "[ $BISECT_ITERATION -le 60 ]", status=0)
+    assert answer["transitions"] == []
+    assert answer["rig"]["correlation"] > 0 or answer["rig"]["stale_builds"]
+
+
+@BOTH_SEARCHES
+@pytest.mark.parametrize("change", [20, 28, 29])
+def test_stale_builds_neither_move_nor_hide_a_change(bisector, flags, change):
+    """The build does not notice `bug`. The outputs differ in a number, which looks like noise."""
+    ids = history(31, change)
+    write("steps.yml", """
+        steps:
+          - {class: build, cmd: 'cmp -s source built || { cp source built; cp bug product; }'}
+          - {class: test, cmd: '%s'}""" % ("grep 0 product" if flags else "cat product"))
+    answer = bisector.json("transitions", ids[0], ids[-1], *flags, "--steps", "steps.yml", status=0)
+    assert culprits(answer, ids) == [change]
+    assert bisector.json("report", status=0) == answer
+    if change == 20 and not flags:
+        assert answer["rig"]["stale_builds"] and answer["masks"] == []
+        assert "only clean ones counted" in bisector("report").stdout
+
+
+def test_a_change_is_not_named_before_it_is_confirmed(bisector):
+    ids = history(2, 1)
+    search = ["transitions", *ids, *RATES, "--max-runs", 17, "--", "grep", "0", "bug"]
+    answer = bisector.json(*search, status=125)
+    assert answer["transitions"] == [] and answer["unlocated"][0]["unconfirmed"]
+    assert "Not confirmed by coin flips" in bisector("report", status=125).stdout
+    resumed = bisector.json("transitions", "--resume", "--max-runs", "inf", status=0)
+    assert culprits(resumed, ids) == [1]
+
+
+@BOTH_SEARCHES
+@pytest.mark.parametrize("step", ["build", "reboot"])
+def test_a_resume_tries_an_untestable_end_again(bisector, flags, step):
+    ids = history(6, 3)
+    write("broken", "")
+    write("steps.yml", json.dumps({"steps": [
+        {"class": step, "cmd": "! grep -qx 5 serial || [ ! -e $BISECT_ORIGINAL_DIR/broken ]"},
+        {"class": "test", "cmd": "grep 0 bug"}]}))
+    bisector("transitions", ids[0], ids[-1], *flags, "--steps", "steps.yml",
+             status=0 if step == "build" and not flags else 125)
+    pathlib.Path("broken").unlink()
+    assert culprits(bisector.json("transitions", "--resume", status=0), ids) == [3]
+
+
+@pytest.mark.slow
+def test_large_logs_are_stored_and_masked_once(bisector):
+    ids = history(8, 5)
+    write("steps.yml", """
+        steps:
+          - {class: test, name: large, cmd: 'cat bug; yes some words | head -n 100000'}
+          - {class: test, name: noisy, cmd: 'echo pid $$; cat source'}
+          - {class: test, name: flaky, cmd: 'echo $BISECT_ITERATION | tr 0-9 k-t'}""")
+    answer = bisector.json("transitions", ids[0], ids[-1], "--steps", "steps.yml", "--report",
+                           "r.jsonl", status=125)
+    assert culprits(answer, ids) == [5]
+    report = pathlib.Path("r.jsonl")
+    assert report.stat().st_size < 3 * 1_200_000 and "outputs-answer" in report.read_text()
+    assert "the same log as in iteration 1" in bisector("report", report, "--log", 2).stdout
+    replayed = bisector.json("report", report, "--export-outputs", "out", status=125)
+    assert all(replayed[key] == answer[key] for key in ("unlocated", "inferred", "masks", "runs"))
+    for form in ("text", "html"):
+        stored = bisector("report", report, "--format", form, status=125).stdout
+        assert stored == bisector("report", report, "--format", form, "--export-outputs", "out",
+                                  status=125).stdout
+    assert len(lines(f"out/large/5-{ids[5][:12]}.log")) == 100001
+    masked = bisector.json("transitions", "--resume", "--report", report, "--mask", "^[01]$",
+                           "--mask", "^[k-t]+$", status=0)
+    assert masked["transitions"] == []

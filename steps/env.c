@@ -55,13 +55,22 @@ json_t *step_env_parse(const Node *node, const Node **culprit, GError **error)
     return ok ? g_steal_pointer(&variables) : NULL;
 }
 
+/* In one pass: g_environ_setenv() would go through the whole list for each variable. */
 char **step_env_apply(char **env, json_t *variables, uint64_t iteration)
 {
+    GPtrArray *merged = g_ptr_array_new();
+    for (char **entry = env; entry && *entry; entry++) {
+        g_autofree char *name = g_strndup(*entry, strcspn(*entry, "="));
+        if (!json_object_get(variables, name))
+            g_ptr_array_add(merged, g_strdup(*entry));
+    }
+    g_strfreev(env);
     const char *name;
     json_t *values;
     json_object_foreach (variables, name, values) {
         const json_t *value = json_array_get(values, (iteration - 1) % json_array_size(values));
-        env = g_environ_setenv(env, name, json_string_value(value), true);
+        g_ptr_array_add(merged, g_strconcat(name, "=", json_string_value(value), NULL));
     }
-    return env;
+    g_ptr_array_add(merged, NULL);
+    return (char **)g_ptr_array_free(merged, false);
 }

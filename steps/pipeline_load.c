@@ -191,15 +191,17 @@ static bool read_targets(const PipelineLoader *loader, const Node *targets, GErr
 /* Other keys are free, to hold anchors; but one slip from ours is more likely a mistake. */
 static bool check_top_keys(const PipelineLoader *loader, const Node *root, GError **error)
 {
+    const Node *steps = node_get(root, "steps"), *targets = node_get(root, "targets");
     for (size_t i = 0; root->kind == NODE_MAP && i < node_size(root); i++) {
         const Node *key = node_key(root, i);
         Nearest nearest = { .typed = key->text };
         nearest_consider(&nearest, "steps");
         nearest_consider(&nearest, "targets");
-        const Node *meant = node_get(root, nearest.best);
+        bool means_steps = g_str_equal(nearest.best, "steps");
+        const Node *meant = means_steps ? steps : targets;
         if (!nearest.distance && meant != node_value(root, i))
             return fail_at(loader, key, error, "duplicate key '%s'", key->text);
-        bool is_missed = g_str_equal(nearest.best, "steps") || node_size(node_value(root, i));
+        bool is_missed = means_steps || node_size(node_value(root, i));
         if (nearest.distance <= 2 && !meant && is_missed)
             return fail_at(loader, key, error, "unknown key '%s'; did you mean '%s'?", key->text,
                            nearest.best);

@@ -3,6 +3,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/base/threads.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@
 
 #define ERASE_LINE "\r\033[K"
 
-enum { ROLLING_LOG_BYTES = 16 << 20 };
+enum { ROLLING_LOG_BYTES = 16 << 20, BACKLOG_BYTES = 16 << 20 };
 
 typedef struct {
     int fd;
@@ -25,7 +26,36 @@ static struct {
     bool log_rolls;
     bool shows_live_line;
     Sink screen, log;
+
+    /* A step must never wait for whoever reads our output. So text for the screen is queued, and
+     * written without `lock`. */
+    GString *backlog;
+    GMutex writing;      /* taken before `lock` */
+    GThreadPool *writer; /* for the steps' output; NULL if stderr is a file, which never blocks */
+    bool is_dropping;    /* the backlog has overflowed */
 } console = { .level = CONSOLE_PROGRESS, .screen.fd = STDERR_FILENO, .log.fd = -1 };
+
+static void write_backlog(G_GNUC_UNUSED void *task, G_GNUC_UNUSED void *unused)
+{
+    g_mutex_lock(&console.writing);
+    g_mutex_lock(&console.lock);
+    g_autoptr(GString) due = g_steal_pointer(&console.backlog);
+    console.is_dropping = false;
+    g_mutex_unlock(&console.lock);
+    if (due)
+        write_all(STDERR_FILENO, due->str, due->len);
+    g_mutex_unlock(&console.writing);
+}
+
+static void emit(const Sink *sink, const char *bytes, size_t length)
+{
+    if (sink == &console.log)
+        write_all(sink->fd, bytes, length);
+    else if (console.backlog)
+        g_string_append_len(console.backlog, bytes, (gssize)length);
+    else
+        console.backlog = g_string_new_len(bytes, (gssize)length);
+}
 
 bool console_open(const char *log_path, ConsoleLevel level, bool truncate, bool rolls,
                   GError **error)
@@ -33,6 +63,8 @@ bool console_open(const char *log_path, ConsoleLevel level, bool truncate, bool 
     console.level = level;
     console.log_rolls = rolls;
     console.is_terminal = isatty(STDERR_FILENO);
+    if (level == CONSOLE_ECHO && !console.writer && lseek(STDERR_FILENO, 0, SEEK_CUR) < 0)
+        console.writer = thread_pool_new(write_backlog, NULL, 1);
     if (!make_parent_dirs(log_path, error))
         return false;
     console.log.fd =
@@ -42,6 +74,8 @@ bool console_open(const char *log_path, ConsoleLevel level, bool truncate, bool 
 
 void console_close(void)
 {
+    if (console.writer)
+        g_thread_pool_free(g_steal_pointer(&console.writer), false, true);
     console_live(NULL);
     if (console.screen.mid_line)
         write_all(STDERR_FILENO, "\n", 1);
@@ -55,15 +89,15 @@ static void put(Sink *sink, const char *bytes, size_t length, bool on_new_line)
     if (sink->fd < 0 || !length)
         return;
     if (sink == &console.screen && console.shows_live_line) {
-        write_all(sink->fd, ERASE_LINE, strlen(ERASE_LINE));
+        emit(sink, ERASE_LINE, strlen(ERASE_LINE));
         console.shows_live_line = false;
     }
     if (sink == &console.log && console.log_rolls &&
         lseek(sink->fd, 0, SEEK_END) > ROLLING_LOG_BYTES && ftruncate(sink->fd, 0) == 0)
         dprintf(sink->fd, "bisector: earlier output is in the report\n");
     if (on_new_line && sink->mid_line)
-        write_all(sink->fd, "\n", 1);
-    write_all(sink->fd, bytes, length);
+        emit(sink, "\n", 1);
+    emit(sink, bytes, length);
     sink->mid_line = bytes[length - 1] != '\n';
 }
 
@@ -82,20 +116,39 @@ void console_say(ConsoleLevel from, const char *format, ...)
     if (console.level >= from)
         put(&console.screen, line->str, line->len, true);
     g_mutex_unlock(&console.lock);
+    if (console.level >= from)
+        write_backlog(NULL, NULL);
+}
+
+static void echo(const char *bytes, size_t length)
+{
+    static const char note[] = "bisector: output comes faster than it is read, so some is not "
+                               "shown; the report has it all\n";
+    if (console.backlog && console.backlog->len > BACKLOG_BYTES) {
+        if (!console.is_dropping)
+            put(&console.screen, note, strlen(note), true);
+        console.is_dropping = true;
+    } else if (console.is_terminal) {
+        g_autoptr(GString) safe = g_string_sized_new(length);
+        append_printable(safe, bytes, (gssize)length, true);
+        put(&console.screen, safe->str, safe->len, false);
+    } else {
+        put(&console.screen, bytes, length, false);
+    }
 }
 
 void console_output(const char *bytes, size_t length)
 {
     g_mutex_lock(&console.lock);
     put(&console.log, bytes, length, false);
-    if (console.level == CONSOLE_ECHO && console.is_terminal) {
-        g_autoptr(GString) safe = g_string_sized_new(length);
-        append_printable(safe, bytes, (gssize)length, true);
-        put(&console.screen, safe->str, safe->len, false);
-    } else if (console.level == CONSOLE_ECHO) {
-        put(&console.screen, bytes, length, false);
-    }
+    bool needs_writing = console.level == CONSOLE_ECHO && !console.backlog;
+    if (console.level == CONSOLE_ECHO)
+        echo(bytes, length);
     g_mutex_unlock(&console.lock);
+    if (needs_writing && console.writer)
+        g_thread_pool_push(console.writer, &console, NULL);
+    else if (needs_writing)
+        write_backlog(NULL, NULL);
 }
 
 bool console_is_live(void)
@@ -120,8 +173,9 @@ void console_live(const char *text)
     bool may_draw =
         console_is_live() && !console.screen.mid_line && tcgetpgrp(STDERR_FILENO) == getpgrp();
     if (may_draw && (text || console.shows_live_line)) {
-        write_all(STDERR_FILENO, line, strlen(line));
+        emit(&console.screen, line, strlen(line));
         console.shows_live_line = text;
     }
     g_mutex_unlock(&console.lock);
+    write_backlog(NULL, NULL);
 }

@@ -20,6 +20,8 @@ void console_close(void);
 void console_say(ConsoleLevel from, const char *format, ...) G_GNUC_PRINTF(2, 3);
 #define console_notice(...) console_say(CONSOLE_QUIET, __VA_ARGS__)
 
+/* A step's output. It never waits for the reader of stderr: one that is 16 MiB behind misses some.
+ */
 void console_output(const char *bytes, size_t length);
 
 /* Whether there is a live line: stderr is a terminal, and the level is not quiet. */

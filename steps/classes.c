@@ -2,6 +2,7 @@
 #include "steps/step.h"
 
 #include "src/base/error.h"
+#include "src/base/parse.h"
 #include "src/base/text.h"
 
 static json_t *parse_argv(const Node *node, const Node **culprit, GError **error)
@@ -26,6 +27,34 @@ static json_t *parse_stat_test(const Node *node, const Node **culprit, GError **
         return fail_null(error, "it takes {%s: PERCENT}", percent.name);
     json_t *value = given ? option_parse_node(&percent, given, culprit, error) : json_real(0);
     return value ? json_pack("{so}", percent.name, value) : NULL;
+}
+
+/* Appends each of "4", "4,32" or "4 32". */
+static bool add_statuses(json_t *statuses, const char *text, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit_set(text, "[], ", -1);
+    for (char **word = words; *word; word++) {
+        int64_t status;
+        if (!**word)
+            continue;
+        if (!parse_count(*word, &status, NULL) || status < 1 || status > 255)
+            return fail(error, "'%s' is not an exit status from 1 to 255", *word);
+        json_array_append_new(statuses, json_integer(status));
+    }
+    return true;
+}
+
+static json_t *parse_statuses(const Node *node, const Node **culprit, GError **error)
+{
+    g_autoptr(json_t) statuses = json_array();
+    for (size_t i = 0; i < (node->kind == NODE_LIST ? node_size(node) : 1); i++) {
+        const Node *item = *culprit = node->kind == NODE_LIST ? node_item(node, i) : node;
+        if (!item->text || item->is_null)
+            return fail_null(error, "it takes a list of exit statuses, such as [4, 32] or []");
+        if (!add_statuses(statuses, item->text, error))
+            return NULL;
+    }
+    return g_steal_pointer(&statuses);
 }
 
 static const Option common[] = {
@@ -67,6 +96,8 @@ static const Option test[] = {
     { "results", OPTION_CUSTOM, "FORMAT [FILE...]",
       "judge each case: junit, tap, ktap, gotest, lava or auto, in the output or in those files",
       .parse = step_results_parse },
+    { "skip-on", OPTION_CUSTOM, "LIST", "exit statuses that mean it skipped (with -o: 4,32)", "77",
+      .parse = parse_statuses },
     { 0 },
 };
 
@@ -115,8 +146,9 @@ const StepClass step_classes[] = {
       VERDICT_NA, VERDICT_ABORT, command_options, .is_setup = true },
     { "reboot", "boot", "Boots the board. A failure aborts.", STEP_COMMAND, VERDICT_GOOD,
       VERDICT_ABORT, .options = command_options },
-    { "test", "test", "Tests. A failure is bad; exit 125 is untestable; 126 and 127 abort.",
-      STEP_TEST, VERDICT_GOOD, VERDICT_BAD, .options = test_options },
+    { "test", "test",
+      "Tests. A failure is bad; exit 77 skips; 125 is untestable; 126 and 127 abort.", STEP_TEST,
+      VERDICT_GOOD, VERDICT_BAD, .options = test_options },
     { "LISA-test", "test", "A test that runs exekall, with a case for each result and one trial.",
       STEP_TEST, VERDICT_GOOD, VERDICT_BAD, exekall_options, .default_cmd = "lisa-test",
       .alias = "exekall-LISA-test", .runs_exekall = true },

@@ -2,12 +2,18 @@
 
 #include "src/base/error.h"
 #include "src/base/signals.h"
+#include "src/base/work_folder.h"
 #include "src/model/message.h"
 #include "steps/case_collector.h"
 #include "steps/judge.h"
+#include "steps/tee.h"
 
 #include <errno.h>
 #include <inttypes.h>
+
+enum { MOST_REPEATS = 3 }; /* of a trial that we held up */
+
+static const char NO_EXPANSION[] = "--expand-environment=no";
 
 static void keep_output(const char *bytes, size_t length, void *context)
 {
@@ -48,8 +54,11 @@ static char **make_env(const StepRun *run, uint64_t trial)
 
 static char **shell_argv(const Step *step, const char *key)
 {
-    const char *argv[] = { json_get_text(step->options, "shell"), "-c",
-                           json_get_text(step->options, key), NULL };
+    const char *shell = json_get_text(step->options, "shell");
+    const char *given = json_get_text(step->options, key);
+    bool is_bash = g_str_equal(shell, "bash") || g_str_has_suffix(shell, "/bash");
+    g_autofree char *script = is_bash ? script_keep_status_through_tee(given) : g_strdup(given);
+    const char *argv[] = { shell, "-c", script, NULL };
     return g_strdupv((char **)argv);
 }
 
@@ -67,12 +76,23 @@ static char *scope_new_name(void)
     return g_strdup_printf("bisector-%s.scope", unique);
 }
 
+/* A systemd-run that knows the flag may replace ${NAME} in the command. Older ones refuse it. */
+static void *find_no_expansion(G_GNUC_UNUSED void *unused)
+{
+    const char *argv[] = { "systemd-run", NO_EXPANSION, "--version", NULL };
+    return process_succeeds(&(ChildSpec){ .argv = argv }, NULL) ? (void *)NO_EXPANSION : NULL;
+}
+
 /* `use-systemd-run`: a transient user scope holds even the processes that leave their session. */
 static char **scope_wrap(const char *scope, char **argv)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "systemd-run", "--user", "--scope", "--quiet", "--collect",
-                            "--unit", scope, "--", NULL);
+                            "--unit", scope, NULL);
+    static GOnce once = G_ONCE_INIT;
+    if (g_once(&once, find_no_expansion, NULL))
+        g_strv_builder_add(words, NO_EXPANSION);
+    g_strv_builder_add(words, "--");
     g_strv_builder_addv(words, (const char **)argv);
     return g_strv_builder_end(words);
 }
@@ -119,6 +139,7 @@ static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt 
         process_succeeds(&(ChildSpec){ .argv = kill_scope }, NULL);
     *attempt =
         (Attempt){ ended.status, ended.timed_out, spool_since(run->iteration->spool, log_start) };
+    *run->was_held_up = ended.was_held_up;
     return ended.interrupted ? RUN_INTERRUPTED : RUN_FINISHED;
 }
 
@@ -163,6 +184,21 @@ static RunEnd run_trial(const StepRun *run, char ***env, StepResult *result, GEr
                                                                                   : RUN_FINISHED;
 }
 
+/* A command that had to wait for us may have missed a deadline of its own, so it runs again. */
+static RunEnd run_fair_trial(const StepRun *run, char ***env, StepResult *result, GError **error)
+{
+    guint attempts = result->attempts->len, attachments = result->attachments->len;
+    for (int repeats = 0;; repeats++) {
+        RunEnd end = run_trial(run, env, result, error);
+        if (end != RUN_FINISHED || result->outcome == OUTCOME_PASSED || !*run->was_held_up ||
+            repeats == MOST_REPEATS)
+            return end;
+        g_array_set_size(result->attempts, attempts);
+        g_array_set_size(result->attachments, attachments);
+        announce(run, ", again: it was held up while bisector was suspended");
+    }
+}
+
 static RunEnd recover(const StepRun *run, char **env, StepResult *result, GError **error)
 {
     g_auto(GStrv) argv = shell_argv(run->step, "recover");
@@ -178,16 +214,14 @@ static RunEnd recover(const StepRun *run, char **env, StepResult *result, GError
     return end;
 }
 
-RunEnd step_command_run(const StepRun *run, StepResult *result, GError **error)
+static RunEnd run_trials(const StepRun *run, StepResult *result, GError **error)
 {
     const json_t *options = run->step->options;
     uint64_t trials = run->step->step_class->runs_exekall ? 1 : json_get_int(options, "trials");
-    result->is_test = run->step->step_class->kind == STEP_TEST;
-    result->outcome = OUTCOME_UNDECIDED;
     for (uint64_t trial = 1;; trial++) {
         g_auto(GStrv) env = make_env(run, trial);
         announce(run, trial > 1 ? ", another trial" : "");
-        RunEnd end = run_trial(run, &env, result, error);
+        RunEnd end = run_fair_trial(run, &env, result, error);
         if (end != RUN_FINISHED || result->outcome == OUTCOME_PASSED || trial == trials)
             return end;
         if (json_object_get(options, "recover"))
@@ -195,6 +229,25 @@ RunEnd step_command_run(const StepRun *run, StepResult *result, GError **error)
         if (end != RUN_FINISHED)
             return end;
     }
+}
+
+RunEnd step_command_run(const StepRun *command, StepResult *result, GError **error)
+{
+    StepRun run = *command;
+    run.was_held_up = &(bool){ false };
+    result->is_test = run.step->step_class->kind == STEP_TEST;
+    result->outcome = OUTCOME_UNDECIDED;
+    g_auto(WorkFolder) folder = work_folder_open(run.site->dir);
+    RunEnd end = run_trials(&run, result, error);
+    if (end != RUN_FINISHED || result->outcome == OUTCOME_PASSED ||
+        result->verdict == VERDICT_YIELD)
+        return end;
+    g_auto(GStrv) env = make_env(&run, 1);
+    Log log = step_result_last_attempt(result)->log;
+    if (work_folder_check(&folder, (const char *const *)env, log, error))
+        return end;
+    g_prefix_error(error, "step '%s': ", run.step->name);
+    return RUN_FAILED;
 }
 
 /* Makes a scope once: systemd-run's own failure would look like the step's. */

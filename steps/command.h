@@ -13,7 +13,10 @@ typedef struct {
     Iteration *iteration;
     Position position;
     bool is_teardown;
-    Spool *stderr_copy; /* private */
+
+    /* The rest is private. */
+    Spool *stderr_copy;
+    bool *was_held_up; /* by our suspension, in its latest attempt */
 } StepRun;
 
 RunEnd step_command_run(const StepRun *command, StepResult *result, GError **error);

@@ -27,6 +27,16 @@ static void judge_timeout(const Step *step, StepResult *result)
     rule(result, has_no_say ? OUTCOME_SKIPPED : OUTCOME_FAILED, verdict, NULL);
 }
 
+static bool skips_on(const Step *step, int status)
+{
+    size_t i;
+    const json_t *listed;
+    json_array_foreach (json_object_get(step->options, "skip-on"), i, listed)
+        if (json_integer_value(listed) == status)
+            return true;
+    return false;
+}
+
 bool step_judge(const Step *step, StepResult *result, char **fail_line, GError **error)
 {
     const StepClass *step_class = step->step_class;
@@ -40,6 +50,8 @@ bool step_judge(const Step *step, StepResult *result, char **fail_line, GError *
     int status = last->timed_out ? 0 : last->status;
     if (*fail_line)
         rule(result, OUTCOME_FAILED, step_class->failure, "fail-on matched");
+    else if (skips_on(step, status))
+        rule(result, OUTCOME_SKIPPED, VERDICT_UNTESTABLE, SKIP_REASON);
     else if (status == EXIT_UNTESTABLE && result->is_test)
         rule(result, OUTCOME_SKIPPED, VERDICT_UNTESTABLE, NULL);
     else if (wants_pass_line ? pass_line != NULL : !status && !last->timed_out)

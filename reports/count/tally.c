@@ -213,6 +213,8 @@ static bool tally_add(const Iteration *like, const Spans *numbers, void *context
     Verdict verdict = iteration_verdict(like, tally->filter);
     spans_add_all(tally->by_verdict[verdict], batch.numbers);
     follow_sessions(tally, like, verdict, batch.numbers);
+    if (verdict == VERDICT_UNTESTABLE)
+        tally->without_skips[iteration_verdict_without_skips(like, tally->filter)] += batch.count;
     if (verdict != VERDICT_ABORT) {
         tally->finished += batch.count;
         tally->seconds += like->seconds * (double)batch.count;
@@ -337,8 +339,16 @@ uint64_t tally_iterations(const Tally *tally)
 
 Verdict tally_verdict(const Tally *tally, double allowed_bad_percent)
 {
-    Verdict verdict = verdict_of_many(tally->verdicts, allowed_bad_percent);
-    return verdict == VERDICT_NA ? VERDICT_UNTESTABLE : verdict;
+    enum { SKIPS_PER_PASS = 10 };
+    uint64_t counts[VERDICT_COUNT];
+    memcpy(counts, tally->verdicts, sizeof counts);
+    counts[VERDICT_UNTESTABLE] -=
+        tally->without_skips[VERDICT_NA] + tally->without_skips[VERDICT_BAD];
+    counts[VERDICT_BAD] += tally->without_skips[VERDICT_BAD];
+    Verdict verdict = verdict_of_many(counts, allowed_bad_percent);
+    bool lacks_evidence = verdict == VERDICT_GOOD &&
+                          tally->without_skips[VERDICT_NA] > SKIPS_PER_PASS * counts[VERDICT_GOOD];
+    return verdict == VERDICT_NA || lacks_evidence ? VERDICT_UNTESTABLE : verdict;
 }
 
 Spans *spans_chosen(const Spans *numbers, const Spans *only)

@@ -44,8 +44,9 @@ typedef struct {
      * it. One on a board is also overcome if the last session had a board left. */
     uint64_t verdicts[VERDICT_COUNT];
     uint64_t earlier_aborts;
-    uint64_t finished; /* iterations that did not abort */
-    double seconds;    /* summed over those */
+    uint64_t without_skips[VERDICT_COUNT]; /* the untestable ones, had their skips no say */
+    uint64_t finished;                     /* iterations that did not abort */
+    double seconds;                        /* summed over those */
     Spans *by_verdict[VERDICT_COUNT];
     GPtrArray *steps;    /* of StepTally, by first appearance */
     GPtrArray *cases;    /* of CaseTally, of every step; filled by tally_finish() */
@@ -69,7 +70,8 @@ Tally *tally_report(const Report *report, const StepFilter *filter, const Spans 
 
 uint64_t tally_iterations(const Tally *tally);
 
-/* Never NA: with no result, a commit is untestable. */
+/* Never NA: with no result, a commit is untestable. Skips have no say, unless nearly all skipped.
+ */
 Verdict tally_verdict(const Tally *tally, double allowed_bad_percent);
 
 /* "OK", "returned 1", "timed out"... with the step's reason. */

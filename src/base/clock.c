@@ -12,6 +12,15 @@ double seconds_since(int64_t start)
     return (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 }
 
+double awake_timer_read(AwakeTimer *timer)
+{
+    static const double LONGEST_GAP = 0.3;
+    double now = monotonic_seconds();
+    double gap = timer->read_at ? now - timer->read_at : 0;
+    *timer = (AwakeTimer){ now, timer->seconds + MIN(gap, LONGEST_GAP), gap > LONGEST_GAP };
+    return timer->seconds;
+}
+
 int64_t epoch_ms(void)
 {
     return g_get_real_time() / 1000;

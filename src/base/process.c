@@ -19,14 +19,15 @@ enum { WATCH_OUTPUT, WATCH_STDERR, WATCH_EXIT, WATCH_SIGNAL, WATCH_COUNT };
 
 static const double LATE_OUTPUT_GRACE = 0.1; /* for `cmd > >(tee log)` */
 static const double FAMILY_POLL = 0.02;
-static const double STUCK_POLL = 0.1;
-static const double OVERSLEPT = 2;
+static const double TICK = 0.1;
 
 typedef struct {
     const Process *process;
     Child child;
     struct pollfd watch[WATCH_COUNT];
     Masker maskers[WATCH_STDERR + 1];
+    AwakeTimer timer;
+    bool was_held_up;
 } Running;
 
 static double deadline_after(double seconds)
@@ -50,6 +51,14 @@ static size_t read_pipe(Running *run, int which)
     return length;
 }
 
+static int bytes_waiting(const Running *run, int which)
+{
+    int waiting = 0;
+    if (run->watch[which].fd >= 0)
+        ioctl(run->watch[which].fd, FIONREAD, &waiting);
+    return waiting;
+}
+
 /* Waits once for anything watched, and passes on the output that came. */
 static void pump(Running *run, double deadline)
 {
@@ -57,27 +66,30 @@ static void pump(Running *run, double deadline)
     for (int i = 0; i < WATCH_COUNT; i++)
         run->watch[i].revents = 0;
     poll(run->watch, WATCH_COUNT, (int)left_ms);
-    for (int i = WATCH_OUTPUT; i <= WATCH_STDERR; i++)
+    awake_timer_read(&run->timer);
+    for (int i = WATCH_OUTPUT; i <= WATCH_STDERR; i++) {
+        /* A pipe may take no more once it is half full, by how the writes fall on its pages. */
+        run->was_held_up |= run->timer.was_suspended && bytes_waiting(run, i) >= PIPE_READ_SIZE / 2;
         if (run->watch[i].revents)
             read_pipe(run, i);
+    }
 }
 
 static void await_exit(Running *run, ProcessResult *result)
 {
-    double deadline = deadline_after(run->process->timeout);
-    double next_poll = deadline_after(run->process->is_stuck ? STUCK_POLL : 0);
+    const Process *process = run->process;
+    double limit = process->timeout > 0 ? process->timeout : INFINITY;
+    double next_question = awake_timer_read(&run->timer) + TICK;
     while (!result->interrupted && !result->timed_out) {
-        pump(run, MIN(deadline, next_poll));
+        pump(run, monotonic_seconds() + MIN(TICK, limit - run->timer.seconds));
         result->interrupted = run->watch[WATCH_SIGNAL].revents;
+        result->was_held_up = run->was_held_up;
         if (run->watch[WATCH_EXIT].revents)
             return;
-        /* We were suspended or our own output blocked, stalling the child: not its fault. */
-        if (monotonic_seconds() > deadline + OVERSLEPT)
-            deadline = deadline_after(run->process->timeout);
-        result->timed_out = monotonic_seconds() >= deadline;
-        if (monotonic_seconds() >= next_poll) {
-            result->timed_out |= run->process->is_stuck(run->process->context);
-            next_poll = deadline_after(STUCK_POLL);
+        result->timed_out = run->timer.seconds >= limit;
+        if (process->is_stuck && run->timer.seconds >= next_question) {
+            result->timed_out |= process->is_stuck(process->context);
+            next_question = run->timer.seconds + TICK / 2;
         }
     }
 }
@@ -112,9 +124,7 @@ static void *discard_until_closed(void *pipe_fd)
 
 static void read_buffered(Running *run, int which)
 {
-    int buffered = 0;
-    if (run->watch[which].fd >= 0)
-        ioctl(run->watch[which].fd, FIONREAD, &buffered);
+    int buffered = bytes_waiting(run, which);
     while (buffered > 0 && run->watch[which].fd >= 0)
         buffered -= (int)read_pipe(run, which);
 }

@@ -6,12 +6,12 @@ typedef void (*OutputFunc)(const char *bytes, size_t length, void *context);
 
 typedef struct {
     ChildSpec child;
-    double timeout;       /* seconds; 0: none */
+    double timeout;       /* seconds, but for those in which we are suspended; 0: none */
     double kill_timeout;  /* seconds from TERM to KILL; 0: never KILL unless the user insists */
     bool is_teardown;     /* outlives the first interruption */
     OutputFunc on_output; /* NULL: discard */
     OutputFunc on_stderr; /* NULL: merge it into the output */
-    /* Asked ten times a second; true is a timeout. May be NULL. */
+    /* Asked at least ten times a second; true is a timeout. May be NULL. */
     bool (*is_stuck)(void *context);
     void *context;
 } Process;
@@ -20,6 +20,7 @@ typedef struct {
     int status; /* exit status, or minus the signal */
     bool timed_out;
     bool interrupted; /* we were signalled: the status means nothing */
+    bool was_held_up; /* we were suspended, and it had to wait for us to read its output */
 } ProcessResult;
 
 /* A timeout or an interruption ends the child's whole family. After a normal exit its daemons

@@ -205,6 +205,31 @@ static bool cuts_off_a_test(const StepResult *step, const StepFilter *filter)
     return false;
 }
 
+/* Beside a bit for each verdict that has no say: a skipped test counts as not reached. */
+enum { SILENCE_SKIPS = 1U << VERDICT_COUNT };
+
+static Verdict highest(const GPtrArray *steps, const StepFilter *filter, unsigned silenced,
+                       bool *untested);
+
+/* Rounds that skipped decide only if no other has a say. */
+static Verdict macro_verdict(const StepResult *macro, const StepFilter *filter, unsigned silenced,
+                             bool *untested)
+{
+    uint64_t counts[VERDICT_COUNT] = { 0 };
+    bool round_untested = false;
+    for (size_t i = 0; i < macro->rounds->len; i++)
+        counts[highest(macro->rounds->pdata[i], filter, silenced | SILENCE_SKIPS,
+                       &round_untested)]++;
+    Verdict verdict = verdict_of_many(counts, macro->allowed_bad);
+    if (verdict != VERDICT_NA || !round_untested)
+        return verdict;
+    for (size_t i = 0; !(silenced & SILENCE_SKIPS) && i < macro->rounds->len; i++)
+        if (highest(macro->rounds->pdata[i], filter, silenced, untested) == VERDICT_UNTESTABLE)
+            return VERDICT_UNTESTABLE;
+    *untested = true;
+    return VERDICT_NA;
+}
+
 /* Sets `untested` if it leaves no verdict because a test was not reached. */
 static Verdict highest(const GPtrArray *steps, const StepFilter *filter, unsigned silenced,
                        bool *untested)
@@ -217,13 +242,12 @@ static Verdict highest(const GPtrArray *steps, const StepFilter *filter, unsigne
         lacks_test |= cuts_off_a_test(step, filter);
         if (!step_filter_admits(filter, step->name, step->cat, step->rounds, &inner))
             continue;
-        uint64_t counts[VERDICT_COUNT] = { 0 };
-        bool round_untested = false;
-        for (size_t j = 0; step->rounds && j < step->rounds->len; j++)
-            counts[highest(step->rounds->pdata[j], &inner, silenced, &round_untested)]++;
-        Verdict verdict = step->rounds ? verdict_of_many(counts, step->allowed_bad) : step->verdict;
-        lacks_test |= round_untested && verdict == VERDICT_NA;
-        if (!(silenced & 1U << verdict))
+        Verdict verdict =
+            step->rounds ? macro_verdict(step, &inner, silenced, &lacks_test) : step->verdict;
+        if (silenced & SILENCE_SKIPS && verdict == VERDICT_UNTESTABLE &&
+            g_strcmp0(step->reason, SKIP_REASON) == 0)
+            lacks_test = true;
+        else if (!(silenced & 1U << verdict))
             result = MAX(result, verdict);
     }
     if (!lacks_test || result > VERDICT_GOOD)
@@ -234,12 +258,17 @@ static Verdict highest(const GPtrArray *steps, const StepFilter *filter, unsigne
 
 Verdict steps_verdict(const GPtrArray *steps, const StepFilter *filter, Verdict ceiling)
 {
-    return highest(steps, filter, ~0U << (ceiling + 1), &(bool){ false });
+    return highest(steps, filter, SILENCE_SKIPS - (2U << ceiling), &(bool){ false });
 }
 
 Verdict iteration_verdict(const Iteration *iteration, const StepFilter *filter)
 {
     return highest(iteration->steps, filter, 1U << VERDICT_YIELD, &(bool){ false });
+}
+
+Verdict iteration_verdict_without_skips(const Iteration *iteration, const StepFilter *filter)
+{
+    return highest(iteration->steps, filter, 1U << VERDICT_YIELD | SILENCE_SKIPS, &(bool){ false });
 }
 
 bool iteration_yielded(const Iteration *iteration)

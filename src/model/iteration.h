@@ -7,6 +7,9 @@
 #include "src/model/cases.h"
 #include "src/model/verdict.h"
 
+/* The reason of a test that is untestable only because it skipped, by its exit status. */
+#define SKIP_REASON "skipped"
+
 /* One of a step's `trials`. */
 typedef struct {
     int status; /* exit status, or minus the signal */
@@ -126,4 +129,7 @@ Verdict steps_verdict(const GPtrArray *steps, const StepFilter *filter, Verdict 
 
 /* What the iteration says about its commit. A yield has no say in that. */
 Verdict iteration_verdict(const Iteration *iteration, const StepFilter *filter);
+
+/* The same, if a test that skipped counts as one that was not reached. */
+Verdict iteration_verdict_without_skips(const Iteration *iteration, const StepFilter *filter);
 bool iteration_yielded(const Iteration *iteration);

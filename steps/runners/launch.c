@@ -1,5 +1,6 @@
 #include "steps/runners/launch.h"
 
+#include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/lines.h"
@@ -16,8 +17,7 @@ typedef struct {
     int events_fd;
     Lines events, output;
     guint events_seen;
-    GTimer *since_poll;
-    double quiet; /* seconds since the last event */
+    AwakeTimer since_event;
     bool is_stuck, was_slow;
 } LaunchWatch;
 
@@ -65,22 +65,20 @@ static bool is_stuck(void *context)
     LaunchWatch *watch = context;
     const Launch *launch = watch->launch;
     read_events(watch);
-    /* A long gap between polls means that we were suspended, and the test with us. */
-    watch->quiet += MIN(g_timer_elapsed(watch->since_poll, NULL), 1);
-    g_timer_start(watch->since_poll);
     if (watch->events_seen != watch->transcript->events) {
         watch->events_seen = watch->transcript->events;
-        watch->quiet = 0;
+        watch->since_event = (AwakeTimer){ 0 };
     }
+    double quiet = awake_timer_read(&watch->since_event);
     const TestRun *test = transcript_running(watch->transcript);
     /* Building and loading may take any time, and so may the gaps between packages. */
     if (launch->suite->runner->reports_tests && !test && !(launch->plan && watch->events_seen))
         return false;
-    if (!launch->timeout && test && watch->quiet > SLOW_SECONDS && !watch->was_slow) {
+    if (!launch->timeout && test && quiet > SLOW_SECONDS && !watch->was_slow) {
         watch->was_slow = true;
         launch->on_slow(test->id);
     }
-    watch->is_stuck = launch->timeout && watch->quiet > launch->timeout;
+    watch->is_stuck = launch->timeout && quiet > launch->timeout;
     return watch->is_stuck;
 }
 
@@ -105,8 +103,7 @@ Transcript *order_launch(const Launch *launch, ProcessResult *result, GError **e
     if (events_fd < 0)
         return NULL;
     g_autoptr(Transcript) transcript = transcript_new();
-    g_autoptr(GTimer) timer = g_timer_new();
-    LaunchWatch watch = { launch, transcript, events_fd, .since_poll = timer };
+    LaunchWatch watch = { launch, transcript, .events_fd = events_fd };
     watch.events = lines_start(LINE_LIMIT, read_event, &watch);
     watch.output = lines_start(LINE_LIMIT, read_output, &watch);
     const char *const shell[] = { "/bin/sh", "-c", launch->shell, NULL };

@@ -1,7 +1,5 @@
 #include "src/questions/diverge/adapter_watch.h"
 
-#include "src/base/clock.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -47,10 +45,10 @@ static bool wants_to_run(pid_t pid)
 
 CallEnding call_watch_check(CallWatch *watch, pid_t pid, double limit, size_t memory)
 {
-    double now = monotonic_seconds();
     double cpu = cpu_seconds(pid);
-    if (!watch->started)
-        *watch = (CallWatch){ now, cpu, now, cpu };
+    if (!watch->timer.read_at)
+        watch->cpu_at_start = watch->last_cpu = cpu;
+    double now = awake_timer_read(&watch->timer);
     if (cpu > watch->last_cpu + 0.005) {
         watch->last_active = now;
         watch->last_cpu = cpu;
@@ -60,7 +58,6 @@ CallEnding call_watch_check(CallWatch *watch, pid_t pid, double limit, size_t me
     if (now - watch->last_active > limit + GRACE && wants_to_run(pid))
         watch->last_active = now;
     bool is_late = cpu - watch->cpu_at_start > limit + GRACE ||
-                   now - watch->last_active > limit + GRACE ||
-                   now - watch->started > 100 * limit + 10;
+                   now - watch->last_active > limit + GRACE || now > 100 * limit + 10;
     return is_late ? END_TIMEOUT : END_RETURN;
 }

@@ -1,13 +1,15 @@
 /* Notices a call that its adapter failed to stop. Time is the processor's, so that a busy machine
  * times nothing out, unless the process is using none. */
 #pragma once
+#include "src/base/clock.h"
 #include "stats/search/inputs/trace.h"
 
 #include <sys/types.h>
 
 /* Zero it whenever the adapter answers. */
 typedef struct {
-    double started, cpu_at_start;
+    AwakeTimer timer;
+    double cpu_at_start;
     double last_active, last_cpu;
 } CallWatch;
 

@@ -4,14 +4,15 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/base/work_folder.h"
 #include "src/questions/order/driver_first.h"
+#include "steps/judge.h"
 #include "steps/runners/launch.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { TAIL_BYTES = 4096, TAIL_LINES = 20 };
-enum { EXIT_UNTESTABLE = 125, EXIT_NOT_FOUND = 127 };
 
 static void set_unfinished(OrderRound *round, bool timed_out)
 {
@@ -34,7 +35,8 @@ static void judge_status(const ProcessResult *result, OrderRound *round)
 {
     if (result->timed_out || result->status < 0)
         set_unfinished(round, result->timed_out);
-    else if (result->status >= EXIT_UNTESTABLE && result->status <= EXIT_NOT_FOUND)
+    else if (result->status == EXIT_SKIPPED ||
+             (result->status >= EXIT_UNTESTABLE && result->status <= EXIT_NOT_FOUND))
         round->why = g_strdup_printf("The command exited %d.", result->status);
     else
         round->result = result->status ? ORDER_FAIL : ORDER_PASS;
@@ -187,6 +189,7 @@ RunEnd order_task_run(const OrderTask *task, const Site *site, Iteration *iterat
                       .context = site->context };
     g_autoptr(GTimer) timer = g_timer_new();
     iteration->start_ms = epoch_ms();
+    g_auto(WorkFolder) folder = work_folder_open(task->suite.dir);
     ProcessResult result;
     g_autoptr(Transcript) transcript = order_launch(&launch, &result, error);
     iteration->seconds = g_timer_elapsed(timer, NULL);
@@ -194,8 +197,19 @@ RunEnd order_task_run(const OrderTask *task, const Site *site, Iteration *iterat
         return RUN_INTERRUPTED;
     g_auto(OrderRound) round = { task->purpose, ORDER_UNKNOWN, .attempt = task->attempt };
     Log log = spool_since(iteration->spool, 0);
-    if (!transcript || !judge(task, transcript, &result, log, &round, error))
+    if (!transcript)
         return RUN_FAILED;
+    if (result.status && !work_folder_check(&folder, site->env, log, error)) {
+        g_prefix_error(error, "the tests' command: ");
+        return RUN_FAILED;
+    }
+    if (!judge(task, transcript, &result, log, &round, error))
+        return RUN_FAILED;
+    if (result.was_held_up && round.result == ORDER_FAIL && task->plan.count) {
+        round.result = ORDER_UNKNOWN;
+        g_clear_pointer(&round.symptom, g_free);
+        round.why = g_strdup("The run was held up while bisector was suspended.");
+    }
     order_round_encode(&round, iteration->data);
     add_step(iteration, &round, (Attempt){ result.status, result.timed_out, log });
     return RUN_FINISHED;

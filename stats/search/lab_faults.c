@@ -12,6 +12,9 @@ static const double FALSE_BLAME = 0.001;
 void lab_note(LabFaults *lab, size_t point, bool point_works, bool is_fault)
 {
     lab->recent = lab->recent << 1 | is_fault;
+    lab->unproven = lab->unproven << 1 | !point_works;
+    if (!is_fault) /* the lab works, so those points may be to blame */
+        lab->recent &= ~lab->unproven;
     if (point_works) {
         lab->runs++;
         lab->faults += is_fault;
@@ -44,7 +47,8 @@ static bool is_in_doubt(const LabFaults *lab, size_t point)
 
 bool lab_needs_control(const LabFaults *lab, size_t point)
 {
-    return is_in_doubt(lab, point) && (lab->recent & 1);
+    uint32_t row = (1U << MOST_DOUBTS) - 1;
+    return (is_in_doubt(lab, point) && (lab->recent & 1)) || (lab->recent & row) == row;
 }
 
 bool lab_blames_point(LabFaults *lab, size_t point)

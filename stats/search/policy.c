@@ -11,13 +11,21 @@ enum {
     LAST_TRIES = 3, /* each time that a search starts, at a point that keeps it from an answer */
     WASTE_PER_RESULT = 10, /* runs that say nothing, for each result and for two more */
     CURES = 3,             /* failed builds that cleaning cured, before all builds start clean */
+    MOST_SKIPS = 10, /* in a row, before a point with no result is believed to skip for good */
+    MOST_UNSTEADY_SKIPS = 20, /* the same, once some point has both skipped and given a result */
 };
+
+/* The chance that we accept of giving up on a point that skips only at random. */
+static const double FALSE_GIVING_UP = 0.001;
 
 typedef struct {
     uint64_t results, set_aside, untestable;
     uint64_t failed_tries;     /* since it last worked: failed builds and skips, retried or not */
     uint64_t failed_builds;    /* in a row */
     uint64_t failed_tries_now; /* since this command began */
+    uint64_t skips;            /* since its last result, in this command */
+    bool skipped_clean;        /* one of those began in a clean tree */
+    bool failed_again;         /* its last failed try was on top of its own products */
     bool aborts;               /* it keeps aborting, and not by the lab's fault */
 } PointTrouble;
 
@@ -33,6 +41,9 @@ struct Policy {
     bool is_unsteady;
     bool builds_incrementally; /* a build has worked on top of another point's products */
     uint64_t cures;
+    bool repeats; /* a run has worked on top of its own point's products */
+    uint64_t repeat_cures;
+    uint64_t results, random_skips; /* in this command; those skips were followed by a result */
 };
 
 Policy *policy_new(const Graph *graph, size_t n_workers)
@@ -110,10 +121,11 @@ static size_t control_for(const Policy *policy, size_t point)
 void policy_prepare(const Policy *policy, SearchRun *run, size_t built)
 {
     const WorkerTrouble *worker = &policy->workers[run->worker];
-    if (lab_needs_control(&worker->faults, run->point))
+    if (!policy_has_worked(policy, run->point) && lab_needs_control(&worker->faults, run->point))
         *run = (SearchRun){ run->worker, run->board, .point = control_for(policy, run->point) };
     bool never_incremental = policy->cures >= CURES && !policy->builds_incrementally;
-    run->clean = worker->needs_clean || policy->points[run->point].failed_builds ||
+    bool never_repeats = policy->repeat_cures >= CURES && !policy->repeats;
+    run->clean = worker->needs_clean || policy->points[run->point].failed_builds || never_repeats ||
                  (never_incremental && (run->point != built || run->reflash));
 }
 
@@ -126,19 +138,58 @@ static bool may_be_stale(const Policy *policy, const SearchRun *run)
             (!known->results || known->failed_tries == UNSTEADY_TRIES));
 }
 
+/* It got as far as its tests, but they gave no data. */
+static bool is_skip(const SearchRun *run)
+{
+    return run->reading == READING_UNTESTABLE &&
+           (run->trouble == TROUBLE_SKIP || run->trouble == TROUBLE_NONE);
+}
+
+static void count_skips(Policy *policy, const SearchRun *run)
+{
+    PointTrouble *known = &policy->points[run->point];
+    known->skips += is_skip(run);
+    known->skipped_clean |= is_skip(run) && run->clean;
+    if (reading_is_result(run->reading)) {
+        policy->results++;
+        policy->random_skips += known->skips;
+        known->skips = 0;
+    }
+}
+
+/* Whether all the skips of a point with no result may be bad luck. The chance of each is by
+ * Laplace's rule of succession, from the points that have given results. */
+static bool may_skip_by_chance(const Policy *policy, const PointTrouble *known)
+{
+    if (known->results || known->skips >= (policy->random_skips ? MOST_UNSTEADY_SKIPS : MOST_SKIPS))
+        return false;
+    double chance = 1;
+    for (uint64_t skips = policy->random_skips; skips < policy->random_skips + known->skips;
+         skips++)
+        chance *= (double)(skips + 1) / (double)(skips + policy->results + 2);
+    return chance > FALSE_GIVING_UP;
+}
+
 void policy_judge(Policy *policy, SearchRun *run)
 {
     WorkerTrouble *worker = &policy->workers[run->worker];
     bool is_fault = run->reading == READING_LAB_FAULT;
     bool works = policy_has_worked(policy, run->point) || !is_fault;
+    const PointTrouble *known = &policy->points[run->point];
+    count_skips(policy, run);
     worker->needs_clean = may_be_stale(policy, run);
-    if (worker->needs_clean && !run->clean)
+    bool has_had_clean_try = run->clean || (is_skip(run) && known->skipped_clean);
+    if (worker->needs_clean && !has_had_clean_try) {
         run->reading = READING_RETRY;
-    else if (!works && lab_blames_point(&worker->faults, run->point))
+    } else if (is_skip(run) && may_skip_by_chance(policy, known)) {
+        run->reading = READING_RETRY;
+        worker->needs_clean = false;
+    } else if (!works && lab_blames_point(&worker->faults, run->point)) {
         run->reading = READING_UNTESTABLE;
-    /* A failed build says nothing of the lab. */
-    else if (run->trouble != TROUBLE_BUILD && run->reading != READING_RETRY)
+    } else if (run->trouble != TROUBLE_BUILD && run->reading != READING_RETRY) {
+        /* A failed build says nothing of the lab. */
         lab_note(&worker->faults, run->point, works, is_fault);
+    }
     run->retires = run->reading == READING_LAB_FAULT && lab_is_broken(&worker->faults);
 }
 
@@ -147,6 +198,8 @@ static void record_working(Policy *policy, PointTrouble *known, const SearchRun 
     policy->is_unsteady |= known->failed_builds > 0;
     policy->cures += known->failed_tries && run->clean;
     policy->builds_incrementally |= run->times.arrival == ARRIVAL_MOVED && !run->clean;
+    policy->repeat_cures += known->results && known->failed_again && run->clean;
+    policy->repeats |= run->times.arrival == ARRIVAL_STAYED && !run->clean;
     *known = (PointTrouble){ .results = known->results + reading_is_result(run->reading),
                              .set_aside = known->set_aside + (run->reading == READING_SET_ASIDE),
                              .untestable = known->untestable };
@@ -162,6 +215,7 @@ void policy_record(Policy *policy, const SearchRun *run)
         known->untestable += run->reading == READING_UNTESTABLE;
         known->aborts = run->trouble == TROUBLE_ABORT;
         known->failed_tries++;
+        known->failed_again = run->times.arrival == ARRIVAL_STAYED && !run->clean;
         known->failed_tries_now += run->worker != NO_WORKER;
         bool built = run->trouble != TROUBLE_BUILD;
         policy->is_unsteady |= built ? known->failed_builds : known->results;

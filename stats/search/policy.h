@@ -1,6 +1,7 @@
 /* What every search does when the rig misbehaves. No I/O. docs/lab.md gives the rules in full.
  *
  * - A failed build counts only if it began in a clean tree.
+ * - A point that skips is tried until bad luck no longer explains it.
  * - A point that keeps aborting is checked against one that works, to tell it from a bad lab.
  * - A worker with mostly lab faults retires.
  * - A point that keeps giving no result is given up. */

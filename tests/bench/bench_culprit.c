@@ -2,113 +2,14 @@
  *
  *   bench_culprit [--searches N] [--seed N] [--switch-cost N] [--row N] [TABLE...]
  */
-#include "tests/support/culprit_rig.h"
+#include "tests/support/culprit_scene.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 #include <stdio.h>
 
-#define COMMITS 1024
-/* A search that runs this long counts as undecided. */
-#define MOST_RUNS 100000
-
 static int n_searches = 1000, seed = 3, only_row = -1;
 static double only_switch_cost = -1;
-
-/* What one search faces. */
-typedef struct {
-    RigShape shape;
-    size_t commits;
-    double rates[3]; /* at first, after one step, after a second */
-    int steps;
-    double switch_cost;
-    size_t boards; /* 0 is 1 */
-    double bad_board;
-    CulpritLook look;
-    double broken_share;   /* of the commits, scattered */
-    size_t broken_stretch; /* commits in a row, at a random place */
-} Scene;
-
-/* Sums over searches. */
-typedef struct {
-    double searches, right, wrong, no_change, hidden, unexplained;
-    double runs, builds, time, time_squared, excluded, slowest_choice;
-} Tally;
-
-static void break_commits(Rig *rig, const Scene *scene)
-{
-    size_t start = g_rand_int_range(rig->random, 1, scene->commits - scene->broken_stretch + 1);
-    for (size_t commit = 1; commit + 1 < scene->commits; commit++)
-        rig->untestable[commit] =
-            (commit >= start && commit < start + scene->broken_stretch) ||
-            (scene->broken_share > 0 && g_rand_double(rig->random) < scene->broken_share);
-}
-
-static bool is_suspect(const CulpritAnswer *answer, size_t commit)
-{
-    for (size_t i = 0; i < answer->n_suspects; i++)
-        if (answer->suspects[i] == commit)
-            return true;
-    return false;
-}
-
-static void count_answer(Tally *tally, const CulpritAnswer *answer, const size_t culprits[2])
-{
-    bool decided = answer->status == CULPRIT_FOUND || answer->status == CULPRIT_HIDDEN;
-    bool right = decided && (is_suspect(answer, culprits[0]) || is_suspect(answer, culprits[1]));
-    tally->searches++;
-    tally->right += right;
-    tally->wrong += decided && !right;
-    tally->no_change += answer->status == CULPRIT_NO_CHANGE;
-    tally->hidden += answer->status == CULPRIT_HIDDEN;
-    tally->unexplained += answer->unexplained;
-    tally->excluded += answer->status == CULPRIT_NO_CHANGE ? answer->excluded_change : 0;
-}
-
-static void play(const Scene *scene, GRand *random, Tally *tally)
-{
-    g_autoptr(Rig) rig = rig_new(scene->shape, scene->commits, scene->rates[0], random);
-    size_t culprits[2] = { NO_POINT, NO_POINT };
-    for (int step = 0; step < scene->steps; step++)
-        culprits[step] = rig_random_candidate(rig);
-    for (int step = 0; step < scene->steps; step++)
-        rig_change_rate(rig, step ? MAX(culprits[0], culprits[1]) : MIN(culprits[0], culprits[1]),
-                        scene->rates[step + 1] - scene->rates[step]);
-    break_commits(rig, scene);
-    rig->bad_board = scene->bad_board;
-
-    CulpritOptions options = culprit_default_options();
-    rig->switch_cost = scene->switch_cost;
-    options.n_workers = rig->n_boards = MAX(scene->boards, 1);
-    rig->max_runs = MOST_RUNS;
-    options.look = scene->look;
-    SimulatedCost cost;
-    g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, &cost);
-    count_answer(tally, answer, culprits);
-    tally->runs += cost.runs;
-    tally->builds += cost.builds;
-    tally->time += cost.time;
-    tally->time_squared += cost.time * cost.time;
-    tally->slowest_choice = MAX(tally->slowest_choice, cost.slowest_choice);
-}
-
-/* Draws the parts of a scene that vary from search to search. */
-typedef void Redraw(Scene *scene, GRand *random);
-
-/* Each search has a seed of its own, so that a row does not depend on the rows before it. */
-static Tally play_many(Scene scene, Redraw *redraw, int searches)
-{
-    Tally tally = { 0 };
-    for (int i = 0; i < searches; i++) {
-        guint32 key[] = { seed, i, scene.shape, scene.rates[0] * 1e3, scene.rates[1] * 1e3 };
-        g_autoptr(GRand) random = g_rand_new_with_seed_array(key, G_N_ELEMENTS(key));
-        Scene drawn = scene;
-        if (redraw)
-            redraw(&drawn, random);
-        play(&drawn, random, &tally);
-    }
-    return tally;
-}
 
 static void print_heading(const char *title)
 {
@@ -119,7 +20,7 @@ static void print_heading(const char *title)
 }
 
 /* Leaves the last cell open for a note. */
-static void print_tally(const char *name, const Scene *scene, const Tally *tally)
+static void print_tally(const char *name, const Scene *scene, const SceneTally *tally)
 {
     double n = tally->searches, time = tally->time / n;
     printf("| %s | %g | %.1f%% | %.1f%% | %.1f%% | %.0f | %.1f | %.1f ± %.1f | ", name,
@@ -128,21 +29,21 @@ static void print_tally(const char *name, const Scene *scene, const Tally *tally
            sqrt(MAX(tally->time_squared / n - time * time, 0) / n));
 }
 
-static Tally print_scene(const char *suffix, Scene scene)
+static SceneTally print_scene(const char *suffix, Scene scene)
 {
     g_autoptr(GString) name = g_string_new(NULL);
     for (int step = 0; step <= scene.steps; step++)
         g_string_append_printf(name, "%s%g", step ? " to " : "", 100 * scene.rates[step]);
     g_string_append_printf(name, "%%%s", suffix);
-    Tally tally = play_many(scene, NULL, n_searches);
+    SceneTally tally = scene_play(scene, NULL, n_searches, seed);
     print_tally(name->str, &scene, &tally);
     return tally;
 }
 
+/* Returning to a kept build is free, unless the table says otherwise. */
 static Scene change(double before, double after, double switch_cost)
 {
-    return (
-        Scene){ RIG_LINE, COMMITS, { before, after }, before != after, .switch_cost = switch_cost };
+    return scene_of_change(before, after, switch_cost, 0);
 }
 
 static bool skips_cost(double switch_cost)
@@ -150,44 +51,98 @@ static bool skips_cost(double switch_cost)
     return only_switch_cost >= 0 && switch_cost != only_switch_cost;
 }
 
+static bool skips_row(size_t row)
+{
+    return only_row >= 0 && row != (size_t)only_row;
+}
+
 static const double switch_costs[] = { 0, 10, 60 };
 
-/* The standard rows, with the mean runs and builds measured for git_bayesect 1.2. */
-static const struct {
-    double before, after, peer_runs, peer_builds;
-} rows[] = {
-    { 0, 1, 18, 17.7 },        { 0, 0.5, 68, 53.8 },   { 0, 0.1, 396, 218.1 },
-    { 0.05, 0.3, 272, 171.7 }, { 0.2, 0.8, 72, 62.8 }, { 0.1, 0.3, 463, 288.8 },
-};
+static void print_standard(double switch_cost, double flash_cost)
+{
+    double log_ratio = 0, log_charged = 0, count = 0;
+    for (size_t row = 0; row < STANDARD_ROWS && !skips_cost(switch_cost); row++) {
+        if (skips_row(row))
+            continue;
+        SceneTally tally =
+            print_scene("", scene_of_change(standard_rows[row].before, standard_rows[row].after,
+                                            switch_cost, flash_cost));
+        double peer = standard_rows[row].peer_runs + switch_cost * standard_rows[row].peer_builds;
+        printf("git_bayesect %.0f |\n", peer);
+        log_ratio += log(peer * tally.searches / tally.time);
+        log_charged += log(peer * tally.searches / (tally.time + switch_cost * tally.reflashes));
+        count++;
+    }
+    if (count > 1)
+        printf("| All | %g | | | | | | %.2f times less | %.2f if flashing one commit again is a "
+               "switch |\n",
+               switch_cost, exp(log_ratio / count), exp(log_charged / count));
+}
 
 static void table_standard(void)
 {
-    print_heading("1,024 commits in a line");
-    for (size_t i = 0; i < G_N_ELEMENTS(switch_costs); i++) {
-        double log_ratio = 0, runs = 0, peer_runs = 0, count = 0;
-        for (int row = 0; row < (int)G_N_ELEMENTS(rows) && !skips_cost(switch_costs[i]); row++) {
-            if (only_row >= 0 && row != only_row)
-                continue;
-            Tally tally =
-                print_scene("", change(rows[row].before, rows[row].after, switch_costs[i]));
-            double peer = rows[row].peer_runs + switch_costs[i] * rows[row].peer_builds;
-            printf("git_bayesect %.0f |\n", peer);
-            log_ratio += log(peer * tally.searches / tally.time);
-            runs += tally.runs / tally.searches;
-            peer_runs += rows[row].peer_runs;
-            count++;
-        }
-        if (count > 1)
-            printf("| All | %g | | | | %.3f of its runs | | %.2f times less | |\n", switch_costs[i],
-                   runs / peer_runs, exp(log_ratio / count));
+    print_heading("1,024 commits in a line; returning is free");
+    for (size_t i = 0; i < G_N_ELEMENTS(switch_costs); i++)
+        print_standard(switch_costs[i], 0);
+}
+
+static void table_dear(void)
+{
+    print_heading("1,024 commits in a line; every change of commit costs the same");
+    print_standard(10, NAN);
+}
+
+static void table_rigs(void)
+{
+    static const double rates[][2] = { { 0.05, 0.3 }, { 0, 0.3 }, { 0.05, 0.05 } };
+    print_heading("Rigs that are not ideal");
+    for (size_t i = 0; i < (NOISE_KINDS + 1) * G_N_ELEMENTS(rates); i++) {
+        if (skips_row(i))
+            continue;
+        const double *rate = rates[i % G_N_ELEMENTS(rates)];
+        Scene scene = change(rate[0], rate[1], 10);
+        scene.noise = i / G_N_ELEMENTS(rates);
+        g_autofree char *suffix = g_strconcat(
+            ", ", scene.noise < NOISE_KINDS ? noise_names[scene.noise] : "random", NULL);
+        SceneTally tally = print_scene(suffix, scene);
+        double n = tally.searches / 100;
+        printf("%.1f%% wrong but differing, %.1f%% gradual, %.1f%% second step, %.0f%% unsteady, "
+               "%.1f%% stale |\n",
+               tally.differs / n, tally.gradual / n, tally.unexplained / n, tally.not_calm / n,
+               tally.stale / n);
+    }
+}
+
+static void table_ramps(void)
+{
+    print_heading("A rate that climbs over several commits");
+    for (size_t ramp = 3; ramp <= 300; ramp *= 10) {
+        Scene scene = change(0.05, 0.5, 10);
+        scene.ramp = ramp;
+        g_autofree char *suffix = g_strdup_printf(", over %zu", ramp);
+        SceneTally tally = print_scene(suffix, scene);
+        double n = tally.searches / 100;
+        printf("%.1f%% name one of them, %.1f%% gradual, %.1f%% second step |\n",
+               (tally.right + tally.differs) / n, tally.gradual / n, tally.unexplained / n);
+    }
+}
+
+static void table_stale(void)
+{
+    print_heading("Incremental builds that see one commit in 100");
+    for (size_t row = 0; row < STANDARD_ROWS; row += 3) {
+        Scene scene = change(standard_rows[row].before, standard_rows[row].after, 10);
+        scene.stale_stretch = 100;
+        SceneTally tally = print_scene("", scene);
+        printf("%.1f%% said so |\n", 100 * tally.stale / tally.searches);
     }
 }
 
 static void table_fixes(void)
 {
     print_heading("Fixes");
-    for (size_t row = 0; row < G_N_ELEMENTS(rows); row++) {
-        print_scene("", change(rows[row].after, rows[row].before, 10));
+    for (size_t row = 0; row < G_N_ELEMENTS(standard_rows); row++) {
+        print_scene("", change(standard_rows[row].after, standard_rows[row].before, 10));
         puts("|");
     }
 }
@@ -195,16 +150,16 @@ static void table_fixes(void)
 static void table_steady(void)
 {
     static const double rates[] = { 0, 0.02, 0.1, 0.5 };
-    static const size_t sizes[] = { 2, 16, 256, COMMITS };
+    static const size_t sizes[] = { 2, 16, 256, STANDARD_COMMITS };
     print_heading("No change: any commit named is wrong");
     for (size_t i = 0; i < G_N_ELEMENTS(rates) * G_N_ELEMENTS(sizes); i++) {
-        if (only_row >= 0 && i != (size_t)only_row)
+        if (skips_row(i))
             continue;
         double rate = rates[i / G_N_ELEMENTS(sizes)];
         Scene scene = change(rate, rate, only_switch_cost < 0 ? 10 : only_switch_cost);
         scene.commits = sizes[i % G_N_ELEMENTS(sizes)];
         g_autofree char *suffix = g_strdup_printf(", %zu commits", scene.commits);
-        Tally tally = print_scene(suffix, scene);
+        SceneTally tally = print_scene(suffix, scene);
         printf("excludes %.1f points, %.1f%% flagged |\n",
                100 * tally.excluded / MAX(tally.no_change, 1),
                100 * tally.unexplained / tally.searches);
@@ -239,7 +194,7 @@ static void table_random(void)
     for (RigShape shape = RIG_LINE; shape <= RIG_FORK; shape++) {
         Scene scene = { shape, .steps = 1,
                         .switch_cost = only_switch_cost < 0 ? 10 : only_switch_cost };
-        Tally tally = play_many(scene, draw_all, n_searches);
+        SceneTally tally = scene_play(scene, draw_all, n_searches, seed);
         print_tally(shape_names[shape], &scene, &tally);
         puts("|");
     }
@@ -251,7 +206,7 @@ static void table_speed(void)
     for (RigShape shape = RIG_LINE; shape <= RIG_FORK; shape++) {
         Scene scene = { shape, 100000, .steps = 1,
                         .switch_cost = only_switch_cost < 0 ? 10 : only_switch_cost };
-        Tally tally = play_many(scene, draw_rates, MAX(n_searches / 50, 1));
+        SceneTally tally = scene_play(scene, draw_rates, MAX(n_searches / 50, 1), seed);
         print_tally(shape_names[shape], &scene, &tally);
         printf("slowest choice %.1f ms |\n", 1e3 * tally.slowest_choice);
     }
@@ -268,7 +223,7 @@ static void table_steps(void)
         scene.rates[2] = rates[i / 2][2];
         scene.steps += scene.rates[2] != scene.rates[1];
         scene.look = i % 2 ? CULPRIT_LOOK_AT_BOTH : CULPRIT_GLANCE;
-        Tally tally = print_scene(i % 2 ? ", ends checked" : "", scene);
+        SceneTally tally = print_scene(i % 2 ? ", ends checked" : "", scene);
         printf("%.1f%% flagged |\n", 100 * tally.unexplained / tally.searches);
     }
 }
@@ -280,7 +235,7 @@ static void table_untestable(void)
         Scene scene = i < 2 ? change(0, 1, 10) : change(0.05, 0.3, 10);
         scene.broken_share = i % 2 ? 0 : 0.3;
         scene.broken_stretch = i % 2 ? 400 : 0;
-        Tally tally = print_scene(i % 2 ? ", 400 in a row" : ", 30% scattered", scene);
+        SceneTally tally = print_scene(i % 2 ? ", 400 in a row" : ", 30% scattered", scene);
         printf("%.1f%% lists |\n", 100 * tally.hidden / tally.searches);
     }
 }
@@ -292,10 +247,10 @@ static void table_boards(void)
         if (skips_cost(switch_costs[i]))
             continue;
         Scene scene = change(0, 0.1, switch_costs[i]);
-        Tally one = print_scene(", 1 board", scene);
+        SceneTally one = print_scene(", 1 board", scene);
         puts("|");
         scene.boards = 8;
-        Tally eight = print_scene(", 8 boards", scene);
+        SceneTally eight = print_scene(", 8 boards", scene);
         printf("%.2f times sooner |\n", one.time / eight.time);
     }
 }
@@ -321,7 +276,7 @@ static double fixed_accuracy(double before, double after, unsigned repeats, unsi
 {
     double good = gsl_cdf_binomial_P(threshold - 1, before, repeats);
     double bad = gsl_cdf_binomial_Q(threshold - 1, after, repeats);
-    return pow((good + bad) / 2, log2(COMMITS));
+    return pow((good + bad) / 2, log2(STANDARD_COMMITS));
 }
 
 static unsigned fewest_repeats(double before, double after)
@@ -337,12 +292,12 @@ static void table_fixed(void)
     puts("\nPlain bisection with fixed repeats, computed exactly, at switch cost 10\n\n"
          "| Case | Right with 10 repeats | Repeats for 95%, told the rates | Time "
          "|\n|---|---|---|---|");
-    for (size_t row = 0; row < G_N_ELEMENTS(rows); row++) {
-        unsigned repeats = fewest_repeats(rows[row].before, rows[row].after);
-        printf("| %g to %g%% | %.0f%% | %u | %.0f |\n", 100 * rows[row].before,
-               100 * rows[row].after,
-               100 * fixed_accuracy(rows[row].before, rows[row].after, 10, 1), repeats,
-               log2(COMMITS) * (repeats + 10));
+    for (size_t row = 0; row < G_N_ELEMENTS(standard_rows); row++) {
+        unsigned repeats = fewest_repeats(standard_rows[row].before, standard_rows[row].after);
+        printf("| %g to %g%% | %.0f%% | %u | %.0f |\n", 100 * standard_rows[row].before,
+               100 * standard_rows[row].after,
+               100 * fixed_accuracy(standard_rows[row].before, standard_rows[row].after, 10, 1),
+               repeats, log2(STANDARD_COMMITS) * (repeats + 10));
     }
 }
 
@@ -350,7 +305,9 @@ static const struct {
     const char *name;
     void (*print)(void);
 } tables[] = {
-    { "standard", table_standard }, { "fixed", table_fixed },
+    { "standard", table_standard }, { "dear", table_dear },
+    { "rigs", table_rigs },         { "ramps", table_ramps },
+    { "stale", table_stale },       { "fixed", table_fixed },
     { "fixes", table_fixes },       { "steady", table_steady },
     { "random", table_random },     { "speed", table_speed },
     { "steps", table_steps },       { "untestable", table_untestable },
@@ -363,8 +320,8 @@ int main(int argc, char **argv)
         { "searches", 0, 0, G_OPTION_ARG_INT, &n_searches, "Searches a row (1000)", "N" },
         { "seed", 0, 0, G_OPTION_ARG_INT, &seed, "Seed (3)", "N" },
         { "switch-cost", 0, 0, G_OPTION_ARG_DOUBLE, &only_switch_cost, "Only this cost", "N" },
-        { "row", 0, 0, G_OPTION_ARG_INT, &only_row, "Only this standard or steady row, from 0",
-          "N" },
+        { "row", 0, 0, G_OPTION_ARG_INT, &only_row,
+          "Only this row of standard, rigs or steady, from 0", "N" },
         { 0 },
     };
     g_autoptr(GOptionContext) context = g_option_context_new("[TABLE...]");

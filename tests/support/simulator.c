@@ -56,6 +56,7 @@ static void build(const Search *search, const SimulatedLab *lab, SimulatedWorker
     worker->last_point = run->point;
     cost->builds += arrival >= ARRIVAL_MOVED;
     cost->returns += arrival < ARRIVAL_MOVED;
+    cost->reflashes += is_free;
     cost->failed_builds += !worker->is_built;
 }
 

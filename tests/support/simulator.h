@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     uint64_t runs, builds, returns; /* a worker's first point is a build too */
     uint64_t failed_builds;
+    uint64_t reflashes;    /* the returns that were free, since the point stayed the same */
     double time;           /* on the wall */
     double slowest_choice; /* seconds of CPU; only measured on 50,000 points or more */
     bool lab_broke;        /* every worker retired */

@@ -1,22 +1,26 @@
 #include "src/questions/bisect/driver_earlier.h"
 
 #include "reports/count/judge.h"
+#include "reports/file/id_set.h"
 #include "reports/file/store.h"
 #include "src/base/console.h"
 #include "src/base/parse.h"
 #include "src/base/text.h"
 #include "src/space/local_scripts.h"
 
+#include <sys/stat.h>
+
 typedef struct {
     const Session *session;
     const Map *map;
     Criteria criteria;
     int64_t not_before_ms;
-    GHashTable *seen; /* iteration ids: merged reports repeat them */
+    IdSet *seen; /* merged reports repeat iterations */
     /* Of the report being read. */
     const char *path;
-    Spans *wanted;
-    json_t *found; /* "COMMIT BOARD" to its record */
+    bool is_recent; /* all of it is from after `not_before_ms` */
+    Spans *wanted;  /* iterations that the summaries cannot settle */
+    json_t *found;  /* "COMMIT BOARD" to its record */
 } EarlierRuns;
 
 static bool same_at(const json_t *a, const json_t *b, const char *key)
@@ -44,16 +48,6 @@ static bool fits(const Session *session, const json_t *header)
            same_pipeline(session->settings, json_object_get(header, "settings"));
 }
 
-static bool want_batch(const Iteration *like, const Spans *numbers, void *context,
-                       GError **error G_GNUC_UNUSED)
-{
-    EarlierRuns *earlier = context;
-    if (!like->dirty && !json_get_bool(like->data, "by_hand") &&
-        map_find(earlier->map, like->commit) != NO_POINT)
-        spans_add_all(earlier->wanted, numbers);
-    return true;
-}
-
 static json_t *record_for(EarlierRuns *earlier, const Iteration *iteration)
 {
     g_autofree char *key = g_strjoin(" ", iteration->commit, iteration->target, NULL);
@@ -65,25 +59,70 @@ static json_t *record_for(EarlierRuns *earlier, const Iteration *iteration)
     return json_object_get(earlier->found, key);
 }
 
+static void add_runs(EarlierRuns *earlier, const Iteration *like, Reading result, uint64_t runs)
+{
+    json_t *count =
+        json_object_get(record_for(earlier, like), result == READING_PASS ? "passed" : "failed");
+    json_integer_set(count, json_integer_value(count) + (json_int_t)runs);
+}
+
+/* Decoding is dear, so it is kept for start times and signatures. */
+static bool count_batch(const Iteration *like, const Spans *numbers, void *context, GError **error)
+{
+    EarlierRuns *earlier = context;
+    Reading result = READING_LAB_FAULT;
+    if (like->dirty || json_get_bool(like->data, "by_hand") ||
+        map_find(earlier->map, like->commit) == NO_POINT)
+        return true;
+    if (!criteria_judge(&(Criteria){ earlier->criteria.case_glob, NULL }, like, &result, error))
+        return false;
+    if (!reading_is_result(result))
+        return true;
+    if (!earlier->is_recent || (result == READING_FAIL && earlier->criteria.signature)) {
+        spans_add_all(earlier->wanted, numbers);
+        return true;
+    }
+    uint64_t runs = id_set_claim(earlier->seen, like, numbers);
+    if (runs)
+        add_runs(earlier, like, result, runs);
+    return true;
+}
+
 static bool count_iteration(Iteration *iteration, void *context, GError **error)
 {
     EarlierRuns *earlier = context;
     Reading result = READING_LAB_FAULT;
-    if (iteration->start_ms < earlier->not_before_ms ||
-        !g_hash_table_add(earlier->seen, iteration_id(iteration)))
+    if (iteration->start_ms < earlier->not_before_ms || !id_set_claim_one(earlier->seen, iteration))
         return true;
     if (!criteria_judge(&earlier->criteria, iteration, &result, error))
         return false;
-    if (result != READING_PASS && result != READING_FAIL)
-        return true;
-    json_t *record = record_for(earlier, iteration);
-    json_t *count = json_object_get(record, result == READING_PASS ? "passed" : "failed");
-    json_integer_set(count, json_integer_value(count) + 1);
-    if (result == READING_PASS || json_object_get(record, "log"))
-        return true;
-    g_auto(LogExcerpt) log = { 0 };
-    return log_excerpt_of_result(&log, iteration, &earlier->criteria, result, error) &&
-           !json_object_set_new(record, "log", log_excerpt_to_json(&log));
+    if (reading_is_result(result))
+        add_runs(earlier, iteration, result, 1);
+    return true;
+}
+
+static bool stop_at_first(Iteration *iteration, void *start_ms, GError **error G_GNUC_UNUSED)
+{
+    *(int64_t *)start_ms = iteration->start_ms;
+    return false;
+}
+
+static bool stop_at_other_origin(const Iteration *like, const Spans *numbers G_GNUC_UNUSED,
+                                 void *context, GError **error G_GNUC_UNUSED)
+{
+    const char **origin = context;
+    *origin = *origin ? *origin : like->origin;
+    return *origin == like->origin;
+}
+
+/* The first iteration tells, unless the report joins several runs, which may be in any order. */
+static bool is_recent(const EarlierRuns *earlier, const Report *report)
+{
+    const char *origin = NULL;
+    int64_t start_ms = 0;
+    if (earlier->not_before_ms && report_each_batch(report, stop_at_other_origin, &origin, NULL))
+        report_replay(report, &(Replay){ .iteration = stop_at_first, .context = &start_ms }, NULL);
+    return start_ms >= earlier->not_before_ms;
 }
 
 static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, GError **error)
@@ -94,9 +133,10 @@ static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, 
     g_autoptr(Spans) wanted = spans_new();
     g_autoptr(json_t) found = json_object();
     earlier->path = path;
+    earlier->is_recent = is_recent(earlier, report);
     earlier->wanted = wanted;
     earlier->found = found;
-    if (!report_each_batch(report, want_batch, earlier, error))
+    if (!report_each_batch(report, count_batch, earlier, error))
         return false;
     spans_sort(wanted);
     Replay replay = {
@@ -104,6 +144,7 @@ static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, 
     };
     if (wanted->len && !report_replay(report, &replay, error))
         return false;
+    id_set_settle(earlier->seen);
     const char *key;
     json_t *record;
     json_object_foreach (found, key, record)
@@ -120,7 +161,7 @@ bool bisect_add_earlier(const Session *session, const Map *map, json_t *records,
     g_autoptr(GRegex) signature = match ? regex_compile(match, error) : NULL;
     if (match && !signature)
         return false;
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(IdSet) seen = id_set_new();
     g_autofree char *own_path = g_canonicalize_filename(session->path, NULL);
     EarlierRuns earlier = { .session = session,
                             .map = map,
@@ -130,6 +171,10 @@ bool bisect_add_earlier(const Session *session, const Map *map, json_t *records,
                             .seen = seen };
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
+        struct stat status;
+        /* The last written come first, so the rest are too old as well. */
+        if (stat(path, &status) == 0 && (status.st_mtime + 1) * 1000 < earlier.not_before_ms)
+            break;
         g_autoptr(json_t) header = report_read_header(path, NULL);
         g_autoptr(GError) cause = NULL;
         if (fits(session, header) && !g_str_equal(path, own_path) &&

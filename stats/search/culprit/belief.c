@@ -34,12 +34,6 @@ double culprit_fit_share(CulpritShare *share, const CulpritGroup *group, Counts 
     return culprit_fit_change(before, share->after, &share->before_rate, &share->after_rate);
 }
 
-bool culprit_is_noisy(const CulpritBelief *belief, size_t group)
-{
-    Counts after = belief->shares[group].after, before = counts_minus(belief->pooled, after);
-    return after.failed && after.passed && before.failed && before.passed;
-}
-
 bool culprit_outweighs(const CulpritBelief *belief, size_t group, size_t other)
 {
     double mass = belief->shares[group].mass, other_mass = belief->shares[other].mass;

@@ -53,9 +53,6 @@ void culprit_predict(const CulpritBelief *belief, size_t group, size_t board,
  * groups were made never matters. */
 bool culprit_outweighs(const CulpritBelief *belief, size_t group, size_t other);
 
-/* Whether both rows of GROUP's table have passes and failures. */
-bool culprit_is_noisy(const CulpritBelief *belief, size_t group);
-
 /* The sum of BY_BOARD over the pooled boards. */
 Counts culprit_pool(const CulpritBelief *belief, const Counts *by_board);
 

@@ -209,14 +209,6 @@ double culprit_gain(CulpritForecast *forecast, const double *cut, int batch, boo
     return MAX(entropy_of(results.chance, bins) - results.entropy, 0);
 }
 
-double culprit_cut_mass(const CulpritForecast *forecast, const double *cut)
-{
-    double mass = 0;
-    for (size_t i = 0; i < forecast->n_hypotheses; i++)
-        mass += forecast->hypotheses[i].mass * cut[i];
-    return mass / (1 - forecast->steady.mass);
-}
-
 double culprit_overlap(const CulpritForecast *forecast, const double *cut, const double *other)
 {
     double one = 0, another = 0, both = 0;

@@ -21,9 +21,6 @@ const double *culprit_forecast_cut(CulpritForecast *forecast, size_t position);
  * new flash if the board MOVES. */
 double culprit_gain(CulpritForecast *forecast, const double *cut, int batch, bool moves);
 
-/* The chance that the commit of CUT has the culprit. */
-double culprit_cut_mass(const CulpritForecast *forecast, const double *cut);
-
 /* How far two commits ask the same question, from 0 to 1: the squared correlation of their sides.
  */
 double culprit_overlap(const CulpritForecast *forecast, const double *cut, const double *other);

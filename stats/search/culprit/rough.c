@@ -263,7 +263,7 @@ void rough_predict(const RoughRig *rig, size_t index, size_t board, double share
     for (const RigModel *model = MODELS; model < MODELS + N_MODELS; model++) {
         const float *weight = group->weight[model - MODELS];
         double mass = share * by_kind[model->kind];
-        if (mass < 1e-3)
+        if (mass < 0.02) /* too little to steer by */
             continue;
         double forgets[2] = { forgetting(model, ARRIVAL_STAYED), forgetting(model, ARRIVAL_MOVED) };
         sum_by_level(weight, NULL, any);

@@ -219,9 +219,8 @@ static bool is_worth_confirming(const CulpritStrategy *strategy, const CulpritSu
 {
     const CulpritTuning *tuning = &strategy->options.tuning;
     double cost = search_return_cost(strategy->search);
-    double enough =
-        tuning->confirm_dear + (tuning->confirm_free - tuning->confirm_dear) / (1 + cost);
-    return suspect->is_likely && suspect->probability >= MIN(enough, strategy->options.confidence);
+    double enough = strategy->options.confidence - tuning->confirm_early / (1 + cost);
+    return suspect->is_likely && suspect->probability >= enough;
 }
 
 static size_t next_block(CulpritStrategy *strategy, SearchRun *idle)

@@ -1,0 +1,140 @@
+"""`bisect` on rigs and builds that are not ideal."""
+import json
+import os
+
+import pytest
+from conftest import lines, write
+from histories import line, rate, steps
+
+# Spells of 20 failures, whatever the commit.
+BURSTS = "[ $(((BISECT_ITERATION + 190) % 97)) -ge 20 ]"
+FREE_RETURN = ("--switch-cost", 10, "--flash-cost", 0, "--no-reuse")
+
+
+def test_the_randomised_runs_have_a_table_of_their_own(bisector, repo):
+    ids = line(repo, 40, {0: rate(5), 17: rate(60)})
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--", "./test.sh", status=0)
+    confirmation = answer["confirmation"]
+    assert (confirmation["parent"]["id"], confirmation["culprit"]["id"]) == (ids[16], ids[17])
+    assert confirmation["p"] <= 0.05 and confirmation["blocks"] >= 6
+    assert answer["new"]["failed"] + answer["new"]["passed"] >= 4
+    assert answer["rig"]["kind"] == "calm"
+    for format in ("text", "markdown", "html"):
+        assert "a coin gave" in bisector("report", "--format", format, status=0).stdout
+
+
+def test_bursts_blame_no_commit(bisector, repo):
+    line(repo, 100, {})
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--smallest-change", 10,
+                           *steps(BURSTS), status=1)
+    assert answer["rig"]["kind"] == "bursts"
+    assert "failures come in bursts" in bisector("report", status=1).stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [[], ["--jobs", 3], ["--in-place"]])
+def test_bursts_hide_no_culprit(bisector, repo, flags):
+    ids = line(repo, 60, {41: rate(50)})
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--confidence", 99.9, *flags,
+                           *steps(BURSTS + " && ./test.sh"), status=0)
+    assert answer["culprit"] == ids[41]
+    assert bisector.json("report", status=0) == answer
+
+
+def test_says_when_the_rig_got_worse(bisector, repo):
+    line(repo, 8, {})
+    test = "[ $BISECT_ITERATION -lt 150 ] || [ $((BISECT_ITERATION * 61803 % 100000)) -ge 25000 ]"
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--max-runs", 300, *steps(test))
+    assert answer["culprit"] is None and answer["rig"]["change"]["worse"]
+    assert 140 <= answer["rig"]["change"]["iteration"] <= 160
+    assert "The rig got worse at " in bisector("report").stdout
+
+
+MAKEFILE = "product: source\n\techo {} >$(OUT)product\n"
+
+
+def stale_history(repo):
+    """The culprit changes what the product is, which `make` sees only when the source changes."""
+    changes = {number: {"source": f"{number}\n"} for number in (0, 12, 45)}
+    changes[0]["Makefile"] = "$(OUT)" + MAKEFILE.format(0)
+    changes[23] = {"Makefile": "$(OUT)" + MAKEFILE.format(100)}
+    return line(repo, 60, changes)
+
+
+@pytest.mark.parametrize("where", ["tree", "outside", "in place"])
+def test_a_stale_build_blames_no_innocent_commit(bisector, repo, tmp_path_factory, where):
+    ids = stale_history(repo)
+    out = f"{tmp_path_factory.mktemp('out')}/" if where == "outside" else ""
+    flags = steps(f"./test.sh {out}product", build=f"make OUT={out}")
+    answer = bisector.json("bisect", "old", "new", "--switch-cost", 10, "--confidence", 99, *flags,
+                           *["--in-place"] * (where == "in place"), status=0)
+    assert answer["culprit"] == ids[23]
+
+
+def test_says_that_clean_and_incremental_builds_disagree(bisector, repo):
+    changes = {0: {"source": "0", "Makefile": MAKEFILE.format(0)}, 200: {"source": "1"},
+               430: {"Makefile": MAKEFILE.format(100)}, 550: {"source": "2"}}
+    ids = line(repo, 600, changes)
+    flags = steps("./test.sh product", build="make")
+    answer = bisector.json("bisect", "old", "new", "--switch-cost", 10, *flags, status=0)
+    assert answer["culprit"] == ids[430] and answer["rig"]["stale_builds"]
+    assert "Clean and incremental builds disagree" in bisector("report", status=0).stdout
+
+
+def test_finalists_stay_built_and_their_steps_run_on_each_return(bisector, repo):
+    ids = line(repo, 30, {11: rate(50)})
+    log = '>>"$BISECT_ORIGINAL_DIR/%s"'
+    build = (f"echo $BISECT_COMMIT {log % 'steps'}; "
+             f"cmp -s notes product || {{ cp notes product; echo {log % 'compiled'}; }}")
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, *steps(build=build), status=0)
+    assert answer["culprit"] == ids[11] and answer["returns"] >= answer["confirmation"]["blocks"]
+    assert len(lines("compiled")) == answer["builds"]
+    assert len(lines("steps")) == answer["builds"] + answer["returns"]
+
+
+@pytest.mark.slow
+def test_a_rate_that_climbs_is_called_that(bisector, repo):
+    line(repo, 100, {number: rate(number) for number in range(101)})
+    answer = bisector.json("bisect", "old", "new", "--switch-cost", 10, "--", "./test.sh",
+                           status=125)
+    assert answer["reason"] == "gradual"
+    assert "over several commits" in bisector("report", status=125).stdout
+
+
+def test_a_person_confirms_in_the_order_asked(bisector, repo):
+    ids = line(repo, 3, {})
+    bisector("bisect", "old", "new", "--manual", status=125)
+    for index, commit in enumerate(ids):
+        answer = bisector.json("bisect", "record", "fail" if index >= 2 else "pass", commit,
+                               "-n", 50, status=125)
+    assert answer["culprit"] is None and answer["next"]["rebuild"]
+    assert "A coin chose it" in bisector("bisect", "next", status=125).stdout
+    while answer["next"]:
+        index = ids.index(answer["next"]["id"])
+        answer = bisector.json("bisect", "record", "fail" if index >= 2 else "pass", ids[index])
+    assert answer["culprit"] == ids[2] and answer["confirmation"]["blocks"] >= 6
+
+
+def test_each_search_flips_its_own_coins(bisector, repo):
+    line(repo, 2, {1: rate(100)})
+    env = {name: value for name, value in os.environ.items() if name != "BISECTOR_SEED"}
+    seeds = set()
+    for name in ("a", "b"):
+        bisector("bisect", "old", "new", "--max-runs", 1, "--report", name, "--", "true", env=env)
+        seeds |= {json.loads(row).get("seed") for row in lines(name)}
+    assert len(seeds - {None}) == 2
+
+
+def test_stored_runs_count_once_and_only_after_the_last_edit(bisector, repo):
+    line(repo, 3, {3: rate(30)})
+    script = write("local.sh", "#!/bin/sh\nexec ./test.sh\n")
+    os.utime(script, (1, 1))
+    bisector("run", "-n", 40, "--", "./local.sh")
+    stored, = repo.path.glob(".git/bisector/run-*.xz")
+    stored.with_name("run-copy.jsonl.xz").write_bytes(stored.read_bytes())
+    search = ("bisect", "old", "new", "--max-runs", 1, "--report", "r", "--overwrite")
+    assert sum(bisector.json(*search, "--", "./local.sh")["earlier"].values()) == 40
+    matched = bisector.json(*search, "--match", "iteration 1$", "--", "./local.sh")
+    assert matched["new"]["passed"] >= 27 and matched["new"]["failed"] <= 1
+    os.utime(script)
+    assert bisector.json(*search, "--", "./local.sh")["earlier"] == {}

@@ -167,6 +167,15 @@ static bool finishes_block(const CulpritPlanner *planner, CulpritWorker idle, si
            is_mid_block(planner, idle, idle.position == old_end ? new_end : old_end);
 }
 
+static bool starts_at_new(const CulpritPlanner *planner, CulpritWorker idle, size_t new_end)
+{
+    Counts counts = culprit_counts_at(planner->belief->evidence, new_end);
+    bool is_first =
+        idle.position == NO_POINT && !culprit_count_busy(planner, new_end) && !counts_total(counts);
+    return (is_first || idle.position == new_end) && counts_total(counts) < CULPRIT_LOOK_RUNS &&
+           (double)counts.failed < planner->options->tuning.first_failures;
+}
+
 size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, CulpritWorker idle)
 {
     const CulpritBelief *belief = planner->belief;
@@ -182,6 +191,8 @@ size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, Culp
     case CULPRIT_NEEDS_ENDS:
         return alternate(planner, idle, new_end, old_end);
     case CULPRIT_NEEDS_LOCATION:
+        if (has_ends && starts_at_new(planner, idle, new_end))
+            return new_end;
         if (has_ends && finishes_block(planner, idle, old_end, new_end))
             return idle.position;
         return culprit_plan_location(planner, idle);

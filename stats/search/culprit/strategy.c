@@ -102,8 +102,7 @@ static size_t end_to_try(const CulpritStrategy *strategy)
 {
     const Search *search = strategy->search;
     const uint64_t *readings = search->readings;
-    if (culprit_strategy_has_evidence(strategy) || !readings[READING_UNTESTABLE] ||
-        readings[READING_UNTESTABLE] + readings[READING_RETRY] < FRUITLESS_BUILDS)
+    if (culprit_strategy_has_evidence(strategy) || readings[READING_UNTESTABLE] < FRUITLESS_BUILDS)
         return NO_POINT;
     size_t end = never_ran(search->policy, search->graph->new_end) ? search->graph->old_end
                                                                    : search->graph->new_end;

@@ -13,6 +13,9 @@
     /* How far below the confidence the posterior may be when confirming starts, if returning is   \
      * free. */                                                                                    \
     X(confirm_early, 0.35, 0)                                                                      \
+    /* NEW must run in any case, and doing so first shows the rate to look for: until this many    \
+     * fail. */                                                                                    \
+    X(first_failures, 5, 0)                                                                        \
     /* A commit this likely to be the culprit or its parent is built clean at once. */             \
     X(finalist, 0.08, 2)
 

@@ -10,7 +10,7 @@ enum { FRUITLESS_BUILDS = 2, MOST_RETRIED = 4, CHECK_RUNS = 8 };
 /* Each suspect gets this share of the allowed error that is left. */
 static const double STAKE = 0.5;
 /* The Bayes factor that shows builds to be stale. */
-static const double STALE_ODDS = 10;
+static const double STALE_ODDS = 200;
 
 typedef struct {
     size_t commit, board;

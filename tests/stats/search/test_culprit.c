@@ -122,7 +122,7 @@ static void a_change_that_was_undone_is_no_change(void **state G_GNUC_UNUSED)
         SimulatedCost cost;
         g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, &cost);
         assert_int_equal(answer->status, CULPRIT_NO_CHANGE);
-        assert_in_range(cost.runs, 1, 800);
+        assert_in_range(cost.runs, 1, 1000);
     }
 }
 

@@ -1,0 +1,127 @@
+/* The error bound of the randomised confirmation, and the search that rests on it. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "tests/support/culprit_scene.h"
+
+enum { POINTS = 12, BLOCKS_PER_PAIR = 15, WORKERS = 3 };
+
+/* Confirms one pair after another, and bets hard on whatever its last runs suggest. */
+typedef struct {
+    Confirmation *confirmation;
+    Counts recent[POINTS];
+    size_t suspect;
+    double least_p;
+} Gambler;
+
+static size_t gamble(void *self, SearchRun *idle)
+{
+    Gambler *gambler = self;
+    size_t point = confirmation_continue(gambler->confirmation, idle);
+    if (point != NO_POINT || gambler->suspect >= POINTS)
+        return point;
+    size_t suspect = gambler->suspect;
+    ConfirmationWish wish = { { suspect - 1, suspect },
+                              { rate_guess(gambler->recent[suspect - 1]),
+                                rate_guess(gambler->recent[suspect]) },
+                              0.5 };
+    return confirmation_start(gambler->confirmation, &wish, idle);
+}
+
+static void learn(void *self, const SearchRun *run)
+{
+    Gambler *gambler = self;
+    confirmation_record(gambler->confirmation, run);
+    gambler->recent[run->point] =
+        counts_add(gambler->recent[run->point], reading_counts(run->reading));
+    ConfirmedPair pair =
+        confirmation_result(gambler->confirmation, gambler->suspect - 1, gambler->suspect);
+    gambler->least_p = fmin(gambler->least_p, pair.p);
+    gambler->suspect += pair.blocks >= BLOCKS_PER_PAIR;
+}
+
+static bool always(void *self G_GNUC_UNUSED)
+{
+    return true;
+}
+
+static double rate_at(void *differs, size_t point, size_t board)
+{
+    return differs ? point % 2 : 0.1 + 0.3 * (double)board;
+}
+
+static double least_p(int seed, bool differs)
+{
+    static const Graph line = { .n_points = POINTS, .new_end = POINTS - 1 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    SearchOptions options = { 1 + seed % WORKERS, .n_trees = seed % 5 ? 0 : 1, .switch_cost = 10,
+                              .flash_cost = seed % 2 * 5, .seed = seed };
+    g_autoptr(Search) search = search_new(&line, &options);
+    Gambler gambler = { confirmation_new(search), .suspect = 1, .least_p = 1 };
+    search->strategy = (Strategy){ &gambler, gamble, learn, .is_finished = always };
+    simulate(search, &(SimulatedLab){ .rate = rate_at,
+                                      .context = differs ? &differs : NULL,
+                                      .random = random,
+                                      .noise = noise_random(random),
+                                      .n_boards = options.n_workers,
+                                      .lab_faults = 0.05 });
+    confirmation_free(gambler.confirmation);
+    return gambler.least_p;
+}
+
+static void like_points_are_seldom_confirmed_whatever_the_rig(void **state G_GNUC_UNUSED)
+{
+    int below[2] = { 0 };
+    for (int seed = 0; seed < 1000; seed++) {
+        double p = least_p(seed, false);
+        below[0] += p <= 0.05;
+        below[1] += p <= 0.3;
+    }
+    assert_in_range(below[0], 0, 50);
+    assert_in_range(below[1], 20, 300);
+}
+
+static void points_that_differ_are_confirmed(void **state G_GNUC_UNUSED)
+{
+    int confirmed = 0;
+    for (int seed = 0; seed < 50; seed++)
+        confirmed += least_p(seed, true) <= 0.05;
+    assert_in_range(confirmed, 47, 50);
+}
+
+static void rough_rigs_mislead_nobody(void **state G_GNUC_UNUSED)
+{
+    for (int changes = 0; changes < 2; changes++) {
+        Scene scene = scene_of_change(0.05, changes ? 0.45 : 0.05, 10, 0);
+        scene.commits = 64;
+        scene.noise = NOISE_KINDS;
+        SceneTally tally = scene_play(scene, NULL, 30, 1);
+        assert_in_range(changes ? tally.right : tally.no_change, 28, 30);
+        assert_in_range(tally.wrong, 0, 1);
+    }
+}
+
+static void stale_builds_mislead_nobody(void **state G_GNUC_UNUSED)
+{
+    Scene scene = scene_of_change(0, 1, 10, 0);
+    scene.stale_stretch = 100;
+    SceneTally tally = scene_play(scene, NULL, 40, 1);
+    assert_in_range(tally.right, 39, 40);
+    assert_in_range(tally.stale, 5, 40);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(like_points_are_seldom_confirmed_whatever_the_rig),
+        cmocka_unit_test(points_that_differ_are_confirmed),
+        cmocka_unit_test(rough_rigs_mislead_nobody),
+        cmocka_unit_test(stale_builds_mislead_nobody),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -44,7 +44,7 @@ static bool has_secret_name(const char *name)
         "(^PASS|[_-](PASS|PWD|PW|PAT|AUTH))[_0-9]*$";
     static const char about_one[] =
         "_(FILE|PATH|DIR|DIRECTORY|ID|NAME|USER|USERNAME|TYPE|LIMIT|COUNT|SIZE|LENGTH|TTL|TIMEOUT|"
-        "PROMPT|CMD|COMMAND|HELPER|(?<!WEBHOOK_)UR[LI])$";
+        "PROMPT|MODE|BACKEND|ENDPOINT|VERSION|CMD|COMMAND|HELPER|(?<!WEBHOOK_)UR[LI])$";
     static GRegex *compiled; /* it is tried on the whole environment */
     if (!compiled)
         compiled = g_regex_new(secret, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
@@ -69,6 +69,8 @@ bool secrets_recognise(const char *name, const char *value)
 
 static bool is_ordinary(const char *name, const char *text, const char *public_text)
 {
+    static const char words_of_results[] = "testsuites testcase classname message failures failed "
+                                           "errors passed skipped output action package result";
     size_t length = strlen(text);
     bool is_number = strspn(text, "0123456789.") == length;
     if (length < (is_number ? SHORTEST_MASKED_NUMBER : SHORTEST_MASKED))
@@ -76,7 +78,8 @@ static bool is_ordinary(const char *name, const char *text, const char *public_t
     bool is_path = g_str_has_prefix(text, "~/") ||
                    (strchr(text, '/') && g_file_test(text, G_FILE_TEST_EXISTS));
     return is_path || (length <= LONGEST_WORD && matches("^[A-Z_-]+$", text) &&
-                       (strcasestr(name, text) || strcasestr(public_text, text)));
+                       (strcasestr(name, text) || strcasestr(public_text, text) ||
+                        strcasestr(words_of_results, text)));
 }
 
 static void insert_by_length(const char *name, const char *text)

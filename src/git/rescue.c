@@ -143,7 +143,8 @@ static bool keep(const Losses *losses, GError **error)
         !mirror_paths(top, files, losses->changed, "--remove-destination", error) ||
         (losses->has_staged && !keep_staged(top, folder, error)))
         return fail_prefixed(error, "cannot save the changes in %s, so they stay there: ", top);
-    g_autofree char *command = shell_join((const char *[]){ "cp", "-a", files, top, NULL });
+    g_autofree char *command =
+        shell_join((const char *[]){ "cp", "-RP", "--remove-destination", files, top, NULL });
     if (count)
         console_notice("saved %u changed or new file%s before resetting the checkout. To put %s "
                        "back: %s",

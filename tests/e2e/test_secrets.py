@@ -48,7 +48,8 @@ def test_one_variable_does_not_stand_in_for_each_boards_own(bisector):
     os.rename("steps.yml", "moved.yml")
     refused = bisector(*RUN, "-n3", "--resume", **with_env(BOARD_PASSWORD="hunter2a"), status=254)
     assert "BOARD_PASSWORD <withheld: target a>" in refused.stderr and len(lines("seen")) == 2
-    assert "differ" not in bisector(*RUN, "-n3", "--resume", "--steps", "moved.yml", status=1).stderr
+    resumed = bisector(*RUN, "-n3", "--resume", "--steps", "moved.yml", status=1)
+    assert "differ" not in resumed.stderr
 
 
 def test_a_secret_from_an_option_must_be_given_again(bisector):
@@ -86,10 +87,12 @@ def test_a_secret_that_cannot_be_withheld_is_refused(bisector, flags):
 
 @pytest.mark.parametrize("name, value", [
     ("DB_PASSWORD", "password"), ("POSTGRES_PASSWORD", "postgres"), ("MAX_TOKENS", "hunter2a"),
-    ("TOKEN_FILE", "hunter2a"), ("PIN_PASSWORD", "123456"), ("SSH_KEY", "/dev/null")])
+    ("TOKEN_FILE", "hunter2a"), ("PIN_PASSWORD", "123456"), ("SSH_KEY", "/dev/null"),
+    ("EXPECT_PASS", "failure")])
 def test_ordinary_text_is_not_masked(bisector, name, value):
     write("output", f"bad {value}")
-    done = bisector(*RUN, "-n1", f"-oenv={name}={value}", *sh("API_TOKEN=$HOME cat output"), status=0)
+    done = bisector(*RUN, "-n1", f"-oenv={name}={value}", *sh("API_TOKEN=$HOME cat output"),
+                    status=0)
     assert f"bad {value}" in done.stderr
 
 

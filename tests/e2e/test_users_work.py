@@ -74,7 +74,8 @@ def test_an_edit_during_in_place_can_be_put_back(bisector, repo, name):
 
 @pytest.mark.parametrize("make", [Repo, reftable_repo])
 @pytest.mark.parametrize("operation, sign", [
-    ("cherry-pick new", "CHERRY_PICK_HEAD"), ("merge --no-commit --no-ff -s ours side", "MERGE_HEAD"),
+    ("cherry-pick new", "CHERRY_PICK_HEAD"),
+    ("merge --no-commit --no-ff -s ours side", "MERGE_HEAD"),
     ("rebase --exec false old", None)])
 def test_an_operation_in_progress_is_left_alone(bisector, make, operation, sign):
     repo = make(".")

@@ -93,6 +93,13 @@ static void tend_lab(Loop *loop)
         stop_failed(loop, error);
 }
 
+static char *driver_status(const Loop *loop)
+{
+    if (board_locks_obstacle(loop->boards))
+        return g_strdup(board_locks_obstacle(loop->boards));
+    return loop->driver->status ? loop->driver->status(loop->driver->self) : g_strdup("");
+}
+
 static void take_boards(Loop *loop)
 {
     if (loop->has_boards || loop->paused || loop->stopping)
@@ -101,6 +108,8 @@ static void take_boards(Loop *loop)
     loop->has_boards = board_locks_try(loop->boards, &error);
     if (error)
         stop_failed(loop, error);
+    g_autofree char *status = driver_status(loop);
+    watch_set_status(loop->session->watch, status);
 }
 
 static void retire(Loop *loop, Worker *worker)
@@ -132,13 +141,6 @@ static void dispatch(Loop *loop)
                      loop->origin);
         loop->busy++;
     }
-}
-
-static char *driver_status(const Loop *loop)
-{
-    if (board_locks_obstacle(loop->boards))
-        return g_strdup(board_locks_obstacle(loop->boards));
-    return loop->driver->status ? loop->driver->status(loop->driver->self) : g_strdup("");
 }
 
 static void tell_progress(const Loop *loop, const Iteration *iteration)
@@ -223,7 +225,6 @@ LoopEnd loop_run(Session *session, const Driver *driver, GError **error)
     for (unsigned i = 0; i < loop_worker_slots(session); i++)
         g_ptr_array_add(workers,
                         worker_new(session, driver, i, loop_worker_count(session) <= 1, finished));
-    take_boards(&loop);
     g_autofree char *status = driver_status(&loop);
     session_start_watch(session, status);
     for (int64_t shown_at = 0;;) {

@@ -57,6 +57,7 @@ def test_the_wait_for_a_board_can_be_ended(bisector):
     flags = ["run", *steps("s.yml", "a", "touch ran"), "-n", 1]
     bisector(*flags, "--timeout", 0.1, status=125)
     waiter = start_waiter(bisector, holder, "log", *flags)
+    wait_until(lambda: "waiting for board a" in bisector("monitor", "all").stdout)
     waiter.terminate()
     assert waiter.wait(PATIENCE) == -signal.SIGTERM and not os.path.exists("ran")
 

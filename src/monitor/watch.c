@@ -153,7 +153,7 @@ void watch_set_status(Watch *watch, const char *status)
 
 void watch_retired(Watch *watch, const char *board)
 {
-    g_autofree char *what = g_strdup_printf("board %s aborted and is retired", board);
+    g_autofree char *what = g_strdup_printf("board %s is retired", board);
     g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&watch->lock);
     json_array_append_new(json_object_get(watch->properties, "retired"), json_text(board));
     announce(watch, "retire", what);

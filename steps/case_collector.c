@@ -3,6 +3,7 @@
 #include "src/base/error.h"
 #include "src/model/case_order.h"
 #include "src/model/message.h"
+#include "steps/cached_tests.h"
 #include "steps/exekall.h"
 
 static const char *format_name(const Step *step)
@@ -18,6 +19,8 @@ static bool wants_results(const Step *step)
 bool case_collector_begin(const StepRun *run, char ***env, ResultWatch **watch, GError **error)
 {
     const json_t *files = json_object_get(json_object_get(run->step->options, "results"), "files");
+    if (run->step->step_class->kind == STEP_TEST)
+        *env = cached_tests_prevent(*env);
     if (run->step->step_class->runs_exekall)
         *env = exekall_prepare(*env);
     if (!wants_results(run->step) || !json_array_size(files))
@@ -77,6 +80,18 @@ static void note_message(StepResult *step)
         step_result_set_data(step, "message", json_text(masked));
 }
 
+/* Nothing tells which of the cases did run, so none counts. */
+static void discount_if_cached(StepResult *step)
+{
+    const char *reason = cached_tests_find(step_result_last_attempt(step)->log);
+    if (!reason)
+        return;
+    step_result_set_verdict(step, VERDICT_UNTESTABLE);
+    g_clear_pointer(&step->cases, case_set_free);
+    g_free(step->reason);
+    step->reason = g_strdup(reason);
+}
+
 bool case_collector_end(const StepRun *run, const ResultWatch *watch, char **env, StepResult *step,
                         GError **error)
 {
@@ -89,6 +104,8 @@ bool case_collector_end(const StepRun *run, const ResultWatch *watch, char **env
     if (has_say && (wants_results(run->step) || runs_exekall) &&
         !judge_by_cases(run, watch, env, step, error))
         return false;
+    if (step->is_test && step->verdict == VERDICT_GOOD)
+        discount_if_cached(step);
     if (step->is_test && step->verdict == VERDICT_BAD &&
         (!step->cases || step_result_besides_cases(step) == VERDICT_BAD))
         note_message(step);

@@ -94,7 +94,8 @@ static const Option command[] = {
 
 static const Option test[] = {
     { "results", OPTION_CUSTOM, "FORMAT [FILE...]",
-      "judge each case: junit, tap, ktap, gotest, lava or auto, in the output or in those files",
+      "judge each case, in the output or in those files: junit, nunit, trx, tap, ktap, gotest, "
+      "ltp, lava or auto",
       .parse = step_results_parse },
     { "skip-on", OPTION_CUSTOM, "LIST", "exit statuses that mean it skipped (with -o: 4,32)", "77",
       .parse = parse_statuses },

@@ -23,6 +23,7 @@ struct ResultWatch {
     GPtrArray *claims;
     char *dir;
     GHashTable *earlier; /* path to Earlier */
+    GHashTable *prints;  /* fingerprint() of each of those */
 };
 
 static GMutex claims_lock;
@@ -78,26 +79,34 @@ static char *expand(const char *pattern, char **env, GError **error)
 static bool holds_results(const char *path, const ResultFormat *format)
 {
     const ResultFormat *found;
-    if (!result_format_recognise(&(ResultInput){ .path = path }, &found, NULL))
+    ResultInput input = { .path = path };
+    if (g_str_has_suffix(path, "/"))
+        return false;
+    if (!result_format_recognise(&input, &found, NULL))
         return true; /* reading it will say why not */
     if (!found)
-        return result_file_is_empty(path);
+        return result_input_is_damaged(&input, path);
     return !format || found == format ||
            (g_str_has_suffix(found->name, "tap") && g_str_has_suffix(format->name, "tap"));
 }
 
-/* Of the files in a folder it takes `all`, or else those with results in the format. */
-static GPtrArray *find_matches(const ResultWatch *watch, size_t index, bool all,
-                               const ResultFormat *format)
+/* Of the files in a folder it takes all; or, given `results` for its gaps, those in the format. */
+static GPtrArray *find_matches(const ResultWatch *watch, size_t index, const ResultFormat *format,
+                               Results *results)
 {
     GPtrArray *matches = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) paths = walk_pattern(watch->dir, watch->patterns->pdata[index]);
     for (size_t i = 0; i < paths->len; i++) {
-        g_autoptr(GPtrArray) inside = walk_files(paths->pdata[i], NULL);
+        bool is_folder = g_file_test(paths->pdata[i], G_FILE_TEST_IS_DIR);
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(GPtrArray) inside = is_folder ? walk_everything(paths->pdata[i], &cause) : NULL;
+        if (cause && results)
+            results_note_gap(results, "%s", cause->message);
         for (size_t j = 0; inside && j < inside->len; j++)
-            if (all || holds_results(inside->pdata[j], format))
+            if (!results || holds_results(inside->pdata[j], format))
                 g_ptr_array_add(matches, g_strdup(inside->pdata[j]));
-        if (g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR))
+        if (g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR) ||
+            !g_file_test(paths->pdata[i], G_FILE_TEST_EXISTS))
             g_ptr_array_add(matches, g_strdup(paths->pdata[i]));
     }
     return matches;
@@ -134,6 +143,17 @@ static void outwait_tick(struct timespec changed)
     }
 }
 
+/* What stays the same when a file is moved, linked, restored or given another mode; and, if its
+ * content tells when it ran, when it is touched or copied. */
+static char *fingerprint(const char *path, const struct stat *status, const char *ending)
+{
+    bool is_stamped;
+    g_autofree char *start = result_input_digest(&(ResultInput){ .path = path }, "", &is_stamped);
+    return g_strdup_printf("%s %s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT, start,
+                           ending ? ending : "", (int64_t)status->st_size,
+                           is_stamped ? 0 : micros_of(status->st_mtim));
+}
+
 static void remember(ResultWatch *watch, const char *path)
 {
     struct stat status;
@@ -141,6 +161,7 @@ static void remember(ResultWatch *watch, const char *path)
         return;
     Earlier earlier = { status, digest_before(path, status.st_size) };
     g_hash_table_insert(watch->earlier, g_strdup(path), g_memdup2(&earlier, sizeof earlier));
+    g_hash_table_add(watch->prints, fingerprint(path, &status, earlier.ending));
     outwait_tick(status.st_ctim);
 }
 
@@ -151,6 +172,7 @@ ResultWatch *result_watch_new(const json_t *patterns, const char *dir, char **en
                             .patterns = g_ptr_array_new_with_free_func(g_free),
                             .claims = g_ptr_array_new_with_free_func(release_claim),
                             .dir = g_canonicalize_filename(dir ? dir : ".", NULL),
+                            .prints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                             .earlier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                              earlier_free) };
     for (size_t i = 0; i < json_array_size(patterns); i++) {
@@ -158,7 +180,7 @@ ResultWatch *result_watch_new(const json_t *patterns, const char *dir, char **en
         g_ptr_array_add(watch->patterns, pattern);
         if (!pattern || !claim(watch, pattern, error))
             return NULL;
-        g_autoptr(GPtrArray) matches = find_matches(watch, i, true, NULL);
+        g_autoptr(GPtrArray) matches = find_matches(watch, i, NULL, NULL);
         for (size_t j = 0; j < matches->len; j++)
             remember(watch, matches->pdata[j]);
     }
@@ -170,6 +192,7 @@ void result_watch_free(ResultWatch *watch)
     g_ptr_array_unref(watch->patterns);
     g_ptr_array_unref(watch->claims);
     g_hash_table_unref(watch->earlier);
+    g_hash_table_unref(watch->prints);
     g_free(watch->dir);
     g_free(watch);
 }
@@ -205,12 +228,15 @@ static int64_t find_start(const WatchedFiles *files, const ResultInput *file)
 {
     const Earlier *earlier = g_hash_table_lookup(files->watch->earlier, file->path);
     struct stat now;
-    if (!earlier || stat(file->path, &now) < 0 || now.st_ino != earlier->status.st_ino)
+    if (!g_hash_table_size(files->watch->prints) || stat(file->path, &now) < 0)
+        return 0;
+    g_autofree char *last_bytes = digest_before(file->path, now.st_size);
+    g_autofree char *print = fingerprint(file->path, &now, last_bytes);
+    if (g_hash_table_contains(files->watch->prints, print))
+        return -1;
+    if (!earlier || now.st_ino != earlier->status.st_ino)
         return 0;
     int64_t size = earlier->status.st_size;
-    if (now.st_size == size && micros_of(now.st_mtim) == micros_of(earlier->status.st_mtim) &&
-        micros_of(now.st_ctim) == micros_of(earlier->status.st_ctim))
-        return -1;
     g_autofree char *ending = size && now.st_size > size ? digest_before(file->path, size) : NULL;
     return ending && g_strcmp0(ending, earlier->ending) == 0 && was_appended_to(files, *file, size)
                ? size
@@ -250,6 +276,21 @@ static bool read_file(WatchedFiles *files, const char *path, GError **error)
     return results_read(files->results, files->format, &copy, error);
 }
 
+/* False for a link to a file that was read, and for a copy whose content tells when it ran. */
+static bool is_first_reading(GHashTable *read, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return true;
+    bool is_stamped;
+    g_autofree char *ending = digest_before(path, status.st_size);
+    g_autofree char *content =
+        result_input_digest(&(ResultInput){ .path = path }, ending ? ending : "", &is_stamped);
+    return g_hash_table_add(read, is_stamped ? g_steal_pointer(&content)
+                                             : g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev,
+                                                               (uintmax_t)status.st_ino));
+}
+
 bool result_watch_read(const ResultWatch *watch, const ResultFormat *format, Spool *spool,
                        StepResult *step, Results *results, GError **error)
 {
@@ -257,9 +298,9 @@ bool result_watch_read(const ResultWatch *watch, const ResultFormat *format, Spo
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     WatchedFiles files = { watch, format, spool, step, results, names };
     for (size_t i = 0; i < watch->patterns->len; i++) {
-        g_autoptr(GPtrArray) matches = find_matches(watch, i, false, format);
+        g_autoptr(GPtrArray) matches = find_matches(watch, i, format, results);
         for (size_t j = 0; j < matches->len; j++)
-            if (g_hash_table_add(read, g_canonicalize_filename(matches->pdata[j], NULL)) &&
+            if (is_first_reading(read, matches->pdata[j]) &&
                 !read_file(&files, matches->pdata[j], error))
                 return false;
         if (!matches->len)

@@ -2,49 +2,53 @@
 
 #include "reports/file/journal.h"
 #include "reports/file/siblings.h"
+#include "reports/import/result_runs.h"
 #include "reports/import/result_source.h"
 #include "src/base/error.h"
 #include "src/base/walk.h"
 #include "src/model/case_order.h"
 
+#include <inttypes.h>
+
 static const char STEP_NAME[] = "results";
+
+enum { KEPT_CASES = 1 << 19 }; /* files past this many are read twice, to bound memory */
+
+static bool is_report(const char *path)
+{
+    g_autoptr(json_t) header = g_file_test(path, G_FILE_TEST_IS_REGULAR) && report_recognise(path)
+                                   ? report_read_header(path, NULL)
+                                   : NULL;
+    return header;
+}
 
 bool result_files_recognise(const char *path)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return g_file_test(path, G_FILE_TEST_EXISTS);
-    if (result_file_is_empty(path))
-        return true;
     g_auto(ResultSource) source = { 0 };
     const ResultFormat *format = NULL;
-    return !report_recognise(path) && result_source_open(&source, path, NULL) &&
-           result_format_recognise(&source.input, &format, NULL) && format;
-}
-
-/* Files whose paths differ only in their digits. */
-typedef struct {
-    GPtrArray *paths;
-    bool is_surveyed;
-    const ResultFormat *format;                      /* of the first that holds results; or NULL */
-    uint64_t with_cases, iterations, last_iteration; /* of those read so far */
-} SimilarFiles;
-
-static void similar_free(void *data)
-{
-    g_ptr_array_unref(((SimilarFiles *)data)->paths);
-    g_free(data);
+    if (!result_source_open(&source, path, NULL))
+        return false;
+    if (report_recognise(path)) /* as an empty file is too */
+        return !is_report(path) && result_input_is_damaged(&source.input, path);
+    return result_format_recognise(&source.input, &format, NULL) &&
+           (format || !source.is_cut || result_input_is_damaged(&source.input, path));
 }
 
 typedef struct {
     Journal *journal;
+    GPtrArray *files;    /* of ResultFile */
+    GHashTable *formats; /* from a shape of path to the format of the first such file with one */
+    GHashTable *owners;  /* from a case's name to the last file that has it */
+    size_t kept_cases;
     Iteration *iteration; /* the one being filled; NULL between them */
     Results *results;
-    uint64_t count, begun;
-    GPtrArray *caseless; /* paths of whole files that hold no case */
+    const char *run; /* of its files; may be NULL */
+    uint64_t count;
     GPtrArray *order;
     GChecksum *identity; /* of the iteration's files so far */
     GHashTable *origins; /* of the iterations taken */
-    GHashTable *similar; /* from the shape of a path to its SimilarFiles */
 } ResultImport;
 
 static void import_clear(ResultImport *import)
@@ -53,10 +57,11 @@ static void import_clear(ResultImport *import)
     iteration_free(import->iteration);
     g_clear_pointer(&import->results, results_free);
     g_ptr_array_unref(import->order);
-    g_ptr_array_unref(import->caseless);
+    g_ptr_array_unref(import->files);
     g_checksum_free(import->identity);
     g_hash_table_unref(import->origins);
-    g_hash_table_unref(import->similar);
+    g_hash_table_unref(import->formats);
+    g_hash_table_unref(import->owners);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ResultImport, import_clear)
 
@@ -83,7 +88,7 @@ static bool end_iteration(ResultImport *import, GError **error)
 
 static void begin_iteration(ResultImport *import, const struct stat *status)
 {
-    import->begun++;
+    import->run = NULL;
     g_checksum_reset(import->identity);
     import->results = results_new();
     import->iteration = iteration_new();
@@ -107,122 +112,176 @@ static bool stands_alone(const Results *results)
                  : results->gap || results->fault;
 }
 
-static bool add_results(ResultImport *import, const ResultSource *source, const Results *found,
-                        GError **error)
+/* The content if it tells which run it is. Otherwise the path and time stand in, as a passing TAP
+ * file is the same every time. */
+static char *identity_of(const ResultFile *file)
 {
-    bool is_alone = stands_alone(found);
-    if (import->results && (is_alone || repeats_a_case(import->results->cases, found->cases)) &&
+    if (file->is_stamped)
+        return g_strdup(file->digest);
+    if (S_ISFIFO(file->status.st_mode) || S_ISSOCK(file->status.st_mode) ||
+        S_ISCHR(file->status.st_mode))
+        return g_uuid_string_random();
+    g_autofree char *real = realpath(file->path, NULL);
+    return g_strdup_printf("%s %" PRId64 ".%09ld", real ? real : file->path,
+                           (int64_t)file->status.st_mtim.tv_sec, file->status.st_mtim.tv_nsec);
+}
+
+static Results *read_source(const ResultFile *file, const ResultFormat *format,
+                            ResultSource *source, GError **error)
+{
+    g_autoptr(Results) found = results_new();
+    if (!file->format)
+        results_note_gap(found, "%s " HOLDS_NO_RESULTS, file->path);
+    if (format && !results_read(found, format, &source->input, error))
+        return NULL;
+    if (source->is_cut)
+        results_note_gap(found, "%s: the compressed data is cut off or damaged", file->path);
+    return g_steal_pointer(&found);
+}
+
+static void note_cases(ResultImport *import, ResultFile *file, const CaseSet *cases)
+{
+    size_t repeated = 0;
+    for (size_t i = 0; i < case_set_size(cases); i++) {
+        void *name = (void *)case_set_at(cases, i)->name;
+        const ResultFile *owner = g_hash_table_lookup(import->owners, name);
+        repeated += owner != NULL;
+        file->repeats = file->repeats ? file->repeats : owner;
+        file->first_case = i ? file->first_case : name;
+        g_hash_table_insert(import->owners, name, file);
+    }
+    if (2 * repeated < case_set_size(cases))
+        file->repeats = NULL;
+}
+
+/* Reads a file that counts, to learn what result_runs_find() needs. */
+static bool survey(ResultImport *import, ResultFile *file, const ResultFormat *format,
+                   ResultSource *source, GError **error)
+{
+    g_autoptr(Results) found = read_source(file, format, source, error);
+    if (!found)
+        return false;
+    g_autoptr(GString) totals = g_string_new(NULL); /* a log may have grown */
+    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        g_string_append_printf(totals, " %" PRIu64, case_set_total(found->cases, outcome));
+    file->digest = result_input_digest(&source->input, totals->str, &file->is_stamped);
+    file->counts = true;
+    if (file->format)
+        note_cases(import, file, found->cases);
+    if (!file->format || import->kept_cases < KEPT_CASES) {
+        import->kept_cases += case_set_size(found->cases);
+        file->results = g_steal_pointer(&found);
+    }
+    return true;
+}
+
+static bool is_folder_or_lost(const char *path)
+{
+    return g_str_has_suffix(path, "/") || !g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static bool survey_if_recognised(ResultImport *import, ResultFile *file, GError **error)
+{
+    g_auto(ResultSource) source = { 0 };
+    if (is_folder_or_lost(file->path))
+        return true;
+    if (!result_source_open(&source, file->path, error) ||
+        !result_format_recognise(&source.input, &file->format, error))
+        return false;
+    file->status = source.status;
+    file->is_damaged =
+        !file->format && (source.is_cut || result_input_is_damaged(&source.input, file->path));
+    if (file->format && !g_hash_table_contains(import->formats, file->shape))
+        g_hash_table_insert(import->formats, file->shape, (void *)file->format);
+    return !file->format || survey(import, file, file->format, &source, error);
+}
+
+/* Named like the others but holding nothing: that run broke early, perhaps in a panic. */
+static bool survey_if_expected(ResultImport *import, ResultFile *file, GError **error)
+{
+    const ResultFormat *format = g_hash_table_lookup(import->formats, file->shape);
+    g_auto(ResultSource) source = { 0 };
+    if (!g_file_test(file->path, G_FILE_TEST_EXISTS)) {
+        file->gap = g_strdup_printf("%s is a link to nothing", file->path);
+        file->digest = g_strdup(file->path);
+        file->counts = true;
+        lstat(file->path, &file->status);
+        return true;
+    }
+    return (!format && !file->is_damaged) || (result_source_open(&source, file->path, error) &&
+                                              survey(import, file, format, &source, error));
+}
+
+static Results *take_results(ResultFile *file, GError **error)
+{
+    g_auto(ResultSource) source = { 0 };
+    Results *found = g_steal_pointer(&file->results);
+    if (!found && !file->format)
+        found = results_new();
+    else if (!found && result_source_open(&source, file->path, error))
+        found = read_source(file, file->format, &source, error);
+    if (found && file->gap)
+        results_note_gap(found, "%s", file->gap);
+    return found;
+}
+
+static bool add_file(ResultImport *import, ResultFile *file, GError **error)
+{
+    g_autoptr(Results) found = take_results(file, error);
+    if (!found)
+        return false;
+    bool is_alone = !file->run && stands_alone(found);
+    bool is_of_another_run = g_strcmp0(import->run, file->run) != 0;
+    if (import->results &&
+        (is_alone || is_of_another_run || repeats_a_case(import->results->cases, found->cases)) &&
         !end_iteration(import, error))
         return false;
     if (!import->results)
-        begin_iteration(import, &source->status);
-    g_autofree char *identity = result_source_identity(source, found->cases);
+        begin_iteration(import, &file->status);
+    import->run = file->run;
+    g_autofree char *identity = identity_of(file);
     g_checksum_update(import->identity, (const guchar *)identity, -1);
     results_add_all(import->results, found);
     return !is_alone || end_iteration(import, error);
 }
 
-/* "run12/console.log" and "run3/console.log" have the same shape. */
-static SimilarFiles *similar_files(ResultImport *import, const char *path)
+static bool add_iterations(ResultImport *import, GError **error)
 {
-    g_auto(GStrv) pieces = g_strsplit_set(path, G_CSET_DIGITS, -1);
-    g_autofree char *shape = g_strjoinv("", pieces);
-    SimilarFiles *similar = g_hash_table_lookup(import->similar, shape);
-    if (!similar) {
-        similar = g_new(SimilarFiles, 1);
-        *similar = (SimilarFiles){ .paths = g_ptr_array_new() };
-        g_hash_table_insert(import->similar, g_steal_pointer(&shape), similar);
-    }
-    return similar;
-}
-
-/* A file that cannot be read is reported when its turn comes. */
-static const ResultFormat *format_of_similar(SimilarFiles *similar)
-{
-    size_t count = similar->is_surveyed || similar->paths->len == 1 ? 0 : similar->paths->len;
-    for (size_t i = 0; i < count && !similar->format; i++) {
-        g_auto(ResultSource) source = { 0 };
-        if (result_source_open(&source, similar->paths->pdata[i], NULL))
-            result_format_recognise(&source.input, &similar->format, NULL);
-    }
-    similar->is_surveyed = true;
-    return similar->format;
-}
-
-static void note_place(ResultImport *import, const char *path, const Results *found)
-{
-    SimilarFiles *similar = similar_files(import, path);
-    if (case_set_size(found->cases)) {
-        similar->with_cases++;
-        similar->iterations += similar->last_iteration != import->begun;
-        similar->last_iteration = import->begun;
-    } else if (!stands_alone(found)) {
-        g_ptr_array_add(import->caseless, (void *)path);
-    }
-}
-
-static bool add_file(ResultImport *import, const char *path, GError **error)
-{
-    g_auto(ResultSource) source = { 0 };
-    const ResultFormat *own;
-    if (!result_source_open(&source, path, error) ||
-        !result_format_recognise(&source.input, &own, error))
-        return false;
-    /* Named like the others but holding nothing: that run broke early, perhaps in a panic. */
-    const ResultFormat *format = own ? own : format_of_similar(similar_files(import, path));
-    if (!format && !result_file_is_empty(path))
-        return true;
-    g_autoptr(Results) found = results_new();
-    if (!own)
-        results_note_gap(found, "%s holds no results in a known format", path);
-    if (!results_read(found, format, &source.input, error))
-        return false;
-    if (source.is_cut)
-        results_note_gap(found, "%s: the compressed data is cut off or damaged", path);
-    if (!add_results(import, &source, found, error))
-        return false;
-    note_place(import, path, found);
-    return true;
-}
-
-/* A shard may have no cases. Among files that are each of a run of their own, a run had none. */
-static bool add_caseless_runs(ResultImport *import, GError **error)
-{
-    for (size_t i = 0; i < import->caseless->len; i++) {
-        const char *path = import->caseless->pdata[i];
-        const SimilarFiles *similar = similar_files(import, path);
-        if (similar->iterations < 2 || similar->iterations < similar->with_cases)
-            continue;
-        g_auto(ResultSource) source = { 0 };
-        g_autoptr(Results) found = results_new();
-        results_note_gap(found, "%s holds no test case", path);
-        if (!result_source_open(&source, path, error) ||
-            !add_results(import, &source, found, error))
+    GPtrArray *files = import->files;
+    for (size_t i = 0; i < files->len; i++)
+        if (!survey_if_recognised(import, files->pdata[i], error))
             return false;
-    }
-    return true;
+    for (size_t i = 0; i < files->len; i++)
+        if (!((ResultFile *)files->pdata[i])->counts &&
+            !survey_if_expected(import, files->pdata[i], error))
+            return false;
+    result_runs_find(files);
+    for (size_t i = 0; i < files->len; i++)
+        if (((ResultFile *)files->pdata[i])->counts && !add_file(import, files->pdata[i], error))
+            return false;
+    return end_iteration(import, error);
 }
 
-static bool is_report(const char *path)
+static void list_file(ResultImport *import, const char *path, const char *folder)
 {
-    g_autoptr(json_t) header = g_file_test(path, G_FILE_TEST_IS_REGULAR) && report_recognise(path)
-                                   ? report_read_header(path, NULL)
-                                   : NULL;
-    return header;
+    ResultFile *file = g_new0(ResultFile, 1);
+    file->path = path;
+    file->inner = g_str_has_prefix(path, folder) ? path + strlen(folder) : path;
+    file->inner += *file->inner == '/';
+    file->shape = path_shape(file->inner);
+    g_ptr_array_add(import->files, file);
 }
 
-static bool add_files(ResultImport *import, const GPtrArray *files, GPtrArray *reports,
-                      GError **error)
+static bool add_files(ResultImport *import, const char *folder, const GPtrArray *files,
+                      GPtrArray *reports, GError **error)
 {
     g_autoptr(GHashTable) found = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
     for (size_t i = 0; i < files->len; i++) {
         char *path = files->pdata[i];
         if (is_sibling_of_any(path, found))
             continue;
         if (!is_report(path)) {
-            g_ptr_array_add(others, path);
-            g_ptr_array_add(similar_files(import, path)->paths, path);
+            list_file(import, path, folder);
         } else if (reports) {
             g_ptr_array_add(reports, g_strdup(path));
             g_hash_table_add(found, path);
@@ -233,16 +292,13 @@ static bool add_files(ResultImport *import, const GPtrArray *files, GPtrArray *r
                         path);
         }
     }
-    for (size_t i = 0; i < others->len; i++)
-        if (!add_file(import, others->pdata[i], error))
-            return false;
-    return end_iteration(import, error) && add_caseless_runs(import, error);
+    return add_iterations(import, error);
 }
 
 static GPtrArray *list_files(const char *path, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return walk_files(path, error);
+        return walk_everything(path, error);
     GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(files, g_strdup(path));
     return files;
@@ -256,16 +312,17 @@ Report *result_files_open(const char *path, GPtrArray *reports, GError **error)
     json_object_del(header, "created");
     g_auto(ResultImport) import = { .journal = journal_create_temporary(header, error),
                                     .order = g_ptr_array_new(),
-                                    .caseless = g_ptr_array_new(),
+                                    .files = g_ptr_array_new_with_free_func(
+                                        (GDestroyNotify)result_file_free),
                                     .identity = g_checksum_new(G_CHECKSUM_SHA256),
                                     .origins = g_hash_table_new(NULL, NULL),
-                                    .similar = g_hash_table_new_full(g_str_hash, g_str_equal,
-                                                                     g_free, similar_free) };
+                                    .formats = g_hash_table_new(g_str_hash, g_str_equal),
+                                    .owners = g_hash_table_new(NULL, NULL) };
     g_autoptr(GPtrArray) files = import.journal ? list_files(path, error) : NULL;
     size_t earlier_reports = reports ? reports->len : 0;
-    if (!files || !add_files(&import, files, reports, error))
+    if (!files || !add_files(&import, path, files, reports, error))
         return NULL;
     if (!import.count && (!reports || reports->len == earlier_reports))
-        error_set(error, "%s holds no JUnit XML, TAP, KTAP, go test -json or LAVA results", path);
+        error_set(error, "%s: not a bisector report, and it " HOLDS_NO_RESULTS, path);
     return import.count ? journal_read_back(import.journal, path, error) : NULL;
 }

@@ -2,14 +2,14 @@
 #pragma once
 #include "reports/file/report.h"
 
-/* Whether the path is a folder, a pipe, or a file of results (perhaps compressed). */
+/* Whether the path is a folder, a pipe, or any file that is not a report, whole or damaged. */
 bool result_files_recognise(const char *path);
 
 /* One test step, "results". Files are taken in natural order, and each joins the iteration before
- * it unless it repeats one of its cases. An iteration's id follows from its first file's path and
- * time, so the same file never counts twice.
+ * it unless it repeats one of its cases or is of another run (result_runs.h). An iteration's id
+ * follows from its files, so the same file never counts twice.
  *
- * Files in a folder that hold no results are passed over. Reports are added to `reports` as paths,
- * and are an error if that is NULL. It is an error if no file holds results, unless `reports` got
- * one: then the result is NULL with no error. */
+ * Files in a folder that are of another kind are passed over. Reports are added to `reports` as
+ * paths, and are an error if that is NULL. It is an error if no file holds results, unless
+ * `reports` got one: then the result is NULL with no error. */
 Report *result_files_open(const char *path, GPtrArray *reports, GError **error);

@@ -18,7 +18,3 @@ typedef struct {
 bool result_source_open(ResultSource *source, const char *path, GError **error);
 void result_source_clear(ResultSource *source);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ResultSource, result_source_clear)
-
-/* A text that a copy of the file shares, if the content tells exactly when it ran. Otherwise the
- * path and time stand in, as a passing TAP file is the same every time. `cases` are the file's. */
-char *result_source_identity(const ResultSource *source, const CaseSet *cases);

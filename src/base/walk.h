@@ -5,9 +5,11 @@
 /* For g_ptr_array_sort() of strings. */
 int compare_naturally(const void *a, const void *b);
 
-/* The regular files below a folder. Hidden names and links to folders are passed over. */
-GPtrArray *walk_files(const char *folder, GError **error);
+/* What is below a folder, but for hidden names: its regular files, its links to nothing, and its
+ * empty folders, which end in a slash. Links to other folders are followed, unless they lead back
+ * up. Nothing is listed both through a link and under its own name. */
+GPtrArray *walk_everything(const char *folder, GError **error);
 
-/* What a shell pattern matches, relative to `dir` unless absolute. `**` spans folders. A path
- * that exists as it is written matches itself. */
+/* What a shell pattern matches, relative to `dir` unless absolute. `**` spans folders, but not
+ * links to them. A path that exists as it is written matches itself. */
 GPtrArray *walk_pattern(const char *dir, const char *pattern);

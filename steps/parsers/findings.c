@@ -1,6 +1,9 @@
 #include "steps/parsers/findings.h"
 
-enum { BLOCK_SIZE = 32 << 10 };
+enum {
+    BLOCK_SIZE = 32 << 10,
+    NAMESAKE_LIMIT = 1000, /* more than this is a loop, and would take memory without end */
+};
 
 static guint hash_name(const Entry *parent, Slice name)
 {
@@ -58,6 +61,7 @@ static Entry *entry_new(Findings *findings, Entry *parent, Slice name)
     entry->parent = parent;
     entry->name = (Slice){ copy, copy + slice_length(name) };
     entry->joint = '/';
+    entry->latest = OUTCOME_COUNT;
     return entry;
 }
 
@@ -98,6 +102,23 @@ Entry *findings_entry(Findings *findings, Entry *parent, Slice name)
     return entry;
 }
 
+static Entry *next_namesake(Findings *findings, Entry *first)
+{
+    first->namesakes += first->namesakes < NAMESAKE_LIMIT;
+    g_autofree char *name = g_strdup_printf("%s (%u)", first->name.at, first->namesakes);
+    return findings_entry(findings, first->parent, slice_of(name));
+}
+
+Entry *findings_distinct(Findings *findings, Entry *entry, uint64_t scope)
+{
+    if (G_UNLIKELY(entry->scope == scope))
+        entry = next_namesake(findings, entry);
+    entry->scope = scope;
+    entry->namesakes = 1;
+    entry->latest = OUTCOME_COUNT;
+    return entry;
+}
+
 static void list_under_parents(Entry *entry)
 {
     for (; entry->parent && !entry->is_listed; entry = entry->parent) {
@@ -112,7 +133,23 @@ static void list_under_parents(Entry *entry)
 void entry_count(Entry *entry, Outcome outcome)
 {
     entry->counts[outcome]++;
+    entry->latest = outcome;
     list_under_parents(entry);
+}
+
+void entry_take_back(Entry *entry)
+{
+    if (entry->latest < OUTCOME_COUNT)
+        entry->counts[entry->latest]--;
+    entry->latest = OUTCOME_COUNT;
+}
+
+int outcome_of_word(const OutcomeWord *words, Slice word)
+{
+    for (; words->word; words++)
+        if (slice_length(word) == strlen(words->word) && slice_starts_any_case(word, words->word))
+            return words->outcome;
+    return -1;
 }
 
 void entry_explain(Entry *entry, Slice message)
@@ -160,6 +197,9 @@ static void move_children(Findings *findings, Entry *from, Entry *to)
             twin->counts[outcome] += child->counts[outcome];
             child->counts[outcome] = 0;
         }
+        twin->scope = child->scope;
+        twin->latest = child->latest;
+        child->latest = OUTCOME_COUNT;
         if (!twin->message)
             twin->message = g_steal_pointer(&child->message);
         g_clear_pointer(&child->message, g_free);
@@ -177,6 +217,8 @@ static void note(Findings *findings, char **slot, const char *format, va_list ar
 {
     if (*slot)
         return;
+    if (findings->locate)
+        findings->locate(findings->parser);
     const char *name = findings->input->name;
     g_autoptr(GString) text = g_string_new(name ? name : "line ");
     g_string_append_printf(text, "%s%" G_GUINT64_FORMAT ": ", name ? ":" : "",

@@ -14,15 +14,21 @@ struct Entry {
     Entry *first, *last, *next; /* the children with something counted, in order */
     Entry *expected;            /* a guess at the next child asked for */
     uint32_t counts[OUTCOME_COUNT];
+    uint16_t namesakes; /* how many cases of this name `scope` has had */
+    uint8_t latest;     /* the outcome counted last; OUTCOME_COUNT if none can be taken back */
+    uint64_t scope;     /* in which it was last seen; 0: none */
     char *message;
     const char *error_type; /* the class of its first error, in the findings' memory; or NULL */
     void *state;            /* the parser's */
 };
 
 struct Findings {
-    uint64_t line; /* for messages; parsers advance it */
+    uint64_t line;                /* for messages; parsers advance it */
+    void (*locate)(void *parser); /* if set, it brings `line` up to date when that is needed */
+    void *parser;
     Entry *root;
     /* Private. */
+    uint64_t scopes;
     Results *results;
     const ResultInput *input;
     GHashTable *entries;
@@ -31,7 +37,8 @@ struct Findings {
 };
 
 /* The rows of the format table, whose parsers all count in findings. */
-extern const ResultFormat format_junit, format_tap, format_ktap, format_gotest, format_lava;
+extern const ResultFormat format_junit, format_tap, format_ktap, format_gotest, format_lava,
+    format_ltp, format_nunit, format_trx;
 
 Findings *findings_new(Results *results, const ResultInput *input);
 
@@ -46,7 +53,27 @@ GString *findings_string(Findings *findings);
 Entry *findings_look_up(Findings *findings, Entry *parent, Slice name);
 Entry *findings_entry(Findings *findings, Entry *parent, Slice name);
 
+/* A scope is one run of a suite, within which no case has two results. Later ones are larger. */
+static inline uint64_t findings_new_scope(Findings *findings)
+{
+    return ++findings->scopes;
+}
+
+/* The entry itself the first time in a scope, and then its siblings "NAME (2)", "NAME (3)"... */
+Entry *findings_distinct(Findings *findings, Entry *entry, uint64_t scope);
+
 void entry_count(Entry *entry, Outcome outcome);
+
+/* Undoes the entry's last count, once. */
+void entry_take_back(Entry *entry);
+
+typedef struct {
+    const char *word; /* NULL ends the table */
+    Outcome outcome;
+} OutcomeWord;
+
+/* In any letter case; -1 if the table lacks the word. */
+int outcome_of_word(const OutcomeWord *words, Slice word);
 
 /* Keeps the first message that is not blank. */
 void entry_explain(Entry *entry, Slice message);

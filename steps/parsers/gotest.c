@@ -10,7 +10,11 @@ struct GoTest {
     GoTest *earlier; /* a package's tests, last begun first */
     GoTest *latest;  /* the child begun last */
     bool is_parallel, is_chained, is_open, is_paused, has_children, has_failure;
-    GString *output; /* still escaped; NULL if there is none */
+    bool has_lost_events; /* a package's */
+    bool has_printed_end; /* though no event told of it */
+    Outcome printed;
+    Entry *last_failed; /* of the tests below it */
+    GString *output;    /* still escaped; NULL if there is none */
 };
 
 typedef struct {
@@ -87,6 +91,7 @@ static void begin_test(Go *go, GoTest *test)
     test->parent->has_children = true;
     test->parent->latest = test;
     test->is_parallel = false;
+    test->entry->latest = OUTCOME_COUNT;
     if (!test->is_chained) {
         test->earlier = go->package->earlier;
         go->package->earlier = test;
@@ -97,6 +102,8 @@ static void begin_test(Go *go, GoTest *test)
 static void reset(GoTest *test)
 {
     test->is_open = test->is_paused = test->has_children = test->has_failure = false;
+    test->has_printed_end = false;
+    test->last_failed = NULL;
     if (test->output)
         g_string_free(g_steal_pointer(&test->output), true);
 }
@@ -114,12 +121,17 @@ static void end_test(Go *go, GoTest *test, Outcome outcome, const char *cause)
         entry_explain(test->entry, output_of(go, test));
         entry_explain(test->entry, slice_of(cause));
     }
+    /* Newer Go gives a subtest's panic to its parent, after the subtest has ended. */
+    if (test->last_failed && test->output && g_str_has_prefix(test->output->str, "panic: "))
+        entry_explain(test->last_failed, output_of(go, test));
     if (!test->has_children)
         entry_count(test->entry, outcome);
     else if (has_failed && !test->has_failure)
         entry_count(test->entry, OUTCOME_ERROR);
-    if (test->parent && (has_failed || test->has_failure))
+    if (test->parent && (has_failed || test->has_failure)) {
         test->parent->has_failure = true;
+        test->parent->last_failed = test->last_failed ? test->last_failed : test->entry;
+    }
     reset(test);
 }
 
@@ -138,7 +150,9 @@ static void end_open_tests(Go *go, GoTest *package, bool has_died)
     for (GoTest *test = g_steal_pointer(&package->earlier); test; test = test->earlier) {
         bool was_running =
             test->is_open && !test->is_paused && !slice_starts(test->entry->name, "Benchmark");
-        if (was_running && has_died && !is_over(test))
+        if (test->has_printed_end)
+            end_test(go, test, test->printed, "");
+        else if (was_running && has_died && !is_over(test))
             end_test(go, test, OUTCOME_FAILED, "it never reported a result");
         else if (was_running && !has_died)
             findings_gap(go->findings, "%s never reported a result", test->entry->name.at);
@@ -179,12 +193,59 @@ static bool is_framing(Slice output)
            slice_starts(output, "FAIL\\") || slice_starts(output, "PASS\\");
 }
 
+/* Before Go 1.20, "--- PASS: NAME (0.00s)" gives no event if the test's last output had no line
+ * end, and then nor do its subtests' lines. Returns the output that came before it. */
+static Slice read_printed_end(Go *go, GoTest *package, Slice output)
+{
+    static const OutcomeWord words[] = {
+        { "PASS:", OUTCOME_PASSED },
+        { "FAIL:", OUTCOME_FAILED },
+        { "SKIP:", OUTCOME_SKIPPED },
+        { 0 },
+    };
+    for (Slice rest = output; (rest.at = slice_find(rest, "--- ")); rest.at++) {
+        Slice line = { rest.at + strlen("--- "), rest.end };
+        int outcome = outcome_of_word(words, slice_take_word(&line));
+        Entry *entry = outcome < 0
+                           ? NULL
+                           : findings_look_up(go->findings, package->entry,
+                                              go_unescape(slice_take_word(&line), go->buffer));
+        GoTest *test = entry ? entry->state : NULL;
+        if (!test || !test->is_open)
+            continue;
+        package->has_lost_events = test->has_printed_end = true;
+        test->printed = outcome;
+        test->parent->has_failure |= outcome == OUTCOME_FAILED;
+        return (Slice){ output.at, rest.at };
+    }
+    return output;
+}
+
+/* Go replays the events of the package's last pass, and says so only at their end. */
+static void discount_cached(Go *go, const GoTest *package)
+{
+    for (GoTest *test = package->earlier; test; test = test->earlier) {
+        entry_take_back(test->entry);
+        reset(test);
+    }
+    findings_gap(go->findings,
+                 "package %s did not run: its results are cached. Give go test -count=1",
+                 package->entry->name.at);
+}
+
 static void read_output(Go *go, const GoEvent *event)
 {
     Slice output = slice_trim(event->output);
-    if (is_framing(output))
+    if (is_framing(output) && !(go->package && go->package->has_lost_events))
         return;
     GoTest *package = find_package(go, event->package);
+    if (slice_ends(output, "s)\\n"))
+        output = read_printed_end(go, package, output);
+    if (slice_is_empty(event->test) && slice_starts(output, "ok ") &&
+        slice_find(output, "\\t(cached)"))
+        discount_cached(go, package);
+    if (is_framing(output))
+        return;
     GoTest *test = slice_is_empty(event->test) ? package : find_test(go, event->test);
     if (test->entry->message || (test != package && !test->is_open))
         return;
@@ -213,7 +274,8 @@ static void read_event(Go *go, const GoEvent *event)
     }
     GoTest *test = find_test(go, event->test);
     if (is_run && test->is_open && !slice_starts(test->entry->name, "Benchmark"))
-        end_test(go, test, OUTCOME_FAILED, "it never reported a result");
+        end_test(go, test, test->has_printed_end ? test->printed : OUTCOME_FAILED,
+                 "it never reported a result");
     if (!test->is_open && (is_run || has_ended))
         begin_test(go, test);
     test->is_paused = is_pause && test->is_open;

@@ -4,9 +4,12 @@
 
 static const char signal_start[] = "<LAVA_SIGNAL_";
 
+enum { TIMESTAMP_LIMIT = 32 }; /* bytes */
+
 typedef struct {
     Findings *findings;
     Entry *run, *set; /* NULL outside one */
+    uint64_t scope;   /* the run's */
     Entry *running;   /* a case that has started and has no result yet */
     bool has_ended;   /* `running` did, so only its result is missing */
     GString *held;    /* the start of a signal that a kernel message broke into */
@@ -26,6 +29,15 @@ static Entry *case_named(Lava *lava, Slice name)
     return findings_entry(lava->findings, parent, name);
 }
 
+/* Outside a run, nothing tells a case that ran again from another of the same name. */
+static Entry *count_case(Lava *lava, Entry *entry, Outcome outcome)
+{
+    if (lava->run)
+        entry = findings_distinct(lava->findings, entry, lava->scope);
+    entry_count(entry, outcome);
+    return entry;
+}
+
 /* False if no case was running. */
 static bool fail_running(Lava *lava, Slice cause)
 {
@@ -34,8 +46,7 @@ static bool fail_running(Lava *lava, Slice cause)
         findings_gap(lava->findings, "%s ended with no result", running->name.at);
     if (!running || lava->has_ended)
         return false;
-    entry_count(running, OUTCOME_FAILED);
-    entry_explain(running, cause);
+    entry_explain(count_case(lava, running, OUTCOME_FAILED), cause);
     return true;
 }
 
@@ -59,21 +70,27 @@ static void start_run(Lava *lava, Slice name)
     if (run != lava->run)
         end_run(lava, false);
     lava->run = run;
+    lava->scope = findings_new_scope(lava->findings);
 }
 
-static int outcome_of(Slice result)
+static void read_result(Lava *lava, Slice name, Slice result)
 {
-    static const char *const words[OUTCOME_COUNT] = {
-        [OUTCOME_PASSED] = "pass",
-        [OUTCOME_FAILED] = "fail",
-        [OUTCOME_SKIPPED] = "skip",
-        [OUTCOME_UNDECIDED] = "unknown",
+    static const OutcomeWord words[] = {
+        { "pass", OUTCOME_PASSED },
+        { "fail", OUTCOME_FAILED },
+        { "skip", OUTCOME_SKIPPED },
+        { "unknown", OUTCOME_UNDECIDED },
+        { 0 },
     };
-    for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-        if (words[outcome] && slice_length(result) == strlen(words[outcome]) &&
-            slice_starts_any_case(result, words[outcome]))
-            return outcome;
-    return -1;
+    int outcome = outcome_of_word(words, result);
+    if (outcome < 0 || slice_is_empty(name)) {
+        findings_gap(lava->findings, "a test case's signal lacks a name or a known result");
+        return;
+    }
+    Entry *entry = case_named(lava, name);
+    count_case(lava, entry, outcome);
+    if (entry == lava->running)
+        lava->running = NULL;
 }
 
 static void read_case(Lava *lava, Slice fields)
@@ -86,15 +103,7 @@ static void read_case(Lava *lava, Slice fields)
         else if (slice_take(&field, "RESULT="))
             result = field;
     }
-    int outcome = outcome_of(result);
-    if (outcome < 0 || slice_is_empty(name)) {
-        findings_gap(lava->findings, "a TESTCASE signal lacks a name or a known result");
-        return;
-    }
-    Entry *entry = case_named(lava, name);
-    entry_count(entry, outcome);
-    if (entry == lava->running)
-        lava->running = NULL;
+    read_result(lava, name, result);
 }
 
 static void read_signal(Lava *lava, Slice text)
@@ -119,8 +128,12 @@ static void read_signal(Lava *lava, Slice text)
         lava->set = NULL;
         if (slice_is(name, "START"))
             lava->set = case_named(lava, slice_take_word(&rest));
+    } else if (slice_is(kind, "TESTREFERENCE")) {
+        read_result(lava, name, slice_take_word(&rest));
     } else if (slice_is(kind, "TESTRAISE")) {
         findings_fault(lava->findings, "the test raised: %.*s", SLICE_ARGS(slice_trim(text)));
+    } else if (!slice_is(kind, "TESTEVENT") && slice_find(text, "RESULT=")) {
+        findings_gap(lava->findings, "a LAVA signal is damaged");
     }
 }
 
@@ -131,20 +144,51 @@ static void drop_held(Lava *lava)
     lava->held->len = 0;
 }
 
+static void hold(Lava *lava, Slice start)
+{
+    drop_held(lava);
+    string_assign_slice(lava->held, start);
+}
+
+/* In a line with no whole "<LAVA_SIGNAL_": a kernel message may have broken into that. */
+static void read_remains(Lava *lava, Slice text)
+{
+    for (Slice rest = text; (rest.at = slice_find_byte(rest, '<')); rest.at++) {
+        Slice after = rest;
+        for (const char *letter = signal_start;
+             *letter && after.at < after.end && *after.at == *letter; letter++)
+            after.at++;
+        after.end = MIN(after.end, after.at + TIMESTAMP_LIMIT);
+        if (console_find_timestamp(after) == after.at) {
+            hold(lava, (Slice){ rest.at, after.at });
+            return;
+        }
+    }
+    if (slice_ends(text, ">") && slice_find(text, "RESULT="))
+        findings_gap(lava->findings, "a LAVA signal has lost its start");
+}
+
 static void read_signals(Lava *lava, Slice text)
 {
-    for (const char *at; (at = slice_find(text, signal_start));) {
+    const char *at = slice_find_byte(text, '<');
+    if (!at && !slice_ends(text, ">"))
+        return;
+    for (text.at = at ? at : text.at; (at = slice_find(text, signal_start));) {
         text.at = at + strlen(signal_start);
         const char *close = slice_find_byte(text, '>');
-        const char *message = console_find_timestamp((Slice){ text.at, close ? close : text.end });
+        /* That may be the end of a kernel message's level, "<6>". */
+        const char *end = close && close[-2] != '<' ? close : text.end;
+        const char *message = console_find_timestamp((Slice){ text.at, end });
         if (message || !close) {
-            drop_held(lava);
-            string_assign_slice(lava->held, (Slice){ at, message ? message : text.end });
+            hold(lava, (Slice){ at, message ? message : text.end });
             return;
         }
         read_signal(lava, (Slice){ text.at, close });
-        text.at = close;
+        text.at = close + 1;
+        if (slice_is_empty(text))
+            return;
     }
+    read_remains(lava, text);
 }
 
 static void read_panic(Lava *lava, Slice panic)

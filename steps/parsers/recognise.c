@@ -1,4 +1,5 @@
 /* Tells the format of results from their content. */
+#include "src/base/text.h"
 #include "steps/parsers/console.h"
 #include "steps/parsers/findings.h"
 #include "steps/parsers/gotest_event.h"
@@ -6,6 +7,9 @@
 
 /* How far past the first line of TAP to look for the kernel's dialect. */
 enum { DIALECT_LINES = 200 };
+
+/* How many bytes of an input may hold its time, and what comes before an XML root. */
+enum { STAMP_LENGTH = 1024, PROLOG_LENGTH = 16 << 10 };
 
 typedef struct {
     const ResultFormat *format;
@@ -40,10 +44,23 @@ static const ResultFormat *tap_dialect(Slice text)
 
 static const ResultFormat *other_format(Slice text)
 {
-    if (slice_find(text, "<testsuite"))
-        return &format_junit;
-    if (slice_find(text, lava_case))
-        return &format_lava;
+    static const struct {
+        const char *mark;
+        const ResultFormat *format;
+    } marks[] = {
+        { "<testsuite", &format_junit },   { "<test-run ", &format_nunit },
+        { "<test-run>", &format_nunit },   { "<test-results", &format_nunit },
+        { "<test-suite ", &format_nunit }, { "<TestRun ", &format_trx },
+        { "<TestRun>", &format_trx },      { "<UnitTestResult", &format_trx },
+        { lava_case, &format_lava },
+    };
+    /* The first mark decides, since a test's output may quote the others. */
+    for (Slice rest = text; (rest.at = slice_find_byte(rest, '<')); rest.at++)
+        for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+            if (slice_starts(rest, marks[i].mark))
+                return marks[i].format;
+    if (slice_find(text, "\"test_fqn\""))
+        return &format_ltp;
     GoEvent event;
     text.at = slice_find(text, "{\"");
     return text.at && go_event_parse(text, &event) && !slice_is_empty(event.action) ? &format_gotest
@@ -86,4 +103,65 @@ bool result_format_recognise(const ResultInput *input, const ResultFormat **form
     if (failure)
         g_propagate_error(error, failure);
     return !failure;
+}
+
+static bool keep_start(const char *bytes, size_t length, void *start, GError **error G_GNUC_UNUSED)
+{
+    return g_string_append_len(start, bytes, length)->len < PROLOG_LENGTH;
+}
+
+static GString *read_start(ResultInput input, size_t length)
+{
+    GString *start = g_string_new(NULL);
+    input.limit = length;
+    result_input_read(&input, keep_start, start, NULL);
+    return g_string_truncate(start, length);
+}
+
+/* Compiles the pattern into `*regex` on first use. */
+static bool matches(GRegex **regex, const char *pattern, const GString *text)
+{
+    static GMutex lock;
+    g_mutex_lock(&lock);
+    if (!*regex)
+        *regex = regex_compile(pattern, NULL);
+    g_mutex_unlock(&lock);
+    return g_regex_match_full(*regex, text->str, (gssize)text->len, 0, 0, NULL, NULL);
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    Slice name = slice_of(path);
+    if (slice_ends(name, ".gz") || slice_ends(name, ".xz"))
+        name.end -= strlen(".gz");
+    return slice_ends(name, extension);
+}
+
+bool result_input_is_damaged(const ResultInput *input, const char *name)
+{
+    /* UTF-16, or a root element that is not a server's error page. */
+    static const char other_xml[] = "(?s)\\A(?:\\xff\\xfe|\\xfe\\xff|(?:\\xef\\xbb\\xbf)?"
+                                    "(?>\\s+|<!--.*?-->|<[?!][^>]*>)*+"
+                                    "<(?!(?i:html|error)\\b)[A-Za-z_][-\\w:.]*[\\s/>])";
+    static GRegex *other, *blank;
+    bool is_xml = has_extension(name, ".xml");
+    if (!is_xml && !has_extension(name, ".json"))
+        return has_extension(name, ".tap") || has_extension(name, ".ktap") ||
+               has_extension(name, ".trx");
+    g_autoptr(GString) start = read_start(*input, PROLOG_LENGTH);
+    return is_xml ? !matches(&other, other_xml, start)
+                  : matches(&blank, "\\A[\\s\\x00]*+(?:\\z|<|\\{\"Time\":[^\\n]*\\z)", start);
+}
+
+char *result_input_digest(const ResultInput *input, const char *suffix, bool *is_stamped)
+{
+    static const char stamp[] =
+        "(?m)(?:<testsuites?\\s[^>]*\\btimestamp=|^\\{\"Time\":)\"[-0-9T :]+\\.0*[1-9]|"
+        "<test-run\\s[^>]*\\bstart-time=[^>]*\\bduration=\"\\d+\\.0*[1-9]|"
+        "<TestRun\\s[^>]*\\bid=\"0*[1-9a-f]";
+    static GRegex *regex;
+    g_autoptr(GString) start = read_start(*input, STAMP_LENGTH);
+    *is_stamped = matches(&regex, stamp, start);
+    g_string_append(start, suffix);
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)start->str, start->len);
 }

@@ -8,11 +8,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 const ResultFormat *const result_formats[] = {
-    &format_junit, &format_tap, &format_ktap, &format_gotest, &format_lava, NULL,
+    &format_junit, &format_tap,   &format_ktap, &format_gotest, &format_lava,
+    &format_ltp,   &format_nunit, &format_trx,  NULL,
 };
 
 const ResultFormat *result_format_find(const char *name, GError **error)
@@ -23,7 +23,7 @@ const ResultFormat *result_format_find(const char *name, GError **error)
     } aliases[] = {
         { "junit-xml", &format_junit }, { "kunit", &format_ktap },
         { "kselftest", &format_ktap },  { "go", &format_gotest },
-        { "go-test", &format_gotest },
+        { "go-test", &format_gotest },  { "kirk", &format_ltp },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
         if (same_key(aliases[i].name, name))
@@ -102,22 +102,13 @@ bool result_input_read(const ResultInput *input, BytesFunc receive, void *contex
     return ok;
 }
 
-bool result_file_is_empty(const char *path)
-{
-    struct stat status;
-    return (g_str_has_suffix(path, ".xml") || g_str_has_suffix(path, ".tap") ||
-            g_str_has_suffix(path, ".ktap")) &&
-           stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
-}
-
 bool results_read(Results *results, const ResultFormat *format, const ResultInput *input,
                   GError **error)
 {
     if (!format && !result_format_recognise(input, &format, error))
         return false;
     if (!format) {
-        results_note_gap(results, "%s holds no results in a known format",
-                         input->name ? input->name : "the output");
+        results_note_gap(results, "%s " HOLDS_NO_RESULTS, input->name ? input->name : "the output");
         return true;
     }
     Findings *findings = findings_new(results, input);

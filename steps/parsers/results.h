@@ -11,6 +11,10 @@ enum {
     RESULT_LINE_LIMIT = 1 << 20, /* bytes; a longer line is read in pieces */
 };
 
+#define HOLDS_NO_RESULTS                                                                           \
+    "holds no results in a known format (JUnit, NUnit or TRX XML, TAP, KTAP, go test -json, "      \
+    "LTP's JSON, LAVA signals)"
+
 typedef struct {
     CaseSet *cases;
     char *fault; /* the first failure that belongs to no case, such as a bail-out; or NULL */
@@ -59,8 +63,13 @@ const ResultFormat *result_format_find(const char *name, GError **error);
 /* Sets `format` to NULL if the input looks like none. Fails only if it cannot be read. */
 bool result_format_recognise(const ResultInput *input, const ResultFormat **format, GError **error);
 
-/* Whether the file is empty, and named as only results are. */
-bool result_file_is_empty(const char *path);
+/* Of an input in no known format: whether its name says that it should hold results, and its
+ * content does not show it to be something else. */
+bool result_input_is_damaged(const ResultInput *input, const char *name);
+
+/* A digest of the input's start and `suffix`. `is_stamped` is set if the start tells one run from
+ * every other, as a time to a fraction of a second does. */
+char *result_input_digest(const ResultInput *input, const char *suffix, bool *is_stamped);
 
 /* Adds the input's cases to `results`. With no `format` it is recognised, and an input of none is a
  * gap. Fails only if it cannot be read. */

@@ -13,11 +13,18 @@ typedef struct {
     GString *notes;  /* comments since the last result */
     Entry *failed;   /* a case whose message may still follow */
     GString *remark; /* from its own line */
-    GString *name;
-    bool has_untimed_result;
+    GString *name, *untimed;
+    GPtrArray *braced; /* of GString: the result lines of the subtests in braces that are open */
+    bool after_brace;  /* the last of them may yet prove to be a case whose name ends in one */
+    bool has_untimed_result, in_kselftest;
     bool after_result, in_yaml, in_yaml_message;
     size_t result_indent, yaml_indent;
 } Tap;
+
+static void free_string(void *string)
+{
+    g_string_free(string, true);
+}
 
 static void *start(Findings *findings, bool is_kernel)
 {
@@ -30,6 +37,8 @@ static void *start(Findings *findings, bool is_kernel)
     tap->notes = findings_string(findings);
     tap->remark = findings_string(findings);
     tap->name = findings_string(findings);
+    tap->untimed = findings_string(findings);
+    tap->braced = g_ptr_array_new_with_free_func(free_string);
     return tap;
 }
 
@@ -169,20 +178,37 @@ static void read_noise(Tap *tap, Slice text, const TapLine *noise)
 }
 
 /* `bats --timing` ends every name with " in 12ms". */
-static void drop_timing(Tap *tap, Slice *name)
+static bool drop_bats_timing(Slice *name)
 {
     Slice bare = { name->at, name->end - (slice_ends(*name, "ms") ? 2 : slice_length(*name)) };
     while (bare.end > bare.at && g_ascii_isdigit(bare.end[-1]))
         bare.end--;
-    tap->has_untimed_result = !slice_ends(bare, " in ");
-    if (!tap->has_untimed_result)
-        name->end = bare.end - strlen(" in ");
+    if (!slice_ends(bare, " in "))
+        return false;
+    name->end = bare.end - strlen(" in ");
+    return true;
+}
+
+/* Testem writes "BROWSER - [12 ms] - NAME". */
+static bool drop_testem_timing(Tap *tap, Slice *name)
+{
+    const char *open = slice_find_byte(*name, '[');
+    Slice rest = { open ? open + 1 : name->end, name->end };
+    guint64 time;
+    if (!(slice_take_number(&rest, &time) || slice_take(&rest, "undefined")) ||
+        !slice_take(&rest, " ms] - "))
+        return false;
+    string_assign_slice(tap->untimed, (Slice){ name->at, open });
+    *name = slice_of_string(g_string_append_len(tap->untimed, rest.at, slice_length(rest)));
+    return true;
 }
 
 static void tidy_name(Tap *tap, TapLine *line)
 {
+    /* A runner times all its cases or none, but Testem not its own errors. */
     if (line->kind == TAP_RESULT && !tap->has_untimed_result)
-        drop_timing(tap, &line->text);
+        tap->has_untimed_result = !drop_bats_timing(&line->text) &&
+                                  !drop_testem_timing(tap, &line->text) && !tap->untimed->len;
     if (!slice_find_byte(line->text, '\\'))
         return;
     g_string_truncate(tap->name, 0);
@@ -193,12 +219,60 @@ static void tidy_name(Tap *tap, TapLine *line)
     line->text = slice_of_string(tap->name);
 }
 
+/* Reads the innermost line that ended in a brace as a heading, or for good as a result. */
+static void read_braced(Tap *tap, TapKind kind, bool is_subtest)
+{
+    TapLine line;
+    tap_line_parse(slice_of_string(tap->braced->pdata[tap->braced->len - 1]), false, &line);
+    if (is_subtest && slice_ends(line.text, "{"))
+        line.text = slice_trim((Slice){ line.text.at, line.text.end - 1 });
+    tidy_name(tap, &line);
+    line.kind = kind;
+    read_statement(tap, &line);
+    if (kind == TAP_RESULT)
+        g_ptr_array_set_size(tap->braced, tap->braced->len - 1);
+    tap->after_brace = false;
+}
+
+/* Test2 writes a parent's result first: "ok 1 - NAME {", its subtests, and "}". The result is put
+ * off until then, where other producers have it. True if the line has been dealt with. */
+static bool read_braces(Tap *tap, Slice text, const TapLine *line)
+{
+    if (tap->braced->len) {
+        const GString *last = tap->braced->pdata[tap->braced->len - 1];
+        TapLine opening;
+        tap_line_parse(slice_of_string(last), false, &opening);
+        if (line->kind == TAP_NOISE && slice_is(line->text, "}") &&
+            line->indent == opening.indent) {
+            read_braced(tap, TAP_RESULT, true);
+            return true;
+        }
+        bool is_deeper = line->indent > opening.indent;
+        if (tap->after_brace && line->kind != TAP_NOISE && line->kind != TAP_COMMENT)
+            read_braced(tap, is_deeper ? TAP_HEADING : TAP_RESULT, is_deeper);
+    }
+    if (line->kind != TAP_RESULT || !slice_ends(line->text, "{") ||
+        tap->braced->len == RESULT_DEPTH_LIMIT)
+        return false;
+    explain_failure(tap);
+    g_ptr_array_add(tap->braced,
+                    g_string_new_len(text.at, MIN(slice_length(text), RESULT_LINE_LIMIT)));
+    tap->after_brace = tap->after_result = true;
+    tap->result_indent = line->indent;
+    return true;
+}
+
 static void read_text(Tap *tap, Slice text)
 {
     if ((tap->after_result || tap->in_yaml) && !tap->is_kernel && read_yaml(tap, text))
         return;
     TapLine line;
     tap_line_parse(text, tap->is_kernel, &line);
+    if (G_UNLIKELY(tap->braced->len || slice_ends(line.text, "{")) && !tap->is_kernel &&
+        read_braces(tap, text, &line))
+        return;
+    if (line.kind == TAP_HEADING)
+        tap->in_kselftest |= slice_starts(line.text, "selftests: ");
     if (line.kind == TAP_RESULT || line.kind == TAP_HEADING)
         tidy_name(tap, &line);
     if (line.kind == TAP_NOISE)
@@ -207,9 +281,16 @@ static void read_text(Tap *tap, Slice text)
         read_statement(tap, &line);
 }
 
+static Slice without_hashes(Slice text)
+{
+    while (text.at < text.end && (is_blank(*text.at) || *text.at == '#'))
+        text.at++;
+    return text;
+}
+
 static void release_held(Tap *tap)
 {
-    if (tap->held->len)
+    if (!slice_is_empty(without_hashes(slice_of_string(tap->held))))
         read_text(tap, slice_of_string(tap->held));
     tap->held->len = 0;
 }
@@ -221,30 +302,49 @@ static TapKind kind_of(Slice text)
     return line.kind;
 }
 
-/* Whether the text could go on to be a result: "not o", "# ok 3 some_na". */
-static bool starts_result(Slice text)
+/* Whether the text could go on to be a line that counts: "not o", "# ok 3 some_na", "#". */
+static bool starts_statement(Slice text)
 {
-    while (text.at < text.end && (is_blank(*text.at) || *text.at == '#'))
-        text.at++;
-    size_t length = slice_length(text);
-    return length && (memcmp(text.at, "ok ", MIN(length, 3)) == 0 ||
-                      memcmp(text.at, "not ok ", MIN(length, 7)) == 0);
+    static const char *const starts[] = {
+        "ok ", "not ok ", "1..", "TAP version ", "KTAP version ", "selftests: ",
+    };
+    Slice rest = without_hashes(text);
+    for (size_t i = 0; !slice_is_empty(rest) && i < G_N_ELEMENTS(starts); i++)
+        if (memcmp(rest.at, starts[i], MIN(slice_length(rest), strlen(starts[i]))) == 0)
+            return true;
+    return slice_is_empty(rest) && slice_ends(text, "#");
+}
+
+/* Whether a line of the program's is the rest of the one that is held. */
+static bool continues_held(const Tap *tap, Slice text)
+{
+    Slice held = slice_of_string(tap->held), bare = without_hashes(text);
+    /* Every line that a kselftest prints gets a "# ". The runner's results have none. */
+    if (slice_is_empty(without_hashes(held)) && slice_ends(held, " "))
+        return !slice_starts(text, "#") && !slice_find(text, "selftests: ");
+    TapKind kind = kind_of(held);
+    return kind == TAP_NOISE || kind == TAP_COMMENT || kind_of(text) == TAP_NOISE ||
+           (kind == TAP_RESULT && (slice_starts(bare, "SKIP") || slice_starts(bare, "XFAIL")));
 }
 
 /* The kernel writes its messages into the middle of a program's line, whose rest follows. */
 static void read_shared_console(Tap *tap, Slice text, bool is_from_kernel)
 {
     const char *message = console_find_timestamp(text);
-    if (message && slice_is(slice_trim((Slice){ text.at, message }), "#"))
-        message = NULL; /* a program quoting the kernel's log */
-    Slice own = { text.at, message ? message : text.end };
-    bool continues =
-        tap->held->len && !is_from_kernel && tap->held->len < RESULT_LINE_LIMIT &&
-        (kind_of(own) == TAP_NOISE || kind_of(slice_of_string(tap->held)) != TAP_RESULT);
+    Slice own = { text.at, message ? message : text.end }, hashes = own;
+    /* After "# ", the program may instead be quoting the kernel's log. The next line tells. */
+    bool may_quote = message && slice_is_empty(without_hashes(own)) && slice_find_byte(own, '#') &&
+                     !slice_ends(own, "#");
+    if (may_quote) {
+        message = NULL;
+        own = text;
+    }
+    bool continues = tap->held->len && !is_from_kernel && tap->held->len < RESULT_LINE_LIMIT &&
+                     continues_held(tap, own);
     if (tap->held->len && !continues &&
         (!is_from_kernel || kind_of(own) != TAP_NOISE || !slice_is_empty(console_find_panic(own))))
         release_held(tap);
-    if (continues || (message && !is_from_kernel && starts_result(own)))
+    if (continues || (message && !is_from_kernel && starts_statement(own)))
         g_string_append_len(tap->held, own.at, slice_length(own));
     else
         read_text(tap, own);
@@ -257,6 +357,8 @@ static void read_shared_console(Tap *tap, Slice text, bool is_from_kernel)
     } else if (continues) {
         release_held(tap);
     }
+    if (may_quote && tap->in_kselftest && !is_from_kernel)
+        string_assign_slice(tap->held, hashes);
 }
 
 static bool read_line(const char *bytes, size_t length, void *context, GError **error G_GNUC_UNUSED)
@@ -281,6 +383,9 @@ static void finish(void *context)
 {
     Tap *tap = context;
     release_held(tap);
+    if (tap->after_brace)
+        read_braced(tap, TAP_RESULT, false);
+    g_ptr_array_unref(tap->braced);
     explain_failure(tap);
     tap_suites_stop(tap->suites, slice_of("the output ended before its result"));
 }

@@ -7,15 +7,16 @@ static bool starts_with_word(Slice text, const char *word)
 }
 
 /* False if the text is no directive. */
-static bool apply_directive(Slice text, Outcome *outcome)
+static bool apply_directive(Slice text, bool has_name, TapLine *line)
 {
-    bool is_ok = *outcome == OUTCOME_PASSED;
+    bool is_ok = line->outcome == OUTCOME_PASSED;
+    line->is_todo = starts_with_word(text, "todo");
     if (slice_starts_any_case(text, "skip"))
-        *outcome = OUTCOME_SKIPPED;
-    else if (starts_with_word(text, "todo") || starts_with_word(text, "xfail"))
-        *outcome = is_ok ? OUTCOME_PASSED : OUTCOME_SKIPPED;
-    else if (!is_ok && slice_starts(text, "ERROR"))
-        *outcome = OUTCOME_ERROR;
+        line->outcome = OUTCOME_SKIPPED;
+    else if (line->is_todo || starts_with_word(text, "xfail"))
+        line->outcome = is_ok ? OUTCOME_PASSED : OUTCOME_SKIPPED;
+    else if (!is_ok && (slice_starts(text, "ERROR") || (!has_name && slice_starts(text, "error "))))
+        line->outcome = OUTCOME_ERROR; /* the second is kselftest's */
     else
         return false;
     return true;
@@ -25,6 +26,7 @@ static bool apply_directive(Slice text, Outcome *outcome)
 static void split_description(Slice text, TapLine *line)
 {
     line->text = text;
+    line->is_todo = false;
     line->remark = (Slice){ text.end, text.end };
     Slice rest = text;
     for (const char *mark; (mark = slice_find_byte(rest, '#'));) {
@@ -32,7 +34,8 @@ static void split_description(Slice text, TapLine *line)
         if (mark > text.at && !is_blank(mark[-1]))
             continue;
         Slice remark = slice_trim(rest);
-        bool is_directive = apply_directive(remark, &line->outcome);
+        bool is_directive =
+            apply_directive(remark, !slice_is_empty(slice_trim((Slice){ text.at, mark })), line);
         bool is_comment = slice_is_empty(rest) || is_blank(*rest.at);
         if ((is_directive || is_comment) && line->text.end == text.end) {
             line->text.end = mark;

@@ -20,6 +20,7 @@ typedef struct {
     Slice remark;   /* what follows a result's '#' */
     guint64 number; /* of a result (0: none), or how many are planned */
     Outcome outcome;
+    bool is_todo; /* a result that is expected to fail */
 } TapLine;
 
 /* In the kernel's dialect "# " indents too, and results must have numbers. */

@@ -11,7 +11,8 @@ typedef struct {
     bool has_results; /* in any of its documents */
     bool has_failure; /* in any case below */
     bool bailed_out;
-    guint64 planned, seen, highest, number_sum;
+    guint64 planned, seen, highest, number_sum, last_number;
+    uint64_t first_scope, scope; /* they differ once its numbers have started again */
 } TapSuite;
 
 struct TapSuites {
@@ -34,6 +35,7 @@ static void start_document(TapSuites *suites)
 {
     suites->top = suites->stack;
     *suites->top = (TapSuite){ .entry = suites->findings->root, .is_named = true };
+    suites->top->scope = findings_new_scope(suites->findings);
     forget_next(suites);
 }
 
@@ -47,7 +49,7 @@ TapSuites *tap_suites_new(Findings *findings, bool is_kernel)
     return suites;
 }
 
-/* A case with no name goes by its number. */
+/* A case with no name goes by its number. Each call is for another case, whatever its name. */
 static Entry *case_in(TapSuites *suites, const TapSuite *suite, Slice name, guint64 number)
 {
     char numbered[24];
@@ -59,7 +61,8 @@ static Entry *case_in(TapSuites *suites, const TapSuite *suite, Slice name, guin
         *--at = '#';
         name = (Slice){ at, numbered + sizeof numbered };
     }
-    return findings_entry(suites->findings, suite->entry, name);
+    Entry *entry = findings_entry(suites->findings, suite->entry, name);
+    return findings_distinct(suites->findings, entry, suite->scope);
 }
 
 static void name_suite(TapSuites *suites, TapSuite *suite, Entry *entry)
@@ -82,6 +85,7 @@ static void open_suite(TapSuites *suites, size_t indent)
     Entry *entry = is_named ? case_in(suites, parent, slice_of_string(suites->next), 0)
                             : findings_draft(suites->findings);
     *suites->top = (TapSuite){ .indent = indent, .entry = entry, .is_named = is_named };
+    suites->top->first_scope = suites->top->scope = findings_new_scope(suites->findings);
     forget_next(suites);
 }
 
@@ -246,16 +250,37 @@ static TapSuite close_suite(TapSuites *suites, const TapLine *line)
     return *suites->top--;
 }
 
+/* What went wrong below a TODO parent was expected to. */
+static void excuse_failures(Entry *parent, uint64_t first_scope)
+{
+    for (Entry *entry = parent->first; entry; entry = entry->next) {
+        if (entry->scope < first_scope)
+            continue;
+        if (outcome_is_wrong(entry->latest)) {
+            entry_take_back(entry);
+            entry_count(entry, OUTCOME_SKIPPED);
+        }
+        excuse_failures(entry, first_scope);
+    }
+}
+
 static Entry *read_result(TapSuites *suites, const TapLine *line)
 {
     TapSuite closed = { .is_named = true };
     if (line->indent < suites->top->indent)
         closed = close_suite(suites, line);
+    if (closed.has_failure && line->is_todo) {
+        excuse_failures(closed.entry, closed.first_scope);
+        closed.has_failure = false;
+    }
     if (line->indent > suites->top->indent)
         open_suite(suites, line->indent);
     TapSuite *suite = suites->top;
     suite->seen++;
     guint64 number = line->number ? line->number : suite->seen;
+    if (number <= suite->last_number) /* another run, with nothing to mark its start */
+        suite->scope = findings_new_scope(suites->findings);
+    suite->last_number = number;
     suite->highest = MAX(suite->highest, number);
     suite->number_sum += number;
     suite->has_results = true;
@@ -342,7 +367,8 @@ static void split_documents(TapSuites *suites, const TapLine *line)
         fail_running_case(suites, slice_of(unfinished));
     check_plan(suites, suite);
     suite->has_plan = suite->plan_came_last = false;
-    suite->seen = suite->highest = suite->number_sum = 0;
+    suite->seen = suite->highest = suite->number_sum = suite->last_number = 0;
+    suite->scope = findings_new_scope(suites->findings);
 }
 
 static void bail_out(TapSuites *suites, const TapLine *line)

@@ -27,9 +27,12 @@ static void write_junit(FILE *file, long serial G_GNUC_UNUSED, long id, bool fai
             id / SUITE_SIZE, id, failed ? "<failure message=\"expected 3\">trace</failure>" : "");
 }
 
+/* Each round of the cases is a document, since within one no case comes twice. */
 static void write_tap(FILE *file, long serial, long id, bool failed)
 {
-    fprintf(file, "%sok %ld - socket reads block %ld\n%s", failed ? "not " : "", serial + 1, id,
+    if (serial && !id)
+        fputs("TAP version 13\n", file);
+    fprintf(file, "%sok %ld - socket reads block %ld\n%s", failed ? "not " : "", id + 1, id,
             failed ? "# expected 3\n" : "");
 }
 
@@ -37,6 +40,8 @@ static void write_ktap(FILE *file, long serial, long id, bool failed)
 {
     static const char stamp[] = "[   12.345678] ";
     long place = serial % SUITE_SIZE;
+    if (serial && !id)
+        fprintf(file, "%sKTAP version 1\n", stamp);
     if (place == 0)
         fprintf(file, "%s    KTAP version 1\n%s    # Subtest: socket%ld\n%s    1..%d\n", stamp,
                 stamp, id / SUITE_SIZE, stamp, SUITE_SIZE);

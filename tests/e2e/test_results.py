@@ -36,7 +36,9 @@ def endings(answer):
 @pytest.mark.parametrize("name, kind, totals", [
     ("junit.xml", "junit", (2, 1, 1, 1, 0)), ("suite.tap", "tap", (2, 1, 0, 2, 0)),
     ("kunit.log", "KUnit", (2, 1, 0, 1, 0)), ("kselftest.log", "ktap", (2, 1, 0, 0, 0)),
-    ("gotest.json", "gotest", (1, 1, 0, 1, 0)), ("lava.log", "lava", (1, 1, 0, 0, 1))])
+    ("gotest.json", "gotest", (1, 1, 0, 1, 0)), ("lava.log", "lava", (1, 1, 0, 0, 1)),
+    ("ltp.json", "ltp", (1, 1, 1, 1, 0)), ("nunit.xml", "NUnit", (1, 1, 1, 1, 0)),
+    ("run.trx", "trx", (1, 1, 0, 1, 0))])
 def test_output_file_and_direct_reading_agree(bisector, name, kind, totals):
     direct = counts(bisector.json("report", DATA / name, status=1))
     assert tuple(map(sum, zip(*direct.values()))) == totals

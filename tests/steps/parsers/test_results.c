@@ -77,7 +77,19 @@ static const Row samples[] = {
       "bad: shop/cart.TestTotal/a<b F, shop/cart.TestTotal/empty ., shop/cart.TestTax s",
       "[cart_test.go:9: got \"3\"]" },
     { "lava.log", "bad: smoke/uname ., smoke/disk/mount F, smoke/wifi u", NULL },
+    { "ltp.json", "bad: open01 ., read02 F, mount03 #, quota04 s",
+      "[TFAIL: short read][TBROK: no device]" },
+    { "nunit.xml",
+      "bad: Shop.Cart.Adds ., Shop.Cart.Totals(2) F, Shop.Cart.Saves #, Shop.Cart.Ships s",
+      "[Expected 2 but was 3][System.IO.IOException : disk full]" },
+    { "run.trx", "bad: Shop.Cart.Adds ., Shop.Tax.Adds F, Shop.Tax.Rounds(n: 1) s",
+      "[Expected 2 but was 3]" },
 };
+
+static bool is_xml(const Row *sample)
+{
+    return g_str_has_suffix(sample->input, ".xml") || g_str_has_suffix(sample->input, ".trx");
+}
 
 static GString *load(const Row *sample)
 {
@@ -101,7 +113,9 @@ static void samples_are_recognised_however_saved(void **state G_GNUC_UNUSED)
 
 static void no_break_spaces_are_spaces(void **state G_GNUC_UNUSED)
 {
-    for (size_t i = 1; i < G_N_ELEMENTS(samples); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
+        if (is_xml(&samples[i]))
+            continue;
         g_autoptr(GString) text = load(&samples[i]);
         g_string_replace(text, " ", "\xc2\xa0", 0);
         check(NULL, (Row){ text->str, samples[i].expected, samples[i].said }, text->len);
@@ -112,7 +126,7 @@ static void block_boundaries_change_nothing(void **state G_GNUC_UNUSED)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
         g_autoptr(GString) text = load(&samples[i]);
-        if (i == 0)
+        if (is_xml(&samples[i]))
             g_string_replace(text, "<testcase ", "&#x1b;\033&#27;<testcase ", 0);
         else
             g_string_replace(text, "\n", "\033[0m\r\n\033[1;32m", 0);
@@ -309,6 +323,187 @@ static void lava(void **state G_GNUC_UNUSED)
     check_rows(NULL, rows, G_N_ELEMENTS(rows));
 }
 
+#define CASE_A "<testcase name='a'/>"
+
+static void junit_as_runners_write_it(void **state G_GNUC_UNUSED)
+{
+    static const Row rows[] = {
+        { "<testsuite name='pytest' tests='2'>" CASE_A "<testcase name='b'/>" CASE_A
+          "<testcase name='a'><failure message='no'/></testcase></testsuite>",
+          "bad: a FFF, b .", "[no]" },
+        { "<testsuites name='pytest tests'><testsuite name='s' tests='1'>" CASE_A CASE_A
+          "</testsuite></testsuites>",
+          "bad: s/a .F", "run again" },
+        { "<testsuite name='pytest' tests='2'>" CASE_A CASE_A "</testsuite>", "good: a ..", NULL },
+        { "<testsuite name='s' tests='1'>" CASE_A CASE_A "</testsuite>", "good: s/a ..", NULL },
+        { "<testsuites name='jest tests'><testsuite>" CASE_A
+          "<testcase name='a'><failure/></testcase></testsuite></testsuites>",
+          "bad: a ., a (2) F", NULL },
+        { SUITE("<testcase name='a' status='notrun'><skipped message='Unable to find executable'/>"
+                "</testcase><testcase name='b' status='notrun'><skipped "
+                "message='SKIP_RETURN_CODE=4'/>"
+                "</testcase>"),
+          "bad: a #, b s", "[Unable to find executable]" },
+        { "<testsuite tests='1' skipped='1'>" CASE_A "</testsuite>", "untestable: a s", NULL },
+        { "<testsuite tests='2' skipped='1'>" CASE_A "<testcase name='b'/></testsuite>",
+          "untestable: a ., b .", "reports skips" },
+        { "<testsuite tests='2' skipped='1'>" CASE_A "</testsuite>", "good: a .", NULL },
+    };
+    check_rows(NULL, rows, G_N_ELEMENTS(rows));
+}
+
+#define TRX_A "<UnitTestResult testId='1' testName='a' outcome='Passed'/>"
+
+static void nunit_and_trx(void **state G_GNUC_UNUSED)
+{
+    static const Row rows[] = {
+        { "<test-results><test-case name='a' executed='True' success='True'/><test-case name='b' "
+          "executed='False'/><test-case name='c' result='Failure'/></test-results>",
+          "bad: a ., b s, c F", NULL },
+        { "<test-run><test-suite fullname='s' result='Failed' "
+          "site='TearDown'><failure><message>late"
+          "</message></failure><test-case fullname='s.a' result='Passed'/></test-suite></test-run>",
+          "bad: s #, s.a .", "[late]" },
+        { "<test-run result='Failed'><test-suite fullname='C:\\b\\T.dll' result='Failed' "
+          "label='Invalid'/></test-run>",
+          "bad: T.dll #", NULL },
+        { "<test-run><test-case name='a' result='Passed'/><test-case name='a' "
+          "result='Inconclusive'/>"
+          "</test-run>",
+          "good: a ., a (2) u", NULL },
+        { "<test-run><test-case name='a' result='Passed'/>\n<test-case name='b'/></test-run>",
+          "untestable: a .", "line 2: b has no known result" },
+        { "<test-run><test-case name='a' result='Passed'/>", "untestable: a .", "cut off" },
+        { "<TestRun><UnitTestResult testId='1' testName='p' outcome='Failed'><InnerResults>" TRX_A
+          "<UnitTestResult testName='b' "
+          "outcome='Timeout'/></InnerResults></UnitTestResult></TestRun>",
+          "bad: a ., b F", NULL },
+        { "<TestRun><UnitTest id='1'><TestMethod className='C'/></UnitTest>" TRX_A "</TestRun>",
+          "good: C.a .", NULL },
+        { "<TestRun>" TRX_A "<ResultSummary outcome='Failed'><RunInfo><Text>host crashed</Text>"
+          "</RunInfo></ResultSummary></TestRun>",
+          "bad: a .", "host crashed" },
+        { "<TestRun>" TRX_A "<ResultSummary><Counters total='2'/></ResultSummary></TestRun>",
+          "untestable: a .", "more results" },
+        { "<TestRun>" TRX_A "<UnitTestResult testName='b' outcome='InProgress'/></TestRun>",
+          "untestable: a ., b u", "no known result" },
+        { "<TestRun>" TRX_A, "untestable: a .", "cut off" },
+    };
+    check_rows(NULL, rows, G_N_ELEMENTS(rows));
+}
+
+#define LTP(more) "{\"results\": [{\"test_fqn\": \"a\", \"status\": \"pass\"}" more "]}\n"
+
+static void ltp(void **state G_GNUC_UNUSED)
+{
+    static const Row rows[] = {
+        { "{noise}\n" LTP("") "bye\n" LTP(""), "good: a ..", NULL },
+        { LTP(",{\"test_fqn\": \"b\", \"status\": \"pass\", \"test\": {\"failed\": 1}}"),
+          "bad: a ., b F", NULL },
+        { LTP(",{\"test_fqn\": \"b\", \"test\": {\"result\": \"warn\"}}"), "good: a ., b u", NULL },
+        { LTP(",{\"test_fqn\": \"b\"}"), "untestable: a .", "result 2 lacks" },
+        { LTP("") "{\"results\": [\n{\"test_fqn\": \"b", "untestable: a .", "line 3: bad JSON" },
+    };
+    check_rows(NULL, rows, G_N_ELEMENTS(rows));
+}
+
+#define TODO_PARENT "    not ok 1 a\n    1..1\nnot ok 1 p # TODO\nok 2 b\n1..2\n"
+
+static void tap_as_producers_write_it(void **state G_GNUC_UNUSED)
+{
+    static const Row rows[] = {
+        { "not ok 1 - p {\n    ok 1 - a\n    not ok 2 - q {\n        not ok 1 - b\n        # why\n"
+          "        1..1\n    }\n    1..2\n}\nok 2 - s {\n    1..0 # SKIP\n}\n1..2\n",
+          "bad: p/a ., p/q/b F, s s", "[why]" },
+        { "1..2\nnot ok 1 if (x) {\n# why\nok 2 else {\n", "bad: if (x) { F, else { .", NULL },
+        { "1..1\nok 1 - p {\n    ok 1 - a\n", "bad: p F, p/a .", NULL },
+        { TODO_PARENT, "good: p/a s, b .", NULL },
+        { "    not ok 1 a\n    1..1\nnot ok 1 p\n1..1\n" TODO_PARENT, "bad: p/a Fs, b .", NULL },
+        { "# Subtest: p\n    # Subtest: q\n        not ok 1 a\n        1..1\n    not ok 1 q\n    "
+          "1..1\n"
+          "not ok 1 p # TODO\n1..1\n",
+          "untestable: p/q/a s", NULL },
+        { "1..3\nok 1 a\nnot ok 2 a\nok 3 a\n1..1\nok 1 a\n", "bad: a .., a (2) F, a (3) .", NULL },
+        { "1..2\n# Subtest: p\n    ok 1 a\n    1..1\nok 1 p\n# Subtest: p\n    ok 1 a\n    "
+          "1..1\nok 2 p\n",
+          "good: p/a ., p (2)/a .", NULL },
+        { "ok 1 Chrome - [12 ms] - a\nok 2 b\nok 3 Chrome - [undefined ms] - c\n1..3\n",
+          "good: Chrome - a ., b ., Chrome - c .", NULL },
+        { "1..2\nnot ok 1 # error no memory\nnot ok 2 b # error 5\n", "bad: #1 #, b F",
+          "[error no memory]" },
+        { "2026-03-01T10:00:07.123Z ok 1 a\n2026-03-01T10:00:08.4Z 1..1\n", "good: a .", NULL },
+    };
+    check_rows(NULL, rows, G_N_ELEMENTS(rows));
+}
+
+#define GO_SAYS(test, text)                                                                        \
+    "{\"Action\":\"output\",\"Package\":\"p\",\"Test\":\"" test "\",\"Output\":\"" text "\\n\"}\n"
+
+static void go_as_it_writes(void **state G_GNUC_UNUSED)
+{
+    static const Row rows[] = {
+        { GO("run", "A") GO_SAYS("A", "...--- PASS: A (0.00s)") GO("pass", ""), "good: p.A .",
+          NULL },
+        { GO("run", "A") GO("run", "A/x") GO("run", "A/y") GO_SAYS("A/y", "oops--- FAIL: A (0.00s)")
+              GO_SAYS("A/y", "    --- SKIP: A/x (0.00s)")
+                  GO_SAYS("A/y", "    --- FAIL: A/y (0.00s)") GO("fail", ""),
+          "bad: p.A/y F, p.A/x s", "[oops]" },
+        { GO("run", "A") GO_SAYS("A", ".--- PASS: A (0.00s)") GO_TEST("pass", "A") GO("pass", ""),
+          "good: p.A ..", NULL },
+        { GO("run", "A") GO_TEST("fail", "A/x") GO_SAYS("A", "panic: nil map") GO("fail", "A")
+              GO("fail", ""),
+          "bad: p.A/x F", "[panic: nil map]" },
+        { GO_TEST("pass", "A") GO("pass", "") GO_TEST("pass", "A") GO_TEST("pass", "B")
+              GO_SAYS("", "ok  \\tp\\t(cached)") GO("pass", ""),
+          "untestable: p.A .", "-count=1" },
+    };
+    check_rows(NULL, rows, G_N_ELEMENTS(rows));
+}
+
+static void lava_as_it_is_logged(void **state G_GNUC_UNUSED)
+{
+    static const Row rows[] = {
+        { LAVA_A LAVA("TESTREFERENCE b fail file:///log"), "bad: a ., b F", NULL },
+        { LAVA("STARTRUN 0_r 1") LAVA_A LAVA_A LAVA("ENDRUN 0_r 1") LAVA("STARTRUN 1_r 2")
+              LAVA_A LAVA("ENDRUN 1_r 2"),
+          "good: r/a .., r/a (2) .", NULL },
+        { LAVA_A "<LAVA_SIusb: up\nGNAL_TESTCASE TEST_CASE_ID=b RESULT=fail>\n", "untestable: a .",
+          "lost its start" },
+        { LAVA_A LAVA("TESusbTCASE TEST_CASE_ID=b RESULT=fail"), "untestable: a .", "damaged" },
+        { "2026-03-01T10:00:07 <LAVA_SIGNAL_TESTCASE TEST_CASE_ID=a[    1.000000] usb: up\n"
+          "2026-03-01T10:00:07 b RESULT=fail>\n",
+          "bad: ab F", NULL },
+    };
+    check_rows(NULL, rows, G_N_ELEMENTS(rows));
+}
+
+static void a_kernel_message_may_land_anywhere(void **state G_GNUC_UNUSED)
+{
+    static const char *const messages[] = { "[   12.027544] usb: up\n",
+                                            "<6>[   12.027544] usb: up\n" };
+    static const struct {
+        const char *format;
+        Row row;
+    } logs[] = {
+        { "ktap",
+          { PROGRAM "# TAP version 13\n# 1..3\n# ok 1 a\n# not ok 2 b\n# ok 3 c # SKIP\n"
+                    "not ok 1 selftests: x: p # exit=1\n",
+            "bad: selftests: x: p/a ., selftests: x: p/b F, selftests: x: p/c s", NULL } },
+        { "lava",
+          { LAVA("STARTRUN 0_r 1") LAVA_A LAVA("TESTCASE TEST_CASE_ID=b RESULT=fail")
+                LAVA("ENDRUN 0_r 1"),
+            "bad: r/a ., r/b F", NULL } },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)
+        for (size_t at = 0; at < 2 * strlen(logs[i].row.input); at++) {
+            g_autoptr(GString) text = g_string_new(logs[i].row.input);
+            g_string_insert(text, (gssize)(at / 2), messages[at % 2]);
+            check(logs[i].format, (Row){ text->str, logs[i].row.expected, NULL }, text->len);
+            g_autoptr(Results) results = parse(logs[i].format, text->str, text->len);
+            assert_null(results->gap);
+        }
+}
+
 static void deep_nesting_is_refused(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GString) xml = g_string_new(NULL);
@@ -411,6 +606,13 @@ int main(void)
         cmocka_unit_test(ktap),
         cmocka_unit_test(gotest),
         cmocka_unit_test(lava),
+        cmocka_unit_test(junit_as_runners_write_it),
+        cmocka_unit_test(nunit_and_trx),
+        cmocka_unit_test(ltp),
+        cmocka_unit_test(tap_as_producers_write_it),
+        cmocka_unit_test(go_as_it_writes),
+        cmocka_unit_test(lava_as_it_is_logged),
+        cmocka_unit_test(a_kernel_message_may_land_anywhere),
         cmocka_unit_test(deep_nesting_is_refused),
         cmocka_unit_test(random_trees_count_leaves_and_never_pass_when_cut),
     };

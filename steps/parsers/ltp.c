@@ -1,0 +1,102 @@
+/* The JSON report of the Linux Test Project's runners, kirk and runltp-ng. */
+#include "steps/parsers/findings.h"
+
+enum { TEXT_LIMIT = 256 << 20 }; /* it is parsed whole */
+
+typedef struct {
+    Findings *findings;
+    GString *text;
+} Ltp;
+
+static void *start(Findings *findings)
+{
+    Ltp *ltp = findings_allocate(findings, sizeof(Ltp));
+    ltp->findings = findings;
+    ltp->text = g_string_append_c(findings_string(findings), '\n');
+    return ltp;
+}
+
+static bool read_line(const char *bytes, size_t length, void *context, GError **error G_GNUC_UNUSED)
+{
+    Ltp *ltp = context;
+    Slice text = { bytes, bytes + length };
+    while (ltp->text->len == 1 && text.at < text.end && (guchar)*text.at >= 0x80)
+        text.at++; /* a byte order mark */
+    if (ltp->text->len > TEXT_LIMIT) {
+        findings_gap(ltp->findings, "LTP's JSON is over 256 MiB long");
+        return true;
+    }
+    g_string_append_len(ltp->text, text.at, slice_length(text));
+    if (length < RESULT_LINE_LIMIT) /* else it is only a piece of a line */
+        g_string_append_c(ltp->text, '\n');
+    return true;
+}
+
+static int outcome_of(const json_t *result, const json_t *test)
+{
+    static const OutcomeWord words[] = {
+        { "pass", OUTCOME_PASSED },  { "fail", OUTCOME_FAILED },    { "brok", OUTCOME_ERROR },
+        { "conf", OUTCOME_SKIPPED }, { "warn", OUTCOME_UNDECIDED }, { 0 },
+    };
+    const char *status = json_get_text_or(result, "status", json_get_text_or(test, "result", ""));
+    int outcome = outcome_of_word(words, slice_of(status));
+    if (outcome >= 0 && outcome_is_wrong(outcome))
+        return outcome;
+    /* The status follows the program's exit status, which can miss what it printed. */
+    return json_get_int(test, "failed") > 0   ? OUTCOME_FAILED
+           : json_get_int(test, "broken") > 0 ? OUTCOME_ERROR
+                                              : outcome;
+}
+
+/* The log's first line that reports a failure, from its "TFAIL" or "TBROK" on. */
+static Slice message_of(const char *log)
+{
+    const char *failed = strstr(log, "TFAIL"), *broken = strstr(log, "TBROK");
+    const char *first = failed && (!broken || failed < broken) ? failed : broken;
+    return first ? (Slice){ first, strchrnul(first, '\n') } : slice_of("");
+}
+
+static void read_results(Findings *findings, const json_t *results)
+{
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i), *test = json_object_get(result, "test");
+        const char *name = json_get_text_or(result, "test_fqn", "");
+        int outcome = outcome_of(result, test);
+        if (!*name || outcome < 0) {
+            findings_gap(findings, "result %zu lacks a name or a known status", i + 1);
+            continue;
+        }
+        Entry *entry = findings_entry(findings, findings->root, slice_of(name));
+        entry_count(entry, outcome);
+        if (outcome_is_wrong(outcome))
+            entry_explain(entry, message_of(json_get_text_or(test, "log", "")));
+    }
+}
+
+/* A document starts at the start of a line. Other output may surround it. */
+static void finish(void *context)
+{
+    Ltp *ltp = context;
+    Findings *findings = ltp->findings;
+    const char *at = ltp->text->str, *end = at + ltp->text->len;
+    bool has_document = false;
+    for (const char *counted = at; (at = strstr(at, "\n{"));) {
+        for (at++; counted < at; counted++)
+            findings->line += *counted == '\n';
+        json_error_t problem;
+        g_autoptr(json_t) document =
+            json_loadb(at, end - at, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);
+        const json_t *results = json_object_get(document, "results");
+        has_document |= json_is_array(results);
+        read_results(findings, results);
+        if (!document && slice_find((Slice){ at, at + problem.position }, "\"results\"")) {
+            findings->line += MAX(problem.line, 1) - 1;
+            findings_gap(findings, "bad JSON: %s", problem.text);
+        }
+        at += MAX(problem.position - 2, 0);
+    }
+    if (!has_document)
+        findings_gap(findings, "there is no whole JSON report of LTP");
+}
+
+const ResultFormat format_ltp = { "ltp", start, NULL, read_line, finish };

@@ -1,0 +1,215 @@
+"""Results that are cached, stale, damaged, missing or copied, and what real producers write."""
+import gzip
+import importlib.util
+import os
+import pathlib
+import shutil
+import subprocess
+import sys
+
+import pytest
+from conftest import sh, wait_until, write
+from test_results import PASSING, counts, endings, run
+
+STAMPED = PASSING.replace(">", ' timestamp="2024-05-01T10:00:00.125">', 1)
+FAILING = '<testsuite><testcase classname="c" name="a"><failure/></testcase></testsuite>'
+
+
+def suite(name):
+    return PASSING.replace('"a"', f'"{name}"')
+
+
+def verdicts(bisector, folder):
+    found = bisector.json("report", folder)["verdicts"]
+    return found["good"], found["bad"], found["untestable"]
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
+
+
+@pytest.mark.parametrize("line, status, said", [
+    ("ok  \tshop/cart\t(cached)", 125, "-count=1"),
+    ("//shop:cart_test   (cached) PASSED in 0.1s", 125, "--nocache_test_results"),
+    ("> Task :app:test UP-TO-DATE", 125, "--rerun"),
+    ("> Task :app:testDebugUnitTest FROM-CACHE", 125, "--rerun"),
+    ("No tests were found!!!", 125, "ctest"),
+    ("> Task :app:compileTestJava UP-TO-DATE", 0, "OK"),
+    ("checking for gcc... (cached) gcc", 0, "OK")])
+def test_a_replayed_pass_is_no_pass(bisector, line, status, said):
+    write("output", f"starting\n{line}\ndone\n")
+    assert said in endings(bisector.json("run", "-n2", "--", "cat", "output", status=status))
+    answer = run(bisector, f"cat output; echo '{PASSING}' > r.xml", "junit r.xml", status=status)
+    assert ("c.a" in counts(answer)) == (status == 0)
+    bisector("run", "-n1", *sh("cat output; false"), status=1)
+
+
+def test_go_is_told_to_run_again_and_keeps_its_flags(bisector, monkeypatch):
+    monkeypatch.setenv("GOENV", str(write("go-env", "GOPROXY=off\nGOFLAGS=-mod=vendor\n")))
+    for given, expected in (("", "-count=1 -mod=vendor"), ("-count=5", "-count=1 -count=5")):
+        monkeypatch.setenv("GOFLAGS", given)
+        bisector("run", "-n1", *sh(f'[ "$GOFLAGS" = "{expected}" ]'), status=0)
+
+
+@pytest.mark.parametrize("content, cmd", [
+    (PASSING, "chmod -R u+rw out"), (PASSING, "mv out/r.xml out/s.xml"),
+    (PASSING, "cp -p out/r.xml new; mv new out/r.xml"), (STAMPED, "touch out/r.xml"),
+    (STAMPED, "cp out/r.xml new; mv new out/r.xml")])
+def test_a_stale_file_stays_stale(bisector, content, cmd):
+    write("out/r.xml", content)
+    answer = run(bisector, cmd, "junit out", status=125)
+    assert "left from before" in endings(answer) and "c.a" not in counts(answer)
+
+
+@pytest.mark.parametrize("cmd, status, attempts", [
+    ("head -c 99 /dev/zero > out/b.xml", 125, 1), ("ln -s gone out/b.xml", 125, 1),
+    (f"mkdir far; echo '{FAILING}' > far/b.xml; ln -s ../far out/b", 1, 2),
+    ("ln -s a.xml out/b.xml; ln out/a.xml out/c.xml; cp out/a.xml out/d.xml", 0, 1)])
+def test_a_steps_folder_is_read_whole_and_once(bisector, cmd, status, attempts):
+    answer = run(bisector, f"mkdir out; echo '{STAMPED}' > out/a.xml; {cmd}", "junit out",
+                 status=status)
+    assert sum(counts(answer)["c.a"]) == attempts
+
+
+@pytest.mark.parametrize("name, content, is_damaged", [
+    ("Login.xml", b"\0" * 4096, True), ("Login.xml", b'<?xml version="1.0"?>\n<tests', True),
+    ("Login.xml", b"<!DOCTYPE html><html>Not found</html>", True), ("login.json", b"", True),
+    ("login.tap", b"Killed\n", True), ("login.log.gz", gzip.compress(b"boot\n" * 9)[:-9], True),
+    ("pom.xml", b'<?xml version="1.0"?>\n<!-- a > b -->\n<project/>', False),
+    ("build.json", b'{"id": 4}', False), ("stderr.log", b"", False)])
+def test_damage_is_told_from_other_kinds_of_file(bisector, name, content, is_damaged):
+    write("ci/Cart.xml", PASSING)
+    pathlib.Path("ci", name).write_bytes(content)
+    done = bisector("report", "ci", status=125 if is_damaged else 0)
+    assert (name in done.stdout) == is_damaged
+
+
+def test_links_are_followed_once(bisector):
+    write("ci/run1/r.xml", PASSING)
+    write("far/r.xml", FAILING)
+    for link, target in (("run2", "../far"), ("run3", "../far"), ("latest", "run1"), ("up", ".."),
+                         ("last.xml", "run1/r.xml"), ("run1/loop", "..")):
+        os.symlink(target, f"ci/{link}")
+    assert verdicts(bisector, "ci") == (1, 1, 0)
+    os.symlink("gone", "ci/run4")
+    assert verdicts(bisector, "ci") == (1, 1, 1)
+
+
+@pytest.mark.parametrize("lost", ["run2/shard2.xml", "run1/shard1.xml", "run4/lint.xml", "run3/*"])
+def test_a_run_that_lacks_a_file_is_untestable(bisector, lost):
+    for number in range(1, 5):
+        for part in ("shard1", "shard2", "lint"):
+            write(f"ci/run{number}/{part}.xml", suite(part))
+    assert verdicts(bisector, "ci") == (4, 0, 0)
+    for path in pathlib.Path("ci").glob(lost):
+        path.unlink()
+    assert verdicts(bisector, "ci") == (3, 0, 1)
+    assert f"ci/{lost[:4]} " in bisector("report", "ci").stdout
+
+
+def test_runs_from_before_a_suite_was_added_lack_nothing(bisector):
+    for number in range(1, 7):
+        for part in ("cart", "added")[:1 + (number > 2)]:
+            write(f"ci/run{number}/{part}.xml", suite(part))
+    assert verdicts(bisector, "ci") == (6, 0, 0)
+
+
+@pytest.mark.parametrize("place", [
+    "run{}.xml", "{}/r.xml", "2024-01-{:02}/r.xml", "3fa{:02}c0e.xml"])
+def test_runs_with_no_case_in_common_are_not_shards(bisector, place):
+    for number in range(1, 13):
+        write("ci/" + place.format(number), FAILING if number % 4 else suite("other"))
+    assert verdicts(bisector, "ci") == (3, 9, 0)
+
+
+def test_shards_numbered_by_job_still_make_runs(bisector):
+    for number in range(6):
+        write(f"ci/job{number}.xml", suite(f"part{number % 2}"))
+    assert verdicts(bisector, "ci") == (3, 0, 0)
+
+
+@pytest.mark.parametrize("source, copy", [
+    ("ci/runs", "ci/backup/runs"), ("ci/runs", "ci/runs.bak"), ("ci/runs/2.tap", "ci/last.tap")])
+def test_a_copy_that_kept_its_time_counts_once(bisector, source, copy):
+    for number in range(3):
+        last = write(f"ci/runs/{number}.tap", "1..1\nok 1 a\n")
+        os.utime(last, ns=(5 * 10**17 + 1,) * 2)
+    wait_until(lambda: write("clock", "tick").stat().st_ctime_ns > last.stat().st_ctime_ns)
+    (shutil.copytree if os.path.isdir(source) else shutil.copy2)(source, copy)
+    assert verdicts(bisector, "ci") == (3, 0, 0)
+
+
+def test_equal_files_from_one_archive_are_separate_runs(bisector):
+    for day in ("mon", "tue", "wed"):
+        os.utime(write(f"ci/{day}/r.tap", "1..1\nok 1 a\n"), (10**9, 10**9))
+    assert verdicts(bisector, "ci") == (3, 0, 0)
+
+
+def test_any_other_file_gets_the_list_of_formats(bisector):
+    write("r.xml", "<assemblies/>")
+    for command in (["report", "r.xml"], ["compare", "r.xml", "r.xml"]):
+        said = bisector(*command, status=254).stderr
+        assert all(word in said for word in ("r.xml", "JUnit", "NUnit", "TRX", "KTAP", "LTP"))
+
+
+@pytest.mark.slow
+@needs("go")
+def test_real_go_runs_every_time_and_loses_no_result(bisector):
+    write("go.mod", "module m\ngo 1.18\n")
+    write("a_test.go", """\
+        package m
+        import ("fmt"; "testing")
+        func TestChatty(t *testing.T) { fmt.Print("waiting...") }
+        """)
+    command = "go test -json -vet=off ."
+    assert counts(run(bisector, command, "gotest", n=3, status=0))["m.TestChatty"][0] == 3
+    answer = run(bisector, f"GOFLAGS= {command}", "gotest", n=3, status=125)
+    assert counts(answer)["m.TestChatty"][0] == 1 and "-count=1" in endings(answer)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not importlib.util.find_spec("pytest_rerunfailures"), reason="needs the plugin")
+def test_real_pytest_reruns(bisector):
+    write("test_cart.py", """\
+        import pytest
+        @pytest.fixture
+        def cart():
+            yield
+            raise OSError
+        def test_total(cart): pass
+        """)
+    command = f"{sys.executable} -m pytest --reruns 2 --junitxml r.xml test_cart.py"
+    assert counts(run(bisector, command, "junit r.xml", status=1))["test_cart.test_total"][0] == 0
+
+
+@pytest.mark.slow
+@needs("perl")
+@pytest.mark.parametrize("module, todo", [
+    ("Test2::V0", "my $todo = todo 'known'"), ("Test::More", "local $TODO = 'known'")])
+def test_real_perl_subtests(bisector, module, todo):
+    if subprocess.run(["perl", f"-M{module}", "-e1"], capture_output=True).returncode:
+        pytest.skip(f"needs {module}")
+    write("a.t", f"""\
+        use {module};
+        subtest cart => sub {{ ok 1, 'adds'; ok 1, 'adds' }};
+        {{ {todo}; subtest tax => sub {{ ok 0, 'rounds' }} }}
+        done_testing;
+        """)
+    assert counts(run(bisector, "perl a.t", "tap", status=0)) == {
+        "cart/adds": (1, 0, 0, 0, 0), "cart/adds (2)": (1, 0, 0, 0, 0),
+        "tax/rounds": (0, 0, 0, 1, 0)}
+
+
+@needs("ctest")
+def test_real_ctest(bisector):
+    assert "no test" in endings(bisector.json("run", "-n1", "--", "ctest", "--test-dir",
+                                              write("none/CTestTestfile.cmake", "").parent,
+                                              status=125))
+    write("CTestTestfile.cmake", """\
+        add_test(absent /nowhere)
+        add_test(skips false)
+        set_tests_properties(skips PROPERTIES SKIP_RETURN_CODE 1)
+        """)
+    subprocess.run(["ctest", "--output-junit", "r.xml"], capture_output=True)
+    assert counts(bisector.json("report", "r.xml", status=1)) == {
+        "absent": (0, 0, 1, 0, 0), "skips": (0, 0, 0, 1, 0)}

@@ -385,12 +385,13 @@ bool masks_learn_steady(Masks *masks, GString *const runs[STEADY_RUNS])
 {
     g_auto(KeyTable) seen = { 0 }, runs_with = { 0 };
     const GString *distinct[STEADY_RUNS];
+    size_t n_distinct = 0;
     uint64_t all = 0;
     for (size_t run = 0; run < STEADY_RUNS; run++) {
         uint64_t hash = snippet_hash(0, (Snippet){ runs[run]->str, runs[run]->len });
         if (key_get(&seen, hash))
             continue;
-        distinct[seen.size] = runs[run];
+        distinct[n_distinct++] = runs[run];
         key_set(&seen, hash, true);
         all += hash;
     }
@@ -398,8 +399,8 @@ bool masks_learn_steady(Masks *masks, GString *const runs[STEADY_RUNS])
         return false;
     key_set(&masks->studied, all, true);
     bool uncovered = false;
-    for (size_t run = 0; run < seen.size; run++)
-        uncovered |= count_values(masks, &runs_with, distinct[run], run, seen.size);
+    for (size_t run = 0; run < n_distinct; run++)
+        uncovered |= count_values(masks, &runs_with, distinct[run], run, n_distinct);
     return uncovered;
 }
 

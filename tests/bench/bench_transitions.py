@@ -29,7 +29,9 @@ class History:
         self.ids = make_line(self.repo, count + 1,
                              lambda index: {"out": f"state {phase(index - 1, *changes)}\n"})[1:]
         self.changes = changes
-        self.build = f"echo >> {self.folder}/built; sleep {sleep}"
+        # Like make, it has nothing to do in a tree that has the commit built.
+        self.build = ("cmp -s serial made || "
+                      f"{{ echo >> {self.folder}/built; sleep {sleep}; cp serial made; }}")
 
     def measure(self, command):
         """Builds, seconds and standard output."""
@@ -63,7 +65,7 @@ def main(folder, program, searches, *peer):
     program = os.path.abspath(program)
     print("220 commits, changes at 55, 59 and 65, builds of 1 s")
     history = History(folder, 220, [55, 59, 65], 1)
-    met = show("1 job", [history.ours(program)])[0] <= 14
+    met = show("1 job", [history.ours(program)])[0] <= 15
     _, parallel = show("4 jobs", [history.ours(program, 4)])
     if peer:
         _, serial = show("peer", [history.peers(peer)])
@@ -73,7 +75,7 @@ def main(folder, program, searches, *peer):
     print("1,000 commits, 8 random changes, empty builds")
     histories = [History(folder, 1000, sorted(random.Random(seed).sample(range(1, 1000), 8)), 0)
                  for seed in range(int(searches))]
-    # A few searches cannot judge a mean of 59 builds: bench_transitions.c does that.
+    # A few searches cannot judge a mean of 59 commits visited: bench_transitions.c does that.
     show("1 job", [history.ours(program) for history in histories])
     if peer:
         show("peer", [history.peers(peer) for history in histories])

@@ -32,6 +32,8 @@ typedef struct {
     bool after_pipe;      /* so a line end does not end the pipeline */
     size_t word_end;      /* in `out`, of the latest word */
     unsigned tees;        /* at the end of the pipeline so far */
+    bool in_command;      /* so a word is no keyword */
+    size_t negation_end;  /* in `out`, of the pipeline's "!"; or 0 */
     bool has_changed;
 } ScriptScan;
 
@@ -64,6 +66,11 @@ static void end_pipeline(ScriptScan *scan, const char *ending)
     /* Nothing waits for the status of a pipeline in the background. */
     if (scan->tees && !g_str_equal(ending, "&")) {
         g_string_printf(added, " && (exit ${PIPESTATUS[@]: -%u:1})", scan->tees + 1);
+        if (scan->negation_end) {
+            g_string_insert(scan->out, (gssize)scan->negation_end, " {");
+            scan->word_end += strlen(" {");
+            g_string_append(added, "; }");
+        }
         scan->has_changed = true;
     } else if (g_str_equal(ending, "||")) {
         /* In `a | b || c | tee log`, what we add runs even if c does not, and must not see a. */
@@ -71,6 +78,18 @@ static void end_pipeline(ScriptScan *scan, const char *ending)
     }
     g_string_insert(scan->out, (gssize)scan->word_end, added->str);
     scan->tees = 0;
+    scan->negation_end = 0;
+    scan->in_command = false;
+}
+
+/* Looks for a "!" before the pipeline, given the word that has just been copied. */
+static void note_negation(ScriptScan *scan, const char *word)
+{
+    static const char *const keywords[] = { "!",    "{",     "if",    "then", "elif",
+                                            "else", "while", "until", "do",   NULL };
+    scan->in_command |= !g_strv_contains(keywords, word);
+    if (!scan->in_command)
+        scan->negation_end = g_str_equal(word, "!") ? scan->out->len : 0;
 }
 
 static void take_token(ScriptScan *scan, const char *token)
@@ -89,6 +108,8 @@ static void take_token(ScriptScan *scan, const char *token)
         if (scan->wants_here_end)
             g_ptr_array_add(scan->here_ends, g_shell_unquote(token, NULL));
         scan->wants_here_end = g_str_has_prefix(token, "<<") && token[2] != '<';
+        if (!is_operator)
+            note_negation(scan, token);
         scan->after_pipe = is_pipe;
         scan->word_end = scan->out->len;
     }

@@ -9,7 +9,9 @@ typedef struct {
     void *context;
 } LineReceiver;
 
-static bool pass_without_date(Slice line, const LineReceiver *next, GError **error)
+/* Not inlined, which would slow every other line. */
+__attribute__((noinline)) static bool pass_without_date(Slice line, const LineReceiver *next,
+                                                        GError **error)
 {
     Slice rest = line;
     for (const char *wanted = DATE_PATTERN; *wanted; wanted++, rest.at++)

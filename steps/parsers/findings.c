@@ -102,21 +102,11 @@ Entry *findings_entry(Findings *findings, Entry *parent, Slice name)
     return entry;
 }
 
-static Entry *next_namesake(Findings *findings, Entry *first)
+Entry *findings_next_namesake(Findings *findings, Entry *first)
 {
     first->namesakes += first->namesakes < NAMESAKE_LIMIT;
     g_autofree char *name = g_strdup_printf("%s (%u)", first->name.at, first->namesakes);
     return findings_entry(findings, first->parent, slice_of(name));
-}
-
-Entry *findings_distinct(Findings *findings, Entry *entry, uint64_t scope)
-{
-    if (G_UNLIKELY(entry->scope == scope))
-        entry = next_namesake(findings, entry);
-    entry->scope = scope;
-    entry->namesakes = 1;
-    entry->latest = OUTCOME_COUNT;
-    return entry;
 }
 
 static void list_under_parents(Entry *entry)

@@ -59,8 +59,18 @@ static inline uint64_t findings_new_scope(Findings *findings)
     return ++findings->scopes;
 }
 
+Entry *findings_next_namesake(Findings *findings, Entry *first);
+
 /* The entry itself the first time in a scope, and then its siblings "NAME (2)", "NAME (3)"... */
-Entry *findings_distinct(Findings *findings, Entry *entry, uint64_t scope);
+static inline Entry *findings_distinct(Findings *findings, Entry *entry, uint64_t scope)
+{
+    if (G_UNLIKELY(entry->scope == scope))
+        entry = findings_next_namesake(findings, entry);
+    entry->scope = scope;
+    entry->namesakes = 1;
+    entry->latest = OUTCOME_COUNT;
+    return entry;
+}
 
 void entry_count(Entry *entry, Outcome outcome);
 

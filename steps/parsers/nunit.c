@@ -109,7 +109,8 @@ static void finish(void *context)
 static void *start(Findings *findings)
 {
     static const XmlDialect dialect = {
-        "NUnit XML", { "<test-run", "<test-results", "<test-suite " }, open_element, close_element, finish,
+        "NUnit XML", { "<test-run", "<test-results", "<test-suite " }, open_element, close_element,
+        finish,
     };
     Nunit *nunit = findings_allocate(findings, sizeof(Nunit));
     nunit->findings = findings;

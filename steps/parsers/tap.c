@@ -203,20 +203,29 @@ static bool drop_testem_timing(Tap *tap, Slice *name)
     return true;
 }
 
-static void tidy_name(Tap *tap, TapLine *line)
+static Slice unescape(Tap *tap, Slice text)
 {
-    /* A runner times all its cases or none, but Testem not its own errors. */
-    if (line->kind == TAP_RESULT && !tap->has_untimed_result)
-        tap->has_untimed_result = !drop_bats_timing(&line->text) &&
-                                  !drop_testem_timing(tap, &line->text) && !tap->untimed->len;
-    if (!slice_find_byte(line->text, '\\'))
-        return;
     g_string_truncate(tap->name, 0);
-    for (Slice rest = line->text; !slice_is_empty(rest); rest.at++) {
-        rest.at += slice_starts(rest, "\\#") || slice_starts(rest, "\\\\");
-        g_string_append_c(tap->name, *rest.at);
+    for (; !slice_is_empty(text); text.at++) {
+        text.at += slice_starts(text, "\\#") || slice_starts(text, "\\\\");
+        g_string_append_c(tap->name, *text.at);
     }
-    line->text = slice_of_string(tap->name);
+    return slice_of_string(tap->name);
+}
+
+/* A runner times all its cases or none, but Testem not its own errors. */
+static void drop_timing(Tap *tap, Slice *name)
+{
+    tap->has_untimed_result =
+        !drop_bats_timing(name) && !drop_testem_timing(tap, name) && !tap->untimed->len;
+}
+
+static inline void tidy_name(Tap *tap, TapLine *line)
+{
+    if (line->kind == TAP_RESULT && !tap->has_untimed_result)
+        drop_timing(tap, &line->text);
+    if (slice_find_byte(line->text, '\\'))
+        line->text = unescape(tap, line->text);
 }
 
 /* Reads the innermost line that ended in a brace as a heading, or for good as a result. */
@@ -252,11 +261,10 @@ static bool read_braces(Tap *tap, Slice text, const TapLine *line)
             read_braced(tap, is_deeper ? TAP_HEADING : TAP_RESULT, is_deeper);
     }
     if (line->kind != TAP_RESULT || !slice_ends(line->text, "{") ||
-        tap->braced->len == RESULT_DEPTH_LIMIT)
+        tap->braced->len == RESULT_DEPTH_LIMIT || slice_length(text) > CASE_NAME_LIMIT)
         return false;
     explain_failure(tap);
-    g_ptr_array_add(tap->braced,
-                    g_string_new_len(text.at, MIN(slice_length(text), RESULT_LINE_LIMIT)));
+    g_ptr_array_add(tap->braced, g_string_new_len(text.at, slice_length(text)));
     tap->after_brace = tap->after_result = true;
     tap->result_indent = line->indent;
     return true;

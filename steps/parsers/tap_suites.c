@@ -49,19 +49,21 @@ TapSuites *tap_suites_new(Findings *findings, bool is_kernel)
     return suites;
 }
 
-/* A case with no name goes by its number. Each call is for another case, whatever its name. */
-static Entry *case_in(TapSuites *suites, const TapSuite *suite, Slice name, guint64 number)
+static Entry *case_numbered(TapSuites *suites, const TapSuite *suite, guint64 number)
 {
-    char numbered[24];
-    if (slice_is_empty(name)) {
-        char *at = numbered + sizeof numbered;
-        do
-            *--at = '0' + number % 10;
-        while (number /= 10);
-        *--at = '#';
-        name = (Slice){ at, numbered + sizeof numbered };
-    }
-    Entry *entry = findings_entry(suites->findings, suite->entry, name);
+    char name[24], *at = name + sizeof name;
+    do
+        *--at = '0' + number % 10;
+    while (number /= 10);
+    *--at = '#';
+    return findings_entry(suites->findings, suite->entry, (Slice){ at, name + sizeof name });
+}
+
+/* A case with no name goes by its number. Each call is for another case, whatever its name. */
+static inline Entry *case_in(TapSuites *suites, const TapSuite *suite, Slice name, guint64 number)
+{
+    Entry *entry = slice_is_empty(name) ? case_numbered(suites, suite, number)
+                                        : findings_entry(suites->findings, suite->entry, name);
     return findings_distinct(suites->findings, entry, suite->scope);
 }
 

@@ -104,6 +104,23 @@ static void drop_copies(GPtrArray *files)
     }
 }
 
+/* "a.xml" beside "a.trx" is the same run, converted for a CI system. */
+static void drop_converted(GPtrArray *files)
+{
+    g_autoptr(GHashTable) originals = string_table_new(NULL);
+    for (size_t i = 0; i < files->len; i++) {
+        const ResultFile *file = files->pdata[i];
+        if (file->first_case && g_str_has_suffix(file->inner, ".xml"))
+            g_hash_table_add(originals, g_strdup_printf("%.*s.trx",
+                                                        (int)(strlen(file->inner) - strlen(".xml")),
+                                                        file->inner));
+    }
+    for (size_t i = 0; i < files->len; i++) {
+        ResultFile *file = files->pdata[i];
+        file->counts &= !g_hash_table_contains(originals, file->inner);
+    }
+}
+
 /* If the paths first differ in a number: the shape before it, and where it ends in each. */
 static char *find_differing_number(const char *a, const char *b, size_t *a_end, size_t *b_end)
 {
@@ -214,7 +231,7 @@ static void find_missing_files(const GPtrArray *runs, const ResultFile *example)
         if (count_of(run, example->shape) >= usual)
             is_expected = true;
         else if (is_expected && run->has_cases && !run->has_copies)
-            note_gap(run, "lacks a file that other runs have, one like ", example->path);
+            note_gap(run, "has fewer files than other runs of those named like ", example->path);
     }
 }
 
@@ -268,6 +285,7 @@ static void find_missing(GPtrArray *files)
 void result_runs_find(GPtrArray *files)
 {
     drop_copies(files);
+    drop_converted(files);
     g_autoptr(GHashTable) run_shapes = find_run_numbers(files);
     for (size_t i = 0; i < files->len; i++)
         name_run(files->pdata[i], run_shapes);

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 from conftest import sh, wait_until, write
-from test_results import PASSING, counts, endings, run
+from test_results import DATA, PASSING, counts, endings, run
 
 STAMPED = PASSING.replace(">", ' timestamp="2024-05-01T10:00:00.125">', 1)
 FAILING = '<testsuite><testcase classname="c" name="a"><failure/></testcase></testsuite>'
@@ -137,6 +137,12 @@ def test_a_copy_that_kept_its_time_counts_once(bisector, source, copy):
     wait_until(lambda: write("clock", "tick").stat().st_ctime_ns > last.stat().st_ctime_ns)
     (shutil.copytree if os.path.isdir(source) else shutil.copy2)(source, copy)
     assert verdicts(bisector, "ci") == (3, 0, 0)
+
+
+def test_a_converted_trx_file_counts_once(bisector):
+    write("ci/a.xml", suite("Shop.Cart.Adds"))
+    shutil.copy(DATA / "run.trx", "ci/a.trx")
+    assert list(counts(bisector.json("report", "ci"))) == ["c.Shop.Cart.Adds"]
 
 
 def test_equal_files_from_one_archive_are_separate_runs(bisector):

@@ -9,30 +9,15 @@
 
 #include "stats/fisher.h"
 #include "stats/hypergeometric.h"
+#include "stats/law.h"
 
 #define TIE 1e-10
-#define LEAST_P 1e-280
-/* Far enough below LEAST_P that what is dropped does not show in it. */
-#define DROPPED 1e-300
-
-/* Weights of the values first, first + 1, ... The largest is 1. */
-typedef struct {
-    double first;
-    size_t length;
-    double *weights;
-} Law;
-
-static void law_clear(Law *law)
-{
-    g_free(law->weights);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Law, law_clear)
 
 static size_t slope_length(const Hypergeometric *table, int step)
 {
     size_t length = 0;
     double weight = hypergeometric_ratio(table, table->mode, step);
-    while (weight > DROPPED) {
+    while (weight > LAW_DROPPED) {
         length++;
         weight *= hypergeometric_ratio(table, table->mode + step * (double)length, step);
     }
@@ -50,38 +35,6 @@ static Law table_law(Stratum stratum)
     for (size_t i = mode; i + 1 < length; i++)
         law.weights[i + 1] = law.weights[i] * hypergeometric_ratio(&table, law.first + i, 1);
     return law;
-}
-
-/* Rescales to a largest weight of 1, and drops the ends that no longer matter. */
-static void trim(Law *law)
-{
-    double largest = 0;
-    for (size_t i = 0; i < law->length; i++)
-        largest = MAX(largest, law->weights[i]);
-    size_t start = 0, end = law->length;
-    while (start + 1 < end && law->weights[start] < largest * DROPPED)
-        start++;
-    while (start + 1 < end && law->weights[end - 1] < largest * DROPPED)
-        end--;
-    for (size_t i = start; i < end; i++)
-        law->weights[i - start] = law->weights[i] / largest;
-    law->first += (double)start;
-    law->length = end - start;
-}
-
-static void convolve(Law *law, const Law *other)
-{
-    size_t length = law->length + other->length - 1;
-    double *sum = g_new0(double, length);
-    for (size_t i = 0; i < law->length; i++) {
-        double least = DROPPED / law->weights[i]; /* subnormal products are slow */
-        for (size_t j = 0; j < other->length; j++)
-            if (other->weights[j] >= least)
-                sum[i + j] += law->weights[i] * other->weights[j];
-    }
-    g_free(law->weights);
-    *law = (Law){ law->first + other->first, length, sum };
-    trim(law);
 }
 
 /* True if at most one table carries evidence, which is then put in `only`. */
@@ -104,7 +57,7 @@ static Law total_law(const Stratum *strata, size_t count)
     Law law = table_law(strata[0]);
     for (size_t i = 1; i < count; i++) {
         g_auto(Law) table = table_law(strata[i]);
-        convolve(&law, &table);
+        law_add(&law, &table);
     }
     return law;
 }
@@ -127,7 +80,7 @@ static double share(const Law *law, double from, double limit)
         if ((double)i >= from && law->weights[i] <= limit * (1 + TIE))
             part += law->weights[i];
     }
-    return fmax(LEAST_P, part / whole);
+    return fmax(LAW_LEAST_P, part / whole);
 }
 
 double stratified_two_sided(const Stratum *strata, size_t count)

@@ -1,57 +1,22 @@
 #include "reports/count/comparison.h"
 
-#include "src/base/error.h"
+#include "reports/count/blindness.h"
+#include "reports/count/pair_test.h"
 #include "stats/correction.h"
 #include "stats/fisher.h"
 #include "stats/outlier.h"
 #include "stats/power.h"
-#include "stats/unconditional.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-const char *const change_names[CHANGE_COUNT] = { "regression",      "broken",   "improvement",
-                                                 "not-significant", "only-new", "only-old",
-                                                 "untested" };
+const char *const change_names[CHANGE_COUNT] = { "regression",      "broken",       "improvement",
+                                                 "not-significant", "only-new",     "only-old",
+                                                 "untested",        "less-testable" };
 
 static bool has_both_sides(Stratum table)
 {
     return counts_total(table.old) && counts_total(table.new);
-}
-
-static bool test_unconditionally(const Comparison *comparison, const Pair *pair,
-                                 Hypothesis *hypothesis, GError **error)
-{
-    Stratum table = pair->strata[0];
-    if (comparison->pairing->boards->len > 1)
-        return fail(error, "only Fisher's test can compare board by board; use it, or add "
-                           "--pool-boards");
-    if (MAX(counts_total(table.old), counts_total(table.new)) > UNCONDITIONAL_MAX_RUNS)
-        return fail(error,
-                    "Boschloo's and Barnard's tests take at most %d runs a side; at that "
-                    "size Fisher's is as powerful",
-                    UNCONDITIONAL_MAX_RUNS);
-    bool boschloo = comparison->options.test == TEST_BOSCHLOO;
-    hypothesis->p = (boschloo ? boschloo_two_sided : barnard_two_sided)(table.old, table.new);
-    hypothesis->least = unconditional_least(table.old, table.new);
-    return true;
-}
-
-static bool test_pair(const Comparison *comparison, const Pair *pair, Hypothesis *hypothesis,
-                      GError **error)
-{
-    size_t boards = comparison->pairing->boards->len;
-    if (comparison->options.one_sided) {
-        hypothesis->p = stratified_greater(pair->strata, boards);
-        hypothesis->least = stratified_greater_least(pair->strata, boards);
-    } else if (comparison->options.test == TEST_FISHER) {
-        hypothesis->p = stratified_two_sided(pair->strata, boards);
-        hypothesis->least = stratified_two_sided_least(pair->strata, boards);
-    } else if (!test_unconditionally(comparison, pair, hypothesis, error)) {
-        return false;
-    }
-    hypothesis->adjusted = hypothesis->p;
-    return true;
 }
 
 static Change classify(const Comparison *comparison, const ComparedCase *item)
@@ -62,21 +27,26 @@ static Change classify(const Comparison *comparison, const ComparedCase *item)
         return CHANGE_BROKEN;
     /* A p-value that equals alpha may have been rounded up. */
     if (item->p_adjusted <= comparison->options.alpha * (1 + 1e-12))
-        return item->delta > 0 ? CHANGE_REGRESSION : CHANGE_IMPROVEMENT;
+        return item->delta <= 0                                 ? CHANGE_IMPROVEMENT
+               : pair->measure == MEASURE_UNTESTABLE_ITERATIONS ? CHANGE_LESS_TESTABLE
+                                                                : CHANGE_REGRESSION;
     for (size_t i = 0; i < comparison->pairing->boards->len; i++)
         if (has_both_sides(pair->strata[i]))
             return CHANGE_NOT_SIGNIFICANT;
     return CHANGE_UNTESTED;
 }
 
-static void conclude(Comparison *comparison, ComparedCase *item, const Hypothesis *hypothesis)
+static void conclude(const Comparison *comparison, ComparedCase *item, const Hypothesis *hypothesis)
 {
+    Interval plain;
     item->p = hypothesis->p;
     item->p_adjusted = hypothesis->adjusted;
     item->delta = stratified_difference(item->pair->strata, comparison->pairing->boards->len,
-                                        1 - comparison->options.alpha, &item->delta_interval);
+                                        1 - comparison->options.alpha, &plain);
+    double wider = sqrt(item->design_effect) - 1;
+    item->delta_interval = (Interval){ fmax(-1, plain.low - wider * (item->delta - plain.low)),
+                                       fmin(1, plain.high + wider * (plain.high - item->delta)) };
     item->change = classify(comparison, item);
-    comparison->changes[item->change]++;
 }
 
 static void list_one_sided(Comparison *comparison, Side side, Change change)
@@ -91,6 +61,92 @@ static void list_one_sided(Comparison *comparison, Side side, Change change)
     }
 }
 
+/* The cases and checks that are corrected together. */
+typedef struct {
+    Hypothesis *hypotheses;
+    const ComparedCase **items;
+    size_t count;
+} TestFamily;
+
+static bool add_test(const Comparison *comparison, ComparedCase *item, TestFamily *family,
+                     GError **error)
+{
+    if (!pair_test_is_possible(comparison, item->pair, error))
+        return false;
+    item->design_effect = pair_design_effect(comparison, item->pair);
+    family->items[family->count] = item;
+    family->hypotheses[family->count++] = pair_test(comparison, item);
+    return true;
+}
+
+/* Bad iterations are often just the failures of one case, and a timeout is often an abort too. Such
+ * a check is the same test again, and is not paid for twice. Gives the family's size for any other.
+ */
+static size_t same_test(const Comparison *comparison, const Pair *check, const TestFamily *family)
+{
+    size_t size = comparison->pairing->boards->len * sizeof(Stratum);
+    for (size_t i = 0; check->measure != MEASURE_ERRORS && i < family->count; i++)
+        if (memcmp(family->items[i]->pair->strata, check->strata, size) == 0)
+            return i;
+    return family->count;
+}
+
+static void correct(const CompareOptions *options, Hypothesis *hypotheses, size_t count)
+{
+    if (options->correction == CORRECTION_HOLM)
+        correct_holm(hypotheses, count);
+    else if (options->correction == CORRECTION_FDR)
+        correct_fdr(hypotheses, count, options->alpha);
+}
+
+static bool test_cases(Comparison *comparison, TestFamily *family, GError **error)
+{
+    const GPtrArray *pairs = comparison->pairing->pairs;
+    for (size_t i = 0; i < pairs->len; i++) {
+        const Pair *pair = pairs->pdata[i];
+        if (!pair->present[SIDE_OLD] || !pair->present[SIDE_NEW])
+            continue;
+        ComparedCase *item = &comparison->cases[family->count];
+        item->pair = pair;
+        if (!add_test(comparison, item, family, error))
+            return false;
+    }
+    comparison->n_shared = comparison->n_cases = family->count;
+    comparison->options.non_significant |= family->count == 1;
+    return true;
+}
+
+/* Also corrects the whole family. */
+static bool test_checks(Comparison *comparison, TestFamily *family, GError **error)
+{
+    const GPtrArray *pairs = comparison->pairing->checks;
+    g_autofree size_t *places = g_new(size_t, pairs->len + 1);
+    for (size_t i = 0; i < pairs->len; i++) {
+        const Pair *pair = pairs->pdata[i];
+        size_t place = same_test(comparison, pair, family);
+        if (place < family->count && pair->measure == MEASURE_BAD_ITERATIONS)
+            continue;
+        places[comparison->n_checks] = place;
+        ComparedCase *item = &comparison->checks[comparison->n_checks++];
+        item->pair = pair;
+        if (place < family->count)
+            item->design_effect = family->items[place]->design_effect;
+        else if (!add_test(comparison, item, family, error))
+            return false;
+    }
+    correct(&comparison->options, family->hypotheses, family->count);
+    for (size_t i = 0; i < comparison->n_checks; i++) {
+        conclude(comparison, &comparison->checks[i], &family->hypotheses[places[i]]);
+        comparison->n_worse_checks += comparison->checks[i].change == CHANGE_REGRESSION;
+    }
+    return true;
+}
+
+static bool ran_in_rounds(const Sample *sample)
+{
+    return sample->in_rounds && sample->in_rounds == sample->iterations;
+}
+
 Comparison *comparison_new(const Sample *old, const Sample *new, const CompareOptions *options,
                            GError **error)
 {
@@ -99,27 +155,26 @@ Comparison *comparison_new(const Sample *old, const Sample *new, const CompareOp
     *comparison = (Comparison){ .sides = { old, new },
                                 .options = *options,
                                 .pairing = pairing,
-                                .cases = g_new(ComparedCase, pairing->pairs->len + 1) };
-    g_autofree Hypothesis *hypotheses = g_new(Hypothesis, pairing->pairs->len + 1);
-    size_t count = 0;
-    for (size_t i = 0; i < pairing->pairs->len; i++) {
-        const Pair *pair = pairing->pairs->pdata[i];
-        if (!pair->present[SIDE_OLD] || !pair->present[SIDE_NEW])
-            continue;
-        comparison->cases[count].pair = pair;
-        if (!test_pair(comparison, pair, &hypotheses[count++], error))
-            return NULL;
-    }
-    comparison->n_shared = comparison->n_cases = count;
-    comparison->options.non_significant |= count == 1;
-    if (options->correction == CORRECTION_HOLM)
-        correct_holm(hypotheses, count);
-    else if (options->correction == CORRECTION_FDR)
-        correct_fdr(hypotheses, count, options->alpha);
-    for (size_t i = 0; i < count; i++)
+                                .cases = g_new(ComparedCase, pairing->pairs->len + 1),
+                                .checks = g_new(ComparedCase, pairing->checks->len + 1),
+                                .is_randomised = ran_in_rounds(old) && ran_in_rounds(new) &&
+                                                 options->test == TEST_FISHER };
+    size_t most = pairing->pairs->len + pairing->checks->len + 1;
+    g_autofree Hypothesis *hypotheses = g_new(Hypothesis, most);
+    g_autofree const ComparedCase **items = g_new(const ComparedCase *, most);
+    TestFamily family = { hypotheses, items, 0 };
+    if (!test_cases(comparison, &family, error) || !test_checks(comparison, &family, error))
+        return NULL;
+    if (old->is_format_1) /* its cases were corrected among themselves */
+        correct(options, hypotheses, comparison->n_shared);
+    for (size_t i = 0; i < comparison->n_shared; i++) {
         conclude(comparison, &comparison->cases[i], &hypotheses[i]);
+        comparison->changes[comparison->cases[i].change]++;
+    }
     list_one_sided(comparison, SIDE_OLD, CHANGE_ONLY_OLD);
     list_one_sided(comparison, SIDE_NEW, CHANGE_ONLY_NEW);
+    if (comparison_verdict(comparison) != VERDICT_BAD)
+        comparison->blindness = blindness_find(comparison, hypotheses, family.count);
     return g_steal_pointer(&comparison);
 }
 
@@ -129,15 +184,18 @@ void comparison_free(Comparison *comparison)
         return;
     pairing_free(comparison->pairing);
     g_free(comparison->cases);
+    g_free(comparison->checks);
+    g_free(comparison->blindness);
     g_free(comparison);
 }
 
 Verdict comparison_verdict(const Comparison *comparison)
 {
     const size_t *changes = comparison->changes;
-    if (changes[CHANGE_REGRESSION] || changes[CHANGE_BROKEN])
+    if (changes[CHANGE_REGRESSION] || changes[CHANGE_BROKEN] || comparison->n_worse_checks)
         return VERDICT_BAD;
-    return changes[CHANGE_UNTESTED] < comparison->n_shared ? VERDICT_GOOD : VERDICT_UNTESTABLE;
+    return comparison_has_tested(comparison) && !comparison->blindness ? VERDICT_GOOD
+                                                                       : VERDICT_UNTESTABLE;
 }
 
 bool comparison_fix_runs(const Comparison *comparison, const ComparedCase *item, FixRuns *runs)
@@ -184,19 +242,22 @@ GArray *comparison_boards(const Comparison *comparison)
     return boards;
 }
 
-/* Whether not even a change from never failing to always failing could have been shown. */
-static bool has_too_few_runs(const Comparison *comparison)
+static void note_clustering(const Comparison *comparison, GStrvBuilder *notes)
 {
-    if (comparison->options.one_sided || comparison->options.test != TEST_FISHER)
-        return false;
-    for (size_t i = 0; i < comparison->n_shared; i++) {
-        const Pair *pair = comparison->cases[i].pair;
-        Counts never = { .passed = counts_total(pair_counts(pair, SIDE_OLD)) };
-        Counts always = { .failed = counts_total(pair_counts(pair, SIDE_NEW)) };
-        if (fisher_two_sided(never, always) <= comparison->options.alpha * (1 + 1e-9))
-            return false;
+    const ComparedCase *worst = NULL;
+    for (size_t i = 0; i < comparison_tests(comparison); i++) {
+        const ComparedCase *item = comparison_test_at(comparison, i);
+        if (item->design_effect > (worst ? worst->design_effect : 1))
+            worst = item;
     }
-    return comparison->changes[CHANGE_NOT_SIGNIFICANT] > 0;
+    if (!worst)
+        return;
+    g_autofree char *note = g_strdup_printf(
+        "The failures come in bursts: for '%s', %.1f runs tell as much as one independent run. %s.",
+        worst->pair->name, worst->design_effect,
+        comparison->is_randomised ? "The random order allows for that"
+                                  : "The p-values allow for that");
+    g_strv_builder_add(notes, note);
 }
 
 char **comparison_notes(const Comparison *comparison)
@@ -206,6 +267,10 @@ char **comparison_notes(const Comparison *comparison)
     for (Side side = 0; side < SIDE_COUNT; side++)
         for (size_t i = 0; i < comparison->sides[side]->notes->len; i++)
             g_strv_builder_add(notes, comparison->sides[side]->notes->pdata[i]);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (comparison->sides[side]->shortfall &&
+            g_strcmp0(comparison->sides[side]->shortfall, comparison->blindness) != 0)
+            g_strv_builder_add(notes, comparison->sides[side]->shortfall);
     g_autofree char *twice = g_strdup_printf(
         "%" PRIu64 " iterations were given twice. Each counts once, on the side that had it first.",
         old->duplicates + new->duplicates);
@@ -214,8 +279,6 @@ char **comparison_notes(const Comparison *comparison)
     if (comparison->pairing->boards->len == 1 && MAX(old->boards->len, new->boards->len) > 1)
         g_strv_builder_add(
             notes, "The boards are pooled, so a difference between boards can pass for a change.");
-    if (has_too_few_runs(comparison))
-        g_strv_builder_add(notes, "With so few runs, no outcome could have been significant; "
-                                  "`bisector plan` tells how many it takes.");
+    note_clustering(comparison, notes);
     return g_strv_builder_end(notes);
 }

@@ -29,20 +29,22 @@ typedef enum {
     CHANGE_NOT_SIGNIFICANT,
     CHANGE_ONLY_NEW,
     CHANGE_ONLY_OLD,
-    CHANGE_UNTESTED, /* there are no passes or failures to set against each other */
+    CHANGE_UNTESTED,      /* there are no passes or failures to set against each other */
+    CHANGE_LESS_TESTABLE, /* significantly more iterations are untestable */
     CHANGE_COUNT,
 } Change;
 
 /* As JSON, CSV and JUnit spell them. */
 extern const char *const change_names[CHANGE_COUNT];
 
-/* The numbers are 0 for a case that only one side has. */
+/* A case or a check. The numbers are 0 for a case that only one side has. */
 typedef struct {
     const Pair *pair;
     Change change;
     double p, p_adjusted;
     double delta; /* the new failure rate minus the old */
     Interval delta_interval;
+    double design_effect; /* above 1 if its failures cluster: so many runs tell as much as one */
 } ComparedCase;
 
 static inline bool change_is_significant(Change change)
@@ -63,7 +65,12 @@ typedef struct {
     /* First the cases that both sides have, then those only in old, then those only in new. */
     ComparedCase *cases;
     size_t n_shared, n_cases;
-    size_t changes[CHANGE_COUNT];
+    size_t changes[CHANGE_COUNT]; /* of the cases */
+    /* Errors, step faults and whole iterations. They are corrected together with the cases. */
+    ComparedCase *checks;
+    size_t n_checks, n_worse_checks;
+    bool is_randomised; /* p-values come from the random order in which the sides ran */
+    char *blindness;    /* a sentence on why it could have missed a regression; or NULL */
 } Comparison;
 
 /* Fails if the chosen test cannot take these samples. */
@@ -72,7 +79,25 @@ Comparison *comparison_new(const Sample *old, const Sample *new, const CompareOp
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
-/* BAD for a regression or a broken case, UNTESTABLE with nothing to compare, else GOOD. */
+/* The shared cases and then the checks, as one list. */
+static inline size_t comparison_tests(const Comparison *comparison)
+{
+    return comparison->n_shared + comparison->n_checks;
+}
+
+static inline const ComparedCase *comparison_test_at(const Comparison *comparison, size_t index)
+{
+    return index < comparison->n_shared ? &comparison->cases[index]
+                                        : &comparison->checks[index - comparison->n_shared];
+}
+
+static inline bool comparison_has_tested(const Comparison *comparison)
+{
+    return comparison->changes[CHANGE_UNTESTED] < comparison->n_shared;
+}
+
+/* BAD for a regression or a broken case, UNTESTABLE if it is blind or has nothing to compare, else
+ * GOOD. */
 Verdict comparison_verdict(const Comparison *comparison);
 
 /* Only an answer needs the rest, so it is worked out on demand. */

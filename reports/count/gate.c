@@ -1,7 +1,10 @@
 #include "reports/count/gate.h"
 
-#include "stats/fisher.h"
 #include "stats/sequential.h"
+
+/* In fewer iterations than this, a burst cannot be told from a rise. So until then, only what fails
+ * every time stops the run. */
+enum { LONGER_THAN_A_BURST = 48 };
 
 struct Gate {
     Sample *baseline, *run;
@@ -56,7 +59,13 @@ bool gate_add(Gate *gate, const Iteration *iteration)
     if (gate->run->unjudged > unjudged || level == 0)
         return false;
     g_autoptr(Comparison) comparison = compare_at(gate, level);
-    return comparison->changes[CHANGE_REGRESSION] > 0;
+    for (size_t i = 0; i < comparison_tests(comparison); i++) {
+        const ComparedCase *item = comparison_test_at(comparison, i);
+        if (item->change == CHANGE_REGRESSION && (gate->run->iterations >= LONGER_THAN_A_BURST ||
+                                                  !pair_counts(item->pair, SIDE_NEW).passed))
+            return true;
+    }
+    return false;
 }
 
 /* The name of something in the step that failed and was not compared; or NULL. A baseline with no
@@ -64,11 +73,11 @@ bool gate_add(Gate *gate, const Iteration *iteration)
 static const char *unvouched_in(const SampleStep *step, GHashTable *tested, bool by_case)
 {
     bool step_is_tested = g_hash_table_contains(tested, step->name);
-    if (!step_is_tested && (by_case ? step->own : step->counts)[OUTCOME_FAILED])
+    if (!step_is_tested && (by_case ? &step->own : &step->whole)->counts[OUTCOME_FAILED])
         return step->name;
     for (size_t i = 0; by_case && i < step->cases->len; i++) {
         const SampleCase *item = &g_array_index(step->cases, SampleCase, i);
-        if (!item->counts[OUTCOME_FAILED] || item->unnamed ||
+        if (!item->series.counts[OUTCOME_FAILED] || item->unnamed ||
             g_hash_table_contains(tested, item->name))
             continue;
         g_autofree char *label = g_strconcat(step->name, "/", item->name, NULL);
@@ -95,21 +104,6 @@ static const char *find_unvouched(const Gate *gate, const Comparison *comparison
     return name;
 }
 
-/* Whether a rate rose, in runs so few that not even failing them all would be significant. */
-static bool is_blind(const Comparison *comparison)
-{
-    bool rose = false;
-    for (size_t i = 0; i < comparison->n_shared; i++) {
-        const ComparedCase *item = &comparison->cases[i];
-        Counts all_failed = { .failed = counts_total(pair_counts(item->pair, SIDE_NEW)) };
-        if (fisher_greater(pair_counts(item->pair, SIDE_OLD), all_failed) <=
-            comparison->options.alpha)
-            return false;
-        rose |= item->delta > 0;
-    }
-    return rose;
-}
-
 Verdict gate_verdict(Gate *gate, const Comparison **comparison)
 {
     double level = sequential_final_level(gate->alpha);
@@ -118,17 +112,10 @@ Verdict gate_verdict(Gate *gate, const Comparison **comparison)
         *comparison = gate->final;
     sample_note(gate->run, "Of alpha=%g, this test has %g; the rest pays for stopping early.",
                 gate->alpha, level);
-    Verdict verdict = comparison_verdict(gate->final);
-    if (verdict != VERDICT_GOOD)
-        return verdict;
-    const char *unvouched = find_unvouched(gate, gate->final);
+    const char *unvouched =
+        comparison_verdict(gate->final) == VERDICT_GOOD ? find_unvouched(gate, gate->final) : NULL;
     if (unvouched)
-        sample_note(gate->run, "'%s' failed, and the baseline has nothing to compare it with.",
-                    unvouched);
-    else if (is_blind(gate->final))
-        sample_note(gate->run,
-                    "With so few iterations, not even failing them all would be significant.");
-    else
-        return VERDICT_GOOD;
-    return VERDICT_UNTESTABLE;
+        gate->final->blindness = g_strdup_printf(
+            "'%s' failed, and the baseline has nothing to compare it with.", unvouched);
+    return comparison_verdict(gate->final);
 }

@@ -1,7 +1,16 @@
 #include "reports/count/sample.h"
 
+#include "reports/count/judge.h"
 #include "src/base/error.h"
 #include "src/model/case_order.h"
+
+const char *measure_name(Measure measure)
+{
+    static const char *const names[] = { "bad-iterations", "untestable-iterations", "errors",
+                                         "failures" };
+    return measure < MEASURE_BAD_ITERATIONS ? step_fault_names[measure]
+                                            : names[measure - MEASURE_BAD_ITERATIONS];
+}
 
 static void step_free(void *data)
 {
@@ -14,6 +23,7 @@ static void step_free(void *data)
 static void board_free(void *data)
 {
     SampleBoard *board = data;
+    g_array_unref(board->checks);
     g_ptr_array_unref(board->steps);
     g_hash_table_unref(board->index);
     g_free(board);
@@ -25,6 +35,7 @@ Sample *sample_new(const char *name, const StepFilter *filter)
     *sample = (Sample){ .name = g_utf8_make_valid(name, -1),
                         .filter = filter,
                         .boards = g_ptr_array_new_with_free_func(board_free),
+                        .history = history_begin(),
                         .commits = g_ptr_array_new(),
                         .categories = g_hash_table_new(NULL, NULL),
                         .notes = g_ptr_array_new_with_free_func(g_free) };
@@ -36,6 +47,8 @@ void sample_free(Sample *sample)
     if (!sample)
         return;
     g_free(sample->name);
+    g_free(sample->shortfall);
+    history_clear(&sample->history);
     g_ptr_array_unref(sample->boards);
     g_ptr_array_unref(sample->commits);
     g_hash_table_unref(sample->categories);
@@ -52,6 +65,15 @@ void sample_note(Sample *sample, const char *format, ...)
     g_ptr_array_add(sample->notes, g_utf8_make_valid(text, -1));
 }
 
+void sample_falls_short(Sample *sample, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!sample->shortfall)
+        sample->shortfall = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
 static SampleBoard *board_of(Sample *sample, const char *name)
 {
     name = name ? name : g_intern_static_string("");
@@ -60,6 +82,7 @@ static SampleBoard *board_of(Sample *sample, const char *name)
             return sample->boards->pdata[i];
     SampleBoard *board = g_new(SampleBoard, 1);
     *board = (SampleBoard){ .name = name,
+                            .checks = g_array_new(false, false, sizeof(SampleCheck)),
                             .steps = g_ptr_array_new_with_free_func(step_free),
                             .index = g_hash_table_new(NULL, NULL) };
     g_ptr_array_add(sample->boards, board);
@@ -96,6 +119,30 @@ static SampleCase *case_at(const SampleStep *step, size_t position)
     return &g_array_index(step->cases, SampleCase, position);
 }
 
+static Series *check_of(SampleBoard *board, const char *step, Measure measure)
+{
+    for (size_t i = 0; i < board->checks->len; i++) {
+        SampleCheck *check = &g_array_index(board->checks, SampleCheck, i);
+        if (check->step == step && check->measure == measure)
+            return &check->series;
+    }
+    g_array_append_vals(board->checks, &(SampleCheck){ step, .measure = measure }, 1);
+    return &g_array_index(board->checks, SampleCheck, board->checks->len - 1).series;
+}
+
+static void add_outcome(Sample *sample, Series *series, Outcome outcome)
+{
+    uint32_t each[OUTCOME_COUNT] = { 0 };
+    each[outcome] = 1;
+    series_add(series, &sample->history, each);
+}
+
+static void add_check(Sample *sample, SampleBoard *board, const char *step, Measure measure,
+                      bool happened)
+{
+    add_outcome(sample, check_of(board, step, measure), happened ? OUTCOME_FAILED : OUTCOME_PASSED);
+}
+
 static Outcome outcome_besides_cases(const StepResult *result)
 {
     Verdict verdict = step_result_besides_cases(result);
@@ -104,13 +151,13 @@ static Outcome outcome_besides_cases(const StepResult *result)
                                            : OUTCOME_PASSED;
 }
 
-static void add_step(Sample *sample, SampleBoard *board, const StepResult *result, uint64_t count)
+static void add_step(Sample *sample, SampleBoard *board, const StepResult *result)
 {
     size_t size = case_set_size(result->cases);
     if (!size && (!result->is_test || (result->cases && result->verdict == VERDICT_NA)))
         return;
     SampleStep *step = step_of(board, result->name);
-    step->counts[result->outcome] += count;
+    add_outcome(sample, &step->whole, result->outcome);
     sample->has_cases |= size > 0;
     Outcome own = size ? outcome_besides_cases(result) : result->outcome;
     /* Cases mostly come in the order they did before, which spares the look-up. */
@@ -120,11 +167,10 @@ static void add_step(Sample *sample, SampleBoard *board, const StepResult *resul
             position = case_position(step, seen->name);
         if (seen->counts[OUTCOME_FAILED] && case_at(step, position)->unnamed)
             own = OUTCOME_FAILED;
-        for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-            case_at(step, position)->counts[outcome] += count * seen->counts[outcome];
+        series_add(&case_at(step, position)->series, &sample->history, seen->counts);
     }
     step->is_suite |= size || step_result_besides_cases(result) != VERDICT_NA;
-    step->own[own] += count;
+    add_outcome(sample, &step->own, own);
 }
 
 static bool has_step(const Sample *sample, const char *pattern, Nearest *nearest)
@@ -153,15 +199,38 @@ bool samples_check_filter(const Sample *old, const Sample *new, const StepFilter
     return true;
 }
 
-void sample_add(Sample *sample, const Iteration *like, uint64_t count)
+static void add_checks(Sample *sample, SampleBoard *board, const Iteration *like, uint64_t count)
 {
-    if (!count)
-        return;
-    SampleBoard *board = board_of(sample, like->target);
+    g_autoptr(GArray) faults = iteration_step_faults(like, sample->filter);
+    for (size_t i = 0; i < faults->len; i++) {
+        StepFault fault = g_array_index(faults, StepFault, i);
+        add_check(sample, board, fault.step, (Measure)fault.kind, fault.happened);
+    }
     Verdict verdict = iteration_verdict(like, sample->filter);
     *(verdict == VERDICT_GOOD  ? &board->iterations.passed
       : verdict == VERDICT_BAD ? &board->iterations.failed
                                : &sample->unjudged) += count;
+    bool is_judged = verdict == VERDICT_GOOD || verdict == VERDICT_BAD;
+    bool is_retried =
+        reading_from_name(json_get_text_or(like->data, "result", "")) == READING_RETRY;
+    const char *no_step = g_intern_static_string("");
+    if (is_judged)
+        add_check(sample, board, no_step, MEASURE_BAD_ITERATIONS, verdict == VERDICT_BAD);
+    if (!is_judged && (verdict == VERDICT_ABORT || is_retried))
+        sample->repeated += count;
+    else
+        add_check(sample, board, no_step, MEASURE_UNTESTABLE_ITERATIONS, !is_judged);
+}
+
+/* The caller places them in the history. */
+static void add_iterations(Sample *sample, const Iteration *like, uint64_t count)
+{
+    const json_t *round = json_object_get(like->data, "round");
+    history_add_batch(&sample->history, (HistoryBatch){ count, json_get_int(round, "number"),
+                                                        json_get_int(round, "later") });
+    sample->in_rounds += round ? count : 0;
+    SampleBoard *board = board_of(sample, like->target);
+    add_checks(sample, board, like, count);
     sample->iterations += count;
     sample->dirty |= like->dirty;
     if (like->commit && !g_ptr_array_find(sample->commits, like->commit, NULL))
@@ -173,13 +242,22 @@ void sample_add(Sample *sample, const Iteration *like, uint64_t count)
     }
     g_autoptr(GPtrArray) admitted = iteration_steps(like, sample->filter);
     for (size_t i = 0; i < admitted->len; i++)
-        add_step(sample, board, admitted->pdata[i], count);
+        add_step(sample, board, admitted->pdata[i]);
+}
+
+void sample_add(Sample *sample, const Iteration *like, uint64_t count)
+{
+    if (!count)
+        return;
+    add_iterations(sample, like, count);
+    history_place(&sample->history, sample->history.end, count);
 }
 
 typedef struct {
     Sample *sample;
     const char *commit;
     IdSet *seen;
+    uint64_t start; /* the place in the history of the iteration number 0 */
     uint64_t dirty; /* iterations left out for not being of `commit` as it is */
 } SampleReader;
 
@@ -198,15 +276,26 @@ static bool add_batch(const Iteration *like, const Spans *numbers, void *context
     uint64_t all = spans_count(chosen ? chosen : numbers);
     uint64_t fresh = reader->seen ? id_set_claim(reader->seen, like, numbers) : all;
     reader->sample->duplicates += all - fresh;
-    sample_add(reader->sample, like, fresh);
+    if (!fresh)
+        return true;
+    add_iterations(reader->sample, like, fresh);
+    /* Where a report has grown since it was copied, its last iterations are the fresh ones. */
+    const Spans *taken = chosen ? chosen : numbers;
+    for (size_t i = taken->len; fresh && i-- > 0;) {
+        Span span = spans_at(taken, i);
+        uint64_t length = MIN(fresh, span.last - span.first + 1);
+        history_place(&reader->sample->history, reader->start + span.last + 1 - length, length);
+        fresh -= length;
+    }
     return true;
 }
 
 bool sample_add_report(Sample *sample, const Report *report, const char *commit, IdSet *seen,
                        GError **error)
 {
-    SampleReader reader = { sample, commit, seen, 0 };
+    SampleReader reader = { sample, commit, seen, sample->history.end, 0 };
     bool ok = report_each_batch(report, add_batch, &reader, error);
+    history_sort(&sample->history, reader.start);
     if (reader.dirty)
         sample_note(sample,
                     "Iterations left out of %s for uncommitted changes: %" G_GUINT64_FORMAT ".",
@@ -219,45 +308,50 @@ bool sample_add_report(Sample *sample, const Report *report, const char *commit,
 void sample_add_counts(Sample *sample, const char *name, Counts counts)
 {
     SampleStep *step = step_of(board_of(sample, NULL), g_intern_string(name));
-    step->counts[OUTCOME_FAILED] += counts.failed;
-    step->counts[OUTCOME_PASSED] += counts.passed;
-    memcpy(step->own, step->counts, sizeof step->own);
+    step->whole.counts[OUTCOME_FAILED] += counts.failed;
+    step->whole.counts[OUTCOME_PASSED] += counts.passed;
+    step->own = step->whole;
     sample->iterations += counts_total(counts);
 }
 
-/* A name, then its counts in the order of Outcome. */
-static json_t *counts_to_json(const char *name, const uint64_t counts[OUTCOME_COUNT])
-{
-    json_t *row = json_pack("[o]", json_text(name));
-    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-        json_array_append_new(row, json_integer((json_int_t)counts[outcome]));
-    return row;
-}
-
-static json_t *step_to_json(const SampleBoard *board, const SampleStep *step)
+static json_t *step_to_json(const History *history, const SampleBoard *board,
+                            const SampleStep *step)
 {
     json_t *cases = json_array();
     for (size_t i = 0; i < step->cases->len; i++)
-        json_array_append_new(cases,
-                              counts_to_json(case_at(step, i)->name, case_at(step, i)->counts));
+        json_array_append_new(
+            cases, series_to_json(&case_at(step, i)->series, history, case_at(step, i)->name));
     return json_pack("{sosbsososo}", "board", json_text(board->name), "suite", step->is_suite,
-                     "step", counts_to_json(step->name, step->counts), "own",
-                     counts_to_json(step->name, step->own), "cases", cases);
+                     "step", series_to_json(&step->whole, history, step->name), "own",
+                     series_to_json(&step->own, history, step->name), "cases", cases);
+}
+
+static json_t *check_to_json(const History *history, const SampleBoard *board,
+                             const SampleCheck *check)
+{
+    return json_pack("{sossso}", "board", json_text(board->name), "kind",
+                     measure_name(check->measure), "step",
+                     series_to_json(&check->series, history, check->step));
 }
 
 json_t *sample_to_json(const Sample *sample)
 {
-    json_t *steps = json_array(), *commits = json_array();
+    json_t *steps = json_array(), *checks = json_array(), *commits = json_array();
     for (size_t i = 0; i < sample->boards->len; i++) {
         const SampleBoard *board = sample->boards->pdata[i];
         for (size_t j = 0; j < board->steps->len; j++)
-            json_array_append_new(steps, step_to_json(board, board->steps->pdata[j]));
+            json_array_append_new(steps,
+                                  step_to_json(&sample->history, board, board->steps->pdata[j]));
+        for (size_t j = 0; j < board->checks->len; j++)
+            json_array_append_new(checks,
+                                  check_to_json(&sample->history, board,
+                                                &g_array_index(board->checks, SampleCheck, j)));
     }
     for (size_t i = 0; i < sample->commits->len; i++)
         json_array_append_new(commits, json_text(sample->commits->pdata[i]));
-    return json_pack("{sosIsosbso}", "name", json_text(sample->name), "iterations",
+    return json_pack("{sosIsosbsososo}", "name", json_text(sample->name), "iterations",
                      (json_int_t)sample->iterations, "commits", commits, "dirty", sample->dirty,
-                     "steps", steps);
+                     "steps", steps, "checks", checks, "order", history_to_json(&sample->history));
 }
 
 static const char *interned(const json_t *text)
@@ -265,28 +359,31 @@ static const char *interned(const json_t *text)
     return g_intern_string(json_text_value(text));
 }
 
-static void counts_from_json(const json_t *row, uint64_t counts[OUTCOME_COUNT])
-{
-    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-        counts[outcome] =
-            CLAMP(json_integer_value(json_array_get(row, outcome + 1)), 0, G_MAXUINT32);
-}
-
 static void step_from_json(Sample *sample, const json_t *json)
 {
     json_t *row = json_object_get(json, "step");
     SampleBoard *board = board_of(sample, interned(json_object_get(json, "board")));
     SampleStep *step = step_of(board, interned(json_array_get(row, 0)));
-    counts_from_json(row, step->counts);
+    step->whole = series_from_json(row, &sample->history);
     step->is_suite = json_get_bool(json, "suite");
-    counts_from_json(json_object_get(json, "own"), step->own);
+    step->own = series_from_json(json_object_get(json, "own"), &sample->history);
     sample->has_cases |= json_array_size(json_object_get(json, "cases")) > 0;
     size_t i;
     json_array_foreach (json_object_get(json, "cases"), i, row) {
         size_t position =
             case_position(step, case_name_intern(json_text_value(json_array_get(row, 0))));
-        counts_from_json(row, case_at(step, position)->counts);
+        case_at(step, position)->series = series_from_json(row, &sample->history);
     }
+}
+
+static void check_from_json(Sample *sample, const json_t *json)
+{
+    const json_t *row = json_object_get(json, "step");
+    SampleBoard *board = board_of(sample, interned(json_object_get(json, "board")));
+    for (Measure measure = 0; measure < MEASURE_ERRORS; measure++)
+        if (g_strcmp0(json_get_text(json, "kind"), measure_name(measure)) == 0)
+            *check_of(board, interned(json_array_get(row, 0)), measure) =
+                series_from_json(row, &sample->history);
 }
 
 Sample *sample_from_json(const json_t *json)
@@ -294,11 +391,15 @@ Sample *sample_from_json(const json_t *json)
     Sample *sample = sample_new(json_get_text_or(json, "name", ""), NULL);
     sample->iterations = json_get_int(json, "iterations");
     sample->dirty = json_get_bool(json, "dirty");
+    sample->is_format_1 = !json_object_get(json, "order");
+    history_read_json(&sample->history, json_object_get(json, "order"));
     size_t i;
     json_t *item;
     json_array_foreach (json_object_get(json, "commits"), i, item)
         g_ptr_array_add(sample->commits, (void *)interned(item));
     json_array_foreach (json_object_get(json, "steps"), i, item)
         step_from_json(sample, item);
+    json_array_foreach (json_object_get(json, "checks"), i, item)
+        check_from_json(sample, item);
     return sample;
 }

@@ -1,22 +1,42 @@
 /* One side of a comparison: the outcomes of every test step and case, board by board. Names are
  * interned. */
 #pragma once
+#include "reports/count/series.h"
 #include "reports/file/id_set.h"
 #include "reports/file/report.h"
+#include "src/model/step_faults.h"
 #include "stats/counts.h"
+
+/* What a comparison counts as `failed`. The first are the kinds of StepFault. */
+typedef enum {
+    MEASURE_BAD_ITERATIONS = STEP_FAULT_KINDS,
+    MEASURE_UNTESTABLE_ITERATIONS,
+    MEASURE_ERRORS,   /* of a case */
+    MEASURE_FAILURES, /* of a case */
+} Measure;
+
+/* As JSON has it: "aborts", "bad-iterations"... */
+const char *measure_name(Measure measure);
 
 typedef struct {
     const char *name;
-    uint64_t counts[OUTCOME_COUNT];
     bool unnamed; /* known only by its place */
+    Series series;
 } SampleCase;
+
+/* Something that is counted once an iteration, whatever the cases are called. */
+typedef struct {
+    const char *step; /* "" for the whole iteration */
+    Measure measure;
+    Series series;
+} SampleCheck;
 
 /* One step on one board. */
 typedef struct {
     const char *name;
-    uint64_t counts[OUTCOME_COUNT]; /* of the step itself */
+    Series whole;
     /* Of the step apart from its named cases: it fails by a crash, a hang or a bail-out. */
-    uint64_t own[OUTCOME_COUNT];
+    Series own;
     bool is_suite;     /* its results were parsed, even if no case came of it */
     GArray *cases;     /* of SampleCase */
     GHashTable *index; /* private */
@@ -25,6 +45,7 @@ typedef struct {
 typedef struct {
     const char *name; /* "" if the iterations name no board */
     Counts iterations;
+    GArray *checks;    /* of SampleCheck */
     GPtrArray *steps;  /* of SampleStep */
     GHashTable *index; /* private */
 } SampleBoard;
@@ -34,14 +55,19 @@ typedef struct {
     const StepFilter *filter; /* borrowed; may be NULL */
     const Spans *only;        /* borrowed: the iterations to take of a report; NULL for all */
     GPtrArray *boards;        /* of SampleBoard */
+    History history;          /* of every series */
     GPtrArray *commits;
     GHashTable *categories; /* by name, of every step met, whatever the filter says */
     bool dirty;
     bool has_cases; /* parsed ones */
     uint64_t iterations;
     uint64_t unjudged;   /* of those, the ones that were neither good nor bad */
+    uint64_t repeated;   /* of those again, lab faults and others that were run again */
+    uint64_t in_rounds;  /* iterations that `compare` ran in a random order */
     uint64_t duplicates; /* left out, because they had been counted before */
     GPtrArray *notes;    /* sentences that a reader of the comparison should see */
+    char *shortfall;     /* a sentence on why it cannot vouch for a commit; or NULL */
+    bool is_format_1;    /* version 0.1.0 judged it, and that answer stands */
 } Sample;
 
 Sample *sample_new(const char *name, const StepFilter *filter);
@@ -65,6 +91,9 @@ bool samples_check_filter(const Sample *old, const Sample *new, const StepFilter
                           GError **error);
 
 void sample_note(Sample *sample, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Sets `shortfall`, unless it has one. */
+void sample_falls_short(Sample *sample, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* For keeping a baseline in a report. What is malformed reads as nothing. */
 json_t *sample_to_json(const Sample *sample);

@@ -10,6 +10,8 @@
 #include "src/space/location.h"
 #include "src/space/revision.h"
 
+#include <inttypes.h>
+
 static bool exists(const char *path)
 {
     return http_is_url(path) || g_file_test(path, G_FILE_TEST_EXISTS);
@@ -93,6 +95,18 @@ static char *stored_report(const char *revision, const char *commit, const json_
     return g_strdup(latest);
 }
 
+/* A time limit or a baseline may end a run early on purpose. */
+static void note_shortfall(Sample *sample, const Report *report)
+{
+    const json_t *options = report_options(report);
+    uint64_t wanted = json_get_limit(options, "iterations"), had = spans_count(report->numbers);
+    bool may_end_early =
+        json_get_number(options, "timeout") > 0 || json_object_get(report->settings, "baseline");
+    if (wanted != UINT64_MAX && had < wanted - wanted / 2 && !may_end_early)
+        sample_falls_short(sample, "%s has only %" PRIu64 " of its %" PRIu64 " iterations.",
+                           report->path, had, wanted);
+}
+
 static bool add_report(Sample *sample, const Report *report, const char *commit,
                        const SideRequest *request, GError **error)
 {
@@ -103,6 +117,7 @@ static bool add_report(Sample *sample, const Report *report, const char *commit,
     if (report->live || report->torn)
         sample_note(sample, "%s %s; every whole iteration is counted.", path,
                     report->live ? "is still running" : "was cut short");
+    note_shortfall(sample, report);
     if (commit && request->steps &&
         !json_equal(request->steps, json_object_get(report->settings, "steps")))
         sample_note(sample, "The two sides did not run the same steps.");

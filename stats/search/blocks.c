@@ -2,92 +2,160 @@
 
 #include <math.h>
 
+enum {
+    /* Of each side in a round. More would let in more drift, and fewer give too few orders for a
+     * small comparison to be significant. */
+    ROUND_BLOCKS = 5,
+    /* Blocks in which a NEW that never boots must abort, for that to be significant. */
+    ABORTED_BLOCKS = 2 * ROUND_BLOCKS,
+    /* Where switching is cheap, blocks shrink up to this many times, while they last this many
+     * times as long as a switch. Smaller blocks give more power. */
+    SHRINKING = 4,
+};
+
 typedef struct {
     uint64_t done[BLOCK_SIDES];
-    uint64_t left[BLOCK_SIDES]; /* of its round */
+    BlockRound round;
     int side;
+    uint64_t left; /* of its block */
 } BlockShare;
 
 struct Blocks {
-    uint64_t wanted, block;
+    uint64_t wanted, block, usual_block;
     size_t n_workers;
-    BlockShare total;
+    uint64_t done[BLOCK_SIDES], rounds;
     BlockShare *shares;
+    GRand *random;
     /* As a strategy. */
-    const Policy *policy;
-    uint64_t failed[BLOCK_SIDES];
+    const Search *search;
+    uint64_t failed[BLOCK_SIDES], aborted_blocks[BLOCK_SIDES];
 };
 
-Blocks *blocks_new(uint64_t wanted, uint64_t block, size_t n_workers)
+Blocks *blocks_new(uint64_t wanted, uint64_t block, size_t n_workers, uint64_t seed)
 {
     Blocks *blocks = g_new(Blocks, 1);
-    *blocks = (Blocks){ .wanted = wanted,
-                        .block = block ? block : (uint64_t)ceil(sqrt((double)wanted) / 2),
-                        .n_workers = n_workers,
-                        .shares = g_new0(BlockShare, n_workers) };
-    for (size_t i = 0; i < n_workers; i++)
-        blocks->shares[i].side = (int)(i % BLOCK_SIDES);
+    *blocks = (Blocks){ wanted,
+                        block,
+                        (uint64_t)fmax(1, sqrt((double)wanted) / 2),
+                        n_workers,
+                        .shares = g_new0(BlockShare, n_workers),
+                        .random = g_rand_new_with_seed_array((guint32[]){ seed, seed >> 32 }, 2) };
     return blocks;
 }
 
 void blocks_free(Blocks *blocks)
 {
+    g_rand_free(blocks->random);
     g_free(blocks->shares);
     g_free(blocks);
 }
 
 static uint64_t unclaimed(const Blocks *blocks, int side)
 {
-    uint64_t claimed = blocks->total.done[side] + blocks->total.left[side];
+    uint64_t claimed = blocks->done[side];
+    for (const BlockShare *share = blocks->shares; share < blocks->shares + blocks->n_workers;
+         share++)
+        claimed +=
+            share->round.later[side] * share->round.size + (share->side == side ? share->left : 0);
     return blocks->wanted - MIN(claimed, blocks->wanted);
+}
+
+static uint64_t block_size(const Blocks *blocks)
+{
+    if (blocks->block || !blocks->search)
+        return blocks->block ? blocks->block : blocks->usual_block;
+    double usual = (double)blocks->usual_block,
+           worth = SHRINKING * search_return_cost(blocks->search);
+    return (uint64_t)ceil(fmin(usual, fmax(usual / SHRINKING, worth)));
+}
+
+static bool is_in_round(const BlockShare *share)
+{
+    return share->left || share->round.later[0] || share->round.later[1];
 }
 
 static void claim_round(Blocks *blocks, BlockShare *share)
 {
-    uint64_t most = MAX(unclaimed(blocks, 0), unclaimed(blocks, 1));
-    uint64_t fair = (most + blocks->n_workers - 1) / blocks->n_workers;
-    uint64_t goal = MAX(share->done[0], share->done[1]);
-    if (share->done[0] == share->done[1] || !unclaimed(blocks, share->done[0] > share->done[1]))
-        goal += MIN(blocks->block, fair);
+    uint64_t runs[BLOCK_SIDES] = { unclaimed(blocks, 0), unclaimed(blocks, 1) };
+    uint64_t fair = (MAX(runs[0], runs[1]) + blocks->n_workers - 1) / blocks->n_workers;
+    if (!fair)
+        return;
+    /* The last rounds keep their number of blocks, and so their power, unless the size was given.
+     */
+    uint64_t size = MIN(block_size(blocks), blocks->block ? fair : MAX(1, fair / ROUND_BLOCKS));
+    uint64_t goal = MAX(share->done[0], share->done[1]) + MIN(ROUND_BLOCKS, fair / size) * size;
     for (int side = 0; side < BLOCK_SIDES; side++) {
-        share->left[side] = MIN(goal - share->done[side], unclaimed(blocks, side));
-        blocks->total.left[side] += share->left[side];
+        runs[side] = MIN(runs[side], goal - share->done[side]);
+        size = runs[side] ? MIN(size, runs[side]) : size;
     }
+    share->round = (BlockRound){ ++blocks->rounds, .size = size };
+    /* A side that has fallen behind catches up. */
+    for (int side = 0; side < BLOCK_SIDES; side++)
+        share->round.later[side] = MIN(runs[side] / size, 2 * ROUND_BLOCKS);
 }
 
 int blocks_next(Blocks *blocks, size_t worker)
 {
     BlockShare *share = &blocks->shares[worker];
-    if (!share->left[0] && !share->left[1])
+    uint64_t *later = share->round.later;
+    /* Control runs, or a smaller -n on resuming, may have filled a side. */
+    for (int side = 0; side < BLOCK_SIDES; side++)
+        if (blocks->done[side] >= blocks->wanted) {
+            later[side] = 0;
+            share->left = share->side == side ? 0 : share->left;
+        }
+    if (!is_in_round(share))
         claim_round(blocks, share);
-    if (!share->left[0] && !share->left[1])
+    if (!is_in_round(share))
         return BLOCK_NO_SIDE;
-    if (!share->left[share->side])
-        share->side = !share->side;
+    if (!share->left) {
+        share->side =
+            g_rand_double(blocks->random) * (double)(later[0] + later[1]) < (double)later[1];
+        share->left = share->round.size;
+        later[share->side]--;
+    }
     return share->side;
+}
+
+BlockRound blocks_round(const Blocks *blocks, size_t worker, int side)
+{
+    return blocks->shares[worker].side == side ? blocks->shares[worker].round : (BlockRound){ 0 };
 }
 
 void blocks_record(Blocks *blocks, size_t worker, int side, uint64_t count)
 {
     BlockShare *share = &blocks->shares[worker];
-    uint64_t claimed = MIN(count, share->left[side]);
-    share->left[side] -= claimed;
+    if (share->side == side)
+        share->left -= MIN(count, share->left);
     share->done[side] += count;
-    blocks->total.left[side] -= claimed;
-    blocks->total.done[side] += count;
+    blocks->done[side] += count;
+}
+
+void blocks_restore(Blocks *blocks, size_t worker, BlockRound round, int side, uint64_t results)
+{
+    blocks->rounds = MAX(blocks->rounds, round.number);
+    if (worker >= blocks->n_workers || !round.number || !round.size)
+        return;
+    BlockShare *share = &blocks->shares[worker];
+    uint64_t later = round.later[0] + round.later[1];
+    uint64_t known_later = share->round.later[0] + share->round.later[1];
+    if (round.number > share->round.number ||
+        (round.number == share->round.number && later < known_later))
+        *share = (BlockShare){ { share->done[0], share->done[1] }, round, side, round.size };
+    else if (round.number != share->round.number || later != known_later)
+        return;
+    share->left -= MIN(results, share->left);
 }
 
 void blocks_retire(Blocks *blocks, size_t worker)
 {
-    for (int side = 0; side < BLOCK_SIDES; side++) {
-        blocks->total.left[side] -= blocks->shares[worker].left[side];
-        blocks->shares[worker].left[side] = 0;
-    }
+    BlockShare *share = &blocks->shares[worker];
+    share->left = share->round.later[0] = share->round.later[1] = 0;
 }
 
 uint64_t blocks_done(const Blocks *blocks, int side)
 {
-    return blocks->total.done[side];
+    return blocks->done[side];
 }
 
 uint64_t blocks_failed(const Blocks *blocks, int side)
@@ -95,12 +163,24 @@ uint64_t blocks_failed(const Blocks *blocks, int side)
     return blocks->failed[side];
 }
 
+/* The policy gives up a NEW that never boots before the test could call that a regression. */
+static bool needs_more_aborts(const Blocks *blocks, size_t worker)
+{
+    return policy_keeps_aborting(blocks->search->policy, 1) &&
+           (is_in_round(&blocks->shares[worker]) ||
+            (blocks->aborted_blocks[1] < ABORTED_BLOCKS && unclaimed(blocks, 0)));
+}
+
 static size_t next(void *self, SearchRun *idle)
 {
     Blocks *blocks = self;
+    const Policy *policy = blocks->search->policy;
+    idle->clean_build = true;
     for (size_t side = 0; side < BLOCK_SIDES; side++)
-        if (policy_is_untestable(blocks->policy, side))
-            return policy_allows_retry(blocks->policy, side) ? side : NO_POINT;
+        if (policy_is_untestable(policy, side) &&
+            !(side && needs_more_aborts(blocks, idle->worker)))
+            return policy_allows_retry(policy, side) ? side : NO_POINT;
+    idle->reflash = !blocks->shares[idle->worker].left;
     int side = blocks_next(blocks, idle->worker);
     return side == BLOCK_NO_SIDE ? NO_POINT : (size_t)side;
 }
@@ -109,25 +189,33 @@ static void record(void *self, const SearchRun *run)
 {
     Blocks *blocks = self;
     size_t worker = run->worker == NO_WORKER ? run->board % blocks->n_workers : run->worker;
-    blocks->failed[run->point] += run->reading == READING_FAIL;
-    if (run->reading != READING_LAB_FAULT)
-        blocks_record(blocks, worker, (int)run->point, 1);
-    else if (run->retires)
+    BlockShare *share = &blocks->shares[worker];
+    int side = (int)run->point;
+    blocks->failed[side] += run->reading == READING_FAIL;
+    blocks_record(blocks, worker, side, reading_is_result(run->reading));
+    /* A side that has never booted might never fill its block. */
+    if (run->trouble == TROUBLE_ABORT && share->left && share->side == side &&
+        !policy_has_worked(blocks->search->policy, run->point)) {
+        share->left = 0;
+        blocks->aborted_blocks[side]++;
+    }
+    if (run->retires)
         blocks_retire(blocks, worker);
 }
 
 static bool is_finished(void *self)
 {
     const Blocks *blocks = self;
-    return policy_is_untestable(blocks->policy, 0) || policy_is_untestable(blocks->policy, 1) ||
-           MIN(blocks_done(blocks, 0), blocks_done(blocks, 1)) >= blocks->wanted;
+    const Policy *policy = blocks->search->policy;
+    return policy_is_untestable(policy, 0) || policy_is_untestable(policy, 1) ||
+           MIN(blocks->done[0], blocks->done[1]) >= blocks->wanted;
 }
 
-const Blocks *blocks_strategy_new(Search *search, uint64_t wanted, uint64_t block)
+Blocks *blocks_strategy_new(Search *search, uint64_t wanted, uint64_t block)
 {
-    Blocks *blocks = blocks_new(wanted, block, search->options.n_workers);
-    blocks->policy = search->policy;
+    Blocks *blocks = blocks_new(wanted, block, search->options.n_workers, search->options.seed);
+    blocks->search = search;
     search->strategy =
-        (Strategy){ blocks, next, record, is_finished, (GDestroyNotify)blocks_free, NULL };
+        (Strategy){ blocks, next, record, is_finished, .free = (GDestroyNotify)blocks_free };
     return blocks;
 }

@@ -70,7 +70,7 @@ def test_counts(bisector, old, new, status, words):
     assert "no change" not in text.lower()
 
 
-@pytest.mark.parametrize("alpha, status", [("5", 0), ("10", 1), ("10%", 1), ("0.1", 1)])
+@pytest.mark.parametrize("alpha, status", [("5", 125), ("10", 1), ("10%", 1), ("0.1", 1)])
 def test_a_p_value_equal_to_alpha_is_significant(bisector, alpha, status):
     bisector("compare", "0/3", "3/3", "--alpha", alpha, status=status)
 
@@ -171,7 +171,7 @@ def test_cases_of_a_suite(bisector):
     bisector("compare", "0/10", "new", "--case", "worse", status=1)
 
 
-@pytest.mark.parametrize("correction, status", [("holm", 0), ("fdr", 1), ("none", 1)])
+@pytest.mark.parametrize("correction, status", [("holm", 125), ("fdr", 1), ("none", 1)])
 def test_corrections(bisector, correction, status):
     suite(bisector, "old", [{"a": "pass", "b": "pass"}] * 4)
     suite(bisector, "new", [{"a": "failure", "b": "failure"}] * 4)
@@ -212,11 +212,11 @@ def test_result_files(bisector):
         write(f"new/{i}.tap", "1..2\nok 1 - a\nnot ok 2 - b\n")
     cases = by_name(bisector.json("compare", "old", "new", status=1)["cases"])
     assert cases["b"]["new"]["failed"] == 6 and not cases["a"]["significant"]
-    assert "so few runs" in bisector("compare", "old/1.tap", "new/1.tap", status=0).stdout
+    assert "so few runs" in bisector("compare", "old/1.tap", "new/1.tap", status=125).stdout
     suite(bisector, "crashing", [{"a": "pass", "b": "pass"}, None, None, None] * 3)
     bisector("compare", "old", "crashing", status=1)
     suite(bisector, "erring", [{"a": "pass", "b": b} for b in ["pass"] + ["error"] * 7])
-    assert "had errors" in bisector("compare", "old", "erring", status=0).stdout
+    assert "more errors" in bisector("compare", "old", "erring", status=1).stdout
     assert suite(bisector, "gated", [{"a": "pass", "b": b} for b in ["pass"] + ["error"] * 7],
                  "--baseline", "old").returncode == 1
     bisector("compare", "old", "old", status=125)

@@ -13,15 +13,15 @@ def totals(answer):
     return [case[side]["passed"] + case[side]["failed"] for side in ("old", "new")]
 
 
-def test_finds_a_regression_in_alternating_blocks(bisector, repo):
+def test_finds_a_regression_in_shuffled_blocks(bisector, repo):
     line(repo, 1, {1: rate(60)})
     before = state_of(repo)
     flags = steps(NOTE + "./test.sh", build='echo >>"$BISECT_ORIGINAL_DIR/builds"')
     answer = bisector.json("compare", "old", "new", *flags, "-n", 20, "--block", 5, status=1)
     assert totals(answer) == [20, 20] and answer["cases"][0]["significant"]
-    blocks = [(side, len(list(runs))) for side, runs in itertools.groupby(lines("order"))]
-    assert blocks == [("0", 5), ("1", 10), ("0", 10), ("1", 10), ("0", 5)]
-    assert len(lines("builds")) == 5 and state_of(repo) == before
+    blocks = [len(list(runs)) for _, runs in itertools.groupby(lines("order"))]
+    assert len(blocks) > 1 and all(size % 5 == 0 for size in blocks)
+    assert len(lines("builds")) == 8 and state_of(repo) == before
     assert bisector.json("report", status=1) == answer
     earlier = bisector.json("bisect", "old", "new", *FIXED_COST, *flags)["earlier"]
     assert sum(earlier.values()) == 40

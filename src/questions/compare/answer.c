@@ -37,10 +37,36 @@ void compare_answer_clear(CompareAnswer *answer)
     g_strfreev(answer->options.pairing.only_cases);
 }
 
+/* Version 0.1.0 kept no rounds, and counted untestable iterations toward -n. */
+static void note_shortfalls(CompareAnswer *answer, const Report *report, const Search *search)
+{
+    Sample **sides = answer->sides;
+    uint64_t wanted = json_get_int(report_options(report), "iterations");
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (policy_keeps_aborting(search->policy, side))
+            sample_falls_short(
+                sides[side], "%s cannot be tested: it keeps aborting, while the lab works for %s.",
+                sides[side]->name, sides[!side]->name);
+        else if (policy_is_untestable(search->policy, side))
+            sample_falls_short(
+                sides[side],
+                "%s cannot be tested: its build keeps failing, or its tests give no result.",
+                sides[side]->name);
+    if (sides[SIDE_OLD]->shortfall || sides[SIDE_NEW]->shortfall || search_is_finished(search))
+        return;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        Sample *sample = sides[side];
+        uint64_t had =
+            sample->iterations - (sample->is_format_1 ? sample->repeated : sample->unjudged);
+        if (had < wanted)
+            sample_falls_short(sample, "%s has had only %" PRIu64 " of its %" PRIu64 " iterations.",
+                               sample->name, had, wanted);
+    }
+}
+
 bool compare_answer_read(CompareAnswer *answer, const Report *report, const StepFilter *filter,
                          GError **error)
 {
-    uint64_t wanted = json_get_int(report_options(report), "iterations");
     for (Side side = 0; side < SIDE_COUNT; side++) {
         const char *commit = json_get_text_or(report->header, side_name(side), "");
         const char *name =
@@ -48,24 +74,43 @@ bool compare_answer_read(CompareAnswer *answer, const Report *report, const Step
         Sample *sample = answer->sides[side] = sample_new(name ? name : commit, filter);
         if (!sample_add_report(sample, report, commit, NULL, error))
             return false;
-        if (sample->iterations < wanted)
-            sample_note(sample, "%s has had only %" PRIu64 " of its %" PRIu64 " iterations.",
-                        sample->name, sample->iterations, wanted);
     }
     SearchOptions options = search_options_from(NULL);
     g_autoptr(SearchState) state =
         compare_state_new(report->header, report_options(report), report, &options, NULL, error);
     if (!state)
         return false;
-    for (Side side = 0; side < SIDE_COUNT; side++)
-        if (policy_keeps_aborting(state->search->policy, side))
-            sample_note(answer->sides[side],
-                        "%s cannot be tested: it keeps aborting, while the lab works for %s.",
-                        answer->sides[side]->name, answer->sides[!side]->name);
+    Sample *old = answer->sides[SIDE_OLD], *new = answer->sides[SIDE_NEW];
+    old->is_format_1 = new->is_format_1 = !old->in_rounds && !new->in_rounds;
+    note_shortfalls(answer, report, state->search);
+    compare_answer_name_filter(answer, report_options(report));
     answer->ended_on_lab_faults =
         state->search->readings[READING_LAB_FAULT] && !search_is_finished(state->search);
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds != NULL;
+}
+
+void compare_answer_name_filter(CompareAnswer *answer, const json_t *options)
+{
+    static const char *const flags[] = { "skip", "only", "case" };
+    g_autoptr(GString) filter = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        g_auto(GStrv) globs = json_to_strv(json_object_get(options, flags[i]));
+        for (char **glob = globs; *glob; glob++)
+            g_string_append_printf(filter, " --%s '%s'", flags[i], *glob);
+    }
+    if (filter->len)
+        sample_note(answer->sides[SIDE_OLD], "Only a part is compared:%s.", filter->str);
+}
+
+Verdict compare_answer_verdict(const CompareAnswer *answer)
+{
+    const Comparison *comparison = answer->comparison;
+    for (const ComparedCase *check = comparison->checks;
+         check < comparison->checks + comparison->n_checks; check++)
+        if (check->change == CHANGE_REGRESSION && check->pair->measure == (Measure)STEP_FAULT_ABORT)
+            return VERDICT_BAD;
+    return answer->ended_on_lab_faults ? VERDICT_ABORT : comparison_verdict(comparison);
 }
 
 bool compare_answer_conclude(CompareAnswer *answer, GError **error)

@@ -20,7 +20,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CompareAnswer, compare_answer_clear)
 bool compare_answer_read(CompareAnswer *answer, const Report *report, const StepFilter *filter,
                          GError **error);
 
+/* Notes which steps and cases these flags leave out. Call it once there are sides. */
+void compare_answer_name_filter(CompareAnswer *answer, const json_t *options);
+
 bool compare_answer_conclude(CompareAnswer *answer, GError **error);
+
+/* ABORT if it ended on lab faults, unless those follow the commit. */
+Verdict compare_answer_verdict(const CompareAnswer *answer);
 
 /* Of a CompareAnswer. */
 json_t *compare_answer_to_json(const void *answer);

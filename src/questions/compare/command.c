@@ -2,7 +2,7 @@
 #include "src/base/error.h"
 #include "src/cli/ends.h"
 #include "src/cli/side.h"
-#include "src/engine/session.h"
+#include "src/engine/search_driver.h"
 #include "src/questions/compare/answer.h"
 #include "src/questions/compare/driver.h"
 #include "src/questions/compare/view.h"
@@ -27,15 +27,15 @@ static const Option comparison_flags[] = {
 static const Option running_flags[] = {
     { "iterations", OPTION_POSITIVE, "N", "with a pipeline: run each revision N times",
       .traits = FLAG_KEPT, .letter = 'n' },
-    { "block", OPTION_POSITIVE, "N", "runs of each revision per round (half the root of -n)",
+    { "block", OPTION_POSITIVE, "N", "runs for each flash (up to half the root of -n)",
       .traits = FLAG_KEPT },
     { 0 },
 };
 
-static const Option *const flags[] = {
-    comparison_flags,  running_flags, workplace_flags, pipeline_flags, session_flags,
-    case_format_flags, NULL
-};
+static const Option *const flags[] = { comparison_flags,  running_flags,
+                                       cost_flags,        workplace_flags,
+                                       pipeline_flags,    session_flags,
+                                       case_format_flags, NULL };
 
 static void write_csv(const void *answer, GString *out)
 {
@@ -51,10 +51,10 @@ static int print_answer(CompareAnswer *answer, const Args *args, GError **error)
 {
     static const AnswerExport exports[] = { { "csv", write_csv }, { "junit", write_junit }, { 0 } };
     static const AnswerFormats formats = { compare_view, compare_answer_to_json, true, exports };
+    compare_answer_name_filter(answer, args->options);
     if (!compare_answer_conclude(answer, error) || !answer_write(answer, &formats, args, error))
         return STATUS_ERROR;
-    return answer->ended_on_lab_faults ? STATUS_ABORT
-                                       : verdict_status(comparison_verdict(answer->comparison));
+    return verdict_status(compare_answer_verdict(answer));
 }
 
 static int show(const Report *report, const Args *args, GError **error)
@@ -70,6 +70,9 @@ static int conclude(Session *session, LoopEnd end, const Args *args, GError **er
     g_autoptr(Report) report = session_end(session, error);
     int status = report ? show(report, args, error) : STATUS_ERROR;
     if (status == STATUS_ERROR || (end != LOOP_YIELDED && end != LOOP_ABORTED))
+        return status;
+    if (end == LOOP_ABORTED &&
+        status == verdict_status(VERDICT_BAD)) /* the aborts follow the commit */
         return status;
     g_autofree char *command = session_resume_command(session);
     console_notice("%s. To go on: %s", end == LOOP_YIELDED ? "yielded" : "too many lab faults",
@@ -131,8 +134,8 @@ static bool load_sides(CompareAnswer *answer, char **texts, const StepFilter *fi
 
 static bool check_reading_arguments(const Args *args, GError **error)
 {
-    const Option *const tables[] = { running_flags, workplace_flags, pipeline_flags, session_flags,
-                                     NULL };
+    const Option *const tables[] = { running_flags,  cost_flags,    workplace_flags,
+                                     pipeline_flags, session_flags, NULL };
     const char *const also_for_reading[] = { "skip", "only", "quiet", NULL };
     const Option *flag;
     for (size_t i = 0; (flag = option_at(tables, i)); i++)
@@ -164,7 +167,7 @@ const Command command_compare = {
     .most_operands = 2,
     .takes_command = true,
     .flags = flags,
-    .exits = "0 no regression, 1 regression, 125 nothing to compare",
+    .exits = "0 no regression, 1 regression, 125 it could not have seen one",
     .example = "bisector compare old.xz new.xz\n"
                "bisector compare v6.1 HEAD --format markdown\n"
                "bisector compare main HEAD --steps steps.yml -n 100\n"

@@ -10,7 +10,7 @@
 typedef struct {
     Session *session;
     SearchState *state;
-    const Blocks *blocks;
+    Blocks *blocks;
     int64_t start;
     uint64_t runs_at_start;
 } Alternation;
@@ -26,6 +26,13 @@ static SearchState *begin(void *self, Space *space G_GNUC_UNUSED, const SearchOp
         return NULL;
     run->runs_at_start = search_runs(run->state->search);
     return run->state;
+}
+
+static void annotate(void *self, size_t worker, const char *top G_GNUC_UNUSED, Iteration *iteration)
+{
+    const Alternation *run = self;
+    compare_state_label(run->blocks, worker, (int)map_find(run->state->map, iteration->commit),
+                        iteration);
 }
 
 static char *status(void *self)
@@ -51,7 +58,8 @@ static char *status(void *self)
 LoopEnd alternate_run(Session *session, GError **error)
 {
     Alternation run = { session, .start = g_get_monotonic_time() };
-    LoopEnd end = search_drive(session, &(SearchQuestion){ &run, begin, .status = status }, error);
+    LoopEnd end =
+        search_drive(session, &(SearchQuestion){ &run, begin, annotate, .status = status }, error);
     for (size_t side = 0; run.state && side < BLOCK_SIDES; side++)
         if (policy_is_untestable(run.state->search->policy, side))
             console_notice("%s cannot be tested: see %s",

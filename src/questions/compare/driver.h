@@ -1,4 +1,4 @@
-/* The driver of `compare OLD NEW --steps`: two commits, in alternating blocks. */
+/* The driver of `compare OLD NEW --steps`: two commits, in shuffled blocks. */
 #pragma once
 #include "src/engine/loop.h"
 

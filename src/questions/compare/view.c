@@ -27,12 +27,23 @@ static void add_headline(Document *doc, const Comparison *comparison)
     } else if (worse) {
         doc_verdict(doc, INK_BAD, "regression");
         doc_page_headline(doc, "%s got worse", counted(worse, "case").text);
+    } else if (comparison->n_worse_checks) {
+        const ComparedCase *check = comparison->checks;
+        while (check->change != CHANGE_REGRESSION)
+            check++;
+        doc_verdict(doc, INK_BAD, "regression");
+        doc_page_headline(doc, "The rate of %s rose from %s to %s", check->pair->name,
+                          percent(counts_rate(pair_counts(check->pair, SIDE_OLD))).text,
+                          percent(counts_rate(pair_counts(check->pair, SIDE_NEW))).text);
     } else if (comparison_verdict(comparison) == VERDICT_GOOD) {
         doc_verdict(doc, INK_GOOD, "no regression found");
         doc_page_headline(doc, "No case fails significantly more often");
     } else {
         doc_verdict(doc, INK_WARN, "no verdict");
-        doc_page_headline(doc, "Nothing to compare");
+        doc_page_headline(doc, "%s",
+                          comparison_has_tested(comparison)
+                              ? "These runs could have missed a regression"
+                              : "Nothing to compare");
     }
 }
 

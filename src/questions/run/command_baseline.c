@@ -53,7 +53,7 @@ static bool check_usable(const Sample *baseline, GPtrArray *tests, GError **erro
         const SampleBoard *board = baseline->boards->pdata[i];
         for (size_t j = 0; j < board->steps->len; j++) {
             const SampleStep *step = board->steps->pdata[j];
-            if (!step->counts[OUTCOME_PASSED] && !step->counts[OUTCOME_FAILED])
+            if (!step->whole.counts[OUTCOME_PASSED] && !step->whole.counts[OUTCOME_FAILED])
                 continue;
             if (step->cases->len || g_ptr_array_find(tests, step->name, NULL))
                 return true;

@@ -12,15 +12,29 @@ static CsvCell count_cell(const Pair *pair, Side side, Outcome outcome)
     return only_if(pair->present[side], csv_count(pair->counts[side][outcome]));
 }
 
+/* Every case, and the checks that got worse. */
+static GPtrArray *list_rows(const Comparison *comparison)
+{
+    GPtrArray *rows = g_ptr_array_new();
+    for (size_t i = 0; i < comparison->n_cases; i++)
+        g_ptr_array_add(rows, &comparison->cases[i]);
+    for (size_t i = 0; i < comparison->n_checks; i++)
+        if (comparison->checks[i].change == CHANGE_REGRESSION)
+            g_ptr_array_add(rows, &comparison->checks[i]);
+    return rows;
+}
+
 void comparison_csv(GString *out, const Comparison *comparison)
 {
     csv_add_heading(out, "name,change,old_passed,old_failed,old_error,new_passed,new_failed,"
                          "new_error,old_rate,new_rate,delta,delta_low,delta_high,p,p_adjusted,"
                          "significant,fix_iterations,fix_iterations_80");
-    for (size_t i = 0; i < comparison->n_cases; i++) {
-        const ComparedCase *item = &comparison->cases[i];
+    g_autoptr(GPtrArray) rows = list_rows(comparison);
+    for (size_t i = 0; i < rows->len; i++) {
+        const ComparedCase *item = rows->pdata[i];
         Counts old = pair_counts(item->pair, SIDE_OLD), new = pair_counts(item->pair, SIDE_NEW);
-        bool is_shared = i < comparison->n_shared, is_tested = change_is_tested(item->change);
+        bool is_shared = item->pair->present[SIDE_OLD] && item->pair->present[SIDE_NEW];
+        bool is_tested = change_is_tested(item->change);
         FixRuns fix = { 0 };
         comparison_fix_runs(comparison, item, &fix);
         const CsvCell row[] = {
@@ -49,8 +63,9 @@ void comparison_csv(GString *out, const Comparison *comparison)
 
 void comparison_junit_cases(JunitSuite *suite, const Comparison *comparison)
 {
-    for (size_t i = 0; i < comparison->n_cases; i++) {
-        const ComparedCase *item = &comparison->cases[i];
+    g_autoptr(GPtrArray) rows = list_rows(comparison);
+    for (size_t i = 0; i < rows->len; i++) {
+        const ComparedCase *item = rows->pdata[i];
         g_autoptr(GString) message = g_string_new(change_names[item->change]);
         for (Side side = 0; side < SIDE_COUNT; side++) {
             if (!item->pair->present[side])
@@ -73,7 +88,8 @@ void comparison_junit(GString *out, const Comparison *comparison)
     JunitSuite suite = junit_begin();
     comparison_junit_cases(&suite, comparison);
     if (comparison_verdict(comparison) == VERDICT_UNTESTABLE)
-        junit_add(&suite,
-                  (JunitCase){ "bisector", "verdict", OUTCOME_ERROR, "nothing to compare" });
+        junit_add(&suite, (JunitCase){ "bisector", "verdict", OUTCOME_ERROR,
+                                       comparison->blindness ? comparison->blindness
+                                                             : "nothing to compare" });
     junit_end(&suite, "bisector compare", out);
 }

@@ -49,7 +49,7 @@ static json_t *outcomes_json(const Pair *pair, Side side, double alpha, GHashTab
     return json_incref(json);
 }
 
-static void put_test(json_t *json, const Comparison *comparison, const ComparedCase *item)
+static void put_test(json_t *json, const ComparedCase *item)
 {
     bool tested = change_is_tested(item->change);
     put(json, "delta", tested ? json_real(item->delta) : json_null());
@@ -58,6 +58,24 @@ static void put_test(json_t *json, const Comparison *comparison, const ComparedC
     put(json, "p_adjusted", json_real(item->p_adjusted));
     put(json, "significant", json_boolean(change_is_significant(item->change)));
     put(json, "change", json_string(change_names[item->change]));
+    if (item->design_effect > 1)
+        put(json, "design_effect", json_real(item->design_effect));
+}
+
+static json_t *check_json(const ComparedCase *check)
+{
+    const Pair *pair = check->pair;
+    json_t *json = json_pack("{sssososo}", "kind", measure_name(pair->measure), "name",
+                             json_text(*pair->subject ? pair->subject : NULL), "old",
+                             counts_to_json(pair_counts(pair, SIDE_OLD)), "new",
+                             counts_to_json(pair_counts(pair, SIDE_NEW)));
+    put_test(json, check);
+    return json;
+}
+
+static void put_case_test(json_t *json, const Comparison *comparison, const ComparedCase *item)
+{
+    put_test(json, item);
     FixRuns fix;
     if (comparison_fix_runs(comparison, item, &fix)) {
         put(json, "fix_iterations", runs_to_json(fix.at_old_rate));
@@ -82,7 +100,7 @@ static void append_case(json_t *answer, const Comparison *comparison, size_t ind
             put(json, side_name(side),
                 outcomes_json(item->pair, side, comparison->options.alpha, pool));
     if (is_shared)
-        put_test(json, comparison, item);
+        put_case_test(json, comparison, item);
     const char *one_sided = item->change == CHANGE_ONLY_OLD ? "only_old" : "only_new";
     json_append_at(answer, is_shared ? "cases" : one_sided, json);
 }
@@ -106,23 +124,31 @@ static json_t *board_json(const ComparedBoard *board)
                      board->is_outlier);
 }
 
+static const char *outcome_of(const Comparison *comparison)
+{
+    Verdict verdict = comparison_verdict(comparison);
+    if (verdict == VERDICT_UNTESTABLE)
+        return comparison_has_tested(comparison) ? "inconclusive" : "nothing-to-compare";
+    return verdict == VERDICT_BAD ? "regression" : "no-significant-regression";
+}
+
 json_t *comparison_to_json(const Comparison *comparison)
 {
-    static const char *const outcomes[VERDICT_COUNT] = {
-        [VERDICT_GOOD] = "no-significant-regression",
-        [VERDICT_BAD] = "regression",
-        [VERDICT_UNTESTABLE] = "nothing-to-compare",
-    };
     const CompareOptions *options = &comparison->options;
     g_auto(GStrv) notes = comparison_notes(comparison);
     json_t *json = json_pack(
         "{sisssssf sososbsb soso s[]s[]s[]s[]so}", "schema", 1, "kind", "compare", "outcome",
-        outcomes[comparison_verdict(comparison)], "alpha", options->alpha, "test",
+        outcome_of(comparison), "alpha", options->alpha, "test",
         choice_json(TEST_NAMES, options->test), "correction",
         choice_json(CORRECTION_NAMES, options->correction), "one_sided", options->one_sided,
         "non_significant", options->non_significant, "old", side_json(comparison->sides[SIDE_OLD]),
         "new", side_json(comparison->sides[SIDE_NEW]), "cases", "only_old", "only_new", "boards",
         "notes", json_from_strv((const char *const *)notes));
+    put(json, "randomised", json_boolean(comparison->is_randomised));
+    put(json, "reason", json_text(comparison->blindness));
+    put(json, "checks", json_array());
+    for (size_t i = 0; i < comparison->n_checks; i++)
+        json_append_at(json, "checks", check_json(&comparison->checks[i]));
     g_autoptr(GHashTable) pool =
         g_hash_table_new_full(outcomes_hash, outcomes_equal, NULL, (GDestroyNotify)json_decref);
     for (size_t i = 0; i < comparison->n_cases; i++)

@@ -19,6 +19,7 @@ static const struct {
     [CHANGE_ONLY_NEW] = { "only in new", INK_WARN },
     [CHANGE_ONLY_OLD] = { "only in old", INK_WARN },
     [CHANGE_UNTESTED] = { "not compared", INK_WARN },
+    [CHANGE_LESS_TESTABLE] = { "more often untestable", INK_WARN },
 };
 
 static void add_side(Document *doc, const char *label, const Sample *sample)
@@ -77,20 +78,29 @@ static void add_untested(Document *doc, const Comparison *comparison)
     }
 }
 
-static void add_errors(Document *doc, const Comparison *comparison)
+static bool is_worth_showing(const ComparedCase *check)
 {
-    doc_table(doc, "errors", 0, "testcase|#old errors|#new errors|#pvalue|note");
-    doc_table_title(doc, "Changes in errors", NULL);
-    for (size_t i = 0; i < comparison->n_shared; i++) {
-        const ComparedCase *item = &comparison->cases[i];
-        double p = compared_case_error_p(item);
-        if (isnan(p))
+    Counts old = pair_counts(check->pair, SIDE_OLD), new = pair_counts(check->pair, SIDE_NEW);
+    if (check->pair->measure == MEASURE_BAD_ITERATIONS)
+        return change_is_significant(check->change);
+    return check->pair->measure != MEASURE_ERRORS || old.failed != new.failed ||
+           counts_rate(old) != counts_rate(new);
+}
+
+static void add_checks(Document *doc, const Comparison *comparison)
+{
+    doc_table(doc, "checks", 0, "what|#old|#new|#pvalue|#adjusted|finding");
+    doc_table_title(doc, "Changes in errors, faults of steps, and whole iterations", NULL);
+    for (size_t i = 0, shown = 0; i < comparison->n_checks; i++) {
+        const ComparedCase *check = &comparison->checks[i];
+        if (!is_worth_showing(check) || (doc_is_page(doc) && ++shown > DRAWN_CASES))
             continue;
-        doc_cells(doc, "%s", item->pair->name);
-        add_fraction(doc, pair_errors(item->pair, SIDE_OLD));
-        add_fraction(doc, pair_errors(item->pair, SIDE_NEW));
-        doc_cells(doc, "%.2e|%s", p,
-                  item->change == CHANGE_BROKEN ? "used to pass, now only errors" : "");
+        doc_row(doc, CHANGES[check->change].ink);
+        doc_cells(doc, "%s", check->pair->name);
+        add_fraction(doc, pair_counts(check->pair, SIDE_OLD));
+        add_fraction(doc, pair_counts(check->pair, SIDE_NEW));
+        doc_cells(doc, "%.2e|%.2e", check->p, check->p_adjusted);
+        doc_cell(doc, CHANGES[check->change].ink, "%s", CHANGES[check->change].words);
     }
 }
 
@@ -256,6 +266,7 @@ static void add_page_tables(Document *doc, const Comparison *comparison)
     add_changes(doc, comparison, drawn, DRAWN_CASES);
     if (quiet->len)
         add_quiet_cases(doc, quiet);
+    add_checks(doc, comparison);
     add_boards(doc, comparison);
     add_fix_runs(doc, comparison, drawn);
 }
@@ -265,7 +276,7 @@ static void add_text_tables(Document *doc, const Comparison *comparison)
     add_one_sided(doc, comparison, SIDE_OLD);
     add_one_sided(doc, comparison, SIDE_NEW);
     add_untested(doc, comparison);
-    add_errors(doc, comparison);
+    add_checks(doc, comparison);
     add_boards(doc, comparison);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (size_t i = 0; i < comparison->n_shared; i++)
@@ -275,15 +286,18 @@ static void add_text_tables(Document *doc, const Comparison *comparison)
     add_changes(doc, comparison, shown, SIZE_MAX);
 }
 
-static void add_method(Document *doc, const CompareOptions *options, size_t tested)
+static void add_method(Document *doc, const Comparison *comparison, size_t tested)
 {
-    static const char *const tests[] = { "Fisher", "Boschloo", "Barnard" };
+    const CompareOptions *options = &comparison->options;
+    static const char *const tests[] = { "Fisher's exact", "Boschloo's exact", "Barnard's exact" };
     static const char *const corrections[] = { ", with Holm's correction",
                                                ", with false discovery rate control",
                                                ", with no correction" };
-    doc_line(doc, INK_PLAIN, "%s compared by %s's exact test, %s-sided, at alpha=%g%s.",
-             plural(tested, "case").text, tests[options->test], options->one_sided ? "one" : "two",
-             options->alpha, tested == 1 ? "" : corrections[options->correction]);
+    doc_line(doc, INK_PLAIN, "%s compared by %s test, %s-sided, at alpha=%g%s.",
+             plural(tested, "case").text,
+             comparison->is_randomised ? "an exact randomisation" : tests[options->test],
+             options->one_sided ? "one" : "two", options->alpha,
+             tested == 1 ? "" : corrections[options->correction]);
 }
 
 /* A test that finds nothing has not shown that the rates are equal, so say what is still open. */
@@ -307,6 +321,28 @@ static void add_doubts(Document *doc, const Comparison *comparison)
                  plural(with_errors, "case").text);
 }
 
+/* Errors may be in any number of cases, so those are counted. */
+static void add_worse_checks(Document *doc, const Comparison *comparison)
+{
+    static const char *const verbs[STEP_FAULT_KINDS] = { "aborts", "times out", "is retried" };
+    size_t erring = 0;
+    for (size_t i = 0; i < comparison->n_checks; i++) {
+        const Pair *pair = comparison->checks[i].pair;
+        if (comparison->checks[i].change != CHANGE_REGRESSION)
+            continue;
+        if (pair->measure == MEASURE_ERRORS)
+            erring++;
+        else if (pair->measure == MEASURE_BAD_ITERATIONS)
+            doc_line(doc, INK_BAD, "Regression: significantly more iterations are bad.");
+        else
+            doc_line(doc, INK_BAD, "Regression: the step '%s' %s significantly more often.",
+                     pair->subject, verbs[pair->measure]);
+    }
+    if (erring)
+        doc_line(doc, INK_BAD, "Regression: %s significantly more errors.",
+                 figure("%s %s", plural(erring, "case").text, erring == 1 ? "has" : "have").text);
+}
+
 static void add_conclusion(Document *doc, const Comparison *comparison)
 {
     const size_t *changes = comparison->changes;
@@ -316,7 +352,7 @@ static void add_conclusion(Document *doc, const Comparison *comparison)
     doc_card(doc);
     doc_gap(doc);
     if (tested)
-        add_method(doc, &comparison->options, tested);
+        add_method(doc, comparison, tested);
     if (worse)
         doc_line(doc, INK_BAD, "Regression: %zu case%s significantly more often.", worse,
                  worse == 1 ? " fails" : "s fail");
@@ -326,14 +362,17 @@ static void add_conclusion(Document *doc, const Comparison *comparison)
     if (better)
         doc_line(doc, INK_GOOD, "Improvement: %zu case%s significantly less often.", better,
                  better == 1 ? " fails" : "s fail");
-    if (worse || broken)
+    add_worse_checks(doc, comparison);
+    if (comparison_verdict(comparison) == VERDICT_BAD)
         return;
-    if (!tested) {
+    if (comparison->blindness)
+        doc_line(doc, INK_WARN, "No verdict: %s", comparison->blindness);
+    if (!tested)
         doc_line(doc, INK_BAD,
                  "Nothing to compare: no case has passes or failures on both sides%s.",
                  comparison->pairing->boards->len > 1 ? " on one board (see --pool-boards)" : "");
+    if (!tested || comparison->blindness)
         return;
-    }
     if (!better)
         doc_line(doc, INK_BOLD, "Not significant: too little evidence of a %s.",
                  comparison->options.one_sided ? "regression" : "difference");

@@ -33,7 +33,7 @@ static void every_worker_runs_both_sides_equally(void **state G_GNUC_UNUSED)
     for (int round = 0; round < 2000; round++) {
         Rig rig = { .n_workers = g_rand_int_range(chance, 1, MOST_WORKERS + 1) };
         uint64_t wanted = g_rand_int_range(chance, 1, 80);
-        g_autoptr(Blocks) blocks = blocks_new(wanted, g_rand_int(chance) % 9, rig.n_workers);
+        g_autoptr(Blocks) blocks = blocks_new(wanted, g_rand_int(chance) % 9, rig.n_workers, round);
         work(blocks, &rig, UINT64_MAX, chance);
         assert_int_equal(blocks_done(blocks, 0), wanted);
         assert_int_equal(blocks_done(blocks, 1), wanted);
@@ -48,9 +48,9 @@ static void totals_are_exact_after_a_resume_and_a_retirement(void **state G_GNUC
     for (int round = 0; round < 2000; round++) {
         Rig rig = { .n_workers = g_rand_int_range(chance, 2, MOST_WORKERS + 1) };
         uint64_t wanted = g_rand_int_range(chance, 1, 80);
-        g_autoptr(Blocks) first = blocks_new(wanted, 0, rig.n_workers);
+        g_autoptr(Blocks) first = blocks_new(wanted, 0, rig.n_workers, round);
         work(first, &rig, g_rand_int(chance) % (2 * wanted), chance);
-        g_autoptr(Blocks) resumed = blocks_new(wanted, 0, rig.n_workers);
+        g_autoptr(Blocks) resumed = blocks_new(wanted, 0, rig.n_workers, round);
         for (size_t i = 0; i < rig.n_workers; i++)
             for (int side = 0; side < BLOCK_SIDES; side++)
                 blocks_record(resumed, i, side, rig.runs[i][side]);

@@ -119,7 +119,8 @@ static void a_side_that_never_boots_is_not_the_labs_fault(void **state G_GNUC_UN
         Compared compared = compare_in((SimulatedLab){ .never_boots = never_boots });
         assert_false(compared.cost.lab_broke);
         assert_memory_equal(compared.is_untestable, never_boots, sizeof never_boots);
-        assert_in_range(compared.cost.runs, 5, 15);
+        /* A NEW that never boots is run for long enough to show that it is a regression. */
+        assert_in_range(compared.cost.runs, 5, side ? 40 : 25);
     }
 }
 

@@ -1,0 +1,23 @@
+/* How far failures cluster: in bursts of iterations, or among the attempts of one iteration. */
+#pragma once
+#include "stats/counts.h"
+
+#include <stddef.h>
+
+/* Iterations in a row that had the same attempts. */
+typedef struct {
+    uint64_t length;
+    Counts each;
+    double rate; /* of the whole side, on their board: above 0 and below 1 */
+} LikeIterations;
+
+/* The iterations of one side, in order. */
+typedef struct {
+    const LikeIterations *items;
+    size_t count;
+} SideOrder;
+
+/* The variance of a count of failures, over what it would be for independent attempts. It is taken
+ * within the sides, so a difference between them does not add to it. Exactly 1 unless the
+ * clustering is significant. The time does not grow with the lengths. */
+double design_effect(const SideOrder sides[2]);

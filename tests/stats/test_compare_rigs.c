@@ -1,0 +1,58 @@
+#include "stats/fisher.h"
+#include "stats/randomised.h"
+#include "tests/support/compare_rig.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static void one_round_of_single_runs_is_fishers_test(void **state G_GNUC_UNUSED)
+{
+    ShuffledBlock blocks[12];
+    for (uint64_t old = 0; old <= 6; old++)
+        for (uint64_t new = 0; new <= 6; new ++) {
+            for (uint64_t i = 0; i < 6; i++) {
+                blocks[i] = (ShuffledBlock){ 1, false, { i < old, i >= old } };
+                blocks[6 + i] = (ShuffledBlock){ 1, true, { i < new, i >= new } };
+            }
+            bool is_rise;
+            double p = randomised_test(blocks, 12, &is_rise).p;
+            assert_true(fabs(p - fisher_two_sided((Counts){ old, 6 - old },
+                                                  (Counts){ new, 6 - new })) < 1e-9);
+            assert_int_equal(is_rise, new > old);
+        }
+}
+
+static double alarms(CompareWay way, NoiseKind noise, double new_rate, size_t boards)
+{
+    CompareShares shares = simulate_comparisons(
+        (CompareTrial){ way, noise, { 0.05, new_rate }, 200, boards, 10 }, 200);
+    return shares.regressions + shares.improvements;
+}
+
+static void a_random_order_holds_on_every_rig(void **state G_GNUC_UNUSED)
+{
+    for (NoiseKind noise = 0; noise < NOISE_LAYOUT; noise++)
+        assert_true(alarms(COMPARE_RUNNING, noise, 0.05, 1 + noise % 3) <= 0.07);
+    assert_true(alarms(COMPARE_RUNNING, NOISE_CALM, 0.15, 1) >= 0.84);
+}
+
+static void stored_runs_allow_for_bursts(void **state G_GNUC_UNUSED)
+{
+    assert_true(alarms(COMPARE_COUNTS, NOISE_BURST, 0.05, 1) >= 0.35);
+    assert_true(alarms(COMPARE_STORED, NOISE_BURST, 0.05, 1) <= 0.1);
+    assert_true(alarms(COMPARE_BASELINE, NOISE_BURST, 0.05, 1) <= 0.1);
+    assert_true(alarms(COMPARE_STORED, NOISE_CALM, 0.15, 1) >= 0.84);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_round_of_single_runs_is_fishers_test),
+        cmocka_unit_test(a_random_order_holds_on_every_rig),
+        cmocka_unit_test(stored_runs_allow_for_bursts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

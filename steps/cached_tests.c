@@ -29,10 +29,11 @@ char **cached_tests_prevent(char **env)
     return g_environ_setenv(env, "GOFLAGS", value, true);
 }
 
-/* "> Task :app:test UP-TO-DATE". Tasks that only compile tests are rightly cached. */
+/* "> Task :app:test UP-TO-DATE", or in older Gradle just ":app:test UP-TO-DATE". Tasks that only
+ * compile tests are rightly cached. */
 static bool is_cached_gradle_test(Slice line)
 {
-    if (!slice_take(&line, "> Task "))
+    if (!slice_take(&line, "> Task ") && !slice_starts(line, ":"))
         return false;
     Slice path = slice_take_word(&line), state = slice_take_word(&line);
     bool is_test = slice_ends(path, ":test") || slice_ends(path, ":integrationTest") ||

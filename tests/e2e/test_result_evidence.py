@@ -33,6 +33,8 @@ def needs(program):
     ("//shop:cart_test   (cached) PASSED in 0.1s", 125, "--nocache_test_results"),
     ("> Task :app:test UP-TO-DATE", 125, "--rerun"),
     ("> Task :app:testDebugUnitTest FROM-CACHE", 125, "--rerun"),
+    (":test UP-TO-DATE", 125, "cleanTest"),
+    (":testClasses UP-TO-DATE", 0, "OK"),
     ("No tests were found!!!", 125, "ctest"),
     ("> Task :app:compileTestJava UP-TO-DATE", 0, "OK"),
     ("checking for gcc... (cached) gcc", 0, "OK")])

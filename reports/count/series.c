@@ -23,12 +23,14 @@ void history_clear(History *history)
 
 void history_add_batch(History *history, HistoryBatch batch)
 {
+    history->batch = history->batches->len;
+    history->batch_count = batch.count;
     g_array_append_val(history->batches, batch);
 }
 
 void history_place(History *history, uint64_t place, uint64_t length)
 {
-    HistoryStretch stretch = { place, length, history->batches->len - 1 };
+    HistoryStretch stretch = { place, length, history->batch };
     g_array_append_val(history->stretches, stretch);
     history->end = MAX(history->end, place + length);
 }
@@ -71,21 +73,23 @@ static void close_latest(Series *series, History *history)
     *before = *latest;
 }
 
-void series_add(Series *series, History *history, const uint32_t each[OUTCOME_COUNT])
+void series_add_any(Series *series, History *history, const uint32_t each[OUTCOME_COUNT])
 {
-    uint32_t batch = history->batches->len - 1;
-    uint64_t count = g_array_index(history->batches, HistoryBatch, batch).count;
     for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-        series->counts[outcome] += count * each[outcome];
+        series->counts[outcome] += history->batch_count * each[outcome];
     SeriesValue value = { each[OUTCOME_PASSED], each[OUTCOME_FAILED], each[OUTCOME_ERROR] };
-    if (series->latest.length && series->latest.first == batch) {
-        value.passed += series->latest.value.passed;
-        value.failed += series->latest.value.failed;
-        value.errors += series->latest.value.errors;
-    } else {
-        close_latest(series, history);
+    SeriesPart *latest = &series->latest;
+    if (latest->first + latest->length > history->batch) {
+        latest->length--;
+        value.passed += latest->value.passed;
+        value.failed += latest->value.failed;
+        value.errors += latest->value.errors;
     }
-    series->latest = (SeriesPart){ batch, 1, value };
+    if (latest->length)
+        close_latest(series, history);
+    *latest = (SeriesPart){ history->batch, 1, value };
+    bool is_one_pass = value.passed == 1 && !value.failed && !value.errors;
+    series->passes_up_to = is_one_pass ? history->batch + 2 : 0;
 }
 
 /* Of SeriesPart, the latest first. */

@@ -4,6 +4,8 @@
 #pragma once
 #include "src/model/cases.h"
 
+#include <string.h>
+
 typedef struct {
     uint64_t count;        /* of its iterations */
     uint64_t round, block; /* see stats/search/blocks.h; round 0 is none */
@@ -20,7 +22,10 @@ typedef struct {
     GArray *batches;   /* of HistoryBatch */
     GArray *stretches; /* of HistoryStretch, in the order of the iterations */
     uint64_t end;      /* the place after the last */
-    GArray *parts;     /* private */
+    /* Private. */
+    GArray *parts;
+    uint32_t batch; /* the latest, and its iterations */
+    uint64_t batch_count;
 } History;
 
 /* What each iteration of a batch had. */
@@ -37,9 +42,11 @@ typedef struct {
 /* Starts as zeros. */
 typedef struct {
     uint64_t counts[OUTCOME_COUNT];
-    /* Private. A macro may add to the latest batch again, so that one is kept apart. */
+    /* Private. A macro may add to the latest batch again, so its part is not yet joined to the one
+     * before. */
     SeriesPart latest, before;
-    uint32_t earlier; /* from 1, in the history's parts */
+    uint32_t earlier;      /* from 1, in the history's parts */
+    uint32_t passes_up_to; /* if `latest` is of single passes, 1 + the batch that would extend it */
 } Series;
 
 History history_begin(void);
@@ -48,8 +55,23 @@ void history_clear(History *history);
 /* Starts the batch that the next two functions add to. */
 void history_add_batch(History *history, HistoryBatch batch);
 void history_place(History *history, uint64_t place, uint64_t length);
-/* `each` is what every iteration of the batch had. */
-void series_add(Series *series, History *history, const uint32_t each[OUTCOME_COUNT]);
+/* Private: series_add() for all but the commonest result. */
+void series_add_any(Series *series, History *history, const uint32_t each[OUTCOME_COUNT]);
+
+/* `each` is what every iteration of the batch had. Most cases just pass once more, and most of the
+ * time of a comparison goes here. */
+static inline void series_add(Series *series, History *history, const uint32_t each[OUTCOME_COUNT])
+{
+    static const uint32_t ONE_PASS[OUTCOME_COUNT] = { [OUTCOME_PASSED] = 1 };
+    if (series->passes_up_to == history->batch + 1 &&
+        memcmp(each, ONE_PASS, sizeof ONE_PASS) == 0) {
+        series->passes_up_to++;
+        series->latest.length++;
+        series->counts[OUTCOME_PASSED] += history->batch_count;
+    } else {
+        series_add_any(series, history, each);
+    }
+}
 
 /* Call it after placing iterations out of order, all of them at `start` or later. */
 void history_sort(History *history, uint64_t start);

@@ -23,7 +23,7 @@ int main(void)
     const double rates[][2] = { { 0.02, 0.02 }, { 0.1, 0.1 },  { 0.5, 0.5 },
                                 { 0.05, 0.2 },  { 0.05, 0.5 }, { 0.05, 1 } };
     for (size_t i = 0; i < sizeof rates / sizeof *rates; i++) {
-        GateOutcome gate = simulate_gates(20000, rates[i][0], rates[i][1]);
+        GateOutcome gate = simulate_gates(2000, rates[i][0], rates[i][1]);
         printf("baseline %g%%, run %g%%: bad %.1f%%, %.1f of 200 iterations\n", 100 * rates[i][0],
                100 * rates[i][1], 100 * gate.bad, gate.mean_runs);
     }

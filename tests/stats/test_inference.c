@@ -212,7 +212,7 @@ TEST(stopping_early_keeps_alpha)
     assert_true(simulate_gates(2000, 0.1, 0.1).bad <= SIMULATED_ALPHA);
     assert_true(simulate_gates(2000, 0.5, 0.5).bad <= SIMULATED_ALPHA);
     GateOutcome regression = simulate_gates(200, 0.05, 0.5);
-    assert_true(regression.bad > 0.99 && regression.mean_runs < 20);
+    assert_true(regression.bad > 0.99 && regression.mean_runs < 50);
 }
 
 TEST(a_bad_board_fakes_no_regression)

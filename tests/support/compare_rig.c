@@ -85,6 +85,7 @@ static void tally_comparison(const Comparison *comparison, double share, Compare
     shares->regressions += share * (comparison_verdict(comparison) == VERDICT_BAD);
     shares->blind += share * (comparison_verdict(comparison) == VERDICT_UNTESTABLE);
     shares->improvements += share * (comparison->changes[CHANGE_IMPROVEMENT] > 0);
+    shares->new_runs += share * (double)comparison->sides[SIDE_NEW]->iterations;
     shares->clustered += share * (comparison->cases[0].design_effect > 1);
 }
 

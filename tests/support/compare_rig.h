@@ -23,6 +23,7 @@ typedef struct {
 /* Shares of the comparisons. */
 typedef struct {
     double regressions, improvements, blind, clustered;
+    double new_runs; /* the mean, of which a baseline may save some */
 } CompareShares;
 
 CompareShares simulate_comparisons(CompareTrial trial, unsigned count);

@@ -5,9 +5,9 @@
 #include "stats/correction.h"
 #include "stats/fisher.h"
 #include "stats/outlier.h"
-#include "stats/sequential.h"
 #include "stats/stratified.h"
 #include "stats/unconditional.h"
+#include "tests/support/compare_rig.h"
 
 enum { CASES = 5000, FLAKY = 50, SUITE_RUNS = 100, GATE_RUNS = 200, BOARDS = 4, SEED = 1 };
 
@@ -61,21 +61,11 @@ SuiteOutcome simulate_suites(unsigned comparisons, unsigned regressed, bool bosc
 
 GateOutcome simulate_gates(unsigned gates, double baseline_rate, double rate)
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    GateOutcome outcome = { 0 };
-    for (unsigned round = 0; round < gates; round++) {
-        Counts baseline = draw(random, GATE_RUNS, baseline_rate), new = { 0 };
-        bool bad = false;
-        for (unsigned done = 1; done <= GATE_RUNS && !bad; done++) {
-            new = counts_add(new, draw(random, 1, rate));
-            double level = done < GATE_RUNS ? sequential_early_level(done, SIMULATED_ALPHA)
-                                            : sequential_final_level(SIMULATED_ALPHA);
-            bad = level > 0 && fisher_greater(baseline, new) <= level;
-        }
-        outcome.bad += (double)bad / gates;
-        outcome.mean_runs += (double)counts_total(new) / gates;
-    }
-    return outcome;
+    CompareTrial trial = {
+        COMPARE_BASELINE, NOISE_CALM, { baseline_rate, rate }, GATE_RUNS, .boards = 1
+    };
+    CompareShares shares = simulate_comparisons(trial, gates);
+    return (GateOutcome){ shares.regressions, shares.new_runs };
 }
 
 LabOutcome simulate_labs(unsigned comparisons, double bad_rate)

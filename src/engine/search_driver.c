@@ -139,7 +139,8 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     SearchRun run;
     if (!search_state_judge(driver->state, iteration, worker->index, lacking != NULL, &run, error))
         return false;
-    if (!lacking && run.trouble == TROUBLE_ABORT && run.reading == READING_UNTESTABLE)
+    if (!lacking && run.trouble == TROUBLE_ABORT && run.reading == READING_UNTESTABLE &&
+        !policy_keeps_aborting(driver->state->search->policy, run.point))
         console_notice("%s keeps aborting where other commits run, so it is untestable",
                        point_label(iteration->commit).text);
     driver->last_worker = worker->index;

@@ -65,6 +65,7 @@ def test_a_commit_that_never_boots_is_not_a_lab_fault(bisector, repo):
     line(repo, 1, {1: {"broken": "1"}})
     flags = [*steps(reboot="[ ! -s broken ]"), "-n", 10]
     for done in bisector("compare", "old", "new", *flags), bisector("report"):
-        assert done.returncode == 125 and "new cannot be tested" in done.stdout
+        assert done.returncode == 1 and "new cannot be tested" in done.stdout
+    assert "aborts significantly more often" in done.stdout
         assert "too many lab faults" not in done.stderr
     assert bisector.json("report")["failed_builds"] == []

@@ -66,6 +66,6 @@ def test_a_commit_that_never_boots_is_not_a_lab_fault(bisector, repo):
     flags = [*steps(reboot="[ ! -s broken ]"), "-n", 10]
     for done in bisector("compare", "old", "new", *flags), bisector("report"):
         assert done.returncode == 1 and "new cannot be tested" in done.stdout
-    assert "aborts significantly more often" in done.stdout
+        assert "aborts significantly more often" in done.stdout
         assert "too many lab faults" not in done.stderr
     assert bisector.json("report")["failed_builds"] == []

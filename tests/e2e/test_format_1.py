@@ -13,6 +13,8 @@ def copy_of(name):
     """Brings the report here, and returns the status and answer that the release gave."""
     shutil.copy(FOLDER / name, name)
     kept = json.loads((FOLDER / f"{name}.json").read_text())
+    if kept["answer"].get("next"):  # which run to make next is a choice, and no part of the answer
+        del kept["answer"]["next"]
     return kept["status"], kept["answer"]
 
 

@@ -201,6 +201,7 @@ size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, Culp
     case CULPRIT_NEEDS_SIGNIFICANCE:
         return plan_significance(planner, idle, verdict->shortfall);
     case CULPRIT_NEEDS_LOOK:
+        has_ends &= !planner->options->is_unconfirmed;
         return has_ends ? plan_look(planner, idle, old_end, new_end) : NO_POINT;
     }
     return NO_POINT;

@@ -23,6 +23,37 @@ static void skip_unneeded_steps(Session *session)
     session->filter.skip = json_to_strv(skipped);
 }
 
+static bool start_state(TransitionsDriver *driver, const SearchOptions *options, GError **error)
+{
+    const Session *session = driver->session;
+    g_clear_pointer(&driver->state, transitions_state_free);
+    driver->state =
+        transitions_state_new(session->header, session->options, session->settings, options, error);
+    return driver->state &&
+           (!session->resumed ||
+            transitions_state_replay(driver->state, session->resumed, false, error));
+}
+
+/* A search that an outage ended goes on from before it, since the user may have mended the rig. */
+static bool set_aside_outage(TransitionsDriver *driver, const SearchOptions *options,
+                             GError **error)
+{
+    Session *session = driver->session;
+    const OutputSearch *outputs = driver->state->outputs;
+    uint64_t first = outputs ? output_search_outage_start(outputs) : 0;
+    if (!first || !search_is_finished(outputs->search))
+        return true;
+    g_autoptr(Spans) numbers = spans_new();
+    spans_add(numbers, first, session->last_number);
+    if (!journal_set_aside(session->journal, numbers, true, error))
+        return false;
+    console_notice("the rig may have changed, so iterations %" PRIu64 "-%" PRIu64 " are set aside",
+                   first, session->last_number);
+    spans_add_all(session->resumed->aside, numbers);
+    spans_sort(session->resumed->aside);
+    return start_state(driver, options, error);
+}
+
 static SearchState *begin(void *self, Space *space, const SearchOptions *options, GError **error)
 {
     TransitionsDriver *driver = self;
@@ -32,12 +63,8 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
     if (json_get_text(session->header, "build"))
         skip_unneeded_steps(session);
     json_object_set_new(session->settings, "confirms", json_true());
-    driver->state =
-        transitions_state_new(session->header, session->options, session->settings, options, error);
-    if (!driver->state ||
-        (session->resumed &&
-         !transitions_state_replay(driver->state, session->resumed, false, error)) ||
-        !session_begin(session, error))
+    if (!start_state(driver, options, error) || !session_begin(session, error) ||
+        !set_aside_outage(driver, options, error))
         return NULL;
     RateEvidence *rates = driver->state->rates;
     for (size_t i = 0; rates && i < rates->question.n_boards; i++)

@@ -166,6 +166,17 @@ bool output_search_is_confirmed(const OutputSearch *outputs, size_t older, size_
            confirmation_result(outputs->confirmation, older, newer).p <= OUTPUT_ALPHA;
 }
 
+uint64_t output_search_outage_start(const OutputSearch *outputs)
+{
+    uint64_t first = 0;
+    for (size_t i = 0; i < outputs->channels->len; i++) {
+        const OutputProblem *problem = ((const Channel *)outputs->channels->pdata[i])->problem;
+        if (problem && problem->agreed > 1 && (!first || problem->runs[0].iteration < first))
+            first = problem->runs[0].iteration;
+    }
+    return first;
+}
+
 OutputSearch *output_search_new(SearchState *state, const json_t *header, const json_t *flags,
                                 bool has_boards, bool confirms, GError **error)
 {

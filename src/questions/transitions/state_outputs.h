@@ -51,5 +51,9 @@ bool output_search_add(OutputSearch *outputs, const Iteration *iteration, const 
 /* Whether a change between these neighbours may be named. */
 bool output_search_is_confirmed(const OutputSearch *outputs, size_t older, size_t newer);
 
+/* The first iteration that is in doubt because a commit's runs agreed and then stopped doing so; 0
+ * if that has not happened. Once an outage is over, it was the runs that agreed that were wrong. */
+uint64_t output_search_outage_start(const OutputSearch *outputs);
+
 /* Brings the states and the splits up to date. Adding does that too, except in a replay. */
 bool output_search_settle(OutputSearch *outputs, GError **error);

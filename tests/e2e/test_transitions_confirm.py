@@ -42,10 +42,15 @@ def test_each_change_is_confirmed_on_clean_builds(bisector, flags):
 @pytest.mark.parametrize("good_runs", [3, 6, 10, 14])
 def test_an_outage_blames_no_commit(bisector, good_runs):
     ids = history(31, 17)
-    script = f"[ $BISECT_ITERATION -le {good_runs} ] || {{ echo no database; exit 2; }}; cat bug"
+    script = (f"[ $BISECT_ITERATION -le {good_runs} -o -e $BISECT_ORIGINAL_DIR/mended ] ||"
+              " { echo no database; exit 2; }; cat bug")
     answer = bisector.json("transitions", ids[0], ids[-1], "--", "sh", "-c", script, status=125)
     assert answer["transitions"] == [] and answer["targets"][0]["problem"]["agreed"] >= 2
     assert "the rig may have changed by" in bisector("report", status=125).stdout
+    write("mended", "")
+    resumed = bisector.json("transitions", "--resume", status=0)
+    assert culprits(resumed, ids) == [17] and not resumed["rig"]["stale_builds"]
+    assert bisector.json("report", status=0) == resumed
 
 
 @pytest.mark.slow
@@ -54,7 +59,9 @@ def test_an_outage_blames_no_commit_for_a_rate(bisector):
     answer = bisector.json("transitions", ids[0], ids[-1], *RATES, "--", "sh", "-c",
                            "[ $BISECT_ITERATION -le 60 ]", status=0)
     assert answer["transitions"] == []
-    assert answer["rig"]["correlation"] > 0 or answer["rig"]["stale_builds"]
+    assert answer["rig"]["correlation"] > 0 or answer["rig"]["only_clean"]
+    assert not answer["rig"]["stale_builds"] and answer["rig"]["change"]["worse"]
+    assert "The rig got worse at" in bisector("report", status=0).stdout
 
 
 @BOTH_SEARCHES

@@ -101,6 +101,10 @@ static void judge(const RateWorld *world, const Search *search)
     world->score->any_wrong += any_wrong;
     world->score->gave_up += rate_strategy_has_given_up(search);
     world->score->dropped_builds += world->evidence->only_clean;
+    Unsteadiness rig = rate_unsteadiness(search, world->evidence, findings);
+    world->score->blamed_builds += rig.has_stale_builds;
+    world->score->kinds[rig.kind]++;
+    world->score->moments += rig.change.number > 0;
     world->score->all_found += all;
     world->score->all_large_found += all_large;
 }

@@ -1,6 +1,7 @@
 /* Simulated rigs for the searches behind `transitions`. */
 #pragma once
 #include "stats/search/changes/rates.h"
+#include "stats/search/changes/unsteady.h"
 #include "stats/search/splits/transitions.h"
 #include "tests/support/simulator.h"
 
@@ -45,6 +46,9 @@ typedef struct {
     size_t any_false; /* searches that named a wrong commit or a stretch with no change */
     size_t any_wrong; /* searches that named a wrong commit */
     size_t gave_up, dropped_builds;
+    size_t blamed_builds;    /* searches that called the builds stale */
+    size_t kinds[RIG_KINDS]; /* by what they called the rig */
+    size_t moments;          /* searches that said when it changed */
     uint64_t runs, builds, returns;
     double time;
 } RateScore;

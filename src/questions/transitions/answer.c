@@ -1,5 +1,7 @@
 #include "src/questions/transitions/answer.h"
 
+#include "src/questions/shared/rig_view.h"
+
 CommitPair commit_pair(const Map *map, PairKind kind, size_t strand, size_t older, size_t newer)
 {
     const Strand *strands = (const void *)map->strands->data, *own = &strands[strand];
@@ -99,6 +101,8 @@ TransitionsAnswer *transitions_answer_read(const Report *report, bool needs_outp
     if (answer->state->rates)
         answer_add_rates(answer);
     else if (!(stored ? answer_add_stored(answer, error) : answer_add_outputs(answer, error)))
+        return NULL;
+    if (!rig_change_start(answer->rig.change, report, &answer->rig_change_ms, error))
         return NULL;
     if (answer->state->common->only_builds)
         return g_steal_pointer(&answer);

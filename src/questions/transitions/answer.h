@@ -4,6 +4,7 @@
 #include "reports/render/figure.h"
 #include "src/questions/shared/failed_builds.h"
 #include "src/questions/transitions/state.h"
+#include "stats/search/changes/unsteady.h"
 
 typedef enum {
     PAIR_LOCATED,   /* neighbours that differ */
@@ -85,6 +86,8 @@ typedef struct {
     RateFindings *findings;
     GArray *levels, *boards; /* of RateLevel and BoardRate */
     bool has_given_up;
+    Unsteadiness rig;
+    int64_t rig_change_ms; /* since the epoch */
 } TransitionsAnswer;
 
 /* Borrows the report. With `needs_outputs`, the state has them even if the answer is stored. */

@@ -1,5 +1,7 @@
 #include "src/questions/transitions/answer.h"
 
+#include "src/questions/shared/rig_view.h"
+
 const char *const PAIR_KEYS[PAIR_KINDS] = { "transitions", "unlocated", "inferred" };
 
 static json_t *merged(json_t *object, json_t *more)
@@ -165,8 +167,11 @@ static void add_rates(const TransitionsAnswer *answer, json_t *json)
                            json_finite(search_cost(answer->state->common->search, ARRIVAL_MOVED)),
                            "out_of_runs", answer->is_out_of_runs));
     json_object_set_new(json, "gave_up", json_boolean(answer->has_given_up));
-    json_object_set_new(json_object_get(json, "rig"), "correlation",
-                        json_finite(evidence->correlation));
+    json_t *rig = json_object_get(json, "rig");
+    merged(rig, rig_to_json(answer->rig.kind, answer->rig.change, answer->rig_change_ms));
+    merged(rig,
+           json_pack("{so sb sb}", "correlation", json_finite(evidence->correlation), "only_clean",
+                     answer->only_clean, "stale_builds", answer->rig.has_stale_builds));
     for (size_t i = 0; i < answer->levels->len; i++) {
         RateLevel level = g_array_index(answer->levels, RateLevel, i);
         json_t *own =

@@ -95,6 +95,8 @@ void answer_add_rates(TransitionsAnswer *answer)
     add_changes(answer);
     add_inferred(answer);
     add_boards(answer);
+    answer->rig =
+        rate_unsteadiness(answer->state->common->search, answer->state->rates, answer->findings);
     answer->n_visited = answer->state->rates->tried->len;
     answer->has_given_up = answer->findings->doubts->len > 0 &&
                            rate_strategy_has_given_up(answer->state->common->search);

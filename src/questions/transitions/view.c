@@ -2,6 +2,7 @@
 
 #include "src/base/text.h"
 #include "src/questions/shared/boards_view.h"
+#include "src/questions/shared/rig_view.h"
 
 #include <inttypes.h>
 
@@ -106,24 +107,30 @@ static void show_confirmations(Document *doc, const TransitionsAnswer *answer)
     }
 }
 
-static void show_rig(Document *doc, const TransitionsAnswer *answer)
+static void show_builds(Document *doc, const TransitionsAnswer *answer)
 {
-    double correlation = answer->state->rates ? answer->state->rates->correlation : 0;
-    if (correlation > 0)
-        doc_lines(
-            doc, INK_WARN,
-            "The rig is not steady: a commit's failure rate differs from visit to visit, through\n"
-            "bursts, drift or flashes. So a visit counted as at most %.0f independent runs.",
-            1 / correlation);
-    if (answer->only_clean)
+    const RateEvidence *rates = answer->state->rates;
+    if (rates ? answer->rig.has_stale_builds : answer->only_clean)
         doc_lines(
             doc, INK_WARN,
             "Clean builds disagreed with earlier incremental ones, so only clean ones counted.\n"
             "Either the build misses a dependency, such as a flag or a header, or the rig varies.");
-    else if (answer->state->rates && answer->state->rates->n_contradicted)
+    else if (answer->only_clean)
+        doc_line(doc, INK_PLAIN, "Such a rig could hide stale builds, so only clean ones counted.");
+    else if (rates && rates->n_contradicted)
+        doc_line(doc, INK_PLAIN,
+                 "The runs of one commit disagreed, so only its clean builds counted.");
+}
+
+static void show_rig(Document *doc, const TransitionsAnswer *answer)
+{
+    double correlation = answer->state->rates ? answer->state->rates->correlation : 0;
+    rig_view(doc, answer->rig.kind, answer->rig.change, answer->rig_change_ms);
+    if (correlation > 0)
         doc_line(doc, INK_WARN,
-                 "At one commit, clean and incremental builds disagreed, so only clean ones "
-                 "counted there.");
+                 "Visits to one commit differ, so each counted as at most %.0f independent runs.",
+                 1 / correlation);
+    show_builds(doc, answer);
     if (answer->has_given_up)
         doc_lines(
             doc, INK_WARN,
@@ -138,10 +145,11 @@ static void show_moment(Document *doc, const OutputProblem *problem)
     g_autoptr(GDateTime) moment = g_date_time_new_from_unix_local(problem->runs[1].clock.from);
     g_autofree char *time = moment ? g_date_time_format(moment, "%H:%M on %F") : NULL;
     if (problem->agreed > 1 && time)
-        doc_line(doc, INK_PLAIN,
-                 "  Its first %" PRIu64
-                 " runs agreed, so the rig may have changed by %s. If so, mend it and start again.",
-                 problem->agreed, time);
+        doc_line(
+            doc, INK_PLAIN,
+            "  Its first %" PRIu64
+            " runs agreed, so the rig may have changed by %s. If so, mend it and add {--resume}.",
+            problem->agreed, time);
 }
 
 static void show_problem(Document *doc, const char *name, const OutputProblem *problem)

@@ -26,6 +26,7 @@ RateEvidence *rate_evidence_new(const RateQuestion *question)
     *evidence = (RateEvidence){ .question = *question,
                                 .commits = g_new0(RateCommit *, question->n_commits),
                                 .tried = g_ptr_array_new_with_free_func(commit_free),
+                                .results = g_array_new(false, false, sizeof(SearchRun)),
                                 .retired = g_new0(bool, question->n_boards) };
     return evidence;
 }
@@ -33,6 +34,7 @@ RateEvidence *rate_evidence_new(const RateQuestion *question)
 void rate_evidence_free(RateEvidence *evidence)
 {
     g_ptr_array_unref(evidence->tried);
+    g_array_unref(evidence->results);
     g_free(evidence->commits);
     g_free(evidence->retired);
     g_free(evidence);
@@ -96,6 +98,7 @@ void rate_evidence_add(RateEvidence *evidence, const SearchRun *run, bool is_unt
     tried->boards[run->board] = counts_add(tried->boards[run->board], reading_counts(run->reading));
     tried->in_blocks[run->board] += run->bet.block > 0;
     visits_add(tried->visits, run);
+    g_array_append_val(evidence->results, *run);
     tried->stale = evidence->has_result = true;
 }
 

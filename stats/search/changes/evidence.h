@@ -29,6 +29,7 @@ typedef struct {
     RateQuestion question;
     RateCommit **commits;  /* NULL where nothing ran */
     GPtrArray *tried;      /* the others, in order */
+    GArray *results;       /* of SearchRun: the passes and failures, in order */
     bool *retired;         /* per board */
     bool has_result;       /* a pass or a failure */
     double correlation;    /* between the runs of a visit, as last weighed */

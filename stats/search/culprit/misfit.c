@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double HINT_P = 0.02;
+static const double HINT_P = 0.02, UNLIKELY_CALM = 0.02;
 /* The Bayes factor that a moment needs, after paying for the choice among all of them. */
 static const double SHOWN = 20;
 
@@ -48,6 +48,14 @@ bool culprit_builds_seem_to_differ(const GArray *runs)
         if (fisher_two_sided(((Counts *)counts)[0], ((Counts *)counts)[1]) < HINT_P)
             return true;
     return false;
+}
+
+RigKind culprit_rig_kind(const CulpritAnswer *found)
+{
+    RigKind likeliest = RIG_BURSTS;
+    for (RigKind kind = RIG_BURSTS; kind < RIG_KINDS; kind++)
+        likeliest = found->rig[kind] > found->rig[likeliest] ? kind : likeliest;
+    return found->rig[RIG_CALM] < UNLIKELY_CALM ? likeliest : RIG_CALM;
 }
 
 RigChange culprit_rig_change(const GArray *runs, const CulpritAnswer *found)

@@ -8,6 +8,9 @@
  * rig to be calm, so this is only a hint. */
 bool culprit_builds_seem_to_differ(const GArray *runs);
 
+/* RIG_CALM unless the runs make another kind of rig likely. */
+RigKind culprit_rig_kind(const CulpritAnswer *found);
+
 /* The moment at which the rig's own failures changed most. */
 typedef struct {
     uint64_t number; /* of the first iteration after it; 0 if no moment stands out */

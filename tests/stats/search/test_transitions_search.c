@@ -137,7 +137,9 @@ static void an_unsteady_rig_fakes_no_change_of_rate(void **unused G_GNUC_UNUSED)
 {
     for (NoiseKind noise = NOISE_BURST; noise <= NOISE_RECORDED; noise++) {
         RateRig rig = { 200, 1, { 0.05 }, .noise = noise };
-        assert_in_range(simulate_rates(&rig, 6, 7).any_wrong, 0, 1);
+        RateScore score = simulate_rates(&rig, 6, 7);
+        assert_in_range(score.any_wrong, 0, 1);
+        assert_int_equal(score.blamed_builds, 0);
         rig = (RateRig){ 200, 2, { 0.05, 0.6 }, .noise = noise };
         assert_in_range(simulate_rates(&rig, 6, 7).all_found, 5, 6);
     }
@@ -147,6 +149,7 @@ static void stale_builds_do_not_move_a_change_of_rate(void **unused G_GNUC_UNUSE
 {
     RateRig rig = { 200, 2, { 0.05, 0.6 }, .rebuilds_every = 64 };
     RateScore score = simulate_rates(&rig, 10, 7);
+    assert_in_range(score.blamed_builds, 5, score.dropped_builds);
     assert_in_range(score.all_found, 9, 10);
     assert_in_range(score.dropped_builds, 5, 10);
 }

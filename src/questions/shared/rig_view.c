@@ -1,0 +1,45 @@
+#include "src/questions/shared/rig_view.h"
+
+#include <inttypes.h>
+
+static bool note_start(Iteration *iteration, void *start_ms, GError **error G_GNUC_UNUSED)
+{
+    *(int64_t *)start_ms = iteration->start_ms;
+    return true;
+}
+
+bool rig_change_start(RigChange change, const Report *report, int64_t *start_ms, GError **error)
+{
+    if (!change.number)
+        return true;
+    g_autoptr(Spans) only = spans_new();
+    spans_add(only, change.number, change.number);
+    Replay replay = { .only = only, .iteration = note_start, .context = start_ms };
+    return report_replay(report, &replay, error);
+}
+
+void rig_view(Document *doc, RigKind kind, RigChange change, int64_t start_ms)
+{
+    static const char *const findings[RIG_KINDS] = {
+        [RIG_BURSTS] = "The rig is not steady: failures come in bursts.",
+        [RIG_DRIFTS] = "The rig is not steady: its failure rate drifts.",
+        [RIG_FLASHES] = "The failure rate differs from build to build, or from flash to flash.",
+    };
+    if (kind != RIG_CALM)
+        doc_line(doc, INK_WARN, "%s", findings[kind]);
+    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_local(start_ms / 1000);
+    g_autofree char *time = moment ? g_date_time_format(moment, "%H:%M on %F") : NULL;
+    if (change.number && time)
+        doc_line(doc, INK_WARN, "The rig got %s at %s, from iteration %" PRIu64 ".",
+                 change.got_worse ? "worse" : "better", time, change.number);
+}
+
+json_t *rig_to_json(RigKind kind, RigChange change, int64_t start_ms)
+{
+    static const char *const kinds[RIG_KINDS] = { "calm", "bursts", "drifts", "flashes" };
+    json_t *moment = change.number
+                         ? json_pack("{sI sI sb}", "iteration", (json_int_t)change.number, "start",
+                                     (json_int_t)start_ms, "worse", change.got_worse)
+                         : json_null();
+    return json_pack("{ss so}", "kind", kinds[kind], "change", moment);
+}

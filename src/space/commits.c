@@ -69,24 +69,47 @@ static bool remove_products(const char *top, GError **error)
                 error));
 }
 
+/* The untracked files, but for logs and what else tests tend to leave. */
+static GStrv list_products(const char *top, GError **error)
+{
+    return command_fields(top,
+                          GIT_ARGS("ls-files", "-z", "--others", "-x*.log", "-x*.txt", "-x*.xml",
+                                   "-x*.json", "-x*.tap", "-x*.csv", "-x*.html", "-x__pycache__",
+                                   "-x.pytest_cache"),
+                          error);
+}
+
 /* A build that leaves nothing in its tree may keep its products elsewhere. Two trees would then
  * share them without knowing it. */
 static bool has_products(const Commits *commits, const Worktree *tree)
 {
-    g_auto(GStrv) paths =
-        command_fields(checkout_top(tree->checkout), GIT_ARGS("ls-files", "-z", "--others"), NULL);
+    g_auto(GStrv) paths = list_products(checkout_top(tree->checkout), NULL);
     return paths && g_strv_length(paths) >
                         (commits->scripts ? g_strv_length(commits->scripts->untracked) : 0);
 }
 
-static bool check_out(const Commits *commits, Worktree *tree, const SearchRun *run, const char *id,
+/* A rule that installs or flashes a program only if it is newer would leave another tree's in
+ * place. */
+static bool touch_programs(const char *top, GError **error)
+{
+    g_auto(GStrv) paths = list_products(top, error);
+    for (char **path = paths; path && *path; path++) {
+        g_autofree char *file = g_build_filename(top, *path, NULL);
+        struct stat info;
+        if (lstat(file, &info) == 0 && S_ISREG(info.st_mode) && info.st_mode & S_IXUSR)
+            utimensat(AT_FDCWD, file, NULL, AT_SYMLINK_NOFOLLOW);
+    }
+    return paths;
+}
+
+static bool check_out(const Commits *commits, Worktree *tree, bool clean, const char *id,
                       const char *dir, GError **error)
 {
     const char *top = checkout_top(tree->checkout);
     if (!checkout_move(tree->checkout, id, error))
         return false;
     tree->commit = id;
-    if (run->clean && !commits->in_place && !remove_products(top, error))
+    if (clean && !commits->in_place && !remove_products(top, error))
         return false;
     /* This commit may lack the folder. */
     return make_dirs(dir, error) &&
@@ -108,11 +131,14 @@ static bool enter(Space *space, const SearchRun *run, const char *id, Stand *sta
         return false;
     const char *top = checkout_top(tree->checkout);
     g_autofree char *dir = g_build_filename(top, commits->location->subdir, NULL);
-    if ((tree->commit != id || run->clean) && !check_out(commits, tree, run, id, dir, error))
+    /* One tree cannot keep a second clean build, so it makes it again. */
+    bool clean = run->clean ||
+                 (place->has_one_tree && run->clean_build && run->times.arrival != ARRIVAL_STAYED);
+    if ((tree->commit != id || clean) && !check_out(commits, tree, clean, id, dir, error))
         return false;
-    bool keeps_products =
-        place->has_one_tree && run->clean_build && run->times.arrival != ARRIVAL_STAYED;
-    if ((run->clean || keeps_products) && !touch_sources(top, error))
+    if (clean ? !touch_sources(top, error)
+              : place->trees[1].checkout && run->times.arrival != ARRIVAL_STAYED &&
+                    !touch_programs(top, error))
         return false;
     *stand = (Stand){ g_steal_pointer(&dir), commits->in_place ? NULL : top };
     return true;

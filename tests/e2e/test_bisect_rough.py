@@ -71,6 +71,19 @@ def test_a_stale_build_blames_no_innocent_commit(bisector, repo, tmp_path_factor
     assert answer["culprit"] == ids[23]
 
 
+@pytest.mark.parametrize("build", ["make OUT={out}/ >build.log", "make {out}/product"])
+def test_kept_trees_do_not_share_what_lies_outside_them(bisector, repo, tmp_path_factory, build):
+    out = tmp_path_factory.mktemp("out")
+    makefile = ("$(OUT)product: source\n\tcp source $@; chmod +x $@\n"
+                f"ifndef OUT\n{out}/product: product\n\tcp product $@\nendif\n")
+    ids = line(repo, 20, {0: {"source": "0\n", "Makefile": makefile}, 9: {"source": "100\n"}})
+    flags = steps(f"./test.sh {out}/product", build=build.format(out=out))
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--max-runs", 100, *flags,
+                           status=0)
+    assert answer["culprit"] == ids[9]
+    assert answer["before"]["failed"] == answer["after"]["passed"] == 0
+
+
 def test_says_that_clean_and_incremental_builds_disagree(bisector, repo):
     changes = {0: {"source": "0", "Makefile": MAKEFILE.format(0)}, 200: {"source": "1"},
                430: {"Makefile": MAKEFILE.format(100)}, 550: {"source": "2"}}

@@ -67,6 +67,12 @@ bool secrets_recognise(const char *name, const char *value)
            (has_secret_name(name) && !matches("^([0-9]{0,2}|true|false|yes|no|on|off)$", value));
 }
 
+static bool is_path(const char *text)
+{
+    return g_str_has_prefix(text, "~/") ||
+           (strchr(text, '/') && g_file_test(text, G_FILE_TEST_EXISTS));
+}
+
 static bool is_ordinary(const char *name, const char *text, const char *public_text)
 {
     static const char words_of_results[] = "testsuites testcase classname message failures failed "
@@ -75,11 +81,9 @@ static bool is_ordinary(const char *name, const char *text, const char *public_t
     bool is_number = strspn(text, "0123456789.") == length;
     if (length < (is_number ? SHORTEST_MASKED_NUMBER : SHORTEST_MASKED))
         return true;
-    bool is_path = g_str_has_prefix(text, "~/") ||
-                   (strchr(text, '/') && g_file_test(text, G_FILE_TEST_EXISTS));
-    return is_path || (length <= LONGEST_WORD && matches("^[A-Z_-]+$", text) &&
-                       (strcasestr(name, text) || strcasestr(public_text, text) ||
-                        strcasestr(words_of_results, text)));
+    return is_path(text) || (length <= LONGEST_WORD && matches("^[A-Z_-]+$", text) &&
+                             (strcasestr(name, text) || strcasestr(public_text, text) ||
+                              strcasestr(words_of_results, text)));
 }
 
 static void insert_by_length(const char *name, const char *text)
@@ -93,6 +97,31 @@ static void insert_by_length(const char *name, const char *text)
     g_array_insert_val(added, at, secret);
 }
 
+/* Also as XML and JSON would write it, since result files are masked before they are parsed. */
+static void insert_spellings(const char *name, const char *text)
+{
+    static const char *const escapes[][5][2] = {
+        { { "&", "&amp;" },
+          { "<", "&lt;" },
+          { ">", "&gt;" },
+          { "\"", "&quot;" },
+          { "'", "&apos;" } },
+        { { "\\", "\\\\" },
+          { "\"", "\\\"" },
+          { "&", "\\u0026" },
+          { "<", "\\u003c" },
+          { ">", "\\u003e" } },
+    };
+    insert_by_length(name, text);
+    for (size_t format = 0; format < G_N_ELEMENTS(escapes); format++) {
+        g_autoptr(GString) spelling = g_string_new(text);
+        /* Writers differ in how far down the list they go. */
+        for (size_t i = 0; i < G_N_ELEMENTS(*escapes); i++)
+            if (g_string_replace(spelling, escapes[format][i][0], escapes[format][i][1], 0))
+                insert_by_length(name, spelling->str);
+    }
+}
+
 void secrets_add(const char *name, const char *value, const char *public_text)
 {
     if (!secrets_recognise(name, value))
@@ -102,7 +131,50 @@ void secrets_add(const char *name, const char *value, const char *public_text)
     g_auto(GStrv) lines = g_strsplit(password ? password : value, "\n", -1);
     for (char **line = lines; *line; line++)
         if (!is_ordinary(name, g_strstrip(*line), public_text))
-            insert_by_length(name, *line);
+            insert_spellings(name, *line);
+}
+
+bool secrets_must_not_be_stored(const char *name, const char *value)
+{
+    return has_secret_name(name) && secrets_recognise(name, value) && g_ascii_isalnum(*value) &&
+           !is_path(value) && !strcasestr(name, value);
+}
+
+char *secrets_password_in(const char *text)
+{
+    for (const char *at = text; (at = strstr(at, "://")); at++) {
+        g_autofree char *password = password_in_url(at);
+        /* The shell fills in such a one. */
+        if (password && !strpbrk(password, "$`\"'{"))
+            return g_steal_pointer(&password);
+    }
+    return NULL;
+}
+
+static void hide(GString *text, const char *before, const char *secret)
+{
+    g_autofree char *shown = g_strconcat(before, secret, NULL);
+    g_autofree char *hidden = g_strconcat(before, "***", NULL);
+    g_string_replace(text, shown, hidden, 0);
+}
+
+void secrets_hide(GString *text, const char *word)
+{
+    g_autofree char *password = secrets_password_in(word);
+    if (password)
+        hide(text, ":", password);
+    g_autoptr(GRegex) label = g_regex_new("(\\w++)(?:=|: )", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(label, word, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *before = g_match_info_fetch(match, 0);
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        int end;
+        g_match_info_fetch_pos(match, 0, NULL, &end);
+        const char *value = word + end;
+        if (has_secret_name(name) && secrets_recognise(name, value))
+            hide(text, is_ordinary(name, value, "") ? before : "", value);
+    }
 }
 
 char **secrets_withhold(char **env, bool all)

@@ -15,6 +15,17 @@ bool secrets_recognise(const char *name, const char *value);
  * DB_PASSWORD=postgres. Call it before starting any thread. */
 void secrets_add(const char *name, const char *value, const char *public_text);
 
+/* Whether NAME=VALUE, written out in a command or flag, gives a secret away, even one that is too
+ * ordinary to mask. A path does not, nor does a value that the name holds. */
+bool secrets_must_not_be_stored(const char *name, const char *value);
+
+/* The password of the first URL in the text that has one written out; or NULL. */
+char *secrets_password_in(const char *text);
+
+/* For messages that quote what the user typed: strikes from the text the secrets that `word` holds,
+ * whether added or not. A value runs from NAME= to the end of the word. Main thread only. */
+void secrets_hide(GString *text, const char *word);
+
 /* Takes an environment and returns it without the services' tokens; unless `all`, only without
  * those too short to be masked. */
 char **secrets_withhold(char **env, bool all);

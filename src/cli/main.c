@@ -1,6 +1,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/parse.h"
+#include "src/base/secrets.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
 #include "src/cli/args.h"
@@ -58,6 +59,36 @@ static void take_sane_process_state(void)
     json_object_seed(0);                    /* before any thread */
 }
 
+/* CI publishes stderr. Frees the text. */
+static char *without_secrets(char *text, char **words)
+{
+    g_autofree char *taken = text;
+    GString *safe = g_string_new(taken);
+    for (char **word = words; *word; word++)
+        secrets_hide(safe, *word);
+    for (char **variable = environ; *variable; variable++)
+        secrets_hide(safe, *variable);
+    return g_string_free(safe, false);
+}
+
+/* A copy. Each text is also searched by itself, since it may have come from an @FILE. */
+static json_t *flags_without_secrets(json_t *flags)
+{
+    if (json_is_string(flags)) {
+        char *words[] = { (char *)json_string_value(flags), NULL };
+        g_autofree char *safe = without_secrets(g_strdup(words[0]), words);
+        return json_text(safe);
+    }
+    json_t *copy = json_copy(flags), *value;
+    const char *key;
+    size_t i;
+    json_object_foreach (flags, key, value)
+        json_object_set_new(copy, key, flags_without_secrets(value));
+    json_array_foreach (flags, i, value)
+        json_array_set_new(copy, i, flags_without_secrets(value));
+    return copy;
+}
+
 static int run_command(const char *name, char **words, GError **error)
 {
     const Command *command = command_find(name, error);
@@ -69,10 +100,15 @@ static int run_command(const char *name, char **words, GError **error)
         return STATUS_GOOD;
     }
     if (json_get_bool(args.given, "debug")) {
-        json_dumpf(args.options, stderr, JSON_ENSURE_ASCII);
+        g_autoptr(json_t) flags = flags_without_secrets(args.options);
+        json_dumpf(flags, stderr, JSON_ENSURE_ASCII);
         fputc('\n', stderr);
     }
-    return command->run(&args, error);
+    int status = command->run(&args, error);
+    g_auto(GStrv) overrides = json_to_strv(json_object_get(args.given, "option"));
+    if (*error)
+        (*error)->message = without_secrets((*error)->message, overrides);
+    return status;
 }
 
 static int dispatch(char **given, GError **error)
@@ -110,6 +146,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     if ((fflush(stdout) != 0 || ferror(stdout)) && !error)
         error_set_errno(&error, "cannot write the answer");
     if (error) {
+        error->message = without_secrets(error->message, argv);
         g_autoptr(GString) message = g_string_new(NULL);
         append_printable(message, error->message, -1, true);
         fprintf(stderr, "bisector: error: %s\n", message->str);

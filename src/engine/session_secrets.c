@@ -181,11 +181,15 @@ static char *as_text(const json_t *json)
 }
 
 /* Those written out in a command or a flag, as in `env API_TOKEN=x ./test`. */
+static GRegex *assignment_regex(void)
+{
+    return g_regex_new("([A-Z][A-Z0-9_]*+)=(?:\\\\\"|')?([^\\s\"'\\\\$`,;&|<>(){}]++)(?![$`{])",
+                       G_REGEX_RAW, 0, NULL);
+}
+
 static void add_assignments(const char *settings, const char *public_text)
 {
-    g_autoptr(GRegex) assignment =
-        g_regex_new("([A-Z][A-Z0-9_]*+)=(?:\\\\\"|')?([^\\s\"'\\\\$`,;&|<>(){}]++)(?![$`{])",
-                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) assignment = assignment_regex();
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(assignment, settings, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
@@ -235,13 +239,24 @@ static bool restore_in(json_t *owner, const json_t *values, GError **error)
     return true;
 }
 
+/* What to call a secret that stands in the JSON; or NULL. */
 static const char *secret_in(const json_t *json)
 {
     g_autofree char *text = as_text(json);
-    return secrets_find(text);
+    g_autoptr(GRegex) assignment = assignment_regex();
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(assignment, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        g_autofree char *value = g_match_info_fetch(match, 2);
+        if (secrets_must_not_be_stored(name, value))
+            return g_intern_string(name);
+    }
+    g_autofree char *password = secrets_password_in(text);
+    return password ? "a URL's password" : secrets_find(text);
 }
 
-static bool check_none_stored(const Session *session, GError **error)
+bool session_secrets_check(const Session *session, GError **error)
 {
     const char *name = secret_in(session->resumed ? session->settings : session->header);
     /* Refusing a report that holds one already would protect nothing. */
@@ -255,7 +270,7 @@ static bool check_none_stored(const Session *session, GError **error)
 bool session_secrets_restore(Session *session, GError **error)
 {
     Pipeline *pipeline = session->pipeline;
-    if (!check_none_stored(session, error))
+    if (!session_secrets_check(session, error))
         return false;
     if (!pipeline)
         return true;

@@ -19,3 +19,6 @@ void session_secrets_gather(Session *session, const SessionRequest *request);
 /* Puts the values back in the pipeline. Fails if a step that will run lacks one, or if the report
  * would hold one elsewhere, as in a command. */
 bool session_secrets_restore(Session *session, GError **error);
+
+/* Fails if a secret stands in the settings, where it cannot be withheld. */
+bool session_secrets_check(const Session *session, GError **error);

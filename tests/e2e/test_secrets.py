@@ -133,3 +133,37 @@ def test_git_is_understood_where_a_secret_is_part_of_a_path(bisector, repo):
                            **with_env(API_TOKEN="hunter2a"))
     assert answer["culprit"] == ids[2] and repo.git("branch", "--show-current") == "hunter2a"
     assert pathlib.Path("hunter2a/f").exists()
+
+
+@pytest.mark.parametrize("flags", [
+    ["--", "env", "API_TOKEN=qzx", "true"], sh("DB_PASSWORD=qzxword true"),
+    ["--sweep", "PIN_PASSWORD=qzx1,qzx2", "--", "true"], ["--", "echo", "https://me:qzx@host/"],
+    ["--dry-run", "--", "env", "API_TOKEN=qzx1234", "true"]])
+def test_a_short_or_plain_secret_is_not_stored(bisector, flags):
+    refused = bisector(*RUN, "-n1", *flags, status=254)
+    assert "qzx" not in refused.stdout + refused.stderr and not os.path.exists("r.xz")
+
+
+def test_a_password_that_the_shell_fills_in_is_fine(bisector):
+    bisector(*RUN, "-n1", *sh('echo https://me:$P@host/ "https://me:${P}@host/"'), status=0)
+
+
+@pytest.mark.parametrize("flag", [
+    "-oevn=API_TOKEN=qzx", '-onope.env=API_TOKEN=qzx "qzx" qzx', "-oenv={API_TOKEN: qzx}",
+    "-oevn=DB=pg://me:qzx@host", "-otimeout=qzx-inherited"])
+@pytest.mark.parametrize("from_file", [False, True])
+def test_errors_and_debugging_hide_secrets(bisector, flag, from_file):
+    write("flags", flag)
+    done = bisector(*RUN, "--debug", "@flags" if from_file else flag, "--", "true", status=254,
+                    **with_env(MY_TOKEN="qzx-inherited"))
+    assert "qzx" not in done.stderr and done.stderr.count("***") >= 2
+
+
+@pytest.mark.parametrize("results, text", [
+    ("junit", '<testsuite><testcase name="a"><failure message="hunter2&amp;&lt;&quot;x"/>'
+              "</testcase></testsuite>"),
+    ("tap", '1..1\nnot ok 1 a\n# {"token": "hunter2&<\\"x"}\n')])
+def test_an_escaped_secret_is_masked(bisector, results, text):
+    write("given", text)
+    assert_clean(bisector(*RUN, "-n1", f"-oresults={results}:out", *sh("cat given >out"), status=1,
+                          **with_env(API_TOKEN='hunter2&<"x')))

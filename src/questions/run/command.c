@@ -1,6 +1,7 @@
 #include "src/cli/command.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/engine/session_secrets.h"
 #include "src/questions/run/command_baseline.h"
 #include "src/questions/run/command_show.h"
 #include "src/questions/run/driver.h"
@@ -54,7 +55,10 @@ static json_t *dry_run_json(const void *settings)
 static int dry_run(const Session *session, const Args *args, GError **error)
 {
     static const AnswerFormats formats = { .view = dry_run_view, .json = dry_run_json };
-    return answer_write(session->settings, &formats, args, error) ? STATUS_GOOD : STATUS_ERROR;
+    return session_secrets_check(session, error) &&
+                   answer_write(session->settings, &formats, args, error)
+               ? STATUS_GOOD
+               : STATUS_ERROR;
 }
 
 static int conclude(Session *session, LoopEnd end, const Args *args, GError **error)

@@ -1,5 +1,6 @@
 #include "steps/command.h"
 
+#include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/signals.h"
 #include "src/base/work_folder.h"
@@ -54,20 +55,22 @@ static char **make_env(const StepRun *run, uint64_t trial)
 
 static char **shell_argv(const Step *step, const char *key)
 {
-    const char *shell = json_get_text(step->options, "shell");
-    const char *given = json_get_text(step->options, key);
-    bool is_bash = g_str_equal(shell, "bash") || g_str_has_suffix(shell, "/bash");
-    g_autofree char *script = is_bash ? script_keep_status_through_tee(given) : g_strdup(given);
-    const char *argv[] = { shell, "-c", script, NULL };
+    const char *argv[] = { json_get_text(step->options, "shell"), "-c",
+                           json_get_text(step->options, key), NULL };
     return g_strdupv((char **)argv);
+}
+
+static char **given_argv(const Step *step)
+{
+    const json_t *argv = json_object_get(step->options, "argv");
+    return argv ? json_to_strv(argv) : shell_argv(step, "cmd");
 }
 
 static char **step_argv(const StepRun *run)
 {
-    const json_t *argv = json_object_get(run->step->options, "argv");
-    if (run->site->argv && run->step->step_class->kind == STEP_TEST)
-        return g_strdupv((char **)run->site->argv);
-    return argv ? json_to_strv(argv) : shell_argv(run->step, "cmd");
+    bool is_replaced = run->site->argv && run->step->step_class->kind == STEP_TEST;
+    return argv_keep_status_through_tee(is_replaced ? g_strdupv((char **)run->site->argv)
+                                                    : given_argv(run->step));
 }
 
 static char *scope_new_name(void)
@@ -201,7 +204,7 @@ static RunEnd run_fair_trial(const StepRun *run, char ***env, StepResult *result
 
 static RunEnd recover(const StepRun *run, char **env, StepResult *result, GError **error)
 {
-    g_auto(GStrv) argv = shell_argv(run->step, "recover");
+    g_auto(GStrv) argv = argv_keep_status_through_tee(shell_argv(run->step, "recover"));
     Attempt attempt;
     announce(run, ", recovering");
     RunEnd end = attempt_once(run, argv, env, &attempt, error);
@@ -259,6 +262,15 @@ static bool scope_check(GError **error)
            fail_prefixed(error, "use-systemd-run: ");
 }
 
+static void tell_of_tee(const Step *step)
+{
+    g_auto(GStrv) argv = step->step_class->kind == STEP_TEST ? given_argv(step) : NULL;
+    if (argv && argv_loses_status_in_tee(argv))
+        console_notice("step '%s': %s gives the exit status of tee, so a failure before the pipe "
+                       "goes unseen. Use bash",
+                       step->name, argv[0]);
+}
+
 bool pipeline_preflight(const Pipeline *pipeline, GError **error)
 {
     bool needs_scope = false;
@@ -274,6 +286,7 @@ bool pipeline_preflight(const Pipeline *pipeline, GError **error)
         g_autofree char *found = is_fixed ? g_find_program_in_path(program) : NULL;
         if (is_fixed && !found)
             return fail(error, "step '%s': command not found: %s", step->name, program);
+        tell_of_tee(step);
         needs_scope |= json_get_bool(step->options, "use-systemd-run");
     }
     return !needs_scope || scope_check(error);

@@ -19,9 +19,10 @@ static const char TOKEN[] =
     "    | [^ \\t\\n|&;()<'\"`] )++"
     "| \\|[|&]? | &&? | [;()\\n]";
 
-/* What follows a pipe, if that is tee with some argument. */
-static const char TEE[] =
-    "(?:\\s|\\\\\\n|#[^\\n]*+)*+(?:sudo +)?(?:[\\w/]*/)?tee[ \\t]++[^\\s|&;)]";
+/* What follows a pipe, if that is tee and cannot be a pattern of `case`. */
+static const char TEE[] = "(?:\\s|\\\\\\n|#[^\\n]*+)*+(?:(?:sudo|stdbuf|command)(?: +-\\w+)* "
+                          "+)?(?:[\\w/]*/)?tee"
+                          "(?:[ \\t]++[^\\s|&;)]|[ \\t]*+(?:$|[\\n;]|&&))";
 
 typedef struct {
     GRegex *token, *tee;
@@ -132,4 +133,32 @@ char *script_keep_status_through_tee(const char *script)
     }
     end_pipeline(&scan, "");
     return g_strdup(scan.has_changed && !*scan.at ? out->str : script);
+}
+
+/* Where SHELL [-FLAGS...] -c SCRIPT has its script, if the shell's name fits; else NULL. */
+static char **find_script(char **argv, const char *shells)
+{
+    if (!argv[0] || !g_regex_match_simple(shells, argv[0], G_REGEX_RAW, 0))
+        return NULL;
+    bool takes_script = false;
+    for (argv++; *argv && **argv == '-'; argv++)
+        takes_script |= (*argv)[1] != '-' && strchr(*argv, 'c');
+    return takes_script && *argv ? argv : NULL;
+}
+
+char **argv_keep_status_through_tee(char **argv)
+{
+    char **script = find_script(argv, "(^|/)bash$");
+    if (script) {
+        g_autofree char *given = *script;
+        *script = script_keep_status_through_tee(given);
+    }
+    return argv;
+}
+
+bool argv_loses_status_in_tee(char **argv)
+{
+    char **script = find_script(argv, "(^|/)(|a|da|k|z)sh$");
+    g_autofree char *changed = script ? script_keep_status_through_tee(*script) : NULL;
+    return script && !g_str_equal(changed, *script);
 }

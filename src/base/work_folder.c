@@ -4,11 +4,13 @@
 #include "src/base/screen.h"
 #include "src/base/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { FULL_BYTES = 128 << 10, LOW_BYTES = 1 << 30 };
+enum { FULL_BYTES = 128 << 10, LOW_QUOTA_BYTES = 256 << 20, LOW_BYTES = 1 << 30 };
 
 WorkFolder work_folder_open(const char *path)
 {
@@ -34,11 +36,27 @@ static uint64_t free_bytes(const char *path)
 
 /* A compiler that runs out of room removes what it wrote, so the disk need not be full now. But the
  * words alone prove nothing: they may be a board's, or what the test is about. */
-static bool complains_of_room(Log log)
+static bool complains(Log log, const char *pattern)
 {
-    g_autoptr(GRegex) words = regex_compile("(?i)no space left on device", NULL);
+    g_autoptr(GRegex) words = regex_compile(pattern, NULL);
     g_autofree char *line = NULL;
     return log_find_line(log, words, &line, NULL) && line;
+}
+
+/* No call tells of every kind of quota, so it asks for room. NFS may refuse only when it syncs. */
+static bool is_near_quota(const char *path)
+{
+    static const char zeros[FULL_BYTES];
+    if (!path)
+        return false;
+    g_autofree char *name = g_build_filename(path, ".bisector-XXXXXX", NULL);
+    g_auto(Fd) fd = mkostemp(name, O_CLOEXEC);
+    if (fd < 0)
+        return errno == EDQUOT;
+    unlink(name);
+    if (fallocate(fd, 0, 0, LOW_QUOTA_BYTES) != 0 && errno == EDQUOT)
+        return true;
+    return (!write_all(fd, zeros, sizeof zeros) || fsync(fd) != 0) && errno == EDQUOT;
 }
 
 bool work_folder_check(const WorkFolder *folder, const char *const *env, Log log, GError **error)
@@ -49,9 +67,12 @@ bool work_folder_check(const WorkFolder *folder, const char *const *env, Log log
     const char *temporary = g_environ_getenv((char **)env, "TMPDIR");
     const char *paths[] = { folder->path, temporary ? temporary : "/tmp",
                             g_environ_getenv((char **)env, "BISECT_ARTIFACT_DIR") };
+    bool blames_quota = complains(log, "(?i)quota exceeded|EDQUOT");
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         uint64_t room = free_bytes(paths[i]);
-        if (room < FULL_BYTES || (room < LOW_BYTES && complains_of_room(log)))
+        if (room < FULL_BYTES ||
+            (room < LOW_BYTES && complains(log, "(?i)no space left on device|ENOSPC")) ||
+            (blames_quota && is_near_quota(paths[i])))
             return fail(error,
                         "the disk of %s ran out of room, so this run is not counted. Free some "
                         "space, then use --resume",

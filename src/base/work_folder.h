@@ -14,5 +14,6 @@ void work_folder_clear(WorkFolder *folder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WorkFolder, work_folder_clear)
 
 /* For a command that did not pass, given its variables and its log. Fails if the folder has been
- * deleted or renamed, or if its disk, that of $TMPDIR or that of the artifacts ran out of room. */
+ * deleted or renamed, or if its disk, that of $TMPDIR or that of the artifacts ran out of room
+ * or of quota. */
 bool work_folder_check(const WorkFolder *folder, const char *const *env, Log log, GError **error);

@@ -195,3 +195,20 @@ def test_many_keys_and_variables_take_linear_time(bisector):
 def test_a_smallest_change_below_one_needs_its_unit(bisector, command):
     done = bisector(*command, "a", "b", "--smallest-change", "0.2", "--", "true", status=254)
     assert "write 0.2% or 20%" in done.stderr
+
+
+@pytest.mark.parametrize("flags", [["-c"], ["-ec"], ["--norc", "-u", "-c"]])
+def test_a_command_given_to_bash_keeps_its_status_through_tee(bisector, flags):
+    bisector("run", "-n1", "--", "bash", *flags, '"$1" | stdbuf -oL tee log', "-", "false",
+             status=1)
+
+
+def test_another_shell_is_said_to_lose_the_status(bisector):
+    assert "goes unseen" in bisector("run", "-n1", "--", "sh", "-c", "false | tee log").stderr
+    assert "goes unseen" not in bisector("run", "-n1", "--", "sh", "-c", "echo '| tee a'").stderr
+
+
+@pytest.mark.parametrize("script, status", [
+    ("false | tee", 1), ("false | tee && true", 1), ("case tee in a|tee) true;; esac", 0)])
+def test_tee_without_a_file(bisector, script, status):
+    bisector("run", "-n1", "--", "bash", "-c", script, status=status)

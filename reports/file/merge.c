@@ -1,5 +1,6 @@
 #include "reports/file/merge.h"
 
+#include "reports/file/dead_boards.h"
 #include "reports/file/id_set.h"
 #include "reports/file/journal.h"
 #include "reports/file/record.h"
@@ -53,6 +54,8 @@ typedef struct {
     IdSet *seen, *aside;
     Spans *aside_numbers;
     Merged *merged;
+    GArray *dead_boards;     /* of the report being copied */
+    GPtrArray *dead_numbers; /* of Spans: the new numbers of each one's iterations */
 } Merging;
 
 static bool note_aside(Iteration *iteration, void *context, G_GNUC_UNUSED GError **error)
@@ -68,7 +71,12 @@ static bool copy_once(Iteration *iteration, void *context, GError **error)
         merging->merged->duplicates++;
         return true;
     }
-    iteration->number = ++merging->merged->iterations;
+    uint64_t number = ++merging->merged->iterations;
+    for (size_t i = 0; i < merging->dead_boards->len; i++)
+        if (spans_contain(g_array_index(merging->dead_boards, DeadBoard, i).numbers,
+                          iteration->number))
+            spans_add(merging->dead_numbers->pdata[i], number, number);
+    iteration->number = number;
     if (id_set_has(merging->aside, iteration))
         spans_add(merging->aside_numbers, iteration->number, iteration->number);
     return journal_append(merging->journal, iteration, error);
@@ -79,6 +87,26 @@ static bool copy_uploads(json_t *record, void *context, GError **error)
 {
     const Merging *merging = context;
     return !record_is(record, "upload") || journal_append_record(merging->journal, record, error);
+}
+
+static bool copy_report(Merging *merging, const Report *report, GError **error)
+{
+    g_autoptr(GArray) dead = merging->dead_boards = report_dead_boards(report);
+    g_autoptr(GPtrArray) numbers = merging->dead_numbers =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    while (numbers->len < dead->len)
+        g_ptr_array_add(numbers, spans_new());
+    Replay replay = { .with_logs = true,
+                      .with_aside = true,
+                      .iteration = copy_once,
+                      .record = copy_uploads,
+                      .context = merging };
+    bool ok = report_replay(report, &replay, error);
+    for (size_t i = 0; ok && i < dead->len; i++)
+        ok = !spans_count(numbers->pdata[i]) ||
+             journal_add_dead_board(merging->journal, g_array_index(dead, DeadBoard, i).name,
+                                    numbers->pdata[i], error);
+    return ok;
 }
 
 static bool copy_all(Merging *merging, const GPtrArray *reports, GError **error)
@@ -92,13 +120,8 @@ static bool copy_all(Merging *merging, const GPtrArray *reports, GError **error)
             return false;
     }
     id_set_settle(merging->aside);
-    Replay replay = { .with_logs = true,
-                      .with_aside = true,
-                      .iteration = copy_once,
-                      .record = copy_uploads,
-                      .context = merging };
     for (size_t i = 0; i < reports->len; i++) {
-        if (!report_replay(reports->pdata[i], &replay, error))
+        if (!copy_report(merging, reports->pdata[i], error))
             return false;
         id_set_settle(merging->seen);
     }
@@ -134,6 +157,7 @@ bool merge_reports(const GPtrArray *reports, const char *path, bool overwrite, M
     g_autoptr(Spans) aside_numbers = spans_new();
     *merged = (Merged){ 0 };
     return journal &&
-           copy_all(&(Merging){ journal, seen, aside, aside_numbers, merged }, reports, error) &&
+           copy_all(&(Merging){ journal, seen, aside, aside_numbers, .merged = merged }, reports,
+                    error) &&
            journal_close(journal, error);
 }

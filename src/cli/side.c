@@ -1,5 +1,6 @@
 #include "src/cli/side.h"
 
+#include "reports/file/dead_boards.h"
 #include "reports/file/store.h"
 #include "reports/import/result_files.h"
 #include "src/base/error.h"
@@ -118,6 +119,10 @@ static bool add_report(Sample *sample, const Report *report, const char *commit,
         sample_note(sample, "%s %s; every whole iteration is counted.", path,
                     report->live ? "is still running" : "was cut short");
     note_shortfall(sample, report);
+    g_autoptr(GArray) dead = report_dead_boards(report);
+    if (dead->len)
+        sample_falls_short(sample, "%s leaves out board %s, which kept failing at once.", path,
+                           g_array_index(dead, DeadBoard, 0).name);
     if (commit && request->steps &&
         !json_equal(request->steps, json_object_get(report->settings, "steps")))
         sample_note(sample, "The two sides did not run the same steps.");

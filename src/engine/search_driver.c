@@ -27,7 +27,8 @@ typedef struct {
     bool lacks_command[2]; /* OLD and NEW */
     size_t last_worker;    /* whose iteration is being stored */
     bool last_retires;
-    GError *error; /* it ends the search */
+    bool has_first_run; /* runs[0] holds one that has not begun */
+    GError *error;      /* it ends the search */
 } SearchDriver;
 
 static bool observe(SearchDriver *driver)
@@ -37,11 +38,27 @@ static bool observe(SearchDriver *driver)
            (!question->observe || question->observe(question->self, &driver->error));
 }
 
+/* A search that has its answer may still try an untestable point again, so it is asked. */
+static bool has_nothing_to_run(SearchDriver *driver)
+{
+    if (!driver->session->resumed || !search_is_finished(driver->state->search))
+        return false;
+    const json_t *target = json_array_get(session_targets(driver->session), 0);
+    const char *name = g_intern_string(json_get_text(target, "name"));
+    driver->runs[0].run = (SearchRun){ .board = search_state_board(driver->state, name) };
+    driver->has_first_run = search_next(driver->state->search, &driver->runs[0].run);
+    return !observe(driver) || !driver->has_first_run;
+}
+
 static Next next_trial(void *self, const Worker *worker, Trial *trial)
 {
     SearchDriver *driver = self;
     SearchRun run = { worker->index, .board = search_state_board(driver->state, worker->target) };
-    bool has_run = !driver->error && search_next(driver->state->search, &run);
+    if (driver->has_first_run)
+        run = driver->runs[0].run;
+    bool has_run =
+        driver->has_first_run || (!driver->error && search_next(driver->state->search, &run));
+    driver->has_first_run = false;
     if (!observe(driver))
         return NEXT_DONE;
     if (!has_run)
@@ -158,6 +175,12 @@ static void record(void *self, const Iteration *iteration)
         observe(driver);
 }
 
+static bool is_spoiled(void *self)
+{
+    Space *space = ((SearchDriver *)self)->space;
+    return space->was_edited(space);
+}
+
 static bool survives_abort(void *self, const Worker *worker G_GNUC_UNUSED)
 {
     return !((SearchDriver *)self)->last_retires;
@@ -208,8 +231,16 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
         return LOOP_FAILED;
     commits_bring_scripts(driver->space, session->pipeline,
                           json_get_bool(session->header, "per_file"));
-    Driver loop = { driver, next_trial,     place,  annotate,
-                    record, survives_abort, status, .setup_once = true };
+    Driver loop = { driver,
+                    next_trial,
+                    place,
+                    annotate,
+                    record,
+                    survives_abort,
+                    status,
+                    .setup_once = true,
+                    .is_spoiled = is_spoiled,
+                    .is_finished = has_nothing_to_run(driver) };
     LoopEnd end = loop_run(session, &loop, error);
     if (driver->error) {
         g_clear_error(error);

@@ -111,13 +111,42 @@ static RunEnd run_in(Worker *worker, const char *dir)
     return end;
 }
 
+/* Takes `data`. */
+static Iteration *start_iteration(const Worker *worker, uint64_t number, const char *origin,
+                                  json_t *data)
+{
+    Iteration *iteration = iteration_new();
+    iteration->number = iteration->serial = number;
+    iteration->origin = origin;
+    iteration->commit = worker->trial.commit;
+    iteration->dirty = worker->trial.dirty;
+    iteration->target = worker->target;
+    iteration->data = data;
+    return iteration;
+}
+
+static void start_again(Worker *worker)
+{
+    g_autofree char *artifacts = worker_artifact_dir(worker);
+    g_autoptr(Iteration) spoiled = worker->iteration;
+    remove_tree(artifacts, NULL);
+    worker_forget_setup(worker);
+    worker->iteration =
+        start_iteration(worker, spoiled->number, spoiled->origin, json_incref(spoiled->data));
+}
+
 static void run_trial(void *data, G_GNUC_UNUSED void *unused)
 {
     Worker *worker = data;
+    const Driver *driver = worker->driver;
     if (worker->trial.commit != worker->commit)
         worker_forget_setup(worker);
-    g_autofree char *dir = place(worker, &worker->error);
-    worker->end = dir ? run_in(worker, dir) : RUN_FAILED;
+    for (;; start_again(worker)) {
+        g_autofree char *dir = place(worker, &worker->error);
+        worker->end = dir ? run_in(worker, dir) : RUN_FAILED;
+        if (worker->end != RUN_FINISHED || !driver->is_spoiled || !driver->is_spoiled(driver->self))
+            break;
+    }
     g_async_queue_push(worker->finished, worker);
 }
 
@@ -174,15 +203,8 @@ void worker_free(Worker *worker)
 
 void worker_start(Worker *worker, Trial trial, uint64_t number, const char *origin)
 {
-    Iteration *iteration = iteration_new();
-    iteration->number = iteration->serial = number;
-    iteration->origin = origin;
-    iteration->commit = trial.commit;
-    iteration->dirty = trial.dirty;
-    iteration->target = worker->target;
-    iteration->data = trial.data;
     worker->trial = trial;
-    worker->iteration = iteration;
+    worker->iteration = start_iteration(worker, number, origin, trial.data);
     worker->busy = true;
     g_thread_pool_push(worker->thread, worker, NULL);
 }

@@ -40,7 +40,11 @@ typedef struct {
     bool (*survives_abort)(void *self, const Worker *worker);
     /* Counts and time left, for the live line and the progress lines. */
     char *(*status)(void *self);
-    bool setup_once; /* build and flash steps run once per visit to a commit */
+    bool is_finished; /* from the start, so no board is waited for and no trial asked for */
+    bool setup_once;  /* build and flash steps run once per visit to a commit */
+    /* After the steps, on the worker's thread: whether someone may have changed their folder. If so
+     * the iteration is dropped, and the trial starts again from `place`. */
+    bool (*is_spoiled)(void *self);
     /* Does what pipeline_run() does, for a session without a pipeline. */
     RunEnd (*perform)(void *self, const Site *site, Iteration *iteration, GError **error);
 } Driver;

@@ -130,6 +130,24 @@ static bool keep_staged(const char *top, const char *folder, GError **error)
     return true;
 }
 
+/* It may be a step's, so it must not stop the reset. */
+static void tell_of_operation(const char *top)
+{
+    static const char *const operations[][2] = { { "merge", "MERGE_HEAD" },
+                                                 { "cherry-pick", "CHERRY_PICK_HEAD" },
+                                                 { "revert", "REVERT_HEAD" } };
+    for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {
+        const char *name = operations[i][0];
+        g_autofree char *theirs =
+            command_line(top, GIT_ARGS("rev-parse", "-q", "--verify", operations[i][1]), NULL);
+        g_autofree char *head = theirs ? repo_resolve(top, "HEAD", NULL) : NULL;
+        if (head)
+            console_notice("the reset ends a %s that was begun at %s. To begin it again there, "
+                           "before putting files back: git %s --no-commit %s",
+                           name, head, name, theirs);
+    }
+}
+
 static bool keep(const Losses *losses, GError **error)
 {
     const char *top = losses->top;
@@ -143,6 +161,7 @@ static bool keep(const Losses *losses, GError **error)
         !mirror_paths(top, files, losses->changed, "--remove-destination", error) ||
         (losses->has_staged && !keep_staged(top, folder, error)))
         return fail_prefixed(error, "cannot save the changes in %s, so they stay there: ", top);
+    tell_of_operation(top);
     g_autofree char *command =
         shell_join((const char *[]){ "cp", "-RP", "--remove-destination", files, top, NULL });
     if (count)

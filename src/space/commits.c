@@ -6,6 +6,7 @@
 #include "src/base/signals.h"
 #include "src/git/checkout.h"
 #include "src/git/command.h"
+#include "src/git/edit_watch.h"
 #include "src/git/repo.h"
 #include "src/space/commit_map.h"
 #include "stats/search/search.h"
@@ -41,6 +42,7 @@ typedef struct {
     size_t n_places;
     char *home, *name; /* of the private worktrees */
     LocalScripts *scripts;
+    EditWatch *edits; /* NULL unless in place */
 } Commits;
 
 static Map *load_map(Space *space, const MapRequest *request, GError **error)
@@ -144,6 +146,16 @@ static bool enter(Space *space, const SearchRun *run, const char *id, Stand *sta
     return true;
 }
 
+static bool was_edited(Space *space)
+{
+    Commits *commits = (Commits *)space;
+    Worktree *tree = &commits->places[0].trees[0];
+    if (!commits->edits || !edit_watch_suspects(commits->edits, tree->commit))
+        return false;
+    tree->commit = NULL;
+    return true;
+}
+
 /* Git's failures are passed over, since the commit may be gone by now. */
 static PointDetails describe(Space *space, const char *id)
 {
@@ -195,6 +207,7 @@ static bool close_all(Space *space, bool keep, GError **error)
             close_private(checkout, keep && i % SEARCH_TREES == 0);
     }
     g_clear_pointer(&commits->scripts, local_scripts_free);
+    g_clear_pointer(&commits->edits, edit_watch_free);
     g_free(commits->places);
     g_free(commits->home);
     g_free(commits->name);
@@ -217,7 +230,7 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
     if (settings->in_place && !(in_place = checkout_open_in_place(location->dir, error)))
         return NULL;
     Commits *commits = g_new(Commits, 1);
-    *commits = (Commits){ { load_map, enter, describe, has_file, close_all, NULL },
+    *commits = (Commits){ { load_map, enter, describe, has_file, close_all, was_edited, NULL },
                           location,
                           in_place,
                           g_new0(Workplace, settings->n_workers),
@@ -227,6 +240,7 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
                               : g_build_filename(location->store, "worktrees", NULL),
                           .name = short_digest(settings->steps) };
     commits->places[0] = (Workplace){ .trees[0].checkout = in_place, .has_one_tree = in_place };
+    commits->edits = in_place ? edit_watch_new(checkout_top(in_place)) : NULL;
     return &commits->space;
 }
 

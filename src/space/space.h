@@ -41,5 +41,9 @@ struct Space {
      * error that is already set is added to. */
     bool (*close)(Space *space, bool keep, GError **error);
 
+    /* After a run, on the worker's thread: whether the user may have changed its folder. If so,
+     * the next `enter` undoes that. */
+    bool (*was_edited)(Space *space);
+
     char **argv; /* what test steps must run in place of their command; or NULL */
 };

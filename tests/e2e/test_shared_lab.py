@@ -79,11 +79,16 @@ def test_a_dead_board_is_retired_and_left_out(bisector, boards, flags):
     flags = [*flags, *steps("s.yml", boards,
                             "case $BISECT_TARGET in dead*) exit 255; esac; sleep 0.5")]
     count = 14 if "-j1" in flags else 24
-    answer = bisector.json("run", *flags, "-n", count, status=0)
+    answer = bisector.json("run", *flags, "-n", count, status=125)
     assert (answer["verdicts"]["good"], answer["cases"][0]["failed"]) == (count, 0)
     assert sorted(board["name"] for board in answer["dead_boards"]) == [
         board for board in boards if "dead" in board]
-    line = next(line for line in bisector("report").stdout.splitlines() if "as dead" in line)
+    line = next(line for line in bisector("report", status=125).stdout.splitlines()
+                if "as dead" in line)
+    bisector("merge", answer["report"], "--report", "merged.xz", status=0)
+    assert len(bisector.json("report", "merged.xz", status=125)["dead_boards"]) == len(
+        answer["dead_boards"])
+    assert "kept failing" in bisector("compare", "0/100", "merged.xz", status=125).stdout
     bisector("edit", answer["report"], "--restore", line.split()[-1], status=0)
     assert bisector.json("report", status=1)["cases"][0]["failed"] >= 3
 
@@ -109,3 +114,21 @@ def test_running_out_of_threads_is_an_error(bisector):
 
     done = bisector("run", "-j", 200, "-n", 200, "--", "true", preexec_fn=limit, status=254)
     assert "out of memory or threads" in done.stderr
+
+
+def test_resuming_a_finished_run_needs_no_board(bisector):
+    bisector("run", *steps("s.yml", "a", "true"), "-n1", "--report", "r.xz", status=0)
+    holder = start_holder(bisector, "a")
+    assert "waiting" not in bisector("run", "--resume", "--report", "r.xz", status=0).stderr
+    write("release", "")
+    assert holder.wait(PATIENCE) == 0
+
+
+def test_resuming_a_finished_search_needs_no_board(bisector, repo):
+    repo.commit(), repo.commit()
+    flags = ["compare", "HEAD~", "HEAD", *steps("s.yml", "a", "true"), "-n8", "--report", "r.xz"]
+    bisector(*flags, status=0)
+    holder = start_holder(bisector, "a")
+    assert "waiting" not in bisector(*flags, "--resume", status=0).stderr
+    write("release", "")
+    assert holder.wait(PATIENCE) == 0

@@ -193,3 +193,39 @@ def test_a_message_is_read_in_its_own_encoding(bisector, repo, encoding):
     pathlib.Path("message").write_text(subject, encoding=encoding)
     repo.git("-c", f"i18n.commitEncoding={encoding}", "commit", "-qF", "message")
     assert subject in bisector("bisect", first, "main", *sh("test ! -e bug"), status=0).stdout
+
+
+@pytest.mark.parametrize("edit", ["echo 100 >rate", "git checkout -q new"])
+def test_a_run_that_saw_an_edit_does_not_count(bisector, repo, edit):
+    line(repo, 2, {2: rate(100)})
+    once = f"[ $BISECT_COMMIT != {repo.git('rev-parse', 'old')} ] || ! mkdir edited || {edit}"
+    bisector("compare", "old", "new", "--in-place", "-n24", "--report", "r.xz",
+             *sh(f"{once}; ./test.sh; echo $BISECT_COMMIT $? >>seen; ./test.sh"), status=1)
+    old = repo.git("rev-parse", "old")
+    assert lines("seen").count(f"{old} 1") == 1 and lines("seen").count(f"{old} 0") == 24
+
+
+def test_steps_may_change_a_tracked_file_in_place(bisector, repo):
+    line(repo, 2, {2: rate(100)})
+    bisector("compare", "old", "new", "--in-place", "-n24",
+             *sh("echo >>test.sh; echo run >>seen; ./test.sh"), status=1)
+    assert len(lines("seen")) == 2 * 24 + 2
+
+
+def test_a_merge_that_the_clean_ends_can_be_begun_again(bisector, repo):
+    base = repo.commit({"f": "base\n"})
+    theirs = repo.commit({"f": "theirs\n"})
+    repo.git("reset", "--hard", base)
+    repo.commit({"f": "ours\n"})
+    done = bisector("run", "-n1", "--git-clean", *sh(f"git merge {theirs}; echo both >f"), status=0)
+    subprocess.run(re.search("back: (git .*)", done.stderr)[1], shell=True, capture_output=True)
+    put_back(done)
+    assert repo.git("rev-parse", "MERGE_HEAD") == theirs and lines("f") == ["both"]
+
+
+def test_order_marks_a_run_during_which_a_file_changed(bisector, repo):
+    repo.commit({"f": "1"})
+    write("list", "a\nb\n")
+    done = bisector("order", "--tests", "list", "--victim", "b", "--max-runs", 1, "--report",
+                    "r.xz", "--", "sh", "-c", "echo 2 >f", "-", "{}")
+    assert "marked dirty" in done.stderr and '"dirty":true' in lzma.open("r.xz", "rt").read()

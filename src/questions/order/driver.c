@@ -27,6 +27,8 @@ typedef struct {
     const OrderSuite *suite; /* the listed one or the state's; NULL until it is known */
     OrderTask task;          /* the one running, or the last */
     Figure activity;
+    Head head;
+    size_t disturbances; /* the head's count when the run began */
     bool has_problem;
     GError *error;
 } OrderDriver;
@@ -47,6 +49,7 @@ static void order_clear(OrderDriver *order)
     g_strfreev(order->argv);
     g_free(order->scratch);
     task_clear_plan(&order->task);
+    head_clear(&order->head);
     g_clear_error(&order->error);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OrderDriver, order_clear)
@@ -190,13 +193,28 @@ static Next next_trial(void *self, G_GNUC_UNUSED const Worker *worker, Trial *tr
         timeout ? json_number_value(timeout)
                 : order_hang_limit(order->state, order->task.suite.runner->reports_tests);
     order->activity = activity(order, order->task.plan.count);
-    *trial = (Trial){ .commit = g_intern_string(order->session->location->commit), .data = data };
+    location_refresh_head(order->session->location, &order->head);
+    order->disturbances = order->head.disturbances;
+    *trial = (Trial){ order->head.commit, order->head.dirty, .data = data };
     return NEXT_TRIAL;
 }
 
 static RunEnd perform(void *self, const Site *site, Iteration *iteration, GError **error)
 {
     return order_task_run(&((OrderDriver *)self)->task, site, iteration, error);
+}
+
+static bool annotate(void *self, G_GNUC_UNUSED const Worker *worker, Iteration *iteration,
+                     G_GNUC_UNUSED GError **error)
+{
+    OrderDriver *order = self;
+    location_refresh_head(order->session->location, &order->head);
+    if (!iteration->dirty && order->head.disturbances != order->disturbances) {
+        console_notice("a tracked file or HEAD changed during this run, which is marked dirty. "
+                       "Unless the tests did that, start again");
+        iteration->dirty = true;
+    }
+    return true;
 }
 
 static char *status(void *self)
@@ -311,7 +329,8 @@ LoopEnd order_run(Session *session, json_t *listed, GError **error)
     g_auto(OrderDriver) order = { .session = session, .listed = order_suite_decode(listed) };
     if (!prepare(&order, error) || !session_begin(session, error))
         return LOOP_FAILED;
-    Driver driver = { &order, next_trial, .perform = perform, .record = record, .status = status };
+    Driver driver = { &order,           next_trial,      .perform = perform, .annotate = annotate,
+                      .record = record, .status = status };
     LoopEnd end = loop_run(session, &driver, error);
     if (end != LOOP_FAILED && order.error) {
         g_propagate_error(error, g_steal_pointer(&order.error));

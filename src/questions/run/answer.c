@@ -49,30 +49,6 @@ static Verdict judge_results(RunAnswer *answer)
     return MAX(compared, tally_verdict(tally, 100));
 }
 
-static void dead_board_clear(void *board)
-{
-    g_array_unref(((DeadBoard *)board)->numbers);
-}
-
-static GArray *find_dead_boards(const Report *report)
-{
-    GArray *boards = g_array_new(false, false, sizeof(DeadBoard));
-    g_array_set_clear_func(boards, dead_board_clear);
-    size_t i;
-    const json_t *record;
-    json_array_foreach (report->records, i, record) {
-        if (g_strcmp0(json_get_text(record, "type"), DEAD_BOARD_RECORD) != 0)
-            continue;
-        g_autoptr(Spans) listed = spans_parse(json_get_text_or(record, "numbers", ""), NULL);
-        g_autoptr(Spans) aside = listed ? spans_within(listed, report->aside) : spans_new();
-        if (aside->len)
-            g_array_append_vals(
-                boards, &(DeadBoard){ json_get_text_or(record, "board", ""), g_array_ref(aside) },
-                1);
-    }
-    return boards;
-}
-
 /* Iterations that the user has set aside, or left out, did run. Those of a dead board did not. */
 static uint64_t count_missing(const RunAnswer *answer)
 {
@@ -89,15 +65,29 @@ static uint64_t count_missing(const RunAnswer *answer)
     return wanted - MIN(wanted, done);
 }
 
+/* A bug that ends the test at once on one board looks just like a dead board. */
+static bool doubts_a_board(const RunAnswer *answer)
+{
+    for (size_t i = 0; i < answer->dead_boards->len; i++) {
+        g_autoptr(Spans) chosen = spans_chosen(
+            g_array_index(answer->dead_boards, DeadBoard, i).numbers, answer->tally->only);
+        if (chosen->len)
+            return true;
+    }
+    return false;
+}
+
 /* The iterations that an unfinished run lacks might have failed. But LISA's scripts expect a
  * verdict after a yield, and after an abort that they leave out. */
 static Verdict judge(RunAnswer *answer)
 {
-    answer->dead_boards = find_dead_boards(answer->report);
+    answer->dead_boards = report_dead_boards(answer->report);
     answer->missing = count_missing(answer);
     Verdict verdict = judge_results(answer);
     bool is_short = answer->missing && !answer->tally->ends_as_asked;
-    return verdict == VERDICT_GOOD && is_short ? VERDICT_UNTESTABLE : verdict;
+    answer->is_doubted = verdict == VERDICT_GOOD && doubts_a_board(answer);
+    return (verdict == VERDICT_GOOD && is_short) || answer->is_doubted ? VERDICT_UNTESTABLE
+                                                                       : verdict;
 }
 
 Verdict run_verdict(Report *report, Tally *tally)

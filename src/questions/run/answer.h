@@ -3,6 +3,7 @@
 #include "reports/count/breakdown.h"
 #include "reports/count/failure_groups.h"
 #include "reports/count/gate.h"
+#include "reports/file/dead_boards.h"
 #include "src/questions/run/answer_cases.h"
 #include "src/questions/run/answer_timeline.h"
 
@@ -19,15 +20,6 @@ typedef struct {
     char path[]; /* or a URL */
 } ListedArtifact;
 
-/* A report has a record of this type for each board that proved dead, with its "board" and the
- * "numbers" of the iterations that were set aside for that. */
-#define DEAD_BOARD_RECORD "dead-board"
-
-typedef struct {
-    const char *name;
-    Spans *numbers; /* those that are still set aside */
-} DeadBoard;
-
 typedef struct {
     Selection *selection;
     Report *report; /* a shallow copy, from case_filter_report() */
@@ -42,6 +34,7 @@ typedef struct {
     char *filter;        /* what was left out of the count, as typed; NULL if nothing was */
     uint64_t missing;    /* how many iterations it is short of -n */
     GArray *dead_boards; /* of DeadBoard */
+    bool is_doubted;     /* only they keep the verdict from being good */
     bool dirty, cut_short;
     double mean_seconds; /* NaN if no iteration finished */
 

@@ -2,6 +2,7 @@
 
 #include "reports/count/gate.h"
 #include "reports/count/tally.h"
+#include "reports/file/dead_boards.h"
 #include "reports/file/siblings.h"
 #include "src/base/clock.h"
 #include "src/base/console.h"
@@ -9,7 +10,6 @@
 #include "src/base/text.h"
 #include "src/model/map.h"
 #include "src/model/sweep.h"
-#include "src/questions/run/answer.h"
 #include "src/questions/run/driver_boards.h"
 #include "src/questions/run/driver_sweep.h"
 #include "src/space/copies.h"
@@ -132,15 +132,11 @@ static bool count_report(Repeat *repeat, const Report *report, const Tally *tall
 
 static bool set_board_aside(Repeat *repeat, const char *board, const Spans *numbers, GError **error)
 {
-    Journal *journal = repeat->session->journal;
     g_autofree char *list = spans_format(numbers, SIZE_MAX);
     console_notice("board %s keeps failing at once while the others pass; it is retired, and "
                    "iterations %s are set aside",
                    board, list);
-    g_autoptr(json_t) record = json_pack("{sssoss}", "type", DEAD_BOARD_RECORD, "board",
-                                         json_text(board), "numbers", list);
-    if (!journal_append_record(journal, record, error) ||
-        !journal_set_aside(journal, numbers, true, error))
+    if (!journal_add_dead_board(repeat->session->journal, board, numbers, error))
         return false;
     g_autoptr(Report) report = report_open(repeat->session->path, error);
     g_autoptr(Tally) tally = report ? tally_report(report, NULL, NULL, error) : NULL;
@@ -318,9 +314,13 @@ LoopEnd repeat_run(Session *session, GError **error)
         if (!(repeat.copies = copies = make_copies(session, error)))
             return LOOP_FAILED;
     }
-    Driver driver = {
-        &repeat, next_trial, copies ? place : NULL, annotate, record, .status = status
-    };
+    Driver driver = { &repeat,
+                      next_trial,
+                      copies ? place : NULL,
+                      annotate,
+                      record,
+                      .status = status,
+                      .is_finished = repeat.finished >= repeat.wanted };
     LoopEnd end = loop_run(session, &driver, error);
     if (end != LOOP_FAILED && repeat.error) {
         g_propagate_error(error, g_steal_pointer(&repeat.error));

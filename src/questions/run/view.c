@@ -40,6 +40,8 @@ static void add_page_headline(Document *doc, const RunAnswer *answer)
                           bad ? figure(", and %s failed", grouped(bad).text).text : "");
     else if (ink == INK_WARN && answer->missing)
         doc_page_headline(doc, "Unfinished after %s", iterations.text);
+    else if (answer->is_doubted)
+        doc_page_headline(doc, "No verdict, since a board kept failing at once");
     else if (ink == INK_WARN)
         doc_page_headline(doc, "No verdict from %s", iterations.text);
     else if (verdicts[VERDICT_GOOD] == all)
@@ -138,6 +140,9 @@ static void add_cautions(Document *doc, const RunAnswer *answer)
     if (*aside)
         doc_line(doc, INK_WARN, "Set aside: %.200s", aside);
     add_dead_boards(doc, answer->dead_boards);
+    if (answer->is_doubted)
+        doc_line(doc, INK_WARN,
+                 "The run is not called good, since the code may fail on that board alone.");
     add_retries(doc, answer->steps);
     if (answer->tally->earlier_aborts)
         doc_line(doc, INK_WARN, "Earlier aborts, which no longer decide the verdict: %" PRIu64,

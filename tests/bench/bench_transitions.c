@@ -84,10 +84,10 @@ static bool bench_rates(const char *name, const RateRig *rig, size_t searches)
            100 * score.any_false / n, 100 * score.gave_up / n, 100 * score.dropped_builds / n,
            score.runs / n, score.builds / n, score.returns / n, score.time / n);
     printf("    said: stale builds %.0f%%, bursts %.0f%%, drift %.0f%%, flashes %.0f%%, a moment "
-           "%.0f%%\n",
+           "%.0f%%, an outage %.0f%%\n",
            100 * score.blamed_builds / n, 100 * score.kinds[RIG_BURSTS] / n,
            100 * score.kinds[RIG_DRIFTS] / n, 100 * score.kinds[RIG_FLASHES] / n,
-           100 * score.moments / n);
+           100 * score.moments / n, 100 * score.outages / n);
     fflush(stdout);
     /* On the layout rig every commit differs from its parent, so the search need only end. */
     return rig->noise == NOISE_LAYOUT ||

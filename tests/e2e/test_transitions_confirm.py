@@ -54,14 +54,17 @@ def test_an_outage_blames_no_commit(bisector, good_runs):
 
 
 @pytest.mark.slow
-def test_an_outage_blames_no_commit_for_a_rate(bisector):
-    ids = history(31, 99)
-    answer = bisector.json("transitions", ids[0], ids[-1], *RATES, "--", "sh", "-c",
-                           "[ $BISECT_ITERATION -le 60 ]", status=0)
-    assert answer["transitions"] == []
-    assert answer["rig"]["correlation"] > 0 or answer["rig"]["only_clean"]
-    assert not answer["rig"]["stale_builds"] and answer["rig"]["change"]["worse"]
-    assert "The rig got worse at" in bisector("report", status=0).stdout
+def test_an_outage_neither_fakes_nor_hides_a_change_of_rate(bisector):
+    ids = history(31, 27)
+    script = "[ $BISECT_ITERATION -le 60 -o -e $BISECT_ORIGINAL_DIR/mended ] && grep 0 bug"
+    answer = bisector.json("transitions", ids[0], ids[-1], *RATES, "--", "sh", "-c", script,
+                           status=125)
+    rig = answer["rig"]
+    assert answer["transitions"] == [] and rig["outage"] and not rig["stale_builds"]
+    assert rig["change"]["worse"] and rig["change"]["iteration"] == 61
+    assert "The rig got worse at" in bisector("report", status=125).stdout
+    write("mended", "")
+    assert culprits(bisector.json("transitions", "--resume", status=0), ids) == [27]
 
 
 @BOTH_SEARCHES

@@ -48,7 +48,8 @@ typedef struct {
     size_t gave_up, dropped_builds;
     size_t blamed_builds;    /* searches that called the builds stale */
     size_t kinds[RIG_KINDS]; /* by what they called the rig */
-    size_t moments;          /* searches that said when it changed */
+    size_t outages;
+    size_t moments; /* searches that said when it changed */
     uint64_t runs, builds, returns;
     double time;
 } RateScore;

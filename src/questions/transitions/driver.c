@@ -39,9 +39,8 @@ static bool set_aside_outage(TransitionsDriver *driver, const SearchOptions *opt
                              GError **error)
 {
     Session *session = driver->session;
-    const OutputSearch *outputs = driver->state->outputs;
-    uint64_t first = outputs ? output_search_outage_start(outputs) : 0;
-    if (!first || !search_is_finished(outputs->search))
+    uint64_t first = session->resumed ? transitions_outage_start(driver->state) : 0;
+    if (!first || !search_is_finished(driver->state->common->search))
         return true;
     g_autoptr(Spans) numbers = spans_new();
     spans_add(numbers, first, session->last_number);

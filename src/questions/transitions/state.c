@@ -3,6 +3,7 @@
 #include "reports/file/map_codec.h"
 #include "src/base/error.h"
 #include "stats/interval.h"
+#include "stats/search/changes/unsteady.h"
 
 static bool learn(void *self, const Iteration *iteration, const SearchRun *run, GError **error)
 {
@@ -75,6 +76,15 @@ void transitions_state_free(TransitionsState *state)
 bool transitions_only_clean(const TransitionsState *state)
 {
     return state->rates ? state->rates->only_clean : state->outputs->only_clean;
+}
+
+uint64_t transitions_outage_start(const TransitionsState *state)
+{
+    if (state->outputs)
+        return output_search_outage_start(state->outputs);
+    g_autoptr(RateFindings) findings = rate_evidence_weigh(state->rates);
+    Unsteadiness rig = rate_unsteadiness(state->common->search, state->rates, findings);
+    return !rig.is_outage ? 0 : rig.change.got_worse ? rig.change.number : 1;
 }
 
 static int earliest_first(const void *first, const void *second)

@@ -26,5 +26,8 @@ bool transitions_state_replay(TransitionsState *state, const Report *report, boo
 /* Whether clean builds contradicted the incremental ones, which then count no more. */
 bool transitions_only_clean(const TransitionsState *state);
 
+/* The first iteration that an outage of the rig puts in doubt; 0 if there was none. */
+uint64_t transitions_outage_start(const TransitionsState *state);
+
 /* The seconds in which any worker was busy, so that a pause before a resume does not count. */
 double transitions_elapsed(TransitionsState *state);

@@ -126,6 +126,9 @@ static void show_rig(Document *doc, const TransitionsAnswer *answer)
 {
     double correlation = answer->state->rates ? answer->state->rates->correlation : 0;
     rig_view(doc, answer->rig.kind, answer->rig.change, answer->rig_change_ms);
+    if (answer->rig.is_outage)
+        doc_line(doc, INK_WARN,
+                 "Its own failures could hide a change. Once it is mended, add {--resume}.");
     if (correlation > 0)
         doc_line(doc, INK_WARN,
                  "Visits to one commit differ, so each counted as at most %.0f independent runs.",

@@ -28,14 +28,14 @@ static SteadyCommits busiest_stretch(const RateEvidence *evidence, const RateFin
     return busiest;
 }
 
-/* Those that count, as if all were of one commit. Only the rig is then left to explain them. */
-static GArray *runs_of(const RateEvidence *evidence, SteadyCommits commits)
+/* As if all were of one commit. Only the rig is then left to explain them. */
+static GArray *runs_of(const RateEvidence *evidence, SteadyCommits commits, bool with_dropped)
 {
     GArray *runs = g_array_new(false, false, sizeof(SearchRun));
     for (size_t i = 0; i < evidence->results->len; i++) {
         SearchRun run = g_array_index(evidence->results, SearchRun, i);
         if (run.point < commits.first || run.point > commits.last ||
-            (rate_evidence_needs_clean(evidence, run.point) && !run.clean_build))
+            (!with_dropped && rate_evidence_needs_clean(evidence, run.point) && !run.clean_build))
             continue;
         run.point = 0;
         run.worker = NO_WORKER;
@@ -57,30 +57,49 @@ static Culprit *fit_models(const Search *search, const GArray *runs, uint64_t fi
     return models;
 }
 
-/* Whether the runs fit better as two rigs, before and after that iteration, than as one. An outage
- * that lasts would otherwise pass for a long burst. */
-static bool splits_at(const Search *search, const GArray *runs, Culprit *whole, uint64_t number)
+/* The moment, if the runs fit better as two rigs, before and after it, than as one. An outage that
+ * lasts would otherwise pass for a long burst. */
+static RigChange lasting_change(const Search *search, const GArray *runs)
 {
-    g_autoptr(Culprit) before = fit_models(search, runs, 0, number);
-    g_autoptr(Culprit) after = fit_models(search, runs, number, UINT64_MAX);
-    return culprit_log_evidence(before) + culprit_log_evidence(after) >
-           culprit_log_evidence(whole) + log(runs->len);
+    g_autoptr(Culprit) whole = fit_models(search, runs, 0, UINT64_MAX);
+    g_autoptr(CulpritAnswer) fit = culprit_answer(whole);
+    RigChange change = culprit_rig_change(runs, fit);
+    g_autoptr(Culprit) before = fit_models(search, runs, 0, change.number);
+    g_autoptr(Culprit) after = fit_models(search, runs, change.number, UINT64_MAX);
+    double apart = culprit_log_evidence(before) + culprit_log_evidence(after);
+    return apart > culprit_log_evidence(whole) + log(runs->len) ? change : (RigChange){ 0 };
+}
+
+/* Whether the share of runs that pass is less than half as large on one side of that iteration. */
+static bool halves_passes(const GArray *runs, uint64_t number)
+{
+    Counts sides[2] = { 0 };
+    for (size_t i = 0; i < runs->len; i++) {
+        const SearchRun *run = &g_array_index(runs, SearchRun, i);
+        Counts *side = &sides[run->number >= number];
+        *side = counts_add(*side, reading_counts(run->reading));
+    }
+    double before = 1 - counts_rate(sides[0]), after = 1 - counts_rate(sides[1]);
+    return 2 * fmin(before, after) < fmax(before, after);
 }
 
 Unsteadiness rate_unsteadiness(const Search *search, const RateEvidence *evidence,
                                const RateFindings *findings)
 {
-    Unsteadiness found = { RIG_CALM };
     if (!evidence->question.confirms)
-        return found;
-    g_autoptr(GArray) runs = runs_of(evidence, busiest_stretch(evidence, findings));
-    g_autoptr(Culprit) models = fit_models(search, runs, 0, UINT64_MAX);
+        return (Unsteadiness){ .kind = RIG_CALM };
+    SteadyCommits commits = busiest_stretch(evidence, findings);
+    g_autoptr(GArray) counted = runs_of(evidence, commits, false);
+    g_autoptr(Culprit) models = fit_models(search, counted, 0, UINT64_MAX);
     g_autoptr(CulpritAnswer) fit = culprit_answer(models);
-    found.kind = culprit_rig_kind(fit);
-    RigChange change = culprit_rig_change(runs, fit);
-    if (found.kind != RIG_CALM && change.number && splits_at(search, runs, models, change.number))
-        found = (Unsteadiness){ RIG_DRIFTS, .change = change };
-    found.has_stale_builds =
-        evidence->only_clean && found.kind == RIG_CALM && evidence->correlation == 0;
-    return found;
+    RigKind kind = culprit_rig_kind(fit);
+    if (kind == RIG_CALM)
+        return (Unsteadiness){ kind,
+                               .has_stale_builds = evidence->only_clean && !evidence->correlation };
+    /* The rig explains the runs that were dropped as stale, and they help to date its change. */
+    g_autoptr(GArray) runs = runs_of(evidence, commits, true);
+    RigChange change = lasting_change(search, runs);
+    if (!change.number)
+        return (Unsteadiness){ .kind = kind };
+    return (Unsteadiness){ RIG_DRIFTS, change, .is_outage = halves_passes(runs, change.number) };
 }

@@ -104,14 +104,14 @@ static bool touch_programs(const char *top, GError **error)
     return paths;
 }
 
-static bool check_out(const Commits *commits, Worktree *tree, bool clean, const char *id,
+static bool check_out(const Commits *commits, Worktree *tree, const SearchRun *run, const char *id,
                       const char *dir, GError **error)
 {
     const char *top = checkout_top(tree->checkout);
     if (!checkout_move(tree->checkout, id, error))
         return false;
     tree->commit = id;
-    if (clean && !commits->in_place && !remove_products(top, error))
+    if (run->clean && !commits->in_place && !remove_products(top, error))
         return false;
     /* This commit may lack the folder. */
     return make_dirs(dir, error) &&
@@ -134,13 +134,13 @@ static bool enter(Space *space, const SearchRun *run, const char *id, Stand *sta
     const char *top = checkout_top(tree->checkout);
     g_autofree char *dir = g_build_filename(top, commits->location->subdir, NULL);
     /* One tree cannot keep a second clean build, so it makes it again. */
-    bool clean = run->clean ||
-                 (place->has_one_tree && run->clean_build && run->times.arrival != ARRIVAL_STAYED);
-    if ((tree->commit != id || clean) && !check_out(commits, tree, clean, id, dir, error))
+    bool rebuilds = run->clean || (place->has_one_tree && run->clean_build &&
+                                   run->times.arrival != ARRIVAL_STAYED);
+    if ((tree->commit != id || run->clean) && !check_out(commits, tree, run, id, dir, error))
         return false;
-    if (clean ? !touch_sources(top, error)
-              : place->trees[1].checkout && run->times.arrival != ARRIVAL_STAYED &&
-                    !touch_programs(top, error))
+    if (rebuilds ? !touch_sources(top, error)
+                 : place->trees[1].checkout && run->times.arrival != ARRIVAL_STAYED &&
+                       !touch_programs(top, error))
         return false;
     *stand = (Stand){ g_steal_pointer(&dir), commits->in_place ? NULL : top };
     return true;

@@ -35,6 +35,7 @@ typedef struct {
     bool cut_short;               /* a test hung or bailed out, so it may not have got that far */
     const StepResult *failed;     /* the last with a failure that is looked for */
     const StepResult *recognised; /* the first such that also has the signature */
+    const StepResult *faulty;     /* the step whose faults count, if it did not end well */
     const StepResult *by_verdict[VERDICT_COUNT];
     GError *error;
 } StepsFound;
@@ -72,6 +73,8 @@ static void examine_step(StepResult *step, const char *round G_GNUC_UNUSED, void
     const char *glob = findings->criteria->case_glob;
     if (step->rounds)
         return;
+    if (step->name == findings->criteria->fault.step && step->outcome != OUTCOME_PASSED)
+        findings->faulty = step;
     if (!findings->by_verdict[step->verdict])
         findings->by_verdict[step->verdict] = step;
     for (size_t i = 0; i < case_set_size(step->cases); i++) {
@@ -193,7 +196,7 @@ bool log_excerpt_of_step(LogExcerpt *log, const Iteration *iteration, const Step
 static const StepResult *step_to_show(const StepsFound *findings, Reading result)
 {
     if (result == READING_FAIL)
-        return findings->recognised;
+        return findings->criteria->fault.step ? findings->faulty : findings->recognised;
     if (result == READING_SET_ASIDE)
         return findings->failed ? findings->failed : findings->by_verdict[VERDICT_BAD];
     const StepResult *aborted = findings->by_verdict[VERDICT_ABORT];

@@ -1,6 +1,7 @@
 /* What one iteration tells a search, and the part of its log that shows why. */
 #pragma once
 #include "reports/file/report.h"
+#include "src/model/step_faults.h"
 #include "stats/search/run.h"
 
 /* As reports store it: "pass", "fail", "untestable", "set-aside", "lab-fault" or "retry". Any other
@@ -8,10 +9,11 @@
 const char *reading_name(Reading result);
 Reading reading_from_name(const char *name);
 
-/* Which failures count. Either may be NULL. */
+/* Which failures count. Any of the pointers may be NULL. */
 typedef struct {
     const char *case_glob;
     GRegex *signature; /* needs the iteration's logs */
+    StepFault fault;   /* with a step, this counts in place of failed tests; see search_state.h */
 } Criteria;
 
 bool criteria_judge(const Criteria *criteria, const Iteration *iteration, Reading *result,

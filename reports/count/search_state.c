@@ -38,6 +38,27 @@ json_t *search_run_to_data(const SearchRun *run)
     return data;
 }
 
+json_t *search_state_next(SearchState *state, SearchRun *run)
+{
+    size_t at = NO_POINT;
+    size_t control =
+        state->faults ? fault_counts_control(state->faults, run->board, &at) : NO_POINT;
+    /* The policy has its own check for a point that has never worked. */
+    if (control != NO_POINT && !state->criteria.fault.step &&
+        !policy_has_worked(state->search->policy, at))
+        control = NO_POINT;
+    if (!search_next_at(state->search, run, control))
+        return NULL;
+    if (state->repeats_setup && run->times.arrival == ARRIVAL_STAYED)
+        run->times.arrival = ARRIVAL_RETURNED;
+    json_t *data = search_run_to_data(run);
+    if (state->stage)
+        json_set_count(data, "stage", state->stage);
+    if (run->point == control && !run->bet.block)
+        json_object_set_new(data, "control", json_true());
+    return data;
+}
+
 /* One that makes no sense is no bet. */
 static Bet bet_of(const Iteration *iteration, size_t point, size_t n_points)
 {
@@ -69,6 +90,7 @@ SearchState *search_state_new(Map *map, const SearchOptions *options, const json
 
 void search_state_free(SearchState *state)
 {
+    g_clear_pointer(&state->faults, fault_counts_free);
     search_free(state->search);
     map_free(state->map);
     g_clear_pointer(&state->criteria.signature, g_regex_unref);
@@ -82,7 +104,7 @@ bool search_state_set_criteria(SearchState *state, const char *case_glob, const 
 {
     state->has_criteria = true;
     state->criteria = (Criteria){ g_intern_string(case_glob),
-                                  signature ? regex_compile(signature, error) : NULL };
+                                  .signature = signature ? regex_compile(signature, error) : NULL };
     return !signature || state->criteria.signature;
 }
 
@@ -152,6 +174,45 @@ static SearchRun plain_run(SearchState *state, const Iteration *iteration, size_
     return run;
 }
 
+static bool is_build(const Iteration *iteration, const char *name)
+{
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    for (size_t i = 0; i < steps->len; i++) {
+        const StepResult *step = steps->pdata[i];
+        if (step->name == name)
+            return g_str_equal(step->class_name, "build");
+    }
+    return false;
+}
+
+/* Reads a run by the fault that the criteria name. A step that runs once a visit is made to run
+ * every time from then on, and a build to start clean, since a second one has nothing to do. */
+static void read_fault(SearchState *state, const Iteration *iteration, SearchRun *run)
+{
+    g_autoptr(GArray) faults = iteration_step_faults(iteration, NULL);
+    const StepFault *own = NULL;
+    for (size_t i = 0; i < faults->len; i++)
+        if (step_fault_is(g_array_index(faults, StepFault, i), state->criteria.fault))
+            own = &g_array_index(faults, StepFault, i);
+    bool builds = own && is_build(iteration, own->step);
+    if (builds) {
+        state->search->options.always_clean = true;
+        state->search->options.n_trees = 1;
+    }
+    state->repeats_setup |= !own && run->trouble == TROUBLE_NONE;
+    bool is_stopped = run->trouble == TROUBLE_ABORT || run->trouble == TROUBLE_BUILD;
+    /* A control is there to test the lab, so its abort is a lab fault. */
+    bool counts = own && !json_get_bool(iteration->data, "control") && (!builds || run->clean);
+    if (counts && (own->happened || !is_stopped)) {
+        run->reading = own->happened ? READING_FAIL : READING_PASS;
+        run->trouble = TROUBLE_NONE;
+    } else if (run->trouble == TROUBLE_ABORT && reading_is_result(run->reading)) {
+        run->reading = READING_LAB_FAULT;
+    } else if (reading_is_result(run->reading)) {
+        run->reading = READING_SET_ASIDE;
+    }
+}
+
 static SearchRun stored_run(SearchState *state, const Iteration *iteration, size_t worker)
 {
     SearchRun run = plain_run(state, iteration, worker);
@@ -162,6 +223,15 @@ static SearchRun stored_run(SearchState *state, const Iteration *iteration, size
         run.reading = READING_UNTESTABLE;
     run.bet = bet_of(iteration, run.point, state->map->graph.n_points);
     run.retires = json_get_bool(iteration->data, "retires");
+    uint64_t stage = json_get_int(iteration->data, "stage");
+    bool is_borrowed = stage != state->stage;
+    if (is_borrowed && (stage || !state->uses_first_stage)) {
+        run.point = NO_POINT;
+    } else if (state->criteria.fault.step) {
+        read_fault(state, iteration, &run);
+        run.bet = is_borrowed ? (Bet){ 0 } : run.bet;
+        run.point = is_borrowed && run.reading == READING_SET_ASIDE ? NO_POINT : run.point;
+    }
     return run;
 }
 
@@ -172,6 +242,8 @@ bool search_state_judge(SearchState *state, Iteration *iteration, size_t worker,
     Reading plain = run->reading;
     if (is_own_fault)
         run->reading = READING_UNTESTABLE;
+    else if (state->criteria.fault.step)
+        read_fault(state, iteration, run);
     else if (state->has_criteria && plain != READING_RETRY &&
              !criteria_judge(&state->criteria, iteration, &run->reading, error))
         return false;
@@ -196,13 +268,37 @@ uint64_t search_state_example(const SearchState *state, size_t point, Reading re
     return GPOINTER_TO_SIZE(g_hash_table_lookup(state->examples, example_key(point, reading)));
 }
 
-static void add_alike(SearchState *state, SearchRun *run, Span numbers, uint64_t turn)
+/* Iterations in a row that ended alike. */
+typedef struct {
+    Span numbers;
+    uint64_t turn;
+    SearchRun run;
+    bool aborted;
+    GArray *faults; /* of StepFault; NULL unless they are counted */
+} LikeRuns;
+
+static void like_runs_clear(void *like)
 {
-    state->last_turn = MAX(state->last_turn, turn + numbers.last - numbers.first);
-    if (run->point == NO_POINT)
+    g_clear_pointer(&((LikeRuns *)like)->faults, g_array_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LikeRuns, like_runs_clear)
+
+static void add_alike(SearchState *state, LikeRuns *like)
+{
+    SearchRun *run = &like->run;
+    Span numbers = like->numbers;
+    state->last_turn = MAX(state->last_turn, like->turn + numbers.last - numbers.first);
+    if (run->point == NO_POINT) {
+        if (run->reading < READING_LAB_FAULT)
+            state->other_runs += numbers.last - numbers.first + 1;
         return;
-    for (run->number = numbers.first; run->number <= numbers.last; run->number++)
+    }
+    for (run->number = numbers.first; run->number <= numbers.last; run->number++) {
         search_record(state->search, run);
+        if (like->faults)
+            fault_counts_add(state->faults, run, like->aborted, like->faults);
+    }
     const size_t points[] = { run->point, NO_POINT };
     for (size_t i = 0; i < G_N_ELEMENTS(points); i++)
         if (numbers.last > search_state_example(state, points[i], run->reading))
@@ -210,31 +306,28 @@ static void add_alike(SearchState *state, SearchRun *run, Span numbers, uint64_t
                                 GSIZE_TO_POINTER(numbers.last));
 }
 
-static uint64_t turn_of(const Iteration *iteration, uint64_t number)
+static LikeRuns like_runs_of(SearchState *state, const Iteration *iteration, size_t worker,
+                             Span numbers)
 {
     uint64_t turn = json_get_int(iteration->data, "turn");
-    return turn ? turn : number;
+    return (LikeRuns){ numbers, turn ? turn : numbers.first, stored_run(state, iteration, worker),
+                       iteration_verdict(iteration, NULL) == VERDICT_ABORT,
+                       state->faults ? iteration_step_faults(iteration, NULL) : NULL };
 }
 
 bool search_state_add(SearchState *state, const Iteration *iteration, size_t worker, GError **error)
 {
-    SearchRun run = stored_run(state, iteration, worker);
-    add_alike(state, &run, (Span){ iteration->number, iteration->number },
-              turn_of(iteration, iteration->number));
-    return !state->learn || run.point == NO_POINT ||
-           state->learn(state->self, iteration, &run, error);
+    g_auto(LikeRuns) like =
+        like_runs_of(state, iteration, worker, (Span){ iteration->number, iteration->number });
+    add_alike(state, &like);
+    return !state->learn || like.run.point == NO_POINT ||
+           state->learn(state->self, iteration, &like.run, error);
 }
 
 static bool add_replayed(Iteration *iteration, void *state, GError **error)
 {
     return search_state_add(state, iteration, NO_WORKER, error);
 }
-
-typedef struct {
-    Span numbers;
-    uint64_t turn;
-    SearchRun run;
-} LikeRuns;
 
 typedef struct {
     SearchState *state;
@@ -245,11 +338,10 @@ static bool keep_batch(const Iteration *like, const Spans *numbers, void *contex
                        GError **error G_GNUC_UNUSED)
 {
     SummaryReplay *replay = context;
-    SearchRun run = stored_run(replay->state, like, NO_WORKER);
-    for (size_t i = 0; i < numbers->len; i++)
-        g_array_append_val(
-            replay->runs,
-            ((LikeRuns){ spans_at(numbers, i), turn_of(like, spans_at(numbers, i).first), run }));
+    for (size_t i = 0; i < numbers->len; i++) {
+        LikeRuns runs = like_runs_of(replay->state, like, NO_WORKER, spans_at(numbers, i));
+        g_array_append_val(replay->runs, runs);
+    }
     return true;
 }
 
@@ -266,12 +358,11 @@ bool search_state_replay(SearchState *state, const Report *report, GError **erro
     if (state->learn)
         return report_replay(report, &whole, error);
     g_autoptr(GArray) runs = g_array_new(false, false, sizeof(LikeRuns));
+    g_array_set_clear_func(runs, like_runs_clear);
     if (!report_each_batch(report, keep_batch, &(SummaryReplay){ state, runs }, error))
         return false;
     g_array_sort(runs, earliest_first);
-    for (size_t i = 0; i < runs->len; i++) {
-        LikeRuns *like = &g_array_index(runs, LikeRuns, i);
-        add_alike(state, &like->run, like->numbers, like->turn);
-    }
+    for (size_t i = 0; i < runs->len; i++)
+        add_alike(state, &g_array_index(runs, LikeRuns, i));
     return true;
 }

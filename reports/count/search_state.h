@@ -1,6 +1,7 @@
 /* A search as far as its report has come: it turns iterations into runs of the one search. A
  * running command adds each iteration in the same way as the replay of its report. */
 #pragma once
+#include "reports/count/fault_counts.h"
 #include "reports/count/judge.h"
 #include "reports/file/report.h"
 #include "src/model/map.h"
@@ -18,10 +19,18 @@ typedef struct {
     bool (*learn)(void *self, const Iteration *iteration, const SearchRun *run, GError **error);
     void *self;
     bool learns_from_logs;
+    /* A report may hold several searches, one after another. Each iteration belongs to the stage
+     * that asked for it, and the first is 0. */
+    uint64_t stage;
+    bool uses_first_stage; /* it learns from those runs too, though not as a confirmation */
+    FaultCounts *faults;   /* owned; with it, a run of aborts is checked against another point */
+
+    uint64_t other_runs; /* of the stages that it does not use, and that count toward a budget */
 
     /* Private. */
     GPtrArray *boards;
     GHashTable *examples;
+    bool repeats_setup; /* the step whose faults count runs only once a visit */
     uint64_t last_turn; /* the place of the latest iteration in the order of finishing */
 } SearchState;
 
@@ -40,11 +49,15 @@ bool search_state_set_criteria(SearchState *state, const char *case_glob, const 
 /* The search's index for a target, which may be NULL. */
 size_t search_state_board(SearchState *state, const char *target);
 
+/* As search_next(), and returns the data of the run's iteration; NULL if there is no run. */
+json_t *search_state_next(SearchState *state, SearchRun *run);
+
 /* How a run was asked for, as the data of its iteration. */
 json_t *search_run_to_data(const SearchRun *run);
 
 /* Judges a worker's iteration, lets the policy have its say, and writes both into its data. With
- * `is_own_fault`, an abort is known to be the point's doing. */
+ * `is_own_fault`, an abort is known to be the point's doing. If the criteria name a fault, a run
+ * fails by having it, and passes if the step ran without it. */
 bool search_state_judge(SearchState *state, Iteration *iteration, size_t worker, bool is_own_fault,
                         SearchRun *run, GError **error);
 

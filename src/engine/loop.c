@@ -221,7 +221,7 @@ LoopEnd loop_run(Session *session, const Driver *driver, GError **error)
                   finished,
                   boards,
                   iteration_new_origin(),
-                  .start = g_get_monotonic_time(),
+                  .start = driver->began ? driver->began : g_get_monotonic_time(),
                   .stopping = driver->is_finished };
     for (unsigned i = 0; i < loop_worker_slots(session); i++)
         g_ptr_array_add(workers,

@@ -27,8 +27,9 @@ typedef struct {
     bool lacks_command[2]; /* OLD and NEW */
     size_t last_worker;    /* whose iteration is being stored */
     bool last_retires;
-    bool has_first_run; /* runs[0] holds one that has not begun */
-    GError *error;      /* it ends the search */
+    json_t *first_run; /* the data of one in runs[0] that has not begun; or NULL */
+    bool is_spent;     /* the last search ran out of budget */
+    GError *error;     /* it ends the search */
 } SearchDriver;
 
 static bool observe(SearchDriver *driver)
@@ -46,26 +47,26 @@ static bool has_nothing_to_run(SearchDriver *driver)
     const json_t *target = json_array_get(session_targets(driver->session), 0);
     const char *name = g_intern_string(json_get_text(target, "name"));
     driver->runs[0].run = (SearchRun){ .board = search_state_board(driver->state, name) };
-    driver->has_first_run = search_next(driver->state->search, &driver->runs[0].run);
-    return !observe(driver) || !driver->has_first_run;
+    driver->first_run = search_state_next(driver->state, &driver->runs[0].run);
+    return !observe(driver) || !driver->first_run;
 }
 
 static Next next_trial(void *self, const Worker *worker, Trial *trial)
 {
     SearchDriver *driver = self;
     SearchRun run = { worker->index, .board = search_state_board(driver->state, worker->target) };
-    if (driver->has_first_run)
+    g_autoptr(json_t) data = g_steal_pointer(&driver->first_run);
+    if (data)
         run = driver->runs[0].run;
-    bool has_run =
-        driver->has_first_run || (!driver->error && search_next(driver->state->search, &run));
-    driver->has_first_run = false;
+    else if (!driver->error)
+        data = search_state_next(driver->state, &run);
     if (!observe(driver))
         return NEXT_DONE;
-    if (!has_run)
+    if (!data)
         return NEXT_WAIT; /* the loop ends when all wait */
     *trial = (Trial){ .commit = g_intern_string(driver->state->map->points[run.point].id),
                       .argv = g_strdupv(driver->space->argv),
-                      .data = search_run_to_data(&run) };
+                      .data = g_steal_pointer(&data) };
     driver->runs[worker->index].run = run;
     return NEXT_TRIAL;
 }
@@ -218,6 +219,36 @@ Space *search_open_space(const Session *session, GError **error)
     return fail_null(error, "--in-place has one checkout, so it needs --jobs 1");
 }
 
+static LoopEnd run_searches(SearchDriver *driver, GError **error)
+{
+    const SearchQuestion *question = driver->question;
+    Driver loop = { driver,
+                    next_trial,
+                    place,
+                    annotate,
+                    record,
+                    survives_abort,
+                    status,
+                    .setup_once = true,
+                    .is_spoiled = is_spoiled,
+                    .began = g_get_monotonic_time() };
+    for (;;) {
+        loop.is_finished = has_nothing_to_run(driver);
+        LoopEnd end = loop_run(driver->session, &loop, error);
+        json_decref(g_steal_pointer(&driver->first_run));
+        const Search *search = driver->state->search;
+        driver->is_spent = search_is_out_of_budget(search) && !search_is_finished(search);
+        if (driver->error || !question->follow_up || (end != LOOP_DONE && end != LOOP_ABORTED))
+            return end;
+        SearchState *next = NULL;
+        if (!question->follow_up(question->self, driver->space, end, &next, error))
+            return LOOP_FAILED;
+        if (!next)
+            return end;
+        driver->state = next;
+    }
+}
+
 static LoopEnd run_loop(SearchDriver *driver, GError **error)
 {
     Session *session = driver->session;
@@ -231,17 +262,7 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
         return LOOP_FAILED;
     commits_bring_scripts(driver->space, session->pipeline,
                           json_get_bool(session->header, "per_file"));
-    Driver loop = { driver,
-                    next_trial,
-                    place,
-                    annotate,
-                    record,
-                    survives_abort,
-                    status,
-                    .setup_once = true,
-                    .is_spoiled = is_spoiled,
-                    .is_finished = has_nothing_to_run(driver) };
-    LoopEnd end = loop_run(session, &loop, error);
+    LoopEnd end = run_searches(driver, error);
     if (driver->error) {
         g_clear_error(error);
         g_propagate_error(error, driver->error);
@@ -250,9 +271,7 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
     if (end == LOOP_FAILED ||
         (question->end && !question->end(question->self, driver->space, end, error)))
         return LOOP_FAILED;
-    const Search *search = driver->state->search;
-    bool is_spent = search_is_out_of_budget(search) && !search_is_finished(search);
-    return end == LOOP_DONE && is_spent ? LOOP_TIMED_OUT : end;
+    return end == LOOP_DONE && driver->is_spent ? LOOP_TIMED_OUT : end;
 }
 
 LoopEnd search_drive(Session *session, const SearchQuestion *question, GError **error)

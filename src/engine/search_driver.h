@@ -28,6 +28,10 @@ typedef struct {
     bool always_clean;           /* every run starts with no build products */
     bool takes_missing_commands; /* a command that one end lacks is no error */
     const char *skip_command;    /* marks a point that cannot be entered, given its id; or NULL */
+
+    /* When a search has ended by itself or by lab faults, it may set `next` to one that the same
+     * workers go on with. Retired workers start afresh. It may free the search that ended. */
+    bool (*follow_up)(void *self, Space *space, LoopEnd end, SearchState **next, GError **error);
 } SearchQuestion;
 
 /* A search that stops with its budget spent ends as LOOP_TIMED_OUT. */

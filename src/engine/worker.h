@@ -47,6 +47,7 @@ typedef struct {
     bool (*is_spoiled)(void *self);
     /* Does what pipeline_run() does, for a session without a pipeline. */
     RunEnd (*perform)(void *self, const Site *site, Iteration *iteration, GError **error);
+    int64_t began; /* the monotonic time from which --timeout counts; 0 for the loop's start */
 } Driver;
 
 struct Worker {

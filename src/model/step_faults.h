@@ -18,6 +18,12 @@ typedef struct {
     bool happened;
 } StepFault;
 
+/* Whether both are the same kind of fault of the same step. */
+static inline bool step_fault_is(StepFault a, StepFault b)
+{
+    return a.step == b.step && a.kind == b.kind;
+}
+
 /* A StepFault of each kind for every step that ran a command, whether or not it happened. A step in
  * a macro is listed once, with the faults of all its rounds. `filter` may be NULL. */
 GArray *iteration_step_faults(const Iteration *iteration, const StepFilter *filter);

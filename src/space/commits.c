@@ -8,6 +8,7 @@
 #include "src/git/command.h"
 #include "src/git/edit_watch.h"
 #include "src/git/repo.h"
+#include "src/git/revert.h"
 #include "src/space/commit_map.h"
 #include "stats/search/search.h"
 
@@ -196,6 +197,19 @@ static void close_private(Checkout *checkout, bool keep)
         console_notice("%s", cause->message);
 }
 
+static char *revert(Space *space, const char *base, const char *id, char ***conflicts,
+                    GError **error)
+{
+    const Commits *commits = (Commits *)space;
+    Checkout *scratch =
+        checkout_open_private(commits->location->dir, commits->home, "revert", error);
+    if (!scratch)
+        return NULL;
+    char *reverted = revert_commit(scratch, base, id, conflicts, error);
+    close_private(scratch, false);
+    return reverted;
+}
+
 static bool close_all(Space *space, bool keep, GError **error)
 {
     Commits *commits = (Commits *)space;
@@ -230,15 +244,16 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
     if (settings->in_place && !(in_place = checkout_open_in_place(location->dir, error)))
         return NULL;
     Commits *commits = g_new(Commits, 1);
-    *commits = (Commits){ { load_map, enter, describe, has_file, close_all, was_edited, NULL },
-                          location,
-                          in_place,
-                          g_new0(Workplace, settings->n_workers),
-                          settings->n_workers,
-                          settings->worktree_dir
-                              ? g_canonicalize_filename(settings->worktree_dir, location->dir)
-                              : g_build_filename(location->store, "worktrees", NULL),
-                          .name = short_digest(settings->steps) };
+    *commits =
+        (Commits){ { load_map, enter, describe, has_file, revert, close_all, was_edited, NULL },
+                   location,
+                   in_place,
+                   g_new0(Workplace, settings->n_workers),
+                   settings->n_workers,
+                   settings->worktree_dir
+                       ? g_canonicalize_filename(settings->worktree_dir, location->dir)
+                       : g_build_filename(location->store, "worktrees", NULL),
+                   .name = short_digest(settings->steps) };
     commits->places[0] = (Workplace){ .trees[0].checkout = in_place, .has_one_tree = in_place };
     commits->edits = in_place ? edit_watch_new(checkout_top(in_place)) : NULL;
     return &commits->space;

@@ -37,6 +37,10 @@ struct Space {
     PointDetails (*describe)(Space *space, const char *id);
     /* Whether the point has a file, named from the folder where steps run. */
     bool (*has_file)(Space *space, const char *id, const char *path);
+    /* The id of a new point: `base` without the change that `id` made. On failure, `conflicts` may
+     * be set to the paths in the way. The caller frees both. */
+    char *(*revert)(Space *space, const char *base, const char *id, char ***conflicts,
+                    GError **error);
     /* Frees it, and restores the user's folder. With `keep`, builds stay for a later command. An
      * error that is already set is added to. */
     bool (*close)(Space *space, bool keep, GError **error);

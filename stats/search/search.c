@@ -148,6 +148,11 @@ static void place_in_tree(const Search *search, SearchWorker *worker, SearchRun 
 
 bool search_next(Search *search, SearchRun *run)
 {
+    return search_next_at(search, run, NO_POINT);
+}
+
+bool search_next_at(Search *search, SearchRun *run, size_t control)
+{
     SearchWorker *worker = &search->workers[run->worker];
     *run = (SearchRun){ run->worker, run->board, .point = worker->last.point };
     /* A worker that retries has stayed busy, so the strategy's trial is still under way. */
@@ -156,7 +161,8 @@ bool search_next(Search *search, SearchRun *run)
     } else {
         if (search_is_out_of_budget(search))
             return false;
-        run->point = search->strategy.next(search->strategy.self, run);
+        run->point =
+            control != NO_POINT ? control : search->strategy.next(search->strategy.self, run);
         if (run->point == NO_POINT)
             return false;
         search->n_busy++;

@@ -59,6 +59,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)
  * now. The search is over once every worker is told so while none is busy. */
 bool search_next(Search *search, SearchRun *run);
 
+/* The same with a control in place of the strategy's choice, unless it is NO_POINT. */
+bool search_next_at(Search *search, SearchRun *run, size_t control);
+
 /* A worker's finished run goes through policy_judge() and is stored before it comes here. */
 void search_record(Search *search, const SearchRun *run);
 

@@ -3,6 +3,8 @@
 #include "stats/search/culprit/audit.h"
 
 static const double LEAST_RANGE_PROBABILITY = 0.01, UNLIKELY_CALM = 0.02;
+/* A fault that no search has confirmed is mentioned only below this p-value. */
+static const double PLAIN_FAULT = 0.001;
 
 static BisectOutcome outcome_of(const BisectAnswer *answer, bool awaits_audit)
 {
@@ -144,11 +146,39 @@ static bool read_rig_change(BisectAnswer *answer, const Report *report, GError *
     return report_replay(report, &replay, error);
 }
 
+static void read_other_findings(BisectAnswer *answer)
+{
+    const Bisection *first = answer->bisection->first;
+    if (bisect_fault(answer)) {
+        g_autoptr(CulpritAnswer) failures = culprit_strategy_answer(first->strategy);
+        answer->failures_agree = failures->status == CULPRIT_NO_CHANGE;
+        return;
+    }
+    g_autoptr(GArray) leads = fault_counts_leads(first->state->faults);
+    if (!first->tracer && leads->len && g_array_index(leads, FaultLead, 0).p < PLAIN_FAULT)
+        answer->other_fault = g_array_index(leads, FaultLead, 0);
+}
+
+const RevertCheck *bisect_revert(const BisectAnswer *answer)
+{
+    const RevertCheck *revert = &answer->bisection->first->revert;
+    size_t culprit = map_find(answer->map, json_get_text(revert->record, "culprit"));
+    return answer->outcome == BISECT_CULPRIT && culprit == answer->found->best ? revert : NULL;
+}
+
+ReversalOutcome bisect_revert_outcome(const RevertCheck *revert)
+{
+    if (!revert)
+        return REVERSAL_UNFINISHED;
+    return revert->state ? reversal_outcome(revert->strategy) : REVERSAL_DOES_NOT_APPLY;
+}
+
 bool bisect_answer_read(BisectAnswer *answer, Bisection *bisection, const Report *report,
                         GError **error)
 {
     *answer = bisect_standing(bisection);
     answer->report = report->path;
+    read_other_findings(answer);
     answer->ranges = likely_ranges(answer->found->posterior, answer->map->graph.n_points);
     answer->next =
         bisection->by_hand ? bisection_next_by_hand(bisection) : (SearchRun){ .point = NO_POINT };

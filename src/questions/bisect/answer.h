@@ -47,6 +47,8 @@ typedef struct {
     GArray *ranges;        /* of LikelyRange, the likeliest first */
     Breakdown *breakdown;
     FailedBuilds *failed_builds;
+    bool failures_agree;   /* in the answer about a fault: the tests fail alike at both ends */
+    FaultLead other_fault; /* one that the runs show and no search traced; its step may be NULL */
     LogExcerpt failing_log;
     LogExcerpt obstacle_log; /* what keeps the search from an answer */
 } BisectAnswer;
@@ -68,6 +70,26 @@ static inline bool bisect_is_undecided(const BisectAnswer *answer)
 
 /* RIG_CALM unless the runs make another kind of rig likely. */
 RigKind bisect_rig(const BisectAnswer *answer);
+
+/* The fault that counts in place of failed tests; NULL if there is none. */
+static inline const StepFault *bisect_fault(const BisectAnswer *answer)
+{
+    const StepFault *fault = &answer->bisection->state->criteria.fault;
+    return fault->step ? fault : NULL;
+}
+
+/* The check of this answer's culprit by --revert; NULL if none has begun. */
+const RevertCheck *bisect_revert(const BisectAnswer *answer);
+
+/* Whether the answer has to say how a revert went, if only that it is unfinished. */
+static inline bool bisect_has_revert(const BisectAnswer *answer)
+{
+    return bisect_revert(answer) ||
+           (answer->outcome == BISECT_CULPRIT && answer->bisection->wants_revert);
+}
+
+/* `revert` may be NULL. */
+ReversalOutcome bisect_revert_outcome(const RevertCheck *revert);
 
 /* As the user typed it. */
 const char *bisect_end_name(const BisectAnswer *answer, bool is_new);

@@ -144,6 +144,52 @@ static json_t *rig_json(const BisectAnswer *answer)
                      answer->bisection->only_clean);
 }
 
+static json_t *fault_json(const StepFault *fault)
+{
+    return json_pack("{so ss}", "step", json_text(fault->step), "kind",
+                     step_fault_names[fault->kind]);
+}
+
+static json_t *faults_json(const BisectAnswer *answer)
+{
+    const FaultLead *lead = &answer->other_fault;
+    json_t *traced = NULL, *other = NULL;
+    if (bisect_fault(answer))
+        traced =
+            with(fault_json(bisect_fault(answer)),
+                 json_pack("{ss}", "failures", answer->failures_agree ? "no-change" : "undecided"));
+    if (lead->fault.step)
+        other = with(fault_json(&lead->fault),
+                     json_pack("{so so so sf}", "from", commit_json(answer, lead->point), "before",
+                               counts_to_json(lead->counts[0]), "after",
+                               counts_to_json(lead->counts[1]), "p", lead->p));
+    return json_pack("{so? so?}", "fault", traced, "other_fault", other);
+}
+
+static json_t *revert_json(const BisectAnswer *answer)
+{
+    static const char *const outcomes[] = {
+        [REVERSAL_UNFINISHED] = "unfinished", [REVERSAL_CURES] = "cures",
+        [REVERSAL_HELPS] = "helps",           [REVERSAL_DOES_NOT_CURE] = "does-not-cure",
+        [REVERSAL_UNCLEAR] = "unclear",       [REVERSAL_DOES_NOT_BUILD] = "does-not-build",
+        [REVERSAL_UNTESTABLE] = "untestable", [REVERSAL_DOES_NOT_APPLY] = "does-not-apply",
+    };
+    if (!bisect_has_revert(answer))
+        return json_null();
+    const RevertCheck *revert = bisect_revert(answer);
+    const json_t *record = revert ? revert->record : NULL;
+    ConfirmedPair runs =
+        revert && revert->state ? reversal_runs(revert->strategy) : (ConfirmedPair){ .p = 1 };
+    g_auto(GStrv) conflicts = json_to_strv(json_object_get(record, "conflicts"));
+    return json_pack(
+        "{ss ss? so ss? so so sI sf sI}", "outcome", outcomes[bisect_revert_outcome(revert)],
+        "commit", json_get_text(record, "commit"), "conflicts",
+        json_from_strv((const char *const *)conflicts), "problem", json_get_text(record, "problem"),
+        "reverted", counts_to_json(runs.counts[0]), "new", counts_to_json(runs.counts[1]), "blocks",
+        (json_int_t)runs.blocks, "p", runs.p, "runs",
+        (json_int_t)(revert && revert->state ? search_runs(revert->state->search) : 0));
+}
+
 static json_t *commits_json(const BisectAnswer *answer)
 {
     const CulpritAnswer *found = answer->found;
@@ -183,6 +229,8 @@ json_t *bisect_answer_to_json(const void *data)
     with(object, json_pack("{so so sI sf}", "confirmation", confirmation_json(answer), "rig",
                            rig_json(answer), "returns", (json_int_t)answer->search->costs.returns,
                            "flash_cost", search_return_cost(answer->search)));
+    with(object, faults_json(answer));
+    json_object_set_new(object, "revert", revert_json(answer));
     breakdown_write_json(answer->breakdown, object);
     json_object_set_new(object, "report", json_text(answer->report));
     json_object_set_new(object, "failing_log", log_excerpt_to_json(&answer->failing_log));

@@ -30,6 +30,8 @@ static const Option search_flags[] = {
       "say \"no change\" once a change like 0 to this rate is excluded", "2", .traits = FLAG_KEPT },
     { "check-ends", OPTION_SWITCH, .help = "run both ends afterwards, to look for a second change",
       .traits = FLAG_KEPT },
+    { "revert", OPTION_SWITCH, .help = "afterwards, see whether reverting the culprit cures NEW",
+      .traits = FLAG_KEPT },
     { "no-reuse", OPTION_SWITCH, .help = "ignore earlier runs of this pipeline in the store",
       .traits = FLAG_KEPT },
     { "times", OPTION_POSITIVE, "N", "for `record`: how many runs ended that way", "1",
@@ -65,7 +67,7 @@ static int show(const Report *report, const Args *args, GError **error)
     static const AnswerFormats formats = { bisect_view, bisect_answer_to_json, .has_page = true };
     g_autoptr(Bisection) bisection = bisection_new(report->records, report, 1, error);
     g_auto(BisectAnswer) answer = { 0 };
-    if (!bisection || !bisect_answer_read(&answer, bisection, report, error) ||
+    if (!bisection || !bisect_answer_read(&answer, bisection_current(bisection), report, error) ||
         !answer_write(&answer, &formats, args, error))
         return STATUS_ERROR;
     if (bisect_is_undecided(&answer))
@@ -91,6 +93,8 @@ static SessionRequest request_for(const Args *args, json_t *given, json_t *ident
 
 static bool check_runs_nothing(const Args *args, GError **error)
 {
+    if (json_get_bool(args->given, "revert"))
+        return fail(error, "a search by hand runs nothing, so it cannot try --revert");
     return (!args->command && !json_object_get(args->given, "steps")) ||
            fail(error, "a search by hand runs nothing, so it takes no steps or command");
 }

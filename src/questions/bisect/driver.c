@@ -3,7 +3,9 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/questions/bisect/driver_setup.h"
+#include "src/questions/bisect/driver_stages.h"
 #include "src/questions/bisect/view.h"
+#include "src/questions/bisect/view_stages.h"
 #include "src/space/local_scripts.h"
 
 #include <inttypes.h>
@@ -14,8 +16,10 @@ enum { SUSPICIOUS_FAILURES = 20 };
 
 typedef struct {
     Session *session;
-    Bisection *bisection;
-    bool has_warned; /* that every run fails */
+    SearchQuestion question;
+    BisectStages stages;
+    Bisection *bisection; /* the search under way, or the one whose culprit is being reverted */
+    bool has_warned;      /* that every run fails */
     BisectAnswer standing;
     uint64_t standing_runs;
     int64_t standing_until;
@@ -31,6 +35,8 @@ static bool note_dropped(BisectDriver *driver, bool is_dropped, bool *is_noted, 
     *is_noted = true;
     g_array_set_size(driver->bisection->earlier, 0);
     g_autoptr(json_t) record = json_pack("{ss}", "type", type);
+    if (driver->bisection->state->stage)
+        json_set_count(record, "stage", driver->bisection->state->stage);
     return journal_append_record(driver->session->journal, record, error);
 }
 
@@ -40,8 +46,8 @@ static bool observe(void *self, GError **error)
     Bisection *bisection = driver->bisection;
     const uint64_t *readings = bisection->state->search->readings;
     /* A broken test takes hundreds of runs to end as "no change". */
-    if (!driver->has_warned && readings[READING_FAIL] == SUSPICIOUS_FAILURES &&
-        !readings[READING_PASS]) {
+    if (!driver->has_warned && !bisection->state->stage &&
+        readings[READING_FAIL] == SUSPICIOUS_FAILURES && !readings[READING_PASS]) {
         driver->has_warned = true;
         console_notice("%d runs have failed and none has passed: check the test itself in %s",
                        SUSPICIOUS_FAILURES, driver->session->log_path);
@@ -73,6 +79,8 @@ static const BisectAnswer *standing(BisectDriver *driver)
 static char *status(void *self)
 {
     BisectDriver *driver = self;
+    if (driver->stages.is_reverting)
+        return bisect_revert_status(&driver->stages.first->revert);
     return bisect_status(standing(driver), driver->bisection->state->search->last_point,
                          loop_worker_count(driver->session));
 }
@@ -103,15 +111,35 @@ static void announce(const Bisection *bisection)
     }
 }
 
+static void take_up_stage(BisectDriver *driver)
+{
+    driver->bisection = bisection_current(driver->stages.first);
+    /* A revert may well take away a script that the steps need. */
+    driver->question.takes_missing_commands = driver->stages.is_reverting;
+    bisect_answer_clear(&driver->standing);
+}
+
 static SearchState *begin(void *self, Space *space, const SearchOptions *options, GError **error)
 {
     BisectDriver *driver = self;
-    driver->bisection = bisect_begin(driver->session, space, options->n_workers, error);
-    if (!driver->bisection)
+    driver->stages =
+        (BisectStages){ driver->session, options->n_workers,
+                        .first = bisect_begin(driver->session, space, options->n_workers, error) };
+    if (!driver->stages.first)
         return NULL;
+    take_up_stage(driver);
     announce(driver->bisection);
     warn_of_edited_scripts(driver);
     return driver->bisection->state;
+}
+
+static bool follow_up(void *self, Space *space, LoopEnd end, SearchState **next, GError **error)
+{
+    BisectDriver *driver = self;
+    if (!bisect_next_stage(&driver->stages, space, driver->bisection, end, next, error))
+        return false;
+    take_up_stage(driver);
+    return true;
 }
 
 static bool wrap_up(void *self, Space *space, LoopEnd end, GError **error)
@@ -120,7 +148,7 @@ static bool wrap_up(void *self, Space *space, LoopEnd end, GError **error)
                                                    [LOOP_YIELDED] = STOP_YIELD,
                                                    [LOOP_ABORTED] = STOP_LAB_FAULTS };
     BisectDriver *driver = self;
-    return bisect_wrap_up(driver->session, space, driver->bisection, stops[end], error);
+    return bisect_wrap_up(driver->session, space, driver->stages.first, stops[end], error);
 }
 
 static bool has_test_step(const Pipeline *pipeline)
@@ -139,12 +167,15 @@ LoopEnd bisect_run(Session *session, GError **error)
         return LOOP_FAILED;
     }
     BisectDriver driver = { .session = session };
-    SearchQuestion question = {
-        &driver,          begin,          .observe = observe,
-        .status = status, .end = wrap_up, .skip_command = "bisector bisect record skip"
-    };
-    LoopEnd end = search_drive(session, &question, error);
+    driver.question = (SearchQuestion){ &driver,
+                                        begin,
+                                        .observe = observe,
+                                        .follow_up = follow_up,
+                                        .status = status,
+                                        .end = wrap_up,
+                                        .skip_command = "bisector bisect record skip" };
+    LoopEnd end = search_drive(session, &driver.question, error);
     bisect_answer_clear(&driver.standing);
-    g_clear_pointer(&driver.bisection, bisection_free);
+    g_clear_pointer(&driver.stages.first, bisection_free);
     return end;
 }

@@ -74,7 +74,8 @@ static bool count_batch(const Iteration *like, const Spans *numbers, void *conte
     if (like->dirty || json_get_bool(like->data, "by_hand") ||
         map_find(earlier->map, like->commit) == NO_POINT)
         return true;
-    if (!criteria_judge(&(Criteria){ earlier->criteria.case_glob, NULL }, like, &result, error))
+    if (!criteria_judge(&(Criteria){ .case_glob = earlier->criteria.case_glob }, like, &result,
+                        error))
         return false;
     if (!reading_is_result(result))
         return true;

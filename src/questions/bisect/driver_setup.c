@@ -10,7 +10,7 @@ static json_t *question_of(const json_t *options, json_int_t seed)
 {
     uint64_t budget = json_get_limit(options, "max-runs");
     return json_pack(
-        "{sssOsOsIsO?sO?sO?sO?sbsbsbsbsI}", "type", "question", "confidence",
+        "{sssOsOsIsO?sO?sO?sO?sbsbsbsbsbsI}", "type", "question", "confidence",
         json_object_get(options, "confidence"), "smallest_change",
         json_object_get(options, "smallest-change"), "max_runs",
         (json_int_t)(budget == UINT64_MAX ? 0 : budget), "switch_cost",
@@ -18,7 +18,8 @@ static json_t *question_of(const json_t *options, json_int_t seed)
         json_object_get(options, "flash-cost"), "match", json_object_get(options, "match"), "case",
         json_object_get(options, "case"), "reuse", !json_get_bool(options, "no-reuse"), "by_hand",
         json_get_bool(options, "manual"), "check_ends", json_get_bool(options, "check-ends"),
-        "in_place", json_get_bool(options, "in-place"), "seed", seed);
+        "in_place", json_get_bool(options, "in-place"), "revert", json_get_bool(options, "revert"),
+        "seed", seed);
 }
 
 /* The question is stored last, so a report that has one has its whole history. */
@@ -91,7 +92,8 @@ bool bisect_wrap_up(Session *session, Space *space, Bisection *bisection, Bisect
                     GError **error)
 {
     const char *reason = bisect_stop_names[why];
-    g_autoptr(CulpritAnswer) found = culprit_strategy_answer(bisection->strategy);
+    g_autoptr(CulpritAnswer) found =
+        culprit_strategy_answer(bisection_current(bisection)->strategy);
     g_autoptr(json_t) details =
         found->status == CULPRIT_FOUND
             ? details_of(space, bisection->state->map->points[found->best].id)

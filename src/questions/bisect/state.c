@@ -19,13 +19,14 @@ static void read_details(CommitDetails *details, const Map *map, const json_t *r
 }
 
 /* Returns the latest "question" record, and adds the "earlier" ones in use to `earlier`. */
-static const json_t *read_records(Bisection *bisection, const json_t *records, const Map *map,
-                                  json_t *earlier)
+static const json_t *read_records(Bisection *bisection, const json_t *records, uint64_t stage,
+                                  const Map *map, json_t *earlier)
 {
     size_t i;
     json_t *record, *question = NULL;
     const char *stop = NULL;
     json_array_foreach (records, i, record) {
+        bool is_own = (uint64_t)json_get_int(record, "stage") == stage;
         if (record_is(record, "question")) {
             question = record;
             stop = NULL;
@@ -33,9 +34,9 @@ static const json_t *read_records(Bisection *bisection, const json_t *records, c
             stop = json_get_text(record, "reason");
         } else if (record_is(record, "details")) {
             read_details(&bisection->details, map, record);
-        } else if (record_is(record, "distrust")) {
+        } else if (is_own && record_is(record, "distrust")) {
             bisection->distrusts = true;
-        } else if (record_is(record, "stale")) {
+        } else if (is_own && record_is(record, "stale")) {
             bisection->only_clean = true;
         } else if (record_is(record, "history")) {
             json_array_clear(earlier);
@@ -56,17 +57,28 @@ static double cost_in(const json_t *question, const char *key)
     return json_is_number(json_object_get(question, key)) ? json_get_number(question, key) : NAN;
 }
 
-static bool start_search(Bisection *bisection, Map *map, const json_t *question, size_t n_workers,
-                         GError **error)
+/* Each stage has coins of its own. */
+static SearchState *state_for(Map *map, const json_t *question, uint64_t stage, size_t n_workers)
 {
-    bisection->by_hand = json_get_bool(question, "by_hand");
     SearchOptions limits = { n_workers,
                              .max_runs = json_get_int(question, "max_runs"),
-                             .n_trees = bisection->by_hand || json_get_bool(question, "in_place"),
+                             .n_trees = json_get_bool(question, "by_hand") ||
+                                        json_get_bool(question, "in_place"),
                              .switch_cost = cost_in(question, "switch_cost"),
                              .flash_cost = cost_in(question, "flash_cost"),
-                             .seed = json_get_int(question, "seed") };
-    bisection->state = search_state_new(map, &limits, NULL);
+                             .seed = json_get_int(question, "seed") + (stage << 32) };
+    SearchState *state = search_state_new(map, &limits, NULL);
+    state->stage = stage;
+    return state;
+}
+
+static bool start_search(Bisection *bisection, Map *map, const json_t *question, uint64_t stage,
+                         size_t n_workers, GError **error)
+{
+    bisection->by_hand = json_get_bool(question, "by_hand");
+    bisection->wants_revert = json_get_bool(question, "revert");
+    bisection->state = state_for(map, question, stage, n_workers);
+    SearchOptions limits = bisection->state->search->options;
     CulpritOptions options = culprit_default_options();
     options.confidence = json_get_number(question, "confidence");
     options.smallest_change = json_get_number(question, "smallest_change");
@@ -83,11 +95,16 @@ static bool start_search(Bisection *bisection, Map *map, const json_t *question,
                                      bisection->match, error);
 }
 
+static Counts counts_in(const json_t *object)
+{
+    return (Counts){ .failed = (uint32_t)json_get_int(object, "failed"),
+                     .passed = (uint32_t)json_get_int(object, "passed") };
+}
+
 /* The records of one report stand together. */
 static void add_earlier(Bisection *bisection, const json_t *record)
 {
-    Counts counts = { .failed = (uint32_t)json_get_int(record, "failed"),
-                      .passed = (uint32_t)json_get_int(record, "passed") };
+    Counts counts = counts_in(record);
     size_t commit = map_find(bisection->state->map, json_get_text(record, "commit"));
     size_t board = search_state_board(bisection->state, json_get_text(record, "target"));
     if (commit != NO_POINT)
@@ -102,31 +119,132 @@ static void add_earlier(Bisection *bisection, const json_t *record)
     g_array_append_val(bisection->earlier_logs, log);
 }
 
-Bisection *bisection_new(const json_t *records, const Report *report, size_t n_workers,
-                         GError **error)
+static StepFault fault_in(const json_t *record)
+{
+    for (StepFaultKind kind = 0; kind < STEP_FAULT_KINDS; kind++)
+        if (g_strcmp0(json_get_text(record, "kind"), step_fault_names[kind]) == 0)
+            return (StepFault){ g_intern_string(json_get_text(record, "step")), kind, true };
+    return (StepFault){ 0 };
+}
+
+/* --max-runs is for the whole report. */
+static bool replay(SearchState *state, const Report *report, GError **error)
+{
+    state->faults = fault_counts_new(state->search);
+    if (report && !search_state_replay(state, report, error))
+        return false;
+    uint64_t *budget = &state->search->options.max_runs;
+    if (*budget)
+        *budget = *budget > state->other_runs ? *budget - state->other_runs : 1;
+    return true;
+}
+
+/* `fault` is the record that began the stage, or NULL for the first. */
+static Bisection *search_of_stage(const json_t *records, const json_t *fault, const Report *report,
+                                  size_t n_workers, GError **error)
 {
     g_autoptr(Bisection) bisection = g_new(Bisection, 1);
     *bisection = (Bisection){ .earlier = g_array_new(false, false, sizeof(EarlierReport)),
                               .earlier_logs = g_array_new(false, false, sizeof(LogExcerpt)),
-                              .details.commit = NO_POINT };
+                              .details.commit = NO_POINT,
+                              .first = bisection,
+                              .traced = g_array_new(false, false, sizeof(StepFault)) };
     g_autoptr(json_t) earlier = json_array();
+    uint64_t stage = json_get_int(fault, "stage");
     Map *map = map_from_records(records, error);
-    const json_t *question = map ? read_records(bisection, records, map, earlier) : NULL;
-    if (!map || !start_search(bisection, map, question, n_workers, error)) {
+    const json_t *question = map ? read_records(bisection, records, stage, map, earlier) : NULL;
+    if (!map || !start_search(bisection, map, question, stage, n_workers, error)) {
         if (report)
             g_prefix_error(error, "%s: ", report->path);
         return NULL;
     }
-    for (size_t i = 0; i < json_array_size(earlier); i++)
+    bisection->state->criteria.fault = fault_in(fault);
+    bisection->state->uses_first_stage = true;
+    for (size_t i = 0; !fault && i < json_array_size(earlier); i++)
         add_earlier(bisection, json_array_get(earlier, i));
-    if (report && !search_state_replay(bisection->state, report, error))
+    return replay(bisection->state, report, error) ? g_steal_pointer(&bisection) : NULL;
+}
+
+/* NULL if the revert did not apply. */
+static Map *revert_map(const json_t *record)
+{
+    static const char *const keys[REVERSAL_POINTS] = { "parent", "commit", "new" };
+    g_autoptr(Map) map = map_new();
+    for (size_t i = 0; i < REVERSAL_POINTS; i++)
+        if (!map_add(map, (MapPoint){ json_get_text(record, keys[i]), .subject = "" }, 1,
+                     (size_t[]){ i - 1 }, i > 0))
+            return NULL;
+    map->graph.old_end = REVERSAL_PARENT;
+    map->graph.new_end = REVERSAL_NEW;
+    return g_steal_pointer(&map);
+}
+
+/* It counts failures as the search that named the culprit does. */
+static bool read_revert(Bisection *first, const json_t *question, const Report *report,
+                        size_t n_workers, GError **error)
+{
+    RevertCheck *revert = &first->revert;
+    Map *map = revert_map(revert->record);
+    if (!map)
+        return true;
+    const Bisection *found = bisection_current(first);
+    revert->state = state_for(map, question, json_get_int(revert->record, "stage"), n_workers);
+    const Counts sides[] = { counts_in(json_object_get(revert->record, "before")),
+                             counts_in(json_object_get(revert->record, "after")) };
+    revert->strategy =
+        reversal_new(revert->state->search, sides, found->strategy->options.confidence);
+    if (!search_state_set_criteria(revert->state, found->state->criteria.case_glob, found->match,
+                                   error))
+        return false;
+    revert->state->criteria.fault = found->state->criteria.fault;
+    return replay(revert->state, report, error);
+}
+
+Bisection *bisection_new(const json_t *records, const Report *report, size_t n_workers,
+                         GError **error)
+{
+    g_autoptr(Bisection) first = search_of_stage(records, NULL, report, n_workers, error);
+    if (!first)
         return NULL;
-    return g_steal_pointer(&bisection);
+    size_t i;
+    json_t *record, *question = NULL, *fault = NULL, *revert = NULL;
+    json_array_foreach (records, i, record) {
+        StepFault traced = fault_in(record);
+        uint64_t stage = json_get_int(record, "stage");
+        first->last_stage = MAX(first->last_stage, stage);
+        if (record_is(record, "question")) {
+            question = record;
+        } else if (stage && record_is(record, "revert")) {
+            revert = record;
+        } else if (stage && record_is(record, "fault") && traced.step) {
+            fault = record;
+            g_array_append_val(first->traced, traced);
+        }
+    }
+    if (fault && !(first->tracer = search_of_stage(records, fault, report, n_workers, error)))
+        return NULL;
+    if (fault)
+        first->tracer->first = first;
+    first->revert.record = json_incref(revert);
+    return read_revert(first, question, report, n_workers, error) ? g_steal_pointer(&first) : NULL;
+}
+
+Bisection *bisection_current(Bisection *first)
+{
+    if (!first->tracer)
+        return first;
+    g_autoptr(CulpritAnswer) found = culprit_strategy_answer(first->tracer->strategy);
+    bool is_empty = found->status == CULPRIT_NO_CHANGE || found->status == CULPRIT_ENDS_UNTESTABLE;
+    return is_empty ? first : first->tracer;
 }
 
 void bisection_free(Bisection *bisection)
 {
     g_clear_pointer(&bisection->state, search_state_free);
+    g_clear_pointer(&bisection->tracer, bisection_free);
+    g_clear_pointer(&bisection->revert.state, search_state_free);
+    json_decref(bisection->revert.record);
+    g_array_unref(bisection->traced);
     for (size_t i = 0; i < bisection->earlier_logs->len; i++)
         log_excerpt_clear(&g_array_index(bisection->earlier_logs, LogExcerpt, i));
     g_array_unref(bisection->earlier_logs);

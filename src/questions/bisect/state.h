@@ -2,6 +2,7 @@
 #pragma once
 #include "reports/count/search_state.h"
 #include "stats/search/culprit/strategy.h"
+#include "stats/search/reversal.h"
 
 /* Why the last command stopped early. */
 typedef enum { STOP_NONE, STOP_TIMEOUT, STOP_YIELD, STOP_LAB_FAULTS, STOP_COUNT } BisectStop;
@@ -23,7 +24,16 @@ typedef struct {
     uint64_t n_paths;
 } CommitDetails;
 
+/* The latest "revert" record, and its runs. */
 typedef struct {
+    json_t *record;     /* NULL if there is none */
+    SearchState *state; /* NULL if the revert did not apply */
+    Reversal *strategy;
+} RevertCheck;
+
+typedef struct Bisection Bisection;
+
+struct Bisection {
     SearchState *state;
     CulpritStrategy *strategy;
     const char *match; /* the signature as typed; or NULL */
@@ -34,13 +44,24 @@ typedef struct {
     bool distrusts;       /* fresh runs contradicted the earlier ones, so there are none */
     bool only_clean;      /* clean builds contradicted the incremental ones */
     CommitDetails details;
-} Bisection;
+    bool wants_revert;
+
+    /* The search for failed tests comes first, and owns the stages that follow it. */
+    Bisection *first;  /* may be itself */
+    Bisection *tracer; /* the search for the latest fault in `traced`; or NULL */
+    GArray *traced;    /* of StepFault */
+    RevertCheck revert;
+    uint64_t last_stage;
+};
 
 /* `records` are the report's own, in order. The iterations come from `report`, if not NULL. */
 Bisection *bisection_new(const json_t *records, const Report *report, size_t n_workers,
                          GError **error);
 void bisection_free(Bisection *bisection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bisection, bisection_free)
+
+/* The search that gives the answer: the one for a fault, if it has something to say. */
+Bisection *bisection_current(Bisection *first);
 
 /* A copy of the log of a failure at that commit, if an earlier report had one. */
 LogExcerpt bisection_earlier_log(const Bisection *bisection, size_t commit);

@@ -1,6 +1,7 @@
 #include "src/questions/bisect/view.h"
 
 #include "reports/render/chart.h"
+#include "src/questions/bisect/view_stages.h"
 #include "src/questions/shared/boards_view.h"
 
 #include <inttypes.h>
@@ -215,12 +216,13 @@ static void add_culprit(Document *doc, const BisectAnswer *answer)
 {
     const CulpritAnswer *found = answer->found;
     const MapPoint *best = point(answer, found->best);
-    const char *verb = answer->is_fix ? "lowered" : "raised";
+    g_autofree char *deed = bisect_deed(answer);
     Ink ink = answer->is_fix ? INK_GOOD : INK_BAD;
     doc_verdict(doc, ink, answer->is_fix ? "fix found" : "culprit found");
-    doc_page_headline(doc, "%s %s the failure rate from %s to %s", point_label(best->id).text, verb,
-                      percent(found->before.rate).text, percent(found->after.rate).text);
-    doc_headline(doc, ink, "%s %s the failure rate (probability %s)", best->id, verb,
+    doc_page_headline(doc, "%s %s%s from %s to %s", point_label(best->id).text, deed,
+                      bisect_fault(answer) ? "," : "", percent(found->before.rate).text,
+                      percent(found->after.rate).text);
+    doc_headline(doc, ink, "%s %s (probability %s)", best->id, deed,
                  probability(found->probability).text);
     doc_fact(doc, "Probability", probability(found->probability).text);
     doc_fact(doc, "Fisher's p, corrected", figure("%.2g", found->p_adjusted).text);
@@ -229,6 +231,7 @@ static void add_culprit(Document *doc, const BisectAnswer *answer)
         doc_line(doc, INK_NOTE, "{%s}", best->id);
     if (answer->bisection->details.commit == found->best)
         add_details(doc, &answer->bisection->details);
+    bisect_fault_view(doc, answer);
     doc_section(doc, "Evidence", NULL);
     add_rates(doc, answer, false);
     doc_line(doc, INK_PLAIN, "Fisher's exact test: p = %.2g, or %.2g corrected for the search.",
@@ -339,6 +342,7 @@ static void add_undecided(Document *doc, const BisectAnswer *answer)
     const char *glob = answer->bisection->state->criteria.case_glob;
     doc_verdict(doc, INK_WARN, "undecided");
     doc_headline(doc, INK_WARN, "Undecided: %s.", why_undecided(answer));
+    bisect_fault_view(doc, answer);
     doc_fact(doc, "Chance that the rate changed", probability(found->change_probability).text);
     if (answer->outcome == BISECT_NOTHING_TESTABLE) {
         if (glob && !answer->obstacle_log.step)
@@ -404,8 +408,9 @@ static void add_effort(Document *doc, const BisectAnswer *answer)
         doc_line(doc, INK_WARN,
                  "Earlier runs from the store were left out: fresh ones did not bear them out.");
     add_count(doc, search->readings[READING_SET_ASIDE], "run",
-              bisection->match ? "set aside: a failure without the signature, or no result"
-                               : "set aside: no result for the cases followed");
+              bisect_fault(answer) ? "set aside: a check of the lab, or the step did not run"
+              : bisection->match   ? "set aside: a failure without the signature, or no result"
+                                   : "set aside: no result for the cases followed");
     add_count(doc, search->readings[READING_LAB_FAULT], "lab fault", "kept out of the counts");
     add_count(doc, untestable, "commit", "could not be tested");
 }
@@ -438,6 +443,7 @@ static void add_cautions(Document *doc, const BisectAnswer *answer)
     const char *match = answer->bisection->match;
     add_rig(doc, answer);
     bad_boards_view(doc, answer->breakdown);
+    bisect_other_fault_view(doc, answer);
     if (answer->outcome == BISECT_CULPRIT && answer->map->paths && !best->is_on_path)
         doc_line(doc, INK_WARN, "The culprit changes none of the paths given with --path.");
     if (answer->outcome == BISECT_NO_CHANGE && found->unexplained)
@@ -490,6 +496,7 @@ void bisect_view(Document *doc, const void *data)
         add_no_change(doc, answer);
     else
         add_undecided(doc, answer);
+    bisect_revert_view(doc, answer);
     log_excerpt_view(doc, "A failure", &answer->failing_log);
     log_excerpt_view(doc, "What stood in the way", &answer->obstacle_log);
     failed_builds_view(doc, answer->failed_builds, &answer->obstacle_log);

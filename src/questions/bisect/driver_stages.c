@@ -1,0 +1,131 @@
+#include "src/questions/bisect/driver_stages.h"
+
+#include "reports/count/counts_json.h"
+#include "src/base/console.h"
+#include "src/base/error.h"
+#include "src/questions/bisect/answer.h"
+
+/* Stores the record that begins a stage, and reads the report again, as a resume would. */
+static bool begin_stage(BisectStages *stages, json_t *record, GError **error)
+{
+    json_set_count(record, "stage", stages->first->last_stage + 1);
+    if (!journal_append_record(stages->session->journal, record, error))
+        return false;
+    g_autoptr(Report) report = report_open(stages->session->path, error);
+    Bisection *first =
+        report ? bisection_new(report->records, report, stages->n_workers, error) : NULL;
+    if (!first)
+        return false;
+    bisection_free(stages->first);
+    stages->first = first;
+    return true;
+}
+
+static bool was_traced(const Bisection *first, StepFault fault)
+{
+    for (size_t i = 0; i < first->traced->len; i++)
+        if (step_fault_is(g_array_index(first->traced, StepFault, i), fault))
+            return true;
+    return false;
+}
+
+/* A change in the tests comes first, even one that could not be pinned to a commit. */
+static bool leaves_room_for_fault(const BisectAnswer *failures, LoopEnd end)
+{
+    if (failures->outcome == BISECT_HIDDEN)
+        return failures->found->p_adjusted > 1 - failures->bisection->strategy->options.confidence;
+    return failures->outcome == BISECT_NO_CHANGE || failures->outcome == BISECT_ENDS_UNTESTABLE ||
+           (failures->outcome == BISECT_STOPPED && end == LOOP_ABORTED);
+}
+
+static bool trace_fault(BisectStages *stages, SearchState **next, GError **error)
+{
+    g_autoptr(GArray) leads = fault_counts_leads(stages->first->state->faults);
+    for (size_t i = 0; i < leads->len && !*next; i++) {
+        StepFault fault = g_array_index(leads, FaultLead, i).fault;
+        if (was_traced(stages->first, fault))
+            continue;
+        console_notice("%s of step '%s' seem to depend on the commit, so the search follows them",
+                       step_fault_names[fault.kind], fault.step);
+        g_autoptr(json_t) record =
+            json_pack("{ss so ss}", "type", "fault", "step", json_text(fault.step), "kind",
+                      step_fault_names[fault.kind]);
+        if (!begin_stage(stages, record, error))
+            return false;
+        *next = bisection_current(stages->first)->state;
+    }
+    return true;
+}
+
+static char *revert_culprit(const BisectAnswer *answer, Space *space, char ***conflicts,
+                            GError **error)
+{
+    const Map *map = answer->map;
+    const MapPoint *culprit = &map->points[answer->found->best];
+    if (graph_end_with(&map->graph, answer->found->best) != map->graph.new_end)
+        return fail_null(error, "the culprit is not in the history of NEW");
+    if (culprit->is_cut)
+        return fail_null(error, "this shallow clone lacks the culprit's parent");
+    return space->revert(space, map->points[map->graph.new_end].id, culprit->id, conflicts, error);
+}
+
+/* A revert that cannot be made is a finding, and must not cost the answer. */
+static json_t *revert_record(const BisectAnswer *answer, Space *space)
+{
+    g_autoptr(GError) cause = NULL;
+    g_auto(GStrv) conflicts = NULL;
+    g_autofree char *commit = revert_culprit(answer, space, &conflicts, &cause);
+    const MapPoint *points = answer->map->points;
+    json_t *record = json_pack("{ss ss ss ss ss? so so}", "type", "revert", "culprit",
+                               points[answer->found->best].id, "parent",
+                               points[answer->confirmation.points[0]].id, "new",
+                               points[answer->map->graph.new_end].id, "commit", commit, "before",
+                               counts_to_json(answer->found->before.counts), "after",
+                               counts_to_json(answer->found->after.counts));
+    if (conflicts && *conflicts)
+        json_object_set_new(record, "conflicts", json_from_strv((const char *const *)conflicts));
+    else if (cause)
+        json_object_set_new(record, "problem", json_text(cause->message));
+    return record;
+}
+
+/* The commit is made again on each resume, since git may have pruned it. */
+static bool check_revert(BisectStages *stages, Space *space, const BisectAnswer *answer,
+                         SearchState **next, GError **error)
+{
+    const RevertCheck *earlier = bisect_revert(answer);
+    ReversalOutcome outcome = bisect_revert_outcome(earlier);
+    if (outcome != REVERSAL_UNFINISHED && outcome < REVERSAL_DOES_NOT_BUILD)
+        return true;
+    g_autoptr(json_t) record = revert_record(answer, space);
+    const char *commit = json_get_text(record, "commit");
+    bool goes_on =
+        earlier && commit && g_strcmp0(commit, json_get_text(earlier->record, "commit")) == 0;
+    if (!goes_on && !begin_stage(stages, record, error))
+        return false;
+    SearchState *state = stages->first->revert.state;
+    uint64_t budget = json_get_limit(stages->session->options, "max-runs");
+    stages->is_reverting = state && state->other_runs < budget;
+    *next = stages->is_reverting ? state : NULL;
+    if (stages->is_reverting)
+        console_say(CONSOLE_PROGRESS, "setting NEW against %s, which reverts the culprit",
+                    point_label(commit).text);
+    return true;
+}
+
+bool bisect_next_stage(BisectStages *stages, Space *space, Bisection *ended, LoopEnd end,
+                       SearchState **next, GError **error)
+{
+    if (stages->is_reverting)
+        return true;
+    if (ended != bisection_current(stages->first)) { /* the fault was the lab's after all */
+        *next = stages->first->state;
+        return true;
+    }
+    g_auto(BisectAnswer) answer = bisect_standing(ended);
+    if (answer.outcome == BISECT_CULPRIT)
+        return !ended->wants_revert || end != LOOP_DONE ||
+               check_revert(stages, space, &answer, next, error);
+    return bisect_fault(&answer) || !leaves_room_for_fault(&answer, end) ||
+           trace_fault(stages, next, error);
+}

@@ -1,0 +1,116 @@
+#include "src/questions/bisect/view_stages.h"
+
+#include "reports/render/table.h"
+
+#include <inttypes.h>
+
+enum { CONFLICTS_SHOWN = 20 };
+
+static const char *const FAULT_VERBS[STEP_FAULT_KINDS] = { "abort", "time out", "need a retry" };
+
+char *bisect_deed(const BisectAnswer *answer)
+{
+    const StepFault *fault = bisect_fault(answer);
+    if (!fault)
+        return g_strdup(answer->is_fix ? "lowered the failure rate" : "raised the failure rate");
+    return g_strdup_printf("made step '%s' %s %s often", fault->step, FAULT_VERBS[fault->kind],
+                           answer->is_fix ? "less" : "more");
+}
+
+void bisect_fault_view(Document *doc, const BisectAnswer *answer)
+{
+    const StepFault *fault = bisect_fault(answer);
+    if (!fault)
+        return;
+    doc_line(doc, INK_PLAIN, "The failures counted here are %s of step '%s'. %s",
+             step_fault_names[fault->kind], fault->step,
+             answer->failures_agree ? "The tests fail alike at both ends."
+                                    : "Whether the tests changed too is undecided.");
+}
+
+void bisect_other_fault_view(Document *doc, const BisectAnswer *answer)
+{
+    const FaultLead *lead = &answer->other_fault;
+    if (!lead->fault.step)
+        return;
+    doc_line(doc, INK_WARN,
+             "The %s of step '%s' seem to depend on the commit too: %" PRIu64 " in %" PRIu64
+             " runs before {%s}, and %" PRIu64 " in %" PRIu64
+             " from there on. That is not confirmed.",
+             step_fault_names[lead->fault.kind], lead->fault.step, lead->counts[0].failed,
+             counts_total(lead->counts[0]), point_label(answer->map->points[lead->point].id).text,
+             lead->counts[1].failed, counts_total(lead->counts[1]));
+}
+
+static void add_obstacles(Document *doc, const json_t *record)
+{
+    const json_t *conflicts = json_object_get(record, "conflicts");
+    size_t count = json_array_size(conflicts);
+    for (size_t i = 0; i < MIN(count, CONFLICTS_SHOWN); i++)
+        doc_line(doc, INK_NOTE, "  conflict in {%s}",
+                 json_text_value(json_array_get(conflicts, i)));
+    if (count > CONFLICTS_SHOWN)
+        doc_line(doc, INK_NOTE, "  and %s", plural(count - CONFLICTS_SHOWN, "more file").text);
+    if (json_get_text(record, "problem"))
+        doc_line(doc, INK_NOTE, "  %s", json_get_text(record, "problem"));
+}
+
+static void add_revert_runs(Document *doc, const char *new_name, ConfirmedPair runs)
+{
+    if (!runs.blocks)
+        return;
+    doc_table(doc, "revert", 0, "commit|#passed|#failed|#failure rate");
+    for (int side = 1; side >= 0; side--) {
+        Counts counts = runs.counts[side];
+        doc_cells(doc, "%s%s|%" PRIu64 "|%" PRIu64 "|%s", new_name, side ? "" : " with the revert",
+                  counts.passed, counts.failed,
+                  counts_total(counts) ? percent(counts_rate(counts)).text : "-");
+    }
+    doc_line(doc, INK_PLAIN,
+             "On clean builds, in %s that a coin gave to one or the other: p = %.2g.",
+             plural(runs.blocks, "block").text, runs.p);
+}
+
+void bisect_revert_view(Document *doc, const BisectAnswer *answer)
+{
+    static const char *const findings[] = {
+        [REVERSAL_UNFINISHED] = "has not been judged yet",
+        [REVERSAL_CURES] = "cures it",
+        [REVERSAL_HELPS] = "moves the rate back, but was not seen to restore it",
+        [REVERSAL_DOES_NOT_CURE] = "does not cure it",
+        [REVERSAL_UNCLEAR] = "made no difference that these runs could show",
+        [REVERSAL_DOES_NOT_BUILD] = "does not build",
+        [REVERSAL_UNTESTABLE] = "cannot be judged, since one of the two cannot be tested",
+        [REVERSAL_DOES_NOT_APPLY] = "does not apply",
+    };
+    if (!bisect_has_revert(answer))
+        return;
+    const RevertCheck *revert = bisect_revert(answer);
+    ReversalOutcome outcome = bisect_revert_outcome(revert);
+    const char *finding = findings[outcome], *new_name = bisect_end_name(answer, true);
+    if (answer->is_fix && (outcome == REVERSAL_CURES || outcome == REVERSAL_DOES_NOT_CURE))
+        finding = outcome == REVERSAL_CURES ? "brings the failures back"
+                                            : "does not bring the failures back";
+    doc_section(doc, "The revert", NULL);
+    doc_gap(doc);
+    doc_line(doc, outcome == REVERSAL_CURES ? INK_BOLD : INK_WARN, "Reverting {%s} on %s %s.",
+             point_label(answer->map->points[answer->found->best].id).text, new_name, finding);
+    if (revert && revert->state)
+        add_revert_runs(doc, new_name, reversal_runs(revert->strategy));
+    else if (revert)
+        add_obstacles(doc, revert->record);
+    if (outcome != REVERSAL_UNFINISHED)
+        return;
+    g_autofree char *report = shell_join((const char *const[]){ answer->report, NULL });
+    doc_line(doc, INK_PLAIN, "To go on: {bisector bisect --resume%s --report %s}",
+             answer->search->options.max_runs ? " --max-runs inf" : "", report);
+}
+
+char *bisect_revert_status(const RevertCheck *revert)
+{
+    ConfirmedPair runs = reversal_runs(revert->strategy);
+    return g_strdup_printf("NEW fails %" PRIu64 " of %" PRIu64 ", and with the revert %" PRIu64
+                           " of %" PRIu64,
+                           runs.counts[1].failed, counts_total(runs.counts[1]),
+                           runs.counts[0].failed, counts_total(runs.counts[0]));
+}

@@ -1,0 +1,15 @@
+/* The parts of the answer of `bisect` about faults of steps, and about --revert. */
+#pragma once
+#include "reports/render/document.h"
+#include "src/questions/bisect/answer.h"
+
+/* What the culprit did: "raised the failure rate", or "made step 'boot' abort more often". */
+char *bisect_deed(const BisectAnswer *answer);
+
+/* Each of these writes nothing if there is nothing to say. */
+void bisect_fault_view(Document *doc, const BisectAnswer *answer);
+void bisect_other_fault_view(Document *doc, const BisectAnswer *answer);
+void bisect_revert_view(Document *doc, const BisectAnswer *answer);
+
+/* The line of progress while a revert runs. */
+char *bisect_revert_status(const RevertCheck *revert);

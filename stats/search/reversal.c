@@ -1,0 +1,132 @@
+#include "stats/search/reversal.h"
+
+#include "stats/fisher.h"
+
+#include <math.h>
+
+/* One pair has nearly all of the allowed error. */
+static const double STAKE = 0.99;
+/* The likelihood ratio for the old rate, against one that is only halfway back. */
+static const double CURE_ODDS = 10;
+/* The p-value at which the reverted commit is unlike those without the culprit. */
+static const double UNLIKE = 0.002;
+/* It gives up after about this many times the runs, and the blocks, that a cure should need. */
+static const double PATIENCE = 8;
+
+struct Reversal {
+    const Search *search;
+    Confirmation *confirmation;
+    Counts sides[2];
+    double alpha;
+    bool build_failed; /* in the latest run of the reverted commit */
+};
+
+ConfirmedPair reversal_runs(const Reversal *reversal)
+{
+    return confirmation_result(reversal->confirmation, REVERSAL_REVERTED, REVERSAL_NEW);
+}
+
+/* Never 0 or 1. */
+static double likely_rate(Counts counts)
+{
+    RateGuess guess = rate_guess(counts);
+    return guess.failed / (guess.failed + guess.passed);
+}
+
+static double log_likelihood(Counts counts, double rate)
+{
+    return (double)counts.failed * log(rate) + (double)counts.passed * log1p(-rate);
+}
+
+static bool has_run_enough(const Reversal *reversal, const ConfirmedPair *pair)
+{
+    double gap =
+        asin(sqrt(likely_rate(reversal->sides[1]))) - asin(sqrt(likely_rate(reversal->sides[0])));
+    double nats = -log(reversal->alpha), nats_per_run = fmax(gap * gap / 2, 1e-3);
+    double runs = (double)counts_total(counts_add(pair->counts[0], pair->counts[1]));
+    return runs * nats_per_run >= PATIENCE * nats &&
+           (double)pair->blocks * M_LN2 >= PATIENCE * nats;
+}
+
+static ReversalOutcome judge_runs(const Reversal *reversal)
+{
+    ConfirmedPair pair = reversal_runs(reversal);
+    Counts reverted = pair.counts[0], both = counts_add(reverted, pair.counts[1]);
+    double before = likely_rate(reversal->sides[0]), at_new = likely_rate(pair.counts[1]);
+    double change = likely_rate(reversal->sides[1]) - before, own = likely_rate(reverted);
+    bool is_unlike_before =
+        (own - before) * change > 0 && fisher_two_sided(reversal->sides[0], reverted) < UNLIKE;
+    bool is_last = has_run_enough(reversal, &pair);
+    double as_before = log_likelihood(reverted, before);
+    if (pair.p <= reversal->alpha) {
+        if ((at_new - own) * change <= 0)
+            return REVERSAL_DOES_NOT_CURE;
+        if (as_before - log_likelihood(reverted, before + change / 2) >= log(CURE_ODDS))
+            return REVERSAL_CURES;
+        return is_unlike_before || is_last ? REVERSAL_HELPS : REVERSAL_UNFINISHED;
+    }
+    /* One rate for both must fit far better than the old rate for the reverted commit. */
+    double as_cured = as_before + log_likelihood(pair.counts[1], at_new);
+    bool is_like_new =
+        log_likelihood(both, likely_rate(both)) - as_cured >= -2 * log(reversal->alpha);
+    if (is_unlike_before && is_like_new && counts_total(pair.counts[1]))
+        return REVERSAL_DOES_NOT_CURE;
+    return is_last ? REVERSAL_UNCLEAR : REVERSAL_UNFINISHED;
+}
+
+ReversalOutcome reversal_outcome(const Reversal *reversal)
+{
+    const Policy *policy = reversal->search->policy;
+    ReversalOutcome outcome = judge_runs(reversal);
+    if (outcome != REVERSAL_UNFINISHED)
+        return outcome;
+    if (policy_is_untestable(policy, REVERSAL_REVERTED))
+        return reversal->build_failed ? REVERSAL_DOES_NOT_BUILD : REVERSAL_UNTESTABLE;
+    return policy_is_untestable(policy, REVERSAL_NEW) ? REVERSAL_UNTESTABLE : outcome;
+}
+
+static size_t next(void *self, SearchRun *idle)
+{
+    Reversal *reversal = self;
+    const Policy *policy = reversal->search->policy;
+    size_t point = confirmation_continue(reversal->confirmation, idle);
+    if (point != NO_POINT || judge_runs(reversal) != REVERSAL_UNFINISHED)
+        return point;
+    for (point = REVERSAL_REVERTED; point <= REVERSAL_NEW; point++)
+        if (policy_is_untestable(policy, point))
+            return policy_allows_retry(policy, point) ? point : NO_POINT;
+    ConfirmedPair pair = reversal_runs(reversal);
+    ConfirmationWish wish = { { REVERSAL_REVERTED, REVERSAL_NEW }, .share = STAKE };
+    for (int side = 0; side < 2; side++)
+        wish.guesses[side] = rate_guess(counts_add(reversal->sides[side], pair.counts[side]));
+    return confirmation_start(reversal->confirmation, &wish, idle);
+}
+
+static void record(void *self, const SearchRun *run)
+{
+    Reversal *reversal = self;
+    confirmation_record(reversal->confirmation, run);
+    if (run->point == REVERSAL_REVERTED)
+        reversal->build_failed = run->trouble == TROUBLE_BUILD;
+}
+
+static bool is_finished(void *self)
+{
+    return reversal_outcome(self) != REVERSAL_UNFINISHED;
+}
+
+static void reversal_free(void *self)
+{
+    confirmation_free(((Reversal *)self)->confirmation);
+    g_free(self);
+}
+
+Reversal *reversal_new(Search *search, const Counts sides[2], double confidence)
+{
+    Reversal *reversal = g_new(Reversal, 1);
+    *reversal = (Reversal){
+        search, confirmation_new(search), { sides[0], sides[1] }, .alpha = 1 - confidence
+    };
+    search->strategy = (Strategy){ reversal, next, record, is_finished, reversal_free, NULL };
+    return reversal;
+}

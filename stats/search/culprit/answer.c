@@ -1,6 +1,7 @@
 #include "stats/search/culprit/answer.h"
 
 #include "stats/interval.h"
+#include "stats/search/culprit/steps.h"
 
 #include <math.h>
 
@@ -140,7 +141,9 @@ CulpritAnswer *culprit_answer_new(const CulpritBelief *belief, const CulpritVerd
 {
     CulpritAnswer *answer = g_new0(CulpritAnswer, 1);
     answer->status = verdict->status;
-    answer->unexplained = verdict->unexplained;
+    answer->unexplained =
+        verdict->unexplained || (verdict->status == CULPRIT_FOUND && !options->is_unconfirmed &&
+                                 culprit_is_part_of_climb(belief));
     answer->best = belief->evidence->history->commit[belief->best];
     answer->probability = culprit_probability(belief, belief->best_group, belief->best);
     answer->change_probability = 1 / (1 + exp(-belief->log_change));

@@ -10,6 +10,8 @@ static const double SURE = 0.999;
 static const double LEAST_STEP = 0.4;
 /* Of each side's runs: the nearest show the step, and the farthest the whole change. */
 static const double NEAR_SHARE = 0.5, FAR_SHARE = 0.05, WHOLE_CONFIDENCE = 0.8;
+/* The Bayes factor that shows a commit to lie between the sides. */
+static const double BETWEEN = 2;
 enum { FEWEST_RUNS = 100 };
 
 /* Of the hypothesis in which GROUP, which is EARLIER or later, and the best candidate are steps. */
@@ -88,4 +90,26 @@ bool culprit_lacks_step(const CulpritBelief *belief)
         lacks |= differ_by_less(culprit_counts_at(evidence, history->parents[i]),
                                 culprit_counts_at(evidence, best), step);
     return lacks;
+}
+
+/* Log Bayes factor for POSITION leaning from the rest of its side toward the other; at least 0. */
+static double leaning(const CulpritBelief *belief, size_t position, Counts side, Counts other)
+{
+    const CulpritSite *site = belief->evidence->site[position];
+    Counts own = site ? culprit_pool(belief, site->by_board) : (Counts){ 0 };
+    double rest = counts_rate(counts_minus(side, own));
+    bool leans = (counts_rate(own) - rest) * (counts_rate(other) - rest) > 0;
+    return leans ? MAX(culprit_fit_apart(own, side), 0) : 0;
+}
+
+bool culprit_is_part_of_climb(const CulpritBelief *belief)
+{
+    const CulpritHistory *history = belief->evidence->history;
+    size_t best = belief->best;
+    Counts after = belief->shares[belief->best_group].after;
+    Counts before = counts_minus(belief->pooled, after);
+    double fit = leaning(belief, best, after, before);
+    for (size_t i = history->parent_start[best]; i < history->parent_start[best + 1]; i++)
+        fit += leaning(belief, history->parents[i], before, after);
+    return fit + log(belief->calm) > log(BETWEEN);
 }

@@ -262,13 +262,23 @@ static bool scope_check(GError **error)
            fail_prefixed(error, "use-systemd-run: ");
 }
 
-static void tell_of_tee(const Step *step)
+/* A test that ends in such a pipe, and that nothing else judges, could never fail. */
+static bool check_tee(const Step *step, GError **error)
 {
+    static const char *const judges[] = { "results", "pass-on", "fail-on" };
     g_auto(GStrv) argv = step->step_class->kind == STEP_TEST ? given_argv(step) : NULL;
-    if (argv && argv_loses_status_in_tee(argv))
-        console_notice("step '%s': %s gives the exit status of tee, so a failure before the pipe "
-                       "goes unseen. Use bash",
-                       step->name, argv[0]);
+    const char *script = argv ? script_that_loses_status_in_tee(argv) : NULL;
+    if (!script)
+        return true;
+    bool can_fail = !g_regex_match_simple("\\|\\s*tee\\b([^;&|\\n]|>&)*[;\\s]*$", script, 0, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(judges); i++)
+        can_fail |= json_object_get(step->options, judges[i]) != NULL;
+    g_autofree char *problem = g_strdup_printf("step '%s': %s gives the exit status of tee, so a "
+                                               "failure before the pipe goes unseen. Use bash",
+                                               step->name, argv[0]);
+    if (can_fail)
+        console_notice("%s", problem);
+    return can_fail || fail(error, "%s", problem);
 }
 
 bool pipeline_preflight(const Pipeline *pipeline, GError **error)
@@ -286,7 +296,8 @@ bool pipeline_preflight(const Pipeline *pipeline, GError **error)
         g_autofree char *found = is_fixed ? g_find_program_in_path(program) : NULL;
         if (is_fixed && !found)
             return fail(error, "step '%s': command not found: %s", step->name, program);
-        tell_of_tee(step);
+        if (!check_tee(step, error))
+            return false;
         needs_scope |= json_get_bool(step->options, "use-systemd-run");
     }
     return !needs_scope || scope_check(error);

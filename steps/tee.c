@@ -156,9 +156,9 @@ char **argv_keep_status_through_tee(char **argv)
     return argv;
 }
 
-bool argv_loses_status_in_tee(char **argv)
+const char *script_that_loses_status_in_tee(char **argv)
 {
     char **script = find_script(argv, "(^|/)(|a|da|k|z)sh$");
     g_autofree char *changed = script ? script_keep_status_through_tee(*script) : NULL;
-    return script && !g_str_equal(changed, *script);
+    return script && !g_str_equal(changed, *script) ? *script : NULL;
 }

@@ -16,7 +16,7 @@ STEPS = """
         env: {API_KEY: [hunter2odd, hunter2even], DB: "pg://me:hunter2db@host/x", MODE: plain}
         cmd: echo $BISECT_TARGET $BOARD_PASSWORD $API_KEY $DB $MODE | tee -a seen; false
     """
-SHOW = sh('echo "$API_TOKEN" | tee -a seen')
+SHOW = sh('echo "$API_TOKEN" | tee -a seen; true')
 RUN = ("run", "--report", "r.xz")
 
 

@@ -204,7 +204,9 @@ def test_a_command_given_to_bash_keeps_its_status_through_tee(bisector, flags):
 
 
 def test_another_shell_is_said_to_lose_the_status(bisector):
-    assert "goes unseen" in bisector("run", "-n1", "--", "sh", "-c", "false | tee log").stderr
+    for script, status in (("false | tee log 2>&1", 254), ("true | tee log; false", 1)):
+        done = bisector("run", "-n1", "--", "sh", "-c", script, status=status)
+        assert "goes unseen" in done.stderr
     assert "goes unseen" not in bisector("run", "-n1", "--", "sh", "-c", "echo '| tee a'").stderr
 
 

@@ -1,8 +1,9 @@
 #include "src/questions/bisect/answer.h"
 
+#include "src/questions/shared/rig_view.h"
 #include "stats/search/culprit/audit.h"
 
-static const double LEAST_RANGE_PROBABILITY = 0.01, UNLIKELY_CALM = 0.02;
+static const double LEAST_RANGE_PROBABILITY = 0.01;
 /* A fault that no search has confirmed is mentioned only below this p-value. */
 static const double PLAIN_FAULT = 0.001;
 
@@ -119,31 +120,11 @@ static bool read_obstacle_log(BisectAnswer *answer, const Report *report, GError
     return log_excerpt_read(&answer->obstacle_log, report, number, &state->criteria, result, error);
 }
 
-RigKind bisect_rig(const BisectAnswer *answer)
-{
-    const double *chances = answer->found->rig;
-    RigKind likeliest = RIG_BURSTS;
-    for (RigKind kind = RIG_BURSTS; kind < RIG_KINDS; kind++)
-        likeliest = chances[kind] > chances[likeliest] ? kind : likeliest;
-    return chances[RIG_CALM] < UNLIKELY_CALM ? likeliest : RIG_CALM;
-}
-
-static bool note_start(Iteration *iteration, void *start_ms, GError **error G_GNUC_UNUSED)
-{
-    *(int64_t *)start_ms = iteration->start_ms;
-    return true;
-}
-
 static bool read_rig_change(BisectAnswer *answer, const Report *report, GError **error)
 {
-    if (bisect_rig(answer) == RIG_DRIFTS)
+    if (culprit_rig_kind(answer->found) == RIG_DRIFTS)
         answer->rig_change = culprit_rig_change(answer->bisection->strategy->runs, answer->found);
-    if (!answer->rig_change.number)
-        return true;
-    g_autoptr(Spans) only = spans_new();
-    spans_add(only, answer->rig_change.number, answer->rig_change.number);
-    Replay replay = { .only = only, .iteration = note_start, .context = &answer->rig_change_ms };
-    return report_replay(report, &replay, error);
+    return rig_change_start(answer->rig_change, report, &answer->rig_change_ms, error);
 }
 
 static void read_other_findings(BisectAnswer *answer)

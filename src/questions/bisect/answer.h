@@ -68,9 +68,6 @@ static inline bool bisect_is_undecided(const BisectAnswer *answer)
     return answer->outcome > BISECT_NO_CHANGE;
 }
 
-/* RIG_CALM unless the runs make another kind of rig likely. */
-RigKind bisect_rig(const BisectAnswer *answer);
-
 /* The fault that counts in place of failed tests; NULL if there is none. */
 static inline const StepFault *bisect_fault(const BisectAnswer *answer)
 {

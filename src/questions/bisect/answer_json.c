@@ -1,5 +1,7 @@
 #include "reports/count/counts_json.h"
+
 #include "src/questions/bisect/answer.h"
+#include "src/questions/shared/rig_view.h"
 
 enum { SUSPECTS_DESCRIBED = 1000 };
 
@@ -133,15 +135,10 @@ static json_t *confirmation_json(const BisectAnswer *answer)
 
 static json_t *rig_json(const BisectAnswer *answer)
 {
-    static const char *const kinds[RIG_KINDS] = { "calm", "bursts", "drifts", "flashes" };
-    const RigChange *change = &answer->rig_change;
-    json_t *moment = change->number
-                         ? json_pack("{sI sI sb}", "iteration", (json_int_t)change->number, "start",
-                                     (json_int_t)answer->rig_change_ms, "worse", change->got_worse)
-                         : json_null();
-    return json_pack("{ss sf so sb}", "kind", kinds[bisect_rig(answer)], "calm_probability",
-                     answer->found->rig[RIG_CALM], "change", moment, "stale_builds",
-                     answer->bisection->only_clean);
+    return with(
+        rig_to_json(culprit_rig_kind(answer->found), answer->rig_change, answer->rig_change_ms),
+        json_pack("{sf sb}", "calm_probability", answer->found->rig[RIG_CALM], "stale_builds",
+                  answer->bisection->only_clean));
 }
 
 static json_t *fault_json(const StepFault *fault)

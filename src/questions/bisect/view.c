@@ -3,6 +3,7 @@
 #include "reports/render/chart.h"
 #include "src/questions/bisect/view_stages.h"
 #include "src/questions/shared/boards_view.h"
+#include "src/questions/shared/rig_view.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -417,19 +418,7 @@ static void add_effort(Document *doc, const BisectAnswer *answer)
 
 static void add_rig(Document *doc, const BisectAnswer *answer)
 {
-    static const char *const findings[RIG_KINDS] = {
-        [RIG_BURSTS] = "The rig is not steady: failures come in bursts.",
-        [RIG_DRIFTS] = "The rig is not steady: its failure rate drifts.",
-        [RIG_FLASHES] = "The failure rate differs from build to build, or from flash to flash.",
-    };
-    if (bisect_rig(answer) != RIG_CALM)
-        doc_line(doc, INK_WARN, "%s", findings[bisect_rig(answer)]);
-    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_local(answer->rig_change_ms / 1000);
-    g_autofree char *time = moment ? g_date_time_format(moment, "%H:%M on %F") : NULL;
-    if (answer->rig_change.number && time)
-        doc_line(doc, INK_WARN, "The rig got %s at %s, from iteration %" PRIu64 ".",
-                 answer->rig_change.got_worse ? "worse" : "better", time,
-                 answer->rig_change.number);
+    rig_view(doc, culprit_rig_kind(answer->found), answer->rig_change, answer->rig_change_ms);
     if (answer->bisection->only_clean)
         doc_line(doc, INK_WARN,
                  "Clean and incremental builds disagree, so only clean ones counted. The build "

@@ -23,6 +23,14 @@ def test_the_randomised_runs_have_a_table_of_their_own(bisector, repo):
         assert "a coin gave" in bisector("report", "--format", format, status=0).stdout
 
 
+def test_an_outage_is_not_taken_for_no_change(bisector, repo):
+    line(repo, 20, {11: rate(30)})
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--smallest-change", 10,
+                           *steps("[ $BISECT_ITERATION -le 15 ] && ./test.sh"), status=125)
+    assert answer["reason"] == "outage"
+    assert "an outage of the rig" in bisector("report", status=125).stdout
+
+
 def test_bursts_blame_no_commit(bisector, repo):
     line(repo, 100, {})
     answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--smallest-change", 10,

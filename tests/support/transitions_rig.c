@@ -104,7 +104,7 @@ static void judge(const RateWorld *world, const Search *search)
     Unsteadiness rig = rate_unsteadiness(search, world->evidence, findings);
     world->score->blamed_builds += rig.has_stale_builds;
     world->score->kinds[rig.kind]++;
-    world->score->outages += rig.is_outage;
+    world->score->outages += rig.change.is_outage;
     world->score->moments += rig.change.number > 0;
     world->score->all_found += all;
     world->score->all_large_found += all_large;

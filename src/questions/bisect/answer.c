@@ -18,6 +18,10 @@ static BisectOutcome outcome_of(const BisectAnswer *answer, bool awaits_audit)
         return BISECT_GRADUAL;
     if (status == CULPRIT_HIDDEN || status == CULPRIT_ENDS_UNTESTABLE)
         return status == CULPRIT_HIDDEN ? BISECT_HIDDEN : BISECT_ENDS_UNTESTABLE;
+    const CulpritStrategy *strategy = answer->bisection->strategy;
+    if (status == CULPRIT_NO_CHANGE && !strategy->options.is_unconfirmed &&
+        culprit_ends_ran_in_outage(&answer->map->graph, strategy->runs, answer->found))
+        return BISECT_OUTAGE;
     return status == CULPRIT_FOUND ? BISECT_CULPRIT : BISECT_NO_CHANGE;
 }
 

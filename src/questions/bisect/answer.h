@@ -11,6 +11,7 @@ typedef enum {
     /* The rest are undecided. */
     BISECT_HIDDEN,
     BISECT_GRADUAL,
+    BISECT_OUTAGE,
     BISECT_ENDS_UNTESTABLE,
     BISECT_NOTHING_TESTABLE,
     BISECT_OUT_OF_RUNS,

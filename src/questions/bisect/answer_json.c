@@ -51,6 +51,7 @@ static json_t *verdict_json(const BisectAnswer *answer)
     BisectStop stop = answer->bisection->stop;
     const char *const reasons[] = { [BISECT_HIDDEN] = "hidden",
                                     [BISECT_GRADUAL] = "gradual",
+                                    [BISECT_OUTAGE] = "outage",
                                     [BISECT_ENDS_UNTESTABLE] = "ends-untestable",
                                     [BISECT_NOTHING_TESTABLE] = "nothing-testable",
                                     [BISECT_OUT_OF_RUNS] = "max-runs",

@@ -329,6 +329,7 @@ static const char *why_undecided(const BisectAnswer *answer)
     const char *const reasons[] = {
         [BISECT_HIDDEN] = "commits that cannot be tested hide the culprit",
         [BISECT_GRADUAL] = "the rate changes over several commits, and none stands out",
+        [BISECT_OUTAGE] = "an outage of the rig could hide a change",
         [BISECT_ENDS_UNTESTABLE] = "no change was seen, but an end of the range cannot be tested",
         [BISECT_NOTHING_TESTABLE] = "no commit tried could be tested, not even the ends",
         [BISECT_OUT_OF_RUNS] = "the budget of runs is spent",
@@ -350,6 +351,13 @@ static void add_undecided(Document *doc, const BisectAnswer *answer)
             doc_line(doc, INK_PLAIN, "No test case or step matches --case '%s'.", glob);
         else
             doc_line(doc, INK_PLAIN, "%s", UNTRACKED_ADVICE);
+        return;
+    }
+    if (answer->outcome == BISECT_OUTAGE) {
+        add_rates(doc, answer, true);
+        doc_line(doc, INK_PLAIN,
+                 "Both ends failed far more often for most of the search than for the rest of it. "
+                 "Mend the rig, and start again with {--no-reuse}.");
         return;
     }
     if (answer->outcome == BISECT_GRADUAL) {

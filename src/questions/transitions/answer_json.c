@@ -169,7 +169,7 @@ static void add_rates(const TransitionsAnswer *answer, json_t *json)
     json_object_set_new(json, "gave_up", json_boolean(answer->has_given_up));
     json_t *rig = json_object_get(json, "rig");
     merged(rig, rig_to_json(answer->rig.kind, answer->rig.change, answer->rig_change_ms));
-    merged(rig, json_pack("{sb so sb sb}", "outage", answer->rig.is_outage, "correlation",
+    merged(rig, json_pack("{sb so sb sb}", "outage", answer->rig.change.is_outage, "correlation",
                           json_finite(evidence->correlation), "only_clean", answer->only_clean,
                           "stale_builds", answer->rig.has_stale_builds));
     for (size_t i = 0; i < answer->levels->len; i++) {

@@ -100,6 +100,6 @@ void answer_add_rates(TransitionsAnswer *answer)
     answer->n_visited = answer->state->rates->tried->len;
     answer->has_given_up = answer->findings->doubts->len > 0 &&
                            rate_strategy_has_given_up(answer->state->common->search);
-    answer->all_located = answer->is_finished && !answer->has_given_up && !answer->rig.is_outage &&
-                          answer->pairs[PAIR_UNLOCATED]->len == 0;
+    answer->all_located = answer->is_finished && !answer->has_given_up &&
+                          !answer->rig.change.is_outage && answer->pairs[PAIR_UNLOCATED]->len == 0;
 }

@@ -84,7 +84,7 @@ uint64_t transitions_outage_start(const TransitionsState *state)
         return output_search_outage_start(state->outputs);
     g_autoptr(RateFindings) findings = rate_evidence_weigh(state->rates);
     Unsteadiness rig = rate_unsteadiness(state->common->search, state->rates, findings);
-    return !rig.is_outage ? 0 : rig.change.got_worse ? rig.change.number : 1;
+    return !rig.change.is_outage ? 0 : rig.change.got_worse ? rig.change.number : 1;
 }
 
 static int earliest_first(const void *first, const void *second)

@@ -126,7 +126,7 @@ static void show_rig(Document *doc, const TransitionsAnswer *answer)
 {
     double correlation = answer->state->rates ? answer->state->rates->correlation : 0;
     rig_view(doc, answer->rig.kind, answer->rig.change, answer->rig_change_ms);
-    if (answer->rig.is_outage)
+    if (answer->rig.change.is_outage)
         doc_line(doc, INK_WARN,
                  "Its own failures could hide a change. Once it is mended, add {--resume}.");
     if (correlation > 0)

@@ -70,19 +70,6 @@ static RigChange lasting_change(const Search *search, const GArray *runs)
     return apart > culprit_log_evidence(whole) + log(runs->len) ? change : (RigChange){ 0 };
 }
 
-/* Whether the share of runs that pass is less than half as large on one side of that iteration. */
-static bool halves_passes(const GArray *runs, uint64_t number)
-{
-    Counts sides[2] = { 0 };
-    for (size_t i = 0; i < runs->len; i++) {
-        const SearchRun *run = &g_array_index(runs, SearchRun, i);
-        Counts *side = &sides[run->number >= number];
-        *side = counts_add(*side, reading_counts(run->reading));
-    }
-    double before = 1 - counts_rate(sides[0]), after = 1 - counts_rate(sides[1]);
-    return 2 * fmin(before, after) < fmax(before, after);
-}
-
 Unsteadiness rate_unsteadiness(const Search *search, const RateEvidence *evidence,
                                const RateFindings *findings)
 {
@@ -99,7 +86,5 @@ Unsteadiness rate_unsteadiness(const Search *search, const RateEvidence *evidenc
     /* The rig explains the runs that were dropped as stale, and they help to date its change. */
     g_autoptr(GArray) runs = runs_of(evidence, commits, true);
     RigChange change = lasting_change(search, runs);
-    if (!change.number)
-        return (Unsteadiness){ .kind = kind };
-    return (Unsteadiness){ RIG_DRIFTS, change, .is_outage = halves_passes(runs, change.number) };
+    return (Unsteadiness){ change.number ? RIG_DRIFTS : kind, .change = change };
 }

@@ -6,8 +6,6 @@
 typedef struct {
     RigKind kind;
     RigChange change;
-    /* On one side of that change the rig failed most runs, which would hide a change of rate. */
-    bool is_outage;
     /* Clean and incremental builds disagreed, and no unsteady rig explains that. */
     bool has_stale_builds;
 } Unsteadiness;

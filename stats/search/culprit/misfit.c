@@ -58,6 +58,14 @@ RigKind culprit_rig_kind(const CulpritAnswer *found)
     return found->rig[RIG_CALM] < UNLIKELY_CALM ? likeliest : RIG_CALM;
 }
 
+static RigChange change_at(uint64_t number, bool got_worse, Counts before, Counts all)
+{
+    Counts worse = got_worse ? counts_minus(all, before) : before;
+    Counts better = counts_minus(all, worse);
+    return (RigChange){ number, got_worse, 2 * (1 - counts_rate(worse)) < 1 - counts_rate(better),
+                        counts_total(worse) > counts_total(better) };
+}
+
 RigChange culprit_rig_change(const GArray *runs, const CulpritAnswer *found)
 {
     Counts all[2] = { 0 }, early[2] = { 0 };
@@ -75,9 +83,22 @@ RigChange culprit_rig_change(const GArray *runs, const CulpritAnswer *found)
         }
         if (fit > best) {
             best = fit;
-            change = (RigChange){ run->number, excess < 0 };
+            change = change_at(run->number, excess < 0, counts_add(early[0], early[1]),
+                               counts_add(all[0], all[1]));
         }
         count_run(early, run, found);
     }
     return change;
+}
+
+bool culprit_ends_ran_in_outage(const Graph *graph, const GArray *runs, const CulpritAnswer *found)
+{
+    g_autoptr(GArray) of_ends = g_array_new(false, false, sizeof(SearchRun));
+    for (size_t i = 0; i < runs->len; i++) {
+        const SearchRun *run = &g_array_index(runs, SearchRun, i);
+        if (run->point == graph->old_end || run->point == graph->new_end)
+            g_array_append_val(of_ends, *run);
+    }
+    RigChange change = culprit_rig_change(of_ends, found);
+    return change.is_outage && change.is_mostly_worse;
 }

@@ -15,6 +15,11 @@ RigKind culprit_rig_kind(const CulpritAnswer *found);
 typedef struct {
     uint64_t number; /* of the first iteration after it; 0 if no moment stands out */
     bool got_worse;
+    bool is_outage; /* the share of runs that pass is less than half as large on the worse side */
+    bool is_mostly_worse; /* most runs are on that side */
 } RigChange;
 
 RigChange culprit_rig_change(const GArray *runs, const CulpritAnswer *found);
+
+/* Whether the ends ran mostly during an outage, which makes any two commits look alike. */
+bool culprit_ends_ran_in_outage(const Graph *graph, const GArray *runs, const CulpritAnswer *found);

@@ -123,7 +123,7 @@ def test_builds_are_kept_across_commits_and_a_kill(bisector, repo):
     before = state_of(repo)
     stop_midway(bisector, signal.SIGKILL, *flags)
     assert bisector.json("report", status=125)["runs"] == 3
-    assert bisector.json("bisect", "--resume", "--max-runs", 5)["builds"] >= 3
+    assert bisector.json("bisect", "--resume", "--max-runs", 9)["builds"] >= 4
     assert len(lines("full")) == 1  # only commits near the culprit get a clean build
     assert bisector.json("bisect", "--resume", "--max-runs", "inf", status=0)["culprit"] == ids[19]
     assert state_of(repo) == before

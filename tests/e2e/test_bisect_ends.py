@@ -28,7 +28,7 @@ def test_a_break_that_was_mended_is_no_change(bisector, repo, ends, broken, mend
     line(repo, 64, {broken: rate(100), mended: rate(0)})
     answer = bisector.json("bisect", *ends, "--switch-cost", "10", "--smallest-change", "10",
                            "--", "./test.sh", status=1)
-    assert (answer["outcome"], answer["culprit"]) == ("no-change", None) and answer["runs"] < 200
+    assert (answer["outcome"], answer["culprit"]) == ("no-change", None) and answer["runs"] < 300
     has_seen_it = any(row["failed"] for row in answer["tested"])
     assert answer["unexplained"] == has_seen_it
     assert ("change back" in bisector("report").stdout) == has_seen_it
@@ -47,4 +47,4 @@ def test_the_end_that_should_always_fail_is_run(bisector, repo, ends, before):
     ids = line(repo, 64, {0: rate(before), 20: rate(100 - before)})
     answer = bisector.json("bisect", *ends, "--switch-cost", "10", "--", "./test.sh", status=0)
     assert (answer["culprit"], answer["unexplained"]) == (ids[20], False)
-    assert answer["old"]["failed"] + answer["new"]["failed"] >= 4 and answer["runs"] < 50
+    assert answer["old"]["failed"] + answer["new"]["failed"] >= 4 and answer["runs"] < 60

@@ -54,5 +54,5 @@ char **minitest_expand_command(const char *const *argv, GError **error)
     g_ptr_array_extend(paths, flags, NULL, NULL);
     for (guint i = 0; i < paths->len; i++)
         words_add(words, "%s", (char *)paths->pdata[i]);
-    return (char **)g_ptr_array_free(g_steal_pointer(&words), FALSE);
+    return g_strdupv((char **)strings_of(words));
 }

@@ -132,7 +132,8 @@ def test_notify_tells_of_retired_boards_and_of_the_end(bisector):
     bisector("run", "--steps", "steps.yml", "-n", 3, "-j1", "--desc", "$(touch oops)",
              "--notify", command, status=0)
     first, last = lines("mail")
-    assert "board a aborted" in first and "$(touch oops)" in first and not os.path.exists("oops")
+    assert "board a is retired" in first
+    assert "$(touch oops)" in first and not os.path.exists("oops")
     assert "finished; 3/3 done" in last
     assert lines("end.finished")[-1] == "Overall bisect result: good commit"
 

@@ -207,8 +207,8 @@ static void add_confirmation(Document *doc, const BisectAnswer *answer)
                   counts_total(counts) ? percent(counts_rate(counts)).text : "-");
     }
     doc_line(doc, INK_PLAIN,
-             "Were they alike, the chance of such evidence would be at most %.2g, whatever the rig "
-             "does.",
+             "Were these two builds alike, the chance of such evidence would be at most %.2g, "
+             "whatever the rig does.",
              pair->p);
     doc_fact(doc, "Randomised p", figure("%.2g", pair->p).text);
 }
@@ -447,7 +447,7 @@ static void add_cautions(Document *doc, const BisectAnswer *answer)
         doc_line(doc, INK_WARN,
                  "Between the ends, the rate seems to change and change back, near {%s}. "
                  "`bisector transitions --rates` looks for both changes.",
-                 point_label(best->id).text);
+                 label(answer, found->undone_near).text);
     if (match && answer->search->readings[READING_SET_ASIDE] && !found->before.counts.failed &&
         !found->after.counts.failed)
         doc_line(doc, INK_WARN, "No failure matched --match '%s': check the signature.", match);

@@ -1,6 +1,7 @@
 #include "stats/search/culprit/answer.h"
 
 #include "stats/interval.h"
+#include "stats/search/culprit/look.h"
 #include "stats/search/culprit/steps.h"
 
 #include <math.h>
@@ -9,6 +10,8 @@
 #define SEARCH_OVERHEAD 1.9
 /* Excluding a change takes each end about this many runs, over the smallest change. */
 #define RUNS_TO_EXCLUDE 5.5
+/* Failures without a pass that a burst hardly ever gives. */
+#define LONGER_THAN_BURSTS 12
 
 static CulpritRate rate_of(Counts counts, double confidence)
 {
@@ -136,6 +139,28 @@ static uint64_t estimate_runs(const CulpritAnswer *answer, const CulpritBelief *
     return 1 + runs_to_locate(belief, verdict);
 }
 
+/* A commit that never passed, though the others do. The model of one step takes that for bursts. */
+static size_t broken_between_ends(const CulpritBelief *belief)
+{
+    const CulpritEvidence *evidence = belief->evidence;
+    for (size_t i = 0; i < evidence->sites->len; i++) {
+        const CulpritSite *site = evidence->sites->pdata[i];
+        if (!site->total.passed && site->total.failed >= LONGER_THAN_BURSTS &&
+            culprit_ends_differ(site->total, counts_minus(belief->pooled, site->total)))
+            return evidence->history->commit[site->position];
+    }
+    return NO_POINT;
+}
+
+static void fill_undone(CulpritAnswer *answer, const CulpritBelief *belief)
+{
+    size_t broken = broken_between_ends(belief);
+    if (broken == NO_POINT)
+        return;
+    answer->unexplained = true;
+    answer->undone_near = broken;
+}
+
 CulpritAnswer *culprit_answer_new(const CulpritBelief *belief, const CulpritVerdict *verdict,
                                   const CulpritOptions *options)
 {
@@ -145,6 +170,9 @@ CulpritAnswer *culprit_answer_new(const CulpritBelief *belief, const CulpritVerd
         verdict->unexplained || (verdict->status == CULPRIT_FOUND && !options->is_unconfirmed &&
                                  culprit_is_part_of_climb(belief));
     answer->best = belief->evidence->history->commit[belief->best];
+    answer->undone_near = answer->best;
+    if (verdict->status == CULPRIT_NO_CHANGE && !options->is_unconfirmed)
+        fill_undone(answer, belief);
     answer->probability = culprit_probability(belief, belief->best_group, belief->best);
     answer->change_probability = 1 / (1 + exp(-belief->log_change));
     fill_rates(answer, belief, options->confidence);

@@ -104,6 +104,7 @@ typedef struct {
     CulpritRate old_end, new_end; /* runs of the two ends alone */
     double excluded_change;       /* the ends' rates differ by less than this, at the confidence */
     bool unexplained;      /* the rate changes elsewhere too; for no change, there and back */
+    size_t undone_near;    /* in the latter case, about where */
     double rig[RIG_KINDS]; /* the chance of each kind of rig */
     uint64_t runs_needed;  /* rough estimate of further runs; 0 unless searching */
     double *posterior;     /* per commit, given that there is a change; sums to 1 */

@@ -166,7 +166,8 @@ bool bisect_add_earlier(const Session *session, const Map *map, json_t *records,
     g_autofree char *own_path = g_canonicalize_filename(session->path, NULL);
     EarlierRuns earlier = { .session = session,
                             .map = map,
-                            .criteria = { json_get_text(session->options, "case"), signature },
+                            .criteria = { .case_glob = json_get_text(session->options, "case"),
+                                          .signature = signature },
                             .not_before_ms =
                                 local_scripts_changed_at(session->location, session->pipeline),
                             .seen = seen };

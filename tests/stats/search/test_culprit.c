@@ -388,7 +388,8 @@ static void any_search_ends_and_replays_to_the_same_answer(void **state G_GNUC_U
         bool never_boots[80];
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(Rig) rig = random_rig(random, weights, G_N_ELEMENTS(weights));
-        g_autoptr(GArray) runs = rig->runs = g_array_new(FALSE, FALSE, sizeof(SearchRun));
+        g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(SearchRun));
+        rig->runs = runs;
         bool has_trouble = seed % 7 < 2;
         for (size_t commit = 0; has_trouble && commit < rig->graph.n_points; commit++)
             never_boots[commit] = seed % 4 == 0 && g_rand_double(random) < 0.1;

@@ -96,7 +96,8 @@ typedef struct {
 static Compared compare_in(SimulatedLab lab)
 {
     static const Graph ends = { .n_points = 2, .new_end = 1 };
-    g_autoptr(GRand) random = lab.random = g_rand_new_with_seed(1);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    lab.random = random;
     g_autoptr(Search) search = search_new(&ends, &(SearchOptions){ .n_workers = 1 });
     blocks_strategy_new(search, WANTED, 0);
     lab.rate = never_fails;

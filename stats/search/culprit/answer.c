@@ -145,8 +145,9 @@ static size_t broken_between_ends(const CulpritBelief *belief)
     const CulpritEvidence *evidence = belief->evidence;
     for (size_t i = 0; i < evidence->sites->len; i++) {
         const CulpritSite *site = evidence->sites->pdata[i];
-        if (!site->total.passed && site->total.failed >= LONGER_THAN_BURSTS &&
-            culprit_ends_differ(site->total, counts_minus(belief->pooled, site->total)))
+        Counts own = culprit_pool(belief, site->by_board);
+        if (!site->total.passed && own.failed >= LONGER_THAN_BURSTS &&
+            culprit_ends_differ(own, counts_minus(belief->pooled, own)))
             return evidence->history->commit[site->position];
     }
     return NO_POINT;

@@ -91,3 +91,10 @@ bool json_append(GString *out, const json_t *value, size_t flags)
 {
     return json_dump_callback(value, append_chunk, out, flags | JSON_ENCODE_ANY) == 0;
 }
+
+char *json_serialise(const json_t *value, size_t flags)
+{
+    GString *text = g_string_new(NULL);
+    json_append(text, value, flags);
+    return g_string_free(text, false);
+}

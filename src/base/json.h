@@ -36,3 +36,6 @@ char **json_to_strv(const json_t *array);
 
 /* Appends the value with jansson's JSON_* flags. False if it holds invalid UTF-8. */
 bool json_append(GString *out, const json_t *value, size_t flags);
+
+/* The same as a new string, which ends early at invalid UTF-8. */
+char *json_serialise(const json_t *value, size_t flags);

@@ -173,37 +173,28 @@ static void settle_values(Session *session, const SessionRequest *request)
         json_object_set_new(session->settings, "secrets_file", json_text(file));
 }
 
-static char *as_text(const json_t *json)
+/* Those written out in a command or a flag, as in `env API_TOKEN=x ./test`: each name, and then
+ * its value. */
+static GStrv assignments_in(const char *text)
 {
-    GString *text = g_string_new(NULL);
-    json_append(text, json, JSON_COMPACT);
-    return g_string_free(text, false);
-}
-
-/* Those written out in a command or a flag, as in `env API_TOKEN=x ./test`. */
-static GRegex *assignment_regex(void)
-{
-    return g_regex_new("([A-Z][A-Z0-9_]*+)=(?:\\\\\"|')?([^\\s\"'\\\\$`,;&|<>(){}]++)(?![$`{])",
-                       G_REGEX_RAW, 0, NULL);
-}
-
-static void add_assignments(const char *settings, const char *public_text)
-{
-    g_autoptr(GRegex) assignment = assignment_regex();
+    g_autoptr(GRegex) assignment =
+        g_regex_new("([A-Z][A-Z0-9_]*+)=(?:\\\\\"|')?([^\\s\"'\\\\$`,;&|<>(){}]++)(?![$`{])",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(assignment, settings, 0, &match); g_match_info_matches(match);
+    for (g_regex_match(assignment, text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch(match, 1);
-        g_autofree char *value = g_match_info_fetch(match, 2);
-        secrets_add(name, value, public_text);
+        g_auto(GStrv) groups = g_match_info_fetch_all(match);
+        g_strv_builder_addv(found, (const char **)groups + 1);
     }
+    return g_strv_builder_end(found);
 }
 
 void session_secrets_gather(Session *session, const SessionRequest *request)
 {
     if (session->pipeline)
         settle_values(session, request);
-    g_autofree char *settings = as_text(session->settings);
+    g_autofree char *settings = json_serialise(session->settings, JSON_COMPACT);
     g_autofree char *public_text = g_strconcat(settings, session->location->dir, NULL);
     const char *key;
     json_t *list;
@@ -216,7 +207,9 @@ void session_secrets_gather(Session *session, const SessionRequest *request)
     for (char **name = inherited; *name; name++)
         if (g_getenv(*name))
             secrets_add(*name, g_getenv(*name), public_text);
-    add_assignments(settings, public_text);
+    g_auto(GStrv) assigned = assignments_in(settings);
+    for (char **pair = assigned; *pair; pair += 2)
+        secrets_add(pair[0], pair[1], public_text);
 }
 
 static bool restore_in(json_t *owner, const json_t *values, GError **error)
@@ -242,16 +235,11 @@ static bool restore_in(json_t *owner, const json_t *values, GError **error)
 /* What to call a secret that stands in the JSON; or NULL. */
 static const char *secret_in(const json_t *json)
 {
-    g_autofree char *text = as_text(json);
-    g_autoptr(GRegex) assignment = assignment_regex();
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(assignment, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch(match, 1);
-        g_autofree char *value = g_match_info_fetch(match, 2);
-        if (secrets_must_not_be_stored(name, value))
-            return g_intern_string(name);
-    }
+    g_autofree char *text = json_serialise(json, JSON_COMPACT);
+    g_auto(GStrv) assigned = assignments_in(text);
+    for (char **pair = assigned; *pair; pair += 2)
+        if (secrets_must_not_be_stored(pair[0], pair[1]))
+            return g_intern_string(pair[0]);
     g_autofree char *password = secrets_password_in(text);
     return password ? "a URL's password" : secrets_find(text);
 }

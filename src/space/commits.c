@@ -231,9 +231,8 @@ static bool close_all(Space *space, bool keep, GError **error)
 
 static char *short_digest(const json_t *steps)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    json_append(text, steps, JSON_SORT_KEYS);
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    g_autofree char *text = json_serialise(steps, JSON_SORT_KEYS);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
     return g_strndup(digest, 8);
 }
 

@@ -146,9 +146,8 @@ static char *write_overlay(const TestSuite *suite, const RunnerCommand *command,
     g_autofree char *source = command_write(command, "bisector_order.go", shim->str, error);
     g_autofree char *target = g_build_filename(name_and_dir[1], "bisector_order_test.go", NULL);
     g_autoptr(json_t) overlay = json_pack("{s{ss}}", "Replace", target, source);
-    g_autoptr(GString) text = g_string_new(NULL);
-    json_append(text, overlay, 0);
-    return source ? command_write(command, "overlay.json", text->str, error) : NULL;
+    g_autofree char *text = json_serialise(overlay, 0);
+    return source ? command_write(command, "overlay.json", text, error) : NULL;
 }
 
 static bool pass_in_file(const TestSuite *suite, const char *pattern, RunnerCommand *command,

@@ -79,9 +79,8 @@ static bool add_list(const Args *args, json_t *identity, json_t **listed, GError
     *listed = order_suite_from_list(path, victim, error);
     if (!*listed)
         return false;
-    g_autoptr(GString) text = g_string_new(NULL);
-    json_append(text, *listed, 0);
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, text->str, -1);
+    g_autofree char *text = json_serialise(*listed, 0);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, text, -1);
     json_object_set_new(identity, "list of tests", json_string(digest));
     return true;
 }

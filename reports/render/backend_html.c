@@ -145,7 +145,8 @@ static void begin_table(Document *doc)
     const DocumentTable *table = &doc->table;
     html_add(doc, "<div class=table><table id='%s' class=%s><thead><tr>", table->id,
              table->flags & TABLE_SIDE_BY_SIDE ? "side-by-side" : "sorted");
-    for (const TableColumn *at = table->columns; at < table->columns + table->width; at++) {
+    for (size_t i = 0; i < table->width; i++) {
+        const TableColumn *at = &table->columns[i];
         const char *style = at->is_number ? "n" : at->is_picture ? "picture" : "word";
         if (!at->is_hidden)
             html_add(doc, "<th class=%s scope=col>%s", style, at->title);

@@ -89,11 +89,13 @@ static bool read_failing_log(BisectAnswer *answer, const Report *report, GError 
     const CulpritAnswer *found = answer->found;
     const Bisection *bisection = answer->bisection;
     size_t nearest = NO_POINT;
-    for (const CulpritTested *site = found->tested; site < found->tested + found->n_tested; site++)
+    for (size_t i = 0; i < found->n_tested; i++) {
+        const CulpritTested *site = &found->tested[i];
         if (site->counts.failed && site->has_best != answer->is_fix &&
             (nearest == NO_POINT ||
              distance(site->commit, found->best) < distance(nearest, found->best)))
             nearest = site->commit;
+    }
     if (nearest == NO_POINT)
         return true;
     uint64_t number = search_state_example(bisection->state, nearest, READING_FAIL);

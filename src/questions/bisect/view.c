@@ -85,10 +85,12 @@ static void draw_rates(Document *doc, const BisectAnswer *answer)
         chart_level(&chart, (Interval){ split, chart.slots }, side_rate(found->after));
         chart_flag(&chart, split + 0.5, label(answer, found->best).text);
     }
-    for (const CulpritTested *site = found->tested; site < found->tested + found->n_tested; site++)
+    for (size_t i = 0; i < found->n_tested; i++) {
+        const CulpritTested *site = &found->tested[i];
         chart_estimate(&chart, is_found && site->has_best ? "solid" : "hollow",
                        (double)site->commit, rate_estimate(site->counts, 0.95),
                        point(answer, site->commit)->id, point(answer, site->commit)->subject);
+    }
     end_chart(&chart, answer,
               is_found ? "hollow=without the culprit|solid=with it|whisker=95% interval|"
                          "level=pooled rate and interval|cross=no result"

@@ -65,11 +65,12 @@ Audit culprit_audit(const Graph *graph, const Counts *earlier, const CulpritAnsw
     size_t built = *commit;
     AuditSide sides[2] = { { .commit = graph->old_end }, { .commit = graph->new_end } };
     double wanted = AUDIT_MOST_RUNS;
-    for (const CulpritTested *site = found->tested; site < found->tested + found->n_tested; site++)
-        if (fisher_two_sided(earlier[site->commit],
-                             counts_minus(site->counts, earlier[site->commit])) <
+    for (size_t i = 0; i < found->n_tested; i++) {
+        Counts stored = earlier[found->tested[i].commit];
+        if (fisher_two_sided(stored, counts_minus(found->tested[i].counts, stored)) <
             DISAGREEMENT_P / 10)
             return AUDIT_FAILED;
+    }
     if (found->status == CULPRIT_NO_CHANGE) {
         split_into_ends(found, earlier, sides);
     } else if (found->status == CULPRIT_FOUND || found->status == CULPRIT_HIDDEN) {

@@ -1,6 +1,5 @@
 #include "steps/command.h"
 
-#include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/signals.h"
 #include "src/base/work_folder.h"
@@ -60,17 +59,12 @@ static char **shell_argv(const Step *step, const char *key)
     return g_strdupv((char **)argv);
 }
 
-static char **given_argv(const Step *step)
-{
-    const json_t *argv = json_object_get(step->options, "argv");
-    return argv ? json_to_strv(argv) : shell_argv(step, "cmd");
-}
-
 static char **step_argv(const StepRun *run)
 {
-    bool is_replaced = run->site->argv && run->step->step_class->kind == STEP_TEST;
-    return argv_keep_status_through_tee(is_replaced ? g_strdupv((char **)run->site->argv)
-                                                    : given_argv(run->step));
+    if (run->site->argv && run->step->step_class->kind == STEP_TEST)
+        return g_strdupv((char **)run->site->argv);
+    const json_t *argv = json_object_get(run->step->options, "argv");
+    return argv ? json_to_strv(argv) : shell_argv(run->step, "cmd");
 }
 
 static char *scope_new_name(void)
@@ -150,7 +144,7 @@ static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt 
 static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, StepResult *result,
                               GError **error)
 {
-    g_auto(GStrv) argv = step_argv(run);
+    g_auto(GStrv) argv = argv_keep_status_through_tee(step_argv(run));
     g_autoptr(Spool) copy = json_get_bool(run->step->options, "keep-stderr") ? spool_new() : NULL;
     StepRun own = *run;
     own.stderr_copy = copy;
@@ -262,25 +256,6 @@ static bool scope_check(GError **error)
            fail_prefixed(error, "use-systemd-run: ");
 }
 
-/* A test that ends in such a pipe, and that nothing else judges, could never fail. */
-static bool check_tee(const Step *step, GError **error)
-{
-    static const char *const judges[] = { "results", "pass-on", "fail-on" };
-    g_auto(GStrv) argv = step->step_class->kind == STEP_TEST ? given_argv(step) : NULL;
-    const char *script = argv ? script_that_loses_status_in_tee(argv) : NULL;
-    if (!script)
-        return true;
-    bool can_fail = !g_regex_match_simple("\\|\\s*tee\\b([^;&|\\n]|>&)*[;\\s]*$", script, 0, 0);
-    for (size_t i = 0; i < G_N_ELEMENTS(judges); i++)
-        can_fail |= json_object_get(step->options, judges[i]) != NULL;
-    g_autofree char *problem = g_strdup_printf("step '%s': %s gives the exit status of tee, so a "
-                                               "failure before the pipe goes unseen. Use bash",
-                                               step->name, argv[0]);
-    if (can_fail)
-        console_notice("%s", problem);
-    return can_fail || fail(error, "%s", problem);
-}
-
 bool pipeline_preflight(const Pipeline *pipeline, GError **error)
 {
     bool needs_scope = false;
@@ -296,8 +271,6 @@ bool pipeline_preflight(const Pipeline *pipeline, GError **error)
         g_autofree char *found = is_fixed ? g_find_program_in_path(program) : NULL;
         if (is_fixed && !found)
             return fail(error, "step '%s': command not found: %s", step->name, program);
-        if (!check_tee(step, error))
-            return false;
         needs_scope |= json_get_bool(step->options, "use-systemd-run");
     }
     return !needs_scope || scope_check(error);

@@ -1,14 +1,9 @@
 /* Lets a command that is piped into `tee` keep its exit status. */
 #pragma once
 
-/* The bash script, changed so that a pipeline that ends in `| tee ...` has the status that it would
- * have without that, unless tee fails. Nothing else changes its meaning, as it would under
- * pipefail. A script that mentions pipefail or PIPESTATUS, or cannot be read, comes back as it is.
- */
-char *script_keep_status_through_tee(const char *script);
-
-/* Does that to the script of `bash -c SCRIPT`, in place, and returns `argv`. */
+/* Changes the scripts that `argv` gives to a shell (`sh -c SCRIPT`, `ssh HOST SCRIPT`), in place,
+ * and returns it. In them, in their command substitutions and in the scripts that they give to a
+ * shell in turn, a pipeline that ends in `| tee ...` then has the status that it would have without
+ * that, unless tee fails. Nothing else changes its meaning, as it would under pipefail. A script
+ * that mentions PIPESTATUS, or cannot be read, stays as it is. */
 char **argv_keep_status_through_tee(char **argv);
-
-/* Such a script, if `argv` gives one to another shell, which has no PIPESTATUS; or NULL. */
-const char *script_that_loses_status_in_tee(char **argv);

@@ -41,6 +41,9 @@ def by_iteration(*statuses):
     ("if ! false | tee log; then exit 1; fi", 1),
     ("true && ! true | tee log", 1),
     ("test ! -e no | tee log && ! false | tee log", 0),
+    ("set -eo pipefail; false | true | tee log; true", 1),
+    ("function f { false | tee log; }; if [[ a ]] then f | tee b; fi", 1),
+    ("for ((i = 0; i < 1; i++)) do time { false; } | tee log; done", 1),
     ("yes | head -1", 0),
     ("yes | head -1 | tee log", 0),
     ("false | cat", 0),
@@ -203,11 +206,52 @@ def test_a_command_given_to_bash_keeps_its_status_through_tee(bisector, flags):
              status=1)
 
 
-def test_another_shell_is_said_to_lose_the_status(bisector):
-    for script, status in (("false | tee log 2>&1", 254), ("true | tee log; false", 1)):
-        done = bisector("run", "-n1", "--", "sh", "-c", script, status=status)
-        assert "goes unseen" in done.stderr
-    assert "goes unseen" not in bisector("run", "-n1", "--", "sh", "-c", "echo '| tee a'").stderr
+# Each script, and the status that it must have.
+PORTABLE = [
+    ("(exit 3) 2>&1 | tee log", 3), ("echo a | tee log | tee b >/dev/null; grep -x a log b", 0),
+    ("true | tee no/such/file", 1), ("yes | head -1 | tee log", 0), ("exit 3|tee log", 3),
+    ("false | tee log; true", 0), ("! false | tee log", 0), ("! { true; } | tee log", 1),
+    ("true | # why\n tee log # so\n", 0), ("true &&\n \\\n false | tee log && true", 1),
+    ("set -e; (exit 3) | tee log; true", 3), ("set -eu; false && true | tee log; true", 0),
+    ("set -e; for t in false true; do $t; done 2>&1 | tee log", 1),
+    ("set -e; f() { false; true; }; f | tee log", 1), ("f() (exit 3); f | tee log", 3),
+    ("set -- 3; for n do (exit $n) | tee log; done", 3),
+    ("case if in\n done|for) ;;\n if) (exit 3) | tee log;; esac", 3),
+    ("case a in (a) (exit 3) | tee log;; esac | tee b", 3),
+    ("if false | tee log; then exit 2; elif (true) then (exit 3) | tee log; fi", 3),
+    ("while false | tee log; do exit 2; done", 0), ("{ { false | tee a; } } | tee b", 1),
+    ("sh <<E | tee log\nexit 3\nE", 3), ("{ echo if done; } | tee log; grep 'if done' log", 0),
+    ("exec 9>a 8>b; { echo 1 >&9; echo 2 >&8; } | tee log; grep 1 a && grep 2 b", 0),
+    ("x=$( (echo a; exit 3) | tee log); test $?$x = 3a", 0), ('x="`false | tee log`"', 1),
+    ('x="it\'s $(y=$(false | tee a) || echo b)"; test "$x" = "it\'s b"', 0),
+    ("echo '$(a | tee b)' \"\\$(a | tee b)\" | grep -x '..a . tee b. ..a . tee b.'", 0),
+    ("timeout 99 sh -ec 'exit $1 | tee log' - 3", 3), ("eval 'false | tee log'", 1),
+    ("n='3 '; bash -c \"m=1; exit \\$((m + $n)) | tee \\\"a b\\\"\"; test $? = 4 -a -e 'a b'", 0),
+    ("bash -c 'set -o pipefail; false | cat' | tee log", 1),
+    ("ssh -p 22 -oA=b -o 'C d' board 'false | tee log' 2>&1 | tee b", 1),
+    ("SSH_OPTS=-q; h=board; ssh $SSH_OPTS \"$h\" \"sh -c 'false | tee log'\"", 1),
+    ("ssh board env 'true | tee log'", 0), ("ssh board 'true | tee -a' log", 0),
+    ("ssh board sh -c 'true | tee log'", 0), ("echo sh | grep -c 'sh | tee log'", 1),
+]
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash", "busybox sh", "mksh", "zsh"])
+def test_tee_keeps_the_status_in_any_shell_and_in_scripts_within_scripts(bisector, monkeypatch,
+                                                                         shell):
+    if not shutil.which(shell.split()[0]):
+        pytest.skip(f"needs {shell}")
+    write("bin/ssh", """\
+        #!/bin/sh
+        until [ "$1" = board ]; do shift; done; shift
+        exec sh -c "$*"
+        """)
+    monkeypatch.setenv("PATH", f"{os.path.abspath('bin')}:{os.environ['PATH']}")
+    report_status = ["sh", "-c", '"$@"; echo $? >> statuses', "-", *shell.split(), "-c"]
+    bisector("run", "-n1", *steps(*({"argv": [*report_status, script]} for script, _ in PORTABLE)))
+    assert [(script, int(status))
+            for (script, _), status in zip(PORTABLE, lines("statuses"), strict=True)] == PORTABLE
+    bisector("run", "-n1", "--", *shell.split(), "-c", "false | tee log", status=1)
+    bisector("run", "-n1", "--", "ssh", "-q", "board", "false | tee log", status=1)
 
 
 @pytest.mark.parametrize("script, status", [

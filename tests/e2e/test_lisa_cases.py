@@ -1,4 +1,5 @@
-"""Black-box cases that LISA's bisector passes."""
+"""Black-box cases that LISA's bisector passes, but for two `report` commands: LISA calls a run
+good that a yield or a skipped abort left unfinished."""
 import json
 
 import pytest

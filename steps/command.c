@@ -240,8 +240,8 @@ RunEnd step_command_run(const StepRun *command, StepResult *result, GError **err
         result->verdict == VERDICT_YIELD)
         return end;
     g_auto(GStrv) env = make_env(&run, 1);
-    Log log = step_result_last_attempt(result)->log;
-    if (work_folder_check(&folder, (const char *const *)env, log, error))
+    const Attempt *last = step_result_last_attempt(result);
+    if (work_folder_check(&folder, (const char *const *)env, last->status, last->log, error))
         return end;
     g_prefix_error(error, "step '%s': ", run.step->name);
     return RUN_FAILED;

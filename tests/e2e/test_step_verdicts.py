@@ -140,6 +140,20 @@ def test_a_full_disk_is_no_failure(tmp_path, cmd, status):
     assert ("ran out of room" in done.stderr) == (status == 254)
 
 
+@pytest.mark.parametrize("cmd, status", [
+    ("trap '' XFSZ; cat /dev/zero >fill 2>/dev/null", 254),
+    ("exec cat /dev/zero >.hidden", 254),
+    ("trap '' XFSZ; cat /dev/zero >fill; rm fill; false", 254),
+    ("false", 1)])
+def test_our_limit_on_file_size_is_no_failure(bisector, cmd, status):
+    limit = 1 << 20
+    os.utime(write("older", "x" * limit), (10**9, 10**9))
+    done = bisector("run", "-n1", *sh(cmd), status=status,
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+    assert ("ulimit -f" in done.stderr) == (status == 254)
+    bisector("run", "-n1", *sh(f"ulimit -f 8; {cmd}"), status=1)
+
+
 def test_a_step_never_waits_for_our_reader(bisector):
     run = bisector.start("run", "-n1", *sh("seq 200000; echo >done"), stderr=subprocess.PIPE)
     wait_until(lambda: lines("done"))

@@ -199,7 +199,7 @@ RunEnd order_task_run(const OrderTask *task, const Site *site, Iteration *iterat
     Log log = spool_since(iteration->spool, 0);
     if (!transcript)
         return RUN_FAILED;
-    if (result.status && !work_folder_check(&folder, site->env, log, error)) {
+    if (result.status && !work_folder_check(&folder, site->env, result.status, log, error)) {
         g_prefix_error(error, "the tests' command: ");
         return RUN_FAILED;
     }

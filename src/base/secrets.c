@@ -1,7 +1,11 @@
 #include "src/base/secrets.h"
 
+#include "src/base/secrets_spot.h"
+
 /* Masking a shorter one would strike ordinary words or numbers, and so change results. */
-enum { SHORTEST_MASKED = 6, SHORTEST_MASKED_NUMBER = 12, LONGEST_WORD = 16 };
+enum { SHORTEST_MASKED = 6, SHORTEST_MASKED_MIXED = 4, SHORTEST_MASKED_NUMBER = 12 };
+
+enum { LONGEST_WORD = 16, BASE64_LINE = 76 };
 
 static const char *const variables[] = { ARTIFACTORY_TOKEN, ARTIFACTORIAL_TOKEN };
 
@@ -9,6 +13,7 @@ typedef struct {
     const char *name;
     const char *text; /* NULL if there is none to mask */
     size_t length;
+    size_t shown; /* this much of its start is a label, which stays */
 } Secret;
 
 /* Longest first, since one may hold another. Their texts are interned. */
@@ -27,7 +32,7 @@ static Secret secret_at(size_t index)
     const char *token = g_getenv(variables[index]);
     token = token ? token + strspn(token, " \t\r\n") : "";
     size_t length = strcspn(token, " \t\r\n");
-    return (Secret){ variables[index], length >= SHORTEST_MASKED ? token : NULL, length };
+    return (Secret){ variables[index], length >= SHORTEST_MASKED ? token : NULL, length, 0 };
 }
 
 static bool matches(const char *pattern, const char *text)
@@ -35,42 +40,15 @@ static bool matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-static bool has_secret_name(const char *name)
+static char *part_of(const char *text, size_t start, size_t end)
 {
-    static const char secret[] =
-        "(TOKEN|SECRETS?|PASSWORDS?|PASSWD|PASSPHRASE|CREDENTIALS?|WEBHOOK|SSHPASS|(ACCESS|API|"
-        "AUTH|"
-        "DEPLOY|ENCRYPTION|LICEN[CS]E|MASTER|PRIVATE|SECRET|SIGNING|SSH)[_-]?KEY)([^A-Z]|$)|"
-        "(^PASS|[_-](PASS|PWD|PW|PAT|AUTH))[_0-9]*$";
-    static const char about_one[] =
-        "_(FILE|PATH|DIR|DIRECTORY|ID|NAME|USER|USERNAME|TYPE|LIMIT|COUNT|SIZE|LENGTH|TTL|TIMEOUT|"
-        "PROMPT|MODE|BACKEND|ENDPOINT|VERSION|CMD|COMMAND|HELPER|(?<!WEBHOOK_)UR[LI])$";
-    static GRegex *compiled; /* it is tried on the whole environment */
-    if (!compiled)
-        compiled = g_regex_new(secret, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    return g_regex_match(compiled, name, 0, NULL) && !matches(about_one, name);
-}
-
-/* The password of SCHEME://USER:PASSWORD@HOST; or NULL. */
-static char *password_in_url(const char *value)
-{
-    const char *user = strstr(value, "://");
-    const char *colon = user ? user + strlen("://") + strcspn(user + strlen("://"), ":/@ ") : "";
-    size_t length = *colon == ':' ? strcspn(colon + 1, "/@ ") : 0;
-    return length && colon[length + 1] == '@' ? g_strndup(colon + 1, length) : NULL;
+    return g_strndup(text + start, end - start);
 }
 
 bool secrets_recognise(const char *name, const char *value)
 {
-    g_autofree char *password = password_in_url(value);
-    return password ||
-           (has_secret_name(name) && !matches("^([0-9]{0,2}|true|false|yes|no|on|off)$", value));
-}
-
-static bool is_path(const char *text)
-{
-    return g_str_has_prefix(text, "~/") ||
-           (strchr(text, '/') && g_file_test(text, G_FILE_TEST_EXISTS));
+    g_autoptr(GArray) spots = secret_spots(value);
+    return spots->len || secret_is_named(name, value);
 }
 
 static bool is_ordinary(const char *name, const char *text, const char *public_text)
@@ -78,17 +56,21 @@ static bool is_ordinary(const char *name, const char *text, const char *public_t
     static const char words_of_results[] = "testsuites testcase classname message failures failed "
                                            "errors passed skipped output action package result";
     size_t length = strlen(text);
-    bool is_number = strspn(text, "0123456789.") == length;
-    if (length < (is_number ? SHORTEST_MASKED_NUMBER : SHORTEST_MASKED))
+    if (length < SHORTEST_MASKED_MIXED || secret_is_path(text))
         return true;
-    return is_path(text) || (length <= LONGEST_WORD && matches("^[A-Z_-]+$", text) &&
-                             (strcasestr(name, text) || strcasestr(public_text, text) ||
-                              strcasestr(words_of_results, text)));
+    if (strspn(text, "0123456789.") == length)
+        return length < SHORTEST_MASKED_NUMBER;
+    bool is_word = length <= LONGEST_WORD && matches("^[A-Z_-]+$", text);
+    if (length < SHORTEST_MASKED && (is_word || matches("^[0-9A-F]+$", text)))
+        return true;
+    return (is_word || length < SHORTEST_MASKED) &&
+           (strcasestr(name, text) || strcasestr(public_text, text) ||
+            strcasestr(words_of_results, text));
 }
 
-static void insert_by_length(const char *name, const char *text)
+static void insert_by_length(const char *name, const char *text, size_t shown)
 {
-    Secret secret = { g_intern_string(name), g_intern_string(text), strlen(text) };
+    Secret secret = { g_intern_string(name), g_intern_string(text), strlen(text), shown };
     added = added ? added : g_array_new(false, false, sizeof(Secret));
     guint at = 0;
     for (; at < added->len && g_array_index(added, Secret, at).length >= secret.length; at++)
@@ -97,7 +79,53 @@ static void insert_by_length(const char *name, const char *text)
     g_array_insert_val(added, at, secret);
 }
 
-/* Also as XML and JSON would write it, since result files are masked before they are parsed. */
+/* Within a longer text, such as user:password, it may start at any of three offsets in a group. The
+ * digits at each end that it shares with its neighbours are left out. */
+static void insert_base64(const char *name, const char *text)
+{
+    for (size_t offset = 0; strlen(text) >= SHORTEST_MASKED && offset < 3; offset++) {
+        g_autofree char *shifted = g_strdup_printf("%*s%s", (int)offset, "", text);
+        g_autofree char *encoded = g_base64_encode((const guchar *)shifted, strlen(shifted));
+        g_autofree char *own = part_of(encoded, (offset * 8 + 5) / 6, strlen(shifted) * 8 / 6);
+        /* The `base64` program wraps its lines. */
+        for (size_t at = 0; !offset && at + SHORTEST_MASKED <= strlen(own); at += BASE64_LINE) {
+            g_autofree char *line = g_strndup(own + at, BASE64_LINE);
+            insert_by_length(name, line, 0);
+        }
+        insert_by_length(name, own, 0);
+        insert_by_length(name, g_strdelimit(g_strdelimit(own, "+", '-'), "/", '_'), 0);
+    }
+}
+
+static void insert_url_encoded(const char *name, const char *text)
+{
+    /* What common encoders leave as it is. */
+    static const char *const spared[] = { "", "/", "!*'()" };
+    for (size_t i = 0; i < G_N_ELEMENTS(spared); i++) {
+        g_autofree char *escaped = g_uri_escape_string(text, spared[i], false);
+        g_autoptr(GString) in_form = g_string_new(escaped);
+        g_string_replace(in_form, "%20", "+", 0);
+        insert_by_length(name, escaped, 0);
+        insert_by_length(name, in_form->str, 0);
+    }
+}
+
+/* As JSON that keeps to ASCII. */
+static void insert_ascii_json(const char *name, const char *text)
+{
+    g_autofree gunichar2 *units = g_utf8_to_utf16(text, -1, NULL, NULL, NULL);
+    g_autoptr(GString) spelling = g_string_new(NULL);
+    for (size_t i = 0; units && units[i]; i++)
+        if (units[i] > 127)
+            g_string_append_printf(spelling, "\\u%04x", units[i]);
+        else
+            g_string_append_printf(spelling, "%s%c", strchr("\\\"", units[i]) ? "\\" : "",
+                                   units[i]);
+    if (units)
+        insert_by_length(name, spelling->str, 0);
+}
+
+/* Also as a step may encode it. Result files, too, are masked before they are parsed. */
 static void insert_spellings(const char *name, const char *text)
 {
     static const char *const escapes[][5][2] = {
@@ -106,63 +134,99 @@ static void insert_spellings(const char *name, const char *text)
           { ">", "&gt;" },
           { "\"", "&quot;" },
           { "'", "&apos;" } },
+        { { "&", "&amp;" }, { "<", "&lt;" }, { ">", "&gt;" }, { "\"", "&#34;" }, { "'", "&#39;" } },
         { { "\\", "\\\\" },
           { "\"", "\\\"" },
           { "&", "\\u0026" },
           { "<", "\\u003c" },
           { ">", "\\u003e" } },
+        { { "\\", "\\\\" }, { "\"", "\\\"" }, { "\t", "\\t" }, { "/", "\\/" } },
+        { { "'", "'\\''" } },
     };
-    insert_by_length(name, text);
+    insert_by_length(name, text, 0);
     for (size_t format = 0; format < G_N_ELEMENTS(escapes); format++) {
         g_autoptr(GString) spelling = g_string_new(text);
         /* Writers differ in how far down the list they go. */
-        for (size_t i = 0; i < G_N_ELEMENTS(*escapes); i++)
+        for (size_t i = 0; i < G_N_ELEMENTS(*escapes) && escapes[format][i][0]; i++)
             if (g_string_replace(spelling, escapes[format][i][0], escapes[format][i][1], 0))
-                insert_by_length(name, spelling->str);
+                insert_by_length(name, spelling->str, 0);
+    }
+    insert_ascii_json(name, text);
+    insert_url_encoded(name, text);
+    insert_base64(name, text);
+}
+
+/* One that is too ordinary to be masked everywhere is still masked after its label, as `env` and
+ * `set -x` print it. */
+static void insert_labelled(const char *name, const char *label, const char *text,
+                            const char *public_text)
+{
+    g_autoptr(GString) whole = g_string_new(label);
+    g_strdelimit(whole->str, WORD_BREAK, ' ');
+    g_string_replace(whole, "'", "", 0);
+    if (!strchr(label, ':') || strchr(label, '"') == strrchr(label, '"')) /* not JSON */
+        g_string_replace(whole, "\"", "", 0);
+    size_t shown = whole->len;
+    g_string_append(whole, text);
+    if (!shown || !*text || secret_is_path(text) || strstr(public_text, whole->str))
+        return;
+    insert_by_length(name, whole->str, shown);
+    if (g_str_has_suffix(label, ":")) /* HTTP's basic authentication */
+        insert_base64(name, whole->str);
+}
+
+/* Line by line, since a terminal or a prefix changes what lies between lines. */
+static void add_value(const char *name, const char *label, const char *value,
+                      const char *public_text)
+{
+    g_auto(GStrv) lines = g_strsplit(value, "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (!is_ordinary(name, g_strstrip(*line), public_text))
+            insert_spellings(name, *line);
+        else if (line == lines)
+            insert_labelled(name, label, *line, public_text);
+}
+
+void secrets_add_written(const char *name, const char *value, const char *public_text)
+{
+    g_autoptr(GArray) spots = secret_spots(value);
+    for (guint i = 0; i < spots->len; i++) {
+        SecretSpot spot = g_array_index(spots, SecretSpot, i);
+        g_autofree char *label = part_of(value, spot.label, spot.start);
+        g_autofree char *written = part_of(value, spot.start, spot.end);
+        /* What the program gets, once a shell or a URL's parser has read it. */
+        g_autofree char *read = strchr(written, '\\') ? g_shell_unquote(written, NULL)
+                                                      : g_uri_unescape_string(written, NULL);
+        add_value(name, label, written, public_text);
+        if (read && !g_str_equal(read, written))
+            add_value(name, label, read, public_text);
     }
 }
 
 void secrets_add(const char *name, const char *value, const char *public_text)
 {
-    if (!secrets_recognise(name, value))
+    secrets_add_written(name, value, public_text);
+    if (!secret_is_named(name, value))
         return;
-    g_autofree char *password = password_in_url(value);
-    /* Line by line, since a terminal or a prefix changes what lies between lines. */
-    g_auto(GStrv) lines = g_strsplit(password ? password : value, "\n", -1);
-    for (char **line = lines; *line; line++)
-        if (!is_ordinary(name, g_strstrip(*line), public_text))
-            insert_spellings(name, *line);
+    g_autofree char *label = g_strconcat(name, "=", NULL);
+    add_value(name, label, value, public_text);
 }
 
-bool secrets_must_not_be_stored(const char *name, const char *value)
+bool secrets_is_distinctive(const char *name, const char *value)
 {
-    return has_secret_name(name) && secrets_recognise(name, value) && g_ascii_isalnum(*value) &&
-           !is_path(value) && !strcasestr(name, value);
+    return secret_is_named(name, value) && !is_ordinary(name, value, value);
 }
 
-char *secrets_password_in(const char *text)
+static void hide(GString *text, const char *name, const char *before, const char *secret)
 {
-    for (const char *at = text; (at = strstr(at, "://")); at++) {
-        g_autofree char *password = password_in_url(at);
-        /* The shell fills in such a one. */
-        if (password && !strpbrk(password, "$`\"'{"))
-            return g_steal_pointer(&password);
-    }
-    return NULL;
-}
-
-static void hide(GString *text, const char *before, const char *secret)
-{
-    g_autofree char *shown = g_strconcat(before, secret, NULL);
-    g_autofree char *hidden = g_strconcat(before, "***", NULL);
+    const char *label = is_ordinary(name, secret, "") ? before : "";
+    g_autofree char *shown = g_strconcat(label, secret, NULL);
+    g_autofree char *hidden = g_strconcat(label, "***", NULL);
     g_string_replace(text, shown, hidden, 0);
 }
 
 void secrets_hide(GString *text, const char *word)
 {
-    g_autofree char *password = secrets_password_in(word);
-    if (password)
-        hide(text, ":", password);
     g_autoptr(GRegex) label = g_regex_new("(\\w++)(?:=|: )", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(label, word, 0, &match); g_match_info_matches(match);
@@ -171,10 +235,28 @@ void secrets_hide(GString *text, const char *word)
         g_autofree char *name = g_match_info_fetch(match, 1);
         int end;
         g_match_info_fetch_pos(match, 0, NULL, &end);
-        const char *value = word + end;
-        if (has_secret_name(name) && secrets_recognise(name, value))
-            hide(text, is_ordinary(name, value, "") ? before : "", value);
+        if (secret_is_named(name, word + end))
+            hide(text, name, before, word + end);
     }
+    g_autoptr(GArray) spots = secret_spots(word);
+    for (guint i = 0; i < spots->len; i++) {
+        SecretSpot spot = g_array_index(spots, SecretSpot, i);
+        g_autofree char *before = part_of(word, spot.label, spot.start);
+        g_autofree char *secret = part_of(word, spot.start, spot.end);
+        hide(text, "", before, secret);
+    }
+}
+
+char *secrets_masked(const char *command)
+{
+    char *masked = g_strdup(command);
+    secrets_mask(masked, strlen(masked));
+    g_autoptr(GArray) spots = secret_spots(masked);
+    for (guint i = 0; i < spots->len; i++) {
+        SecretSpot spot = g_array_index(spots, SecretSpot, i);
+        memset(masked + spot.start, '*', spot.end - spot.start);
+    }
+    return masked;
 }
 
 char **secrets_withhold(char **env, bool all)
@@ -202,7 +284,7 @@ void secrets_mask(char *bytes, size_t length)
         for (char *at = bytes;
              secret.text && (at = memmem(at, bytes + length - at, secret.text, secret.length));
              at += secret.length)
-            memset(at, '*', secret.length);
+            memset(at + secret.shown, '*', secret.length - secret.shown);
     }
 }
 
@@ -218,7 +300,8 @@ static size_t doubtful_end(const GString *text)
     for (size_t i = 0; i < secret_count(); i++) {
         Secret secret = secret_at(i);
         for (size_t end = secret.text ? MIN(secret.length - 1, text->len) : 0; end > longest; end--)
-            if (memcmp(text->str + text->len - end, secret.text, end) == 0)
+            if (text->str[text->len - end] == *secret.text &&
+                memcmp(text->str + text->len - end, secret.text, end) == 0)
                 longest = end;
     }
     return longest;

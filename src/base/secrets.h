@@ -7,20 +7,25 @@
 #define ARTIFACTORY_TOKEN "ARTIFACTORY_TOKEN"
 #define ARTIFACTORIAL_TOKEN "ARTIFACTORIAL_TOKEN"
 
-/* Whether the variable is named like a secret, or holds a URL with a password. Main thread only. */
+/* Whether the variable is named like a secret, or its value holds one as a command would: see
+ * secrets_spot.h. Main thread only. */
 bool secrets_recognise(const char *name, const char *value);
 
-/* Masks the value from now on, if it is recognised. Left out are those whose masking would change
- * results: short ones, paths, and a plain word that its name or `public_text` holds anyway, as with
- * DB_PASSWORD=postgres. Call it before starting any thread. */
+/* Masks those secrets from now on, also in their usual encodings. Masking ordinary text would
+ * change results, so a path is left out. A short value is masked only after its name or flag, and
+ * so is a plain word that its name or `public_text` holds anyway, as with DB_PASSWORD=postgres.
+ * Call it before starting any thread. */
 void secrets_add(const char *name, const char *value, const char *public_text);
 
-/* Whether NAME=VALUE, written out in a command or flag, gives a secret away, even one that is too
- * ordinary to mask. A path does not, nor does a value that the name holds. */
-bool secrets_must_not_be_stored(const char *name, const char *value);
+/* The same for those that a command writes out. `name` is what messages call them. */
+void secrets_add_written(const char *name, const char *value, const char *public_text);
 
-/* The password of the first URL in the text that has one written out; or NULL. */
-char *secrets_password_in(const char *text);
+/* Whether the value is a secret wherever it stands, being neither short nor a plain word. */
+bool secrets_is_distinctive(const char *name, const char *value);
+
+/* A copy with asterisks for the secrets that were added, and for any other that it writes out. One
+ * thread at a time. */
+char *secrets_masked(const char *command);
 
 /* For messages that quote what the user typed: strikes from the text the secrets that `word` holds,
  * whether added or not. A value runs from NAME= to the end of the word. Main thread only. */

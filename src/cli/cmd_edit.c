@@ -25,6 +25,8 @@ static json_t *edited_settings(const Report *report, const Args *args, GError **
         if (flag->traits & FLAG_KEPT)
             json_object_set(json_object_get(settings, "options"), flag->name,
                             json_object_get(args->given, flag->name));
+    if (json_object_get(args->given, "desc"))
+        options_mask_description(json_object_get(settings, "options"));
     const json_t *overrides = json_object_get(args->given, "option");
     if (!overrides)
         return g_steal_pointer(&settings);

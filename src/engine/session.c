@@ -105,7 +105,8 @@ Session *session_open(const SessionRequest *request, GError **error)
         (!request->without_pipeline && !session_pipeline_resolve(session, source, error)))
         return NULL;
     make_header(session, request, source);
-    session_secrets_gather(session, request);
+    if (!session_secrets_gather(session, request, error))
+        return NULL;
     const char *log = json_get_text(session->options, "log");
     session->log_path = log ? g_strdup(log) : sibling_path(session->path, SIBLING_LOG);
     signals_install();

@@ -3,9 +3,12 @@
 #include "reports/file/store.h"
 #include "src/base/error.h"
 #include "src/engine/session_pipeline.h"
+#include "src/engine/session_secrets.h"
 
-static const char *first_difference(json_t *identity, const json_t *header)
+/* `identity` has its secrets withheld. The header of an earlier release may not. */
+static const char *first_difference(json_t *identity, const json_t *stored)
 {
+    g_autoptr(json_t) header = header_withhold(stored, NULL);
     const char *key;
     json_t *value;
     json_object_foreach (identity, key, value)
@@ -51,7 +54,7 @@ static bool choose_path(Session *session, const SessionRequest *request, const c
 
 static bool check_fit(const Session *session, const SessionRequest *request, GError **error)
 {
-    const json_t *header = session->resumed->header;
+    g_autoptr(json_t) header = header_withhold(session->resumed->header, NULL);
     if (!g_str_equal(report_kind(session->resumed), request->kind))
         return fail(error, "%s is a report of `%s`, not of `%s`", session->path,
                     report_kind(session->resumed), request->kind);
@@ -97,7 +100,8 @@ bool session_report_find(Session *session, const SessionRequest *request, const 
     g_autoptr(json_t) identity = json_object();
     if (request->is_about_head)
         json_object_set_new(identity, "commit", json_text(session->location->commit));
-    json_object_update(identity, request->identity);
+    g_autoptr(json_t) given = header_withhold(request->identity, NULL);
+    json_object_update(identity, given);
     SessionRequest whole = *request;
     whole.identity = identity;
     return choose_path(session, &whole, source, error) && open_existing(session, &whole, error);

@@ -3,9 +3,11 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/secrets.h"
+#include "src/engine/session_commands.h"
 #include "src/lab/authorship.h"
+#include "src/model/sweep.h"
 
-#define PLACEHOLDER_START "<withheld: "
+#include <unistd.h>
 
 /* "NAME <withheld: step flash>", under which a variable's values and digest are kept. NULL unless
  * the variable is withheld. */
@@ -47,14 +49,21 @@ static void withhold_from(json_t *owner, const char *kind, const char *label, js
 
 void pipeline_withhold(Pipeline *pipeline, bool are_from_options, json_t *values)
 {
-    for (size_t i = 0; pipeline && i < pipeline->all->len; i++) {
+    if (!pipeline)
+        return;
+    const char *kind = are_from_options ? "-o for" : "step";
+    g_autoptr(json_t) owners = json_object();
+    for (size_t i = 0; i < pipeline->all->len; i++) {
         const Step *step = pipeline->all->pdata[i];
-        withhold_from(step->options, are_from_options ? "-o for" : "step", step->name, values);
+        withhold_from(step->options, kind, step->name, values);
+        g_autofree char *label = g_strconcat(kind, " ", step->name, NULL);
+        json_object_set_nocheck(owners, label, step->options);
     }
-    for (size_t i = 0; pipeline && i < json_array_size(pipeline->targets); i++) {
+    for (size_t i = 0; i < json_array_size(pipeline->targets); i++) {
         json_t *target = json_array_get(pipeline->targets, i);
         withhold_from(target, "target", json_get_text(target, "name"), values);
     }
+    commands_withhold(owners, values);
 }
 
 void settings_note_secrets(json_t *settings, json_t *values)
@@ -80,10 +89,20 @@ static json_t *owners_of(const Pipeline *pipeline, const GPtrArray *steps)
     return owners;
 }
 
-/* The key of each withheld variable, with its list of placeholders. */
-static json_t *list_withheld(const Pipeline *pipeline)
+/* All that may hold a secret: the steps' options, the targets, the flags and the header. */
+static json_t *all_owners(const Session *session)
 {
-    g_autoptr(json_t) owners = owners_of(pipeline, pipeline->all);
+    const Pipeline *pipeline = session->pipeline;
+    json_t *owners = pipeline ? owners_of(pipeline, pipeline->all) : json_array();
+    json_array_append(owners, json_object_get(session->settings, "options"));
+    json_array_append(owners, session->header);
+    return owners;
+}
+
+/* The key of each withheld value. That of a variable has its list of placeholders. */
+static json_t *list_withheld(const Session *session)
+{
+    g_autoptr(json_t) owners = all_owners(session);
     json_t *withheld = json_object();
     for (size_t i = 0; i < json_array_size(owners); i++) {
         const char *name;
@@ -93,6 +112,7 @@ static json_t *list_withheld(const Pipeline *pipeline)
             if (key)
                 json_object_set(withheld, key, list);
         }
+        commands_list_withheld(json_array_get(owners, i), withheld);
     }
     return withheld;
 }
@@ -121,10 +141,30 @@ static json_t *from_environment(const char *key, json_t *withheld, const json_t 
     return value && *value ? json_pack("[o]", json_text(value)) : NULL;
 }
 
+/* A command's secret has no name, so only its digest tells which of our values it is. */
+static json_t *with_digest(const char *wanted, json_t *known)
+{
+    g_autoptr(json_t) candidates = json_array();
+    const char *key;
+    json_t *list;
+    json_object_foreach (known, key, list)
+        json_array_append(candidates, list);
+    for (char **variable = environ; *variable; variable++)
+        if (strchr(*variable, '='))
+            json_array_append_new(candidates,
+                                  json_pack("[o]", json_text(strchr(*variable, '=') + 1)));
+    for (size_t i = 0; wanted && i < json_array_size(candidates); i++) {
+        g_autofree char *digest = authorship_digest(json_array_get(candidates, i));
+        if (g_str_equal(digest, wanted))
+            return json_incref(json_array_get(candidates, i));
+    }
+    return NULL;
+}
+
 /* `stored` are the settings that the pipeline came from; or NULL. */
 static void find_values(Session *session, const json_t *stored, const char *file)
 {
-    g_autoptr(json_t) withheld = list_withheld(session->pipeline);
+    g_autoptr(json_t) withheld = list_withheld(session);
     g_autoptr(json_t) known = g_steal_pointer(&session->secrets);
     session->secrets = json_object();
     if (!json_object_size(withheld))
@@ -135,12 +175,14 @@ static void find_values(Session *session, const json_t *stored, const char *file
         learn_from(
             pipeline_from_json("", json_object_get(session->resumed->header, "settings"), NULL),
             known);
+    const json_t *digests = json_object_get(stored, "secret_digests");
     const char *key;
     json_t *list;
     json_object_foreach (withheld, key, list) {
         json_t *value = json_incref(json_object_get(known, key));
         if (!value)
-            value = from_environment(key, withheld, json_object_get(stored, "secret_digests"));
+            value = json_is_array(list) ? from_environment(key, withheld, digests)
+                                        : with_digest(json_get_text(digests, key), known);
         if (value)
             json_object_set_new(session->secrets, key, value);
     }
@@ -173,43 +215,58 @@ static void settle_values(Session *session, const SessionRequest *request)
         json_object_set_new(session->settings, "secrets_file", json_text(file));
 }
 
-/* Those written out in a command or a flag, as in `env API_TOKEN=x ./test`: each name, and then
- * its value. */
-static GStrv assignments_in(const char *text)
+static void mask_all(const Session *session)
 {
-    g_autoptr(GRegex) assignment =
-        g_regex_new("([A-Z][A-Z0-9_]*+)=(?:\\\\\"|')?([^\\s\"'\\\\$`,;&|<>(){}]++)(?![$`{])",
-                    G_REGEX_RAW, 0, NULL);
-    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(assignment, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_auto(GStrv) groups = g_match_info_fetch_all(match);
-        g_strv_builder_addv(found, (const char **)groups + 1);
-    }
-    return g_strv_builder_end(found);
-}
-
-void session_secrets_gather(Session *session, const SessionRequest *request)
-{
-    if (session->pipeline)
-        settle_values(session, request);
     g_autofree char *settings = json_serialise(session->settings, JSON_COMPACT);
-    g_autofree char *public_text = g_strconcat(settings, session->location->dir, NULL);
+    g_auto(GStrv) words = json_to_strv(json_object_get(session->header, "command"));
+    g_autofree char *command = g_strjoinv(" ", words);
+    g_autofree char *public_text = g_strconcat(settings, command, session->location->dir, NULL);
     const char *key;
     json_t *list;
     json_object_foreach (session->secrets, key, list) {
         g_autofree char *name = name_in(key);
-        for (size_t i = 0; i < json_array_size(list); i++)
+        for (size_t i = 0; *key != *PLACEHOLDER_START && i < json_array_size(list); i++)
             secrets_add(name, json_text_value(json_array_get(list, i)), public_text);
     }
     g_auto(GStrv) inherited = g_listenv();
     for (char **name = inherited; *name; name++)
         if (g_getenv(*name))
             secrets_add(*name, g_getenv(*name), public_text);
-    g_auto(GStrv) assigned = assignments_in(settings);
-    for (char **pair = assigned; *pair; pair += 2)
-        secrets_add(pair[0], pair[1], public_text);
+    g_autoptr(json_t) owners = all_owners(session);
+    for (size_t i = 0; i < json_array_size(owners); i++)
+        commands_mask(json_array_get(owners, i), session->secrets, public_text);
+}
+
+json_t *header_withhold(const json_t *header, json_t *values)
+{
+    json_t *copy = json_copy((json_t *)header);
+    g_autoptr(json_t) owners = json_pack("{sO*}", "question", copy);
+    g_autoptr(json_t) unwanted = json_object();
+    commands_withhold(owners, values ? values : unwanted);
+    return copy;
+}
+
+void options_mask_description(json_t *options)
+{
+    const char *description = json_get_text(options, "desc");
+    g_autofree char *masked = description ? secrets_masked(description) : NULL;
+    if (masked)
+        json_object_set_new(options, "desc", json_text(masked));
+}
+
+bool session_secrets_gather(Session *session, const SessionRequest *request, GError **error)
+{
+    json_t *kept = json_object_get(session->settings, "options");
+    g_autoptr(json_t) flags = json_pack("{sO}", "flag", kept);
+    commands_withhold(flags, session->secrets);
+    g_autoptr(json_t) identity = header_withhold(request->identity, session->secrets);
+    if (!session->resumed)
+        json_object_update(session->header, identity);
+    settle_values(session, request);
+    mask_all(session);
+    options_mask_description(kept);
+    options_mask_description(session->options);
+    return commands_restore(session->options, session->secrets, error);
 }
 
 static bool restore_in(json_t *owner, const json_t *values, GError **error)
@@ -229,30 +286,47 @@ static bool restore_in(json_t *owner, const json_t *values, GError **error)
             json_object_set(env, name, json_object_get(values, key));
     }
     json_object_set(owner, "env", env);
-    return true;
+    return commands_restore(owner, values, error);
 }
 
 /* What to call a secret that stands in the JSON; or NULL. */
 static const char *secret_in(const json_t *json)
 {
     g_autofree char *text = json_serialise(json, JSON_COMPACT);
-    g_auto(GStrv) assigned = assignments_in(text);
-    for (char **pair = assigned; *pair; pair += 2)
-        if (secrets_must_not_be_stored(pair[0], pair[1]))
-            return g_intern_string(pair[0]);
-    g_autofree char *password = secrets_password_in(text);
-    return password ? "a URL's password" : secrets_find(text);
+    return secrets_find(text);
+}
+
+/* The values label the results, so they cannot be withheld. */
+static bool check_sweep(const Session *session, GError **error)
+{
+    json_t *sweep = json_object_get(session->options, "sweep");
+    if (!sweep || (session->resumed &&
+                   json_equal(sweep, json_object_get(report_options(session->resumed), "sweep"))))
+        return true;
+    g_autoptr(json_t) points = sweep_points(sweep, NULL);
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        const char *name;
+        json_t *value;
+        json_object_foreach (json_array_get(points, i), name, value)
+            if (secrets_recognise(name, json_text_value(value)))
+                return fail(error,
+                            "--sweep: %s looks like a secret, and the report would show its "
+                            "values; sweep a variable by which the step chooses one",
+                            name);
+    }
+    return true;
 }
 
 bool session_secrets_check(const Session *session, GError **error)
 {
     const char *name = secret_in(session->resumed ? session->settings : session->header);
     /* Refusing a report that holds one already would protect nothing. */
-    return !name || (session->resumed && secret_in(session->resumed->settings)) ||
-           fail(error,
-                "the value of %s stands in the steps or flags, which the report would keep; let "
-                "the step read it from its environment",
-                name);
+    if (name && !(session->resumed && secret_in(session->resumed->settings)))
+        return fail(error,
+                    "the value of %s stands in a pattern, a name or a flag, which the report would "
+                    "keep; only commands and `env` can hold a secret",
+                    name);
+    return check_sweep(session, error);
 }
 
 bool session_secrets_restore(Session *session, GError **error)

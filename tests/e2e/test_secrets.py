@@ -1,7 +1,11 @@
 """Passwords and tokens reach the steps, and nothing that is kept or shown."""
+import base64
+import json
 import lzma
 import os
 import pathlib
+import re
+import urllib.parse
 
 import pytest
 from conftest import lines, sh, write
@@ -78,8 +82,9 @@ def test_an_inherited_secret_is_masked(bisector):
 
 
 @pytest.mark.parametrize("flags", [
-    ["--sweep", "API_TOKEN=hunter2a,hunter2b", *SHOW], ["--", "env", "API_TOKEN=hunter2a", "true"],
-    sh("DB_PASSWORD='hunter2a' true"), ["-oenv=API_TOKEN=hunter2a", "--", "echo", "hunter2a"]])
+    ["--sweep", "API_TOKEN=hunter2a,hunter2b", *SHOW],
+    ["--dry-run", "--sweep", "ARGS=--token=hunter2a,-v", *SHOW],
+    ["-oenv=API_TOKEN=hunter2a", "-opass-on=hunter2a", *SHOW]])
 def test_a_secret_that_cannot_be_withheld_is_refused(bisector, flags):
     refused = bisector(*RUN, "-n1", *flags, status=254)
     assert "hunter2" not in refused.stderr and not os.path.exists("r.xz")
@@ -140,8 +145,9 @@ def test_git_is_understood_where_a_secret_is_part_of_a_path(bisector, repo):
     ["--sweep", "PIN_PASSWORD=qzx1,qzx2", "--", "true"], ["--", "echo", "https://me:qzx@host/"],
     ["--dry-run", "--", "env", "API_TOKEN=qzx1234", "true"]])
 def test_a_short_or_plain_secret_is_not_stored(bisector, flags):
-    refused = bisector(*RUN, "-n1", *flags, status=254)
-    assert "qzx" not in refused.stdout + refused.stderr and not os.path.exists("r.xz")
+    done = bisector(*RUN, "-n1", *flags, status=254 if "--sweep" in flags else 0)
+    assert "qzx" not in done.stdout + done.stderr
+    assert not os.path.exists("r.xz") or "qzx" not in lzma.open("r.xz", "rt").read()
 
 
 def test_a_password_that_the_shell_fills_in_is_fine(bisector):
@@ -167,3 +173,118 @@ def test_an_escaped_secret_is_masked(bisector, results, text):
     write("given", text)
     assert_clean(bisector(*RUN, "-n1", f"-oresults={results}:out", *sh("cat given >out"), status=1,
                           **with_env(API_TOKEN='hunter2&<"x')))
+
+
+# What is to be withheld stands in «».
+COMMANDS = [
+    "login --password «x1y» host", "login --token=«abc»; ls", "login -password '«a $b»' -v",
+    "password=«word» ./t", 'DB_PASS="«a b»" ./t', "java -Ddb.password=«qzx» -jar t",
+    "curl -s -u me:«pw» host", "curl host \\\n  --user 'me:«p&w»'", "curl -fsu me:«a»",
+    "curl -H 'Authorization: Bearer «a.b-c»' host", 'curl -H "authorization: «abc1»" host',
+    "curl -H 'X-Api-Key: «abc»' -H 'PRIVATE-TOKEN: «def»'", "curl 'host?token=«abc»&page=2'",
+    """curl -d '{"user": "me", "password": "«a b»"}'""", r'sh -c "t --password \"«a b»\""',
+    "sshpass -p «qzx» ssh -p 2222 host", "sshpass -p«qzx» ssh host", "mysql -uroot -p«qzx» db",
+    "ipmitool -H bmc -U admin -P «admin» power cycle", "docker login -u me -p «qzx» registry",
+    "git clone https://me:«p@ss»@host/x", "git clone https://«0123456789abcdefghij0»@host/x",
+    "./t «ghp_0123456789abcdefghij»", r"t --password «a\$b»", "t --export=API_TOKEN=«abc»,LANG=C",
+    ["t", "--password", "«a $b'c»", "x"], ["t", "--token=«a$b;c»"], ["curl", "-u", "me:«p;w»"],
+    ["curl", "-H", "Authorization: Basic «bWU6cHc=»"], ["sh", "-c", "PASSWORD=«qzx» t --secret «a1»"],
+    "LLVM_PASS=licm opt -passes=gvn --pass licm -run-pass=greedy -DLLVM_PASS=mem2reg",
+    't --token=$T --password "$P" --secret "a${S}" --api-key `cat k` TOKEN=$(cat k) --token=a$B',
+    't -H "Authorization: Bearer $T" -u "me:$P"; curl -u "$U:$P" host', "sshpass -e ssh -p 2222 h",
+    "t --token-file k --password-stdin registry --no-password host --max-tokens 4096 --token -v",
+    "t --password=1 --token true token=token --ssh-key ~/id --secret ./file PASS=0 --token {}",
+    "docker run -u root:root -p 8080:80 image; mkdir -p abc; ssh://git@host:22/x http://host:80/a@b",
+    "grep 'Password: ' log; echo invalid token: abc; [ $token == abc ]; mysql -p db",
+    ["t", "--token", "--verbose"], ["sh", "-c", "API_TOKEN=$HOME t"], ["t", "--password", ""],
+]
+
+
+def test_what_a_command_gives_away_is_withheld_and_nothing_else(bisector):
+    marked = json.dumps([{"class": "test", "argv" if isinstance(command, list) else "cmd": command}
+                         for command in COMMANDS], ensure_ascii=False)
+    write("steps.yml", '{"steps": %s}' % re.sub("[«»]", "", marked))
+    shown = bisector("run", "--dry-run", "--format", "json", "--steps", "steps.yml", status=0)
+    steps = json.loads(re.sub("<withheld: .*?>", "«»", shown.stdout))["steps"]
+    expected = json.loads(re.sub("«.*?»", "«»", json.dumps(COMMANDS, ensure_ascii=False)))
+    got = [step.get("argv") or step["cmd"] for step in steps]
+    assert len(got) == len(expected) and not [a for a, b in zip(got, expected) if a != b]
+
+
+LOGIN = '#!/bin/sh\necho "$@" | tee -a seen; exit 1\n'
+CALL = "./login --password hunter2a -u https://me:hunter2b@host"
+
+
+@pytest.mark.parametrize("flags", [
+    ["--", *CALL.split()], sh(CALL), ["--inline", "test", "t", f"-ocmd={CALL}"],
+    ["--steps", "steps.yml"]])
+def test_a_commands_secret_is_given_again(bisector, flags):
+    write("login", LOGIN)
+    write("steps.yml", f"steps: [{{class: test, cmd: '{CALL}'}}]")
+    done = [bisector(*RUN, "-n1", "--desc", CALL, *flags, status=1),
+            bisector(*RUN, "-n2", "--resume", status=1 if "--steps" in flags else 254),
+            bisector(*RUN, "-n2", "--resume", *flags, status=1),
+            bisector(*RUN, "-n3", "--resume", **with_env(A="hunter2b", B="hunter2a"), status=1),
+            bisector("edit", "r.xz", "--desc", CALL, f"-orecover={CALL}", status=0),
+            *(bisector("report", "r.xz", "--format", form) for form in ("html", "junit", "json"))]
+    assert_clean(*done)
+    assert lines("seen") == 3 * [CALL.removeprefix("./login ")]
+    assert not [command for command in done if re.search("differ|another", command.stderr)]
+
+
+def test_a_known_secret_is_withheld_wherever_a_command_has_it(bisector):
+    write("login", LOGIN.replace("exit", "touch $BISECT_ARTIFACT_DIR/f; exit"))
+    env = with_env(API_TOKEN="hunter2a")
+    assert_clean(bisector(*RUN, "-n1", "--", "./login", "x-hunter2a", **env, status=1),
+                 bisector(*RUN, "-n2", "--resume", **env, status=1))
+    assert_clean(bisector("replay", "r.xz", "--report", "again.xz", **env), report="again.xz")
+    assert lines("seen") == 4 * ["x-hunter2a"]
+
+
+def test_earlier_runs_count_only_with_the_same_secret_in_the_command(bisector, repo):
+    line(repo, 5, {3: rate(100)})
+    bisector("run", "-n5", *sh("token=a ./test.sh"), status=1)
+    for token in "ab":
+        bisector("bisect", "old", "new", *SURE, "--report", "r.xz", "--overwrite",
+                 *sh(f"token={token} ./test.sh"), status=0)
+        assert ('"earlier"' in lzma.open("r.xz", "rt").read()) == (token == "a")
+
+
+def test_order_keeps_no_secret_of_its_command(bisector):
+    write("list", "a\nb\nc\n")
+    write("suite", '#!/bin/sh\necho "$@" | tee -a seen; ! grep -q a $BISECT_TESTS\n')
+    order = ("order", "--report", "r.xz", "--max-runs")
+    given = ("--tests", "list", "--victim", "c", "--", "./suite", "--password", "hunter2 a")
+    assert_clean(bisector(*order, 2, *given, status=125),
+                 bisector(*order, 99, "--resume", status=254),
+                 bisector(*order, 99, "--resume", *given[:-2], "--token=hunter2b", status=254),
+                 bisector(*order, 99, "--resume", *given, status=0))
+    assert set(lines("seen")) == {"--password hunter2 a"}
+
+
+def test_an_encoded_secret_is_masked(bisector):
+    secret = "hunter2 é/&'\"?>~~"
+    encoded = [base64.b64encode(f"{before}{secret}{after}".encode()).decode()
+               for before in ("", "a", "me", "me:") for after in ("", "\n")]
+    encoded += [base64.urlsafe_b64encode(secret.encode()).decode(), urllib.parse.quote(secret),
+                urllib.parse.quote_plus(secret), json.dumps(secret),
+                json.dumps(secret, ensure_ascii=False).replace("/", "\\/")]
+    write("output", "".join(f"got {text}\n" for text in encoded))
+    done = bisector(*RUN, "-n1", "--", "cat", "output", **with_env(API_TOKEN=secret), status=0)
+    got = re.findall("^got (.*)", done.stderr, re.MULTILINE)
+    assert len(got) == len(encoded) and max(len(text.replace("*", "")) for text in got) <= 10
+
+
+def test_a_short_secret_is_masked_after_its_label_alone(bisector):
+    write("script", "env | grep PIN_; echo a qzx b; echo $MIXED_TOKEN; printf me:qzy | base64")
+    done = bisector(*RUN, "-n1", "-oenv=PIN_PASSWORD=qzx%%MIXED_TOKEN=pw#1",
+                    *sh("set -x; : curl -u me:qzy --token qzz; sh script"), status=0)
+    assert "-u me:*** --token ***\n" in done.stderr
+    assert "PIN_PASSWORD=***\na qzx b\n****\n********\n" in done.stderr
+
+
+def test_a_compilers_pass_is_no_secret(bisector):
+    done = bisector(*RUN, "-n2", "--sweep", "OPT_PASS=mem2reg,instcombine",
+                    *sh("LLVM_PASS=licm; echo $LLVM_PASS $OPT_PASS"), status=0)
+    assert "licm instcombine" in done.stderr
+    bisector(*RUN, "-n3", "--resume", status=0)

@@ -5,7 +5,9 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/base/secrets.h"
 #include "src/base/text.h"
+#include "src/engine/session_commands.h"
 #include "src/questions/order/driver_first.h"
 #include "src/questions/order/driver_task.h"
 #include "src/questions/order/driver_timing.h"
@@ -280,9 +282,12 @@ static bool note_command(OrderDriver *order, GError **error)
     g_autofree char *command = is_inline
                                    ? task->suite.runner->reproduce(&task->suite, &task->plan, 0)
                                    : command_from_files(order, error);
+    if (!command)
+        return false;
+    g_autofree char *shown = secrets_masked(command);
     g_autoptr(json_t) note = json_pack("{sssiso}", "type", "order-command", "size", smallest->len,
-                                       "command", json_text(command));
-    return command && journal_append_record(order->session->journal, note, error);
+                                       "command", json_text(shown));
+    return journal_append_record(order->session->journal, note, error);
 }
 
 static bool find_suite(OrderDriver *order, GError **error)
@@ -306,7 +311,10 @@ static bool find_suite(OrderDriver *order, GError **error)
 static bool prepare(OrderDriver *order, GError **error)
 {
     const Session *session = order->session;
-    order->argv = json_to_strv(json_object_get(session->header, "command"));
+    g_autoptr(json_t) header = json_copy(session->header);
+    if (!commands_restore(header, session->secrets, error))
+        return false;
+    order->argv = json_to_strv(json_object_get(header, "command"));
     if (!order->argv[0])
         return fail(error, "%sgive the command that runs the tests after `--`",
                     json_get_bool(session->options, "resume") ? "no report to resume; " : "");

@@ -3,6 +3,7 @@
 #include "src/base/clock.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/base/secrets.h"
 #include "src/base/text.h"
 #include "src/base/work_folder.h"
 #include "src/questions/order/driver_first.h"
@@ -154,7 +155,7 @@ static bool judge(const OrderTask *task, const Transcript *transcript, const Pro
     if (task->purpose == ORDER_FIRST_RUN)
         round->suite = json_incref(task->listed);
     if (task->purpose == ORDER_CHECK_COMMAND) {
-        round->command = g_strdup(task->shell);
+        round->command = secrets_masked(task->shell);
         round->output = last_lines(log);
         round->in_order = !round->problem && round->ran == task->plan.count;
         g_clear_pointer(&round->problem, g_free); /* one that strays is merely not printed */

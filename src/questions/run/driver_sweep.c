@@ -2,7 +2,6 @@
 
 #include "src/base/console.h"
 #include "src/base/error.h"
-#include "src/base/secrets.h"
 #include "src/model/sweep.h"
 
 struct Sweeper {
@@ -62,26 +61,6 @@ static bool check_not_shadowed(const Pipeline *pipeline, json_t *point, GError *
     return true;
 }
 
-/* The values label the results, so they cannot be withheld. */
-static bool check_no_secret(const Session *session, const json_t *points, GError **error)
-{
-    if (session->resumed && json_equal(json_object_get(session->options, "sweep"),
-                                       json_object_get(report_options(session->resumed), "sweep")))
-        return true;
-    for (size_t i = 0; i < json_array_size(points); i++) {
-        const char *name;
-        json_t *value;
-        json_object_foreach (json_array_get(points, i), name, value)
-            if (secrets_recognise(name, json_string_value(value)))
-                return fail(
-                    error,
-                    "--sweep: %s looks like a secret, and the report would show its values; "
-                    "sweep a variable by which the step chooses one",
-                    name);
-    }
-    return true;
-}
-
 Sweeper *sweeper_new(const Session *session, GError **error)
 {
     json_t *points = sweep_points(json_object_get(session->options, "sweep"), error);
@@ -93,8 +72,7 @@ Sweeper *sweeper_new(const Session *session, GError **error)
     for (size_t i = 0; i < size; i++)
         g_hash_table_insert(sweeper->positions, sweep_point_label(json_array_get(points, i)),
                             GSIZE_TO_POINTER(i + 1));
-    if (!points || !check_no_secret(session, points, error) ||
-        !check_not_shadowed(session->pipeline, json_array_get(points, 0), error) ||
+    if (!points || !check_not_shadowed(session->pipeline, json_array_get(points, 0), error) ||
         (size && session->resumed &&
          !report_each_batch(session->resumed, count_earlier, sweeper, error)))
         return NULL;

@@ -2,9 +2,9 @@
 
 #include "src/base/files.h"
 #include "src/base/screen.h"
-#include "steps/parsers/slice.h"
+#include "src/base/text.h"
 
-enum { SEARCHED_LENGTH = 1 << 20 }; /* bytes */
+enum { GO_ENV_LIMIT = 1 << 20 }; /* bytes */
 
 /* What `go env -w GOFLAGS=...` stored, which the variable would hide; or NULL. */
 static char *stored_go_flags(char **env)
@@ -15,7 +15,7 @@ static char *stored_go_flags(char **env)
                             : config && *config
                                 ? g_build_filename(config, "go/env", NULL)
                                 : g_build_filename(home ? home : "/", ".config/go/env", NULL);
-    g_autofree char *text = file_read(path, SEARCHED_LENGTH, NULL, NULL);
+    g_autofree char *text = file_read(path, GO_ENV_LIMIT, NULL, NULL);
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     return g_strdup(g_environ_getenv(lines, "GOFLAGS"));
 }
@@ -29,44 +29,52 @@ char **cached_tests_prevent(char **env)
     return g_environ_setenv(env, "GOFLAGS", value, true);
 }
 
-/* "> Task :app:test UP-TO-DATE", or in older Gradle just ":app:test UP-TO-DATE". Tasks that only
- * compile tests are rightly cached. */
-static bool is_cached_gradle_test(Slice line)
-{
-    if (!slice_take(&line, "> Task ") && !slice_starts(line, ":"))
-        return false;
-    Slice path = slice_take_word(&line), state = slice_take_word(&line);
-    bool is_test = slice_ends(path, ":test") || slice_ends(path, ":integrationTest") ||
-                   slice_ends(path, ":functionalTest") || slice_ends(path, ":jvmTest") ||
-                   (slice_find(path, ":test") && slice_ends(path, "UnitTest"));
-    return is_test && !slice_starts(path, ":buildSrc:") &&
-           (slice_is(state, "UP-TO-DATE") || slice_is(state, "FROM-CACHE"));
-}
+#define CACHED "the results are cached, so tests did not run: "
 
-static bool check_line(const char *bytes, size_t length, void *context,
-                       GError **error G_GNUC_UNUSED)
-{
-    const char **reason = context;
-    Slice line = { bytes, bytes + length };
-    if (slice_starts(line, "ok  \t") && slice_find(line, "\t(cached)"))
-        *reason = "the results are cached, so tests did not run: give go test -count=1";
-    else if (slice_find(line, "(cached) PASSED in "))
-        *reason = "the results are cached, so tests did not run: give bazel "
-                  "--nocache_test_results";
-    else if (is_cached_gradle_test(line))
-        *reason = "the results are cached, so tests did not run: give Gradle's test task --rerun, "
-                  "or run cleanTest first with --no-build-cache";
-    else if (slice_is(line, "No tests were found!!!"))
-        *reason = "ctest found no test to run";
-    return !*reason;
-}
+/* Tasks that only build are rightly cached, so where a tool has tasks, their names must be those of
+ * tests. This is such a name in a package.json. */
+#define TEST_SCRIPT "(?:test|e2e)(?![-:_](?:build|compile))(?:[-:_][-\\w:]+)?"
+
+/* "> Task :app:test ", or in older Gradle just ":app:test ". */
+#define GRADLE_TEST                                                                                \
+    "(?m)^(?:> Task "                                                                              \
+    ")?(?!:buildSrc:)(?::[^\\s:]+)*:(?:test|(?:integration|functional|jvm|test\\w*Unit)Test) +"
+#define GRADLE_CURE                                                                                \
+    CACHED "give Gradle's test task --rerun, or run cleanTest first with --no-build-cache"
+
+static const struct {
+    const char *hint; /* in any output that matches, and quicker to look for */
+    const char *pattern, *reason;
+} signs[] = {
+    { "\t(cached)", "(?m)^ok  \\t.*\\t\\(cached\\)", CACHED "give go test -count=1" },
+    { "cached) PASSED in ", "\\((?:\\d+/\\d+ )?cached\\) PASSED in ",
+      CACHED "give bazel --nocache_test_results" },
+    { "Executed 0 out of ", "Executed 0 out of \\d+ tests?: \\d+ tests? pass",
+      CACHED "give bazel --nocache_test_results" },
+    { "UP-TO-DATE", GRADLE_TEST "UP-TO-DATE", GRADLE_CURE },
+    { "FROM-CACHE", GRADLE_TEST "FROM-CACHE", GRADLE_CURE },
+    { "(cached): ", "plugin execution \\(cached\\): (?:surefire:test|failsafe:integration-test)",
+      CACHED "give Maven -Dmaven.build.cache.enabled=false" },
+    { "cache hit",
+      "(?m)^(?:(?:[^\\s:]+:" TEST_SCRIPT "|test): |::group::(?:[^\\s:]+:)?" TEST_SCRIPT
+      "\\n)cache hit",
+      CACHED "give turbo --force" },
+    { "FULL TURBO",
+      "(?m)Running (?:\\S+, )*" TEST_SCRIPT
+      "(?:[, ].*)?\\n(?:(?! Tasks: ).*\\n)*+.*\\n.*\\n.*FULL TURBO",
+      CACHED "give turbo --force" },
+    { "nx run ",
+      "nx run [^\\s:]+:" TEST_SCRIPT " .*\\[(?:local cache|remote cache|existing outputs match)",
+      CACHED "give nx --skip-nx-cache" },
+    { "No tests were found!!!", "(?m)^No tests were found!!!$", "ctest found no test to run" },
+};
 
 const char *cached_tests_find(Log output)
 {
-    const char *reason = NULL;
-    uint64_t length = MIN(output.length, SEARCHED_LENGTH);
-    if (length)
-        log_read_screen_lines((Log){ output.spool, output.offset + output.length - length, length },
-                              check_line, &reason, NULL);
-    return reason;
+    g_autofree char *text = log_screen_end(output);
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (strstr(text, signs[i].hint) &&
+            g_regex_match_simple(signs[i].pattern, text, G_REGEX_RAW, 0))
+            return signs[i].reason;
+    return NULL;
 }

@@ -5,6 +5,7 @@
 #include "src/model/message.h"
 #include "steps/cached_tests.h"
 #include "steps/exekall.h"
+#include "steps/pytest_reruns.h"
 
 static const char *format_name(const Step *step)
 {
@@ -68,6 +69,7 @@ static bool judge_by_cases(const StepRun *run, const ResultWatch *watch, char **
     bool is_explained =
         case_set_verdict(results->cases) == VERDICT_BAD ||
         (run->step->step_class->runs_exekall && exekall_status_is_explained(last->status, results));
+    pytest_reruns_add(results, last->log);
     step_take_results(step, results, has_exited && is_explained);
     return true;
 }

@@ -1,5 +1,8 @@
 #include "reports/import/result_runs.h"
 
+#include "reports/import/result_shards.h"
+#include "src/base/text.h"
+
 enum { SHORTEST_ID = 7 };
 
 void result_file_free(ResultFile *file)
@@ -100,6 +103,55 @@ static void drop_copies(GPtrArray *files)
     for (size_t i = 0; i < files->len; i++) {
         ResultFile *file = files->pdata[i];
         file->is_copy = file->counts && is_copy(table, file);
+        file->counts &= !file->is_copy;
+    }
+}
+
+static bool has_same_content(const ResultFile *a, const ResultFile *b)
+{
+    return a->first_case == b->first_case && g_str_equal(a->digest, b->digest);
+}
+
+/* If the path has a word such as "backup": the file whose path is the same without it. `place` is
+ * set to the path up to there if the word is a folder's, else to the word. */
+static const ResultFile *find_original(GHashTable *paths, const GRegex *words,
+                                       const ResultFile *file, char **place)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    int start, end;
+    if (!file->counts || !g_regex_match(words, file->inner, 0, &match) ||
+        !g_match_info_fetch_pos(match, 0, &start, &end))
+        return NULL;
+    int from = strchr(file->inner + end - 1, '/') ? 0 : start;
+    *place = g_strndup(file->inner + from, end - from);
+    g_autofree char *path = g_strdup_printf("%.*s%s", start, file->inner, file->inner + end);
+    return g_hash_table_lookup(paths, path);
+}
+
+/* Nothing but its name gives away a copy that has a new time. If any file in a backup differs from
+ * its namesake, that holds earlier runs, and those that are equal are so by chance. */
+static void drop_backups(GPtrArray *files)
+{
+    g_autoptr(GRegex) words = regex_compile("(?i)(?<![^/])(?:copy of |(?:copy|backups?|bak)/)|[-_. "
+                                            "]+(?:copy|backup|bak|orig)(?![^./])|~$",
+                                            NULL);
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) differing = string_table_new(NULL);
+    for (size_t i = 0; i < files->len; i++)
+        if (((ResultFile *)files->pdata[i])->counts)
+            g_hash_table_insert(paths, (void *)((ResultFile *)files->pdata[i])->inner,
+                                files->pdata[i]);
+    for (size_t i = 0; i < files->len; i++) {
+        g_autofree char *place = NULL;
+        const ResultFile *original = find_original(paths, words, files->pdata[i], &place);
+        if (original && !has_same_content(original, files->pdata[i]))
+            g_hash_table_add(differing, g_steal_pointer(&place));
+    }
+    for (size_t i = 0; i < files->len; i++) {
+        ResultFile *file = files->pdata[i];
+        g_autofree char *place = NULL;
+        file->is_copy |=
+            find_original(paths, words, file, &place) && !g_hash_table_contains(differing, place);
         file->counts &= !file->is_copy;
     }
 }
@@ -285,9 +337,11 @@ static void find_missing(GPtrArray *files)
 void result_runs_find(GPtrArray *files)
 {
     drop_copies(files);
+    drop_backups(files);
     drop_converted(files);
     g_autoptr(GHashTable) run_shapes = find_run_numbers(files);
     for (size_t i = 0; i < files->len; i++)
         name_run(files->pdata[i], run_shapes);
     find_missing(files);
+    result_shards_check(files);
 }

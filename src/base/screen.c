@@ -150,3 +150,18 @@ bool log_find_line(Log log, const GRegex *pattern, char **line, GError **error)
     *line = search.found;
     return ok;
 }
+
+static bool append_line(const char *bytes, size_t length, void *text, GError **error G_GNUC_UNUSED)
+{
+    return g_string_append_c(g_string_append_len(text, bytes, (gssize)length), '\n');
+}
+
+char *log_screen_end(Log log)
+{
+    uint64_t length = MIN(log.length, 1 << 20);
+    GString *text = g_string_new(NULL);
+    if (length)
+        log_read_screen_lines((Log){ log.spool, log.offset + log.length - length, length },
+                              append_line, text, NULL);
+    return g_string_free(text, false);
+}

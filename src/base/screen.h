@@ -21,3 +21,6 @@ bool log_read_screen_lines(Log log, BytesFunc receive, void *context, GError **e
 /* Sets `*line` to the first that matches a pattern from regex_compile(), or to NULL. The caller
  * frees it. */
 bool log_find_line(Log log, const GRegex *pattern, char **line, GError **error);
+
+/* The lines of the log's last MiB, where a tool puts its summary, each ended by a LF. */
+char *log_screen_end(Log log);

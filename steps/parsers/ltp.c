@@ -56,6 +56,14 @@ static Slice message_of(const char *log)
     return first ? (Slice){ first, strchrnul(first, '\n') } : slice_of("");
 }
 
+/* When a suite times out, kirk makes up a skip for the test that hung and for each one after it. */
+static bool is_made_up(const json_t *test)
+{
+    const json_t *duration = json_object_get(test, "duration");
+    return json_is_number(duration) && json_number_value(duration) == 0 &&
+           !*json_get_text_or(test, "log", "");
+}
+
 static void read_results(Findings *findings, const json_t *results)
 {
     for (size_t i = 0; i < json_array_size(results); i++) {
@@ -64,6 +72,10 @@ static void read_results(Findings *findings, const json_t *results)
         int outcome = outcome_of(result, test);
         if (!*name || outcome < 0) {
             findings_gap(findings, "result %zu lacks a name or a known status", i + 1);
+            continue;
+        }
+        if (outcome == OUTCOME_SKIPPED && is_made_up(test)) {
+            findings_gap(findings, "the suite timed out before %s had ended", name);
             continue;
         }
         Entry *entry = findings_entry(findings, findings->root, slice_of(name));

@@ -11,6 +11,9 @@ enum { DIALECT_LINES = 200 };
 /* How many bytes of an input may hold its time, and what comes before an XML root. */
 enum { STAMP_LENGTH = 1024, PROLOG_LENGTH = 16 << 10 };
 
+/* Two runs do not agree in this many digits of noise. */
+enum { TELLING_DIGITS = 12 };
+
 typedef struct {
     const ResultFormat *format;
     unsigned tap_lines;
@@ -153,6 +156,38 @@ bool result_input_is_damaged(const ResultInput *input, const char *name)
                   : matches(&blank, "\\A[\\s\\x00]*+(?:\\z|<|\\{\"Time\":[^\\n]*\\z)", start);
 }
 
+/* The digits that another run would not repeat. Its first two may well, and so may the zeros of a
+ * sleep's "2.001". Past the sixth decimal there may be only an error of rounding. */
+static size_t noisy_digits(const char *duration)
+{
+    char rounded[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(rounded, sizeof rounded, "%.6f", g_ascii_strtod(duration, NULL));
+    size_t count = 0;
+    for (const char *at = rounded; *at; at++)
+        count += *at >= '1' && *at <= '9';
+    return count - MIN(count, 2);
+}
+
+/* Whether the measured times of its tests tell this run from any other. */
+static bool has_telling_durations(const GString *start)
+{
+    static GRegex *regex;
+    static const char pattern[] =
+        "(?: (?:time|duration)=\"|# time=|\"duration\": ?| duration_ms: )\\K\\d{1,9}\\.\\d+";
+    if (!matches(&regex, pattern, start))
+        return false;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    size_t digits = 0;
+    for (g_regex_match_full(regex, start->str, (gssize)start->len, 0, 0, &match, NULL);
+         digits < TELLING_DIGITS && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        char *duration = g_match_info_fetch(match, 0);
+        if (g_hash_table_add(seen, duration))
+            digits += noisy_digits(duration);
+    }
+    return digits >= TELLING_DIGITS;
+}
+
 char *result_input_digest(const ResultInput *input, const char *suffix, bool *is_stamped)
 {
     static const char stamp[] =
@@ -160,8 +195,11 @@ char *result_input_digest(const ResultInput *input, const char *suffix, bool *is
         "<test-run\\s[^>]*\\bstart-time=[^>]*\\bduration=\"\\d+\\.0*[1-9]|"
         "<TestRun\\s[^>]*\\bid=\"0*[1-9a-f]";
     static GRegex *regex;
-    g_autoptr(GString) start = read_start(*input, STAMP_LENGTH);
-    *is_stamped = matches(&regex, stamp, start);
+    g_autoptr(GString) longer = read_start(*input, PROLOG_LENGTH);
+    g_autoptr(GString) head = g_string_new_len(longer->str, MIN(longer->len, STAMP_LENGTH));
+    bool has_stamp = matches(&regex, stamp, head);
+    GString *start = has_stamp ? head : longer;
+    *is_stamped = has_stamp || has_telling_durations(longer);
     g_string_append(start, suffix);
     return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)start->str, start->len);
 }

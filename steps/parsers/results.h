@@ -68,7 +68,7 @@ bool result_format_recognise(const ResultInput *input, const ResultFormat **form
 bool result_input_is_damaged(const ResultInput *input, const char *name);
 
 /* A digest of the input's start and `suffix`. `is_stamped` is set if the start tells one run from
- * every other, as a time to a fraction of a second does. */
+ * every other, as a time to a fraction of a second does, or enough measured durations. */
 char *result_input_digest(const ResultInput *input, const char *suffix, bool *is_stamped);
 
 /* Adds the input's cases to `results`. With no `format` it is recognised, and an input of none is a

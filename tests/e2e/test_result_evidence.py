@@ -1,6 +1,7 @@
 """Results that are cached, stale, damaged, missing or copied, and what real producers write."""
 import gzip
 import importlib.util
+import json
 import os
 import pathlib
 import shutil
@@ -13,6 +14,8 @@ from test_results import DATA, PASSING, counts, endings, run
 
 STAMPED = PASSING.replace(">", ' timestamp="2024-05-01T10:00:00.125">', 1)
 FAILING = '<testsuite><testcase classname="c" name="a"><failure/></testcase></testsuite>'
+TURBO = ("   * Running {} in 1 package\n\n Tasks:    1 successful, 1 total\n"
+         "Cached:    1 cached, 1 total\n  Time:    72ms >>> FULL TURBO")
 
 
 def suite(name):
@@ -31,6 +34,18 @@ def needs(program):
 @pytest.mark.parametrize("line, status, said", [
     ("ok  \tshop/cart\t(cached)", 125, "-count=1"),
     ("//shop:cart_test   (cached) PASSED in 0.1s", 125, "--nocache_test_results"),
+    ("//shop:cart_test   (1/2 cached) PASSED in 0.1s", 125, "--nocache_test_results"),
+    ("Executed 0 out of 1 test: 1 test passes.", 125, "--nocache_test_results"),
+    ("[INFO] Skipping plugin execution (cached): surefire:test", 125, "maven.build.cache"),
+    ("[INFO] Skipping plugin execution (cached): compiler:testCompile", 0, "OK"),
+    ("@shop/cart:test:unit: cache hit, replaying logs 2a445c4a", 125, "--force"),
+    ("::group::@shop/cart:test\ncache hit, replaying logs 2a445c4a", 125, "--force"),
+    (TURBO.format("lint, test"), 125, "--force"),
+    (TURBO.format("build"), 0, "OK"),
+    ("test:build: cache hit, replaying logs 23051c06\ncart:test: cache miss", 0, "OK"),
+    ("> nx run cart:test  [existing outputs match the cache, left as is]", 125, "--skip-nx-cache"),
+    ("> nx run cart:build  [local cache]\n> nx run cart:test", 0, "OK"),
+    ("> Task :buildSrc:test UP-TO-DATE", 0, "OK"),
     ("> Task :app:test UP-TO-DATE", 125, "--rerun"),
     ("> Task :app:testDebugUnitTest FROM-CACHE", 125, "--rerun"),
     (":test UP-TO-DATE", 125, "cleanTest"),
@@ -109,6 +124,32 @@ def test_a_run_that_lacks_a_file_is_untestable(bisector, lost):
     assert f"ci/{lost[:4]} " in bisector("report", "ci").stdout
 
 
+@pytest.mark.parametrize("names, missing", [
+    ("shard-1-of-4 shard-2-of-4 shard-4-of-4", 3), ("t/shard_1_of_2/test", 2), ("0of3 1of3", 2),
+    ("shard2 shard3", 1), ("chunk-0/a chunk-2/b", 1), ("junit-1 junit-2 junit-4", 3),
+    ("unit/1-of-3 unit/3-of-3 e2e/1-of-3 e2e/2-of-3 e2e/3-of-3", 2),
+    ("shard-1-of-2 shard-2-of-2", None), ("0of2 1of2", None), ("shard0 shard1", None),
+    ("ann/1-of-3 bob/2-of-3 bob/3-of-3", None), ("job71/shard1 job78/shard2", None),
+    ("ann/shard1 bob/shard2 ann/shard3", None), ("shard2", None), ("shard-17 shard-4711", None),
+    ("Test1 Test2 Test4", None), ("001 002 004", None), ("node-18 node-20 node-21", None),
+    ("http-1 http-3", None), ("python-3.1 python-3.2 python-3.4", None)])
+def test_a_single_run_that_lacks_a_shard_is_untestable(bisector, names, missing):
+    for name in names.split():
+        write(f"ci/{name}.xml", suite(name))
+    said = bisector("report", "ci", status=125 if missing else 0).stdout
+    assert (f"shard {missing} is missing" in said) == bool(missing)
+
+
+@pytest.mark.parametrize("place, shards, expected", [
+    ("run{run}/shard-{shard}-of-3", (1, 3), (0, 0, 3)), ("run{run}/{shard}-of-3", (2,), (3, 0, 0)),
+    ("run-{run}-of-9", (1,), (3, 0, 0)), ("run-{run}/shard{shard}", (1, 2), (3, 0, 0))])
+def test_runs_are_not_taken_for_missing_shards(bisector, place, shards, expected):
+    for number in (1, 2, 4):
+        for shard in shards:
+            write(f"ci/{place.format(run=number, shard=shard)}.xml", suite(f"part{shard}"))
+    assert verdicts(bisector, "ci") == expected
+
+
 def test_runs_from_before_a_suite_was_added_lack_nothing(bisector):
     for number in range(1, 7):
         for part in ("cart", "added")[:1 + (number > 2)]:
@@ -141,6 +182,30 @@ def test_a_copy_that_kept_its_time_counts_once(bisector, source, copy):
     assert verdicts(bisector, "ci") == (3, 0, 0)
 
 
+@pytest.mark.parametrize("copy", [
+    "backup/runs/{}.tap", "runs/copy/{}.tap", "runs.bak/{}.tap", "runs/{} - Copy.tap",
+    "runs/{}.tap.orig", "runs/{}.tap~"])
+def test_a_copy_with_a_new_time_counts_once_if_its_name_says_so(bisector, copy):
+    for place in ("runs/{}.tap", copy):
+        for number in range(3):
+            os.utime(write("ci/" + place.format(number), "1..1\nok 1 a\n"),
+                     (10**9 + len(place),) * 2)
+    assert verdicts(bisector, "ci") == (3, 0, 0)
+    write("ci/" + copy.format(2), "1..1\nnot ok 1 a\n")  # so these are earlier runs
+    assert verdicts(bisector, "ci") == (5, 1, 0)
+
+
+@pytest.mark.parametrize("times, runs", [
+    ("1.234567 0.876543 12.5819", 1), ("0.001 0.012 0.13 " * 9, 2), ("1.234567 " * 9, 2),
+    (" ".join(f"{n}.00{n}" for n in range(1, 10)) + " 0.30000000000000004 0.0089999999999", 2)])
+def test_equal_files_are_one_run_if_their_durations_could_not_recur(bisector, times, runs):
+    cases = [f"ok - t{n}\n  ---\n  duration_ms: {time}\n  ...\n"
+             for n, time in enumerate(times.split())]
+    for number in (1, 2):
+        write(f"ci/run{number}.tap", f"1..{len(cases)}\n" + "".join(cases))
+    assert verdicts(bisector, "ci") == (runs, 0, 0)
+
+
 def test_a_converted_trx_file_counts_once(bisector):
     write("ci/a.xml", suite("Shop.Cart.Adds"))
     shutil.copy(DATA / "run.trx", "ci/a.trx")
@@ -151,6 +216,15 @@ def test_equal_files_from_one_archive_are_separate_runs(bisector):
     for day in ("mon", "tue", "wed"):
         os.utime(write(f"ci/{day}/r.tap", "1..1\nok 1 a\n"), (10**9, 10**9))
     assert verdicts(bisector, "ci") == (3, 0, 0)
+
+
+@pytest.mark.parametrize("log, seconds, status", [("", 0, 125), ("TCONF: no device", 0.01, 0)])
+def test_the_tests_that_kirk_timed_out_on_did_not_skip(bisector, log, seconds, status):
+    write("r.json", json.dumps({"results": [
+        {"test_fqn": "open01", "status": "pass", "test": {"log": "TPASS", "duration": 0.01}},
+        {"test_fqn": "read02", "status": "conf", "test": {"log": log, "duration": seconds}}]}))
+    said = bisector("report", "r.json", status=status).stdout
+    assert ("timed out before read02" in said) == bool(status)
 
 
 def test_any_other_file_gets_the_list_of_formats(bisector):
@@ -188,6 +262,41 @@ def test_real_pytest_reruns(bisector):
         """)
     command = f"{sys.executable} -m pytest --reruns 2 --junitxml r.xml test_cart.py"
     assert counts(run(bisector, command, "junit r.xml", status=1))["test_cart.test_total"][0] == 0
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not importlib.util.find_spec("pytest_rerunfailures"), reason="needs the plugin")
+@pytest.mark.parametrize("flags", ["-q", "-rR", "-v -rR --junit-prefix=shop"])
+def test_real_pytest_reruns_that_end_in_a_pass(bisector, flags):
+    write("t/test_cart.py", """\
+        import pytest
+        tries = []
+        class TestCart:
+            @pytest.mark.parametrize("path", ["a/b::c"])
+            def test_total(self, path):
+                tries.append(path)
+                assert len(tries) > 2
+        def test_calm(): pass
+        """)
+    command = f"{sys.executable} -m pytest {flags} --reruns 2 --junitxml r.xml t"
+    found = counts(run(bisector, command, "junit r.xml", status=1))
+    assert [sum(outcomes) for outcomes in zip(*found.values())] == [2, 2, 0, 0, 0]
+    assert flags == "-q" or (1, 2, 0, 0, 0) in found.values()
+
+
+@pytest.mark.parametrize("summary", ["", "RERUN c.py::a"])
+def test_a_rerun_after_a_failed_teardown_is_no_pass(bisector, summary):
+    case = '<testcase classname="c" name="a"/>'
+    write("made.xml", f'<testsuite name="pytest" tests="2">{case}{case}</testsuite>')
+    command = f"cp made.xml r.xml; echo {summary}; echo '2 passed, 1 rerun in 0.03s'"
+    assert counts(run(bisector, command, "junit r.xml", status=1)) == {"c.a": (1, 1, 0, 0, 0)}
+
+
+def test_a_rerun_of_an_unknown_case_is_not_hidden_by_a_filter(bisector):
+    command = f"echo '{PASSING}' > r.xml; echo '=== 1 passed, 2 rerun in 0.03s ==='"
+    answer = run(bisector, command, "junit r.xml", status=1)
+    assert counts(answer)["(rerun)"] == (0, 2, 0, 0, 0) and "-rR" in endings(answer)
+    bisector("report", "r.xz", "-otestcase=c.a", status=125)
 
 
 @pytest.mark.slow

@@ -17,6 +17,14 @@ static const double LEAST_EFFECT = 1.2;
 /* A few bursts tell their own size poorly, and false alarms come where it looks too small. */
 static const double BURST_MARGIN = 1.5;
 
+/* An odd stretch begins and ends between cells, of which a side has at most so many. */
+enum { MOST_CELLS = 64 };
+/* The log of the likelihood ratio at which one is believed. It is the best of many, so
+ * independent runs reach even this in about one comparison in a hundred. */
+static const double STRETCH_EVIDENCE = 8;
+/* The share of a side that must lie outside it, so that the rest still has a rate. */
+static const double LEAST_REST = 0.1;
+
 typedef struct {
     double iterations, attempts, failed;
     double mean, variance; /* of `failed`, for independent attempts */
@@ -37,6 +45,12 @@ static void window_take(CountWindow *window, const LikeIterations *like, double 
     window->failed += iterations * (double)like->each.failed;
     window->mean += attempts * like->rate;
     window->variance += attempts * like->rate * (1 - like->rate);
+}
+
+static CountWindow window_plus(CountWindow a, double times, CountWindow b)
+{
+    return (CountWindow){ a.iterations + times * b.iterations, a.attempts + times * b.attempts,
+                          a.failed + times * b.failed, .mean = a.mean + times * b.mean };
 }
 
 static void cut_into_windows(SideOrder side, uint64_t width, GArray *windows)
@@ -123,9 +137,63 @@ static double effect_within(const SideOrder sides[2], uint64_t narrowest, uint64
     return is_significant ? largest : 1;
 }
 
+double attempts_effect(const SideOrder sides[2])
+{
+    return effect_within(sides, 1, 1, 1);
+}
+
 double design_effect(const SideOrder sides[2])
 {
-    double of_attempts = effect_within(sides, 1, 1, 1);
+    double of_attempts = attempts_effect(sides);
     double of_bursts = effect_within(sides, 2, G_MAXUINT32, of_attempts);
     return of_attempts * (1 + BURST_MARGIN * (of_bursts - 1));
+}
+
+/* Fills `before` with the sums up to each edge between cells, and returns the number of cells. */
+static size_t sum_cells(SideOrder side, CountWindow before[MOST_CELLS + 1])
+{
+    uint64_t length = 0;
+    for (size_t i = 0; i < side.count; i++)
+        length += side.items[i].length;
+    g_autoptr(GArray) cells = g_array_new(false, false, sizeof(CountWindow));
+    cut_into_windows(side, length / MOST_CELLS + 1, cells);
+    size_t count = 0;
+    before[0] = (CountWindow){ 0 };
+    for (size_t i = 0; i < cells->len; i++) {
+        CountWindow cell = g_array_index(cells, CountWindow, i);
+        for (size_t j = 0; j < (size_t)cell.repeats && count < MOST_CELLS; j++, count++)
+            before[count + 1] = window_plus(before[count], 1, cell);
+    }
+    return count;
+}
+
+/* The log of the likelihood of the window's own rate, over that of its side's. */
+static double evidence_of_own_rate(CountWindow window)
+{
+    double passed = window.attempts - window.failed;
+    return (window.failed > 0 ? window.failed * log(window.failed / window.mean) : 0) +
+           (passed > 0 ? passed * log(passed / (window.attempts - window.mean)) : 0);
+}
+
+OddStretch odd_stretch(SideOrder side, bool fails_more, double of_attempts)
+{
+    CountWindow before[MOST_CELLS + 1];
+    size_t cells = sum_cells(side, before);
+    double best = STRETCH_EVIDENCE * of_attempts;
+    OddStretch odd = { 0 };
+    for (size_t first = 0; first < cells; first++)
+        for (size_t end = first + 1; end <= cells; end++) {
+            CountWindow inside = window_plus(before[end], -1, before[first]);
+            CountWindow rest = window_plus(before[cells], -1, inside);
+            if ((inside.failed > inside.mean) != fails_more ||
+                rest.iterations < LEAST_REST * before[cells].iterations)
+                continue;
+            double evidence = evidence_of_own_rate(inside) + evidence_of_own_rate(rest);
+            if (evidence > best) {
+                best = evidence;
+                odd = (OddStretch){ (uint64_t)before[first].iterations,
+                                    (uint64_t)inside.iterations };
+            }
+        }
+    return odd;
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "stats/counts.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Iterations in a row that had the same attempts. */
@@ -9,6 +10,7 @@ typedef struct {
     uint64_t length;
     Counts each;
     double rate; /* of the whole side, on their board: above 0 and below 1 */
+    unsigned board;
 } LikeIterations;
 
 /* The iterations of one side, in order. */
@@ -21,3 +23,15 @@ typedef struct {
  * within the sides, so a difference between them does not add to it. Exactly 1 unless the
  * clustering is significant. The time does not grow with the lengths. */
 double design_effect(const SideOrder sides[2]);
+
+/* The part of that which comes from the attempts of one iteration. */
+double attempts_effect(const SideOrder sides[2]);
+
+/* Iterations in a row, counted from 0 among those of a SideOrder. */
+typedef struct {
+    uint64_t first, length;
+} OddStretch;
+
+/* The stretch that fails most clearly more often than the rest of the side, or less often: a burst,
+ * or one level of a step. Its length is 0 unless that is significant, given attempts_effect(). */
+OddStretch odd_stretch(SideOrder side, bool fails_more, double of_attempts);

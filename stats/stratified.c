@@ -3,6 +3,7 @@
 #include "stats/stratified.h"
 
 #include <glib.h>
+#include <gsl/gsl_cdf.h>
 #include <gsl/gsl_pow_int.h>
 #include <math.h>
 #include <stdbool.h>
@@ -12,6 +13,8 @@
 #include "stats/law.h"
 
 #define TIE 1e-10
+/* The one-sided p-value at which a single table has changed. */
+#define TABLE_LEVEL 0.05
 
 static size_t slope_length(const Hypergeometric *table, int step)
 {
@@ -123,6 +126,13 @@ double stratified_greater_least(const Stratum *strata, size_t count)
     return stratified_greater(worst, count);
 }
 
+/* Mantel and Haenszel's; 0 if a side is empty. */
+static double weight_of(Stratum table)
+{
+    double n_old = (double)counts_total(table.old), n_new = (double)counts_total(table.new);
+    return n_old * n_new / fmax(1, n_old + n_new);
+}
+
 /* The tables' own intervals are joined by the method of variance estimates recovery, which is
  * how Newcombe's interval joins two rates. */
 double stratified_difference(const Stratum *strata, size_t count, double confidence,
@@ -130,11 +140,9 @@ double stratified_difference(const Stratum *strata, size_t count, double confide
 {
     double weights = 0, sum = 0, below = 0, above = 0;
     for (size_t i = 0; i < count; i++) {
-        double n_old = (double)counts_total(strata[i].old);
-        double n_new = (double)counts_total(strata[i].new);
-        if (n_old == 0 || n_new == 0)
+        double weight = weight_of(strata[i]);
+        if (weight == 0)
             continue;
-        double weight = n_old * n_new / (n_old + n_new);
         double difference = counts_rate(strata[i].new) - counts_rate(strata[i].old);
         weights += weight;
         sum += weight * difference;
@@ -149,4 +157,30 @@ double stratified_difference(const Stratum *strata, size_t count, double confide
                         ? (Interval){ (sum - sqrt(below)) / weights, (sum + sqrt(above)) / weights }
                         : (Interval){ -1, 1 };
     return weights ? sum / weights : 0;
+}
+
+bool stratified_disagree(const Stratum *strata, size_t count)
+{
+    bool rose = stratified_difference(strata, count, 0, NULL) > 0;
+    for (size_t i = 0; i < count; i++)
+        if ((rose ? fisher_greater(strata[i].new, strata[i].old)
+                  : fisher_greater(strata[i].old, strata[i].new)) <= TABLE_LEVEL)
+            return true;
+    return false;
+}
+
+double stratified_across(const Stratum *strata, size_t count)
+{
+    double mean = stratified_difference(strata, count, 0, NULL);
+    double weights = 0, squares = 0, freedom = -1;
+    for (size_t i = 0; i < count; i++) {
+        double weight = weight_of(strata[i]);
+        weights += weight;
+        squares +=
+            weight * gsl_pow_2(counts_rate(strata[i].new) - counts_rate(strata[i].old) - mean);
+        freedom += weight > 0;
+    }
+    return squares > 0 && freedom > 0
+               ? gsl_cdf_tdist_Q(fabs(mean) / sqrt(squares / weights / freedom), freedom)
+               : 1;
 }

@@ -2,6 +2,7 @@
  * within a table, so a board that fails more than the others cannot fake a change, however the
  * runs were shared out. With one table these are Fisher's tests. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "stats/counts.h"
@@ -26,3 +27,10 @@ double stratified_greater_least(const Stratum *strata, size_t count);
  * both sides. `interval` may be NULL. */
 double stratified_difference(const Stratum *strata, size_t count, double confidence,
                              Interval *interval);
+
+/* Whether some table changed significantly, against the direction of the whole. */
+bool stratified_disagree(const Stratum *strata, size_t count);
+
+/* One-sided, in the direction of the whole: Student's test, with each table's difference as one
+ * observation. At least two tables must have both sides. */
+double stratified_across(const Stratum *strata, size_t count);

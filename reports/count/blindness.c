@@ -6,6 +6,8 @@
 
 /* Where bursts leave a side fewer independent runs than this, they may be the regression itself. */
 enum { FEWEST_INDEPENDENT_RUNS = 8 };
+/* So may a stretch that takes more than this share of its side. */
+static const double LONGEST_BURST = 0.25;
 
 /* Over all boards, for a measure of whole iterations. */
 static Counts iterations_with(const Sample *sample, Measure measure)
@@ -77,11 +79,12 @@ static char *new_case_always_fails(const Comparison *comparison)
     return NULL;
 }
 
-static bool could_be_significant(const Comparison *comparison, const ComparedCase *item,
-                                 const Hypothesis *family, size_t count)
+/* Whether that p-value would survive the correction. */
+static bool would_be_significant(const Comparison *comparison, double p, const Hypothesis *family,
+                                 size_t count)
 {
-    double p = pair_test_worst_case(comparison, item) * (1 - 1e-9),
-           alpha = comparison->options.alpha;
+    double alpha = comparison->options.alpha;
+    p *= 1 - 1e-9;
     if (p * (double)count <= alpha || comparison->options.correction != CORRECTION_HOLM)
         return p <= alpha;
     size_t rivals = 0;
@@ -102,7 +105,7 @@ static char *too_few_runs(const Comparison *comparison, const Hypothesis *family
         const ComparedCase *item = comparison_test_at(comparison, i);
         if (!rose(item))
             continue;
-        if (could_be_significant(comparison, item, family, count))
+        if (would_be_significant(comparison, pair_test_worst_case(comparison, item), family, count))
             return NULL;
         first = first ? first : item;
     }
@@ -115,30 +118,48 @@ static char *too_few_runs(const Comparison *comparison, const Hypothesis *family
                  : NULL;
 }
 
-static char *too_long_a_burst(const Comparison *comparison)
+/* How the rig shows in the rise; or NULL if only in bursts that leave enough runs to judge by. */
+static const char *describe_rig(const ComparedCase *item)
+{
+    const RigDoubt *doubt = &item->doubt;
+    double side_runs = (double)counts_total(pair_counts(item->pair, doubt->side));
+    double worth = (double)counts_total(pair_counts(item->pair, SIDE_NEW)) / item->design_effect;
+    if (item->design_effect > 1 && worth < FEWEST_INDEPENDENT_RUNS)
+        return "in bursts so long that";
+    if (doubt->kind == DOUBT_BOARDS)
+        return "but it fell on one of the boards, so";
+    if ((double)counts_total(doubt->stretch) > LONGEST_BURST * side_runs)
+        return "but it also changed within one side, so";
+    return NULL;
+}
+
+/* A rise that would be significant on a steady rig. */
+static char *unsteady_rig(const Comparison *comparison, const Hypothesis *family, size_t count)
 {
     for (size_t i = 0; !comparison->is_randomised && i < comparison_tests(comparison); i++) {
         const ComparedCase *item = comparison_test_at(comparison, i);
-        double worth =
-            (double)counts_total(pair_counts(item->pair, SIDE_NEW)) / item->design_effect;
-        if (rose(item) && item->design_effect > 1 && worth < FEWEST_INDEPENDENT_RUNS &&
-            stratified_greater(item->pair->strata, comparison->pairing->boards->len) <=
-                comparison->options.alpha)
+        if (!rose(item) || !would_be_significant(comparison, item->plain_p, family, count))
+            continue;
+        const char *how = describe_rig(item);
+        if (how)
             return g_strdup_printf(
-                "The rate of '%s' rose, in bursts so long that these runs cannot tell the commit "
-                "from the rig. `compare` can, if it runs both revisions itself.",
-                item->pair->name);
+                "The rate of '%s' rose, %s these runs cannot tell the commit from the rig.",
+                item->pair->name, how);
     }
     return NULL;
 }
 
-char *blindness_find(const Comparison *comparison, const Hypothesis *family, size_t count)
+void blindness_find(Comparison *comparison, const Hypothesis *family, size_t count)
 {
     char *why = untestable_side(comparison);
-    if (why || !comparison_has_tested(comparison))
-        return why;
-    why = nothing_passed(comparison);
-    why = why ? why : new_case_always_fails(comparison);
-    why = why ? why : too_long_a_burst(comparison);
-    return why ? why : too_few_runs(comparison, family, count);
+    if (comparison_has_tested(comparison)) {
+        why = why ? why : nothing_passed(comparison);
+        why = why ? why : new_case_always_fails(comparison);
+        if (!why) {
+            why = unsteady_rig(comparison, family, count);
+            comparison->suspects_rig = why != NULL;
+        }
+        why = why ? why : too_few_runs(comparison, family, count);
+    }
+    comparison->blindness = why;
 }

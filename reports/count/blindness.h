@@ -3,6 +3,5 @@
 #include "reports/count/comparison.h"
 #include "stats/correction.h"
 
-/* A sentence on why the comparison could have missed one; or NULL. `family` is all that it has
- * corrected together. */
-char *blindness_find(const Comparison *comparison, const Hypothesis *family, size_t count);
+/* Sets `blindness` and `suspects_rig`. `family` is all that the comparison has corrected together. */
+void blindness_find(Comparison *comparison, const Hypothesis *family, size_t count);

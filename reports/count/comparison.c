@@ -128,10 +128,10 @@ static bool test_checks(Comparison *comparison, TestFamily *family, GError **err
             continue;
         places[comparison->n_checks] = place;
         ComparedCase *item = &comparison->checks[comparison->n_checks++];
-        item->pair = pair;
         if (place < family->count)
-            item->design_effect = family->items[place]->design_effect;
-        else if (!add_test(comparison, item, family, error))
+            *item = *family->items[place];
+        item->pair = pair;
+        if (place == family->count && !add_test(comparison, item, family, error))
             return false;
     }
     correct(&comparison->options, family->hypotheses, family->count);
@@ -155,8 +155,8 @@ Comparison *comparison_new(const Sample *old, const Sample *new, const CompareOp
     *comparison = (Comparison){ .sides = { old, new },
                                 .options = *options,
                                 .pairing = pairing,
-                                .cases = g_new(ComparedCase, pairing->pairs->len + 1),
-                                .checks = g_new(ComparedCase, pairing->checks->len + 1),
+                                .cases = g_new0(ComparedCase, pairing->pairs->len + 1),
+                                .checks = g_new0(ComparedCase, pairing->checks->len + 1),
                                 .is_randomised = ran_in_rounds(old) && ran_in_rounds(new) &&
                                                  options->test == TEST_FISHER };
     size_t most = pairing->pairs->len + pairing->checks->len + 1;
@@ -174,7 +174,7 @@ Comparison *comparison_new(const Sample *old, const Sample *new, const CompareOp
     list_one_sided(comparison, SIDE_OLD, CHANGE_ONLY_OLD);
     list_one_sided(comparison, SIDE_NEW, CHANGE_ONLY_NEW);
     if (comparison_verdict(comparison) != VERDICT_BAD)
-        comparison->blindness = blindness_find(comparison, hypotheses, family.count);
+        blindness_find(comparison, hypotheses, family.count);
     return g_steal_pointer(&comparison);
 }
 
@@ -196,6 +196,15 @@ Verdict comparison_verdict(const Comparison *comparison)
         return VERDICT_BAD;
     return comparison_has_tested(comparison) && !comparison->blindness ? VERDICT_GOOD
                                                                        : VERDICT_UNTESTABLE;
+}
+
+bool comparison_has_more_aborts(const Comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->n_checks; i++)
+        if (comparison->checks[i].change == CHANGE_REGRESSION &&
+            comparison->checks[i].pair->measure == (Measure)STEP_FAULT_ABORT)
+            return true;
+    return false;
 }
 
 bool comparison_fix_runs(const Comparison *comparison, const ComparedCase *item, FixRuns *runs)
@@ -260,6 +269,31 @@ static void note_clustering(const Comparison *comparison, GStrvBuilder *notes)
     g_strv_builder_add(notes, note);
 }
 
+/* Says why a p-value is not the one that the counts suggest. */
+static void note_doubt(const Comparison *comparison, GStrvBuilder *notes)
+{
+    const ComparedCase *first = NULL;
+    for (size_t i = 0; i < comparison_tests(comparison); i++) {
+        const ComparedCase *item = comparison_test_at(comparison, i);
+        if (item->doubt.kind != DOUBT_NONE && (!first || item->plain_p < first->plain_p))
+            first = item;
+    }
+    if (!first)
+        return;
+    const RigDoubt *doubt = &first->doubt;
+    Counts rest = counts_minus(pair_counts(first->pair, doubt->side), doubt->stretch);
+    g_autofree char *note =
+        doubt->kind == DOUBT_BOARDS
+            ? g_strdup_printf("For '%s', the boards changed in opposite directions. The p-value "
+                              "counts each board once.", first->pair->name)
+            : g_strdup_printf("For '%s', the rate changed within the %s side: %" PRIu64 "/%" PRIu64
+                              " in a stretch, %" PRIu64 "/%" PRIu64 " in the rest. The difference "
+                              "must hold without that stretch.", first->pair->name,
+                              side_name(doubt->side), doubt->stretch.failed,
+                              counts_total(doubt->stretch), rest.failed, counts_total(rest));
+    g_strv_builder_add(notes, note);
+}
+
 char **comparison_notes(const Comparison *comparison)
 {
     const Sample *old = comparison->sides[SIDE_OLD], *new = comparison->sides[SIDE_NEW];
@@ -280,5 +314,6 @@ char **comparison_notes(const Comparison *comparison)
         g_strv_builder_add(
             notes, "The boards are pooled, so a difference between boards can pass for a change.");
     note_clustering(comparison, notes);
+    note_doubt(comparison, notes);
     return g_strv_builder_end(notes);
 }

@@ -37,6 +37,18 @@ typedef enum {
 /* As JSON, CSV and JUnit spell them. */
 extern const char *const change_names[CHANGE_COUNT];
 
+/* A sign, within stored runs, that the rig made their difference. */
+typedef struct {
+    enum {
+        DOUBT_NONE,
+        DOUBT_STRETCH, /* a part of `side` differs from the rest of it */
+        DOUBT_BOARDS,  /* the boards changed in opposite directions */
+    } kind;
+    double p; /* of the difference, allowing for that */
+    Side side;
+    Counts stretch;
+} RigDoubt;
+
 /* A case or a check. The numbers are 0 for a case that only one side has. */
 typedef struct {
     const Pair *pair;
@@ -45,6 +57,9 @@ typedef struct {
     double delta; /* the new failure rate minus the old */
     Interval delta_interval;
     double design_effect; /* above 1 if its failures cluster: so many runs tell as much as one */
+    /* For stored runs. */
+    double plain_p; /* if they were independent runs on a steady rig */
+    RigDoubt doubt;
 } ComparedCase;
 
 static inline bool change_is_significant(Change change)
@@ -71,6 +86,7 @@ typedef struct {
     size_t n_checks, n_worse_checks;
     bool is_randomised; /* p-values come from the random order in which the sides ran */
     char *blindness;    /* a sentence on why it could have missed a regression; or NULL */
+    bool suspects_rig;  /* that reason is a rise which the rig may have made */
 } Comparison;
 
 /* Fails if the chosen test cannot take these samples. */
@@ -99,6 +115,9 @@ static inline bool comparison_has_tested(const Comparison *comparison)
 /* BAD for a regression or a broken case, UNTESTABLE if it is blind or has nothing to compare, else
  * GOOD. */
 Verdict comparison_verdict(const Comparison *comparison);
+
+/* Whether some step aborts significantly more often on the new side. */
+bool comparison_has_more_aborts(const Comparison *comparison);
 
 /* Only an answer needs the rest, so it is worked out on demand. */
 

@@ -2,9 +2,13 @@
 
 #include "stats/sequential.h"
 
-/* In fewer iterations than this, a burst cannot be told from a rise. So until then, only what fails
- * every time stops the run. */
-enum { LONGER_THAN_A_BURST = 48 };
+enum {
+    /* In fewer iterations than this, a burst cannot be told from a rise. */
+    LONGER_THAN_A_BURST = 48,
+    /* But a baseline so long without one shows that bursts are rare, and then fewer will do. */
+    CALM_BASELINE = 150,
+    FEWEST_WHEN_CALM = 12,
+};
 
 struct Gate {
     Sample *baseline, *run;
@@ -51,6 +55,15 @@ static Comparison *compare_at(const Gate *gate, double level)
     return comparison_new(gate->baseline, gate->run, &options, NULL);
 }
 
+/* Whether a significant rise may end the run. What has failed every time always may. */
+static bool outlasts_a_burst(const Gate *gate, const ComparedCase *item)
+{
+    bool is_calm = gate->baseline->history.end >= CALM_BASELINE && item->design_effect == 1 &&
+                   item->doubt.kind == DOUBT_NONE;
+    return gate->run->iterations >= (is_calm ? FEWEST_WHEN_CALM : LONGER_THAN_A_BURST) ||
+           !pair_counts(item->pair, SIDE_NEW).passed;
+}
+
 bool gate_add(Gate *gate, const Iteration *iteration)
 {
     uint64_t unjudged = gate->run->unjudged;
@@ -61,8 +74,7 @@ bool gate_add(Gate *gate, const Iteration *iteration)
     g_autoptr(Comparison) comparison = compare_at(gate, level);
     for (size_t i = 0; i < comparison_tests(comparison); i++) {
         const ComparedCase *item = comparison_test_at(comparison, i);
-        if (item->change == CHANGE_REGRESSION && (gate->run->iterations >= LONGER_THAN_A_BURST ||
-                                                  !pair_counts(item->pair, SIDE_NEW).passed))
+        if (item->change == CHANGE_REGRESSION && outlasts_a_burst(gate, item))
             return true;
     }
     return false;

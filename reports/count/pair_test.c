@@ -85,10 +85,11 @@ static GArray *list_in_order(const Comparison *comparison, const Pair *pair, Sid
     for (size_t i = 0; i < history->stretches->len; i++) {
         HistoryStretch stretch = g_array_index(history->stretches, HistoryStretch, i);
         BatchCounts batch = batches[stretch.batch];
-        LikeIterations like = { stretch.length, batch.each, counts_rate(boards[batch.board]) };
+        LikeIterations like = { stretch.length, batch.each, counts_rate(boards[batch.board]),
+                                batch.board };
         if (!counts_total(batch.each) || !is_mixed(boards[batch.board]))
             continue;
-        if (last && last->rate == like.rate && last->each.failed == like.each.failed &&
+        if (last && last->board == like.board && last->each.failed == like.each.failed &&
             last->each.passed == like.each.passed) {
             last->length += like.length;
         } else {
@@ -99,15 +100,57 @@ static GArray *list_in_order(const Comparison *comparison, const Pair *pair, Sid
     return order;
 }
 
+static int by_board(const void *left, const void *right)
+{
+    const LikeIterations *a = left, *b = right;
+    return (a->board > b->board) - (a->board < b->board);
+}
+
+/* Trouble that the boards share shows in the order of the iterations. That of one board shows best
+ * when the boards are taken one after the other. */
+typedef enum { IN_TIME, BY_BOARD } PairOrdering;
+
+typedef struct {
+    GArray *lists[SIDE_COUNT];
+    SideOrder sides[SIDE_COUNT];
+} PairOrder;
+
+static void pair_order_clear(PairOrder *order)
+{
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        g_array_unref(order->lists[side]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PairOrder, pair_order_clear)
+
+static PairOrder pair_order(const Comparison *comparison, const Pair *pair, PairOrdering ordering)
+{
+    PairOrder order;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        GArray *list = order.lists[side] = list_in_order(comparison, pair, side);
+        if (ordering == BY_BOARD)
+            g_array_sort(list, by_board); /* it is stable */
+        order.sides[side] = (SideOrder){ (void *)list->data, list->len };
+    }
+    return order;
+}
+
+static PairOrdering last_ordering(const Comparison *comparison)
+{
+    const Sample *const *sides = comparison->sides;
+    return MAX(sides[SIDE_OLD]->boards->len, sides[SIDE_NEW]->boards->len) > 1 ? BY_BOARD : IN_TIME;
+}
+
 double pair_design_effect(const Comparison *comparison, const Pair *pair)
 {
     bool varies = is_mixed(pair_counts(pair, SIDE_OLD)) || is_mixed(pair_counts(pair, SIDE_NEW));
     if (!varies || comparison->sides[SIDE_OLD]->is_format_1)
         return 1;
-    g_autoptr(GArray) old = list_in_order(comparison, pair, SIDE_OLD);
-    g_autoptr(GArray) new = list_in_order(comparison, pair, SIDE_NEW);
-    return design_effect(
-        (SideOrder[]){ { (void *)old->data, old->len }, { (void *)new->data, new->len } });
+    double effect = 1;
+    for (PairOrdering ordering = 0; ordering <= last_ordering(comparison); ordering++) {
+        g_auto(PairOrder) order = pair_order(comparison, pair, ordering);
+        effect = fmax(effect, design_effect(order.sides));
+    }
+    return effect;
 }
 
 static Counts at_worst(Counts counts, Side side)
@@ -147,6 +190,11 @@ static void list_parts_of_blocks(const Comparison *comparison, const Pair *pair,
     }
 }
 
+static double difference(const Comparison *comparison, const Stratum *tables)
+{
+    return stratified_difference(tables, comparison->pairing->boards->len, 0, NULL);
+}
+
 static Hypothesis test_rounds(const Comparison *comparison, const Pair *pair, bool worst)
 {
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(NumberedBlock));
@@ -166,8 +214,7 @@ static Hypothesis test_rounds(const Comparison *comparison, const Pair *pair, bo
     Hypothesis hypothesis = randomised_test(blocks, count, &is_rise);
     /* Rounds of unequal sides may point one way while the totals, which are shown, point the other.
      */
-    double delta = stratified_difference(pair->strata, comparison->pairing->boards->len, 0, NULL);
-    if (!worst && is_rise != (delta > 0))
+    if (!worst && is_rise != (difference(comparison, pair->strata) > 0))
         hypothesis.p = hypothesis.adjusted = 1;
     return hypothesis;
 }
@@ -214,18 +261,105 @@ static Hypothesis test_discounted(const Comparison *comparison, const ComparedCa
     return test_tables(comparison, tables);
 }
 
-Hypothesis pair_test(const Comparison *comparison, const ComparedCase *item)
+/* Takes the stretch out of the side's counts in `tables`, and returns what it held. */
+static Counts leave_out(const Comparison *comparison, Side side, SideOrder order,
+                        OddStretch stretch, Stratum *tables)
+{
+    Counts all = { 0 };
+    uint64_t start = 0;
+    for (size_t i = 0; i < order.count; start += order.items[i++].length) {
+        const LikeIterations *like = &order.items[i];
+        uint64_t first = MAX(start, stretch.first);
+        uint64_t end = MIN(start + like->length, stretch.first + stretch.length);
+        if (first >= end)
+            continue;
+        const SampleBoard *board = comparison->sides[side]->boards->pdata[like->board];
+        unsigned table = 0;
+        g_ptr_array_find(comparison->pairing->boards, board->name, &table);
+        Counts *cell = side == SIDE_OLD ? &tables[table].old : &tables[table].new;
+        Counts part = counts_times(like->each, end - first);
+        *cell = counts_minus(*cell, part);
+        all = counts_add(all, part);
+    }
+    return all;
+}
+
+/* Takes the first board's iterations off `rest`, or all of them. */
+static SideOrder take_part(SideOrder *rest, PairOrdering ordering)
+{
+    SideOrder part = { rest->items, 0 };
+    while (part.count < rest->count &&
+           (ordering == IN_TIME || part.items[part.count].board == part.items[0].board))
+        part.count++;
+    *rest = (SideOrder){ part.items + part.count, rest->count - part.count };
+    return part;
+}
+
+/* A commit changes the whole of its side. So where a part of a side stands out from the rest, the
+ * difference must hold without that part. */
+static void test_without_stretches(const Comparison *comparison, const Pair *pair,
+                                   PairOrdering ordering, RigDoubt *doubt)
+{
+    g_auto(PairOrder) order = pair_order(comparison, pair, ordering);
+    g_autofree Stratum *tables =
+        g_memdup2(pair->strata, comparison->pairing->boards->len * sizeof(Stratum));
+    bool rose = difference(comparison, tables) > 0;
+    RigDoubt found = { .kind = DOUBT_STRETCH };
+    double largest = 0, of_attempts = attempts_effect(order.sides);
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        Counts inside = { 0 };
+        for (SideOrder rest = order.sides[side]; rest.count;) {
+            SideOrder part = take_part(&rest, ordering);
+            OddStretch stretch = odd_stretch(part, rose == (side == SIDE_NEW), of_attempts);
+            inside = counts_add(inside, leave_out(comparison, side, part, stretch, tables));
+        }
+        if (!counts_total(inside))
+            continue;
+        double share = (double)counts_total(inside) / (double)counts_total(pair_counts(pair, side));
+        if (share > largest) {
+            largest = share;
+            found.side = side;
+            found.stretch = inside;
+        }
+    }
+    if (largest == 0)
+        return;
+    found.p = rose == (difference(comparison, tables) > 0) ? test_tables(comparison, tables).p : 1;
+    if (found.p > doubt->p)
+        *doubt = found;
+}
+
+/* A commit may harm some boards and spare others. But where one board clearly went the other way,
+ * each has had its own luck, as with a flash, and counts as one observation. */
+static void test_across_boards(const Comparison *comparison, const Pair *pair, RigDoubt *doubt)
+{
+    size_t boards = comparison->pairing->boards->len;
+    if (!stratified_disagree(pair->strata, boards))
+        return;
+    double p = stratified_across(pair->strata, boards) * (comparison->options.one_sided ? 1 : 2);
+    if (p > doubt->p)
+        *doubt = (RigDoubt){ DOUBT_BOARDS, .p = fmin(p, 1) };
+}
+
+Hypothesis pair_test(const Comparison *comparison, ComparedCase *item)
 {
     const Pair *pair = item->pair;
     if (comparison->is_randomised &&
         is_mixed(counts_add(pair_counts(pair, SIDE_OLD), pair_counts(pair, SIDE_NEW))))
         return test_rounds(comparison, pair, false);
     Hypothesis plain = test_tables(comparison, pair->strata);
-    if (item->design_effect == 1)
-        return plain;
-    /* Rounding the counts must not add to the evidence. */
-    Hypothesis careful = test_discounted(comparison, item, false);
-    careful.p = careful.adjusted = fmax(careful.p, plain.p);
+    Hypothesis careful =
+        item->design_effect == 1 ? plain : test_discounted(comparison, item, false);
+    item->plain_p = plain.p;
+    RigDoubt doubt = { .p = plain.p };
+    if (plain.p <= comparison->options.alpha && !comparison->sides[SIDE_OLD]->is_format_1) {
+        for (PairOrdering ordering = 0; ordering <= last_ordering(comparison); ordering++)
+            test_without_stretches(comparison, pair, ordering, &doubt);
+        test_across_boards(comparison, pair, &doubt);
+    }
+    item->doubt = doubt;
+    /* Neither that nor rounding the counts may add to the evidence. */
+    careful.p = careful.adjusted = fmax(careful.p, doubt.p);
     return careful;
 }
 

@@ -9,7 +9,7 @@ bool pair_test_is_possible(const Comparison *comparison, const Pair *pair, GErro
 /* See stats/dispersion.h. */
 double pair_design_effect(const Comparison *comparison, const Pair *pair);
 
-/* These two need the item's pair and design effect. */
-Hypothesis pair_test(const Comparison *comparison, const ComparedCase *item);
+/* These two need the item's pair and design effect. The first sets its `plain_p` and `doubt`. */
+Hypothesis pair_test(const Comparison *comparison, ComparedCase *item);
 /* The p-value if the old side had never failed, and the new side always. */
 double pair_test_worst_case(const Comparison *comparison, const ComparedCase *item);

@@ -28,7 +28,7 @@ static void one_round_of_single_runs_is_fishers_test(void **state G_GNUC_UNUSED)
 static double alarms(CompareWay way, NoiseKind noise, double new_rate, size_t boards)
 {
     CompareShares shares = simulate_comparisons(
-        (CompareTrial){ way, noise, { 0.05, new_rate }, 200, boards, 10 }, 200);
+        (CompareTrial){ way, noise, { 0.05, new_rate }, 200, boards, .switch_cost = 10 }, 200);
     return shares.regressions + shares.improvements;
 }
 

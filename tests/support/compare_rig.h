@@ -18,11 +18,19 @@ typedef struct {
     uint64_t runs; /* a side */
     size_t boards;
     double switch_cost;
+    /* For stored runs. */
+    bool boards_differ; /* each board has its own bursts, drift and flash */
+    uint64_t flashes;   /* of each side, as when it is resumed or merged; 0 for one */
+    /* Boots that hang: on each side, and on top of that by a rig of this kind. */
+    double hangs[2];
+    NoiseKind hang_noise;
+    bool retries_boots; /* a hang times out and the next trial works; else it aborts */
 } CompareTrial;
 
 /* Shares of the comparisons. */
 typedef struct {
     double regressions, improvements, blind, clustered;
+    double lab_broke; /* it stopped on lab faults, and gave no verdict */
     double new_runs; /* the mean, of which a baseline may save some */
 } CompareShares;
 

@@ -105,12 +105,9 @@ void compare_answer_name_filter(CompareAnswer *answer, const json_t *options)
 
 Verdict compare_answer_verdict(const CompareAnswer *answer)
 {
-    const Comparison *comparison = answer->comparison;
-    for (const ComparedCase *check = comparison->checks;
-         check < comparison->checks + comparison->n_checks; check++)
-        if (check->change == CHANGE_REGRESSION && check->pair->measure == (Measure)STEP_FAULT_ABORT)
-            return VERDICT_BAD;
-    return answer->ended_on_lab_faults ? VERDICT_ABORT : comparison_verdict(comparison);
+    return answer->ended_on_lab_faults && !comparison_has_more_aborts(answer->comparison)
+               ? VERDICT_ABORT
+               : comparison_verdict(answer->comparison);
 }
 
 bool compare_answer_conclude(CompareAnswer *answer, GError **error)

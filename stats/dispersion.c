@@ -191,8 +191,8 @@ OddStretch odd_stretch(SideOrder side, bool fails_more, double of_attempts)
             double evidence = evidence_of_own_rate(inside) + evidence_of_own_rate(rest);
             if (evidence > best) {
                 best = evidence;
-                odd = (OddStretch){ (uint64_t)before[first].iterations,
-                                    (uint64_t)inside.iterations };
+                odd =
+                    (OddStretch){ (uint64_t)before[first].iterations, (uint64_t)inside.iterations };
             }
         }
     return odd;

@@ -285,11 +285,12 @@ static void note_doubt(const Comparison *comparison, GStrvBuilder *notes)
     g_autofree char *note =
         doubt->kind == DOUBT_BOARDS
             ? g_strdup_printf("For '%s', the boards changed in opposite directions. The p-value "
-                              "counts each board once.", first->pair->name)
+                              "counts each board once.",
+                              first->pair->name)
             : g_strdup_printf("For '%s', the rate changed within the %s side: %" PRIu64 "/%" PRIu64
                               " in a stretch, %" PRIu64 "/%" PRIu64 " in the rest. The difference "
-                              "must hold without that stretch.", first->pair->name,
-                              side_name(doubt->side), doubt->stretch.failed,
+                              "must hold without that stretch.",
+                              first->pair->name, side_name(doubt->side), doubt->stretch.failed,
                               counts_total(doubt->stretch), rest.failed, counts_total(rest));
     g_strv_builder_add(notes, note);
 }

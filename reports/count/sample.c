@@ -48,6 +48,7 @@ void sample_free(Sample *sample)
         return;
     g_free(sample->name);
     g_free(sample->shortfall);
+    g_strfreev(sample->steps_given);
     history_clear(&sample->history);
     g_ptr_array_unref(sample->boards);
     g_ptr_array_unref(sample->commits);
@@ -265,6 +266,8 @@ static bool add_batch(const Iteration *like, const Spans *numbers, void *context
                       G_GNUC_UNUSED GError **error)
 {
     SampleReader *reader = context;
+    if (iteration_verdict(like, NULL) == VERDICT_ABORT)
+        reader->sample->aborted += spans_count(numbers);
     if (reader->commit && g_strcmp0(like->commit, reader->commit) != 0)
         return true;
     if (reader->commit && like->dirty) {
@@ -294,6 +297,9 @@ bool sample_add_report(Sample *sample, const Report *report, const char *commit,
                        GError **error)
 {
     SampleReader reader = { sample, commit, seen, sample->history.end, 0 };
+    const json_t *given = json_object_get(report->header, "steps_given");
+    if (json_array_size(given) && !sample->steps_given)
+        sample->steps_given = json_to_strv(given);
     bool ok = report_each_batch(report, add_batch, &reader, error);
     history_sort(&sample->history, reader.start);
     if (reader.dirty)

@@ -65,8 +65,11 @@ typedef struct {
     uint64_t repeated;   /* of those again, lab faults and others that were run again */
     uint64_t in_rounds;  /* iterations that `compare` ran in a random order */
     uint64_t duplicates; /* left out, because they had been counted before */
+    uint64_t aborted;    /* in its reports, whether or not they were left out */
+    char **steps_given;  /* the words that gave its pipeline to `run`; NULL if not known */
     GPtrArray *notes;    /* sentences that a reader of the comparison should see */
     char *shortfall;     /* a sentence on why it cannot vouch for a commit; or NULL */
+    bool is_unfinished;  /* one of its runs lacks some of its -n */
     bool is_format_1;    /* version 0.1.0 judged it, and that answer stands */
 } Sample;
 

@@ -5,6 +5,7 @@
 #include "reports/import/result_files.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
+#include "src/base/text.h"
 #include "src/lab/remote_report.h"
 #include "src/model/map.h"
 #include "src/remote/http.h"
@@ -96,16 +97,20 @@ static char *stored_report(const char *revision, const char *commit, const json_
     return g_strdup(latest);
 }
 
-/* A time limit or a baseline may end a run early on purpose. */
-static void note_shortfall(Sample *sample, const Report *report)
+/* The iterations that a run lacks might have failed. One without -n is whole wherever it ends. */
+static void note_shortfall(Sample *sample, const Report *report, uint64_t aborted)
 {
-    const json_t *options = report_options(report);
-    uint64_t wanted = json_get_limit(options, "iterations"), had = spans_count(report->numbers);
-    bool may_end_early =
-        json_get_number(options, "timeout") > 0 || json_object_get(report->settings, "baseline");
-    if (wanted != UINT64_MAX && had < wanted - wanted / 2 && !may_end_early)
-        sample_falls_short(sample, "%s has only %" PRIu64 " of its %" PRIu64 " iterations.",
-                           report->path, had, wanted);
+    uint64_t wanted = json_get_limit(report_options(report), "iterations");
+    uint64_t had = spans_count(report->numbers) - MIN(aborted, spans_count(report->numbers));
+    if (wanted == UINT64_MAX || had >= wanted || json_get_bool(report->header, "exported_cases"))
+        return;
+    sample->is_unfinished = true;
+    g_autofree char *resume = shell_join(
+        (const char *[]){ "bisector", "run", "--resume", "--report", report->path, NULL });
+    sample_falls_short(sample,
+                       "%s has only %" PRIu64 " of its %" PRIu64
+                       " iterations. `%s` finishes it; with `-n %" PRIu64 "`, it ends there.",
+                       report->path, had, wanted, resume, had);
 }
 
 static bool add_report(Sample *sample, const Report *report, const char *commit,
@@ -118,7 +123,10 @@ static bool add_report(Sample *sample, const Report *report, const char *commit,
     if (report->live || report->torn)
         sample_note(sample, "%s %s; every whole iteration is counted.", path,
                     report->live ? "is still running" : "was cut short");
-    note_shortfall(sample, report);
+    uint64_t aborted_before = sample->aborted;
+    if (!sample_add_report(sample, report, commit, request->seen, error))
+        return false;
+    note_shortfall(sample, report, sample->aborted - aborted_before);
     g_autoptr(GArray) dead = report_dead_boards(report);
     if (dead->len)
         sample_falls_short(sample, "%s leaves out board %s, which kept failing at once.", path,
@@ -126,7 +134,7 @@ static bool add_report(Sample *sample, const Report *report, const char *commit,
     if (commit && request->steps &&
         !json_equal(request->steps, json_object_get(report->settings, "steps")))
         sample_note(sample, "The two sides did not run the same steps.");
-    return sample_add_report(sample, report, commit, request->seen, error);
+    return true;
 }
 
 GPtrArray *side_open_reports(char *const *paths, GError **error)

@@ -32,10 +32,10 @@ static void print_row(const char *rig, const char *way, CompareTrial trial, Comp
 {
     CompareShares same = simulate_comparisons(trial, count);
     CompareShares worse = simulate_comparisons(changed, count);
-    printf("%-20s %-30s %5.1f%% %5.1f%% %5.1f%% %5.1f%% %5.1f%% | %5.1f%% %5.1f%% %5.0f\n", rig, way,
-           100 * same.regressions, 100 * (same.regressions + same.improvements), 100 * same.blind,
-           100 * same.lab_broke, 100 * same.clustered, 100 * worse.regressions, 100 * worse.blind,
-           worse.new_runs);
+    printf("%-20s %-30s %5.1f%% %5.1f%% %5.1f%% %5.1f%% %5.1f%% | %5.1f%% %5.1f%% %5.0f\n", rig,
+           way, 100 * same.regressions, 100 * (same.regressions + same.improvements),
+           100 * same.blind, 100 * same.lab_broke, 100 * same.clustered, 100 * worse.regressions,
+           100 * worse.blind, worse.new_runs);
 }
 
 /* The regression is from 5 to 15%. */

@@ -27,7 +27,8 @@ static bool has_hangs(const CompareTrial *trial)
 static void draw_hangs(CompareRig *rig, double time)
 {
     for (Side side = 0; has_hangs(rig->trial) && side < SIDE_COUNT; side++) {
-        double rate = noise_rate(&rig->hang_noise, rig->trial->hangs[side], side, 0, time, rig->random);
+        double rate =
+            noise_rate(&rig->hang_noise, rig->trial->hangs[side], side, 0, time, rig->random);
         rig->hangs[side] = g_rand_double(rig->random) < rate;
         rig->aborts[side] = rig->hangs[side] && !rig->trial->retries_boots;
     }
@@ -67,7 +68,8 @@ static double rate_of(void *context, size_t point, size_t board G_GNUC_UNUSED)
 static void add_run(void *context, const SearchRun *run)
 {
     CompareRig *rig = context;
-    g_autoptr(Iteration) iteration = iteration_of(rig, (Side)run->point, run->reading == READING_FAIL, run->board);
+    g_autoptr(Iteration) iteration =
+        iteration_of(rig, (Side)run->point, run->reading == READING_FAIL, run->board);
     compare_state_label(rig->blocks, run->worker, (int)run->point, iteration);
     sample_add(rig->sides[run->point], iteration, 1);
     rig->time += run->times.total / (double)rig->trial->boards;
@@ -86,12 +88,13 @@ static void run_both(CompareRig *rig)
     rig->blocks = blocks_strategy_new(search, trial->runs, 0);
     draw_hangs(rig, 0);
     rig->lab_broke = simulate(search, &(SimulatedLab){ .rate = rate_of,
-                                      .on_run = add_run,
-                                      .context = rig,
-                                      .random = rig->random,
-                                      .noise = rig->noise,
-                                      .n_boards = trial->boards,
- .never_boots = rig->aborts }).lab_broke;
+                                                       .on_run = add_run,
+                                                       .context = rig,
+                                                       .random = rig->random,
+                                                       .noise = rig->noise,
+                                                       .n_boards = trial->boards,
+                                                       .never_boots = rig->aborts })
+                         .lab_broke;
     for (Side side = 0; side < SIDE_COUNT; side++)
         if (policy_is_untestable(search->policy, side))
             sample_falls_short(rig->sides[side], "It was given up.");

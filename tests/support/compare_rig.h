@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     double regressions, improvements, blind, clustered;
     double lab_broke; /* it stopped on lab faults, and gave no verdict */
-    double new_runs; /* the mean, of which a baseline may save some */
+    double new_runs;  /* the mean, of which a baseline may save some */
 } CompareShares;
 
 CompareShares simulate_comparisons(CompareTrial trial, unsigned count);

@@ -6,6 +6,7 @@
 #include "src/questions/run/command_show.h"
 #include "src/questions/run/driver.h"
 #include "src/questions/run/view.h"
+#include "src/questions/shared/comparison_rerun.h"
 
 static const Option run_flags[] = {
     { "iterations", OPTION_LIMIT, "N", "how many iterations the report should hold", "inf",
@@ -96,6 +97,8 @@ static int run(const Args *args, GError **error)
         error_set(error, "command not found, or not executable: %s", args->command[0]);
         return STATUS_ERROR;
     }
+    if (!session->resumed)
+        rerun_keep_steps(session->header, args->given, request.command);
     LoopEnd end = repeat_run(session, error);
     return end == LOOP_FAILED ? STATUS_ERROR : conclude(session, end, args, error);
 }

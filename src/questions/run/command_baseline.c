@@ -48,6 +48,8 @@ static Sample *load_results(const Session *session, const char *text, GError **e
 /* Better now than after a night of runs. Cases are known only once they have run. */
 static bool check_usable(const Sample *baseline, GPtrArray *tests, GError **error)
 {
+    if (baseline->is_unfinished)
+        return fail(error, "%s", baseline->shortfall);
     const char *other = NULL;
     for (size_t i = 0; i < baseline->boards->len; i++) {
         const SampleBoard *board = baseline->boards->pdata[i];
@@ -97,6 +99,8 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
         return fail_prefixed(error, "--baseline: ");
     for (size_t i = 0; i < baseline->notes->len; i++)
         console_notice("%s", (const char *)baseline->notes->pdata[i]);
+    if (baseline->shortfall)
+        console_notice("%s", baseline->shortfall);
     gate_store(session->settings, baseline);
     if (!json_object_get(given, "iterations"))
         limit_iterations(session, baseline);

@@ -1,6 +1,7 @@
 #include "src/questions/shared/comparison_json.h"
 
 #include "reports/count/counts_json.h"
+#include "src/questions/shared/comparison_rerun.h"
 
 #include <math.h>
 
@@ -146,6 +147,8 @@ json_t *comparison_to_json(const Comparison *comparison)
         "notes", json_from_strv((const char *const *)notes));
     put(json, "randomised", json_boolean(comparison->is_randomised));
     put(json, "reason", json_text(comparison->blindness));
+    g_autofree char *rerun = rerun_command(comparison);
+    put(json, "rerun", json_text(rerun));
     put(json, "checks", json_array());
     for (size_t i = 0; i < comparison->n_checks; i++)
         json_append_at(json, "checks", check_json(&comparison->checks[i]));

@@ -2,6 +2,7 @@
 
 #include "reports/render/chart.h"
 #include "src/model/map.h"
+#include "src/questions/shared/comparison_rerun.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -379,6 +380,20 @@ static void add_conclusion(Document *doc, const Comparison *comparison)
     add_doubts(doc, comparison);
 }
 
+static void add_rerun(Document *doc, const Comparison *comparison)
+{
+    g_autofree char *command = rerun_command(comparison);
+    if (command) {
+        doc_line(doc, INK_PLAIN,
+                 "The two runs differ, but the rig may have changed between them. To test the "
+                 "code, run both in a random order:");
+        doc_verbatim(doc, "  ", command);
+    } else if (rerun_is_advised(comparison)) {
+        doc_line(doc, INK_PLAIN,
+                 "The two runs differ, but both are of one commit, so its code is not the cause.");
+    }
+}
+
 void comparison_view(Document *doc, const Comparison *comparison)
 {
     g_auto(GStrv) notes = comparison_notes(comparison);
@@ -389,4 +404,5 @@ void comparison_view(Document *doc, const Comparison *comparison)
         doc_line(doc, doc_is_page(doc) ? INK_WARN : INK_PLAIN, "Note: %s", *note);
     (doc_is_page(doc) ? add_page_tables : add_text_tables)(doc, comparison);
     add_conclusion(doc, comparison);
+    add_rerun(doc, comparison);
 }

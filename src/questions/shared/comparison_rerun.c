@@ -1,0 +1,90 @@
+#include "src/questions/shared/comparison_rerun.h"
+
+#include "src/base/options.h"
+#include "src/base/parse.h"
+#include "src/base/text.h"
+#include "src/model/map.h"
+
+#include <inttypes.h>
+
+/* `compare` needs a few blocks a side to find anything. */
+enum { FEWEST_RUNS = 20 };
+
+static void add_word(json_t *words, const char *word)
+{
+    json_array_append_new(words, json_text(word));
+}
+
+/* An environment may hold secrets, so its value is left for the user to fill in. */
+static void add_override(json_t *words, const char *text)
+{
+    g_auto(Override) override = override_split(text);
+    bool hides = override.value && same_key(override.key, "env") && strchr(text, '=');
+    g_autofree char *word =
+        hides ? g_strdup_printf("%.*s=...", (int)strcspn(text, "="), text) : g_strdup(text);
+    add_word(words, word);
+}
+
+static void add_flag(json_t *words, const char *name, const json_t *value)
+{
+    g_autofree char *flag = g_strconcat(json_is_false(value) ? "--no-" : "--", name, NULL);
+    g_autofree char *number = g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    add_word(words, flag);
+    if (g_str_equal(name, "option"))
+        add_override(words, json_text_value(value));
+    else if (json_is_array(value))
+        json_array_extend(words, (json_t *)value);
+    else if (!json_is_boolean(value))
+        add_word(words, json_is_integer(value) ? number : json_text_value(value));
+}
+
+void rerun_keep_steps(json_t *header, const json_t *given, const char *const *command)
+{
+    static const char *const flags[] = { "steps", "inline", "option", "skip",
+                                         "only",  "jobs",   "slurm",  "srun" };
+    json_t *words = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        const json_t *value = json_object_get(given, flags[i]);
+        for (size_t j = 0; j < json_array_size(value); j++)
+            add_flag(words, flags[i], json_array_get(value, j));
+        if (value && !json_is_array(value))
+            add_flag(words, flags[i], value);
+    }
+    if (command)
+        add_word(words, "--");
+    for (size_t i = 0; command && command[i]; i++)
+        add_word(words, command[i]);
+    json_object_set_new(header, "steps_given", words);
+}
+
+bool rerun_is_advised(const Comparison *comparison)
+{
+    const Sample *old = comparison->sides[SIDE_OLD];
+    return !old->is_format_1 && !old->in_rounds &&
+           (comparison_verdict(comparison) == VERDICT_BAD || comparison->suspects_rig ||
+            comparison->changes[CHANGE_IMPROVEMENT]);
+}
+
+/* NULL unless the whole side is of one commit, unchanged. */
+static const char *commit_of(const Sample *sample)
+{
+    return sample->commits->len == 1 && !sample->dirty ? sample->commits->pdata[0] : NULL;
+}
+
+char *rerun_command(const Comparison *comparison)
+{
+    const Sample *old = comparison->sides[SIDE_OLD], *new = comparison->sides[SIDE_NEW];
+    if (!rerun_is_advised(comparison) || (commit_of(old) && commit_of(old) == commit_of(new)))
+        return NULL;
+    g_autofree char *runs =
+        g_strdup_printf("%" PRIu64, MAX(MAX(old->iterations, new->iterations), FEWEST_RUNS));
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(
+        words, "bisector", "compare", commit_of(old) ? point_label(commit_of(old)).text : "OLD",
+        commit_of(new) ? point_label(commit_of(new)).text : "NEW", "-n", runs, NULL);
+    char **steps = new->steps_given ? new->steps_given : old->steps_given;
+    g_strv_builder_addv(words,
+                        steps ? (const char **)steps : (const char *[]){ "--steps", "FILE", NULL });
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    return shell_join((const char *const *)argv);
+}

@@ -175,11 +175,11 @@ static double evidence_of_own_rate(CountWindow window)
            (passed > 0 ? passed * log(passed / (window.attempts - window.mean)) : 0);
 }
 
-OddStretch odd_stretch(SideOrder side, bool fails_more, double of_attempts)
+OddStretch odd_stretch(SideOrder side, bool fails_more, double of_attempts, size_t searches)
 {
     CountWindow before[MOST_CELLS + 1];
     size_t cells = sum_cells(side, before);
-    double best = STRETCH_EVIDENCE * of_attempts;
+    double best = (STRETCH_EVIDENCE + log((double)searches)) * of_attempts;
     OddStretch odd = { 0 };
     for (size_t first = 0; first < cells; first++)
         for (size_t end = first + 1; end <= cells; end++) {

@@ -33,5 +33,6 @@ typedef struct {
 } OddStretch;
 
 /* The stretch that fails most clearly more often than the rest of the side, or less often: a burst,
- * or one level of a step. Its length is 0 unless that is significant, given attempts_effect(). */
-OddStretch odd_stretch(SideOrder side, bool fails_more, double of_attempts);
+ * or one level of a step. Its length is 0 unless that is significant, given attempts_effect() and
+ * that it is one of so many `searches`. */
+OddStretch odd_stretch(SideOrder side, bool fails_more, double of_attempts, size_t searches);

@@ -13,8 +13,9 @@
 #include "stats/law.h"
 
 #define TIE 1e-10
-/* The one-sided p-value at which a single table has changed. */
+/* The one-sided p-value at which a single table has changed, and the most for all together. */
 #define TABLE_LEVEL 0.05
+#define TABLES_LEVEL 0.2
 
 static size_t slope_length(const Hypergeometric *table, int step)
 {
@@ -161,10 +162,11 @@ double stratified_difference(const Stratum *strata, size_t count, double confide
 
 bool stratified_disagree(const Stratum *strata, size_t count)
 {
+    double level = fmin(TABLE_LEVEL, TABLES_LEVEL / (double)count);
     bool rose = stratified_difference(strata, count, 0, NULL) > 0;
     for (size_t i = 0; i < count; i++)
         if ((rose ? fisher_greater(strata[i].new, strata[i].old)
-                  : fisher_greater(strata[i].old, strata[i].new)) <= TABLE_LEVEL)
+                  : fisher_greater(strata[i].old, strata[i].new)) <= level)
             return true;
     return false;
 }

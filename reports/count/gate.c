@@ -58,8 +58,10 @@ static Comparison *compare_at(const Gate *gate, double level)
 /* Whether a significant rise may end the run. What has failed every time always may. */
 static bool outlasts_a_burst(const Gate *gate, const ComparedCase *item)
 {
-    bool is_calm = gate->baseline->history.end >= CALM_BASELINE && item->design_effect == 1 &&
-                   item->doubt.kind == DOUBT_NONE;
+    /* Boards that run side by side cover less time. */
+    uint64_t length = gate->baseline->history.end / MAX(1, gate->baseline->boards->len);
+    bool is_calm =
+        length >= CALM_BASELINE && item->design_effect == 1 && item->doubt.kind == DOUBT_NONE;
     return gate->run->iterations >= (is_calm ? FEWEST_WHEN_CALM : LONGER_THAN_A_BURST) ||
            !pair_counts(item->pair, SIDE_NEW).passed;
 }

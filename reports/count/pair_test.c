@@ -278,6 +278,8 @@ static Counts leave_out(const Comparison *comparison, Side side, SideOrder order
         g_ptr_array_find(comparison->pairing->boards, board->name, &table);
         Counts *cell = side == SIDE_OLD ? &tables[table].old : &tables[table].new;
         Counts part = counts_times(like->each, end - first);
+        /* In a damaged baseline, the order may not agree with the counts. */
+        part = (Counts){ MIN(part.failed, cell->failed), MIN(part.passed, cell->passed) };
         *cell = counts_minus(*cell, part);
         all = counts_add(all, part);
     }
@@ -308,9 +310,10 @@ static void test_without_stretches(const Comparison *comparison, const Pair *pai
     double largest = 0, of_attempts = attempts_effect(order.sides);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         Counts inside = { 0 };
+        size_t parts = ordering == BY_BOARD ? comparison->sides[side]->boards->len : 1;
         for (SideOrder rest = order.sides[side]; rest.count;) {
             SideOrder part = take_part(&rest, ordering);
-            OddStretch stretch = odd_stretch(part, rose == (side == SIDE_NEW), of_attempts);
+            OddStretch stretch = odd_stretch(part, rose == (side == SIDE_NEW), of_attempts, parts);
             inside = counts_add(inside, leave_out(comparison, side, part, stretch, tables));
         }
         if (!counts_total(inside))

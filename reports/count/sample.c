@@ -63,7 +63,9 @@ void sample_note(Sample *sample, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_ptr_array_add(sample->notes, g_utf8_make_valid(text, -1));
+    g_autofree char *note = g_utf8_make_valid(text, -1);
+    if (!g_ptr_array_find_with_equal_func(sample->notes, note, g_str_equal, NULL))
+        g_ptr_array_add(sample->notes, g_steal_pointer(&note));
 }
 
 void sample_falls_short(Sample *sample, const char *format, ...)

@@ -93,6 +93,7 @@ void sample_add_counts(Sample *sample, const char *step, Counts counts);
 bool samples_check_filter(const Sample *old, const Sample *new, const StepFilter *filter,
                           GError **error);
 
+/* Adds it, unless it has the same. */
 void sample_note(Sample *sample, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Sets `shortfall`, unless it has one. */

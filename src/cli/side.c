@@ -107,10 +107,10 @@ static void note_shortfall(Sample *sample, const Report *report, uint64_t aborte
     sample->is_unfinished = true;
     g_autofree char *resume = shell_join(
         (const char *[]){ "bisector", "run", "--resume", "--report", report->path, NULL });
-    sample_falls_short(sample,
-                       "%s has only %" PRIu64 " of its %" PRIu64
-                       " iterations. `%s` finishes it; with `-n %" PRIu64 "`, it ends there.",
-                       report->path, had, wanted, resume, had);
+    g_autofree char *advice = g_strdup_printf(
+        " To finish it: %s (with -n %" PRIu64 ", it ends where it is).", resume, had);
+    sample_falls_short(sample, "%s has only %" PRIu64 " of its %" PRIu64 " iterations.%s",
+                       report->path, had, wanted, report->live || !had ? "" : advice);
 }
 
 static bool add_report(Sample *sample, const Report *report, const char *commit,

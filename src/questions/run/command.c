@@ -98,7 +98,8 @@ static int run(const Args *args, GError **error)
         return STATUS_ERROR;
     }
     if (!session->resumed)
-        rerun_keep_steps(session->header, args->given, request.command);
+        rerun_keep_steps(session->header, args->given, request.command,
+                         json_object_size(session->secrets) > 0);
     LoopEnd end = repeat_run(session, error);
     return end == LOOP_FAILED ? STATUS_ERROR : conclude(session, end, args, error);
 }

@@ -69,11 +69,10 @@ static bool check_usable(const Sample *baseline, GPtrArray *tests, GError **erro
                 baseline->duplicates ? " but those of this run" : "");
 }
 
-/* A good commit would otherwise run for ever. */
+/* A good commit would otherwise run for ever, or be called good on whatever a --timeout left. */
 static void limit_iterations(Session *session, const Sample *baseline)
 {
-    if (json_get_limit(session->options, "iterations") != UINT64_MAX ||
-        json_get_number(session->options, "timeout") > 0)
+    if (json_get_limit(session->options, "iterations") != UINT64_MAX)
         return;
     g_autoptr(json_t) count = json_integer((json_int_t)baseline->iterations);
     json_object_set(session->options, "iterations", count);

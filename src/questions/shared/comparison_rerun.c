@@ -15,30 +15,29 @@ static void add_word(json_t *words, const char *word)
     json_array_append_new(words, json_text(word));
 }
 
-/* An environment may hold secrets, so its value is left for the user to fill in. */
-static void add_override(json_t *words, const char *text)
+/* Secrets are among the values of `env`, which are then left for the user to fill in. */
+static void add_override(json_t *words, const char *text, bool has_secrets)
 {
     g_auto(Override) override = override_split(text);
-    bool hides = override.value && same_key(override.key, "env") && strchr(text, '=');
-    g_autofree char *word =
-        hides ? g_strdup_printf("%.*s=...", (int)strcspn(text, "="), text) : g_strdup(text);
-    add_word(words, word);
+    g_autofree char *hidden = g_strdup_printf("%.*s=...", (int)strcspn(text, "="), text);
+    add_word(words, has_secrets && same_key(override.key, "env") ? hidden : text);
 }
 
-static void add_flag(json_t *words, const char *name, const json_t *value)
+static void add_flag(json_t *words, const char *name, const json_t *value, bool has_secrets)
 {
     g_autofree char *flag = g_strconcat(json_is_false(value) ? "--no-" : "--", name, NULL);
     g_autofree char *number = g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
     add_word(words, flag);
     if (g_str_equal(name, "option"))
-        add_override(words, json_text_value(value));
+        add_override(words, json_text_value(value), has_secrets);
     else if (json_is_array(value))
         json_array_extend(words, (json_t *)value);
     else if (!json_is_boolean(value))
         add_word(words, json_is_integer(value) ? number : json_text_value(value));
 }
 
-void rerun_keep_steps(json_t *header, const json_t *given, const char *const *command)
+void rerun_keep_steps(json_t *header, const json_t *given, const char *const *command,
+                      bool has_secrets)
 {
     static const char *const flags[] = { "steps", "inline", "option", "skip",
                                          "only",  "jobs",   "slurm",  "srun" };
@@ -46,9 +45,9 @@ void rerun_keep_steps(json_t *header, const json_t *given, const char *const *co
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
         const json_t *value = json_object_get(given, flags[i]);
         for (size_t j = 0; j < json_array_size(value); j++)
-            add_flag(words, flags[i], json_array_get(value, j));
+            add_flag(words, flags[i], json_array_get(value, j), has_secrets);
         if (value && !json_is_array(value))
-            add_flag(words, flags[i], value);
+            add_flag(words, flags[i], value, has_secrets);
     }
     if (command)
         add_word(words, "--");

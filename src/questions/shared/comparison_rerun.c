@@ -1,7 +1,7 @@
 #include "src/questions/shared/comparison_rerun.h"
 
 #include "src/base/options.h"
-#include "src/base/parse.h"
+#include "src/base/secrets.h"
 #include "src/base/text.h"
 #include "src/model/map.h"
 
@@ -15,12 +15,16 @@ static void add_word(json_t *words, const char *word)
     json_array_append_new(words, json_text(word));
 }
 
-/* Secrets are among the values of `env`, which are then left for the user to fill in. */
+/* A value that may hold a secret is left for the user to fill in. */
 static void add_override(json_t *words, const char *text, bool has_secrets)
 {
     g_auto(Override) override = override_split(text);
+    /* The pipeline knows nothing of a value that a later option has replaced. */
+    g_autoptr(GString) shown = g_string_new(text);
+    secrets_hide(shown, text);
+    bool hides = !g_str_equal(shown->str, text) || (has_secrets && *override.value);
     g_autofree char *hidden = g_strdup_printf("%.*s=...", (int)strcspn(text, "="), text);
-    add_word(words, has_secrets && same_key(override.key, "env") ? hidden : text);
+    add_word(words, hides ? hidden : text);
 }
 
 static void add_flag(json_t *words, const char *name, const json_t *value, bool has_secrets)
@@ -51,7 +55,9 @@ void rerun_keep_steps(json_t *header, const json_t *given, const char *const *co
     }
     if (command)
         add_word(words, "--");
-    for (size_t i = 0; command && command[i]; i++)
+    if (command && has_secrets)
+        add_word(words, "COMMAND");
+    for (size_t i = 0; command && !has_secrets && command[i]; i++)
         add_word(words, command[i]);
     json_object_set_new(header, "steps_given", words);
 }

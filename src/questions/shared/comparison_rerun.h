@@ -3,7 +3,8 @@
 #pragma once
 #include "reports/count/comparison.h"
 
-/* Keeps how the pipeline was given in the header of a new run. `command` may be NULL. */
+/* Keeps how the pipeline was given in the header of a new run. `command` may be NULL. If the
+ * pipeline has secrets, the command and the values of -o are left out. */
 void rerun_keep_steps(json_t *header, const json_t *given, const char *const *command,
                       bool has_secrets);
 

@@ -274,6 +274,7 @@ static bool add_batch(const Iteration *like, const Spans *numbers, void *context
         return true;
     if (reader->commit && like->dirty) {
         reader->dirty += spans_count(numbers);
+        reader->sample->lacks_dirty_failures |= iteration_verdict(like, NULL) == VERDICT_BAD;
         return true;
     }
     g_autoptr(Spans) chosen =

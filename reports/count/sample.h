@@ -59,7 +59,8 @@ typedef struct {
     GPtrArray *commits;
     GHashTable *categories; /* by name, of every step met, whatever the filter says */
     bool dirty;
-    bool has_cases; /* parsed ones */
+    bool lacks_dirty_failures; /* bad iterations were left out for being dirty */
+    bool has_cases;            /* parsed ones */
     uint64_t iterations;
     uint64_t unjudged;   /* of those, the ones that were neither good nor bad */
     uint64_t repeated;   /* of those again, lab faults and others that were run again */

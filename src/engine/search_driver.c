@@ -176,10 +176,10 @@ static void record(void *self, const Iteration *iteration)
         observe(driver);
 }
 
-static bool is_spoiled(void *self)
+static EditFinding find_edits(void *self)
 {
     Space *space = ((SearchDriver *)self)->space;
-    return space->was_edited(space);
+    return space->find_edits(space);
 }
 
 static bool survives_abort(void *self, const Worker *worker G_GNUC_UNUSED)
@@ -230,7 +230,7 @@ static LoopEnd run_searches(SearchDriver *driver, GError **error)
                     survives_abort,
                     status,
                     .setup_once = true,
-                    .is_spoiled = is_spoiled,
+                    .find_edits = find_edits,
                     .began = g_get_monotonic_time() };
     for (;;) {
         loop.is_finished = has_nothing_to_run(driver);

@@ -38,6 +38,18 @@ void session_free(Session *session)
     g_free(session);
 }
 
+/* It resets the user's checkout, so it is never inherited. Nor can it just lapse: the steps may
+ * work on that checkout wherever they run, and would then test one commit throughout. */
+static bool check_in_place(const Session *session, const SessionRequest *request, GError **error)
+{
+    return request->without_pipeline || json_object_get(request->given, "in-place") ||
+           !json_get_bool(report_options(session->resumed), "in-place") ||
+           fail(error,
+                "%s was made with --in-place, which resets this checkout; give that again, or "
+                "--no-in-place to go on in a private worktree",
+                session->path);
+}
+
 static bool resolve_options(Session *session, const SessionRequest *request, GError **error)
 {
     json_t *before = session->resumed ? report_options(session->resumed) : NULL;
@@ -101,7 +113,8 @@ Session *session_open(const SessionRequest *request, GError **error)
         return NULL;
     if (session->resumed)
         json_object_update(session->settings, session->resumed->settings);
-    if (!resolve_options(session, request, error) ||
+    if ((session->resumed && !check_in_place(session, request, error)) ||
+        !resolve_options(session, request, error) ||
         (!request->without_pipeline && !session_pipeline_resolve(session, source, error)))
         return NULL;
     make_header(session, request, source);
@@ -204,9 +217,11 @@ void session_start_watch(Session *session, const char *status)
 
 char *session_resume_command(const Session *session)
 {
+    const char *in_place = json_get_bool(session->options, "in-place") ? "--in-place" : NULL;
     const char *argv[] = { "bisector",    json_get_text(session->header, "kind"),
                            "--resume",    "--report",
-                           session->path, NULL };
+                           session->path, in_place,
+                           NULL };
     return shell_join(argv);
 }
 

@@ -125,14 +125,13 @@ static Iteration *start_iteration(const Worker *worker, uint64_t number, const c
     return iteration;
 }
 
-static void start_again(Worker *worker)
+static void start_again(Worker *worker, const json_t *data)
 {
     g_autofree char *artifacts = worker_artifact_dir(worker);
     g_autoptr(Iteration) spoiled = worker->iteration;
     remove_tree(artifacts, NULL);
-    worker_forget_setup(worker);
     worker->iteration =
-        start_iteration(worker, spoiled->number, spoiled->origin, json_incref(spoiled->data));
+        start_iteration(worker, spoiled->number, spoiled->origin, json_deep_copy(data));
 }
 
 static void run_trial(void *data, G_GNUC_UNUSED void *unused)
@@ -141,10 +140,17 @@ static void run_trial(void *data, G_GNUC_UNUSED void *unused)
     const Driver *driver = worker->driver;
     if (worker->trial.commit != worker->commit)
         worker_forget_setup(worker);
-    for (;; start_again(worker)) {
+    g_autoptr(json_t) first_data = json_deep_copy(worker->iteration->data);
+    for (;; start_again(worker, first_data)) {
         g_autofree char *dir = place(worker, &worker->error);
         worker->end = dir ? run_in(worker, dir) : RUN_FAILED;
-        if (worker->end != RUN_FINISHED || !driver->is_spoiled || !driver->is_spoiled(driver->self))
+        EditFinding edit = worker->end == RUN_FINISHED && driver->find_edits
+                               ? driver->find_edits(driver->self)
+                               : EDIT_NONE;
+        worker->iteration->dirty |= edit != EDIT_NONE;
+        if (edit >= EDIT_FOUND)
+            worker_forget_setup(worker);
+        if (edit != EDIT_SUSPECTED)
             break;
     }
     g_async_queue_push(worker->finished, worker);

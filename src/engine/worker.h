@@ -42,9 +42,9 @@ typedef struct {
     char *(*status)(void *self);
     bool is_finished; /* from the start, so no board is waited for and no trial asked for */
     bool setup_once;  /* build and flash steps run once per visit to a commit */
-    /* After the steps, on the worker's thread: whether someone may have changed their folder. If so
-     * the iteration is dropped, and the trial starts again from `place`. */
-    bool (*is_spoiled)(void *self);
+    /* After the steps, on the worker's thread: whether someone changed their folder. A trial that
+     * is repeated starts again from `place`. */
+    EditFinding (*find_edits)(void *self);
     /* Does what pipeline_run() does, for a session without a pipeline. */
     RunEnd (*perform)(void *self, const Site *site, Iteration *iteration, GError **error);
     int64_t began; /* the monotonic time from which --timeout counts; 0 for the loop's start */

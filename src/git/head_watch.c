@@ -10,7 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { EVENTS = IN_MODIFY | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR };
+enum {
+    EVENTS = IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR
+};
 
 /* inotify misses edits from another machine, and can run out of watches. So git is also asked
  * unprompted, for at most this share of the time. */
@@ -23,19 +25,36 @@ static const double RECHECK_SECONDS = 0.5;
 struct HeadWatch {
     char *top, *git_dir;
     Fd inotify;
-    GHashTable *tracked; /* "WATCH/NAME" of each tracked file, and of the folders above it */
+    GHashTable *tracked; /* from "WATCH/NAME" to the path, for tracked files and their folders */
+    GHashTable *writes;
+    GHashTable *being_written; /* paths that have changed since they were last closed */
+    int64_t looked_at;         /* by the clock of files, in nanoseconds */
     int64_t stamp;
     const char *commit;
     bool dirty;
     double next_poll, seconds_rechecking;
 };
 
+static GHashTable *path_table(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static int64_t nanoseconds(struct timespec time)
+{
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
 HeadWatch *head_watch_new(const char *top)
 {
     HeadWatch *watch = g_new(HeadWatch, 1);
-    *watch =
-        (HeadWatch){ g_strdup(top), repo_git_dir(top), inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
-                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), .stamp = -1 };
+    *watch = (HeadWatch){ g_strdup(top),
+                          repo_git_dir(top),
+                          inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
+                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                          path_table(),
+                          path_table(),
+                          .stamp = -1 };
     return watch;
 }
 
@@ -43,6 +62,8 @@ void head_watch_free(HeadWatch *watch)
 {
     fd_close(&watch->inotify);
     g_hash_table_unref(watch->tracked);
+    g_hash_table_unref(watch->writes);
+    g_hash_table_unref(watch->being_written);
     g_free(watch->top);
     g_free(watch->git_dir);
     g_free(watch);
@@ -61,17 +82,45 @@ static void watch_path(HeadWatch *watch, GHashTable *folders, const char *path)
             watch_path(watch, folders, folder);
     }
     int descriptor = GPOINTER_TO_INT(g_hash_table_lookup(folders, folder));
-    g_hash_table_add(watch->tracked, g_strdup_printf("%d/%s", descriptor, name));
+    g_hash_table_insert(watch->tracked, g_strdup_printf("%d/%s", descriptor, name), g_strdup(path));
 }
 
 static void watch_tracked(HeadWatch *watch)
 {
-    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) folders = path_table();
     g_auto(GStrv) paths =
         command_fields(watch->top, GIT_ARGS("ls-files", "-z", "--recurse-submodules"), NULL);
     g_hash_table_remove_all(watch->tracked);
     for (char **path = paths; path && *path; path++)
         watch_path(watch, folders, *path);
+}
+
+static void count_writes(const HeadWatch *watch, const char *path, unsigned more)
+{
+    unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(watch->writes, path));
+    g_hash_table_insert(watch->writes, g_strdup(path), GUINT_TO_POINTER(count + more));
+}
+
+static void note_event(const HeadWatch *watch, const char *path, uint32_t mask)
+{
+    if (mask & IN_MODIFY)
+        g_hash_table_add(watch->being_written, g_strdup(path));
+    bool ends_write = mask & IN_CLOSE_WRITE && g_hash_table_remove(watch->being_written, path);
+    count_writes(watch, path, !(mask & IN_ISDIR) && (ends_write || mask & IN_MOVED_TO));
+}
+
+/* When events were lost, as in a large build, only the files' times tell which were written. */
+static void count_lost_writes(const HeadWatch *watch)
+{
+    GHashTableIter tracked;
+    g_hash_table_iter_init(&tracked, watch->tracked);
+    for (void *path; g_hash_table_iter_next(&tracked, NULL, &path);) {
+        g_autofree char *whole = g_build_filename(watch->top, path, NULL);
+        struct stat status;
+        if (lstat(whole, &status) == 0 && !S_ISDIR(status.st_mode) &&
+            nanoseconds(status.st_ctim) > watch->looked_at)
+            count_writes(watch, path, 2);
+    }
 }
 
 /* The masks of all the waiting events that concern tracked files, joined. */
@@ -84,7 +133,10 @@ static uint32_t take_events(const HeadWatch *watch)
             const struct inotify_event *event = (const void *)at;
             g_autofree char *key =
                 g_strdup_printf("%d/%s", event->wd, event->len ? event->name : "");
-            if (event->mask & IN_Q_OVERFLOW || g_hash_table_contains(watch->tracked, key))
+            const char *path = g_hash_table_lookup(watch->tracked, key);
+            if (path)
+                note_event(watch, path, event->mask);
+            if (path || event->mask & IN_Q_OVERFLOW)
                 masks |= event->mask;
             at += sizeof *event + event->len;
         }
@@ -101,7 +153,7 @@ static int64_t git_stamp(const char *git_dir)
         g_autofree char *path = g_build_filename(git_dir, files[i], NULL);
         struct stat status;
         if (stat(path, &status) == 0)
-            latest = MAX(latest, status.st_ctim.tv_sec * 1000000000LL + status.st_ctim.tv_nsec);
+            latest = MAX(latest, nanoseconds(status.st_ctim));
     }
     return latest;
 }
@@ -121,6 +173,9 @@ static void ask_git(HeadWatch *watch)
 const char *head_watch_look(HeadWatch *watch, bool *dirty)
 {
     uint32_t events = take_events(watch);
+    if (events & IN_Q_OVERFLOW)
+        count_lost_writes(watch);
+    watch->looked_at = g_get_real_time() * 1000;
     int64_t stamp = git_stamp(watch->git_dir);
     bool has_moved = stamp != watch->stamp;
     watch->stamp = stamp;
@@ -131,4 +186,11 @@ const char *head_watch_look(HeadWatch *watch, bool *dirty)
         ask_git(watch);
     *dirty = watch->dirty;
     return watch->commit;
+}
+
+GHashTable *head_watch_take_writes(HeadWatch *watch)
+{
+    GHashTable *writes = watch->writes;
+    watch->writes = path_table();
+    return writes;
 }

@@ -34,11 +34,36 @@ static Losses losses_in(const char *top)
                      .untracked = g_ptr_array_new_with_free_func(g_free) };
 }
 
+/* The name; or the file or link that stands where one of its folders should, and would have to make
+ * way. NULL if there is neither. */
+static char *occupant_of(const char *top, const char *name)
+{
+    for (const char *end = strchrnul(name, '/');; end = strchrnul(end + 1, '/')) {
+        g_autofree char *part = g_strndup(name, end - name);
+        g_autofree char *path = g_build_filename(top, part, NULL);
+        struct stat status;
+        if (lstat(path, &status) < 0)
+            return NULL;
+        if (!*end || !S_ISDIR(status.st_mode))
+            return g_steal_pointer(&part);
+    }
+}
+
+static bool is_committed_file(const char *top, const char *name)
+{
+    g_autofree char *object = g_strconcat("HEAD:", name, NULL);
+    g_autofree char *type = command_line(top, GIT_ARGS("cat-file", "-t", object), NULL);
+    return g_strcmp0(type, "blob") == 0;
+}
+
 /* A name that ends in a slash is a repository of its own, which git leaves alone. */
 static void add_existing(const char *top, GPtrArray *names, const char *name)
 {
-    if (folder_has(top, name) && !g_str_has_suffix(name, "/"))
-        g_ptr_array_add(names, g_strdup(name));
+    g_autofree char *occupant = g_str_has_suffix(name, "/") ? NULL : occupant_of(top, name);
+    if (occupant && (g_str_equal(occupant, name) ||
+                     (!g_ptr_array_find_with_equal_func(names, occupant, g_str_equal, NULL) &&
+                      !is_committed_file(top, occupant))))
+        g_ptr_array_add(names, g_steal_pointer(&occupant));
 }
 
 static bool add_listed(const char *top, GPtrArray *names, const char *const *args,
@@ -176,7 +201,7 @@ bool rescue_changes(const char *top, const char *forced_commit, GError **error)
     g_auto(Losses) losses = losses_in(top);
     const char *const *added = GIT_ARGS("diff-index", "-z", "--cached", "--name-only",
                                         "--diff-filter=D", "--ignore-submodules", forced_commit);
-    return find_changed(&losses, error) &&
+    return find_changed(&losses, error) && find_assumed(&losses, error) &&
            (!forced_commit || add_listed(top, losses.changed, added, NULL, error)) &&
            keep(&losses, error);
 }

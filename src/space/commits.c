@@ -43,6 +43,7 @@ typedef struct {
     size_t n_places;
     char *home, *name; /* of the private worktrees */
     LocalScripts *scripts;
+    ScriptWatch *script_watch;
     EditWatch *edits; /* NULL unless in place */
 } Commits;
 
@@ -143,18 +144,22 @@ static bool enter(Space *space, const SearchRun *run, const char *id, Stand *sta
                  : place->trees[1].checkout && run->times.arrival != ARRIVAL_STAYED &&
                        !touch_programs(top, error))
         return false;
+    if (commits->edits)
+        edit_watch_start(commits->edits);
     *stand = (Stand){ g_steal_pointer(&dir), commits->in_place ? NULL : top };
     return true;
 }
 
-static bool was_edited(Space *space)
+static EditFinding find_edits(Space *space)
 {
     Commits *commits = (Commits *)space;
     Worktree *tree = &commits->places[0].trees[0];
-    if (!commits->edits || !edit_watch_suspects(commits->edits, tree->commit))
-        return false;
-    tree->commit = NULL;
-    return true;
+    EditFinding edit =
+        commits->edits ? edit_watch_judge_commit(commits->edits, tree->commit) : EDIT_NONE;
+    if (edit >= EDIT_FOUND)
+        tree->commit = NULL;
+    return edit == EDIT_NONE && script_watch_has_change(commits->script_watch) ? EDIT_TOLERATED
+                                                                               : edit;
 }
 
 /* Git's failures are passed over, since the commit may be gone by now. */
@@ -221,6 +226,7 @@ static bool close_all(Space *space, bool keep, GError **error)
             close_private(checkout, keep && i % SEARCH_TREES == 0);
     }
     g_clear_pointer(&commits->scripts, local_scripts_free);
+    g_clear_pointer(&commits->script_watch, script_watch_free);
     g_clear_pointer(&commits->edits, edit_watch_free);
     g_free(commits->places);
     g_free(commits->home);
@@ -244,7 +250,7 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
         return NULL;
     Commits *commits = g_new(Commits, 1);
     *commits =
-        (Commits){ { load_map, enter, describe, has_file, revert, close_all, was_edited, NULL },
+        (Commits){ { load_map, enter, describe, has_file, revert, close_all, find_edits, NULL },
                    location,
                    in_place,
                    g_new0(Workplace, settings->n_workers),
@@ -263,5 +269,6 @@ void commits_bring_scripts(Space *space, const Pipeline *pipeline, bool is_per_f
     Commits *commits = (Commits *)space;
     if (!commits->in_place)
         commits->scripts = local_scripts_of_command(commits->location, pipeline, is_per_file);
+    commits->script_watch = script_watch_new(commits->location, pipeline);
     space->argv = commits->scripts ? commits->scripts->argv : NULL;
 }

@@ -109,9 +109,12 @@ bool local_scripts_copy(const LocalScripts *scripts, const char *from, const cha
 static char **words_of(const Step *step, const char *dir)
 {
     const json_t *argv = json_object_get(step->options, "argv");
-    if (argv)
-        return json_to_strv(argv);
-    g_autoptr(GString) command = g_string_new(json_get_text(step->options, "cmd"));
+    g_auto(GStrv) given = json_to_strv(argv);
+    bool has_script = given[0] && given[1] && given[2] && g_str_equal(given[1], "-c");
+    if (argv && !has_script)
+        return g_steal_pointer(&given);
+    g_autoptr(GString) command =
+        g_string_new(has_script ? given[2] : json_get_text(step->options, "cmd"));
     g_string_replace(command, "\"", "", 0);
     g_string_replace(command, "'", "", 0);
     char **words = g_strsplit_set(command->str, " \t\n;&|()", -1);
@@ -124,19 +127,80 @@ static char **words_of(const Step *step, const char *dir)
     return words;
 }
 
-int64_t local_scripts_changed_at(const Location *location, const Pipeline *pipeline)
+/* Absolute paths. */
+static char **named_scripts(const Location *location, const Pipeline *pipeline)
 {
-    int64_t latest = 0;
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
     for (size_t i = 0; i < pipeline->all->len; i++) {
         g_auto(GStrv) words = words_of(pipeline->all->pdata[i], location->dir);
         for (char **word = words; *word; word++) {
             g_autofree char *path = g_canonicalize_filename(*word, location->dir);
-            struct stat status;
-            if (is_script(path) && stat(path, &status) == 0 &&
-                (g_path_is_absolute(*word) || !is_tracked(location->dir, path)))
-                latest =
-                    MAX(latest, status.st_mtim.tv_sec * 1000LL + status.st_mtim.tv_nsec / 1000000);
+            if (is_script(path) && (g_path_is_absolute(*word) || !is_tracked(location->dir, path)))
+                g_strv_builder_add(paths, path);
         }
     }
+    return g_strv_builder_end(paths);
+}
+
+int64_t local_scripts_changed_at(const Location *location, const Pipeline *pipeline)
+{
+    int64_t latest = 0;
+    g_auto(GStrv) paths = named_scripts(location, pipeline);
+    for (char **path = paths; *path; path++) {
+        struct stat status;
+        if (stat(*path, &status) == 0)
+            latest = MAX(latest, status.st_mtim.tv_sec * 1000LL + status.st_mtim.tv_nsec / 1000000);
+    }
     return latest;
+}
+
+/* An ignored one, or one outside the checkout, may be a build's product. */
+static bool is_hand_made(const Location *location, const char *path)
+{
+    g_autofree char *listed = command_line(
+        location->dir,
+        GIT_ARGS("--literal-pathspecs", "ls-files", "--others", "--exclude-standard", "--", path),
+        NULL);
+    return listed && *listed;
+}
+
+struct ScriptWatch {
+    GHashTable *texts; /* from each path to what it held at first */
+    int has_told;
+};
+
+ScriptWatch *script_watch_new(const Location *location, const Pipeline *pipeline)
+{
+    ScriptWatch watch = { .texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) };
+    g_auto(GStrv) paths = named_scripts(location, pipeline);
+    for (char **path = paths; *path; path++) {
+        char *text;
+        if (!g_hash_table_contains(watch.texts, *path) && is_hand_made(location, *path) &&
+            g_file_get_contents(*path, &text, NULL, NULL))
+            g_hash_table_insert(watch.texts, g_strdup(*path), text);
+    }
+    return g_memdup2(&watch, sizeof watch);
+}
+
+void script_watch_free(ScriptWatch *watch)
+{
+    g_hash_table_unref(watch->texts);
+    g_free(watch);
+}
+
+bool script_watch_has_change(ScriptWatch *watch)
+{
+    GHashTableIter texts;
+    g_hash_table_iter_init(&texts, watch->texts);
+    for (void *path, *first; g_hash_table_iter_next(&texts, &path, &first);) {
+        g_autofree char *text = NULL;
+        if (g_file_get_contents(path, &text, NULL, NULL) && g_str_equal(text, first))
+            continue;
+        if (g_atomic_int_compare_and_exchange(&watch->has_told, false, true))
+            console_notice("%s has changed, so runs are marked dirty. If it now tests something "
+                           "else, start again",
+                           (const char *)path);
+        return true;
+    }
+    return false;
 }

@@ -25,3 +25,11 @@ bool local_scripts_copy(const LocalScripts *scripts, const char *from, const cha
 
 /* When one that any step names was last changed, in ms since the epoch; 0 if there is none. */
 int64_t local_scripts_changed_at(const Location *location, const Pipeline *pipeline);
+
+/* Notices an edit to one that is untracked and not ignored, which no reset can undo. */
+typedef struct ScriptWatch ScriptWatch;
+ScriptWatch *script_watch_new(const Location *location, const Pipeline *pipeline);
+void script_watch_free(ScriptWatch *watch);
+
+/* Whether one differs from what it was at first. It says so once. Safe from any thread. */
+bool script_watch_has_change(ScriptWatch *watch);

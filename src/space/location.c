@@ -5,7 +5,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/git/command.h"
-#include "src/git/head_watch.h"
+#include "src/git/edit_watch.h"
 #include "src/git/repo.h"
 #include "src/git/rescue.h"
 #include "src/model/map.h"
@@ -73,15 +73,31 @@ void location_refresh_head(const Location *location, Head *head)
     if (!location->commit)
         return;
     if (!head->watch)
-        head->watch = head_watch_new(location->top);
+        head->watch = edit_watch_new(location->top);
     const char *before = head->commit;
-    head->commit = head_watch_look(head->watch, &head->dirty);
-    head->disturbances += head->dirty || head->commit != before;
+    bool was_undone;
+    head->commit = edit_watch_look(head->watch, &head->dirty, &was_undone);
+    head->disturbances += head->dirty || was_undone || head->commit != before;
+}
+
+void location_accept_head(const Location *location, Head *head)
+{
+    if (!location->commit)
+        return;
+    if (!head->watch)
+        head->watch = edit_watch_new(location->top);
+    edit_watch_accept(head->watch);
+    head->commit = edit_watch_head(head->watch, &head->dirty);
+}
+
+EditFinding head_judge_run(Head *head)
+{
+    return head->watch ? edit_watch_judge_accepted(head->watch) : EDIT_NONE;
 }
 
 void head_clear(Head *head)
 {
-    g_clear_pointer(&head->watch, head_watch_free);
+    g_clear_pointer(&head->watch, edit_watch_free);
 }
 
 char *expand_placeholders(const char *text, const char *commit, GError **error)

@@ -1,5 +1,7 @@
 /* Where the user stands: the current folder, and the git checkout around it if there is one. */
 #pragma once
+#include "src/model/edits.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -39,12 +41,18 @@ char **location_env_elsewhere(char **env, const char *dir);
 typedef struct {
     const char *commit; /* interned; NULL if there is none */
     bool dirty;
-    size_t disturbances;     /* how many refreshes found it dirty, or at another commit */
-    struct HeadWatch *watch; /* private */
+    size_t disturbances;     /* how many refreshes found it edited, or at another commit */
+    struct EditWatch *watch; /* private */
 } Head;
 
 /* Cheap enough to call before and after each iteration. */
 void location_refresh_head(const Location *location, Head *head);
+
+/* In place of that, for runs that must all see the same files: accept them as they are, and then
+ * judge each run. EDIT_FOUND means that an edit has come to stay. */
+void location_accept_head(const Location *location, Head *head);
+EditFinding head_judge_run(Head *head);
+
 void head_clear(Head *head);
 
 /* The store alone, for a command that needs nothing else. */

@@ -1,6 +1,7 @@
 /* What can be searched. A space makes the map of its points, readies a folder in which steps run
  * at one of them, and describes one. Searches know points only through it. */
 #pragma once
+#include "src/model/edits.h"
 #include "src/model/map.h"
 #include "stats/search/run.h"
 
@@ -45,9 +46,9 @@ struct Space {
      * error that is already set is added to. */
     bool (*close)(Space *space, bool keep, GError **error);
 
-    /* After a run, on the worker's thread: whether the user may have changed its folder. If so,
-     * the next `enter` undoes that. */
-    bool (*was_edited)(Space *space);
+    /* After a run, on the worker's thread: whether the user may have changed its files. From
+     * EDIT_FOUND on, the next `enter` undoes that. */
+    EditFinding (*find_edits)(Space *space);
 
     char **argv; /* what test steps must run in place of their command; or NULL */
 };

@@ -208,7 +208,7 @@ def test_in_place_restores_head(bisector, repo, signal_number):
     before = state_of(repo)
     stop_midway(bisector, signal_number, "--in-place", *steps(HELD))
     assert signal_number == signal.SIGKILL or state_of(repo) == before
-    assert bisector.json("bisect", "--resume", status=0)["culprit"] == ids[19]
+    assert bisector.json("bisect", "--resume", "--in-place", status=0)["culprit"] == ids[19]
     assert state_of(repo) == before
 
 

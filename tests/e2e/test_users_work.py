@@ -88,15 +88,21 @@ def test_an_operation_in_progress_is_left_alone(bisector, make, operation, sign)
     assert repo.git("rev-parse", "--verify", sign) if sign else os.path.isdir(".git/rebase-merge")
 
 
+UNDONE = "echo 2 >a/b/f; echo 1 >a/b/f"
+
+
+def dirty_marks(report="r.xz"):
+    records = [json.loads(text) for text in lzma.open(report)]
+    return [bool(record["result"].get("dirty")) for record in records
+            if record["type"] == "iteration"]
+
+
 def dirty_iterations(bisector, actions):
     """Runs six iterations, with a command in some of them."""
     cases = "".join(f"{number}) {command};; " for number, command in actions.items())
     bisector("run", "-n6", "--report", "r.xz", *sh(f"case $BISECT_ITERATION in {cases} esac"),
              status=0)
-    records = [json.loads(text) for text in lzma.open("r.xz")]
-    assert sum(record["type"] == "iteration" for record in records) == 6
-    return [bool(record["result"].get("dirty")) for record in records
-            if record["type"] == "iteration"]
+    return dirty_marks()
 
 
 @pytest.mark.parametrize("actions, expected", [
@@ -106,6 +112,10 @@ def dirty_iterations(bisector, actions):
     ({2: "chmod +x a/b/f"}, ".xxxxx"),
     ({2: "cp -r a c; rm -r a; mv c a", 5: "echo 2 >a/b/f"}, "....xx"),
     ({2: "echo 1 >g; git add g", 3: "git commit -qm g", 6: "echo 2 >g"}, ".xx..x"),
+    ({3: UNDONE}, "..x..."),
+    ({2: UNDONE, 4: "sed -i s/1/2/ a/b/f; git checkout a", 6: UNDONE}, ".x.x.x"),
+    ({"*": UNDONE}, "x....."),
+    ({"*": "echo 1 >a/b/f; touch a/b/f"}, "......"),
     ({2: "touch a/b/f a/untracked", 3: "echo 1 >a/b/f"}, "......")])
 def test_an_edit_marks_the_iterations_that_saw_it(bisector, repo, actions, expected):
     repo.commit({"a/b/f": "1\n"})
@@ -223,9 +233,96 @@ def test_a_merge_that_the_clean_ends_can_be_begun_again(bisector, repo):
     assert repo.git("rev-parse", "MERGE_HEAD") == theirs and lines("f") == ["both"]
 
 
-def test_order_marks_a_run_during_which_a_file_changed(bisector, repo):
-    repo.commit({"f": "1"})
-    write("list", "a\nb\n")
-    done = bisector("order", "--tests", "list", "--victim", "b", "--max-runs", 1, "--report",
-                    "r.xz", "--", "sh", "-c", "echo 2 >f", "-", "{}")
-    assert "marked dirty" in done.stderr and '"dirty":true' in lzma.open("r.xz", "rt").read()
+def test_an_undone_edit_is_seen_among_too_many_events(bisector, repo):
+    repo.commit({"a/b/f": "1\n"})
+    limit = int(lines("/proc/sys/fs/inotify/max_queued_events")[0])
+    if limit > 1 << 16:
+        pytest.skip("the queue is too long to fill")
+    flood = f"for i in $(seq {limit}); do echo >a/x; done; sleep 0.05"
+    marks = dirty_iterations(bisector, {2: flood, 4: f"{flood}; {UNDONE}"})
+    assert marks == [mark == "x" for mark in "...x.."]
+
+
+def at_runs(actions):
+    """A command that does something in some runs, repeated ones included, and logs each."""
+    cases = "".join(f"{number}) {command};; " for number, command in actions.items())
+    return f"echo $(cat f) >>seen; case $(wc -l <seen) in {cases} esac; "
+
+
+def test_every_edit_in_place_is_saved_and_repeats_or_marks_its_run(bisector, repo):
+    line(repo, 2, {0: {"f": "1\n"}, 2: rate(100)})
+    edits = {3: "echo 2 >f; echo 1 >f", 6: "echo 6 >f", 9: "echo 9 >f", 12: "echo 12 >f"}
+    bisector("compare", "old", "new", "--in-place", "-n24", "--report", "r.xz",
+             *sh(at_runs(edits) + "./test.sh"), status=1)
+    assert lines("seen") == (2 * 24 + 2) * ["1"] and sum(dirty_marks()) == 2
+    saved = pathlib.Path(".git/bisector/rescued").glob("*/files/f")
+    assert sorted(int(path.read_text()) for path in saved) == [6, 9, 12]
+
+
+def test_a_test_that_writes_a_file_when_it_fails_gets_no_all_clear(bisector, repo):
+    line(repo, 2, {0: {"f": ""}, 2: rate(100)})
+    script = "./test.sh && exit; echo >>seen; [ $(($(wc -l <seen) % 3)) != 0 ] || ! echo >f"
+    bisector("compare", "old", "new", "--in-place", "-n24", *sh(script), status=125)
+
+
+@pytest.mark.parametrize("flags", [["--in-place"], []])
+def test_an_edit_to_an_untracked_script_marks_the_runs(bisector, repo, tmp_path, flags):
+    line(repo, 2, {2: rate(100)})
+    script = write(tmp_path / "mine.sh", "./test.sh\n")
+    done = bisector("compare", "old", "new", *flags, "-n24", "--report", "r.xz",
+                    *sh(f"[ $BISECT_ITERATION = 3 ] && echo >>{script}; sh {script}"), status=125)
+    assert dirty_marks() == 2 * [False] + 46 * [True] and "mine.sh has changed" in done.stderr
+
+
+@pytest.mark.parametrize("folder, edit", [
+    ("late", "echo mine >late"), ("early", "rm -r early; echo mine >early"),
+    ("hidden", "git update-index --assume-unchanged hidden; echo mine >hidden")])
+def test_a_file_that_git_would_drop_unseen_is_saved(bisector, repo, folder, edit):
+    line(repo, 5, {0: {"early/f": "", "hidden": ""}, 3: rate(100), 5: {"late/f": ""}})
+    bisector("bisect", "old", "new~", "--in-place",
+             *sh(f"[ $BISECT_ITERATION = 2 ] && mkdir once && {{ {edit}; }}; ./test.sh"), status=0)
+    saved = pathlib.Path(".git/bisector/rescued").glob(f"*/files/{folder}")
+    assert {path.read_text() for path in saved} == {"mine\n"}
+
+
+def test_in_place_is_never_inherited(bisector, repo):
+    line(repo, 5, {3: rate(100)})
+    flags = ("bisect", "--resume", "--report", "r.xz")
+    bisector(*flags, "old", "new", "--in-place", "--max-runs", 1, "--", "./test.sh", status=125)
+    moves = repo.git("reflog")
+    assert "give that again" in bisector(*flags, "--max-runs", "inf", status=254).stderr
+    bisector(*flags, "--max-runs", "inf", "--no-in-place", status=0)
+    assert repo.git("reflog") == moves
+
+
+def order_with(bisector, actions, *flags, status):
+    """Test a breaks c, and so does anything but 1 in the file f."""
+    write("list", "a\nb\nc\n")
+    script = at_runs(actions) + "! grep -q a $BISECT_TESTS && grep -q 1 f"
+    return bisector.json("order", "--tests", "list", "--victim", "c", "--report", "r.xz", *flags,
+                         *sh(script), status=status)
+
+
+@pytest.mark.parametrize("actions", [
+    {2: "echo 2 >f", 3: "echo 1 >f"}, {2: "echo 2 >f; trap 'echo 1 >f' EXIT"}])
+def test_order_repeats_the_runs_that_saw_an_edit(bisector, repo, actions):
+    repo.commit({"f": "1\n"})
+    answer = order_with(bisector, actions, status=0)
+    assert answer["culprits"] == ["a"] and answer["alone"]["failed"] == 0
+    assert len(lines("seen")) == answer["runs"] + len(actions) and not any(dirty_marks())
+
+
+@pytest.mark.parametrize("uncommitted", ["1\n", "11\n"])
+def test_order_stops_at_an_edit_that_stays(bisector, repo, uncommitted):
+    repo.commit({"f": "1\n"})
+    write("f", uncommitted)
+    assert "was edited" in order_with(bisector, {2: "echo 2 >f"}, status=125)["problem"]
+    write("f", uncommitted)
+    answer = order_with(bisector, {2: "echo 2 >f"}, "--resume", status=0)
+    assert answer["culprits"] == ["a"] and answer["alone"]["failed"] == 0
+
+
+@pytest.mark.parametrize("actions", [{"*": "echo $$ >g"}, {"*": "echo 2 >g"}, {1: "echo 2 >g"}])
+def test_order_lets_the_tests_change_a_tracked_file(bisector, repo, actions):
+    repo.commit({"f": "1\n", "g": ""})
+    assert order_with(bisector, actions, status=0)["culprits"] == ["a"]

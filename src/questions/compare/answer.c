@@ -52,6 +52,10 @@ static void note_shortfalls(CompareAnswer *answer, const Report *report, const S
                 sides[side],
                 "%s cannot be tested: its build keeps failing, or its tests give no result.",
                 sides[side]->name);
+    /* A test may change a tracked file only when it fails. */
+    if (sides[SIDE_NEW]->lacks_dirty_failures)
+        sample_falls_short(sides[SIDE_NEW], "%s failed in iterations during which files changed.",
+                           sides[SIDE_NEW]->name);
     if (sides[SIDE_OLD]->shortfall || sides[SIDE_NEW]->shortfall || search_is_finished(search))
         return;
     for (Side side = 0; side < SIDE_COUNT; side++) {

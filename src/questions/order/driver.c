@@ -30,7 +30,7 @@ typedef struct {
     OrderTask task;          /* the one running, or the last */
     Figure activity;
     Head head;
-    size_t disturbances; /* the head's count when the run began */
+    bool was_edited; /* for good, since the first run */
     bool has_problem;
     GError *error;
 } OrderDriver;
@@ -195,8 +195,6 @@ static Next next_trial(void *self, G_GNUC_UNUSED const Worker *worker, Trial *tr
         timeout ? json_number_value(timeout)
                 : order_hang_limit(order->state, order->task.suite.runner->reports_tests);
     order->activity = activity(order, order->task.plan.count);
-    location_refresh_head(order->session->location, &order->head);
-    order->disturbances = order->head.disturbances;
     *trial = (Trial){ order->head.commit, order->head.dirty, .data = data };
     return NEXT_TRIAL;
 }
@@ -206,16 +204,26 @@ static RunEnd perform(void *self, const Site *site, Iteration *iteration, GError
     return order_task_run(&((OrderDriver *)self)->task, site, iteration, error);
 }
 
+static EditFinding find_edits(void *self)
+{
+    OrderDriver *order = self;
+    EditFinding edit = head_judge_run(&order->head);
+    if (edit != EDIT_FOUND || order->state->rounds->len) {
+        order->was_edited = edit == EDIT_FOUND;
+        return edit;
+    }
+    /* No run counts yet, so the search can be about the files as they are now. */
+    location_accept_head(order->session->location, &order->head);
+    return EDIT_TOLERATED;
+}
+
 static bool annotate(void *self, G_GNUC_UNUSED const Worker *worker, Iteration *iteration,
                      G_GNUC_UNUSED GError **error)
 {
-    OrderDriver *order = self;
-    location_refresh_head(order->session->location, &order->head);
-    if (!iteration->dirty && order->head.disturbances != order->disturbances) {
-        console_notice("a tracked file or HEAD changed during this run, which is marked dirty. "
-                       "Unless the tests did that, start again");
-        iteration->dirty = true;
-    }
+    if (((OrderDriver *)self)->was_edited)
+        order_round_set_problem(
+            iteration->data, "The checkout was edited, so later runs would test other code. "
+                             "Undo that and resume, or resume if it cannot matter to the tests.");
     return true;
 }
 
@@ -337,8 +345,11 @@ LoopEnd order_run(Session *session, json_t *listed, GError **error)
     g_auto(OrderDriver) order = { .session = session, .listed = order_suite_decode(listed) };
     if (!prepare(&order, error) || !session_begin(session, error))
         return LOOP_FAILED;
-    Driver driver = { &order,           next_trial,      .perform = perform, .annotate = annotate,
-                      .record = record, .status = status };
+    location_accept_head(session->location, &order.head);
+    Driver driver = {
+        &order,           next_trial,       .perform = perform,      .annotate = annotate,
+        .record = record, .status = status, .find_edits = find_edits
+    };
     LoopEnd end = loop_run(session, &driver, error);
     if (end != LOOP_FAILED && order.error) {
         g_propagate_error(error, g_steal_pointer(&order.error));

@@ -56,14 +56,14 @@ static bool record_first(OrderState *state, const OrderRound *round)
 /* False if it does not follow from the rounds before it. */
 static bool record_round(OrderState *state, const OrderRound *round, const json_t *data)
 {
+    if (round->problem)
+        return true;
     if (round->purpose == ORDER_CHECK_COMMAND) {
         bool is_same = state->check && round->attempt == state->check->attempt;
         state->check_tries = is_same ? state->check_tries + 1 : 1;
         state->check = round;
         return state->search;
     }
-    if (round->problem)
-        return true;
     if (round->purpose == ORDER_FIRST_RUN)
         return record_first(state, round);
     g_autoptr(OrderTrial) trial =

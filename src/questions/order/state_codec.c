@@ -44,6 +44,13 @@ static json_t *text_or_none(const char *text)
     return text ? json_text(text) : NULL;
 }
 
+void order_round_set_problem(json_t *data, const char *problem)
+{
+    json_object_update_new(
+        data, json_pack("{ss ss}", "result", RESULTS[ORDER_UNKNOWN], "problem", problem));
+    json_object_del(data, "symptom");
+}
+
 void order_round_encode(const OrderRound *round, json_t *data)
 {
     json_object_update_new(

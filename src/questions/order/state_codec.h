@@ -29,6 +29,8 @@ void order_round_clear(OrderRound *round);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OrderRound, order_round_clear)
 /* Adds to the data. */
 void order_round_encode(const OrderRound *round, json_t *data);
+/* Makes an encoded round count for nothing, and end the search. */
+void order_round_set_problem(json_t *data, const char *problem);
 /* False if the purpose is unknown. Clear the round either way. */
 bool order_round_decode(const Iteration *iteration, OrderRound *round);
 

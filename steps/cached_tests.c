@@ -46,7 +46,7 @@ static const struct {
     const char *hint; /* in any output that matches, and quicker to look for */
     const char *pattern, *reason;
 } signs[] = {
-    { "\t(cached)", "(?m)^ok  \\t.*\\t\\(cached\\)", CACHED "give go test -count=1" },
+    { "(cached)", "ok  (\\t|\\\\t)\\S+\\1\\(cached\\)", CACHED "give go test -count=1" },
     { "cached) PASSED in ", "\\((?:\\d+/\\d+ )?cached\\) PASSED in ",
       CACHED "give bazel --nocache_test_results" },
     { "Executed 0 out of ", "Executed 0 out of \\d+ tests?: \\d+ tests? pass",

@@ -7,7 +7,10 @@ typedef struct {
     ElementKind kind;
     Entry *entry; /* its own, or else that of the nearest element around it */
     Outcome outcome;
-    bool has_children, has_failure, claims_failure;
+    bool has_children, has_failure;
+    int64_t claimed_failures; /* and errors */
+    bool is_todo;             /* Node's: the failure that follows was expected */
+    int64_t excused;          /* such failures, in it or below */
 } Element;
 
 /* What the last suite that opened says of itself, and what its cases have shown. */
@@ -28,8 +31,8 @@ typedef struct {
     GString *class_name;
     Entry *class_entry, *class_suite; /* where the last case went, as the next one mostly will */
     SuiteCounts suite;
-    bool is_pytest;          /* as the document's root says */
-    uint64_t distinct_scope; /* the document's, if its runner never records a retry; else 0 */
+    bool is_pytest, is_nameless; /* as the document's root says */
+    uint64_t distinct_scope;     /* the document's, if its runner never records a retry; else 0 */
 } Junit;
 
 /* A runner's own name says nothing, and a path differs from one checkout to the next. */
@@ -118,6 +121,10 @@ static void open_case(Junit *junit, Element *element, const char **attributes)
         parent = parent->parent;
     element->kind = ELEMENT_CASE;
     element->entry = findings_entry(junit->findings, parent, slice_of(*name ? name : "(unnamed)"));
+    /* Node's runner gives every case this class, and never records a retry. */
+    if (!junit->distinct_scope && !junit->suite.is_pytest && g_str_equal(class_name, "test") &&
+        junit->is_nameless)
+        junit->distinct_scope = findings_new_scope(junit->findings);
     if (junit->distinct_scope) {
         element->entry = findings_distinct(junit->findings, element->entry, junit->distinct_scope);
     } else if (junit->suite.is_pytest) {
@@ -135,8 +142,8 @@ static void open_suite(Junit *junit, Element *element, const char *name, const c
     element->kind = ELEMENT_SUITE;
     if (is_telling(name))
         element->entry = findings_entry(junit->findings, element->entry, slice_of(name));
-    element->claims_failure =
-        xml_number(attributes, "failures") > 0 || xml_number(attributes, "errors") > 0;
+    element->claimed_failures = CLAMP(xml_number(attributes, "failures"), 0, G_MAXINT32) +
+                                CLAMP(xml_number(attributes, "errors"), 0, G_MAXINT32);
 }
 
 static void recount_passes(GPtrArray *entries, Outcome outcome, const char *message)
@@ -194,6 +201,7 @@ static void begin_document(Junit *junit, const char *name)
 {
     static const char *const runners[] = { "jest tests", "vitest tests", "Mocha Tests", NULL };
     junit->is_pytest = g_str_equal(name, "pytest tests");
+    junit->is_nameless = !*name;
     junit->distinct_scope =
         g_strv_contains(runners, name) ? findings_new_scope(junit->findings) : 0;
 }
@@ -217,6 +225,12 @@ static bool open_result(Junit *junit, Element *owner, Slice element, const char 
         element = slice_of("error");
     else if (slice_is(element, "skipped"))
         worsen(owner, OUTCOME_SKIPPED);
+    if (slice_is(element, "skipped") && g_str_equal(xml_attribute(attributes, "type"), "todo"))
+        owner->is_todo = true;
+    if (owner->is_todo) {
+        owner->excused += slice_is(element, "failure");
+        return false;
+    }
     bool is_retry = slice_take(&element, "flaky") || slice_take(&element, "rerun");
     bool is_error = slice_is(element, is_retry ? "Error" : "error");
     if (!is_error && !slice_is(element, is_retry ? "Failure" : "failure"))
@@ -248,7 +262,10 @@ static bool open_element(void *context, Slice name, const char **attributes)
     *element = (Element){ .entry = parent->entry };
     if (parent == junit->stack)
         begin_document(junit, xml_attribute(attributes, "name"));
-    if (slice_is(name, "testcase")) {
+    if (slice_is(name, "testcase") && junit->suite.is_pytest &&
+        !*xml_attribute(attributes, "name") && !*xml_attribute(attributes, "classname")) {
+        findings_gap(junit->findings, "pytest was interrupted while a case ran");
+    } else if (slice_is(name, "testcase")) {
         open_case(junit, element, attributes);
     } else if (slice_is(name, "testsuite")) {
         open_suite(junit, element, xml_attribute(attributes, "name"), attributes);
@@ -268,6 +285,7 @@ static void close_element(void *context)
     bool is_leaf = element->kind == ELEMENT_CASE && !element->has_children;
     bool fails_alone = outcome_is_wrong(element->outcome) && !element->has_failure;
     parent->has_children |= element->kind == ELEMENT_CASE || element->has_children;
+    parent->excused += element->excused;
     parent->has_failure |= outcome_is_wrong(element->outcome) || element->has_failure;
     if (element->kind == ELEMENT_OTHER)
         return;
@@ -281,7 +299,7 @@ static void close_element(void *context)
     junit->message->len = 0;
     if (element->kind == ELEMENT_SUITE)
         check_counts(junit);
-    if (element->claims_failure && !element->has_failure && !fails_alone)
+    if (element->claimed_failures > element->excused && !element->has_failure && !fails_alone)
         findings_fault(junit->findings, "a suite reports failures, but none of its cases does");
 }
 

@@ -274,6 +274,8 @@ static void read_text(Tap *tap, Slice text)
 {
     if ((tap->after_result || tap->in_yaml) && !tap->is_kernel && read_yaml(tap, text))
         return;
+    if (!tap->is_kernel && tap_suites_read_prove(tap->suites, text))
+        return;
     TapLine line;
     tap_line_parse(text, tap->is_kernel, &line);
     if (G_UNLIKELY(tap->braced->len || slice_ends(line.text, "{")) && !tap->is_kernel &&

@@ -23,6 +23,7 @@ struct TapSuites {
     GString *next;    /* the name of what runs next in the top suite, if known */
     bool has_heading; /* `next` was announced, not guessed */
     bool is_ignoring; /* after a bail-out */
+    Entry *file;      /* the one that prove is running; or NULL */
 };
 
 static void forget_next(TapSuites *suites)
@@ -34,7 +35,8 @@ static void forget_next(TapSuites *suites)
 static void start_document(TapSuites *suites)
 {
     suites->top = suites->stack;
-    *suites->top = (TapSuite){ .entry = suites->findings->root, .is_named = true };
+    *suites->top = (TapSuite){ .entry = suites->file ? suites->file : suites->findings->root,
+                               .is_named = true };
     suites->top->scope = findings_new_scope(suites->findings);
     forget_next(suites);
 }
@@ -413,4 +415,49 @@ Entry *tap_suites_read(TapSuites *suites, const TapLine *line)
             guess_running_case(suites, line);
     }
     return NULL;
+}
+
+/* From "t/cart.t .... ", with the time before it under --timer. Empty for any other line. */
+static Slice proved_file(Slice text)
+{
+    if (slice_starts(text, "["))
+        slice_take_word(&text);
+    Slice name = slice_take_word(&text), dots = slice_take_word(&text);
+    bool fits = slice_starts(dots, "..") && slice_ends(dots, "..") && slice_find_byte(name, '.') &&
+                slice_is_empty(slice_trim(text));
+    return fits ? name : slice_of("");
+}
+
+/* prove says these only of a file that failed, if only by its exit status. */
+static bool is_prove_complaint(Slice text)
+{
+    return slice_starts(text, "Dubious, test returned ") || slice_starts(text, "No subtests run") ||
+           ((slice_starts(text, "Failed ") || slice_starts(text, "All ")) &&
+            (slice_ends(text, " subtests") || slice_ends(text, " subtests passed")));
+}
+
+bool tap_suites_read_prove(TapSuites *suites, Slice text)
+{
+    const TapSuite *document = suites->stack;
+    Entry *file = suites->file;
+    if (!file) {
+        bool is_blank_so_far = suites->top == document && !document->seen && !document->has_plan;
+        if (!is_blank_so_far || slice_is_empty(proved_file(text)))
+            return false;
+        suites->file = findings_entry(suites->findings, suites->findings->root, proved_file(text));
+        start_document(suites);
+        return true;
+    }
+    bool is_whole = document->has_plan && document->seen >= document->planned;
+    bool has_passed = slice_is(text, "ok") || slice_starts(text, "skipped: ") ||
+                      (slice_starts(text, "ok ") && slice_ends(text, " CPU)"));
+    bool has_failed = is_prove_complaint(slice_trim(text)), is_explained = document->has_failure;
+    if (!has_failed && !(is_whole && has_passed))
+        return false;
+    suites->file = NULL;
+    if (!tap_suites_stop(suites, slice_trim(text)) && has_failed && !is_explained) {
+        entry_count(file, OUTCOME_ERROR);
+        entry_explain(file, slice_trim(text));
+    }
+    return true;
 }

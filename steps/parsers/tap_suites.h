@@ -14,3 +14,6 @@ Entry *tap_suites_read(TapSuites *suites, const TapLine *line);
 
 /* Ends the document. Whatever was running has failed, for that cause; false if nothing was. */
 bool tap_suites_stop(TapSuites *suites, Slice cause);
+
+/* `prove -v` puts a line of its own before and after each file's TAP. True if this is one. */
+bool tap_suites_read_prove(TapSuites *suites, Slice text);

@@ -33,6 +33,8 @@ def needs(program):
 
 @pytest.mark.parametrize("line, status, said", [
     ("ok  \tshop/cart\t(cached)", 125, "-count=1"),
+    ("[board] ok  \tshop/cart\t(cached)", 125, "-count=1"),
+    (r'{"Action":"output","Output":"ok  \tshop/cart\t(cached)\n"}', 125, "-count=1"),
     ("//shop:cart_test   (cached) PASSED in 0.1s", 125, "--nocache_test_results"),
     ("//shop:cart_test   (1/2 cached) PASSED in 0.1s", 125, "--nocache_test_results"),
     ("Executed 0 out of 1 test: 1 test passes.", 125, "--nocache_test_results"),
@@ -330,3 +332,39 @@ def test_real_ctest(bisector):
     subprocess.run(["ctest", "--output-junit", "r.xml"], capture_output=True)
     assert counts(bisector.json("report", "r.xml", status=1)) == {
         "absent": (0, 0, 1, 0, 0), "skips": (0, 0, 0, 1, 0)}
+
+
+@needs("prove")
+@pytest.mark.parametrize("flags", ["-v", "-v --timer", "-v -j2"])
+def test_real_prove(bisector, flags):
+    for name, code in (("a", "ok 1; done_testing"), ("b", "plan tests => 1; ok 1"),
+                       ("c", "plan skip_all => 'no board'"), ("fails", "ok 0; done_testing"),
+                       ("exits", "ok 1; done_testing; exit 3"), ("dies", "plan tests => 1; die")):
+        write(f"t/{name}.t", f"use Test::More; {code}")
+    assert counts(run(bisector, f"prove {flags} t/?.t", "tap", status=0)) == {
+        "t/a.t/#1": (1, 0, 0, 0, 0), "t/b.t/#1": (1, 0, 0, 0, 0)}
+    assert counts(run(bisector, f"prove {flags} t/??*.t; true", "tap", status=1)) == {
+        "t/fails.t/#1": (0, 1, 0, 0, 0), "t/exits.t/#1": (1, 0, 0, 0, 0),
+        "t/exits.t": (0, 0, 1, 0, 0), "t/dies.t/(first case)": (0, 1, 0, 0, 0)}
+
+
+def test_real_pytest_that_was_interrupted(bisector):
+    write("test_cart.py", """\
+        def test_adds(): pass
+        def test_total(): raise KeyboardInterrupt
+        """)
+    subprocess.run([sys.executable, "-m", "pytest", "--junitxml=r.xml"], capture_output=True)
+    answer = bisector.json("report", "r.xml", status=125)
+    assert list(counts(answer)) == ["test_cart.test_adds"] and "interrupted" in endings(answer)
+
+
+@pytest.mark.parametrize("failures, status", [(1, 0), (2, 1)])
+def test_nodes_junit(bisector, failures, status):
+    write("r.xml", f"""\
+        <testsuites><testsuite name="s" tests="3" failures="{failures}" skipped="1">
+        <testcase name="a" classname="test"/><testcase name="a" classname="test"/>
+        <testcase name="t" classname="test"><skipped type="todo"/><failure/></testcase>
+        </testsuite></testsuites>
+        """)
+    assert counts(bisector.json("report", "r.xml", status=status)) == {
+        "s/test.a": (1, 0, 0, 0, 0), "s/test.a (2)": (1, 0, 0, 0, 0), "s/test.t": (0, 0, 0, 1, 0)}

@@ -12,7 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(InputShrink, input_shrink_free)
  * no simpler one is left. */
 const char *input_shrink_next(InputShrink *shrink);
 
-/* The same, not encoded. */
+/* The same, not encoded. Tests judge candidates by this, since only the shims can decode one. */
 const Input *input_shrink_candidate(const InputShrink *shrink);
 
 /* The last one still shows it: go on from there. */

@@ -80,12 +80,13 @@ static void *find_no_expansion(G_GNUC_UNUSED void *unused)
     return process_succeeds(&(ChildSpec){ .argv = argv }, NULL) ? (void *)NO_EXPANSION : NULL;
 }
 
-/* `use-systemd-run`: a transient user scope holds even the processes that leave their session. */
+/* `use-systemd-run`: a transient user scope holds even the processes that leave their session. Its
+ * default description is the command, which would take any secret to the journal. */
 static char **scope_wrap(const char *scope, char **argv)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "systemd-run", "--user", "--scope", "--quiet", "--collect",
-                            "--unit", scope, NULL);
+                            "--description=bisector", "--unit", scope, NULL);
     static GOnce once = G_ONCE_INIT;
     if (g_once(&once, find_no_expansion, NULL))
         g_strv_builder_add(words, NO_EXPANSION);

@@ -6,7 +6,7 @@
 /* The chance of a table no likelier than this one. Underflows to 0 below 1e-308. */
 double fisher_two_sided(Counts old, Counts new);
 
-/* Its base-10 logarithm, which never underflows. */
+/* Its base-10 logarithm, which never underflows. It lets tests check the far tails. */
 double fisher_two_sided_log10(Counts old, Counts new);
 
 /* One-sided: small when `new` fails more often than `old`. Swap the sides to test for less. */

@@ -1,5 +1,5 @@
-/* Keeps two commands on one machine from using one board at once. A board is known by its name.
- * The locks are in a file that all users share, or in $BISECTOR_RUNTIME_DIR if that is set. */
+/* Keeps two commands from using one board at once. A board is known by its name. The locks are in
+ * files that all users of the machine share, or in $BISECTOR_LOCK_DIR if that is set. */
 #pragma once
 #include "src/base/json.h"
 

@@ -153,6 +153,7 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("BISECTOR", PROGRAM)
     monkeypatch.setenv("BISECTOR_SEED", "1")
     monkeypatch.setenv("BISECTOR_RUNTIME_DIR", str(tmp_path_factory.mktemp("runtime")))
+    monkeypatch.setenv("BISECTOR_LOCK_DIR", str(tmp_path_factory.mktemp("locks")))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     monkeypatch.chdir(tmp_path)
 

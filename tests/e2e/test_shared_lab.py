@@ -3,10 +3,12 @@ import json
 import os
 import resource
 import signal
+import subprocess
+import uuid
 
 import pytest
 
-from conftest import PATIENCE, SANITIZED, is_running, lines, wait_until, write
+from conftest import PATIENCE, PROGRAM, SANITIZED, is_running, lines, wait_until, write
 
 HOLD = "echo $$ >> holding; until [ -e release ]; do sleep 0.02; done"
 
@@ -132,3 +134,29 @@ def test_resuming_a_finished_search_needs_no_board(bisector, repo):
     assert "waiting" not in bisector(*flags, "--resume", status=0).stderr
     write("release", "")
     assert holder.wait(PATIENCE) == 0
+
+
+def test_jobs_with_folders_of_their_own_wait_for_each_other(bisector, tmp_path, monkeypatch):
+    monkeypatch.delenv("BISECTOR_LOCK_DIR")
+    board = [str(uuid.uuid4())]
+    holder = start_holder(bisector, board)
+    (tmp_path / "job").mkdir(mode=0o700)
+    own = dict.fromkeys(["HOME", "TMPDIR", "BISECTOR_RUNTIME_DIR"], str(tmp_path / "job"))
+    waiter = start_waiter(bisector, holder, "log", "run", "-n1", env={**os.environ, **own},
+                          *steps("s.yml", board, "test -e release"))
+    write("release", "")
+    assert (holder.wait(PATIENCE), waiter.wait(PATIENCE)) == (0, 0)
+
+
+def test_a_holder_in_a_container_is_not_taken_for_a_process_of_ours(bisector):
+    contained = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    if SANITIZED or subprocess.run([*contained, "true"], capture_output=True).returncode:
+        pytest.skip("needs a namespace for process ids")
+    holder = subprocess.Popen([*contained, PROGRAM, "run", "-n1", *steps("hold.yml", "a", HOLD)])
+    bisector.started.append(holder)
+    wait_until(lambda: lines("holding"))
+    with open("log", "w") as log:
+        waiter = bisector.start("run", "-n1", *steps("s.yml", "a", "test -e release"), stderr=log)
+    wait_until(lambda: waiter.poll() is not None or "waiting" in "".join(lines("log")))
+    write("release", "")
+    assert waiter.wait(PATIENCE) == 0 and "1 of another machine or container" in "".join(lines("log"))

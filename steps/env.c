@@ -13,8 +13,8 @@ static bool parse_assignments(const char *text, json_t *variables, GError **erro
     g_auto(GStrv) assignments = g_strsplit(text, "%%", -1);
     for (char **assignment = assignments; *assignment; assignment++) {
         char *equals = strchr(*assignment, '=');
-        if (!equals)
-            return fail(error, "'%s' is not NAME=VALUE", *assignment);
+        if (!equals) /* not quoted, since it may be a secret */
+            return fail(error, "assignment %td is not NAME=VALUE", assignment - assignments + 1);
         *equals = '\0';
         if (!check_name(*assignment, error))
             return false;

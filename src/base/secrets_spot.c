@@ -58,14 +58,15 @@ bool secret_is_named(const char *name, const char *value)
         "[_.-](FILE|PATH|DIR|DIRECTORY|ID|NAME|USER|USERNAME|TYPE|LIMIT|COUNT|SIZE|LENGTH|TTL|"
         "TIMEOUT|PROMPT|MODE|BACKEND|ENDPOINT|VERSION|CMD|COMMAND|HELPER|STDIN|ENV|FD|FORMAT|"
         "PATTERN|POLICY|(?<!WEBHOOK_)UR[LI])$";
-    /* A compiler's pass, or a test's. */
-    static const char other_pass[] =
+    /* A compiler's pass or a test's, and a parser's token. */
+    static const char other_sense[] =
         "(^D?|[_.-])(LLVM|MLIR|GCC|CLANG|OPT|COMPILER|CODEGEN|IR|RTL|RENDER|SHADER|RUN|PRINT|DEBUG|"
         "BEFORE|AFTER|FIRST|SECOND|LAST|SINGLE|MULTI|EXPECT|EXPECTED|MUST|SHOULD|ON|ENABLE|"
-        "DISABLE|SKIP)[_-]PASS[_0-9]*$";
+        "DISABLE|SKIP)[_-]PASS[_0-9]*$|"
+        "(^D?|[_.-])(MAX|MIN|NUM|EOS|BOS|PAD|UNK|STOP|START|END)[_-]TOKEN";
     static GRegex *compiled[3];
     return matches(&compiled[0], secret, name) && !matches(&compiled[1], about_one, name) &&
-           !matches(&compiled[2], other_pass, name) && !is_switch(value);
+           !matches(&compiled[2], other_sense, name) && !is_switch(value);
 }
 
 bool secret_is_path(const char *value)
@@ -156,12 +157,14 @@ static bool delimit(const char *text, SecretSpot *spot, bool is_in_url)
 
 static bool is_secret(const char *name, const char *value)
 {
-    static GRegex *word;
-    if (is_switch(value) || secret_is_path(value))
+    static GRegex *pattern, *word;
+    /* As in grep 'token=.*' */
+    if (is_switch(value) || secret_is_path(value) ||
+        matches(&pattern, "^(\\.[*+]|\\[.*\\][*+]|\\\\[dsw(])", value))
         return false;
-    /* Neither token=token nor --pass licm gives one away. */
+    /* Neither token=token nor --pass licm nor pass=100% gives one away. */
     return !name || (secret_is_named(name, value) && !same_key(name, value) &&
-                     !(g_str_equal(name, "pass") && matches(&word, "^[a-z_-]+$", value)));
+                     !(g_str_equal(name, "pass") && matches(&word, "^([a-z_-]+|[^a-z]+)$", value)));
 }
 
 static void add_if_secret(GArray *spots, const char *text, const GMatchInfo *match, bool is_in_url)

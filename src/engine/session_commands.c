@@ -4,8 +4,11 @@
 #include "src/base/secrets.h"
 #include "src/base/secrets_spot.h"
 
-static const char *const command_keys[] = { "cmd",          "argv",    "recover", "command", "srun",
-                                            "compare-with", "adapter", "cflags",  NULL };
+/* The header of `diverge` has its flags, with their dashes. */
+static const char *const command_keys[] = { "cmd",       "argv",     "recover",
+                                            "command",   "srun",     "compare-with",
+                                            "adapter",   "cflags",   "--compare-with",
+                                            "--adapter", "--cflags", NULL };
 
 /* A text counts as a list of one. */
 static size_t word_count(const json_t *command)
@@ -106,7 +109,8 @@ static void withhold(json_t *owners, const GPtrArray *known, json_t *values)
             if (!word_count(command))
                 continue;
             g_autofree char *text = flatten(command);
-            g_autofree char *place = g_strdelimit(g_strconcat(label, ", ", *key, NULL), ">", '_');
+            const char *name = *key + strspn(*key, "-");
+            g_autofree char *place = g_strdelimit(g_strconcat(label, ", ", name, NULL), ">", '_');
             g_autoptr(GArray) spots = known ? spots_of_known(text, known) : secret_spots(text);
             if (spots->len)
                 json_object_set_new(owner, *key,

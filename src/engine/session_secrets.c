@@ -9,6 +9,9 @@
 
 #include <unistd.h>
 
+/* What placeholders call the flags, and the header that repeats some of them. */
+static const char COMMAND_LINE[] = "command line";
+
 /* "NAME <withheld: step flash>", under which a variable's values and digest are kept. NULL unless
  * the variable is withheld. */
 static char *key_of(const char *name, const json_t *list)
@@ -240,7 +243,7 @@ static void mask_all(const Session *session)
 json_t *header_withhold(const json_t *header, json_t *values)
 {
     json_t *copy = json_copy((json_t *)header);
-    g_autoptr(json_t) owners = json_pack("{sO*}", "question", copy);
+    g_autoptr(json_t) owners = json_pack("{sO*}", COMMAND_LINE, copy);
     g_autoptr(json_t) unwanted = json_object();
     commands_withhold(owners, values ? values : unwanted);
     return copy;
@@ -257,7 +260,7 @@ void options_mask_description(json_t *options)
 bool session_secrets_gather(Session *session, const SessionRequest *request, GError **error)
 {
     json_t *kept = json_object_get(session->settings, "options");
-    g_autoptr(json_t) flags = json_pack("{sO}", "flag", kept);
+    g_autoptr(json_t) flags = json_pack("{sO}", COMMAND_LINE, kept);
     commands_withhold(flags, session->secrets);
     g_autoptr(json_t) identity = header_withhold(request->identity, session->secrets);
     if (!session->resumed)

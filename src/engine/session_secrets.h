@@ -10,7 +10,7 @@
  * file never stands in for them. */
 void pipeline_withhold(Pipeline *pipeline, bool are_from_options, json_t *values);
 
-/* A copy of a header, or of part of one, with placeholders in its "command". Either may be NULL. */
+/* A copy of a header, or of part of one, with placeholders in its commands. Either may be NULL. */
 json_t *header_withhold(const json_t *header, json_t *values);
 
 void options_mask_description(json_t *options);

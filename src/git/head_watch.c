@@ -106,7 +106,7 @@ static void note_event(const HeadWatch *watch, const char *path, uint32_t mask)
     if (mask & IN_MODIFY)
         g_hash_table_add(watch->being_written, g_strdup(path));
     bool ends_write = mask & IN_CLOSE_WRITE && g_hash_table_remove(watch->being_written, path);
-    count_writes(watch, path, !(mask & IN_ISDIR) && (ends_write || mask & IN_MOVED_TO));
+    count_writes(watch, path, !(mask & IN_ISDIR) && (ends_write || mask & IN_MOVE));
 }
 
 /* When events were lost, as in a large build, only the files' times tell which were written. */

@@ -14,5 +14,5 @@ void head_watch_free(HeadWatch *watch);
 const char *head_watch_look(HeadWatch *watch, bool *dirty);
 
 /* From the path of each tracked file that the looks since the last call found touched, to how many
- * times it was written or replaced. That is 2 if it is not known, and may be 0. */
+ * times it was written, moved or replaced. That is 2 if it is not known, and may be 0. */
 GHashTable *head_watch_take_writes(HeadWatch *watch);

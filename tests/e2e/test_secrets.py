@@ -196,6 +196,7 @@ COMMANDS = [
     "t --password=1 --token true token=token --ssh-key ~/id --secret ./file PASS=0 --token {}",
     "docker run -u root:root -p 8080:80 image; mkdir -p abc; ssh://git@host:22/x http://host:80/a@b",
     "grep 'Password: ' log; echo invalid token: abc; [ $token == abc ]; mysql -p db",
+    "grep 'token=[a-z]*' log | sed 's/password=.*//'; echo pass=100%; cc -DMAX_TOKEN=100",
     ["t", "--token", "--verbose"], ["sh", "-c", "API_TOKEN=$HOME t"], ["t", "--password", ""],
 ]
 
@@ -288,3 +289,18 @@ def test_a_compilers_pass_is_no_secret(bisector):
                     *sh("LLVM_PASS=licm; echo $LLVM_PASS $OPT_PASS"), status=0)
     assert "licm instcombine" in done.stderr
     bisector(*RUN, "-n3", "--resume", status=0)
+
+
+def test_a_flags_secret_is_given_again(bisector):
+    write("m.py", "def f(x: int): return x\n")
+    flags = ("diverge", "--resume", "--report", "r.xz", "m.py", "m.py", "--function", "f")
+    judge = ("--compare-with", "echo token=hunter2a >>seen; true")
+    assert_clean(bisector(*flags, "--cases", 2, *judge, status=0),
+                 bisector(*flags, "--cases", 4, status=254),
+                 bisector(*flags, "--cases", 4, *judge, status=0))
+    assert set(lines("seen")) == {"token=hunter2a"}
+
+
+def test_a_malformed_env_is_not_quoted(bisector):
+    write("steps.yml", "steps: [{class: test, cmd: 'true', env: API_TOKEN hunter2a}]")
+    assert "hunter2" not in bisector(*RUN, "--steps", "steps.yml", status=254).stderr

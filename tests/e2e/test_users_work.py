@@ -114,6 +114,7 @@ def dirty_iterations(bisector, actions):
     ({2: "echo 1 >g; git add g", 3: "git commit -qm g", 6: "echo 2 >g"}, ".xx..x"),
     ({3: UNDONE}, "..x..."),
     ({2: UNDONE, 4: "sed -i s/1/2/ a/b/f; git checkout a", 6: UNDONE}, ".x.x.x"),
+    ({3: "mv a/b/f away; mv away a/b/f"}, "..x..."),
     ({"*": UNDONE}, "x....."),
     ({"*": "echo 1 >a/b/f; touch a/b/f"}, "......"),
     ({2: "touch a/b/f a/untracked", 3: "echo 1 >a/b/f"}, "......")])

@@ -91,7 +91,7 @@ static int run(const Args *args, GError **error)
         error_set(error, "give OLD and NEW, each a source file or REVISION:PATH");
         return STATUS_ERROR;
     }
-    copy_question(session->header, session->options);
+    copy_question(session->header, json_object_get(session->settings, "options"));
     drop_kept_budget(session, args->given);
     g_autoptr(Report) report = diverge_run(session, error) ? session_end(session, error) : NULL;
     return report ? show(report, args, error) : STATUS_ERROR;

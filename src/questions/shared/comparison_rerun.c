@@ -15,6 +15,12 @@ static void add_word(json_t *words, const char *word)
     json_array_append_new(words, json_text(word));
 }
 
+static void add_masked(json_t *words, const char *word)
+{
+    g_autofree char *masked = secrets_masked(word);
+    add_word(words, masked);
+}
+
 /* A value that may hold a secret is left for the user to fill in. */
 static void add_override(json_t *words, const char *text, bool has_secrets)
 {
@@ -34,6 +40,8 @@ static void add_flag(json_t *words, const char *name, const json_t *value, bool 
     add_word(words, flag);
     if (g_str_equal(name, "option"))
         add_override(words, json_text_value(value), has_secrets);
+    else if (g_str_equal(name, "srun"))
+        add_masked(words, json_text_value(value));
     else if (json_is_array(value))
         json_array_extend(words, (json_t *)value);
     else if (!json_is_boolean(value))

@@ -73,6 +73,8 @@ static const struct {
     { "layout: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_LAYOUT } },
     { "layout: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_LAYOUT } },
     { "stale: 5, 30%", { 1000, 2, { 0.05, 0.3 }, .rebuilds_every = 200 } },
+    { "stale, burst: 5, 30%",
+      { 1000, 2, { 0.05, 0.3 }, .noise = NOISE_BURST, .rebuilds_every = 200 } },
 };
 
 static bool bench_rates(const char *name, const RateRig *rig, size_t searches)
@@ -83,6 +85,7 @@ static bool bench_rates(const char *name, const RateRig *rig, size_t searches)
            100 * score.all_large_found / n, 100 * score.all_found / n, 100 * score.any_wrong / n,
            100 * score.any_false / n, 100 * score.gave_up / n, 100 * score.dropped_builds / n,
            score.runs / n, score.builds / n, score.returns / n, score.time / n);
+    printf("    missed one and exited 0: %.1f%%\n", 100 * score.missed_silently / n);
     printf("    said: stale builds %.0f%%, bursts %.0f%%, drift %.0f%%, flashes %.0f%%, a moment "
            "%.0f%%, an outage %.0f%%\n",
            100 * score.blamed_builds / n, 100 * score.kinds[RIG_BURSTS] / n,
@@ -91,7 +94,8 @@ static bool bench_rates(const char *name, const RateRig *rig, size_t searches)
     fflush(stdout);
     /* On the layout rig every commit differs from its parent, so the search need only end. */
     return rig->noise == NOISE_LAYOUT ||
-           (score.all_large_found >= (rig->noise ? 0.8 : 0.9) * n && score.any_wrong <= 0.05 * n);
+           (score.all_large_found >= 0.9 * n && score.missed_silently <= 0.05 * n &&
+            score.any_wrong <= 0.05 * n);
 }
 
 int main(int argc, char **argv)

@@ -83,7 +83,7 @@ static void judge(const RateWorld *world, const Search *search)
     g_autoptr(RateFindings) findings = rate_evidence_weigh(world->evidence);
     size_t count = world->rig->n_rates - 1;
     bool found[RIG_MOST_RATES] = { false }, any_false = false, any_wrong = false, all = true,
-         all_large = true;
+         all_large = true, claims_all = findings->doubts->len == 0;
     for (size_t i = 0; i < findings->changes->len; i++) {
         const RateChange *change = &g_array_index(findings->changes, RateChange, i);
         size_t before = changes_up_to(world->changes, count, change->older);
@@ -91,6 +91,7 @@ static void judge(const RateWorld *world, const Search *search)
         bool is_named = rate_change_is_named(search, change);
         any_wrong |= is_named && !real;
         any_false |= !real;
+        claims_all &= is_named;
         found[before] |= real && is_named;
     }
     for (size_t i = 0; i < count; i++) {
@@ -107,6 +108,7 @@ static void judge(const RateWorld *world, const Search *search)
     world->score->outages += rig.change.is_outage;
     world->score->moments += rig.change.number > 0;
     world->score->all_found += all;
+    world->score->missed_silently += !all_large && claims_all && !rig.change.is_outage;
     world->score->all_large_found += all_large;
 }
 

@@ -43,8 +43,9 @@ typedef struct {
     size_t searches;
     size_t all_large_found; /* searches that named every change of 20 points or more */
     size_t all_found;
-    size_t any_false; /* searches that named a wrong commit or a stretch with no change */
-    size_t any_wrong; /* searches that named a wrong commit */
+    size_t missed_silently; /* searches that missed a large change, and would exit 0 */
+    size_t any_false;       /* searches that named a wrong commit or a stretch with no change */
+    size_t any_wrong;       /* searches that named a wrong commit */
     size_t gave_up, dropped_builds;
     size_t blamed_builds;    /* searches that called the builds stale */
     size_t kinds[RIG_KINDS]; /* by what they called the rig */

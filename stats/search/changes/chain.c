@@ -69,8 +69,26 @@ static void pass_forward(RateLink *const *links, size_t count, double hazard)
     }
 }
 
+/* The levels from `first` up to `end` are less than a large change away from a given one. */
+typedef struct {
+    int first, end;
+} NearLevels;
+
+static NearLevels levels_near(int level, LargeChange large)
+{
+    const Level *grid = levels();
+    int steps = MAX(1, (int)lround(large.angle / STEP));
+    NearLevels near = { MAX(level + 1 - steps, 0), MIN(level + steps, RATE_LEVELS) };
+    while (near.first > 0 && grid[level].rate - grid[near.first - 1].rate < large.difference)
+        near.first--;
+    while (near.end < RATE_LEVELS && grid[near.end].rate - grid[level].rate < large.difference)
+        near.end++;
+    return near;
+}
+
 /* Carries the evidence of `after` and all later links back to `before`. */
-static void step_backward(RateLink *before, RateLink *after, double hazard, int large_steps)
+static void step_backward(RateLink *before, RateLink *after, double hazard,
+                          const NearLevels ranges[RATE_LEVELS])
 {
     const Level *grid = levels();
     double change = chance_of_change(before, after, hazard);
@@ -82,23 +100,25 @@ static void step_backward(RateLink *before, RateLink *after, double hazard, int 
     for (int k = 0; k < RATE_LEVELS; k++) {
         before->backward[k] = (1 - change) * after->likelihood[k] * after->backward[k] + fresh;
         total += before->forward[k] * before->backward[k];
-        near += before->forward[k] *
-                (below[MIN(k + large_steps, RATE_LEVELS)] - below[MAX(k + 1 - large_steps, 0)]);
+        near += before->forward[k] * (below[ranges[k].end] - below[ranges[k].first]);
     }
     after->change = fresh / total;
     after->large_change = fmax(0, fresh - change * near) / total;
     normalise(before->backward);
 }
 
-void rate_chain_solve(RateLink *const *links, size_t count, double hazard, double large)
+void rate_chain_solve(RateLink *const *links, size_t count, double hazard, LargeChange large)
 {
     if (count == 0)
         return;
     pass_forward(links, count, hazard);
-    for (int k = 0; k < RATE_LEVELS; k++)
+    NearLevels ranges[RATE_LEVELS];
+    for (int k = 0; k < RATE_LEVELS; k++) {
         links[count - 1]->backward[k] = 1;
+        ranges[k] = levels_near(k, large);
+    }
     for (size_t i = count - 1; i > 0; i--)
-        step_backward(links[i - 1], links[i], hazard, MAX(1, (int)lround(large / STEP)));
+        step_backward(links[i - 1], links[i], hazard, ranges);
     links[0]->change = links[0]->large_change = 0;
 
     for (size_t i = 0; i < count; i++) {

@@ -20,9 +20,14 @@ typedef struct {
 /* Counts may be fractions. */
 void rate_link_set_counts(RateLink *link, double passed, double failed);
 
-/* `links` are in order of position. `hazard` is the prior chance of a change at each commit, and
- * `large` a distance in asin(sqrt(rate)). */
-void rate_chain_solve(RateLink *const *links, size_t count, double hazard, double large);
+/* A change is large if it is at least both of these. */
+typedef struct {
+    double angle;      /* a distance in asin(sqrt(rate)) */
+    double difference; /* of the rates */
+} LargeChange;
+
+/* `links` are in order of position. `hazard` is the prior chance of a change at each commit. */
+void rate_chain_solve(RateLink *const *links, size_t count, double hazard, LargeChange large);
 
 void rate_belief_moments(const double belief[RATE_LEVELS], double *mean, double *variance);
 

@@ -9,6 +9,15 @@
 #define TRACE 0.001        /* a smaller chance of a change separates two groups of them */
 #define FOLLOWED_SHARE 0.6 /* of the smallest change: the margin that gives power at that size */
 
+/* A commit's incremental runs are cheap to drop, since it is being built clean anyway. Building all
+ * commits clean is dear, and an unsteady rig fakes contradictions far more often than p says. */
+#define DROP_P 0.01
+#define STALE_P 1e-3
+#define STALE_P_IF_UNSTEADY 1e-6
+
+/* Half the distance between the commits that are screened by default, as a share of the range. */
+#define NEARBY (1 / 32.0)
+
 /* Stale builds mislead over a stretch of commits, and a burst of failures at one. */
 enum { STALE_COMMITS = 2 };
 
@@ -48,6 +57,11 @@ Counts rate_commit_counts(const RateEvidence *evidence, const RateCommit *commit
     return sum;
 }
 
+static VisitKinds kinds_counted(const RateCommit *commit)
+{
+    return commit->only_clean ? VISITS_CLEAN : VISITS_ALL;
+}
+
 /* The mean of the boards' rates, and the number of runs that would give it as precisely. */
 static double balanced_runs(const RateEvidence *evidence, const RateCommit *commit, double *rate)
 {
@@ -55,7 +69,8 @@ static double balanced_runs(const RateEvidence *evidence, const RateCommit *comm
     for (size_t board = 0; board < evidence->question.n_boards; board++) {
         if (evidence->retired[board])
             continue;
-        WeighedRuns own = visits_weigh(commit->visits, board, VISITS_ALL, evidence->correlation);
+        WeighedRuns own =
+            visits_weigh(commit->visits, board, kinds_counted(commit), evidence->correlation);
         if (own.runs == 0)
             return 0;
         n_boards++;
@@ -118,10 +133,20 @@ void rate_evidence_retire(RateEvidence *evidence, size_t board, bool retired)
 static double correlation_of(const RateEvidence *evidence, VisitKinds kinds)
 {
     VisitScatter scatter = { 0 };
-    for (guint i = 0; evidence->question.confirms && i < evidence->tried->len; i++)
-        visit_scatter_add(&scatter, ((RateCommit *)evidence->tried->pdata[i])->visits,
-                          evidence->question.n_boards, kinds);
+    for (guint i = 0; evidence->question.confirms && i < evidence->tried->len; i++) {
+        const RateCommit *commit = evidence->tried->pdata[i];
+        visit_scatter_add(&scatter, commit->visits, evidence->question.n_boards,
+                          kinds & kinds_counted(commit));
+    }
     return visit_scatter_correlation(&scatter);
+}
+
+static double streakiness(const RateEvidence *evidence)
+{
+    VisitStreaks streaks = { 0 };
+    for (guint i = 0; evidence->question.confirms && i < evidence->tried->len; i++)
+        visit_streaks_add(&streaks, ((RateCommit *)evidence->tried->pdata[i])->visits);
+    return visit_streaks_correlation(&streaks);
 }
 
 static void update_correlation(RateEvidence *evidence)
@@ -131,19 +156,17 @@ static void update_correlation(RateEvidence *evidence)
     if (correlation != evidence->correlation)
         outdate_links(evidence);
     evidence->correlation = correlation;
+    evidence->is_unsteady = correlation > 0 || streakiness(evidence) > 0;
 }
 
 static void drop_incremental_visits(RateCommit *commit)
 {
-    for (guint i = commit->visits->len; i-- > 0;) {
+    for (guint i = 0; !commit->only_clean && i < commit->visits->len; i++) {
         RateVisit visit = g_array_index(commit->visits, RateVisit, i);
-        if (visit.is_clean)
-            continue;
-        commit->boards[visit.board].passed -= visit.counts.passed;
-        commit->boards[visit.board].failed -= visit.counts.failed;
-        g_array_remove_index(commit->visits, i);
-        commit->stale = true;
+        if (!visit.is_clean)
+            commit->boards[visit.board] = counts_minus(commit->boards[visit.board], visit.counts);
     }
+    commit->only_clean = commit->stale = true;
 }
 
 bool rate_evidence_needs_clean(const RateEvidence *evidence, size_t commit)
@@ -152,17 +175,31 @@ bool rate_evidence_needs_clean(const RateEvidence *evidence, size_t commit)
            (evidence->commits[commit] && evidence->commits[commit]->only_clean);
 }
 
+bool rate_evidence_builds_seem_stale(const RateEvidence *evidence)
+{
+    /* Stale builds would add to the scatter between incremental ones, so that is left out. */
+    double correlation = fmax(correlation_of(evidence, VISITS_CLEAN), streakiness(evidence));
+    double clear = correlation > 0 ? STALE_P_IF_UNSTEADY : STALE_P;
+    size_t contradicted = 0;
+    for (guint i = 0; i < evidence->tried->len; i++) {
+        const RateCommit *commit = evidence->tried->pdata[i];
+        contradicted +=
+            commit->only_clean &&
+            visits_p_by_build(commit->visits, evidence->question.n_boards, correlation) <= clear;
+    }
+    return contradicted >= STALE_COMMITS;
+}
+
 void rate_evidence_check_builds(RateEvidence *evidence, size_t commit)
 {
     RateCommit *tried = evidence->commits[commit];
-    /* The correlation is that of clean builds, as stale ones would make the rig look unsteady. */
-    if (!tried || rate_evidence_needs_clean(evidence, commit) ||
-        !visits_differ_by_build(tried->visits, evidence->question.n_boards,
-                                correlation_of(evidence, VISITS_CLEAN)))
+    if (!tried || evidence->only_clean ||
+        (!tried->only_clean &&
+         visits_p_by_build(tried->visits, evidence->question.n_boards, 0) > DROP_P))
         return;
-    tried->only_clean = true;
     drop_incremental_visits(tried);
-    evidence->only_clean = ++evidence->n_contradicted >= STALE_COMMITS;
+    evidence->has_dropped_runs = true;
+    evidence->only_clean = rate_evidence_builds_seem_stale(evidence);
     for (guint i = 0; evidence->only_clean && i < evidence->tried->len; i++)
         drop_incremental_visits(evidence->tried->pdata[i]);
 }
@@ -182,9 +219,11 @@ static GPtrArray *solve(RateEvidence *evidence)
         g_ptr_array_add(links, &commit->link);
     }
     const RateQuestion *question = &evidence->question;
+    /* Near a rate of 0 a small change is easy to see, but bursts fake many such. */
+    LargeChange large = { FOLLOWED_SHARE * asin(question->smallest_change),
+                          evidence->is_unsteady ? FOLLOWED_SHARE * question->smallest_change : 0 };
     rate_chain_solve((RateLink **)links->pdata, links->len,
-                     EXPECTED_CHANGES / (double)MAX(question->n_commits - 1, 8),
-                     FOLLOWED_SHARE * asin(question->smallest_change));
+                     EXPECTED_CHANGES / (double)MAX(question->n_commits - 1, 8), large);
     return links;
 }
 
@@ -280,6 +319,30 @@ bool rate_findings_cover(const RateFindings *findings, size_t commit)
     return false;
 }
 
+/* Each visit cuts a gap, and with it the chance of a change there, into smaller parts. So the gaps
+ * near each other are also doubted together, and the likeliest of them is then followed up. */
+static bool is_doubted_with_others(const RateEvidence *evidence, const RateFindings *findings,
+                                   size_t index)
+{
+    const RateLink *own = link_at(findings, index);
+    size_t reach = (size_t)(NEARBY * (double)evidence->question.n_commits);
+    size_t first = index, last = index;
+    while (first > 1 && link_at(findings, first - 2)->position + reach >= own->position)
+        first--;
+    while (last + 1 < findings->links->len &&
+           link_at(findings, last + 1)->position <= own->position + reach)
+        last++;
+    double sum = 0;
+    for (size_t i = first; i <= last; i++) {
+        double chance =
+            is_explained(evidence, findings, i) ? 0 : link_at(findings, i)->large_change;
+        if (chance > own->large_change)
+            return false;
+        sum += chance;
+    }
+    return sum >= DOUBT;
+}
+
 static void find_doubts(const RateEvidence *evidence, RateFindings *findings)
 {
     RateDoubt *open = NULL;
@@ -287,6 +350,7 @@ static void find_doubts(const RateEvidence *evidence, RateFindings *findings)
         const RateLink *link = link_at(findings, i);
         bool suspect =
             link->large_change >= DOUBT ||
+            (evidence->is_unsteady && is_doubted_with_others(evidence, findings, i)) ||
             (link->large_change >= TRACE && rate_findings_cover(findings, link->position));
         if (!suspect || is_explained(evidence, findings, i))
             continue;

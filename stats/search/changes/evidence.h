@@ -19,7 +19,7 @@ typedef struct {
     RateLink link;
     Counts *boards;
     uint64_t *in_blocks; /* by board: how many of those runs were for a confirmation */
-    GArray *visits;      /* of RateVisit */
+    GArray *visits;      /* of RateVisit, with those that were dropped */
     bool is_untestable;
     bool only_clean; /* its clean builds contradicted its incremental ones, which were dropped */
     bool stale;      /* the link lags behind the counts */
@@ -33,7 +33,8 @@ typedef struct {
     bool *retired;         /* per board */
     bool has_result;       /* a pass or a failure */
     double correlation;    /* between the runs of a visit, as last weighed */
-    size_t n_contradicted; /* commits whose clean builds contradicted their incremental ones */
+    bool is_unsteady;      /* there is such a correlation, or failures come in streaks */
+    bool has_dropped_runs; /* some commit's clean builds contradicted its incremental ones */
     bool only_clean;       /* so many did that no incremental build counts */
 } RateEvidence;
 
@@ -49,9 +50,12 @@ void rate_evidence_add(RateEvidence *evidence, const SearchRun *run, bool is_unt
 void rate_evidence_retire(RateEvidence *evidence, size_t board, bool retired);
 
 /* Drops a commit's runs of incremental builds, and ignores later ones, if its clean builds
- * contradict them. At a second such commit, it does so for all. */
+ * contradict them. Once the builds seem stale, it does so for all. */
 void rate_evidence_check_builds(RateEvidence *evidence, size_t commit);
 bool rate_evidence_needs_clean(const RateEvidence *evidence, size_t commit);
+
+/* Whether two commits are clearly contradicted in that way, by all their clean runs so far. */
+bool rate_evidence_builds_seem_stale(const RateEvidence *evidence);
 
 /* Over all boards. Takes NULL. */
 Counts rate_commit_counts(const RateEvidence *evidence, const RateCommit *commit);

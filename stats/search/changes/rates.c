@@ -11,6 +11,7 @@
 enum {
     BATCH = 6,
     LEAD = 4 * BATCH,
+    LATER_SWEEPS = 3, /* among which an unsteady rig's further screening is shared out */
     /* These two make it end on any rig. */
     MOST_CONFIRMING = 60, /* runs of one pair, as a multiple of those that screen a commit */
     MOST_SCREENINGS = 20, /* runs in all, as a multiple of those of the screening */
@@ -83,6 +84,13 @@ static uint64_t screening_runs(const RateEvidence *evidence)
     return (uint64_t)ceil(runs / (double)count_boards(evidence) - 1e-9);
 }
 
+/* On an unsteady rig a commit may have been screened in a bad spell, so all get as many runs again.
+ */
+static uint64_t probe_runs(const RateEvidence *evidence)
+{
+    return screening_runs(evidence) * (evidence->is_unsteady ? 2 : 1);
+}
+
 static size_t count_probes(const RateEvidence *evidence, size_t samples)
 {
     return MIN(samples, evidence->question.n_commits - 2) + 2;
@@ -106,7 +114,7 @@ static size_t probe_at(const RateEvidence *evidence, size_t index, size_t n_prob
 bool rate_screening_is_done(const RateEvidence *evidence, size_t samples)
 {
     size_t n_probes = count_probes(evidence, samples);
-    uint64_t wanted = screening_runs(evidence);
+    uint64_t wanted = probe_runs(evidence);
     for (size_t i = 0; i < n_probes; i++) {
         size_t commit = probe_at(evidence, i, n_probes);
         for (size_t board = 0; commit != NO_POINT && board < evidence->question.n_boards; board++)
@@ -134,11 +142,14 @@ static Choice choose_probe(const RateSearch *search, const Asker *asker)
 {
     Choice best = { 0 };
     size_t n_probes = count_probes(search->evidence, search->samples);
-    uint64_t wanted = screening_runs(search->evidence);
-    for (size_t i = 0; i < n_probes; i++) {
-        size_t commit = probe_at(search->evidence, i, n_probes);
-        if (commit != NO_POINT)
-            consider_owed(search, asker, commit, wanted, &best);
+    uint64_t first = screening_runs(search->evidence), all = probe_runs(search->evidence);
+    uint64_t more = (first + LATER_SWEEPS - 1) / LATER_SWEEPS;
+    for (uint64_t wanted = first; best.runs == 0 && wanted < all + more; wanted += more) {
+        for (size_t i = 0; i < n_probes; i++) {
+            size_t commit = probe_at(search->evidence, i, n_probes);
+            if (commit != NO_POINT)
+                consider_owed(search, asker, commit, MIN(wanted, all), &best);
+        }
     }
     return best;
 }
@@ -353,6 +364,9 @@ static size_t doubted_build(const RateSearch *search)
 static size_t follow_up(RateSearch *search, const Asker *asker, SearchRun *idle, Choice *choice)
 {
     g_autoptr(RateFindings) findings = rate_evidence_weigh(search->evidence);
+    *choice = choose_probe(search, asker); /* weighing may have shown an unsteady rig */
+    if (choice->runs > 0)
+        return NO_POINT;
     size_t suspect = choose_suspect(search, findings, asker);
     if (suspect)
         return start_block(search, findings, suspect, idle);

@@ -80,9 +80,10 @@ Unsteadiness rate_unsteadiness(const Search *search, const RateEvidence *evidenc
     g_autoptr(Culprit) models = fit_models(search, counted, 0, UINT64_MAX);
     g_autoptr(CulpritAnswer) fit = culprit_answer(models);
     RigKind kind = culprit_rig_kind(fit);
-    if (kind == RIG_CALM)
+    if (kind == RIG_CALM && !evidence->is_unsteady)
         return (Unsteadiness){ kind,
-                               .has_stale_builds = evidence->only_clean && !evidence->correlation };
+                               .has_stale_builds = evidence->only_clean &&
+                                                   rate_evidence_builds_seem_stale(evidence) };
     /* The rig explains the runs that were dropped as stale, and they help to date its change. */
     g_autoptr(GArray) runs = runs_of(evidence, commits, true);
     RigChange change = lasting_change(search, runs);

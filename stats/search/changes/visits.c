@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#define CLEARLY 3.0 /* standard deviations */
-#define CLEAR_P 0.001
+#define CLEARLY 3.0        /* standard deviations */
+#define FAIRLY_CLEARLY 2.0 /* where a false sign of bursts only costs some runs */
 #define MOST_CORRELATION 0.5
 
 RateVisit *visits_latest(GArray *visits, size_t board)
@@ -20,10 +20,14 @@ void visits_add(GArray *visits, const SearchRun *run)
 {
     RateVisit *latest = visits_latest(visits, run->board);
     Counts counts = reading_counts(run->reading);
-    if (latest && run->times.arrival == ARRIVAL_STAYED && latest->is_clean == run->clean_build)
-        latest->counts = counts_add(latest->counts, counts);
-    else
-        g_array_append_val(visits, ((RateVisit){ run->board, run->clean_build, counts }));
+    if (!latest || run->times.arrival != ARRIVAL_STAYED || latest->is_clean != run->clean_build) {
+        RateVisit visit = { run->board, run->clean_build, counts, .last = run->reading };
+        g_array_append_val(visits, visit);
+        return;
+    }
+    latest->counts = counts_add(latest->counts, counts);
+    latest->switches += latest->last != run->reading;
+    latest->last = run->reading;
 }
 
 static bool is_among(const RateVisit *visit, size_t board, VisitKinds kinds)
@@ -83,12 +87,30 @@ double visit_scatter_correlation(const VisitScatter *scatter)
     return fmin(excess / scatter->per_correlation, MOST_CORRELATION);
 }
 
+void visit_streaks_add(VisitStreaks *streaks, const GArray *visits)
+{
+    for (size_t i = 0; i < visits->len; i++) {
+        const RateVisit *visit = &g_array_index(visits, RateVisit, i);
+        double runs = (double)counts_total(visit->counts);
+        double expected = 2 * (double)visit->counts.failed * (double)visit->counts.passed / runs;
+        streaks->switches += (double)visit->switches;
+        streaks->expected += expected;
+        streaks->variance += expected * (expected - 1) / MAX(runs - 1, 1);
+    }
+}
+
+double visit_streaks_correlation(const VisitStreaks *streaks)
+{
+    double missing = streaks->expected - streaks->switches;
+    return missing > FAIRLY_CLEARLY * sqrt(streaks->variance) + 1 ? missing / streaks->expected : 0;
+}
+
 static Counts rounded(WeighedRuns runs)
 {
     return (Counts){ .passed = lround(runs.runs - runs.failed), .failed = lround(runs.failed) };
 }
 
-bool visits_differ_by_build(const GArray *visits, size_t n_boards, double correlation)
+double visits_p_by_build(const GArray *visits, size_t n_boards, double correlation)
 {
     g_autofree Stratum *strata = g_new(Stratum, n_boards);
     bool has_both = false;
@@ -98,5 +120,5 @@ bool visits_differ_by_build(const GArray *visits, size_t n_boards, double correl
         own->new = rounded(visits_weigh(visits, board, VISITS_CLEAN, correlation));
         has_both |= counts_total(own->old) && counts_total(own->new);
     }
-    return has_both && stratified_two_sided(strata, n_boards) <= CLEAR_P;
+    return has_both ? stratified_two_sided(strata, n_boards) : 1;
 }

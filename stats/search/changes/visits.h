@@ -9,6 +9,8 @@ typedef struct {
     size_t board;
     bool is_clean;
     Counts counts;
+    uint64_t switches; /* from a pass to a failure, or back */
+    Reading last;
 } RateVisit;
 
 /* Adds a pass or a failure to an array of RateVisit. */
@@ -45,5 +47,16 @@ void visit_scatter_add(VisitScatter *scatter, const GArray *visits, size_t n_boa
 /* Between two runs of a visit; 0 unless the visits differ clearly more than by chance. */
 double visit_scatter_correlation(const VisitScatter *scatter);
 
-/* Whether the commit clearly fails at another rate when it is built clean. */
-bool visits_differ_by_build(const GArray *visits, size_t n_boards, double correlation);
+/* The runs test of Wald and Wolfowitz, summed over visits. It shows bursts before any commit has
+ * had a second visit, and stale builds cannot mislead it. Starts as zeros. */
+typedef struct {
+    double switches, expected, variance;
+} VisitStreaks;
+
+void visit_streaks_add(VisitStreaks *streaks, const GArray *visits);
+
+/* Between one run and the next; 0 unless failures come together more than by chance. */
+double visit_streaks_correlation(const VisitStreaks *streaks);
+
+/* The p-value for the commit failing at the same rate whether or not it is built clean. */
+double visits_p_by_build(const GArray *visits, size_t n_boards, double correlation);

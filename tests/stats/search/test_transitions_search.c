@@ -145,6 +145,22 @@ static void an_unsteady_rig_fakes_no_change_of_rate(void **unused G_GNUC_UNUSED)
     }
 }
 
+static void a_busy_machine_hides_no_change_of_rate(void **unused G_GNUC_UNUSED)
+{
+    RateRig rig = { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_RECORDED };
+    RateScore score = simulate_rates(&rig, 40, 7);
+    assert_in_range(score.all_found, 37, 40);
+    assert_in_range(score.missed_silently, 0, 2);
+}
+
+static void bursts_are_not_taken_for_stale_builds(void **unused G_GNUC_UNUSED)
+{
+    RateRig rig = { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_BURST };
+    RateScore score = simulate_rates(&rig, 20, 7);
+    assert_in_range(score.dropped_builds, 0, 2);
+    assert_int_equal(score.blamed_builds, 0);
+}
+
 static void stale_builds_do_not_move_a_change_of_rate(void **unused G_GNUC_UNUSED)
 {
     RateRig rig = { 200, 2, { 0.05, 0.6 }, .rebuilds_every = 64 };
@@ -184,6 +200,8 @@ int main(void)
         cmocka_unit_test(every_change_of_rate_is_named),
         cmocka_unit_test(a_bad_board_fakes_no_change_of_rate),
         cmocka_unit_test(an_unsteady_rig_fakes_no_change_of_rate),
+        cmocka_unit_test(a_busy_machine_hides_no_change_of_rate),
+        cmocka_unit_test(bursts_are_not_taken_for_stale_builds),
         cmocka_unit_test(stale_builds_do_not_move_a_change_of_rate),
         cmocka_unit_test(untestable_commits_leave_a_change_unlocated),
     };

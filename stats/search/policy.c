@@ -125,8 +125,8 @@ void policy_prepare(const Policy *policy, SearchRun *run, size_t built)
         *run = (SearchRun){ run->worker, run->board, .point = control_for(policy, run->point) };
     bool never_incremental = policy->cures >= CURES && !policy->builds_incrementally;
     bool never_repeats = policy->repeat_cures >= CURES && !policy->repeats;
-    run->clean = worker->needs_clean || policy->points[run->point].failed_builds || never_repeats ||
-                 (never_incremental && (run->point != built || run->reflash));
+    run->clean |= worker->needs_clean || policy->points[run->point].failed_builds ||
+                  never_repeats || (never_incremental && (run->point != built || run->reflash));
 }
 
 /* A test command may hold the build and skip when that fails, or it may skip now and then. */

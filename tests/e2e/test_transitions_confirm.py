@@ -5,6 +5,7 @@ import pathlib
 import pytest
 from conftest import lines, write
 from line_history import make_line, phase
+from test_report_limits import sealed
 
 RATES = ["--rates", "--smallest-change", 50, "--switch-cost", 3]
 BOTH_SEARCHES = pytest.mark.parametrize("flags", [[], pytest.param(RATES, marks=pytest.mark.slow)])
@@ -82,6 +83,62 @@ def test_stale_builds_neither_move_nor_hide_a_change(bisector, flags, change):
     if change == 20 and not flags:
         assert answer["rig"]["stale_builds"] and answer["masks"] == []
         assert "only clean ones counted" in bisector("report").stdout
+
+
+def search_baked(bisector, ids, bake, status, flags=()):
+    """Each build bakes in what `bake` prints. The search's nth build has $n."""
+    build = ("cmp -s serial built && exit; cp serial built; echo >> $BISECT_ORIGINAL_DIR/builds;"
+             f" n=$(wc -l < $BISECT_ORIGINAL_DIR/builds); {bake} > product")
+    write("steps.yml", json.dumps({"steps": [{"class": "build", "cmd": build},
+                                             {"class": "test", "cmd": "cat product bug"}]}))
+    return bisector.json("transitions", ids[0], ids[-1], *flags, "--steps", "steps.yml",
+                         status=status)
+
+
+@pytest.mark.parametrize("values", ["red blue", "4 7"])
+@pytest.mark.parametrize("draws", ["1212112", "1212121", "12122122", "121112211"])
+def test_an_output_drawn_by_the_build_blames_no_commit(bisector, values, draws):
+    ids = history(5, 99)
+    answer = search_baked(
+        bisector, ids, f"echo {values} | cut -d' ' -f$(echo {draws * 9} | cut -c$n)", 125)
+    assert answer["transitions"] == [] and answer["masks"] == []
+    assert answer["rig"]["varies_by_build"] and not answer["rig"]["stale_builds"]
+    assert answer["targets"][0]["problem"]["between_builds"]
+    assert bisector.json("report", status=125) == answer
+    assert "depends on the build" in bisector("report", status=125).stdout
+
+
+@pytest.mark.parametrize("count", [2, 3, 20])
+def test_an_output_that_no_two_builds_share_blames_no_commit(bisector, count):
+    answer = search_baked(bisector, history(count, 99), "echo $n | tr 0-9 k-t", 125)
+    assert answer["transitions"] == [] and answer["rig"]["varies_by_build"]
+
+
+@pytest.mark.parametrize("count", [2, 20])
+def test_a_build_number_is_masked_and_hides_no_change(bisector, count):
+    ids = history(count, count // 2)
+    answer = search_baked(bisector, ids, "echo build $n", 0)
+    assert culprits(answer, ids) == [count // 2]
+    assert answer["rig"]["varies_by_build"] and not answer["rig"]["stale_builds"]
+
+
+def test_an_outage_that_only_changes_a_number_is_not_masked(bisector):
+    ids = history(9, 5)
+    script = "[ $BISECT_ITERATION -le 6 ] && echo rows 1$(cat bug) || echo rows 0"
+    answer = bisector.json("transitions", ids[0], ids[-1], "--", "sh", "-c", script, status=125)
+    assert answer["transitions"] == [] and answer["masks"] == []
+
+
+def test_a_report_with_an_impossible_alpha_is_refused(bisector):
+    ids = history(2, 1)
+    bisector("transitions", *ids, *RATES, "--max-runs", 8, "--report", "r.jsonl", "--", "true",
+             status=125)
+    header = json.loads(lines("r.jsonl")[0])
+    del header["crc"]
+    header["settings"]["options"]["alpha"] = 5.05
+    rest = pathlib.Path("r.jsonl").read_bytes().split(b"\n", 1)[1]
+    pathlib.Path("r.jsonl").write_bytes(sealed(json.dumps(header, separators=",:")) + rest)
+    assert "--alpha" in bisector("report", "r.jsonl", status=254).stderr
 
 
 def test_a_change_is_not_named_before_it_is_confirmed(bisector):

@@ -81,6 +81,7 @@ typedef struct {
     GArray *masks;      /* of MaskExample */
     bool *was_run;      /* by commit */
     bool nothing_builds;
+    bool varies_by_build; /* two builds of one commit gave different outputs */
 
     /* Empty without it. */
     RateFindings *findings;

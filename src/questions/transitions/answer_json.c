@@ -82,6 +82,7 @@ static json_t *problem_to_json(const OutputProblem *problem)
     if (problem->agreed)
         merged(json, json_pack("{sI sI}", "agreed", (json_int_t)problem->agreed, "differed_at",
                                (json_int_t)runs[1].clock.from));
+    json_object_set_new(json, "between_builds", json_boolean(problem_is_between_builds(problem)));
     return merged(json, json_pack("{so s[II] so so*}", "states",
                                   two_texts(problem->states[0], problem->states[1]), "iterations",
                                   (json_int_t)runs[0].iteration, (json_int_t)runs[1].iteration,
@@ -143,6 +144,10 @@ static void add_outputs(const TransitionsAnswer *answer, json_t *json)
 {
     merged(json,
            json_pack("{s[] s[] sb}", "targets", "masks", "nothing_builds", answer->nothing_builds));
+    json_object_set_new(json, "rig",
+                        json_pack("{sb sb sb}", "only_clean", answer->only_clean, "stale_builds",
+                                  answer->only_clean && !answer->varies_by_build, "varies_by_build",
+                                  answer->varies_by_build));
     if (answer->stored) {
         json_object_update_existing(json, answer->stored);
         json_object_set_new(json, "report", json_text(answer->path));
@@ -167,8 +172,8 @@ static void add_rates(const TransitionsAnswer *answer, json_t *json)
                            json_finite(search_cost(answer->state->common->search, ARRIVAL_MOVED)),
                            "out_of_runs", answer->is_out_of_runs));
     json_object_set_new(json, "gave_up", json_boolean(answer->has_given_up));
-    json_t *rig = json_object_get(json, "rig");
-    merged(rig, rig_to_json(answer->rig.kind, answer->rig.change, answer->rig_change_ms));
+    json_t *rig = rig_to_json(answer->rig.kind, answer->rig.change, answer->rig_change_ms);
+    json_object_set_new(json, "rig", rig);
     merged(rig, json_pack("{sb so sb sb}", "outage", answer->rig.change.is_outage, "correlation",
                           json_finite(evidence->correlation), "only_clean", answer->only_clean,
                           "stale_builds", answer->rig.has_stale_builds));
@@ -211,8 +216,7 @@ json_t *transitions_answer_to_json(const void *self)
                   answer->descends, "finished", answer->is_finished, "transitions", "unlocated",
                   "inferred", "visited", "builds", (json_int_t)costs->builds, "runs",
                   (json_int_t)costs->runs, "timings", timings, "compared", answer->compared);
-    merged(json, json_pack("{sI s{sb}}", "returns", (json_int_t)costs->returns, "rig",
-                           "stale_builds", answer->only_clean));
+    json_set_count(json, "returns", costs->returns);
     for (PairKind kind = 0; kind < PAIR_KINDS; kind++)
         for (size_t i = 0; i < answer->pairs[kind]->len; i++)
             json_append_at(json, PAIR_KEYS[kind], pair_to_json(answer, pair_at(answer, kind, i)));

@@ -220,6 +220,7 @@ static bool add_channel(TransitionsAnswer *answer, size_t index, GTree *pairs, b
         if (matters[i] && !walk_strand(&collector, i, error))
             return false;
     }
+    answer->varies_by_build |= channel->varies_by_build;
     masks_list(channel->masks, channel->name, answer->masks);
     return finish_targets(&collector, error);
 }

@@ -114,6 +114,7 @@ static OutputProblem *read_problem(const json_t *json)
         problem->runs[i] = (Capture){
             .commit = text_at(json, "commit"),
             .board = json_string_value(json_array_get(json_object_get(json, "boards"), i)),
+            .arrival = json_get_bool(json, "between_builds") ? ARRIVAL_FRESH : ARRIVAL_STAYED,
             .clock.from = json_get_int(json, "differed_at"),
         };
     }
@@ -170,7 +171,8 @@ bool answer_add_stored(TransitionsAnswer *answer, GError **error)
     answer->is_finished = json_get_bool(stored, "finished");
     answer->all_located = json_get_bool(stored, "all_located");
     answer->nothing_builds = json_get_bool(stored, "nothing_builds");
-    answer->only_clean = json_get_bool(rig, "stale_builds");
+    answer->only_clean = json_get_bool(rig, "only_clean");
+    answer->varies_by_build = json_get_bool(rig, "varies_by_build");
     return !reader.is_damaged ||
            fail(error, "%s: its stored answer names an unknown commit", answer->path);
 }

@@ -22,6 +22,8 @@ static bool start_rates(TransitionsState *state, const json_t *header, const jso
                               json_get_number(flags, "smallest-change"), confirms };
     if (!(question.smallest_change >= 0.01 && question.smallest_change <= 1))
         return fail(error, "--smallest-change: expected from 1%% to 100%%");
+    if (!(question.alpha > 0 && question.alpha < 1))
+        return fail(error, "--alpha: expected more than 0%% and less than 100%%");
     state->rates = rate_evidence_new(&question);
     state->samples = json_get_bool(flags, "all")        ? question.n_commits
                      : json_object_get(flags, "sample") ? (size_t)json_get_int(flags, "sample")

@@ -3,6 +3,11 @@
 #include "src/base/error.h"
 #include "src/questions/transitions/state_outputs_strategy.h"
 
+/* If each build gives one of two outputs at random, the ends differ half of the time, and each
+ * rebuild agrees half of the time. So after five, under 2% of searches name a commit. A search that
+ * has blamed one disagreement on stale builds makes two more. */
+enum { LEAST_REBUILDS = 5, LEAST_REBUILDS_IF_STALE = 7 };
+
 /* What is kept of an iteration. */
 typedef struct {
     SearchRun run;
@@ -26,6 +31,9 @@ static bool add_run(OutputSearch *outputs, const OutputRun *taken, GError **erro
 {
     size_t commit = taken->run.point;
     CommitRuns *visited = &outputs->commits[commit];
+    bool is_rebuild = visited->runs > 0 && taken->run.times.arrival == ARRIVAL_FRESH;
+    visited->rebuilds += is_rebuild;
+    outputs->rebuilds += is_rebuild;
     if (visited->runs++ == 0)
         g_array_append_val(outputs->visited, commit);
     visited->seconds += taken->seconds;
@@ -74,7 +82,7 @@ static bool drop_incremental_runs(OutputSearch *outputs, GError **error)
     outputs->splits = transition_search_new(outputs->map->strands, &outputs->split_options);
     memset(outputs->commits, 0, outputs->map->graph.n_points * sizeof *outputs->commits);
     g_array_set_size(outputs->visited, 0);
-    outputs->n_told = outputs->n_repeated = 0;
+    outputs->n_told = outputs->n_repeated = outputs->rebuilds = 0;
     for (size_t i = 0; i < outputs->clean_runs->len; i++)
         if (!add_run(outputs, &g_array_index(outputs->clean_runs, OutputRun, i), error))
             return false;
@@ -106,9 +114,11 @@ static bool add_iteration(OutputSearch *outputs, const Iteration *iteration, con
         if (!captures)
             return false;
         g_ptr_array_add(taken.captures, captures);
+        Capture *first = &g_array_index(captures, Capture, 0);
+        /* A report of format 1 is judged as it was then. */
+        first->arrival = outputs->confirmation ? run->times.arrival : ARRIVAL_STAYED;
         if (outputs->part == PART_TESTS)
-            large_logs_restore(outputs->large_logs, iteration, channel->step,
-                               &g_array_index(captures, Capture, 0));
+            large_logs_restore(outputs->large_logs, iteration, channel->step, first);
     }
     if (outputs->only_clean && !run->clean_build)
         return true;
@@ -160,10 +170,17 @@ bool output_search_add(OutputSearch *outputs, const Iteration *iteration, const 
             (run->worker == NO_WORKER || output_search_settle(outputs, error)));
 }
 
+bool output_search_is_reproduced(const OutputSearch *outputs, size_t older, size_t newer)
+{
+    return outputs->commits[older].rebuilds && outputs->commits[newer].rebuilds &&
+           outputs->rebuilds >= (outputs->only_clean ? LEAST_REBUILDS_IF_STALE : LEAST_REBUILDS);
+}
+
 bool output_search_is_confirmed(const OutputSearch *outputs, size_t older, size_t newer)
 {
     return !outputs->confirmation ||
-           confirmation_result(outputs->confirmation, older, newer).p <= OUTPUT_ALPHA;
+           (confirmation_result(outputs->confirmation, older, newer).p <= OUTPUT_ALPHA &&
+            output_search_is_reproduced(outputs, older, newer));
 }
 
 uint64_t output_search_outage_start(const OutputSearch *outputs)
@@ -171,7 +188,8 @@ uint64_t output_search_outage_start(const OutputSearch *outputs)
     uint64_t first = 0;
     for (size_t i = 0; i < outputs->channels->len; i++) {
         const OutputProblem *problem = ((const Channel *)outputs->channels->pdata[i])->problem;
-        if (problem && problem->agreed > 1 && (!first || problem->runs[0].iteration < first))
+        if (problem && (problem->agreed > 1 || problem_is_between_builds(problem)) &&
+            (!first || problem->runs[0].iteration < first))
             first = problem->runs[0].iteration;
     }
     return first;

@@ -10,6 +10,7 @@
 
 typedef struct {
     uint64_t runs, failed_builds; /* the first includes the second */
+    uint64_t rebuilds;            /* from nothing, after its first run */
     double seconds;
     double repeat_seconds; /* of its last run, without the build */
     bool sample;
@@ -27,6 +28,7 @@ typedef struct {
     LargeLogs *large_logs;
     TransitionSearch *splits;
     Confirmation *confirmation; /* NULL for a report of format 1, which confirms nothing */
+    uint64_t rebuilds;          /* of all commits */
     bool only_clean; /* a clean build contradicted an incremental one, so those count no more */
 
     /* Private to it and its strategy. */
@@ -48,11 +50,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputSearch, output_search_free)
 bool output_search_add(OutputSearch *outputs, const Iteration *iteration, const SearchRun *run,
                        GError **error);
 
-/* Whether a change between these neighbours may be named. */
+/* Whether enough builds have been made again to show that these neighbours differ in their code,
+ * and not just in how their builds came out. */
+bool output_search_is_reproduced(const OutputSearch *outputs, size_t older, size_t newer);
+
+/* Whether a change between them may be named: that, and the coin flips bear it out. */
 bool output_search_is_confirmed(const OutputSearch *outputs, size_t older, size_t newer);
 
-/* The first iteration that is in doubt because a commit's runs agreed and then stopped doing so; 0
- * if that has not happened. Once an outage is over, it was the runs that agreed that were wrong. */
+/* The first iteration that is in doubt because a commit's runs agreed and then stopped doing so, or
+ * its builds differed; 0 if neither has happened. Once an outage is over, it was the runs that
+ * agreed that were wrong. */
 uint64_t output_search_outage_start(const OutputSearch *outputs);
 
 /* Brings the states and the splits up to date. Adding does that too, except in a replay. */

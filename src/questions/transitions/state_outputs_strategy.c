@@ -8,9 +8,6 @@ enum {
     LOOKALIKE_RUNS = 5,
     SUSPICIOUS_VISITS = 12, /* with no two alike, the builds themselves may differ */
     FEWEST_SUSPICIOUS = 4,
-    /* The middle of a stretch this short is at least as likely as not to be a side of a change, so
-     * it is built clean at once rather than twice. */
-    SHORT_STRETCH = 4,
     MOST_BLOCKS = 64,
 };
 #define QUICK_SECONDS 0.5
@@ -171,17 +168,46 @@ static size_t choose_repeat(const OutputStrategy *strategy, size_t built)
     return chosen;
 }
 
-static bool needs_confirming(const OutputSearch *outputs, const size_t pair[2])
+/* A commit that has stopped giving any output would never end its block. */
+static bool can_be_confirmed(const OutputSearch *outputs, const size_t pair[2])
 {
-    if (output_search_is_confirmed(outputs, pair[0], pair[1]))
-        return false;
-    /* A commit that has stopped giving any output would never end its block. */
-    for (int side = 0; side < 2; side++) {
-        const Policy *policy = outputs->search->policy;
+    const Policy *policy = outputs->search->policy;
+    for (int side = 0; side < 2; side++)
         if (policy_has_worked(policy, pair[side]) && policy_is_untestable(policy, pair[side]))
             return false;
+    return outputs->confirmation;
+}
+
+static bool needs_flips(const OutputSearch *outputs, const size_t pair[2])
+{
+    if (!can_be_confirmed(outputs, pair))
+        return false;
+    ConfirmedPair flips = confirmation_result(outputs->confirmation, pair[0], pair[1]);
+    return flips.p > OUTPUT_ALPHA && flips.blocks < MOST_BLOCKS;
+}
+
+/* The side that was rebuilt least, if the change needs another build; else NO_POINT. */
+static size_t side_to_rebuild(const OutputSearch *outputs, const size_t pair[2])
+{
+    if (!can_be_confirmed(outputs, pair) || output_search_is_reproduced(outputs, pair[0], pair[1]))
+        return NO_POINT;
+    return pair[outputs->commits[pair[1]].rebuilds <= outputs->commits[pair[0]].rebuilds];
+}
+
+static size_t start_rebuild(const OutputStrategy *strategy, SearchRun *idle)
+{
+    g_autoptr(GArray) borders = transition_search_borders(strategy->outputs->splits);
+    for (size_t i = 0; i < borders->len; i += 2) {
+        const size_t *pair = &g_array_index(borders, size_t, i);
+        size_t commit = side_to_rebuild(strategy->outputs, pair);
+        /* The flips of another worker may yet bring the builds that are missing. */
+        idle->clean =
+            commit != NO_POINT && !needs_flips(strategy->outputs, pair) &&
+            (commit == strategy->workers[idle->worker].commit || !is_held(strategy, commit));
+        if (idle->clean)
+            return commit;
     }
-    return confirmation_result(outputs->confirmation, pair[0], pair[1]).blocks < MOST_BLOCKS;
+    return NO_POINT;
 }
 
 static bool is_in_a_pair(const OutputStrategy *strategy, size_t commit, int side)
@@ -204,7 +230,7 @@ static bool choose_pair(OutputStrategy *strategy, size_t index)
         int built = search_has_built(outputs->search, index, pair[0], true) +
                     search_has_built(outputs->search, index, pair[1], true);
         if (built > most_built && !is_in_a_pair(strategy, pair[1], 1) &&
-            needs_confirming(outputs, pair)) {
+            needs_flips(outputs, pair)) {
             best = pair;
             most_built = built;
         }
@@ -237,8 +263,6 @@ static size_t start_visit(OutputStrategy *strategy, SearchRun *idle)
     if (!worker->visiting)
         return NO_POINT;
     worker->sample = visit.sample;
-    size_t stretch = transition_search_stretch(strategy->outputs->splits, visit.commit);
-    idle->clean_build = stretch > 0 && stretch <= SHORT_STRETCH;
     return visit.commit;
 }
 
@@ -270,6 +294,8 @@ static size_t choose(OutputStrategy *strategy, SearchRun *idle)
         commit = start_visit(strategy, idle);
     if (commit == NO_POINT)
         commit = start_block(strategy, idle);
+    if (commit == NO_POINT)
+        commit = start_rebuild(strategy, idle);
     return commit != NO_POINT ? commit : second_tries_next(strategy->second_tries);
 }
 
@@ -331,9 +357,11 @@ static bool is_finished(void *self)
     if (is_all_given_up(outputs))
         return true;
     g_autoptr(GArray) borders = transition_search_borders(outputs->splits);
-    for (size_t i = 0; i < borders->len; i += 2)
-        if (needs_confirming(outputs, &g_array_index(borders, size_t, i)))
+    for (size_t i = 0; i < borders->len; i += 2) {
+        const size_t *pair = &g_array_index(borders, size_t, i);
+        if (needs_flips(outputs, pair) || side_to_rebuild(outputs, pair) != NO_POINT)
             return false;
+    }
     g_autoptr(GArray) doubted = doubted_commits(outputs);
     Visit visit;
     if (!transition_search_next(outputs->splits, 1, &visit))

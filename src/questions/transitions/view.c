@@ -48,8 +48,12 @@ static void show_pair(Document *doc, const CommitPair *pair, size_t number)
     PointLabel older = point_label(pair->older->id), newer = point_label(pair->newer->id);
     doc_anchor(doc, figure("at-%s", newer.text).text);
     if (pair->is_unconfirmed)
-        doc_subheading(doc, INK_WARN, "Not confirmed by coin flips: {%s..%s}", older.text,
-                       newer.text);
+        doc_subheading(doc, INK_WARN, "Not confirmed by %s: {%s..%s}",
+                       !pair->rates && pair->confirmation.blocks &&
+                               pair->confirmation.p <= OUTPUT_ALPHA
+                           ? "building again"
+                           : "coin flips",
+                       older.text, newer.text);
     else if (pair->kind == PAIR_UNLOCATED)
         doc_subheading(doc, INK_WARN, "Not located, in the %s of {%s..%s}",
                        plural(pair->between + 1, "commit").text, older.text, newer.text);
@@ -110,16 +114,23 @@ static void show_confirmations(Document *doc, const TransitionsAnswer *answer)
 static void show_builds(Document *doc, const TransitionsAnswer *answer)
 {
     const RateEvidence *rates = answer->state->rates;
-    if (rates ? answer->rig.has_stale_builds : answer->only_clean)
+    if (answer->varies_by_build)
+        doc_lines(
+            doc, INK_WARN,
+            "Two builds of one commit gave different outputs. Unless the rig changed, the output\n"
+            "depends on the build, as when a seed is baked in or make has a race.");
+    else if (rates ? answer->rig.has_stale_builds : answer->only_clean)
         doc_lines(
             doc, INK_WARN,
             "Clean builds disagreed with earlier incremental ones, so only clean ones counted.\n"
             "Either the build misses a dependency, such as a flag or a header, or the rig varies.");
     else if (answer->only_clean)
-        doc_line(doc, INK_PLAIN, "Such a rig could hide stale builds, so only clean ones counted.");
-    else if (rates && rates->n_contradicted)
+        doc_line(
+            doc, INK_PLAIN,
+            "The rig could explain why builds disagreed. To be safe, only clean ones counted.");
+    else if (rates && rates->has_dropped_runs)
         doc_line(doc, INK_PLAIN,
-                 "The runs of one commit disagreed, so only its clean builds counted.");
+                 "Where the runs of a commit disagreed, only its clean builds counted.");
 }
 
 static void show_rig(Document *doc, const TransitionsAnswer *answer)
@@ -147,7 +158,12 @@ static void show_moment(Document *doc, const OutputProblem *problem)
 {
     g_autoptr(GDateTime) moment = g_date_time_new_from_unix_local(problem->runs[1].clock.from);
     g_autofree char *time = moment ? g_date_time_format(moment, "%H:%M on %F") : NULL;
-    if (problem->agreed > 1 && time)
+    if (problem_is_between_builds(problem) && time)
+        doc_line(doc, INK_PLAIN,
+                 "  If builds are reproducible, the rig may have changed by %s. Mend it and add "
+                 "{--resume}.",
+                 time);
+    else if (problem->agreed > 1 && time)
         doc_line(
             doc, INK_PLAIN,
             "  Its first %" PRIu64
@@ -164,7 +180,8 @@ static void show_problem(Document *doc, const char *name, const OutputProblem *p
                  OUTPUT_LIMIT_MIB, point_label(runs->commit).text);
         return;
     }
-    doc_line(doc, INK_WARN, "%s is unstable: two runs of {%s} differ", name,
+    doc_line(doc, INK_WARN, "%s is unstable: two %s of {%s} differ", name,
+             problem_is_between_builds(problem) ? "builds" : "runs",
              point_label(runs->commit).text);
     if (runs[0].board && runs[1].board && !g_str_equal(runs[0].board, runs[1].board))
         doc_line(doc, INK_PLAIN, "  on the boards %s and %s", runs[0].board, runs[1].board);
@@ -354,8 +371,11 @@ static void show_cost(Document *doc, const TransitionsAnswer *answer)
     if (!answer->is_finished)
         doc_line(
             doc, INK_WARN,
-            "The search is unfinished. To go on: {bisector transitions --resume --report %s%s}",
-            report, answer->is_out_of_runs ? " --max-runs inf" : "");
+            "The search is unfinished. To go on: {bisector transitions --resume --report %s%s%s}",
+            report,
+            json_get_bool(json_object_get(answer->settings, "options"), "in-place") ? " --in-place"
+                                                                                    : "",
+            answer->is_out_of_runs ? " --max-runs inf" : "");
 }
 
 static void show_headline(Document *doc, const TransitionsAnswer *answer)

@@ -289,11 +289,6 @@ void transition_search_record(TransitionSearch *search, Visit visit, const Outpu
     set_sample(search, commit, commit->sample || visit.sample);
 }
 
-size_t transition_search_stretch(const TransitionSearch *search, size_t commit)
-{
-    return search->commits[commit].stretch_length;
-}
-
 void transition_search_drop(TransitionSearch *search, size_t commit)
 {
     search->commits[commit].outstanding = false;

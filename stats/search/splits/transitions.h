@@ -39,9 +39,6 @@ void transition_search_record(TransitionSearch *search, Visit visit, const Outpu
 /* For each strand, whether it is searched on that channel. Free it with g_free(). */
 bool *transition_search_strands(const TransitionSearch *search, size_t channel);
 
-/* The length of the stretch that an outstanding visit splits; 0 for an end or a sample. */
-size_t transition_search_stretch(const TransitionSearch *search, size_t commit);
-
 /* Both sides of each change that is located, the older first, as an array of size_t. */
 GArray *transition_search_borders(const TransitionSearch *search);
 

@@ -2,6 +2,7 @@
 #pragma once
 #include "src/model/iteration.h"
 #include "src/questions/transitions/outputs/masks.h"
+#include "stats/search/run.h"
 
 enum { OUTPUT_LIMIT_MIB = 32 };
 
@@ -30,6 +31,7 @@ typedef struct {
     uint64_t iteration;
     bool after_build; /* in the same iteration */
     bool is_clean;    /* its tree was built from nothing at this commit */
+    Arrival arrival;  /* left for the caller to set */
     RunClock clock;
     const char *commit, *worktree, *board;
 } Capture;

@@ -137,6 +137,16 @@ const char *problem_name(const OutputProblem *problem)
     return problem->kind == PROBLEM_TOO_LARGE ? "too large" : "unstable";
 }
 
+static bool is_new_build(const Capture *first, const Capture *second)
+{
+    return second->arrival == ARRIVAL_FRESH && g_strcmp0(first->board, second->board) == 0;
+}
+
+bool problem_is_between_builds(const OutputProblem *problem)
+{
+    return problem->kind == PROBLEM_UNSTABLE && is_new_build(&problem->runs[0], &problem->runs[1]);
+}
+
 static void note_unstable_cases(Channel *channel, const Capture *const captures[2],
                                 GHashTable *const cases[2])
 {
@@ -239,15 +249,58 @@ static bool take_fingerprint(Channel *channel, CommitVisit *visit, GError **erro
     return visit->fingerprint;
 }
 
+/* A hash of the output without its times and durations; 0 if it has none. */
+static uint64_t wording_of(const Capture *capture, const GString *text)
+{
+    g_autoptr(Tokenised) parts = output_tokenise(text);
+    uint64_t wording = g_str_hash(capture->status);
+    bool has_timing = false;
+    for (size_t i = 0; i < parts->n_tokens; i++)
+        has_timing |= parts->tokens[i].kind <= TOKEN_DURATION;
+    for (size_t i = 0; has_timing && i < parts->n_lines; i++)
+        wording = hash_mix(wording, output_line_hash(&parts->lines[i], TOKEN_NUMBER));
+    return has_timing ? wording : 0;
+}
+
+static bool differ_beyond_timings(const Channel *channel, const Capture *a, const Capture *b,
+                                  bool *differ, GError **error)
+{
+    g_autoptr(GString) first = channel_normalise(channel, a, error);
+    g_autoptr(GString) second = first ? channel_normalise(channel, b, error) : NULL;
+    uint64_t wording = second ? wording_of(b, second) : 0;
+    *differ = !wording || wording != wording_of(a, first);
+    return second;
+}
+
+static bool is_output_of_a_commit(Channel *channel, const char *fingerprint, bool *is_known,
+                                  GError **error)
+{
+    *is_known = false;
+    for (size_t i = 0; !*is_known && i < channel->order->len; i++) {
+        CommitVisit *visit = channel->order->pdata[i];
+        if (!take_fingerprint(channel, visit, error))
+            return false;
+        *is_known = visit->fingerprint == fingerprint;
+    }
+    return true;
+}
+
 static bool reconcile(Channel *channel, const CommitVisit *visit, const Capture *second,
-                      GError **error)
+                      const char *fingerprint, GError **error)
 {
     const Capture *first = &visit->capture;
+    bool differ = false, hides_change = false;
+    if ((second->arrival != ARRIVAL_STAYED &&
+         !differ_beyond_timings(channel, first, second, &differ, error)) ||
+        (differ && !is_output_of_a_commit(channel, fingerprint, &hides_change, error)))
+        return false;
+    channel->varies_by_build |= differ && is_new_build(first, second);
     g_autoptr(GString) a = scrubbed_text(channel, first, error);
     g_autoptr(GString) b = a ? scrubbed_text(channel, second, error) : NULL;
     if (!b)
         return false;
-    masks_learn(channel->masks, a, b, visit->rebuilt);
+    if (!hides_change)
+        masks_learn(channel->masks, a, b, visit->rebuilt);
     forget_states(channel);
     g_autoptr(GString) masked_a = masked_text(channel, first, a);
     g_autoptr(GString) masked_b = masked_text(channel, second, b);
@@ -273,8 +326,8 @@ static bool compare_runs(Channel *channel, CommitVisit *visit, const Capture *ag
     visit->rebuilt |= again->after_build;
     const char *fingerprint =
         take_fingerprint(channel, visit, error) ? fingerprint_of(channel, again, error) : NULL;
-    if (!fingerprint ||
-        (fingerprint != visit->fingerprint && !reconcile(channel, visit, again, error)))
+    if (!fingerprint || (fingerprint != visit->fingerprint &&
+                         !reconcile(channel, visit, again, fingerprint, error)))
         return false;
     if (!visit->second.commit)
         visit->second = *again;
@@ -347,19 +400,6 @@ bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError
                     : compare_runs(channel, visit, capture, error);
 }
 
-/* A hash of the output without its times and durations; 0 if it has none. */
-static uint64_t wording_of(const Capture *capture, const GString *text)
-{
-    g_autoptr(Tokenised) parts = output_tokenise(text);
-    uint64_t wording = g_str_hash(capture->status);
-    bool has_timing = false;
-    for (size_t i = 0; i < parts->n_tokens; i++)
-        has_timing |= parts->tokens[i].kind <= TOKEN_DURATION;
-    for (size_t i = 0; has_timing && i < parts->n_lines; i++)
-        wording = hash_mix(wording, output_line_hash(&parts->lines[i], TOKEN_NUMBER));
-    return has_timing ? wording : 0;
-}
-
 bool channel_matches(Channel *channel, size_t commit, const Capture *capture, bool *matches,
                      GError **error)
 {
@@ -384,13 +424,7 @@ bool channel_seems_stale(Channel *channel, size_t commit, const Capture *clean, 
         return true;
     if (!channel_matches(channel, commit, clean, &matches, error))
         return false;
-    if (matches)
-        return true;
-    g_autoptr(GString) before = channel_normalise(channel, &visit->capture, error);
-    g_autoptr(GString) now = before ? channel_normalise(channel, clean, error) : NULL;
-    uint64_t wording = now ? wording_of(clean, now) : 0;
-    *is_stale = !wording || wording != wording_of(&visit->capture, before);
-    return now;
+    return matches || differ_beyond_timings(channel, &visit->capture, clean, is_stale, error);
 }
 
 static void find_lookalike(Channel *channel, OutputState state, const Capture *capture,

@@ -28,6 +28,9 @@ typedef struct {
 
 const char *problem_name(const OutputProblem *problem);
 
+/* Whether the run that differed was the first of a new build, on the same board. */
+bool problem_is_between_builds(const OutputProblem *problem);
+
 typedef struct {
     const char *step, *name; /* interned; the name is the file, for a step that was made for one */
     Masks *masks;
@@ -35,6 +38,7 @@ typedef struct {
     GPtrArray *unstable_cases; /* of OutputProblem */
     GPtrArray *states;         /* of StateInfo, for the states from 1 */
     uint64_t revision;         /* rises whenever states are numbered afresh */
+    bool varies_by_build;      /* two builds of one commit differed in more than their timings */
 
     /* Private. */
     Scrubber *scrubber;
@@ -52,7 +56,8 @@ Channel *channel_new(const char *step, const char *name, Scrubber *scrubber);
 void channel_free(Channel *channel);
 
 /* Learns from a run that differs from an earlier one of its commit, or else finds it unstable.
- * A failed build stands only while no run of its commit has built. */
+ * It learns nothing if a later visit gives the very output of another commit, since that would hide
+ * a change. A failed build stands only while no run of its commit has built. */
 bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError **error);
 
 /* Whether the capture has the same output as the commit. It learns nothing from it. */

@@ -117,7 +117,8 @@ static bool is_hidden(const Masks *masks, const OutputLine *line, size_t index)
 static void append_masked(GString *out, const Masks *masks, const Tokenised *parts, const char *end)
 {
     g_autofree bool *hidden = g_new(bool, parts->n_tokens);
-    for (const OutputLine *line = parts->lines; line < parts->lines + parts->n_lines; line++) {
+    for (size_t k = 0; k < parts->n_lines; k++) {
+        const OutputLine *line = &parts->lines[k];
         for (size_t i = 0; i < line->n_tokens; i++)
             hidden[i] = is_hidden(masks, line, i);
         output_line_append(out, line, hidden);

@@ -243,9 +243,9 @@ def test_systemd_scope_is_checked_first_and_killed_on_timeout(run, monkeypatch):
     steps = "steps: [{class: test, use-systemd-run: true, timeout: %d, cmd: echo >up; sleep 600}]"
     write(tools / "systemd-run", "#!/bin/sh\necho Failed to connect to bus >&2; exit 1")
     assert "Failed to connect" in run(steps % 600, "-n1", status=254).stderr
-    write(tools / "systemd-run", '#!/bin/sh\necho "$*" > call; shift 7; exec "$@"')
+    write(tools / "systemd-run", '#!/bin/sh\necho "$*" > call; shift 8; exec "$@"')
     write(tools / "systemctl", '#!/bin/sh\necho "$*" > killed')
     with_enough_time(lambda seconds: run(steps % seconds, "-n1", status=1), lambda _: lines("up"))
     call = lines("call")[0].split()
-    assert call[:2] == ["--user", "--scope"]
-    assert lines("killed") == [f"--user kill --signal=SIGKILL {call[5]}"]
+    assert call[:2] == ["--user", "--scope"] and "--description=bisector" in call
+    assert lines("killed") == [f"--user kill --signal=SIGKILL {call[6]}"]

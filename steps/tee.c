@@ -112,7 +112,8 @@ static char *rewrite_substitution(const ScriptScan *scan, const char *piece)
     size_t opening = g_str_has_prefix(piece, "$(") && piece[2] != '(' ? 2
                      : *piece == '`' && !strchr(piece, '\\')          ? 1
                                                                       : 0;
-    if (!opening || !piece[opening])
+    /* Inside $(...), bash 5.2 loses a semicolon that follows a here-document. */
+    if (!opening || !piece[opening] || has_match("(?<!<)<<(?!<)", piece))
         return g_strdup(piece);
     g_autofree char *script = g_strndup(piece + opening, strlen(piece) - opening - 1);
     g_autofree char *changed = rewrite(scan->patterns, script, scan->dialect);
@@ -220,7 +221,7 @@ static void end_pipeline(ScriptScan *scan, ShellPipeline *line)
         insert(scan, scan->word_end, "; (exit $(($? ? $? : ${PIPESTATUS[@]: -%u:1}))); }",
                line->tees + 1);
         insert(scan, line->start, "{ ");
-    } else if (line->tees) {
+    } else if (line->tees && scan->dialect == DIALECT_POSIX) {
         wrap_for_any_shell(scan, line);
     }
     *line = (ShellPipeline){ 0 };
@@ -275,8 +276,13 @@ static void take_word(ScriptScan *scan, ShellPipeline *line, const char *word, G
     scan->wants_here_end = g_str_has_prefix(word, "<<") && word[2] != '<';
 
     bool opens = is_keyword && closer_of(word);
+    ShellDialect dialect = scan->dialect;
+    /* A $(...) that was not read as one word has a here-document with a lone quote. */
+    if (*word == '(' && g_str_has_suffix(scan->out->str, "$(") && strstr(scan->at, "<<"))
+        scan->dialect = DIALECT_NONE;
     if (opens)
         scan_list(scan, word);
+    scan->dialect = dialect;
     line->after_compound = opens || g_strv_contains(before_name, command->str) ||
                            g_str_has_prefix(word, "((") ||
                            (is_keyword && g_str_has_prefix(word, "[["));

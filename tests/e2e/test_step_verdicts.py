@@ -44,6 +44,8 @@ def by_iteration(*statuses):
     ("set -eo pipefail; false | true | tee log; true", 1),
     ("function f { false | tee log; }; if [[ a ]] then f | tee b; fi", 1),
     ("for ((i = 0; i < 1; i++)) do time { false; } | tee log; done", 1),
+    ("x=$(cat <<E | tee log\na\nE\n); test $x = a", 0),
+    ("x=$(cat <<E | tee log\nit's\nE\n); (exit 77) | tee log", 125),
     ("yes | head -1", 0),
     ("yes | head -1 | tee log", 0),
     ("false | cat", 0),

@@ -193,9 +193,9 @@ static void record(void *self, const SearchRun *run)
     int side = (int)run->point;
     blocks->failed[side] += run->reading == READING_FAIL;
     blocks_record(blocks, worker, side, reading_is_result(run->reading));
-    /* A side that has never booted might never fill its block. */
-    if (run->trouble == TROUBLE_ABORT && share->left && share->side == side &&
-        !policy_has_worked(blocks->search->policy, run->point)) {
+    /* The flash is repeated after an abort, so a new block costs nothing. And a side that mostly
+     * aborts would otherwise keep the other from showing that the lab works. */
+    if (run->trouble == TROUBLE_ABORT && share->left && share->side == side) {
         share->left = 0;
         blocks->aborted_blocks[side]++;
     }

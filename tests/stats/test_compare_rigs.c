@@ -72,7 +72,10 @@ static void only_hangs_that_follow_the_commit_are_a_regression(void **state G_GN
     CompareShares same = simulate_comparisons(trial, 200);
     assert_true(same.regressions + same.improvements <= 0.07);
     trial.hangs[1] = 0.4;
-    assert_true(simulate_comparisons(trial, 200).regressions >= 0.75);
+    assert_true(simulate_comparisons(trial, 200).regressions >= 0.85);
+    trial.hangs[1] = 0.7; /* enough to pass for a broken lab */
+    trial.hang_noise = NOISE_CALM;
+    assert_true(simulate_comparisons(trial, 200).regressions >= 0.98);
 }
 
 int main(void)

@@ -159,4 +159,5 @@ def test_a_holder_in_a_container_is_not_taken_for_a_process_of_ours(bisector):
         waiter = bisector.start("run", "-n1", *steps("s.yml", "a", "test -e release"), stderr=log)
     wait_until(lambda: waiter.poll() is not None or "waiting" in "".join(lines("log")))
     write("release", "")
-    assert waiter.wait(PATIENCE) == 0 and "1 of another machine or container" in "".join(lines("log"))
+    assert waiter.wait(PATIENCE) == 0
+    assert "1 of another machine or container" in "".join(lines("log"))

@@ -272,8 +272,11 @@ def test_the_functions_of_diverge_get_no_token(bisector, service):
     assert TOKEN not in done.stdout + done.stderr + lzma.open("r.xz", "rt").read()
 
 
-def test_a_token_among_the_steps_is_refused(bisector, service):
-    refused = bisector("run", "-n", 1, "--report", "r.xz", "--", "echo", TOKEN, status=254).stderr
+def test_a_token_among_the_steps_is_withheld_or_refused(bisector, service):
+    done = bisector("run", "-n", 1, "--report", "kept.xz", "--", "echo", TOKEN, status=0)
+    assert TOKEN not in done.stderr + lzma.open("kept.xz", "rt").read()
+    refused = bisector("run", "-n", 1, "--report", "r.xz", f"-opass-on={TOKEN}", "--", "true",
+                       status=254).stderr
     assert service.variable in refused and TOKEN not in refused and not os.path.exists("r.xz")
 
 

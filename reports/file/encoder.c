@@ -7,14 +7,14 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum { BLOCK_SIZE = 1 << 16, XZ_PRESET = 1, GZIP_LEVEL = 4, GZIP_UNIX = 3 };
+enum { BLOCK_SIZE = 1 << 16, XZ_PRESET = 1, XZ_QUICK_PRESET = 0, GZIP_LEVEL = 4, GZIP_UNIX = 3 };
 
 typedef enum { PUSH_MORE, PUSH_FLUSH, PUSH_END } Push;
 
 struct Encoder {
     int fd;
     Container container;
-    bool in_frame;
+    bool in_frame, is_quick;
     Frame frame;
     lzma_stream xz;
     z_stream gzip;
@@ -45,7 +45,8 @@ static bool start_frame(Encoder *encoder)
     encoder->frame = (Frame){ 0 };
     errno = ENOMEM;
     if (encoder->container == CONTAINER_XZ)
-        return lzma_easy_encoder(&encoder->xz, XZ_PRESET, LZMA_CHECK_CRC64) == LZMA_OK;
+        return lzma_easy_encoder(&encoder->xz, encoder->is_quick ? XZ_QUICK_PRESET : XZ_PRESET,
+                                 LZMA_CHECK_CRC64) == LZMA_OK;
     deflateEnd(&encoder->gzip);
     return deflateInit2(&encoder->gzip, GZIP_LEVEL, Z_DEFLATED, MAX_WBITS + 16, 8,
                         Z_DEFAULT_STRATEGY) == Z_OK &&
@@ -108,6 +109,11 @@ static bool push_bytes(Encoder *encoder, const char *bytes, size_t length, Push 
            (push == PUSH_MORE || drain(encoder));
 }
 
+void encoder_hurry(Encoder *encoder)
+{
+    encoder->is_quick = true;
+}
+
 bool encoder_write(Encoder *encoder, const char *bytes, size_t length)
 {
     return push_bytes(encoder, bytes, length, PUSH_MORE);
@@ -121,7 +127,7 @@ bool encoder_flush(Encoder *encoder)
 bool encoder_end_frame(Encoder *encoder, Frame *frame)
 {
     bool ok = push_bytes(encoder, "", 0, PUSH_END);
-    encoder->in_frame = false;
+    encoder->in_frame = encoder->is_quick = false;
     *frame = encoder->frame;
     return ok;
 }

@@ -8,6 +8,9 @@ typedef struct Encoder Encoder;
 Encoder *encoder_new(int fd, Container container);
 void encoder_free(Encoder *encoder);
 
+/* Between frames: the next one is compressed faster, with a smaller window. */
+void encoder_hurry(Encoder *encoder);
+
 /* Starts a frame if none is open. */
 bool encoder_write(Encoder *encoder, const char *bytes, size_t length);
 

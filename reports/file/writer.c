@@ -11,6 +11,9 @@
  * line by line. */
 enum { FRAME_BYTES = 16 << 20, FRAME_ITERATIONS = 2000, SUMMARY_LIMIT = RECORD_LIMIT / 3 };
 
+/* After a log this long, the compressor has forgotten the iteration before. */
+enum { LARGE_LOG = 4 << 20 };
+
 struct Writer {
     Encoder *encoder;
     Container container;
@@ -158,6 +161,22 @@ static bool write_logs(Writer *writer, const StepResult *step, GError **error)
     return true;
 }
 
+/* The usual window pays by reaching back to earlier iterations. Where it cannot, it is just slow.
+ */
+static bool hurry_if_large(Writer *writer, const GPtrArray *steps, GError **error)
+{
+    uint64_t length = 0;
+    for (size_t i = 0; i < steps->len; i++)
+        for (size_t k = 0; step_log_at(steps->pdata[i], k); k++)
+            length += step_log_at(steps->pdata[i], k)->length;
+    if (length < LARGE_LOG || writer->container != CONTAINER_XZ)
+        return true;
+    if (!writer_end_frame(writer, error))
+        return false;
+    encoder_hurry(writer->encoder);
+    return true;
+}
+
 bool writer_add_iteration(Writer *writer, const Iteration *iteration, GError **error)
 {
     g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
@@ -167,6 +186,8 @@ bool writer_add_iteration(Writer *writer, const Iteration *iteration, GError **e
     if (cases > ITERATION_CASE_LIMIT)
         return fail(error, "an iteration has more than the limit of %d cases",
                     ITERATION_CASE_LIMIT);
+    if (!hurry_if_large(writer, steps, error))
+        return false;
     g_autofree char *result = result_encode(iteration, writer->names);
     if (!result)
         return fail(error, "cannot keep a result that is not UTF-8 text");

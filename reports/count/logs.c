@@ -14,6 +14,7 @@ struct StepLogReader {
     bool (*step)(const StepLogReader *reader, const StepResult *step, const char *place,
                  GError **error);
     FILE *out;
+    const Report *report;
     uint64_t number;
     bool ok;
     GError **error;
@@ -26,9 +27,57 @@ static void visit_step(StepResult *step, const char *round, void *context)
     reader->ok = reader->ok && (step->rounds || reader->step(reader, step, place, reader->error));
 }
 
+typedef struct {
+    const char *step;
+    Spool *spool;
+    Log *log;
+} LogRequest;
+
+static Attempt *last_attempt_of(const Iteration *iteration, const char *name)
+{
+    for (size_t i = 0; i < iteration->steps->len; i++) {
+        const StepResult *step = iteration->steps->pdata[i];
+        if (g_str_equal(step->name, name))
+            return (Attempt *)step_result_last_attempt(step);
+    }
+    return NULL;
+}
+
+static bool copy_log(Iteration *earlier, void *context, GError **error)
+{
+    const LogRequest *request = context;
+    const Attempt *attempt = last_attempt_of(earlier, request->step);
+    return !attempt || log_copy(attempt->log, request->spool, request->log, error);
+}
+
+/* If the report has lost the earlier iteration, the line that names it stays. */
+static bool restore_repeated_logs(const Report *report, Iteration *iteration, GError **error)
+{
+    const char *step;
+    json_t *number;
+    json_object_foreach (json_object_get(iteration->data, SAME_LOG_AS), step, number) {
+        Attempt *attempt = last_attempt_of(iteration, step);
+        if (!attempt || !iteration->spool)
+            continue;
+        g_autoptr(Spans) only = spans_new();
+        spans_add(only, json_integer_value(number), json_integer_value(number));
+        LogRequest request = { step, iteration->spool, &attempt->log };
+        Replay replay = { .with_logs = true,
+                          .with_aside = true,
+                          .only = only,
+                          .iteration = copy_log,
+                          .context = &request };
+        if (!report_replay(report, &replay, error))
+            return false;
+    }
+    return true;
+}
+
 static bool visit_iteration(Iteration *iteration, void *context, GError **error)
 {
     StepLogReader *reader = context;
+    if (!restore_repeated_logs(reader->report, iteration, error))
+        return false;
     reader->number = iteration->number;
     reader->error = error;
     reader->ok = true;
@@ -39,6 +88,7 @@ static bool visit_iteration(Iteration *iteration, void *context, GError **error)
 /* Iterations asked for by number are shown even if set aside. */
 static bool walk_logs(const Report *report, const Spans *only, StepLogReader reader, GError **error)
 {
+    reader.report = report;
     Replay replay = { .with_logs = true,
                       .with_aside = only,
                       .only = only,

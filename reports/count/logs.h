@@ -4,6 +4,10 @@
 
 #include <stdio.h>
 
+/* In an iteration's data: from a step's name to the number of an earlier iteration that has the
+ * same log. Only a line that says so is stored, and the functions here give the log itself. */
+#define SAME_LOG_AS "same_log_as"
+
 /* The bytes that the selection's steps printed in one iteration, and nothing else. */
 bool logs_print_raw(const Report *report, const Selection *selection, uint64_t number, FILE *out,
                     GError **error);

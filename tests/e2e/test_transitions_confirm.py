@@ -178,7 +178,11 @@ def test_large_logs_are_stored_and_masked_once(bisector):
     assert culprits(answer, ids) == [5]
     report = pathlib.Path("r.jsonl")
     assert report.stat().st_size < 3 * 1_200_000 and "outputs-answer" in report.read_text()
-    assert "the same log as in iteration 1" in bisector("report", report, "--log", 2).stdout
+    assert "the same log as in iteration 1" in report.read_text()
+    assert bisector("report", report, "--log", 2).stdout.count("some words\n") == 100000
+    bisector("report", report, "-oexport-logs=logs", status=125)
+    sizes = [path.stat().st_size for path in pathlib.Path("logs/large").glob("*/log_*")]
+    assert len(sizes) == answer["runs"] and min(sizes) > 1_100_000
     replayed = bisector.json("report", report, "--export-outputs", "out", status=125)
     assert all(replayed[key] == answer[key] for key in ("unlocated", "inferred", "masks", "runs"))
     for form in ("text", "html"):

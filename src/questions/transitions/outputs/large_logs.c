@@ -1,10 +1,10 @@
 #include "src/questions/transitions/outputs/large_logs.h"
 
+#include "reports/count/logs.h"
+
 #include <inttypes.h>
 
 enum { LARGE = 1 << 20 };
-
-static const char SAME_LOGS[] = "same_log_as"; /* from a step's name to an iteration's number */
 
 typedef struct {
     uint64_t iteration;
@@ -35,7 +35,7 @@ static bool are_equal(Log a, Log b)
         uint64_t length = MIN(LARGE, a.length - at);
         g_autoptr(GString) one = log_tail((Log){ a.spool, a.offset + at, length }, length, NULL);
         g_autoptr(GString) other = log_tail((Log){ b.spool, b.offset + at, length }, length, NULL);
-        if (!one || !other || !g_string_equal(one, other))
+        if (!one || !other || !texts_equal(one, other))
             return false;
     }
     return a.length == b.length;
@@ -48,9 +48,9 @@ static void shorten(Iteration *iteration, const char *step, Attempt *attempt, ui
     uint64_t start = spool_length(iteration->spool);
     spool_append(iteration->spool, line, strlen(line));
     attempt->log = spool_since(iteration->spool, start);
-    if (!json_object_get(iteration->data, SAME_LOGS))
-        json_object_set_new(iteration->data, SAME_LOGS, json_object());
-    json_set_count(json_object_get(iteration->data, SAME_LOGS), step, same_as);
+    if (!json_object_get(iteration->data, SAME_LOG_AS))
+        json_object_set_new(iteration->data, SAME_LOG_AS, json_object());
+    json_set_count(json_object_get(iteration->data, SAME_LOG_AS), step, same_as);
 }
 
 void large_logs_shorten(const LargeLogs *logs, Iteration *iteration)
@@ -69,7 +69,7 @@ void large_logs_shorten(const LargeLogs *logs, Iteration *iteration)
 void large_logs_restore(LargeLogs *logs, const Iteration *iteration, const char *step,
                         Capture *capture)
 {
-    uint64_t same_as = json_get_int(json_object_get(iteration->data, SAME_LOGS), step);
+    uint64_t same_as = json_get_int(json_object_get(iteration->data, SAME_LOG_AS), step);
     if (capture->kind != CAPTURE_OUTPUT)
         return;
     if (!same_as) {

@@ -64,6 +64,12 @@ uint64_t snippet_hash(uint64_t seed, Snippet slice);
 bool snippet_equal(Snippet a, Snippet b);
 int snippet_compare(const void *a, const void *b);
 
+/* g_string_equal() goes byte by byte, which is slow on large logs. */
+static inline bool texts_equal(const GString *a, const GString *b)
+{
+    return snippet_equal((Snippet){ a->str, a->len }, (Snippet){ b->str, b->len });
+}
+
 /* When a run took place, in seconds since the epoch. */
 typedef struct {
     int64_t from, to;

@@ -29,6 +29,7 @@ Channel *channel_new(const char *step, const char *name, Scrubber *scrubber)
         .scrubber = scrubber,
         .visits = g_hash_table_new(NULL, NULL),
         .order = g_ptr_array_new_with_free_func(g_free),
+        .repeats = g_array_new(false, false, sizeof(Capture)),
         .states = g_ptr_array_new_with_free_func(g_free),
         .fingerprints = g_ptr_array_new(),
         .studied = g_hash_table_new(NULL, NULL),
@@ -48,6 +49,7 @@ void channel_free(Channel *channel)
     g_hash_table_unref(channel->unstable_names);
     g_hash_table_unref(channel->visits);
     g_ptr_array_unref(channel->order);
+    g_array_unref(channel->repeats);
     g_ptr_array_unref(channel->states);
     g_hash_table_unref(channel->by_fingerprint);
     g_hash_table_unref(channel->by_wording);
@@ -285,6 +287,22 @@ static bool is_output_of_a_commit(Channel *channel, const char *fingerprint, boo
     return true;
 }
 
+static bool learn_steady(Channel *channel, GError **error)
+{
+    while (channel->repeats->len > 0 && masks_need_steady_values(channel->masks)) {
+        const Capture *runs = &g_array_index(channel->repeats, Capture, 0);
+        g_autoptr(GString) a = scrubbed_text(channel, &runs[0], error);
+        g_autoptr(GString) b = a ? scrubbed_text(channel, &runs[1], error) : NULL;
+        g_autoptr(GString) c = b ? scrubbed_text(channel, &runs[2], error) : NULL;
+        if (!c)
+            return false;
+        if (masks_learn_steady(channel->masks, (GString *[]){ a, b, c }))
+            forget_states(channel);
+        g_array_remove_range(channel->repeats, 0, STEADY_RUNS);
+    }
+    return true;
+}
+
 static bool reconcile(Channel *channel, const CommitVisit *visit, const Capture *second,
                       const char *fingerprint, GError **error)
 {
@@ -301,24 +319,15 @@ static bool reconcile(Channel *channel, const CommitVisit *visit, const Capture 
         return false;
     if (!hides_change)
         masks_learn(channel->masks, a, b, visit->rebuilt);
+    if (!learn_steady(channel, error))
+        return false;
     forget_states(channel);
     g_autoptr(GString) masked_a = masked_text(channel, first, a);
     g_autoptr(GString) masked_b = masked_text(channel, second, b);
-    if (first->status != second->status || !g_string_equal(masked_a, masked_b))
+    if (first->status != second->status || !texts_equal(masked_a, masked_b))
         give_up(channel, (const Capture *[]){ first, second }, (GString *[]){ masked_a, masked_b },
                 visit->runs - 1);
     return true;
-}
-
-static bool learn_steady(Channel *channel, const CommitVisit *visit, const Capture *third,
-                         GError **error)
-{
-    g_autoptr(GString) a = scrubbed_text(channel, &visit->capture, error);
-    g_autoptr(GString) b = a ? scrubbed_text(channel, &visit->second, error) : NULL;
-    g_autoptr(GString) c = b ? scrubbed_text(channel, third, error) : NULL;
-    if (c && masks_learn_steady(channel->masks, (GString *[]){ a, b, c }))
-        forget_states(channel);
-    return c;
 }
 
 static bool compare_runs(Channel *channel, CommitVisit *visit, const Capture *again, GError **error)
@@ -332,8 +341,9 @@ static bool compare_runs(Channel *channel, CommitVisit *visit, const Capture *ag
     if (!visit->second.commit)
         visit->second = *again;
     else if (visit->runs == STEADY_RUNS)
-        return learn_steady(channel, visit, again, error);
-    return true;
+        g_array_append_vals(channel->repeats, (Capture[]){ visit->capture, visit->second, *again },
+                            STEADY_RUNS);
+    return learn_steady(channel, error);
 }
 
 /* An output that was seen before has nothing new to teach. */

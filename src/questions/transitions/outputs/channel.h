@@ -44,6 +44,8 @@ typedef struct {
     Scrubber *scrubber;
     GHashTable *visits;
     GPtrArray *order;
+    GArray
+        *repeats; /* of Capture: sets of runs of one commit, with steady values yet to be learnt */
     GHashTable *by_fingerprint, *by_wording, *studied, *unstable_names;
     GPtrArray *fingerprints;
     KeyTable by_scrubbed, by_masked; /* from the hash of a text to its fingerprint, from 1 */

@@ -11,11 +11,17 @@ enum {
     LINES_TO_GENERALISE = 4, /* lines of one wording, if all vary: then every such line */
     MOST_EXAMPLES = 200,
     EXAMPLE_LENGTH = 200,
+    MOST_REMEMBERED = 3, /* texts with their masks applied: two runs of OLD, and NEW */
 };
 
 /* What varies only from build to build, or with the clock, looks steady and is hidden anyway. */
 typedef enum { SHOWN, HIDDEN_UNLESS_STEADY, HIDDEN } Hiding;
 typedef enum { VALUE_UNKNOWN, VALUE_STEADY, VALUE_VARIED } Steadiness;
+
+typedef struct {
+    uint64_t hash; /* of the text before it was masked */
+    GString *text;
+} MaskedText;
 
 struct Masks {
     KeyTable hidden;  /* from the key of a place to its Hiding */
@@ -23,7 +29,8 @@ struct Masks {
     KeyTable counts;  /* from a general key to the number of its special cases seen to vary */
     KeyTable studied; /* the hashes of sets of runs whose steady values are known */
     Hiding learning;  /* for the masks being learnt */
-    bool any_order;
+    bool any_order, hides_unless_steady;
+    GArray *remembered; /* of MaskedText, until a mask changes */
     size_t n_masks;
     GArray *examples;
 };
@@ -33,10 +40,17 @@ typedef struct {
     uint64_t special, general;
 } TokenKeys;
 
+static void masked_text_clear(void *masked)
+{
+    g_string_free(((MaskedText *)masked)->text, true);
+}
+
 Masks *masks_new(void)
 {
     Masks *masks = g_new(Masks, 1);
-    *masks = (Masks){ .examples = g_array_new(false, false, sizeof(MaskExample)) };
+    *masks = (Masks){ .examples = g_array_new(false, false, sizeof(MaskExample)),
+                      .remembered = g_array_new(false, false, sizeof(MaskedText)) };
+    g_array_set_clear_func(masks->remembered, masked_text_clear);
     return masks;
 }
 
@@ -47,6 +61,7 @@ void masks_free(Masks *masks)
     key_table_clear(&masks->counts);
     key_table_clear(&masks->studied);
     g_array_unref(masks->examples);
+    g_array_unref(masks->remembered);
     g_free(masks);
 }
 
@@ -156,16 +171,34 @@ static GString *sorted_lines(const GString *unsorted)
     return sorted;
 }
 
+/* Borrowed until the next call. A text is masked to learn from it, to compare it and to show it. */
+static const GString *hide_values(const Masks *masks, const GString *output)
+{
+    GArray *remembered = masks->remembered;
+    uint64_t hash = snippet_hash(0, (Snippet){ output->str, output->len });
+    for (size_t i = 0; i < remembered->len; i++)
+        if (g_array_index(remembered, MaskedText, i).hash == hash)
+            return g_array_index(remembered, MaskedText, i).text;
+    if (remembered->len == MOST_REMEMBERED)
+        g_array_remove_index(remembered, 0);
+    MaskedText masked = { hash, g_string_sized_new(output->len) };
+    g_autoptr(Tokenised) parts = output_tokenise(output);
+    append_masked(masked.text, masks, parts, output->str + output->len);
+    g_array_append_val(remembered, masked);
+    return masked.text;
+}
+
 GString *masks_apply(const Masks *masks, const GString *output)
 {
-    g_autoptr(GString) masked = g_string_sized_new(output->len);
-    if (masks->hidden.size == 0) {
-        g_string_append_len(masked, output->str, (gssize)output->len);
-    } else {
-        g_autoptr(Tokenised) parts = output_tokenise(output);
-        append_masked(masked, masks, parts, output->str + output->len);
-    }
-    return masks->any_order ? sorted_lines(masked) : g_steal_pointer(&masked);
+    const GString *masked = masks->hidden.size ? hide_values(masks, output) : output;
+    return masks->any_order ? sorted_lines(masked)
+                            : g_string_new_len(masked->str, (gssize)masked->len);
+}
+
+static void forget_masked_texts(Masks *masks)
+{
+    if (masks->remembered->len)
+        g_array_set_size(masks->remembered, 0);
 }
 
 static const char *excerpt(Snippet text)
@@ -190,8 +223,10 @@ static void add_example(Masks *masks, const OutputLine *line, size_t index, cons
 
 static void hide_key(Masks *masks, uint64_t key)
 {
-    if (key_get(&masks->hidden, key) < masks->learning)
-        key_set(&masks->hidden, key, masks->learning);
+    if (key_get(&masks->hidden, key) >= masks->learning)
+        return;
+    key_set(&masks->hidden, key, masks->learning);
+    forget_masked_texts(masks);
 }
 
 /* False if it was hidden already. */
@@ -200,8 +235,11 @@ static bool hide(Masks *masks, const OutputLine *line, size_t index)
     const Token *token = &line->tokens[index];
     TokenKeys keys = keys_of(line, index);
     bool known = hiding_of(masks, line, index) != SHOWN;
-    if (!is_timing(token))
+    if (!is_timing(token)) {
         key_set(&masks->values, value_key(line, index), VALUE_VARIED);
+        masks->hides_unless_steady |= masks->learning == HIDDEN_UNLESS_STEADY;
+        forget_masked_texts(masks);
+    }
     hide_key(masks, keys.special);
     if (known)
         return false;
@@ -237,8 +275,10 @@ static void generalise(Masks *masks, const Tokenised *output)
             size_t varying = key_get(&masks->counts, key);
             /* Measurements often repeat by chance. */
             bool measured = is_measurement(token) && varying >= LINES_TO_GENERALISE;
-            if (!is_timing(token) && (measured || 10 * varying > 9 * (last->ordinal + 1)))
-                hide_key(masks, key);
+            if (is_timing(token) || !(measured || 10 * varying > 9 * (last->ordinal + 1)))
+                continue;
+            hide_key(masks, key);
+            masks->hides_unless_steady |= masks->learning == HIDDEN_UNLESS_STEADY;
         }
     }
 }
@@ -322,11 +362,11 @@ static void learn_order(Masks *masks, const GString *first, const GString *secon
 {
     g_autoptr(GString) a = masks_apply(masks, first);
     g_autoptr(GString) b = masks_apply(masks, second);
-    if (g_string_equal(a, b))
+    if (texts_equal(a, b))
         return;
     g_autoptr(GString) sorted_a = sorted_lines(a);
     g_autoptr(GString) sorted_b = sorted_lines(b);
-    if (!g_string_equal(sorted_a, sorted_b))
+    if (!texts_equal(sorted_a, sorted_b))
         return;
     masks->any_order = true;
     masks->n_masks++;
@@ -402,7 +442,14 @@ bool masks_learn_steady(Masks *masks, GString *const runs[STEADY_RUNS])
     bool uncovered = false;
     for (size_t run = 0; run < n_distinct; run++)
         uncovered |= count_values(masks, &runs_with, distinct[run], run, n_distinct);
+    if (uncovered)
+        forget_masked_texts(masks);
     return uncovered;
+}
+
+bool masks_need_steady_values(const Masks *masks)
+{
+    return masks->hides_unless_steady;
 }
 
 void masks_list(const Masks *masks, const char *step, GArray *examples)

@@ -21,6 +21,9 @@ enum { STEADY_RUNS = 3 };
  * commits print noise: a right result may turn to garbage. True if that uncovers anything. */
 bool masks_learn_steady(Masks *masks, GString *const runs[STEADY_RUNS]);
 
+/* Whether that can matter yet. It is slow, and may be put off until then. */
+bool masks_need_steady_values(const Masks *masks);
+
 /* Learns where the output tells the time of its run, which two quick runs would not show. */
 bool masks_learn_clock(Masks *masks, const GString *output, const RunClock *clock);
 

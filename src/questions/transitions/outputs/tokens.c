@@ -54,10 +54,30 @@ static const char *token_placeholder(TokenKind kind)
     return names[kind];
 }
 
+enum { LANES = 8, LANE_BYTES = LANES * sizeof(uint64_t), LONG_TEXT = 4096 };
+
+/* Hashes that do not wait for each other are several times faster. */
+static uint64_t hash_in_lanes(uint64_t hash, const char *bytes, size_t n_rows)
+{
+    uint64_t lanes[LANES] = { 0 }, words[LANES];
+    for (size_t row = 0; row < n_rows; row++) {
+        memcpy(words, bytes + row * LANE_BYTES, LANE_BYTES);
+        for (int i = 0; i < LANES; i++)
+            lanes[i] = hash_mix(lanes[i], words[i]);
+    }
+    for (int i = 0; i < LANES; i++)
+        hash = hash_mix(hash, lanes[i]);
+    return hash;
+}
+
 uint64_t snippet_hash(uint64_t seed, Snippet slice)
 {
     uint64_t hash = hash_mix(seed, slice.length), word;
     size_t at = 0;
+    if (slice.length >= LONG_TEXT) {
+        hash = hash_in_lanes(hash, slice.start, slice.length / LANE_BYTES);
+        at = slice.length - slice.length % LANE_BYTES;
+    }
     for (; at + sizeof word <= slice.length; at += sizeof word) {
         memcpy(&word, slice.start + at, sizeof word);
         hash = hash_mix(hash, word);

@@ -61,10 +61,19 @@ static void note_failure(StepsFound *findings, const StepResult *step, const cha
 
 static bool is_wanted(const char *glob, const StepResult *step, const char *name)
 {
-    if (!glob || glob_matches(glob, name))
+    if (glob_matches(glob, name))
         return true;
     g_autofree char *label = g_strconcat(step->name, "/", name, NULL);
     return glob_matches(glob, label);
+}
+
+/* What the name of every wanted case ends in. It rules most out at a fraction of a match's cost. */
+static const char *plain_ending(const char *glob)
+{
+    const char *ending = glob ? glob : "";
+    for (const char *at = ending; *at; at++)
+        ending = strchr("*?]\\/", *at) ? at + 1 : ending;
+    return ending;
 }
 
 static void examine_step(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
@@ -77,9 +86,10 @@ static void examine_step(StepResult *step, const char *round G_GNUC_UNUSED, void
         findings->faulty = step;
     if (!findings->by_verdict[step->verdict])
         findings->by_verdict[step->verdict] = step;
-    for (size_t i = 0; i < case_set_size(step->cases); i++) {
+    const char *ending = plain_ending(glob);
+    for (size_t i = 0, count = case_set_size(step->cases); i < count; i++) {
         const Case *item = case_set_at(step->cases, i);
-        if (!is_wanted(glob, step, item->name))
+        if (glob && !(g_str_has_suffix(item->name, ending) && is_wanted(glob, step, item->name)))
             continue;
         findings->met = true;
         findings->passed |= item->counts[OUTCOME_PASSED] > 0;

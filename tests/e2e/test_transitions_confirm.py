@@ -122,11 +122,15 @@ def test_a_build_number_is_masked_and_hides_no_change(bisector, count):
     assert answer["rig"]["varies_by_build"] and not answer["rig"]["stale_builds"]
 
 
-def test_an_outage_that_only_changes_a_number_is_not_masked(bisector):
-    ids = history(9, 5)
-    script = "[ $BISECT_ITERATION -le 6 ] && echo rows 1$(cat bug) || echo rows 0"
+@pytest.mark.parametrize("first, last", [(7, 999), (8, 8), (22, 25), (25, 999)])
+def test_an_outage_that_only_changes_a_number_is_not_masked(bisector, first, last):
+    ids = history(31, 17)
+    script = (f"[ $BISECT_ITERATION -lt {first} -o $BISECT_ITERATION -gt {last}"
+              " -o -e $BISECT_ORIGINAL_DIR/mended ] && echo rows 1$(cat bug) || echo rows 0")
     answer = bisector.json("transitions", ids[0], ids[-1], "--", "sh", "-c", script, status=125)
     assert answer["transitions"] == [] and answer["masks"] == []
+    write("mended", "")
+    assert culprits(bisector.json("transitions", "--resume", status=0), ids) == [17]
 
 
 def test_a_report_with_an_impossible_alpha_is_refused(bisector):

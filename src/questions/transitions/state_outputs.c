@@ -75,7 +75,8 @@ static bool drop_incremental_runs(OutputSearch *outputs, GError **error)
 {
     for (size_t i = 0; i < outputs->channels->len; i++) {
         Channel *old = outputs->channels->pdata[i];
-        outputs->channels->pdata[i] = channel_new(old->step, old->name, outputs->scrubber);
+        outputs->channels->pdata[i] =
+            channel_new(old->step, old->name, outputs->scrubber, old->guards_changes);
         channel_free(old);
     }
     transition_search_free(outputs->splits);
@@ -183,13 +184,24 @@ bool output_search_is_confirmed(const OutputSearch *outputs, size_t older, size_
             output_search_is_reproduced(outputs, older, newer));
 }
 
+bool output_search_has_no_target(const OutputSearch *outputs)
+{
+    for (size_t i = 0; i < outputs->channels->len; i++)
+        if (!((const Channel *)outputs->channels->pdata[i])->problem)
+            return false;
+    return true;
+}
+
 uint64_t output_search_outage_start(const OutputSearch *outputs)
 {
     uint64_t first = 0;
     for (size_t i = 0; i < outputs->channels->len; i++) {
         const OutputProblem *problem = ((const Channel *)outputs->channels->pdata[i])->problem;
-        if (problem && (problem->agreed > 1 || problem_is_between_builds(problem)) &&
-            (!first || problem->runs[0].iteration < first))
+        /* A flaky step does not cost the others their runs. */
+        bool is_worth_retrying = problem && problem->kind == PROBLEM_UNSTABLE &&
+                                 (problem->agreed > 1 || problem_is_between_builds(problem) ||
+                                  output_search_has_no_target(outputs));
+        if (is_worth_retrying && (!first || problem->runs[0].iteration < first))
             first = problem->runs[0].iteration;
     }
     return first;
@@ -218,7 +230,7 @@ OutputSearch *output_search_new(SearchState *state, const json_t *header, const 
         g_ptr_array_add(
             outputs->channels,
             channel_new(*name, json_get_text_or(json_object_get(header, "labels"), *name, *name),
-                        outputs->scrubber));
+                        outputs->scrubber, confirms));
     if (outputs->channels->len == 0)
         return fail_null(error, "the report names no step to compare");
     outputs->split_options =

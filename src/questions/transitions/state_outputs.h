@@ -57,9 +57,11 @@ bool output_search_is_reproduced(const OutputSearch *outputs, size_t older, size
 /* Whether a change between them may be named: that, and the coin flips bear it out. */
 bool output_search_is_confirmed(const OutputSearch *outputs, size_t older, size_t newer);
 
-/* The first iteration that is in doubt because a commit's runs agreed and then stopped doing so, or
- * its builds differed; 0 if neither has happened. Once an outage is over, it was the runs that
- * agreed that were wrong. */
+/* Whether every step has been given up. */
+bool output_search_has_no_target(const OutputSearch *outputs);
+
+/* The first run of a commit whose runs disagree, if the rig may be the cause; else 0. Once an
+ * outage is over, it may be the earlier runs that were wrong. */
 uint64_t output_search_outage_start(const OutputSearch *outputs);
 
 /* Brings the states and the splits up to date. Adding does that too, except in a replay. */

@@ -28,14 +28,6 @@ typedef struct {
     SecondTries *second_tries;
 } OutputStrategy;
 
-static bool is_all_given_up(const OutputSearch *outputs)
-{
-    for (size_t i = 0; i < outputs->channels->len; i++)
-        if (!((const Channel *)outputs->channels->pdata[i])->problem)
-            return false;
-    return true;
-}
-
 /* Repeating a build costs a whole build, so that needs a sign of noise. */
 static bool may_be_noisy(const OutputSearch *outputs, const Channel *channel, size_t commit)
 {
@@ -304,7 +296,7 @@ static size_t next(void *self, SearchRun *idle)
     OutputStrategy *strategy = self;
     const OutputSearch *outputs = strategy->outputs;
     OutputsWorker *worker = &strategy->workers[idle->worker];
-    if (is_all_given_up(outputs))
+    if (output_search_has_no_target(outputs))
         return NO_POINT;
     size_t commit = confirmation_continue(outputs->confirmation, idle);
     if (commit == NO_POINT) {
@@ -354,7 +346,7 @@ static void record(void *self, const SearchRun *run)
 static bool is_finished(void *self)
 {
     OutputSearch *outputs = ((OutputStrategy *)self)->outputs;
-    if (is_all_given_up(outputs))
+    if (output_search_has_no_target(outputs))
         return true;
     g_autoptr(GArray) borders = transition_search_borders(outputs->splits);
     for (size_t i = 0; i < borders->len; i += 2) {

@@ -12,12 +12,13 @@ typedef struct {
     size_t commit;
     Capture capture, second;
     uint64_t runs, last_seen;
+    uint64_t rebuilds; /* from nothing, after its first run */
     bool rebuilt, ran_clean;
     const char *fingerprint; /* interned; NULL until it is needed, and after each new mask */
     OutputState state;
 } CommitVisit;
 
-Channel *channel_new(const char *step, const char *name, Scrubber *scrubber)
+Channel *channel_new(const char *step, const char *name, Scrubber *scrubber, bool guards_changes)
 {
     Channel *channel = g_new(Channel, 1);
     *channel = (Channel){
@@ -27,6 +28,7 @@ Channel *channel_new(const char *step, const char *name, Scrubber *scrubber)
         .unstable_cases = g_ptr_array_new_with_free_func(g_free),
         .unstable_names = g_hash_table_new(g_str_hash, g_str_equal),
         .scrubber = scrubber,
+        .guards_changes = guards_changes,
         .visits = g_hash_table_new(NULL, NULL),
         .order = g_ptr_array_new_with_free_func(g_free),
         .repeats = g_array_new(false, false, sizeof(Capture)),
@@ -274,17 +276,78 @@ static bool differ_beyond_timings(const Channel *channel, const Capture *a, cons
     return second;
 }
 
-static bool is_output_of_a_commit(Channel *channel, const char *fingerprint, bool *is_known,
-                                  GError **error)
+/* How often an output has been seen. */
+typedef struct {
+    const CommitVisit *visit; /* the first with it */
+    uint64_t runs, builds;
+} Sightings;
+
+/* From each fingerprint to its Sightings, without the latest run, which is of `visit`. */
+static GHashTable *count_sightings(Channel *channel, const CommitVisit *visit, GError **error)
 {
-    *is_known = false;
-    for (size_t i = 0; !*is_known && i < channel->order->len; i++) {
-        CommitVisit *visit = channel->order->pdata[i];
-        if (!take_fingerprint(channel, visit, error))
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (size_t i = 0; i < channel->order->len; i++) {
+        CommitVisit *other = channel->order->pdata[i];
+        if (!take_fingerprint(channel, other, error))
+            return NULL;
+        Sightings *own = g_hash_table_lookup(seen, other->fingerprint);
+        if (!own) {
+            own = g_memdup2(&(Sightings){ .visit = other }, sizeof *own);
+            g_hash_table_insert(seen, (char *)other->fingerprint, own);
+        }
+        own->runs += other->runs - (other == visit);
+        own->builds += 1 + other->rebuilds;
+    }
+    return g_steal_pointer(&seen);
+}
+
+/* Whether masking what differs between two runs would make two steady outputs alike. */
+static bool merges_steady_outputs(const Channel *channel, GHashTable *seen, const Capture *first,
+                                  const Capture *second, bool *merges, GError **error)
+{
+    g_autoptr(GString) a = channel_normalise(channel, first, error);
+    g_autoptr(GString) b = a ? channel_normalise(channel, second, error) : NULL;
+    if (!b)
+        return false;
+    g_autoptr(Masks) trial = masks_new();
+    masks_learn(trial, a, b, true);
+    g_auto(KeyTable) hashes = { 0 };
+    g_autoptr(GList) outputs = g_hash_table_get_values(seen);
+    for (GList *each = outputs; each && !*merges; each = each->next) {
+        const Sightings *own = each->data;
+        if (own->runs < STEADY_RUNS)
+            continue;
+        g_autoptr(GString) text = channel_normalise(channel, &own->visit->capture, error);
+        if (!text)
             return false;
-        *is_known = visit->fingerprint == fingerprint;
+        g_autoptr(GString) masked = masks_apply(trial, text);
+        uint64_t hash = hash_of(&own->visit->capture, masked);
+        *merges = key_get(&hashes, hash);
+        key_set(&hashes, hash, true);
     }
     return true;
+}
+
+/* A value that held steady, and tells commits apart, is no noise when it varies after all: the rig
+ * or the build has changed it. The exception is a value that no two builds share, like an id. */
+static bool would_hide_change(Channel *channel, const CommitVisit *visit, const Capture *second,
+                              const char *fingerprint, bool *hides, GError **error)
+{
+    g_autoptr(GHashTable) seen = count_sightings(channel, visit, error);
+    if (!seen)
+        return false;
+    const Sightings *before = g_hash_table_lookup(seen, visit->fingerprint);
+    const Sightings *now = g_hash_table_lookup(seen, fingerprint);
+    bool is_rebuilt = is_new_build(&visit->capture, second), differ = false;
+    if (!is_rebuilt && before->runs < STEADY_RUNS && (!now || now->runs < STEADY_RUNS))
+        return true;
+    if (!differ_beyond_timings(channel, &visit->capture, second, &differ, error))
+        return false;
+    channel->varies_by_build |= differ && is_rebuilt;
+    if (!differ || (is_rebuilt && before->builds == 1 && !now))
+        return true;
+    *hides = now && MIN(before->runs, now->runs) >= STEADY_RUNS;
+    return *hides || merges_steady_outputs(channel, seen, &visit->capture, second, hides, error);
 }
 
 static bool learn_steady(Channel *channel, GError **error)
@@ -307,12 +370,10 @@ static bool reconcile(Channel *channel, const CommitVisit *visit, const Capture 
                       const char *fingerprint, GError **error)
 {
     const Capture *first = &visit->capture;
-    bool differ = false, hides_change = false;
-    if ((second->arrival != ARRIVAL_STAYED &&
-         !differ_beyond_timings(channel, first, second, &differ, error)) ||
-        (differ && !is_output_of_a_commit(channel, fingerprint, &hides_change, error)))
+    bool hides_change = false;
+    if (channel->guards_changes &&
+        !would_hide_change(channel, visit, second, fingerprint, &hides_change, error))
         return false;
-    channel->varies_by_build |= differ && is_new_build(first, second);
     g_autoptr(GString) a = scrubbed_text(channel, first, error);
     g_autoptr(GString) b = a ? scrubbed_text(channel, second, error) : NULL;
     if (!b)
@@ -338,6 +399,7 @@ static bool compare_runs(Channel *channel, CommitVisit *visit, const Capture *ag
     if (!fingerprint || (fingerprint != visit->fingerprint &&
                          !reconcile(channel, visit, again, fingerprint, error)))
         return false;
+    visit->rebuilds += again->arrival == ARRIVAL_FRESH;
     if (!visit->second.commit)
         visit->second = *again;
     else if (visit->runs == STEADY_RUNS)

@@ -42,6 +42,7 @@ typedef struct {
 
     /* Private. */
     Scrubber *scrubber;
+    bool guards_changes;
     GHashTable *visits;
     GPtrArray *order;
     GArray
@@ -53,13 +54,13 @@ typedef struct {
     unsigned unstable_rounds;
 } Channel;
 
-/* Borrows the scrubber. */
-Channel *channel_new(const char *step, const char *name, Scrubber *scrubber);
+/* Borrows the scrubber. With `guards_changes`, it learns no mask that would hide a change between
+ * steady outputs, and finds the step unstable instead. Reports of format 1 are read without. */
+Channel *channel_new(const char *step, const char *name, Scrubber *scrubber, bool guards_changes);
 void channel_free(Channel *channel);
 
 /* Learns from a run that differs from an earlier one of its commit, or else finds it unstable.
- * It learns nothing if a later visit gives the very output of another commit, since that would hide
- * a change. A failed build stands only while no run of its commit has built. */
+ * A failed build stands only while no run of its commit has built. */
 bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError **error);
 
 /* Whether the capture has the same output as the commit. It learns nothing from it. */

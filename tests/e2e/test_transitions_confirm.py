@@ -133,6 +133,17 @@ def test_an_outage_that_only_changes_a_number_is_not_masked(bisector, first, las
     assert culprits(bisector.json("transitions", "--resume", status=0), ids) == [17]
 
 
+@pytest.mark.slow
+def test_builds_that_fail_for_a_while_leave_no_change_unconfirmed(bisector):
+    ids = history(31, 17)
+    write("steps.yml", """
+        steps:
+          - {class: build, cmd: '[ $BISECT_ITERATION -lt 15 -o $BISECT_ITERATION -gt 29 ]'}
+          - {class: test, cmd: cat bug}""")
+    answer = bisector.json("transitions", ids[0], ids[-1], "--steps", "steps.yml", status=0)
+    assert culprits(answer, ids) == [17]
+
+
 def test_a_report_with_an_impossible_alpha_is_refused(bisector):
     ids = history(2, 1)
     bisector("transitions", *ids, *RATES, "--max-runs", 8, "--report", "r.jsonl", "--", "true",

@@ -8,7 +8,9 @@ enum {
     LOOKALIKE_RUNS = 5,
     SUSPICIOUS_VISITS = 12, /* with no two alike, the builds themselves may differ */
     FEWEST_SUSPICIOUS = 4,
-    MOST_BLOCKS = 64,
+    /* Flips that look like the other commit, as when builds fail for a while. Eight others make up
+     * for each, so this also bounds the number of flips. */
+    MOST_LOST_FLIPS = 12,
 };
 #define QUICK_SECONDS 0.5
 #define QUICK_SHARE 0.25
@@ -175,7 +177,8 @@ static bool needs_flips(const OutputSearch *outputs, const size_t pair[2])
     if (!can_be_confirmed(outputs, pair))
         return false;
     ConfirmedPair flips = confirmation_result(outputs->confirmation, pair[0], pair[1]);
-    return flips.p > OUTPUT_ALPHA && flips.blocks < MOST_BLOCKS;
+    return flips.p > OUTPUT_ALPHA &&
+           flips.counts[0].failed + flips.counts[1].passed < MOST_LOST_FLIPS;
 }
 
 /* The side that was rebuilt least, if the change needs another build; else NO_POINT. */

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+const char *const rebuild_names[REBUILD_COUNT] = { NULL, "nothing", "outside", "same",
+                                                   "different" };
+
 static double cost_given(const json_t *flags, const char *name)
 {
     return json_object_get(flags, name) ? json_get_number(flags, name) : NAN;
@@ -30,12 +33,18 @@ json_t *search_run_to_data(const SearchRun *run)
         json_object_set_new(data, "clean_build", json_true());
     if (bet->block)
         json_object_set_new(data, "bet",
-                            json_pack("[I II ff ff I f]", (json_int_t)bet->block,
+                            json_pack("[I II ff ff I f b]", (json_int_t)bet->block,
                                       (json_int_t)bet->points[0], (json_int_t)bet->points[1],
                                       bet->guesses[0].failed, bet->guesses[0].passed,
                                       bet->guesses[1].failed, bet->guesses[1].passed,
-                                      (json_int_t)bet->length, bet->stake));
+                                      (json_int_t)bet->length, bet->stake, bet->rebuilds));
     return data;
+}
+
+void search_note_rebuild(Iteration *iteration, Rebuild rebuild)
+{
+    if (rebuild)
+        json_object_set_new(iteration->data, "rebuild", json_string(rebuild_names[rebuild]));
 }
 
 json_t *search_state_next(SearchState *state, SearchRun *run)
@@ -63,13 +72,15 @@ json_t *search_state_next(SearchState *state, SearchRun *run)
 static Bet bet_of(const Iteration *iteration, size_t point, size_t n_points)
 {
     json_int_t block, points[2], length;
+    int rebuilds;
     Bet bet = { 0 };
     RateGuess *guess = bet.guesses;
-    if (json_unpack(json_object_get(iteration->data, "bet"), "[I II FF FF I F]", &block, &points[0],
-                    &points[1], &guess[0].failed, &guess[0].passed, &guess[1].failed,
-                    &guess[1].passed, &length, &bet.stake) != 0)
+    if (json_unpack(json_object_get(iteration->data, "bet"), "[I II FF FF I F b]", &block,
+                    &points[0], &points[1], &guess[0].failed, &guess[0].passed, &guess[1].failed,
+                    &guess[1].passed, &length, &bet.stake, &rebuilds) != 0)
         return (Bet){ 0 };
-    bet = (Bet){ block, { points[0], points[1] }, { guess[0], guess[1] }, length, bet.stake };
+    bet = (Bet){ block,   { points[0], points[1] }, { guess[0], guess[1] }, length, bet.stake,
+                 rebuilds };
     bool is_sound = (point == bet.points[0]) != (point == bet.points[1]);
     for (int side = 0; side < 2; side++)
         is_sound &= bet.points[side] < n_points &&
@@ -222,6 +233,9 @@ static SearchRun stored_run(SearchState *state, const Iteration *iteration, size
     else if (json_get_bool(iteration->data, "commit_aborts")) /* as version 0.1.0 wrote it */
         run.reading = READING_UNTESTABLE;
     run.bet = bet_of(iteration, run.point, state->map->graph.n_points);
+    for (Rebuild each = 0; each < REBUILD_COUNT; each++)
+        if (g_strcmp0(json_get_text(iteration->data, "rebuild"), rebuild_names[each]) == 0)
+            run.rebuild = each;
     run.retires = json_get_bool(iteration->data, "retires");
     uint64_t stage = json_get_int(iteration->data, "stage");
     bool is_borrowed = stage != state->stage;

@@ -34,6 +34,9 @@ typedef struct {
     uint64_t last_turn; /* the place of the latest iteration in the order of finishing */
 } SearchState;
 
+/* As stored, and in answers. NULL for REBUILD_UNCHECKED. */
+extern const char *const rebuild_names[REBUILD_COUNT];
+
 /* Takes the map. The boards in `targets`, which may be NULL, are numbered in their order. */
 SearchState *search_state_new(Map *map, const SearchOptions *options, const json_t *targets);
 void search_state_free(SearchState *state);
@@ -54,6 +57,9 @@ json_t *search_state_next(SearchState *state, SearchRun *run);
 
 /* How a run was asked for, as the data of its iteration. */
 json_t *search_run_to_data(const SearchRun *run);
+
+/* Writes it into the iteration's data. */
+void search_note_rebuild(Iteration *iteration, Rebuild rebuild);
 
 /* Judges a worker's iteration, lets the policy have its say, and writes both into its data. With
  * `is_own_fault`, an abort is known to be the point's doing. If the criteria name a fault, a run

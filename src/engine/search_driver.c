@@ -157,6 +157,9 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     SearchRun run;
     if (!search_state_judge(driver->state, iteration, worker->index, lacking != NULL, &run, error))
         return false;
+    if (run.trouble == TROUBLE_NONE || run.trouble == TROUBLE_SKIP)
+        search_note_rebuild(
+            iteration, driver->space->note_build(driver->space, &driver->runs[worker->index].run));
     if (!lacking && run.trouble == TROUBLE_ABORT && run.reading == READING_UNTESTABLE &&
         !policy_keeps_aborting(driver->state->search->policy, run.point))
         console_notice("%s keeps aborting where other commits run, so it is untestable",

@@ -10,10 +10,8 @@
 #include "src/git/repo.h"
 #include "src/git/revert.h"
 #include "src/space/commit_map.h"
+#include "src/space/products.h"
 #include "stats/search/search.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
 
 const Option workplace_flags[] = {
     { "in-place", OPTION_SWITCH, .help = "check out in this checkout, not in a private worktree",
@@ -28,6 +26,9 @@ const Option workplace_flags[] = {
 typedef struct {
     Checkout *checkout;
     const char *commit;
+    bool is_built, is_clean; /* at that commit; from nothing */
+    char *replaced; /* the digest of the build that a clean one of the same commit replaces */
+    bool replaced_clean;
 } Worktree;
 
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
     char *home, *name; /* of the private worktrees */
     LocalScripts *scripts;
     ScriptWatch *script_watch;
+    bool has_build_step;
     EditWatch *edits; /* NULL unless in place */
 } Commits;
 
@@ -52,68 +54,36 @@ static Map *load_map(Space *space, const MapRequest *request, GError **error)
     return commit_map_load(((Commits *)space)->location->dir, request, error);
 }
 
-/* For products that cannot be deleted: `make` and its like then take all of them as out of date. */
-static bool touch_sources(const char *top, GError **error)
-{
-    g_auto(GStrv) paths =
-        command_fields(top, GIT_ARGS("ls-files", "-z", "--recurse-submodules"), error);
-    for (char **path = paths; path && *path; path++) {
-        g_autofree char *file = g_build_filename(top, *path, NULL);
-        utimensat(AT_FDCWD, file, NULL, AT_SYMLINK_NOFOLLOW); /* a sparse checkout lacks some */
-    }
-    return paths;
-}
-
-static bool remove_products(const char *top, GError **error)
-{
-    return command_succeeds(top, GIT_ARGS("clean", "-ffdxq"), error) &&
-           (!folder_has(top, ".gitmodules") ||
-            command_succeeds(
-                top, GIT_ARGS("submodule", "--quiet", "foreach", "--recursive", "git clean -ffdxq"),
-                error));
-}
-
-/* The untracked files, but for logs and what else tests tend to leave. */
-static GStrv list_products(const char *top, GError **error)
-{
-    return command_fields(top,
-                          GIT_ARGS("ls-files", "-z", "--others", "-x*.log", "-x*.txt", "-x*.xml",
-                                   "-x*.json", "-x*.tap", "-x*.csv", "-x*.html", "-x__pycache__",
-                                   "-x.pytest_cache"),
-                          error);
-}
-
 /* A build that leaves nothing in its tree may keep its products elsewhere. Two trees would then
  * share them without knowing it. */
 static bool has_products(const Commits *commits, const Worktree *tree)
 {
-    g_auto(GStrv) paths = list_products(checkout_top(tree->checkout), NULL);
+    g_auto(GStrv) paths = products_list(checkout_top(tree->checkout), NULL);
     return paths && g_strv_length(paths) >
                         (commits->scripts ? g_strv_length(commits->scripts->untracked) : 0);
 }
 
-/* A rule that installs or flashes a program only if it is newer would leave another tree's in
- * place. */
-static bool touch_programs(const char *top, GError **error)
+static char *digest_of(const Commits *commits, const Worktree *tree)
 {
-    g_auto(GStrv) paths = list_products(top, error);
-    for (char **path = paths; path && *path; path++) {
-        g_autofree char *file = g_build_filename(top, *path, NULL);
-        struct stat info;
-        if (lstat(file, &info) == 0 && S_ISREG(info.st_mode) && info.st_mode & S_IXUSR)
-            utimensat(AT_FDCWD, file, NULL, AT_SYMLINK_NOFOLLOW);
-    }
-    return paths;
+    return products_digest(checkout_top(tree->checkout),
+                           commits->scripts ? commits->scripts->untracked : NULL,
+                           commits->has_build_step);
 }
 
 static bool check_out(const Commits *commits, Worktree *tree, const SearchRun *run, const char *id,
                       const char *dir, GError **error)
 {
     const char *top = checkout_top(tree->checkout);
+    g_clear_pointer(&tree->replaced, g_free);
+    if (tree->commit == id && tree->is_built && !commits->in_place)
+        tree->replaced = digest_of(commits, tree);
+    tree->replaced_clean = tree->is_clean;
+    tree->is_clean = run->clean;
+    tree->is_built = false;
     if (!checkout_move(tree->checkout, id, error))
         return false;
     tree->commit = id;
-    if (run->clean && !commits->in_place && !remove_products(top, error))
+    if (run->clean && !commits->in_place && !products_remove(top, error))
         return false;
     /* This commit may lack the folder. */
     return make_dirs(dir, error) &&
@@ -140,14 +110,35 @@ static bool enter(Space *space, const SearchRun *run, const char *id, Stand *sta
                                    run->times.arrival != ARRIVAL_STAYED);
     if ((tree->commit != id || run->clean) && !check_out(commits, tree, run, id, dir, error))
         return false;
-    if (rebuilds ? !touch_sources(top, error)
+    if (rebuilds ? !products_outdate(top, error)
                  : place->trees[1].checkout && run->times.arrival != ARRIVAL_STAYED &&
-                       !touch_programs(top, error))
+                       !products_touch_programs(top, error))
         return false;
     if (commits->edits)
         edit_watch_start(commits->edits);
     *stand = (Stand){ g_steal_pointer(&dir), commits->in_place ? NULL : top };
     return true;
+}
+
+static Rebuild note_build(Space *space, const SearchRun *run)
+{
+    Commits *commits = (Commits *)space;
+    if (commits->in_place)
+        return commits->has_build_step ? REBUILD_OUTSIDE : REBUILD_NOTHING;
+    Workplace *place = &commits->places[run->worker];
+    Worktree *tree = &place->trees[place->has_one_tree ? 0 : run->tree];
+    bool is_new = !tree->is_built;
+    tree->is_built = true;
+    g_autofree char *replaced = g_steal_pointer(&tree->replaced);
+    if (!is_new || !run->clean)
+        return REBUILD_UNCHECKED;
+    g_autofree char *digest = digest_of(commits, tree);
+    if (!digest)
+        return commits->has_build_step ? REBUILD_OUTSIDE : REBUILD_NOTHING;
+    if (g_strcmp0(digest, replaced) == 0)
+        return REBUILD_SAME;
+    /* An incremental build may differ by being stale, or by what other commits left. */
+    return replaced && tree->replaced_clean ? REBUILD_DIFFERENT : REBUILD_UNCHECKED;
 }
 
 static EditFinding find_edits(Space *space)
@@ -221,9 +212,10 @@ static bool close_all(Space *space, bool keep, GError **error)
     signals_allow_clean_up();
     bool closed = !commits->in_place || give_back(commits->in_place, error);
     for (size_t i = 0; !commits->in_place && i < commits->n_places * SEARCH_TREES; i++) {
-        Checkout *checkout = commits->places[i / SEARCH_TREES].trees[i % SEARCH_TREES].checkout;
-        if (checkout) /* a later command can use only each worker's first */
-            close_private(checkout, keep && i % SEARCH_TREES == 0);
+        Worktree *tree = &commits->places[i / SEARCH_TREES].trees[i % SEARCH_TREES];
+        g_free(tree->replaced);
+        if (tree->checkout) /* a later command can use only each worker's first */
+            close_private(tree->checkout, keep && i % SEARCH_TREES == 0);
     }
     g_clear_pointer(&commits->scripts, local_scripts_free);
     g_clear_pointer(&commits->script_watch, script_watch_free);
@@ -249,16 +241,16 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
     if (settings->in_place && !(in_place = checkout_open_in_place(location->dir, error)))
         return NULL;
     Commits *commits = g_new(Commits, 1);
-    *commits =
-        (Commits){ { load_map, enter, describe, has_file, revert, close_all, find_edits, NULL },
-                   location,
-                   in_place,
-                   g_new0(Workplace, settings->n_workers),
-                   settings->n_workers,
-                   settings->worktree_dir
-                       ? g_canonicalize_filename(settings->worktree_dir, location->dir)
-                       : g_build_filename(location->store, "worktrees", NULL),
-                   .name = short_digest(settings->steps) };
+    *commits = (Commits){
+        { load_map, enter, describe, has_file, revert, close_all, find_edits, note_build, NULL },
+        location,
+        in_place,
+        g_new0(Workplace, settings->n_workers),
+        settings->n_workers,
+        settings->worktree_dir ? g_canonicalize_filename(settings->worktree_dir, location->dir)
+                               : g_build_filename(location->store, "worktrees", NULL),
+        .name = short_digest(settings->steps)
+    };
     commits->places[0] = (Workplace){ .trees[0].checkout = in_place, .has_one_tree = in_place };
     commits->edits = in_place ? edit_watch_new(checkout_top(in_place)) : NULL;
     return &commits->space;
@@ -270,5 +262,8 @@ void commits_bring_scripts(Space *space, const Pipeline *pipeline, bool is_per_f
     if (!commits->in_place)
         commits->scripts = local_scripts_of_command(commits->location, pipeline, is_per_file);
     commits->script_watch = script_watch_new(commits->location, pipeline);
+    for (size_t i = 0; i < pipeline->all->len; i++)
+        commits->has_build_step |=
+            g_str_equal(((Step *)pipeline->all->pdata[i])->step_class->name, "build");
     space->argv = commits->scripts ? commits->scripts->argv : NULL;
 }

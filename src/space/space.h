@@ -49,6 +49,8 @@ struct Space {
     /* After a run, on the worker's thread: whether the user may have changed its files. From
      * EDIT_FOUND on, the next `enter` undoes that. */
     EditFinding (*find_edits)(Space *space);
+    /* After a run whose build worked: what it shows about building one point twice. */
+    Rebuild (*note_build)(Space *space, const SearchRun *run);
 
     char **argv; /* what test steps must run in place of their command; or NULL */
 };

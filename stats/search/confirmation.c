@@ -8,10 +8,12 @@ enum { LONGEST_BLOCK = 512 };
 static const double DOUBT = 0.002;
 /* Log odds on the coin at which a block ends early, since the rest of it would add little. */
 static const double TELLING_ODDS = 4;
+/* A kept build is checked once its pair has come this far, so that few are checked in vain. */
+static const double CHECK_BUILD_AT_P = 0.1;
 
 typedef struct {
     ConfirmedPair result;
-    double stake, score;
+    double stake, score, rebuilt_score;
 } PairScore;
 
 typedef struct {
@@ -23,8 +25,9 @@ typedef struct {
 
 struct Confirmation {
     const Search *search;
-    GArray *pairs; /* of PairScore */
-    GArray *open;  /* of OpenBlock */
+    GArray *pairs;          /* of PairScore */
+    GArray *open;           /* of OpenBlock */
+    GHashTable *reproduced; /* the points at which a second build came out the same */
     double staked;
     uint64_t last_block;
 };
@@ -33,7 +36,8 @@ Confirmation *confirmation_new(const Search *search)
 {
     Confirmation *confirmation = g_new(Confirmation, 1);
     *confirmation = (Confirmation){ search, g_array_new(false, false, sizeof(PairScore)),
-                                    .open = g_array_new(false, false, sizeof(OpenBlock)) };
+                                    .open = g_array_new(false, false, sizeof(OpenBlock)),
+                                    .reproduced = g_hash_table_new(NULL, NULL) };
     return confirmation;
 }
 
@@ -41,6 +45,7 @@ void confirmation_free(Confirmation *confirmation)
 {
     g_array_unref(confirmation->pairs);
     g_array_unref(confirmation->open);
+    g_hash_table_unref(confirmation->reproduced);
     g_free(confirmation);
 }
 
@@ -54,10 +59,26 @@ static PairScore *find_pair(const Confirmation *confirmation, const size_t point
     return NULL;
 }
 
+/* A pair's failures may come from one unlucky build. This is the point that must be built again to
+ * rule that out; NO_POINT if there is no need. */
+static size_t unchecked_point(const Confirmation *confirmation, const ConfirmedPair *pair)
+{
+    Rebuild known = confirmation->search->rebuild;
+    size_t worse = pair->points[counts_rate(pair->counts[1]) >= counts_rate(pair->counts[0])];
+    bool is_checked = known == REBUILD_NOTHING || known == REBUILD_OUTSIDE ||
+                      g_hash_table_contains(confirmation->reproduced, GSIZE_TO_POINTER(worse));
+    return is_checked ? NO_POINT : worse;
+}
+
 ConfirmedPair confirmation_result(const Confirmation *confirmation, size_t older, size_t newer)
 {
     const PairScore *pair = find_pair(confirmation, (size_t[]){ older, newer });
-    return pair ? pair->result : (ConfirmedPair){ { older, newer }, .p = 1 };
+    ConfirmedPair result =
+        pair ? pair->result : (ConfirmedPair){ { older, newer }, .p = 1, .rebuilt_p = 1 };
+    if (confirmation->search->rebuild == REBUILD_DIFFERENT ||
+        unchecked_point(confirmation, &result) != NO_POINT)
+        result.p = fmax(result.p, result.rebuilt_p);
+    return result;
 }
 
 size_t confirmation_pairs(const Confirmation *confirmation)
@@ -106,11 +127,12 @@ static double expected_growth(const RateGuess guesses[2], uint64_t length)
 }
 
 /* The length with the most growth for its time. */
-static uint64_t best_length(const Search *search, const RateGuess guesses[2])
+static uint64_t best_length(const Search *search, const RateGuess guesses[2], bool rebuilds)
 {
     /* --switch-cost charges for a change of point alone, and half of the blocks bring none. */
     bool stays_free = isnan(search->options.flash_cost) && !isnan(search->options.switch_cost);
-    double cost = search_return_cost(search) * (stays_free ? 0.5 : 1);
+    double cost = rebuilds ? search_cost(search, ARRIVAL_FRESH)
+                           : search_return_cost(search) * (stays_free ? 0.5 : 1);
     uint64_t best = 1;
     double best_rate = 0;
     for (uint64_t length = 1; length <= LONGEST_BLOCK && length <= 2 * best + 2;
@@ -156,9 +178,9 @@ static OpenBlock *open_block(Confirmation *confirmation, OpenBlock block)
     confirmation->last_block = MAX(confirmation->last_block, block.bet.block);
     if (!find_pair(confirmation, block.bet.points)) {
         /* Only a damaged report stakes more than there is. */
-        PairScore pair = { { { block.bet.points[0], block.bet.points[1] }, .p = 1 },
+        PairScore pair = { { { block.bet.points[0], block.bet.points[1] }, .p = 1, .rebuilt_p = 1 },
                            .stake = CLAMP(block.bet.stake, 0, 1 - confirmation->staked) };
-        confirmation->staked += pair.score = pair.stake;
+        confirmation->staked += pair.score = pair.rebuilt_score = pair.stake;
         g_array_append_val(confirmation->pairs, pair);
     }
     /* A worker has one block at a time. */
@@ -169,25 +191,46 @@ static OpenBlock *open_block(Confirmation *confirmation, OpenBlock block)
     return &g_array_index(confirmation->open, OpenBlock, confirmation->open->len - 1);
 }
 
-size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wish, SearchRun *idle)
+/* The point that the worker must build before blocks can use kept builds; or NO_POINT. */
+static size_t next_to_prepare(const Confirmation *confirmation, const size_t points[2],
+                              SearchRun *idle)
 {
     const Search *search = confirmation->search;
     /* A long build before one side alone could leave the rig in another state for it. */
     idle->clean_build = true;
-    for (int side = 0; side < 2 && search->options.n_trees > 1; side++)
-        if (!search_has_built(search, idle->worker, wish->points[side], true) &&
-            !policy_is_untestable(search->policy, wish->points[side]))
-            return wish->points[side];
+    for (int side = 0; side < 2; side++)
+        if (!search_has_built(search, idle->worker, points[side], true) &&
+            !policy_is_untestable(search->policy, points[side]))
+            return points[side];
+    const PairScore *pair = find_pair(confirmation, points);
+    size_t unchecked = pair && pair->result.p <= CHECK_BUILD_AT_P
+                           ? unchecked_point(confirmation, &pair->result)
+                           : NO_POINT;
+    idle->clean = unchecked != NO_POINT && !policy_is_untestable(search->policy, unchecked);
+    return idle->clean ? unchecked : NO_POINT;
+}
+
+size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wish, SearchRun *idle)
+{
+    const Search *search = confirmation->search;
+    /* With one tree, a block that stays must take as long to start as one that moves. */
+    bool rebuilds =
+        wish->rebuilds || search->rebuild == REBUILD_DIFFERENT || search->options.n_trees == 1;
+    size_t unprepared = rebuilds ? NO_POINT : next_to_prepare(confirmation, wish->points, idle);
+    if (unprepared != NO_POINT)
+        return unprepared;
 
     const PairScore *pair = find_pair(confirmation, wish->points);
     Bet bet = { confirmation->last_block + 1,
                 { wish->points[0], wish->points[1] },
                 { wish->guesses[0], wish->guesses[1] },
-                best_length(search, wish->guesses),
-                .stake = pair ? pair->stake : wish->share * (1 - confirmation->staked) };
+                best_length(search, wish->guesses, rebuilds),
+                pair ? pair->stake : wish->share * (1 - confirmation->staked),
+                rebuilds };
     OpenBlock block = { bet, bet.points[flip(search->options.seed, bet.block)],
                         .owner = idle->worker };
     idle->reflash = true;
+    idle->clean = rebuilds;
     return run_block(open_block(confirmation, block), idle);
 }
 
@@ -196,8 +239,12 @@ static void close_block(Confirmation *confirmation, const OpenBlock *block)
     PairScore *pair = find_pair(confirmation, block->bet.points);
     int side = block->point == block->bet.points[1];
     double odds = log_odds(&block->bet, block->counts);
-    pair->score *= score_factor(1 / (1 + exp(side ? -odds : odds)));
+    double factor = score_factor(1 / (1 + exp(side ? -odds : odds)));
+    pair->score *= factor;
     pair->result.p = fmin(pair->result.p, 1 / pair->score);
+    pair->rebuilt_score *= block->bet.rebuilds ? factor : 1;
+    pair->result.rebuilt_p = fmin(pair->result.rebuilt_p, 1 / pair->rebuilt_score);
+    pair->result.rebuilt_blocks += block->bet.rebuilds;
     pair->result.counts[side] = counts_add(pair->result.counts[side], block->counts);
     pair->result.blocks++;
     g_array_remove_index(confirmation->open, block - (OpenBlock *)(void *)confirmation->open->data);
@@ -205,6 +252,8 @@ static void close_block(Confirmation *confirmation, const OpenBlock *block)
 
 void confirmation_record(Confirmation *confirmation, const SearchRun *run)
 {
+    if (run->rebuild == REBUILD_SAME)
+        g_hash_table_add(confirmation->reproduced, GSIZE_TO_POINTER(run->point));
     OpenBlock *block = NULL;
     for (size_t i = confirmation->open->len; run->bet.block && !block && i-- > 0;)
         if (g_array_index(confirmation->open, OpenBlock, i).bet.block == run->bet.block)

@@ -7,6 +7,10 @@
  * differs from flash to flash. The scores of all pairs start from stakes that add up to at most 1.
  * So the chance that any pair of like points ever reaches a score of 1 / alpha is at most alpha.
  *
+ * Blocks return to one kept build of each point. They count once the side that fails more has been
+ * built again and come out the same. If two clean builds ever differ, each block gets a clean build
+ * of its own, and only such blocks count.
+ *
  * Bad guesses cost time, and never safety. docs/bisect-method.md has more. */
 #pragma once
 #include "stats/search/search.h"
@@ -21,6 +25,7 @@ typedef struct {
     size_t points[2];     /* the older and the newer */
     RateGuess guesses[2]; /* for the next runs on the worker's board, if the points differ */
     double share;         /* of the stake that is left, which this pair deserves: below 1 */
+    bool rebuilds;        /* the block gets a clean build of its own in any case */
 } ConfirmationWish;
 
 /* The point at which an idle worker goes on with its block; NO_POINT if it is in none. NO_WORKER
@@ -28,8 +33,9 @@ typedef struct {
  * because of how it went would bias the score. */
 size_t confirmation_continue(Confirmation *confirmation, SearchRun *idle);
 
-/* Starts a block, once the worker has a clean build of both points. Until then it returns the one
- * to build. Both functions fill in `idle` as a strategy's `next` does. */
+/* Starts a block. Unless it rebuilds, the worker first needs a clean build of both points, and
+ * until then it gets the one to build. Both functions fill in `idle` as a strategy's `next` does.
+ */
 size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wish,
                           SearchRun *idle);
 
@@ -42,6 +48,9 @@ typedef struct {
     Counts counts[2];
     uint64_t blocks;
     double p; /* valid however many pairs were tried, and whenever it is read */
+    /* The same for the blocks with builds of their own. It holds even if builds vary. */
+    uint64_t rebuilt_blocks;
+    double rebuilt_p;
 } ConfirmedPair;
 
 ConfirmedPair confirmation_result(const Confirmation *confirmation, size_t older, size_t newer);

@@ -40,6 +40,16 @@ typedef enum {
     ARRIVAL_COUNT,
 } Arrival;
 
+/* What is known about building one point twice, from the least to the most. */
+typedef enum {
+    REBUILD_UNCHECKED,
+    REBUILD_NOTHING,   /* the steps build nothing */
+    REBUILD_OUTSIDE,   /* the products cannot be deleted, so each return builds them again */
+    REBUILD_SAME,      /* two builds gave the same products */
+    REBUILD_DIFFERENT, /* two clean builds did not, so they may also fail at different rates */
+    REBUILD_COUNT,
+} Rebuild;
+
 /* A guess at a failure rate, worth this many runs. Both are above 0. */
 typedef struct {
     double failed, passed;
@@ -52,6 +62,7 @@ typedef struct {
     RateGuess guesses[2];
     uint64_t length; /* the most results that the block takes */
     double stake;    /* the share of the allowed error with which the pair's score starts */
+    bool rebuilds;   /* the block starts with a clean build of its own */
 } Bet;
 
 /* Times are in seconds, or in any other one unit. */
@@ -73,14 +84,15 @@ typedef struct {
     /* A strategy may ask for these. */
     bool clean_build; /* its tree was built from nothing at this point, now or before */
     bool reflash;     /* the build and flash steps run again, even if the worker stays */
+    bool clean;       /* it starts with no build products */
     Bet bet;
 
     size_t tree; /* of the worker's */
-    bool clean;  /* it starts with no build products */
 
     /* Known once it is over, but for the arrival. */
     Reading reading;
     Trouble trouble;
+    Rebuild rebuild;
     bool retires; /* its worker has had too many lab faults to go on */
     RunTimes times;
 } SearchRun;

@@ -133,8 +133,6 @@ static void place_in_tree(const Search *search, SearchWorker *worker, SearchRun 
     /* Only a worker's first tree takes over what an earlier search has built. */
     run->clean |= search->options.always_clean || (is_new && run->tree > 0) ||
                   (run->clean_build && !(is_built && tree->is_clean));
-    /* With one tree, a block that stays must take as long to start as one that moves. */
-    run->clean |= run->reflash && run->bet.block && search->options.n_trees == 1;
     if (run->clean || is_new)
         run->times.arrival = ARRIVAL_FRESH;
     else if (!is_built)
@@ -182,6 +180,7 @@ void search_record(Search *search, const SearchRun *run)
         search->n_retired += run->retires;
     }
     search->readings[run->reading]++;
+    search->rebuild = MAX(search->rebuild, run->rebuild);
     search->last_point = run->point;
     costs_add(&search->costs, run);
     policy_record(search->policy, run);

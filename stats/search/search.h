@@ -45,6 +45,7 @@ typedef struct {
     Policy *policy;
     Costs costs;
     uint64_t readings[READING_COUNT];
+    Rebuild rebuild;   /* the most that any run has shown */
     size_t last_point; /* of the latest run; NO_POINT before the first */
     size_t n_busy, n_retired;
     SearchWorker *workers;

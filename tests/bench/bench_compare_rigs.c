@@ -45,7 +45,8 @@ static void print_failures(const char *way, CompareTrial trial, const char *rigs
         const char *rig = trial.noise < NOISE_KINDS ? noise_names[trial.noise] : "random";
         CompareTrial changed = trial;
         changed.rates[1] = 0.15;
-        if (trial.noise != NOISE_LAYOUT && g_pattern_match_simple(rigs, rig))
+        if ((trial.noise < NOISE_LAYOUT || trial.noise == NOISE_KINDS) &&
+            g_pattern_match_simple(rigs, rig))
             print_row(rig, way, trial, changed, count);
     }
 }

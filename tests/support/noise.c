@@ -5,8 +5,8 @@
 
 enum { SLOW_MICROSECONDS = 4000 };
 
-const char *const noise_names[NOISE_KINDS] = { "calm",  "burst",    "step",  "wave",
-                                               "flash", "recorded", "layout" };
+const char *const noise_names[NOISE_KINDS] = { "calm",     "burst",  "step",  "wave",    "flash",
+                                               "recorded", "layout", "build", "misbuild" };
 
 static double normal(GRand *random)
 {
@@ -29,6 +29,8 @@ Noise noise_standard(NoiseKind kind, GRand *random)
         [NOISE_WAVE] = { .size = 0.2, .length = 314 },
         [NOISE_FLASH] = { .size = 1 },
         [NOISE_LAYOUT] = { .size = 0.5 },
+        [NOISE_BUILD] = { .size = 1 },
+        [NOISE_MISBUILD] = { .size = 0.3, .share = 0.3 },
     };
     Noise noise = rigs[kind];
     noise.kind = kind;
@@ -49,6 +51,25 @@ Noise noise_random(GRand *random)
     noise.length = bursts ? log_uniform(random, 3, 150) : log_uniform(random, 30, 1500);
     noise.share = g_rand_double_range(random, 0.02, 0.3);
     return start(noise, random);
+}
+
+static double shifted(double rate, double shift)
+{
+    double odds = exp(shift);
+    rate = CLAMP(rate, 0, 1);
+    return rate * odds / (rate * odds + 1 - rate);
+}
+
+double noise_build(const Noise *noise, GRand *random)
+{
+    if (noise->kind == NOISE_MISBUILD)
+        return g_rand_double(random) < noise->share ? noise->size : 0;
+    return noise->kind == NOISE_BUILD ? noise->size * normal(random) : 0;
+}
+
+double noise_built_rate(const Noise *noise, double rate, double luck)
+{
+    return noise->kind == NOISE_BUILD ? shifted(rate, luck) : rate + (1 - rate) * luck;
 }
 
 double noise_flash(const Noise *noise, GRand *random)
@@ -101,8 +122,6 @@ static double layout_shift(const Noise *noise, size_t point)
 
 double noise_rate(Noise *noise, double rate, size_t point, double flash, double time, GRand *random)
 {
-    double odds = exp(flash + layout_shift(noise, point));
-    rate = CLAMP(rate, 0, 1);
-    rate = rate * odds / (rate * odds + 1 - rate);
+    rate = shifted(rate, flash + layout_shift(noise, point));
     return 1 - (1 - rate) * (1 - extra_failures(noise, time, random));
 }

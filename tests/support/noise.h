@@ -11,6 +11,8 @@ typedef enum {
     NOISE_FLASH,    /* each flash shifts the log odds */
     NOISE_RECORDED, /* extra failures wherever a real, busy machine was slow */
     NOISE_LAYOUT,   /* each commit shifts the log odds, for good */
+    NOISE_BUILD,    /* each build shifts the log odds */
+    NOISE_MISBUILD, /* a share of the builds have extra failures */
     NOISE_KINDS,
 } NoiseKind;
 
@@ -20,7 +22,7 @@ typedef struct {
     NoiseKind kind;
     double size;   /* the most extra failures, or the standard deviation of the shift */
     double length; /* of a spell, on average; until the step; of a wave */
-    double share;  /* of the time that is in spells */
+    double share;  /* of the time that is in spells; of the builds */
 
     /* Private. */
     double phase, spell_changes_at;
@@ -31,6 +33,10 @@ typedef struct {
 /* The rig of that kind as docs/benchmarks.md gives it, or with parameters drawn at random. */
 Noise noise_standard(NoiseKind kind, GRand *random);
 Noise noise_random(GRand *random);
+
+/* The luck of a new build, and what that makes of its commit's rate. */
+double noise_build(const Noise *noise, GRand *random);
+double noise_built_rate(const Noise *noise, double rate, double luck);
 
 /* What a new flash does to the log odds. */
 double noise_flash(const Noise *noise, GRand *random);

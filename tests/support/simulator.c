@@ -6,9 +6,16 @@
 enum { TIMED_POINTS = 50000, MOST_RUNS = 1000000 };
 
 typedef struct {
+    size_t point;
+    size_t behaves_as; /* the point that its products really come from */
+    double luck;
+    bool is_built, is_clean;
+} SimulatedTree;
+
+typedef struct {
     SearchRun run;
     size_t last_point;
-    size_t behaves_as[SEARCH_TREES]; /* the point that each tree's products really come from */
+    SimulatedTree trees[SEARCH_TREES];
     double flash;
     bool is_built, is_retired;
     double ends_at; /* infinite while idle */
@@ -35,6 +42,20 @@ static bool is_stale(const SimulatedLab *lab, size_t from, size_t to)
     return lab->rebuilds;
 }
 
+static void make_products(const SimulatedLab *lab, SimulatedTree *tree, SearchRun *run, bool works)
+{
+    SimulatedTree old = *tree;
+    bool is_kept = run->times.arrival != ARRIVAL_FRESH && is_stale(lab, old.behaves_as, run->point);
+    *tree = (SimulatedTree){ run->point, is_kept ? old.behaves_as : run->point,
+                             noise_build(&lab->noise, lab->random), works, run->clean };
+    if (!works || !old.is_built || old.point != run->point)
+        return;
+    if (!lab->stamps_builds && old.behaves_as == tree->behaves_as && old.luck == tree->luck)
+        run->rebuild = REBUILD_SAME;
+    else if (old.is_clean)
+        run->rebuild = REBUILD_DIFFERENT;
+}
+
 /* Builds and flashes, if the run calls for that. */
 static void build(const Search *search, const SimulatedLab *lab, SimulatedWorker *worker,
                   SimulatedCost *cost)
@@ -46,9 +67,8 @@ static void build(const Search *search, const SimulatedLab *lab, SimulatedWorker
     worker->is_built = !(lab->broken && lab->broken[run->point]) &&
                        !(lab->needs_clean && arrival != ARRIVAL_FRESH) &&
                        !happens(lab, lab->flaky_builds);
-    size_t *products = &worker->behaves_as[run->tree];
-    if (arrival == ARRIVAL_FRESH || !is_stale(lab, *products, run->point))
-        *products = run->point;
+    if (arrival >= ARRIVAL_MOVED)
+        make_products(lab, &worker->trees[run->tree], run, worker->is_built);
     worker->flash = noise_flash(&lab->noise, lab->random);
     bool is_free = arrival < ARRIVAL_MOVED && run->point == worker->last_point &&
                    isnan(search->options.flash_cost);
@@ -90,7 +110,9 @@ static void finish(Search *search, SimulatedLab *lab, SimulatedWorker *worker,
         run->trouble = TROUBLE_ABORT;
         worker->is_built = false; /* the steps that run once run again after an abort */
     } else {
-        double rate = lab->rate(lab->context, worker->behaves_as[run->tree], run->board);
+        const SimulatedTree *tree = &worker->trees[run->tree];
+        double rate = lab->rate(lab->context, tree->behaves_as, run->board);
+        rate = noise_built_rate(&lab->noise, rate, tree->luck);
         rate = noise_rate(&lab->noise, rate, run->point, worker->flash, cost->time, lab->random);
         run->reading = g_rand_double(lab->random) < rate ? READING_FAIL : READING_PASS;
     }

@@ -22,6 +22,7 @@ typedef struct {
     double flaky_builds;     /* the chance that any build fails */
     double lab_faults;       /* the chance that any run aborts */
     bool needs_clean;        /* a build fails on the products of any other */
+    bool stamps_builds;      /* no two builds have the same products, as with a timestamp */
     /* Stale builds: an incremental one changes nothing unless it crosses one of these points. */
     const bool *rebuilds;
     uint64_t loses_board_at; /* after this many runs, the last board always aborts; 0 for never */

@@ -209,7 +209,7 @@ static void add_confirmation(Document *doc, const BisectAnswer *answer)
                   counts_total(counts) ? percent(counts_rate(counts)).text : "-");
     }
     doc_line(doc, INK_PLAIN,
-             "Were these two builds alike, the chance of such evidence would be at most %.2g, "
+             "Were these two commits alike, the chance of such evidence would be at most %.2g, "
              "whatever the rig does.",
              pair->p);
     doc_fact(doc, "Randomised p", figure("%.2g", pair->p).text);
@@ -429,6 +429,7 @@ static void add_effort(Document *doc, const BisectAnswer *answer)
 static void add_rig(Document *doc, const BisectAnswer *answer)
 {
     rig_view(doc, culprit_rig_kind(answer->found), answer->rig_change, answer->rig_change_ms);
+    rebuild_view(doc, answer->search->rebuild, answer->outcome == BISECT_NO_CHANGE);
     if (answer->bisection->only_clean)
         doc_line(doc, INK_WARN,
                  "Clean and incremental builds disagree, so only clean ones counted. The build "

@@ -34,6 +34,19 @@ void rig_view(Document *doc, RigKind kind, RigChange change, int64_t start_ms)
                  change.got_worse ? "worse" : "better", time, change.number);
 }
 
+void rebuild_view(Document *doc, Rebuild rebuild, bool found_none)
+{
+    if (rebuild == REBUILD_DIFFERENT)
+        doc_line(doc, INK_PLAIN,
+                 "Two clean builds of one commit differed, so each block of the confirmation had a "
+                 "build of its own. A reproducible build, without timestamps, saves those builds.");
+    if (rebuild == REBUILD_OUTSIDE && found_none)
+        doc_line(doc, INK_WARN,
+                 "The build's products were never deleted, since they are not in a private "
+                 "worktree. If it keeps settings among them, as CMake's cache does, a commit that "
+                 "changes those goes unseen: have the build step delete them.");
+}
+
 json_t *rig_to_json(RigKind kind, RigChange change, int64_t start_ms)
 {
     static const char *const kinds[RIG_KINDS] = { "calm", "bursts", "drifts", "flashes" };

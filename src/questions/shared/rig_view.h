@@ -10,5 +10,8 @@ bool rig_change_start(RigChange change, const Report *report, int64_t *start_ms,
 
 void rig_view(Document *doc, RigKind kind, RigChange change, int64_t start_ms);
 
+/* What building one commit twice has shown. `found_none` says that the answer is "no change". */
+void rebuild_view(Document *doc, Rebuild rebuild, bool found_none);
+
 /* An object with "kind" and "change". */
 json_t *rig_to_json(RigKind kind, RigChange change, int64_t start_ms);

@@ -244,7 +244,7 @@ static size_t start_block(OutputStrategy *strategy, SearchRun *idle)
     const size_t *pair = strategy->workers[idle->worker].pair;
     ConfirmationWish wish = { { pair[0], pair[1] },
                               { { 1, 1e6 }, { 1e6, 1 } },
-                              confirmation_share(confirmation) };
+                              .share = confirmation_share(confirmation) };
     return confirmation_start(confirmation, &wish, idle);
 }
 

@@ -344,7 +344,7 @@ static size_t start_block(RateSearch *search, const RateFindings *findings, size
     ConfirmationWish wish = { { older->position, newer->position },
                               { guess_rate(search->evidence, older, idle->board),
                                 guess_rate(search->evidence, newer, idle->board) },
-                              confirmation_share(search->confirmation) };
+                              .share = confirmation_share(search->confirmation) };
     search->leases[idle->worker] = (Lease){ .board = idle->board, .confirming = newer->position };
     return confirmation_start(search->confirmation, &wish, idle);
 }

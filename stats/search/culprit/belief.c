@@ -8,7 +8,6 @@
 #define HOPELESS 13.0
 /* The most, in nats, by which the grid's prior may outdo Jeffreys'. */
 #define PRIORS_DIFFER 3.0
-#define CALM_PRIOR 0.7
 
 Counts culprit_pool(const CulpritBelief *belief, const Counts *by_board)
 {
@@ -43,14 +42,13 @@ bool culprit_outweighs(const CulpritBelief *belief, size_t group, size_t other)
            culprit_group(belief->evidence, other)->heaviest;
 }
 
-/* What the fits of the pooled boards lack to be fits of all the runs on a calm rig. */
-static double calm_offset(const CulpritBelief *belief)
+double culprit_odd_boards_alone(const CulpritBelief *belief)
 {
-    double offset = log(CALM_PRIOR);
+    double fit = 0;
     for (size_t board = 0; board < belief->evidence->n_boards; board++)
         if (belief->is_odd[board])
-            offset += culprit_fit_plain(belief->evidence->by_board[board]);
-    return offset;
+            fit += culprit_fit_plain(belief->evidence->by_board[board]);
+    return fit;
 }
 
 static double fit_rough(const CulpritBelief *belief, size_t group)
@@ -113,7 +111,8 @@ static void weigh_groups(CulpritBelief *belief)
 {
     size_t n_groups = belief->evidence->groups->len;
     belief->pooled = culprit_pool(belief, belief->evidence->by_board);
-    double offset = calm_offset(belief), largest = fit_groups(belief, offset), total = 0;
+    double offset = log(CALM_PRIOR) + culprit_odd_boards_alone(belief);
+    double largest = fit_groups(belief, offset), total = 0;
     for (size_t i = 0; i < n_groups; i++)
         total += belief->shares[i].mass = exp(belief->shares[i].mass - largest);
     belief->calm = 0;

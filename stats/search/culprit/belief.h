@@ -56,6 +56,10 @@ bool culprit_outweighs(const CulpritBelief *belief, size_t group, size_t other);
 /* The sum of BY_BOARD over the pooled boards. */
 Counts culprit_pool(const CulpritBelief *belief, const Counts *by_board);
 
+/* What a fit of the pooled boards lacks to be one of all the runs: the log marginal likelihood of
+ * the others, each at one rate. */
+double culprit_odd_boards_alone(const CulpritBelief *belief);
+
 /* The posterior of POSITION, a member of GROUP. */
 double culprit_probability(const CulpritBelief *belief, size_t group, size_t position);
 

@@ -1,6 +1,7 @@
 #include "stats/search/culprit/culprit.h"
 
 #include "stats/search/culprit/answer.h"
+#include "stats/search/culprit/builds.h"
 #include "stats/search/culprit/plan.h"
 #include "stats/search/culprit/probes.h"
 
@@ -14,6 +15,7 @@ struct Culprit {
     CulpritHistory *history;
     CulpritEvidence *evidence;
     RoughRig *rough; /* NULL if the rig is taken to be calm */
+    GArray *builds;  /* of BuildRuns */
     CulpritBelief belief;
     CulpritVerdict verdict;
     bool is_judged;        /* the belief and the verdict are up to date */
@@ -41,6 +43,7 @@ Culprit *culprit_new(const Search *shared, const CulpritOptions *options)
     search->evidence = culprit_evidence_new(search->history);
     search->belief.rough = search->rough =
         options->is_unconfirmed ? NULL : rough_new(search->evidence);
+    search->builds = g_array_new(false, false, sizeof(BuildRuns));
     search->busy = g_new(CulpritWorker, options->n_workers);
     for (size_t worker = 0; worker < options->n_workers; worker++)
         search->busy[worker] = (CulpritWorker){ .position = NO_POINT };
@@ -57,6 +60,7 @@ void culprit_free(Culprit *search)
     g_clear_pointer(&search->rough, rough_free);
     culprit_evidence_free(search->evidence);
     culprit_history_free(search->history);
+    g_array_unref(search->builds);
     g_free(search->busy);
     g_free(search);
 }
@@ -202,6 +206,14 @@ void culprit_guess_rates(Culprit *search, size_t board, RateGuess guesses[2])
         guesses[side] = guess_from(&rates[true][side]);
 }
 
+BuildDoubt culprit_doubt_builds(Culprit *search)
+{
+    if (search->planner.search->rebuild == REBUILD_NOTHING)
+        return (BuildDoubt){ 0, 0 };
+    judge(search);
+    return culprit_weigh_builds(&search->belief, search->builds);
+}
+
 double culprit_log_evidence(Culprit *search)
 {
     judge(search);
@@ -213,6 +225,7 @@ void culprit_add_earlier(Culprit *search, size_t commit, size_t board, Counts co
     size_t position = position_of(search, commit);
     culprit_evidence_add(search->evidence, position, board, counts);
     culprit_evidence_settle(search->evidence);
+    culprit_add_to_build(search->builds, (BuildRuns){ position, board, counts }, true);
     if (search->rough)
         rough_add_unordered(search->rough, position, counts);
     search->has_only_earlier = true;
@@ -229,6 +242,9 @@ void culprit_record(Culprit *search, const SearchRun *run, bool is_untestable)
         judge(search);
     size_t position = position_of(search, run->point);
     culprit_evidence_add(search->evidence, position, run->board, reading_counts(run->reading));
+    culprit_add_to_build(search->builds,
+                         (BuildRuns){ position, run->board, reading_counts(run->reading) },
+                         run->times.arrival >= ARRIVAL_MOVED);
     culprit_evidence_note(search->evidence, position, run->reading, is_untestable);
     if (search->rough && reading_is_result(run->reading)) {
         culprit_evidence_settle_runs(search->evidence);

@@ -58,6 +58,13 @@ CulpritSuspect culprit_suspect(Culprit *search);
 /* The rates that BOARD should show next, without and with the likeliest candidate. */
 void culprit_guess_rates(Culprit *search, size_t board, RateGuess guesses[2]);
 
+typedef struct {
+    double vary;    /* the chance that each build has a rate of its own */
+    double mislead; /* that it has, and that the likeliest candidate is innocent */
+} BuildDoubt;
+
+BuildDoubt culprit_doubt_builds(Culprit *search);
+
 /* Log marginal likelihood of all the runs. */
 double culprit_log_evidence(Culprit *search);
 

@@ -36,7 +36,6 @@ struct CulpritForecast {
     size_t n_hypotheses;
     size_t *hypothesis_of; /* by group; NO_POINT for minor ones */
     CulpritHypothesis steady;
-    double rate_worth;
     Prediction predictions[2][CULPRIT_BATCHES]; /* by whether the board moves */
     GPtrArray *cuts;
 };
@@ -64,7 +63,6 @@ static void fill_results(BatchChances *results, int batch, double rate)
             runs < BINS ? failed : lround(asin(sqrt((double)failed / runs)) / G_PI_2 * (BINS - 1));
         results->chance[bin] += gsl_ran_binomial_pdf(failed, rate, runs);
     }
-    results->entropy = entropy_of(results->chance, BINS);
 }
 
 /* The results of BATCH at each rate of the grid. */
@@ -89,8 +87,7 @@ static inline void add_results(BatchChances *restrict sum, const BatchChances *r
     sum->entropy += factor * more->entropy;
 }
 
-static BatchChances predict_at(const CulpritForecast *forecast, const CulpritSpread *rate,
-                               int batch)
+static BatchChances predict_at(const CulpritSpread *rate, int batch)
 {
     const BatchChances *by_rate = results_by_rate(batch);
     int bins = bins_used(batch);
@@ -103,8 +100,7 @@ static BatchChances predict_at(const CulpritForecast *forecast, const CulpritSpr
         total += results.chance[bin];
     BatchChances scaled = { 0 };
     add_results(&scaled, &results, 1 / total, bins);
-    scaled.entropy +=
-        (1 - forecast->rate_worth) * (entropy_of(scaled.chance, bins) - scaled.entropy);
+    scaled.entropy = entropy_of(scaled.chance, bins);
     return scaled;
 }
 
@@ -114,13 +110,13 @@ static const Prediction *predict(CulpritForecast *forecast, int batch, bool move
     if (prediction->shift)
         return prediction;
     int bins = bins_used(batch);
-    BatchChances steady = predict_at(forecast, &forecast->steady.rates[moves][0], batch);
+    BatchChances steady = predict_at(&forecast->steady.rates[moves][0], batch);
     add_results(&prediction->before_all, &steady, forecast->steady.mass, bins);
     prediction->shift = g_new0(BatchChances, forecast->n_hypotheses);
     for (size_t i = 0; i < forecast->n_hypotheses; i++) {
         const CulpritHypothesis *hypothesis = &forecast->hypotheses[i];
-        BatchChances before = predict_at(forecast, &hypothesis->rates[moves][0], batch);
-        BatchChances after = predict_at(forecast, &hypothesis->rates[moves][1], batch);
+        BatchChances before = predict_at(&hypothesis->rates[moves][0], batch);
+        BatchChances after = predict_at(&hypothesis->rates[moves][1], batch);
         add_results(&prediction->before_all, &before, hypothesis->mass, bins);
         add_results(&prediction->shift[i], &after, hypothesis->mass, bins);
         add_results(&prediction->shift[i], &before, -hypothesis->mass, bins);
@@ -137,12 +133,11 @@ static double least_mass_that_matters(const CulpritBelief *belief)
     return MINOR * runner_up;
 }
 
-CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board, double rate_worth)
+CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board)
 {
     size_t n_groups = belief->evidence->groups->len;
     CulpritForecast *forecast = g_new0(CulpritForecast, 1);
     forecast->belief = belief;
-    forecast->rate_worth = rate_worth;
     forecast->cuts = g_ptr_array_new_full(32, g_free);
     forecast->hypotheses = g_new(CulpritHypothesis, n_groups);
     forecast->hypothesis_of = g_new(size_t, n_groups);

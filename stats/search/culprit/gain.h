@@ -8,9 +8,8 @@
 /* The hypotheses that still matter: the likely groups, and no change at all. */
 typedef struct CulpritForecast CulpritForecast;
 
-/* BELIEF must not change while the forecast lives. RATE_WORTH, from 0 to 1, is what learning the
- * rates counts for beside learning the culprit. */
-CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board, double rate_worth);
+/* BELIEF must not change while the forecast lives. */
+CulpritForecast *culprit_forecast_new(const CulpritBelief *belief, size_t board);
 void culprit_forecast_free(CulpritForecast *forecast);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CulpritForecast, culprit_forecast_free)
 

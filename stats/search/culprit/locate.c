@@ -113,9 +113,7 @@ size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle)
 {
     const CulpritBelief *belief = planner->belief;
     const CulpritTuning *tuning = &planner->options->tuning;
-    /* What is learnt of a rough rig's rate does not last. */
-    double rate_worth = belief->calm * tuning->rate_worth;
-    g_autoptr(CulpritForecast) forecast = culprit_forecast_new(belief, idle.board, rate_worth);
+    g_autoptr(CulpritForecast) forecast = culprit_forecast_new(belief, idle.board);
     double switch_cost = MIN(search_cost(planner->search, ARRIVAL_MOVED), 1e6);
     ProbeOptions choice = { forecast, tuning, .count = 0 };
     list_options(planner, idle, &choice);

@@ -3,9 +3,9 @@
 #include <math.h>
 
 /* A cell is a pair of rates: [before * LEVELS + after], padded for vector instructions. */
-enum { LEVELS = 13, CELLS = 172, STATES = 10 };
-static const double LEVEL_RATES[LEVELS] = { 0,   0.008, 0.025, 0.055, 0.1,  0.17, 0.27,
-                                            0.4, 0.55,  0.7,   0.84,  0.95, 1 };
+enum { LEVELS = ROUGH_LEVELS, CELLS = 172, STATES = 10 };
+const double rough_levels[LEVELS] = { 0,   0.008, 0.025, 0.055, 0.1,  0.17, 0.27,
+                                      0.4, 0.55,  0.7,   0.84,  0.95, 1 };
 
 /* A change of commit lets as much time pass as this many runs. Measured times are left out, so that
  * a replay gives the same posterior. */
@@ -14,15 +14,14 @@ enum { MOST_UNORDERED = 30 };
 
 typedef struct {
     RigKind kind;
-    double prior;
     int first, count; /* its states */
     double memory;    /* in runs; 0 if the state is drawn at each flash */
 } RigModel;
 
 static const RigModel MODELS[] = {
-    { RIG_BURSTS, 0.1, 0, 3, 25 },
-    { RIG_DRIFTS, 0.1, 3, 4, 150 },
-    { RIG_FLASHES, 0.1, 7, 3, 0 },
+    { RIG_BURSTS, 0, 3, 25 },
+    { RIG_DRIFTS, 3, 4, 150 },
+    { RIG_FLASHES, 7, 3, 0 },
 };
 enum { N_MODELS = G_N_ELEMENTS(MODELS) };
 
@@ -55,11 +54,16 @@ struct RoughRig {
     size_t n_boards;
 };
 
+double rough_rate(double rate, double shift, double extra)
+{
+    double odds = exp(shift);
+    rate = 1 - (1 - rate * odds / (rate * odds + 1 - rate)) * (1 - extra);
+    return CLAMP(rate, 1e-6, 1 - 1e-6);
+}
+
 static double rate_in(int state, int level)
 {
-    double rate = LEVEL_RATES[level], odds = exp(STATE[state].shift);
-    rate = rate * odds / (rate * odds + 1 - rate);
-    return 1 - (1 - rate) * (1 - STATE[state].extra);
+    return rough_rate(rough_levels[level], STATE[state].shift, STATE[state].extra);
 }
 
 static const RoughTables *the_tables(void)
@@ -74,7 +78,6 @@ static const RoughTables *the_tables(void)
         for (int cell = 0; cell < 2 * CELLS; cell++) {
             int side = cell / CELLS, at = cell % CELLS;
             double rate = rate_in(state, side ? at % LEVELS : MIN(at / LEVELS, LEVELS - 1));
-            rate = CLAMP(rate, 1e-6, 1 - 1e-6);
             tables.chance[side][true][state][at] = (float)rate;
             tables.chance[side][false][state][at] = (float)(1 - rate);
         }
@@ -92,9 +95,9 @@ static void add_first_group(RoughRig *rig, bool is_steady, bool is_reversed)
 {
     RoughGroup group = { 0 };
     double prior[LEVELS * LEVELS];
-    culprit_coarse_prior(LEVEL_RATES, LEVELS, is_steady, prior);
+    culprit_coarse_prior(rough_levels, LEVELS, is_steady, prior);
     for (int model = 0; model < N_MODELS; model++) {
-        group.log_scale[model] = log(MODELS[model].prior);
+        group.log_scale[model] = log((1 - CALM_PRIOR) / N_MODELS);
         for (int cell = 0; cell < LEVELS * LEVELS; cell++)
             group.weight[model][cell] =
                 (float)prior[is_reversed ? cell % LEVELS * LEVELS + cell / LEVELS : cell];

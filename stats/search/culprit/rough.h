@@ -4,8 +4,18 @@
 #pragma once
 #include "stats/search/culprit/rates.h"
 
+/* The prior of a calm rig. The kinds of rough rig share the rest equally. */
+#define CALM_PRIOR 0.7
+
 /* The hypothesis that no commit changed anything, in place of a group. */
 #define ROUGH_STEADY SIZE_MAX
+
+/* The rates that a commit may have on a rough rig, ascending. */
+enum { ROUGH_LEVELS = 13 };
+extern const double rough_levels[ROUGH_LEVELS];
+
+/* RATE with its log odds shifted, and then extra failures. Never quite 0 or 1. */
+double rough_rate(double rate, double shift, double extra);
 
 typedef struct RoughRig RoughRig;
 

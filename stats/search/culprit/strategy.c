@@ -8,9 +8,11 @@
 enum { FRUITLESS_BUILDS = 2, MOST_RETRIED = 4, CHECK_RUNS = 8 };
 
 /* Each suspect gets this share of the allowed error that is left. */
-static const double STAKE = 0.5;
+static const double STAKE = 2.0 / 3;
 /* The Bayes factor that shows builds to be stale. */
 static const double STALE_ODDS = 200;
+/* The chance above which every new flash gets a new build. */
+static const double BUILDS_VARY = 0.9;
 
 typedef struct {
     size_t commit, board;
@@ -20,19 +22,24 @@ typedef struct {
 ConfirmedPair culprit_strategy_confirmation(CulpritStrategy *strategy)
 {
     CulpritSuspect suspect = culprit_suspect(strategy->culprit);
-    ConfirmedPair weakest = { { NO_POINT, NO_POINT }, .p = 1 };
+    ConfirmedPair weakest = { { NO_POINT, NO_POINT }, .p = 1, .rebuilt_p = 1 };
     for (size_t i = 0; suspect.commit != NO_POINT && i < suspect.n_parents; i++) {
         ConfirmedPair pair =
             confirmation_result(strategy->confirmation, suspect.parents[i], suspect.commit);
-        if (i == 0 || pair.p > weakest.p)
+        bool both_hold = MAX(pair.p, weakest.p) <= 1 - strategy->options.confidence;
+        if (i == 0 || (both_hold ? pair.rebuilt_p > weakest.rebuilt_p : pair.p > weakest.p))
             weakest = pair;
     }
     return weakest;
 }
 
+/* Builds that differ show that their commits do, unless each build has a rate of its own. */
 static bool is_confirmed(const CulpritStrategy *strategy, const ConfirmedPair *pair)
 {
-    return strategy->options.is_unconfirmed || pair->p <= 1 - strategy->options.confidence;
+    double alpha = 1 - strategy->options.confidence;
+    return strategy->options.is_unconfirmed ||
+           (pair->p <= alpha &&
+            (pair->rebuilt_p <= alpha || culprit_doubt_builds(strategy->culprit).mislead <= alpha));
 }
 
 /* The one step that the posterior looks for is not there, so more runs would only go on for ever.
@@ -187,9 +194,10 @@ static void drop_misleading_runs(CulpritStrategy *strategy)
     if (runs < strategy->next_check && !has_no_single_step(strategy))
         return;
     strategy->next_check = runs + MAX(runs / 4, CHECK_RUNS);
+    strategy->builds_vary = culprit_doubt_builds(strategy->culprit).vary > BUILDS_VARY;
     if (earlier_runs_mislead(strategy))
         strategy->distrusts = true;
-    else if (!strategy->only_clean && builds_are_stale(strategy))
+    else if (!strategy->only_clean && !strategy->builds_vary && builds_are_stale(strategy))
         strategy->only_clean = true;
     else
         return;
@@ -230,7 +238,10 @@ static size_t next_block(CulpritStrategy *strategy, SearchRun *idle)
     ConfirmedPair pair = culprit_strategy_confirmation(strategy);
     if (pair.points[1] == NO_POINT || is_confirmed(strategy, &pair))
         return NO_POINT;
-    ConfirmationWish wish = { { pair.points[0], pair.points[1] }, .share = STAKE };
+    ConfirmationWish wish = { { pair.points[0], pair.points[1] },
+                              .share = STAKE,
+                              .rebuilds = strategy->builds_vary ||
+                                          pair.p <= 1 - strategy->options.confidence };
     culprit_guess_rates(strategy->culprit, idle->board, wish.guesses);
     memcpy(strategy->wanted, pair.points, sizeof pair.points);
     return confirmation_start(strategy->confirmation, &wish, idle);
@@ -258,6 +269,8 @@ static size_t next_to_learn(CulpritStrategy *strategy, SearchRun *idle)
     if (commit != NO_POINT)
         return commit;
     commit = culprit_next(strategy->culprit, idle);
+    /* A new flash then brings a new build, so the rig's model of flashes covers builds too. */
+    idle->clean = strategy->builds_vary && (idle->reflash || commit != idle->point);
     /* Stale builds of the ends could hide a change, so those are clean too. */
     if (idle->clean_build && commit != strategy->wanted[0] && commit != strategy->wanted[1]) {
         strategy->wanted[1] = strategy->wanted[0];

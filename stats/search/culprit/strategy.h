@@ -19,6 +19,7 @@ typedef struct {
     GArray *earlier;   /* of EarlierCounts */
     size_t wanted[2];  /* commits whose builds are to be kept */
     size_t next_check; /* for runs that mislead: the number of runs at which it is due */
+    bool builds_vary;  /* as of the last such check */
     bool is_checking;  /* a run that checks the answer is under way, and no other */
 } CulpritStrategy;
 

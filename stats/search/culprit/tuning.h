@@ -4,8 +4,6 @@
 
 /* Name, value, and the value that takes it away. */
 #define CULPRIT_TUNING(X)                                                                          \
-    /* What learning the rates counts for beside learning the culprit: it helps later runs. */     \
-    X(rate_worth, 0.15, 0)                                                                         \
     /* The log of a factor on the worth of staying, since leaving too soon means coming back. */   \
     X(stay_favour, 0.5, 0)                                                                         \
     /* How much each other worker on the same question lowers a run's worth. */                    \

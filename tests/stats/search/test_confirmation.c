@@ -29,7 +29,7 @@ static size_t gamble(void *self, SearchRun *idle)
     ConfirmationWish wish = { { suspect - 1, suspect },
                               { rate_guess(gambler->recent[suspect - 1]),
                                 rate_guess(gambler->recent[suspect]) },
-                              0.5 };
+                              .share = 0.5 };
     return confirmation_start(gambler->confirmation, &wish, idle);
 }
 

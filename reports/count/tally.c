@@ -195,6 +195,9 @@ static void follow_sessions(Tally *tally, const Iteration *like, Verdict verdict
     if (spans_last(numbers) > tally->last_number) {
         tally->last_number = spans_last(numbers);
         tally->last_origin = like->origin;
+        tally->ends_as_asked =
+            iteration_yielded(like) ||
+            (verdict != VERDICT_ABORT && iteration_verdict(like, NULL) == VERDICT_ABORT);
     }
 }
 

@@ -52,6 +52,7 @@ typedef struct {
     GPtrArray *cases;    /* of CaseTally, of every step; filled by tally_finish() */
     GHashTable *commits; /* set of those seen */
     bool dirty;
+    bool ends_as_asked; /* its last iteration yielded, or aborted in a step that is left out */
     GHashTable *step_index;
     Spans *bad_before_abort;
     GHashTable *final_aborts; /* from an origin to the Spans of the aborts that ended its session */

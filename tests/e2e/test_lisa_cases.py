@@ -1,5 +1,4 @@
-"""Black-box cases that LISA's bisector passes, but for two `report` commands: LISA calls a run
-good that a yield or a skipped abort left unfinished."""
+"""Black-box cases that LISA's bisector passes."""
 import json
 
 import pytest

@@ -77,15 +77,17 @@ static bool doubts_a_board(const RunAnswer *answer)
     return false;
 }
 
-/* The iterations that an unfinished run lacks might have failed. */
+/* The iterations that an unfinished run lacks might have failed. But LISA's scripts expect a
+ * verdict after a yield, and after an abort that they leave out. */
 static Verdict judge(RunAnswer *answer)
 {
     answer->dead_boards = report_dead_boards(answer->report);
     answer->missing = count_missing(answer);
     Verdict verdict = judge_results(answer);
+    bool is_short = answer->missing && !answer->tally->ends_as_asked;
     answer->is_doubted = verdict == VERDICT_GOOD && doubts_a_board(answer);
-    bool is_short = verdict == VERDICT_GOOD && answer->missing;
-    return is_short || answer->is_doubted ? VERDICT_UNTESTABLE : verdict;
+    return (verdict == VERDICT_GOOD && is_short) || answer->is_doubted ? VERDICT_UNTESTABLE
+                                                                       : verdict;
 }
 
 Verdict run_verdict(Report *report, Tally *tally)

@@ -3,6 +3,8 @@
 #include <math.h>
 
 enum { LONGEST_BLOCK = 512 };
+/* If so many checks of a pair's build tell nothing, its blocks get builds of their own. */
+enum { MOST_CHECKS = 8 };
 
 /* No block is trusted to tell the coin for certain, so that one freak cannot ruin a score. */
 static const double DOUBT = 0.002;
@@ -14,6 +16,7 @@ static const double CHECK_BUILD_AT_P = 0.1;
 typedef struct {
     ConfirmedPair result;
     double stake, score, rebuilt_score;
+    unsigned checks;
 } PairScore;
 
 typedef struct {
@@ -25,9 +28,8 @@ typedef struct {
 
 struct Confirmation {
     const Search *search;
-    GArray *pairs;          /* of PairScore */
-    GArray *open;           /* of OpenBlock */
-    GHashTable *reproduced; /* the points at which a second build came out the same */
+    GArray *pairs; /* of PairScore */
+    GArray *open;  /* of OpenBlock */
     double staked;
     uint64_t last_block;
 };
@@ -36,8 +38,7 @@ Confirmation *confirmation_new(const Search *search)
 {
     Confirmation *confirmation = g_new(Confirmation, 1);
     *confirmation = (Confirmation){ search, g_array_new(false, false, sizeof(PairScore)),
-                                    .open = g_array_new(false, false, sizeof(OpenBlock)),
-                                    .reproduced = g_hash_table_new(NULL, NULL) };
+                                    .open = g_array_new(false, false, sizeof(OpenBlock)) };
     return confirmation;
 }
 
@@ -45,7 +46,6 @@ void confirmation_free(Confirmation *confirmation)
 {
     g_array_unref(confirmation->pairs);
     g_array_unref(confirmation->open);
-    g_hash_table_unref(confirmation->reproduced);
     g_free(confirmation);
 }
 
@@ -61,13 +61,10 @@ static PairScore *find_pair(const Confirmation *confirmation, const size_t point
 
 /* A pair's failures may come from one unlucky build. This is the point that must be built again to
  * rule that out; NO_POINT if there is no need. */
-static size_t unchecked_point(const Confirmation *confirmation, const ConfirmedPair *pair)
+static size_t unchecked_point(const Search *search, const ConfirmedPair *pair)
 {
-    Rebuild known = confirmation->search->rebuild;
     size_t worse = pair->points[counts_rate(pair->counts[1]) >= counts_rate(pair->counts[0])];
-    bool is_checked = known == REBUILD_NOTHING || known == REBUILD_OUTSIDE ||
-                      g_hash_table_contains(confirmation->reproduced, GSIZE_TO_POINTER(worse));
-    return is_checked ? NO_POINT : worse;
+    return search_trusts_build(search, worse) ? NO_POINT : worse;
 }
 
 ConfirmedPair confirmation_result(const Confirmation *confirmation, size_t older, size_t newer)
@@ -75,8 +72,7 @@ ConfirmedPair confirmation_result(const Confirmation *confirmation, size_t older
     const PairScore *pair = find_pair(confirmation, (size_t[]){ older, newer });
     ConfirmedPair result =
         pair ? pair->result : (ConfirmedPair){ { older, newer }, .p = 1, .rebuilt_p = 1 };
-    if (confirmation->search->rebuild == REBUILD_DIFFERENT ||
-        unchecked_point(confirmation, &result) != NO_POINT)
+    if (unchecked_point(confirmation->search, &result) != NO_POINT)
         result.p = fmax(result.p, result.rebuilt_p);
     return result;
 }
@@ -192,8 +188,7 @@ static OpenBlock *open_block(Confirmation *confirmation, OpenBlock block)
 }
 
 /* The point that the worker must build before blocks can use kept builds; or NO_POINT. */
-static size_t next_to_prepare(const Confirmation *confirmation, const size_t points[2],
-                              SearchRun *idle)
+static size_t next_to_prepare(Confirmation *confirmation, const size_t points[2], SearchRun *idle)
 {
     const Search *search = confirmation->search;
     /* A long build before one side alone could leave the rig in another state for it. */
@@ -202,25 +197,28 @@ static size_t next_to_prepare(const Confirmation *confirmation, const size_t poi
         if (!search_has_built(search, idle->worker, points[side], true) &&
             !policy_is_untestable(search->policy, points[side]))
             return points[side];
-    const PairScore *pair = find_pair(confirmation, points);
+    PairScore *pair = find_pair(confirmation, points);
     size_t unchecked = pair && pair->result.p <= CHECK_BUILD_AT_P
-                           ? unchecked_point(confirmation, &pair->result)
+                           ? unchecked_point(search, &pair->result)
                            : NO_POINT;
-    idle->clean = unchecked != NO_POINT && !policy_is_untestable(search->policy, unchecked);
-    return idle->clean ? unchecked : NO_POINT;
+    if (unchecked == NO_POINT || policy_is_untestable(search->policy, unchecked))
+        return NO_POINT;
+    pair->checks++;
+    idle->clean = true;
+    return unchecked;
 }
 
 size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wish, SearchRun *idle)
 {
     const Search *search = confirmation->search;
+    const PairScore *pair = find_pair(confirmation, wish->points);
     /* With one tree, a block that stays must take as long to start as one that moves. */
-    bool rebuilds =
-        wish->rebuilds || search->rebuild == REBUILD_DIFFERENT || search->options.n_trees == 1;
+    bool rebuilds = wish->rebuilds || search->rebuild == REBUILD_DIFFERENT ||
+                    search->options.n_trees == 1 || (pair && pair->checks >= MOST_CHECKS);
     size_t unprepared = rebuilds ? NO_POINT : next_to_prepare(confirmation, wish->points, idle);
     if (unprepared != NO_POINT)
         return unprepared;
 
-    const PairScore *pair = find_pair(confirmation, wish->points);
     Bet bet = { confirmation->last_block + 1,
                 { wish->points[0], wish->points[1] },
                 { wish->guesses[0], wish->guesses[1] },
@@ -252,8 +250,6 @@ static void close_block(Confirmation *confirmation, const OpenBlock *block)
 
 void confirmation_record(Confirmation *confirmation, const SearchRun *run)
 {
-    if (run->rebuild == REBUILD_SAME)
-        g_hash_table_add(confirmation->reproduced, GSIZE_TO_POINTER(run->point));
     OpenBlock *block = NULL;
     for (size_t i = confirmation->open->len; run->bet.block && !block && i-- > 0;)
         if (g_array_index(confirmation->open, OpenBlock, i).bet.block == run->bet.block)

@@ -24,9 +24,12 @@ struct SearchWorker {
 Search *search_new(const Graph *graph, const SearchOptions *options)
 {
     Search *search = g_new(Search, 1);
-    *search =
-        (Search){ graph, *options, .policy = policy_new(graph, options->n_workers),
-                  .last_point = NO_POINT, .workers = g_new(SearchWorker, options->n_workers) };
+    *search = (Search){ graph,
+                        *options,
+                        .policy = policy_new(graph, options->n_workers),
+                        .reproduced = g_hash_table_new(NULL, NULL),
+                        .last_point = NO_POINT,
+                        .workers = g_new(SearchWorker, options->n_workers) };
     if (!options->n_at_once)
         search->options.n_at_once = options->n_workers;
     if (!options->n_trees)
@@ -41,6 +44,7 @@ void search_free(Search *search)
     if (search->strategy.free)
         search->strategy.free(search->strategy.self);
     policy_free(search->policy);
+    g_hash_table_unref(search->reproduced);
     g_free(search->workers);
     g_free(search);
 }
@@ -78,6 +82,13 @@ double search_cost(const Search *search, Arrival arrival)
 double search_return_cost(const Search *search)
 {
     return search_cost(search, search->options.n_trees > 1 ? ARRIVAL_RETURNED : ARRIVAL_FRESH);
+}
+
+bool search_trusts_build(const Search *search, size_t point)
+{
+    if (search->rebuild == REBUILD_SAME)
+        return g_hash_table_contains(search->reproduced, GSIZE_TO_POINTER(point));
+    return search->rebuild == REBUILD_NOTHING || search->rebuild == REBUILD_OUTSIDE;
 }
 
 /* The worker's number of trees if none has it. */
@@ -181,6 +192,8 @@ void search_record(Search *search, const SearchRun *run)
     }
     search->readings[run->reading]++;
     search->rebuild = MAX(search->rebuild, run->rebuild);
+    if (run->rebuild == REBUILD_SAME)
+        g_hash_table_add(search->reproduced, GSIZE_TO_POINTER(run->point));
     search->last_point = run->point;
     costs_add(&search->costs, run);
     policy_record(search->policy, run);

@@ -45,8 +45,9 @@ typedef struct {
     Policy *policy;
     Costs costs;
     uint64_t readings[READING_COUNT];
-    Rebuild rebuild;   /* the most that any run has shown */
-    size_t last_point; /* of the latest run; NO_POINT before the first */
+    Rebuild rebuild;        /* the most that any run has shown */
+    GHashTable *reproduced; /* the points at which a second build came out the same */
+    size_t last_point;      /* of the latest run; NO_POINT before the first */
     size_t n_busy, n_retired;
     SearchWorker *workers;
 } Search;
@@ -76,6 +77,9 @@ double search_cost(const Search *search, Arrival arrival);
 
 /* What going back to a clean build costs. With one tree, that is a new build. */
 double search_return_cost(const Search *search);
+
+/* Whether one build of the point can stand for all its builds. */
+bool search_trusts_build(const Search *search, size_t point);
 
 /* Whether one of the worker's trees has the point; with `clean`, from a clean build. */
 bool search_has_built(const Search *search, size_t worker, size_t point, bool clean);

@@ -113,6 +113,47 @@ def test_finalists_stay_built_and_their_steps_run_on_each_return(bisector, repo)
     assert len(lines("steps")) == answer["builds"] + answer["returns"]
 
 
+def lottery(program):
+    """Two compiles in five always fail. The others fail as the commit does."""
+    count = '"$BISECT_ORIGINAL_DIR/compiled"'
+    return steps("./test.sh product", build=(
+        f"cmp -s notes made && exit; cp notes made; echo >>{count}; n=$(wc -l <{count}); "
+        "[ $((n * 61803 % 100000)) -lt 60000 ] && cp rate product || echo 100 >product; "
+        f"echo $n >seed; {'chmod +x seed' if program else ''}"))
+
+
+@pytest.mark.parametrize("program", [True, False])
+def test_builds_that_vary_blame_no_commit(bisector, repo, program):
+    line(repo, 16, {})
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--max-runs", 250,
+                           *lottery(program))
+    assert answer["culprit"] is None and answer["rig"]["rebuild"] == "different"
+
+
+def test_a_build_with_a_timestamp_is_made_again_for_each_block(bisector, repo):
+    ids = line(repo, 16, {11: rate(100)})
+    build = "cmp -s notes made || { cp notes made; date +%N >program; chmod +x program; }"
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, *steps(build=build), status=0)
+    assert answer["culprit"] == ids[11] and answer["rig"]["rebuild"] == "different"
+    assert answer["builds"] >= 5 + 1 + 5
+    assert "Two clean builds of one commit differed" in bisector("report", status=0).stdout
+
+
+def test_bookkeeping_beside_the_programs_may_differ(bisector, repo):
+    ids = line(repo, 16, {11: rate(100)})
+    build = "cp notes program; chmod +x program; date +%N >.ninja_deps"
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, *steps(build=build), status=0)
+    assert answer["culprit"] == ids[11] and answer["rig"]["rebuild"] == "same"
+
+
+@pytest.mark.parametrize("flags", [[], ["--in-place"]])
+def test_no_change_says_if_no_build_could_be_clean(bisector, repo, flags):
+    line(repo, 4, {})
+    answer = bisector("bisect", "old", "new", *FREE_RETURN, "--smallest-change", 30, *flags,
+                      *steps(build="true"), status=1)
+    assert "products were never deleted" in answer.stdout
+
+
 @pytest.mark.slow
 def test_a_rate_that_climbs_is_called_that(bisector, repo):
     line(repo, 100, {number: rate(number) for number in range(101)})

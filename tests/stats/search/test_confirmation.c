@@ -115,6 +115,18 @@ static void stale_builds_mislead_nobody(void **state G_GNUC_UNUSED)
     assert_in_range(tally.stale, 5, 40);
 }
 
+static void builds_that_vary_mislead_nobody(void **state G_GNUC_UNUSED)
+{
+    for (int changes = 0; changes < 2; changes++) {
+        Scene scene = scene_of_change(0.1, changes ? 0.7 : 0.1, 10, 0);
+        scene.commits = 16;
+        scene.noise = NOISE_BUILD;
+        SceneTally tally = scene_play(scene, NULL, 20, 1);
+        assert_in_range(changes ? tally.right : tally.no_change, 18, 20);
+        assert_in_range(tally.wrong, 0, 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +134,7 @@ int main(void)
         cmocka_unit_test(points_that_differ_are_confirmed),
         cmocka_unit_test(rough_rigs_mislead_nobody),
         cmocka_unit_test(stale_builds_mislead_nobody),
+        cmocka_unit_test(builds_that_vary_mislead_nobody),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

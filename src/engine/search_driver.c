@@ -146,6 +146,14 @@ static bool fail_missing(const StepResult *step, const char *id, bool is_private
                            : "");
 }
 
+static void note_build(const SearchDriver *driver, const SearchRun *asked, double testing_seconds,
+                       Iteration *iteration)
+{
+    int64_t built_ms =
+        iteration->start_ms + 2 + (int64_t)(1000 * (iteration->seconds - testing_seconds));
+    search_note_rebuild(iteration, driver->space->note_build(driver->space, asked, built_ms));
+}
+
 static bool annotate(void *self, const Worker *worker, Iteration *iteration, GError **error)
 {
     SearchDriver *driver = self;
@@ -158,8 +166,7 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     if (!search_state_judge(driver->state, iteration, worker->index, lacking != NULL, &run, error))
         return false;
     if (run.trouble == TROUBLE_NONE || run.trouble == TROUBLE_SKIP)
-        search_note_rebuild(
-            iteration, driver->space->note_build(driver->space, &driver->runs[worker->index].run));
+        note_build(driver, &driver->runs[worker->index].run, run.times.testing, iteration);
     if (!lacking && run.trouble == TROUBLE_ABORT && run.reading == READING_UNTESTABLE &&
         !policy_keeps_aborting(driver->state->search->policy, run.point))
         console_notice("%s keeps aborting where other commits run, so it is untestable",

@@ -27,7 +27,7 @@ typedef struct {
     Checkout *checkout;
     const char *commit;
     bool is_built, is_clean; /* at that commit; from nothing */
-    char *replaced; /* the digest of the build that a clean one of the same commit replaces */
+    GHashTable *replaced;    /* the products of the same commit that a clean build replaces */
     bool replaced_clean;
 } Worktree;
 
@@ -46,7 +46,8 @@ typedef struct {
     LocalScripts *scripts;
     ScriptWatch *script_watch;
     bool has_build_step;
-    EditWatch *edits; /* NULL unless in place */
+    guint builds_differ; /* atomic. Once that is known, no more products are read */
+    EditWatch *edits;    /* NULL unless in place */
 } Commits;
 
 static Map *load_map(Space *space, const MapRequest *request, GError **error)
@@ -63,20 +64,14 @@ static bool has_products(const Commits *commits, const Worktree *tree)
                         (commits->scripts ? g_strv_length(commits->scripts->untracked) : 0);
 }
 
-static char *digest_of(const Commits *commits, const Worktree *tree)
-{
-    return products_digest(checkout_top(tree->checkout),
-                           commits->scripts ? commits->scripts->untracked : NULL,
-                           commits->has_build_step);
-}
-
 static bool check_out(const Commits *commits, Worktree *tree, const SearchRun *run, const char *id,
                       const char *dir, GError **error)
 {
     const char *top = checkout_top(tree->checkout);
-    g_clear_pointer(&tree->replaced, g_free);
-    if (tree->commit == id && tree->is_built && !commits->in_place)
-        tree->replaced = digest_of(commits, tree);
+    g_clear_pointer(&tree->replaced, g_hash_table_unref);
+    if (tree->commit == id && tree->is_built && !commits->in_place &&
+        !g_atomic_int_get(&commits->builds_differ))
+        tree->replaced = products_digests(top);
     tree->replaced_clean = tree->is_clean;
     tree->is_clean = run->clean;
     tree->is_built = false;
@@ -120,7 +115,7 @@ static bool enter(Space *space, const SearchRun *run, const char *id, Stand *sta
     return true;
 }
 
-static Rebuild note_build(Space *space, const SearchRun *run)
+static Rebuild note_build(Space *space, const SearchRun *run, int64_t built_ms)
 {
     Commits *commits = (Commits *)space;
     if (commits->in_place)
@@ -129,16 +124,19 @@ static Rebuild note_build(Space *space, const SearchRun *run)
     Worktree *tree = &place->trees[place->has_one_tree ? 0 : run->tree];
     bool is_new = !tree->is_built;
     tree->is_built = true;
-    g_autofree char *replaced = g_steal_pointer(&tree->replaced);
+    g_autoptr(GHashTable) replaced = g_steal_pointer(&tree->replaced);
     if (!is_new || !run->clean)
         return REBUILD_UNCHECKED;
-    g_autofree char *digest = digest_of(commits, tree);
-    if (!digest)
+    BuiltFiles built = { commits->scripts ? commits->scripts->untracked : NULL,
+                         commits->has_build_step ? built_ms : 0 };
+    ProductsMatch match = products_match(checkout_top(tree->checkout), built, replaced);
+    if (match == PRODUCTS_NONE)
         return commits->has_build_step ? REBUILD_OUTSIDE : REBUILD_NOTHING;
-    if (g_strcmp0(digest, replaced) == 0)
-        return REBUILD_SAME;
-    /* An incremental build may differ by being stale, or by what other commits left. */
-    return replaced && tree->replaced_clean ? REBUILD_DIFFERENT : REBUILD_UNCHECKED;
+    /* An incremental build may differ by being stale. */
+    if (!replaced || (match == PRODUCTS_DIFFER && !tree->replaced_clean))
+        return REBUILD_UNCHECKED;
+    g_atomic_int_or(&commits->builds_differ, match == PRODUCTS_DIFFER);
+    return match == PRODUCTS_SAME ? REBUILD_SAME : REBUILD_DIFFERENT;
 }
 
 static EditFinding find_edits(Space *space)
@@ -213,7 +211,7 @@ static bool close_all(Space *space, bool keep, GError **error)
     bool closed = !commits->in_place || give_back(commits->in_place, error);
     for (size_t i = 0; !commits->in_place && i < commits->n_places * SEARCH_TREES; i++) {
         Worktree *tree = &commits->places[i / SEARCH_TREES].trees[i % SEARCH_TREES];
-        g_free(tree->replaced);
+        g_clear_pointer(&tree->replaced, g_hash_table_unref);
         if (tree->checkout) /* a later command can use only each worker's first */
             close_private(tree->checkout, keep && i % SEARCH_TREES == 0);
     }

@@ -11,8 +11,8 @@ GStrv products_list(const char *top, GError **error)
 {
     return command_fields(top,
                           GIT_ARGS("ls-files", "-z", "--others", "-x*.log", "-x*.txt", "-x*.xml",
-                                   "-x*.json", "-x*.tap", "-x*.csv", "-x*.html", "-x__pycache__",
-                                   "-x.pytest_cache"),
+                                   "-x*.json", "-x*.yaml", "-x*.tap", "-x*.csv", "-x*.html",
+                                   "-x__pycache__", "-x.pytest_cache"),
                           error);
 }
 
@@ -36,11 +36,9 @@ bool products_outdate(const char *top, GError **error)
     return paths;
 }
 
-/* Whether it is a plain file with any of those permission bits. */
-static bool is_file_with(const char *file, mode_t bits)
+static bool is_plain_file(const char *file, struct stat *info)
 {
-    struct stat info;
-    return lstat(file, &info) == 0 && S_ISREG(info.st_mode) && info.st_mode & bits;
+    return lstat(file, info) == 0 && S_ISREG(info->st_mode);
 }
 
 bool products_touch_programs(const char *top, GError **error)
@@ -48,7 +46,8 @@ bool products_touch_programs(const char *top, GError **error)
     g_auto(GStrv) paths = products_list(top, error);
     for (char **path = paths; path && *path; path++) {
         g_autofree char *file = g_build_filename(top, *path, NULL);
-        if (is_file_with(file, S_IXUSR))
+        struct stat info;
+        if (is_plain_file(file, &info) && info.st_mode & S_IXUSR)
             utimensat(AT_FDCWD, file, NULL, AT_SYMLINK_NOFOLLOW);
     }
     return paths;
@@ -65,26 +64,51 @@ static bool was_brought(const char *path, char **brought)
     return false;
 }
 
-static char *digest_files(const char *top, char **paths, char **brought, mode_t bits)
+static char *digest_of(const char *file)
 {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
-    size_t count = 0;
-    for (char **path = paths; path && *path; path++) {
-        g_autofree char *file = g_build_filename(top, *path, NULL);
-        if (!is_file_with(file, bits) || was_brought(*path, brought))
-            continue;
-        g_auto(Fd) fd = open(file, O_RDONLY | O_CLOEXEC);
-        guchar block[1 << 16];
-        for (ssize_t length; fd >= 0 && (length = read(fd, block, sizeof block)) > 0;)
-            g_checksum_update(digest, block, length);
-        count++;
-    }
-    return count ? g_strdup(g_checksum_get_string(digest)) : NULL;
+    g_auto(Fd) fd = open(file, O_RDONLY | O_CLOEXEC);
+    guchar block[1 << 16];
+    for (ssize_t length; fd >= 0 && (length = read(fd, block, sizeof block)) > 0;)
+        g_checksum_update(digest, block, length);
+    return g_strdup(g_checksum_get_string(digest));
 }
 
-char *products_digest(const char *top, char **brought, bool or_any)
+GHashTable *products_digests(const char *top)
 {
+    GHashTable *digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_auto(GStrv) paths = products_list(top, NULL);
-    char *digest = digest_files(top, paths, brought, S_IXUSR);
-    return digest || !or_any ? digest : digest_files(top, paths, brought, S_IRUSR);
+    for (char **path = paths; path && *path; path++) {
+        g_autofree char *file = g_build_filename(top, *path, NULL);
+        struct stat info;
+        if (is_plain_file(file, &info))
+            g_hash_table_insert(digests, g_strdup(*path), digest_of(file));
+    }
+    return digests;
+}
+
+static bool was_built(const char *file, const char *path, BuiltFiles built)
+{
+    struct stat info;
+    if (!is_plain_file(file, &info) || was_brought(path, built.brought))
+        return false;
+    bool is_hidden = path[0] == '.' || strstr(path, "/.");
+    return info.st_mode & S_IXUSR ||
+           (!is_hidden &&
+            info.st_mtim.tv_sec * 1000 + info.st_mtim.tv_nsec / 1000000 <= built.until_ms);
+}
+
+ProductsMatch products_match(const char *top, BuiltFiles built, GHashTable *digests)
+{
+    ProductsMatch match = PRODUCTS_NONE;
+    g_auto(GStrv) paths = products_list(top, NULL);
+    for (char **path = paths; path && *path && match != PRODUCTS_DIFFER; path++) {
+        g_autofree char *file = g_build_filename(top, *path, NULL);
+        if (!was_built(file, *path, built))
+            continue;
+        const char *earlier = digests ? g_hash_table_lookup(digests, *path) : NULL;
+        g_autofree char *digest = earlier ? digest_of(file) : NULL;
+        match = g_strcmp0(digest, earlier) == 0 ? PRODUCTS_SAME : PRODUCTS_DIFFER;
+    }
+    return match;
 }

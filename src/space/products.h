@@ -2,6 +2,7 @@
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* The untracked files, but for logs and what else tests tend to leave. */
 GStrv products_list(const char *top, GError **error);
@@ -15,7 +16,16 @@ bool products_outdate(const char *top, GError **error);
  * place. */
 bool products_touch_programs(const char *top, GError **error);
 
-/* A digest of the programs among the products, but for those whose base name is in `brought`, which
- * may be NULL. If there is none: with `or_any`, a digest of the other products, and else NULL.
- * Programs come first since a build's own bookkeeping differs every time. */
-char *products_digest(const char *top, char **brought, bool or_any);
+/* From the path of each product to its digest. */
+GHashTable *products_digests(const char *top);
+
+/* Which products a build made. The others are its bookkeeping, or come from the tests. */
+typedef struct {
+    char **brought;   /* scripts that were copied in, or NULL: never */
+    int64_t until_ms; /* files written by then, unless hidden. Programs count whenever written */
+} BuiltFiles;
+
+typedef enum { PRODUCTS_NONE, PRODUCTS_SAME, PRODUCTS_DIFFER } ProductsMatch;
+
+/* Sets them against earlier digests, as far as those have them. `digests` may be NULL. */
+ProductsMatch products_match(const char *top, BuiltFiles built, GHashTable *digests);

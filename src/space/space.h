@@ -49,8 +49,9 @@ struct Space {
     /* After a run, on the worker's thread: whether the user may have changed its files. From
      * EDIT_FOUND on, the next `enter` undoes that. */
     EditFinding (*find_edits)(Space *space);
-    /* After a run whose build worked: what it shows about building one point twice. */
-    Rebuild (*note_build)(Space *space, const SearchRun *run);
+    /* After a run whose build worked: what it shows about building one point twice. Its build
+     * was over by `built_ms`, since the epoch. */
+    Rebuild (*note_build)(Space *space, const SearchRun *run, int64_t built_ms);
 
     char **argv; /* what test steps must run in place of their command; or NULL */
 };

@@ -30,6 +30,7 @@ struct Confirmation {
     const Search *search;
     GArray *pairs; /* of PairScore */
     GArray *open;  /* of OpenBlock */
+    bool trusts_builds;
     double staked;
     uint64_t last_block;
 };
@@ -40,6 +41,11 @@ Confirmation *confirmation_new(const Search *search)
     *confirmation = (Confirmation){ search, g_array_new(false, false, sizeof(PairScore)),
                                     .open = g_array_new(false, false, sizeof(OpenBlock)) };
     return confirmation;
+}
+
+void confirmation_trust_builds(Confirmation *confirmation)
+{
+    confirmation->trusts_builds = true;
 }
 
 void confirmation_free(Confirmation *confirmation)
@@ -61,10 +67,12 @@ static PairScore *find_pair(const Confirmation *confirmation, const size_t point
 
 /* A pair's failures may come from one unlucky build. This is the point that must be built again to
  * rule that out; NO_POINT if there is no need. */
-static size_t unchecked_point(const Search *search, const ConfirmedPair *pair)
+static size_t unchecked_point(const Confirmation *confirmation, const ConfirmedPair *pair)
 {
     size_t worse = pair->points[counts_rate(pair->counts[1]) >= counts_rate(pair->counts[0])];
-    return search_trusts_build(search, worse) ? NO_POINT : worse;
+    return confirmation->trusts_builds || search_trusts_build(confirmation->search, worse)
+               ? NO_POINT
+               : worse;
 }
 
 ConfirmedPair confirmation_result(const Confirmation *confirmation, size_t older, size_t newer)
@@ -72,7 +80,7 @@ ConfirmedPair confirmation_result(const Confirmation *confirmation, size_t older
     const PairScore *pair = find_pair(confirmation, (size_t[]){ older, newer });
     ConfirmedPair result =
         pair ? pair->result : (ConfirmedPair){ { older, newer }, .p = 1, .rebuilt_p = 1 };
-    if (unchecked_point(confirmation->search, &result) != NO_POINT)
+    if (unchecked_point(confirmation, &result) != NO_POINT)
         result.p = fmax(result.p, result.rebuilt_p);
     return result;
 }
@@ -199,7 +207,7 @@ static size_t next_to_prepare(Confirmation *confirmation, const size_t points[2]
             return points[side];
     PairScore *pair = find_pair(confirmation, points);
     size_t unchecked = pair && pair->result.p <= CHECK_BUILD_AT_P
-                           ? unchecked_point(search, &pair->result)
+                           ? unchecked_point(confirmation, &pair->result)
                            : NO_POINT;
     if (unchecked == NO_POINT || policy_is_untestable(search->policy, unchecked))
         return NO_POINT;
@@ -213,7 +221,8 @@ size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wi
     const Search *search = confirmation->search;
     const PairScore *pair = find_pair(confirmation, wish->points);
     /* With one tree, a block that stays must take as long to start as one that moves. */
-    bool rebuilds = wish->rebuilds || search->rebuild == REBUILD_DIFFERENT ||
+    bool rebuilds = wish->rebuilds ||
+                    (search->rebuild == REBUILD_DIFFERENT && !confirmation->trusts_builds) ||
                     search->options.n_trees == 1 || (pair && pair->checks >= MOST_CHECKS);
     size_t unprepared = rebuilds ? NO_POINT : next_to_prepare(confirmation, wish->points, idle);
     if (unprepared != NO_POINT)

@@ -19,6 +19,8 @@ typedef struct Confirmation Confirmation;
 
 /* Borrows the search, for its seed, costs, trees and policy. */
 Confirmation *confirmation_new(const Search *search);
+/* For a strategy that sees for itself whether two builds of a point behave alike. */
+void confirmation_trust_builds(Confirmation *confirmation);
 void confirmation_free(Confirmation *confirmation);
 
 typedef struct {

@@ -31,7 +31,7 @@ def test_a_revert_that_cures(bisector, repo, flags):
     assert repo.git("diff", "--name-only", "new", revert["commit"]).split() == ["notes4", "rate"]
     for form in ("text", "html"):
         assert "on new cures it" in bisector("report", "--format", form, status=0).stdout
-    assert bisector.json("bisect", "--resume", status=0)["revert"] == revert
+    assert bisector.json("bisect", "--resume", *flags, status=0)["revert"] == revert
 
 
 def test_a_revert_that_does_not_cure(bisector, repo):

@@ -16,7 +16,7 @@ def test_the_randomised_runs_have_a_table_of_their_own(bisector, repo):
     answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--", "./test.sh", status=0)
     confirmation = answer["confirmation"]
     assert (confirmation["parent"]["id"], confirmation["culprit"]["id"]) == (ids[16], ids[17])
-    assert confirmation["p"] <= 0.05 and confirmation["blocks"] >= 6
+    assert confirmation["p"] <= 0.05 and confirmation["blocks"] >= 5
     assert answer["new"]["failed"] + answer["new"]["passed"] >= 4
     assert answer["rig"]["kind"] == "calm"
     for format in ("text", "markdown", "html"):
@@ -119,7 +119,7 @@ def lottery(program):
     return steps("./test.sh product", build=(
         f"cmp -s notes made && exit; cp notes made; echo >>{count}; n=$(wc -l <{count}); "
         "[ $((n * 61803 % 100000)) -lt 60000 ] && cp rate product || echo 100 >product; "
-        f"echo $n >seed; {'chmod +x seed' if program else ''}"))
+        f"echo $n >seed; chmod -x product; {'chmod +x seed' if program else ''}"))
 
 
 @pytest.mark.parametrize("program", [True, False])
@@ -139,10 +139,11 @@ def test_a_build_with_a_timestamp_is_made_again_for_each_block(bisector, repo):
     assert "Two clean builds of one commit differed" in bisector("report", status=0).stdout
 
 
-def test_bookkeeping_beside_the_programs_may_differ(bisector, repo):
+def test_bookkeeping_and_what_tests_leave_may_differ(bisector, repo):
     ids = line(repo, 16, {11: rate(100)})
     build = "cp notes program; chmod +x program; date +%N >.ninja_deps"
-    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, *steps(build=build), status=0)
+    test = "sleep 0.05; date +%N >left; ./test.sh"
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, *steps(test, build=build), status=0)
     assert answer["culprit"] == ids[11] and answer["rig"]["rebuild"] == "same"
 
 
@@ -174,7 +175,7 @@ def test_a_person_confirms_in_the_order_asked(bisector, repo):
     while answer["next"]:
         index = ids.index(answer["next"]["id"])
         answer = bisector.json("bisect", "record", "fail" if index >= 2 else "pass", ids[index])
-    assert answer["culprit"] == ids[2] and answer["confirmation"]["blocks"] >= 6
+    assert answer["culprit"] == ids[2] and answer["confirmation"]["blocks"] >= 5
 
 
 def test_each_search_flips_its_own_coins(bisector, repo):

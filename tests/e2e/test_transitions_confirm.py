@@ -25,7 +25,7 @@ def test_each_change_is_confirmed_on_clean_builds(bisector, flags):
     ids = history(12, 7)
     write("steps.yml", """
         steps:
-          - {class: build, cmd: 'cat serial >> history'}
+          - {class: build, cmd: 'cat serial >> history; sort -uo history history'}
           - class: test
             cmd: 'sort -u history | xargs >> $BISECT_ORIGINAL_DIR/ran; grep 0 bug'""")
     answer = bisector.json("transitions", ids[0], ids[-1], *flags, "--steps", "steps.yml", status=0)

@@ -76,6 +76,7 @@ static bool start_search(Bisection *bisection, Map *map, const json_t *question,
                          size_t n_workers, GError **error)
 {
     bisection->by_hand = json_get_bool(question, "by_hand");
+    bisection->in_place = json_get_bool(question, "in_place");
     bisection->wants_revert = json_get_bool(question, "revert");
     bisection->state = state_for(map, question, stage, n_workers);
     SearchOptions limits = bisection->state->search->options;

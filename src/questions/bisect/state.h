@@ -37,6 +37,7 @@ struct Bisection {
     SearchState *state;
     CulpritStrategy *strategy;
     const char *match; /* the signature as typed; or NULL */
+    bool in_place;
     bool by_hand;
     BisectStop stop;
     GArray *earlier;      /* of EarlierReport */

@@ -310,15 +310,13 @@ static void add_suspects(Document *doc, const BisectAnswer *answer)
 
 static void add_way_on(Document *doc, const BisectAnswer *answer)
 {
-    g_autofree char *report = shell_join((const char *const[]){ answer->report, NULL });
     doc_card(doc);
     doc_gap(doc);
     doc_line(doc, INK_PLAIN, "About %s needed", plural(answer->runs_needed, "more run").text);
     if (answer->seconds_needed > 0)
         doc_add(doc, INK_PLAIN, " (%s of rig time)", duration(answer->seconds_needed).text);
     doc_add(doc, INK_PLAIN, ".");
-    doc_line(doc, INK_PLAIN, "To go on: {bisector bisect --resume%s --report %s}",
-             answer->outcome == BISECT_OUT_OF_RUNS ? " --max-runs inf" : "", report);
+    bisect_resume_view(doc, answer, answer->outcome == BISECT_OUT_OF_RUNS);
 }
 
 static const char *why_undecided(const BisectAnswer *answer)
@@ -432,8 +430,8 @@ static void add_rig(Document *doc, const BisectAnswer *answer)
     rebuild_view(doc, answer->search->rebuild, answer->outcome == BISECT_NO_CHANGE);
     if (answer->bisection->only_clean)
         doc_line(doc, INK_WARN,
-                 "Clean and incremental builds disagree, so only clean ones counted. The build "
-                 "misses a dependency, such as a flag or a header.");
+                 "Clean and incremental builds disagree, so only clean ones counted. Most often "
+                 "the build misses a dependency, such as a flag or a header.");
 }
 
 static void add_cautions(Document *doc, const BisectAnswer *answer)

@@ -8,6 +8,14 @@ enum { CONFLICTS_SHOWN = 20 };
 
 static const char *const FAULT_VERBS[STEP_FAULT_KINDS] = { "abort", "time out", "need a retry" };
 
+void bisect_resume_view(Document *doc, const BisectAnswer *answer, bool lifts_budget)
+{
+    g_autofree char *report = shell_join((const char *const[]){ answer->report, NULL });
+    doc_line(doc, INK_PLAIN, "To go on: {bisector bisect --resume%s%s --report %s}",
+             answer->bisection->in_place ? " --in-place" : "",
+             lifts_budget ? " --max-runs inf" : "", report);
+}
+
 char *bisect_deed(const BisectAnswer *answer)
 {
     const StepFault *fault = bisect_fault(answer);
@@ -99,11 +107,8 @@ void bisect_revert_view(Document *doc, const BisectAnswer *answer)
         add_revert_runs(doc, new_name, reversal_runs(revert->strategy));
     else if (revert)
         add_obstacles(doc, revert->record);
-    if (outcome != REVERSAL_UNFINISHED)
-        return;
-    g_autofree char *report = shell_join((const char *const[]){ answer->report, NULL });
-    doc_line(doc, INK_PLAIN, "To go on: {bisector bisect --resume%s --report %s}",
-             answer->search->options.max_runs ? " --max-runs inf" : "", report);
+    if (outcome == REVERSAL_UNFINISHED)
+        bisect_resume_view(doc, answer, answer->search->options.max_runs);
 }
 
 char *bisect_revert_status(const RevertCheck *revert)

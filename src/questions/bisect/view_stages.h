@@ -6,6 +6,9 @@
 /* What the culprit did: "raised the failure rate", or "made step 'boot' abort more often". */
 char *bisect_deed(const BisectAnswer *answer);
 
+/* The command that goes on with an unfinished search. */
+void bisect_resume_view(Document *doc, const BisectAnswer *answer, bool lifts_budget);
+
 /* Each of these writes nothing if there is nothing to say. */
 void bisect_fault_view(Document *doc, const BisectAnswer *answer);
 void bisect_other_fault_view(Document *doc, const BisectAnswer *answer);

@@ -216,6 +216,8 @@ OutputSearch *output_search_new(SearchState *state, const json_t *header, const 
     outputs->clean_runs = g_array_new(false, false, sizeof(OutputRun));
     g_array_set_clear_func(outputs->clean_runs, (GDestroyNotify)output_run_clear);
     outputs->confirmation = confirms ? confirmation_new(state->search) : NULL;
+    if (confirms)
+        confirmation_trust_builds(outputs->confirmation);
     outputs->large_logs = large_logs_new();
     outputs->spool = spool_new();
     outputs->part = compared_part_from_name(json_get_text(header, "build"));

@@ -197,7 +197,7 @@ static void drop_misleading_runs(CulpritStrategy *strategy)
     strategy->builds_vary = culprit_doubt_builds(strategy->culprit).vary > BUILDS_VARY;
     if (earlier_runs_mislead(strategy))
         strategy->distrusts = true;
-    else if (!strategy->only_clean && !strategy->builds_vary && builds_are_stale(strategy))
+    else if (!strategy->only_clean && builds_are_stale(strategy))
         strategy->only_clean = true;
     else
         return;

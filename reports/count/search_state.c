@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-const char *const rebuild_names[REBUILD_COUNT] = { NULL, "nothing", "outside", "same",
-                                                   "different" };
+const char *const rebuild_names[REBUILD_COUNT] = { NULL,       "nothing", "outside",
+                                                   "declared", "same",    "different" };
 
 static double cost_given(const json_t *flags, const char *name)
 {

@@ -223,7 +223,7 @@ size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wi
     /* With one tree, a block that stays must take as long to start as one that moves. */
     bool rebuilds = wish->rebuilds ||
                     (search->rebuild == REBUILD_DIFFERENT && !confirmation->trusts_builds) ||
-                    search->options.n_trees == 1 || (pair && pair->checks >= MOST_CHECKS);
+                    !search_keeps_builds(search) || (pair && pair->checks >= MOST_CHECKS);
     size_t unprepared = rebuilds ? NO_POINT : next_to_prepare(confirmation, wish->points, idle);
     if (unprepared != NO_POINT)
         return unprepared;

@@ -127,6 +127,6 @@ Reversal *reversal_new(Search *search, const Counts sides[2], double confidence)
     *reversal = (Reversal){
         search, confirmation_new(search), { sides[0], sides[1] }, .alpha = 1 - confidence
     };
-    search->strategy = (Strategy){ reversal, next, record, is_finished, reversal_free, NULL };
+    search->strategy = (Strategy){ reversal, next, record, is_finished, .free = reversal_free };
     return reversal;
 }

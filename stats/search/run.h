@@ -45,6 +45,7 @@ typedef enum {
     REBUILD_UNCHECKED,
     REBUILD_NOTHING,   /* the steps build nothing */
     REBUILD_OUTSIDE,   /* the products cannot be deleted, so each return builds them again */
+    REBUILD_DECLARED,  /* the steps say that the build depends only on the checkout */
     REBUILD_SAME,      /* two builds gave the same products */
     REBUILD_DIFFERENT, /* two clean builds did not, so they may also fail at different rates */
     REBUILD_COUNT,

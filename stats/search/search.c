@@ -18,7 +18,8 @@ struct SearchWorker {
     size_t n_trees;
     uint64_t runs;
     SearchRun last; /* as it was handed out */
-    bool retries;   /* its next run is that one again */
+    bool is_busy;
+    bool retries; /* its next run is that one again */
 };
 
 Search *search_new(const Graph *graph, const SearchOptions *options)
@@ -34,6 +35,10 @@ Search *search_new(const Graph *graph, const SearchOptions *options)
         search->options.n_at_once = options->n_workers;
     if (!options->n_trees)
         search->options.n_trees = SEARCH_TREES;
+    search->shared = g_new0(uint8_t, graph->n_points);
+    search->builders = g_new(SearchBuild, options->n_builders);
+    for (size_t i = 0; i < options->n_builders; i++)
+        search->builders[i] = (SearchBuild){ .point = NO_POINT };
     for (size_t i = 0; i < options->n_workers; i++)
         search->workers[i] = (SearchWorker){ .last.point = NO_POINT };
     return search;
@@ -45,6 +50,8 @@ void search_free(Search *search)
         search->strategy.free(search->strategy.self);
     policy_free(search->policy);
     g_hash_table_unref(search->reproduced);
+    g_free(search->shared);
+    g_free(search->builders);
     g_free(search->workers);
     g_free(search);
 }
@@ -79,16 +86,22 @@ double search_cost(const Search *search, Arrival arrival)
                            : GUESSED_SWITCH_COST;
 }
 
+bool search_keeps_builds(const Search *search)
+{
+    return search->options.shares_builds ? !search->options.always_clean
+                                         : search->options.n_trees > 1;
+}
+
 double search_return_cost(const Search *search)
 {
-    return search_cost(search, search->options.n_trees > 1 ? ARRIVAL_RETURNED : ARRIVAL_FRESH);
+    return search_cost(search, search_keeps_builds(search) ? ARRIVAL_RETURNED : ARRIVAL_FRESH);
 }
 
 bool search_trusts_build(const Search *search, size_t point)
 {
     if (search->rebuild == REBUILD_SAME)
         return g_hash_table_contains(search->reproduced, GSIZE_TO_POINTER(point));
-    return search->rebuild == REBUILD_NOTHING || search->rebuild == REBUILD_OUTSIDE;
+    return search->rebuild != REBUILD_UNCHECKED && search->rebuild != REBUILD_DIFFERENT;
 }
 
 /* The worker's number of trees if none has it. */
@@ -100,8 +113,17 @@ static size_t tree_with(const SearchWorker *worker, size_t point)
     return tree;
 }
 
+SearchBuild search_worker_build(const Search *search, size_t index)
+{
+    const SearchWorker *worker = &search->workers[index];
+    bool builds = worker->is_busy && worker->last.times.arrival >= ARRIVAL_MOVED;
+    return (SearchBuild){ builds ? worker->last.point : NO_POINT, worker->last.clean_build };
+}
+
 bool search_has_built(const Search *search, size_t index, size_t point, bool clean)
 {
+    if (search->options.shares_builds)
+        return search->shared[point] >= (clean ? SHARED_CLEAN : SHARED_KEPT);
     const SearchWorker *worker = &search->workers[index];
     size_t tree = tree_with(worker, point);
     return tree < worker->n_trees && (worker->trees[tree].is_clean || !clean);
@@ -155,6 +177,22 @@ static void place_in_tree(const Search *search, SearchWorker *worker, SearchRun 
     worker->n_trees += is_new;
 }
 
+/* The same where builds are shared, so that a worker needs only one tree. */
+static void place_with_shared(const Search *search, const SearchWorker *worker, SearchRun *run)
+{
+    bool is_kept = search_has_built(search, run->worker, run->point, run->clean_build);
+    bool stays = run->point == worker->last.point && !run->reflash &&
+                 (worker->last.clean_build || !run->clean_build);
+    run->clean |= search->options.always_clean || (run->clean_build && !is_kept && !stays);
+    if (run->clean)
+        run->times.arrival = ARRIVAL_FRESH;
+    else if (!stays)
+        run->times.arrival = is_kept ? ARRIVAL_RETURNED : ARRIVAL_MOVED;
+    run->clean_build =
+        run->clean || (stays ? worker->last.clean_build
+                             : search_has_built(search, run->worker, run->point, true));
+}
+
 bool search_next(Search *search, SearchRun *run)
 {
     return search_next_at(search, run, NO_POINT);
@@ -177,7 +215,11 @@ bool search_next_at(Search *search, SearchRun *run, size_t control)
         search->n_busy++;
     }
     policy_prepare(search->policy, run, worker->last.point);
-    place_in_tree(search, worker, run);
+    if (search->options.shares_builds)
+        place_with_shared(search, worker, run);
+    else
+        place_in_tree(search, worker, run);
+    worker->is_busy = true;
     worker->last = *run;
     return true;
 }
@@ -187,6 +229,7 @@ void search_record(Search *search, const SearchRun *run)
     bool is_retried = run->reading == READING_RETRY;
     if (run->worker != NO_WORKER) {
         search->workers[run->worker].retries = is_retried;
+        search->workers[run->worker].is_busy = false;
         search->n_busy -= !is_retried;
         search->n_retired += run->retires;
     }

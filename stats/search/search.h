@@ -10,6 +10,17 @@
 enum { SEARCH_TREES = 3 };
 
 typedef struct {
+    size_t point; /* NO_POINT for no build */
+    bool clean;   /* from nothing */
+} SearchBuild;
+
+/* What a builder should build. The worths are in any one unit. */
+typedef struct {
+    SearchBuild build;
+    double worth, rival_worth;
+} BuildWish;
+
+typedef struct {
     void *self;
     /* The point for an idle worker, or NO_POINT if there is none until another run ends. `idle` has
      * the worker, its board, and the point that it is at or NO_POINT. The strategy may set
@@ -22,6 +33,9 @@ typedef struct {
     void (*free)(void *self);
     /* From 0 to 1: how likely a built point is to be wanted again. May be NULL, for 1. */
     double (*worth_keeping)(void *self, size_t point);
+    /* The build that is likeliest to be needed, and what building `rival` instead is worth, unless
+     * that is NO_POINT. May be NULL, for the two ends. See builders.h. */
+    BuildWish (*wish_build)(void *self, size_t rival);
 } Strategy;
 
 typedef struct {
@@ -34,7 +48,11 @@ typedef struct {
     double switch_cost; /* of any change of point */
     double flash_cost;  /* of returning to a point that is still built */
     uint64_t seed;      /* of the coins */
+    bool shares_builds; /* a point is built once, for all workers */
+    size_t n_builders;  /* that build ahead of need, if builds are shared */
 } SearchOptions;
+
+typedef enum { SHARED_NONE, SHARED_FAILED, SHARED_KEPT, SHARED_CLEAN } SharedBuild;
 
 typedef struct SearchWorker SearchWorker;
 
@@ -50,6 +68,8 @@ typedef struct {
     size_t last_point;      /* of the latest run; NO_POINT before the first */
     size_t n_busy, n_retired;
     SearchWorker *workers;
+    uint8_t *shared;       /* by point: its SharedBuild */
+    SearchBuild *builders; /* what each is building */
 } Search;
 
 /* Borrows the graph. */
@@ -75,11 +95,18 @@ bool search_is_finished(const Search *search);
 /* What an arrival costs, in runs: as given, or else as measured, or else a guess. */
 double search_cost(const Search *search, Arrival arrival);
 
-/* What going back to a clean build costs. With one tree, that is a new build. */
+/* What going back to a clean build costs. If none is kept, that is a new build. */
 double search_return_cost(const Search *search);
 
 /* Whether one build of the point can stand for all its builds. */
 bool search_trusts_build(const Search *search, size_t point);
 
-/* Whether one of the worker's trees has the point; with `clean`, from a clean build. */
+/* Whether a point stays built while a worker is at another. */
+bool search_keeps_builds(const Search *search);
+
+/* The build that a busy worker makes or waits for, if any. */
+SearchBuild search_worker_build(const Search *search, size_t worker);
+
+/* Whether the point is in one of the worker's trees, or is shared; with `clean`, from a clean
+ * build. */
 bool search_has_built(const Search *search, size_t worker, size_t point, bool clean);

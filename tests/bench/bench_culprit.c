@@ -92,6 +92,52 @@ static void table_dear(void)
     print_standard(10, NAN);
 }
 
+static void table_ahead(void)
+{
+    /* ChromeOS's bisect-kit, when it takes the rates from 20 runs of each end. */
+    static const double kit[STANDARD_ROWS] = { 205, 262, 954, 473, 280, 888 };
+    print_heading("One builder, one board, a build of 9 and a flash of 1: time on the wall");
+    double log_ratios[2] = { 0 };
+    for (size_t row = 0; row < STANDARD_ROWS; row++) {
+        if (skips_row(row))
+            continue;
+        Scene scene = scene_of_change(standard_rows[row].before, standard_rows[row].after, 10, 1);
+        scene.builders = 1;
+        SceneTally tally = print_scene("", scene);
+        double peer = standard_rows[row].peer_runs + 10 * standard_rows[row].peer_builds;
+        printf("git_bayesect %.0f, bisect-kit %.0f |\n", peer, kit[row]);
+        log_ratios[0] += log(peer * tally.searches / tally.time) / STANDARD_ROWS;
+        log_ratios[1] += log(kit[row] * tally.searches / tally.time) / STANDARD_ROWS;
+    }
+    if (only_row < 0)
+        printf("| All | 10 | | | | | | %.2f times less | %.2f times less than bisect-kit |\n",
+               exp(log_ratios[0]), exp(log_ratios[1]));
+}
+
+static void table_builders(void)
+{
+    static const struct {
+        double before, after, build;
+        size_t builders; /* beside eight boards; 0: each builds for itself, on one host */
+    } cases[] = { { 0, 0.1, 9, 1 },  { 0, 0.1, 60, 8 }, { 0, 0.1, 9, 0 },
+                  { 0, 0.1, 60, 0 }, { 0, 0.5, 60, 0 }, { 0, 1, 9, 0 } };
+    print_heading("Eight boards against one: time on the wall");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        if (skips_row(i))
+            continue;
+        Scene scene = scene_of_change(cases[i].before, cases[i].after, cases[i].build + 1, 1);
+        scene.has_one_build_host = !cases[i].builders;
+        scene.builders = MIN(cases[i].builders, 1);
+        SceneTally one = print_scene(", 1 board", scene);
+        puts("|");
+        scene.boards = 8;
+        scene.builders = cases[i].builders;
+        g_autofree char *suffix = g_strdup_printf(", 8 boards, %zu builders", scene.builders);
+        SceneTally eight = print_scene(suffix, scene);
+        printf("%.2f times sooner |\n", one.time / eight.time);
+    }
+}
+
 static void table_rigs(void)
 {
     static const double rates[][2] = { { 0.05, 0.3 }, { 0, 0.3 }, { 0.05, 0.05 } };
@@ -312,6 +358,7 @@ static const struct {
     { "random", table_random },     { "speed", table_speed },
     { "steps", table_steps },       { "untestable", table_untestable },
     { "boards", table_boards },     { "bad-board", table_bad_board },
+    { "ahead", table_ahead },       { "builders", table_builders },
 };
 
 int main(int argc, char **argv)

@@ -137,7 +137,9 @@ CulpritAnswer *rig_search(Rig *rig, const CulpritOptions *options, SimulatedCost
                              .n_trees = rig->n_trees,
                              .switch_cost = rig->switch_cost,
                              .flash_cost = rig->flash_cost,
-                             .seed = g_rand_int(rig->random) };
+                             .seed = g_rand_int(rig->random),
+                             .shares_builds = rig->n_builders,
+                             .n_builders = rig->n_builders };
     g_autoptr(Search) search = search_new(&rig->graph, &limits);
     CulpritStrategy *strategy = culprit_strategy_new(search, options);
     for (size_t commit = 0; rig->earlier && commit < rig->graph.n_points; commit++)

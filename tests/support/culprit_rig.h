@@ -20,6 +20,7 @@ typedef struct {
     double bad_board; /* the chance that a run on board 0 fails by the board's fault */
     double switch_cost, flash_cost; /* as in SearchOptions; at first 10 and NaN */
     size_t n_trees;
+    size_t n_builders; /* with any, builds are shared */
     uint64_t max_runs; /* 0 for no limit */
     SimulatedLab lab;  /* only its noise and trouble are read, apart from `broken` */
     Counts *earlier;   /* by commit: runs from before the search; or NULL */

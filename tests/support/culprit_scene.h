@@ -11,6 +11,8 @@ typedef struct {
     size_t ramp;                    /* commits over which the one step is spread; 0 for one */
     double switch_cost, flash_cost; /* as in SearchOptions */
     size_t boards;                  /* 0 is 1 */
+    size_t builders;                /* with any, builds are shared */
+    bool has_one_build_host;
     double bad_board;
     NoiseKind noise; /* NOISE_KINDS: one drawn at random, with its parameters */
     CulpritLook look;

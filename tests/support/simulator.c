@@ -1,5 +1,7 @@
 #include "tests/support/simulator.h"
 
+#include "tests/support/simulated_builders.h"
+
 #include <math.h>
 #include <time.h>
 
@@ -18,6 +20,8 @@ typedef struct {
     SimulatedTree trees[SEARCH_TREES];
     double flash;
     bool is_built, is_retired;
+    bool awaits_build; /* a shared one */
+    double began_at;
     double ends_at; /* infinite while idle */
 } SimulatedWorker;
 
@@ -67,7 +71,10 @@ static void build(const Search *search, const SimulatedLab *lab, SimulatedWorker
     worker->is_built = !(lab->broken && lab->broken[run->point]) &&
                        !(lab->needs_clean && arrival != ARRIVAL_FRESH) &&
                        !happens(lab, lab->flaky_builds);
-    if (arrival >= ARRIVAL_MOVED)
+    if (search->options.shares_builds) {
+        worker->trees[0] = (SimulatedTree){ run->point, .behaves_as = run->point };
+        run->rebuild = REBUILD_DECLARED;
+    } else if (arrival >= ARRIVAL_MOVED)
         make_products(lab, &worker->trees[run->tree], run, worker->is_built);
     worker->flash = noise_flash(&lab->noise, lab->random);
     bool is_free = arrival < ARRIVAL_MOVED && run->point == worker->last_point &&
@@ -92,7 +99,51 @@ static void offer_work(Search *search, const SimulatedLab *lab, SimulatedWorker 
     RunTimes *times = &worker->run.times;
     times->testing = lab->has_fast_board && worker->run.board == 0 ? 0.5 : 1;
     times->total = times->building + times->testing;
+    worker->began_at = cost->time;
+    worker->awaits_build = search->options.shares_builds && times->arrival >= ARRIVAL_MOVED;
+    if (worker->awaits_build)
+        return;
+    if (lab->has_one_build_host && times->arrival >= ARRIVAL_MOVED) {
+        double wait = fmax(cost->host_free_at - cost->time, 0);
+        cost->host_free_at =
+            cost->time + wait + times->building - search_cost(search, ARRIVAL_RETURNED);
+        times->building += wait;
+        times->total += wait;
+    }
     worker->ends_at = cost->time + times->total;
+}
+
+/* The workers that waited for the build go on to flash it. */
+static void deliver(const Search *search, SearchBuild build, SimulatedWorker *workers, double now)
+{
+    for (size_t i = 0; i < search->options.n_workers; i++) {
+        SimulatedWorker *worker = &workers[i];
+        SearchRun *run = &worker->run;
+        if (!worker->awaits_build || run->point != build.point ||
+            (run->clean_build && !build.clean))
+            continue;
+        worker->awaits_build = false;
+        run->times.building = now - worker->began_at + search_cost(search, ARRIVAL_RETURNED);
+        run->times.total = run->times.building + run->times.testing;
+        worker->ends_at = worker->began_at + run->times.total;
+    }
+}
+
+/* Gives out runs and builds. Returns the worker whose run ends first. */
+static SimulatedWorker *dispatch(Search *search, const SimulatedLab *lab, SimulatedWorker *workers,
+                                 SimulatedBuilders *builders, SimulatedCost *cost)
+{
+    simulated_builders_speculate(builders, cost->time);
+    SimulatedWorker *first = workers;
+    for (size_t i = 0; i < search->options.n_workers; i++) {
+        SimulatedWorker *worker = &workers[i];
+        if (isinf(worker->ends_at) && !worker->is_retired && !worker->awaits_build)
+            offer_work(search, lab, worker, cost);
+        if (worker->awaits_build)
+            simulated_builders_demand(builders, search_worker_build(search, i), cost->time);
+        first = worker->ends_at < first->ends_at ? worker : first;
+    }
+    return first;
 }
 
 static void finish(Search *search, SimulatedLab *lab, SimulatedWorker *worker,
@@ -136,19 +187,19 @@ SimulatedCost simulate(Search *search, const SimulatedLab *given)
         workers[i] = (SimulatedWorker){ { i, .board = i % MAX(lab->n_boards, 1) },
                                         NO_POINT,
                                         .ends_at = INFINITY };
-    for (;; cost.runs++) {
+    g_autoptr(SimulatedBuilders) builders = simulated_builders_new(search, lab->broken);
+    for (;;) {
         g_assert(cost.runs < MOST_RUNS);
-        SimulatedWorker *first = workers;
-        for (SimulatedWorker *worker = workers; worker < workers + n_workers; worker++) {
-            if (isinf(worker->ends_at) && !worker->is_retired)
-                offer_work(search, lab, worker, &cost);
-            if (worker->ends_at < first->ends_at)
-                first = worker;
-        }
-        if (isinf(first->ends_at))
+        SimulatedWorker *first = dispatch(search, lab, workers, builders, &cost);
+        if (!search->n_busy || search->n_retired == n_workers)
             break;
-        cost.time = first->ends_at;
+        cost.time = fmin(first->ends_at, simulated_builders_next_end(builders));
+        if (cost.time < first->ends_at || cost.time == simulated_builders_next_end(builders)) {
+            deliver(search, simulated_builders_finish(builders), workers, cost.time);
+            continue;
+        }
         finish(search, lab, first, &cost);
+        cost.runs++;
     }
     cost.lab_broke = search->n_retired == n_workers;
     g_assert(cost.lab_broke || search_is_out_of_budget(search) || search_is_finished(search));

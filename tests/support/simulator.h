@@ -16,6 +16,8 @@ typedef struct {
     size_t n_boards;     /* worker w runs on board w % n_boards; 0 for one */
     bool has_fast_board; /* board 0 takes half as long for a run */
 
+    bool has_one_build_host; /* workers that build for themselves take turns */
+
     /* Trouble. The arrays are by point, and may be NULL. */
     const bool *broken;      /* its build always fails */
     const bool *never_boots; /* it always aborts */
@@ -33,6 +35,7 @@ typedef struct {
     uint64_t failed_builds;
     uint64_t reflashes;    /* the returns that were free, since the point stayed the same */
     double time;           /* on the wall */
+    double host_free_at;   /* with one build host */
     double slowest_choice; /* seconds of CPU; only measured on 50,000 points or more */
     bool lab_broke;        /* every worker retired */
 } SimulatedCost;

@@ -383,7 +383,7 @@ void outputs_strategy_start(OutputSearch *outputs, bool has_boards)
         strategy->workers[i] = (OutputsWorker){ NO_POINT, .compared = !has_boards || n_workers == 1,
                                                 .pair = { NO_POINT, NO_POINT } };
     search->strategy =
-        (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping };
+        (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping, NULL };
 }
 
 bool outputs_strategy_is_sample(const OutputSearch *outputs, size_t worker, size_t commit)

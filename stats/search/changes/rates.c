@@ -479,7 +479,8 @@ void rate_strategy_start(Search *search, RateEvidence *evidence, size_t samples)
                           g_new0(Lease, search->options.n_workers),
                           confirmation_new(search),
                           second_tries_new(search) };
-    search->strategy = (Strategy){ self, next, record, is_finished, strategy_free, worth_keeping };
+    search->strategy =
+        (Strategy){ self, next, record, is_finished, strategy_free, worth_keeping, NULL };
 }
 
 const Confirmation *rate_strategy_confirmation(const Search *search)

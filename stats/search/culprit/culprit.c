@@ -145,6 +145,12 @@ size_t culprit_next(Culprit *search, SearchRun *idle)
     return search->history->commit[worker.position];
 }
 
+BuildWish culprit_next_build(Culprit *search, size_t rival)
+{
+    judge_for_board(search, 0);
+    return culprit_plan_build(&search->planner, rival);
+}
+
 static size_t testable_or(const Culprit *search, size_t position, size_t stand_in)
 {
     bool is_testable = position != NO_POINT && culprit_testable(search->evidence, position) > 0;
@@ -208,7 +214,8 @@ void culprit_guess_rates(Culprit *search, size_t board, RateGuess guesses[2])
 
 BuildDoubt culprit_doubt_builds(Culprit *search)
 {
-    if (search->planner.search->rebuild == REBUILD_NOTHING)
+    Rebuild known = search->planner.search->rebuild;
+    if (known == REBUILD_NOTHING || known == REBUILD_DECLARED)
         return (BuildDoubt){ 0, 0 };
     judge(search);
     return culprit_weigh_builds(&search->belief, search->builds);

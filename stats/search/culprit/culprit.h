@@ -39,6 +39,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Culprit, culprit_free)
 /* As `next` of a Strategy. Asking again for a worker drops its outstanding trial. */
 size_t culprit_next(Culprit *search, SearchRun *idle);
 
+/* As `wish_build` of a Strategy. */
+BuildWish culprit_next_build(Culprit *search, size_t rival);
+
 /* The chance that a commit is the culprit or a parent of it, if there is a change. */
 double culprit_finalist_chance(Culprit *search, size_t commit);
 

@@ -193,6 +193,16 @@ const double *culprit_forecast_cut(CulpritForecast *forecast, size_t position)
     return cut;
 }
 
+double culprit_cut_chance(const CulpritForecast *forecast, const double *cut)
+{
+    double has = 0, total = 0;
+    for (size_t i = 0; i < forecast->n_hypotheses; i++) {
+        has += forecast->hypotheses[i].mass * cut[i];
+        total += forecast->hypotheses[i].mass;
+    }
+    return total > 0 ? MIN(has / total, 1) : 0;
+}
+
 double culprit_gain(CulpritForecast *forecast, const double *cut, int batch, bool moves)
 {
     const Prediction *prediction = predict(forecast, batch, moves);

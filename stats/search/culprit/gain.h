@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CulpritForecast, culprit_forecast_free)
 /* For each hypothesis, the chance that POSITION has the culprit. The forecast owns the result. */
 const double *culprit_forecast_cut(CulpritForecast *forecast, size_t position);
 
+/* The chance that the commit of CUT has the culprit, if there is one. */
+double culprit_cut_chance(const CulpritForecast *forecast, const double *cut);
+
 /* The mutual information, in nats, between the culprit and a BATCH at the commit of CUT, after a
  * new flash if the board MOVES. */
 double culprit_gain(CulpritForecast *forecast, const double *cut, int batch, bool moves);

@@ -1,4 +1,5 @@
 /* The main phase: the most information about the culprit for each unit of rig time. */
+#include "stats/search/builders.h"
 #include "stats/search/culprit/gain.h"
 #include "stats/search/culprit/plan.h"
 #include "stats/search/culprit/probes.h"
@@ -9,6 +10,8 @@
 #define BATCH_SLACK 1.3
 /* Nats a run. Below this, no commit that can be run tells the remaining hypotheses apart. */
 #define NOTHING_TO_LEARN 1e-10
+
+enum { MOST_KEPT = 8 };
 
 typedef struct {
     size_t position;
@@ -50,13 +53,47 @@ static double uncrowded(const ProbeOptions *choice, const ProbeOption *option)
     return 1 / (1 + choice->tuning->crowding * option->crowd);
 }
 
+typedef struct {
+    size_t position;
+    double imbalance;
+} KeptProbe;
+
+static int most_balanced_first(const void *a, const void *b)
+{
+    double gap = ((const KeptProbe *)a)->imbalance - ((const KeptProbe *)b)->imbalance;
+    return (gap > 0) - (gap < 0);
+}
+
+/* The shared builds that split the posterior most evenly. */
+static void add_kept(const CulpritPlanner *planner, CulpritForecast *forecast, bool or_coming,
+                     CulpritProbes *probes)
+{
+    const CulpritEvidence *evidence = planner->belief->evidence;
+    g_autoptr(GArray) points = search_shared_points(planner->search, or_coming);
+    g_autoptr(GArray) kept = g_array_new(false, false, sizeof(KeptProbe));
+    for (size_t i = 0; i < points->len; i++) {
+        size_t position = evidence->history->position[g_array_index(points, size_t, i)];
+        double chance = culprit_cut_chance(forecast, culprit_forecast_cut(forecast, position));
+        g_array_append_val(kept, ((KeptProbe){ position, fabs(chance - 0.5) }));
+    }
+    g_array_sort(kept, most_balanced_first);
+    for (size_t i = 0; i < MIN(kept->len, MOST_KEPT); i++)
+        culprit_add_probe(probes, evidence, g_array_index(kept, KeptProbe, i).position);
+}
+
+/* Which commits a worker may turn to. */
+typedef enum { REACH_KEPT, REACH_COMING, REACH_ALL } Reach;
+
 /* The idle worker's own position, if it has one, comes first. */
-static void list_options(const CulpritPlanner *planner, CulpritWorker idle, ProbeOptions *choice)
+static void list_options(const CulpritPlanner *planner, CulpritWorker idle, Reach reach,
+                         ProbeOptions *choice)
 {
     const CulpritEvidence *evidence = planner->belief->evidence;
     CulpritProbes probes = { 0 };
     culprit_add_probe(&probes, evidence, idle.position);
-    culprit_list_probes(planner->belief, &probes);
+    add_kept(planner, choice->forecast, reach >= REACH_COMING, &probes);
+    if (reach == REACH_ALL)
+        culprit_list_probes(planner->belief, &probes);
     for (choice->count = 0; choice->count < probes.count; choice->count++) {
         size_t position = probes.position[choice->count];
         choice->options[choice->count] =
@@ -109,22 +146,35 @@ static double worth_of_staying(const CulpritPlanner *planner, const ProbeOptions
     return uncrowded(choice, here) * per_run * exp(favour);
 }
 
-size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle)
+/* NO_POINT if no run within reach is worth LEAST nats a unit of time. */
+static size_t choose(CulpritPlanner *planner, CulpritWorker idle, CulpritForecast *forecast,
+                     Reach reach, double least)
 {
-    const CulpritBelief *belief = planner->belief;
-    const CulpritTuning *tuning = &planner->options->tuning;
-    g_autoptr(CulpritForecast) forecast = culprit_forecast_new(belief, idle.board);
-    double switch_cost = MIN(search_cost(planner->search, ARRIVAL_MOVED), 1e6);
-    ProbeOptions choice = { forecast, tuning, .count = 0 };
-    list_options(planner, idle, &choice);
+    ProbeOptions choice = { forecast, &planner->options->tuning, .count = 0 };
+    list_options(planner, idle, reach, &choice);
     if (choice.count == 0)
         return NO_POINT;
+    double switch_cost = MIN(
+        search_cost(planner->search, reach == REACH_KEPT ? ARRIVAL_RETURNED : ARRIVAL_MOVED), 1e6);
     double stay = idle.position == NO_POINT ? -1 : worth_of_staying(planner, &choice, switch_cost);
     Move move = best_move(&choice, planner->batch);
     if (stay <= BATCH_SLACK * move.worth)
         move = climb_batches(&choice, move, &planner->batch);
-    if (MAX(stay, move.worth) < NOTHING_TO_LEARN / (switch_cost + 1))
+    if (MAX(stay, move.worth) < least / (switch_cost + 1))
         return NO_POINT;
     planner->reflashes = stay < move.worth;
     return planner->reflashes ? move.position : idle.position;
+}
+
+/* With builders, waiting for a commit would waste the time that it takes to build. */
+size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle)
+{
+    g_autoptr(CulpritForecast) forecast = culprit_forecast_new(planner->belief, idle.board);
+    size_t position = NO_POINT;
+    for (Reach reach = planner->search->options.n_builders ? REACH_KEPT : REACH_ALL;
+         reach <= REACH_ALL && position == NO_POINT; reach++)
+        position =
+            choose(planner, idle, forecast, reach,
+                   reach == REACH_ALL ? NOTHING_TO_LEARN : planner->options->tuning.worth_running);
+    return position;
 }

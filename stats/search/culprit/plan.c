@@ -172,6 +172,11 @@ static bool starts_at_new(const CulpritPlanner *planner, CulpritWorker idle, siz
     Counts counts = culprit_counts_at(planner->belief->evidence, new_end);
     bool is_first =
         idle.position == NO_POINT && !culprit_count_busy(planner, new_end) && !counts_total(counts);
+    /* Builders get to NEW when they have time, and until then the board has other work. */
+    if (planner->search->options.n_builders)
+        is_first =
+            !culprit_count_busy(planner, new_end) && !counts_total(counts) &&
+            search_has_built(planner->search, idle.index, planner->search->graph->new_end, false);
     return (is_first || idle.position == new_end) && counts_total(counts) < CULPRIT_LOOK_RUNS &&
            (double)counts.failed < planner->options->tuning.first_failures;
 }

@@ -24,6 +24,9 @@ size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, Culp
 /* The run that tells most about the location per unit of time. */
 size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle);
 
+/* As `wish_build` of a Strategy, for the builds that help to find the location. */
+BuildWish culprit_plan_build(const CulpritPlanner *planner, size_t rival);
+
 /* What it costs the worker to go to POSITION, in runs. */
 double culprit_move_cost(const CulpritPlanner *planner, CulpritWorker idle, size_t position);
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "stats/search/culprit/belief.h"
 
-#define CULPRIT_MOST_PROBES 32
+#define CULPRIT_MOST_PROBES 40
 
 typedef struct {
     size_t count;

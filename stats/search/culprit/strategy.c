@@ -1,5 +1,6 @@
 #include "stats/search/culprit/strategy.h"
 
+#include "stats/search/builders.h"
 #include "stats/search/culprit/audit.h"
 #include "stats/search/culprit/misfit.h"
 
@@ -248,9 +249,9 @@ static size_t next_block(CulpritStrategy *strategy, SearchRun *idle)
 }
 
 /* A commit that may become a finalist is built clean, if that is cheaper than building it twice. */
-static bool is_worth_a_clean_build(CulpritStrategy *strategy, const SearchRun *idle, size_t commit)
+static bool is_worth_a_clean_build(CulpritStrategy *strategy, size_t worker, size_t commit)
 {
-    if (search_has_built(strategy->search, idle->worker, commit, false))
+    if (search_has_built(strategy->search, worker, commit, false))
         return false;
     const Search *search = strategy->search;
     double saving =
@@ -276,7 +277,8 @@ static size_t next_to_learn(CulpritStrategy *strategy, SearchRun *idle)
         strategy->wanted[1] = strategy->wanted[0];
         strategy->wanted[0] = commit;
     }
-    idle->clean_build |= commit != NO_POINT && is_worth_a_clean_build(strategy, idle, commit);
+    idle->clean_build |=
+        commit != NO_POINT && is_worth_a_clean_build(strategy, idle->worker, commit);
     return commit;
 }
 
@@ -336,6 +338,36 @@ static double worth_keeping(void *self, size_t commit)
     return is_wanted ? 1 : MIN(culprit_finalist_chance(strategy->culprit, commit), 0.99);
 }
 
+static void weigh_build(const Search *search, BuildWish *wish, size_t rival, SearchBuild build,
+                        double worth)
+{
+    if (build.point == rival)
+        wish->rival_worth = MAX(wish->rival_worth, worth);
+    if (worth > wish->worth && search_lacks_build(search, build)) {
+        wish->build = build;
+        wish->worth = worth;
+    }
+}
+
+/* Besides the commits that find the culprit, the search will need NEW and clean finalists. */
+static BuildWish wish_build(void *self, size_t rival)
+{
+    CulpritStrategy *strategy = self;
+    const Search *search = strategy->search;
+    BuildWish wish = culprit_next_build(strategy->culprit, rival);
+    wish.build.clean = wish.build.point != NO_POINT &&
+                       is_worth_a_clean_build(strategy, NO_WORKER, wish.build.point);
+    weigh_build(search, &wish, rival, (SearchBuild){ .point = search->graph->new_end },
+                strategy->options.tuning.new_worth);
+    CulpritSuspect suspect = culprit_suspect(strategy->culprit);
+    for (size_t i = 0; suspect.commit != NO_POINT && i <= suspect.n_parents; i++)
+        weigh_build(search, &wish, rival,
+                    (SearchBuild){ i ? suspect.parents[i - 1] : suspect.commit, true },
+                    suspect.probability);
+    wish.build.clean |= strategy->only_clean;
+    return wish;
+}
+
 static void strategy_free(void *self)
 {
     CulpritStrategy *strategy = self;
@@ -358,7 +390,7 @@ CulpritStrategy *culprit_strategy_new(Search *search, const CulpritOptions *opti
     strategy->options.n_workers = search->options.n_workers;
     strategy->culprit = culprit_new(search, &strategy->options);
     search->strategy =
-        (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping };
+        (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping, wish_build };
     return strategy;
 }
 

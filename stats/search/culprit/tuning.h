@@ -15,7 +15,11 @@
      * fail. */                                                                                    \
     X(first_failures, 5, 0)                                                                        \
     /* A commit this likely to be the culprit or its parent is built clean at once. */             \
-    X(finalist, 0.08, 2)
+    X(finalist, 0.08, 2)                                                                           \
+    /* With builders: what a build of NEW is worth beside the others, in nats. */                  \
+    X(new_worth, 0.1, 0)                                                                           \
+    /* With builders: a board that learns less than this many nats a run waits for a build. */     \
+    X(worth_running, 0.001, 0)
 
 #define CULPRIT_TUNING_FIELD(name, value, neutral) double name;
 typedef struct {

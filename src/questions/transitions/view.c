@@ -125,9 +125,9 @@ static void show_builds(Document *doc, const TransitionsAnswer *answer)
             "Clean builds disagreed with earlier incremental ones, so only clean ones counted.\n"
             "Either the build misses a dependency, such as a flag or a header, or the rig varies.");
     else if (answer->only_clean)
-        doc_line(
-            doc, INK_PLAIN,
-            "The rig could explain why builds disagreed. To be safe, only clean ones counted.");
+        doc_line(doc, INK_PLAIN,
+                 "Clean and incremental builds disagreed, perhaps only through the rig. To be "
+                 "safe, only clean ones counted.");
     else if (rates && rates->has_dropped_runs)
         doc_line(doc, INK_PLAIN,
                  "Where the runs of a commit disagreed, only its clean builds counted.");

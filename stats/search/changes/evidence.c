@@ -17,6 +17,7 @@
 
 /* Half the distance between the commits that are screened by default, as a share of the range. */
 #define NEARBY (1 / 32.0)
+#define NEARBY_DOUBT (DOUBT / 2) /* since the chain is too sure of itself on an unsteady rig */
 
 /* Stale builds mislead over a stretch of commits, and a burst of failures at one. */
 enum { STALE_COMMITS = 2 };
@@ -340,7 +341,7 @@ static bool is_doubted_with_others(const RateEvidence *evidence, const RateFindi
             return false;
         sum += chance;
     }
-    return sum >= DOUBT;
+    return sum >= NEARBY_DOUBT;
 }
 
 static void find_doubts(const RateEvidence *evidence, RateFindings *findings)

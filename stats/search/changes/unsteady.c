@@ -80,12 +80,16 @@ Unsteadiness rate_unsteadiness(const Search *search, const RateEvidence *evidenc
     g_autoptr(Culprit) models = fit_models(search, counted, 0, UINT64_MAX);
     g_autoptr(CulpritAnswer) fit = culprit_answer(models);
     RigKind kind = culprit_rig_kind(fit);
-    if (kind == RIG_CALM && !evidence->is_unsteady)
-        return (Unsteadiness){ kind,
-                               .has_stale_builds = evidence->only_clean &&
-                                                   rate_evidence_builds_seem_stale(evidence) };
-    /* The rig explains the runs that were dropped as stale, and they help to date its change. */
+    bool seems_steady = kind == RIG_CALM && !evidence->is_unsteady;
+    if (seems_steady && !evidence->only_clean)
+        return (Unsteadiness){ .kind = kind };
+    /* The rig may explain the runs that were dropped as stale, and they help to date its change. */
     g_autoptr(GArray) runs = runs_of(evidence, commits, true);
     RigChange change = lasting_change(search, runs);
-    return (Unsteadiness){ change.number ? RIG_DRIFTS : kind, .change = change };
+    if (!seems_steady)
+        return (Unsteadiness){ change.number ? RIG_DRIFTS : kind, .change = change };
+    /* A change that only the dropped runs show could be either. With no change in the code, a
+     * stale build is as good as any. */
+    return (Unsteadiness){ kind, .has_stale_builds = !change.number && findings->changes->len > 0 &&
+                                                     rate_evidence_builds_seem_stale(evidence) };
 }

@@ -70,6 +70,10 @@ static const struct {
     { "flash: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_FLASH } },
     { "recorded: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_RECORDED } },
     { "recorded: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_RECORDED } },
+    { "build: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_BUILD } },
+    { "build: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_BUILD } },
+    { "misbuild: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_MISBUILD } },
+    { "misbuild: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_MISBUILD } },
     { "layout: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_LAYOUT } },
     { "layout: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_LAYOUT } },
     { "stale: 5, 30%", { 1000, 2, { 0.05, 0.3 }, .rebuilds_every = 200 } },
@@ -85,7 +89,8 @@ static bool bench_rates(const char *name, const RateRig *rig, size_t searches)
            100 * score.all_large_found / n, 100 * score.all_found / n, 100 * score.any_wrong / n,
            100 * score.any_false / n, 100 * score.gave_up / n, 100 * score.dropped_builds / n,
            score.runs / n, score.builds / n, score.returns / n, score.time / n);
-    printf("    missed one and exited 0: %.1f%%\n", 100 * score.missed_silently / n);
+    printf("    missed one and exited 0: %.1f%%; built all clean for a while: %.1f%%\n",
+           100 * score.missed_silently / n, 100 * score.went_clean / n);
     printf("    said: stale builds %.0f%%, bursts %.0f%%, drift %.0f%%, flashes %.0f%%, a moment "
            "%.0f%%, an outage %.0f%%\n",
            100 * score.blamed_builds / n, 100 * score.kinds[RIG_BURSTS] / n,

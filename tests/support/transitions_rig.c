@@ -68,6 +68,7 @@ typedef struct {
     bool *untestable;
     RateEvidence *evidence;
     RateScore *score;
+    bool went_clean;
 } RateWorld;
 
 static double rate_of(void *context, size_t commit, size_t board)
@@ -76,6 +77,12 @@ static double rate_of(void *context, size_t commit, size_t board)
     const RateRig *rig = world->rig;
     double rate = rig->rates[changes_up_to(world->changes, rig->n_rates - 1, commit)];
     return 1 - (1 - rate) * (1 - (board == 0 ? rig->bad_board : 0));
+}
+
+static void watch_builds(void *context, G_GNUC_UNUSED const SearchRun *run)
+{
+    RateWorld *world = context;
+    world->went_clean |= world->evidence->only_clean;
 }
 
 static void judge(const RateWorld *world, const Search *search)
@@ -101,6 +108,7 @@ static void judge(const RateWorld *world, const Search *search)
     world->score->any_false += any_false;
     world->score->any_wrong += any_wrong;
     world->score->gave_up += rate_strategy_has_given_up(search);
+    world->score->went_clean += world->went_clean;
     world->score->dropped_builds += world->evidence->only_clean;
     Unsteadiness rig = rate_unsteadiness(search, world->evidence, findings);
     world->score->blamed_builds += rig.has_stale_builds;
@@ -125,6 +133,7 @@ static void run_search(RateWorld *world)
         rebuilds[i] = true;
     SimulatedCost cost =
         simulate(search, &(SimulatedLab){ .rate = rate_of,
+                                          .on_run = watch_builds,
                                           .context = world,
                                           .random = world->random,
                                           .noise = noise_standard(rig->noise, world->random),
@@ -150,7 +159,7 @@ RateScore simulate_rates(const RateRig *rig, size_t searches, guint32 seed)
     for (size_t i = 0; i < searches; i++) {
         g_autoptr(RateEvidence) evidence = rate_evidence_new(&question);
         g_autofree bool *untestable = g_new(bool, rig->n_commits);
-        RateWorld world = { rig, random, { 0 }, untestable, evidence, &score };
+        RateWorld world = { rig, random, { 0 }, untestable, evidence, .score = &score };
         draw_changes(random, rig->n_commits, rig->anywhere ? 1 : rig->n_commits / 8, world.changes,
                      rig->n_rates - 1);
         for (size_t k = 0; k < rig->n_commits; k++)

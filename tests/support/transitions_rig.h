@@ -46,9 +46,10 @@ typedef struct {
     size_t missed_silently; /* searches that missed a large change, and would exit 0 */
     size_t any_false;       /* searches that named a wrong commit or a stretch with no change */
     size_t any_wrong;       /* searches that named a wrong commit */
-    size_t gave_up, dropped_builds;
-    size_t blamed_builds;    /* searches that called the builds stale */
-    size_t kinds[RIG_KINDS]; /* by what they called the rig */
+    size_t gave_up;
+    size_t went_clean, dropped_builds; /* searches that built all commits clean: ever; at the end */
+    size_t blamed_builds;              /* searches that called the builds stale */
+    size_t kinds[RIG_KINDS];           /* by what they called the rig */
     size_t outages;
     size_t moments; /* searches that said when it changed */
     uint64_t runs, builds, returns;

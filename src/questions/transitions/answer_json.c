@@ -177,6 +177,8 @@ static void add_rates(const TransitionsAnswer *answer, json_t *json)
     merged(rig, json_pack("{sb so sb sb}", "outage", answer->rig.change.is_outage, "correlation",
                           json_finite(evidence->correlation), "only_clean", answer->only_clean,
                           "stale_builds", answer->rig.has_stale_builds));
+    merged(rig,
+           json_pack("{ss?}", "rebuild", rebuild_names[answer->state->common->search->rebuild]));
     for (size_t i = 0; i < answer->levels->len; i++) {
         RateLevel level = g_array_index(answer->levels, RateLevel, i);
         json_t *own =

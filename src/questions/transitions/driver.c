@@ -120,9 +120,9 @@ static bool observe(void *self, G_GNUC_UNUSED GError **error)
     TransitionsDriver *driver = self;
     bool only_clean = transitions_only_clean(driver->state);
     if (only_clean && !driver->has_told_of_builds)
-        console_notice(
-            "clean and incremental builds disagree, so the search goes on with clean ones");
-    driver->has_told_of_builds = only_clean;
+        console_notice("clean and incremental builds %s, so the search goes on with clean ones",
+                       driver->state->rates ? "seem to disagree" : "disagree");
+    driver->has_told_of_builds |= only_clean;
     return true;
 }
 

@@ -145,6 +145,9 @@ static void show_rig(Document *doc, const TransitionsAnswer *answer)
                  "Visits to one commit differ, so each counted as at most %.0f independent runs.",
                  1 / correlation);
     show_builds(doc, answer);
+    if (answer->state->rates)
+        rebuild_view(doc, answer->state->common->search->rebuild,
+                     answer->all_located && answer->pairs[PAIR_LOCATED]->len == 0);
     if (answer->has_given_up)
         doc_lines(
             doc, INK_WARN,

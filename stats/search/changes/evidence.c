@@ -12,7 +12,6 @@
 /* A commit's incremental runs are cheap to drop, since it is being built clean anyway. Building all
  * commits clean is dear, and an unsteady rig fakes contradictions far more often than p says. */
 #define DROP_P 0.01
-#define STALE_P 1e-3
 #define STALE_P_IF_UNSTEADY 1e-6
 
 /* Half the distance between the commits that are screened by default, as a share of the range. */
@@ -180,7 +179,7 @@ bool rate_evidence_builds_seem_stale(const RateEvidence *evidence)
 {
     /* Stale builds would add to the scatter between incremental ones, so that is left out. */
     double correlation = fmax(correlation_of(evidence, VISITS_CLEAN), streakiness(evidence));
-    double clear = correlation > 0 ? STALE_P_IF_UNSTEADY : STALE_P;
+    double clear = correlation > 0 ? STALE_P_IF_UNSTEADY : DROP_P;
     size_t contradicted = 0;
     for (guint i = 0; i < evidence->tried->len; i++) {
         const RateCommit *commit = evidence->tried->pdata[i];
@@ -194,9 +193,8 @@ bool rate_evidence_builds_seem_stale(const RateEvidence *evidence)
 void rate_evidence_check_builds(RateEvidence *evidence, size_t commit)
 {
     RateCommit *tried = evidence->commits[commit];
-    if (!tried || evidence->only_clean ||
-        (!tried->only_clean &&
-         visits_p_by_build(tried->visits, evidence->question.n_boards, 0) > DROP_P))
+    if (!tried || (!tried->only_clean &&
+                   visits_p_by_build(tried->visits, evidence->question.n_boards, 0) > DROP_P))
         return;
     drop_incremental_visits(tried);
     evidence->has_dropped_runs = true;

@@ -50,7 +50,8 @@ void rate_evidence_add(RateEvidence *evidence, const SearchRun *run, bool is_unt
 void rate_evidence_retire(RateEvidence *evidence, size_t board, bool retired);
 
 /* Drops a commit's runs of incremental builds, and ignores later ones, if its clean builds
- * contradict them. Once the builds seem stale, it does so for all. */
+ * contradict them. While the builds seem stale, it does so for all: that ends if further clean
+ * runs show that the rig was the cause. */
 void rate_evidence_check_builds(RateEvidence *evidence, size_t commit);
 bool rate_evidence_needs_clean(const RateEvidence *evidence, size_t commit);
 

@@ -1,6 +1,10 @@
 #include "stats/search/changes/unsteady.h"
 
+#include "stats/fisher.h"
+
 #include <math.h>
+
+#define HINT_P 0.05
 
 typedef struct {
     size_t first, last;
@@ -70,6 +74,19 @@ static RigChange lasting_change(const Search *search, const GArray *runs)
     return apart > culprit_log_evidence(whole) + log(runs->len) ? change : (RigChange){ 0 };
 }
 
+/* Stale builds also make the runs change at some moment, but not those of clean builds. */
+static bool could_be_the_rig(const GArray *runs, RigChange change)
+{
+    Counts clean[2] = { 0 };
+    for (size_t i = 0; i < runs->len; i++) {
+        const SearchRun *run = &g_array_index(runs, SearchRun, i);
+        Counts *side = &clean[run->number >= change.number];
+        if (run->clean_build)
+            *side = counts_add(*side, reading_counts(run->reading));
+    }
+    return change.number && fisher_two_sided(clean[0], clean[1]) < HINT_P;
+}
+
 Unsteadiness rate_unsteadiness(const Search *search, const RateEvidence *evidence,
                                const RateFindings *findings)
 {
@@ -88,8 +105,8 @@ Unsteadiness rate_unsteadiness(const Search *search, const RateEvidence *evidenc
     RigChange change = lasting_change(search, runs);
     if (!seems_steady)
         return (Unsteadiness){ change.number ? RIG_DRIFTS : kind, .change = change };
-    /* A change that only the dropped runs show could be either. With no change in the code, a
-     * stale build is as good as any. */
-    return (Unsteadiness){ kind, .has_stale_builds = !change.number && findings->changes->len > 0 &&
+    /* With no change in the code, a stale build is as good as any. */
+    return (Unsteadiness){ kind, .has_stale_builds = !could_be_the_rig(runs, change) &&
+                                                     findings->changes->len > 0 &&
                                                      rate_evidence_builds_seem_stale(evidence) };
 }

@@ -239,16 +239,16 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
     if (settings->in_place && !(in_place = checkout_open_in_place(location->dir, error)))
         return NULL;
     Commits *commits = g_new(Commits, 1);
-    *commits = (Commits){
-        { load_map, enter, describe, has_file, revert, close_all, find_edits, note_build, NULL },
-        location,
-        in_place,
-        g_new0(Workplace, settings->n_workers),
-        settings->n_workers,
-        settings->worktree_dir ? g_canonicalize_filename(settings->worktree_dir, location->dir)
-                               : g_build_filename(location->store, "worktrees", NULL),
-        .name = short_digest(settings->steps)
-    };
+    *commits = (Commits){ { load_map, enter, describe, has_file, revert, close_all, find_edits,
+                            note_build, NULL, "" },
+                          location,
+                          in_place,
+                          g_new0(Workplace, settings->n_workers),
+                          settings->n_workers,
+                          settings->worktree_dir
+                              ? g_canonicalize_filename(settings->worktree_dir, location->dir)
+                              : g_build_filename(location->store, "worktrees", NULL),
+                          .name = short_digest(settings->steps) };
     commits->places[0] = (Workplace){ .trees[0].checkout = in_place, .has_one_tree = in_place };
     commits->edits = in_place ? edit_watch_new(checkout_top(in_place)) : NULL;
     return &commits->space;

@@ -54,4 +54,7 @@ struct Space {
     Rebuild (*note_build)(Space *space, const SearchRun *run, int64_t built_ms);
 
     char **argv; /* what test steps must run in place of their command; or NULL */
+    /* A digest of what the space changes in every point before it is built; "" for nothing. Builds
+     * and runs of one point are alike only if it is the same. */
+    const char *variant;
 };

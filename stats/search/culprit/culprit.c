@@ -33,13 +33,14 @@ CulpritOptions culprit_default_options(void)
                              .tuning = { CULPRIT_TUNING(CULPRIT_TUNING_VALUE) } };
 }
 
-Culprit *culprit_new(const Search *shared, const CulpritOptions *options)
+static Culprit *start_on(CulpritHistory *history, const Search *shared,
+                         const CulpritOptions *options)
 {
     g_assert(options->confidence > 0 && options->confidence < 1 && options->n_workers > 0);
     g_assert(options->smallest_change > 0 && options->smallest_change < 1);
     Culprit *search = g_new0(Culprit, 1);
     search->options = *options;
-    search->history = culprit_history_new(shared->graph);
+    search->history = history;
     search->evidence = culprit_evidence_new(search->history);
     search->belief.rough = search->rough =
         options->is_unconfirmed ? NULL : rough_new(search->evidence);
@@ -50,6 +51,16 @@ Culprit *culprit_new(const Search *shared, const CulpritOptions *options)
     search->planner =
         (CulpritPlanner){ shared, &search->belief, &search->options, .busy = search->busy };
     return search;
+}
+
+Culprit *culprit_new(const Search *shared, const CulpritOptions *options)
+{
+    return start_on(culprit_history_new(shared->graph), shared, options);
+}
+
+Culprit *culprit_new_like(const Culprit *other)
+{
+    return start_on(g_rc_box_acquire(other->history), other->planner.search, &other->options);
 }
 
 void culprit_free(Culprit *search)

@@ -33,6 +33,8 @@ typedef struct Culprit Culprit;
 
 /* Borrows SEARCH, for its graph, and for the costs and trees that steer the choice of runs. */
 Culprit *culprit_new(const Search *search, const CulpritOptions *options);
+/* Another search of the same history, with no runs. */
+Culprit *culprit_new_like(const Culprit *other);
 void culprit_free(Culprit *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Culprit, culprit_free)
 

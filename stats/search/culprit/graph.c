@@ -125,7 +125,7 @@ CulpritHistory *culprit_history_new(const Graph *graph)
 {
     g_assert(graph->old_end != graph->new_end);
     g_assert(graph->old_end < graph->n_points && graph->new_end < graph->n_points);
-    CulpritHistory *history = g_new0(CulpritHistory, 1);
+    CulpritHistory *history = g_rc_box_new0(CulpritHistory);
     history->n = graph->n_points;
     history->ancestors = g_new0(GArray *, history->n);
     number_commits(history, graph);
@@ -136,8 +136,9 @@ CulpritHistory *culprit_history_new(const Graph *graph)
     return history;
 }
 
-void culprit_history_free(CulpritHistory *history)
+static void history_clear(void *box)
 {
+    CulpritHistory *history = box;
     for (size_t at = 0; at < history->n; at++)
         g_clear_pointer(&history->ancestors[at], g_array_unref);
     g_free(history->ancestors);
@@ -149,7 +150,11 @@ void culprit_history_free(CulpritHistory *history)
     g_free(history->on_spine);
     g_free(history->weight);
     g_free(history->weight_below);
-    g_free(history);
+}
+
+void culprit_history_free(CulpritHistory *history)
+{
+    g_rc_box_release_full(history, history_clear);
 }
 
 static void add_lower_range(GArray *descending, size_t start, size_t end)

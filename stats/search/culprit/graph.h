@@ -24,6 +24,7 @@ typedef struct {
     GArray **ancestors; /* filled on demand */
 } CulpritHistory;
 
+/* Share it with g_rc_box_acquire(). */
 CulpritHistory *culprit_history_new(const Graph *graph);
 void culprit_history_free(CulpritHistory *history);
 

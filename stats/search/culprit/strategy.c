@@ -150,7 +150,7 @@ static void tell(const CulpritStrategy *strategy, Culprit *culprit, const Search
 /* A culprit search that knows this search's own runs of those builds, and no earlier runs. */
 static Culprit *retell(const CulpritStrategy *strategy, Builds builds)
 {
-    Culprit *culprit = culprit_new(strategy->search, &strategy->options);
+    Culprit *culprit = culprit_new_like(strategy->culprit);
     for (size_t i = 0; i < strategy->runs->len; i++)
         tell(strategy, culprit, &g_array_index(strategy->runs, SearchRun, i), builds);
     return culprit;
@@ -158,13 +158,16 @@ static Culprit *retell(const CulpritStrategy *strategy, Builds builds)
 
 static void drop_runs(CulpritStrategy *strategy)
 {
+    Culprit *retold = retell(strategy, strategy->only_clean ? BUILDS_CLEAN : BUILDS_ANY);
     culprit_free(strategy->culprit);
-    strategy->culprit = retell(strategy, strategy->only_clean ? BUILDS_CLEAN : BUILDS_ANY);
+    strategy->culprit = retold;
     g_array_set_size(strategy->earlier, 0);
 }
 
 static double log_evidence_of(const CulpritStrategy *strategy, Builds builds)
 {
+    if (builds == BUILDS_ANY && !strategy->earlier->len)
+        return culprit_log_evidence(strategy->culprit);
     g_autoptr(Culprit) culprit = retell(strategy, builds);
     return culprit_log_evidence(culprit);
 }

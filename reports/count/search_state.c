@@ -14,6 +14,7 @@ SearchOptions search_options_from(const json_t *flags)
 {
     return (SearchOptions){ .n_workers = 1,
                             .max_runs = json_get_int(flags, "max-runs"),
+                            .clean_builds = json_get_bool(flags, "clean"),
                             .switch_cost = cost_given(flags, "switch-cost"),
                             .flash_cost = cost_given(flags, "flash-cost") };
 }

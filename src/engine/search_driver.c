@@ -265,7 +265,8 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
     const SearchQuestion *question = driver->question;
     SearchOptions options = options_of(session);
     options.always_clean = question->always_clean;
-    options.n_trees = options.always_clean || json_get_bool(session->options, "in-place");
+    options.n_trees =
+        options.always_clean || options.clean_builds || json_get_bool(session->options, "in-place");
     options.seed = search_new_seed();
     driver->state = question->begin(question->self, driver->space, &options, error);
     if (!driver->state)

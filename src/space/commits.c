@@ -20,6 +20,8 @@ const Option workplace_flags[] = {
       .traits = FLAG_KEPT },
     { "keep-worktrees", OPTION_SWITCH, .help = "keep them and their builds for the next search",
       .traits = FLAG_KEPT },
+    { "clean", OPTION_SWITCH, .help = "build each commit from nothing, and use no earlier build",
+      .traits = FLAG_KEPT },
     { 0 },
 };
 

@@ -5,7 +5,7 @@
 #include "src/space/local_scripts.h"
 #include "src/space/space.h"
 
-/* --in-place, --worktree-dir and --keep-worktrees */
+/* --in-place, --worktree-dir, --keep-worktrees and --clean */
 extern const Option workplace_flags[];
 
 typedef struct {

@@ -78,7 +78,7 @@ bool search_next_build(Search *search, size_t builder, SearchBuild *build)
     BuildWish best = wish(search, NO_POINT);
     if (!search_lacks_build(search, best.build))
         return false;
-    best.build.clean |= search->options.always_clean;
+    best.build.clean |= search->options.always_clean || search->options.clean_builds;
     search->builders[builder] = *build = best.build;
     return true;
 }

@@ -215,6 +215,7 @@ bool search_next_at(Search *search, SearchRun *run, size_t control)
         search->n_busy++;
     }
     policy_prepare(search->policy, run, worker->last.point);
+    run->clean_build |= search->options.clean_builds;
     if (search->options.shares_builds)
         place_with_shared(search, worker, run);
     else

@@ -44,6 +44,7 @@ typedef struct {
     uint64_t max_runs; /* 0 for no limit */
     size_t n_trees;    /* that a worker may keep built, up to SEARCH_TREES; 0 for that many */
     bool always_clean; /* every run starts with no build products */
+    bool clean_builds; /* every build does, and the runs that follow it keep its products */
     /* In runs; NaN to measure them. */
     double switch_cost; /* of any change of point */
     double flash_cost;  /* of returning to a point that is still built */

@@ -74,6 +74,9 @@ static bool count_batch(const Iteration *like, const Spans *numbers, void *conte
     if (like->dirty || json_get_bool(like->data, "by_hand") ||
         map_find(earlier->map, like->commit) == NO_POINT)
         return true;
+    if (json_get_bool(earlier->session->options, "clean") &&
+        !json_get_bool(like->data, "clean_build"))
+        return true;
     if (!criteria_judge(&(Criteria){ .case_glob = earlier->criteria.case_glob }, like, &result,
                         error))
         return false;

@@ -10,7 +10,7 @@ static json_t *question_of(const json_t *options, json_int_t seed)
 {
     uint64_t budget = json_get_limit(options, "max-runs");
     return json_pack(
-        "{sssOsOsIsO?sO?sO?sO?sbsbsbsbsbsI}", "type", "question", "confidence",
+        "{sssOsOsIsO?sO?sO?sO?sbsbsbsbsbsbsI}", "type", "question", "confidence",
         json_object_get(options, "confidence"), "smallest_change",
         json_object_get(options, "smallest-change"), "max_runs",
         (json_int_t)(budget == UINT64_MAX ? 0 : budget), "switch_cost",
@@ -19,7 +19,7 @@ static json_t *question_of(const json_t *options, json_int_t seed)
         json_object_get(options, "case"), "reuse", !json_get_bool(options, "no-reuse"), "by_hand",
         json_get_bool(options, "manual"), "check_ends", json_get_bool(options, "check-ends"),
         "in_place", json_get_bool(options, "in-place"), "revert", json_get_bool(options, "revert"),
-        "seed", seed);
+        "clean", json_get_bool(options, "clean"), "seed", seed);
 }
 
 /* The question is stored last, so a report that has one has its whole history. */

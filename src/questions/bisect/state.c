@@ -63,7 +63,9 @@ static SearchState *state_for(Map *map, const json_t *question, uint64_t stage, 
     SearchOptions limits = { n_workers,
                              .max_runs = json_get_int(question, "max_runs"),
                              .n_trees = json_get_bool(question, "by_hand") ||
-                                        json_get_bool(question, "in_place"),
+                                        json_get_bool(question, "in_place") ||
+                                        json_get_bool(question, "clean"),
+                             .clean_builds = json_get_bool(question, "clean"),
                              .switch_cost = cost_in(question, "switch_cost"),
                              .flash_cost = cost_in(question, "flash_cost"),
                              .seed = json_get_int(question, "seed") + (stage << 32) };

@@ -12,6 +12,14 @@ bool pipeline_has_option(const Pipeline *pipeline, const char *key)
     return false;
 }
 
+bool pipeline_has_class(const Pipeline *pipeline, const char *name)
+{
+    for (size_t i = 0; i < pipeline->all->len; i++)
+        if (g_str_equal(((Step *)pipeline->all->pdata[i])->step_class->name, name))
+            return true;
+    return false;
+}
+
 bool pipeline_check_pattern(const Pipeline *pipeline, const char *pattern, GError **error)
 {
     Nearest nearest = { .typed = pattern };

@@ -28,6 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_free)
 /* Whether any step's class has the option. */
 bool pipeline_has_option(const Pipeline *pipeline, const char *key);
 
+bool pipeline_has_class(const Pipeline *pipeline, const char *name);
+
 /* Applies one `-o`. It is an error if no step takes it. */
 bool pipeline_override(Pipeline *pipeline, const char *text, GError **error);
 

@@ -268,6 +268,8 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
     options.n_trees =
         options.always_clean || options.clean_builds || json_get_bool(session->options, "in-place");
     options.seed = search_new_seed();
+    options.shares_host =
+        pipeline_has_class(session->pipeline, "build") && !session_uses_slurm(session);
     driver->state = question->begin(question->self, driver->space, &options, error);
     if (!driver->state)
         return LOOP_FAILED;

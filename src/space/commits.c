@@ -262,8 +262,6 @@ void commits_bring_scripts(Space *space, const Pipeline *pipeline, bool is_per_f
     if (!commits->in_place)
         commits->scripts = local_scripts_of_command(commits->location, pipeline, is_per_file);
     commits->script_watch = script_watch_new(commits->location, pipeline);
-    for (size_t i = 0; i < pipeline->all->len; i++)
-        commits->has_build_step |=
-            g_str_equal(((Step *)pipeline->all->pdata[i])->step_class->name, "build");
+    commits->has_build_step = pipeline_has_class(pipeline, "build");
     space->argv = commits->scripts ? commits->scripts->argv : NULL;
 }

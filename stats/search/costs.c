@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* Holds the slope near 0 until builds over quite different distances have been timed. */
+static const double SLOPE_DOUBT = 2;
+
 static void mean_add(Mean *mean, double seconds)
 {
     mean->seconds += seconds;
@@ -26,6 +29,27 @@ void costs_add(Costs *costs, const SearchRun *run)
         mean_add(&costs->other[times.arrival], times.total - times.testing);
         mean_add(&costs->testing, times.testing);
     }
+}
+
+void costs_add_distance(Costs *costs, const SearchRun *run, size_t distance)
+{
+    if (run->times.arrival != ARRIVAL_MOVED || !reading_is_result(run->reading) || !distance ||
+        run->times.building <= 0)
+        return;
+    double x = log((double)distance), y = log(run->times.building);
+    LineFit fit = costs->by_distance;
+    costs->by_distance =
+        (LineFit){ fit.n + 1, fit.x + x, fit.y + y, fit.xx + x * x, fit.xy + x * y };
+}
+
+double costs_distance_factor(const Costs *costs, size_t distance)
+{
+    LineFit fit = costs->by_distance;
+    if (fit.n < 2)
+        return 1;
+    double slope =
+        (fit.xy - fit.x * fit.y / fit.n) / (fit.xx - fit.x * fit.x / fit.n + SLOPE_DOUBT);
+    return exp(fmin(fmax(slope, 0), 1) * (log(fmax((double)distance, 1)) - fit.x / fit.n));
 }
 
 double costs_run_seconds(const Costs *costs)

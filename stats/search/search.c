@@ -17,7 +17,8 @@ struct SearchWorker {
     Tree trees[SEARCH_TREES];
     size_t n_trees;
     uint64_t runs;
-    SearchRun last; /* as it was handed out */
+    SearchRun last;  /* as it was handed out */
+    size_t distance; /* in points, from the build that that run built on */
     bool is_busy;
     bool retries; /* its next run is that one again */
 };
@@ -29,6 +30,7 @@ Search *search_new(const Graph *graph, const SearchOptions *options)
                         *options,
                         .policy = policy_new(graph, options->n_workers),
                         .reproduced = g_hash_table_new(NULL, NULL),
+                        .crew = crew_new(options->n_workers),
                         .last_point = NO_POINT,
                         .workers = g_new(SearchWorker, options->n_workers) };
     if (!options->n_at_once)
@@ -49,6 +51,7 @@ void search_free(Search *search)
     if (search->strategy.free)
         search->strategy.free(search->strategy.self);
     policy_free(search->policy);
+    crew_free(search->crew);
     g_hash_table_unref(search->reproduced);
     g_free(search->shared);
     g_free(search->builders);
@@ -84,6 +87,25 @@ double search_cost(const Search *search, Arrival arrival)
         return search->options.switch_cost;
     return run_seconds > 0 ? costs_arrival_seconds(&search->costs, arrival) / run_seconds
                            : GUESSED_SWITCH_COST;
+}
+
+void search_limit_crew(Search *search)
+{
+    if (search->options.shares_host && !search->options.shares_builds)
+        crew_limit(search->crew);
+}
+
+/* A worker sees its confirmation through, and any may step in if no other runs. */
+bool search_may_build(const Search *search, size_t worker)
+{
+    return crew_includes(search->crew, worker) || search->workers[worker].last.bet.block ||
+           !search->n_busy;
+}
+
+size_t search_count_active(const Search *search)
+{
+    return MIN(MIN(search->options.n_at_once, search->options.n_workers - search->n_retired),
+               crew_size(search->crew));
 }
 
 bool search_keeps_builds(const Search *search)
@@ -155,6 +177,23 @@ static size_t tree_to_use(const Search *search, const SearchWorker *worker)
     return has_room && least_worth >= WORTH_A_TREE ? worker->n_trees : least;
 }
 
+static size_t distance_between(size_t one, size_t other)
+{
+    return MAX(one, other) - MIN(one, other);
+}
+
+double search_move_cost(const Search *search, size_t index, size_t point)
+{
+    if (search_has_built(search, index, point, false))
+        return search_cost(search, ARRIVAL_RETURNED);
+    size_t from = search->workers[index].last.point;
+    bool is_measured = isnan(search->options.switch_cost) && !search->options.shares_builds;
+    return search_cost(search, ARRIVAL_MOVED) *
+           (is_measured && from != NO_POINT
+                ? costs_distance_factor(&search->costs, distance_between(from, point))
+                : 1);
+}
+
 /* Chooses the run's tree, and works out how the worker comes to its point. */
 static void place_in_tree(const Search *search, SearchWorker *worker, SearchRun *run)
 {
@@ -165,6 +204,7 @@ static void place_in_tree(const Search *search, SearchWorker *worker, SearchRun 
     Tree *tree = &worker->trees[run->tree];
     /* Only a worker's first tree takes over what an earlier search has built. */
     run->clean |= search->options.always_clean || (is_new && run->tree > 0) ||
+                  (!is_built && crew_wants_lone_build(search->crew)) ||
                   (run->clean_build && !(is_built && tree->is_clean));
     if (run->clean || is_new)
         run->times.arrival = ARRIVAL_FRESH;
@@ -173,6 +213,7 @@ static void place_in_tree(const Search *search, SearchWorker *worker, SearchRun 
     else if (run->reflash || run->point != worker->last.point)
         run->times.arrival = ARRIVAL_RETURNED;
     run->clean_build = run->clean || (is_built && tree->is_clean);
+    worker->distance = is_new ? 0 : distance_between(tree->point, run->point);
     *tree = (Tree){ run->point, run->clean_build, ++worker->runs };
     worker->n_trees += is_new;
 }
@@ -220,6 +261,7 @@ bool search_next_at(Search *search, SearchRun *run, size_t control)
         place_with_shared(search, worker, run);
     else
         place_in_tree(search, worker, run);
+    crew_note_start(search->crew, run);
     worker->is_busy = true;
     worker->last = *run;
     return true;
@@ -233,6 +275,8 @@ void search_record(Search *search, const SearchRun *run)
         search->workers[run->worker].is_busy = false;
         search->n_busy -= !is_retried;
         search->n_retired += run->retires;
+        crew_record(search->crew, run);
+        costs_add_distance(&search->costs, run, search->workers[run->worker].distance);
     }
     search->readings[run->reading]++;
     search->rebuild = MAX(search->rebuild, run->rebuild);

@@ -3,6 +3,7 @@
  * simulator all drive this same code. */
 #pragma once
 #include "stats/search/costs.h"
+#include "stats/search/crew.h"
 #include "stats/search/policy.h"
 
 #include <glib.h>
@@ -50,6 +51,7 @@ typedef struct {
     double flash_cost;  /* of returning to a point that is still built */
     uint64_t seed;      /* of the coins */
     bool shares_builds; /* a point is built once, for all workers */
+    bool shares_host;   /* otherwise: the workers all build on one machine */
     size_t n_builders;  /* that build ahead of need, if builds are shared */
 } SearchOptions;
 
@@ -62,6 +64,7 @@ typedef struct {
     SearchOptions options;
     Strategy strategy; /* set it before the first run; the search frees it */
     Policy *policy;
+    Crew *crew;
     Costs costs;
     uint64_t readings[READING_COUNT];
     Rebuild rebuild;        /* the most that any run has shown */
@@ -95,6 +98,16 @@ bool search_is_finished(const Search *search);
 
 /* What an arrival costs, in runs: as given, or else as measured, or else a guess. */
 double search_cost(const Search *search, Arrival arrival);
+
+/* What it would cost the worker to come to another point. Near points may be cheaper to build. */
+double search_move_cost(const Search *search, size_t worker, size_t point);
+
+/* A strategy that has called search_limit_crew() asks this before it has a worker build. */
+void search_limit_crew(Search *search);
+bool search_may_build(const Search *search, size_t worker);
+
+/* How many workers may run at a time, for now. */
+size_t search_count_active(const Search *search);
 
 /* What going back to a clean build costs. If none is kept, that is a new build. */
 double search_return_cost(const Search *search);

@@ -114,27 +114,47 @@ static void table_ahead(void)
                exp(log_ratios[0]), exp(log_ratios[1]));
 }
 
+static void print_eight_boards(Scene scene, const char *note)
+{
+    Scene alone = scene;
+    alone.builders = MIN(scene.builders, 1);
+    SceneTally one = print_scene(", 1 board", alone);
+    puts("|");
+    scene.boards = 8;
+    SceneTally eight = print_scene(", 8 boards", scene);
+    printf("%s: %.2f times sooner |\n", note, one.time / eight.time);
+}
+
 static void table_builders(void)
 {
+    print_heading("Eight boards that share their builds, against one: time on the wall");
+    for (size_t i = 0; i < 2; i++) {
+        Scene scene = scene_of_change(0, 0.1, i ? 61 : 10, 1);
+        scene.builders = i ? 8 : 1;
+        if (!skips_row(i))
+            print_eight_boards(scene, i ? "8 builders" : "1 builder");
+    }
+}
+
+static void table_host(void)
+{
     static const struct {
-        double before, after, build;
-        size_t builders; /* beside eight boards; 0: each builds for itself, on one host */
-    } cases[] = { { 0, 0.1, 9, 1 },  { 0, 0.1, 60, 8 }, { 0, 0.1, 9, 0 },
-                  { 0, 0.1, 60, 0 }, { 0, 0.5, 60, 0 }, { 0, 1, 9, 0 } };
-    print_heading("Eight boards against one: time on the wall");
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        if (skips_row(i))
-            continue;
-        Scene scene = scene_of_change(cases[i].before, cases[i].after, cases[i].build + 1, 1);
-        scene.has_one_build_host = !cases[i].builders;
-        scene.builders = MIN(cases[i].builders, 1);
-        SceneTally one = print_scene(", 1 board", scene);
-        puts("|");
-        scene.boards = 8;
-        scene.builders = cases[i].builders;
-        g_autofree char *suffix = g_strdup_printf(", 8 boards, %zu builders", scene.builders);
-        SceneTally eight = print_scene(suffix, scene);
-        printf("%.2f times sooner |\n", one.time / eight.time);
+        double after, build;
+        bool is_incremental;
+    } cases[] = { { 0.1, 9, false }, { 0.1, 60, false }, { 0.5, 60, false },
+                  { 1, 9, false },   { 0.1, 60, true },  { 0.5, 60, true } };
+    static const char *const hosts[] = { "side by side", "under a lock", "sharing the cores" };
+    print_heading("Eight boards that each build on one host, against one: time on the wall");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases) * G_N_ELEMENTS(hosts); i++) {
+        size_t row = i / G_N_ELEMENTS(hosts);
+        Scene scene = scene_of_change(0, cases[row].after, cases[row].build + 1, 1);
+        if (cases[row].is_incremental) {
+            scene.switch_cost = scene.flash_cost = NAN;
+            scene.clean_build_time = cases[row].build;
+        }
+        scene.host = HOST_ROOMY + i % G_N_ELEMENTS(hosts);
+        if (!skips_row(row))
+            print_eight_boards(scene, hosts[scene.host - HOST_ROOMY]);
     }
 }
 
@@ -292,12 +312,7 @@ static void table_boards(void)
     for (size_t i = 0; i < G_N_ELEMENTS(switch_costs); i++) {
         if (skips_cost(switch_costs[i]))
             continue;
-        Scene scene = change(0, 0.1, switch_costs[i]);
-        SceneTally one = print_scene(", 1 board", scene);
-        puts("|");
-        scene.boards = 8;
-        SceneTally eight = print_scene(", 8 boards", scene);
-        printf("%.2f times sooner |\n", one.time / eight.time);
+        print_eight_boards(change(0, 0.1, switch_costs[i]), "a host each");
     }
 }
 
@@ -359,6 +374,7 @@ static const struct {
     { "steps", table_steps },       { "untestable", table_untestable },
     { "boards", table_boards },     { "bad-board", table_bad_board },
     { "ahead", table_ahead },       { "builders", table_builders },
+    { "host", table_host },
 };
 
 int main(int argc, char **argv)

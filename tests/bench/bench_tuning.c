@@ -21,14 +21,26 @@ typedef struct {
     double log_time, variance;
 } Cost;
 
-/* A constant that matters only with several boards is measured on eight. */
-static Cost cost_of(const CulpritTuning *tuning, size_t boards)
+typedef struct {
+    size_t boards, builders;
+} Lab;
+
+/* A constant is measured in the smallest lab in which it matters. */
+static Lab lab_for(const char *name)
+{
+    bool has_builder = g_str_equal(name, "new_worth") || g_str_equal(name, "worth_running");
+    return (Lab){ g_str_equal(name, "crowding") ? 8 : 1, has_builder };
+}
+
+static Cost cost_of(const CulpritTuning *tuning, Lab lab)
 {
     Cost cost = { 0 };
     for (size_t row = 0; row < STANDARD_ROWS; row++) {
         Scene scene = scene_of_change(standard_rows[row].before, standard_rows[row].after, 10, 0);
         scene.tuning = tuning;
-        scene.boards = boards;
+        scene.boards = lab.boards;
+        scene.builders = lab.builders;
+        scene.flash_cost = lab.builders;
         SceneTally tally = scene_play(scene, NULL, n_searches, seed);
         double spread = tally.time_squared * tally.searches / (tally.time * tally.time) - 1;
         cost.log_time += log(tally.time / tally.searches) / STANDARD_ROWS;
@@ -37,13 +49,14 @@ static Cost cost_of(const CulpritTuning *tuning, size_t boards)
     return cost;
 }
 
-static void print_change(size_t constant, double value, size_t boards, Cost base)
+static void print_change(size_t constant, double value, Lab lab, Cost base)
 {
     CulpritTuning tuning = culprit_default_options().tuning;
     G_STRUCT_MEMBER(double, &tuning, constants[constant].offset) = value;
-    Cost cost = cost_of(&tuning, boards);
-    printf("| %s | %g | %zu | %+.1f%% ± %.1f |\n", constants[constant].name, value, boards,
-           100 * expm1(cost.log_time - base.log_time), 100 * sqrt(cost.variance + base.variance));
+    Cost cost = cost_of(&tuning, lab);
+    printf("| %s | %g | %zu | %zu | %+.1f%% ± %.1f |\n", constants[constant].name, value,
+           lab.boards, lab.builders, 100 * expm1(cost.log_time - base.log_time),
+           100 * sqrt(cost.variance + base.variance));
 }
 
 int main(int argc, char **argv)
@@ -60,21 +73,22 @@ int main(int argc, char **argv)
     if (!g_option_context_parse(context, &argc, &argv, NULL) || n_searches <= 0)
         return 2;
     setvbuf(stdout, NULL, _IOLBF, 0);
-    puts("| Constant | Set to | Boards | Rig time on the standard rows |\n|---|---|---|---|");
+    puts("| Constant | Set to | Boards | Builders | Time on the standard rows "
+         "|\n|---|---|---|---|---|");
     CulpritTuning defaults = culprit_default_options().tuning;
-    Cost bases[2] = { 0 };
+    Cost bases[3] = { 0 };
     for (size_t i = 0; i < G_N_ELEMENTS(constants); i++) {
         if (argc > 1 && !g_strv_contains((const char *const *)argv + 1, constants[i].name))
             continue;
-        size_t boards = g_str_equal(constants[i].name, "crowding") ? 8 : 1;
-        Cost *base = &bases[boards > 1];
+        Lab lab = lab_for(constants[i].name);
+        Cost *base = &bases[lab.boards > 1 ? 2 : lab.builders];
         if (!base->variance)
-            *base = cost_of(&defaults, boards);
+            *base = cost_of(&defaults, lab);
         double value = G_STRUCT_MEMBER(double, &defaults, constants[i].offset);
-        print_change(i, constants[i].neutral, boards, *base);
+        print_change(i, constants[i].neutral, lab, *base);
         if (fits) {
-            print_change(i, value / 1.4, boards, *base);
-            print_change(i, value * 1.4, boards, *base);
+            print_change(i, value / 1.4, lab, *base);
+            print_change(i, value * 1.4, lab, *base);
         }
     }
     return 0;

@@ -83,7 +83,8 @@ static void play(const Scene *scene, GRand *random, SceneTally *tally)
     rig->lab.noise =
         scene->noise == NOISE_KINDS ? noise_random(random) : noise_standard(scene->noise, random);
     rig->n_builders = scene->builders;
-    rig->lab.has_one_build_host = scene->has_one_build_host;
+    rig->lab.host = scene->host;
+    rig->lab.clean_build_time = scene->clean_build_time;
     rig->bad_board = scene->bad_board;
     rig->switch_cost = scene->switch_cost;
     rig->flash_cost = scene->flash_cost;

@@ -12,7 +12,8 @@ typedef struct {
     double switch_cost, flash_cost; /* as in SearchOptions */
     size_t boards;                  /* 0 is 1 */
     size_t builders;                /* with any, builds are shared */
-    bool has_one_build_host;
+    BuildHost host;
+    double clean_build_time; /* as in SimulatedLab */
     double bad_board;
     NoiseKind noise; /* NOISE_KINDS: one drawn at random, with its parameters */
     CulpritLook look;

@@ -22,7 +22,8 @@ typedef struct {
     bool is_built, is_retired;
     bool awaits_build; /* a shared one */
     double began_at;
-    double ends_at; /* infinite while idle */
+    double build_left; /* of its own build, if nothing slowed it */
+    double ends_at;    /* infinite while idle */
 } SimulatedWorker;
 
 static bool happens(const SimulatedLab *lab, double chance)
@@ -60,6 +61,16 @@ static void make_products(const SimulatedLab *lab, SimulatedTree *tree, SearchRu
         run->rebuild = REBUILD_DIFFERENT;
 }
 
+static double arrival_time(const Search *search, const SimulatedLab *lab, Arrival arrival,
+                           double distance)
+{
+    if (!lab->clean_build_time)
+        return search_cost(search, arrival);
+    double share = arrival == ARRIVAL_MOVED ? sqrt(distance / search->graph->n_points)
+                                            : arrival == ARRIVAL_FRESH;
+    return 1 + share * lab->clean_build_time;
+}
+
 /* Builds and flashes, if the run calls for that. */
 static void build(const Search *search, const SimulatedLab *lab, SimulatedWorker *worker,
                   SimulatedCost *cost)
@@ -68,6 +79,7 @@ static void build(const Search *search, const SimulatedLab *lab, SimulatedWorker
     Arrival arrival = run->times.arrival;
     if (arrival == ARRIVAL_STAYED && worker->is_built)
         return;
+    double distance = fabs((double)worker->trees[run->tree].point - (double)run->point);
     worker->is_built = !(lab->broken && lab->broken[run->point]) &&
                        !(lab->needs_clean && arrival != ARRIVAL_FRESH) &&
                        !happens(lab, lab->flaky_builds);
@@ -78,8 +90,9 @@ static void build(const Search *search, const SimulatedLab *lab, SimulatedWorker
         make_products(lab, &worker->trees[run->tree], run, worker->is_built);
     worker->flash = noise_flash(&lab->noise, lab->random);
     bool is_free = arrival < ARRIVAL_MOVED && run->point == worker->last_point &&
-                   isnan(search->options.flash_cost);
-    run->times.building = is_free ? 0 : search_cost(search, MAX(arrival, ARRIVAL_RETURNED));
+                   isnan(search->options.flash_cost) && !lab->clean_build_time;
+    run->times.building =
+        is_free ? 0 : arrival_time(search, lab, MAX(arrival, ARRIVAL_RETURNED), distance);
     worker->last_point = run->point;
     cost->builds += arrival >= ARRIVAL_MOVED;
     cost->returns += arrival < ARRIVAL_MOVED;
@@ -103,13 +116,8 @@ static void offer_work(Search *search, const SimulatedLab *lab, SimulatedWorker 
     worker->awaits_build = search->options.shares_builds && times->arrival >= ARRIVAL_MOVED;
     if (worker->awaits_build)
         return;
-    if (lab->has_one_build_host && times->arrival >= ARRIVAL_MOVED) {
-        double wait = fmax(cost->host_free_at - cost->time, 0);
-        cost->host_free_at =
-            cost->time + wait + times->building - search_cost(search, ARRIVAL_RETURNED);
-        times->building += wait;
-        times->total += wait;
-    }
+    if (lab->host >= HOST_LOCKED && times->arrival >= ARRIVAL_MOVED)
+        worker->build_left = times->building - arrival_time(search, lab, ARRIVAL_RETURNED, 0);
     worker->ends_at = cost->time + times->total;
 }
 
@@ -129,21 +137,70 @@ static void deliver(const Search *search, SearchBuild build, SimulatedWorker *wo
     }
 }
 
-/* Gives out runs and builds. Returns the worker whose run ends first. */
+static SimulatedWorker *first_to_end(const Search *search, SimulatedWorker *workers)
+{
+    SimulatedWorker *first = workers;
+    for (size_t i = 1; i < search->options.n_workers; i++)
+        first = workers[i].ends_at < first->ends_at ? &workers[i] : first;
+    return first;
+}
+
+/* The share of the host that a worker's own build has. */
+static double host_share(const Search *search, const SimulatedLab *lab,
+                         const SimulatedWorker *workers, const SimulatedWorker *own)
+{
+    size_t building = 0, ahead = 0;
+    for (const SimulatedWorker *other = workers; other < workers + search->options.n_workers;
+         other++) {
+        building += other->build_left > 0;
+        ahead += other->build_left > 0 && (other->began_at < own->began_at ||
+                                           (other->began_at == own->began_at && other < own));
+    }
+    return lab->host == HOST_LOCKED ? !ahead : 1.0 / building;
+}
+
+/* Lets time pass on the build host, for `span` or until a build ends. A worker's run is put off
+ * by as much as its build is hindered. Returns how long that was. */
+static double work_on_host(const Search *search, const SimulatedLab *lab, SimulatedWorker *workers,
+                           double span)
+{
+    double shares[SIMULATED_WORKERS] = { 0 };
+    for (size_t i = 0; i < search->options.n_workers; i++) {
+        if (workers[i].build_left > 0) {
+            shares[i] = host_share(search, lab, workers, &workers[i]);
+            span = fmin(span, workers[i].build_left / shares[i]);
+        }
+    }
+    for (size_t i = 0; i < search->options.n_workers; i++) {
+        SimulatedWorker *worker = &workers[i];
+        double delay = worker->build_left > 0 ? span * (1 - shares[i]) : 0;
+        worker->build_left -= span * shares[i] + 1e-9;
+        worker->ends_at += delay;
+        worker->run.times.building += delay;
+        worker->run.times.total += delay;
+    }
+    return span;
+}
+
+/* Gives out runs and builds. Returns the worker whose run ends first, once its build is made. */
 static SimulatedWorker *dispatch(Search *search, const SimulatedLab *lab, SimulatedWorker *workers,
                                  SimulatedBuilders *builders, SimulatedCost *cost)
 {
     simulated_builders_speculate(builders, cost->time);
-    SimulatedWorker *first = workers;
     for (size_t i = 0; i < search->options.n_workers; i++) {
         SimulatedWorker *worker = &workers[i];
         if (isinf(worker->ends_at) && !worker->is_retired && !worker->awaits_build)
             offer_work(search, lab, worker, cost);
         if (worker->awaits_build)
             simulated_builders_demand(builders, search_worker_build(search, i), cost->time);
-        first = worker->ends_at < first->ends_at ? worker : first;
     }
-    return first;
+    for (;;) {
+        SimulatedWorker *first = first_to_end(search, workers);
+        double span = first->ends_at - cost->time;
+        if (lab->host < HOST_LOCKED || !search->n_busy || span <= 1e-9)
+            return first;
+        cost->time += work_on_host(search, lab, workers, span);
+    }
 }
 
 static void finish(Search *search, SimulatedLab *lab, SimulatedWorker *worker,

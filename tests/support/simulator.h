@@ -5,6 +5,10 @@
 
 enum { SIMULATED_WORKERS = 64 };
 
+/* Each worker has its own, or they share one on which builds that overlap are not hindered, take
+ * turns, or are all slowed alike. */
+typedef enum { HOST_EACH, HOST_ROOMY, HOST_LOCKED, HOST_CROWDED } BuildHost;
+
 typedef struct {
     /* The failure rate on a calm rig. */
     double (*rate)(void *context, size_t point, size_t board);
@@ -16,7 +20,10 @@ typedef struct {
     size_t n_boards;     /* worker w runs on board w % n_boards; 0 for one */
     bool has_fast_board; /* board 0 takes half as long for a run */
 
-    bool has_one_build_host; /* workers that build for themselves take turns */
+    BuildHost host; /* of workers that build for themselves */
+    /* If above 0, the search measures its costs. A clean build takes this long, and an incremental
+     * one less, by the square root of the share of the points that it crosses. A flash takes 1. */
+    double clean_build_time;
 
     /* Trouble. The arrays are by point, and may be NULL. */
     const bool *broken;      /* its build always fails */
@@ -35,7 +42,6 @@ typedef struct {
     uint64_t failed_builds;
     uint64_t reflashes;    /* the returns that were free, since the point stayed the same */
     double time;           /* on the wall */
-    double host_free_at;   /* with one build host */
     double slowest_choice; /* seconds of CPU; only measured on 50,000 points or more */
     bool lab_broke;        /* every worker retired */
 } SimulatedCost;

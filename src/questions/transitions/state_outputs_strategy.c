@@ -252,9 +252,9 @@ static size_t start_visit(OutputStrategy *strategy, SearchRun *idle)
 {
     const Search *search = strategy->outputs->search;
     OutputsWorker *worker = &strategy->workers[idle->worker];
-    size_t n_active = MIN(search->options.n_at_once, search->options.n_workers - search->n_retired);
     Visit visit;
-    worker->visiting = transition_search_next(strategy->outputs->splits, n_active, &visit);
+    worker->visiting =
+        transition_search_next(strategy->outputs->splits, search_count_active(search), &visit);
     if (!worker->visiting)
         return NO_POINT;
     worker->sample = visit.sample;
@@ -283,6 +283,8 @@ static size_t choose(OutputStrategy *strategy, SearchRun *idle)
         idle->clean_build = commit != worker->commit;
         return commit;
     }
+    if (!search_may_build(outputs->search, idle->worker))
+        return NO_POINT;
     if (!are_all_different(outputs))
         commit = start_block(strategy, idle);
     if (commit == NO_POINT)
@@ -384,6 +386,9 @@ void outputs_strategy_start(OutputSearch *outputs, bool has_boards)
                                                 .pair = { NO_POINT, NO_POINT } };
     search->strategy =
         (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping, NULL };
+    /* Boards must each show that they agree. */
+    if (!has_boards)
+        search_limit_crew(search);
 }
 
 bool outputs_strategy_is_sample(const OutputSearch *outputs, size_t worker, size_t commit)

@@ -156,6 +156,25 @@ size_t culprit_next(Culprit *search, SearchRun *idle)
     return search->history->commit[worker.position];
 }
 
+bool culprit_stays(Culprit *search, const SearchRun *idle)
+{
+    search->busy[idle->worker].position = NO_POINT;
+    if (idle->point == NO_POINT)
+        return false;
+    judge_for_board(search, idle->board);
+    CulpritWorker worker = { idle->worker, idle->board, position_of(search, idle->point) };
+    if (!culprit_plan_stay(&search->planner, &search->verdict, worker))
+        return false;
+    search->busy[idle->worker] = worker;
+    return true;
+}
+
+bool culprit_doubts_change(Culprit *search)
+{
+    judge(search);
+    return culprit_nears_no_change(search->evidence, &search->options);
+}
+
 BuildWish culprit_next_build(Culprit *search, size_t rival)
 {
     judge_for_board(search, 0);

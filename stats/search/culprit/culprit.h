@@ -41,6 +41,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Culprit, culprit_free)
 /* As `next` of a Strategy. Asking again for a worker drops its outstanding trial. */
 size_t culprit_next(Culprit *search, SearchRun *idle);
 
+/* The same for a worker that may not build: whether to run its commit again. */
+bool culprit_stays(Culprit *search, const SearchRun *idle);
+
+/* Whether the search is well on its way to "no change". */
+bool culprit_doubts_change(Culprit *search);
+
 /* As `wish_build` of a Strategy. */
 BuildWish culprit_next_build(Culprit *search, size_t rival);
 

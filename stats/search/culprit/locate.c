@@ -166,6 +166,13 @@ static size_t choose(CulpritPlanner *planner, CulpritWorker idle, CulpritForecas
     return planner->reflashes ? move.position : idle.position;
 }
 
+bool culprit_is_worth_running(const CulpritPlanner *planner, CulpritWorker idle)
+{
+    g_autoptr(CulpritForecast) forecast = culprit_forecast_new(planner->belief, idle.board);
+    return culprit_gain(forecast, culprit_forecast_cut(forecast, idle.position), 0, false) >=
+           planner->options->tuning.worth_running;
+}
+
 /* With builders, waiting for a commit would waste the time that it takes to build. */
 size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle)
 {

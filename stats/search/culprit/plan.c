@@ -36,9 +36,8 @@ size_t culprit_count_busy(const CulpritPlanner *planner, size_t position)
 double culprit_move_cost(const CulpritPlanner *planner, CulpritWorker idle, size_t position)
 {
     size_t commit = planner->belief->evidence->history->commit[position];
-    bool is_built = search_has_built(planner->search, idle.index, commit, false);
     /* A ratio of measured times may be huge. */
-    return MIN(search_cost(planner->search, is_built ? ARRIVAL_RETURNED : ARRIVAL_MOVED), 1e6);
+    return MIN(search_move_cost(planner->search, idle.index, commit), 1e6);
 }
 
 /* Whether the worker should go on with its commit before turning to OTHER. Blocks grow until
@@ -63,7 +62,8 @@ static size_t alternate(const CulpritPlanner *planner, CulpritWorker idle, size_
     }
     double lead = runs_in_hand(planner, idle, one) + culprit_count_busy(planner, one) -
                   runs_in_hand(planner, idle, another) - culprit_count_busy(planner, another);
-    return lead <= 0 ? one : another;
+    /* A board that comes late may get to run only one of them. */
+    return lead <= 0 || !runs_in_hand(planner, idle, one) ? one : another;
 }
 
 /* The best candidate's table: side 1 has the candidate. */
@@ -172,6 +172,9 @@ static bool starts_at_new(const CulpritPlanner *planner, CulpritWorker idle, siz
     Counts counts = culprit_counts_at(planner->belief->evidence, new_end);
     bool is_first =
         idle.position == NO_POINT && !culprit_count_busy(planner, new_end) && !counts_total(counts);
+    /* The second worker may soon be left where it is, and NEW is the place for that. */
+    if (idle.index == 0 && crew_size(planner->search->crew) < planner->options->n_workers)
+        is_first = false;
     /* Builders get to NEW when they have time, and until then the board has other work. */
     if (planner->search->options.n_builders)
         is_first =
@@ -179,6 +182,14 @@ static bool starts_at_new(const CulpritPlanner *planner, CulpritWorker idle, siz
             search_has_built(planner->search, idle.index, planner->search->graph->new_end, false);
     return (is_first || idle.position == new_end) && counts_total(counts) < CULPRIT_LOOK_RUNS &&
            (double)counts.failed < planner->options->tuning.first_failures;
+}
+
+bool culprit_plan_stay(CulpritPlanner *planner, const CulpritVerdict *verdict, CulpritWorker idle)
+{
+    if (culprit_testable(planner->belief->evidence, idle.position) == 0)
+        return false;
+    return culprit_plan(planner, verdict, idle) == idle.position ||
+           (verdict->need == CULPRIT_NEEDS_LOCATION && culprit_is_worth_running(planner, idle));
 }
 
 size_t culprit_plan(CulpritPlanner *planner, const CulpritVerdict *verdict, CulpritWorker idle)

@@ -32,3 +32,7 @@ double culprit_move_cost(const CulpritPlanner *planner, CulpritWorker idle, size
 
 /* The workers that are running POSITION. */
 size_t culprit_count_busy(const CulpritPlanner *planner, size_t position);
+
+/* For a worker that may not build: whether another run of its commit is of use. */
+bool culprit_plan_stay(CulpritPlanner *planner, const CulpritVerdict *verdict, CulpritWorker idle);
+bool culprit_is_worth_running(const CulpritPlanner *planner, CulpritWorker idle);

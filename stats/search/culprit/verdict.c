@@ -14,6 +14,8 @@
 #define SIGN_AT_FIRST (-5.0)
 #define RUNS_PER_NAT 100.0
 #define SIGN_AT_MOST 1.0
+/* The ends nearly agree once they exclude this many times the smallest change. */
+#define NEARLY_EXCLUDED 3
 /* Bayes factors. */
 #define CHANGE_IS_LIKELY 10.0
 #define CHANGE_IS_HINTED 1.5
@@ -62,6 +64,13 @@ static CulpritStatus judge_ends(const CulpritEvidence *evidence, const CulpritOp
         return CULPRIT_SEARCHING;
     bool real_ends = old_end == evidence->history->old_end && new_end == evidence->history->new_end;
     return real_ends ? CULPRIT_NO_CHANGE : CULPRIT_ENDS_UNTESTABLE;
+}
+
+bool culprit_nears_no_change(const CulpritEvidence *evidence, const CulpritOptions *options)
+{
+    CulpritOptions looser = *options;
+    looser.smallest_change = MIN(NEARLY_EXCLUDED * options->smallest_change, 1);
+    return judge_ends(evidence, &looser) == CULPRIT_NO_CHANGE;
 }
 
 double culprit_sign_of_change(const CulpritBelief *belief)

@@ -35,3 +35,5 @@ double culprit_possible_change(Counts older, Counts newer, double confidence);
 
 /* How far the runs are from showing a change: negative once the search should turn to the ends. */
 double culprit_sign_of_change(const CulpritBelief *belief);
+
+bool culprit_nears_no_change(const CulpritEvidence *evidence, const CulpritOptions *options);

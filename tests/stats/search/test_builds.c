@@ -1,0 +1,123 @@
+/* Who builds what, and when: builders that work ahead, and workers that share one host. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "stats/search/builders.h"
+#include "tests/support/culprit_scene.h"
+
+enum { SEARCHES = 8, SEED = 5 };
+
+static double time_of(Scene scene, size_t boards)
+{
+    scene.boards = boards;
+    SceneTally tally = scene_play(scene, NULL, SEARCHES, SEED);
+    assert_int_equal(tally.right, SEARCHES);
+    return tally.time;
+}
+
+static void building_ahead_saves_time(void **state G_GNUC_UNUSED)
+{
+    Scene scene = scene_of_change(0, 0.5, 10, 1);
+    double without = time_of(scene, 1);
+    scene.builders = 1;
+    assert_true(time_of(scene, 1) < 0.85 * without);
+}
+
+static void no_two_builders_make_one_build(void **state G_GNUC_UNUSED)
+{
+    Graph graph = { .n_points = 2, .new_end = 1 };
+    g_autoptr(Search) search = search_new(
+        &graph, &(SearchOptions){ .n_workers = 1, .shares_builds = true, .n_builders = 3 });
+    SearchBuild builds[3];
+    assert_true(search_next_build(search, 0, &builds[0]));
+    assert_true(search_next_build(search, 1, &builds[1]));
+    assert_int_not_equal(builds[0].point, builds[1].point);
+    assert_false(search_next_build(search, 2, &builds[2]));
+
+    search_end_build(search, 0, BUILD_FAILED);
+    search_end_build(search, 1, BUILD_DROPPED);
+    assert_true(search_next_build(search, 2, &builds[2]));
+    assert_int_equal(builds[2].point, builds[1].point);
+    assert_false(search_next_build(search, 0, &builds[0]));
+}
+
+static void boards_that_share_a_host_do_not_swamp_it(void **state G_GNUC_UNUSED)
+{
+    Scene scene = scene_of_change(0, 1, 61, 1);
+    for (scene.host = HOST_LOCKED; scene.host <= HOST_CROWDED; scene.host++)
+        assert_true(time_of(scene, 8) < 1.05 * time_of(scene, 1));
+    scene.host = HOST_ROOMY;
+    assert_true(time_of(scene, 8) < 0.75 * time_of(scene, 1));
+}
+
+static void every_board_runs_before_no_change(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    g_autoptr(Rig) rig = rig_new(RIG_LINE, 64, 0, random);
+    g_autoptr(GArray) runs = g_array_new(false, false, sizeof(SearchRun));
+    rig->runs = runs;
+    rig->switch_cost = 200;
+    rig->lab.host = HOST_LOCKED;
+    CulpritOptions options = culprit_default_options();
+    options.n_workers = rig->n_boards = 8;
+    g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, NULL);
+    assert_int_equal(answer->status, CULPRIT_NO_CHANGE);
+    unsigned ran_new = 0;
+    for (size_t i = 0; i < runs->len; i++) {
+        SearchRun run = g_array_index(runs, SearchRun, i);
+        ran_new |= run.point == rig->graph.new_end ? 1U << run.board : 0;
+    }
+    assert_int_equal(ran_new, 0xff);
+}
+
+static void any_search_with_builders_or_one_host_ends(void **state G_GNUC_UNUSED)
+{
+    for (unsigned seed = 0; seed < 60; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(Rig) rig = rig_new(seed % 4, 40, 0, random);
+        size_t culprit = rig_random_candidate(rig);
+        rig_change_rate(rig, culprit, 1);
+        rig->n_builders = seed % 3;
+        rig->flash_cost = 1;
+        rig->lab = (SimulatedLab){ .host = rig->n_builders ? HOST_EACH : HOST_LOCKED + seed % 2,
+                                   .flaky_builds = 0.1 * g_rand_double(random),
+                                   .lab_faults = 0.1 * g_rand_double(random) };
+        CulpritOptions options = culprit_default_options();
+        options.n_workers = rig->n_boards = 1 + seed % 5;
+        g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, NULL);
+        assert_int_equal(answer->status, CULPRIT_FOUND);
+        assert_int_equal(answer->best, culprit);
+    }
+}
+
+static void near_builds_are_learnt_to_be_cheaper(void **state G_GNUC_UNUSED)
+{
+    Costs falling = { 0 }, flat = { 0 };
+    for (size_t distance = 1024; distance; distance /= 2) {
+        SearchRun run = { .times = { ARRIVAL_MOVED, .building = sqrt((double)distance) } };
+        costs_add_distance(&falling, &run, distance);
+        run.times.building = 7;
+        costs_add_distance(&flat, &run, distance);
+    }
+    assert_float_equal(costs_distance_factor(&falling, 2), 0.25, 0.02);
+    assert_float_equal(costs_distance_factor(&falling, 32), 1, 1e-6);
+    assert_float_equal(costs_distance_factor(&flat, 2), 1, 1e-6);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(building_ahead_saves_time),
+        cmocka_unit_test(no_two_builders_make_one_build),
+        cmocka_unit_test(boards_that_share_a_host_do_not_swamp_it),
+        cmocka_unit_test(every_board_runs_before_no_change),
+        cmocka_unit_test(any_search_with_builders_or_one_host_ends),
+        cmocka_unit_test(near_builds_are_learnt_to_be_cheaper),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -143,7 +143,8 @@ def test_bookkeeping_and_what_tests_leave_may_differ(bisector, repo):
     ids = line(repo, 16, {11: rate(100)})
     build = "cp notes program; chmod +x program; date +%N >.ninja_deps"
     test = "sleep 0.05; date +%N >left; ./test.sh"
-    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, *steps(test, build=build), status=0)
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, *steps(test, build=build),
+                           status=0)
     assert answer["culprit"] == ids[11] and answer["rig"]["rebuild"] == "same"
 
 

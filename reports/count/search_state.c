@@ -160,6 +160,11 @@ static void note_step(StepResult *step, const char *round G_GNUC_UNUSED, void *c
     seen->failed_build |= !step->is_test && !step->rounds && step->verdict == VERDICT_UNTESTABLE;
 }
 
+bool search_state_drops(const SearchState *state, const Iteration *iteration)
+{
+    return iteration->dirty && !state->takes_dirty;
+}
+
 /* The run as the iteration's verdict has it, before any criteria or policy. */
 static SearchRun plain_run(SearchState *state, const Iteration *iteration, size_t worker)
 {
@@ -169,6 +174,10 @@ static SearchRun plain_run(SearchState *state, const Iteration *iteration, size_
                       .clean_build = json_get_bool(iteration->data, "clean_build"),
                       .clean = json_get_bool(iteration->data, "clean"),
                       .times = times_of(iteration) };
+    if (search_state_drops(state, iteration)) {
+        run.reading = READING_RETRY;
+        return run;
+    }
     StepsSeen seen = { 0 };
     iteration_walk(iteration, NULL, note_step, &seen);
     Verdict verdict = iteration_verdict(iteration, NULL);
@@ -201,6 +210,8 @@ static bool is_build(const Iteration *iteration, const char *name)
  * every time from then on, and a build to start clean, since a second one has nothing to do. */
 static void read_fault(SearchState *state, const Iteration *iteration, SearchRun *run)
 {
+    if (search_state_drops(state, iteration))
+        return;
     g_autoptr(GArray) faults = iteration_step_faults(iteration, NULL);
     const StepFault *own = NULL;
     for (size_t i = 0; i < faults->len; i++)
@@ -255,7 +266,7 @@ bool search_state_judge(SearchState *state, Iteration *iteration, size_t worker,
 {
     *run = plain_run(state, iteration, worker);
     Reading plain = run->reading;
-    if (is_own_fault)
+    if (is_own_fault && !search_state_drops(state, iteration))
         run->reading = READING_UNTESTABLE;
     else if (state->criteria.fault.step)
         read_fault(state, iteration, run);
@@ -325,9 +336,10 @@ static LikeRuns like_runs_of(SearchState *state, const Iteration *iteration, siz
                              Span numbers)
 {
     uint64_t turn = json_get_int(iteration->data, "turn");
+    bool counts_faults = state->faults && !search_state_drops(state, iteration);
     return (LikeRuns){ numbers, turn ? turn : numbers.first, stored_run(state, iteration, worker),
                        iteration_verdict(iteration, NULL) == VERDICT_ABORT,
-                       state->faults ? iteration_step_faults(iteration, NULL) : NULL };
+                       counts_faults ? iteration_step_faults(iteration, NULL) : NULL };
 }
 
 bool search_state_add(SearchState *state, const Iteration *iteration, size_t worker, GError **error)

@@ -15,6 +15,7 @@ typedef struct {
     bool has_criteria; /* `criteria` judge an iteration, and not its verdict alone */
     Criteria criteria;
     bool only_builds; /* every step is part of the build, even a test step */
+    bool takes_dirty; /* the question leaves dirty runs out itself, so they are not made again */
     /* Sees each iteration after the search has. Without it, a replay reads only summaries. */
     bool (*learn)(void *self, const Iteration *iteration, const SearchRun *run, GError **error);
     void *self;
@@ -57,6 +58,9 @@ json_t *search_state_next(SearchState *state, SearchRun *run);
 
 /* How a run was asked for, as the data of its iteration. */
 json_t *search_run_to_data(const SearchRun *run);
+
+/* Whether it tested something other than its point, and so says nothing and is made again. */
+bool search_state_drops(const SearchState *state, const Iteration *iteration);
 
 /* Writes it into the iteration's data. */
 void search_note_rebuild(Iteration *iteration, Rebuild rebuild);

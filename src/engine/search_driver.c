@@ -13,6 +13,8 @@ const Option cost_flags[] = {
     { 0 },
 };
 
+enum { MOST_DIRTY_IN_A_ROW = 2 };
+
 typedef struct {
     SearchRun run;
     const char *top; /* of its Stand */
@@ -27,6 +29,7 @@ typedef struct {
     bool lacks_command[2]; /* OLD and NEW */
     size_t last_worker;    /* whose iteration is being stored */
     bool last_retires;
+    uint64_t dirty_in_a_row, dirty_failures;
     json_t *first_run; /* the data of one in runs[0] that has not begun; or NULL */
     bool is_spent;     /* the last search ran out of budget */
     GError *error;     /* it ends the search */
@@ -154,11 +157,28 @@ static void note_build(const SearchDriver *driver, const SearchRun *asked, doubl
     search_note_rebuild(iteration, driver->space->note_build(driver->space, asked, built_ms));
 }
 
+/* Repeating dirty runs is no use if an edit has come to stay. And it would hide the failures of a
+ * test that writes a tracked file when it fails. */
+static bool check_dirty(SearchDriver *driver, const Iteration *iteration, GError **error)
+{
+    bool is_dropped = search_state_drops(driver->state, iteration);
+    driver->dirty_in_a_row = is_dropped ? driver->dirty_in_a_row + 1 : 0;
+    driver->dirty_failures += is_dropped && iteration_verdict(iteration, NULL) == VERDICT_BAD;
+    if (!is_dropped || (driver->dirty_in_a_row <= MOST_DIRTY_IN_A_ROW &&
+                        driver->dirty_failures <= driver->state->search->readings[READING_FAIL]))
+        return true;
+    return fail(error, "files keep changing during runs, so the runs say nothing of their commits. "
+                       "Undo the edit and resume. If the steps make it, resume with --no-in-place, "
+                       "or have git ignore a script that they generate");
+}
+
 static bool annotate(void *self, const Worker *worker, Iteration *iteration, GError **error)
 {
     SearchDriver *driver = self;
     const SearchQuestion *question = driver->question;
     const char *top = driver->runs[worker->index].top;
+    if (!check_dirty(driver, iteration, error))
+        return false;
     const StepResult *lacking = step_without_command(driver->state->search, iteration);
     if (lacking && !may_lack_command(driver, iteration))
         return fail_missing(lacking, iteration->commit, top != NULL, error);

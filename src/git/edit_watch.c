@@ -201,7 +201,7 @@ static void tell(EditFinding finding, const char *path, bool is_reset)
                        name, is_reset ? "the checkout is reset and " : "");
     if (finding == EDIT_FOUND && is_reset)
         console_notice("%s changed during a run again, so the checkout is reset. The run is marked "
-                       "dirty but counts, since the test may make that change when it fails",
+                       "dirty, and does not count as the commit's",
                        name);
     if (finding == EDIT_FOUND && !is_reset)
         console_notice("%s is no longer as it was", name);

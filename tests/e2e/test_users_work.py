@@ -266,6 +266,36 @@ def test_a_test_that_writes_a_file_when_it_fails_gets_no_all_clear(bisector, rep
     bisector("compare", "old", "new", "--in-place", "-n24", *sh(script), status=125)
 
 
+@pytest.mark.parametrize("command", ["bisect", "transitions"])
+def test_a_search_does_not_count_a_dirty_run(bisector, repo, command):
+    line(repo, 2, {0: {"f": "1\n"}, 2: rate(100)})
+    script = at_runs({"2|4|6": "echo 2 >f; exit 0"}) + "./test.sh"
+    live = bisector.json(command, "old", "new", "--in-place", "--report", "r.xz", *sh(script),
+                         status=0)
+    marks = dirty_marks()
+    for answer in (live, bisector.json("report", "r.xz", status=0)):
+        counted = sum(each["runs"] for each in answer.get("visited", [answer]))
+        assert sum(marks) == 1 and counted == len(marks) - 1
+
+
+def test_a_search_stops_if_only_dirty_runs_fail(bisector, repo):
+    line(repo, 2, {0: {"f": ""}, 2: rate(100)})
+    script = "./test.sh && exit; echo >>seen; [ $(($(wc -l <seen) % 3)) != 0 ] || ! echo >f"
+    done = bisector("bisect", "old", "new", "--in-place", *sh(script), status=254)
+    assert "--no-in-place" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["bisect", "transitions"])
+def test_a_search_stops_at_an_edit_to_an_untracked_script(bisector, repo, tmp_path, command):
+    ids = line(repo, 4, {2: rate(100)})
+    script = write(tmp_path / "mine.sh", "./test.sh\n")
+    edit = f"[ $BISECT_ITERATION = 3 ] && echo true >{script}; sh {script}"
+    bisector(command, "old", "new", "--report", "r.xz", *sh(edit), status=254)
+    write(script, "./test.sh\n")
+    assert ids[2][:8] in bisector(command, "--resume", "--report", "r.xz", status=0).stdout
+    assert dirty_marks()[:5] == [False, False, True, True, False]
+
+
 @pytest.mark.parametrize("flags", [["--in-place"], []])
 def test_an_edit_to_an_untracked_script_marks_the_runs(bisector, repo, tmp_path, flags):
     line(repo, 2, {2: rate(100)})

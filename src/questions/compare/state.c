@@ -54,6 +54,7 @@ SearchState *compare_state_new(const json_t *header, const json_t *flags, const 
     g_autoptr(SearchState) state =
         search_state_new(g_steal_pointer(&map), options,
                          report ? json_object_get(report->settings, "targets") : NULL);
+    state->takes_dirty = true;
     Blocks *strategy = blocks_strategy_new(state->search, json_get_int(flags, "iterations"),
                                            json_get_int(flags, "block"));
     if (blocks)

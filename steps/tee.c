@@ -1,8 +1,8 @@
 #include "steps/tee.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
+#include <unistd.h>
 
 #define QUOTING                                                                                    \
     "(?(DEFINE)"                                                                                   \
@@ -42,6 +42,9 @@ static const char GIVES_JOINED[] =
     "|\"?\\$\\S*(?i:opt|flag|arg)\\S* )*+))"
     "(?:^|[ /])(?:ssh (?&flags)\\S+ (?&flags)|adb (?:\\S+ )*shell (?:-\\S+ )*|eval )$";
 
+/* The same, if that shell is certain to be our child, and not behind `docker exec` or the like. */
+static const char STARTS_SHELL[] = "^(?:\\S*/)?(?:ba|a|da|k|mk|z)?sh (?:-\\S+ )+$";
+
 static const char MARK[] = "\x01"; /* stands for an expansion while a script is out of its quotes */
 
 typedef enum { DIALECT_NONE, DIALECT_POSIX, DIALECT_BASH } ShellDialect;
@@ -53,6 +56,7 @@ typedef struct {
 typedef struct {
     const ShellPatterns *patterns;
     ShellDialect dialect;
+    bool is_local; /* its shell can call us */
     const char *script, *at;
     GString *out;
     GPtrArray *here_ends; /* the words that end the here-documents begun on this line */
@@ -72,7 +76,8 @@ typedef struct {
     bool after_compound;       /* so a word that is no redirection begins another pipeline */
 } ShellPipeline;
 
-static char *rewrite(const ShellPatterns *patterns, const char *script, ShellDialect dialect);
+static char *rewrite(const ShellPatterns *patterns, const char *script, ShellDialect dialect,
+                     bool is_local);
 
 /* Of the match at the very start; 0 if there is none. */
 static size_t match_length(const GRegex *regex, const char *text)
@@ -116,7 +121,7 @@ static char *rewrite_substitution(const ScriptScan *scan, const char *piece)
     if (!opening || !piece[opening] || has_match("(?<!<)<<(?!<)", piece))
         return g_strdup(piece);
     g_autofree char *script = g_strndup(piece + opening, strlen(piece) - opening - 1);
-    g_autofree char *changed = rewrite(scan->patterns, script, scan->dialect);
+    g_autofree char *changed = rewrite(scan->patterns, script, scan->dialect, scan->is_local);
     return g_strdup_printf("%.*s%s%c", (int)opening, piece, changed, piece[strlen(piece) - 1]);
 }
 
@@ -126,7 +131,7 @@ static char *rewrite_quoted(const ScriptScan *scan, const char *marked, const GP
                             ShellDialect dialect)
 {
     g_autofree char *script = g_shell_unquote(marked, NULL);
-    g_autofree char *changed = script ? rewrite(scan->patterns, script, dialect) : NULL;
+    g_autofree char *changed = script ? rewrite(scan->patterns, script, dialect, false) : NULL;
     if (g_strcmp0(script, changed) == 0)
         return NULL;
     g_autofree char *quoted = g_shell_quote(changed);
@@ -145,6 +150,7 @@ static char *rewrite_word(const ScriptScan *scan, const char *word, const char *
     g_autoptr(GString) whole = g_string_new(NULL);
     g_autoptr(GString) marked = g_string_new(NULL);
     g_autoptr(GPtrArray) expansions = g_ptr_array_new_with_free_func(g_free);
+    bool is_one_word = true; /* whatever the expansions give */
     for (bool in_quotes = false; *word;) {
         const GRegex *pattern = in_quotes ? scan->patterns->quoted_piece : scan->patterns->piece;
         size_t length = MAX(match_length(pattern, word), 1);
@@ -155,12 +161,21 @@ static char *rewrite_word(const ScriptScan *scan, const char *word, const char *
         in_quotes ^= *piece == '"';
         g_string_append(whole, piece);
         g_string_append(marked, is_expansion ? MARK : piece);
+        is_one_word &= !is_expansion || (in_quotes && !has_match("^\\$(?:\\{[^}]*)?@", piece));
         if (is_expansion)
             g_ptr_array_add(expansions, g_strdup_printf(in_quotes ? "\"%s\"" : "%s", piece));
     }
     ShellDialect dialect =
         dialect_of_next(command, has_match("^[ \\t]*(?:$|[\\n;&|)#]|\\d*[<>])", scan->at));
     char *script = dialect ? rewrite_quoted(scan, marked->str, expansions, dialect) : NULL;
+    /* An expansion may bring a `cd x &&` or a comment, which must stay outside the wrapping. So the
+     * shell hands us the script once it has filled that in. */
+    if (script && expansions->len && is_one_word && scan->is_local) {
+        g_autofree char *fallback = script;
+        return g_strdup_printf("\"$(/proc/%d/exe " TEE_COMMAND " -- %s %s || printf %%s %s)\"",
+                               getpid(), dialect == DIALECT_BASH ? "bash" : "sh", whole->str,
+                               fallback);
+    }
     return script ? script : g_strdup(whole->str);
 }
 
@@ -336,25 +351,31 @@ static void scan_list(ScriptScan *scan, const char *opener)
     scan->is_unreadable |= closer || *scan->at;
 }
 
-static char *rewrite(const ShellPatterns *patterns, const char *script, ShellDialect dialect)
+static char *rewrite(const ShellPatterns *patterns, const char *script, ShellDialect dialect,
+                     bool is_local)
 {
     if (!strstr(script, "tee") || strstr(script, "PIPESTATUS") || strstr(script, "pipestatus"))
         return g_strdup(script);
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GPtrArray) here_ends = g_ptr_array_new_with_free_func(g_free);
-    ScriptScan scan = { patterns, dialect, script, script, out, .here_ends = here_ends };
+    ScriptScan scan = { patterns, dialect, is_local, script, script, out, .here_ends = here_ends };
     scan_list(&scan, "");
     return g_strdup(scan.is_unreadable ? script : out->str);
 }
 
-static char *rewrite_script(const char *script, ShellDialect dialect)
+static char *rewrite_script(const char *script, ShellDialect dialect, bool is_local)
 {
     GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_ANCHORED | G_REGEX_DOTALL | G_REGEX_EXTENDED;
     g_autoptr(GRegex) token = g_regex_new(TOKEN, flags, 0, NULL);
     g_autoptr(GRegex) piece = g_regex_new(PIECE, flags, 0, NULL);
     g_autoptr(GRegex) quoted_piece = g_regex_new(QUOTING QUOTED_PIECE, flags, 0, NULL);
     g_autoptr(GRegex) tee = g_regex_new(TEE, flags, 0, NULL);
-    return rewrite(&(ShellPatterns){ token, piece, quoted_piece, tee }, script, dialect);
+    return rewrite(&(ShellPatterns){ token, piece, quoted_piece, tee }, script, dialect, is_local);
+}
+
+char *script_keep_status_through_tee(const char *script, bool is_bash)
+{
+    return rewrite_script(script, is_bash ? DIALECT_BASH : DIALECT_POSIX, false);
 }
 
 char **argv_keep_status_through_tee(char **argv)
@@ -363,10 +384,11 @@ char **argv_keep_status_through_tee(char **argv)
     for (char **word = argv; *word; word++) {
         ShellDialect dialect =
             strstr(*word, "tee") ? dialect_of_next(command->str, !word[1]) : DIALECT_NONE;
+        bool is_local = dialect && has_match(STARTS_SHELL, command->str);
         add_word(command, *word);
         if (dialect) {
             g_autofree char *given = *word;
-            *word = rewrite_script(given, dialect);
+            *word = rewrite_script(given, dialect, is_local);
         }
     }
     return argv;

@@ -274,3 +274,13 @@ def test_tee_keeps_the_status_in_any_shell_and_in_scripts_within_scripts(bisecto
     ("false | tee", 1), ("false | tee && true", 1), ("case tee in a|tee) true;; esac", 0)])
 def test_tee_without_a_file(bisector, script, status):
     bisector("run", "-n1", "--", "bash", "-c", script, status=status)
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+@pytest.mark.parametrize("runner", ["sh -c", "bash -c", "eval"])
+def test_a_script_is_wrapped_once_its_variables_are_filled_in(bisector, shell, runner):
+    os.mkdir("d")
+    for command, status in (("cd d && false", 1), ("true || false", 0), ("true # why", 0)):
+        bisector("run", "-n1", "--", shell, "-c", f"c='{command}'; {runner} \"$c | tee log\"",
+                 status=status)
+    assert os.path.exists("d/log") and not os.path.exists("log")

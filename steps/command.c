@@ -123,6 +123,7 @@ static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt 
                         .is_teardown = run->is_teardown,
                         .on_output = keep_output,
                         .on_stderr = run->stderr_copy ? keep_stderr : NULL,
+                        .spool = run->iteration->spool,
                         .context = (void *)run };
     uint64_t log_start = spool_length(run->iteration->spool);
     g_autoptr(GError) cause = NULL;

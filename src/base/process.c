@@ -174,8 +174,9 @@ static bool start(Running *run, GError **error)
 bool process_run(const Process *process, ProcessResult *result, GError **error)
 {
     Running run = { .process = process,
-                    .maskers = { { process->on_output, .context = process->context },
-                                 { process->on_stderr, .context = process->context } } };
+                    .maskers = {
+                        { process->on_output, process->context, .spool = process->spool },
+                        { process->on_stderr, process->context, .spool = process->spool } } };
     *result = (ProcessResult){ 0 };
     if (!start(&run, error))
         return false;

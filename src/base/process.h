@@ -1,6 +1,7 @@
 /* Runs a child to its end, streaming its output with tokens masked. Safe from any thread. */
 #pragma once
 #include "src/base/child.h"
+#include "src/base/spool.h"
 
 typedef void (*OutputFunc)(const char *bytes, size_t length, void *context);
 
@@ -11,6 +12,7 @@ typedef struct {
     bool is_teardown;     /* outlives the first interruption */
     OutputFunc on_output; /* NULL: discard */
     OutputFunc on_stderr; /* NULL: merge it into the output */
+    Spool *spool;         /* that both of those append to, for log_read_unmasked(); or NULL */
     /* Asked at least ten times a second; true is a timeout. May be NULL. */
     bool (*is_stuck)(void *context);
     void *context;

@@ -1,6 +1,7 @@
 #include "src/base/screen.h"
 
 #include "src/base/lines.h"
+#include "src/base/secrets.h"
 
 /* A string is a window's title or a link's address. */
 typedef enum { IN_TEXT, AFTER_ESCAPE, IN_SEQUENCE, IN_STRING } EscapeState;
@@ -146,7 +147,11 @@ static bool search_line(const char *line, size_t length, void *context, GError *
 bool log_find_line(Log log, const GRegex *pattern, char **line, GError **error)
 {
     LineSearch search = { .pattern = pattern };
-    bool ok = log_read_screen_lines(log, search_line, &search, error);
+    g_autoptr(ScreenLines) screen = screen_lines_new(LOG_LINE_LIMIT, search_line, &search);
+    bool ok = log_read_unmasked(log, screen_lines_feed, screen, error) &&
+              screen_lines_finish(screen, error);
+    if (search.found)
+        secrets_mask(search.found, strlen(search.found));
     *line = search.found;
     return ok;
 }

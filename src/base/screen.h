@@ -18,8 +18,8 @@ bool screen_lines_finish(ScreenLines *screen, GError **error);
 
 bool log_read_screen_lines(Log log, BytesFunc receive, void *context, GError **error);
 
-/* Sets `*line` to the first that matches a pattern from regex_compile(), or to NULL. The caller
- * frees it. */
+/* Sets `*line` to the first that matches a pattern from regex_compile(), or to NULL. The pattern
+ * sees secrets, but `*line` has them masked. The caller frees it. */
 bool log_find_line(Log log, const GRegex *pattern, char **line, GError **error);
 
 /* The lines of the log's last MiB, where a tool puts its summary, each ended by a LF. */

@@ -307,6 +307,16 @@ static size_t doubtful_end(const GString *text)
     return longest;
 }
 
+static void deliver(Masker *masker, size_t length)
+{
+    if (masker->spool && memcmp(masker->held->str, masker->plain->str, length) != 0)
+        spool_note_hidden(masker->spool, masker->held->str, masker->plain->str, length);
+    if (length)
+        masker->receive(masker->held->str, length, masker->context);
+    g_string_erase(masker->held, 0, (gssize)length);
+    g_string_erase(masker->plain, 0, (gssize)length);
+}
+
 bool masker_feed(const char *bytes, size_t length, void *context, G_GNUC_UNUSED GError **error)
 {
     Masker *masker = context;
@@ -315,12 +325,11 @@ bool masker_feed(const char *bytes, size_t length, void *context, G_GNUC_UNUSED 
         return true;
     }
     GString *held = masker->held = masker->held ? masker->held : g_string_new(NULL);
+    masker->plain = masker->plain ? masker->plain : g_string_new(NULL);
     g_string_append_len(held, bytes, (gssize)length);
+    g_string_append_len(masker->plain, bytes, (gssize)length);
     secrets_mask(held->str, held->len);
-    size_t safe = held->len - doubtful_end(held);
-    if (safe)
-        masker->receive(held->str, safe, masker->context);
-    g_string_erase(held, 0, (gssize)safe);
+    deliver(masker, held->len - doubtful_end(held));
     return true;
 }
 
@@ -331,14 +340,14 @@ static void append_to_spool(const char *bytes, size_t length, void *spool)
 
 Masker masker_for_spool(Spool *spool)
 {
-    return (Masker){ append_to_spool, .context = spool };
+    return (Masker){ append_to_spool, .context = spool, .spool = spool };
 }
 
 void masker_finish(Masker *masker)
 {
     if (!masker->held)
         return;
-    if (masker->held->len)
-        masker->receive(masker->held->str, masker->held->len, masker->context);
+    deliver(masker, masker->held->len);
+    g_string_free(g_steal_pointer(&masker->plain), true);
     g_string_free(g_steal_pointer(&masker->held), true);
 }

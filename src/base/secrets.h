@@ -48,7 +48,8 @@ void secrets_mask(char *bytes, size_t length);
 typedef struct {
     OutputFunc receive;
     void *context;
-    GString *held; /* start with NULL */
+    Spool *spool;          /* that `receive` appends to, to be told what was masked; or NULL */
+    GString *held, *plain; /* start with NULL */
 } Masker;
 
 /* A BytesFunc whose context is the Masker. It never fails. */

@@ -8,14 +8,14 @@
 #define SHORT_WORD "(?:PASS|PWD|PW|PAT|AUTH)"
 #define GAP "[ \\t" WORD_BREAK "]"
 #define QUOTE "(?:\\\\?\"|')"
-#define SAME_COMMAND "\\b[^;|\\n]{0,1000}?" GAP
+#define SAME_COMMAND "\\b(?:(?!&&)[^;|\\n])*?" GAP
 
 enum { URL_ANNOUNCEMENTS = 2 };
 
 /* Each starts at its label and ends where its secret starts. A group holds a name. */
 static const char *const announcements[] = {
     /* https://user:password@host, and a token in place of the user */
-    "://\\K[^\\s:/@" WORD_BREAK "]*+:(?=[^\\s/" WORD_BREAK "]+@)",
+    "://\\K[^\\s:/@" WORD_BREAK "]*+:(?=[^\\s/" WORD_BREAK "]+@(?!sha256:))",
     "https?://(?=[\\w-]{20,}+@)",
     "\\b(?i:authorization)" QUOTE "?: *" QUOTE "?(?:[A-Za-z-]++ ++(?![-\\\\]))?+",
     "\\bBearer +",
@@ -62,7 +62,7 @@ bool secret_is_named(const char *name, const char *value)
     static const char other_sense[] =
         "(^D?|[_.-])(LLVM|MLIR|GCC|CLANG|OPT|COMPILER|CODEGEN|IR|RTL|RENDER|SHADER|RUN|PRINT|DEBUG|"
         "BEFORE|AFTER|FIRST|SECOND|LAST|SINGLE|MULTI|EXPECT|EXPECTED|MUST|SHOULD|ON|ENABLE|"
-        "DISABLE|SKIP)[_-]PASS[_0-9]*$|"
+        "DISABLE|SKIP|TWO|NUM|TOTAL|TESTS)[_-]PASS[_0-9]*$|"
         "(^D?|[_.-])(MAX|MIN|NUM|EOS|BOS|PAD|UNK|STOP|START|END)[_-]TOKEN";
     static GRegex *compiled[3];
     return matches(&compiled[0], secret, name) && !matches(&compiled[1], about_one, name) &&

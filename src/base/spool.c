@@ -10,11 +10,18 @@
 
 enum { MEMORY_LIMIT = 1 << 20, BLOCK_SIZE = 1 << 16 };
 
+/* What a stretch of asterisks stands for. */
+typedef struct {
+    uint64_t offset;
+    const char *text; /* interned */
+} HiddenText;
+
 struct Spool {
     GString *memory; /* the first bytes */
     int fd;          /* the rest */
     uint64_t length;
     int write_errno;
+    GArray *hidden; /* of HiddenText, in order; or NULL. It never reaches the file */
 };
 
 Spool *spool_new(void)
@@ -30,6 +37,7 @@ void spool_free(Spool *spool)
         return;
     fd_close(&spool->fd);
     g_string_free(spool->memory, true);
+    g_clear_pointer(&spool->hidden, g_array_unref);
     g_free(spool);
 }
 
@@ -67,6 +75,21 @@ bool spool_receive(const char *bytes, size_t length, void *spool, G_GNUC_UNUSED 
     return true;
 }
 
+void spool_note_hidden(Spool *spool, const char *masked, const char *plain, size_t length)
+{
+    for (size_t start = 0, end = 0; start < length; start = ++end) {
+        while (end < length && masked[end] != plain[end])
+            end++;
+        if (end == start)
+            continue;
+        if (!spool->hidden)
+            spool->hidden = g_array_new(false, false, sizeof(HiddenText));
+        g_autofree char *text = g_strndup(plain + start, end - start);
+        HiddenText hidden = { spool->length + start, g_intern_string(text) };
+        g_array_append_val(spool->hidden, hidden);
+    }
+}
+
 uint64_t spool_length(const Spool *spool)
 {
     return spool->length;
@@ -95,6 +118,34 @@ bool log_read(Log log, BytesFunc receive, void *context, GError **error)
         at += length;
     }
     return true;
+}
+
+/* The index of the first that starts at the offset or later. */
+static guint hidden_from(const Spool *spool, uint64_t offset)
+{
+    guint index = spool && spool->hidden ? spool->hidden->len : 0;
+    while (index && g_array_index(spool->hidden, HiddenText, index - 1).offset >= offset)
+        index--;
+    return index;
+}
+
+bool log_hides_text(Log log)
+{
+    return hidden_from(log.spool, log.offset) < hidden_from(log.spool, log.offset + log.length);
+}
+
+bool log_read_unmasked(Log log, BytesFunc receive, void *context, GError **error)
+{
+    uint64_t at = log.offset, end = log.offset + log.length;
+    for (guint i = hidden_from(log.spool, at), last = hidden_from(log.spool, end); i < last; i++) {
+        HiddenText hidden = g_array_index(log.spool->hidden, HiddenText, i);
+        size_t length = MIN(strlen(hidden.text), end - hidden.offset);
+        if (!log_read((Log){ log.spool, at, hidden.offset - at }, receive, context, error) ||
+            !receive(hidden.text, length, context, error))
+            return false;
+        at = hidden.offset + length;
+    }
+    return log_read((Log){ log.spool, at, end - at }, receive, context, error);
 }
 
 bool log_read_lines(Log log, BytesFunc receive, void *context, GError **error)

@@ -20,15 +20,15 @@ static bool add_ends(json_t *identity, const Args *args, GError **error)
 
 Session *ends_open_session(const Args *args, const SessionRequest *request, GError **error)
 {
+    SessionRequest named = *request;
+    named.names = args->operands;
     g_autoptr(Session) session =
-        add_ends(request->identity, args, error) ? session_open(request, error) : NULL;
+        add_ends(request->identity, args, error) ? session_open(&named, error) : NULL;
     if (!session || session->resumed)
         return g_steal_pointer(&session);
     if (!args->operand_count)
         return fail_null(error, "there is no report to resume: give OLD and NEW");
     if (!json_get_bool(args->given, "manual") && location_is_dirty(session->location))
         console_notice("only commits are tested, so your uncommitted changes are left out");
-    json_object_set_new(session->header, "names",
-                        json_from_strv((const char *const *)args->operands));
     return g_steal_pointer(&session);
 }

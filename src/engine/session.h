@@ -23,6 +23,7 @@ typedef struct {
     bool allows_other;
     bool without_pipeline; /* the command runs no steps */
     bool echo;             /* show the steps' output unless told otherwise */
+    char **names;          /* the revisions as typed, for the header; may be NULL */
 } SessionRequest;
 
 typedef struct {

@@ -223,7 +223,10 @@ static void mask_all(const Session *session)
     g_autofree char *settings = json_serialise(session->settings, JSON_COMPACT);
     g_auto(GStrv) words = json_to_strv(json_object_get(session->header, "command"));
     g_autofree char *command = g_strjoinv(" ", words);
-    g_autofree char *public_text = g_strconcat(settings, command, session->location->dir, NULL);
+    g_auto(GStrv) revisions = json_to_strv(json_object_get(session->header, "names"));
+    g_autofree char *names = g_strjoinv(" ", revisions);
+    g_autofree char *public_text =
+        g_strconcat(settings, command, names, session->location->dir, NULL);
     const char *key;
     json_t *list;
     json_object_foreach (session->secrets, key, list) {
@@ -265,6 +268,9 @@ bool session_secrets_gather(Session *session, const SessionRequest *request, GEr
     g_autoptr(json_t) identity = header_withhold(request->identity, session->secrets);
     if (!session->resumed)
         json_object_update(session->header, identity);
+    if (!session->resumed && request->names)
+        json_object_set_new(session->header, "names",
+                            json_from_strv((const char *const *)request->names));
     settle_values(session, request);
     mask_all(session);
     options_mask_description(kept);

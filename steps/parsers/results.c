@@ -102,7 +102,7 @@ bool result_input_read(const ResultInput *input, BytesFunc receive, void *contex
     return ok;
 }
 
-bool results_read(Results *results, const ResultFormat *format, const ResultInput *input,
+static bool parse(Results *results, const ResultFormat *format, const ResultInput *input,
                   GError **error)
 {
     if (!format && !result_format_recognise(input, &format, error))
@@ -118,6 +118,36 @@ bool results_read(Results *results, const ResultFormat *format, const ResultInpu
     format->finish(parser);
     findings_finish(findings);
     return ok;
+}
+
+static bool produce_unmasked(void *log, BytesFunc receive, void *context, GError **error)
+{
+    return log_read_unmasked(*(const Log *)log, receive, context, error);
+}
+
+static uint64_t count_wrong(const Results *results)
+{
+    return case_set_total(results->cases, OUTCOME_FAILED) +
+           case_set_total(results->cases, OUTCOME_ERROR) + (results->fault != NULL);
+}
+
+/* Names and messages must come from the masked text, so the plain one only checks the outcome. */
+bool results_read(Results *results, const ResultFormat *format, const ResultInput *input,
+                  GError **error)
+{
+    if (!log_hides_text(input->log))
+        return parse(results, format, input, error);
+    ResultInput unmasked = { .produce = produce_unmasked, .producer = (void *)&input->log };
+    g_autoptr(Results) masked = results_new();
+    g_autoptr(Results) plain = results_new();
+    if (!parse(masked, format, input, error) || !parse(plain, format, &unmasked, error))
+        return false;
+    if (count_wrong(plain) > count_wrong(masked) && !masked->fault)
+        masked->fault = g_strdup("the masking of a secret hides a failure in the results");
+    if (plain->gap)
+        results_note_gap(masked, "the masking of a secret hides a gap in the results");
+    results_add_all(results, masked);
+    return true;
 }
 
 static void add_reason(StepResult *step, const char *reason)

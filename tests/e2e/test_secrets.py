@@ -196,6 +196,8 @@ COMMANDS = [
     "t --token-file k --password-stdin registry --no-password host --max-tokens 4096 --token -v",
     "t --password=1 --token true token=token --ssh-key ~/id --secret ./file PASS=0 --token {}",
     "docker run -u root:root -p 8080:80 image; mkdir -p abc",
+    "ipmitool power cycle && grep -P 'Kernel panic' log", "curl x && docker run -u 1000:1000 i",
+    "skopeo inspect docker://image:latest@sha256:abcd; t --two-pass encode; num_pass=100",
     "ssh://git@host:22/x http://host:80/a@b",
     "grep 'Password: ' log; echo invalid token: abc; [ $token == abc ]; mysql -p db",
     "grep 'token=[a-z]*' log | sed 's/password=.*//'; echo pass=100%; cc -DMAX_TOKEN=100",
@@ -306,3 +308,39 @@ def test_a_flags_secret_is_given_again(bisector):
 def test_a_malformed_env_is_not_quoted(bisector):
     write("steps.yml", "steps: [{class: test, cmd: 'true', env: API_TOKEN hunter2a}]")
     assert "hunter2" not in bisector(*RUN, "--steps", "steps.yml", status=254).stderr
+
+
+@pytest.mark.parametrize("flag, status", [
+    (r"-ofail-on=^denied: \w+$", 1), (r"-opass-on=^denied: \w+$", 0), (r"-ofail-on=\*\*\*", 0)])
+def test_patterns_see_what_the_step_printed(bisector, flag, status):
+    split = sh('seq 300000; printf "denied: ${API_TOKEN%2*}"; sleep 0.1; echo "${API_TOKEN#*r}"')
+    assert_clean(bisector(*RUN, "-n1", flag, *split, **with_env(API_TOKEN="hunter2x"),
+                          status=status))
+
+
+def test_a_signature_sees_what_the_step_printed(bisector, repo):
+    line(repo, 2, {2: rate(100)})
+    done = bisector("bisect", "old", "new", "--report", "r.xz", "--match", r"denied: \w",
+                    *sh("./test.sh || ! echo denied: $API_TOKEN"),
+                    **with_env(API_TOKEN="hunter2x"), status=0)
+    assert_clean(done)
+
+
+@pytest.mark.parametrize("results, sink", [("tap", ""), ("{format: tap, files: [t]}", ">t")])
+@pytest.mark.parametrize("secret, status", [("Bail out! hunter2", 1), ("# hunter2", 0)])
+def test_masking_hides_no_failure_in_results(bisector, results, sink, secret, status):
+    write("steps.yml", f"""
+        steps:
+          - class: test
+            results: {results}
+            cmd: printf '1..1\\nok 1\\n%s\\n' "$PASSPHRASE" {sink}
+        """)
+    assert_clean(bisector(*RUN, "-n1", "--steps", "steps.yml", **with_env(PASSPHRASE=secret),
+                          status=status))
+
+
+def test_a_branch_may_be_named_like_a_plain_password(bisector, repo):
+    line(repo, 2, {2: rate(100)})
+    repo.git("branch", "testing")
+    bisector("bisect", "old", "testing", "--", "./test.sh", **with_env(DB_PASSWORD="testing"),
+             status=0)

@@ -3,6 +3,7 @@
 #include "reports/count/tally.h"
 #include "src/base/screen.h"
 #include "src/base/text.h"
+#include "src/model/patches.h"
 
 enum { EXCERPT_LINES = 15, EXCERPT_LINES_AFTER_SIGNATURE = 7, EXCERPT_LINE_BYTES = 400 };
 
@@ -146,6 +147,8 @@ bool criteria_judge(const Criteria *criteria, const Iteration *iteration, Readin
 
 const StepResult *iteration_failed_build(const Iteration *iteration)
 {
+    if (iteration_is_unpatchable(iteration))
+        return NULL;
     g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
     for (size_t i = 0; i < steps->len; i++) {
         const StepResult *step = steps->pdata[i];

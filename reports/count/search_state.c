@@ -1,5 +1,7 @@
 #include "reports/count/search_state.h"
 
+#include "src/model/patches.h"
+
 #include <math.h>
 
 const char *const rebuild_names[REBUILD_COUNT] = { NULL,       "nothing", "outside",
@@ -181,7 +183,10 @@ static SearchRun plain_run(SearchState *state, const Iteration *iteration, size_
     StepsSeen seen = { 0 };
     iteration_walk(iteration, NULL, note_step, &seen);
     Verdict verdict = iteration_verdict(iteration, NULL);
-    if (verdict == VERDICT_ABORT) {
+    if (iteration_is_unpatchable(iteration)) {
+        run.reading = READING_UNTESTABLE;
+        run.trouble = TROUBLE_PATCH;
+    } else if (verdict == VERDICT_ABORT) {
         run.reading = READING_LAB_FAULT;
         run.trouble = TROUBLE_ABORT;
     } else if (verdict == VERDICT_UNTESTABLE || (verdict == VERDICT_BAD && state->only_builds)) {

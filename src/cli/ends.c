@@ -2,6 +2,7 @@
 
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/engine/session_patches.h"
 #include "src/space/revision.h"
 
 static bool add_ends(json_t *identity, const Args *args, GError **error)
@@ -22,12 +23,15 @@ Session *ends_open_session(const Args *args, const SessionRequest *request, GErr
 {
     SessionRequest named = *request;
     named.names = args->operands;
+    patches_add_identity(request->identity, args->given);
     g_autoptr(Session) session =
         add_ends(request->identity, args, error) ? session_open(&named, error) : NULL;
-    if (!session || session->resumed)
-        return g_steal_pointer(&session);
-    if (!args->operand_count)
+    if (session && !session->resumed && !args->operand_count)
         return fail_null(error, "there is no report to resume: give OLD and NEW");
+    if (!session || !session_patches_settle(session, args->given, error))
+        return NULL;
+    if (session->resumed)
+        return g_steal_pointer(&session);
     if (!json_get_bool(args->given, "manual") && location_is_dirty(session->location))
         console_notice("only commits are tested, so your uncommitted changes are left out");
     return g_steal_pointer(&session);

@@ -2,6 +2,7 @@
 
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/engine/session_patches.h"
 #include "src/space/commits.h"
 #include "steps/judge.h"
 
@@ -76,7 +77,7 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
 
 static void explain_entering(const SearchDriver *driver, const char *id, GError **error)
 {
-    if (!driver->question->skip_command)
+    if (!driver->question->skip_command || (*error)->domain == UNPATCHABLE_ERROR)
         return;
     g_autoptr(GError) cause = g_steal_pointer(error);
     error_set(error, "%s. If the fault is that commit's, `%s %s --report %s` and resume",
@@ -183,7 +184,8 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     if (lacking && !may_lack_command(driver, iteration))
         return fail_missing(lacking, iteration->commit, top != NULL, error);
     SearchRun run;
-    if (!search_state_judge(driver->state, iteration, worker->index, lacking != NULL, &run, error))
+    if (!session_patches_note(driver->session, driver->space, iteration->commit, false, error) ||
+        !search_state_judge(driver->state, iteration, worker->index, lacking != NULL, &run, error))
         return false;
     if (run.trouble == TROUBLE_NONE || run.trouble == TROUBLE_SKIP)
         note_build(driver, &driver->runs[worker->index].run, run.times.testing, iteration);
@@ -240,10 +242,12 @@ static SearchOptions options_of(const Session *session)
 
 Space *search_open_space(const Session *session, GError **error)
 {
-    CommitsSettings settings = { session->location, options_of(session).n_workers,
+    CommitsSettings settings = { session->location,
+                                 options_of(session).n_workers,
                                  session->pipeline && json_get_bool(session->options, "in-place"),
                                  json_get_text(session->options, "worktree-dir"),
-                                 json_object_get(session->settings, "steps") };
+                                 json_object_get(session->settings, "steps"),
+                                 session->patches };
     if (!settings.in_place || loop_worker_count(session) == 1)
         return commits_open(&settings, error);
     return fail_null(error, "--in-place has one checkout, so it needs --jobs 1");

@@ -31,6 +31,8 @@ void session_free(Session *session)
     json_decref(session->settings);
     json_decref(session->view);
     json_decref(session->secrets);
+    g_clear_pointer(&session->patches, g_array_unref);
+    g_clear_pointer(&session->patches_noted, g_hash_table_unref);
     g_free(session->source_in_clear);
     g_free(session->path);
     location_free(session->location);

@@ -2,6 +2,7 @@
  * its settings. Open it, begin it, run the loop, end it. */
 #pragma once
 #include "reports/file/journal.h"
+#include "src/model/patches.h"
 #include "src/monitor/watch.h"
 #include "src/space/location.h"
 #include "steps/pipeline.h"
@@ -38,6 +39,8 @@ typedef struct {
     json_t *secrets;    /* see session_secrets.h */
     char
         *source_in_clear; /* the digest of the steps given, as taken before secrets were withheld */
+    Patches *patches;     /* NULL but in a search: see session_patches.h */
+    GHashTable *patches_noted; /* the Patched that this session has stored */
     StepFilter filter;
     char *log_path;
     Journal *journal;

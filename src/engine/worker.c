@@ -134,6 +134,17 @@ static void start_again(Worker *worker, const json_t *data)
         start_iteration(worker, spoiled->number, spoiled->origin, json_deep_copy(data));
 }
 
+/* That is a finding about the commit, and no error. */
+static bool end_if_unpatchable(Worker *worker)
+{
+    if (!g_error_matches(worker->error, UNPATCHABLE_ERROR, 0))
+        return false;
+    iteration_set_unpatchable(worker->iteration, worker->error->message);
+    g_clear_error(&worker->error);
+    worker->end = RUN_FINISHED;
+    return true;
+}
+
 static void run_trial(void *data, G_GNUC_UNUSED void *unused)
 {
     Worker *worker = data;
@@ -144,6 +155,8 @@ static void run_trial(void *data, G_GNUC_UNUSED void *unused)
     for (;; start_again(worker, first_data)) {
         g_autofree char *dir = place(worker, &worker->error);
         worker->end = dir ? run_in(worker, dir) : RUN_FAILED;
+        if (end_if_unpatchable(worker))
+            break;
         EditFinding edit = worker->end == RUN_FINISHED && driver->find_edits
                                ? driver->find_edits(driver->self)
                                : EDIT_NONE;

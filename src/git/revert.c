@@ -1,30 +1,8 @@
 #include "src/git/revert.h"
 
 #include "src/base/error.h"
-#include "src/base/files.h"
 #include "src/git/command.h"
-#include "src/git/repo.h"
-
-/* Written out, since `git commit` would bring in the user's name, hooks, signature and the time. */
-static char *write_commit(const char *top, const char *tree, const char *base, const char *commit,
-                          GError **error)
-{
-    g_autofree char *time = command_line(
-        top, GIT_ARGS("log", "-1", "--no-show-signature", "--format=%ct", base, "--"), error);
-    if (!time)
-        return NULL;
-    g_autofree char *who = g_strdup_printf("bisector <bisector@invalid> %s +0000", time);
-    g_autofree char *text = g_strdup_printf(
-        "tree %s\nparent %s\nauthor %s\ncommitter %s\n\nRevert %s\n", tree, base, who, who, commit);
-    g_autofree char *git_dir = repo_git_dir(top);
-    if (!git_dir)
-        return fail_null(error, "%s is no longer a worktree", top);
-    g_autofree char *path = g_build_filename(git_dir, "BISECTOR_REVERT", NULL);
-    if (!file_write(path, text, strlen(text), error))
-        return NULL;
-    return command_line(top, GIT_ARGS("hash-object", "-t", "commit", "-w", "--no-filters", path),
-                        error);
-}
+#include "src/git/trees.h"
 
 char *revert_commit(Checkout *scratch, const char *base, const char *commit, char ***conflicts,
                     GError **error)
@@ -48,5 +26,7 @@ char *revert_commit(Checkout *scratch, const char *base, const char *commit, cha
             NULL))
         return fail_null(error, "its changes are gone already");
     g_autofree char *tree = command_line(top, GIT_ARGS("write-tree"), error);
-    return tree ? write_commit(top, tree, base, commit, error) : NULL;
+    g_autoptr(TreeEditor) editor = tree ? tree_editor_new(top, error) : NULL;
+    g_autofree char *message = g_strconcat("Revert ", commit, NULL);
+    return editor ? tree_commit(editor, tree, base, message, error) : NULL;
 }

@@ -10,6 +10,7 @@
 #include "src/git/repo.h"
 #include "src/git/revert.h"
 #include "src/space/commit_map.h"
+#include "src/space/patcher.h"
 #include "src/space/products.h"
 #include "stats/search/search.h"
 
@@ -27,7 +28,7 @@ const Option workplace_flags[] = {
 
 typedef struct {
     Checkout *checkout;
-    const char *commit;
+    const char *commit;      /* with the patches */
     bool is_built, is_clean; /* at that commit; from nothing */
     GHashTable *replaced;    /* the products of the same commit that a clean build replaces */
     bool replaced_clean;
@@ -50,6 +51,7 @@ typedef struct {
     bool has_build_step;
     guint builds_differ; /* atomic. Once that is known, no more products are read */
     EditWatch *edits;    /* NULL unless in place */
+    Patcher *patcher;
 } Commits;
 
 static Map *load_map(Space *space, const MapRequest *request, GError **error)
@@ -88,11 +90,30 @@ static bool check_out(const Commits *commits, Worktree *tree, const SearchRun *r
             local_scripts_copy(commits->scripts, commits->location->dir, dir, error));
 }
 
-static bool enter(Space *space, const SearchRun *run, const char *id, Stand *stand, GError **error)
+static const Patched *patch(Space *space, const char *id, GError **error)
+{
+    return patcher_patch(((Commits *)space)->patcher, id, error);
+}
+
+/* The commit to check out for a point. */
+static const char *stand_in_for(Space *space, const char *point, GError **error)
+{
+    const Patched *patched = patch(space, point, error);
+    if (patched && patched->obstacle)
+        g_set_error_literal(error, UNPATCHABLE_ERROR, 0, patched->obstacle);
+    return patched ? patched->id : NULL;
+}
+
+static bool enter(Space *space, const SearchRun *run, const char *point, Stand *stand,
+                  GError **error)
 {
     Commits *commits = (Commits *)space;
+    const char *id = stand_in_for(space, point, error);
+    if (!id)
+        return false;
     Workplace *place = &commits->places[commits->in_place ? 0 : run->worker];
-    if (run->tree == 1 && !place->trees[1].checkout && !place->has_one_tree)
+    if (run->tree == 1 && place->trees[0].checkout && !place->trees[1].checkout &&
+        !place->has_one_tree)
         place->has_one_tree = !has_products(commits, &place->trees[0]);
     Worktree *tree = &place->trees[place->has_one_tree ? 0 : run->tree];
     if (!tree->checkout)
@@ -166,7 +187,8 @@ static PointDetails describe(Space *space, const char *id)
 
 static bool has_file(Space *space, const char *id, const char *path)
 {
-    g_autofree char *object = g_strconcat(id, ":./", path, NULL);
+    const char *patched = stand_in_for(space, id, NULL);
+    g_autofree char *object = g_strconcat(patched ? patched : id, ":./", path, NULL);
     return command_succeeds(((Commits *)space)->location->dir, GIT_ARGS("cat-file", "-e", object),
                             NULL);
 }
@@ -220,6 +242,7 @@ static bool close_all(Space *space, bool keep, GError **error)
     g_clear_pointer(&commits->scripts, local_scripts_free);
     g_clear_pointer(&commits->script_watch, script_watch_free);
     g_clear_pointer(&commits->edits, edit_watch_free);
+    patcher_free(commits->patcher);
     g_free(commits->places);
     g_free(commits->home);
     g_free(commits->name);
@@ -227,9 +250,10 @@ static bool close_all(Space *space, bool keep, GError **error)
     return closed;
 }
 
-static char *short_digest(const json_t *steps)
+static char *short_digest(const json_t *steps, const char *variant)
 {
-    g_autofree char *text = json_serialise(steps, JSON_SORT_KEYS);
+    g_autofree char *stored = json_serialise(steps, JSON_SORT_KEYS);
+    g_autofree char *text = g_strconcat(stored, variant, NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
     return g_strndup(digest, 8);
 }
@@ -240,9 +264,10 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
     Checkout *in_place = NULL;
     if (settings->in_place && !(in_place = checkout_open_in_place(location->dir, error)))
         return NULL;
+    const char *variant = patches_variant(settings->patches);
     Commits *commits = g_new(Commits, 1);
     *commits = (Commits){ { load_map, enter, describe, has_file, revert, close_all, find_edits,
-                            note_build, NULL, "" },
+                            note_build, patch, NULL, variant },
                           location,
                           in_place,
                           g_new0(Workplace, settings->n_workers),
@@ -250,7 +275,8 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
                           settings->worktree_dir
                               ? g_canonicalize_filename(settings->worktree_dir, location->dir)
                               : g_build_filename(location->store, "worktrees", NULL),
-                          .name = short_digest(settings->steps) };
+                          .name = short_digest(settings->steps, variant),
+                          .patcher = patcher_new(location, settings->patches) };
     commits->places[0] = (Workplace){ .trees[0].checkout = in_place, .has_one_tree = in_place };
     commits->edits = in_place ? edit_watch_new(checkout_top(in_place)) : NULL;
     return &commits->space;

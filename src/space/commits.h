@@ -14,6 +14,7 @@ typedef struct {
     bool in_place;
     const char *worktree_dir; /* NULL: in the store */
     const json_t *steps;      /* as stored: only searches with the same steps share builds */
+    const Patches *patches;   /* borrowed; likewise */
 } CommitsSettings;
 
 /* Refuses to work in place in a dirty checkout. */

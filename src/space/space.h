@@ -3,6 +3,7 @@
 #pragma once
 #include "src/model/edits.h"
 #include "src/model/map.h"
+#include "src/model/patches.h"
 #include "stats/search/run.h"
 
 typedef struct {
@@ -31,8 +32,8 @@ typedef struct Space Space;
 struct Space {
     /* Points of weight 0 are common to both ends, or ruled out by the request. */
     Map *(*load_map)(Space *space, const MapRequest *request, GError **error);
-    /* Readies the run's tree at its point, whose interned id is `id`.
-     */
+    /* Readies the run's tree at its point, whose interned id is `id`. Where a patch does not apply,
+     * it fails with an UNPATCHABLE_ERROR and leaves the tree as it was. */
     bool (*enter)(Space *space, const SearchRun *run, const char *id, Stand *stand, GError **error);
     /* The caller frees the texts. */
     PointDetails (*describe)(Space *space, const char *id);
@@ -52,6 +53,9 @@ struct Space {
     /* After a run whose build worked: what it shows about building one point twice. Its build
      * was over by `built_ms`, since the epoch. */
     Rebuild (*note_build)(Space *space, const SearchRun *run, int64_t built_ms);
+
+    /* What the patches make of a point. The space keeps it. Safe from any thread. */
+    const Patched *(*patch)(Space *space, const char *id, GError **error);
 
     char **argv; /* what test steps must run in place of their command; or NULL */
     /* A digest of what the space changes in every point before it is built; "" for nothing. Builds

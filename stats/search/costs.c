@@ -20,6 +20,8 @@ void costs_add(Costs *costs, const SearchRun *run)
 {
     RunTimes times = run->times;
     costs->runs++;
+    if (run->trouble == TROUBLE_PATCH)
+        return;
     costs->builds += times.arrival >= ARRIVAL_MOVED;
     costs->returns += times.arrival == ARRIVAL_RETURNED;
     costs->seconds += times.total;

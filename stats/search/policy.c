@@ -172,6 +172,8 @@ static bool may_skip_by_chance(const Policy *policy, const PointTrouble *known)
 
 void policy_judge(Policy *policy, SearchRun *run)
 {
+    if (run->trouble == TROUBLE_PATCH)
+        return;
     WorkerTrouble *worker = &policy->workers[run->worker];
     bool is_fault = run->reading == READING_LAB_FAULT;
     bool works = policy_has_worked(policy, run->point) || !is_fault;
@@ -210,6 +212,8 @@ void policy_record(Policy *policy, const SearchRun *run)
     PointTrouble *known = &policy->points[run->point];
     if (reading_is_result(run->reading) || run->reading == READING_SET_ASIDE) {
         record_working(policy, known, run);
+    } else if (run->trouble == TROUBLE_PATCH) {
+        known->untestable++;
     } else if (run->reading == READING_UNTESTABLE ||
                (run->reading == READING_RETRY && run->trouble != TROUBLE_NONE)) {
         known->untestable += run->reading == READING_UNTESTABLE;

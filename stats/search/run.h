@@ -28,8 +28,8 @@ static inline Counts reading_counts(Reading reading)
     return (Counts){ .failed = reading == READING_FAIL, .passed = reading == READING_PASS };
 }
 
-/* What kept a run from giving a result. */
-typedef enum { TROUBLE_NONE, TROUBLE_BUILD, TROUBLE_SKIP, TROUBLE_ABORT } Trouble;
+/* What kept a run from giving a result. With TROUBLE_PATCH nothing ran, and no retry can help. */
+typedef enum { TROUBLE_NONE, TROUBLE_BUILD, TROUBLE_SKIP, TROUBLE_ABORT, TROUBLE_PATCH } Trouble;
 
 /* How a worker came to the point. */
 typedef enum {

@@ -146,6 +146,16 @@ static void read_other_findings(BisectAnswer *answer)
         answer->other_fault = g_array_index(leads, FaultLead, 0);
 }
 
+static bool read_patches(BisectAnswer *answer, const Report *report, GError **error)
+{
+    const ConfirmedPair *pair = &answer->confirmation;
+    answer->patches = patch_notes_read(report, error);
+    if (answer->patches && answer->outcome == BISECT_CULPRIT && pair->blocks)
+        patch_notes_check_change(answer->patches, answer->map->points[pair->points[0]].id,
+                                 answer->map->points[pair->points[1]].id);
+    return answer->patches;
+}
+
 const RevertCheck *bisect_revert(const BisectAnswer *answer)
 {
     const RevertCheck *revert = &answer->bisection->first->revert;
@@ -170,6 +180,8 @@ bool bisect_answer_read(BisectAnswer *answer, Bisection *bisection, const Report
     answer->next =
         bisection->by_hand ? bisection_next_by_hand(bisection) : (SearchRun){ .point = NO_POINT };
     answer->breakdown = breakdown_new(report, &(Selection){ 0 });
+    if (!read_patches(answer, report, error))
+        return false;
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds && read_failing_log(answer, report, error) &&
            read_obstacle_log(answer, report, error) && read_rig_change(answer, report, error);
@@ -181,6 +193,7 @@ void bisect_answer_clear(BisectAnswer *answer)
     g_clear_pointer(&answer->ranges, g_array_unref);
     g_clear_pointer(&answer->breakdown, breakdown_free);
     g_clear_pointer(&answer->failed_builds, failed_builds_free);
+    g_clear_pointer(&answer->patches, patch_notes_free);
     log_excerpt_clear(&answer->failing_log);
     log_excerpt_clear(&answer->obstacle_log);
 }

@@ -3,6 +3,7 @@
 #include "reports/count/breakdown.h"
 #include "src/questions/bisect/state.h"
 #include "src/questions/shared/failed_builds.h"
+#include "src/questions/shared/patch_notes.h"
 #include "stats/search/culprit/misfit.h"
 
 typedef enum {
@@ -48,6 +49,7 @@ typedef struct {
     GArray *ranges;        /* of LikelyRange, the likeliest first */
     Breakdown *breakdown;
     FailedBuilds *failed_builds;
+    PatchNotes *patches;
     bool failures_agree;   /* in the answer about a fault: the tests fail alike at both ends */
     FaultLead other_fault; /* one that the runs show and no search traced; its step may be NULL */
     LogExcerpt failing_log;

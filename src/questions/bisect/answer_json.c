@@ -116,9 +116,11 @@ static json_t *next_json(const BisectAnswer *answer)
     const SearchRun *next = &answer->next;
     if (next->point == NO_POINT)
         return json_null();
-    return with(commit_json(answer, next->point),
-                json_pack("{sbsb}", "confirms", next->bet.block > 0, "rebuild",
-                          next->bet.block && next->reflash));
+    return with(
+        commit_json(answer, next->point),
+        json_pack("{ss?sbsb}", "check_out",
+                  patch_notes_stand_in(answer->patches, answer->map->points[next->point].id),
+                  "confirms", next->bet.block > 0, "rebuild", next->bet.block && next->reflash));
 }
 
 static json_t *confirmation_json(const BisectAnswer *answer)
@@ -235,5 +237,6 @@ json_t *bisect_answer_to_json(const void *data)
     json_object_set_new(object, "failing_log", log_excerpt_to_json(&answer->failing_log));
     json_object_set_new(object, "obstacle_log", log_excerpt_to_json(&answer->obstacle_log));
     failed_builds_write_json(answer->failed_builds, object);
+    patch_notes_write_json(answer->patches, object);
     return object;
 }

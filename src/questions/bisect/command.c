@@ -3,11 +3,13 @@
 #include "src/base/parse.h"
 #include "src/cli/ends.h"
 #include "src/engine/search_driver.h"
+#include "src/engine/session_patches.h"
 #include "src/questions/bisect/driver.h"
 #include "src/questions/bisect/driver_manual.h"
 #include "src/questions/bisect/view.h"
 #include "src/space/commits.h"
 #include "src/space/location.h"
+#include "src/space/patch_flags.h"
 
 static json_t *parse_confidence(const Node *node, const Node **culprit G_GNUC_UNUSED,
                                 GError **error)
@@ -57,10 +59,9 @@ static const Option question_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { search_flags,      cost_flags,
-                                       question_flags,    workplace_flags,
-                                       pipeline_flags,    session_flags,
-                                       page_format_flags, NULL };
+static const Option *const flags[] = { search_flags,    cost_flags,        question_flags,
+                                       workplace_flags, patch_flags,       pipeline_flags,
+                                       session_flags,   page_format_flags, NULL };
 
 static int show(const Report *report, const Args *args, GError **error)
 {
@@ -107,11 +108,14 @@ static Session *reopen_session(const Args *args, GError **error)
     json_object_set_new(given, "resume", json_true());
     if (!json_object_get(given, "report"))
         json_object_set_new(identity, "manual", json_true());
+    patches_add_identity(identity, given);
     SessionRequest request = request_for(args, given, identity, true);
     g_autoptr(Session) session =
         check_runs_nothing(args, error) ? session_open(&request, error) : NULL;
-    if (!session || session->resumed)
-        return g_steal_pointer(&session);
+    if (!session)
+        return NULL;
+    if (session->resumed)
+        return session_patches_settle(session, given, error) ? g_steal_pointer(&session) : NULL;
     return fail_null(error,
                      "there is no search to go on with: start one with `bisector bisect OLD NEW "
                      "--manual`");

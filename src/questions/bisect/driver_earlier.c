@@ -38,7 +38,7 @@ static bool same_pipeline(const json_t *ours, const json_t *theirs)
                      shaping_flags[i]))
             return false;
     return same_at(ours, theirs, "steps") && same_at(ours, theirs, "targets") &&
-           same_at(ours, theirs, "secret_digests");
+           same_at(ours, theirs, "secret_digests") && same_at(ours, theirs, "variant");
 }
 
 static bool fits(const Session *session, const json_t *header)

@@ -1,5 +1,7 @@
 #include "src/questions/bisect/driver_manual.h"
+#include "src/engine/session_patches.h"
 
+#include "reports/file/record.h"
 #include "src/base/clock.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
@@ -10,14 +12,25 @@
 
 enum { TIMES_LIMIT = 10000 };
 
-static bool find_commit(Bisection *bisection, const char *revision, size_t *commit, GError **error)
+/* The commit that a patched one stands for; any other is itself. */
+static const char *unpatched(const Session *session, const char *id)
+{
+    size_t i;
+    json_t *record;
+    json_array_foreach (session->resumed->records, i, record)
+        if (record_is(record, "patched") && g_strcmp0(json_get_text(record, "as"), id) == 0)
+            return json_get_text_or(record, "commit", id);
+    return id;
+}
+
+static bool find_commit(const Session *session, const Bisection *bisection, const char *revision,
+                        size_t asked, size_t *commit, GError **error)
 {
     g_autofree char *id = revision_commit(revision ? revision : "HEAD", error);
     if (!id)
         return false;
-    *commit = map_find(bisection->state->map, id);
-    size_t asked = revision ? *commit : bisection_next_by_hand(bisection).point;
-    if (asked != *commit)
+    *commit = map_find(bisection->state->map, unpatched(session, id));
+    if (!revision && asked != *commit)
         return fail(error,
                     "HEAD (%s) is not the commit asked for: name the commit that was tested, as "
                     "in `bisector bisect record pass HEAD`",
@@ -54,12 +67,11 @@ static void tell(const char *what, const Iteration *iteration, uint64_t times)
 
 /* A run joins a block of the confirmation only if it was asked for. The runs of one command have
  * had one flash, so only the first can start a block. */
-static json_t *data_by_hand(Bisection *bisection, size_t commit, Reading result, bool is_first)
+static json_t *data_by_hand(Bisection *bisection, size_t commit, Reading result,
+                            const SearchRun *first)
 {
-    SearchRun asked = { .worker = NO_WORKER };
-    if (is_first)
-        asked = bisection_next_by_hand(bisection);
-    else
+    SearchRun asked = first ? *first : (SearchRun){ .worker = NO_WORKER };
+    if (!first)
         asked.point = confirmation_continue(bisection->strategy->confirmation, &asked);
     SearchRun run = { .point = commit };
     if (asked.point == commit)
@@ -72,22 +84,62 @@ static json_t *data_by_hand(Bisection *bisection, size_t commit, Reading result,
     return data;
 }
 
+static bool store(Session *session, Bisection *bisection, Iteration *iteration, GError **error)
+{
+    iteration->number = iteration->serial = ++session->last_number;
+    return journal_append(session->journal, iteration, error) &&
+           search_state_add(bisection->state, iteration, NO_WORKER, error);
+}
+
 static bool record(Session *session, Bisection *bisection, const Observation *seen, GError **error)
 {
     size_t commit = NO_POINT;
-    if (!find_commit(bisection, seen->revision, &commit, error))
+    /* Asked just once, since asking again may flip another coin than the answer showed. */
+    SearchRun asked = bisection_next_by_hand(bisection);
+    if (!find_commit(session, bisection, seen->revision, asked.point, &commit, error))
         return false;
     g_autoptr(Iteration) iteration =
         iteration_by_hand(bisection->state->map->points[commit].id, seen->result);
     for (uint64_t i = 0; i < seen->times; i++) {
         json_decref(iteration->data);
-        iteration->data = data_by_hand(bisection, commit, seen->result, i == 0);
-        iteration->number = iteration->serial = ++session->last_number;
-        if (!journal_append(session->journal, iteration, error) ||
-            !search_state_add(bisection->state, iteration, NO_WORKER, error))
+        iteration->data = data_by_hand(bisection, commit, seen->result, i == 0 ? &asked : NULL);
+        if (!store(session, bisection, iteration, error))
             return false;
     }
     tell("recorded", iteration, seen->times);
+    return true;
+}
+
+/* As the answer will have it, which reads the report and flips its coins afresh. */
+static bool find_next(const Session *session, size_t *next, GError **error)
+{
+    g_autoptr(Report) report = report_open(session->path, error);
+    g_autoptr(Bisection) read = report ? bisection_new(report->records, report, 1, error) : NULL;
+    *next = read ? bisection_next_by_hand(read).point : NO_POINT;
+    return read;
+}
+
+/* Patches the commit that is asked for next, and passes over those that cannot be patched. */
+static bool patch_next(Session *session, Space *space, Bisection *bisection, GError **error)
+{
+    size_t next = NO_POINT, passed_over = NO_POINT;
+    while (session->patches->len && bisection->by_hand) {
+        if (!find_next(session, &next, error))
+            return false;
+        if (next == NO_POINT || next == passed_over)
+            break;
+        const char *commit = bisection->state->map->points[next].id;
+        const Patched *patched = session_patches_note(session, space, commit, true, error);
+        if (!patched || patched->id)
+            return patched;
+        g_autoptr(Iteration) iteration = iteration_new();
+        iteration->origin = iteration_new_origin();
+        iteration->commit = g_intern_string(commit);
+        iteration_set_unpatchable(iteration, patched->obstacle);
+        if (!store(session, bisection, iteration, error))
+            return false;
+        passed_over = next;
+    }
     return true;
 }
 
@@ -99,9 +151,9 @@ bool bisect_manual_step(Session *session, const Observation *seen, GError **erro
     if (!space)
         return false;
     g_autoptr(Bisection) bisection = bisect_begin(session, space, 1, error);
-    bool done =
-        bisection && (!seen || (record(session, bisection, seen, error) &&
-                                bisect_wrap_up(session, space, bisection, STOP_NONE, error)));
+    bool done = bisection && (!seen || record(session, bisection, seen, error)) &&
+                patch_next(session, space, bisection, error) &&
+                (!seen || bisect_wrap_up(session, space, bisection, STOP_NONE, error));
     return space->close(space, false, error) && done;
 }
 

@@ -363,9 +363,9 @@ static void add_undecided(Document *doc, const BisectAnswer *answer)
     if (answer->outcome == BISECT_GRADUAL) {
         add_rates(doc, answer, true);
         doc_line(doc, INK_PLAIN,
-                 "It is about halfway near {%s}. `bisector transitions --rates` shows the rate "
+                 "It is about halfway near {%s}. `bisector transitions --rates%s` shows the rate "
                  "along the range.",
-                 label(answer, found->best).text);
+                 label(answer, found->best).text, patch_notes_flags(answer->patches));
         return;
     }
     if (answer->outcome == BISECT_ENDS_UNTESTABLE) {
@@ -447,8 +447,8 @@ static void add_cautions(Document *doc, const BisectAnswer *answer)
     if (answer->outcome == BISECT_NO_CHANGE && found->unexplained)
         doc_line(doc, INK_WARN,
                  "Between the ends, the rate seems to change and change back, near {%s}. "
-                 "`bisector transitions --rates` looks for both changes.",
-                 label(answer, found->undone_near).text);
+                 "`bisector transitions --rates%s` looks for both changes.",
+                 label(answer, found->undone_near).text, patch_notes_flags(answer->patches));
     if (match && answer->search->readings[READING_SET_ASIDE] && !found->before.counts.failed &&
         !found->after.counts.failed)
         doc_line(doc, INK_WARN, "No failure matched --match '%s': check the signature.", match);
@@ -466,6 +466,12 @@ static void add_request(Document *doc, const BisectAnswer *answer)
     doc_line(doc, INK_PLAIN, "So far: %s; %" PRIu64 " runs made, about %" PRIu64 " to go", status,
              search_runs(answer->search), answer->runs_needed);
     doc_line(doc, INK_BOLD, "Test next: %s %s", next->id, next->subject);
+    const char *stand_in = patch_notes_stand_in(answer->patches, next->id);
+    if (!stand_in)
+        doc_line(doc, INK_PLAIN,
+                 "It must be patched: {bisector bisect next} says what to check out.");
+    else if (!g_str_equal(stand_in, next->id))
+        doc_line(doc, INK_PLAIN, "With its patches: {git checkout --detach %s}", stand_in);
     if (answer->next.bet.block && answer->next.reflash)
         doc_line(doc, INK_PLAIN,
                  "A coin chose it, to confirm a suspect. Build it from a clean tree and flash it, "
@@ -486,6 +492,7 @@ void bisect_view(Document *doc, const void *data)
         doc_card(doc);
     } else if (answer->next.point != NO_POINT && bisect_is_undecided(answer)) {
         add_request(doc, answer);
+        patch_notes_view(doc, answer->patches);
         return;
     }
     if (answer->outcome == BISECT_CULPRIT)
@@ -498,6 +505,7 @@ void bisect_view(Document *doc, const void *data)
     log_excerpt_view(doc, "A failure", &answer->failing_log);
     log_excerpt_view(doc, "What stood in the way", &answer->obstacle_log);
     failed_builds_view(doc, answer->failed_builds, &answer->obstacle_log);
+    patch_notes_view(doc, answer->patches);
     add_effort(doc, answer);
     if (doc_is_page(doc))
         add_tested(doc, answer);

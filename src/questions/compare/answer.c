@@ -31,6 +31,7 @@ void compare_answer_clear(CompareAnswer *answer)
 {
     comparison_free(answer->comparison);
     failed_builds_free(answer->failed_builds);
+    patch_notes_free(answer->patches);
     sample_free(answer->sides[SIDE_OLD]);
     sample_free(answer->sides[SIDE_NEW]);
     g_strfreev(answer->options.pairing.remove_tags);
@@ -43,7 +44,11 @@ static void note_shortfalls(CompareAnswer *answer, const Report *report, const S
     Sample **sides = answer->sides;
     uint64_t wanted = json_get_int(report_options(report), "iterations");
     for (Side side = 0; side < SIDE_COUNT; side++)
-        if (policy_keeps_aborting(search->policy, side))
+        if (patch_notes_obstacle(answer->patches,
+                                 json_get_text_or(report->header, side_name(side), "")))
+            sample_falls_short(sides[side], "%s cannot be tested: a patch does not apply.",
+                               sides[side]->name);
+        else if (policy_keeps_aborting(search->policy, side))
             sample_falls_short(
                 sides[side], "%s cannot be tested: it keeps aborting, while the lab works for %s.",
                 sides[side]->name, sides[!side]->name);
@@ -82,7 +87,7 @@ bool compare_answer_read(CompareAnswer *answer, const Report *report, const Step
     SearchOptions options = search_options_from(NULL);
     g_autoptr(SearchState) state =
         compare_state_new(report->header, report_options(report), report, &options, NULL, error);
-    if (!state)
+    if (!state || !(answer->patches = patch_notes_read(report, error)))
         return false;
     Sample *old = answer->sides[SIDE_OLD], *new = answer->sides[SIDE_NEW];
     old->is_format_1 = new->is_format_1 = !old->in_rounds && !new->in_rounds;
@@ -132,5 +137,7 @@ json_t *compare_answer_to_json(const void *data)
     json_t *object = comparison_to_json(answer->comparison);
     if (answer->failed_builds)
         failed_builds_write_json(answer->failed_builds, object);
+    if (answer->patches)
+        patch_notes_write_json(answer->patches, object);
     return object;
 }

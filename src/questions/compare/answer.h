@@ -2,12 +2,14 @@
 #pragma once
 #include "reports/count/comparison.h"
 #include "src/questions/shared/failed_builds.h"
+#include "src/questions/shared/patch_notes.h"
 
 typedef struct {
     CompareOptions options;
     Sample *sides[SIDE_COUNT];
     Comparison *comparison;      /* once concluded */
     FailedBuilds *failed_builds; /* NULL unless it ran the sides */
+    PatchNotes *patches;         /* likewise */
     bool ended_on_lab_faults;
 } CompareAnswer;
 

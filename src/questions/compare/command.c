@@ -8,6 +8,7 @@
 #include "src/questions/compare/view.h"
 #include "src/questions/shared/comparison_export.h"
 #include "src/space/commits.h"
+#include "src/space/patch_flags.h"
 
 static const Option comparison_flags[] = {
     { "alpha", OPTION_ALPHA, "ALPHA", "accepted chance of a false alarm", "5%",
@@ -32,10 +33,9 @@ static const Option running_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { comparison_flags,  running_flags,
-                                       cost_flags,        workplace_flags,
-                                       pipeline_flags,    session_flags,
-                                       case_format_flags, NULL };
+static const Option *const flags[] = { comparison_flags, running_flags,     cost_flags,
+                                       workplace_flags,  patch_flags,       pipeline_flags,
+                                       session_flags,    case_format_flags, NULL };
 
 static void write_csv(const void *answer, GString *out)
 {
@@ -134,8 +134,9 @@ static bool load_sides(CompareAnswer *answer, char **texts, const StepFilter *fi
 
 static bool check_reading_arguments(const Args *args, GError **error)
 {
-    const Option *const tables[] = { running_flags,  cost_flags,    workplace_flags,
-                                     pipeline_flags, session_flags, NULL };
+    const Option *const tables[] = { running_flags, cost_flags,     workplace_flags,
+                                     patch_flags,   pipeline_flags, session_flags,
+                                     NULL };
     const char *const also_for_reading[] = { "skip", "only", "quiet", NULL };
     const Option *flag;
     for (size_t i = 0; (flag = option_at(tables, i)); i++)

@@ -55,4 +55,6 @@ void compare_view(Document *doc, const void *data)
     comparison_view(doc, answer->comparison);
     if (answer->failed_builds)
         failed_builds_view(doc, answer->failed_builds, NULL);
+    if (answer->patches)
+        patch_notes_view(doc, answer->patches);
 }

@@ -84,6 +84,16 @@ TransitionsAnswer *transitions_answer_of(TransitionsState *state, const json_t *
     return answer_add_outputs(answer, error) ? g_steal_pointer(&answer) : NULL;
 }
 
+static bool read_patches(TransitionsAnswer *answer, const Report *report, GError **error)
+{
+    answer->patches = patch_notes_read(report, error);
+    for (size_t i = 0; answer->patches && i < answer->pairs[PAIR_LOCATED]->len; i++) {
+        const CommitPair *pair = pair_at(answer, PAIR_LOCATED, i);
+        patch_notes_check_change(answer->patches, pair->older->id, pair->newer->id);
+    }
+    return answer->patches;
+}
+
 TransitionsAnswer *transitions_answer_read(const Report *report, bool needs_outputs, GError **error)
 {
     const json_t *flags = report_options(report);
@@ -102,7 +112,8 @@ TransitionsAnswer *transitions_answer_read(const Report *report, bool needs_outp
         answer_add_rates(answer);
     else if (!(stored ? answer_add_stored(answer, error) : answer_add_outputs(answer, error)))
         return NULL;
-    if (!rig_change_start(answer->rig.change, report, &answer->rig_change_ms, error))
+    if (!rig_change_start(answer->rig.change, report, &answer->rig_change_ms, error) ||
+        !read_patches(answer, report, error))
         return NULL;
     if (answer->state->common->only_builds)
         return g_steal_pointer(&answer);
@@ -120,6 +131,7 @@ void transitions_answer_free(TransitionsAnswer *answer)
     g_array_unref(answer->boards);
     g_clear_pointer(&answer->findings, rate_findings_free);
     g_clear_pointer(&answer->failed_builds, failed_builds_free);
+    patch_notes_free(answer->patches);
     g_free(answer->was_run);
     if (answer->owns_state)
         transitions_state_free(answer->state);

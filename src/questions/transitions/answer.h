@@ -3,6 +3,7 @@
 #pragma once
 #include "reports/render/figure.h"
 #include "src/questions/shared/failed_builds.h"
+#include "src/questions/shared/patch_notes.h"
 #include "src/questions/transitions/state.h"
 #include "stats/search/changes/unsteady.h"
 
@@ -75,6 +76,7 @@ typedef struct {
     bool descends, is_finished, is_out_of_runs, all_located;
     bool only_clean;             /* clean builds contradicted the incremental ones */
     FailedBuilds *failed_builds; /* NULL with --build, which compares them */
+    PatchNotes *patches;
 
     /* Empty with --rates. */
     GPtrArray *targets; /* of OutputTarget */
@@ -94,8 +96,8 @@ typedef struct {
 /* Borrows the report. With `needs_outputs`, the state has them even if the answer is stored. */
 TransitionsAnswer *transitions_answer_read(const Report *report, bool needs_outputs,
                                            GError **error);
-/* Of a search of outputs that is under way, without its failed builds. Borrows all that it is
- * given. */
+/* Of a search of outputs that is under way, without its failed builds and patches. Borrows all that
+ * it is given. */
 TransitionsAnswer *transitions_answer_of(TransitionsState *state, const json_t *header,
                                          GError **error);
 void transitions_answer_free(TransitionsAnswer *answer);

@@ -8,6 +8,7 @@
 #include "src/questions/transitions/export.h"
 #include "src/questions/transitions/view.h"
 #include "src/space/commits.h"
+#include "src/space/patch_flags.h"
 
 static const Option search_flags[] = {
     { "all", OPTION_SWITCH, .help = "visit every commit", .traits = FLAG_KEPT },
@@ -49,9 +50,10 @@ static const Option rate_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { search_flags,  output_flags,      rate_flags,
-                                       cost_flags,    workplace_flags,   pipeline_flags,
-                                       session_flags, page_format_flags, NULL };
+static const Option *const flags[] = {
+    search_flags, output_flags,   rate_flags,    cost_flags,        workplace_flags,
+    patch_flags,  pipeline_flags, session_flags, page_format_flags, NULL
+};
 
 /* These say what is being asked, so a resumed search cannot change them. */
 static const char *const question_flags[] = { "rates", "build", "descend",   "case",

@@ -350,8 +350,8 @@ static void show_merge(Document *doc, const TransitionsAnswer *answer)
                  "branch.",
                  merge.text);
         if (answer->state->rates)
-            doc_line(doc, INK_PLAIN, "To look inside: {bisector bisect %s^1 %s}", merge.text,
-                     merge.text);
+            doc_line(doc, INK_PLAIN, "To look inside: {bisector bisect %s^1 %s%s}", merge.text,
+                     merge.text, patch_notes_flags(answer->patches));
         else
             doc_line(doc, INK_PLAIN, "To look inside, run again with --descend.");
         return;
@@ -417,6 +417,7 @@ void transitions_view(Document *doc, const void *self)
     show_rates(doc, answer);
     if (answer->failed_builds)
         failed_builds_view(doc, answer->failed_builds, NULL);
+    patch_notes_view(doc, answer->patches);
     doc_section(doc, "What this leaves open", NULL);
     show_masks(doc, answer->masks);
     show_inferred(doc, answer->pairs[PAIR_INFERRED]);

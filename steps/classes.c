@@ -4,6 +4,7 @@
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/base/text.h"
+#include "steps/outputs.h"
 
 static json_t *parse_argv(const Node *node, const Node **culprit, GError **error)
 {
@@ -92,6 +93,14 @@ static const Option command[] = {
     { 0 },
 };
 
+static const Option build[] = {
+    { "outputs", OPTION_CUSTOM, "LIST",
+      "all the files, folders or patterns that later steps need of it; a search then builds each "
+      "commit once, and keeps those",
+      .parse = step_outputs_parse },
+    { 0 },
+};
+
 static const Option test[] = {
     { "results", OPTION_CUSTOM, "FORMAT [FILE...]",
       "judge each case, in the output or in those files: junit, nunit, trx, tap, ktap, gotest, "
@@ -133,6 +142,7 @@ static const Option macro[] = {
 };
 
 static const Option *const command_options[] = { command, common, NULL };
+static const Option *const build_options[] = { build, command, common, NULL };
 static const Option *const test_options[] = { test, command, common, NULL };
 static const Option *const exekall_options[] = { exekall, test, command, common, NULL };
 static const Option *const yield_options[] = { yield, command, common, NULL };
@@ -142,7 +152,7 @@ const StepClass step_classes[] = {
     { "shell", "shell", "Runs a command that has no say in the verdict.", STEP_COMMAND, VERDICT_NA,
       VERDICT_NA, .options = command_options },
     { "build", "build", "Builds. A failure ends the iteration as untestable.", STEP_COMMAND,
-      VERDICT_GOOD, VERDICT_UNTESTABLE, command_options, .is_setup = true },
+      VERDICT_GOOD, VERDICT_UNTESTABLE, build_options, .is_setup = true },
     { "flash", "flash", "Writes the build to the board. A failure aborts.", STEP_COMMAND,
       VERDICT_NA, VERDICT_ABORT, command_options, .is_setup = true },
     { "reboot", "boot", "Boots the board. A failure aborts.", STEP_COMMAND, VERDICT_GOOD,

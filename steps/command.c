@@ -6,6 +6,7 @@
 #include "src/model/message.h"
 #include "steps/case_collector.h"
 #include "steps/judge.h"
+#include "steps/outputs.h"
 #include "steps/tee.h"
 
 #include <errno.h>
@@ -108,6 +109,11 @@ static bool blame_step(const StepRun *run, const GError *cause, ProcessResult *e
     return true;
 }
 
+static bool is_called_off(void *run)
+{
+    return site_is_called_off(((const StepRun *)run)->site);
+}
+
 static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt *attempt,
                            GError **error)
 {
@@ -124,6 +130,7 @@ static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt 
                         .on_output = keep_output,
                         .on_stderr = run->stderr_copy ? keep_stderr : NULL,
                         .spool = run->iteration->spool,
+                        .is_stuck = is_called_off,
                         .context = (void *)run };
     uint64_t log_start = spool_length(run->iteration->spool);
     g_autoptr(GError) cause = NULL;
@@ -139,7 +146,8 @@ static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt 
     *attempt =
         (Attempt){ ended.status, ended.timed_out, spool_since(run->iteration->spool, log_start) };
     *run->was_held_up = ended.was_held_up;
-    return ended.interrupted ? RUN_INTERRUPTED : RUN_FINISHED;
+    return ended.interrupted || (ended.timed_out && site_is_called_off(run->site)) ? RUN_INTERRUPTED
+                                                                                   : RUN_FINISHED;
 }
 
 /* With `keep-stderr`, standard error also becomes an attachment. */
@@ -161,6 +169,17 @@ static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, 
     return end;
 }
 
+static void check_outputs(const StepRun *run, StepResult *result)
+{
+    const char *missing =
+        result->outcome == OUTCOME_PASSED ? outputs_missing(run->step, run->site->dir) : NULL;
+    if (!missing)
+        return;
+    result->outcome = OUTCOME_FAILED;
+    result->verdict = run->step->step_class->failure;
+    result->reason = g_strdup_printf("missing output: %s", missing);
+}
+
 static RunEnd run_trial(const StepRun *run, char ***env, StepResult *result, GError **error)
 {
     g_autoptr(ResultWatch) watch = NULL;
@@ -175,6 +194,7 @@ static RunEnd run_trial(const StepRun *run, char ***env, StepResult *result, GEr
     if (!step_judge(run->step, result, &fail_line, error) ||
         !case_collector_end(run, watch, *env, result, error))
         return RUN_FAILED;
+    check_outputs(run, result);
     g_autofree char *message = fail_line ? message_mask(fail_line) : NULL;
     if (message && *message)
         step_result_set_data(result, "message", json_text(message));

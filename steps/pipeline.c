@@ -3,6 +3,7 @@
 
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "steps/outputs.h"
 
 bool pipeline_has_option(const Pipeline *pipeline, const char *key)
 {
@@ -110,7 +111,8 @@ bool pipeline_finish(Pipeline *pipeline, const StepFilter *filter, GError **erro
     for (size_t i = 0; i < admitted->len; i++)
         if (!check_command(pipeline, admitted->pdata[i], error))
             return false;
-    return admitted->len || fail(error, "--skip and --only leave no step to run");
+    return (admitted->len || fail(error, "--skip and --only leave no step to run")) &&
+           outputs_check(pipeline, filter, error);
 }
 
 static json_t *steps_to_json(const GPtrArray *steps)

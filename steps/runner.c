@@ -4,6 +4,7 @@
 #include "src/base/clock.h"
 #include "src/base/signals.h"
 #include "steps/command.h"
+#include "steps/outputs.h"
 
 #include <inttypes.h>
 
@@ -179,6 +180,18 @@ static void run_steps(Run *run, const GPtrArray *steps, const StepScope *level, 
     }
 }
 
+static GPtrArray *steps_of_part(const Pipeline *pipeline, const Site *site)
+{
+    if (site->part == STEPS_ALL)
+        return g_ptr_array_ref(pipeline->steps);
+    g_autoptr(GPtrArray) kept = outputs_steps(pipeline, site->filter);
+    GPtrArray *steps = g_ptr_array_new();
+    for (size_t i = 0; i < pipeline->steps->len; i++)
+        if (g_ptr_array_find(kept, pipeline->steps->pdata[i], NULL) == (site->part == STEPS_KEPT))
+            g_ptr_array_add(steps, pipeline->steps->pdata[i]);
+    return steps;
+}
+
 RunEnd pipeline_run(const Pipeline *pipeline, const Site *site, Iteration *iteration,
                     GError **error)
 {
@@ -187,7 +200,8 @@ RunEnd pipeline_run(const Pipeline *pipeline, const Site *site, Iteration *itera
     StepScope level = { site->filter, site->early_bailout, false, { iteration->number, stack } };
     int64_t start = g_get_monotonic_time();
     iteration->start_ms = epoch_ms();
-    run_steps(&run, pipeline->steps, &level, iteration->steps);
+    g_autoptr(GPtrArray) steps = steps_of_part(pipeline, site);
+    run_steps(&run, steps, &level, iteration->steps);
     iteration->seconds = seconds_since(start);
     return run.end;
 }

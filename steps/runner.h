@@ -3,6 +3,11 @@
 #include "src/base/process.h"
 #include "steps/pipeline.h"
 
+#include <stdatomic.h>
+
+/* A kept build is made apart from the other steps: see outputs.h. */
+typedef enum { STEPS_ALL, STEPS_KEPT, STEPS_NOT_KEPT } StepsPart;
+
 typedef struct {
     const char *dir;         /* NULL: ours */
     const char *const *env;  /* complete; a step adds its own and the counters */
@@ -14,7 +19,14 @@ typedef struct {
     OutputFunc on_output;
     void (*on_event)(const char *text, void *context);
     void *context;
+    StepsPart part;
+    const atomic_bool *is_called_off; /* ends the run as an interruption would; may be NULL */
 } Site;
+
+static inline bool site_is_called_off(const Site *site)
+{
+    return site->is_called_off && *site->is_called_off;
+}
 
 typedef enum {
     RUN_FINISHED,

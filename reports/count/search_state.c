@@ -136,6 +136,11 @@ static RunTimes times_of(const Iteration *iteration)
     const json_t *visit = json_object_get(iteration->data, "visit");
     double checkout = json_get_number(visit, "checkout_ms") / 1000;
     RunTimes times = { .total = checkout + iteration->seconds, .building = checkout };
+    const json_t *kept = json_object_get(iteration->data, "kept");
+    times.shared = (SharedTimes){ kept != NULL, json_get_bool(kept, "clean"),
+                                  json_get_number(kept, "waited_ms") / 1000,
+                                  json_get_number(kept, "build_ms") / 1000,
+                                  MAX(json_get_int(iteration->data, "builds"), 0) };
     if (visit)
         times.arrival = json_get_bool(visit, "first")      ? ARRIVAL_FRESH
                         : json_get_bool(visit, "returned") ? ARRIVAL_RETURNED

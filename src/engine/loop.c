@@ -77,6 +77,16 @@ static void take_orders(Loop *loop)
     loop->paused = order == ORDER_PAUSE && !loop->stopping;
 }
 
+static void tend_helpers(const Loop *loop)
+{
+    const Helpers *helpers = &loop->driver->helpers;
+    bool is_held = loop->stopping || loop->paused || !loop->has_boards;
+    if (helpers->self)
+        helpers->tend(helpers->self, loop->end != LOOP_DONE ? PACE_CUT_SHORT
+                                     : is_held              ? PACE_HELD
+                                                            : PACE_FULL);
+}
+
 static void tend_lab(Loop *loop)
 {
     bool is_cut_short = loop->end != LOOP_DONE;
@@ -228,19 +238,28 @@ LoopEnd loop_run(Session *session, const Driver *driver, GError **error)
                         worker_new(session, driver, i, loop_worker_count(session) <= 1, finished));
     g_autofree char *status = driver_status(&loop);
     session_start_watch(session, status);
+    const Helpers *helpers = &driver->helpers;
+    if (helpers->self)
+        helpers->start(helpers->self, finished);
     for (int64_t shown_at = 0;;) {
         check_limits(&loop);
         take_orders(&loop);
         take_boards(&loop);
+        tend_helpers(&loop);
         dispatch(&loop);
+        tend_helpers(&loop);
         tend_lab(&loop);
         if (!loop.busy && !loop.paused && (loop.has_boards || loop.stopping))
             break;
         show_live(&loop, &shown_at);
         Worker *worker = g_async_queue_timeout_pop(finished, TICK_US);
-        if (worker)
+        if (worker && worker->driver == driver)
             collect(&loop, worker);
+        else if (worker)
+            helpers->collect(helpers->self, worker);
     }
+    if (helpers->self)
+        helpers->stop(helpers->self);
     console_live(NULL);
     watch_set_ending(session->watch, endings[loop.end]);
     if (loop.error)

@@ -1,7 +1,9 @@
 #include "src/engine/search_driver.h"
 
+#include "src/base/clock.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/engine/build_advice.h"
 #include "src/engine/session_patches.h"
 #include "src/space/commits.h"
 #include "steps/judge.h"
@@ -33,7 +35,9 @@ typedef struct {
     uint64_t dirty_in_a_row, dirty_failures;
     json_t *first_run; /* the data of one in runs[0] that has not begun; or NULL */
     bool is_spent;     /* the last search ran out of budget */
-    GError *error;     /* it ends the search */
+    KeptBuilds *kept;  /* NULL unless builds are kept */
+    BuildAdvice *advice;
+    GError *error; /* it ends the search */
 } SearchDriver;
 
 static bool observe(SearchDriver *driver)
@@ -71,6 +75,8 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
     *trial = (Trial){ .commit = g_intern_string(driver->state->map->points[run.point].id),
                       .argv = g_strdupv(driver->space->argv),
                       .data = g_steal_pointer(&data) };
+    if (driver->kept)
+        kept_builds_expect(driver->kept, &run, trial->commit);
     driver->runs[worker->index].run = run;
     return NEXT_TRIAL;
 }
@@ -96,12 +102,22 @@ static char *place(void *self, const Worker *worker, const Trial *trial, GError 
         return NULL;
     }
     own->top = stand.top;
+    g_autofree char *dir = stand.dir;
+    double waited = 0;
+    if (driver->kept && !kept_builds_supply(driver->kept, worker, &stand, &waited, error))
+        return NULL;
     if (own->run.times.arrival == ARRIVAL_STAYED)
-        return stand.dir;
+        return g_steal_pointer(&dir);
     worker_forget_setup(worker);
     json_set_count(json_object_get(trial->data, "visit"), "checkout_ms",
-                   (g_get_monotonic_time() - start) / 1000);
-    return stand.dir;
+                   (uint64_t)(1000 * (seconds_since(start) - waited)));
+    return g_steal_pointer(&dir);
+}
+
+static bool skips_steps(void *self, const Worker *worker)
+{
+    const SearchDriver *driver = self;
+    return kept_builds_failed(driver->kept, worker->index);
 }
 
 typedef struct {
@@ -155,7 +171,9 @@ static void note_build(const SearchDriver *driver, const SearchRun *asked, doubl
 {
     int64_t built_ms =
         iteration->start_ms + 2 + (int64_t)(1000 * (iteration->seconds - testing_seconds));
-    search_note_rebuild(iteration, driver->space->note_build(driver->space, asked, built_ms));
+    search_note_rebuild(iteration, driver->kept
+                                       ? REBUILD_DECLARED
+                                       : driver->space->note_build(driver->space, asked, built_ms));
 }
 
 /* Repeating dirty runs is no use if an edit has come to stay. And it would hide the failures of a
@@ -178,6 +196,8 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     SearchDriver *driver = self;
     const SearchQuestion *question = driver->question;
     const char *top = driver->runs[worker->index].top;
+    if (driver->kept && !kept_builds_annotate(driver->kept, worker->index, iteration, error))
+        return false;
     if (!check_dirty(driver, iteration, error))
         return false;
     const StepResult *lacking = step_without_command(driver->state->search, iteration);
@@ -193,6 +213,7 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
         !policy_keeps_aborting(driver->state->search->policy, run.point))
         console_notice("%s keeps aborting where other commits run, so it is untestable",
                        point_label(iteration->commit).text);
+    build_advice_note(driver->advice, &driver->runs[worker->index].run, iteration);
     driver->last_worker = worker->index;
     driver->last_retires = run.retires;
     if (question->annotate)
@@ -242,12 +263,14 @@ static SearchOptions options_of(const Session *session)
 
 Space *search_open_space(const Session *session, GError **error)
 {
+    size_t n_builders = kept_builds_tree_count(session);
     CommitsSettings settings = { session->location,
-                                 options_of(session).n_workers,
+                                 options_of(session).n_workers + n_builders,
                                  session->pipeline && json_get_bool(session->options, "in-place"),
                                  json_get_text(session->options, "worktree-dir"),
                                  json_object_get(session->settings, "steps"),
-                                 session->patches };
+                                 session->patches,
+                                 n_builders };
     if (!settings.in_place || loop_worker_count(session) == 1)
         return commits_open(&settings, error);
     return fail_null(error, "--in-place has one checkout, so it needs --jobs 1");
@@ -266,7 +289,15 @@ static LoopEnd run_searches(SearchDriver *driver, GError **error)
                     .setup_once = true,
                     .find_edits = find_edits,
                     .began = g_get_monotonic_time() };
+    BuildCrew *crew = driver->kept ? kept_builds_crew(driver->kept) : NULL;
+    if (crew) {
+        loop.part = STEPS_NOT_KEPT;
+        loop.skips_steps = skips_steps;
+        loop.helpers = build_crew_helpers(crew);
+    }
     for (;;) {
+        if (crew)
+            build_crew_join(crew, driver->state);
         loop.is_finished = has_nothing_to_run(driver);
         LoopEnd end = loop_run(driver->session, &loop, error);
         json_decref(g_steal_pointer(&driver->first_run));
@@ -299,6 +330,10 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
         return LOOP_FAILED;
     commits_bring_scripts(driver->space, session->pipeline,
                           json_get_bool(session->header, "per_file"));
+    g_autoptr(KeptBuilds) kept = kept_builds_new(session, driver->space, options.n_workers);
+    g_autoptr(BuildAdvice) advice = build_advice_new(session);
+    driver->kept = kept;
+    driver->advice = advice;
     LoopEnd end = run_searches(driver, error);
     if (driver->error) {
         g_clear_error(error);
@@ -313,7 +348,7 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
 
 LoopEnd search_drive(Session *session, const SearchQuestion *question, GError **error)
 {
-    Space *space = search_open_space(session, error);
+    Space *space = kept_builds_check(session, error) ? search_open_space(session, error) : NULL;
     if (!space)
         return LOOP_FAILED;
     g_autofree WorkerRun *runs = g_new0(WorkerRun, options_of(session).n_workers);

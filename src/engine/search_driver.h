@@ -2,6 +2,7 @@
  * tells the user what the policy has decided. A question supplies only what is its own. */
 #pragma once
 #include "reports/count/search_state.h"
+#include "src/engine/kept_builds.h"
 #include "src/engine/loop.h"
 #include "src/space/space.h"
 

@@ -165,6 +165,15 @@ bool session_uses_slurm(const Session *session)
     return given ? json_is_true(given) : json_array_size(json_object_get(session->options, "srun"));
 }
 
+bool session_tests_elsewhere(const Session *session)
+{
+    g_autoptr(GPtrArray) steps = pipeline_admitted(session->pipeline, &session->filter);
+    bool flashes = false;
+    for (size_t i = 0; i < steps->len; i++)
+        flashes |= g_str_equal(((const Step *)steps->pdata[i])->step_class->name, "flash");
+    return flashes || json_array_size(session->pipeline->targets) || session_uses_slurm(session);
+}
+
 /* What must hold before the report is written. */
 static bool check_ready(const Session *session, bool uploads, GError **error)
 {

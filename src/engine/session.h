@@ -60,6 +60,9 @@ bool session_begin(Session *session, GError **error);
 /* By the options "slurm" and "srun". */
 bool session_uses_slurm(const Session *session);
 
+/* Whether the tests leave this machine free: with targets, a flash step or Slurm. */
+bool session_tests_elsewhere(const Session *session);
+
 /* From here on `monitor` finds the run. The loop calls it; `status` is the driver's. */
 void session_start_watch(Session *session, const char *status);
 

@@ -6,6 +6,7 @@
 #include "src/base/secrets.h"
 #include "src/base/signals.h"
 #include "src/base/threads.h"
+#include "src/lab/build_recipe.h"
 #include "src/lab/slurm_wire.h"
 
 #include <unistd.h>
@@ -69,15 +70,21 @@ static bool place_again(void *worker, GError **error)
     return dir;
 }
 
-static RunEnd perform(Worker *worker, const Site *site)
+RunEnd worker_run_steps(Worker *worker, const Site *site)
 {
-    const Driver *driver = worker->driver;
-    if (driver->perform)
-        return driver->perform(driver->self, site, worker->iteration, &worker->error);
     if (worker->slurm)
         return slurm_worker_run(worker->slurm, site, (Restart){ place_again, worker },
                                 worker->iteration, &worker->error);
     return pipeline_run(worker->session->pipeline, site, worker->iteration, &worker->error);
+}
+
+static RunEnd perform(Worker *worker, const Site *site)
+{
+    const Driver *driver = worker->driver;
+    if (driver->skips_steps && driver->skips_steps(driver->self, worker))
+        return RUN_FINISHED;
+    return driver->perform ? driver->perform(driver->self, site, worker->iteration, &worker->error)
+                           : worker_run_steps(worker, site);
 }
 
 char *worker_artifact_dir(const Worker *worker)
@@ -103,7 +110,9 @@ static RunEnd run_in(Worker *worker, const char *dir)
                   .done_once = worker->done_once,
                   .on_output = show_output,
                   .on_event = show_event,
-                  .context = worker };
+                  .context = worker,
+                  .part = worker->driver->part,
+                  .is_called_off = &worker->is_called_off };
     RunEnd end = perform(worker, &site);
     lines_finish(&worker->output, NULL);
     if (rmdir(artifacts) < 0 && g_file_test(artifacts, G_FILE_TEST_IS_DIR))
@@ -171,40 +180,65 @@ static void run_trial(void *data, G_GNUC_UNUSED void *unused)
 
 /* Tokens are withheld where they could leave the machine: in an uploaded artifact, or with a Slurm
  * job. */
-static char **worker_env(const Session *session, const Worker *worker, const json_t *target,
-                         const char *number)
+static char **common_env(const Session *session)
 {
-    char **env =
-        secrets_withhold(g_get_environ(), session->uploader || session_uses_slurm(session));
-    env = step_env_apply(env, json_object_get(target, "env"), 1);
+    return secrets_withhold(g_get_environ(), session->uploader || session_uses_slurm(session));
+}
+
+/* Takes `env`. */
+static Worker *worker_with_env(const Session *session, const Driver *driver, unsigned index,
+                               char **env, GAsyncQueue *finished)
+{
+    g_autofree char *artifact_root = artifact_root_of(session->path);
+    g_autofree char *number = g_strdup_printf("%u", index + 1);
     env = g_environ_setenv(env, "BISECT_WORKER", number, true);
     env = g_environ_setenv(env, "BISECT_ORIGINAL_DIR", session->location->dir, true);
-    return worker->target ? g_environ_setenv(env, "BISECT_TARGET", worker->target, true) : env;
+    Worker *worker = g_new(Worker, 1);
+    *worker = (Worker){ .index = index,
+                        .session = session,
+                        .driver = driver,
+                        .finished = finished,
+                        .thread = thread_pool_new(run_trial, NULL, 1),
+                        .done_once = g_hash_table_new(NULL, NULL),
+                        .env = env,
+                        .artifact_root = g_intern_string(artifact_root),
+                        .output = lines_start(LABELLED_LINE_LIMIT, show_labelled, worker) };
+    return worker;
+}
+
+static void add_slurm_job(Worker *worker, bool is_builder)
+{
+    const Session *session = worker->session;
+    g_auto(GStrv) srun = json_to_strv(json_object_get(session->options, "srun"));
+    if (session_uses_slurm(session))
+        worker->slurm =
+            slurm_worker_new(session->pipeline, srun,
+                             (SlurmRole){ worker->target, worker->index, is_builder }, worker->env);
 }
 
 Worker *worker_new(const Session *session, const Driver *driver, unsigned index, bool is_alone,
                    GAsyncQueue *finished)
 {
     const json_t *target = json_array_get(session_targets(session), index);
-    g_autofree char *artifact_root = artifact_root_of(session->path);
-    g_autofree char *number = g_strdup_printf("%u", index + 1);
-    Worker *worker = g_new(Worker, 1);
-    *worker = (Worker){ .index = index,
-                        .target = g_intern_string(json_get_text(target, "name")),
-                        .session = session,
-                        .driver = driver,
-                        .finished = finished,
-                        .thread = thread_pool_new(run_trial, NULL, 1),
-                        .done_once = g_hash_table_new(NULL, NULL),
-                        .artifact_root = g_intern_string(artifact_root),
-                        .output = lines_start(LABELLED_LINE_LIMIT, show_labelled, worker) };
-    worker->env = worker_env(session, worker, target, number);
+    const char *name = g_intern_string(json_get_text(target, "name"));
+    char **env = step_env_apply(common_env(session), json_object_get(target, "env"), 1);
+    env = name ? g_environ_setenv(env, "BISECT_TARGET", name, true) : env;
+    Worker *worker = worker_with_env(session, driver, index, env, finished);
+    worker->target = name;
     worker->label = is_alone ? g_strdup("")
-                             : g_strdup_printf("[%s] ", worker->target ? worker->target : number);
-    g_auto(GStrv) srun = json_to_strv(json_object_get(session->options, "srun"));
-    if (session_uses_slurm(session))
-        worker->slurm =
-            slurm_worker_new(session->pipeline, srun, worker->target, index, worker->env);
+                    : name   ? g_strdup_printf("[%s] ", name)
+                             : g_strdup_printf("[%u] ", index + 1);
+    add_slurm_job(worker, false);
+    return worker;
+}
+
+Worker *worker_new_builder(const Session *session, const Driver *driver, unsigned number,
+                           unsigned index, GAsyncQueue *finished)
+{
+    char **env = build_recipe_env(common_env(session), session_targets(session));
+    Worker *worker = worker_with_env(session, driver, index, env, finished);
+    worker->label = g_strdup_printf("[builder %u] ", number + 1);
+    add_slurm_job(worker, true);
     return worker;
 }
 
@@ -224,6 +258,7 @@ void worker_start(Worker *worker, Trial trial, uint64_t number, const char *orig
 {
     worker->trial = trial;
     worker->iteration = start_iteration(worker, number, origin, trial.data);
+    worker->is_called_off = false;
     worker->busy = true;
     g_thread_pool_push(worker->thread, worker, NULL);
 }

@@ -23,6 +23,22 @@ typedef enum {
     NEXT_DONE,   /* trials still running are awaited and recorded */
 } Next;
 
+typedef enum {
+    PACE_FULL,
+    PACE_HELD,      /* no trial starts for now, or ever again */
+    PACE_CUT_SHORT, /* and those that have not really begun should end */
+} LoopPace;
+
+/* Workers besides the loop's own, which make no iterations. All of these run on the loop's thread.
+ */
+typedef struct {
+    void *self; /* NULL if there are none */
+    void (*start)(void *self, GAsyncQueue *finished);
+    void (*tend)(void *self, LoopPace pace); /* before and after trials are given out */
+    void (*collect)(void *self, Worker *worker);
+    void (*stop)(void *self); /* once no trial runs */
+} Helpers;
+
 /* Each function gets `self`. `place` and `perform` run on the worker's thread, and the others on
  * that of the loop. Only `next` and `record` are required. */
 typedef struct {
@@ -45,9 +61,13 @@ typedef struct {
     /* After the steps, on the worker's thread: whether someone changed their folder. A trial that
      * is repeated starts again from `place`. */
     EditFinding (*find_edits)(void *self);
-    /* Does what pipeline_run() does, for a session without a pipeline. */
+    /* Does what pipeline_run() does, for a session without a pipeline, or around the steps. */
     RunEnd (*perform)(void *self, const Site *site, Iteration *iteration, GError **error);
     int64_t began; /* the monotonic time from which --timeout counts; 0 for the loop's start */
+    StepsPart part;
+    /* After `place`, on the worker's thread: whether no step can run. `annotate` must say why. */
+    bool (*skips_steps)(void *self, const Worker *worker);
+    Helpers helpers;
 } Driver;
 
 struct Worker {
@@ -55,7 +75,9 @@ struct Worker {
     const char *target; /* interned; NULL without `targets:` */
     const char *commit; /* of its last trial; NULL before the first */
     bool busy, retired;
-    SlurmWorker *slurm; /* NULL: the steps run on this machine */
+    SlurmWorker *slurm;        /* NULL: the steps run on this machine */
+    atomic_bool is_called_off; /* set it to end the trial under way, as if interrupted */
+    char *label;               /* before its lines of output; "" if it runs alone */
 
     /* The rest is private. */
     const Session *session;
@@ -65,7 +87,6 @@ struct Worker {
     GHashTable *done_once;
     char **env;
     const char *artifact_root;
-    char *label; /* before its lines of output; "" if it runs alone */
     Lines output;
     /* The thread owns these while the worker is busy. */
     Trial trial;
@@ -77,12 +98,18 @@ struct Worker {
 /* `finished` gets the worker whenever its trial is over. */
 Worker *worker_new(const Session *session, const Driver *driver, unsigned index, bool is_alone,
                    GAsyncQueue *finished);
+/* The same for a builder, which serves all targets. `number` counts the builders from 0. */
+Worker *worker_new_builder(const Session *session, const Driver *driver, unsigned number,
+                           unsigned index, GAsyncQueue *finished);
 void worker_free(Worker *worker);
 
 void worker_start(Worker *worker, Trial trial, uint64_t number, const char *origin);
 
 /* The finished iteration. NULL with no error if it was interrupted. */
 Iteration *worker_take(Worker *worker, GError **error);
+
+/* For `perform`: runs the steps, here or in the Slurm job. */
+RunEnd worker_run_steps(Worker *worker, const Site *site);
 
 /* Of the trial under way, for `place`; it need not exist yet. */
 char *worker_artifact_dir(const Worker *worker);

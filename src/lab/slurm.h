@@ -11,10 +11,15 @@ json_t *slurm_parse_options(const Node *node, const Node **culprit, GError **err
 /* Fails if srun is not installed. */
 bool slurm_check(GError **error);
 
-/* Borrows the pipeline, and `env`, which is the job's. `target` may be NULL. Submits nothing yet.
- */
-SlurmWorker *slurm_worker_new(const Pipeline *pipeline, char **srun_options, const char *target,
-                              unsigned index, char **env);
+typedef struct {
+    const char *target; /* or NULL */
+    unsigned index;
+    bool is_builder; /* it gets none of the options that name {target} */
+} SlurmRole;
+
+/* Borrows the pipeline, and `env`, which is the job's. Submits nothing yet. */
+SlurmWorker *slurm_worker_new(const Pipeline *pipeline, char **srun_options, SlurmRole role,
+                              char **env);
 
 /* Ends its job. Takes NULL. */
 void slurm_worker_free(SlurmWorker *worker);
@@ -35,3 +40,9 @@ void slurm_worker_withdraw(SlurmWorker *worker);
 
 /* Between trials: gives the job up if another worker has been queueing meanwhile, or `at_once`. */
 void slurm_worker_rest(SlurmWorker *worker, bool at_once);
+
+/* The same for one that is not waiting for the workers in the queue. Takes NULL. */
+void slurm_worker_make_way(SlurmWorker *worker);
+
+/* Whether a worker that tests is waiting for a job. */
+bool slurm_is_queueing(void);

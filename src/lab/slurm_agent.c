@@ -81,7 +81,8 @@ static bool run_trial(Agent *agent, const json_t *request, GError **error)
                   .setup_once = json_get_bool(request, "setup_once"),
                   .done_once = agent->done_once,
                   .on_output = say_output,
-                  .on_event = say_event };
+                  .on_event = say_event,
+                  .part = (StepsPart)json_get_int(request, "part") };
     g_autoptr(Iteration) iteration = iteration_new();
     iteration->number = iteration->serial = json_get_int(request, "number");
     iteration->origin = iteration_origin(json_get_text(request, "origin"));

@@ -143,11 +143,11 @@ JobState slurm_job_await(SlurmJob *job, const Site *site, GError **error)
     job->site = site;
     job->output = (Masker){ site->on_output, .context = site->context };
     job->has_answered = false;
-    while (!job->has_answered && !signals_caught() &&
-           pump(job, signals_fd(INTERRUPT_FIRST), job->place ? -1 : QUEUE_POLL_MS))
+    while (!job->has_answered && !signals_caught() && !site_is_called_off(site) &&
+           pump(job, signals_fd(INTERRUPT_FIRST), QUEUE_POLL_MS))
         if (!job->place)
             return JOB_QUEUED;
-    if (!job->has_answered && signals_caught())
+    if (!job->has_answered && (signals_caught() || site_is_called_off(site)))
         wind_down(job);
     masker_finish(&job->output);
     if (!job->failure)

@@ -44,7 +44,7 @@ typedef struct {
     const Location *location;
     Checkout *in_place;
     Workplace *places; /* each belongs to the thread of the worker with its index */
-    size_t n_places;
+    size_t n_places, n_builders;
     char *home, *name; /* of the private worktrees */
     LocalScripts *scripts;
     ScriptWatch *script_watch;
@@ -90,6 +90,17 @@ static bool check_out(const Commits *commits, Worktree *tree, const SearchRun *r
             local_scripts_copy(commits->scripts, commits->location->dir, dir, error));
 }
 
+/* A kept build moves from a builder's tree to a worker's, whose path must be no longer and end
+ * alike: see src/lab/build_archive.c. */
+static Checkout *open_tree(const Commits *commits, size_t worker, GError **error)
+{
+    const char *role = worker >= commits->n_places - commits->n_builders ? "-builder.tree"
+                       : commits->n_builders                             ? ".tree"
+                                                                         : "";
+    g_autofree char *name = g_strconcat(commits->name, role, NULL);
+    return checkout_open_private(commits->location->dir, commits->home, name, error);
+}
+
 static const Patched *patch(Space *space, const char *id, GError **error)
 {
     return patcher_patch(((Commits *)space)->patcher, id, error);
@@ -117,8 +128,7 @@ static bool enter(Space *space, const SearchRun *run, const char *point, Stand *
         place->has_one_tree = !has_products(commits, &place->trees[0]);
     Worktree *tree = &place->trees[place->has_one_tree ? 0 : run->tree];
     if (!tree->checkout)
-        tree->checkout =
-            checkout_open_private(commits->location->dir, commits->home, commits->name, error);
+        tree->checkout = open_tree(commits, run->worker, error);
     if (!tree->checkout)
         return false;
     const char *top = checkout_top(tree->checkout);
@@ -272,6 +282,7 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
                           in_place,
                           g_new0(Workplace, settings->n_workers),
                           settings->n_workers,
+                          settings->n_builders,
                           settings->worktree_dir
                               ? g_canonicalize_filename(settings->worktree_dir, location->dir)
                               : g_build_filename(location->store, "worktrees", NULL),

@@ -15,6 +15,7 @@ typedef struct {
     const char *worktree_dir; /* NULL: in the store */
     const json_t *steps;      /* as stored: only searches with the same steps share builds */
     const Patches *patches;   /* borrowed; likewise */
+    size_t n_builders;        /* of kept builds: the last so many of the workers */
 } CommitsSettings;
 
 /* Refuses to work in place in a dirty checkout. */

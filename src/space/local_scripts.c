@@ -104,9 +104,7 @@ bool local_scripts_copy(const LocalScripts *scripts, const char *from, const cha
     return true;
 }
 
-/* A guess that needs no shell: the command's words, without quotes and with our folder filled in.
- */
-static char **words_of(const Step *step, const char *dir)
+char **local_scripts_words(const Step *step, const char *dir)
 {
     const json_t *argv = json_object_get(step->options, "argv");
     g_auto(GStrv) given = json_to_strv(argv);
@@ -132,7 +130,7 @@ static char **named_scripts(const Location *location, const Pipeline *pipeline)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
     for (size_t i = 0; i < pipeline->all->len; i++) {
-        g_auto(GStrv) words = words_of(pipeline->all->pdata[i], location->dir);
+        g_auto(GStrv) words = local_scripts_words(pipeline->all->pdata[i], location->dir);
         for (char **word = words; *word; word++) {
             g_autofree char *path = g_canonicalize_filename(*word, location->dir);
             if (is_script(path) && (g_path_is_absolute(*word) || !is_tracked(location->dir, path)))

@@ -23,6 +23,10 @@ void local_scripts_free(LocalScripts *scripts);
 bool local_scripts_copy(const LocalScripts *scripts, const char *from, const char *to,
                         GError **error);
 
+/* A guess that needs no shell: the command's words, without quotes and with `dir` filled in for
+ * $BISECT_ORIGINAL_DIR. */
+char **local_scripts_words(const Step *step, const char *dir);
+
 /* When one that any step names was last changed, in ms since the epoch; 0 if there is none. */
 int64_t local_scripts_changed_at(const Location *location, const Pipeline *pipeline);
 

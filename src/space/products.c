@@ -2,6 +2,7 @@
 
 #include "src/base/files.h"
 #include "src/git/command.h"
+#include "src/git/submodules.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -16,6 +17,30 @@ GStrv products_list(const char *top, GError **error)
                           error);
 }
 
+GStrv products_tracked(const char *top, GError **error)
+{
+    return command_fields(top, GIT_ARGS("ls-files", "-z", "--recurse-submodules"), error);
+}
+
+GStrv products_untracked(const char *top, GError **error)
+{
+    g_auto(GStrv) own = command_fields(top, GIT_ARGS("ls-files", "-z", "--others"), error);
+    if (!own)
+        return NULL;
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    g_strv_builder_addv(paths, (const char **)own);
+    g_auto(GStrv) submodules = submodules_paths(top);
+    for (char **submodule = submodules; submodule && *submodule; submodule++) {
+        g_autofree char *dir = g_build_filename(top, *submodule, NULL);
+        g_auto(GStrv) inner = folder_has(dir, ".git") ? products_untracked(dir, NULL) : NULL;
+        for (char **path = inner; path && *path; path++) {
+            g_autofree char *whole = g_build_filename(*submodule, *path, NULL);
+            g_strv_builder_add(paths, whole);
+        }
+    }
+    return g_strv_builder_end(paths);
+}
+
 bool products_remove(const char *top, GError **error)
 {
     return command_succeeds(top, GIT_ARGS("clean", "-ffdxq"), error) &&
@@ -27,8 +52,7 @@ bool products_remove(const char *top, GError **error)
 
 bool products_outdate(const char *top, GError **error)
 {
-    g_auto(GStrv) paths =
-        command_fields(top, GIT_ARGS("ls-files", "-z", "--recurse-submodules"), error);
+    g_auto(GStrv) paths = products_tracked(top, error);
     for (char **path = paths; path && *path; path++) {
         g_autofree char *file = g_build_filename(top, *path, NULL);
         utimensat(AT_FDCWD, file, NULL, AT_SYMLINK_NOFOLLOW); /* a sparse checkout lacks some */

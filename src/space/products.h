@@ -7,6 +7,10 @@
 /* The untracked files, but for logs and what else tests tend to leave. */
 GStrv products_list(const char *top, GError **error);
 
+/* Paths from the top, with those in submodules. */
+GStrv products_tracked(const char *top, GError **error);
+GStrv products_untracked(const char *top, GError **error);
+
 bool products_remove(const char *top, GError **error);
 
 /* For products that cannot be deleted: `make` and its like then take all of them as out of date. */

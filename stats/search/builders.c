@@ -5,6 +5,15 @@
 /* A build is dropped once another is worth this many times as much for the time that it needs. */
 static const double DROP_FOR = 1.5;
 
+void search_share_builds(Search *search, size_t n_builders)
+{
+    search->options.shares_builds = true;
+    search->options.n_builders = n_builders;
+    search->builders = g_renew(SearchBuild, search->builders, n_builders);
+    for (size_t i = 0; i < n_builders; i++)
+        search->builders[i] = (SearchBuild){ .point = NO_POINT };
+}
+
 void search_note_kept(Search *search, size_t point, bool is_clean)
 {
     search->shared[point] = MAX(search->shared[point], is_clean ? SHARED_CLEAN : SHARED_KEPT);

@@ -5,6 +5,9 @@
 #pragma once
 #include "stats/search/search.h"
 
+/* For a search that was made without `shares_builds`, while no worker or builder is busy. */
+void search_share_builds(Search *search, size_t n_builders);
+
 /* The cache has this point, whoever built it; or has it no longer. */
 void search_note_kept(Search *search, size_t point, bool is_clean);
 void search_note_evicted(Search *search, size_t point);

@@ -16,19 +16,35 @@ static double mean_of(Mean mean)
     return mean.count ? mean.seconds / (double)mean.count : 0;
 }
 
+/* How long a worker waited depends on the builders' luck. So each such visit is taken as a return,
+ * and as the build that it would have been. */
+static void add_shared(Costs *costs, RunTimes times)
+{
+    double returning = times.total - times.testing - times.shared.waited;
+    mean_add(&costs->other[ARRIVAL_RETURNED], returning);
+    if (!times.shared.is_clean)
+        mean_add(&costs->other[ARRIVAL_MOVED], returning + times.shared.making);
+    if (times.shared.is_clean || !costs->other[ARRIVAL_FRESH].count)
+        mean_add(&costs->other[ARRIVAL_FRESH], returning + times.shared.making);
+}
+
 void costs_add(Costs *costs, const SearchRun *run)
 {
     RunTimes times = run->times;
     costs->runs++;
+    costs->builds += times.shared.ended;
     if (run->trouble == TROUBLE_PATCH)
         return;
-    costs->builds += times.arrival >= ARRIVAL_MOVED;
+    costs->builds += times.arrival >= ARRIVAL_MOVED && !times.shared.is_taken;
     costs->returns += times.arrival == ARRIVAL_RETURNED;
     costs->seconds += times.total;
     costs->build_seconds += times.building;
     /* A run made by hand has no times. */
     if (reading_is_result(run->reading) && times.total > 0) {
-        mean_add(&costs->other[times.arrival], times.total - times.testing);
+        if (times.shared.is_taken)
+            add_shared(costs, times);
+        else
+            mean_add(&costs->other[times.arrival], times.total - times.testing);
         mean_add(&costs->testing, times.testing);
     }
 }

@@ -66,12 +66,22 @@ typedef struct {
     bool rebuilds;   /* the block starts with a clean build of its own */
 } Bet;
 
+/* What a run shows of builds that all workers share. Starts as zeros. */
+typedef struct {
+    bool is_taken; /* the run began by taking one, or by waiting for one that failed */
+    bool is_clean;
+    double waited;  /* for it */
+    double making;  /* how long it took to make, whenever that was */
+    uint64_t ended; /* builds of any point, since the run before */
+} SharedTimes;
+
 /* Times are in seconds, or in any other one unit. */
 typedef struct {
     Arrival arrival;
     double total;    /* with the checkout */
     double testing;  /* of that, in test steps */
     double building; /* of that, in the checkout and in steps that run once per visit */
+    SharedTimes shared;
 } RunTimes;
 
 /* Boards are small indices for rigs that may differ in failure rate. Workers on one machine share
@@ -88,7 +98,8 @@ typedef struct {
     bool clean;       /* it starts with no build products */
     Bet bet;
 
-    size_t tree; /* of the worker's */
+    bool rebuilds; /* no build that is shared will do: it needs a new one */
+    size_t tree;   /* of the worker's */
 
     /* Known once it is over, but for the arrival. */
     Reading reading;

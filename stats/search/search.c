@@ -225,7 +225,11 @@ static void place_with_shared(const Search *search, const SearchWorker *worker, 
     bool stays = run->point == worker->last.point && !run->reflash &&
                  (worker->last.clean_build || !run->clean_build);
     run->clean |= search->options.always_clean || (run->clean_build && !is_kept && !stays);
-    if (run->clean)
+    run->rebuilds |= search->options.always_clean;
+    /* What the policy wants is a clean tree, and for that a clean build may be kept. */
+    if (run->clean && !run->rebuilds && search_has_built(search, run->worker, run->point, true))
+        run->times.arrival = ARRIVAL_RETURNED;
+    else if (run->clean)
         run->times.arrival = ARRIVAL_FRESH;
     else if (!stays)
         run->times.arrival = is_kept ? ARRIVAL_RETURNED : ARRIVAL_MOVED;
@@ -255,6 +259,7 @@ bool search_next_at(Search *search, SearchRun *run, size_t control)
             return false;
         search->n_busy++;
     }
+    run->rebuilds = run->clean;
     policy_prepare(search->policy, run, worker->last.point);
     run->clean_build |= search->options.clean_builds;
     if (search->options.shares_builds)

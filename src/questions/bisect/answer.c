@@ -133,6 +133,14 @@ static bool read_rig_change(BisectAnswer *answer, const Report *report, GError *
     return rig_change_start(answer->rig_change, report, &answer->rig_change_ms, error);
 }
 
+static bool read_same_outputs(BisectAnswer *answer, const Report *report, GError **error)
+{
+    const size_t *pair = answer->confirmation.points;
+    return answer->outcome != BISECT_CULPRIT || !answer->confirmation.blocks ||
+           same_outputs_read(report, answer->map->points[pair[0]].id,
+                             answer->map->points[pair[1]].id, &answer->same_outputs, error);
+}
+
 static void read_other_findings(BisectAnswer *answer)
 {
     const Bisection *first = answer->bisection->first;
@@ -184,7 +192,8 @@ bool bisect_answer_read(BisectAnswer *answer, Bisection *bisection, const Report
         return false;
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds && read_failing_log(answer, report, error) &&
-           read_obstacle_log(answer, report, error) && read_rig_change(answer, report, error);
+           read_obstacle_log(answer, report, error) && read_rig_change(answer, report, error) &&
+           read_same_outputs(answer, report, error);
 }
 
 void bisect_answer_clear(BisectAnswer *answer)

@@ -52,6 +52,7 @@ typedef struct {
     PatchNotes *patches;
     bool failures_agree;   /* in the answer about a fault: the tests fail alike at both ends */
     FaultLead other_fault; /* one that the runs show and no search traced; its step may be NULL */
+    bool same_outputs;     /* the culprit's kept build is identical to its parent's */
     LogExcerpt failing_log;
     LogExcerpt obstacle_log; /* what keeps the search from an answer */
 } BisectAnswer;

@@ -140,9 +140,9 @@ static json_t *rig_json(const BisectAnswer *answer)
 {
     return with(
         rig_to_json(culprit_rig_kind(answer->found), answer->rig_change, answer->rig_change_ms),
-        json_pack("{sf sb ss?}", "calm_probability", answer->found->rig[RIG_CALM], "stale_builds",
-                  answer->bisection->only_clean, "rebuild",
-                  rebuild_names[answer->search->rebuild]));
+        json_pack("{sf sb ss? sb}", "calm_probability", answer->found->rig[RIG_CALM],
+                  "stale_builds", answer->bisection->only_clean, "rebuild",
+                  rebuild_names[answer->search->rebuild], "same_outputs", answer->same_outputs));
 }
 
 static json_t *fault_json(const StepFault *fault)

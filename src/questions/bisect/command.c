@@ -59,9 +59,10 @@ static const Option question_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { search_flags,    cost_flags,        question_flags,
-                                       workplace_flags, patch_flags,       pipeline_flags,
-                                       session_flags,   page_format_flags, NULL };
+static const Option *const flags[] = {
+    search_flags, cost_flags,     question_flags, kept_build_flags,  workplace_flags,
+    patch_flags,  pipeline_flags, session_flags,  page_format_flags, NULL
+};
 
 static int show(const Report *report, const Args *args, GError **error)
 {

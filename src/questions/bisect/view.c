@@ -428,6 +428,10 @@ static void add_rig(Document *doc, const BisectAnswer *answer)
 {
     rig_view(doc, culprit_rig_kind(answer->found), answer->rig_change, answer->rig_change_ms);
     rebuild_view(doc, answer->search->rebuild, answer->outcome == BISECT_NO_CHANGE);
+    if (answer->same_outputs)
+        doc_line(doc, INK_WARN,
+                 "The culprit and its parent have identical outputs. So the change is in a file "
+                 "that later steps read from the checkout, such as a test, or it is not real.");
     if (answer->bisection->only_clean)
         doc_line(doc, INK_WARN,
                  "Clean and incremental builds disagree, so only clean ones counted. Most often "

@@ -33,9 +33,10 @@ static const Option running_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { comparison_flags, running_flags,     cost_flags,
-                                       workplace_flags,  patch_flags,       pipeline_flags,
-                                       session_flags,    case_format_flags, NULL };
+static const Option *const flags[] = {
+    comparison_flags, running_flags,  cost_flags,    kept_build_flags,  workplace_flags,
+    patch_flags,      pipeline_flags, session_flags, case_format_flags, NULL
+};
 
 static void write_csv(const void *answer, GString *out)
 {
@@ -134,9 +135,9 @@ static bool load_sides(CompareAnswer *answer, char **texts, const StepFilter *fi
 
 static bool check_reading_arguments(const Args *args, GError **error)
 {
-    const Option *const tables[] = { running_flags, cost_flags,     workplace_flags,
-                                     patch_flags,   pipeline_flags, session_flags,
-                                     NULL };
+    const Option *const tables[] = { running_flags,   cost_flags,  kept_build_flags,
+                                     workplace_flags, patch_flags, pipeline_flags,
+                                     session_flags,   NULL };
     const char *const also_for_reading[] = { "skip", "only", "quiet", NULL };
     const Option *flag;
     for (size_t i = 0; (flag = option_at(tables, i)); i++)

@@ -48,13 +48,31 @@ static bool prune(const char *path, GError **error)
     return ok;
 }
 
+static bool select_builds(GArray *builds, ListRequest request, double now, GError **error)
+{
+    for (size_t i = builds->len; i-- > 0;) {
+        const StoredBuild *build = &g_array_index(builds, StoredBuild, i);
+        double age = now - (double)build->used_us / G_USEC_PER_SEC;
+        if (i < request.keep || (request.older_than > 0 && age < request.older_than))
+            g_array_remove_index(builds, i);
+        else if (request.prune && !remove_tree(build->path, error))
+            return false;
+    }
+    return true;
+}
+
 ListAnswer *list_answer_new(const char *store, ListRequest request, GError **error)
 {
     g_autoptr(ListAnswer) answer = g_new(ListAnswer, 1);
-    *answer = (ListAnswer){ store, request.prune, g_array_new(false, false, sizeof(ListedReport)) };
+    *answer = (ListAnswer){ store, request.prune, g_array_new(false, false, sizeof(ListedReport)),
+                            request.only_builds, build_cache_list(store) };
     g_autoptr(GPtrArray) paths = store_list(store, NULL);
     double now = (double)g_get_real_time() / G_USEC_PER_SEC;
-    for (size_t i = request.keep; i < paths->len; i++) {
+    if (request.prune)
+        build_cache_sweep(store);
+    if (!select_builds(answer->builds, request, now, error))
+        return NULL;
+    for (size_t i = request.keep; i < paths->len && !request.only_builds; i++) {
         struct stat status;
         if (stat(paths->pdata[i], &status) < 0 ||
             (request.older_than > 0 && now - (double)status.st_mtime < request.older_than))
@@ -80,6 +98,7 @@ void list_answer_free(ListAnswer *answer)
         g_free(report->description);
     }
     g_array_unref(answer->reports);
+    g_array_unref(answer->builds);
     g_free(answer);
 }
 
@@ -90,6 +109,20 @@ static json_t *contents_json(const ListedReport *report)
                      json_text(report->created), "commit", json_text(report->commit), "description",
                      json_text(report->description), "iterations", (json_int_t)report->iterations,
                      "verdict", verdict, "live", report->live);
+}
+
+static json_t *builds_json(const ListAnswer *answer)
+{
+    json_t *builds = json_array();
+    for (size_t i = 0; i < answer->builds->len; i++) {
+        const StoredBuild *build = &g_array_index(answer->builds, StoredBuild, i);
+        json_array_append_new(builds, json_pack("{so so sI sI so*}", "path", json_text(build->path),
+                                                "commit", json_text(build->id), "bytes",
+                                                (json_int_t)build->bytes, "used",
+                                                (json_int_t)build->used_us / 1000, "pruned",
+                                                answer->prunes ? json_true() : NULL));
+    }
+    return builds;
 }
 
 json_t *list_json(const void *data)
@@ -107,6 +140,6 @@ json_t *list_json(const void *data)
             json_object_set_new(json, "pruned", json_boolean(report->pruned));
         json_array_append_new(reports, json);
     }
-    return json_pack("{sisssoso}", "schema", 1, "kind", "list", "store", json_text(answer->store),
-                     "reports", reports);
+    return json_pack("{sisssososo}", "schema", 1, "kind", "list", "store", json_text(answer->store),
+                     "reports", reports, "builds", builds_json(answer));
 }

@@ -1,12 +1,14 @@
 /* What the store holds, and pruning it. */
 #pragma once
 #include "src/base/json.h"
+#include "src/lab/build_cache.h"
 #include "src/model/verdict.h"
 
 typedef struct {
     double older_than; /* seconds since the last write; 0: any age */
     size_t keep;       /* so many of the latest are left out */
     bool prune;        /* delete those selected, unless a run holds them */
+    bool only_builds;
 } ListRequest;
 
 /* Any text but the path may be NULL. */
@@ -26,6 +28,8 @@ typedef struct {
     const char *store;
     bool prunes;
     GArray *reports; /* of ListedReport, last written first */
+    bool only_builds;
+    GArray *builds; /* of StoredBuild, last used first; they are selected as reports are */
 } ListAnswer;
 
 /* `store` must outlive it. */

@@ -6,10 +6,11 @@
 
 static const Option list_flags[] = {
     { "prune", OPTION_SWITCH,
-      .help = "delete the reports listed, with their logs and artifacts; needs a flag below" },
+      .help = "delete the reports and builds listed, with logs and artifacts; needs a flag below" },
     { "older-than", OPTION_DURATION, "TIME",
       .help = "list those last written this long ago, such as 30d" },
     { "keep", OPTION_COUNT, "N", .help = "list all but the latest N" },
+    { "builds", OPTION_SWITCH, .help = "list each kept build, and no reports" },
     { 0 },
 };
 
@@ -20,13 +21,14 @@ static int run(const Args *args, GError **error)
     const json_t *age = json_object_get(args->options, "older-than");
     ListRequest request = { .older_than = json_number_value(age),
                             .keep = json_get_int(args->options, "keep"),
-                            .prune = json_get_bool(args->options, "prune") };
+                            .prune = json_get_bool(args->options, "prune"),
+                            .only_builds = json_get_bool(args->options, "builds") };
     if (age && request.older_than == 0) {
         error_set(error, "--older-than takes a time above 0, such as 30d");
         return STATUS_ERROR;
     }
-    if (request.prune && !age && !json_object_get(args->options, "keep")) {
-        error_set(error, "--prune needs --older-than TIME or --keep N");
+    if (request.prune && !request.only_builds && !age && !json_object_get(args->options, "keep")) {
+        error_set(error, "--prune needs --older-than TIME or --keep N, or --builds");
         return STATUS_ERROR;
     }
     g_autofree char *store = current_store();
@@ -36,7 +38,7 @@ static int run(const Args *args, GError **error)
 
 const Command command_list = {
     .name = "list",
-    .summary = "List the reports in the store, or prune old ones.",
+    .summary = "List the reports and kept builds in the store, or prune old ones.",
     .flags = (const Option *const[]){ list_flags, format_flags, NULL },
     .example = "bisector list\n"
                "bisector list --older-than 30d --keep 10 --prune",

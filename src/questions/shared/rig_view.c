@@ -56,3 +56,34 @@ json_t *rig_to_json(RigKind kind, RigChange change, int64_t start_ms)
                          : json_null();
     return json_pack("{ss so}", "kind", kinds[kind], "change", moment);
 }
+
+typedef struct {
+    const char *ids[2];
+    bool seen[2], differ;
+    const char *digest; /* interned */
+} OutputsMatch;
+
+static bool match_outputs(const Iteration *like, const Spans *numbers G_GNUC_UNUSED, void *context,
+                          GError **error G_GNUC_UNUSED)
+{
+    OutputsMatch *match = context;
+    const json_t *kept = json_object_get(like->data, "kept");
+    for (int side = 0; side < 2 && json_get_bool(kept, "clean"); side++) {
+        if (g_strcmp0(like->commit, match->ids[side]) != 0)
+            continue;
+        const char *digest = g_intern_string(json_get_text(kept, "digest"));
+        match->seen[side] = true;
+        match->differ |= match->digest && match->digest != digest;
+        match->digest = digest;
+    }
+    return true;
+}
+
+bool same_outputs_read(const Report *report, const char *first, const char *second, bool *same,
+                       GError **error)
+{
+    OutputsMatch match = { .ids = { first, second } };
+    bool read = report_each_batch(report, match_outputs, &match, error);
+    *same = match.seen[0] && match.seen[1] && !match.differ;
+    return read;
+}

@@ -15,3 +15,7 @@ void rebuild_view(Document *doc, Rebuild rebuild, bool found_none);
 
 /* An object with "kind" and "change". */
 json_t *rig_to_json(RigKind kind, RigChange change, int64_t start_ms);
+
+/* Whether two points have clean kept builds in the report, and all of those are identical. */
+bool same_outputs_read(const Report *report, const char *first, const char *second, bool *same,
+                       GError **error);

@@ -51,8 +51,9 @@ static const Option rate_flags[] = {
 };
 
 static const Option *const flags[] = {
-    search_flags, output_flags,   rate_flags,    cost_flags,        workplace_flags,
-    patch_flags,  pipeline_flags, session_flags, page_format_flags, NULL
+    search_flags,     output_flags,      rate_flags,  cost_flags,
+    kept_build_flags, workplace_flags,   patch_flags, pipeline_flags,
+    session_flags,    page_format_flags, NULL
 };
 
 /* These say what is being asked, so a resumed search cannot change them. */

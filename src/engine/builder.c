@@ -1,0 +1,171 @@
+#include "src/engine/builder.h"
+
+#include "src/base/console.h"
+#include "src/base/error.h"
+#include "src/base/signals.h"
+#include "src/lab/build_outputs.h"
+#include "src/lab/build_recipe.h"
+#include "src/space/products.h"
+
+enum { CLAIM_POLL_US = 20000 };
+
+void build_result_clear(BuildResult *result)
+{
+    g_clear_pointer(&result->kept, kept_build_unref);
+    g_clear_pointer(&result->made, iteration_free);
+    if (result->artifacts)
+        remove_tree(result->artifacts, NULL);
+    g_clear_pointer(&result->artifacts, g_free);
+    g_clear_error(&result->error);
+}
+
+bool build_fills(const KeptBuild *kept, BuildOrder order)
+{
+    return !order.anew && (kept->facts.is_clean || !order.clean);
+}
+
+KeptBuild *build_shop_find(const BuildShop *shop, BuildOrder order)
+{
+    g_autoptr(KeptBuild) kept = build_cache_open(&shop->cache, order.id);
+    return kept && build_fills(kept, order) ? g_steal_pointer(&kept) : NULL;
+}
+
+static bool is_called_off(const Builder *builder)
+{
+    return builder->worker->is_called_off || signals_caught();
+}
+
+static bool await_claim(Builder *builder, GError **error)
+{
+    const char *id = builder->order.id;
+    for (unsigned tries = 0; !builder->claim && !*error && !is_called_off(builder); tries++) {
+        if (tries == 2)
+            console_say(CONSOLE_PROGRESS, "waiting for another build of %s", point_label(id).text);
+        if (tries)
+            g_usleep(CLAIM_POLL_US);
+        builder->claim = build_cache_claim(&builder->shop->cache, id, error);
+    }
+    return builder->claim;
+}
+
+static char *enter(Builder *builder, bool clean, GError **error)
+{
+    Space *space = builder->shop->space;
+    SearchRun run = { builder->worker->index, .point = builder->order.point, .clean_build = clean,
+                      .clean = clean, .times.arrival = clean ? ARRIVAL_FRESH : ARRIVAL_MOVED };
+    Stand stand;
+    if (!space->enter(space, &run, builder->order.id, &stand, error))
+        return NULL;
+    builder->top = stand.top;
+    builder->is_clean = clean;
+    return stand.dir;
+}
+
+static bool is_unbuilt(const char *top)
+{
+    g_auto(GStrv) paths = products_untracked(top, NULL);
+    return paths && !*paths;
+}
+
+/* The outputs of the last commit go, so that they cannot pass for this one's. */
+static char *ready_tree(Builder *builder, GError **error)
+{
+    g_autofree char *dir = enter(builder, builder->order.clean, error);
+    /* The first build in a new tree may as well count as clean. */
+    if (dir && !builder->is_clean && !builder->has_built && is_unbuilt(builder->top)) {
+        g_free(dir);
+        dir = enter(builder, true, error);
+    }
+    builder->has_built = true;
+    OutputTree tree = { builder->top, dir, builder->shop->patterns };
+    return dir && build_note_start(builder->top, error) && build_outputs_remove(&tree, error)
+               ? g_steal_pointer(&dir)
+               : NULL;
+}
+
+static char *place(void *self, const Worker *worker, const Trial *trial G_GNUC_UNUSED,
+                   GError **error)
+{
+    Builder *builder = self;
+    if (!await_claim(builder, error))
+        return NULL;
+    builder->kept = build_shop_find(builder->shop, builder->order);
+    if (builder->kept)
+        return g_strdup(worker->session->location->dir);
+    return is_called_off(builder) ? NULL : ready_tree(builder, error);
+}
+
+static bool has_worked(const Builder *builder, const Iteration *iteration)
+{
+    size_t passed = 0;
+    for (size_t i = 0; i < iteration->steps->len; i++)
+        passed += ((const StepResult *)iteration->steps->pdata[i])->outcome == OUTCOME_PASSED;
+    return passed == builder->shop->steps->len;
+}
+
+static bool keep(Builder *builder, const char *dir, double seconds, GError **error)
+{
+    const BuildShop *shop = builder->shop;
+    build_note_success(builder->top);
+    g_autoptr(GPtrArray) paths =
+        build_outputs_list(&(OutputTree){ builder->top, dir, shop->patterns }, error);
+    if (!paths)
+        return false;
+    /* If a script has been edited meanwhile, this is not what the recipe's name promises. */
+    g_autofree char *files = build_recipe_files(shop->steps, shop->session->location);
+    BuildFacts facts = { .build_ms = (uint64_t)(seconds * 1000),
+                         .owner = g_str_equal(files, shop->files) ? 0 : shop->cache.owner,
+                         .is_clean = builder->is_clean };
+    builder->kept = build_claim_fulfil(builder->claim, builder->top, paths, facts, error);
+    return builder->kept;
+}
+
+static RunEnd perform(void *self, const Site *site, Iteration *iteration, GError **error)
+{
+    Builder *builder = self;
+    if (builder->kept)
+        return RUN_FINISHED;
+    console_say(CONSOLE_ECHO, "%sbuilding %s", builder->worker->label,
+                point_label(builder->order.id).text);
+    worker_forget_setup(builder->worker);
+    RunEnd end = worker_run_steps(builder->worker, site);
+    if (end != RUN_FINISHED || !has_worked(builder, iteration))
+        return end;
+    return keep(builder, site->dir, iteration->seconds, error) ? end : RUN_FAILED;
+}
+
+Builder *builder_new(const BuildShop *shop, unsigned number, unsigned index, GAsyncQueue *finished)
+{
+    Builder *builder = g_new(Builder, 1);
+    *builder = (Builder){ .shop = shop,
+                          .driver = { builder, .place = place, .setup_once = true,
+                                      .perform = perform, .part = STEPS_KEPT },
+                          .origin = iteration_new_origin() };
+    builder->worker = worker_new_builder(shop->session, &builder->driver, number, index, finished);
+    return builder;
+}
+
+void builder_free(Builder *builder)
+{
+    worker_free(builder->worker);
+    g_free(builder);
+}
+
+void builder_start(Builder *builder, BuildOrder order)
+{
+    builder->order = order;
+    builder->began = g_get_monotonic_time();
+    worker_start(builder->worker, (Trial){ .commit = order.id }, ++builder->n_builds,
+                 builder->origin);
+}
+
+BuildResult builder_take(Builder *builder)
+{
+    BuildResult result = { g_steal_pointer(&builder->kept),
+                           .artifacts = worker_artifact_dir(builder->worker) };
+    result.made = worker_take(builder->worker, &result.error);
+    if (result.made && !result.made->steps->len)
+        g_clear_pointer(&result.made, iteration_free);
+    g_clear_pointer(&builder->claim, build_claim_free);
+    return result;
+}

@@ -1,0 +1,274 @@
+#include "src/engine/kept_builds.h"
+
+#include "reports/file/iteration_codec.h"
+#include "src/base/clock.h"
+#include "src/base/console.h"
+#include "src/base/error.h"
+#include "src/lab/build_outputs.h"
+#include "src/lab/build_recipe.h"
+#include "steps/outputs.h"
+
+#include <inttypes.h>
+
+enum { BUILDER_LIMIT = 1024 };
+
+static json_t *parse_size(const Node *node, const Node **culprit G_GNUC_UNUSED, GError **error)
+{
+    static const char UNITS[] = "BKMGT";
+    const char *text = node->text ? node->text : "";
+    char *end;
+    double bytes = g_ascii_strtod(text, &end);
+    const char *unit = strchr(UNITS, *end ? g_ascii_toupper(*end++) : 'B');
+    for (const char *each = UNITS; unit && each < unit; each++)
+        bytes *= 1000;
+    if (g_ascii_isdigit(*text) && unit && (!*end || same_key(end, "B")) && bytes < 1e18)
+        return json_integer((json_int_t)bytes);
+    return fail_null(error, "'%s' is not a size, such as 500M or 20G", text);
+}
+
+const Option kept_build_flags[] = {
+    { "builders", OPTION_COUNT, "N",
+      "with `outputs:`, build N commits ahead (1 if the tests run elsewhere, else 0)",
+      .traits = FLAG_KEPT },
+    { "cache-size", OPTION_CUSTOM, "SIZE", "room for the store's kept builds", "10G",
+      .traits = FLAG_KEPT, .parse = parse_size },
+    { 0 },
+};
+
+/* What a worker's run needs, and has got. */
+typedef struct {
+    BuildOrder order;
+    bool is_needed; /* else its tree has the outputs already */
+    BuildResult result;
+    double waited;    /* in seconds */
+    const char *held; /* the point whose outputs are in its tree; or NULL */
+} Supply;
+
+struct KeptBuilds {
+    BuildShop shop;
+    char *recipe;
+    BuildCrew *crew;
+    Supply *supplies; /* by worker */
+    size_t n_workers;
+};
+
+static bool keeps_builds(const Session *session)
+{
+    if (!session->pipeline || json_get_bool(session->options, "in-place") ||
+        json_get_bool(session->options, "clean") || json_get_text(session->header, "build"))
+        return false;
+    g_autoptr(GPtrArray) steps = outputs_steps(session->pipeline, &session->filter);
+    return steps->len;
+}
+
+/* A build ahead would disturb a test on the same host. */
+static size_t builder_count(const Session *session)
+{
+    if (json_object_get(session->options, "builders"))
+        return json_get_int(session->options, "builders");
+    return session_tests_elsewhere(session);
+}
+
+size_t kept_builds_tree_count(const Session *session)
+{
+    return keeps_builds(session) ? CLAMP(builder_count(session), 1, BUILDER_LIMIT) : 0;
+}
+
+bool kept_builds_check(const Session *session, GError **error)
+{
+    if (builder_count(session) > BUILDER_LIMIT)
+        return fail(error, "--builders: more than the limit of %d", BUILDER_LIMIT);
+    if (!keeps_builds(session)) {
+        if (json_get_int(session->options, "builders"))
+            console_notice("--builders has no effect: it needs a build step with `outputs:`, and "
+                           "neither --clean nor --in-place");
+        return true;
+    }
+    g_autoptr(GPtrArray) steps = outputs_steps(session->pipeline, &session->filter);
+    return build_recipe_check(session->pipeline, steps, error);
+}
+
+static char **patterns_of(const GPtrArray *steps)
+{
+    g_autoptr(json_t) patterns = json_array();
+    for (size_t i = 0; i < steps->len; i++)
+        json_array_extend(patterns, json_object_get(((Step *)steps->pdata[i])->options, "outputs"));
+    return json_to_strv(patterns);
+}
+
+static char *recipe_of(const BuildShop *shop)
+{
+    const Session *session = shop->session;
+    g_auto(GStrv) env = build_recipe_env(g_get_environ(), session_targets(session));
+    g_autoptr(json_t) more = json_pack(
+        "[s s o O? O?]", shop->space->variant, shop->files, json_text(session->location->dir),
+        json_object_get(session->options, "worktree-dir"),
+        session_uses_slurm(session) ? json_object_get(session->options, "srun") : NULL);
+    json_array_append_new(more, json_boolean(session_uses_slurm(session)));
+    return build_recipe_digest(shop->steps, env, more);
+}
+
+KeptBuilds *kept_builds_new(const Session *session, Space *space, size_t n_workers)
+{
+    if (!keeps_builds(session))
+        return NULL;
+    GPtrArray *steps = outputs_steps(session->pipeline, &session->filter);
+    KeptBuilds *builds = g_new(KeptBuilds, 1);
+    *builds = (KeptBuilds){ { session, space, .steps = steps, patterns_of(steps),
+                              build_recipe_files(steps, session->location) },
+                            .supplies = g_new0(Supply, n_workers),
+                            n_workers };
+    builds->recipe = recipe_of(&builds->shop);
+    builds->shop.cache = (BuildCache){ session->location->store, builds->recipe,
+                                       json_get_int(session->options, "cache-size"),
+                                       (uint64_t)g_random_int() << 32 | g_random_int() | 1 };
+    builds->crew = build_crew_new(&builds->shop, n_workers, builder_count(session));
+    return builds;
+}
+
+void kept_builds_free(KeptBuilds *builds)
+{
+    build_crew_free(builds->crew);
+    for (size_t i = 0; i < builds->n_workers; i++)
+        build_result_clear(&builds->supplies[i].result);
+    g_free(builds->supplies);
+    g_ptr_array_unref(builds->shop.steps);
+    g_strfreev(builds->shop.patterns);
+    g_free(builds->shop.files);
+    g_free(builds->recipe);
+    g_free(builds);
+}
+
+BuildCrew *kept_builds_crew(KeptBuilds *builds)
+{
+    return builds->crew;
+}
+
+void kept_builds_expect(KeptBuilds *builds, SearchRun *run, const char *id)
+{
+    Supply *supply = &builds->supplies[run->worker];
+    build_result_clear(&supply->result);
+    supply->order = (BuildOrder){ run->point, id, run->clean_build, run->rebuilds };
+    supply->is_needed = run->times.arrival != ARRIVAL_STAYED || supply->held != id;
+    supply->waited = 0;
+    if (!supply->is_needed)
+        return;
+    /* Later steps may build too, on top of what they made at another point. */
+    run->clean |= run->clean_build;
+    build_crew_ask(builds->crew, run->worker, supply->order);
+}
+
+static bool await_build(KeptBuilds *builds, const Worker *worker, GError **error)
+{
+    Supply *supply = &builds->supplies[worker->index];
+    BuildResult *result = &supply->result;
+    int64_t start = g_get_monotonic_time();
+    *result = build_crew_await(builds->crew, worker, supply->order);
+    supply->waited += seconds_since(start);
+    g_autofree char *artifacts = worker_artifact_dir(worker);
+    if (result->artifacts)
+        rename(result->artifacts, artifacts); /* it is gone if the steps left nothing */
+    if (!result->error)
+        return result->kept || result->made;
+    g_propagate_error(error, g_steal_pointer(&result->error));
+    return false;
+}
+
+bool kept_builds_supply(KeptBuilds *builds, const Worker *worker, const Stand *stand,
+                        double *waited, GError **error)
+{
+    Supply *supply = &builds->supplies[worker->index];
+    BuildResult *result = &supply->result;
+    if (!supply->is_needed)
+        return true;
+    supply->held = NULL;
+    double before = supply->waited;
+    if (!build_outputs_remove(&(OutputTree){ stand->top, stand->dir, builds->shop.patterns },
+                              error))
+        return false;
+    for (int tries = 0; tries < 2; tries++) {
+        if (!result->kept && !await_build(builds, worker, error))
+            return false;
+        *waited = supply->waited - before;
+        if (!result->kept)
+            return true;
+        UnpackEnd end = kept_build_unpack(result->kept, stand->top, error);
+        supply->held = end == UNPACK_DONE ? supply->order.id : NULL;
+        if (end != UNPACK_DAMAGED)
+            return supply->held;
+        console_notice("the kept build of %s is damaged", point_label(supply->order.id).text);
+        build_result_clear(result);
+    }
+    return fail(error, "builds do not come back from %s as they were written",
+                builds->shop.cache.store);
+}
+
+bool kept_builds_failed(const KeptBuilds *builds, size_t worker)
+{
+    return !builds->supplies[worker].held;
+}
+
+/* Moves the steps that ran to the front of the iteration, with their logs. */
+static bool add_made_steps(Iteration *iteration, Iteration *made, GError **error)
+{
+    for (int at = 0; made->steps->len; at++) {
+        StepResult *step = g_ptr_array_steal_index(made->steps, 0);
+        g_ptr_array_insert(iteration->steps, at, step);
+        Log *log;
+        for (size_t i = 0; (log = step_log_at(step, i)); i++)
+            if (!log_copy(*log, iteration->spool, log, error))
+                return false;
+    }
+    return true;
+}
+
+static void add_kept_steps(Iteration *iteration, const GPtrArray *steps)
+{
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+        StepResult *result = step_result_new(step->name, step->cat, step->step_class->name);
+        result->outcome = OUTCOME_PASSED;
+        result->verdict = step->step_class->success;
+        result->reason = g_strdup("kept build");
+        g_ptr_array_insert(iteration->steps, (int)i, result);
+    }
+}
+
+/* The iteration has taken only as long as its worker waited, however long the steps ran. */
+static void share_out_wait(Iteration *iteration, size_t n_steps, double waited)
+{
+    StepResult **steps = (StepResult **)iteration->steps->pdata;
+    iteration->start_ms =
+        (iteration->start_ms ? iteration->start_ms : epoch_ms()) - (int64_t)(1000 * waited);
+    iteration->seconds += waited;
+    for (size_t i = n_steps; i-- > 0; waited -= steps[i]->seconds)
+        steps[i]->seconds = i ? MIN(steps[i]->seconds, waited) : waited;
+}
+
+bool kept_builds_annotate(KeptBuilds *builds, size_t worker, Iteration *iteration, GError **error)
+{
+    Supply *supply = &builds->supplies[worker];
+    uint64_t n_made = build_crew_take_count(builds->crew);
+    if (n_made)
+        json_set_count(iteration->data, "builds", n_made);
+    if (!supply->result.kept && !supply->result.made)
+        return true;
+    g_auto(BuildResult) result = supply->result;
+    supply->result = (BuildResult){ 0 };
+    size_t n_others = iteration->steps->len;
+    if (!result.made)
+        add_kept_steps(iteration, builds->shop.steps);
+    else if (!add_made_steps(iteration, result.made, error))
+        return false;
+    share_out_wait(iteration, iteration->steps->len - n_others, supply->waited);
+
+    json_t *kept = json_pack("{sI}", "waited_ms", (json_int_t)(1000 * supply->waited));
+    json_object_set_new(iteration->data, "kept", kept);
+    if (result.kept) {
+        BuildFacts facts = result.kept->facts;
+        json_set_count(kept, "build_ms", facts.build_ms);
+        json_object_set_new(kept, "clean", json_boolean(facts.is_clean));
+        json_object_set_new(kept, "digest", json_sprintf("%016" PRIx64, facts.digest));
+    }
+    return true;
+}

@@ -1,0 +1,28 @@
+/* One kept build as one file: a header, and then each output with its mode. Checksums cover both.
+ * It never leaves the store, so numbers are in the machine's own form. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t digest;   /* of the outputs' names, modes and contents */
+    uint64_t build_ms; /* how long it took to make */
+    uint64_t owner;    /* the only command that may use it; 0 for any */
+    uint64_t is_clean; /* it was built from nothing */
+} BuildFacts;
+
+/* Writes the paths below `top` to an empty file, and sets the digest. `name` says which build this
+ * is, and only that name reads it again. */
+bool build_archive_write(int fd, const char *name, const char *top, const GPtrArray *paths,
+                         BuildFacts *facts, GError **error);
+
+/* False unless the header is sound and the file is whole. */
+bool build_archive_read_facts(int fd, const char *name, BuildFacts *facts);
+
+typedef enum { UNPACK_DONE, UNPACK_DAMAGED, UNPACK_FAILED } UnpackEnd;
+
+/* Writes the outputs below `top`, all dated now. Where links, text files and this machine's
+ * programs name the worktree that built them, they then name this one: the other has moved on to
+ * another commit. A damaged archive writes nothing, and sets no error. */
+UnpackEnd build_archive_unpack(int fd, const char *name, const char *top, GError **error);

@@ -1,0 +1,227 @@
+#include "src/lab/build_cache.h"
+
+#include "src/base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A build is named RECIPE-ID.build. While it is made, RECIPE-ID.part is its locked draft. */
+#define WHOLE ".build"
+#define DRAFT ".part"
+
+struct BuildClaim {
+    const BuildCache *cache;
+    const char *id; /* interned */
+    char *name, *draft;
+    Fd fd;
+};
+
+static char *folder_of(const char *store)
+{
+    return g_build_filename(store, "builds", NULL);
+}
+
+static char *name_of(const BuildCache *cache, const char *id)
+{
+    g_autofree char *escaped = g_uri_escape_string(id, NULL, false);
+    return g_strconcat(cache->recipe, "-", escaped, NULL);
+}
+
+static char *path_of(const BuildCache *cache, const char *name, const char *suffix)
+{
+    g_autofree char *folder = folder_of(cache->store);
+    return g_strconcat(folder, "/", name, suffix, NULL);
+}
+
+KeptBuild *build_cache_open(const BuildCache *cache, const char *id)
+{
+    g_autoptr(KeptBuild) build = g_atomic_rc_box_new0(KeptBuild);
+    const char *name = build->name = name_of(cache, id);
+    build->id = g_intern_string(id);
+    build->path = path_of(cache, name, WHOLE);
+    build->fd = open(build->path, O_RDONLY | O_CLOEXEC);
+    bool is_usable = build->fd >= 0 && build_archive_read_facts(build->fd, name, &build->facts) &&
+                     (!build->facts.owner || build->facts.owner == cache->owner);
+    return is_usable ? g_steal_pointer(&build) : NULL;
+}
+
+KeptBuild *kept_build_ref(KeptBuild *build)
+{
+    return g_atomic_rc_box_acquire(build);
+}
+
+static void kept_build_clear(void *data)
+{
+    KeptBuild *build = data;
+    g_free(build->name);
+    g_free(build->path);
+    fd_close(&build->fd);
+}
+
+void kept_build_unref(KeptBuild *build)
+{
+    g_atomic_rc_box_release_full(build, kept_build_clear);
+}
+
+/* The clock that dates files is too coarse to keep uses in order. */
+static void note_use(int fd)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (futimens(fd, (struct timespec[]){ now, now }) < 0)
+        futimens(fd, NULL); /* another user's */
+}
+
+UnpackEnd kept_build_unpack(const KeptBuild *build, const char *top, GError **error)
+{
+    note_use(build->fd);
+    UnpackEnd end = build_archive_unpack(build->fd, build->name, top, error);
+    if (end == UNPACK_DAMAGED && file_is_at(build->fd, build->path))
+        unlink(build->path);
+    return end;
+}
+
+/* -1 with EWOULDBLOCK if it is taken. Its last holder may have renamed or removed what we open. */
+static int lock_draft(const char *path, int flags)
+{
+    Fd fd = open(path, O_RDWR | O_CLOEXEC | flags, 0666);
+    if (fd < 0)
+        return -1;
+    int cause = flock(fd, LOCK_EX | LOCK_NB) < 0 ? errno : file_is_at(fd, path) ? 0 : EWOULDBLOCK;
+    if (cause)
+        fd_close(&fd);
+    errno = cause;
+    return fd;
+}
+
+BuildClaim *build_cache_claim(const BuildCache *cache, const char *id, GError **error)
+{
+    g_autofree char *name = name_of(cache, id);
+    g_autofree char *draft = path_of(cache, name, DRAFT);
+    if (!make_parent_dirs(draft, error))
+        return NULL;
+    Fd fd = lock_draft(draft, O_CREAT);
+    if (fd < 0 && errno != EWOULDBLOCK)
+        error_set_errno(error, "cannot write %s", draft);
+    if (fd < 0)
+        return NULL;
+    BuildClaim claim = { cache, g_intern_string(id), g_steal_pointer(&name),
+                         g_steal_pointer(&draft), fd };
+    return g_memdup2(&claim, sizeof claim);
+}
+
+void build_claim_free(BuildClaim *claim)
+{
+    if (file_is_at(claim->fd, claim->draft))
+        unlink(claim->draft);
+    fd_close(&claim->fd);
+    g_free(claim->name);
+    g_free(claim->draft);
+    g_free(claim);
+}
+
+static void stored_build_clear(void *data)
+{
+    StoredBuild *build = data;
+    g_free(build->path);
+    g_free(build->id);
+}
+
+static int last_used_first(const void *a, const void *b)
+{
+    int64_t later = ((const StoredBuild *)b)->used_us - ((const StoredBuild *)a)->used_us;
+    return (later > 0) - (later < 0);
+}
+
+static GArray *list_files(const char *store, const char *prefix, const char *suffix)
+{
+    GArray *builds = g_array_new(false, false, sizeof(StoredBuild));
+    g_array_set_clear_func(builds, stored_build_clear);
+    g_autofree char *folder = folder_of(store);
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        const char *dash = strchr(name, '-');
+        struct stat status;
+        if (!dash || !g_str_has_prefix(name, prefix) || !g_str_has_suffix(dash, suffix) ||
+            stat(path, &status) < 0)
+            continue;
+        char *id = g_uri_unescape_segment(dash + 1, strrchr(name, '.'), NULL);
+        StoredBuild build = { g_steal_pointer(&path), id ? id : g_strdup(""),
+                              status.st_blocks * 512ULL,
+                              status.st_mtim.tv_sec * 1000000LL + status.st_mtim.tv_nsec / 1000 };
+        g_array_append_val(builds, build);
+    }
+    g_array_sort(builds, last_used_first);
+    return builds;
+}
+
+GArray *build_cache_list(const char *store)
+{
+    return list_files(store, "", WHOLE);
+}
+
+GHashTable *build_cache_ids(const BuildCache *cache)
+{
+    GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) builds = list_files(cache->store, cache->recipe, WHOLE);
+    for (size_t i = 0; i < builds->len; i++)
+        g_hash_table_add(ids, g_strdup(g_array_index(builds, StoredBuild, i).id));
+    return ids;
+}
+
+void build_cache_sweep(const char *store)
+{
+    g_autoptr(GArray) drafts = list_files(store, "", DRAFT);
+    for (size_t i = 0; i < drafts->len; i++) {
+        const char *path = g_array_index(drafts, StoredBuild, i).path;
+        g_auto(Fd) fd = lock_draft(path, 0);
+        if (fd >= 0)
+            unlink(path);
+    }
+}
+
+static void evict(const BuildCache *cache, const char *spared)
+{
+    build_cache_sweep(cache->store);
+    g_autoptr(GArray) builds = build_cache_list(cache->store);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < builds->len; i++) {
+        const StoredBuild *build = &g_array_index(builds, StoredBuild, i);
+        bytes += build->bytes;
+        if (bytes > cache->limit && !g_str_equal(build->path, spared))
+            unlink(build->path);
+    }
+}
+
+static bool write_draft(const BuildClaim *claim, const char *top, const GPtrArray *paths,
+                        KeptBuild *build, GError **error)
+{
+    if (ftruncate(claim->fd, 0) < 0)
+        return fail_errno(error, "its draft");
+    if (!build_archive_write(claim->fd, claim->name, top, paths, &build->facts, error))
+        return false;
+    note_use(claim->fd);
+    /* Opened before anyone can evict it. */
+    build->fd = open(claim->draft, O_RDONLY | O_CLOEXEC);
+    return (build->fd >= 0 && fsync(claim->fd) == 0 && rename(claim->draft, build->path) == 0) ||
+           fail_errno(error, "its draft");
+}
+
+KeptBuild *build_claim_fulfil(BuildClaim *claim, const char *top, const GPtrArray *paths,
+                              BuildFacts facts, GError **error)
+{
+    g_autoptr(KeptBuild) build = g_atomic_rc_box_new(KeptBuild);
+    *build = (KeptBuild){ facts, claim->id, g_strdup(claim->name),
+                          path_of(claim->cache, claim->name, WHOLE), -1 };
+    if (!write_draft(claim, top, paths, build, error)) {
+        g_prefix_error(error, "cannot keep the build as %s: ", build->path);
+        return NULL;
+    }
+    evict(claim->cache, build->path);
+    return g_steal_pointer(&build);
+}

@@ -1,0 +1,384 @@
+"""`outputs:`, the cache of kept builds, and builders."""
+import collections
+import json
+import lzma
+import os
+import pathlib
+import signal
+import subprocess
+
+import pytest
+
+from conftest import PATIENCE, Repo, is_running, lines, wait_until, write
+from histories import SURE, line, rate, state_of
+
+NOTE = 'echo $BISECT_COMMIT >>"$BISECT_ORIGINAL_DIR/../built"'
+BUILD = "cp rate image"
+TEST = "./test.sh image"
+COSTS = ("--switch-cost", "10", "--flash-cost", "1")
+PATCH = "--- /dev/null\n+++ b/added\n@@ -0,0 +1 @@\n+1\n"
+BOARDS = [{"name": f"b{i}", "env": {"PORT": str(i), "ARCH": "arm"}} for i in range(3)]
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    made = Repo(tmp_path / "repo")
+    monkeypatch.chdir(made.path)
+    return made
+
+
+def steps(build=BUILD, test=TEST, outputs=("image",), flash=None, targets=None, **options):
+    """The build notes each commit that it has finished."""
+    listed = [{"class": "build", "cmd": f"set -e\n{build}\n{NOTE}", "outputs": outputs, **options},
+              *[{"class": "flash", "cmd": flash}] * bool(flash), {"class": "test", "cmd": test}]
+    text = json.dumps({"steps": listed, **({"targets": targets} if targets else {})}, indent=1)
+    return "--steps", write("../steps.yml", text).resolve()
+
+
+def built():
+    """The builds since the last call."""
+    commits = lines("../built")
+    write("../built", "")
+    return commits
+
+
+def kept():
+    return sorted(pathlib.Path(".git/bisector/builds").glob("*"))
+
+
+def compare(bisector, *flags, old="old", new="new", status=1, **options):
+    return bisector("compare", old, new, "-n", 8, "--block", 2, *flags, status=status, **options)
+
+
+@pytest.mark.parametrize("builders", [1, 0, 3])
+def test_one_build_serves_every_board_and_every_return(bisector, repo, builders):
+    ids = line(repo, 24, {15: rate(60)})
+    before = state_of(repo)
+    flags = steps(targets=BOARDS, flash="cmp image rate")
+    answer = bisector.json("bisect", "old", "new", *flags, *COSTS, "--confidence", 99.9,
+                           "--builders", builders, status=0)
+    assert answer["culprit"] == ids[15] and answer["rig"]["rebuild"] == "declared"
+    assert answer["returns"] and not answer["rig"]["same_outputs"]
+    counts = collections.Counter(built())
+    assert max(counts.values()) <= 2  # the second is a clean one
+    assert 0 < answer["builds"] <= sum(counts.values())
+    assert state_of(repo) == before and all(path.suffix == ".build" for path in kept())
+
+
+def test_later_commands_of_any_kind_take_the_same_builds(bisector, repo):
+    ids = line(repo, 1, {1: rate(100)})
+    compare(bisector, *steps())
+    assert sorted(built()) == sorted(ids)
+    other_test = steps(test=f"{TEST} && true")
+    assert bisector.json("bisect", "old", "new", *other_test, *SURE, status=0)["culprit"] == ids[1]
+    bisector("transitions", "--rates", "old", "new", *other_test, status=0)
+    compare(bisector, *other_test, env={**os.environ, "SSH_TTY": "another", "OLDPWD": "/"})
+    assert not built()
+
+
+@pytest.mark.parametrize("change",
+                         ["cmd", "env", "our env", "script", "target", "--clean", "patch"])
+def test_a_build_made_in_another_way_is_not_served(bisector, repo, monkeypatch, change):
+    ids = line(repo, 1, {1: rate(100)})
+    write("../make", "#!/bin/sh\ncp rate image\n")
+    build = '"$BISECT_ORIGINAL_DIR/../make"'
+    compare(bisector, *steps(build))
+    built()
+    if change == "our env":
+        monkeypatch.setenv("CC", "clang")
+    if change == "script":
+        write("../make", "#!/bin/sh\ncat rate >image\n")
+    compare(bisector, *steps(build + " again" * (change == "cmd"),
+                             targets=BOARDS[:1] * (change == "target")),
+            *{"env": ["-o", "build.env=A=1"], "--clean": ["--clean"],
+              "patch": ["--apply", write("../p", PATCH)]}.get(change, []))
+    assert set(built()) == set(ids)
+
+
+def test_what_was_built_after_a_script_changed_serves_no_later_command(bisector, repo):
+    line(repo, 1, {1: rate(100)})
+    script = '#!/bin/sh\ncp rate image\necho "#" >>"$0"\n'
+    flags = steps('"$BISECT_ORIGINAL_DIR/../make"')
+    for _ in range(2):
+        write("../make", script)
+        compare(bisector, *flags)
+        assert len(built()) == 2
+
+
+def test_a_build_sees_only_what_all_targets_agree_on(bisector, repo):
+    line(repo, 1, {0: {"make": "echo $ARCH $PORT >../seen\n"}, 1: rate(100)})
+    refused = compare(bisector, *steps("cp rate ${PORT}image", targets=BOARDS), status=254)
+    assert "steps.yml:3: a build with 'outputs' serves all targets" in refused.stderr
+    assert "cannot use $PORT" in refused.stderr and not built()
+    compare(bisector, *steps(f"sh make; {BUILD}", targets=BOARDS), status=None)
+    assert lines(".git/bisector/worktrees/seen") == ["arm differs-between-targets"]
+
+
+@pytest.mark.parametrize("text, complaint", [
+    ("{class: build, cmd: make, outputs: []}", "it takes a list of files"),
+    ("{class: build, cmd: make, outputs: [/tmp/a]}", "'/tmp/a' is not a path from"),
+    ("{class: build, cmd: make, outputs: [$O/a]}", "with no variables"),
+    ("{class: build, cmd: make, outputs: [.]}", "names no file"),
+    ("{class: test, cmd: make, outputs: [a]}", "unknown key 'outputs'"),
+    ("{class: build, cmd: make, outputs: [a], once: false}", "has 'once: false'"),
+    ("{class: build, cmd: make, outputs: [a], env: {A: [1, 2]}}", "changes with the iteration"),
+    ("{class: shell, cmd: x}, {class: build, cmd: make, outputs: [a]}", "is no build step"),
+    ("{class: macro, steps: [{class: build, cmd: make, outputs: [a]}]}", "inside a macro"),
+])
+def test_outputs_that_make_no_sense_are_refused(bisector, text, complaint):
+    refused = bisector("run", "--steps", write("s.yml", f"steps: [{text}]"), status=254).stderr
+    assert "s.yml:1: " in refused and complaint in refused
+
+
+def test_a_missing_output_fails_the_build_whatever_earlier_builds_left(bisector, repo):
+    ids = line(repo, 8, {4: {"lazy": ""}})
+    repo.git("rm", "-q", "lazy")
+    repo.git("tag", "-f", "new", repo.commit(rate(100)))
+    flags = steps(f"[ -e lazy ] || {BUILD}")
+    answer = bisector.json("bisect", "old", "new", *flags, *SURE)
+    assert not answer["culprit"]
+    assert {build["commit"] for build in answer["failed_builds"]} == set(ids[4:])
+    assert all("missing output: image" in build["what"] for build in answer["failed_builds"])
+    repo.git("checkout", "-q", ids[4])
+    assert "missing output: image" in bisector("run", "-n", 1, *flags, status=125).stdout
+
+
+def test_a_commit_that_a_patch_does_not_fit_is_worked_around(bisector, repo):
+    ids = line(repo, 6, {2: {"added": "2\n"}})
+    repo.git("rm", "-q", "added")
+    culprit = [repo.commit(files) for files in ({}, {}, rate(100), {})][2]
+    answer = bisector.json("bisect", "old", "main", *steps(flash="test -e added"), *SURE,
+                           "--apply", write("../p", PATCH), status=0)
+    assert answer["culprit"] == culprit and not set(built()) & set(ids[2:])
+
+
+def test_no_secret_of_a_build_reaches_the_store_in_the_clear(bisector, repo):
+    line(repo, 1, {1: rate(100)})
+    compare(bisector, *steps(f"echo $API_TOKEN; {BUILD}", env={"API_TOKEN": "s3cr3t-Value-91"}))
+    stored = [path for path in pathlib.Path(".git/bisector").rglob("*") if path.is_file()]
+    texts = [(lzma.open if path.suffix == ".xz" else open)(path, "rb").read() for path in stored]
+    assert b"s3cr3t" not in b"".join(texts) and "*****" in bisector("report", "--log", 1).stdout
+
+
+def test_a_failed_build_shows_its_log_and_leaves_its_artifacts(bisector, repo):
+    ids = line(repo, 1, {1: {"broken": ""}})
+    flags = steps(f"if [ -e broken ]; then echo no way | tee $BISECT_ARTIFACT_DIR/why; exit 2; fi\n"
+                  f"{BUILD}", flash="true")
+    answer = json.loads(compare(bisector, *flags, "--format", "json", "--report", "../r.xz",
+                                status=None).stdout)
+    [failed] = answer["failed_builds"]
+    assert failed["commit"] == ids[1] and "no way" in json.dumps(failed["log"])
+    assert len(list(pathlib.Path("../r.xz.artifacts").glob("*/why"))) == failed["failures"]
+
+
+def test_tests_get_the_outputs_as_they_were_and_nothing_else(bisector, repo):
+    line(repo, 1, {0: {"out/tracked": "source\n"}, 1: rate(100)})
+    build = r"""mkdir -p out/empty out/.hidden/locked lib real
+        cp rate lib/x.so.1; ln -s x.so.1 lib/x.so.0; ln -s ../lib/x.so.0 out/image
+        printf '#!/bin/sh\n' >'out/a b'; chmod 750 'out/a b'; touch out/$'\xff' out/only-$(cat rate)
+        touch out/.hidden/locked/f; chmod 555 out/.hidden/locked; ln -s /nowhere out/dangling
+        truncate -s 64M out/disk; echo end >>out/disk; truncate -s 1M out/zeros
+        cp rate real/file; ln -s real alias; touch undeclared"""
+    test = r"""set -ex; trap 'exit 127' ERR
+        [ -d out/empty -a -L out/image -a -L lib/x.so.0 -a -L out/dangling -a -e out/$'\xff' ]
+        [ $(stat -c %a 'out/a b') = 750 -a -e out/.hidden/locked/f -a ! -e undeclared ]
+        [ "$(ls out/only-*)" = out/only-$(cat rate) -a $(cat out/tracked) = source ]
+        [ $(tail -c 4 out/disk) = end -a $(stat -c %s out/zeros) = 1048576 ]
+        cmp alias/file rate; trap - ERR; ./test.sh out/image"""
+    compare(bisector, *steps(build, test, ["out", "ali*/file"]))
+    assert sum(build["bytes"] for build in bisector.json("list")["builds"]) < 2e6
+
+
+def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
+    """That tree has moved on to another commit, whose library a program would load."""
+    main = '#include <stdio.h>\nint f(void); int main(void) { return !fopen(TOP "/rate", "r") + f(); }'
+    ids = line(repo, 6, {0: {"f.c": "int f(void) { return 0; }", "main.c": main},
+                         3: {"f.c": "int f(void) { return 1; }"}})
+    build = """mkdir -p out; cc -shared -fPIC f.c -o out/libf.so
+        cc -DTOP=\\"$PWD\\" main.c -Lout -lf -Wl,-rpath,$PWD/out -o out/main
+        ln -s $PWD/out/main out/link; echo "exec $PWD/out/link" >out/wrapper"""
+    flags = steps(build, "sh out/wrapper", ["out"])
+    compare(bisector, *flags, old=ids[2], new=ids[3])
+    built()
+    answer = json.loads(compare(bisector, *flags, "--format", "json", old=ids[2], new=ids[3]).stdout)
+    [case] = answer["cases"]
+    assert (case["old"]["failed"], case["new"]["failed"]) == (0, 8) and not built()
+
+
+def test_an_output_outside_the_worktree_is_an_error(bisector, repo):
+    line(repo, 1, {})
+    shared = write("../shared/image", "0\n").resolve()
+    refused = compare(bisector, *steps(f"ln -s {shared.parent} bin", outputs=["bin/image"]),
+                      status=254)
+    assert "'bin/image' leads out of the worktree" in refused.stderr and shared.exists()
+
+
+@pytest.mark.parametrize("damage", ["flipped", "cut", "empty", "swapped"])
+def test_a_damaged_build_is_made_again(bisector, repo, damage):
+    ids = line(repo, 1, {1: rate(100)})
+    flags = steps(test=f"cmp image rate || exit 127; {TEST}")
+    compare(bisector, *flags)
+    built()
+    old, new = (next(path for path in kept() if commit in path.name) for commit in ids)
+    whole = new.read_bytes()
+    new.write_bytes({"flipped": whole[:-4] + b"000\n", "cut": whole[:-1], "empty": b"",
+                     "swapped": old.read_bytes()}[damage])
+    compare(bisector, *flags)
+    assert built() == [ids[1]]
+
+
+def test_a_confirmation_takes_no_stale_build(bisector, repo):
+    """Only a clean build sees a new rate, and an incremental one sees it late."""
+    ids = line(repo, 16, {6: rate(100), 11: {"late": "1"}})
+    build = "if ! cmp -s late seen && [ -e late -o ! -e object -o -e seen ]; then cp rate object; fi\n" \
+            "rm -f seen; [ ! -e late ] || cp late seen; cp object image"
+    for _ in range(2):
+        answer = bisector.json("bisect", "old", "new", *steps(build, flash="true"), *SURE,
+                               "--no-reuse", status=0)
+        assert answer["culprit"] == ids[6]
+
+
+def test_the_answer_says_when_the_culprit_changed_no_output(bisector, repo):
+    line(repo, 4, {2: rate(100)})
+    flags = steps("echo same >image", "./test.sh")
+    assert "have identical outputs" in bisector("bisect", "old", "new", *flags, *SURE).stdout
+    assert bisector.json("report")["rig"]["same_outputs"]
+
+
+def test_the_least_recently_used_go_first_and_list_prunes_the_rest(bisector, repo):
+    ids = line(repo, 3, {})
+    flags = [*steps(f"{BUILD}; head -c 1000000 /dev/urandom >big", outputs=["image", "big"]),
+             "--cache-size", "3.5M"]
+    for other in (1, 2, 3):
+        compare(bisector, *flags, new=ids[other], status=None)
+    listed = bisector.json("list")["builds"]
+    assert {build["commit"] for build in listed} == {ids[0], ids[2], ids[3]}
+    assert "Kept builds: 3, in 3.0 MB" in bisector("list").stdout
+    bisector("list", "--prune", "--older-than", "1d", status=0)
+    assert len(kept()) == 3
+    bisector("list", "--builds", "--prune", status=0)
+    assert not kept() and len(bisector.json("list")["reports"]) == 3
+    assert "is not a size" in compare(bisector, *steps(), "--cache-size", "big", status=254).stderr
+
+
+def test_a_cache_with_no_room_still_gives_the_answer(bisector, repo):
+    ids = line(repo, 8, {5: rate(100)})
+    answer = bisector.json("bisect", "old", "new", *steps(targets=BOARDS), *SURE, "--builders", 2,
+                           "--cache-size", 0, status=0)
+    assert answer["culprit"] == ids[5] and len(kept()) <= 2
+
+
+HANG = '[ ! -e $BISECT_ORIGINAL_DIR/../hang ] || { echo $$ >>$BISECT_ORIGINAL_DIR/../hung; sleep 600; }'
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_build_leaves_nothing_that_is_served_or_built_upon(bisector, repo, how):
+    ids = line(repo, 4, {3: rate(100)})
+    half = f"object=o-$BISECT_COMMIT; [ -e $object ] || {{ echo half | tee image >$object; {HANG}\n" \
+           "cp rate $object; }; cp $object image"
+    flags = ["bisect", "old", "new", *steps(half, f"cmp image rate || exit 127; {TEST}"), *SURE]
+    compare(bisector, *flags[3:5])
+    write("../hang", "")
+    run = bisector.start(*flags)
+    wait_until(lambda: lines("../hung"))
+    run.send_signal(how)
+    assert run.wait(PATIENCE) == -how
+    wait_until(lambda: not is_running(lines("../hung")[0]))
+    os.remove("../hang")
+    assert bisector.json(*flags, "--resume", status=0)["culprit"] == ids[3]
+    assert all(path.suffix == ".build" for path in kept())
+
+
+@pytest.mark.parametrize("first_dies", [False, True])
+def test_two_commands_do_not_build_the_same_thing(bisector, repo, first_dies):
+    ids = line(repo, 1, {1: rate(100)})
+    hold = "echo >>$BISECT_ORIGINAL_DIR/../begun\n" \
+           "until [ -e $BISECT_ORIGINAL_DIR/../go ]; do sleep 0.02; done"
+    flags = ["compare", "old", "new", "-n", 8, *steps(f"{hold}; {BUILD}"), "--builders", 2]
+    first = bisector.start(*flags)
+    wait_until(lambda: len(lines("../begun")) == 2)
+    with open("../said", "w") as said:
+        second = bisector.start(*flags, stderr=said)
+    wait_until(lambda: any("waiting for another build" in text for text in lines("../said")))
+    if first_dies:
+        first.kill()
+        wait_until(lambda: len(lines("../begun")) == 4)
+    write("../go", "")
+    assert second.wait(PATIENCE) == 1 and first.wait(PATIENCE) == (-9 if first_dies else 1)
+    assert set(lines("../built")) == set(ids) and (first_dies or len(built()) == 2)
+
+
+def test_commands_that_evict_each_other_s_builds_both_end_right(bisector, repo):
+    ids = line(repo, 12, {7: rate(100)})
+    flags = ["bisect", "old", "new", *steps(flash="cmp image rate"), *SURE, "--cache-size", 0,
+             "--format", "json", "--no-reuse"]
+    runs = [bisector.start(*flags, stdout=subprocess.PIPE) for _ in range(3)]
+    answers = [json.loads(run.communicate(timeout=PATIENCE)[0]) for run in runs]
+    assert [answer["culprit"] for answer in answers] == [ids[7]] * 3
+
+
+def test_a_builder_works_while_the_board_tests(bisector, repo):
+    line(repo, 1, {1: rate(100)})
+    both = 'until [ $(wc -l <"$BISECT_ORIGINAL_DIR/../built") = 2 ]; do sleep 0.02; done'
+    compare(bisector, *steps(flash="true", test=f"{both}; {TEST}"))
+
+
+def test_no_build_disturbs_a_test_on_this_host_unless_asked(bisector, repo):
+    ids = line(repo, 16, {9: rate(100)})
+    alone = 'mkdir $BISECT_ORIGINAL_DIR/../busy || exit 127; sleep 0.02; rmdir $BISECT_ORIGINAL_DIR/../busy'
+    answer = bisector.json("bisect", "old", "new", *steps(f"{alone}; {BUILD}", f"{alone}; {TEST}"),
+                           *SURE, status=0)
+    assert answer["culprit"] == ids[9] and not answer["failed_builds"]
+
+
+def test_a_build_that_is_no_longer_needed_is_killed(bisector, repo):
+    """The first run ends the search, while a builder hangs in any other commit."""
+    line(repo, 1, {})
+    flags = ["transitions", "--rates", "old", "new", "--max-runs", 1]
+    bisector(*flags, *steps(), "--clean")
+    [first] = built()
+    write("../hang", "")
+    hung = "until [ -s $BISECT_ORIGINAL_DIR/../hung ]; do sleep 0.02; done"
+    bisector(*flags, *steps(f"[ $BISECT_COMMIT = {first} ] || {HANG}; {BUILD}", hung),
+             "--builders", 2, status=125)
+    assert not is_running(lines("../hung")[0]) and len(kept()) == 1
+
+
+# Stands in for a cluster with so many nodes.
+SRUN = """#!/bin/bash
+    echo "$*" >>"$LAB/jobs"
+    for word; do case $word in --job-name=*) export JOB=${word#*=};; esac; done
+    while :; do
+        for node in $(seq $NODES); do
+            exec 9>"$LAB/node$node"
+            flock -n 9 && SLURM_JOB_ID=$$ exec "${@: -2}"
+        done
+        sleep 0.05
+    done
+    """
+
+
+@pytest.mark.parametrize("nodes", [4, pytest.param(1, marks=pytest.mark.slow)])
+def test_builders_are_slurm_jobs_even_in_a_full_cluster(bisector, repo, monkeypatch, nodes):
+    ids = line(repo, 4, {3: rate(100)})
+    lab = write("../lab/srun", SRUN).resolve().parent
+    monkeypatch.setenv("PATH", f"{lab}:{os.environ['PATH']}")
+    monkeypatch.setenv("LAB", str(lab))
+    monkeypatch.setenv("NODES", str(nodes))
+    flags = steps(f"[[ $JOB = *builder* ]]; {BUILD}", f"[[ $JOB = *-b0 ]] || exit 127; {TEST}",
+                  targets=BOARDS[:1])
+    answer = bisector.json("bisect", "old", "new", *flags, "--switch-cost", 3,
+                           "--srun=-p lab -w {target} --constraint={target}", status=0)
+    assert answer["culprit"] == ids[3] and not answer["failed_builds"]
+    options = {job.split(" --ntasks")[0] for job in lines(lab / "jobs")}
+    assert options == {"--job-name=bisector-builder-2 -p lab",
+                       "--job-name=bisector-b0 -p lab -w b0 --constraint=b0"}
+
+
+@pytest.mark.slow
+def test_outputs_are_suggested_once_they_would_have_saved_much_time(bisector, repo):
+    line(repo, 1, {1: rate(100)})
+    write("../steps.yml", json.dumps({"targets": BOARDS, "steps": [
+        {"class": "build", "cmd": "sleep 6"}, {"class": "test", "cmd": "./test.sh"}]}))
+    said = bisector("compare", "old", "new", "-n", 3, "--steps", "../steps.yml").stderr
+    assert said.count("`outputs:`") == 1

@@ -2,6 +2,7 @@
 steps:
   - class: build
     cmd: make
+    outputs: [firmware.bin]
     once: true
 
   - class: flash

@@ -89,7 +89,7 @@ static guint held_index(const BuildCrew *crew, const char *id)
  * use. */
 static void note_absent(BuildCrew *crew, size_t point)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
     const char *id = g_intern_string(crew->state->map->points[point].id);
     if (held_index(crew, id) == crew->held->len && g_hash_table_add(crew->evicted, (char *)id))
         search_note_evicted(crew->state->search, point);
@@ -161,7 +161,7 @@ static void open_demand(BuildCrew *crew, size_t worker, BuildOrder order)
 
 void build_crew_ask(BuildCrew *crew, size_t worker, BuildOrder order)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
     open_demand(crew, worker, order);
     if (crew->demands[worker].result.kept)
         note_kept(crew, order.point, crew->demands[worker].result.kept);
@@ -169,7 +169,7 @@ void build_crew_ask(BuildCrew *crew, size_t worker, BuildOrder order)
 
 BuildResult build_crew_await(BuildCrew *crew, const Worker *worker, BuildOrder order)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
     BuildDemand *demand = &crew->demands[worker->index];
     if (demand->state == DEMAND_NONE) {
         let_go(crew, order.id);
@@ -180,7 +180,7 @@ BuildResult build_crew_await(BuildCrew *crew, const Worker *worker, BuildOrder o
         g_cond_wait_until(&crew->met, &crew->lock, g_get_monotonic_time() + AWAIT_TICK_US);
     }
     BuildResult result = demand->result;
-    *demand = (BuildDemand){ DEMAND_NONE };
+    *demand = (BuildDemand){ .state = DEMAND_NONE };
     return result;
 }
 
@@ -329,7 +329,7 @@ static void tend(void *self, LoopPace pace)
 /* The first gets all of it. The others share a build that worked, or else wait for another try. */
 static void hand_over(BuildCrew *crew, CrewMember *member, BuildResult *result)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
     g_autoptr(KeptBuild) kept = result->kept ? kept_build_ref(result->kept) : NULL;
     for (BuildDemand *each = next_demand(crew, 0); each; each = next_demand(crew, each->turn)) {
         if (each->maker != member)

@@ -191,7 +191,8 @@ def test_tests_get_the_outputs_as_they_were_and_nothing_else(bisector, repo):
 
 def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
     """That tree has moved on to another commit, whose library a program would load."""
-    main = '#include <stdio.h>\nint f(void); int main(void) { return !fopen(TOP "/rate", "r") + f(); }'
+    main = ('#include <stdio.h>\nint f(void);\n'
+            'int main(void) { return !fopen(TOP "/rate", "r") + f(); }')
     ids = line(repo, 6, {0: {"f.c": "int f(void) { return 0; }", "main.c": main},
                          3: {"f.c": "int f(void) { return 1; }"}})
     build = """mkdir -p out; cc -shared -fPIC f.c -o out/libf.so
@@ -200,8 +201,7 @@ def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
     flags = steps(build, "sh out/wrapper", ["out"])
     compare(bisector, *flags, old=ids[2], new=ids[3])
     built()
-    answer = json.loads(compare(bisector, *flags, "--format", "json", old=ids[2], new=ids[3]).stdout)
-    [case] = answer["cases"]
+    [case] = bisector.json("compare", ids[2], ids[3], "-n", 8, *flags)["cases"]
     assert (case["old"]["failed"], case["new"]["failed"]) == (0, 8) and not built()
 
 
@@ -230,8 +230,9 @@ def test_a_damaged_build_is_made_again(bisector, repo, damage):
 def test_a_confirmation_takes_no_stale_build(bisector, repo):
     """Only a clean build sees a new rate, and an incremental one sees it late."""
     ids = line(repo, 16, {6: rate(100), 11: {"late": "1"}})
-    build = "if ! cmp -s late seen && [ -e late -o ! -e object -o -e seen ]; then cp rate object; fi\n" \
-            "rm -f seen; [ ! -e late ] || cp late seen; cp object image"
+    build = """if ! cmp -s late seen && [ -e late -o ! -e object -o -e seen ]
+        then cp rate object; fi
+        rm -f seen; [ ! -e late ] || cp late seen; cp object image"""
     for _ in range(2):
         answer = bisector.json("bisect", "old", "new", *steps(build, flash="true"), *SURE,
                                "--no-reuse", status=0)
@@ -268,14 +269,16 @@ def test_a_cache_with_no_room_still_gives_the_answer(bisector, repo):
     assert answer["culprit"] == ids[5] and len(kept()) <= 2
 
 
-HANG = '[ ! -e $BISECT_ORIGINAL_DIR/../hang ] || { echo $$ >>$BISECT_ORIGINAL_DIR/../hung; sleep 600; }'
+HANG = ("[ ! -e $BISECT_ORIGINAL_DIR/../hang ] || "
+        "{ echo $$ >>$BISECT_ORIGINAL_DIR/../hung; sleep 600; }")
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_build_leaves_nothing_that_is_served_or_built_upon(bisector, repo, how):
     ids = line(repo, 4, {3: rate(100)})
-    half = f"object=o-$BISECT_COMMIT; [ -e $object ] || {{ echo half | tee image >$object; {HANG}\n" \
-           "cp rate $object; }; cp $object image"
+    half = f"""object=o-$BISECT_COMMIT
+        [ -e $object ] || {{ echo half | tee image >$object; {HANG}; cp rate $object; }}
+        cp $object image"""
     flags = ["bisect", "old", "new", *steps(half, f"cmp image rate || exit 127; {TEST}"), *SURE]
     compare(bisector, *flags[3:5])
     write("../hang", "")
@@ -325,7 +328,7 @@ def test_a_builder_works_while_the_board_tests(bisector, repo):
 
 def test_no_build_disturbs_a_test_on_this_host_unless_asked(bisector, repo):
     ids = line(repo, 16, {9: rate(100)})
-    alone = 'mkdir $BISECT_ORIGINAL_DIR/../busy || exit 127; sleep 0.02; rmdir $BISECT_ORIGINAL_DIR/../busy'
+    alone = "b=$BISECT_ORIGINAL_DIR/../busy; mkdir $b || exit 127; sleep 0.02; rmdir $b"
     answer = bisector.json("bisect", "old", "new", *steps(f"{alone}; {BUILD}", f"{alone}; {TEST}"),
                            *SURE, status=0)
     assert answer["culprit"] == ids[9] and not answer["failed_builds"]

@@ -128,11 +128,12 @@ char *tree_apply(const TreeEditor *editor, const char *tree, GBytes *patch, GErr
     if (!write_patch(editor, patch, error))
         return NULL;
     char *patched = apply_file(editor, tree, "--3way", NULL);
-    g_autoptr(GError) cause = NULL;
-    if (patched || (patched = apply_file(editor, tree, NULL, &cause)))
+    if (patched || (patched = apply_file(editor, tree, NULL, error)))
         return patched;
-    return tree_has_patch(editor, tree, patch) ? g_strdup(tree)
-                                               : fail_null(error, "%s", cause->message);
+    if (!tree_has_patch(editor, tree, patch))
+        return NULL;
+    g_clear_error(error);
+    return g_strdup(tree);
 }
 
 /* The tree with what changes from `from` to `to` at those pathspecs, which stays in the editor's
@@ -179,13 +180,14 @@ char *tree_pick(const TreeEditor *editor, const char *tree, const char *commit, 
     g_autofree char *parent = run_git(editor, GIT_ARGS("rev-parse", name), NULL, error);
     if (!parent)
         return NULL;
-    g_autoptr(GError) cause = NULL;
-    char *picked = apply_difference(editor, tree, parent, commit, pathspecs, &cause);
+    char *picked = apply_difference(editor, tree, parent, commit, pathspecs, error);
     if (picked)
         return picked;
     g_autofree char *theirs = apply_difference(editor, parent, parent, commit, pathspecs, NULL);
     picked = theirs ? merge_on(editor, parent, tree, theirs) : NULL;
-    return picked ? picked : fail_null(error, "%s", cause->message);
+    if (picked)
+        g_clear_error(error);
+    return picked;
 }
 
 char *tree_take(const TreeEditor *editor, const char *tree, const char *commit, const char *path,

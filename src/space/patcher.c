@@ -72,12 +72,23 @@ static bool has_mails(const PatchJob *job, const GPtrArray *mails, size_t count)
 static char *apply_mails(const PatchJob *job, GBytes *text, GError **error)
 {
     g_autoptr(GPtrArray) mails = patch_file_split(text);
-    g_autoptr(GError) cause = NULL;
-    char *tree = apply_from(job, mails, 0, &cause);
-    for (size_t count = mails->len; !tree && count > 1; count--)
-        if (has_mails(job, mails, count))
-            return apply_from(job, mails, count, error);
-    return tree ? tree : fail_null(error, "%s", cause->message);
+    char *tree = apply_from(job, mails, 0, error);
+    for (size_t count = mails->len; !tree && count > 1; count--) {
+        if (!has_mails(job, mails, count))
+            continue;
+        g_clear_error(error);
+        return apply_from(job, mails, count, error);
+    }
+    return tree;
+}
+
+static char *tree_with(const PatchJob *job, const Patch *patch, GError **error)
+{
+    if (patch->kind == PATCH_PICK)
+        return tree_pick(job->editor, job->tree, patch->commit, job->patcher->taken, error);
+    if (patch->kind == PATCH_TAKE)
+        return tree_take(job->editor, job->tree, patch->commit, patch->path, error);
+    return apply_mails(job, patch->text, error);
 }
 
 static bool touches_own_path(const PatchJob *job, const Patch *patch, const char *after)
@@ -109,15 +120,10 @@ static bool add_patch(PatchJob *job, size_t index, Patched *patched, GError **er
         !backports_find(job->patcher->dir, job->commit, patch->commit, &is_held, error))
         return false;
     g_autoptr(GError) cause = NULL;
-    char *after = is_held                     ? g_strdup(job->tree)
-                  : patch->kind == PATCH_PICK ? tree_pick(job->editor, job->tree, patch->commit,
-                                                          job->patcher->taken, &cause)
-                  : patch->kind == PATCH_TAKE
-                      ? tree_take(job->editor, job->tree, patch->commit, patch->path, &cause)
-                      : apply_mails(job, patch->text, &cause);
-    if (!after && (signals_caught() || strstr(cause->message, "No space left")))
+    g_autofree char *after = is_held ? g_strdup(job->tree) : tree_with(job, patch, &cause);
+    if (cause && (signals_caught() || strstr(cause->message, "No space left")))
         return fail(error, "%s", cause->message); /* no fault of the commit's */
-    if (!after) {
+    if (cause) {
         patched->obstacle = obstacle_of(patch, cause->message);
         return true;
     }
@@ -125,7 +131,7 @@ static bool add_patch(PatchJob *job, size_t index, Patched *patched, GError **er
                             : g_str_equal(after, job->tree)     ? FATE_INCLUDED
                                                                 : FATE_APPLIED;
     g_free(job->tree);
-    job->tree = after;
+    job->tree = g_steal_pointer(&after);
     return true;
 }
 

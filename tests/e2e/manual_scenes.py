@@ -71,6 +71,9 @@ class Scene:
             wait_until(lambda: len(lines("started")) > 1)
             self.stand_ins["4242"] = str(run.pid)
 
+    def old_history(self, text):
+        write("build-fix.patch", "--- a/Makefile\n+++ b/Makefile\n@@ -1 +1,2 @@\n all:\n+check:\n")
+
     def order(self, text):
         """In each suite the second test fails, whichever the seed makes it."""
         write("order.txt", "logout works\nlogin works\n")

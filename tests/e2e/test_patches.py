@@ -243,7 +243,8 @@ def test_patches_from_other_systems(bisector, repo, encode):
 
 def test_a_patch_of_a_file_with_crlf(bisector, repo):
     history(repo, {0: {"config": "a\r\nb\r\n"}})
-    pathlib.Path("p").write_bytes(b"--- a/config\n+++ b/config\n@@ -1,2 +1,2 @@\n a\r\n-b\r\n+c\r\n")
+    pathlib.Path("p").write_bytes(b"--- a/config\n+++ b/config\n"
+                                  b"@@ -1,2 +1,2 @@\n a\r\n-b\r\n+c\r\n")
     compare(bisector, "--apply", "p", *steps(build="[ $(wc -c <config) = 6 ] && grep c config"))
 
 
@@ -261,7 +262,8 @@ def test_a_series_of_mails(bisector, repo, included):
 
 @pytest.mark.parametrize("text, message", [
     (None, "No such file"), ("\n", "is empty"), ("hello\n", "holds no patch"),
-    (MEND[:-6], "corrupt patch at line"), (MEND.replace("config", "nowhere"), "neither OLD nor NEW"),
+    (MEND[:-6], "corrupt patch at line"),
+    (MEND.replace("config", "nowhere"), "neither OLD nor NEW"),
     (adding("../outside", "x"), "neither OLD nor NEW"),
     ("Content-Transfer-Encoding: quoted-printable\n\n" + MEND, "line 1: this mail is encoded")])
 def test_bad_patches(bisector, repo, text, message):

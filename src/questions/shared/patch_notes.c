@@ -203,6 +203,13 @@ static void add_caution(Document *doc, PatchCaution caution)
         [CAUTION_STARTS] = "is the first commit that needs",
         [CAUTION_OVERLAPS] = "changes some of the same files as",
     };
+    if (caution.patch->kind == PATCH_TAKE) {
+        doc_line(doc, INK_WARN,
+                 "{%s} itself changes what {--take %s} replaces, so the taken files may just need "
+                 "this commit.",
+                 point_label(caution.commit).text, caution.patch->name);
+        return;
+    }
     doc_line(doc, INK_WARN,
              "{%s} %s {--%s %s}. The change seen there may come from that patch, and not from the "
              "commit alone.",

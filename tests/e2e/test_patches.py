@@ -1,5 +1,6 @@
 """--apply, --cherry-pick, --take and --clean: searching history that needs help."""
 import lzma
+import os
 import pathlib
 import signal
 
@@ -185,6 +186,7 @@ def test_a_file_that_a_pick_adds_goes_where_history_removed_it(bisector, repo):
     assert [each["newer"] for each in answer["transitions"]] == [removal]
 
 
+@pytest.mark.slow
 def test_runs_with_other_patches_are_no_evidence(bisector, repo):
     history(repo)
     write("add.patch", adding("extra", "x"))
@@ -333,6 +335,7 @@ def test_a_revert_is_patched_too(bisector, repo):
     assert (answer["culprit"], answer["revert"]["outcome"]) == (ids[2], "cures")
 
 
+@pytest.mark.slow
 def test_submodules(bisector, repo, tmp_path_factory):
     library = Repo(tmp_path_factory.mktemp("library"))
     first = library.commit({"config": BROKEN})
@@ -348,6 +351,7 @@ def test_submodules(bisector, repo, tmp_path_factory):
     compare(bisector, "--take", "lib", *steps(build="grep mended lib/config"))
 
 
+@pytest.mark.slow
 def test_an_offered_command_repeats_the_patches(bisector, repo):
     history(repo, {3: {}})
     branch(repo, "old", rate(100))
@@ -370,3 +374,31 @@ def test_clean_builds_each_commit_from_nothing(bisector, repo, command):
     assert answer["clean"] and not lines("stale") and "--clean" in bisector("report").stdout
     if command[0] != "compare":
         assert answer["builds"] < answer["runs"]
+
+
+@pytest.mark.parametrize("init", [(), ("--object-format=sha256",)], ids=str)
+def test_every_kind_of_file_is_taken_whatever_the_users_settings(bisector, tmp_path, init):
+    repo = Repo(tmp_path, *init)
+    repo.git("tag", "old", repo.commit({"test.sh": TEST, **rate(0), "t/run": "x\n", "t/a/b": "",
+                                        "t/link": "a file\n"}))
+    repo.git("rm", "-qr", "t/a", "t/link")
+    pathlib.Path("t/a").write_bytes(b"\0\xff\r\n")
+    pathlib.Path("t/é \t").write_bytes(b"space \r\n")
+    pathlib.Path("t/link").symlink_to("a")
+    pathlib.Path("t/run").chmod(0o755)
+    repo.git("add", "t")
+    repo.git("tag", "new", repo.commit(rate(100)))
+    for setting in ("diff.noprefix=true", "apply.whitespace=fix", "core.splitIndex=true",
+                    "color.ui=always", "diff.external=false"):
+        repo.git("config", *setting.split("="))
+    compare(bisector, "--take", "t", *steps(build="git diff-index --quiet new -- t"))
+
+
+def test_slurm_jobs_see_the_patches(bisector, repo, monkeypatch):
+    ids = history(repo, {5: {"config": "other\n"}, 7: {"config": BROKEN}})
+    srun = write("lab/srun", '#!/bin/bash\nSLURM_JOB_ID=$$ exec "${@: -2}"\n').resolve()
+    monkeypatch.setenv("PATH", f"{srun.parent}:{os.environ['PATH']}")
+    answer = bisector.json("transitions", "old", "new", "--all", "--slurm", "--apply", "mend.patch",
+                           *steps(build=f'[ "$SLURM_JOB_ID" ] && {BUILD}', test="cat rate"))
+    assert [each["newer"] for each in answer["transitions"]] == [ids[3]]
+    assert {each["commit"] for each in answer["unpatchable"]} == set(ids[5:7])

@@ -402,3 +402,35 @@ def test_slurm_jobs_see_the_patches(bisector, repo, monkeypatch):
                            *steps(build=f'[ "$SLURM_JOB_ID" ] && {BUILD}', test="cat rate"))
     assert [each["newer"] for each in answer["transitions"]] == [ids[3]]
     assert {each["commit"] for each in answer["unpatchable"]} == set(ids[5:7])
+
+
+KEPT = f"""\
+    steps:
+      - {{class: build, outputs: [out], cmd: 'echo $BISECT_COMMIT {LOG}built; cp config out'}}
+      - {{class: flash, cmd: 'true'}}
+      - {{class: test, cmd: 'cat out {LOG}seen; ./test.sh'}}
+    """
+
+
+@pytest.mark.slow
+def test_kept_builds_have_their_own_patches(bisector, repo):
+    history(repo)
+    write("other.patch", MEND.replace("mended", "other"))
+    flags = ("--steps", write("kept.yml", KEPT))
+    for patch, word, builds in [((), "broken", 2), (("--apply", "mend.patch"), "mended", 4),
+                                (("--apply", "other.patch"), "other", 6),
+                                (("--apply", "mend.patch"), "mended", 6)]:
+        write("seen", "")
+        compare(bisector, *patch, *flags)
+        assert set(lines("seen")) & {"broken", "mended", "other"} == {word}
+        assert len(lines("built")) == builds
+
+
+@pytest.mark.parametrize("builders", [1, 3])
+def test_builders_pass_over_commits_that_cannot_be_patched(bisector, repo, builders):
+    ids = history(repo, {2: {"config": "other\n"}, 4: {"config": BROKEN}})
+    answer = search(bisector, "--apply", "mend.patch", "--builders", builders,
+                    "--steps", write("kept.yml", KEPT), status=125)
+    assert answer["reason"] == "hidden" and set(answer["suspects"]) == set(ids[2:5])
+    assert {each["commit"] for each in answer["unpatchable"]} == set(ids[2:4])
+    assert not set(lines("built")) & set(ids[2:4]) and not answer["failed_builds"]

@@ -177,11 +177,13 @@ bool culprit_is_worth_running(const CulpritPlanner *planner, CulpritWorker idle)
 size_t culprit_plan_location(CulpritPlanner *planner, CulpritWorker idle)
 {
     g_autoptr(CulpritForecast) forecast = culprit_forecast_new(planner->belief, idle.board);
+    const CulpritTuning *tuning = &planner->options->tuning;
+    /* A crowd is no reason to wait. */
+    double least = tuning->worth_running / (1 + tuning->crowding * planner->search->n_busy);
     size_t position = NO_POINT;
     for (Reach reach = planner->search->options.n_builders ? REACH_KEPT : REACH_ALL;
          reach <= REACH_ALL && position == NO_POINT; reach++)
         position =
-            choose(planner, idle, forecast, reach,
-                   reach == REACH_ALL ? NOTHING_TO_LEARN : planner->options->tuning.worth_running);
+            choose(planner, idle, forecast, reach, reach == REACH_ALL ? NOTHING_TO_LEARN : least);
     return position;
 }

@@ -365,8 +365,11 @@ static BuildWish wish_build(void *self, size_t rival)
     BuildWish wish = culprit_next_build(strategy->culprit, rival);
     wish.build.clean = wish.build.point != NO_POINT &&
                        is_worth_a_clean_build(strategy, NO_WORKER, wish.build.point);
+    /* Many boards confirm too soon for NEW to be built meanwhile, and can learn its rate early. */
+    double boards_per_builder =
+        (double)search_count_active(search) / MAX(search->options.n_builders, 1);
     weigh_build(search, &wish, rival, (SearchBuild){ .point = search->graph->new_end },
-                strategy->options.tuning.new_worth);
+                strategy->options.tuning.new_worth * boards_per_builder);
     CulpritSuspect suspect = culprit_suspect(strategy->culprit);
     for (size_t i = 0; suspect.commit != NO_POINT && i <= suspect.n_parents; i++)
         weigh_build(search, &wish, rival,

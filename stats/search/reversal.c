@@ -4,14 +4,16 @@
 
 #include <math.h>
 
-/* One pair has nearly all of the allowed error. */
-static const double STAKE = 0.99;
+/* The first pair has most of the allowed error, and the second most of the rest. */
+static const double STAKE = 0.9;
 /* The likelihood ratio for the old rate, against one that is only halfway back. */
 static const double CURE_ODDS = 10;
 /* The p-value at which the reverted commit is unlike those without the culprit. */
 static const double UNLIKE = 0.002;
 /* It gives up after about this many times the runs, and the blocks, that a cure should need. */
 static const double PATIENCE = 8;
+/* The most runs against the parent, for each against NEW. */
+enum { CONTROL_RUNS = 2 };
 
 struct Reversal {
     const Search *search;
@@ -24,6 +26,13 @@ struct Reversal {
 ConfirmedPair reversal_runs(const Reversal *reversal)
 {
     return confirmation_result(reversal->confirmation, REVERSAL_REVERTED, REVERSAL_NEW);
+}
+
+/* The bisection's counts are from another time, and the rig may have changed since. So only coin
+ * flips against the culprit's parent show that the reverted commit is unlike it. */
+static ConfirmedPair control_runs(const Reversal *reversal)
+{
+    return confirmation_result(reversal->confirmation, REVERSAL_PARENT, REVERSAL_REVERTED);
 }
 
 /* Never 0 or 1. */
@@ -48,7 +57,7 @@ static bool has_run_enough(const Reversal *reversal, const ConfirmedPair *pair)
            (double)pair->blocks * M_LN2 >= PATIENCE * nats;
 }
 
-static ReversalOutcome judge_runs(const Reversal *reversal)
+static ReversalOutcome judge_runs(const Reversal *reversal, bool *needs_control)
 {
     ConfirmedPair pair = reversal_runs(reversal);
     Counts reverted = pair.counts[0], both = counts_add(reverted, pair.counts[1]);
@@ -69,15 +78,22 @@ static ReversalOutcome judge_runs(const Reversal *reversal)
     double as_cured = as_before + log_likelihood(pair.counts[1], at_new);
     bool is_like_new =
         log_likelihood(both, likely_rate(both)) - as_cured >= -2 * log(reversal->alpha);
-    if (is_unlike_before && is_like_new && counts_total(pair.counts[1]))
-        return REVERSAL_DOES_NOT_CURE;
+    if (is_unlike_before && is_like_new && counts_total(pair.counts[1])) {
+        ConfirmedPair control = control_runs(reversal);
+        double gap = likely_rate(control.counts[1]) - likely_rate(control.counts[0]);
+        if (control.p <= reversal->alpha && gap * change > 0)
+            return REVERSAL_DOES_NOT_CURE;
+        *needs_control = counts_total(counts_add(control.counts[0], control.counts[1])) <
+                             CONTROL_RUNS * counts_total(both) &&
+                         !policy_is_untestable(reversal->search->policy, REVERSAL_PARENT);
+    }
     return is_last ? REVERSAL_UNCLEAR : REVERSAL_UNFINISHED;
 }
 
 ReversalOutcome reversal_outcome(const Reversal *reversal)
 {
     const Policy *policy = reversal->search->policy;
-    ReversalOutcome outcome = judge_runs(reversal);
+    ReversalOutcome outcome = judge_runs(reversal, &(bool){ false });
     if (outcome != REVERSAL_UNFINISHED)
         return outcome;
     if (policy_is_untestable(policy, REVERSAL_REVERTED))
@@ -90,13 +106,14 @@ static size_t next(void *self, SearchRun *idle)
     Reversal *reversal = self;
     const Policy *policy = reversal->search->policy;
     size_t point = confirmation_continue(reversal->confirmation, idle);
-    if (point != NO_POINT || judge_runs(reversal) != REVERSAL_UNFINISHED)
+    bool needs_control = false;
+    if (point != NO_POINT || judge_runs(reversal, &needs_control) != REVERSAL_UNFINISHED)
         return point;
     for (point = REVERSAL_REVERTED; point <= REVERSAL_NEW; point++)
         if (policy_is_untestable(policy, point))
             return policy_allows_retry(policy, point) ? point : NO_POINT;
-    ConfirmedPair pair = reversal_runs(reversal);
-    ConfirmationWish wish = { { REVERSAL_REVERTED, REVERSAL_NEW }, .share = STAKE };
+    ConfirmedPair pair = needs_control ? control_runs(reversal) : reversal_runs(reversal);
+    ConfirmationWish wish = { { pair.points[0], pair.points[1] }, .share = STAKE };
     for (int side = 0; side < 2; side++)
         wish.guesses[side] = rate_guess(counts_add(reversal->sides[side], pair.counts[side]));
     return confirmation_start(reversal->confirmation, &wish, idle);

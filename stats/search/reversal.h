@@ -3,7 +3,7 @@
 #pragma once
 #include "stats/search/confirmation.h"
 
-/* The points of its search. The first is only run to check the lab. */
+/* The points of its search. The first is only run as a control. */
 enum { REVERSAL_PARENT, REVERSAL_REVERTED, REVERSAL_NEW, REVERSAL_POINTS };
 
 typedef enum {

@@ -2,7 +2,7 @@
 
 #include "stats/stratified.h"
 
-enum { ABORTS_BEFORE_CONTROL = 4 };
+enum { ABORTS_BEFORE_CONTROL = 4, ENOUGH_TRIES = 20 };
 
 static const double LEAD_P = 0.05;
 
@@ -174,6 +174,15 @@ static bool stops_one_end(const FaultCounts *counts, const FaultRow *row)
     return false;
 }
 
+/* A step that runs once a visit may get a handful of tries in hundreds of runs. */
+static bool has_few_tries(const FaultCounts *counts, const FaultRow *row)
+{
+    const Graph *graph = counts->search->graph;
+    return 2 * counts_total(counts_at(row, NO_POINT)) < search_runs(counts->search) &&
+           MIN(counts_total(counts_at(row, graph->old_end)),
+               counts_total(counts_at(row, graph->new_end))) < ENOUGH_TRIES;
+}
+
 static FaultLead best_split(const FaultCounts *counts, const FaultRow *row)
 {
     FaultLead best = { row->fault, .p = 1 };
@@ -209,7 +218,8 @@ GArray *fault_counts_leads(const FaultCounts *counts)
     for (size_t i = 0; i < seen->len; i++) {
         FaultLead lead = best_split(counts, seen->pdata[i]);
         lead.p = MIN(lead.p * seen->len, 1);
-        if (lead.p < LEAD_P || stops_one_end(counts, seen->pdata[i]))
+        lead.is_sparse = lead.p >= LEAD_P && !stops_one_end(counts, seen->pdata[i]);
+        if (!lead.is_sparse || has_few_tries(counts, seen->pdata[i]))
             g_array_append_val(leads, lead);
     }
     g_array_sort(leads, strongest_first);

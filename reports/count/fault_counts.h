@@ -26,6 +26,7 @@ typedef struct {
     size_t point;     /* the first that ran of the later points */
     Counts counts[2]; /* of the earlier and the later points; `failed` had the fault */
     double p;         /* corrected for the faults and the places tried */
+    bool is_sparse;   /* it is a lead only since the step had too few tries to tell */
 } FaultLead;
 
 /* A new array of FaultLead, the strongest first. */

@@ -1,6 +1,6 @@
 """`bisect` traces aborts, timeouts and retries that follow the commit, and no others."""
 import pytest
-from conftest import with_enough_time, write
+from conftest import lines, with_enough_time, write
 from histories import FIXED_COST, line, rate, steps
 
 QUICK = ("--confidence", "99", "--smallest-change", "15", *FIXED_COST)
@@ -46,6 +46,28 @@ def test_a_boot_that_was_mended(bisector, repo):
 def test_a_flash_that_aborts(bisector, repo):
     ids = history(repo, 100)
     assert finding(search(bisector, *steps(flash=BOOT))) == (ids[17], "flash", "aborts")
+
+
+def aborts_at(*counts):
+    """A flash that aborts at these turns among those of the commits that hang."""
+    seen = '"$BISECT_ORIGINAL_DIR/flashed"'
+    return (f"grep -qx 0 hangs && exit; echo >>{seen}; "
+            f"case $(wc -l <{seen}) in {'|'.join(counts)}) exit 1; esac")
+
+
+@pytest.mark.slow
+def test_a_flash_that_aborts_now_and_then(bisector, repo):
+    ids = history(repo, 40)
+    answer = search(bisector, *steps(flash=aborts_at("*[1468]")), "--switch-cost", 300)
+    assert finding(answer) == (ids[17], "flash", "aborts")
+
+
+@pytest.mark.slow
+def test_a_stray_abort_of_a_flash_costs_few_flashes(bisector, repo):
+    line(repo, 24, {0: {"hangs": "1\n"}})
+    answer = bisector.json("bisect", "old", "new", "--switch-cost", 30,
+                           *steps(flash=aborts_at("1")), status=1)
+    assert answer["fault"] is None and 20 < len(lines("flashed")) < 120
 
 
 @pytest.mark.slow

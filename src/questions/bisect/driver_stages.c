@@ -5,6 +5,9 @@
 #include "src/base/error.h"
 #include "src/questions/bisect/answer.h"
 
+/* A stray fault must not cost hundreds of flashes, so only a change this large is looked for. */
+static const double SPARSE_CHANGE = 0.25;
+
 /* Stores the record that begins a stage, and reads the report again, as a resume would. */
 static bool begin_stage(BisectStages *stages, json_t *record, GError **error)
 {
@@ -38,18 +41,22 @@ static bool leaves_room_for_fault(const BisectAnswer *failures, LoopEnd end)
            (failures->outcome == BISECT_STOPPED && end == LOOP_ABORTED);
 }
 
-static bool trace_fault(BisectStages *stages, SearchState **next, GError **error)
+static bool trace_fault(BisectStages *stages, bool takes_sparse, SearchState **next, GError **error)
 {
     g_autoptr(GArray) leads = fault_counts_leads(stages->first->state->faults);
     for (size_t i = 0; i < leads->len && !*next; i++) {
-        StepFault fault = g_array_index(leads, FaultLead, i).fault;
-        if (was_traced(stages->first, fault))
+        FaultLead lead = g_array_index(leads, FaultLead, i);
+        StepFault fault = lead.fault;
+        if (was_traced(stages->first, fault) || (lead.is_sparse && !takes_sparse))
             continue;
-        console_notice("%s of step '%s' seem to depend on the commit, so the search follows them",
-                       step_fault_names[fault.kind], fault.step);
+        console_notice("%s of step '%s' %s depend on the commit, so the search follows them",
+                       step_fault_names[fault.kind], fault.step,
+                       lead.is_sparse ? "may" : "seem to");
         g_autoptr(json_t) record =
             json_pack("{ss so ss}", "type", "fault", "step", json_text(fault.step), "kind",
                       step_fault_names[fault.kind]);
+        if (lead.is_sparse)
+            json_object_set_new(record, "smallest_change", json_real(SPARSE_CHANGE));
         if (!begin_stage(stages, record, error))
             return false;
         *next = bisection_current(stages->first)->state;
@@ -127,5 +134,5 @@ bool bisect_next_stage(BisectStages *stages, Space *space, Bisection *ended, Loo
         return !ended->wants_revert || end != LOOP_DONE ||
                check_revert(stages, space, &answer, next, error);
     return bisect_fault(&answer) || !leaves_room_for_fault(&answer, end) ||
-           trace_fault(stages, next, error);
+           trace_fault(stages, answer.outcome == BISECT_NO_CHANGE, next, error);
 }

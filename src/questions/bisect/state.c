@@ -74,17 +74,18 @@ static SearchState *state_for(Map *map, const json_t *question, uint64_t stage, 
     return state;
 }
 
-static bool start_search(Bisection *bisection, Map *map, const json_t *question, uint64_t stage,
-                         size_t n_workers, GError **error)
+static bool start_search(Bisection *bisection, Map *map, const json_t *question,
+                         const json_t *fault, size_t n_workers, GError **error)
 {
     bisection->by_hand = json_get_bool(question, "by_hand");
     bisection->in_place = json_get_bool(question, "in_place");
     bisection->wants_revert = json_get_bool(question, "revert");
-    bisection->state = state_for(map, question, stage, n_workers);
+    bisection->state = state_for(map, question, json_get_int(fault, "stage"), n_workers);
     SearchOptions limits = bisection->state->search->options;
     CulpritOptions options = culprit_default_options();
     options.confidence = json_get_number(question, "confidence");
-    options.smallest_change = json_get_number(question, "smallest_change");
+    options.smallest_change = fmax(json_get_number(question, "smallest_change"),
+                                   json_get_number(fault, "smallest_change"));
     options.is_unconfirmed = !json_object_get(question, "seed");
     if (json_get_bool(question, "check_ends"))
         options.look = CULPRIT_LOOK_AT_BOTH;
@@ -156,13 +157,14 @@ static Bisection *search_of_stage(const json_t *records, const json_t *fault, co
     uint64_t stage = json_get_int(fault, "stage");
     Map *map = map_from_records(records, error);
     const json_t *question = map ? read_records(bisection, records, stage, map, earlier) : NULL;
-    if (!map || !start_search(bisection, map, question, stage, n_workers, error)) {
+    if (!map || !start_search(bisection, map, question, fault, n_workers, error)) {
         if (report)
             g_prefix_error(error, "%s: ", report->path);
         return NULL;
     }
     bisection->state->criteria.fault = fault_in(fault);
-    bisection->state->uses_first_stage = true;
+    /* A stray fault would keep a short search looking for a small change. */
+    bisection->state->uses_first_stage = !json_object_get(fault, "smallest_change");
     for (size_t i = 0; !fault && i < json_array_size(earlier); i++)
         add_earlier(bisection, json_array_get(earlier, i));
     return replay(bisection->state, report, error) ? g_steal_pointer(&bisection) : NULL;

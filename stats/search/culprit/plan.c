@@ -6,8 +6,9 @@
 
 #include <math.h>
 
-/* However dear a switch is, two commits are compared in blocks that start no longer than this. */
-#define LONGEST_FIRST_BLOCK 250
+/* However dear a switch is, two commits are compared in blocks that start no longer than it takes
+ * the smallest change to show this often. */
+#define FIRST_BLOCK_FAILURES 5
 #define RUNS_PER_SWITCH 10
 #define LONGEST_STAY 4096
 #define CONTROL_TURN 10
@@ -47,7 +48,8 @@ static bool is_mid_block(const CulpritPlanner *planner, CulpritWorker idle, size
 {
     double there = runs_in_hand(planner, idle, other);
     double cost = culprit_move_cost(planner, idle, other);
-    double block = CLAMP(there / 2, MIN(cost, LONGEST_FIRST_BLOCK), RUNS_PER_SWITCH * cost) + 1;
+    double first = MIN(cost, FIRST_BLOCK_FAILURES / planner->options->smallest_change);
+    double block = CLAMP(there / 2, first, RUNS_PER_SWITCH * cost) + 1;
     return runs_in_hand(planner, idle, idle.position) < there + block;
 }
 

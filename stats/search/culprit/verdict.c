@@ -14,6 +14,8 @@
 #define SIGN_AT_FIRST (-5.0)
 #define RUNS_PER_NAT 100.0
 #define SIGN_AT_MOST 1.0
+/* The ends exclude a change this large in so few runs that they come first. */
+#define LARGE_CHANGE 0.25
 /* The ends nearly agree once they exclude this many times the smallest change. */
 #define NEARLY_EXCLUDED 3
 /* Bayes factors. */
@@ -201,10 +203,12 @@ CulpritVerdict culprit_judge(const CulpritBelief *belief, const CulpritOptions *
         change_beats(belief, CHANGE_IS_LIKELY))
         return verdict;
     verdict.status = judge_ends(belief->evidence, options);
+    bool needs_hint =
+        verdict.need == CULPRIT_NEEDS_SIGNIFICANCE || options->smallest_change >= LARGE_CHANGE;
     if (verdict.status != CULPRIT_SEARCHING)
         verdict.need = CULPRIT_NEEDS_NOTHING;
-    else if (culprit_sign_of_change(belief) < 0 || (verdict.need == CULPRIT_NEEDS_SIGNIFICANCE &&
-                                                    !change_beats(belief, CHANGE_IS_HINTED)))
+    else if (culprit_sign_of_change(belief) < 0 ||
+             (needs_hint && !change_beats(belief, CHANGE_IS_HINTED)))
         verdict.need = CULPRIT_NEEDS_ENDS;
     return verdict;
 }

@@ -109,6 +109,31 @@ static void stops_by_itself_when_nothing_changed(void **state G_GNUC_UNUSED)
     assert_in_range(stopped, 39, 40);
 }
 
+/* Board 2 fails everywhere, and commit 5 has failed in all its runs on BOARD. */
+static CulpritAnswer *answer_with_failures_on(size_t board)
+{
+    static const Graph line = { .n_points = 10, .new_end = 9 };
+    CulpritOptions options = culprit_default_options();
+    g_autoptr(Search) search = search_new(&line, &(SearchOptions){ .n_workers = 1 });
+    g_autoptr(Culprit) culprit = culprit_new(search, &options);
+    for (size_t end = 0; end <= 9; end += 9)
+        for (size_t each = 0; each < 3; each++)
+            add(culprit, end, each, each == 2 ? 300 : 0, 300);
+    add(culprit, 5, board, 20, 20);
+    return culprit_answer(culprit);
+}
+
+static void a_broken_board_is_no_broken_commit(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(CulpritAnswer) of_board = answer_with_failures_on(2);
+    assert_int_equal(of_board->status, CULPRIT_NO_CHANGE);
+    assert_false(of_board->unexplained);
+    g_autoptr(CulpritAnswer) of_commit = answer_with_failures_on(0);
+    assert_int_equal(of_commit->status, CULPRIT_NO_CHANGE);
+    assert_true(of_commit->unexplained);
+    assert_int_equal(of_commit->undone_near, 5);
+}
+
 static void a_change_that_was_undone_is_no_change(void **state G_GNUC_UNUSED)
 {
     static const size_t breaks[][2] = { { 50, 51 }, { 45, 55 }, { 20, 70 } };
@@ -425,6 +450,7 @@ int main(void)
         cmocka_unit_test(is_mostly_right_on_noisy_rates),
         cmocka_unit_test(stops_by_itself_when_nothing_changed),
         cmocka_unit_test(a_change_that_was_undone_is_no_change),
+        cmocka_unit_test(a_broken_board_is_no_broken_commit),
         cmocka_unit_test(very_many_runs_do_not_fake_a_change),
         cmocka_unit_test(a_sharp_posterior_is_not_enough),
         cmocka_unit_test(out_of_budget_lists_suspects_and_runs_needed),

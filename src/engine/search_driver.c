@@ -106,6 +106,8 @@ static char *place(void *self, const Worker *worker, const Trial *trial, GError 
     double waited = 0;
     if (driver->kept && !kept_builds_supply(driver->kept, worker, &stand, &waited, error))
         return NULL;
+    if (stand.repeats_setup)
+        worker_forget_setup(worker);
     if (own->run.times.arrival == ARRIVAL_STAYED)
         return g_steal_pointer(&dir);
     worker_forget_setup(worker);

@@ -32,11 +32,15 @@ typedef struct {
     bool is_built, is_clean; /* at that commit; from nothing */
     GHashTable *replaced;    /* the products of the same commit that a clean build replaces */
     bool replaced_clean;
+    uint64_t builds_seen; /* of its workplace, when it was last entered */
 } Worktree;
 
 typedef struct {
     Worktree trees[SEARCH_TREES];
     bool has_one_tree; /* the first stands for them all */
+    uint64_t builds;
+    bool trees_mix;  /* a return has changed a kept tree's products, so each one builds again */
+    bool is_spoiled; /* by that return, which was the last run */
 } Workplace;
 
 typedef struct {
@@ -68,7 +72,7 @@ static bool has_products(const Commits *commits, const Worktree *tree)
                         (commits->scripts ? g_strv_length(commits->scripts->untracked) : 0);
 }
 
-static bool check_out(const Commits *commits, Worktree *tree, const SearchRun *run, const char *id,
+static bool check_out(const Commits *commits, Worktree *tree, bool clean, const char *id,
                       const char *dir, GError **error)
 {
     const char *top = checkout_top(tree->checkout);
@@ -77,12 +81,12 @@ static bool check_out(const Commits *commits, Worktree *tree, const SearchRun *r
         !g_atomic_int_get(&commits->builds_differ))
         tree->replaced = products_digests(top);
     tree->replaced_clean = tree->is_clean;
-    tree->is_clean = run->clean;
+    tree->is_clean = clean;
     tree->is_built = false;
     if (!checkout_move(tree->checkout, id, error))
         return false;
     tree->commit = id;
-    if (run->clean && !commits->in_place && !products_remove(top, error))
+    if (clean && !commits->in_place && !products_remove(top, error))
         return false;
     /* This commit may lack the folder. */
     return make_dirs(dir, error) &&
@@ -115,6 +119,18 @@ static const char *stand_in_for(Space *space, const char *point, GError **error)
     return patched ? patched->id : NULL;
 }
 
+/* A build may work in a folder that all trees share, and copy its products from there. It then
+ * takes another tree's for up to date. So the first return after another tree's build is checked.
+ */
+static void watch_return(Workplace *place, Worktree *tree)
+{
+    if (tree->is_built && tree->builds_seen != place->builds && !place->trees_mix &&
+        !tree->replaced)
+        tree->replaced = products_digests(checkout_top(tree->checkout));
+    place->builds += !tree->is_built;
+    tree->builds_seen = place->builds;
+}
+
 static bool enter(Space *space, const SearchRun *run, const char *point, Stand *stand,
                   GError **error)
 {
@@ -134,17 +150,19 @@ static bool enter(Space *space, const SearchRun *run, const char *point, Stand *
     const char *top = checkout_top(tree->checkout);
     g_autofree char *dir = g_build_filename(top, commits->location->subdir, NULL);
     /* One tree cannot keep a second clean build, so it makes it again. */
-    bool rebuilds = run->clean || (place->has_one_tree && run->clean_build &&
-                                   run->times.arrival != ARRIVAL_STAYED);
-    if ((tree->commit != id || run->clean) && !check_out(commits, tree, run, id, dir, error))
+    bool arrives = run->times.arrival != ARRIVAL_STAYED || place->is_spoiled;
+    bool clean = run->clean || (place->has_one_tree && run->clean_build && arrives);
+    if ((tree->commit != id || clean) && !check_out(commits, tree, clean, id, dir, error))
         return false;
-    if (rebuilds ? !products_outdate(top, error)
-                 : place->trees[1].checkout && run->times.arrival != ARRIVAL_STAYED &&
-                       !products_touch_programs(top, error))
+    watch_return(place, tree);
+    if (clean || (place->trees_mix && arrives)
+            ? !products_outdate(top, error)
+            : place->trees[1].checkout && arrives && !products_touch_programs(top, error))
         return false;
     if (commits->edits)
         edit_watch_start(commits->edits);
-    *stand = (Stand){ g_steal_pointer(&dir), commits->in_place ? NULL : top };
+    *stand = (Stand){ g_steal_pointer(&dir), commits->in_place ? NULL : top, place->is_spoiled };
+    place->is_spoiled = false;
     return true;
 }
 
@@ -158,11 +176,17 @@ static Rebuild note_build(Space *space, const SearchRun *run, int64_t built_ms)
     bool is_new = !tree->is_built;
     tree->is_built = true;
     g_autoptr(GHashTable) replaced = g_steal_pointer(&tree->replaced);
-    if (!is_new || !run->clean)
+    if (is_new ? !run->clean : !replaced)
         return REBUILD_UNCHECKED;
     BuiltFiles built = { commits->scripts ? commits->scripts->untracked : NULL,
                          commits->has_build_step ? built_ms : 0 };
     ProductsMatch match = products_match(checkout_top(tree->checkout), built, replaced);
+    if (!is_new) {
+        place->trees_mix = place->is_spoiled = match == PRODUCTS_DIFFER;
+        return REBUILD_UNCHECKED;
+    }
+    /* Other files do not show that the tree holds its build. */
+    place->has_one_tree |= match == PRODUCTS_NONE && !place->trees[1].checkout;
     if (match == PRODUCTS_NONE)
         return commits->has_build_step ? REBUILD_OUTSIDE : REBUILD_NOTHING;
     /* An incremental build may differ by being stale. */

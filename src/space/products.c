@@ -13,7 +13,8 @@ GStrv products_list(const char *top, GError **error)
     return command_fields(top,
                           GIT_ARGS("ls-files", "-z", "--others", "-x*.log", "-x*.txt", "-x*.xml",
                                    "-x*.json", "-x*.yaml", "-x*.tap", "-x*.csv", "-x*.html",
-                                   "-x__pycache__", "-x.pytest_cache"),
+                                   "-x__pycache__", "-x.pytest_cache", "-x*.ninja", "-x*.cmake",
+                                   "-xmeson-private", "-xautom4te.cache", "-xincremental"),
                           error);
 }
 
@@ -132,7 +133,7 @@ ProductsMatch products_match(const char *top, BuiltFiles built, GHashTable *dige
             continue;
         const char *earlier = digests ? g_hash_table_lookup(digests, *path) : NULL;
         g_autofree char *digest = earlier ? digest_of(file) : NULL;
-        match = g_strcmp0(digest, earlier) == 0 ? PRODUCTS_SAME : PRODUCTS_DIFFER;
+        match = earlier && g_str_equal(digest, earlier) ? PRODUCTS_SAME : PRODUCTS_DIFFER;
     }
     return match;
 }

@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The untracked files, but for logs and what else tests tend to leave. */
+/* The untracked files, but for logs, what else tests tend to leave, and the notes of build tools.
+ */
 GStrv products_list(const char *top, GError **error);
 
 /* Paths from the top, with those in submodules. */
@@ -31,5 +32,5 @@ typedef struct {
 
 typedef enum { PRODUCTS_NONE, PRODUCTS_SAME, PRODUCTS_DIFFER } ProductsMatch;
 
-/* Sets them against earlier digests, as far as those have them. `digests` may be NULL. */
+/* Sets them against earlier digests, which may be NULL. A product that those lack differs. */
 ProductsMatch products_match(const char *top, BuiltFiles built, GHashTable *digests);

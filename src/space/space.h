@@ -17,8 +17,9 @@ typedef struct {
 
 /* Where a worker stands. */
 typedef struct {
-    char *dir;       /* where its steps run; the caller frees it */
-    const char *top; /* a private folder that holds `dir`; NULL if it is the user's own */
+    char *dir;          /* where its steps run; the caller frees it */
+    const char *top;    /* a private folder that holds `dir`; NULL if it is the user's own */
+    bool repeats_setup; /* the steps that run once a visit must run again, even if it stayed */
 } Stand;
 
 typedef struct {

@@ -11,6 +11,10 @@ enum {
     /* Where switching is cheap, blocks shrink up to this many times, while they last this many
      * times as long as a switch. Smaller blocks give more power. */
     SHRINKING = 4,
+    /* Where each block has a build of its own, blocks grow until a side has only this many. */
+    FEWEST_BLOCKS = 4 * ROUND_BLOCKS,
+    /* The least of each side that show its build to be reproducible. */
+    LIKE_BUILDS = 3,
 };
 
 typedef struct {
@@ -66,7 +70,12 @@ static uint64_t block_size(const Blocks *blocks)
         return blocks->block ? blocks->block : blocks->usual_block;
     double usual = (double)blocks->usual_block,
            worth = SHRINKING * search_return_cost(blocks->search);
-    return (uint64_t)ceil(fmin(usual, fmax(usual / SHRINKING, worth)));
+    double most = usual;
+    if (blocks->search->rebuild == REBUILD_DIFFERENT) {
+        most = fmax(usual, floor((double)blocks->wanted / FEWEST_BLOCKS));
+        worth = SHRINKING * search_cost(blocks->search, ARRIVAL_FRESH);
+    }
+    return (uint64_t)ceil(fmin(most, fmax(usual / SHRINKING, worth)));
 }
 
 static bool is_in_round(const BlockShare *share)
@@ -171,6 +180,15 @@ static bool needs_more_aborts(const Blocks *blocks, size_t worker)
             (blocks->aborted_blocks[1] < ABORTED_BLOCKS && unclaimed(blocks, 0)));
 }
 
+/* The test takes blocks to be alike but for their side, so they may share a build only once it is
+ * known to stand for its commit. With one tree, a block that stays must not differ from one that
+ * moves. */
+static bool needs_own_build(const Blocks *blocks, int side)
+{
+    return !search_keeps_builds(blocks->search) ||
+           !search_trusts_build(blocks->search, side, LIKE_BUILDS);
+}
+
 static size_t next(void *self, SearchRun *idle)
 {
     Blocks *blocks = self;
@@ -182,7 +200,10 @@ static size_t next(void *self, SearchRun *idle)
             return policy_allows_retry(policy, side) ? side : NO_POINT;
     idle->reflash = !blocks->shares[idle->worker].left;
     int side = blocks_next(blocks, idle->worker);
-    return side == BLOCK_NO_SIDE ? NO_POINT : (size_t)side;
+    if (side == BLOCK_NO_SIDE)
+        return NO_POINT;
+    idle->clean = idle->reflash && needs_own_build(blocks, side);
+    return (size_t)side;
 }
 
 static void record(void *self, const SearchRun *run)

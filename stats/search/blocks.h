@@ -43,6 +43,6 @@ uint64_t blocks_done(const Blocks *blocks, int side);
 uint64_t blocks_failed(const Blocks *blocks, int side);
 
 /* Makes blocks the strategy of `search`, whose points are the two sides, and which frees them. Each
- * block has its own flash, from a clean build. It ends early if a side cannot be tested. Where
- * there are boards, board i is worker i. */
+ * block has its own flash, and a clean build of its own unless builds are reproducible. It ends
+ * early if a side cannot be tested. Where there are boards, board i is worker i. */
 Blocks *blocks_strategy_new(Search *search, uint64_t wanted, uint64_t block);

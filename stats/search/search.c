@@ -4,6 +4,10 @@
 
 static const double GUESSED_SWITCH_COST = 10;
 
+/* An accident, such as a race in `make`, can spoil several builds in the same way. So this many
+ * must come out the same, if they take no longer than this. */
+enum { LIKE_BUILDS = 5, QUICK_SECONDS = 60 };
+
 /* A clean build that is less likely than this to be wanted again does not get a tree to itself. */
 static const double WORTH_A_TREE = 0.1;
 
@@ -119,10 +123,19 @@ double search_return_cost(const Search *search)
     return search_cost(search, search_keeps_builds(search) ? ARRIVAL_RETURNED : ARRIVAL_FRESH);
 }
 
-bool search_trusts_build(const Search *search, size_t point)
+static size_t times_reproduced(const Search *search, size_t point)
 {
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(search->reproduced, GSIZE_TO_POINTER(point)));
+}
+
+bool search_trusts_build(const Search *search, size_t point, size_t least)
+{
+    /* A user who states the switch cost has said how to count, and the clock is left out of it. */
+    bool is_quick =
+        isnan(search->options.switch_cost) &&
+        LIKE_BUILDS * costs_arrival_seconds(&search->costs, ARRIVAL_FRESH) < QUICK_SECONDS;
     if (search->rebuild == REBUILD_SAME)
-        return g_hash_table_contains(search->reproduced, GSIZE_TO_POINTER(point));
+        return 1 + times_reproduced(search, point) >= (is_quick ? LIKE_BUILDS : least);
     return search->rebuild != REBUILD_UNCHECKED && search->rebuild != REBUILD_DIFFERENT;
 }
 
@@ -286,7 +299,8 @@ void search_record(Search *search, const SearchRun *run)
     search->readings[run->reading]++;
     search->rebuild = MAX(search->rebuild, run->rebuild);
     if (run->rebuild == REBUILD_SAME)
-        g_hash_table_add(search->reproduced, GSIZE_TO_POINTER(run->point));
+        g_hash_table_insert(search->reproduced, GSIZE_TO_POINTER(run->point),
+                            GSIZE_TO_POINTER(1 + times_reproduced(search, run->point)));
     search->last_point = run->point;
     costs_add(&search->costs, run);
     policy_record(search->policy, run);

@@ -68,7 +68,7 @@ typedef struct {
     Costs costs;
     uint64_t readings[READING_COUNT];
     Rebuild rebuild;        /* the most that any run has shown */
-    GHashTable *reproduced; /* the points at which a second build came out the same */
+    GHashTable *reproduced; /* by point: how often a further build came out the same */
     size_t last_point;      /* of the latest run; NO_POINT before the first */
     size_t n_busy, n_retired;
     SearchWorker *workers;
@@ -112,8 +112,9 @@ size_t search_count_active(const Search *search);
 /* What going back to a clean build costs. If none is kept, that is a new build. */
 double search_return_cost(const Search *search);
 
-/* Whether one build of the point can stand for all its builds. */
-bool search_trusts_build(const Search *search, size_t point);
+/* Whether one build of the point can stand for all its builds. If that must be shown, at `least`
+ * so many must have come out the same, and more where they are quick. */
+bool search_trusts_build(const Search *search, size_t point, size_t least);
 
 /* Whether a point stays built while a worker is at another. */
 bool search_keeps_builds(const Search *search);

@@ -79,13 +79,33 @@ def test_a_stale_build_blames_no_innocent_commit(bisector, repo, tmp_path_factor
     assert answer["culprit"] == ids[23]
 
 
-@pytest.mark.parametrize("build", ["make OUT={out}/ >build.log", "make {out}/product"])
-def test_kept_trees_do_not_share_what_lies_outside_them(bisector, repo, tmp_path_factory, build):
+def built_outside(repo, tmp_path_factory, build, test):
     out = tmp_path_factory.mktemp("out")
     makefile = ("$(OUT)product: source\n\tcp source $@; chmod +x $@\n"
                 f"ifndef OUT\n{out}/product: product\n\tcp product $@\nendif\n")
     ids = line(repo, 20, {0: {"source": "0\n", "Makefile": makefile}, 9: {"source": "100\n"}})
-    flags = steps(f"./test.sh {out}/product", build=build.format(out=out))
+    return ids, steps(test.format(out=out), build=build.format(out=out))
+
+
+OUTSIDE = [("make OUT={out}/ >build.log", "./test.sh {out}/product"),
+           ("make {out}/product", "./test.sh {out}/product"),
+           ("make OUT={out}/", "sleep 0.05; touch left; ./test.sh {out}/product"),
+           ("make OUT={out}/ && cp {out}/product .", "./test.sh product")]
+
+
+@pytest.mark.parametrize("build, test", OUTSIDE)
+def test_compare_does_not_mix_up_what_lies_outside(bisector, repo, tmp_path_factory, build, test):
+    _, flags = built_outside(repo, tmp_path_factory, build, test)
+    case, = bisector.json("compare", "old", "new", "-n", 24, "--block", 3, *FREE_RETURN[:4], *flags,
+                          status=1)["cases"]
+    # Products that were copied in are found out after one run.
+    assert case["old"]["failed"] + case["new"]["passed"] <= ("cp" in build.split())
+
+
+@pytest.mark.parametrize("build, test", OUTSIDE[:3])
+def test_kept_trees_do_not_share_what_lies_outside_them(bisector, repo, tmp_path_factory, build,
+                                                        test):
+    ids, flags = built_outside(repo, tmp_path_factory, build, test)
     answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--max-runs", 100, *flags,
                            status=0)
     assert answer["culprit"] == ids[9]
@@ -113,13 +133,17 @@ def test_finalists_stay_built_and_their_steps_run_on_each_return(bisector, repo)
     assert len(lines("steps")) == answer["builds"] + answer["returns"]
 
 
-def lottery(program):
+def lottery_command(program):
     """Two compiles in five always fail. The others fail as the commit does."""
     count = '"$BISECT_ORIGINAL_DIR/compiled"'
-    return steps("./test.sh product", build=(
+    return (
         f"cmp -s notes made && exit; cp notes made; echo >>{count}; n=$(wc -l <{count}); "
         "[ $((n * 61803 % 100000)) -lt 60000 ] && cp rate product || echo 100 >product; "
-        f"echo $n >seed; chmod -x product; {'chmod +x seed' if program else ''}"))
+        f"echo $n >seed; chmod -x product made; {'chmod +x seed' if program else ''}")
+
+
+def lottery(program):
+    return steps("./test.sh product", build=lottery_command(program))
 
 
 @pytest.mark.parametrize("program", [True, False])
@@ -128,6 +152,38 @@ def test_builds_that_vary_blame_no_commit(bisector, repo, program):
     answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--max-runs", 250,
                            *lottery(program))
     assert answer["culprit"] is None and answer["rig"]["rebuild"] == "different"
+
+
+def test_builds_that_vary_within_the_test_command_blame_no_commit(bisector, repo):
+    line(repo, 16, {})
+    answer = bisector.json("bisect", "old", "new", *FREE_RETURN, "--max-runs", 250,
+                           *steps(f"({lottery_command(False)}); ./test.sh product"))
+    assert answer["culprit"] is None
+
+
+def test_one_unlucky_build_is_no_regression(bisector, repo):
+    line(repo, 1, {})
+    first = '"$BISECT_ORIGINAL_DIR/built"'
+    build = (f"[ -e product ] || {{ cp rate product; grep -q 1 notes && mkdir {first} && "
+             "echo 100 >product; true; }")
+    answer = bisector("compare", "old", "new", "-n", 20, *FREE_RETURN[:4],
+                      *steps("./test.sh product", build=build), status=0)
+    assert "Two clean builds of one commit differed" in answer.stdout
+
+
+@pytest.mark.parametrize("flags, builds", [((), 5), (FREE_RETURN[:4], 3)])
+def test_a_reproducible_build_is_kept(bisector, repo, flags, builds):
+    line(repo, 1, {})
+    build = '[ -e product ] || { cp rate product; cat notes >>"$BISECT_ORIGINAL_DIR/compiled"; }'
+    bisector("compare", "old", "new", "-n", 20, "--block", 2, *flags, *steps(build=build), status=0)
+    assert sorted(lines("compiled")) == ["0"] * builds + ["1"] * builds
+
+
+def test_a_build_that_lacked_a_product_differs(bisector, repo):
+    line(repo, 1, {})
+    build = 'touch product; mkdir "$BISECT_ORIGINAL_DIR/$BISECT_COMMIT" || touch module'
+    answer = bisector("compare", "old", "new", "-n", 6, "--block", 1, *steps(build=build), status=0)
+    assert "Two clean builds of one commit differed" in answer.stdout
 
 
 def test_a_build_with_a_timestamp_is_made_again_for_each_block(bisector, repo):
@@ -141,7 +197,8 @@ def test_a_build_with_a_timestamp_is_made_again_for_each_block(bisector, repo):
 
 def test_bookkeeping_and_what_tests_leave_may_differ(bisector, repo):
     ids = line(repo, 16, {11: rate(100)})
-    build = "cp notes program; chmod +x program; date +%N >.ninja_deps"
+    build = ("cp notes program; chmod +x program; mkdir -p meson-private; "
+             "date +%N | tee .ninja_deps build.ninja meson-private/build.dat")
     test = "sleep 0.05; date +%N >left; ./test.sh"
     answer = bisector.json("bisect", "old", "new", *FREE_RETURN, *steps(test, build=build),
                            status=0)

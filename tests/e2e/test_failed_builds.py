@@ -2,7 +2,7 @@
 import pytest
 from histories import SURE, line, rate, steps
 
-NEEDS_CLEAN_TREE = "mkdir build 2>/dev/null || { echo build is in the way; exit 3; }"
+NEEDS_CLEAN_TREE = "mkdir build 2>/dev/null || { echo build is in the way; exit 3; }; >build/a"
 BREAKS = "[ ! -s broken ] || { echo no such header; exit 2; }"
 CURED = "It worked once the tree was cleaned"
 

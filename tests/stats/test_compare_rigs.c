@@ -40,6 +40,12 @@ static void a_random_order_holds_on_every_rig(void **state G_GNUC_UNUSED)
     assert_true(alarms(COMPARE_RUNNING, NOISE_CALM, 0.15, 1) >= 0.84);
 }
 
+static void builds_that_vary_raise_no_alarm(void **state G_GNUC_UNUSED)
+{
+    assert_true(alarms(COMPARE_RUNNING, NOISE_BUILD, 0.05, 1) <= 0.08);
+    assert_true(alarms(COMPARE_RUNNING, NOISE_MISBUILD, 0.05, 3) <= 0.08);
+}
+
 static void stored_runs_allow_for_bursts(void **state G_GNUC_UNUSED)
 {
     assert_true(alarms(COMPARE_COUNTS, NOISE_BURST, 0.05, 1) >= 0.35);
@@ -83,6 +89,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_round_of_single_runs_is_fishers_test),
         cmocka_unit_test(a_random_order_holds_on_every_rig),
+        cmocka_unit_test(builds_that_vary_raise_no_alarm),
         cmocka_unit_test(stored_runs_allow_for_bursts),
         cmocka_unit_test(stored_runs_see_most_steps_of_the_rig),
         cmocka_unit_test(a_calm_baseline_stops_a_bad_run_soon),

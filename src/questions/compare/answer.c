@@ -95,6 +95,7 @@ bool compare_answer_read(CompareAnswer *answer, const Report *report, const Step
     compare_answer_name_filter(answer, report_options(report));
     answer->ended_on_lab_faults =
         state->search->readings[READING_LAB_FAULT] && !search_is_finished(state->search);
+    answer->rebuild = state->search->rebuild;
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds != NULL;
 }

@@ -3,6 +3,7 @@
 #include "reports/count/comparison.h"
 #include "src/questions/shared/failed_builds.h"
 #include "src/questions/shared/patch_notes.h"
+#include "stats/search/run.h"
 
 typedef struct {
     CompareOptions options;
@@ -10,6 +11,7 @@ typedef struct {
     Comparison *comparison;      /* once concluded */
     FailedBuilds *failed_builds; /* NULL unless it ran the sides */
     PatchNotes *patches;         /* likewise */
+    Rebuild rebuild;
     bool ended_on_lab_faults;
 } CompareAnswer;
 

@@ -3,6 +3,7 @@
 #include "reports/render/figure.h"
 #include "src/questions/compare/answer.h"
 #include "src/questions/shared/comparison_view.h"
+#include "src/questions/shared/rig_view.h"
 
 /* NULL unless one case got worse, by failing more often. */
 static const Pair *only_regression(const Comparison *comparison)
@@ -53,6 +54,7 @@ void compare_view(Document *doc, const void *data)
     doc_source(doc, "compare", NULL);
     add_headline(doc, answer->comparison);
     comparison_view(doc, answer->comparison);
+    rebuild_view(doc, answer->rebuild, comparison_verdict(answer->comparison) == VERDICT_GOOD);
     if (answer->failed_builds)
         failed_builds_view(doc, answer->failed_builds, NULL);
     if (answer->patches)

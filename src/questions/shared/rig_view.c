@@ -38,7 +38,7 @@ void rebuild_view(Document *doc, Rebuild rebuild, bool found_none)
 {
     if (rebuild == REBUILD_DIFFERENT)
         doc_line(doc, INK_PLAIN,
-                 "Two clean builds of one commit differed, so each block of the confirmation had a "
+                 "Two clean builds of one commit differed, so each randomised block had a "
                  "build of its own. A reproducible build, without timestamps, saves those builds.");
     if (rebuild == REBUILD_OUTSIDE && found_none)
         doc_line(doc, INK_WARN,

@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "stats/search/reversal.h"
 #include "tests/support/culprit_scene.h"
 
 enum { POINTS = 12, BLOCKS_PER_PAIR = 15, WORKERS = 3 };
@@ -127,6 +128,53 @@ static void builds_that_vary_mislead_nobody(void **state G_GNUC_UNUSED)
     }
 }
 
+static void quick_builds_show_an_accident_that_repeats(void **state G_GNUC_UNUSED)
+{
+    int blamed = 0;
+    for (int seed = 0; seed < 60; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(Rig) rig = rig_new(RIG_LINE, 16, 0, random);
+        rig->switch_cost = NAN;
+        rig->max_runs = 200;
+        rig->lab.noise = (Noise){ NOISE_MISBUILD, .size = 1, .share = 0.4 };
+        CulpritOptions options = culprit_default_options();
+        g_autoptr(CulpritAnswer) found = rig_search(rig, &options, NULL);
+        blamed += found->status == CULPRIT_FOUND;
+    }
+    assert_in_range(blamed, 0, 4);
+}
+
+static double rate_in(void *rates, size_t point, size_t board G_GNUC_UNUSED)
+{
+    return ((const double *)rates)[point];
+}
+
+/* In how many of 100 checks a revert with this rate is said not to cure a change of 5 to 30%. */
+static int count_failed_cures(double reverted, NoiseKind noise)
+{
+    static const Graph line = { .n_points = REVERSAL_POINTS, .new_end = REVERSAL_NEW };
+    int count = 0;
+    for (int seed = 0; seed < 100; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(Search) search =
+            search_new(&line, &(SearchOptions){ 1, .switch_cost = 10, .seed = seed });
+        Reversal *reversal = reversal_new(search, (Counts[]){ { 8, 152 }, { 45, 105 } }, 0.95);
+        simulate(search, &(SimulatedLab){ .rate = rate_in,
+                                          .context = (double[]){ 0.05, reverted, 0.3 },
+                                          .random = random,
+                                          .noise = noise_standard(noise, random) });
+        count += reversal_outcome(reversal) == REVERSAL_DOES_NOT_CURE;
+    }
+    return count;
+}
+
+static void a_rig_that_got_worse_does_not_disprove_a_cure(void **state G_GNUC_UNUSED)
+{
+    for (NoiseKind noise = 0; noise < NOISE_LAYOUT; noise++)
+        assert_in_range(count_failed_cures(0.05, noise), 0, 4);
+    assert_in_range(count_failed_cures(0.3, NOISE_CALM), 90, 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +183,8 @@ int main(void)
         cmocka_unit_test(rough_rigs_mislead_nobody),
         cmocka_unit_test(stale_builds_mislead_nobody),
         cmocka_unit_test(builds_that_vary_mislead_nobody),
+        cmocka_unit_test(quick_builds_show_an_accident_that_repeats),
+        cmocka_unit_test(a_rig_that_got_worse_does_not_disprove_a_cure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

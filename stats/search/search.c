@@ -136,7 +136,8 @@ bool search_trusts_build(const Search *search, size_t point, size_t least)
         LIKE_BUILDS * costs_arrival_seconds(&search->costs, ARRIVAL_FRESH) < QUICK_SECONDS;
     if (search->rebuild == REBUILD_SAME)
         return 1 + times_reproduced(search, point) >= (is_quick ? LIKE_BUILDS : least);
-    return search->rebuild != REBUILD_UNCHECKED && search->rebuild != REBUILD_DIFFERENT;
+    return search->options.shares_builds ||
+           (search->rebuild != REBUILD_UNCHECKED && search->rebuild != REBUILD_DIFFERENT);
 }
 
 /* The worker's number of trees if none has it. */

@@ -21,6 +21,18 @@ typedef struct {
     BuildResult result;
 } BuildDemand;
 
+/* The steps of a build that no worker waited for. They go to the first that takes it. */
+typedef struct {
+    BuildFacts facts;
+    BuildResult result; /* without `kept` */
+} UnseenBuild;
+
+static void unseen_build_free(void *build)
+{
+    build_result_clear(&((UnseenBuild *)build)->result);
+    g_free(build);
+}
+
 struct BuildCrew {
     const BuildShop *shop;
     SearchState *state;
@@ -40,6 +52,7 @@ struct BuildCrew {
     /* Of KeptBuild: those last handed out, the latest first. They stay open, and so outlast their
      * eviction, since a confirmation cannot start until it has both of its builds. */
     GPtrArray *held;
+    GHashTable *unseen; /* from an id to the UnseenBuild made ahead for it */
 };
 
 BuildCrew *build_crew_new(const BuildShop *shop, size_t n_workers, size_t n_builders)
@@ -51,6 +64,7 @@ BuildCrew *build_crew_new(const BuildShop *shop, size_t n_workers, size_t n_buil
                          .n_members = MAX(n_builders, 1),
                          .members = g_new0(CrewMember, MAX(n_builders, 1)),
                          .evicted = g_hash_table_new(NULL, NULL),
+                         .unseen = g_hash_table_new_full(NULL, NULL, NULL, unseen_build_free),
                          .demands = g_new0(BuildDemand, n_workers),
                          .held = g_ptr_array_new_with_free_func((GDestroyNotify)kept_build_unref) };
     g_mutex_init(&crew->lock);
@@ -64,6 +78,7 @@ void build_crew_free(BuildCrew *crew)
     g_cond_clear(&crew->met);
     g_hash_table_unref(crew->evicted);
     g_ptr_array_unref(crew->held);
+    g_hash_table_unref(crew->unseen);
     g_free(crew->members);
     g_free(crew->demands);
     g_free(crew);
@@ -133,6 +148,18 @@ static void let_go(BuildCrew *crew, const char *id)
         g_ptr_array_remove_index(crew->held, held_index(crew, id));
 }
 
+static void add_unseen_steps(BuildCrew *crew, BuildResult *result)
+{
+    UnseenBuild *unseen = g_hash_table_lookup(crew->unseen, result->kept->id);
+    if (unseen && !result->made &&
+        memcmp(&unseen->facts, &result->kept->facts, sizeof unseen->facts) == 0) {
+        result->made = g_steal_pointer(&unseen->result.made);
+        g_free(result->artifacts);
+        result->artifacts = g_steal_pointer(&unseen->result.artifacts);
+    }
+    g_hash_table_remove(crew->unseen, result->kept->id);
+}
+
 static void meet(BuildCrew *crew, BuildDemand *demand, BuildResult result)
 {
     demand->state = DEMAND_MET;
@@ -140,6 +167,7 @@ static void meet(BuildCrew *crew, BuildDemand *demand, BuildResult result)
     g_cond_broadcast(&crew->met);
     if (!result.kept)
         return;
+    add_unseen_steps(crew, &demand->result);
     let_go(crew, result.kept->id);
     g_ptr_array_insert(crew->held, 0, kept_build_ref(result.kept));
     if (crew->held->len > crew->n_workers + HELD_BESIDES_WORKERS)
@@ -343,6 +371,12 @@ static void hand_over(BuildCrew *crew, CrewMember *member, BuildResult *result)
         }
     }
     member->n_waiting = 0;
+    if (!kept || !result->made)
+        return;
+    UnseenBuild unseen = { kept->facts,
+                           { .made = g_steal_pointer(&result->made),
+                             .artifacts = g_steal_pointer(&result->artifacts) } };
+    g_hash_table_insert(crew->unseen, (char *)kept->id, g_memdup2(&unseen, sizeof unseen));
 }
 
 /* A patch or Slurm may have kept it from starting. */
@@ -393,6 +427,7 @@ static void stop(void *self)
         build_result_clear(&crew->demands[i].result);
         crew->demands[i].state = DEMAND_NONE;
     }
+    g_hash_table_remove_all(crew->unseen);
     for (size_t i = 0; i < crew->n_members; i++)
         g_clear_pointer(&crew->members[i].builder, builder_free);
 }

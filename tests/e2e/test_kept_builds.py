@@ -239,6 +239,62 @@ def test_a_confirmation_takes_no_stale_build(bisector, repo):
         assert answer["culprit"] == ids[6]
 
 
+def test_a_revert_is_built_and_kept_like_any_commit(bisector, repo):
+    line(repo, 2, {})
+    culprit = [repo.commit(files) for files in (rate(100), {"more": ""})][0]
+    answer = bisector.json("bisect", "old", "main", *steps(flash="true"), *SURE, "--revert")
+    assert answer["culprit"] == culprit and answer["revert"]["commit"] in built()
+
+
+@pytest.mark.parametrize("changes", [1, 0])
+def test_transitions_still_tells_a_change_from_builds_that_differ(bisector, repo, changes):
+    """A second build of a commit must be a real one."""
+    ids = line(repo, 6, {3: rate(100)} if changes else {})
+    stamp = "" if changes else "tr -dc g-z </dev/urandom | head -c9 >>image"
+    answer = bisector.json("transitions", "old", "new", *steps(f"{BUILD}; {stamp}", "cat image"),
+                           "--builders", 1)
+    assert [change["newer"] for change in answer["transitions"]] == [ids[3]] * changes
+    assert answer["rig"]["varies_by_build"] == bool(stamp)
+
+
+@pytest.mark.slow
+def test_a_build_that_times_out_is_traced_with_builds_of_its_own(bisector, repo):
+    ids = line(repo, 3, {0: {"wait": "0\n"}, 2: {"wait": "600\n"}})
+    flags = steps(f"sleep $(cat wait); {BUILD}", flash="true")
+    for seconds in (0.3, 2, 20):
+        answer = bisector.json("bisect", "old", "new", *flags, "--switch-cost", 3, "--no-reuse",
+                               f"-obuild.timeout={seconds}")
+        if answer["culprit"] and not answer["before"]["failed"]:
+            break
+    assert (answer["culprit"], answer["fault"]["kind"]) == (ids[2], "timeouts")
+    assert built().count(ids[1]) > 2
+
+
+def test_a_stop_starts_no_build_that_a_board_waits_for(bisector, repo):
+    line(repo, 1, {})
+    hold = "echo >>$BISECT_ORIGINAL_DIR/../begun\n" \
+           "until [ -e $BISECT_ORIGINAL_DIR/../go ]; do sleep 0.02; done"
+    with open("../said", "w") as said:
+        run = bisector.start("compare", "old", "new", *steps(f"{hold}; false", targets=BOARDS),
+                             "-n", 8, "--builders", 0, stderr=said)
+    wait_until(lambda: lines("../begun"))
+    bisector("monitor", run.pid, "--stop", status=0)
+    wait_until(lambda: any("stopping" in text for text in lines("../said")))
+    write("../go", "")
+    assert run.wait(PATIENCE) == 125 and len(lines("../begun")) == 1
+
+
+def test_a_later_build_step_runs_on_each_board_with_its_variables(bisector, repo):
+    ids = line(repo, 1, {1: rate(100)})
+    listed = [{"class": "yield", "cmd": "true"}, {"class": "build", "cmd": "cp rate object"},
+              {"class": "build", "cmd": f"mv object image; {NOTE}", "outputs": "image"},
+              {"class": "build", "cmd": "cp image image-$PORT"},
+              {"class": "test", "cmd": "./test.sh image-$PORT"}]
+    write("../steps.yml", json.dumps({"steps": listed, "targets": BOARDS}))
+    answer = bisector.json("bisect", "old", "new", "--steps", "../steps.yml", *SURE, status=0)
+    assert answer["culprit"] == ids[1] and sorted(built()) == sorted(ids)
+
+
 def test_the_answer_says_when_the_culprit_changed_no_output(bisector, repo):
     line(repo, 4, {2: rate(100)})
     flags = steps("echo same >image", "./test.sh")
@@ -324,6 +380,15 @@ def test_a_builder_works_while_the_board_tests(bisector, repo):
     line(repo, 1, {1: rate(100)})
     both = 'until [ $(wc -l <"$BISECT_ORIGINAL_DIR/../built") = 2 ]; do sleep 0.02; done'
     compare(bisector, *steps(flash="true", test=f"{both}; {TEST}"))
+
+
+def test_the_log_of_a_build_made_ahead_is_in_the_report_once(bisector, repo):
+    ids = line(repo, 1, {1: rate(100)})
+    both = 'until [ $(ls "$BISECT_ORIGINAL_DIR"/.git/bisector/builds/*.build | wc -l) = 2 ]'
+    compare(bisector, *steps(f"echo made $BISECT_COMMIT; {BUILD}",
+                             f"{both}; do sleep 0.02; done; {TEST}", flash="true"))
+    logs = "".join(bisector("report", "--log", number).stdout for number in range(1, 17))
+    assert [logs.count(f"made {commit}") for commit in ids] == [1, 1]
 
 
 def test_no_build_disturbs_a_test_on_this_host_unless_asked(bisector, repo):

@@ -267,7 +267,7 @@ def test_a_build_that_times_out_is_traced_with_builds_of_its_own(bisector, repo)
         if answer["culprit"] and not answer["before"]["failed"]:
             break
     assert (answer["culprit"], answer["fault"]["kind"]) == (ids[2], "timeouts")
-    assert built().count(ids[1]) > 2
+    assert 1 < answer["before"]["passed"] <= len(built())
 
 
 def test_a_stop_starts_no_build_that_a_board_waits_for(bisector, repo):

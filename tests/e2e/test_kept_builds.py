@@ -205,6 +205,17 @@ def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
     assert (case["old"]["failed"], case["new"]["failed"]) == (0, 8) and not built()
 
 
+def test_patterns_start_in_our_folder_wherever_the_worktrees_lie(bisector, repo, tmp_path):
+    line(repo, 1, {0: {"sub/keep": ""}, 1: rate(100)})
+    (tmp_path / "trees").mkdir()
+    (tmp_path / "link").symlink_to("trees")
+    build = """mkdir -p ../out/a/b; cp ../rate ../out/a/b/x.img
+        ln -s $PWD/../out/a/b/x.img given; ln -s $(pwd -P)/../out/a/b/x.img real"""
+    test = "cmp given ../rate && cmp real ../rate || exit 127; ../test.sh given"
+    compare(bisector, *steps(build, test, ["../out/**/*.img", "{given,real}"]), "--builders", 1,
+            "--worktree-dir", tmp_path / "link", cwd="sub")
+
+
 def test_an_output_outside_the_worktree_is_an_error(bisector, repo):
     line(repo, 1, {})
     shared = write("../shared/image", "0\n").resolve()
@@ -399,7 +410,8 @@ def test_no_build_disturbs_a_test_on_this_host_unless_asked(bisector, repo):
     assert answer["culprit"] == ids[9] and not answer["failed_builds"]
 
 
-def test_a_build_that_is_no_longer_needed_is_killed(bisector, repo):
+@pytest.mark.parametrize("slurm", [[], ["--slurm"]])
+def test_a_build_that_is_no_longer_needed_is_killed(bisector, repo, cluster, slurm):
     """The first run ends the search, while a builder hangs in any other commit."""
     line(repo, 1, {})
     flags = ["transitions", "--rates", "old", "new", "--max-runs", 1]
@@ -408,7 +420,7 @@ def test_a_build_that_is_no_longer_needed_is_killed(bisector, repo):
     write("../hang", "")
     hung = "until [ -s $BISECT_ORIGINAL_DIR/../hung ]; do sleep 0.02; done"
     bisector(*flags, *steps(f"[ $BISECT_COMMIT = {first} ] || {HANG}; {BUILD}", hung),
-             "--builders", 2, status=125)
+             "--builders", 2, *slurm, status=125)
     assert not is_running(lines("../hung")[0]) and len(kept()) == 1
 
 
@@ -426,19 +438,25 @@ SRUN = """#!/bin/bash
     """
 
 
-@pytest.mark.parametrize("nodes", [4, pytest.param(1, marks=pytest.mark.slow)])
-def test_builders_are_slurm_jobs_even_in_a_full_cluster(bisector, repo, monkeypatch, nodes):
-    ids = line(repo, 4, {3: rate(100)})
-    lab = write("../lab/srun", SRUN).resolve().parent
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    lab = write(tmp_path / "lab/srun", SRUN).parent
     monkeypatch.setenv("PATH", f"{lab}:{os.environ['PATH']}")
     monkeypatch.setenv("LAB", str(lab))
+    monkeypatch.setenv("NODES", "4")
+    return lab
+
+
+@pytest.mark.parametrize("nodes", [4, pytest.param(1, marks=pytest.mark.slow)])
+def test_builders_are_jobs_even_in_a_full_cluster(bisector, repo, cluster, monkeypatch, nodes):
+    ids = line(repo, 4, {3: rate(100)})
     monkeypatch.setenv("NODES", str(nodes))
     flags = steps(f"[[ $JOB = *builder* ]]; {BUILD}", f"[[ $JOB = *-b0 ]] || exit 127; {TEST}",
                   targets=BOARDS[:1])
     answer = bisector.json("bisect", "old", "new", *flags, "--switch-cost", 3,
                            "--srun=-p lab -w {target} --constraint={target}", status=0)
     assert answer["culprit"] == ids[3] and not answer["failed_builds"]
-    options = {job.split(" --ntasks")[0] for job in lines(lab / "jobs")}
+    options = {job.split(" --ntasks")[0] for job in lines(cluster / "jobs")}
     assert options == {"--job-name=bisector-builder-2 -p lab",
                        "--job-name=bisector-b0 -p lab -w b0 --constraint=b0"}
 

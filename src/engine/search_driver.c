@@ -300,6 +300,9 @@ static LoopEnd run_searches(SearchDriver *driver, GError **error)
     for (;;) {
         if (crew)
             build_crew_join(crew, driver->state);
+        else if (pipeline_has_class(driver->session->pipeline, "build") &&
+                 !session_uses_slurm(driver->session))
+            search_share_host(driver->state->search);
         loop.is_finished = has_nothing_to_run(driver);
         LoopEnd end = loop_run(driver->session, &loop, error);
         json_decref(g_steal_pointer(&driver->first_run));
@@ -325,8 +328,6 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
     options.n_trees =
         options.always_clean || options.clean_builds || json_get_bool(session->options, "in-place");
     options.seed = search_new_seed();
-    options.shares_host =
-        pipeline_has_class(session->pipeline, "build") && !session_uses_slurm(session);
     driver->state = question->begin(question->self, driver->space, &options, error);
     if (!driver->state)
         return LOOP_FAILED;

@@ -8,7 +8,6 @@ static const double DROP_FOR = 1.5;
 void search_share_builds(Search *search, size_t n_builders)
 {
     search->options.shares_builds = true;
-    crew_use_everyone(search->crew); /* workers no longer build */
     search->options.n_builders = n_builders;
     search->builders = g_renew(SearchBuild, search->builders, n_builders);
     for (size_t i = 0; i < n_builders; i++)

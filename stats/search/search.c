@@ -34,7 +34,7 @@ Search *search_new(const Graph *graph, const SearchOptions *options)
                         *options,
                         .policy = policy_new(graph, options->n_workers),
                         .reproduced = g_hash_table_new(NULL, NULL),
-                        .crew = crew_new(options->n_workers),
+                        .quota = quota_new(options->n_workers),
                         .last_point = NO_POINT,
                         .workers = g_new(SearchWorker, options->n_workers) };
     if (!options->n_at_once)
@@ -55,7 +55,7 @@ void search_free(Search *search)
     if (search->strategy.free)
         search->strategy.free(search->strategy.self);
     policy_free(search->policy);
-    crew_free(search->crew);
+    quota_free(search->quota);
     g_hash_table_unref(search->reproduced);
     g_free(search->shared);
     g_free(search->builders);
@@ -93,23 +93,23 @@ double search_cost(const Search *search, Arrival arrival)
                            : GUESSED_SWITCH_COST;
 }
 
-void search_limit_crew(Search *search)
+void search_share_host(Search *search)
 {
-    if (search->options.shares_host && !search->options.shares_builds)
-        crew_limit(search->crew);
+    if (search->heeds_quota)
+        quota_limit(search->quota);
 }
 
 /* A worker sees its confirmation through, and any may step in if no other runs. */
 bool search_may_build(const Search *search, size_t worker)
 {
-    return crew_includes(search->crew, worker) || search->workers[worker].last.bet.block ||
+    return quota_includes(search->quota, worker) || search->workers[worker].last.bet.block ||
            !search->n_busy;
 }
 
 size_t search_count_active(const Search *search)
 {
     return MIN(MIN(search->options.n_at_once, search->options.n_workers - search->n_retired),
-               crew_size(search->crew));
+               quota_size(search->quota));
 }
 
 bool search_keeps_builds(const Search *search)
@@ -218,7 +218,7 @@ static void place_in_tree(const Search *search, SearchWorker *worker, SearchRun 
     Tree *tree = &worker->trees[run->tree];
     /* Only a worker's first tree takes over what an earlier search has built. */
     run->clean |= search->options.always_clean || (is_new && run->tree > 0) ||
-                  (!is_built && crew_wants_lone_build(search->crew)) ||
+                  (!is_built && quota_wants_lone_build(search->quota)) ||
                   (run->clean_build && !(is_built && tree->is_clean));
     if (run->clean || is_new)
         run->times.arrival = ARRIVAL_FRESH;
@@ -280,7 +280,7 @@ bool search_next_at(Search *search, SearchRun *run, size_t control)
         place_with_shared(search, worker, run);
     else
         place_in_tree(search, worker, run);
-    crew_note_start(search->crew, run);
+    quota_note_start(search->quota, run);
     worker->is_busy = true;
     worker->last = *run;
     return true;
@@ -294,7 +294,7 @@ void search_record(Search *search, const SearchRun *run)
         search->workers[run->worker].is_busy = false;
         search->n_busy -= !is_retried;
         search->n_retired += run->retires;
-        crew_record(search->crew, run);
+        quota_record(search->quota, run);
         costs_add_distance(&search->costs, run, search->workers[run->worker].distance);
     }
     search->readings[run->reading]++;

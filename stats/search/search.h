@@ -2,8 +2,8 @@
  * applies the policy for rig trouble. No I/O, so a command, the replay of its report and the
  * simulator all drive this same code. */
 #pragma once
+#include "stats/search/build_quota.h"
 #include "stats/search/costs.h"
-#include "stats/search/crew.h"
 #include "stats/search/policy.h"
 
 #include <glib.h>
@@ -51,7 +51,6 @@ typedef struct {
     double flash_cost;  /* of returning to a point that is still built */
     uint64_t seed;      /* of the coins */
     bool shares_builds; /* a point is built once, for all workers */
-    bool shares_host;   /* otherwise: the workers all build on one machine */
     size_t n_builders;  /* that build ahead of need, if builds are shared */
 } SearchOptions;
 
@@ -64,7 +63,8 @@ typedef struct {
     SearchOptions options;
     Strategy strategy; /* set it before the first run; the search frees it */
     Policy *policy;
-    Crew *crew;
+    BuildQuota *quota;
+    bool heeds_quota; /* set by a strategy that asks search_may_build() */
     Costs costs;
     uint64_t readings[READING_COUNT];
     Rebuild rebuild;        /* the most that any run has shown */
@@ -102,8 +102,10 @@ double search_cost(const Search *search, Arrival arrival);
 /* What it would cost the worker to come to another point. Near points may be cheaper to build. */
 double search_move_cost(const Search *search, size_t worker, size_t point);
 
-/* A strategy that has called search_limit_crew() asks this before it has a worker build. */
-void search_limit_crew(Search *search);
+/* Says, before the first run, that the workers all build on one machine. */
+void search_share_host(Search *search);
+
+/* Whether the strategy may send the worker to a point that needs a build. See build_quota.h. */
 bool search_may_build(const Search *search, size_t worker);
 
 /* How many workers may run at a time, for now. */

@@ -139,7 +139,6 @@ CulpritAnswer *rig_search(Rig *rig, const CulpritOptions *options, SimulatedCost
                              .flash_cost = rig->flash_cost,
                              .seed = g_rand_int(rig->random),
                              .shares_builds = rig->n_builders,
-                             .shares_host = rig->lab.host != HOST_EACH,
                              .n_builders = rig->n_builders };
     g_autoptr(Search) search = search_new(&rig->graph, &limits);
     CulpritStrategy *strategy = culprit_strategy_new(search, options);

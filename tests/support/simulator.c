@@ -244,6 +244,8 @@ SimulatedCost simulate(Search *search, const SimulatedLab *given)
         workers[i] = (SimulatedWorker){ { i, .board = i % MAX(lab->n_boards, 1) },
                                         NO_POINT,
                                         .ends_at = INFINITY };
+    if (lab->host != HOST_EACH)
+        search_share_host(search);
     g_autoptr(SimulatedBuilders) builders = simulated_builders_new(search, lab->broken);
     for (;;) {
         g_assert(cost.runs < MOST_RUNS);

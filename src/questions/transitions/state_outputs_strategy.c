@@ -386,9 +386,7 @@ void outputs_strategy_start(OutputSearch *outputs, bool has_boards)
                                                 .pair = { NO_POINT, NO_POINT } };
     search->strategy =
         (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping, NULL };
-    /* Boards must each show that they agree. */
-    if (!has_boards)
-        search_limit_crew(search);
+    search->heeds_quota = !has_boards; /* boards must each show that they agree */
 }
 
 bool outputs_strategy_is_sample(const OutputSearch *outputs, size_t worker, size_t commit)

@@ -271,7 +271,7 @@ static size_t next_to_learn(CulpritStrategy *strategy, SearchRun *idle)
         return NO_POINT;
     /* The change may show on one board alone. */
     if (culprit_doubts_change(strategy->culprit))
-        crew_use_everyone(strategy->search->crew);
+        quota_use_everyone(strategy->search->quota);
     if (!search_may_build(strategy->search, idle->worker))
         return culprit_stays(strategy->culprit, idle) ? idle->point : NO_POINT;
     size_t commit = next_block(strategy, idle);
@@ -402,7 +402,7 @@ CulpritStrategy *culprit_strategy_new(Search *search, const CulpritOptions *opti
     strategy->culprit = culprit_new(search, &strategy->options);
     search->strategy =
         (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping, wish_build };
-    search_limit_crew(search);
+    search->heeds_quota = true;
     return strategy;
 }
 

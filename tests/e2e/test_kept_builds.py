@@ -468,3 +468,15 @@ def test_outputs_are_suggested_once_they_would_have_saved_much_time(bisector, re
         {"class": "build", "cmd": "sleep 6"}, {"class": "test", "cmd": "./test.sh"}]}))
     said = bisector("compare", "old", "new", "-n", 3, "--steps", "../steps.yml").stderr
     assert said.count("`outputs:`") == 1
+
+
+@pytest.mark.slow
+def test_without_outputs_boards_do_not_all_queue_for_one_host(bisector, repo):
+    ids = line(repo, 8, {5: rate(100)})
+    build = ("cmp -s rate image || flock \"$BISECT_ORIGINAL_DIR/../lock\" sleep 0.7; cp rate image;"
+             ' echo $BISECT_TARGET >>"$BISECT_ORIGINAL_DIR/../built"')
+    listed = {"targets": [{"name": f"b{i}"} for i in range(8)],
+              "steps": [{"class": "build", "cmd": build}, {"class": "test", "cmd": TEST}]}
+    flags = "--steps", write("../steps.yml", json.dumps(listed)).resolve()
+    assert bisector.json("bisect", "old", "new", *flags, *COSTS, status=0)["culprit"] == ids[5]
+    assert set(built()[:2]) <= {"b0", "b1"}

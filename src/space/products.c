@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 GStrv products_list(const char *top, GError **error)
@@ -51,12 +52,22 @@ bool products_remove(const char *top, GError **error)
                 error));
 }
 
+/* The kernel stamps files by a coarse clock, which may not have moved since the last step. */
+static void touch(const char *file)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    /* Only its owner may give a file a time. */
+    if (utimensat(AT_FDCWD, file, (struct timespec[]){ now, now }, AT_SYMLINK_NOFOLLOW) != 0)
+        utimensat(AT_FDCWD, file, NULL, AT_SYMLINK_NOFOLLOW);
+}
+
 bool products_outdate(const char *top, GError **error)
 {
     g_auto(GStrv) paths = products_tracked(top, error);
     for (char **path = paths; path && *path; path++) {
         g_autofree char *file = g_build_filename(top, *path, NULL);
-        utimensat(AT_FDCWD, file, NULL, AT_SYMLINK_NOFOLLOW); /* a sparse checkout lacks some */
+        touch(file); /* a sparse checkout lacks some */
     }
     return paths;
 }
@@ -73,7 +84,7 @@ bool products_touch_programs(const char *top, GError **error)
         g_autofree char *file = g_build_filename(top, *path, NULL);
         struct stat info;
         if (is_plain_file(file, &info) && info.st_mode & S_IXUSR)
-            utimensat(AT_FDCWD, file, NULL, AT_SYMLINK_NOFOLLOW);
+            touch(file);
     }
     return paths;
 }

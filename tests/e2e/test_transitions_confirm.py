@@ -1,6 +1,7 @@
 """`transitions` names only what coin flips on clean builds bear out, and reads large logs once."""
 import json
 import pathlib
+import re
 
 import pytest
 from conftest import lines, write
@@ -201,9 +202,10 @@ def test_large_logs_are_stored_and_masked_once(bisector):
     replayed = bisector.json("report", report, "--export-outputs", "out", status=125)
     assert all(replayed[key] == answer[key] for key in ("unlocated", "inferred", "masks", "runs"))
     for form in ("text", "html"):
-        stored = bisector("report", report, "--format", form, status=125).stdout
-        assert stored == bisector("report", report, "--format", form, "--export-outputs", "out",
-                                  status=125).stdout
+        shown = [bisector("report", report, "--format", form, *flags, status=125).stdout
+                 for flags in ((), ("--export-outputs", "out"))]
+        # The stored answer has the times as measured, and the iterations have them rounded.
+        assert len({re.sub(r"[\d.]+ ?(%|[mµ]?s\b)", "", text) for text in shown}) == 1
     assert len(lines(f"out/large/5-{ids[5][:12]}.log")) == 100001
     masked = bisector.json("transitions", "--resume", "--report", report, "--mask", "^[01]$",
                            "--mask", "^[k-t]+$", status=0)

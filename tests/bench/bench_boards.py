@@ -14,6 +14,7 @@ it with the tables `ahead`, `builders` and `host` of bench_culprit.
 import concurrent.futures
 import itertools
 import json
+import os
 import pathlib
 import random
 import statistics
@@ -61,7 +62,8 @@ def timed(program, words, faults, seconds, seed=0, rate=10, has_outputs=None):
             "steps": [*setup, {"class": "test", "cmd": TEST.format(seconds)}]}))
         start = time.monotonic()
         done = subprocess.run([program, *words, "--steps", "steps.yml", "-q", "--format", "json"],
-                              cwd=folder, capture_output=True, text=True)
+                              cwd=folder, capture_output=True, text=True,
+                              env=os.environ | {"BISECTOR_LOCK_DIR": folder})  # a lab of its own
         return time.monotonic() - start, json.loads(done.stdout), culprit
 
 

@@ -4,6 +4,7 @@
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/base/text.h"
+#include "steps/measure.h"
 #include "steps/outputs.h"
 
 static json_t *parse_argv(const Node *node, const Node **culprit, GError **error)
@@ -83,6 +84,10 @@ static const Option command[] = {
     { "fail-on", OPTION_REGEX, "REGEX", .help = "fail if a line of the log matches" },
     { "pass-on", OPTION_REGEX, "REGEX",
       .help = "pass only if a line of the log matches, however the command ends" },
+    { "measure", OPTION_CUSTOM, "MAP",
+      "NAME: REGEX, whose group on the last line that matches is a number; a second group is its "
+      "unit (with -o: NAME=REGEX)",
+      .parse = step_measure_parse },
     { "keep-stderr", OPTION_SWITCH, .help = "also keep standard error apart from the log" },
     { "interactive", OPTION_SWITCH, .help = "lend it the terminal and standard input" },
     { "use-systemd-run", OPTION_SWITCH, .help = "run it in a transient systemd user scope" },

@@ -6,6 +6,7 @@
 #include "src/model/message.h"
 #include "steps/case_collector.h"
 #include "steps/judge.h"
+#include "steps/measure.h"
 #include "steps/outputs.h"
 #include "steps/tee.h"
 
@@ -146,6 +147,11 @@ static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt 
     *attempt =
         (Attempt){ ended.status, ended.timed_out, spool_since(run->iteration->spool, log_start) };
     *run->was_held_up = ended.was_held_up;
+    if (run->usage) {
+        run->usage[USAGE_TIME] = ended.seconds;
+        run->usage[USAGE_CPU] = ended.cpu_seconds;
+        run->usage[USAGE_MEMORY] = ended.peak_bytes;
+    }
     return ended.interrupted || (ended.timed_out && site_is_called_off(run->site)) ? RUN_INTERRUPTED
                                                                                    : RUN_FINISHED;
 }
@@ -158,6 +164,7 @@ static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, 
     g_autoptr(Spool) copy = json_get_bool(run->step->options, "keep-stderr") ? spool_new() : NULL;
     StepRun own = *run;
     own.stderr_copy = copy;
+    own.usage = result->usage;
     RunEnd end = attempt_once(&own, argv, env, attempt, error);
     if (!copy || end != RUN_FINISHED)
         return end;
@@ -191,7 +198,9 @@ static RunEnd run_trial(const StepRun *run, char ***env, StepResult *result, GEr
         return end;
     g_array_append_val(result->attempts, attempt);
     g_autofree char *fail_line = NULL;
+    g_clear_pointer(&result->measurements, g_array_unref);
     if (!step_judge(run->step, result, &fail_line, error) ||
+        !step_measure(run->step, result, error) ||
         !case_collector_end(run, watch, *env, result, error))
         return RUN_FAILED;
     check_outputs(run, result);

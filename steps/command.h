@@ -17,6 +17,7 @@ typedef struct {
     /* The rest is private. */
     Spool *stderr_copy;
     bool *was_held_up; /* by our suspension, in its latest attempt */
+    double *usage;     /* by UsageKind, for the command to fill in; or NULL */
 } StepRun;
 
 RunEnd step_command_run(const StepRun *command, StepResult *result, GError **error);

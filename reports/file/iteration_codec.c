@@ -1,6 +1,7 @@
 #include "reports/file/iteration_codec.h"
 
 #include "src/base/spans.h"
+#include "src/model/value_codec.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -44,10 +45,11 @@ static void append_time(GArray *micros, double seconds)
 
 Stamp stamp_of(const Iteration *iteration)
 {
-    Stamp stamp = { iteration->number,   iteration->origin,       iteration->serial,
-                    iteration->start_ms, numbers_from_json(NULL), numbers_from_json(NULL) };
-    append_time(stamp.micros, iteration->seconds);
     g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    Stamp stamp = { iteration->number,   iteration->origin,       iteration->serial,
+                    iteration->start_ms, numbers_from_json(NULL), numbers_from_json(NULL),
+                    usage_encode(steps), values_encode(steps) };
+    append_time(stamp.micros, iteration->seconds);
     for (size_t i = 0; i < steps->len; i++) {
         const StepResult *step = steps->pdata[i];
         append_time(stamp.micros, step->seconds);
@@ -61,6 +63,8 @@ void stamp_clear(Stamp *stamp)
 {
     g_clear_pointer(&stamp->micros, g_array_unref);
     g_clear_pointer(&stamp->logs, g_array_unref);
+    g_clear_pointer(&stamp->usage, g_array_unref);
+    g_clear_pointer(&stamp->values, g_free);
 }
 
 /* For json_pack()'s "o*", which leaves out a key that has no value. */
@@ -88,6 +92,7 @@ static json_t *encode_step(const StepResult *step, CaseNames *names)
                        json_text(g_array_index(step->attachments, Attachment, i).name));
     if (step->cases)
         cases_encode(step->cases, names, object);
+    measures_encode(step, object);
     if (step->data)
         json_object_set(object, "data", step->data);
     if (step->rounds) {
@@ -126,6 +131,10 @@ void iteration_append_line(GString *line, const Stamp *stamp, const char *result
                   json_sprintf("%s-%" PRIu64, stamp->origin, stamp->serial), "start",
                   (json_int_t)stamp->start_ms, "micros", numbers_to_json(stamp->micros), "logs",
                   numbers_to_json(stamp->logs));
+    if (stamp->usage && stamp->usage->len)
+        json_object_set_new(head, "usage", numbers_to_json(stamp->usage));
+    if (stamp->values)
+        json_object_set_new(head, "values", json_string(stamp->values));
     json_append(line, head, JSON_COMPACT);
     g_string_truncate(line, line->len - 1);
     g_string_append(g_string_append(line, RESULT_KEY), result);
@@ -149,7 +158,9 @@ char *iteration_split_line(const char *line, size_t length, Stamp *stamp)
                       .serial = g_ascii_strtoull(dash + 1, NULL, 10),
                       .start_ms = json_get_int(head, "start"),
                       .micros = numbers_from_json(json_object_get(head, "micros")),
-                      .logs = numbers_from_json(json_object_get(head, "logs")) };
+                      .logs = numbers_from_json(json_object_get(head, "logs")),
+                      .usage = numbers_from_json(json_object_get(head, "usage")),
+                      .values = g_strdup(json_get_text(head, "values")) };
     const char *result = key + strlen(RESULT_KEY);
     return g_strndup(result, line + length - result);
 }
@@ -191,6 +202,7 @@ static bool decode_step(const json_t *object, Decoding *decoding, StepResult *st
     step->data = json_incref(json_object_get(object, "data"));
     step->allowed_bad = json_get_number(object, "allowed_bad");
     decode_attempts(object, step);
+    measures_decode(object, step);
     bool has_cases = json_object_get(object, "cases");
     if (has_cases)
         step->cases = cases_decode(object, decoding->names);
@@ -253,6 +265,8 @@ Iteration *iteration_decode(const char *text, const Stamp *stamp, uint64_t count
     g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
     if (logs && !restore_logs(steps, stamp->logs, logs))
         return NULL;
+    usage_decode(stamp->usage, steps);
+    values_decode(stamp->values, steps);
     iteration->number = stamp->number;
     iteration->origin = stamp->origin;
     iteration->serial = stamp->serial;

@@ -10,7 +10,9 @@ typedef struct {
     uint64_t serial;
     int64_t start_ms;
     GArray *micros; /* of uint64_t: the iteration's time, then each step's in walking order */
-    GArray *logs; /* of uint64_t: the length of each log, step by step as step_log_at() has them */
+    GArray *logs;  /* of uint64_t: the length of each log, step by step as step_log_at() has them */
+    GArray *usage; /* these two as in value_codec.h; either may be NULL */
+    char *values;
 } Stamp;
 
 Stamp stamp_of(const Iteration *iteration);

@@ -6,8 +6,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -80,11 +83,29 @@ bool child_start(Child *child, const ChildSpec *spec, const int fds[3], GError *
     return fail_errno(error, "cannot run %s", spec->argv[0]);
 }
 
+/* Linux starts a child's peak at ours, so a figure no higher than that says nothing of the child.
+ * Ours only rises, and is read again only when a child seems to pass it. */
+static bool is_own_peak(long kib)
+{
+    enum { SLACK_KIB = 512 }; /* the kernel's counters are approximate */
+    static atomic_long ours;
+    g_autofree char *status = NULL;
+    if (kib > ours + SLACK_KIB && g_file_get_contents("/proc/self/status", &status, NULL, NULL)) {
+        const char *line = strstr(status, "VmHWM:");
+        ours = line ? strtol(line + strlen("VmHWM:"), NULL, 10) : 0;
+    }
+    return kib <= ours + SLACK_KIB;
+}
+
 int child_wait(Child *child)
 {
     int status = 0;
-    while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
+    struct rusage used = { 0 };
+    while (wait4(child->pid, &status, 0, &used) < 0 && errno == EINTR)
         continue;
+    child->cpu_seconds = (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+                         (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
+    child->peak_bytes = is_own_peak(used.ru_maxrss) ? NAN : (double)used.ru_maxrss * 1024;
     family_unwatch(child->pid);
     fd_close(&child->pidfd);
     int result = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);

@@ -17,6 +17,9 @@ typedef struct {
     pid_t pid; /* leads its own process group */
     int pidfd; /* readable once the child has ended */
     bool has_terminal;
+    /* Once it is reaped: what it used, with the descendants that were waited for. */
+    double cpu_seconds;
+    double peak_bytes; /* of the largest process; NaN if our own peak hides it */
 } Child;
 
 /* `fds` become its standard input, output and error; -1 is /dev/null. They stay the caller's.

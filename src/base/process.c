@@ -178,12 +178,16 @@ bool process_run(const Process *process, ProcessResult *result, GError **error)
                         { process->on_output, process->context, .spool = process->spool },
                         { process->on_stderr, process->context, .spool = process->spool } } };
     *result = (ProcessResult){ 0 };
+    double began = monotonic_seconds();
     if (!start(&run, error))
         return false;
     await_exit(&run, result);
+    result->seconds = monotonic_seconds() - began;
     if (result->timed_out || result->interrupted)
         terminate_family(&run);
     result->status = child_wait(&run.child);
+    result->cpu_seconds = run.child.cpu_seconds;
+    result->peak_bytes = run.child.peak_bytes;
     collect_last_output(&run);
     masker_finish(&run.maskers[WATCH_OUTPUT]);
     masker_finish(&run.maskers[WATCH_STDERR]);

@@ -23,6 +23,8 @@ typedef struct {
     bool timed_out;
     bool interrupted; /* we were signalled: the status means nothing */
     bool was_held_up; /* we were suspended, and it had to wait for us to read its output */
+    double seconds;   /* from its start to its exit */
+    double cpu_seconds, peak_bytes; /* as in Child */
 } ProcessResult;
 
 /* A timeout or an interruption ends the child's whole family. After a normal exit its daemons

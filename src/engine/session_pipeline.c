@@ -5,6 +5,7 @@
 #include "src/base/error.h"
 #include "src/base/text.h"
 #include "src/engine/session_secrets.h"
+#include "steps/measure.h"
 
 bool apply_overrides(Pipeline *pipeline, const json_t *overrides, json_t *view, GError **error)
 {
@@ -103,10 +104,16 @@ bool session_pipeline_resolve(Session *session, const char *source, GError **err
     session->filter = step_filter_from_options(session->options);
     if (!apply_overrides(pipeline, json_object_get(session->options, "option"), session->view,
                          error) ||
+        !pipeline_add_measures(pipeline, json_object_get(session->options, "measure"), error) ||
         !check_patterns(pipeline, session->filter.skip, error) ||
         !check_patterns(pipeline, session->filter.only, error) ||
         !pipeline_finish(pipeline, &session->filter, error))
         return false;
+    size_t i;
+    const json_t *metric;
+    json_array_foreach (json_object_get(session->options, "metric"), i, metric)
+        if (!pipeline_check_metric(pipeline, &session->filter, json_text_value(metric), error))
+            return false;
     pipeline_withhold(pipeline, true, session->secrets);
     pipeline_store(pipeline, session->settings);
     return true;

@@ -3,6 +3,7 @@
 #include "src/base/error.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 StepResult *step_result_new(const char *name, const char *cat, const char *class_name)
 {
@@ -10,6 +11,8 @@ StepResult *step_result_new(const char *name, const char *cat, const char *class
     step->name = g_intern_string(name);
     step->cat = g_intern_string(cat);
     step->class_name = g_intern_string(class_name);
+    for (UsageKind kind = 0; kind < USAGE_KINDS; kind++)
+        step->usage[kind] = NAN;
     step->attempts = g_array_new(false, true, sizeof(Attempt));
     step->attachments = g_array_new(false, true, sizeof(Attachment));
     return step;
@@ -21,6 +24,7 @@ static void step_result_free(StepResult *step)
     g_array_unref(step->attempts);
     g_array_unref(step->attachments);
     case_set_free(step->cases);
+    g_clear_pointer(&step->measurements, g_array_unref);
     json_decref(step->data);
     if (step->rounds)
         g_ptr_array_unref(step->rounds);

@@ -5,6 +5,7 @@
 #include "src/base/spool.h"
 #include "src/base/text.h"
 #include "src/model/cases.h"
+#include "src/model/values.h"
 #include "src/model/verdict.h"
 
 /* The reason of a test that is untestable only because it skipped, by its exit status. */
@@ -33,12 +34,14 @@ typedef struct {
     Outcome outcome;
     char *reason; /* why, where the exit status does not tell; or NULL */
     double seconds;
-    GArray *attempts;    /* of Attempt; the last one counts */
-    GArray *attachments; /* of Attachment */
-    CaseSet *cases;      /* NULL unless results were parsed */
-    json_t *data;        /* an object that the report keeps; or NULL */
-    GPtrArray *rounds;   /* macros alone: a list of StepResult for each inner iteration */
-    double allowed_bad;  /* macros alone: percent */
+    double usage[USAGE_KINDS];
+    Measurements *measurements; /* or NULL */
+    GArray *attempts;           /* of Attempt; the last one counts */
+    GArray *attachments;        /* of Attachment */
+    CaseSet *cases;             /* NULL unless results were parsed */
+    json_t *data;               /* an object that the report keeps; or NULL */
+    GPtrArray *rounds;          /* macros alone: a list of StepResult for each inner iteration */
+    double allowed_bad;         /* macros alone: percent */
 } StepResult;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/engine/session_secrets.h"
+#include "src/model/metric.h"
 #include "src/questions/run/command_baseline.h"
 #include "src/questions/run/command_show.h"
 #include "src/questions/run/driver.h"
@@ -26,8 +27,9 @@ static const Option run_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { run_flags,     baseline_flags,    pipeline_flags,
-                                       session_flags, case_format_flags, NULL };
+static const Option *const flags[] = {
+    run_flags, baseline_flags, measure_flags, pipeline_flags, session_flags, case_format_flags, NULL
+};
 
 static int print_answer(const Report *report, const json_t *options, json_t *overrides,
                         const Args *args, GError **error)

@@ -227,7 +227,7 @@ static void read_fault(SearchState *state, const Iteration *iteration, SearchRun
     for (size_t i = 0; i < faults->len; i++)
         if (step_fault_is(g_array_index(faults, StepFault, i), state->criteria.fault))
             own = &g_array_index(faults, StepFault, i);
-    bool builds = own && is_build(iteration, own->step);
+    bool builds = is_build(iteration, state->criteria.fault.step); /* a kept one has no tries */
     if (builds) {
         state->search->options.always_clean = true;
         state->search->options.n_trees = 1;

@@ -34,7 +34,7 @@ static void unseen_build_free(void *build)
 }
 
 struct BuildCrew {
-    const BuildShop *shop;
+    BuildShop *shop;
     SearchState *state;
     size_t n_workers, n_builders, n_members;
     CrewMember *members;
@@ -55,7 +55,7 @@ struct BuildCrew {
     GHashTable *unseen; /* from an id to the UnseenBuild made ahead for it */
 };
 
-BuildCrew *build_crew_new(const BuildShop *shop, size_t n_workers, size_t n_builders)
+BuildCrew *build_crew_new(BuildShop *shop, size_t n_workers, size_t n_builders)
 {
     BuildCrew *crew = g_new(BuildCrew, 1);
     *crew = (BuildCrew){ shop,
@@ -135,6 +135,10 @@ static void survey_cache(BuildCrew *crew)
 
 void build_crew_join(BuildCrew *crew, SearchState *state)
 {
+    const Map *map = state->map;
+    if (!crew->state)
+        build_cache_trust_maker(&crew->shop->cache, map->points[map->graph.old_end].id,
+                                map->points[map->graph.new_end].id);
     crew->state = state;
     crew->has_news = true;
     search_share_builds(state->search, crew->n_builders);
@@ -273,10 +277,30 @@ static CrewMember *member_for(const BuildCrew *crew, BuildOrder order)
     return idle ? idle : spare;
 }
 
-static void take_up(BuildDemand *demand, CrewMember *member)
+/* A build of today must not be set against an earlier command's. The lock must be taken. */
+static void end_trust(BuildCrew *crew)
+{
+    crew->shop->cache.trusted = 0;
+    g_ptr_array_set_size(crew->held, 0);
+    g_autoptr(GArray) known = search_shared_points(crew->state->search, false);
+    for (size_t i = 0; i < known->len; i++) {
+        size_t point = g_array_index(known, size_t, i);
+        search_note_evicted(crew->state->search, point);
+        search_note_kept(crew->state->search, point, false);
+    }
+}
+
+static void start_build(BuildCrew *crew, CrewMember *member, BuildOrder order)
+{
+    if (crew->shop->cache.trusted)
+        end_trust(crew);
+    builder_start(member->builder, order);
+}
+
+static void take_up(BuildCrew *crew, BuildDemand *demand, CrewMember *member)
 {
     if (!is_busy(member))
-        builder_start(member->builder, demand->order);
+        start_build(crew, member, demand->order);
     demand->maker = member;
     member->n_waiting++;
 }
@@ -290,7 +314,7 @@ static void serve_demands(BuildCrew *crew, bool is_cut_short)
                 continue;
             CrewMember *member = member_for(crew, each->order);
             if (member && (is_making(member, each->order) || (!is_busy(member) && !is_cut_short)))
-                take_up(each, member);
+                take_up(crew, each, member);
             else if (is_cut_short)
                 meet(crew, each, (BuildResult){ 0 });
             else if (member && may_drop)
@@ -317,7 +341,7 @@ static void build_ahead(BuildCrew *crew)
         if (is_busy(member) || !search_next_build(search, i, &build))
             continue;
         const char *id = g_intern_string(crew->state->map->points[build.point].id);
-        builder_start(member->builder, (BuildOrder){ build.point, id, .clean = build.clean });
+        start_build(crew, member, (BuildOrder){ build.point, id, .clean = build.clean });
         member->is_speculative = true;
     }
 }
@@ -335,12 +359,12 @@ static void tend(void *self, LoopPace pace)
     BuildCrew *crew = self;
     g_mutex_lock(&crew->lock);
     serve_demands(crew, pace == PACE_CUT_SHORT);
-    g_mutex_unlock(&crew->lock);
     if (pace == PACE_FULL && is_time_to_plan(crew)) {
         build_ahead(crew);
         crew->has_news = false;
         crew->runs_seen = crew->state->search->costs.runs;
     }
+    g_mutex_unlock(&crew->lock);
     for (CrewMember *each = crew->members; each < crew->members + crew->n_members; each++) {
         SlurmWorker *slurm = each->builder->worker->slurm;
         if (is_busy(each) && pace != PACE_FULL && !each->n_waiting)

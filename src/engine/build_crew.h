@@ -10,7 +10,7 @@
 typedef struct BuildCrew BuildCrew;
 
 /* Borrows the shop. `n_workers` counts those that test; the builders' indices follow theirs. */
-BuildCrew *build_crew_new(const BuildShop *shop, size_t n_workers, size_t n_builders);
+BuildCrew *build_crew_new(BuildShop *shop, size_t n_workers, size_t n_builders);
 void build_crew_free(BuildCrew *crew);
 
 /* Before a loop: makes that search share its builds, and tells it what the cache has. */

@@ -103,20 +103,31 @@ static bool has_worked(const Builder *builder, const Iteration *iteration)
     return passed == builder->shop->steps->len;
 }
 
-static bool keep(Builder *builder, const char *dir, double seconds, GError **error)
+static bool was_retried(const Iteration *iteration)
+{
+    for (size_t i = 0; i < iteration->steps->len; i++)
+        if (((const StepResult *)iteration->steps->pdata[i])->attempts->len > 1)
+            return true;
+    return false;
+}
+
+static bool keep(Builder *builder, const char *dir, const Iteration *iteration, GError **error)
 {
     const BuildShop *shop = builder->shop;
+    OutputTree tree = { builder->top, dir, shop->patterns };
+    g_autoptr(GPtrArray) paths = build_outputs_list(&tree, error);
     build_note_success(builder->top);
-    g_autoptr(GPtrArray) paths =
-        build_outputs_list(&(OutputTree){ builder->top, dir, shop->patterns }, error);
     if (!paths)
         return false;
-    /* If a script has been edited meanwhile, this is not what the recipe's name promises. */
+    /* If a script has been edited meanwhile, this is not what the recipe's name promises. And a
+     * later search must see for itself that a step needs its trials. */
     g_autofree char *files = build_recipe_files(shop->steps, shop->session->location);
-    BuildFacts facts = { .build_ms = (uint64_t)(seconds * 1000),
-                         .owner = g_str_equal(files, shop->files) ? 0 : shop->cache.owner,
+    BuildFacts facts = { .build_ms = (uint64_t)(iteration->seconds * 1000),
+                         .is_private = !g_str_equal(files, shop->files) || was_retried(iteration),
                          .is_clean = builder->is_clean };
     builder->kept = build_claim_fulfil(builder->claim, builder->top, paths, facts, error);
+    /* An output that still names this tree must find nothing here, and not another commit's. */
+    build_outputs_remove(&tree, NULL);
     return builder->kept;
 }
 
@@ -131,7 +142,7 @@ static RunEnd perform(void *self, const Site *site, Iteration *iteration, GError
     RunEnd end = worker_run_steps(builder->worker, site);
     if (end != RUN_FINISHED || !has_worked(builder, iteration))
         return end;
-    return keep(builder, site->dir, iteration->seconds, error) ? end : RUN_FAILED;
+    return keep(builder, site->dir, iteration, error) ? end : RUN_FAILED;
 }
 
 Builder *builder_new(const BuildShop *shop, unsigned number, unsigned index, GAsyncQueue *finished)

@@ -4,6 +4,7 @@
 #include "src/base/clock.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/engine/session_secrets.h"
 #include "src/lab/build_outputs.h"
 #include "src/lab/build_recipe.h"
 #include "steps/outputs.h"
@@ -85,7 +86,8 @@ bool kept_builds_check(const Session *session, GError **error)
         return true;
     }
     g_autoptr(GPtrArray) steps = outputs_steps(session->pipeline, &session->filter);
-    return build_recipe_check(session->pipeline, steps, error);
+    g_autoptr(json_t) targets = session_secrets_targets(session, error);
+    return targets && build_recipe_check(session->pipeline, targets, steps, error);
 }
 
 static char **patterns_of(const GPtrArray *steps)
@@ -105,6 +107,7 @@ static char *recipe_of(const BuildShop *shop)
         json_object_get(session->options, "worktree-dir"),
         session_uses_slurm(session) ? json_object_get(session->options, "srun") : NULL);
     json_array_append_new(more, json_boolean(session_uses_slurm(session)));
+    json_array_append_new(more, build_recipe_compilers());
     return build_recipe_digest(shop->steps, env, more);
 }
 
@@ -119,9 +122,9 @@ KeptBuilds *kept_builds_new(const Session *session, Space *space, size_t n_worke
                             .supplies = g_new0(Supply, n_workers),
                             n_workers };
     builds->recipe = recipe_of(&builds->shop);
-    builds->shop.cache = (BuildCache){ session->location->store, builds->recipe,
-                                       json_get_int(session->options, "cache-size"),
-                                       (uint64_t)g_random_int() << 32 | g_random_int() | 1 };
+    builds->shop.cache =
+        (BuildCache){ session->location->store, builds->recipe,
+                      json_get_int(session->options, "cache-size"), .began_us = g_get_real_time() };
     builds->crew = build_crew_new(&builds->shop, n_workers, builder_count(session));
     return builds;
 }

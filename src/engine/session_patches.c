@@ -10,6 +10,8 @@
 #include "src/space/patcher.h"
 #include "src/space/revision.h"
 
+enum { SHORTEST_KEY_LINE = 24 };
+
 void patches_add_identity(json_t *identity, const json_t *given)
 {
     for (const Option *flag = patch_flags; flag->name; flag++)
@@ -18,33 +20,52 @@ void patches_add_identity(json_t *identity, const json_t *given)
 }
 
 /* As source and configuration files write it: a name, and then a quoted or a last word. */
-static bool assigns_secret(const GRegex *assignment, const char *line)
+static bool mask_assigned(const GRegex *assignment, const char *line)
 {
+    bool found = false;
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(assignment, line, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1);
         g_autofree char *value = g_match_info_fetch(match, 2);
-        if (secret_is_named(name, value))
-            return true;
+        if (!secret_is_named(name, value))
+            continue;
+        found = true;
+        secrets_add(name, value, "");
     }
-    return false;
+    return found;
 }
 
-static bool holds_secret(GBytes *bytes)
+/* They may stand in a string of source code. */
+static void mask_key_lines(const char *text)
 {
-    size_t length = g_bytes_get_size(bytes);
-    g_autofree char *text = g_utf8_make_valid(g_bytes_get_data(bytes, NULL), (gssize)length);
+    g_auto(GStrv) words = g_regex_split_simple("\\\\n|[^A-Za-z0-9+/=]", text, G_REGEX_RAW, 0);
+    for (char **word = words; *word; word++)
+        if (strlen(*word) >= SHORTEST_KEY_LINE)
+            secrets_add("PRIVATE_KEY", *word, "");
+}
+
+/* Masks the patch's secrets from now on. False if it seems to hold none. */
+static bool mask_secrets(const Patch *patch)
+{
+    size_t length = g_bytes_get_size(patch->text);
+    g_autofree char *text = g_utf8_make_valid(g_bytes_get_data(patch->text, NULL), (gssize)length);
     g_autoptr(GRegex) assignment =
         g_regex_new("\\b(\\w[\\w-]*+)(?|(?:[\"']|\\[\\])?[\\s:=]+[\"']([^\"']+)[\"']|"
                     "\\s*[:=]\\s*([^\\s;,(){}]+)\\s*$)",
                     G_REGEX_RAW, 0, NULL);
-    bool found = secrets_find(text) || strstr(text, "PRIVATE KEY-----");
+    bool found = secrets_find(text) || strstr(text, "PRIVATE KEY-----"), is_in_key = false;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; !found && *line; line++) {
+    for (char **line = lines; *line; line++) {
         const char *content = *line + (**line == '+' || **line == '-');
+        if (is_in_key || strstr(content, "PRIVATE KEY-----")) {
+            mask_key_lines(content);
+            is_in_key = !strstr(content, "-----END") && !g_str_has_prefix(content, "@@");
+        }
         g_autoptr(GArray) spots = secret_spots(content);
-        found = spots->len || assigns_secret(assignment, content);
+        if (spots->len)
+            secrets_add_written(patch->name, content, "");
+        found |= mask_assigned(assignment, content) || spots->len;
     }
     return found;
 }
@@ -80,7 +101,7 @@ static bool start_afresh(Session *session, const json_t *given, GError **error)
     if (!patcher_check_ends(patcher, old, new, error))
         return false;
     for (size_t i = 0; i < patches->len; i++)
-        if (patch_at(patches, i)->text && holds_secret(patch_at(patches, i)->text))
+        if (patch_at(patches, i)->text && mask_secrets(patch_at(patches, i)))
             withhold(patch_at(patches, i));
     patches_store(patches, session->settings);
     return true;
@@ -122,6 +143,7 @@ static bool recover(Patch *patch, bool is_ours, GError **error)
         return fail(error, "it held a secret, so only the user who began the search can go on");
     if (!patch->text && !(patch->text = patch_file_read(patch->path, error)))
         return fail_prefixed(error, "reports keep no secrets, so it is needed again: ");
+    mask_secrets(patch);
     return private_digest(patch->text) == patch->digest ||
            fail(error, "it has changed since the search began, and the report has no copy, since "
                        "it held a secret");

@@ -298,6 +298,18 @@ static bool restore_in(json_t *owner, const json_t *values, GError **error)
     return commands_restore(owner, values, error);
 }
 
+json_t *session_secrets_targets(const Session *session, GError **error)
+{
+    g_autoptr(json_t) targets = json_array();
+    for (size_t i = 0; i < json_array_size(session->pipeline->targets); i++) {
+        json_array_append_new(targets,
+                              json_deep_copy(json_array_get(session->pipeline->targets, i)));
+        if (!restore_in(json_array_get(targets, i), session->secrets, error))
+            return NULL;
+    }
+    return g_steal_pointer(&targets);
+}
+
 /* What to call a secret that stands in the JSON; or NULL. */
 static const char *secret_in(const json_t *json)
 {

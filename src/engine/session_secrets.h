@@ -28,3 +28,6 @@ bool session_secrets_restore(Session *session, GError **error);
 
 /* Fails if a secret stands in the settings, where it cannot be withheld. */
 bool session_secrets_check(const Session *session, GError **error);
+
+/* A copy of the pipeline's targets with their secrets, for checks before the session begins. */
+json_t *session_secrets_targets(const Session *session, GError **error);

@@ -13,6 +13,25 @@ static char *list_commits(const char *dir, const char *const *args, char **paths
                           NULL, error);
 }
 
+/* For one path, git follows only the parent of a merge that the merge took it from. So a commit
+ * whose change was reverted still shows, and one whose change a merge left out does not. */
+bool backports_was_dropped(const char *dir, const char *tip, const char *wanted)
+{
+    g_auto(GStrv) paths =
+        command_succeeds(dir, GIT_ARGS("merge-base", "--is-ancestor", wanted, tip), NULL)
+            ? repo_changed_paths(dir, wanted, NULL)
+            : NULL;
+    g_autofree char *parent = g_strconcat(wanted, "^", NULL);
+    for (size_t i = 0; paths && paths[i] && i < MOST_PATHS; i++) {
+        g_autofree char *shown = list_commits(
+            dir, GIT_ARGS("--literal-pathspecs", "rev-list", tip, "--not", parent, "--"),
+            (char *[]){ paths[i], NULL }, NULL);
+        if (shown && !strstr(shown, wanted))
+            return true;
+    }
+    return false;
+}
+
 bool backports_find(const char *dir, const char *tip, const char *wanted, bool *is_held,
                     GError **error)
 {

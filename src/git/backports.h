@@ -8,3 +8,6 @@
  * of a checkout, or a bare repository. */
 bool backports_find(const char *dir, const char *tip, const char *wanted, bool *is_held,
                     GError **error);
+
+/* Whether `wanted` leads to `tip`, but a merge has left out its change to some file. */
+bool backports_was_dropped(const char *dir, const char *tip, const char *wanted);

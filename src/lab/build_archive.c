@@ -2,11 +2,11 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/lab/build_paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <lzma.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -14,7 +14,7 @@
 
 enum { BLOCK_SIZE = 1 << 16, TOP_FORMS = 2 };
 
-static const char MAGIC[16] = "bisector build 1";
+static const char MAGIC[16] = "bisector build 2";
 
 typedef struct {
     char magic[sizeof MAGIC];
@@ -24,13 +24,10 @@ typedef struct {
     uint64_t checksum;              /* of the build's name and all the above */
 } ArchiveHeader;
 
-/* Whether an output names the worktree, and so how it is moved to another. */
-typedef enum { MOVE_AS_IS, MOVE_TEXT, MOVE_PROGRAM } MoveKind;
-
 /* The path follows, and then the contents. */
 typedef struct {
-    uint32_t mode, move;
-    uint64_t path_length, size;
+    uint64_t mode, path_length, size;
+    uint64_t moving; /* so many of the first bytes may name the worktree; 0 if they do not */
 } ArchiveEntry;
 
 static uint64_t header_checksum(const ArchiveHeader *header, const char *name)
@@ -59,29 +56,13 @@ static bool write_sparse(int fd, const char *bytes, size_t length)
     return true;
 }
 
-/* Firmware and packed images may hold a checksum, so only such programs are ever changed. */
-static bool is_native_program(const char *bytes, size_t size)
+static size_t moving_length(const ArchiveHeader *header, const char *bytes, size_t size)
 {
-    ElfW(Ehdr) theirs, ours;
-    if (size < sizeof theirs || memcmp(bytes, ELFMAG, SELFMAG) != 0)
-        return false;
-    memcpy(&theirs, bytes, sizeof theirs);
-    g_auto(Fd) self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    return read_all_at(self, &ours, sizeof ours, 0) && theirs.e_machine == ours.e_machine &&
-           (theirs.e_type == ET_EXEC || theirs.e_type == ET_DYN);
-}
-
-static MoveKind move_kind(const ArchiveHeader *header, const char *bytes, size_t size)
-{
-    if (!size)
-        return MOVE_AS_IS;
-    MoveKind kind = !memchr(bytes, 0, size)          ? MOVE_TEXT
-                    : is_native_program(bytes, size) ? MOVE_PROGRAM
-                                                     : MOVE_AS_IS;
-    for (int i = 0; i < TOP_FORMS && kind != MOVE_AS_IS; i++)
-        if (memmem(bytes, size, header->tops[i], strlen(header->tops[i])))
-            return kind;
-    return MOVE_AS_IS;
+    size_t length = build_paths_span(bytes, size);
+    for (int i = 0; i < TOP_FORMS && length; i++)
+        if (memmem(bytes, length, header->tops[i], strlen(header->tops[i])))
+            return length;
+    return 0;
 }
 
 static bool append(int fd, ArchiveHeader *header, const void *bytes, size_t length)
@@ -115,7 +96,9 @@ static bool append_output(int fd, ArchiveHeader *header, const char *path, GErro
         return false;
     size_t size;
     const char *bytes = g_bytes_get_data(contents, &size);
-    ArchiveEntry entry = { status.st_mode, move_kind(header, bytes, size), strlen(path), size };
+    ArchiveEntry entry = { status.st_mode, strlen(path), size, moving_length(header, bytes, size) };
+    if (entry.moving && S_ISREG(status.st_mode) && !build_paths_check_unsigned(file, error))
+        return false;
     return (append(fd, header, &entry, sizeof entry) && append(fd, header, path, strlen(path)) &&
             append(fd, header, bytes, size)) ||
            fail_errno(error, "%s", path);
@@ -190,38 +173,18 @@ static GString *take_text(Unpacker *from, size_t length)
     return take(from, text->str, length) ? g_steal_pointer(&text) : NULL;
 }
 
-/* A program keeps its length, by more slashes at the start of the path. Its linker may have let a
- * short string share the end of this one, so both worktrees have names that end alike. */
-static bool replace_top(GString *text, MoveKind move, const char *old, const char *new)
-{
-    size_t length = strlen(old);
-    if (move == MOVE_TEXT) {
-        g_string_replace(text, old, new, 0);
-        return true;
-    }
-    for (char *at = text->str; (at = memmem(at, text->str + text->len - at, old, length));
-         at += length) {
-        errno = ENAMETOOLONG;
-        if (strlen(new) > length)
-            return false;
-        memset(at, '/', length);
-        memcpy(at + length - strlen(new), new, strlen(new)); /* NOLINT(bugprone-not-null*) */
-    }
-    return true;
-}
-
 static GString *take_moved(Unpacker *from, const ArchiveEntry *entry)
 {
     g_autoptr(GString) text = take_text(from, entry->size);
-    for (int i = 0; text && entry->move != MOVE_AS_IS && i < TOP_FORMS; i++)
-        if (!replace_top(text, entry->move, from->header.tops[i], from->tops[i]))
+    for (int i = 0; text && i < TOP_FORMS; i++)
+        if (!build_paths_replace(text->str, entry->moving, from->header.tops[i], from->tops[i]))
             return NULL;
     return g_steal_pointer(&text);
 }
 
 static bool copy_contents(Unpacker *from, const ArchiveEntry *entry, int fd)
 {
-    if (entry->move != MOVE_AS_IS) {
+    if (entry->moving) {
         g_autoptr(GString) text = take_moved(from, entry);
         return text && write_all(fd, text->str, text->len);
     }

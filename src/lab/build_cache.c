@@ -37,7 +37,7 @@ static char *path_of(const BuildCache *cache, const char *name, const char *suff
     return g_strconcat(folder, "/", name, suffix, NULL);
 }
 
-KeptBuild *build_cache_open(const BuildCache *cache, const char *id)
+static KeptBuild *open_build(const BuildCache *cache, const char *id)
 {
     g_autoptr(KeptBuild) build = g_atomic_rc_box_new0(KeptBuild);
     const char *name = build->name = name_of(cache, id);
@@ -45,8 +45,34 @@ KeptBuild *build_cache_open(const BuildCache *cache, const char *id)
     build->path = path_of(cache, name, WHOLE);
     build->fd = open(build->path, O_RDONLY | O_CLOEXEC);
     bool is_usable = build->fd >= 0 && build_archive_read_facts(build->fd, name, &build->facts) &&
-                     (!build->facts.owner || build->facts.owner == cache->owner);
+                     (!build->facts.is_private || build->facts.maker == cache->began_us);
     return is_usable ? g_steal_pointer(&build) : NULL;
+}
+
+void build_cache_trust_maker(BuildCache *cache, const char *one, const char *other)
+{
+    g_autoptr(KeptBuild) first = open_build(cache, one);
+    g_autoptr(KeptBuild) second = open_build(cache, other);
+    if (first && second && first->facts.is_clean && second->facts.is_clean &&
+        first->facts.maker == second->facts.maker)
+        cache->trusted = first->facts.maker;
+}
+
+static bool is_of_trusted_time(const BuildCache *cache, BuildFacts facts)
+{
+    int64_t trusted = cache->trusted;
+    if (trusted)
+        return facts.maker == trusted;
+    return facts.maker == cache->began_us ||
+           (facts.made_us >= cache->began_us && facts.made_us <= g_get_real_time());
+}
+
+KeptBuild *build_cache_open(const BuildCache *cache, const char *id)
+{
+    KeptBuild *build = open_build(cache, id);
+    if (build && !is_of_trusted_time(cache, build->facts))
+        build->facts.is_clean = false;
+    return build;
 }
 
 KeptBuild *kept_build_ref(KeptBuild *build)
@@ -72,8 +98,7 @@ static void note_use(int fd)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    if (futimens(fd, (struct timespec[]){ now, now }) < 0)
-        futimens(fd, NULL); /* another user's */
+    futimens(fd, (struct timespec[]){ now, now });
 }
 
 UnpackEnd kept_build_unpack(const KeptBuild *build, const char *top, GError **error)
@@ -85,10 +110,11 @@ UnpackEnd kept_build_unpack(const KeptBuild *build, const char *top, GError **er
     return end;
 }
 
-/* -1 with EWOULDBLOCK if it is taken. Its last holder may have renamed or removed what we open. */
+/* -1 with EWOULDBLOCK if it is taken. Its last holder may have renamed or removed what we open.
+ * Only we may read it, since an output may be a private file. */
 static int lock_draft(const char *path, int flags)
 {
-    Fd fd = open(path, O_RDWR | O_CLOEXEC | flags, 0666);
+    Fd fd = open(path, O_RDWR | O_CLOEXEC | flags, 0600);
     if (fd < 0)
         return -1;
     int cause = flock(fd, LOCK_EX | LOCK_NB) < 0 ? errno : file_is_at(fd, path) ? 0 : EWOULDBLOCK;
@@ -215,6 +241,8 @@ static bool write_draft(const BuildClaim *claim, const char *top, const GPtrArra
 KeptBuild *build_claim_fulfil(BuildClaim *claim, const char *top, const GPtrArray *paths,
                               BuildFacts facts, GError **error)
 {
+    facts.made_us = g_get_real_time();
+    facts.maker = claim->cache->began_us;
     g_autoptr(KeptBuild) build = g_atomic_rc_box_new(KeptBuild);
     *build = (KeptBuild){ facts, claim->id, g_strdup(claim->name),
                           path_of(claim->cache, claim->name, WHOLE), -1 };

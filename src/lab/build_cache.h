@@ -8,7 +8,10 @@ typedef struct {
     const char *store;
     const char *recipe; /* a digest of all that a build depends on, but for its point */
     uint64_t limit;     /* in bytes, for the builds of all recipes together */
-    uint64_t owner;     /* tells this command from others; not 0 */
+    int64_t began_us;   /* of this command, since the epoch; it tells commands apart */
+    /* The recipe cannot see all of a toolchain, so two clean builds are alike only if they are of
+     * one time. Those of this earlier maker count as clean; with 0, those kept since we began. */
+    _Atomic int64_t trusted;
 } BuildCache;
 
 typedef struct {
@@ -18,7 +21,11 @@ typedef struct {
     Fd fd;
 } KeptBuild;
 
-/* NULL unless the point has a build that this command may use. */
+/* Trusts the earlier command that made clean builds of both points, if there is one. */
+void build_cache_trust_maker(BuildCache *cache, const char *one, const char *other);
+
+/* NULL unless the point has a build that this command may use. It is clean only if it counts as
+ * such. */
 KeptBuild *build_cache_open(const BuildCache *cache, const char *id);
 KeptBuild *kept_build_ref(KeptBuild *build);
 void kept_build_unref(KeptBuild *build);
@@ -37,7 +44,7 @@ BuildClaim *build_cache_claim(const BuildCache *cache, const char *id, GError **
 void build_claim_free(BuildClaim *claim);
 
 /* Keeps the paths below `top` as the point's build, in place of any other. Then evicts the least
- * recently used of the rest, down to the limit. */
+ * recently used of the rest, down to the limit. It fills in the digest, the time and the maker. */
 KeptBuild *build_claim_fulfil(BuildClaim *claim, const char *top, const GPtrArray *paths,
                               BuildFacts facts, GError **error);
 

@@ -120,11 +120,61 @@ static GPtrArray *sorted_paths(const OutputList *list)
     return paths;
 }
 
+static char *mark_of(const char *top)
+{
+    return g_strconcat(top, ".building", NULL);
+}
+
+static bool is_before(struct timespec a, struct timespec b)
+{
+    return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
+}
+
+/* Not for shared folders such as /tmp, nor for the files of /proc and /sys, which have no blocks.
+ */
+static bool was_written(const char *path, struct timespec since)
+{
+    struct stat status;
+    if (lstat(path, &status) < 0 || status.st_uid != geteuid() || status.st_mode & S_ISVTX)
+        return false;
+    if (!S_ISDIR(status.st_mode))
+        return S_ISREG(status.st_mode) && status.st_blocks && is_before(since, status.st_ctim);
+    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *below = g_build_filename(path, name, NULL);
+        if (was_written(below, since))
+            return true;
+    }
+    return false;
+}
+
+/* A link in a folder may lead out to the system's files, but not to what the build has written. */
+static char *find_link_to_product(const OutputList *list, const char *top)
+{
+    g_autofree char *mark = mark_of(top);
+    struct stat began;
+    if (stat(mark, &began) < 0)
+        return NULL;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, list->paths);
+    for (void *name; g_hash_table_iter_next(&each, &name, NULL);) {
+        g_autofree char *path = g_build_filename(list->top, name, NULL);
+        g_autofree char *real =
+            g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
+        if (real && !path_below(list->top, real) && !path_below(real, list->top) &&
+            was_written(real, began.st_mtim))
+            return g_strdup(name);
+    }
+    return NULL;
+}
+
 GPtrArray *build_outputs_list(const OutputTree *tree, GError **error)
 {
     g_auto(OutputList) list = find_outputs(tree);
     if (list.error)
         return fail_null(error, "cannot keep the build: %s", list.error->message);
+    if (!list.stray)
+        list.stray = find_link_to_product(&list, tree->top);
     if (list.stray)
         return fail_null(error,
                          "outputs: '%s' leads out of the worktree, where another commit's build "
@@ -159,16 +209,6 @@ bool build_outputs_remove(const OutputTree *tree, GError **error)
             return fail_errno(error, "cannot remove %s, an output of an earlier build", path);
     }
     return true;
-}
-
-static char *mark_of(const char *top)
-{
-    return g_strconcat(top, ".building", NULL);
-}
-
-static bool is_before(struct timespec a, struct timespec b)
-{
-    return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
 }
 
 static bool remove_written_since(const char *top, struct timespec since, GError **error)

@@ -10,7 +10,8 @@ typedef struct {
 } OutputTree;
 
 /* Their paths from the top, sorted: what the patterns match, all that is below a folder, and what
- * links lead to in the worktree. No path goes through a link. Fails if a match lies outside. */
+ * links lead to in the worktree. No path goes through a link. Fails if a match lies outside, or
+ * a link leads out to what was written since build_note_start(). */
 GPtrArray *build_outputs_list(const OutputTree *tree, GError **error);
 
 /* Deletes them, but for the files that git tracks. */

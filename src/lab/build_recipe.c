@@ -20,6 +20,9 @@ static const char PASSING[] =
     "GNOME_TERMINAL_.*|KONSOLE_.*|KITTY_.*|VSCODE_.*|INVOCATION_ID|JOURNAL_STREAM|SLURM_.*|"
     "BISECTOR_.*|ARTIFACTOR(Y|IAL)_.*)=";
 
+static const char COMPILER[] = "(^|-)(g?cc|[cg]\\+\\+|clang(\\+\\+)?|gfortran|nvcc|rustc|go|javac|"
+                               "zig|as|ld(\\.\\w+)?)(-[\\d.]+)?$";
+
 static const json_t *value_at(const json_t *targets, size_t index, const char *name)
 {
     return json_array_get(
@@ -83,9 +86,10 @@ static bool uses_variable(const Step *step, const char *name)
            !json_object_get(json_object_get(step->options, "env"), name);
 }
 
-bool build_recipe_check(const Pipeline *pipeline, const GPtrArray *steps, GError **error)
+bool build_recipe_check(const Pipeline *pipeline, const json_t *targets, const GPtrArray *steps,
+                        GError **error)
 {
-    g_autoptr(json_t) variables = target_variables(pipeline->targets);
+    g_autoptr(json_t) variables = target_variables(targets);
     const char *name;
     json_t *value;
     json_object_foreach (variables, name, value)
@@ -153,4 +157,24 @@ char *build_recipe_files(const GPtrArray *steps, const Location *location)
             add_file(digest, files->pdata[j]);
     }
     return g_strdup(g_checksum_get_string(digest));
+}
+
+json_t *build_recipe_compilers(void)
+{
+    g_autoptr(GRegex) compiler = g_regex_new(COMPILER, G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ? g_getenv("PATH") : "", ":", -1);
+    json_t *stamps = json_object();
+    for (char **folder = folders; *folder; folder++) {
+        g_autoptr(GDir) dir = g_path_is_absolute(*folder) ? g_dir_open(*folder, 0, NULL) : NULL;
+        for (const char *name; dir && (name = g_dir_read_name(dir));) {
+            g_autofree char *path = g_build_filename(*folder, name, NULL);
+            g_autofree char *key = g_uri_escape_string(path, "/", false);
+            struct stat status;
+            if (g_regex_match(compiler, name, 0, NULL) && stat(path, &status) == 0)
+                json_object_set_new(
+                    stamps, key,
+                    json_pack("[II]", (json_int_t)status.st_size, (json_int_t)status.st_mtime));
+        }
+    }
+    return stamps;
 }

@@ -8,7 +8,8 @@
 char **build_recipe_env(char **env, const json_t *targets);
 
 /* Fails if the command of one of the steps uses one of those others. */
-bool build_recipe_check(const Pipeline *pipeline, const GPtrArray *steps, GError **error);
+bool build_recipe_check(const Pipeline *pipeline, const json_t *targets, const GPtrArray *steps,
+                        GError **error);
 
 /* A digest of the steps' options, of `env` without what differs from one shell or job to the next,
  * and of `more`. Nothing can be read back from it. */
@@ -17,3 +18,6 @@ char *build_recipe_digest(const GPtrArray *steps, char **env, const json_t *more
 /* A digest of what the steps' commands name outside the worktree: files by their absolute paths,
  * and programs in $PATH. */
 char *build_recipe_files(const GPtrArray *steps, const Location *location);
+
+/* The size and date of each compiler and linker in $PATH, which a makefile may name unseen. */
+json_t *build_recipe_compilers(void);

@@ -91,6 +91,18 @@ static char *tree_with(const PatchJob *job, const Patch *patch, GError **error)
     return apply_mails(job, patch->text, error);
 }
 
+/* A pick that a merge dropped is made again, or that merge would seem to undo what the pick does.
+ */
+static char *tree_with_held(const PatchJob *job, const Patch *patch)
+{
+    char *tree = tree_with(job, patch, NULL);
+    if (tree && (g_str_equal(tree, job->tree) ||
+                 backports_was_dropped(job->patcher->dir, job->commit, patch->commit)))
+        return tree;
+    g_free(tree);
+    return g_strdup(job->tree);
+}
+
 static bool touches_own_path(const PatchJob *job, const Patch *patch, const char *after)
 {
     g_auto(GStrv) changed = tree_differences(job->editor, job->tree, after, NULL);
@@ -120,7 +132,7 @@ static bool add_patch(PatchJob *job, size_t index, Patched *patched, GError **er
         !backports_find(job->patcher->dir, job->commit, patch->commit, &is_held, error))
         return false;
     g_autoptr(GError) cause = NULL;
-    g_autofree char *after = is_held ? g_strdup(job->tree) : tree_with(job, patch, &cause);
+    g_autofree char *after = is_held ? tree_with_held(job, patch) : tree_with(job, patch, &cause);
     if (cause && (signals_caught() || strstr(cause->message, "No space left")))
         return fail(error, "%s", cause->message); /* no fault of the commit's */
     if (cause) {

@@ -6,6 +6,7 @@ import os
 import pathlib
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -76,14 +77,18 @@ def test_later_commands_of_any_kind_take_the_same_builds(bisector, repo):
     assert not built()
 
 
-@pytest.mark.parametrize("change",
-                         ["cmd", "env", "our env", "script", "target", "--clean", "patch"])
+@pytest.mark.parametrize("change", ["cmd", "env", "our env", "script", "target", "--clean",
+                                    "patch", "compiler"])
 def test_a_build_made_in_another_way_is_not_served(bisector, repo, monkeypatch, change):
     ids = line(repo, 1, {1: rate(100)})
     write("../make", "#!/bin/sh\ncp rate image\n")
     build = '"$BISECT_ORIGINAL_DIR/../make"'
+    compiler = write("../bin/arm-none-eabi-gcc-12", "#!/bin/sh\n").resolve()
+    monkeypatch.setenv("PATH", f"{compiler.parent}:{os.environ['PATH']}")
     compare(bisector, *steps(build))
     built()
+    if change == "compiler":
+        write(compiler, "#!/bin/sh\n# upgraded\n")
     if change == "our env":
         monkeypatch.setenv("CC", "clang")
     if change == "script":
@@ -93,6 +98,54 @@ def test_a_build_made_in_another_way_is_not_served(bisector, repo, monkeypatch, 
             *{"env": ["-o", "build.env=A=1"], "--clean": ["--clean"],
               "patch": ["--apply", write("../p", PATCH)]}.get(change, []))
     assert set(built()) == set(ids)
+
+
+@pytest.mark.parametrize("command, builders", [
+    ("compare", 0), ("compare", 1), ("bisect", 1), ("transitions", 0), ("transitions --rates", 1)])
+def test_a_build_of_today_is_not_set_against_an_old_one(bisector, repo, command, builders):
+    """No commit changes the rate. A toolchain that the key cannot see does."""
+    ids = line(repo, 4, {0: {"make": "cp $BISECT_ORIGINAL_DIR/../toolchain image"}})
+    flags = steps("sh make")
+    write("../toolchain", "0\n")
+    compare(bisector, *flags, new=ids[1], status=None)
+    write("../toolchain", "100\n")
+    more = {"compare": ["-n", 12],
+            "bisect": ["--no-reuse", "--max-runs", 150, *SURE]}.get(command, [])
+    answer = bisector.json(*command.split(), "old", "new", *flags, *more, "--builders", builders)
+    assert not answer.get("culprit") and not answer.get("transitions") and ids[0] in built()[2:]
+    assert command != "compare" or answer["cases"][0]["old"]["failed"] == 12
+
+
+def test_a_damaged_side_is_not_built_again_alone(bisector, repo):
+    ids = line(repo, 1, {0: {"make": "cp $BISECT_ORIGINAL_DIR/../toolchain image"}})
+    write("../toolchain", "0\n")
+    compare(bisector, *steps("sh make"), status=None)
+    write("../toolchain", "100\n")
+    kept()[0].write_bytes(kept()[0].read_bytes()[:-2] + b"??")
+    flags = ["-n", 12, "--block", 1, *steps("sh make")]
+    [case] = bisector.json("compare", "old", "new", *flags)["cases"]
+    assert abs(case["old"]["failed"] - case["new"]["failed"]) <= 1
+    assert sorted(built()[2:]) == sorted(ids)
+
+
+@pytest.mark.slow
+def test_a_build_that_needs_its_trials_is_traced_by_a_later_command_too(bisector, repo):
+    ids = line(repo, 3, {2: {"shaky": ""}})
+    flags = steps(f"if [ -e shaky -a ! -e tried ]; then touch tried; false; fi; {BUILD}", trials=2)
+    compare(bisector, *flags, status=None)
+    answer = bisector.json("bisect", "old", "new", *flags, "--switch-cost", 3, status=0)
+    assert (answer["culprit"], answer["fault"]["kind"]) == (ids[2], "retries")
+
+
+def test_a_build_may_use_a_secret_that_all_targets_share(bisector, repo):
+    line(repo, 1, {1: rate(100)})
+    build = f'[ $(printf %s "$API_TOKEN" | wc -c) = 15 ]; {BUILD}'
+    boards = [{"name": name, "env": {"API_TOKEN": "s3cr3t-Value-91"}} for name in "ab"]
+    assert bisector.json("bisect", "old", "new", *steps(build, targets=boards), *SURE)["culprit"]
+    assert {path.stat().st_mode & 0o077 for path in kept()} == {0}
+    boards[1]["env"]["API_TOKEN"] = "s3cr3t-Value-92"
+    refused = compare(bisector, *steps(build, targets=boards), status=254).stderr
+    assert "cannot use $API_TOKEN" in refused
 
 
 def test_what_was_built_after_a_script_changed_serves_no_later_command(bisector, repo):
@@ -205,6 +258,40 @@ def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
     assert (case["old"]["failed"], case["new"]["failed"]) == (0, 8) and not built()
 
 
+def test_paths_are_moved_only_where_that_does_no_harm(bisector, repo):
+    """Meson keeps its tests in a pickle. Debugging information must not spoil a checksum."""
+    line(repo, 1, {0: {"main.c": "int main(void) { return 0; }"}, 1: rate(100)})
+    build = f"""mkdir -p out; cp rate out/image; cc -g main.c -o out/main; grep -q $PWD out/main
+        sha256sum out/main >out/main.sha256; printf '\\0%s' $PWD/out/image >out/firmware
+        echo $PWD >out/text; wc -c <out/text >out/length
+        {sys.executable} -c "import pickle; pickle.dump('$PWD', open('out/pickle', 'wb'))" """
+    test = """set -ex; trap 'exit 127' ERR
+        sha256sum -c out/main.sha256; grep -q $PWD out/pickle
+        [ $(cat out/text) = $PWD -a $(wc -c <out/text) = $(cat out/length) ]
+        [ ! -e $(tail -c +2 out/firmware) ]; trap - ERR; ./test.sh out/image"""
+    compare(bisector, *steps(build, test, ["out"]))
+    signed = steps("echo $PWD >image; sha256sum image >image.sha256", outputs=["image*"])
+    assert "would not match its .sha256" in compare(bisector, *signed, status=254).stderr
+
+
+def test_a_program_for_another_machine_gets_the_worker_s_libraries(bisector, repo):
+    line(repo, 1, {0: {"main.c": "int main(void) { return 0; }"}, 1: rate(100)})
+    build = f"""cc main.c -Wl,-rpath,$PWD/lib -o main; {BUILD}
+        printf '\\x08' | dd of=main bs=1 seek=18 conv=notrunc"""  # MIPS
+    test = f"grep -q $PWD/lib main || exit 127; {TEST}"
+    compare(bisector, *steps(build, test, ["main", "image"]))
+
+
+@pytest.mark.parametrize("target", ["shared", "shared/image"])
+def test_a_link_in_a_folder_may_not_lead_out_to_a_product(bisector, repo, target):
+    line(repo, 1, {1: rate(100)})
+    lab = write("../shared/image", "0\n").resolve().parent.parent
+    link = f"mkdir -p out; ln -s {lab}/{target} out/link; ln -s /proc/self/mounts out/mtab; {BUILD}"
+    compare(bisector, *steps(link, outputs=["out", "image"]))
+    writes = steps(f"{link}; sleep 0.02; cp rate {lab}/shared/image", outputs=["out"])
+    assert "'out/link' leads out of the worktree" in compare(bisector, *writes, status=254).stderr
+
+
 def test_patterns_start_in_our_folder_wherever_the_worktrees_lie(bisector, repo, tmp_path):
     line(repo, 1, {0: {"sub/keep": ""}, 1: rate(100)})
     (tmp_path / "trees").mkdir()
@@ -235,7 +322,7 @@ def test_a_damaged_build_is_made_again(bisector, repo, damage):
     new.write_bytes({"flipped": whole[:-4] + b"000\n", "cut": whole[:-1], "empty": b"",
                      "swapped": old.read_bytes()}[damage])
     compare(bisector, *flags)
-    assert built() == [ids[1]]
+    assert sorted(built()) == sorted(ids)  # both sides must be of one time
 
 
 def test_a_confirmation_takes_no_stale_build(bisector, repo):

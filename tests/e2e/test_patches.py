@@ -147,14 +147,29 @@ def test_no_transition_where_a_patch_stops_being_needed(bisector, repo):
     assert len(answer["transitions"]) == 1 and not answer["patch_cautions"]
 
 
-def test_a_culprit_that_only_lacks_the_patch_has_a_caution(bisector, repo):
+def test_a_merge_that_drops_the_pick_is_not_blamed_for_it(bisector, repo):
     history(repo, {3: {}})
     branch(repo, "old", {"config": MENDED})
     repo.git("merge", "-q", "-s", "ours", "-m", "merge", "fix")
-    merge = repo.git("rev-parse", "HEAD")
+    culprit = repo.commit(rate(100))
     repo.git("tag", "-f", "new")
-    answer = search(bisector, "--first-parent", "--cherry-pick", "fix", *sh(BUILD))
-    assert answer["patch_cautions"] == [{"commit": merge, "patch": "fix", "kind": "stops"}]
+    test = sh(f"{BUILD} && ./test.sh")
+    answer = search(bisector, "--first-parent", "--cherry-pick", "fix", *test)
+    assert (answer["culprit"], answer["patch_cautions"]) == (culprit, [])
+
+
+def test_a_revert_of_the_pick_is_a_culprit(bisector, repo):
+    ids = history(repo, {3: {"config": MENDED}, 6: {"config": BROKEN}})
+    assert search(bisector, "--cherry-pick", ids[3], *sh(BUILD))["culprit"] == ids[6]
+
+
+def test_a_culprit_at_which_the_pick_stops_has_a_caution(bisector, repo):
+    history(repo, {3: {}})
+    [fix] = branch(repo, "old", {"config": MENDED})
+    copy = repo.commit({"config": "else\n"}, f"Backport\n\n(cherry picked from commit {fix})")
+    repo.git("tag", "-f", "new")
+    answer = search(bisector, "--cherry-pick", "fix", *sh(BUILD))
+    assert answer["patch_cautions"] == [{"commit": copy, "patch": "fix", "kind": "stops"}]
     assert "is the first commit that does not need" in bisector("report").stdout
 
 
@@ -214,7 +229,8 @@ def test_a_resume_has_the_same_patches(bisector, repo):
 
 
 @pytest.mark.parametrize("text", ['#define API_TOKEN "{}"', "db_password: {}", "x = '{}'",
-                                  "curl https://ada:{}@example.invalid"])
+                                  "curl https://ada:{}@example.invalid",
+                                  r'k("-----BEGIN PRIVATE KEY-----\n{0}{0}\n-----END")'])
 def test_a_patch_with_a_secret_is_not_kept(bisector, repo, monkeypatch, text):
     ids = history(repo)
     secret = "Zq81xPv77Lm3"
@@ -222,7 +238,7 @@ def test_a_patch_with_a_secret_is_not_kept(bisector, repo, monkeypatch, text):
         monkeypatch.setenv("LAB_TOKEN", secret)
     patch = write("key.patch", adding("key", text.format(secret)))
     search(bisector, "--apply", patch, "--max-runs", 2, "--report", "r.xz",
-           *steps(build="test -e key"), status=125)
+           *steps(build="cat key"), status=125)
     resume = ("bisect", "--resume", "--report", "r.xz", "--max-runs", "inf")
     patch.rename("away")
     assert "needed again" in bisector(*resume, status=ERROR).stderr

@@ -20,7 +20,7 @@ void patches_add_identity(json_t *identity, const json_t *given)
 }
 
 /* As source and configuration files write it: a name, and then a quoted or a last word. */
-static bool mask_assigned(const GRegex *assignment, const char *line)
+static bool mask_assigned(const GRegex *assignment, const char *line, const char *public_text)
 {
     bool found = false;
     g_autoptr(GMatchInfo) match = NULL;
@@ -31,7 +31,7 @@ static bool mask_assigned(const GRegex *assignment, const char *line)
         if (!secret_is_named(name, value))
             continue;
         found = true;
-        secrets_add(name, value, "");
+        secrets_add(name, value, public_text);
     }
     return found;
 }
@@ -46,8 +46,9 @@ static void mask_key_lines(const char *text)
 }
 
 /* Masks the patch's secrets from now on. False if it seems to hold none. */
-static bool mask_secrets(const Patch *patch)
+static bool mask_secrets(const Session *session, const Patch *patch)
 {
+    g_autofree char *header = json_serialise(session->header, JSON_COMPACT);
     size_t length = g_bytes_get_size(patch->text);
     g_autofree char *text = g_utf8_make_valid(g_bytes_get_data(patch->text, NULL), (gssize)length);
     g_autoptr(GRegex) assignment =
@@ -64,8 +65,8 @@ static bool mask_secrets(const Patch *patch)
         }
         g_autoptr(GArray) spots = secret_spots(content);
         if (spots->len)
-            secrets_add_written(patch->name, content, "");
-        found |= mask_assigned(assignment, content) || spots->len;
+            secrets_add_written(patch->name, content, header);
+        found |= mask_assigned(assignment, content, header) || spots->len;
     }
     return found;
 }
@@ -101,7 +102,7 @@ static bool start_afresh(Session *session, const json_t *given, GError **error)
     if (!patcher_check_ends(patcher, old, new, error))
         return false;
     for (size_t i = 0; i < patches->len; i++)
-        if (patch_at(patches, i)->text && mask_secrets(patch_at(patches, i)))
+        if (patch_at(patches, i)->text && mask_secrets(session, patch_at(patches, i)))
             withhold(patch_at(patches, i));
     patches_store(patches, session->settings);
     return true;
@@ -143,7 +144,6 @@ static bool recover(Patch *patch, bool is_ours, GError **error)
         return fail(error, "it held a secret, so only the user who began the search can go on");
     if (!patch->text && !(patch->text = patch_file_read(patch->path, error)))
         return fail_prefixed(error, "reports keep no secrets, so it is needed again: ");
-    mask_secrets(patch);
     return private_digest(patch->text) == patch->digest ||
            fail(error, "it has changed since the search began, and the report has no copy, since "
                        "it held a secret");
@@ -163,6 +163,8 @@ static bool take_up(Session *session, const json_t *given, GError **error)
         Patch *patch = patch_at(session->patches, i);
         if (!recover(patch, authorship_is_ours(settings), error))
             return fail_prefixed(error, "--%s %s: ", patch_flags_by_kind[patch->kind], patch->name);
+        if (patch->is_withheld && patch->text)
+            mask_secrets(session, patch);
     }
     return true;
 }

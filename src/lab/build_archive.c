@@ -236,7 +236,8 @@ UnpackEnd build_archive_unpack(int fd, const char *name, const char *top, GError
     if (!read_header(fd, name, &from.header) || !is_sound(&from))
         return UNPACK_DAMAGED;
     set_tops(from.tops, top);
-    clock_gettime(CLOCK_REALTIME_COARSE, &from.now[0]); /* the clock that dates files */
+    /* By the coarse clock that dates files, they could be older than sources just touched. */
+    clock_gettime(CLOCK_REALTIME, &from.now[0]);
     from.now[1] = from.now[0];
     while (from.offset < from.header.length)
         if (!unpack_next(&from, error))

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* A build is named RECIPE-ID.build. While it is made, RECIPE-ID.part is its locked draft. */
@@ -211,15 +212,28 @@ void build_cache_sweep(const char *store)
     }
 }
 
+/* At most half of the room that the disk would have without them, since builds need room too. */
+static uint64_t room_for(const BuildCache *cache, const GArray *builds)
+{
+    g_autofree char *folder = folder_of(cache->store);
+    struct statvfs disk;
+    if (statvfs(folder, &disk) < 0 || !disk.f_blocks)
+        return cache->limit;
+    uint64_t room = (uint64_t)disk.f_bavail * disk.f_frsize;
+    for (size_t i = 0; i < builds->len; i++)
+        room += g_array_index(builds, StoredBuild, i).bytes;
+    return MIN(cache->limit, room / 2);
+}
+
 static void evict(const BuildCache *cache, const char *spared)
 {
     build_cache_sweep(cache->store);
     g_autoptr(GArray) builds = build_cache_list(cache->store);
-    uint64_t bytes = 0;
+    uint64_t bytes = 0, room = room_for(cache, builds);
     for (size_t i = 0; i < builds->len; i++) {
         const StoredBuild *build = &g_array_index(builds, StoredBuild, i);
         bytes += build->bytes;
-        if (bytes > cache->limit && !g_str_equal(build->path, spared))
+        if (bytes > room && !g_str_equal(build->path, spared))
             unlink(build->path);
     }
 }
@@ -246,6 +260,7 @@ KeptBuild *build_claim_fulfil(BuildClaim *claim, const char *top, const GPtrArra
     g_autoptr(KeptBuild) build = g_atomic_rc_box_new(KeptBuild);
     *build = (KeptBuild){ facts, claim->id, g_strdup(claim->name),
                           path_of(claim->cache, claim->name, WHOLE), -1 };
+    evict(claim->cache, ""); /* the disk may have filled up since the last build */
     if (!write_draft(claim, top, paths, build, error)) {
         g_prefix_error(error, "cannot keep the build as %s: ", build->path);
         return NULL;

@@ -237,7 +237,7 @@ def test_tests_get_the_outputs_as_they_were_and_nothing_else(bisector, repo):
         [ $(stat -c %a 'out/a b') = 750 -a -e out/.hidden/locked/f -a ! -e undeclared ]
         [ "$(ls out/only-*)" = out/only-$(cat rate) -a $(cat out/tracked) = source ]
         [ $(tail -c 4 out/disk) = end -a $(stat -c %s out/zeros) = 1048576 ]
-        cmp alias/file rate; trap - ERR; ./test.sh out/image"""
+        [ ! rate -nt real/file ]; cmp alias/file rate; trap - ERR; ./test.sh out/image"""
     compare(bisector, *steps(build, test, ["out", "ali*/file"]))
     assert sum(build["bytes"] for build in bisector.json("list")["builds"]) < 2e6
 
@@ -421,6 +421,19 @@ def test_a_cache_with_no_room_still_gives_the_answer(bisector, repo):
     answer = bisector.json("bisect", "old", "new", *steps(targets=BOARDS), *SURE, "--builders", 2,
                            "--cache-size", 0, status=0)
     assert answer["culprit"] == ids[5] and len(kept()) <= 2
+
+
+def test_the_cache_does_not_fill_the_disk(bisector, repo):
+    ids = line(repo, 14, {})
+    os.makedirs(".git/bisector/builds")
+    small_disk = ["unshare", "-rm", "sh", "-ec",
+                  'mount -t tmpfs -o size=1m none .git/bisector/builds; "$@"', "sh"]
+    if subprocess.run([*small_disk, "true"], capture_output=True).returncode:
+        pytest.skip("needs user namespaces")
+    flags = steps(f"{BUILD}; yes | head -c 80000 >big", outputs=["image", "big"])
+    done = subprocess.run([*small_disk, os.environ["BISECTOR"], "transitions", "old", "new",
+                           "--all", *flags], capture_output=True, timeout=PATIENCE)
+    assert done.returncode == 0 and set(built()) == set(ids), done.stderr
 
 
 HANG = ("[ ! -e $BISECT_ORIGINAL_DIR/../hang ] || "

@@ -249,6 +249,12 @@ def test_a_patch_with_a_secret_is_not_kept(bisector, repo, monkeypatch, text):
     assert secret.encode() not in lzma.open("r.xz").read()
 
 
+def test_a_plain_word_as_a_patch_s_password_may_stand_in_the_flags(bisector, repo):
+    history(repo)
+    patch = write("db.patch", adding("db", "db_password: postgres"))
+    compare(bisector, "--apply", patch, *sh("echo postgres; ./test.sh"))
+
+
 @pytest.mark.parametrize("encode", [
     lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     lambda text: text.replace("\n", "\r\n").encode("utf-16"),

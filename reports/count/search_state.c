@@ -41,6 +41,10 @@ json_t *search_run_to_data(const SearchRun *run)
                                       bet->guesses[0].failed, bet->guesses[0].passed,
                                       bet->guesses[1].failed, bet->guesses[1].passed,
                                       (json_int_t)bet->length, bet->stake, bet->rebuilds));
+    const LevelGuess *levels = &bet->levels;
+    if (bet->block && levels->noise > 0)
+        json_object_set_new(data, "levels", json_pack("[ffffb]", levels->middle, levels->gap, levels->noise,
+                                      levels->shared, levels->is_log));
     return data;
 }
 
@@ -71,6 +75,17 @@ json_t *search_state_next(SearchState *state, SearchRun *run)
     return data;
 }
 
+/* Its noise is 0 if there is none. */
+static LevelGuess level_guess_of(const Iteration *iteration)
+{
+    LevelGuess guess = { 0 };
+    int is_log = 0;
+    bool is_read = json_unpack(json_object_get(iteration->data, "levels"), "[FFFFb]", &guess.middle,
+                               &guess.gap, &guess.noise, &guess.shared, &is_log) == 0;
+    guess.is_log = is_log;
+    return is_read && guess.noise > 0 ? guess : (LevelGuess){ 0 };
+}
+
 /* One that makes no sense is no bet. */
 static Bet bet_of(const Iteration *iteration, size_t point, size_t n_points)
 {
@@ -83,11 +98,11 @@ static Bet bet_of(const Iteration *iteration, size_t point, size_t n_points)
                     &guess[1].passed, &length, &bet.stake, &rebuilds) != 0)
         return (Bet){ 0 };
     bet = (Bet){ block,   { points[0], points[1] }, { guess[0], guess[1] }, length, bet.stake,
-                 rebuilds };
+                 rebuilds, level_guess_of(iteration) };
     bool is_sound = (point == bet.points[0]) != (point == bet.points[1]);
     for (int side = 0; side < 2; side++)
         is_sound &= bet.points[side] < n_points &&
-                    MIN(guess[side].failed, guess[side].passed) > 0 &&
+(bet.levels.noise > 0 || MIN(guess[side].failed, guess[side].passed) > 0) &&
                     MAX(guess[side].failed, guess[side].passed) < G_MAXINT32;
     return is_sound ? bet : (Bet){ 0 };
 }

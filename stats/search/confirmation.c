@@ -15,6 +15,9 @@ static const double TELLING_ODDS = 4;
 /* A kept build is checked once its pair has come this far, so that few are checked in vain. */
 static const double CHECK_BUILD_AT_P = 0.1;
 
+/* A value counts as no further than this beyond either level, in units of the noise. */
+static const double FARTHEST = 1.5;
+
 typedef struct {
     ConfirmedPair result;
     double stake, score, rebuilt_score;
@@ -26,6 +29,7 @@ typedef struct {
     size_t point; /* the coin's choice */
     size_t owner; /* the worker that runs it */
     Counts counts;
+    double sum; /* of its values, from the middle of the guess */
 } OpenBlock;
 
 struct Confirmation {
@@ -102,10 +106,27 @@ static double log_chance(RateGuess guess, Counts counts)
            lgamma(guess.passed) + lgamma(guess.failed + guess.passed);
 }
 
-/* For the newer point. */
-static double log_odds(const Bet *bet, Counts counts)
+static double from_middle(LevelGuess guess, double value)
 {
-    return log_chance(bet->guesses[1], counts) - log_chance(bet->guesses[0], counts);
+    double reach = fabs(guess.gap) / 2 + FARTHEST * guess.noise;
+    double offset = (guess.is_log ? log(fmax(value, G_MINDOUBLE)) : value) - guess.middle;
+    return CLAMP(offset, -reach, reach);
+}
+
+/* Of the mean of so many values. */
+static double variance_of_mean(LevelGuess guess, uint64_t length)
+{
+    return guess.noise * guess.noise / (double)length + guess.shared * guess.shared;
+}
+
+/* For the newer point. */
+static double log_odds(const OpenBlock *block)
+{
+    const Bet *bet = &block->bet;
+    uint64_t length = counts_total(block->counts);
+    if (bet->levels.noise > 0 && length)
+        return bet->levels.gap * block->sum / (double)length / variance_of_mean(bet->levels, length);
+    return bet->levels.noise > 0 ? 0 : log_chance(bet->guesses[1], block->counts) - log_chance(bet->guesses[0], block->counts);
 }
 
 /* The factors for the two sides of the coin add up to 2. */
@@ -133,8 +154,14 @@ static double expected_growth(const RateGuess guesses[2], uint64_t length)
     return growth;
 }
 
+/* The same for a number, closely enough. */
+static double expected_level_growth(LevelGuess guess, uint64_t length)
+{
+    return -G_LN2 * expm1(-guess.gap * guess.gap / variance_of_mean(guess, length) / (8 * G_LN2));
+}
+
 /* The length with the most growth for its time. */
-static uint64_t best_length(const Search *search, const RateGuess guesses[2], bool rebuilds)
+static uint64_t best_length(const Search *search, const ConfirmationWish *wish, bool rebuilds)
 {
     /* --switch-cost charges for a change of point alone, and half of the blocks bring none. */
     bool stays_free = isnan(search->options.flash_cost) && !isnan(search->options.switch_cost);
@@ -144,7 +171,9 @@ static uint64_t best_length(const Search *search, const RateGuess guesses[2], bo
     double best_rate = 0;
     for (uint64_t length = 1; length <= LONGEST_BLOCK && length <= 2 * best + 2;
          length += 1 + length / 3) {
-        double rate = expected_growth(guesses, length) / (cost + (double)length);
+        double growth = wish->levels.noise > 0 ? expected_level_growth(wish->levels, length)
+                                               : expected_growth(wish->guesses, length);
+        double rate = growth / (cost + (double)length);
         if (rate > best_rate) {
             best = length;
             best_rate = rate;
@@ -234,9 +263,9 @@ size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wi
     Bet bet = { confirmation->last_block + 1,
                 { wish->points[0], wish->points[1] },
                 { wish->guesses[0], wish->guesses[1] },
-                best_length(search, wish->guesses, rebuilds),
+                best_length(search, wish, rebuilds),
                 pair ? pair->stake : wish->share * (1 - confirmation->staked),
-                rebuilds };
+                rebuilds, wish->levels };
     OpenBlock block = { bet, bet.points[flip(search->options.seed, bet.block)],
                         .owner = idle->worker };
     idle->reflash = true;
@@ -248,7 +277,7 @@ static void close_block(Confirmation *confirmation, const OpenBlock *block)
 {
     PairScore *pair = find_pair(confirmation, block->bet.points);
     int side = block->point == block->bet.points[1];
-    double odds = log_odds(&block->bet, block->counts);
+    double odds = log_odds(block);
     double factor = score_factor(1 / (1 + exp(side ? -odds : odds)));
     pair->score *= factor;
     pair->result.p = fmin(pair->result.p, 1 / pair->score);
@@ -273,7 +302,9 @@ void confirmation_record(Confirmation *confirmation, const SearchRun *run)
     block->owner = run->worker;
     /* The end of a block depends on its results alone, and not on which point gave them. */
     block->counts = counts_add(block->counts, reading_counts(run->reading));
+    if (block->bet.levels.noise > 0 && reading_is_result(run->reading))
+        block->sum += from_middle(block->bet.levels, run->value);
     if (counts_total(block->counts) >= block->bet.length ||
-        fabs(log_odds(&block->bet, block->counts)) >= TELLING_ODDS)
+        fabs(log_odds(block)) >= TELLING_ODDS)
         close_block(confirmation, block);
 }

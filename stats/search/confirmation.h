@@ -7,6 +7,9 @@
  * differs from flash to flash. The scores of all pairs start from stakes that add up to at most 1.
  * So the chance that any pair of like points ever reaches a score of 1 / alpha is at most alpha.
  *
+ * A bet on a number is the same, with guesses at its two levels. Any rule that turns a block's
+ * values into a chance for the coin is fair, so the noise may have any distribution.
+ *
  * Blocks return to one kept build of each point. They count once the side that fails more has been
  * built again and come out the same. If two clean builds ever differ, each block gets a clean build
  * of its own, and only such blocks count.
@@ -28,6 +31,7 @@ typedef struct {
     RateGuess guesses[2]; /* for the next runs on the worker's board, if the points differ */
     double share;         /* of the stake that is left, which this pair deserves: below 1 */
     bool rebuilds;        /* the block gets a clean build of its own in any case */
+    LevelGuess levels;    /* in place of `guesses`, for a number */
 } ConfirmationWish;
 
 /* The point at which an idle worker goes on with its block; NO_POINT if it is in none. NO_WORKER

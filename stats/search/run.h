@@ -56,6 +56,14 @@ typedef struct {
     double failed, passed;
 } RateGuess;
 
+/* A guess at the number that two points measure. With `is_log`, all is about its logarithm. */
+typedef struct {
+    double middle, gap; /* between the two, and the newer minus the older */
+    double noise;       /* of one run; above 0, or 0 if the bet is on failures */
+    double shared;      /* the error that all runs of a block have in common */
+    bool is_log;
+} LevelGuess;
+
 /* Makes a run part of a block, for which a coin chose one of two points. See confirmation.h. */
 typedef struct {
     uint64_t block; /* from 1; 0 for an ordinary run */
@@ -64,6 +72,7 @@ typedef struct {
     uint64_t length; /* the most results that the block takes */
     double stake;    /* the share of the allowed error with which the pair's score starts */
     bool rebuilds;   /* the block starts with a clean build of its own */
+    LevelGuess levels; /* in place of `guesses` */
 } Bet;
 
 /* What a run shows of builds that all workers share. Starts as zeros. */
@@ -107,4 +116,5 @@ typedef struct {
     Rebuild rebuild;
     bool retires; /* its worker has had too many lab faults to go on */
     RunTimes times;
+    double value; /* in a search that follows a number: what a run that passed has measured */
 } SearchRun;

@@ -8,7 +8,7 @@ enum { SLOW_MICROSECONDS = 4000 };
 const char *const noise_names[NOISE_KINDS] = { "calm",     "burst",  "step",  "wave",    "flash",
                                                "recorded", "layout", "build", "misbuild" };
 
-static double normal(GRand *random)
+double noise_normal(GRand *random)
 {
     return sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * G_PI * g_rand_double(random));
 }
@@ -64,7 +64,7 @@ double noise_build(const Noise *noise, GRand *random)
 {
     if (noise->kind == NOISE_MISBUILD)
         return g_rand_double(random) < noise->share ? noise->size : 0;
-    return noise->kind == NOISE_BUILD ? noise->size * normal(random) : 0;
+    return noise->kind == NOISE_BUILD ? noise->size * noise_normal(random) : 0;
 }
 
 double noise_built_rate(const Noise *noise, double rate, double luck)
@@ -74,7 +74,7 @@ double noise_built_rate(const Noise *noise, double rate, double luck)
 
 double noise_flash(const Noise *noise, GRand *random)
 {
-    return noise->kind == NOISE_FLASH ? noise->size * normal(random) : 0;
+    return noise->kind == NOISE_FLASH ? noise->size * noise_normal(random) : 0;
 }
 
 static bool was_slow(double phase, double time)
@@ -91,7 +91,7 @@ static bool was_slow(double phase, double time)
     return strtol(timings[(size_t)(phase * count + time) % count], NULL, 10) > SLOW_MICROSECONDS;
 }
 
-static double extra_failures(Noise *noise, double time, GRand *random)
+double noise_extra(Noise *noise, double time, GRand *random)
 {
     switch (noise->kind) {
     case NOISE_BURST:
@@ -117,11 +117,11 @@ static double layout_shift(const Noise *noise, size_t point)
     if (noise->kind != NOISE_LAYOUT)
         return 0;
     g_autoptr(GRand) own = g_rand_new_with_seed(noise->layout_seed + point);
-    return noise->size * normal(own);
+    return noise->size * noise_normal(own);
 }
 
 double noise_rate(Noise *noise, double rate, size_t point, double flash, double time, GRand *random)
 {
     rate = shifted(rate, flash + layout_shift(noise, point));
-    return 1 - (1 - rate) * (1 - extra_failures(noise, time, random));
+    return 1 - (1 - rate) * (1 - noise_extra(noise, time, random));
 }

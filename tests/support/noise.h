@@ -41,6 +41,11 @@ double noise_built_rate(const Noise *noise, double rate, double luck);
 /* What a new flash does to the log odds. */
 double noise_flash(const Noise *noise, GRand *random);
 
+double noise_normal(GRand *random);
+
+/* The extra failures at that time, which must not go back. */
+double noise_extra(Noise *noise, double time, GRand *random);
+
 /* The failure rate of a run at that time, which must not go back. */
 double noise_rate(Noise *noise, double rate, size_t point, double flash, double time,
                   GRand *random);

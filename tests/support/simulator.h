@@ -35,6 +35,9 @@ typedef struct {
     /* Stale builds: an incremental one changes nothing unless it crosses one of these points. */
     const bool *rebuilds;
     uint64_t loses_board_at; /* after this many runs, the last board always aborts; 0 for never */
+
+    /* If set, every run passes, and measures this. `run->point` may not be the one that it is of. */
+    double (*measure)(void *context, size_t point, const SearchRun *run, double time);
 } SimulatedLab;
 
 typedef struct {

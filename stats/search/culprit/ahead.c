@@ -3,6 +3,7 @@
 #include "stats/search/culprit/gain.h"
 #include "stats/search/culprit/plan.h"
 #include "stats/search/culprit/probes.h"
+#include "stats/search/culprit/suspect.h"
 
 #include <math.h>
 
@@ -10,7 +11,7 @@
 static const double LEAST_WORTH = 0.01;
 
 /* The chance that a commit has the culprit. */
-static double chance_at(CulpritForecast *forecast, size_t position)
+static double chance_at(void *forecast, size_t position)
 {
     return culprit_cut_chance(forecast, culprit_forecast_cut(forecast, position));
 }
@@ -33,31 +34,39 @@ static double split_worth(const GArray *built, double chance)
     return plogp(above - below) - plogp(chance - below) - plogp(above - chance);
 }
 
-BuildWish culprit_plan_build(const CulpritPlanner *planner, size_t rival)
+BuildWish culprit_belief_build(const Search *search, const CulpritBelief *belief, size_t first,
+                               CulpritChance chance, size_t rival)
 {
-    const CulpritEvidence *evidence = planner->belief->evidence;
+    const CulpritEvidence *evidence = belief->evidence;
     const CulpritHistory *history = evidence->history;
-    g_autoptr(CulpritForecast) forecast = culprit_forecast_new(planner->belief, 0);
-    g_autoptr(GArray) points = search_shared_points(planner->search, true);
+    g_autoptr(GArray) points = search_shared_points(search, true);
     g_autoptr(GArray) built = g_array_new(false, false, sizeof(double));
     for (size_t i = 0; i < points->len; i++) {
-        double chance = chance_at(forecast, history->position[g_array_index(points, size_t, i)]);
-        g_array_append_val(built, chance);
+        size_t commit = g_array_index(points, size_t, i) - first;
+        if (commit < history->n)
+            g_array_append_vals(built, &(double){ chance.at(chance.self, history->position[commit]) }, 1);
     }
     BuildWish wish = { { .point = NO_POINT }, .worth = LEAST_WORTH };
-    if (rival != NO_POINT)
-        wish.rival_worth = split_worth(built, chance_at(forecast, history->position[rival]));
+    if (rival != NO_POINT && rival - first < history->n)
+        wish.rival_worth = split_worth(built, chance.at(chance.self, history->position[rival - first]));
     CulpritProbes probes = { 0 };
-    culprit_list_probes(planner->belief, &probes);
+    culprit_list_probes(belief, &probes);
     for (size_t i = 0; i < probes.count; i++) {
         size_t position = probes.position[i];
-        SearchBuild build = { .point = history->commit[position] };
+        SearchBuild build = { .point = first + history->commit[position] };
         double worth = culprit_testable(evidence, position) *
-                       split_worth(built, chance_at(forecast, position));
-        if (worth > wish.worth && search_lacks_build(planner->search, build)) {
+                       split_worth(built, chance.at(chance.self, position));
+        if (worth > wish.worth && search_lacks_build(search, build)) {
             wish.build = build;
             wish.worth = worth;
         }
     }
     return wish;
+}
+
+BuildWish culprit_plan_build(const CulpritPlanner *planner, size_t rival)
+{
+    g_autoptr(CulpritForecast) forecast = culprit_forecast_new(planner->belief, 0);
+    return culprit_belief_build(planner->search, planner->belief, 0,
+                                (CulpritChance){ chance_at, forecast }, rival);
 }

@@ -3,7 +3,7 @@
 #include "stats/search/culprit/answer.h"
 #include "stats/search/culprit/builds.h"
 #include "stats/search/culprit/plan.h"
-#include "stats/search/culprit/probes.h"
+#include "stats/search/culprit/suspect.h"
 
 #include <math.h>
 
@@ -116,25 +116,10 @@ static void judge_for_board(Culprit *search, size_t board)
     judge(search);
 }
 
-static double chance_at(const Culprit *search, size_t position)
-{
-    size_t group = culprit_group_of(search->evidence, position);
-    return group == NO_POINT ? 0 : culprit_probability(&search->belief, group, position);
-}
-
 double culprit_finalist_chance(Culprit *search, size_t commit)
 {
     judge(search);
-    const CulpritHistory *history = search->history;
-    size_t position = position_of(search, commit), best = search->belief.best;
-    /* Of its children, only the next in line and the likeliest candidate are looked at. */
-    const size_t children[] = { position + 1, best == position + 1 ? NO_POINT : best };
-    double chance = chance_at(search, position);
-    for (size_t i = 0; i < G_N_ELEMENTS(children) && children[i] < history->n; i++)
-        for (size_t edge = history->parent_start[children[i]];
-             edge < history->parent_start[children[i] + 1]; edge++)
-            chance += history->parents[edge] == position ? chance_at(search, children[i]) : 0;
-    return chance;
+    return culprit_belief_finalist(&search->belief, commit);
 }
 
 size_t culprit_next(Culprit *search, SearchRun *idle)
@@ -181,39 +166,12 @@ BuildWish culprit_next_build(Culprit *search, size_t rival)
     return culprit_plan_build(&search->planner, rival);
 }
 
-static size_t testable_or(const Culprit *search, size_t position, size_t stand_in)
-{
-    bool is_testable = position != NO_POINT && culprit_testable(search->evidence, position) > 0;
-    position = is_testable ? position : stand_in;
-    return position == NO_POINT ? NO_POINT : search->history->commit[position];
-}
-
 CulpritSuspect culprit_suspect(Culprit *search)
 {
     judge(search);
-    const CulpritBelief *belief = &search->belief;
-    const CulpritHistory *history = search->history;
-    CulpritSuspect suspect = { culprit_probability(belief, belief->best_group, belief->best),
-                               .is_refuted = search->verdict.lacks_step,
-                               .is_likely = search->verdict.need >= CULPRIT_NEEDS_LOCATION,
-                               .commit = NO_POINT };
-    if (suspect.probability <= 0.5)
-        return suspect;
-    size_t first = history->parent_start[belief->best];
-    size_t count = MIN(history->parent_start[belief->best + 1] - first, CULPRIT_MOST_PARENTS);
-    size_t with = NO_POINT, without = NO_POINT;
-    if (search->evidence->n_untestable || !count) {
-        with = culprit_nearest_on(belief, 1);
-        without = culprit_nearest_on(belief, 0);
-    }
-    /* The first commit of a branch that forked before OLD has no parent in the graph. */
-    for (size_t i = 0; i < MAX(count, 1); i++) {
-        size_t parent =
-            testable_or(search, count ? history->parents[first + i] : NO_POINT, without);
-        if (parent != NO_POINT)
-            suspect.parents[suspect.n_parents++] = parent;
-    }
-    suspect.commit = suspect.n_parents ? testable_or(search, belief->best, with) : NO_POINT;
+    CulpritSuspect suspect = culprit_belief_suspect(&search->belief);
+    suspect.is_refuted = search->verdict.lacks_step;
+    suspect.is_likely = search->verdict.need >= CULPRIT_NEEDS_LOCATION;
     return suspect;
 }
 

@@ -1,0 +1,32 @@
+/* What the search for a step has found, in points of the search and in the number's own unit. */
+#pragma once
+#include "stats/search/levels/step.h"
+
+typedef struct {
+    size_t point;
+    double probability;
+} LevelSuspect;
+
+/* A value that is not known is NaN. */
+typedef struct {
+    LevelStatus status;
+    /* The commits that ran on either side of the suspects, or the ends if there is no step. */
+    size_t older, newer;
+    double before, after; /* their levels */
+    Interval change;      /* of `after` minus `before`, at the confidence */
+    GArray *suspects;     /* of LevelSuspect: the likeliest first, holding the confidence together */
+    double change_probability;
+    ConfirmedPair confirmation;
+    size_t stray; /* with no change: a commit between the ends that is unlike them; or NO_POINT */
+    double noise, layout; /* standard deviations; `layout` is 0 unless such offsets are likely */
+    RigKind rig;
+} LevelFinding;
+
+LevelFinding level_finding_of(LevelStep *step);
+void level_finding_clear(LevelFinding *finding);
+
+/* The level of a point, on the first board; NaN if it has given no value. */
+double level_step_value(const LevelStep *step, size_t point);
+
+/* For the level of the newer point minus that of the older. */
+Interval level_step_difference(const LevelStep *step, size_t older, size_t newer);

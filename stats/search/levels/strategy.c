@@ -1,0 +1,372 @@
+#include "stats/search/levels/strategy.h"
+
+#include "stats/search/builders.h"
+#include "stats/search/culprit/suspect.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+/* Clean and incremental builds of a commit disagree beyond so many standard errors. */
+static const double STALE_ERRORS = 6;
+/* What a tree is worth to a step, at least: a commit that has run may serve as a control. */
+static const double CONTROL_WORTH = 0.1;
+
+/* The values of one point: from incremental builds, and from clean ones. */
+typedef struct {
+    GArray *values[2];
+} LevelTally;
+
+static void tally_free(void *data)
+{
+    LevelTally *tally = data;
+    g_array_unref(tally->values[0]);
+    g_array_unref(tally->values[1]);
+    g_free(tally);
+}
+
+static bool counts(const LevelStrategy *strategy, const SearchRun *run)
+{
+    return run->reading != READING_PASS || run->clean_build || !strategy->only_clean;
+}
+
+static LevelStep *step_with_runs(const LevelStrategy *strategy, size_t first, size_t last, size_t samples)
+{
+    LevelStep *step = level_step_new(&strategy->context, first, last, samples);
+    for (size_t i = 0; i < strategy->runs->len; i++)
+        if (counts(strategy, &g_array_index(strategy->runs, SearchRun, i)))
+            level_step_record(step, &g_array_index(strategy->runs, SearchRun, i));
+    return step;
+}
+
+LevelStep *level_strategy_whole(const LevelStrategy *strategy)
+{
+    const LevelContext *context = &strategy->context;
+    return step_with_runs(strategy, 0, context->search->graph->n_points - 1, context->options.samples);
+}
+
+static void start_over(LevelStrategy *strategy)
+{
+    g_ptr_array_set_size(strategy->open, 0);
+    g_array_set_size(strategy->settled, 0);
+    g_ptr_array_add(strategy->open, level_strategy_whole(strategy));
+}
+
+static void open_stretch(LevelStrategy *strategy, size_t first, size_t last)
+{
+    if (first >= last)
+        return;
+    LevelStep *step = step_with_runs(strategy, first, last, 0);
+    step->inherited = step->posterior->values.all->len;
+    g_ptr_array_add(strategy->open, step);
+}
+
+/* The site nearest to the middle of a stretch, but for its ends; or NO_POINT. */
+static size_t middle_site(const LevelStep *step)
+{
+    size_t middle = (step->last - step->first) / 2;
+    for (size_t away = 0; away <= middle; away++) {
+        const size_t tried[] = { middle - away, middle + away + 1 };
+        for (size_t i = 0; i < G_N_ELEMENTS(tried); i++)
+            if (tried[i] > 0 && step->first + tried[i] < step->last && level_step_runs(step, tried[i]))
+                return step->first + tried[i];
+    }
+    return NO_POINT;
+}
+
+/* Keeps what a finished step has found, and opens the stretches that it leaves unexplained. */
+static void split(LevelStrategy *strategy, LevelStep *step)
+{
+    LevelFinding finding = level_finding_of(step);
+    bool is_uneven = finding.status == LEVEL_GRADUAL && !strategy->context.is_exact && step->posterior->creep < 0.5;
+    size_t cut = is_uneven ? middle_site(step) : finding.stray;
+    if (cut != NO_POINT) {
+        open_stretch(strategy, step->first, cut);
+        open_stretch(strategy, cut, step->last);
+        level_finding_clear(&finding);
+        return;
+    }
+    open_stretch(strategy, step->first, finding.older);
+    open_stretch(strategy, finding.newer, step->last);
+    bool is_whole = finding.older == step->first && finding.newer == step->last;
+    /* Between stand-ins for the ends nothing was seen, and an exact step may be too small to list. */
+    if ((finding.status == LEVEL_ENDS_UNTESTABLE && !is_whole) ||
+        (finding.status == LEVEL_GRADUAL && strategy->context.is_exact))
+        finding.status = LEVEL_NO_CHANGE;
+    g_array_append_val(strategy->settled, finding);
+}
+
+/* After every run, so that a replay splits the line at the same moments. */
+static void split_finished(LevelStrategy *strategy)
+{
+    for (size_t i = 0; i < strategy->open->len;) {
+        LevelStep *step = strategy->open->pdata[i];
+        level_step_judge(step);
+        if (step->status == LEVEL_SEARCHING) {
+            i++;
+            continue;
+        }
+        split(strategy, step);
+        g_ptr_array_remove_index(strategy->open, i);
+    }
+}
+
+static bool varies(const GArray *values)
+{
+    return values->len && g_array_index(values, double, 0) != g_array_index(values, double, values->len - 1);
+}
+
+/* Whether incremental builds of the point measure something else than clean ones. */
+static bool is_stale(const LevelStrategy *strategy, const LevelTally *tally)
+{
+    size_t least = strategy->context.is_exact ? 1 : 3;
+    double means[2], squares = 0, inverse = 0, freedom = 0;
+    for (int clean = 0; clean < 2; clean++) {
+        const GArray *values = tally->values[clean];
+        const double *all = (const void *)values->data;
+        if (values->len < least)
+            return false;
+        means[clean] = gsl_stats_mean(all, 1, values->len);
+        squares += gsl_stats_tss_m(all, 1, values->len, means[clean]);
+        inverse += 1.0 / values->len;
+        freedom += values->len - 1;
+    }
+    return fabs(means[1] - means[0]) > STALE_ERRORS * sqrt(squares / fmax(freedom, 1) * fmax(inverse, 0.1));
+}
+
+/* True if the value changes how the earlier ones are read. */
+static bool tally_value(LevelStrategy *strategy, const SearchRun *run)
+{
+    LevelTally *tally = g_hash_table_lookup(strategy->tallies, GSIZE_TO_POINTER(run->point));
+    if (!tally) {
+        tally = g_new(LevelTally, 1);
+        for (int clean = 0; clean < 2; clean++)
+            tally->values[clean] = g_array_new(false, false, sizeof(double));
+        g_hash_table_insert(strategy->tallies, GSIZE_TO_POINTER(run->point), tally);
+    }
+    g_array_append_val(tally->values[run->clean_build], run->value);
+    bool was_exact = strategy->context.is_exact, was_clean = strategy->only_clean;
+    strategy->context.is_exact &= !varies(tally->values[run->clean_build]);
+    strategy->only_clean |= !was_clean && is_stale(strategy, tally);
+    return was_exact != strategy->context.is_exact || was_clean != strategy->only_clean;
+}
+
+static void record(void *self, const SearchRun *run)
+{
+    LevelStrategy *strategy = self;
+    if (run->worker != NO_WORKER)
+        strategy->context.running[run->worker] = NO_POINT;
+    confirmation_record(strategy->context.confirmation, run);
+    if (run->reading == READING_LAB_FAULT)
+        return;
+    g_array_append_val(strategy->runs, *run);
+    if (run->reading == READING_PASS && counts(strategy, run) && tally_value(strategy, run))
+        start_over(strategy);
+    else
+        for (size_t i = 0; i < strategy->open->len && counts(strategy, run); i++)
+            level_step_record(strategy->open->pdata[i], run);
+    if (strategy->context.options.every_step)
+        split_finished(strategy);
+}
+
+static bool is_searching(LevelStep *step)
+{
+    level_step_judge(step);
+    return step->status == LEVEL_SEARCHING;
+}
+
+static size_t workers_in(const LevelStep *step)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < step->context->search->options.n_workers; i++)
+        count += level_step_position(step, step->context->running[i]) != NO_POINT;
+    return count;
+}
+
+/* The stretch with the fewest other workers, and of those the first. */
+static size_t next_to_learn(LevelStrategy *strategy, SearchRun *idle)
+{
+    for (size_t others = 0; others < strategy->context.search->options.n_workers; others++) {
+        for (size_t i = 0; i < strategy->open->len; i++) {
+            LevelStep *step = strategy->open->pdata[i];
+            size_t point = is_searching(step) && workers_in(step) == others ? level_step_next(step, idle) : NO_POINT;
+            if (point != NO_POINT)
+                return point;
+        }
+    }
+    return NO_POINT;
+}
+
+/* One of the first few untestable commits that stand between the search and its answer. */
+static size_t obstacle_to_retry(LevelStrategy *strategy)
+{
+    enum { MOST_RETRIED = 4 };
+    const Search *search = strategy->context.search;
+    if (strategy->context.options.every_step || search->n_busy)
+        return NO_POINT;
+    LevelFinding finding = level_finding_of(strategy->open->pdata[0]);
+    size_t point = NO_POINT;
+    for (size_t i = 0; finding.status == LEVEL_HIDDEN && i < MIN(finding.suspects->len, MOST_RETRIED); i++)
+        if (policy_allows_retry(search->policy, g_array_index(finding.suspects, LevelSuspect, i).point))
+            point = g_array_index(finding.suspects, LevelSuspect, i).point;
+    const size_t ends[] = { search->graph->old_end, search->graph->new_end };
+    for (size_t i = 0; finding.status == LEVEL_ENDS_UNTESTABLE && i < G_N_ELEMENTS(ends); i++)
+        point = policy_allows_retry(search->policy, ends[i]) ? ends[i] : point;
+    level_finding_clear(&finding);
+    return point;
+}
+
+static size_t next(void *self, SearchRun *idle)
+{
+    LevelStrategy *strategy = self;
+    strategy->context.running[idle->worker] = NO_POINT;
+    size_t point = confirmation_continue(strategy->context.confirmation, idle);
+    point = point != NO_POINT ? point : next_to_learn(strategy, idle);
+    point = point != NO_POINT ? point : obstacle_to_retry(strategy);
+    idle->clean_build |= strategy->only_clean;
+    return strategy->context.running[idle->worker] = point;
+}
+
+static bool is_finished(void *self)
+{
+    LevelStrategy *strategy = self;
+    return !strategy->open->len || !is_searching(strategy->open->pdata[0]);
+}
+
+static double worth_keeping(void *self, size_t point)
+{
+    LevelStrategy *strategy = self;
+    double worth = 0;
+    for (size_t i = 0; i < strategy->open->len; i++) {
+        LevelStep *step = strategy->open->pdata[i];
+        size_t position = level_step_position(step, point);
+        if (position == NO_POINT || !is_searching(step))
+            continue;
+        ConfirmedPair pair = level_step_confirmation(step);
+        if ((step->need == LEVEL_NEEDS_ENDS && (position == step->ends[0] || position == step->ends[1])) ||
+            (step->need == LEVEL_NEEDS_CONFIRMATION && (point == pair.points[0] || point == pair.points[1])))
+            return 1;
+        double chance = level_chance_after(step->posterior, position);
+        worth = fmax(worth, fmax(CONTROL_WORTH + fmin(chance, 1 - chance),
+                                 0.99 * culprit_belief_finalist(&step->posterior->belief, point - step->first)));
+    }
+    return worth;
+}
+
+static double chance_after(void *posterior, size_t position)
+{
+    return level_chance_after(posterior, position);
+}
+
+static void wish_clean(const Search *search, BuildWish *wish, size_t rival, size_t point, double worth)
+{
+    SearchBuild build = { point, true };
+    if (point == rival)
+        wish->rival_worth = fmax(wish->rival_worth, worth);
+    if (worth > wish->worth && search_lacks_build(search, build))
+        *wish = (BuildWish){ build, worth, wish->rival_worth };
+}
+
+/* Besides the commits that find a step, the search will need clean ends and finalists. */
+static BuildWish wish_build(void *self, size_t rival)
+{
+    LevelStrategy *strategy = self;
+    const Search *search = strategy->context.search;
+    BuildWish wish = { .build.point = NO_POINT };
+    for (size_t i = 0; i < strategy->open->len; i++) {
+        LevelStep *step = strategy->open->pdata[i];
+        if (!is_searching(step))
+            continue;
+        BuildWish own = culprit_belief_build(search, &step->posterior->belief, step->first,
+                                             (CulpritChance){ chance_after, step->posterior }, rival);
+        wish.rival_worth = own.rival_worth = fmax(wish.rival_worth, own.rival_worth);
+        wish = own.build.point != NO_POINT && own.worth > wish.worth ? own : wish;
+        for (int side = 0; side < 2 && step->need == LEVEL_NEEDS_ENDS; side++)
+            wish_clean(search, &wish, rival, level_step_point(step, step->ends[side]), 1);
+        const CulpritSuspect *suspect = &step->suspect;
+        for (size_t nth = 0; suspect->commit != NO_POINT && nth <= suspect->n_parents; nth++)
+            wish_clean(search, &wish, rival, nth ? suspect->parents[nth - 1] : suspect->commit, suspect->probability);
+    }
+    wish.build.clean |= strategy->only_clean;
+    return wish;
+}
+
+static void strategy_free(void *self)
+{
+    LevelStrategy *strategy = self;
+    g_ptr_array_unref(strategy->open);
+    g_array_unref(strategy->settled);
+    g_array_unref(strategy->runs);
+    g_hash_table_unref(strategy->tallies);
+    confirmation_free(strategy->context.confirmation);
+    g_free(strategy->context.running);
+    g_free(strategy);
+}
+
+static GArray *new_findings(void)
+{
+    GArray *findings = g_array_new(false, false, sizeof(LevelFinding));
+    g_array_set_clear_func(findings, (GDestroyNotify)level_finding_clear);
+    return findings;
+}
+
+LevelStrategy *level_strategy_new(Search *search, const LevelOptions *options)
+{
+    LevelStrategy *strategy = g_new(LevelStrategy, 1);
+    *strategy = (LevelStrategy){
+        { search, *options, confirmation_new(search), true, g_new(size_t, search->options.n_workers) },
+        g_array_new(false, false, sizeof(SearchRun)),
+        .open = g_ptr_array_new_with_free_func((GDestroyNotify)level_step_free),
+        .settled = new_findings(),
+        .tallies = g_hash_table_new_full(NULL, NULL, NULL, tally_free)
+    };
+    memset(strategy->context.running, 0xff, search->options.n_workers * sizeof(size_t));
+    start_over(strategy);
+    search->strategy =
+        (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping, wish_build };
+    return strategy;
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    size_t one = ((const LevelFinding *)a)->older, other = ((const LevelFinding *)b)->older;
+    return (one > other) - (one < other);
+}
+
+static bool is_vague(const LevelFinding *finding)
+{
+    return finding->status == LEVEL_BLURRED || finding->status == LEVEL_GRADUAL;
+}
+
+/* Neighbouring stretches that move the same way, with no commit to name, are one creep. */
+static void join_creeps(GArray *findings)
+{
+    for (size_t i = findings->len; i-- > 1;) {
+        LevelFinding *later = &g_array_index(findings, LevelFinding, i), *earlier = later - 1;
+        if (!is_vague(earlier) || !is_vague(later) || earlier->newer != later->older ||
+            (earlier->after > earlier->before) != (later->after > later->before))
+            continue;
+        earlier->status = LEVEL_GRADUAL;
+        earlier->newer = later->newer;
+        earlier->after = later->after;
+        earlier->change = (Interval){ earlier->change.low + later->change.low, earlier->change.high + later->change.high };
+        level_finding_clear(earlier);
+        earlier->suspects = g_array_new(false, false, sizeof(LevelSuspect));
+        g_array_remove_index(findings, i);
+    }
+}
+
+GArray *level_strategy_findings(LevelStrategy *strategy)
+{
+    GArray *findings = new_findings();
+    for (size_t i = 0; i < strategy->settled->len; i++) {
+        g_array_append_val(findings, g_array_index(strategy->settled, LevelFinding, i));
+        g_array_ref(g_array_index(findings, LevelFinding, i).suspects);
+    }
+    for (size_t i = 0; i < strategy->open->len; i++) {
+        LevelFinding finding = level_finding_of(strategy->open->pdata[i]);
+        g_array_append_val(findings, finding);
+    }
+    g_array_sort(findings, oldest_first);
+    join_creeps(findings);
+    return findings;
+}

@@ -7,10 +7,15 @@ static const double UNKNOWN = 1e6;
 /* Loops over states go in fixed chunks, which the compiler turns into vector instructions. */
 enum { CHUNK = 4 };
 
+static bool has_offsets(LevelModel model)
+{
+    return model.layout > 0 || model.walk > 0;
+}
+
 /* The states are each board's constant and present state, and then the sites. */
 static size_t stride(const LevelFilter *filter)
 {
-    size_t most = 2 * filter->n_boards + (filter->model.layout > 0 ? filter->room : 0);
+    size_t most = 2 * filter->n_boards + (has_offsets(filter->model) ? filter->room : 0);
     return (most + CHUNK - 1) / CHUNK * CHUNK;
 }
 
@@ -84,13 +89,66 @@ static void add_scaled(double *restrict to, const double *restrict from, double 
             to[chunk + i] += factor * from[chunk + i];
 }
 
+/* A sum of states, and a variance that is independent of them all. */
+typedef struct {
+    size_t count, states[4];
+    double factors[4], variance;
+} LevelTerms;
+
+static void add_term(LevelTerms *terms, size_t state, double factor)
+{
+    terms->states[terms->count] = state;
+    terms->factors[terms->count] = factor;
+    terms->count += state != SIZE_MAX;
+}
+
+static LevelTerms offset_terms(const LevelFilter *filter, LevelPlace place)
+{
+    LevelModel model = filter->model;
+    LevelTerms terms = { 0 };
+    add_term(&terms, state_of(filter, place.site), 1);
+    if (terms.count)
+        return terms;
+    for (int side = 0; side < 2 && model.walk > 0; side++)
+        add_term(&terms, state_of(filter, place.beside[side]), side ? place.lean : 1 - place.lean);
+    terms.variance = model.layout * model.layout + model.walk * model.walk * place.bridge;
+    return terms;
+}
+
+static double variance_of(const LevelFilter *filter, const LevelTerms *terms)
+{
+    double variance = terms->variance;
+    for (size_t i = 0; i < terms->count; i++)
+        for (size_t j = 0; j < terms->count; j++)
+            variance += terms->factors[i] * terms->factors[j] * covariance_of(filter, terms->states[i])[terms->states[j]];
+    return fmax(variance, 0);
+}
+
+static double sum_of(const LevelTerms *terms, const double *by_state)
+{
+    double sum = 0;
+    for (size_t i = 0; i < terms->count; i++)
+        sum += terms->factors[i] * by_state[terms->states[i]];
+    return sum;
+}
+
+static void add_site(LevelFilter *filter, LevelPlace place)
+{
+    LevelTerms terms = offset_terms(filter, place);
+    size_t added = filter->n_states++;
+    for (size_t state = 0; state < added; state++)
+        covariance_of(filter, added)[state] = covariance_of(filter, state)[added] =
+            sum_of(&terms, covariance_of(filter, state));
+    covariance_of(filter, added)[added] = variance_of(filter, &terms);
+    for (size_t column = 0; column < filter->n_columns; column++)
+        means_of(filter, column)[added] = sum_of(&terms, means_of(filter, column));
+}
+
 void level_filter_add(LevelFilter *filter, LevelPlace place, const double *row)
 {
     size_t constant = 2 * place.board;
-    if (filter->model.layout > 0 && state_of(filter, place.site) == SIZE_MAX) {
-        size_t added = filter->n_states++;
-        covariance_of(filter, added)[added] = filter->model.layout * filter->model.layout;
-    }
+    if (has_offsets(filter->model) && state_of(filter, place.site) == SIZE_MAX)
+        add_site(filter, place);
     if (covariance_of(filter, constant)[constant] == UNKNOWN)
         for (size_t column = 0; column < filter->n_columns; column++)
             means_of(filter, column)[constant] = row[column];
@@ -124,19 +182,13 @@ double level_filter_predict(const LevelFilter *filter, LevelPlace place, double 
 {
     LevelModel model = filter->model;
     double kept = lasting(model, place);
-    const size_t parts[] = { 2 * place.board, 2 * place.board + 1, state_of(filter, place.site) };
-    const double factors[] = { 1, kept, 1 };
-    size_t n_parts = parts[2] == SIZE_MAX ? 2 : 3;
-    double variance = model.spread * model.spread * (1 - kept * kept) +
-                      (n_parts == 2 ? model.layout * model.layout : 0);
-    for (size_t i = 0; i < n_parts; i++)
-        for (size_t j = 0; j < n_parts; j++)
-            variance += factors[i] * factors[j] * covariance_of(filter, parts[i])[parts[j]];
-    for (size_t column = 0; column < filter->n_columns; column++) {
-        const double *means = means_of(filter, column);
-        row[column] = means[parts[0]] + kept * means[parts[1]] + (n_parts == 3 ? means[parts[2]] : 0);
-    }
-    return fmax(variance, 0);
+    LevelTerms terms = offset_terms(filter, place);
+    add_term(&terms, 2 * place.board, 1);
+    add_term(&terms, 2 * place.board + 1, kept);
+    terms.variance += model.spread * model.spread * (1 - kept * kept);
+    for (size_t column = 0; column < filter->n_columns; column++)
+        row[column] = sum_of(&terms, means_of(filter, column));
+    return variance_of(filter, &terms);
 }
 
 double level_filter_contrast_variance(const LevelFilter *filter, size_t one, size_t other)

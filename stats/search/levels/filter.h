@@ -7,11 +7,13 @@
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
     double spread; /* of a board's state, in units of the noise */
     double memory; /* the runs in which it is forgotten; 0 if each flash draws it again */
     double layout; /* the spread of the commits' offsets */
+    double walk;   /* or else: they are a random walk, of that spread over the whole history */
 } LevelModel;
 
 /* Where and when a run is made. Sites are commits, numbered in the order of their first run. */
@@ -19,6 +21,10 @@ typedef struct {
     size_t board, site;
     double elapsed; /* since the board's last run, in runs */
     bool is_flashed;
+    /* For a site's first run: the nearest earlier sites on its two sides, how far it lies toward
+     * the second, and the variance that a walk of spread 1 has there, given them. */
+    size_t beside[2];
+    double lean, bridge;
 } LevelPlace;
 
 typedef struct {

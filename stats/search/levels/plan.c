@@ -184,7 +184,9 @@ size_t level_step_next(LevelStep *step, SearchRun *idle)
     bool needs_ends = step->need == LEVEL_NEEDS_ENDS || is_new_board(step, idle->board);
     if (!needs_ends && step->need == LEVEL_NEEDS_CONFIRMATION)
         return next_block(step, idle);
-    if (!needs_ends)
+    if (!needs_ends && step->need == LEVEL_NEEDS_REPEAT)
+        position = count_running(step, step->odd) ? NO_POINT : step->odd;
+    else if (!needs_ends)
         position = step->need == LEVEL_NEEDS_SAMPLES ? plan_sample(step, idle) : plan_location(step, idle);
     if (position == NO_POINT && !needs_ends && step->context->search->n_busy)
         return NO_POINT;

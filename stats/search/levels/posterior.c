@@ -7,23 +7,43 @@ enum { COLUMN_VALUES, COLUMN_CREEP, COLUMN_GROUPS };
 enum { BUILD_RUNS = 5 };
 /* With offsets this wide, each site is measured on its own. */
 #define APART 3000
+/* The distance to a site that is not there. */
+static const double FAR = 1e9;
 
 static const struct {
     RigKind rig;
     LevelModel model;
     double prior;
 } models[LEVEL_MODELS] = {
-    { RIG_CALM, { 0, 0, 0 }, 0.30 },        { RIG_CALM, { 0, 0, 0.15 }, 0.11 },
-    { RIG_CALM, { 0, 0, 0.33 }, 0.15 },     { RIG_CALM, { 0, 0, 0.8 }, 0.07 },
-    { RIG_CALM, { 0, 0, 2.5 }, 0.04 },      { RIG_CALM, { 0, 0, 10 }, 0.015 },
-    { RIG_CALM, { 0, 0, 50 }, 0.005 },      { RIG_CALM, { 0, 0, 400 }, 0.002 },
-    { RIG_CALM, { 0, 0, APART }, 0.001 },   { RIG_BURSTS, { 1, 15, 0 }, 0.05 },
-    { RIG_BURSTS, { 1, 15, 0.4 }, 0.03 },   { RIG_BURSTS, { 1, 15, 3 }, 0.005 },
-    { RIG_BURSTS, { 1, 15, APART }, 1e-4 }, { RIG_BURSTS, { 4, 40, 0 }, 0.02 },
-    { RIG_BURSTS, { 4, 40, 3 }, 0.005 },    { RIG_BURSTS, { 4, 40, APART }, 1e-4 },
-    { RIG_DRIFTS, { 2, 600, 0 }, 0.07 },    { RIG_DRIFTS, { 2, 600, 0.4 }, 0.04 },
-    { RIG_DRIFTS, { 2, 600, APART }, 1e-4 }, { RIG_FLASHES, { 1, 0, 0 }, 0.04 },
-    { RIG_FLASHES, { 1, 0, 0.6 }, 0.02 },   { RIG_FLASHES, { 1, 0, APART }, 1e-4 },
+    { RIG_CALM, { 0, 0, 0, 0 }, 0.30 },
+    { RIG_CALM, { 0, 0, 0.15, 0 }, 0.11 },
+    { RIG_CALM, { 0, 0, 0.33, 0 }, 0.15 },
+    { RIG_CALM, { 0, 0, 0.8, 0 }, 0.07 },
+    { RIG_CALM, { 0, 0, 2.5, 0 }, 0.04 },
+    { RIG_CALM, { 0, 0, 10, 0 }, 0.015 },
+    { RIG_CALM, { 0, 0, 50, 0 }, 0.005 },
+    { RIG_CALM, { 0, 0, 400, 0 }, 0.002 },
+    { RIG_CALM, { 0, 0, APART, 0 }, 0.001 },
+    { RIG_BURSTS, { 1, 15, 0, 0 }, 0.05 },
+    { RIG_BURSTS, { 1, 15, 0.4, 0 }, 0.03 },
+    { RIG_BURSTS, { 1, 15, 3, 0 }, 0.005 },
+    { RIG_BURSTS, { 1, 15, APART, 0 }, 1e-4 },
+    { RIG_BURSTS, { 4, 40, 0, 0 }, 0.02 },
+    { RIG_BURSTS, { 4, 40, 3, 0 }, 0.005 },
+    { RIG_BURSTS, { 4, 40, APART, 0 }, 1e-4 },
+    { RIG_DRIFTS, { 2, 600, 0, 0 }, 0.07 },
+    { RIG_DRIFTS, { 2, 600, 0.4, 0 }, 0.04 },
+    { RIG_DRIFTS, { 2, 600, APART, 0 }, 1e-4 },
+    { RIG_FLASHES, { 1, 0, 0, 0 }, 0.04 },
+    { RIG_FLASHES, { 1, 0, 0.6, 0 }, 0.02 },
+    { RIG_FLASHES, { 1, 0, APART, 0 }, 1e-4 },
+    /* The rest of the history has changes too. */
+    { RIG_CALM, { 0, 0, 0, 3 }, 0.02 },
+    { RIG_CALM, { 0, 0, 0, 12 }, 0.02 },
+    { RIG_CALM, { 0, 0, 0, 60 }, 0.01 },
+    { RIG_CALM, { 0, 0, 0, 600 }, 0.005 },
+    { RIG_BURSTS, { 1, 15, 0, 15 }, 0.005 },
+    { RIG_DRIFTS, { 2, 600, 0, 15 }, 0.005 },
 };
 
 /* The prior of an even creep, where a step and no change each have 1. */
@@ -32,10 +52,13 @@ static const double CREEP_PRIOR = 0.02;
 static const double EVEN_CREEP = 0.5;
 /* A step must be this many times the offsets' spread to be worth looking for among them. */
 static const double ABOVE_LAYOUT = 2;
+/* What it is worth to tell the models apart, beside the places. */
+static const double MODEL_WORTH = 1;
 /* The scale's unit counts as this many runs in the estimate of the noise. */
 static const double UNIT_RUNS = 2;
 /* Models and places with less mass do not steer the choice of runs. */
-static const double MINOR_MODEL = 0.02, MINOR_PLACE = 1e-5;
+static const double MINOR_MODEL = 0.02;
+static const double MINOR_PLACE = 1e-5;
 
 LevelPosterior *level_posterior_new(const Graph *graph)
 {
@@ -107,24 +130,40 @@ static void filter_value(LevelPosterior *posterior, const LevelValue *value, dou
         level_filter_add(&posterior->filters[i], value->place, row);
 }
 
-static LevelPlace place_of(const LevelPosterior *posterior, size_t position, size_t board, Arrival arrival)
+/* `along` matters only for a commit that has not run. */
+static LevelPlace place_of(const LevelPosterior *posterior, size_t position, double along, size_t board, Arrival arrival)
 {
-    return (LevelPlace){ board, posterior->site_at[position],
-                         arrival >= ARRIVAL_MOVED ? 1 + BUILD_RUNS : 1, arrival != ARRIVAL_STAYED };
+    LevelPlace place = { board, posterior->site_at[position],
+                         arrival >= ARRIVAL_MOVED ? 1 + BUILD_RUNS : 1, arrival != ARRIVAL_STAYED,
+                         .beside = { SIZE_MAX, SIZE_MAX } };
+    double gaps[] = { FAR, FAR };
+    for (size_t i = 0; place.site == SIZE_MAX && i < posterior->sites->len; i++) {
+        double gap = g_array_index(posterior->sites, LevelSite, i).along - along;
+        if (fabs(gap) < gaps[gap > 0]) {
+            gaps[gap > 0] = fabs(gap);
+            place.beside[gap > 0] = i;
+        }
+    }
+    place.lean = gaps[0] / (gaps[0] + gaps[1]);
+    place.bridge = CLAMP(place.lean * gaps[1], 0.5 / (double)posterior->evidence->history->n, 1);
+    return place;
 }
 
 void level_posterior_add(LevelPosterior *posterior, size_t position, const SearchRun *run)
 {
     CulpritEvidence *evidence = posterior->evidence;
-    if (!level_site(posterior, position)) {
-        posterior->site_at[position] = posterior->sites->len;
-        g_array_append_val(posterior->sites, ((LevelSite){ position, 0, run->value }));
+    g_autofree double *shapes = g_new(double, count_columns(posterior));
+    fill_shapes(posterior, position, shapes);
+    LevelPlace place = place_of(posterior, position, shapes[COLUMN_CREEP], run->board, run->times.arrival);
+    if (place.site == SIZE_MAX) {
+        place.site = posterior->site_at[position] = posterior->sites->len;
+        g_array_append_val(posterior->sites, ((LevelSite){ position, 0, run->value, shapes[COLUMN_CREEP] }));
     }
     g_array_index(posterior->sites, LevelSite, posterior->site_at[position]).runs++;
     culprit_evidence_add(evidence, position, run->board, (Counts){ .passed = 1 });
     culprit_evidence_settle_runs(evidence);
     bool keeps_scale = level_values_add(
-        &posterior->values, place_of(posterior, position, run->board, run->times.arrival), run->value);
+        &posterior->values, place, run->value);
 
     size_t n_columns = count_columns(posterior), needed = MAX(n_columns, posterior->sites->len);
     bool goes_on = keeps_scale && needed <= posterior->filters->room &&
@@ -164,7 +203,7 @@ static double residual(const LevelFilter *filter, size_t column, double size)
 static LevelFit fit_column(const LevelFilter *filter, size_t column, double freedom)
 {
     double own = filter->with_itself[column], shared = filter->with_values[column];
-    double least = 1 + 9 * filter->model.layout * filter->model.layout;
+    double least = 1 + pow(3 * filter->model.layout + filter->model.walk, 2);
     double rough = shared / (own + 1 / least), prior = least + rough * rough;
     double variance = 1 / (own + 1 / prior), size = shared * variance;
     return (LevelFit){ (log(variance * least / (prior * prior)) - freedom * log(residual(filter, column, size))) / 2,
@@ -276,13 +315,14 @@ void level_posterior_update(LevelPosterior *posterior, double smallest)
             posterior->masses[i] += fit->mass *= shares[group].mass;
             large += fit->mass > 1e-12 ? fit->mass * chance_beyond(*fit, posterior->noise, matters) : 0;
         }
-        double creeps = CREEP_PRIOR * fits[COLUMN_CREEP].mass;
+        double creeps = CREEP_PRIOR * fits[COLUMN_CREEP].mass, stepless = fits[COLUMN_VALUES].mass;
+        bool walks = models[i].model.walk > 0;
         step += posterior->masses[i];
-        none += fits[COLUMN_VALUES].mass;
-        creep += creeps;
+        none += walks ? 0 : stepless;
+        creep += creeps + (walks ? stepless : 0);
         large += creeps * chance_beyond(fits[COLUMN_CREEP], posterior->noise, matters);
-        even += models[i].model.layout <= EVEN_CREEP ? creeps : 0;
-        all[i] = posterior->masses[i] + fits[COLUMN_VALUES].mass + creeps;
+        even += models[i].model.layout <= EVEN_CREEP && !walks ? creeps : 0;
+        all[i] = posterior->masses[i] + stepless + creeps;
     }
     for (size_t group = 0; group < n_groups; group++) {
         shares[group].mass = 0;
@@ -293,6 +333,7 @@ void level_posterior_update(LevelPosterior *posterior, double smallest)
         posterior->masses[i] /= step;
     double total = step + none + creep;
     posterior->change = (step + creep) / total;
+    posterior->step = step / total;
     posterior->large_change = large / total;
     posterior->creep = even / total;
     posterior->bends = creep / total;
@@ -329,7 +370,7 @@ double level_of(const LevelPosterior *posterior, size_t position)
 {
     /* After an endless wait and a flash, nothing is left of the board's state. */
     LevelPlace place = { level_value(&posterior->values, 0)->place.board,
-                         posterior->site_at[position], INFINITY, true };
+                         posterior->site_at[position], INFINITY, .is_flashed = true };
     g_autofree double *row = g_new(double, count_columns(posterior));
     level_filter_predict(&posterior->filters[posterior->ruler], place, row);
     return row[COLUMN_VALUES];
@@ -393,15 +434,22 @@ LevelProspect level_prospect(const LevelPosterior *posterior, size_t position, s
     LevelProspect prospect = { 0 };
     g_autofree double *shapes = g_new(double, count_columns(posterior));
     fill_shapes(posterior, position, shapes);
+    LevelPlace place = place_of(posterior, position, shapes[COLUMN_CREEP], board, arrival);
+    double means[LEVEL_MODELS], mean = 0, total = 0;
     for (size_t i = 0; i < LEVEL_MODELS; i++) {
         if (posterior->masses[i] < MINOR_MODEL)
             continue;
-        LevelForecast next = forecast(posterior, i, place_of(posterior, position, board, arrival), shapes);
+        LevelForecast next = forecast(posterior, i, place, shapes);
+        mean += posterior->masses[i] * (means[prospect.count] = next.mean);
+        total += posterior->masses[i];
         prospect.models[prospect.count].mass = posterior->masses[i];
         prospect.models[prospect.count].most = entropy_of(next.signal / fmax(next.squared_size, 1e-12));
         prospect.models[prospect.count].signal = next.signal / (posterior->noise * posterior->noise);
         prospect.models[prospect.count++].blur = fmax(next.blur, 1e-9);
     }
+    /* A run on which the models disagree tells which of them holds. */
+    for (size_t i = 0; i < prospect.count; i++)
+        prospect.models[i].signal += MODEL_WORTH * pow((means[i] - mean / total) / posterior->noise, 2);
     return prospect;
 }
 
@@ -415,13 +463,27 @@ double level_prospect_gain(const LevelProspect *prospect, double runs)
     return gain;
 }
 
+double level_potential(const LevelPosterior *posterior, size_t position)
+{
+    const LevelSite *site = level_site(posterior, position);
+    double chance = level_chance_after(posterior, position), potential = 0;
+    double most = entropy_of(chance * (1 - chance)), runs = site ? (double)site->runs : 0;
+    for (size_t i = 0; i < LEVEL_MODELS; i++) {
+        double size = fits_of(posterior, i)[COLUMN_GROUPS + posterior->belief.top].size / posterior->noise;
+        double layout = fmax(models[i].model.layout * models[i].model.layout, 1e-9);
+        double unbounded = chance * (1 - chance) * size * size / (2 * layout * (1 + runs * layout));
+        potential -= posterior->masses[i] * most * expm1(-unbounded / most);
+    }
+    return potential;
+}
+
 LevelGuess level_guess(const LevelPosterior *posterior, const size_t positions[2], size_t board)
 {
     double means[2] = { 0 }, blur = 0, total = 0;
     g_autofree double *shapes = g_new(double, count_columns(posterior));
     for (int side = 0; side < 2; side++) {
         fill_shapes(posterior, positions[side], shapes);
-        LevelPlace place = place_of(posterior, positions[side], board, ARRIVAL_RETURNED);
+        LevelPlace place = place_of(posterior, positions[side], shapes[COLUMN_CREEP], board, ARRIVAL_RETURNED);
         for (size_t i = 0; i < LEVEL_MODELS; i++) {
             double mass = posterior->masses[i];
             if (mass < MINOR_MODEL)

@@ -5,13 +5,14 @@
 #include "stats/search/culprit/belief.h"
 #include "stats/search/levels/values.h"
 
-enum { LEVEL_MODELS = 22 };
+enum { LEVEL_MODELS = 28 };
 
 /* A commit that has given a value. */
 typedef struct {
     size_t position;
     size_t runs;
     double first; /* as measured */
+    double along; /* the share of the candidates that it is past */
 } LevelSite;
 
 /* One shape of change in one model. */
@@ -27,7 +28,8 @@ typedef struct {
     GArray *sites; /* of LevelSite */
 
     /* As of level_posterior_update(). */
-    double change;       /* the chance that there is a step */
+    double change;       /* the chance that the number changes */
+    double step;         /* that there is one, and not just a creep */
     double large_change; /* that there is one of at least the smallest size, and above the offsets */
     double creep;        /* that the number moves evenly over the range instead */
     double bends;        /* that it does so roughly, as with several steps */
@@ -78,8 +80,12 @@ typedef struct {
 
 LevelProspect level_prospect(const LevelPosterior *posterior, size_t position, size_t board,
                              Arrival arrival);
-/* In nats. `runs` may be infinite. */
+/* In nats. */
 double level_prospect_gain(const LevelProspect *prospect, double runs);
+
+/* What endless runs of the commit, and of others beside it, could still tell. Only its own offset
+ * limits that. */
+double level_potential(const LevelPosterior *posterior, size_t position);
 
 /* What the board should measure next at the older and the newer of two sites. */
 LevelGuess level_guess(const LevelPosterior *posterior, const size_t positions[2], size_t board);

@@ -11,6 +11,8 @@ enum {
     FIRST_RUNS = 3,   /* of each end, to see the noise */
     EQUAL_RUNS = 10,  /* of each end, all equal, before a coarse clock is ruled out */
     SAMPLE_RUNS = 10, /* of each sample, unless the number is exact */
+    ODD_RUNS = 5,     /* of a commit that lies further outside the ends than ODD_NOISE */
+    ODD_NOISE = 3,
     MOST_SAMPLES = 24,
     MOST_SAMPLE_RUNS = 40,
     CREEP_SITES = 12,
@@ -26,13 +28,16 @@ static const double SIGN_OF_CHANGE = 2.3;
 /* The chance of a change above which it does so in any case, and starts to confirm. */
 static const double LIKELY_CHANGE = 0.85;
 /* Nats. If endless runs of any one commit would tell less, the suspects cannot be split. */
-static const double LEAST_GAIN = 0.03;
+static const double LEAST_GAIN = 0.02;
 /* One commit is not the answer for an exact number if it makes less of the whole change. */
 static const double LEAST_SHARE = 0.25;
 /* How far below the confidence the posterior may be when confirming starts, if returning is free. */
 static const double CONFIRM_EARLY = 0.3;
 /* The shares of the allowed error for the place of the step, and for its being there at all. */
-static const double PLACE_ERROR = 0.5, CHANGE_ERROR = 0.2;
+static const double PLACE_ERROR = 1;
+static const double STEP_ERROR = 0.6;
+/* The share for a "no change" that is wrong. */
+static const double MISS_ERROR = 0.2;
 
 LevelStep *level_step_new(const LevelContext *context, size_t first, size_t last, size_t samples)
 {
@@ -198,18 +203,26 @@ static void judge_exact(LevelStep *step)
 
 static bool can_learn_place(const LevelStep *step)
 {
-    const LevelPosterior *posterior = step->posterior;
-    size_t board = level_value(&posterior->values, posterior->values.all->len - 1)->place.board;
     CulpritProbes probes = { 0 };
     level_step_probes(step, &probes);
-    /* On a rough rig, one stay at one commit tells less than taking turns would. */
-    double least = LEAST_GAIN * (posterior->has_layout > 0.9 ? 1 : 0.1) * (0.3 + 0.7 * posterior->calm);
-    for (size_t i = 0; i < probes.count; i++) {
-        LevelProspect prospect = level_prospect(posterior, probes.position[i], board, ARRIVAL_STAYED);
-        if (level_prospect_gain(&prospect, INFINITY) >= least)
+    for (size_t i = 0; i < probes.count; i++)
+        if (level_potential(step->posterior, probes.position[i]) >= LEAST_GAIN)
             return true;
-    }
     return false;
+}
+
+/* A commit far outside both ends may have had nothing but outliers. NO_POINT if none has. */
+static size_t odd_site(const LevelStep *step)
+{
+    const LevelPosterior *posterior = step->posterior;
+    double old = level_of(posterior, step->ends[0]), new = level_of(posterior, step->ends[1]);
+    for (size_t i = 0; i < posterior->sites->len; i++) {
+        LevelSite site = g_array_index(posterior->sites, LevelSite, i);
+        if (site.runs < ODD_RUNS && culprit_testable(posterior->evidence, site.position) > 0 &&
+            fabs(level_of(posterior, site.position) - (old + new) / 2) > fabs(new - old) / 2 + ODD_NOISE * posterior->noise)
+            return site.position;
+    }
+    return NO_POINT;
 }
 
 static double smallest_change(const LevelStep *step)
@@ -228,7 +241,7 @@ static bool judge_doubtful(LevelStep *step)
     const LevelPosterior *posterior = step->posterior;
     double gap = fabs(level_of(posterior, step->ends[1]) - level_of(posterior, step->ends[0]));
     double error = level_error(posterior, step->ends[0], step->ends[1]);
-    double smallest = smallest_change(step), risk = CHANGE_ERROR * allowed_error(step);
+    double smallest = smallest_change(step), risk = MISS_ERROR * allowed_error(step);
     bool are_alike = gap + gsl_cdf_ugaussian_Qinv(risk) * error < smallest;
     bool are_known = runs_of_ends(step) >= EQUAL_RUNS &&
                      (are_alike || error < fmax(smallest, posterior->has_layout * posterior->layout) / 4);
@@ -273,19 +286,24 @@ static void judge_noisy(LevelStep *step)
         end_unsplit(step);
         return;
     }
+    step->odd = odd_site(step);
+    if (step->odd != NO_POINT) {
+        need(step, LEVEL_NEEDS_REPEAT);
+        return;
+    }
     if (judge_doubtful(step))
         return;
-    if (posterior->creep > 1 - CHANGE_ERROR * error && posterior->sites->len >= CREEP_SITES) {
+    if (posterior->bends > (posterior->creep > 0.5 ? 1 - error : 0.9) && posterior->sites->len >= (posterior->creep > 0.5 ? 1 : 3) * CREEP_SITES) {
         step->status = LEVEL_GRADUAL;
         if (lacks_samples(step, CREEP_SITES, FIRST_RUNS))
             need(step, LEVEL_NEEDS_SAMPLES);
         return;
     }
     bool is_placed = probability >= 1 - PLACE_ERROR * error;
-    bool is_real = posterior->change >= 1 - CHANGE_ERROR * error ||
-                   (posterior->evidence->history->n <= FEW_COMMITS && posterior->change > 0.5);
+    bool is_real = posterior->step >= 1 - STEP_ERROR * error ||
+                   (posterior->evidence->history->n <= FEW_COMMITS && posterior->step > 0.5);
     bool can_learn = !is_placed && (posterior->sites->len < MOST_SITES || step->inherited) && can_learn_place(step);
-    bool is_early = can_learn && posterior->change > LIKELY_CHANGE && step->suspect.commit != NO_POINT &&
+    bool is_early = can_learn && posterior->step > LIKELY_CHANGE && step->suspect.commit != NO_POINT &&
                     probability >= 1 - error - CONFIRM_EARLY / (1 + search_return_cost(step->context->search)) &&
                     level_step_confirmation(step).p > error;
     if (is_early)

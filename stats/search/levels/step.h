@@ -27,6 +27,7 @@ typedef enum {
     LEVEL_NEEDS_NOTHING,
     LEVEL_NEEDS_ENDS,
     LEVEL_NEEDS_SAMPLES,
+    LEVEL_NEEDS_REPEAT, /* of the commit `odd` */
     LEVEL_NEEDS_LOCATION,
     LEVEL_NEEDS_CONFIRMATION,
 } LevelNeed;
@@ -53,7 +54,7 @@ typedef struct {
     size_t ends[2];         /* positions: the ends, or what stands in for them; or NO_POINT */
     CulpritSuspect suspect; /* in points of the search */
     size_t sample_runs;     /* that each sample should have */
-    size_t n_samples;
+    size_t n_samples, odd;
     size_t inherited; /* the values that it began with */
     bool is_judged;
 } LevelStep;

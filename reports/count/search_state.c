@@ -1,5 +1,6 @@
 #include "reports/count/search_state.h"
 
+#include "src/model/metric.h"
 #include "src/model/patches.h"
 
 #include <math.h>
@@ -187,6 +188,22 @@ bool search_state_drops(const SearchState *state, const Iteration *iteration)
     return iteration->dirty && !state->takes_dirty;
 }
 
+static void read_metric(SearchState *state, const Iteration *iteration, SearchRun *run)
+{
+    if (!state->metric || !reading_is_result(run->reading))
+        return;
+    MetricValue value = iteration_metric(iteration, NULL, state->metric);
+    bool has_value = value.status == METRIC_OK && (!state->unit || g_str_equal(state->unit, value.unit));
+    run->reading = has_value ? READING_PASS : READING_SET_ASIDE;
+    run->value = value.number;
+    /* If it comes from a step that runs once a visit, every run must be a new visit. */
+    bool stayed = run->times.arrival == ARRIVAL_STAYED;
+    state->measures_in_stay |= stayed && has_value;
+    state->repeats_setup |= stayed && value.status == METRIC_MISSING && !state->measures_in_stay &&
+                            search_state_example(state, run->point, READING_PASS);
+    state->unit = has_value ? value.unit : state->unit;
+}
+
 /* The run as the iteration's verdict has it, before any criteria or policy. */
 static SearchRun plain_run(SearchState *state, const Iteration *iteration, size_t worker)
 {
@@ -217,6 +234,7 @@ static SearchRun plain_run(SearchState *state, const Iteration *iteration, size_
     } else {
         run.reading = verdict == VERDICT_BAD ? READING_FAIL : READING_PASS;
     }
+    read_metric(state, iteration, &run);
     return run;
 }
 
@@ -269,6 +287,7 @@ static SearchRun stored_run(SearchState *state, const Iteration *iteration, size
         run.reading = reading_from_name(result);
     else if (json_get_bool(iteration->data, "commit_aborts")) /* as version 0.1.0 wrote it */
         run.reading = READING_UNTESTABLE;
+    read_metric(state, iteration, &run);
     run.bet = bet_of(iteration, run.point, state->map->graph.n_points);
     for (Rebuild each = 0; each < REBUILD_COUNT; each++)
         if (g_strcmp0(json_get_text(iteration->data, "rebuild"), rebuild_names[each]) == 0)

@@ -14,6 +14,8 @@ typedef struct {
     /* The question may set these before the first iteration. */
     bool has_criteria; /* `criteria` judge an iteration, and not its verdict alone */
     Criteria criteria;
+    /* Interned. A run then passes with a value of it, or is set aside. It needs `learn`. */
+    const char *metric;
     bool only_builds; /* every step is part of the build, even a test step */
     bool takes_dirty; /* the question leaves dirty runs out itself, so they are not made again */
     /* Sees each iteration after the search has. Without it, a replay reads only summaries. */
@@ -26,12 +28,14 @@ typedef struct {
     bool uses_first_stage; /* it learns from those runs too, though not as a confirmation */
     FaultCounts *faults;   /* owned; with it, a run of aborts is checked against another point */
 
+    const char *unit; /* of the metric's first value; NULL before that */
     uint64_t other_runs; /* of the stages that it does not use, and that count toward a budget */
 
     /* Private. */
     GPtrArray *boards;
     GHashTable *examples;
     bool repeats_setup; /* the step whose faults count runs only once a visit */
+    bool measures_in_stay; /* the metric does not come from such a step */
     uint64_t last_turn; /* the place of the latest iteration in the order of finishing */
 } SearchState;
 

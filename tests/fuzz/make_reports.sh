@@ -44,6 +44,8 @@ done
 make bisect.jsonl bisect HEAD~2 HEAD --max-runs 8 -- grep -qv 3 n
 make outputs.jsonl transitions HEAD~2 HEAD -- cat n
 make rates.jsonl transitions HEAD~2 HEAD --rates --max-runs 8 -- grep -qv 3 n
+make metric.jsonl bisect HEAD~2 HEAD --metric time --max-runs 20 -- true
+make levels.jsonl transitions HEAD~2 HEAD --metric n --measure 'n=(.+)' -- cat n
 make compare.jsonl compare HEAD~2 HEAD -n 2 -- grep -qv 3 n
 make diverge.jsonl diverge f1.py f2.py --function f --poi 2:y=2:y --time 1
 printf 'a\nb\nc\n' > tests

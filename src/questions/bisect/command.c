@@ -4,9 +4,13 @@
 #include "src/cli/ends.h"
 #include "src/engine/search_driver.h"
 #include "src/engine/session_patches.h"
+#include "src/model/metric.h"
 #include "src/questions/bisect/driver.h"
 #include "src/questions/bisect/driver_manual.h"
+#include "src/questions/bisect/driver_setup.h"
 #include "src/questions/bisect/view.h"
+#include "src/questions/shared/levels/driver.h"
+#include "src/questions/shared/levels/state.h"
 #include "src/space/commits.h"
 #include "src/space/location.h"
 #include "src/space/patch_flags.h"
@@ -60,13 +64,15 @@ static const Option question_flags[] = {
 };
 
 static const Option *const flags[] = {
-    search_flags, cost_flags,     question_flags, kept_build_flags,  workplace_flags,
+    search_flags, cost_flags,     question_flags, metric_flags, measure_flags, kept_build_flags,  workplace_flags,
     patch_flags,  pipeline_flags, session_flags,  page_format_flags, NULL
 };
 
 static int show(const Report *report, const Args *args, GError **error)
 {
     static const AnswerFormats formats = { bisect_view, bisect_answer_to_json, .has_page = true };
+    if (is_metric_search(report->header))
+        return metric_search_show(report, args, error);
     g_autoptr(Bisection) bisection = bisection_new(report->records, report, 1, error);
     g_auto(BisectAnswer) answer = { 0 };
     if (!bisection || !bisect_answer_read(&answer, bisection_current(bisection), report, error) ||
@@ -95,6 +101,8 @@ static SessionRequest request_for(const Args *args, json_t *given, json_t *ident
 
 static bool check_runs_nothing(const Args *args, GError **error)
 {
+    if (json_object_get(args->given, "metric") || json_object_get(args->given, "measure"))
+        return fail(error, "a search by hand runs nothing, so it measures nothing");
     if (json_get_bool(args->given, "revert"))
         return fail(error, "a search by hand runs nothing, so it cannot try --revert");
     return (!args->command && !json_object_get(args->given, "steps")) ||
@@ -115,6 +123,8 @@ static Session *reopen_session(const Args *args, GError **error)
         check_runs_nothing(args, error) ? session_open(&request, error) : NULL;
     if (!session)
         return NULL;
+    if (is_metric_search(session->header))
+        return fail_null(error, "%s follows a metric, so it takes no results by hand", session->path);
     if (session->resumed)
         return session_patches_settle(session, given, error) ? g_steal_pointer(&session) : NULL;
     return fail_null(error,
@@ -153,6 +163,7 @@ static json_t *identity_of(const Args *args, bool by_hand)
     json_t *identity = json_pack("{sb}", "manual", by_hand);
     for (const Option *flag = question_flags; flag->name; flag++)
         json_object_set(identity, flag->name, json_object_get(args->given, flag->name));
+    json_object_set(identity, "metric", json_object_get(args->given, "metric"));
     return identity;
 }
 
@@ -176,6 +187,13 @@ static bool is_by_hand(const Args *args)
     return json_get_bool(args->given, "manual") || json_get_bool(header, "manual");
 }
 
+static int run_metric(Session *session, const Args *args, GError **error)
+{
+    static const char *const refused[] = { "match", "case", "revert", "check-ends", NULL };
+    MetricRequest request = { json_get_number(session->options, "confidence"), LEVEL_BISECT_SAMPLES, bisect_store_map };
+    return metric_search_run(session, args, request, refused, error);
+}
+
 static int run_search(const Args *args, GError **error)
 {
     bool by_hand = is_by_hand(args);
@@ -184,8 +202,11 @@ static int run_search(const Args *args, GError **error)
     g_autoptr(json_t) identity = identity_of(args, by_hand);
     SessionRequest request = request_for(args, args->given, identity, by_hand);
     g_autoptr(Session) session = ends_open_session(args, &request, error);
-    if (!session)
+    const char *metric;
+    if (!session || !metric_single(session->options, &metric, error))
         return STATUS_ERROR;
+    if (is_metric_search(session->header))
+        return run_metric(session, args, error);
     if (by_hand)
         return bisect_manual_step(session, NULL, error) ? conclude(session, args, error)
                                                         : STATUS_ERROR;
@@ -214,6 +235,7 @@ const Command command_bisect = {
     .exits = "0 culprit, 1 no change, 125 undecided",
     .example = "bisector bisect v6.1 HEAD --steps steps.yml\n"
                "bisector bisect main~200 main --match 'deadlock' -- make check\n"
+               "bisector bisect v1.0 HEAD --metric time -- ./benchmark\n"
                "bisector bisect --resume --max-runs 500\n"
                "bisector bisect v1.0 v1.1 --manual",
     .rank = 4,

@@ -31,7 +31,7 @@ static const json_t *last_question(const Report *report)
     return NULL;
 }
 
-static json_t *first_records(const Session *session, Space *space, GError **error)
+static Map *load_map(const Session *session, Space *space, GError **error)
 {
     const json_t *options = session->options;
     g_auto(GStrv) paths = json_to_strv(json_object_get(options, "path"));
@@ -49,8 +49,23 @@ static json_t *first_records(const Session *session, Space *space, GError **erro
     for (size_t i = 0; i < G_N_ELEMENTS(map->names); i++)
         map->names[i] = g_strdup(
             json_string_value(json_array_get(json_object_get(session->header, "names"), i)));
+    return g_steal_pointer(&map);
+}
+
+bool bisect_store_map(Session *session, Space *space, json_t *records, GError **error)
+{
+    g_autoptr(Map) map = load_map(session, space, error);
+    g_autoptr(json_t) added = map ? map_to_records(map) : NULL;
+    return json_array_extend(records, added) == 0;
+}
+
+static json_t *first_records(const Session *session, Space *space, GError **error)
+{
+    g_autoptr(Map) map = load_map(session, space, error);
+    if (!map)
+        return NULL;
     g_autoptr(json_t) records = map_to_records(map);
-    if (session->pipeline && !json_get_bool(options, "no-reuse") &&
+    if (session->pipeline && !json_get_bool(session->options, "no-reuse") &&
         !bisect_add_earlier(session, map, records, error))
         return NULL;
     return g_steal_pointer(&records);

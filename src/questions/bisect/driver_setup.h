@@ -10,3 +10,6 @@ Bisection *bisect_begin(Session *session, Space *space, size_t n_workers, GError
 /* Stores why the command stopped early, and more about the culprit. */
 bool bisect_wrap_up(Session *session, Space *space, Bisection *bisection, BisectStop why,
                     GError **error);
+
+/* For a search with --metric: adds the records of the history. */
+bool bisect_store_map(Session *session, Space *space, json_t *records, GError **error);

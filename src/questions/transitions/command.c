@@ -4,7 +4,11 @@
 #include "src/base/error.h"
 #include "src/cli/ends.h"
 #include "src/engine/search_driver.h"
+#include "src/model/metric.h"
+#include "src/questions/shared/levels/driver.h"
+#include "src/questions/shared/levels/state.h"
 #include "src/questions/transitions/driver.h"
+#include "src/questions/transitions/driver_setup.h"
 #include "src/questions/transitions/export.h"
 #include "src/questions/transitions/view.h"
 #include "src/space/commits.h"
@@ -13,7 +17,7 @@
 static const Option search_flags[] = {
     { "all", OPTION_SWITCH, .help = "visit every commit", .traits = FLAG_KEPT },
     { "sample", OPTION_COUNT, "N",
-      "probe N commits in stretches whose ends agree (0; with --rates, 15)", .traits = FLAG_KEPT },
+      "probe N commits in stretches whose ends agree (0; with --rates or --metric, 15)", .traits = FLAG_KEPT },
     { "rates", OPTION_SWITCH, .help = "find the changes of a noisy test's failure rate instead",
       .traits = FLAG_KEPT },
     { 0 },
@@ -37,11 +41,11 @@ static const Option output_flags[] = {
 };
 
 static const Option rate_flags[] = {
-    { "alpha", OPTION_ALPHA, "PERCENT", "--rates: accepted risk of naming a wrong commit", "5",
+    { "alpha", OPTION_ALPHA, "PERCENT", "--rates, --metric: accepted risk of naming a wrong commit", "5",
       .traits = FLAG_KEPT },
-    { "smallest-change", OPTION_CHANGE, "PERCENT", "--rates: look for changes at least this large",
+    { "smallest-change", OPTION_CHANGE, "PERCENT", "--rates, --metric: look for changes at least this large",
       "20", .traits = FLAG_KEPT },
-    { "max-runs", OPTION_LIMIT, "N", "--rates: stop once the report holds this many runs",
+    { "max-runs", OPTION_LIMIT, "N", "--rates, --metric: stop once the report holds this many runs",
       .traits = FLAG_KEPT },
     { "case", OPTION_TEXT, "GLOB", "--rates: follow just these test cases or steps",
       .traits = FLAG_KEPT },
@@ -51,14 +55,14 @@ static const Option rate_flags[] = {
 };
 
 static const Option *const flags[] = {
-    search_flags,     output_flags,      rate_flags,  cost_flags,
+    search_flags,     output_flags,      rate_flags, metric_flags, measure_flags, cost_flags,
     kept_build_flags, workplace_flags,   patch_flags, pipeline_flags,
     session_flags,    page_format_flags, NULL
 };
 
 /* These say what is being asked, so a resumed search cannot change them. */
 static const char *const question_flags[] = { "rates", "build", "descend",   "case",
-                                              "match", "file",  "files-from" };
+                                              "match", "file",  "files-from", "metric" };
 
 static const AnswerFormats formats = { transitions_view, transitions_answer_to_json,
                                        .has_page = true };
@@ -67,6 +71,8 @@ static int show_answer(const Report *report, json_t *overrides, const Args *args
 {
     g_autoptr(Selection) selection = selection_new(report, NULL, overrides, error);
     const char *dir = json_get_text(args->options, "export-outputs");
+    if (is_metric_search(report->header))
+        return selection && logs_export(report, selection, error) ? metric_search_show(report, args, error) : STATUS_ERROR;
     g_autoptr(TransitionsAnswer) answer = selection && logs_export(report, selection, error)
                                               ? transitions_answer_read(report, dir != NULL, error)
                                               : NULL;
@@ -92,8 +98,12 @@ static bool refuse_flags(const Option *table, const Args *args, const char *why,
 static bool check_flags(const Session *session, const Args *args, GError **error)
 {
     bool rates = json_get_bool(session->header, "rates");
-    if (rates && !refuse_flags(output_flags, args, "does not go with --rates", error))
+    const char *metric;
+    if (!metric_single(session->options, &metric, error))
         return false;
+    if ((rates || metric) && !refuse_flags(output_flags, args, metric ? "does not go with --metric" : "does not go with --rates", error))
+        return false;
+    rates |= metric != NULL;
     if (!rates && !(refuse_flags(rate_flags, args, "needs --rates", error) &&
                     refuse_flags(cost_flags, args, "needs --rates", error)))
         return false;
@@ -121,11 +131,30 @@ static Session *open_session(const Args *args, GError **error)
     return ends_open_session(args, &request, error);
 }
 
+static bool store_map(Session *session, Space *space, json_t *records G_GNUC_UNUSED, GError **error)
+{
+    return transitions_store_map(session, space, error);
+}
+
+static int run_metric(Session *session, const Args *args, GError **error)
+{
+    static const char *const refused[] = { "rates", "match", "case", NULL };
+    const json_t *options = session->options;
+    MetricRequest request = { 1 - json_get_number(options, "alpha"), LEVEL_TRANSITIONS_SAMPLES, store_map };
+    if (json_get_bool(options, "all"))
+        request.samples = G_MAXINT32;
+    else if (json_object_get(options, "sample"))
+        request.samples = json_get_int(options, "sample");
+    return metric_search_run(session, args, request, refused, error);
+}
+
 static int run(const Args *args, GError **error)
 {
     g_autoptr(Session) session = open_session(args, error);
     if (!session || !check_flags(session, args, error))
         return STATUS_ERROR;
+    if (is_metric_search(session->header))
+        return run_metric(session, args, error);
     LoopEnd end = transitions_run(session, error);
     g_autoptr(Report) report = end == LOOP_FAILED ? NULL : session_end(session, error);
     int status = report ? show_answer(report, session->view, args, error) : STATUS_ERROR;
@@ -145,7 +174,8 @@ const Command command_transitions = {
     .example = "bisector transitions v1.0 HEAD --steps steps.yml\n"
                "bisector transitions v1.0 HEAD --file t/io.t --file t/re.t -- prove -v\n"
                "bisector transitions v1.0 HEAD --build warnings --jobs 4 -- make\n"
-               "bisector transitions v1.0 HEAD --rates -- ./flaky-test",
+               "bisector transitions v1.0 HEAD --rates -- ./flaky-test\n"
+               "bisector transitions v1.0 HEAD --metric time -- ./benchmark",
     .rank = 5,
     .run = run,
     .show = show,

@@ -6,7 +6,7 @@
 #include "src/questions/transitions/outputs/capture.h"
 #include "src/space/local_scripts.h"
 
-static bool store_map(Session *session, Space *space, GError **error)
+bool transitions_store_map(Session *session, Space *space, GError **error)
 {
     MapRequest request = { json_get_text(session->header, "old"),
                            json_get_text(session->header, "new"),
@@ -212,6 +212,6 @@ static bool choose_outputs(Session *session, GError **error)
 
 bool transitions_prepare(Session *session, Space *space, GError **error)
 {
-    return store_map(session, space, error) && expand_files(session, space, error) &&
+    return transitions_store_map(session, space, error) && expand_files(session, space, error) &&
            choose_outputs(session, error);
 }

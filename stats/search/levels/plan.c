@@ -8,7 +8,7 @@
 enum { FIRST_BLOCK = 3, RUNS_PER_SWITCH = 10, LONGEST_STAY = 1024 };
 
 /* A factor on the worth of staying with a build, since leaving too soon means coming back. */
-static const double STAY_FAVOUR = 1.3;
+static const double STAY_FAVOUR = 1.7;
 /* How much each other worker on the same question lowers a run's worth. */
 static const double CROWDING = 3;
 /* A commit this likely to be the culprit or its parent is built clean, so that it is kept. */
@@ -41,6 +41,9 @@ static double runs_on_board(const LevelStep *step, size_t position, size_t board
  * switches cost little. */
 static size_t plan_ends(const LevelStep *step, const SearchRun *idle)
 {
+    /* If NEW gives nothing, OLD shows whether anything will. */
+    if (!step->posterior->sites->len && step->posterior->evidence->n_untestable)
+        return step->ends[step->ends[0] != step->posterior->evidence->history->old_end];
     double runs[2];
     for (int side = 0; side < 2; side++)
         runs[side] = runs_on_board(step, step->ends[side], idle->board);

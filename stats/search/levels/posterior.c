@@ -53,11 +53,11 @@ static const double EVEN_CREEP = 0.5;
 /* A step must be this many times the offsets' spread to be worth looking for among them. */
 static const double ABOVE_LAYOUT = 2;
 /* What it is worth to tell the models apart, beside the places. */
-static const double MODEL_WORTH = 1;
+static const double MODEL_WORTH = 2;
 /* The scale's unit counts as this many runs in the estimate of the noise. */
 static const double UNIT_RUNS = 2;
 /* Models and places with less mass do not steer the choice of runs. */
-static const double MINOR_MODEL = 0.02;
+static const double MINOR_MODEL = 0.01;
 static const double MINOR_PLACE = 1e-5;
 
 LevelPosterior *level_posterior_new(const Graph *graph)

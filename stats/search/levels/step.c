@@ -16,7 +16,6 @@ enum {
     MOST_SAMPLES = 24,
     MOST_SAMPLE_RUNS = 40,
     CREEP_SITES = 12,
-    FEW_COMMITS = 6, /* too few to show the spread of the builds' offsets */
     MOST_SITES = 100,
     MOST_RUNS = 4000,
 };
@@ -27,8 +26,9 @@ static const double SMALLEST_IN_NOISE = 0.4;
 static const double SIGN_OF_CHANGE = 2.3;
 /* The chance of a change above which it does so in any case, and starts to confirm. */
 static const double LIKELY_CHANGE = 0.85;
-/* Nats. If endless runs of any one commit would tell less, the suspects cannot be split. */
-static const double LEAST_GAIN = 0.02;
+/* If endless runs of any one commit would tell less, the suspects cannot be split. In nats for each
+ * unit of the allowed error. */
+static const double LEAST_GAIN = 0.4;
 /* One commit is not the answer for an exact number if it makes less of the whole change. */
 static const double LEAST_SHARE = 0.25;
 /* How far below the confidence the posterior may be when confirming starts, if returning is free. */
@@ -206,7 +206,7 @@ static bool can_learn_place(const LevelStep *step)
     CulpritProbes probes = { 0 };
     level_step_probes(step, &probes);
     for (size_t i = 0; i < probes.count; i++)
-        if (level_potential(step->posterior, probes.position[i]) >= LEAST_GAIN)
+        if (level_potential(step->posterior, probes.position[i]) >= LEAST_GAIN * allowed_error(step))
             return true;
     return false;
 }
@@ -301,7 +301,7 @@ static void judge_noisy(LevelStep *step)
     }
     bool is_placed = probability >= 1 - PLACE_ERROR * error;
     bool is_real = posterior->step >= 1 - STEP_ERROR * error ||
-                   (posterior->evidence->history->n <= FEW_COMMITS && posterior->step > 0.5);
+                   (posterior->evidence->history->n <= LEVEL_FEW_COMMITS && posterior->step > 0.5);
     bool can_learn = !is_placed && (posterior->sites->len < MOST_SITES || step->inherited) && can_learn_place(step);
     bool is_early = can_learn && posterior->step > LIKELY_CHANGE && step->suspect.commit != NO_POINT &&
                     probability >= 1 - error - CONFIRM_EARLY / (1 + search_return_cost(step->context->search)) &&

@@ -6,6 +6,9 @@
 #include "stats/search/culprit/probes.h"
 #include "stats/search/levels/posterior.h"
 
+/* Too few to show the spread of the builds' own offsets. */
+enum { LEVEL_FEW_COMMITS = 6 };
+
 typedef struct {
     double confidence;
     double smallest_change; /* a share of the number; 0 for what the noise allows */

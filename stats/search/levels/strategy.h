@@ -12,9 +12,9 @@ typedef struct {
     LevelContext context;
     GArray *runs;    /* of SearchRun: all that gave no lab fault, in order */
     bool only_clean; /* clean builds contradicted the incremental ones, which count no more */
+    GPtrArray *open; /* of LevelStep: those still searching, or the only one */
 
     /* Private. */
-    GPtrArray *open; /* of LevelStep */
     GArray *settled; /* of LevelFinding */
     GHashTable *tallies; /* by point */
 } LevelStrategy;

@@ -1,0 +1,138 @@
+#include "src/questions/shared/levels/answer.h"
+
+#include <math.h>
+
+/* A change is a creep if no one commit, or list of suspects, makes this share of it. */
+static const double CREEP_SHARE = 0.25;
+
+double metric_share(const MetricAnswer *answer, const LevelFinding *finding)
+{
+    bool ends_differ = answer->whole.low > 0 || answer->whole.high < 0;
+    return ends_differ ? (finding->after - finding->before) / (answer->ends[1] - answer->ends[0]) : NAN;
+}
+
+bool metric_is_regression(const MetricAnswer *answer, const LevelFinding *finding)
+{
+    return (finding->after > finding->before) != answer->search->higher_is_better;
+}
+
+double metric_excluded(const LevelFinding *finding)
+{
+    return fmax(fabs(finding->change.low), fabs(finding->change.high));
+}
+
+static double size_of(const LevelFinding *finding)
+{
+    return fmax(fabs(finding->after - finding->before), 0);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return (size_of(a) < size_of(b)) - (size_of(a) > size_of(b));
+}
+
+static void read_commits(MetricAnswer *answer, const LevelStep *whole)
+{
+    for (size_t point = 0; point < answer->map->graph.n_points; point++) {
+        MeasuredCommit commit = { point, level_step_runs(whole, level_step_position(whole, point)),
+                                  level_step_value(whole, point), answer->search->lacking[point],
+                                  policy_is_untestable(answer->search->common->search->policy, point) };
+        answer->lacking.failed += commit.lacking.failed;
+        answer->lacking.missing += commit.lacking.missing;
+        if (commit.values || commit.is_untestable || commit.lacking.failed || commit.lacking.missing)
+            g_array_append_val(answer->commits, commit);
+    }
+}
+
+static void read_whole(MetricAnswer *answer)
+{
+    const Graph *graph = &answer->map->graph;
+    LevelStep *whole = level_strategy_whole(answer->search->strategy);
+    LevelFinding finding = level_finding_of(whole);
+    answer->ends[0] = level_step_value(whole, graph->old_end);
+    answer->ends[1] = level_step_value(whole, graph->new_end);
+    answer->whole = level_step_difference(whole, graph->old_end, graph->new_end);
+    answer->noise = finding.noise;
+    answer->rig = finding.rig;
+    read_commits(answer, whole);
+    level_finding_clear(&finding);
+    level_step_free(whole);
+}
+
+static void rank_findings(MetricAnswer *answer)
+{
+    double largest = 0;
+    answer->all_located = answer->is_finished;
+    for (size_t i = answer->findings->len; i-- > 0;) {
+        const LevelFinding *finding = metric_finding(answer, i);
+        answer->layout = fmax(answer->layout, finding->layout);
+        answer->all_located &= finding->status == LEVEL_FOUND || finding->status == LEVEL_NO_CHANGE;
+        if (finding->status != LEVEL_GRADUAL && finding->status != LEVEL_NO_CHANGE)
+            largest = fmax(largest, metric_share(answer, finding));
+        if (answer->every_step && finding->status == LEVEL_NO_CHANGE)
+            g_array_remove_index(answer->findings, i);
+    }
+    g_array_sort(answer->findings, largest_first);
+    if (answer->findings->len && answer->is_finished)
+        answer->is_creep = answer->every_step ? largest < CREEP_SHARE && !isnan(metric_share(answer, metric_finding(answer, 0)))
+                                              : metric_finding(answer, 0)->status == LEVEL_GRADUAL;
+}
+
+static bool read_patches(MetricAnswer *answer, const Report *report, GError **error)
+{
+    answer->patches = patch_notes_read(report, error);
+    for (size_t i = 0; answer->patches && i < answer->findings->len; i++) {
+        const LevelFinding *finding = metric_finding(answer, i);
+        if (finding->status == LEVEL_FOUND)
+            patch_notes_check_change(answer->patches, answer->map->points[finding->older].id,
+                                     answer->map->points[finding->newer].id);
+    }
+    return answer->patches;
+}
+
+static bool read_obstacle_log(MetricAnswer *answer, const Report *report, GError **error)
+{
+    const Reading readings[] = { READING_UNTESTABLE, READING_SET_ASIDE, READING_LAB_FAULT };
+    const SearchState *state = answer->search->common;
+    for (size_t i = 0; i < G_N_ELEMENTS(readings) && !answer->all_located && !answer->obstacle_log.step; i++)
+        if (!log_excerpt_read(&answer->obstacle_log, report, search_state_example(state, NO_POINT, readings[i]),
+                              &state->criteria, readings[i] == READING_SET_ASIDE ? READING_FAIL : readings[i], error))
+            return false;
+    return true;
+}
+
+MetricAnswer *metric_answer_read(const Report *report, GError **error)
+{
+    MetricSearch *search = metric_search_new(report->header, report->records, report,
+                                             search_options_from(report_options(report)), error);
+    if (!search) {
+        g_prefix_error(error, "%s: ", report->path);
+        return NULL;
+    }
+    g_autoptr(MetricAnswer) answer = g_new(MetricAnswer, 1);
+    *answer = (MetricAnswer){ search,
+                              search->common->map,
+                              report->path,
+                              search->common->unit ? search->common->unit : "",
+                              search->strategy->context.options.every_step,
+                              level_strategy_findings(search->strategy),
+                              g_array_new(false, false, sizeof(MeasuredCommit)),
+                              .is_finished = search_is_finished(search->common->search),
+                              .is_out_of_runs = search_is_out_of_budget(search->common->search) };
+    read_whole(answer);
+    rank_findings(answer);
+    answer->failed_builds = failed_builds_read(report, error);
+    return answer->failed_builds && read_patches(answer, report, error) && read_obstacle_log(answer, report, error)
+               ? g_steal_pointer(&answer) : NULL;
+}
+
+void metric_answer_free(MetricAnswer *answer)
+{
+    g_array_unref(answer->findings);
+    g_array_unref(answer->commits);
+    failed_builds_free(answer->failed_builds);
+    patch_notes_free(answer->patches);
+    log_excerpt_clear(&answer->obstacle_log);
+    metric_search_free(answer->search);
+    g_free(answer);
+}

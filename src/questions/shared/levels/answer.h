@@ -1,0 +1,53 @@
+/* The answer of `bisect --metric` and of `transitions --metric`. */
+#pragma once
+#include "src/questions/shared/failed_builds.h"
+#include "src/questions/shared/levels/state.h"
+#include "src/questions/shared/patch_notes.h"
+
+/* A commit that was tried. */
+typedef struct {
+    size_t point, values;
+    double level; /* NaN without values */
+    RunsWithoutValue lacking;
+    bool is_untestable;
+} MeasuredCommit;
+
+typedef struct {
+    MetricSearch *search;
+    const Map *map;
+    const char *path; /* borrowed from the report */
+    const char *unit;
+    bool every_step;
+    GArray *findings; /* of LevelFinding: the one of `bisect`, or the changes, largest first */
+    GArray *commits;  /* of MeasuredCommit, oldest first */
+    double ends[2];   /* the levels of OLD and NEW, or NaN */
+    Interval whole;   /* for their difference */
+    double noise, layout;
+    RigKind rig;
+    bool is_creep; /* the number changes, and no commit makes much of that */
+    bool is_finished, is_out_of_runs, all_located;
+    RunsWithoutValue lacking; /* of all commits */
+    FailedBuilds *failed_builds;
+    PatchNotes *patches;
+    LogExcerpt obstacle_log;
+} MetricAnswer;
+
+MetricAnswer *metric_answer_read(const Report *report, GError **error);
+void metric_answer_free(MetricAnswer *answer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetricAnswer, metric_answer_free)
+
+static inline const LevelFinding *metric_finding(const MetricAnswer *answer, size_t index)
+{
+    return &g_array_index(answer->findings, LevelFinding, index);
+}
+
+/* How much of the change between the ends a finding makes; NaN if they do not differ. */
+double metric_share(const MetricAnswer *answer, const LevelFinding *finding);
+
+bool metric_is_regression(const MetricAnswer *answer, const LevelFinding *finding);
+
+/* The ends of the finding differ by no more than this. */
+double metric_excluded(const LevelFinding *finding);
+
+/* Of a MetricAnswer. docs/bisect-metric.md lists the keys. */
+json_t *metric_answer_to_json(const void *answer);

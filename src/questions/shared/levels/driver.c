@@ -1,0 +1,93 @@
+#include "src/questions/shared/levels/driver.h"
+
+#include "src/base/console.h"
+#include "src/base/error.h"
+#include "src/questions/shared/levels/view.h"
+
+typedef struct {
+    Session *session;
+    const json_t *given;
+    MetricRequest request;
+    MetricSearch *search;
+    bool has_told_of_builds;
+} MetricDriver;
+
+/* The default of --smallest-change is for failure rates, so only one that was typed counts. */
+static json_t *question_of(const MetricDriver *driver, const json_t *asked, uint64_t seed)
+{
+    const json_t *options = driver->session->options;
+    json_t *smallest = json_object_get(driver->given, "smallest-change");
+    return json_pack("{ss sf sO? sI sb sb sI}", "type", "question", "confidence", driver->request.confidence,
+                     "smallest_change", smallest ? smallest : json_object_get(asked, "smallest_change"),
+                     "samples", (json_int_t)driver->request.samples, "higher_is_better",
+                     json_get_bool(options, "higher-is-better"), "in_place", json_get_bool(options, "in-place"),
+                     "seed", asked ? json_get_int(asked, "seed") : (json_int_t)seed);
+}
+
+/* The question is stored last, so a report that has one has its whole history. */
+static SearchState *begin(void *self, Space *space, const SearchOptions *options, GError **error)
+{
+    MetricDriver *driver = self;
+    Session *session = driver->session;
+    const json_t *asked = session->resumed ? metric_search_question(session->resumed->records) : NULL;
+    g_autoptr(json_t) added = json_array();
+    if ((!asked && !driver->request.store_map(session, space, added, error)) || !session_begin(session, error))
+        return NULL;
+    json_array_append_new(added, question_of(driver, asked, options->seed));
+    for (size_t i = 0; i < json_array_size(added); i++)
+        if (!journal_append_record(session->journal, json_array_get(added, i), error))
+            return NULL;
+    if (asked)
+        json_array_extend(session->resumed->records, added);
+    driver->search = metric_search_new(session->header, asked ? session->resumed->records : added,
+                                       asked ? session->resumed : NULL, *options, error);
+    if (!driver->search)
+        return NULL;
+    console_say(CONSOLE_PROGRESS, "searching %zu commits", graph_candidates(&driver->search->common->map->graph));
+    return driver->search->common;
+}
+
+static bool observe(void *self, GError **error G_GNUC_UNUSED)
+{
+    MetricDriver *driver = self;
+    if (driver->search->strategy->only_clean && !driver->has_told_of_builds)
+        console_notice("clean and incremental builds seem to disagree, so the search goes on with clean ones");
+    driver->has_told_of_builds = driver->search->strategy->only_clean;
+    return true;
+}
+
+static char *status(void *self)
+{
+    return metric_search_status(((MetricDriver *)self)->search);
+}
+
+int metric_search_show(const Report *report, const Args *args, GError **error)
+{
+    static const AnswerFormats formats = { metric_search_view, metric_answer_to_json, .has_page = true };
+    g_autoptr(MetricAnswer) answer = metric_answer_read(report, error);
+    if (!answer || !answer_write(answer, &formats, args, error))
+        return STATUS_ERROR;
+    if (!answer->all_located)
+        return STATUS_UNTESTABLE;
+    return answer->every_step || metric_finding(answer, 0)->status == LEVEL_FOUND ? STATUS_GOOD : STATUS_BAD;
+}
+
+int metric_search_run(Session *session, const Args *args, MetricRequest request,
+                      const char *const *refused, GError **error)
+{
+    for (; *refused; refused++) {
+        if (json_object_get(args->given, *refused)) {
+            error_set(error, "--%s does not go with --metric", *refused);
+            return STATUS_ERROR;
+        }
+    }
+    MetricDriver driver = { session, args->given, .request = request };
+    SearchQuestion question = { &driver, begin, .observe = observe, .status = status };
+    LoopEnd end = search_drive(session, &question, error);
+    g_clear_pointer(&driver.search, metric_search_free);
+    g_autoptr(Report) report = end == LOOP_FAILED ? NULL : session_end(session, error);
+    int exit_status = report ? metric_search_show(report, args, error) : STATUS_ERROR;
+    if (end == LOOP_ABORTED)
+        console_notice("the lab keeps failing, so the search has stopped");
+    return end == LOOP_YIELDED && exit_status == STATUS_UNTESTABLE ? STATUS_YIELD : exit_status;
+}

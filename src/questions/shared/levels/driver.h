@@ -1,0 +1,16 @@
+/* Runs a search for changes of a metric, and shows its answer. */
+#pragma once
+#include "src/cli/command.h"
+#include "src/engine/search_driver.h"
+
+typedef struct {
+    double confidence;
+    size_t samples;
+    /* For a new search. Stores the map in the session's header, or adds it to `records`. */
+    bool (*store_map)(Session *session, Space *space, json_t *records, GError **error);
+} MetricRequest;
+
+/* Both return the exit status. This one refuses the flags in `refused`, which ends with NULL. */
+int metric_search_run(Session *session, const Args *args, MetricRequest request,
+                      const char *const *refused, GError **error);
+int metric_search_show(const Report *report, const Args *args, GError **error);

@@ -1,0 +1,72 @@
+#include "src/questions/shared/levels/state.h"
+
+#include "reports/file/map_codec.h"
+#include "reports/file/record.h"
+#include "src/base/error.h"
+#include "src/model/metric.h"
+
+const json_t *metric_search_question(const json_t *records)
+{
+    for (size_t i = json_array_size(records); i-- > 0;)
+        if (record_is(json_array_get(records, i), "question"))
+            return json_array_get(records, i);
+    return NULL;
+}
+
+static bool learn(void *self, const Iteration *iteration, const SearchRun *run, GError **error G_GNUC_UNUSED)
+{
+    MetricSearch *search = self;
+    if (run->reading != READING_SET_ASIDE)
+        return true;
+    MetricValue value = iteration_metric(iteration, NULL, search->common->metric);
+    if (value.status == METRIC_FAILED) {
+        search->lacking[run->point].failed++;
+    } else {
+        search->lacking[run->point].missing++;
+        search->why_missing = value.why ? value.why : "its unit is not that of the other runs";
+    }
+    return true;
+}
+
+static bool is_sound(const Map *map, const LevelOptions *levels, const SearchOptions *options)
+{
+    const Graph *graph = &map->graph;
+    return levels->confidence > 0.5 && levels->confidence < 1 && levels->smallest_change >= 0 &&
+           levels->smallest_change < 1 && !(options->switch_cost < 0) && !(options->flash_cost < 0) &&
+           (!levels->every_step || (graph->new_end > 0 && graph->old_end == 0 && graph->new_end + 1 == graph->n_points));
+}
+
+MetricSearch *metric_search_new(const json_t *header, const json_t *records, const Report *report,
+                                SearchOptions options, GError **error)
+{
+    const json_t *question = metric_search_question(records);
+    const char *metric = json_string_value(json_array_get(json_object_get(header, "metric"), 0));
+    LevelOptions levels = { json_get_number(question, "confidence"),
+                            json_get_number(question, "smallest_change"),
+                            .every_step = g_strcmp0(json_get_text(header, "kind"), "transitions") == 0 };
+    g_autoptr(Map) map = levels.every_step ? map_from_header(header, error) : map_from_records(records, error);
+    if (!map)
+        return NULL;
+    if (!metric || !is_sound(map, &levels, &options))
+        return fail_null(error, "its question is missing or damaged");
+    levels.samples = MIN((size_t)json_get_int(question, "samples"), map->graph.n_points);
+    options.seed = json_get_int(question, "seed");
+
+    g_autoptr(MetricSearch) search = g_new(MetricSearch, 1);
+    *search = (MetricSearch){ .higher_is_better = json_get_bool(question, "higher_is_better"),
+                              .in_place = json_get_bool(question, "in_place"),
+                              .lacking = g_new0(RunsWithoutValue, map->graph.n_points) };
+    search->common = search_state_new(g_steal_pointer(&map), &options, NULL);
+    search->common->metric = g_intern_string(metric);
+    search->common->learn = learn;
+    search->common->self = search;
+    search->strategy = level_strategy_new(search->common->search, &levels);
+    return !report || search_state_replay(search->common, report, error) ? g_steal_pointer(&search) : NULL;
+}
+
+void metric_search_free(MetricSearch *search)
+{
+    search_state_free(search->common);
+    g_free(search->lacking);
+    g_free(search);
+}

@@ -1,0 +1,33 @@
+/* A search for changes of a metric, as far as its report has come. `bisect --metric` and
+ * `transitions --metric` share it. docs/bisect-metric.md lists the records. */
+#pragma once
+#include "reports/count/search_state.h"
+#include "stats/search/levels/strategy.h"
+
+/* The runs of one commit that gave no value. */
+typedef struct {
+    uint64_t failed, missing;
+} RunsWithoutValue;
+
+typedef struct {
+    SearchState *common;
+    LevelStrategy *strategy;
+    bool higher_is_better, in_place;
+    RunsWithoutValue *lacking; /* by commit */
+    const char *why_missing;   /* of the latest run that passed without a value; or NULL */
+} MetricSearch;
+
+/* Whether a report of `bisect` or `transitions` is about a metric. */
+static inline bool is_metric_search(const json_t *header)
+{
+    return json_object_get(header, "metric");
+}
+
+/* The latest "question" record; or NULL. */
+const json_t *metric_search_question(const json_t *records);
+
+/* `records` are the report's own, in order. The iterations come from `report`, if not NULL. */
+MetricSearch *metric_search_new(const json_t *header, const json_t *records, const Report *report,
+                                SearchOptions options, GError **error);
+void metric_search_free(MetricSearch *search);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetricSearch, metric_search_free)

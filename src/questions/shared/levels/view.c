@@ -1,0 +1,324 @@
+#include "src/questions/shared/levels/view.h"
+
+#include "reports/render/chart.h"
+#include "src/base/text.h"
+#include "src/model/metric.h"
+#include "src/questions/shared/rig_view.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { SUSPECTS_SHOWN = 10, COMMITS_ON_PAGE = 1000, CHART_HEIGHT = 150 };
+
+/* A culprit that makes less of the whole change, or that much more, is not the only one. */
+static const double MOST_OF_IT = 0.8;
+
+static PointLabel label(const MetricAnswer *answer, size_t point)
+{
+    return point_label(answer->map->points[point].id);
+}
+
+static const char *metric_name(const MetricAnswer *answer)
+{
+    return answer->search->common->metric;
+}
+
+/* An exact count keeps all its digits, since it may change by 1. */
+static Figure amount(const MetricAnswer *answer, double number)
+{
+    if (isnan(number))
+        return figure("?");
+    if (answer->search->strategy->context.is_exact && !g_str_equal(answer->unit, "s"))
+        return figure("%.15g%s%s", number, *answer->unit ? " " : "", answer->unit);
+    g_autofree char *text = metric_format(number, answer->unit);
+    return figure("%s", text);
+}
+
+static Figure difference(const MetricAnswer *answer, double delta)
+{
+    return figure("%s%s", delta < 0 ? "-" : "+", amount(answer, fabs(delta)).text);
+}
+
+/* "+2 ms (+4.1%)" */
+static Figure change(const MetricAnswer *answer, double before, double after)
+{
+    Figure plain = difference(answer, after - before);
+    return before > 0 ? figure("%s (%+.3g%%)", plain.text, 100 * (after - before) / before) : plain;
+}
+
+/* "2 ms (4.1%)" */
+static Figure part_of(const MetricAnswer *answer, double size, double level)
+{
+    Figure plain = amount(answer, size);
+    return level > 0 ? figure("%s (%.2g%%)", plain.text, 100 * size / level) : plain;
+}
+
+char *metric_search_status(const MetricSearch *search)
+{
+    const SearchState *state = search->common;
+    const LevelStrategy *strategy = search->strategy;
+    GString *line = g_string_new(NULL);
+    if (state->search->last_point != NO_POINT)
+        g_string_append_printf(line, "at %.8s; ", state->map->points[state->search->last_point].id);
+    g_string_append(line, plural(search_runs(state->search), "run").text);
+    LevelStep *step = strategy->open->len ? strategy->open->pdata[0] : NULL;
+    if (strategy->context.options.every_step)
+        g_string_append_printf(line, ", stretches left to search: %u", strategy->open->len);
+    else if (step && step->is_judged)
+        g_string_append_printf(line, ", likeliest %.8s at %.0f%%",
+                               state->map->points[level_step_point(step, step->posterior->belief.best)].id,
+                               floor(100 * step->suspect.probability));
+    return g_string_free(line, false);
+}
+
+static void add_ends(Document *doc, const MetricAnswer *answer)
+{
+    if (!isnan(answer->ends[0] + answer->ends[1]))
+        doc_line(doc, INK_PLAIN, "From OLD to NEW, %s goes from %s to %s: %s.", metric_name(answer),
+                 amount(answer, answer->ends[0]).text, amount(answer, answer->ends[1]).text,
+                 change(answer, answer->ends[0], answer->ends[1]).text);
+}
+
+static void point_to_transitions(Document *doc, const MetricAnswer *answer, Ink ink, const char *what)
+{
+    doc_line(doc, ink, "%s `bisector transitions --metric %s%s` lists every step.", what,
+             metric_name(answer), patch_notes_flags(answer->patches));
+}
+
+static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
+{
+    LevelSuspect best = g_array_index(finding->suspects, LevelSuspect, 0);
+    const MapPoint *commit = &answer->map->points[best.point];
+    bool is_worse = metric_is_regression(answer, finding);
+    doc_verdict(doc, is_worse ? INK_BAD : INK_GOOD, is_worse ? "culprit found" : "improvement found");
+    doc_headline(doc, is_worse ? INK_BAD : INK_GOOD, "%s %s %s from %s to %s (probability %s)",
+                 doc_is_page(doc) ? label(answer, best.point).text : commit->id,
+                 finding->after > finding->before ? "raised" : "lowered", metric_name(answer),
+                 amount(answer, finding->before).text, amount(answer, finding->after).text,
+                 probability(best.probability).text);
+    doc_line(doc, INK_BOLD, "  %s", commit->subject);
+    doc_fact(doc, "Change", change(answer, finding->before, finding->after).text);
+    doc_fact(doc, "Randomised p", figure("%.2g", finding->confirmation.p).text);
+    doc_gap(doc);
+    doc_line(doc, INK_PLAIN, "That is %s: %s", is_worse ? "a regression" : "an improvement",
+             change(answer, finding->before, finding->after).text);
+    if (finding->change.low < finding->change.high)
+        doc_add(doc, INK_PLAIN, ", with an interval of %s to %s", difference(answer, finding->change.low).text,
+                difference(answer, finding->change.high).text);
+    doc_add(doc, INK_PLAIN, ".");
+    add_ends(doc, answer);
+    doc_line(doc, INK_PLAIN,
+             "Confirmed against {%s} on clean builds, in %s that a coin gave to one or the other. Were the two "
+             "alike, the chance of such evidence would be at most %.2g, whatever the rig does.",
+             label(answer, finding->older).text, plural(finding->confirmation.blocks, "block").text, finding->confirmation.p);
+    double share = metric_share(answer, finding);
+    bool is_apart = finding->change.high < answer->whole.low || finding->change.low > answer->whole.high;
+    if (is_apart && !(share > MOST_OF_IT && share < 1 / MOST_OF_IT))
+        point_to_transitions(doc, answer, INK_WARN, "Other commits change it too.");
+    if (answer->map->paths && !commit->is_on_path)
+        doc_line(doc, INK_WARN, "The culprit changes none of the paths given with --path.");
+    if (commit->is_cut)
+        doc_line(doc, INK_WARN, "This shallow clone ends there, so the change may lie before it: try `git fetch --unshallow`.");
+    if (answer->map->graph.n_points <= LEVEL_FEW_COMMITS && !answer->search->strategy->context.is_exact)
+        doc_line(doc, INK_PLAIN, "So few commits cannot show whether code layout alone makes builds differ that much.");
+}
+
+static void add_no_change(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
+{
+    double excluded = metric_excluded(finding);
+    doc_verdict(doc, INK_PLAIN, "no change");
+    if (excluded == 0)
+        doc_headline(doc, INK_BOLD, "No change found: %s is %s at both ends.", metric_name(answer), amount(answer, finding->before).text);
+    else
+        doc_headline(doc, INK_BOLD, "No change found: %s differs between the ends by at most %s.",
+                     metric_name(answer), part_of(answer, excluded, finding->before).text);
+    if (excluded > 0)
+        add_ends(doc, answer);
+    if (finding->stray != NO_POINT)
+        point_to_transitions(doc, answer, INK_WARN, figure("At %s it is unlike both ends.", label(answer, finding->stray).text).text);
+}
+
+static const char *why_undecided(const MetricAnswer *answer, const LevelFinding *finding)
+{
+    const char *const reasons[] = {
+        [LEVEL_SEARCHING] = answer->is_out_of_runs ? "the budget of runs is spent" : "the search is not finished",
+        [LEVEL_BLURRED] = finding->layout > 0 ? "the builds' own offsets hide the culprit" : "the change is too small to pin on one commit",
+        [LEVEL_HIDDEN] = "commits that cannot be measured hide the culprit",
+        [LEVEL_GRADUAL] = "it creeps over many commits, and none stands out",
+        [LEVEL_ENDS_UNTESTABLE] = "an end of the range cannot be measured",
+    };
+    return reasons[finding->status];
+}
+
+static void add_suspects(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
+{
+    size_t most = doc_is_page(doc) ? COMMITS_ON_PAGE : SUSPECTS_SHOWN;
+    doc_line(doc, INK_PLAIN, "From {%s} to {%s} it changes by %s.", label(answer, finding->older).text,
+             label(answer, finding->newer).text, change(answer, finding->before, finding->after).text);
+    if (finding->change_probability < 0.99)
+        doc_line(doc, INK_PLAIN, "The chance that any commit changed it is %s.", probability(finding->change_probability).text);
+    doc_table(doc, "suspects", 0, "suspect|#probability|subject");
+    for (size_t i = 0; i < MIN(finding->suspects->len, most); i++) {
+        LevelSuspect suspect = g_array_index(finding->suspects, LevelSuspect, i);
+        doc_cells(doc, "{%s}|%s|%s", label(answer, suspect.point).text, probability(suspect.probability).text,
+                  answer->map->points[suspect.point].subject);
+    }
+    if (finding->suspects->len > most)
+        doc_line(doc, INK_PLAIN, "and %zu more, which {--format json} lists", finding->suspects->len - most);
+}
+
+static void add_bisection(Document *doc, const MetricAnswer *answer)
+{
+    const LevelFinding *finding = metric_finding(answer, 0);
+    if (finding->status == LEVEL_FOUND) {
+        add_culprit(doc, answer, finding);
+    } else if (finding->status == LEVEL_NO_CHANGE) {
+        add_no_change(doc, answer, finding);
+    } else {
+        doc_verdict(doc, INK_WARN, "undecided");
+        doc_headline(doc, INK_WARN, "Undecided on %s: %s.", metric_name(answer), why_undecided(answer, finding));
+        add_ends(doc, answer);
+        if (finding->status == LEVEL_GRADUAL)
+            point_to_transitions(doc, answer, INK_PLAIN, "No one commit is to blame.");
+        else if (finding->suspects->len)
+            add_suspects(doc, answer, finding);
+    }
+}
+
+static void add_step_row(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
+{
+    const MapPoint *newer = &answer->map->points[finding->newer];
+    double share = metric_share(answer, finding), delta = finding->after - finding->before;
+    if (finding->status == LEVEL_FOUND)
+        doc_cells(doc, "{%s}", label(answer, finding->newer).text);
+    else
+        doc_cells(doc, "{%s..%s}", label(answer, finding->older).text, label(answer, finding->newer).text);
+    doc_number_cell(doc, finding->before, "%s", amount(answer, finding->before).text);
+    doc_number_cell(doc, finding->after, "%s", amount(answer, finding->after).text);
+    doc_number_cell(doc, delta, "%s", change(answer, finding->before, finding->after).text);
+    doc_number_cell(doc, share, "%.0f%%", 100 * share);
+    if (finding->status == LEVEL_FOUND)
+        doc_cell(doc, metric_is_regression(answer, finding) ? INK_BAD : INK_GOOD, "%s", newer->subject);
+    else
+        doc_cell(doc, INK_WARN, "%s: %s", plural(finding->newer - finding->older, "commit").text, why_undecided(answer, finding));
+}
+
+static void add_transitions(Document *doc, const MetricAnswer *answer)
+{
+    size_t located = 0, count = answer->findings->len;
+    for (size_t i = 0; i < count; i++)
+        located += metric_finding(answer, i)->status == LEVEL_FOUND;
+    doc_verdict(doc, answer->all_located ? INK_PLAIN : INK_WARN, answer->all_located ? "all located" : "incomplete");
+    doc_headline(doc, INK_BOLD, "%s of %s located%s.", plural(located, "step").text, metric_name(answer),
+                 count > located ? figure(", and %s with no commit to name", plural(count - located, "range").text).text : "");
+    add_ends(doc, answer);
+    if (!count && answer->whole.low < answer->whole.high)
+        doc_line(doc, INK_PLAIN, "The ends differ by at most %s.",
+                 part_of(answer, fmax(-answer->whole.low, answer->whole.high), answer->ends[0]).text);
+    if (answer->is_creep)
+        doc_line(doc, INK_WARN, "That is a slow creep: no one commit makes a quarter of it.");
+    doc_section(doc, "Steps", "Largest first.");
+    doc_table(doc, "steps", 0, "commit|#before|#after|#change|#of the whole|&subject");
+    for (size_t i = 0; i < count; i++)
+        add_step_row(doc, answer, metric_finding(answer, i));
+}
+
+static void add_noise(Document *doc, const MetricAnswer *answer)
+{
+    static const char *const rigs[RIG_KINDS] = { [RIG_BURSTS] = "the number has spells of its own",
+                                                 [RIG_DRIFTS] = "the number drifts",
+                                                 [RIG_FLASHES] = "the number differs from flash to flash" };
+    const LevelStrategy *strategy = answer->search->strategy;
+    if (answer->noise > 0)
+        doc_line(doc, INK_PLAIN, "One run has a noise of %s.", part_of(answer, answer->noise, answer->ends[0]).text);
+    else if (!isnan(answer->ends[0] + answer->ends[1]))
+        doc_line(doc, INK_PLAIN, "The number is exact: no commit gave two different values.");
+    if (answer->layout > 0)
+        doc_line(doc, INK_PLAIN,
+                 "Each commit's build also has an offset of its own, of about %s, as code layout "
+                 "gives. More runs do not average that out.", part_of(answer, answer->layout, answer->ends[0]).text);
+    if (answer->rig != RIG_CALM)
+        doc_line(doc, INK_WARN, "The rig is not steady: %s.", rigs[answer->rig]);
+    if (strategy->only_clean)
+        doc_line(doc, INK_WARN, "Clean and incremental builds seemed to disagree, so only clean ones counted.");
+    rebuild_view(doc, strategy->context.search->rebuild,
+                 !answer->findings->len || metric_finding(answer, 0)->status == LEVEL_NO_CHANGE);
+}
+
+static void add_effort(Document *doc, const MetricAnswer *answer)
+{
+    const Search *search = answer->search->common->search;
+    doc_section(doc, "The search", NULL);
+    doc_gap(doc);
+    doc_line(doc, INK_PLAIN, "Searched %s with %s and %s, in %s of rig time.",
+             plural(graph_candidates(search->graph), "commit").text, plural(search_runs(search), "run").text,
+             plural(search->costs.builds, "build").text, duration(search->costs.seconds).text);
+    add_noise(doc, answer);
+    if (answer->lacking.failed)
+        doc_line(doc, INK_WARN, "%s failed, and so gave no value.", plural(answer->lacking.failed, "run").text);
+    if (answer->lacking.missing)
+        doc_line(doc, INK_WARN, "%s gave no value of %s: %s.", plural(answer->lacking.missing, "run").text,
+                 metric_name(answer), answer->search->why_missing);
+    if (search->readings[READING_LAB_FAULT])
+        doc_line(doc, INK_PLAIN, "%s gave no value.", plural(search->readings[READING_LAB_FAULT], "lab fault").text);
+    if (answer->is_finished)
+        return;
+    g_autofree char *report = shell_join((const char *const[]){ answer->path, NULL });
+    doc_line(doc, INK_PLAIN, "To go on: {bisector %s --resume%s%s --report %s}", answer->every_step ? "transitions" : "bisect",
+             answer->search->in_place ? " --in-place" : "", answer->is_out_of_runs ? " --max-runs inf" : "", report);
+}
+
+/* From the lowest level up, since a change is often small beside the number. */
+static void draw_levels(Document *doc, const MetricAnswer *answer)
+{
+    const MeasuredCommit *commits = (const void *)answer->commits->data;
+    double lowest = INFINITY, highest = -INFINITY;
+    for (size_t i = 0; i < answer->commits->len; i++) {
+        lowest = fmin(lowest, commits[i].level);
+        highest = fmax(highest, commits[i].level);
+    }
+    if (!(highest > lowest && isfinite(highest - lowest)))
+        return;
+    Chart chart = { doc, CHART_HEIGHT, (double)answer->map->graph.n_points, 1.2 };
+    doc_section(doc, "Along the commits", NULL);
+    chart_begin(&chart, figure("From %s at the bottom to %s at the top", amount(answer, lowest).text, amount(answer, highest).text).text, NULL);
+    for (size_t i = 0; i < MIN(answer->commits->len, COMMITS_ON_PAGE); i++) {
+        double height = (commits[i].level - lowest) / (highest - lowest);
+        chart_group(&chart, NULL, "%s %s", label(answer, commits[i].point).text, amount(answer, commits[i].level).text);
+        chart_sign(&chart, "cross", (double)commits[i].point + 0.5, isnan(height) ? 0 : 0.1 + height, isnan(height) ? "×" : "●");
+        chart_group_end(&chart);
+    }
+    chart_end(&chart, "OLD", "NEW", NULL);
+}
+
+static void add_tested(Document *doc, const MetricAnswer *answer)
+{
+    doc_table(doc, "tested", 0, "commit|subject|#level|#values|#failed runs");
+    doc_table_title(doc, "Commits tested", "Oldest first.");
+    for (size_t i = 0; i < MIN(answer->commits->len, COMMITS_ON_PAGE); i++) {
+        MeasuredCommit commit = g_array_index(answer->commits, MeasuredCommit, i);
+        const MapPoint *point = &answer->map->points[commit.point];
+        doc_commit_cells(doc, INK_PLAIN, point->id, point->subject);
+        doc_number_cell(doc, commit.level, "%s", amount(answer, commit.level).text);
+        doc_cells(doc, "%zu|%" PRIu64, commit.values, commit.lacking.failed);
+    }
+    doc_left_out(doc, answer->commits->len, COMMITS_ON_PAGE, "commits");
+}
+
+void metric_search_view(Document *doc, const void *data)
+{
+    const MetricAnswer *answer = data;
+    doc_source(doc, answer->every_step ? "transitions" : "bisect", answer->path);
+    if (answer->every_step)
+        add_transitions(doc, answer);
+    else
+        add_bisection(doc, answer);
+    if (doc_is_page(doc))
+        draw_levels(doc, answer);
+    log_excerpt_view(doc, "A run that gave no value", &answer->obstacle_log);
+    failed_builds_view(doc, answer->failed_builds, &answer->obstacle_log);
+    patch_notes_view(doc, answer->patches);
+    add_effort(doc, answer);
+    if (doc_is_page(doc))
+        add_tested(doc, answer);
+}

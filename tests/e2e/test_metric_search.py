@@ -1,0 +1,177 @@
+"""`bisect --metric` and `transitions --metric`."""
+import json
+import random
+
+import pytest
+from conftest import lines, write
+from line_history import make_line, phase
+
+FREE_RETURN = ("--switch-cost", 10, "--flash-cost", 0)
+SIZE = ("--metric", "size", "--measure", r"size=^size (\S+)")
+EXACT = (*SIZE, "--", "sh", "-c", "echo size $(cat level)")
+# About normal, with a standard deviation of 10, and the same in each search.
+NOISE = ("sum=0; for byte in $(echo $BISECT_ITERATION | md5sum | cut -c1-8 | sed 's/../& /g'); "
+         "do sum=$((sum + 0x$byte)); done; echo size $(($(cat level) + (sum - 510) / 15))")
+NOISY = (*SIZE, *FREE_RETURN, "--", "sh", "-c", NOISE)
+
+
+def history(repo, count, level):
+    return make_line(repo.path, count, lambda index: {"level": f"{level(index)}\n"})
+
+
+def pipeline(*steps):
+    write("../steps.yml", json.dumps({"steps": steps}))
+    return "--metric", "size", "--steps", "../steps.yml"
+
+
+def measuring(cmd, kind="test", **keys):
+    return {"class": kind, "cmd": cmd, "measure": {"size": r"^size (\S+)"}, **keys}
+
+
+def test_an_exact_number_takes_one_run_a_commit(bisector, repo):
+    ids = history(repo, 65, lambda index: 1000 + phase(index, 41))
+    answer = bisector.json("bisect", ids[0], ids[-1], *EXACT, status=0)
+    assert (answer["culprit"], answer["before"], answer["after"]) == (ids[41], 1000, 1001)
+    assert answer["metric"]["exact"] and answer["direction"] == "regression"
+    assert answer["confirmation"]["p"] <= 0.05
+    between = [row for row in answer["tested"] if row["index"] not in (0, 40, 41, 64)]
+    assert len(answer["tested"]) == 2 + 6 and all(row["values"] == 1 for row in between)
+    assert bisector.json("report", status=0) == answer
+    for format in ("text", "markdown", "html"):
+        assert "raised size from 1000 to 1001" in bisector("report", "--format", format).stdout
+
+
+@pytest.mark.parametrize("flags, direction", [
+    ([], "fix"), (["--higher-is-better", "--jobs", 3], "regression")])
+def test_a_noisy_number_needs_no_threshold_or_direction(bisector, repo, flags, direction):
+    ids = history(repo, 50, lambda index: 1000 - 50 * phase(index, 17))
+    answer = bisector.json("bisect", ids[0], ids[-1], "--confidence", 99.9, *flags, *NOISY, status=0)
+    assert (answer["culprit"], answer["direction"]) == (ids[17], direction)
+    assert -90 < answer["delta"] < -10 and 3 < answer["metric"]["noise"] < 30
+    assert bisector.json("report", status=0) == answer
+
+
+def test_no_change_says_what_it_excludes(bisector, repo):
+    ids = history(repo, 20, lambda index: 1000)
+    answer = bisector.json("bisect", ids[0], ids[-1], "--smallest-change", "2%", *NOISY, status=1)
+    assert answer["outcome"] == "no-change" and 0 < answer["excluded_change"] < 20
+    assert "by at most" in bisector("report", status=1).stdout
+    assert "size is 1000 at both ends" in bisector("bisect", ids[0], ids[-1], *EXACT, status=1).stdout
+
+
+@pytest.mark.slow
+def test_offsets_of_builds_give_a_range(bisector, repo):
+    offsets = random.Random(5)
+    levels = [round(5000 + 500 * phase(index, 30) + offsets.gauss(0, 150)) for index in range(60)]
+    levels[29:31] = 5250, 5250
+    ids = history(repo, 60, levels.__getitem__)
+    answer = bisector.json("bisect", ids[0], ids[-1], *NOISY, status=125)
+    assert answer["reason"] == "layout" and ids[30] in answer["suspects"]
+    assert 50 < answer["metric"]["layout"] < 450
+    assert "own offsets hide the culprit" in bisector("report", status=125).stdout
+
+
+def test_a_search_resumes(bisector, repo):
+    ids = history(repo, 50, lambda index: 1000 + 50 * phase(index, 33))
+    answer = bisector.json("bisect", ids[0], ids[-1], "--max-runs", 9, *NOISY, status=125)
+    assert (answer["reason"], answer["runs"]) == ("max-runs", 9)
+    assert "--resume --max-runs inf" in bisector("report", status=125).stdout
+    answer = bisector.json("bisect", "--resume", "--max-runs", "inf", status=0)
+    assert answer["culprit"] == ids[33]
+    assert bisector.json("bisect", "--resume", status=0)["runs"] == answer["runs"]
+    refusal = bisector("bisect", "record", "pass", "--report", answer["report"], status=254)
+    assert "follows a metric" in refusal.stderr
+
+
+def test_the_culprit_may_be_on_a_merged_branch(bisector, repo):
+    old = repo.commit({"level": "10\n"})
+    repo.git("checkout", "-qb", "topic")
+    repo.commit({"a": "1"})
+    culprit = repo.commit({"level": "20\n"})
+    repo.commit({"a": "2"})
+    repo.git("checkout", "-q", "-")
+    repo.commit({"b": "1"})
+    repo.git("merge", "-qm", "Merge", "topic")
+    assert bisector.json("bisect", old, "HEAD", *EXACT, status=0)["culprit"] == culprit
+
+
+def test_failed_runs_give_no_value(bisector, repo):
+    ids = history(repo, 9, lambda index: "fail" if index == 4 else 10 + phase(index, 4))
+    steps = pipeline(measuring("grep -q fail level && echo size 0 && exit 1; echo size $(cat level)"))
+    answer = bisector.json("bisect", ids[0], ids[-1], *steps, status=125)
+    assert (answer["reason"], answer["suspects"]) == ("hidden", ids[4:6])
+    assert "failed, and so gave no value" in bisector("report", status=125).stdout
+
+
+def test_a_pattern_that_never_matches_is_not_no_change(bisector, repo):
+    ids = history(repo, 200, lambda index: 1)
+    answer = bisector.json("bisect", ids[0], ids[-1], *SIZE, "--", "true", status=125)
+    assert answer["reason"] == "ends-untestable" and len(answer["tested"]) == 2
+    assert "gave no value of size" in bisector("report", status=125).stdout
+
+
+def test_a_build_step_may_measure(bisector, repo):
+    ids = history(repo, 9, lambda index: 10 + phase(index, 3))
+    steps = pipeline(measuring("echo size $(cat level)", "build"), {"class": "test", "cmd": "true"})
+    assert bisector.json("bisect", ids[0], ids[-1], *steps, status=0)["culprit"] == ids[3]
+
+
+def test_stale_builds_blame_no_innocent_commit(bisector, repo):
+    ids = history(repo, 33, lambda index: 10 + phase(index, 21))
+    steps = pipeline({"class": "build", "cmd": "[ -f built ] || cp level built"},
+                     measuring("echo size $(cat built)"))
+    assert bisector.json("bisect", ids[0], ids[-1], *steps, status=0)["culprit"] == ids[21]
+
+
+def test_boards_share_kept_builds(bisector, repo, tmp_path):
+    ids = history(repo, 33, lambda index: 1000 + 80 * phase(index, 21))
+    build = {"class": "build", "cmd": f"cp level built; cat serial >> {tmp_path}/builds", "outputs": ["built"]}
+    steps = pipeline(build, measuring(NOISE.replace("level", "built")))
+    answer = bisector.json("bisect", ids[0], ids[-1], *steps, "--jobs", 2, "--builders", 2,
+                           "--confidence", 99.9, status=0)
+    assert answer["culprit"] == ids[21] and lines(tmp_path / "builds").count("21") <= 2
+    assert bisector.json("report", status=0) == answer
+
+
+def test_transitions_rank_every_step(bisector, repo):
+    ids = history(repo, 60, lambda index: 100 + 10 * phase(index, 7) + 50 * phase(index, 30) - 20 * phase(index, 31))
+    answer = bisector.json("transitions", ids[0], ids[-1], *EXACT, status=0)
+    assert [(step["newer"], step["before"], step["after"], step["delta"], step["share"])
+            for step in answer["transitions"]] == [
+        (ids[30], 110, 160, 50, 1.25), (ids[31], 160, 140, -20, -0.5), (ids[7], 100, 110, 10, 0.25)]
+    assert not answer["creep"] and bisector.json("report", status=0) == answer
+    for format in ("text", "markdown", "html"):
+        assert "3 steps of size located" in bisector("report", "--format", format).stdout
+
+
+@pytest.mark.slow
+def test_transitions_find_a_noisy_change_that_was_undone(bisector, repo):
+    ids = history(repo, 40, lambda index: 1000 + 200 * (10 <= index < 27))
+    bisector("transitions", ids[0], ids[-1], "--smallest-change", 3, "--max-runs", 40, *NOISY, status=125)
+    answer = bisector.json("transitions", "--resume", "--max-runs", "inf", status=0)
+    assert {step["newer"] for step in answer["transitions"]} == {ids[10], ids[27]}
+    assert all(step["share"] is None for step in answer["transitions"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["bisect", "transitions"])
+def test_a_slow_creep_is_called_that(bisector, repo, command):
+    ids = history(repo, 100, lambda index: 1000 + index)
+    answer = bisector.json(command, ids[0], ids[-1], *NOISY, status=125)
+    assert answer["creep"] and not answer.get("transitions")
+    assert "creep" in bisector("report", status=125).stdout
+
+
+def test_an_exact_creep_blames_no_commit(bisector, repo):
+    ids = history(repo, 30, lambda index: 1000 + index)
+    assert bisector.json("bisect", ids[0], ids[-1], *EXACT, status=125)["reason"] == "gradual"
+
+
+@pytest.mark.parametrize("command, flags, words", [
+    ("bisect", ["--revert"], "--revert does not go with --metric"),
+    ("bisect", ["--metric", "time"], "just one --metric"),
+    ("transitions", ["--rates"], "--rates does not go with --metric"),
+    ("transitions", ["--descend"], "--descend does not go with --metric")])
+def test_flags_for_other_questions_are_refused(bisector, repo, command, flags, words):
+    ids = history(repo, 3, lambda index: 1)
+    assert words in bisector(command, ids[0], ids[-1], *flags, *EXACT, status=254).stderr

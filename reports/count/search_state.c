@@ -44,7 +44,8 @@ json_t *search_run_to_data(const SearchRun *run)
                                       (json_int_t)bet->length, bet->stake, bet->rebuilds));
     const LevelGuess *levels = &bet->levels;
     if (bet->block && levels->noise > 0)
-        json_object_set_new(data, "levels", json_pack("[ffffb]", levels->middle, levels->gap, levels->noise,
+        json_object_set_new(data, "levels",
+                            json_pack("[ffffb]", levels->middle, levels->gap, levels->noise,
                                       levels->shared, levels->is_log));
     return data;
 }
@@ -98,12 +99,12 @@ static Bet bet_of(const Iteration *iteration, size_t point, size_t n_points)
                     &points[0], &points[1], &guess[0].failed, &guess[0].passed, &guess[1].failed,
                     &guess[1].passed, &length, &bet.stake, &rebuilds) != 0)
         return (Bet){ 0 };
-    bet = (Bet){ block,   { points[0], points[1] }, { guess[0], guess[1] }, length, bet.stake,
+    bet = (Bet){ block,    { points[0], points[1] }, { guess[0], guess[1] }, length, bet.stake,
                  rebuilds, level_guess_of(iteration) };
     bool is_sound = (point == bet.points[0]) != (point == bet.points[1]);
     for (int side = 0; side < 2; side++)
         is_sound &= bet.points[side] < n_points &&
-(bet.levels.noise > 0 || MIN(guess[side].failed, guess[side].passed) > 0) &&
+                    (bet.levels.noise > 0 || MIN(guess[side].failed, guess[side].passed) > 0) &&
                     MAX(guess[side].failed, guess[side].passed) < G_MAXINT32;
     return is_sound ? bet : (Bet){ 0 };
 }
@@ -193,7 +194,8 @@ static void read_metric(SearchState *state, const Iteration *iteration, SearchRu
     if (!state->metric || !reading_is_result(run->reading))
         return;
     MetricValue value = iteration_metric(iteration, NULL, state->metric);
-    bool has_value = value.status == METRIC_OK && (!state->unit || g_str_equal(state->unit, value.unit));
+    bool has_value =
+        value.status == METRIC_OK && (!state->unit || g_str_equal(state->unit, value.unit));
     run->reading = has_value ? READING_PASS : READING_SET_ASIDE;
     run->value = value.number;
     /* If it comes from a step that runs once a visit, every run must be a new visit. */

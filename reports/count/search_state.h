@@ -28,15 +28,15 @@ typedef struct {
     bool uses_first_stage; /* it learns from those runs too, though not as a confirmation */
     FaultCounts *faults;   /* owned; with it, a run of aborts is checked against another point */
 
-    const char *unit; /* of the metric's first value; NULL before that */
+    const char *unit;    /* of the metric's first value; NULL before that */
     uint64_t other_runs; /* of the stages that it does not use, and that count toward a budget */
 
     /* Private. */
     GPtrArray *boards;
     GHashTable *examples;
-    bool repeats_setup; /* the step whose faults count runs only once a visit */
+    bool repeats_setup;    /* the step whose faults count runs only once a visit */
     bool measures_in_stay; /* the metric does not come from such a step */
-    uint64_t last_turn; /* the place of the latest iteration in the order of finishing */
+    uint64_t last_turn;    /* the place of the latest iteration in the order of finishing */
 } SearchState;
 
 /* As stored, and in answers. NULL for REBUILD_UNCHECKED. */

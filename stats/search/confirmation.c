@@ -125,8 +125,11 @@ static double log_odds(const OpenBlock *block)
     const Bet *bet = &block->bet;
     uint64_t length = counts_total(block->counts);
     if (bet->levels.noise > 0 && length)
-        return bet->levels.gap * block->sum / (double)length / variance_of_mean(bet->levels, length);
-    return bet->levels.noise > 0 ? 0 : log_chance(bet->guesses[1], block->counts) - log_chance(bet->guesses[0], block->counts);
+        return bet->levels.gap * block->sum / (double)length /
+               variance_of_mean(bet->levels, length);
+    return bet->levels.noise > 0 ? 0
+                                 : log_chance(bet->guesses[1], block->counts) -
+                                       log_chance(bet->guesses[0], block->counts);
 }
 
 /* The factors for the two sides of the coin add up to 2. */
@@ -265,7 +268,8 @@ size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wi
                 { wish->guesses[0], wish->guesses[1] },
                 best_length(search, wish, rebuilds),
                 pair ? pair->stake : wish->share * (1 - confirmation->staked),
-                rebuilds, wish->levels };
+                rebuilds,
+                wish->levels };
     OpenBlock block = { bet, bet.points[flip(search->options.seed, bet.block)],
                         .owner = idle->worker };
     idle->reflash = true;
@@ -304,7 +308,6 @@ void confirmation_record(Confirmation *confirmation, const SearchRun *run)
     block->counts = counts_add(block->counts, reading_counts(run->reading));
     if (block->bet.levels.noise > 0 && reading_is_result(run->reading))
         block->sum += from_middle(block->bet.levels, run->value);
-    if (counts_total(block->counts) >= block->bet.length ||
-        fabs(log_odds(block)) >= TELLING_ODDS)
+    if (counts_total(block->counts) >= block->bet.length || fabs(log_odds(block)) >= TELLING_ODDS)
         close_block(confirmation, block);
 }

@@ -69,9 +69,9 @@ typedef struct {
     uint64_t block; /* from 1; 0 for an ordinary run */
     size_t points[2];
     RateGuess guesses[2];
-    uint64_t length; /* the most results that the block takes */
-    double stake;    /* the share of the allowed error with which the pair's score starts */
-    bool rebuilds;   /* the block starts with a clean build of its own */
+    uint64_t length;   /* the most results that the block takes */
+    double stake;      /* the share of the allowed error with which the pair's score starts */
+    bool rebuilds;     /* the block starts with a clean build of its own */
     LevelGuess levels; /* in place of `guesses` */
 } Bet;
 

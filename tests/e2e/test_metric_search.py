@@ -45,7 +45,8 @@ def test_an_exact_number_takes_one_run_a_commit(bisector, repo):
     ([], "fix"), (["--higher-is-better", "--jobs", 3], "regression")])
 def test_a_noisy_number_needs_no_threshold_or_direction(bisector, repo, flags, direction):
     ids = history(repo, 50, lambda index: 1000 - 50 * phase(index, 17))
-    answer = bisector.json("bisect", ids[0], ids[-1], "--confidence", 99.9, *flags, *NOISY, status=0)
+    answer = bisector.json("bisect", ids[0], ids[-1], "--confidence", 99.9, *flags, *NOISY,
+                           status=0)
     assert (answer["culprit"], answer["direction"]) == (ids[17], direction)
     assert -90 < answer["delta"] < -10 and 3 < answer["metric"]["noise"] < 30
     assert bisector.json("report", status=0) == answer
@@ -56,7 +57,8 @@ def test_no_change_says_what_it_excludes(bisector, repo):
     answer = bisector.json("bisect", ids[0], ids[-1], "--smallest-change", "2%", *NOISY, status=1)
     assert answer["outcome"] == "no-change" and 0 < answer["excluded_change"] < 20
     assert "by at most" in bisector("report", status=1).stdout
-    assert "size is 1000 at both ends" in bisector("bisect", ids[0], ids[-1], *EXACT, status=1).stdout
+    exact = bisector("bisect", ids[0], ids[-1], *EXACT, status=1)
+    assert "size is 1000 at both ends" in exact.stdout
 
 
 @pytest.mark.slow
@@ -97,7 +99,8 @@ def test_the_culprit_may_be_on_a_merged_branch(bisector, repo):
 
 def test_failed_runs_give_no_value(bisector, repo):
     ids = history(repo, 9, lambda index: "fail" if index == 4 else 10 + phase(index, 4))
-    steps = pipeline(measuring("grep -q fail level && echo size 0 && exit 1; echo size $(cat level)"))
+    steps = pipeline(measuring("grep -q fail level && echo size 0 && exit 1; "
+                               "echo size $(cat level)"))
     answer = bisector.json("bisect", ids[0], ids[-1], *steps, status=125)
     assert (answer["reason"], answer["suspects"]) == ("hidden", ids[4:6])
     assert "failed, and so gave no value" in bisector("report", status=125).stdout
@@ -125,7 +128,8 @@ def test_stale_builds_blame_no_innocent_commit(bisector, repo):
 
 def test_boards_share_kept_builds(bisector, repo, tmp_path):
     ids = history(repo, 33, lambda index: 1000 + 80 * phase(index, 21))
-    build = {"class": "build", "cmd": f"cp level built; cat serial >> {tmp_path}/builds", "outputs": ["built"]}
+    build = {"class": "build", "cmd": f"cp level built; cat serial >> {tmp_path}/builds",
+             "outputs": ["built"]}
     steps = pipeline(build, measuring(NOISE.replace("level", "built")))
     answer = bisector.json("bisect", ids[0], ids[-1], *steps, "--jobs", 2, "--builders", 2,
                            "--confidence", 99.9, status=0)
@@ -134,7 +138,8 @@ def test_boards_share_kept_builds(bisector, repo, tmp_path):
 
 
 def test_transitions_rank_every_step(bisector, repo):
-    ids = history(repo, 60, lambda index: 100 + 10 * phase(index, 7) + 50 * phase(index, 30) - 20 * phase(index, 31))
+    ids = history(repo, 60, lambda index: 100 + 10 * phase(index, 7) + 50 * phase(index, 30)
+                  - 20 * phase(index, 31))
     answer = bisector.json("transitions", ids[0], ids[-1], *EXACT, status=0)
     assert [(step["newer"], step["before"], step["after"], step["delta"], step["share"])
             for step in answer["transitions"]] == [
@@ -147,7 +152,8 @@ def test_transitions_rank_every_step(bisector, repo):
 @pytest.mark.slow
 def test_transitions_find_a_noisy_change_that_was_undone(bisector, repo):
     ids = history(repo, 40, lambda index: 1000 + 200 * (10 <= index < 27))
-    bisector("transitions", ids[0], ids[-1], "--smallest-change", 3, "--max-runs", 40, *NOISY, status=125)
+    bisector("transitions", ids[0], ids[-1], "--smallest-change", 3, "--max-runs", 40, *NOISY,
+             status=125)
     answer = bisector.json("transitions", "--resume", "--max-runs", "inf", status=0)
     assert {step["newer"] for step in answer["transitions"]} == {ids[10], ids[27]}
     assert all(step["share"] is None for step in answer["transitions"])

@@ -26,7 +26,8 @@ static double measure(void *context, size_t point, const SearchRun *run, double 
         noise += g_rand_double_range(random, 5, 50);
     if (run->times.arrival != ARRIVAL_STAYED)
         own->flashes[run->worker] = noise_flash(&own->noise, random);
-    noise += own->flashes[run->worker] + RIG_SCALE * noise_extra(&own->noise, time, random) + 3 * (double)run->board;
+    noise += own->flashes[run->worker] + RIG_SCALE * noise_extra(&own->noise, time, random) +
+             3 * (double)run->board;
     double value = own->rig->rate[point] + (scene->is_exact ? 0 : noise);
     return scene->is_coarse ? 2 * round(value / 2) : value;
 }
@@ -56,7 +57,8 @@ static void plant(Rig *rig, const LevelScene *scene, bool *is_culprit, bool *reb
         rig_change_rate(rig, culprit, shift);
     }
     for (size_t i = 0; i < n; i++) {
-        rig->rate[i] += scene->layout * noise_normal(rig->random) + scene->creep * (double)i / (double)n;
+        rig->rate[i] +=
+            scene->layout * noise_normal(rig->random) + scene->creep * (double)i / (double)n;
         rig->untestable[i] = i > 0 && i + 1 < n && g_rand_double(rig->random) < scene->broken_share;
         rebuilds[i] = scene->stale_stretch && i % scene->stale_stretch == 0 && !is_culprit[i];
     }
@@ -68,18 +70,24 @@ static void play(const LevelScene *scene, GRand *random, LevelTotals *totals)
     g_autoptr(Rig) rig = rig_new(scene->shape, n, BASE, random);
     g_autofree bool *is_culprit = g_new0(bool, n), *rebuilds = g_new0(bool, n);
     plant(rig, scene, is_culprit, rebuilds);
-    SearchOptions limits = { MAX(scene->boards, 1), .max_runs = MOST_RUNS, .switch_cost = BUILD_COST,
-                             .flash_cost = scene->flash_cost, .seed = g_rand_int(random),
-                             .shares_builds = scene->builders, .n_builders = scene->builders };
+    SearchOptions limits = { MAX(scene->boards, 1),        .max_runs = MOST_RUNS,
+                             .switch_cost = BUILD_COST,    .flash_cost = scene->flash_cost,
+                             .seed = g_rand_int(random),   .shares_builds = scene->builders,
+                             .n_builders = scene->builders };
     if (scene->stale_stretch)
         limits.switch_cost = limits.flash_cost = NAN;
     g_autoptr(Search) search = search_new(&rig->graph, &limits);
     LevelOptions options = { 0.95, .every_step = scene->every_step,
-                             .samples = scene->every_step ? LEVEL_TRANSITIONS_SAMPLES : LEVEL_BISECT_SAMPLES };
+                             .samples = scene->every_step ? LEVEL_TRANSITIONS_SAMPLES
+                                                          : LEVEL_BISECT_SAMPLES };
     LevelStrategy *strategy = level_strategy_new(search, &options);
     LevelRig own = { scene, rig, .noise = noise_standard(scene->rig, random) };
-    SimulatedLab lab = { .measure = measure, .context = &own, .random = random, .n_boards = scene->boards,
-                         .broken = rig->untestable, .rebuilds = scene->stale_stretch ? rebuilds : NULL,
+    SimulatedLab lab = { .measure = measure,
+                         .context = &own,
+                         .random = random,
+                         .n_boards = scene->boards,
+                         .broken = rig->untestable,
+                         .rebuilds = scene->stale_stretch ? rebuilds : NULL,
                          .clean_build_time = scene->stale_stretch ? 3 * BUILD_COST : 0 };
     SimulatedCost cost = simulate(search, &lab);
     g_autoptr(GArray) findings = level_strategy_findings(strategy);

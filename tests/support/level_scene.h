@@ -5,12 +5,12 @@
 #include "tests/support/culprit_rig.h"
 
 typedef struct {
-    double shift;   /* of each step */
-    size_t steps;   /* 0 is 1 */
-    double creep;   /* over the whole line */
-    bool is_exact;  /* there is no noise */
-    bool is_skewed; /* the noise is log-normal */
-    bool is_coarse; /* values are rounded to twice the noise */
+    double shift;    /* of each step */
+    size_t steps;    /* 0 is 1 */
+    double creep;    /* over the whole line */
+    bool is_exact;   /* there is no noise */
+    bool is_skewed;  /* the noise is log-normal */
+    bool is_coarse;  /* values are rounded to twice the noise */
     double outliers; /* the share of runs that are 5 to 50 too high */
     double layout;   /* the spread of each commit's lasting offset */
     NoiseKind rig;   /* its extra failures, times RIG_SCALE, are added to the number */
@@ -26,8 +26,8 @@ typedef struct {
 
 /* Sums over searches. With `every_step`, the first four are over findings. */
 typedef struct {
-    double named, wrong;    /* a commit that made a step, and one that did not */
-    double held, missed;    /* a list of suspects with such a commit, and one without */
+    double named, wrong; /* a commit that made a step, and one that did not */
+    double held, missed; /* a list of suspects with such a commit, and one without */
     double no_change, gradual;
     double searches, suspects, runs, builds, time;
 } LevelTotals;

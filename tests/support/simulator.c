@@ -219,7 +219,8 @@ static void finish(Search *search, SimulatedLab *lab, SimulatedWorker *worker,
         worker->is_built = false; /* the steps that run once run again after an abort */
     } else if (lab->measure) {
         run->reading = READING_PASS;
-        run->value = lab->measure(lab->context, worker->trees[run->tree].behaves_as, run, cost->time);
+        run->value =
+            lab->measure(lab->context, worker->trees[run->tree].behaves_as, run, cost->time);
     } else {
         const SimulatedTree *tree = &worker->trees[run->tree];
         double rate = lab->rate(lab->context, tree->behaves_as, run->board);

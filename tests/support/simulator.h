@@ -36,7 +36,8 @@ typedef struct {
     const bool *rebuilds;
     uint64_t loses_board_at; /* after this many runs, the last board always aborts; 0 for never */
 
-    /* If set, every run passes, and measures this. `run->point` may not be the one that it is of. */
+    /* If set, every run passes, and measures this. `run->point` may not be the one that it is of.
+     */
     double (*measure)(void *context, size_t point, const SearchRun *run, double time);
 } SimulatedLab;
 

@@ -63,10 +63,10 @@ static const Option question_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = {
-    search_flags, cost_flags,     question_flags, metric_flags, measure_flags, kept_build_flags,  workplace_flags,
-    patch_flags,  pipeline_flags, session_flags,  page_format_flags, NULL
-};
+static const Option *const flags[] = { search_flags,    cost_flags,        question_flags,
+                                       metric_flags,    measure_flags,     kept_build_flags,
+                                       workplace_flags, patch_flags,       pipeline_flags,
+                                       session_flags,   page_format_flags, NULL };
 
 static int show(const Report *report, const Args *args, GError **error)
 {
@@ -124,7 +124,8 @@ static Session *reopen_session(const Args *args, GError **error)
     if (!session)
         return NULL;
     if (is_metric_search(session->header))
-        return fail_null(error, "%s follows a metric, so it takes no results by hand", session->path);
+        return fail_null(error, "%s follows a metric, so it takes no results by hand",
+                         session->path);
     if (session->resumed)
         return session_patches_settle(session, given, error) ? g_steal_pointer(&session) : NULL;
     return fail_null(error,
@@ -190,7 +191,8 @@ static bool is_by_hand(const Args *args)
 static int run_metric(Session *session, const Args *args, GError **error)
 {
     static const char *const refused[] = { "match", "case", "revert", "check-ends", NULL };
-    MetricRequest request = { json_get_number(session->options, "confidence"), LEVEL_BISECT_SAMPLES, bisect_store_map };
+    MetricRequest request = { json_get_number(session->options, "confidence"), LEVEL_BISECT_SAMPLES,
+                              bisect_store_map };
     return metric_search_run(session, args, request, refused, error);
 }
 

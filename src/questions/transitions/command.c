@@ -17,7 +17,8 @@
 static const Option search_flags[] = {
     { "all", OPTION_SWITCH, .help = "visit every commit", .traits = FLAG_KEPT },
     { "sample", OPTION_COUNT, "N",
-      "probe N commits in stretches whose ends agree (0; with --rates or --metric, 15)", .traits = FLAG_KEPT },
+      "probe N commits in stretches whose ends agree (0; with --rates or --metric, 15)",
+      .traits = FLAG_KEPT },
     { "rates", OPTION_SWITCH, .help = "find the changes of a noisy test's failure rate instead",
       .traits = FLAG_KEPT },
     { 0 },
@@ -41,10 +42,10 @@ static const Option output_flags[] = {
 };
 
 static const Option rate_flags[] = {
-    { "alpha", OPTION_ALPHA, "PERCENT", "--rates, --metric: accepted risk of naming a wrong commit", "5",
-      .traits = FLAG_KEPT },
-    { "smallest-change", OPTION_CHANGE, "PERCENT", "--rates, --metric: look for changes at least this large",
-      "20", .traits = FLAG_KEPT },
+    { "alpha", OPTION_ALPHA, "PERCENT", "--rates, --metric: accepted risk of naming a wrong commit",
+      "5", .traits = FLAG_KEPT },
+    { "smallest-change", OPTION_CHANGE, "PERCENT",
+      "--rates, --metric: look for changes at least this large", "20", .traits = FLAG_KEPT },
     { "max-runs", OPTION_LIMIT, "N", "--rates, --metric: stop once the report holds this many runs",
       .traits = FLAG_KEPT },
     { "case", OPTION_TEXT, "GLOB", "--rates: follow just these test cases or steps",
@@ -55,13 +56,14 @@ static const Option rate_flags[] = {
 };
 
 static const Option *const flags[] = {
-    search_flags,     output_flags,      rate_flags, metric_flags, measure_flags, cost_flags,
-    kept_build_flags, workplace_flags,   patch_flags, pipeline_flags,
-    session_flags,    page_format_flags, NULL
+    search_flags,  output_flags,   rate_flags,       metric_flags,
+    measure_flags, cost_flags,     kept_build_flags, workplace_flags,
+    patch_flags,   pipeline_flags, session_flags,    page_format_flags,
+    NULL
 };
 
 /* These say what is being asked, so a resumed search cannot change them. */
-static const char *const question_flags[] = { "rates", "build", "descend",   "case",
+static const char *const question_flags[] = { "rates", "build", "descend",    "case",
                                               "match", "file",  "files-from", "metric" };
 
 static const AnswerFormats formats = { transitions_view, transitions_answer_to_json,
@@ -72,7 +74,9 @@ static int show_answer(const Report *report, json_t *overrides, const Args *args
     g_autoptr(Selection) selection = selection_new(report, NULL, overrides, error);
     const char *dir = json_get_text(args->options, "export-outputs");
     if (is_metric_search(report->header))
-        return selection && logs_export(report, selection, error) ? metric_search_show(report, args, error) : STATUS_ERROR;
+        return selection && logs_export(report, selection, error)
+                   ? metric_search_show(report, args, error)
+                   : STATUS_ERROR;
     g_autoptr(TransitionsAnswer) answer = selection && logs_export(report, selection, error)
                                               ? transitions_answer_read(report, dir != NULL, error)
                                               : NULL;
@@ -101,7 +105,9 @@ static bool check_flags(const Session *session, const Args *args, GError **error
     const char *metric;
     if (!metric_single(session->options, &metric, error))
         return false;
-    if ((rates || metric) && !refuse_flags(output_flags, args, metric ? "does not go with --metric" : "does not go with --rates", error))
+    if ((rates || metric) &&
+        !refuse_flags(output_flags, args,
+                      metric ? "does not go with --metric" : "does not go with --rates", error))
         return false;
     rates |= metric != NULL;
     if (!rates && !(refuse_flags(rate_flags, args, "needs --rates", error) &&
@@ -140,7 +146,8 @@ static int run_metric(Session *session, const Args *args, GError **error)
 {
     static const char *const refused[] = { "rates", "match", "case", NULL };
     const json_t *options = session->options;
-    MetricRequest request = { 1 - json_get_number(options, "alpha"), LEVEL_TRANSITIONS_SAMPLES, store_map };
+    MetricRequest request = { 1 - json_get_number(options, "alpha"), LEVEL_TRANSITIONS_SAMPLES,
+                              store_map };
     if (json_get_bool(options, "all"))
         request.samples = G_MAXINT32;
     else if (json_object_get(options, "sample"))

@@ -44,11 +44,13 @@ BuildWish culprit_belief_build(const Search *search, const CulpritBelief *belief
     for (size_t i = 0; i < points->len; i++) {
         size_t commit = g_array_index(points, size_t, i) - first;
         if (commit < history->n)
-            g_array_append_vals(built, &(double){ chance.at(chance.self, history->position[commit]) }, 1);
+            g_array_append_vals(built,
+                                &(double){ chance.at(chance.self, history->position[commit]) }, 1);
     }
     BuildWish wish = { { .point = NO_POINT }, .worth = LEAST_WORTH };
     if (rival != NO_POINT && rival - first < history->n)
-        wish.rival_worth = split_worth(built, chance.at(chance.self, history->position[rival - first]));
+        wish.rival_worth =
+            split_worth(built, chance.at(chance.self, history->position[rival - first]));
     CulpritProbes probes = { 0 };
     culprit_list_probes(belief, &probes);
     for (size_t i = 0; i < probes.count; i++) {

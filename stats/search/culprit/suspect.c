@@ -53,4 +53,3 @@ CulpritSuspect culprit_belief_suspect(const CulpritBelief *belief)
     suspect.commit = suspect.n_parents ? testable_or(belief, belief->best, with) : NO_POINT;
     return suspect;
 }
-

@@ -33,7 +33,7 @@ LevelFilter level_filter_start(LevelModel model, size_t n_boards, size_t n_colum
 {
     LevelFilter filter = { model, n_boards, 2 * n_boards, n_columns, .room = room };
     filter.covariance = g_new0(double, stride(&filter) * stride(&filter));
-    filter.means = g_new0(double, room * stride(&filter));
+    filter.means = g_new0(double, room *stride(&filter));
     filter.with_values = g_new0(double, room);
     filter.with_itself = g_new0(double, room);
     for (size_t state = 0; state < filter.n_states; state++)
@@ -82,7 +82,8 @@ static size_t state_of(const LevelFilter *filter, size_t site)
     return site < filter->n_states - 2 * filter->n_boards ? 2 * filter->n_boards + site : SIZE_MAX;
 }
 
-static void add_scaled(double *restrict to, const double *restrict from, double factor, size_t count)
+static void add_scaled(double *restrict to, const double *restrict from, double factor,
+                       size_t count)
 {
     for (size_t chunk = 0; chunk < count; chunk += CHUNK)
         for (size_t i = 0; i < CHUNK; i++)
@@ -120,7 +121,8 @@ static double variance_of(const LevelFilter *filter, const LevelTerms *terms)
     double variance = terms->variance;
     for (size_t i = 0; i < terms->count; i++)
         for (size_t j = 0; j < terms->count; j++)
-            variance += terms->factors[i] * terms->factors[j] * covariance_of(filter, terms->states[i])[terms->states[j]];
+            variance += terms->factors[i] * terms->factors[j] *
+                        covariance_of(filter, terms->states[i])[terms->states[j]];
     return fmax(variance, 0);
 }
 
@@ -195,5 +197,6 @@ double level_filter_contrast_variance(const LevelFilter *filter, size_t one, siz
 {
     size_t a = state_of(filter, one), b = state_of(filter, other);
     return fmax(covariance_of(filter, a)[a] + covariance_of(filter, b)[b] -
-                    2 * covariance_of(filter, a)[b], 0);
+                    2 * covariance_of(filter, a)[b],
+                0);
 }

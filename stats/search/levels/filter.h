@@ -30,8 +30,8 @@ typedef struct {
 typedef struct {
     LevelModel model;
     size_t n_boards, n_states, n_columns, room;
-    double *covariance; /* by state and state */
-    double *means;      /* by column and state */
+    double *covariance;                /* by state and state */
+    double *means;                     /* by column and state */
     double *with_values, *with_itself; /* by column: sums of products of innovations */
     double log_determinant;
 } LevelFilter;

@@ -5,7 +5,8 @@
 
 /* The share of the allowed error that the list of suspects takes. */
 static const double LIST_ERROR = 0.4;
-/* A commit between equal ends is unlike them beyond so many standard errors, and that much noise. */
+/* A commit between equal ends is unlike them beyond so many standard errors, and that much noise.
+ */
 static const double STRAY_ERRORS = 4.5, STRAY_NOISE = 1.5;
 static const double LIKELY_LAYOUT = 0.9, UNLIKELY_CALM = 0.02;
 
@@ -25,9 +26,10 @@ Interval level_step_difference(const LevelStep *step, size_t older, size_t newer
     if (isnan(change) || step->context->is_exact)
         return (Interval){ change, change };
     size_t from = level_step_position(step, older), to = level_step_position(step, newer);
-    double margin = level_error(posterior, from, to) *
-                    gsl_cdf_tdist_Qinv((1 - step->context->options.confidence) / 2,
-                                       (double)MAX(posterior->values.all->len - posterior->sites->len, 1));
+    double margin =
+        level_error(posterior, from, to) *
+        gsl_cdf_tdist_Qinv((1 - step->context->options.confidence) / 2,
+                           (double)MAX(posterior->values.all->len - posterior->sites->len, 1));
     double level = level_of(posterior, to);
     return (Interval){ level_values_restore(&posterior->values, level - margin) - before,
                        level_values_restore(&posterior->values, level + margin) - before };
@@ -47,7 +49,8 @@ static void list_suspects(const LevelStep *step, GArray *suspects)
     for (size_t i = 0; i < belief->evidence->segments->len; i++) {
         CulpritSegment segment = g_array_index(belief->evidence->segments, CulpritSegment, i);
         for (size_t at = segment.start; at < segment.end; at++) {
-            LevelSuspect suspect = { level_step_point(step, at), culprit_probability(belief, segment.group, at) };
+            LevelSuspect suspect = { level_step_point(step, at),
+                                     culprit_probability(belief, segment.group, at) };
             if (suspect.probability > 0)
                 g_array_append_val(suspects, suspect);
         }
@@ -56,7 +59,8 @@ static void list_suspects(const LevelStep *step, GArray *suspects)
     const LevelSuspect *all = (const void *)suspects->data;
     double wanted = 1 - LIST_ERROR * (1 - step->context->options.confidence), held = 0;
     size_t count = 0;
-    while (count < suspects->len && (held < wanted || all[count].probability == all[count - 1].probability))
+    while (count < suspects->len &&
+           (held < wanted || all[count].probability == all[count - 1].probability))
         held += all[count++].probability;
     g_array_set_size(suspects, step->status == LEVEL_FOUND ? 1 : count);
 }
@@ -67,7 +71,8 @@ static void bracket(const LevelStep *step, LevelFinding *finding)
     const LevelPosterior *posterior = step->posterior;
     size_t first = NO_POINT, last = 0;
     for (size_t i = 0; i < finding->suspects->len; i++) {
-        size_t position = level_step_position(step, g_array_index(finding->suspects, LevelSuspect, i).point);
+        size_t position =
+            level_step_position(step, g_array_index(finding->suspects, LevelSuspect, i).point);
         first = MIN(first, position);
         last = MAX(last, position);
     }
@@ -97,9 +102,11 @@ static size_t find_stray(const LevelStep *step)
             bool is_plain = step->context->is_exact ||
                             (level_step_runs(step, at) >= 3 &&
                              fabs(level_of(posterior, at) - level_of(posterior, end)) >
-                                 fmax(STRAY_ERRORS * level_error(posterior, at, end), STRAY_NOISE * posterior->noise));
-            distance = fmin(distance, is_plain * fabs(level_step_value(step, level_step_point(step, at)) -
-                                                      level_step_value(step, level_step_point(step, end))));
+                                 fmax(STRAY_ERRORS * level_error(posterior, at, end),
+                                      STRAY_NOISE * posterior->noise));
+            distance = fmin(distance,
+                            is_plain * fabs(level_step_value(step, level_step_point(step, at)) -
+                                            level_step_value(step, level_step_point(step, end))));
         }
         if (distance > farthest) {
             farthest = distance;
@@ -116,7 +123,8 @@ static void describe_noise(const LevelStep *step, LevelFinding *finding)
         return;
     double unit = posterior->values.unit;
     if (posterior->values.is_log)
-        unit *= isnan(finding->before) ? level_values_restore(&posterior->values, 0) : finding->before;
+        unit *=
+            isnan(finding->before) ? level_values_restore(&posterior->values, 0) : finding->before;
     finding->noise = unit * posterior->noise;
     finding->layout = posterior->has_layout > LIKELY_LAYOUT ? unit * posterior->layout : 0;
     finding->rig = posterior->calm < UNLIKELY_CALM ? posterior->rig : RIG_CALM;
@@ -133,9 +141,11 @@ LevelFinding level_finding_of(LevelStep *step)
                              .suspects = g_array_new(false, false, sizeof(LevelSuspect)),
                              .change_probability = step->posterior->change,
                              .confirmation = level_step_confirmation(step),
-                             .stray = step->status == LEVEL_NO_CHANGE ? find_stray(step) : NO_POINT };
+                             .stray =
+                                 step->status == LEVEL_NO_CHANGE ? find_stray(step) : NO_POINT };
     bool is_even = step->status == LEVEL_GRADUAL && !step->context->is_exact;
-    if (has_ends && !is_even && step->status != LEVEL_NO_CHANGE && step->status != LEVEL_ENDS_UNTESTABLE) {
+    if (has_ends && !is_even && step->status != LEVEL_NO_CHANGE &&
+        step->status != LEVEL_ENDS_UNTESTABLE) {
         list_suspects(step, finding.suspects);
         bracket(step, &finding);
     }

@@ -14,7 +14,7 @@ typedef struct {
     size_t older, newer;
     double before, after; /* their levels */
     Interval change;      /* of `after` minus `before`, at the confidence */
-    GArray *suspects;     /* of LevelSuspect: the likeliest first, holding the confidence together */
+    GArray *suspects; /* of LevelSuspect: the likeliest first, holding the confidence together */
     double change_probability;
     ConfirmedPair confirmation;
     size_t stray; /* with no change: a commit between the ends that is unlike them; or NO_POINT */

@@ -19,7 +19,9 @@ static const double STAKE = 2.0 / 3;
 static double move_cost(const LevelStep *step, const SearchRun *idle, size_t position)
 {
     size_t point = level_step_point(step, position);
-    return point == idle->point ? 0 : MIN(search_move_cost(step->context->search, idle->worker, point), 1e6);
+    return point == idle->point
+               ? 0
+               : MIN(search_move_cost(step->context->search, idle->worker, point), 1e6);
 }
 
 static size_t count_running(const LevelStep *step, size_t position)
@@ -51,7 +53,9 @@ static size_t plan_ends(const LevelStep *step, const SearchRun *idle)
         if (level_step_point(step, step->ends[side]) != idle->point)
             continue;
         double cost = move_cost(step, idle, step->ends[!side]);
-        double lead = runs[!side] < FIRST_BLOCK ? 0 : fmin(fmax(runs[!side] / 2, cost / 2), RUNS_PER_SWITCH * cost);
+        double lead = runs[!side] < FIRST_BLOCK
+                          ? 0
+                          : fmin(fmax(runs[!side] / 2, cost / 2), RUNS_PER_SWITCH * cost);
         return step->ends[runs[side] < fmax(runs[!side] + lead, FIRST_BLOCK) ? side : !side];
     }
     return step->ends[runs[1] + (double)count_running(step, step->ends[1]) <=
@@ -67,7 +71,9 @@ static size_t plan_sample(const LevelStep *step, const SearchRun *idle)
         if (position == NO_POINT || culprit_testable(step->posterior->evidence, position) == 0 ||
             level_step_runs(step, position) + count_running(step, position) >= step->sample_runs)
             continue;
-        double cost = level_step_point(step, position) == idle->point ? -1 : (double)count_running(step, position);
+        double cost = level_step_point(step, position) == idle->point
+                          ? -1
+                          : (double)count_running(step, position);
         if (cost < least) {
             least = cost;
             best = position;
@@ -95,7 +101,8 @@ static double crowding(const LevelStep *step, double chance)
 static double worth_of(const LevelStep *step, const SearchRun *idle, size_t position)
 {
     const Search *search = step->context->search;
-    double cost = move_cost(step, idle, position), chance = level_chance_after(step->posterior, position);
+    double cost = move_cost(step, idle, position),
+           chance = level_chance_after(step->posterior, position);
     size_t point = level_step_point(step, position);
     bool is_built = point == idle->point || search_has_built(search, idle->worker, point, false);
     double worth = 0;
@@ -103,7 +110,9 @@ static double worth_of(const LevelStep *step, const SearchRun *idle, size_t posi
         bool tells = chance > 1e-9 && chance < 1 - 1e-9 && !count_running(step, position);
         worth = tells ? -(chance * log(chance) + (1 - chance) * log1p(-chance)) / (cost + 1) : 0;
     } else {
-        Arrival arrival = point == idle->point ? ARRIVAL_STAYED : is_built ? ARRIVAL_RETURNED : ARRIVAL_MOVED;
+        Arrival arrival = point == idle->point ? ARRIVAL_STAYED
+                          : is_built           ? ARRIVAL_RETURNED
+                                               : ARRIVAL_MOVED;
         LevelProspect prospect = level_prospect(step->posterior, position, idle->board, arrival);
         for (int runs = 1; runs <= LONGEST_STAY; runs *= 2) {
             double rate = level_prospect_gain(&prospect, runs) / (cost + runs);
@@ -124,7 +133,8 @@ static size_t plan_location(const LevelStep *step, const SearchRun *idle)
     level_step_probes(step, &probes);
     for (size_t i = posterior->sites->len; i-- > 0;) {
         size_t position = g_array_index(posterior->sites, LevelSite, i).position;
-        if (search_has_built(step->context->search, idle->worker, level_step_point(step, position), false))
+        if (search_has_built(step->context->search, idle->worker, level_step_point(step, position),
+                             false))
             culprit_add_probe(&probes, posterior->evidence, position);
     }
     size_t best = NO_POINT;
@@ -156,10 +166,12 @@ static size_t next_block(const LevelStep *step, SearchRun *idle)
     for (int side = 0; side < 2; side++)
         if (!level_site(step->posterior, positions[side]))
             return pair.points[side];
-    ConfirmationWish wish = { { pair.points[0], pair.points[1] },
-                              .share = context->options.every_step ? confirmation_share(context->confirmation) : STAKE,
-                              .levels = context->is_exact ? guess_exact(step->posterior, positions)
-                                                          : level_guess(step->posterior, positions, idle->board) };
+    ConfirmationWish wish = {
+        { pair.points[0], pair.points[1] },
+        .share = context->options.every_step ? confirmation_share(context->confirmation) : STAKE,
+        .levels = context->is_exact ? guess_exact(step->posterior, positions)
+                                    : level_guess(step->posterior, positions, idle->board)
+    };
     return confirmation_start(context->confirmation, &wish, idle);
 }
 
@@ -167,11 +179,13 @@ static size_t next_block(const LevelStep *step, SearchRun *idle)
 static bool is_worth_a_clean_build(const LevelStep *step, size_t worker, size_t point)
 {
     const Search *search = step->context->search;
-    double saving = 1 - search_cost(search, ARRIVAL_MOVED) / MAX(search_cost(search, ARRIVAL_FRESH), 1e-9);
+    double saving =
+        1 - search_cost(search, ARRIVAL_MOVED) / MAX(search_cost(search, ARRIVAL_FRESH), 1e-9);
     if (isnan(search->options.switch_cost) && !search->costs.other[ARRIVAL_MOVED].count)
         saving = 0.5; /* until one incremental build has been timed */
     return !search_has_built(search, worker, point, false) &&
-           (saving == 0 || culprit_belief_finalist(&step->posterior->belief, point - step->first) >= MAX(saving, FINALIST));
+           (saving == 0 || culprit_belief_finalist(&step->posterior->belief, point - step->first) >=
+                               MAX(saving, FINALIST));
 }
 
 /* A board's level must be known before its runs say anything of a commit. */
@@ -190,7 +204,8 @@ size_t level_step_next(LevelStep *step, SearchRun *idle)
     if (!needs_ends && step->need == LEVEL_NEEDS_REPEAT)
         position = count_running(step, step->odd) ? NO_POINT : step->odd;
     else if (!needs_ends)
-        position = step->need == LEVEL_NEEDS_SAMPLES ? plan_sample(step, idle) : plan_location(step, idle);
+        position =
+            step->need == LEVEL_NEEDS_SAMPLES ? plan_sample(step, idle) : plan_location(step, idle);
     if (position == NO_POINT && !needs_ends && step->context->search->n_busy)
         return NO_POINT;
     /* Stale builds of the ends could hide a change, so those are clean. */

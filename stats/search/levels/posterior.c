@@ -18,10 +18,15 @@ static const struct {
     { RIG_CALM, { 0, 0, 0, 0 }, 0.30 },
     { RIG_CALM, { 0, 0, 0.15, 0 }, 0.11 },
     { RIG_CALM, { 0, 0, 0.33, 0 }, 0.15 },
-    { RIG_CALM, { 0, 0, 0.8, 0 }, 0.07 },
-    { RIG_CALM, { 0, 0, 2.5, 0 }, 0.04 },
-    { RIG_CALM, { 0, 0, 10, 0 }, 0.015 },
-    { RIG_CALM, { 0, 0, 50, 0 }, 0.005 },
+    { RIG_CALM, { 0, 0, 0.65, 0 }, 0.05 },
+    { RIG_CALM, { 0, 0, 1.2, 0 }, 0.03 },
+    { RIG_CALM, { 0, 0, 2.2, 0 }, 0.02 },
+    { RIG_CALM, { 0, 0, 4, 0 }, 0.012 },
+    { RIG_CALM, { 0, 0, 7, 0 }, 0.008 },
+    { RIG_CALM, { 0, 0, 13, 0 }, 0.005 },
+    { RIG_CALM, { 0, 0, 24, 0 }, 0.004 },
+    { RIG_CALM, { 0, 0, 45, 0 }, 0.003 },
+    { RIG_CALM, { 0, 0, 100, 0 }, 0.002 },
     { RIG_CALM, { 0, 0, 400, 0 }, 0.002 },
     { RIG_CALM, { 0, 0, APART, 0 }, 0.001 },
     { RIG_BURSTS, { 1, 15, 0, 0 }, 0.05 },
@@ -110,7 +115,8 @@ static void fill_shapes(const LevelPosterior *posterior, size_t position, double
         CulpritRange range = g_array_index(ranges, CulpritRange, r);
         size_t start = MAX(segment.start, range.start), end = MIN(segment.end, range.end);
         if (start < end)
-            row[COLUMN_GROUPS + segment.group] += culprit_weight_between(evidence->history, start, end);
+            row[COLUMN_GROUPS + segment.group] +=
+                culprit_weight_between(evidence->history, start, end);
         i += segment.end <= range.end;
         r += segment.end > range.end;
     }
@@ -124,14 +130,16 @@ static void fill_shapes(const LevelPosterior *posterior, size_t position, double
 
 static void filter_value(LevelPosterior *posterior, const LevelValue *value, double *row)
 {
-    fill_shapes(posterior, g_array_index(posterior->sites, LevelSite, value->place.site).position, row);
+    fill_shapes(posterior, g_array_index(posterior->sites, LevelSite, value->place.site).position,
+                row);
     row[COLUMN_VALUES] = value->scaled;
     for (size_t i = 0; i < LEVEL_MODELS; i++)
         level_filter_add(&posterior->filters[i], value->place, row);
 }
 
 /* `along` matters only for a commit that has not run. */
-static LevelPlace place_of(const LevelPosterior *posterior, size_t position, double along, size_t board, Arrival arrival)
+static LevelPlace place_of(const LevelPosterior *posterior, size_t position, double along,
+                           size_t board, Arrival arrival)
 {
     LevelPlace place = { board, posterior->site_at[position],
                          arrival >= ARRIVAL_MOVED ? 1 + BUILD_RUNS : 1, arrival != ARRIVAL_STAYED,
@@ -154,16 +162,17 @@ void level_posterior_add(LevelPosterior *posterior, size_t position, const Searc
     CulpritEvidence *evidence = posterior->evidence;
     g_autofree double *shapes = g_new(double, count_columns(posterior));
     fill_shapes(posterior, position, shapes);
-    LevelPlace place = place_of(posterior, position, shapes[COLUMN_CREEP], run->board, run->times.arrival);
+    LevelPlace place =
+        place_of(posterior, position, shapes[COLUMN_CREEP], run->board, run->times.arrival);
     if (place.site == SIZE_MAX) {
         place.site = posterior->site_at[position] = posterior->sites->len;
-        g_array_append_val(posterior->sites, ((LevelSite){ position, 0, run->value, shapes[COLUMN_CREEP] }));
+        g_array_append_val(posterior->sites,
+                           ((LevelSite){ position, 0, run->value, shapes[COLUMN_CREEP] }));
     }
     g_array_index(posterior->sites, LevelSite, posterior->site_at[position]).runs++;
     culprit_evidence_add(evidence, position, run->board, (Counts){ .passed = 1 });
     culprit_evidence_settle_runs(evidence);
-    bool keeps_scale = level_values_add(
-        &posterior->values, place, run->value);
+    bool keeps_scale = level_values_add(&posterior->values, place, run->value);
 
     size_t n_columns = count_columns(posterior), needed = MAX(n_columns, posterior->sites->len);
     bool goes_on = keeps_scale && needed <= posterior->filters->room &&
@@ -172,11 +181,13 @@ void level_posterior_add(LevelPosterior *posterior, size_t position, const Searc
         LevelFilter *filter = &posterior->filters[i];
         if (!goes_on) {
             level_filter_clear(filter);
-            *filter = level_filter_start(models[i].model, evidence->n_boards, n_columns, 2 * needed + 8);
+            *filter =
+                level_filter_start(models[i].model, evidence->n_boards, n_columns, 2 * needed + 8);
         }
         while (filter->n_columns < n_columns)
             level_filter_copy_column(
-                filter, COLUMN_GROUPS + culprit_group(evidence, filter->n_columns - COLUMN_GROUPS)->split_from);
+                filter, COLUMN_GROUPS +
+                            culprit_group(evidence, filter->n_columns - COLUMN_GROUPS)->split_from);
     }
     g_autofree double *row = g_new(double, n_columns);
     size_t count = posterior->values.all->len;
@@ -195,7 +206,8 @@ static double degrees_of_freedom(const LevelPosterior *posterior)
 /* What a change of that size leaves unexplained. */
 static double residual(const LevelFilter *filter, size_t column, double size)
 {
-    return UNIT_RUNS + fmax(filter->with_itself[COLUMN_VALUES] - size * filter->with_values[column], 0);
+    return UNIT_RUNS +
+           fmax(filter->with_itself[COLUMN_VALUES] - size * filter->with_values[column], 0);
 }
 
 /* Its `mass` is the log likelihood, without the filter's determinant. The prior of the size is a
@@ -206,7 +218,9 @@ static LevelFit fit_column(const LevelFilter *filter, size_t column, double free
     double least = 1 + pow(3 * filter->model.layout + filter->model.walk, 2);
     double rough = shared / (own + 1 / least), prior = least + rough * rough;
     double variance = 1 / (own + 1 / prior), size = shared * variance;
-    return (LevelFit){ (log(variance * least / (prior * prior)) - freedom * log(residual(filter, column, size))) / 2,
+    return (LevelFit){ (log(variance * least / (prior * prior)) -
+                        freedom * log(residual(filter, column, size))) /
+                           2,
                        size, variance };
 }
 
@@ -225,7 +239,8 @@ static void fit_models(LevelPosterior *posterior)
         const LevelFilter *filter = &posterior->filters[i];
         LevelFit *fits = fits_of(posterior, i);
         double base = log(models[i].prior) - filter->log_determinant / 2;
-        fits[COLUMN_VALUES] = (LevelFit){ .mass = -freedom * log(residual(filter, COLUMN_VALUES, 0)) / 2 };
+        fits[COLUMN_VALUES] =
+            (LevelFit){ .mass = -freedom * log(residual(filter, COLUMN_VALUES, 0)) / 2 };
         for (size_t column = 0; column < n_columns; column++) {
             if (column != COLUMN_VALUES)
                 fits[column] = fit_column(filter, column, freedom);
@@ -313,7 +328,8 @@ void level_posterior_update(LevelPosterior *posterior, double smallest)
         for (size_t group = 0; group < n_groups; group++) {
             LevelFit *fit = &fits[COLUMN_GROUPS + group];
             posterior->masses[i] += fit->mass *= shares[group].mass;
-            large += fit->mass > 1e-12 ? fit->mass * chance_beyond(*fit, posterior->noise, matters) : 0;
+            large +=
+                fit->mass > 1e-12 ? fit->mass * chance_beyond(*fit, posterior->noise, matters) : 0;
         }
         double creeps = CREEP_PRIOR * fits[COLUMN_CREEP].mass, stepless = fits[COLUMN_VALUES].mass;
         bool walks = models[i].model.walk > 0;
@@ -347,7 +363,8 @@ void level_posterior_update_exact(LevelPosterior *posterior, size_t old_end, siz
     if (!level_site(posterior, old_end) || !level_site(posterior, new_end))
         return;
     size_t n_groups = posterior->evidence->groups->len;
-    double levels[] = { level_site(posterior, old_end)->first, level_site(posterior, new_end)->first };
+    double levels[] = { level_site(posterior, old_end)->first,
+                        level_site(posterior, new_end)->first };
     posterior->change = levels[0] != levels[1];
     g_autofree double *row = g_new(double, count_columns(posterior));
     for (size_t i = 0; i < posterior->sites->len; i++) {
@@ -443,13 +460,16 @@ LevelProspect level_prospect(const LevelPosterior *posterior, size_t position, s
         mean += posterior->masses[i] * (means[prospect.count] = next.mean);
         total += posterior->masses[i];
         prospect.models[prospect.count].mass = posterior->masses[i];
-        prospect.models[prospect.count].most = entropy_of(next.signal / fmax(next.squared_size, 1e-12));
-        prospect.models[prospect.count].signal = next.signal / (posterior->noise * posterior->noise);
+        prospect.models[prospect.count].most =
+            entropy_of(next.signal / fmax(next.squared_size, 1e-12));
+        prospect.models[prospect.count].signal =
+            next.signal / (posterior->noise * posterior->noise);
         prospect.models[prospect.count++].blur = fmax(next.blur, 1e-9);
     }
     /* A run on which the models disagree tells which of them holds. */
     for (size_t i = 0; i < prospect.count; i++)
-        prospect.models[i].signal += MODEL_WORTH * pow((means[i] - mean / total) / posterior->noise, 2);
+        prospect.models[i].signal +=
+            MODEL_WORTH * pow((means[i] - mean / total) / posterior->noise, 2);
     return prospect;
 }
 
@@ -458,7 +478,8 @@ double level_prospect_gain(const LevelProspect *prospect, double runs)
     double gain = 0;
     for (size_t i = 0; i < prospect->count; i++) {
         double unbounded = prospect->models[i].signal / (prospect->models[i].blur + 1 / runs) / 2;
-        gain -= prospect->models[i].mass * prospect->models[i].most * expm1(-unbounded / prospect->models[i].most);
+        gain -= prospect->models[i].mass * prospect->models[i].most *
+                expm1(-unbounded / prospect->models[i].most);
     }
     return gain;
 }
@@ -469,7 +490,8 @@ double level_potential(const LevelPosterior *posterior, size_t position)
     double chance = level_chance_after(posterior, position), potential = 0;
     double most = entropy_of(chance * (1 - chance)), runs = site ? (double)site->runs : 0;
     for (size_t i = 0; i < LEVEL_MODELS; i++) {
-        double size = fits_of(posterior, i)[COLUMN_GROUPS + posterior->belief.top].size / posterior->noise;
+        double size =
+            fits_of(posterior, i)[COLUMN_GROUPS + posterior->belief.top].size / posterior->noise;
         double layout = fmax(models[i].model.layout * models[i].model.layout, 1e-9);
         double unbounded = chance * (1 - chance) * size * size / (2 * layout * (1 + runs * layout));
         potential -= posterior->masses[i] * most * expm1(-unbounded / most);
@@ -483,7 +505,8 @@ LevelGuess level_guess(const LevelPosterior *posterior, const size_t positions[2
     g_autofree double *shapes = g_new(double, count_columns(posterior));
     for (int side = 0; side < 2; side++) {
         fill_shapes(posterior, positions[side], shapes);
-        LevelPlace place = place_of(posterior, positions[side], shapes[COLUMN_CREEP], board, ARRIVAL_RETURNED);
+        LevelPlace place =
+            place_of(posterior, positions[side], shapes[COLUMN_CREEP], board, ARRIVAL_RETURNED);
         for (size_t i = 0; i < LEVEL_MODELS; i++) {
             double mass = posterior->masses[i];
             if (mass < MINOR_MODEL)

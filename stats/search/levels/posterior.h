@@ -5,7 +5,7 @@
 #include "stats/search/culprit/belief.h"
 #include "stats/search/levels/values.h"
 
-enum { LEVEL_MODELS = 28 };
+enum { LEVEL_MODELS = 33 };
 
 /* A commit that has given a value. */
 typedef struct {
@@ -28,11 +28,12 @@ typedef struct {
     GArray *sites; /* of LevelSite */
 
     /* As of level_posterior_update(). */
-    double change;       /* the chance that the number changes */
-    double step;         /* that there is one, and not just a creep */
-    double large_change; /* that there is one of at least the smallest size, and above the offsets */
-    double creep;        /* that the number moves evenly over the range instead */
-    double bends;        /* that it does so roughly, as with several steps */
+    double change; /* the chance that the number changes */
+    double step;   /* that there is one, and not just a creep */
+    double
+        large_change; /* that there is one of at least the smallest size, and above the offsets */
+    double creep;     /* that the number moves evenly over the range instead */
+    double bends;     /* that it does so roughly, as with several steps */
     double noise, layout; /* the standard deviations of a run and of a build's offset */
     double has_layout;    /* the chance that there are such offsets */
     double calm;          /* the chance that the rig is */

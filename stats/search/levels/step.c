@@ -31,7 +31,8 @@ static const double LIKELY_CHANGE = 0.85;
 static const double LEAST_GAIN = 0.4;
 /* One commit is not the answer for an exact number if it makes less of the whole change. */
 static const double LEAST_SHARE = 0.25;
-/* How far below the confidence the posterior may be when confirming starts, if returning is free. */
+/* How far below the confidence the posterior may be when confirming starts, if returning is free.
+ */
 static const double CONFIRM_EARLY = 0.3;
 /* The shares of the allowed error for the place of the step, and for its being there at all. */
 static const double PLACE_ERROR = 1;
@@ -44,7 +45,8 @@ LevelStep *level_step_new(const LevelContext *context, size_t first, size_t last
     const Graph line = { last - first + 1, .new_end = last - first };
     LevelStep *step = g_new(LevelStep, 1);
     *step = (LevelStep){ context, first, last, samples,
-                         .posterior = level_posterior_new(context->options.every_step ? &line : context->search->graph) };
+                         .posterior = level_posterior_new(
+                             context->options.every_step ? &line : context->search->graph) };
     return step;
 }
 
@@ -105,6 +107,11 @@ static double allowed_error(const LevelStep *step)
 static bool lacks_samples(LevelStep *step, size_t count, size_t runs)
 {
     step->n_samples = MAX(count, step->samples);
+    /* Once a commit's own offset is most of what is left, more runs of it tell nothing. */
+    const LevelPosterior *posterior = step->posterior;
+    if (posterior->has_layout > 0.9)
+        runs = (size_t)fmin((double)runs,
+                            FIRST_RUNS + 4 * pow(posterior->noise / posterior->layout, 2));
     step->sample_runs = runs;
     for (size_t i = 0; i < step->n_samples; i++) {
         size_t position = level_step_sample(step, i);
@@ -132,10 +139,14 @@ static void end_unsplit(LevelStep *step)
 {
     const LevelPosterior *posterior = step->posterior;
     const CulpritEvidence *evidence = posterior->evidence;
-    bool is_hidden = evidence->n_untestable && posterior->belief.shares[posterior->belief.top].mass > 0.5 &&
+    bool is_hidden = evidence->n_untestable &&
+                     posterior->belief.shares[posterior->belief.top].mass > 0.5 &&
                      (step->suspect.probability <= 0.5 + 1e-9 || step->suspect.commit == NO_POINT ||
-                      culprit_group(evidence, posterior->belief.top)->weight > 1.001 * evidence->history->weight[posterior->belief.best]);
-    step->status = is_hidden ? LEVEL_HIDDEN : posterior->bends > 0.5 ? LEVEL_GRADUAL : LEVEL_BLURRED;
+                      culprit_group(evidence, posterior->belief.top)->weight >
+                          1.001 * evidence->history->weight[posterior->belief.best]);
+    step->status = is_hidden                ? LEVEL_HIDDEN
+                   : posterior->bends > 0.5 ? LEVEL_GRADUAL
+                                            : LEVEL_BLURRED;
 }
 
 static void end_or_confirm(LevelStep *step)
@@ -168,9 +179,11 @@ static bool can_split_exact(const LevelStep *step)
 /* Whether the suspect is known to differ from a parent by no more than that. */
 static bool is_small_step(const LevelStep *step, double size)
 {
-    const LevelSite *own = level_site(step->posterior, level_step_position(step, step->suspect.commit));
+    const LevelSite *own =
+        level_site(step->posterior, level_step_position(step, step->suspect.commit));
     for (size_t i = 0; own && i < step->suspect.n_parents; i++) {
-        const LevelSite *parent = level_site(step->posterior, level_step_position(step, step->suspect.parents[i]));
+        const LevelSite *parent =
+            level_site(step->posterior, level_step_position(step, step->suspect.parents[i]));
         if (parent && fabs(own->first - parent->first) <= size)
             return true;
     }
@@ -206,7 +219,8 @@ static bool can_learn_place(const LevelStep *step)
     CulpritProbes probes = { 0 };
     level_step_probes(step, &probes);
     for (size_t i = 0; i < probes.count; i++)
-        if (level_potential(step->posterior, probes.position[i]) >= LEAST_GAIN * allowed_error(step))
+        if (level_potential(step->posterior, probes.position[i]) >=
+            LEAST_GAIN * allowed_error(step))
             return true;
     return false;
 }
@@ -219,7 +233,8 @@ static size_t odd_site(const LevelStep *step)
     for (size_t i = 0; i < posterior->sites->len; i++) {
         LevelSite site = g_array_index(posterior->sites, LevelSite, i);
         if (site.runs < ODD_RUNS && culprit_testable(posterior->evidence, site.position) > 0 &&
-            fabs(level_of(posterior, site.position) - (old + new) / 2) > fabs(new - old) / 2 + ODD_NOISE * posterior->noise)
+            fabs(level_of(posterior, site.position) - (old + new) / 2) >
+                fabs(new - old) / 2 + ODD_NOISE * posterior->noise)
             return site.position;
     }
     return NO_POINT;
@@ -232,7 +247,9 @@ static double smallest_change(const LevelStep *step)
     double share = step->context->options.smallest_change;
     if (share == 0 || !level_site(posterior, step->ends[0]))
         return SMALLEST_IN_NOISE;
-    return (values->is_log ? log1p(share) : share * fabs(level_site(posterior, step->ends[0])->first)) / values->unit;
+    return (values->is_log ? log1p(share)
+                           : share * fabs(level_site(posterior, step->ends[0])->first)) /
+           values->unit;
 }
 
 /* While there is little sign of a change. False if the search should look for its place. */
@@ -243,10 +260,11 @@ static bool judge_doubtful(LevelStep *step)
     double error = level_error(posterior, step->ends[0], step->ends[1]);
     double smallest = smallest_change(step), risk = MISS_ERROR * allowed_error(step);
     bool are_alike = gap + gsl_cdf_ugaussian_Qinv(risk) * error < smallest;
-    bool are_known = runs_of_ends(step) >= EQUAL_RUNS &&
-                     (are_alike || error < fmax(smallest, posterior->has_layout * posterior->layout) / 4);
-    bool is_small = posterior->large_change < risk &&
-                    (posterior->change < LIKELY_CHANGE || step->context->options.smallest_change > 0);
+    bool are_known =
+        runs_of_ends(step) >= EQUAL_RUNS &&
+        (are_alike || error < fmax(smallest, posterior->has_layout * posterior->layout) / 4);
+    bool is_small = posterior->large_change < risk && (posterior->change < LIKELY_CHANGE ||
+                                                       step->context->options.smallest_change > 0);
     bool has_sign = gap > SIGN_OF_CHANGE * error || posterior->change > LIKELY_CHANGE;
     /* The ends may agree although the number has been elsewhere between them. */
     is_small |= are_alike && gap < error && posterior->layout > 1 && posterior->has_layout > 0.99;
@@ -267,7 +285,8 @@ static bool judge_doubtful(LevelStep *step)
  * commits show how large those are. */
 static void judge_against_layout(LevelStep *step)
 {
-    for (size_t count = MOST_SAMPLES / 4, runs = MOST_SAMPLE_RUNS / 4; count <= MOST_SAMPLES; count *= 2, runs *= 2)
+    for (size_t count = MOST_SAMPLES / 4, runs = MOST_SAMPLE_RUNS / 4; count <= MOST_SAMPLES;
+         count *= 2, runs *= 2)
         if (lacks_samples(step, count, runs)) {
             need(step, LEVEL_NEEDS_SAMPLES);
             return;
@@ -293,7 +312,8 @@ static void judge_noisy(LevelStep *step)
     }
     if (judge_doubtful(step))
         return;
-    if (posterior->bends > (posterior->creep > 0.5 ? 1 - error : 0.9) && posterior->sites->len >= (posterior->creep > 0.5 ? 1 : 3) * CREEP_SITES) {
+    if (posterior->bends > (posterior->creep > 0.5 ? 1 - error : 0.9) &&
+        posterior->sites->len >= (posterior->creep > 0.5 ? 1 : 3) * CREEP_SITES) {
         step->status = LEVEL_GRADUAL;
         if (lacks_samples(step, CREEP_SITES, FIRST_RUNS))
             need(step, LEVEL_NEEDS_SAMPLES);
@@ -302,10 +322,13 @@ static void judge_noisy(LevelStep *step)
     bool is_placed = probability >= 1 - PLACE_ERROR * error;
     bool is_real = posterior->step >= 1 - STEP_ERROR * error ||
                    (posterior->evidence->history->n <= LEVEL_FEW_COMMITS && posterior->step > 0.5);
-    bool can_learn = !is_placed && (posterior->sites->len < MOST_SITES || step->inherited) && can_learn_place(step);
-    bool is_early = can_learn && posterior->step > LIKELY_CHANGE && step->suspect.commit != NO_POINT &&
-                    probability >= 1 - error - CONFIRM_EARLY / (1 + search_return_cost(step->context->search)) &&
-                    level_step_confirmation(step).p > error;
+    bool can_learn = !is_placed && (posterior->sites->len < MOST_SITES || step->inherited) &&
+                     can_learn_place(step);
+    bool is_early =
+        can_learn && posterior->step > LIKELY_CHANGE && step->suspect.commit != NO_POINT &&
+        probability >=
+            1 - error - CONFIRM_EARLY / (1 + search_return_cost(step->context->search)) &&
+        level_step_confirmation(step).p > error;
     if (is_early)
         need(step, LEVEL_NEEDS_CONFIRMATION);
     else if (can_learn)
@@ -339,7 +362,8 @@ void level_step_judge(LevelStep *step)
 
     /* When neither end runs, the pipeline is the likelier cause. */
     const CulpritHistory *history = posterior->evidence->history;
-    if (!has_ends || (!posterior->sites->len && step->ends[0] != history->old_end && step->ends[1] != history->new_end))
+    if (!has_ends || (!posterior->sites->len && step->ends[0] != history->old_end &&
+                      step->ends[1] != history->new_end))
         step->status = LEVEL_ENDS_UNTESTABLE;
     else if (runs_of_ends(step) < (step->context->is_exact && step->inherited ? 1 : FIRST_RUNS))
         need(step, LEVEL_NEEDS_ENDS);

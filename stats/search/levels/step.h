@@ -92,8 +92,9 @@ static inline size_t level_step_position(const LevelStep *step, size_t point)
 
 static inline size_t level_step_point(const LevelStep *step, size_t position)
 {
-    return position == NO_POINT ? NO_POINT
-                                : step->first + step->posterior->evidence->history->commit[position];
+    return position == NO_POINT
+               ? NO_POINT
+               : step->first + step->posterior->evidence->history->commit[position];
 }
 
 static inline size_t level_step_runs(const LevelStep *step, size_t position)

@@ -29,7 +29,8 @@ static bool counts(const LevelStrategy *strategy, const SearchRun *run)
     return run->reading != READING_PASS || run->clean_build || !strategy->only_clean;
 }
 
-static LevelStep *step_with_runs(const LevelStrategy *strategy, size_t first, size_t last, size_t samples)
+static LevelStep *step_with_runs(const LevelStrategy *strategy, size_t first, size_t last,
+                                 size_t samples)
 {
     LevelStep *step = level_step_new(&strategy->context, first, last, samples);
     for (size_t i = 0; i < strategy->runs->len; i++)
@@ -41,7 +42,8 @@ static LevelStep *step_with_runs(const LevelStrategy *strategy, size_t first, si
 LevelStep *level_strategy_whole(const LevelStrategy *strategy)
 {
     const LevelContext *context = &strategy->context;
-    return step_with_runs(strategy, 0, context->search->graph->n_points - 1, context->options.samples);
+    return step_with_runs(strategy, 0, context->search->graph->n_points - 1,
+                          context->options.samples);
 }
 
 static void start_over(LevelStrategy *strategy)
@@ -67,7 +69,8 @@ static size_t middle_site(const LevelStep *step)
     for (size_t away = 0; away <= middle; away++) {
         const size_t tried[] = { middle - away, middle + away + 1 };
         for (size_t i = 0; i < G_N_ELEMENTS(tried); i++)
-            if (tried[i] > 0 && step->first + tried[i] < step->last && level_step_runs(step, tried[i]))
+            if (tried[i] > 0 && step->first + tried[i] < step->last &&
+                level_step_runs(step, tried[i]))
                 return step->first + tried[i];
     }
     return NO_POINT;
@@ -77,7 +80,8 @@ static size_t middle_site(const LevelStep *step)
 static void split(LevelStrategy *strategy, LevelStep *step)
 {
     LevelFinding finding = level_finding_of(step);
-    bool is_uneven = finding.status == LEVEL_GRADUAL && !strategy->context.is_exact && step->posterior->creep < 0.5;
+    bool is_uneven = finding.status == LEVEL_GRADUAL && !strategy->context.is_exact &&
+                     step->posterior->creep < 0.5;
     size_t cut = is_uneven ? middle_site(step) : finding.stray;
     if (cut != NO_POINT) {
         open_stretch(strategy, step->first, cut);
@@ -88,7 +92,8 @@ static void split(LevelStrategy *strategy, LevelStep *step)
     open_stretch(strategy, step->first, finding.older);
     open_stretch(strategy, finding.newer, step->last);
     bool is_whole = finding.older == step->first && finding.newer == step->last;
-    /* Between stand-ins for the ends nothing was seen, and an exact step may be too small to list. */
+    /* Between stand-ins for the ends nothing was seen, and an exact step may be too small to list.
+     */
     if ((finding.status == LEVEL_ENDS_UNTESTABLE && !is_whole) ||
         (finding.status == LEVEL_GRADUAL && strategy->context.is_exact))
         finding.status = LEVEL_NO_CHANGE;
@@ -112,7 +117,8 @@ static void split_finished(LevelStrategy *strategy)
 
 static bool varies(const GArray *values)
 {
-    return values->len && g_array_index(values, double, 0) != g_array_index(values, double, values->len - 1);
+    return values->len &&
+           g_array_index(values, double, 0) != g_array_index(values, double, values->len - 1);
 }
 
 /* Whether incremental builds of the point measure something else than clean ones. */
@@ -130,7 +136,8 @@ static bool is_stale(const LevelStrategy *strategy, const LevelTally *tally)
         inverse += 1.0 / values->len;
         freedom += values->len - 1;
     }
-    return fabs(means[1] - means[0]) > STALE_ERRORS * sqrt(squares / fmax(freedom, 1) * fmax(inverse, 0.1));
+    return fabs(means[1] - means[0]) >
+           STALE_ERRORS * sqrt(squares / fmax(freedom, 1) * fmax(inverse, 0.1));
 }
 
 /* True if the value changes how the earlier ones are read. */
@@ -188,7 +195,9 @@ static size_t next_to_learn(LevelStrategy *strategy, SearchRun *idle)
     for (size_t others = 0; others < strategy->context.search->options.n_workers; others++) {
         for (size_t i = 0; i < strategy->open->len; i++) {
             LevelStep *step = strategy->open->pdata[i];
-            size_t point = is_searching(step) && workers_in(step) == others ? level_step_next(step, idle) : NO_POINT;
+            size_t point = is_searching(step) && workers_in(step) == others
+                               ? level_step_next(step, idle)
+                               : NO_POINT;
             if (point != NO_POINT)
                 return point;
         }
@@ -205,8 +214,10 @@ static size_t obstacle_to_retry(LevelStrategy *strategy)
         return NO_POINT;
     LevelFinding finding = level_finding_of(strategy->open->pdata[0]);
     size_t point = NO_POINT;
-    for (size_t i = 0; finding.status == LEVEL_HIDDEN && i < MIN(finding.suspects->len, MOST_RETRIED); i++)
-        if (policy_allows_retry(search->policy, g_array_index(finding.suspects, LevelSuspect, i).point))
+    for (size_t i = 0;
+         finding.status == LEVEL_HIDDEN && i < MIN(finding.suspects->len, MOST_RETRIED); i++)
+        if (policy_allows_retry(search->policy,
+                                g_array_index(finding.suspects, LevelSuspect, i).point))
             point = g_array_index(finding.suspects, LevelSuspect, i).point;
     const size_t ends[] = { search->graph->old_end, search->graph->new_end };
     for (size_t i = 0; finding.status == LEVEL_ENDS_UNTESTABLE && i < G_N_ELEMENTS(ends); i++)
@@ -242,12 +253,15 @@ static double worth_keeping(void *self, size_t point)
         if (position == NO_POINT || !is_searching(step))
             continue;
         ConfirmedPair pair = level_step_confirmation(step);
-        if ((step->need == LEVEL_NEEDS_ENDS && (position == step->ends[0] || position == step->ends[1])) ||
-            (step->need == LEVEL_NEEDS_CONFIRMATION && (point == pair.points[0] || point == pair.points[1])))
+        if ((step->need == LEVEL_NEEDS_ENDS &&
+             (position == step->ends[0] || position == step->ends[1])) ||
+            (step->need == LEVEL_NEEDS_CONFIRMATION &&
+             (point == pair.points[0] || point == pair.points[1])))
             return 1;
         double chance = level_chance_after(step->posterior, position);
         worth = fmax(worth, fmax(CONTROL_WORTH + fmin(chance, 1 - chance),
-                                 0.99 * culprit_belief_finalist(&step->posterior->belief, point - step->first)));
+                                 0.99 * culprit_belief_finalist(&step->posterior->belief,
+                                                                point - step->first)));
     }
     return worth;
 }
@@ -257,7 +271,8 @@ static double chance_after(void *posterior, size_t position)
     return level_chance_after(posterior, position);
 }
 
-static void wish_clean(const Search *search, BuildWish *wish, size_t rival, size_t point, double worth)
+static void wish_clean(const Search *search, BuildWish *wish, size_t rival, size_t point,
+                       double worth)
 {
     SearchBuild build = { point, true };
     if (point == rival)
@@ -276,15 +291,17 @@ static BuildWish wish_build(void *self, size_t rival)
         LevelStep *step = strategy->open->pdata[i];
         if (!is_searching(step))
             continue;
-        BuildWish own = culprit_belief_build(search, &step->posterior->belief, step->first,
-                                             (CulpritChance){ chance_after, step->posterior }, rival);
+        BuildWish own =
+            culprit_belief_build(search, &step->posterior->belief, step->first,
+                                 (CulpritChance){ chance_after, step->posterior }, rival);
         wish.rival_worth = own.rival_worth = fmax(wish.rival_worth, own.rival_worth);
         wish = own.build.point != NO_POINT && own.worth > wish.worth ? own : wish;
         for (int side = 0; side < 2 && step->need == LEVEL_NEEDS_ENDS; side++)
             wish_clean(search, &wish, rival, level_step_point(step, step->ends[side]), 1);
         const CulpritSuspect *suspect = &step->suspect;
         for (size_t nth = 0; suspect->commit != NO_POINT && nth <= suspect->n_parents; nth++)
-            wish_clean(search, &wish, rival, nth ? suspect->parents[nth - 1] : suspect->commit, suspect->probability);
+            wish_clean(search, &wish, rival, nth ? suspect->parents[nth - 1] : suspect->commit,
+                       suspect->probability);
     }
     wish.build.clean |= strategy->only_clean;
     return wish;
@@ -312,13 +329,13 @@ static GArray *new_findings(void)
 LevelStrategy *level_strategy_new(Search *search, const LevelOptions *options)
 {
     LevelStrategy *strategy = g_new(LevelStrategy, 1);
-    *strategy = (LevelStrategy){
-        { search, *options, confirmation_new(search), true, g_new(size_t, search->options.n_workers) },
-        g_array_new(false, false, sizeof(SearchRun)),
-        .open = g_ptr_array_new_with_free_func((GDestroyNotify)level_step_free),
-        .settled = new_findings(),
-        .tallies = g_hash_table_new_full(NULL, NULL, NULL, tally_free)
-    };
+    *strategy =
+        (LevelStrategy){ { search, *options, confirmation_new(search), true,
+                           g_new(size_t, search->options.n_workers) },
+                         g_array_new(false, false, sizeof(SearchRun)),
+                         .open = g_ptr_array_new_with_free_func((GDestroyNotify)level_step_free),
+                         .settled = new_findings(),
+                         .tallies = g_hash_table_new_full(NULL, NULL, NULL, tally_free) };
     memset(strategy->context.running, 0xff, search->options.n_workers * sizeof(size_t));
     start_over(strategy);
     search->strategy =
@@ -348,7 +365,8 @@ static void join_creeps(GArray *findings)
         earlier->status = LEVEL_GRADUAL;
         earlier->newer = later->newer;
         earlier->after = later->after;
-        earlier->change = (Interval){ earlier->change.low + later->change.low, earlier->change.high + later->change.high };
+        earlier->change = (Interval){ earlier->change.low + later->change.low,
+                                      earlier->change.high + later->change.high };
         level_finding_clear(earlier);
         earlier->suspects = g_array_new(false, false, sizeof(LevelSuspect));
         g_array_remove_index(findings, i);

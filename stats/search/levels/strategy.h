@@ -15,7 +15,7 @@ typedef struct {
     GPtrArray *open; /* of LevelStep: those still searching, or the only one */
 
     /* Private. */
-    GArray *settled; /* of LevelFinding */
+    GArray *settled;     /* of LevelFinding */
     GHashTable *tallies; /* by point */
 } LevelStrategy;
 

@@ -56,7 +56,8 @@ static double cleaned(const LevelValues *values, size_t index)
     window[count++] = own;
     size_t before = level_value(values, index)->earlier, after = level_value(values, index)->later;
     while (count < WINDOW && (before != SIZE_MAX || after != SIZE_MAX)) {
-        bool goes_back = after == SIZE_MAX || (before != SIZE_MAX && index - before < after - index);
+        bool goes_back =
+            after == SIZE_MAX || (before != SIZE_MAX && index - before < after - index);
         size_t at = goes_back ? before : after;
         window[count++] = plain(values, at);
         before = goes_back ? level_value(values, at)->earlier : before;

@@ -67,11 +67,15 @@ static void test_every_step_is_found(void **state G_GNUC_UNUSED)
 static bool confirms_like_points(GRand *random, double gap)
 {
     Graph graph = { 2, .new_end = 1 };
-    g_autoptr(Search) search = search_new(&graph, &(SearchOptions){ 1, .n_trees = 1, .switch_cost = 3, .flash_cost = 3, .seed = g_rand_int(random) });
+    g_autoptr(Search) search =
+        search_new(&graph, &(SearchOptions){ 1, .n_trees = 1, .switch_cost = 3, .flash_cost = 3,
+                                             .seed = g_rand_int(random) });
     Confirmation *confirmation = confirmation_new(search);
     double rig = 0;
     for (int i = 0; i < 200; i++) {
-        ConfirmationWish wish = { { 0, 1 }, .share = 0.99, .levels = { rig + gap / 2, 1, .noise = 1 } };
+        ConfirmationWish wish = { { 0, 1 },
+                                  .share = 0.99,
+                                  .levels = { rig + gap / 2, 1, .noise = 1 } };
         SearchRun run = { .reading = READING_PASS };
         run.point = confirmation_continue(confirmation, &run);
         if (run.point == NO_POINT)

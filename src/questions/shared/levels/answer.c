@@ -8,7 +8,8 @@ static const double CREEP_SHARE = 0.25;
 double metric_share(const MetricAnswer *answer, const LevelFinding *finding)
 {
     bool ends_differ = answer->whole.low > 0 || answer->whole.high < 0;
-    return ends_differ ? (finding->after - finding->before) / (answer->ends[1] - answer->ends[0]) : NAN;
+    return ends_differ ? (finding->after - finding->before) / (answer->ends[1] - answer->ends[0])
+                       : NAN;
 }
 
 bool metric_is_regression(const MetricAnswer *answer, const LevelFinding *finding)
@@ -36,10 +37,12 @@ static void read_commits(MetricAnswer *answer, const LevelStep *whole)
     for (size_t point = 0; point < answer->map->graph.n_points; point++) {
         MeasuredCommit commit = { point, level_step_runs(whole, level_step_position(whole, point)),
                                   level_step_value(whole, point), answer->search->lacking[point],
-                                  policy_is_untestable(answer->search->common->search->policy, point) };
+                                  policy_is_untestable(answer->search->common->search->policy,
+                                                       point) };
         answer->lacking.failed += commit.lacking.failed;
         answer->lacking.missing += commit.lacking.missing;
-        if (commit.values || commit.is_untestable || commit.lacking.failed || commit.lacking.missing)
+        if (commit.values || commit.is_untestable || commit.lacking.failed ||
+            commit.lacking.missing)
             g_array_append_val(answer->commits, commit);
     }
 }
@@ -74,8 +77,10 @@ static void rank_findings(MetricAnswer *answer)
     }
     g_array_sort(answer->findings, largest_first);
     if (answer->findings->len && answer->is_finished)
-        answer->is_creep = answer->every_step ? largest < CREEP_SHARE && !isnan(metric_share(answer, metric_finding(answer, 0)))
-                                              : metric_finding(answer, 0)->status == LEVEL_GRADUAL;
+        answer->is_creep =
+            answer->every_step
+                ? largest < CREEP_SHARE && !isnan(metric_share(answer, metric_finding(answer, 0)))
+                : metric_finding(answer, 0)->status == LEVEL_GRADUAL;
 }
 
 static bool read_patches(MetricAnswer *answer, const Report *report, GError **error)
@@ -94,9 +99,11 @@ static bool read_obstacle_log(MetricAnswer *answer, const Report *report, GError
 {
     const Reading readings[] = { READING_UNTESTABLE, READING_SET_ASIDE, READING_LAB_FAULT };
     const SearchState *state = answer->search->common;
-    for (size_t i = 0; i < G_N_ELEMENTS(readings) && !answer->all_located && !answer->obstacle_log.step; i++)
-        if (!log_excerpt_read(&answer->obstacle_log, report, search_state_example(state, NO_POINT, readings[i]),
-                              &state->criteria, readings[i] == READING_SET_ASIDE ? READING_FAIL : readings[i], error))
+    for (size_t i = 0;
+         i < G_N_ELEMENTS(readings) && !answer->all_located && !answer->obstacle_log.step; i++)
+        if (!log_excerpt_read(&answer->obstacle_log, report,
+                              search_state_example(state, NO_POINT, readings[i]), &state->criteria,
+                              readings[i] == READING_SET_ASIDE ? READING_FAIL : readings[i], error))
             return false;
     return true;
 }
@@ -122,8 +129,10 @@ MetricAnswer *metric_answer_read(const Report *report, GError **error)
     read_whole(answer);
     rank_findings(answer);
     answer->failed_builds = failed_builds_read(report, error);
-    return answer->failed_builds && read_patches(answer, report, error) && read_obstacle_log(answer, report, error)
-               ? g_steal_pointer(&answer) : NULL;
+    return answer->failed_builds && read_patches(answer, report, error) &&
+                   read_obstacle_log(answer, report, error)
+               ? g_steal_pointer(&answer)
+               : NULL;
 }
 
 void metric_answer_free(MetricAnswer *answer)

@@ -17,7 +17,8 @@ static const char *id_of(const MetricAnswer *answer, size_t point)
 
 static const char *reason_of(const MetricAnswer *answer, const LevelFinding *finding)
 {
-    const char *const reasons[] = { [LEVEL_SEARCHING] = answer->is_out_of_runs ? "max-runs" : "unfinished",
+    const char *const reasons[] = { [LEVEL_SEARCHING] =
+                                        answer->is_out_of_runs ? "max-runs" : "unfinished",
                                     [LEVEL_BLURRED] = "layout",
                                     [LEVEL_HIDDEN] = "hidden",
                                     [LEVEL_GRADUAL] = "gradual",
@@ -29,7 +30,8 @@ static json_t *confirmation_json(const MetricAnswer *answer, const ConfirmedPair
 {
     if (!pair->blocks)
         return json_null();
-    json_t *json = json_pack("{sI so}", "blocks", (json_int_t)pair->blocks, "p", json_finite(pair->p));
+    json_t *json =
+        json_pack("{sI so}", "blocks", (json_int_t)pair->blocks, "p", json_finite(pair->p));
     for (int side = 0; side < 2; side++)
         json_object_set_new(json, side ? "culprit" : "parent",
                             json_pack("{ss sI}", "id", id_of(answer, pair->points[side]), "runs",
@@ -47,37 +49,46 @@ static json_t *finding_json(const MetricAnswer *answer, const LevelFinding *find
     }
     double delta = finding->after - finding->before;
     const char *direction = metric_is_regression(answer, finding) ? "regression" : "fix";
-    return json_pack(
-        "{ss ss ss ss? so so so s[oo] so so ss? so so so}", "older", id_of(answer, finding->older), "newer",
-        id_of(answer, finding->newer), "subject", answer->map->points[finding->newer].subject, "reason",
-        reason_of(answer, finding), "before", json_finite(finding->before), "after", json_finite(finding->after),
-        "delta", json_finite(delta), "delta_interval", json_finite(finding->change.low),
-        json_finite(finding->change.high), "ratio", json_finite(finding->after / finding->before), "share",
-        json_finite(metric_share(answer, finding)), "direction",
-        isnan(delta) || finding->status == LEVEL_NO_CHANGE ? NULL : direction, "suspects", suspects,
-        "probabilities", chances, "confirmation", confirmation_json(answer, &finding->confirmation));
+    return json_pack("{ss ss ss ss? so so so s[oo] so so ss? so so so}", "older",
+                     id_of(answer, finding->older), "newer", id_of(answer, finding->newer),
+                     "subject", answer->map->points[finding->newer].subject, "reason",
+                     reason_of(answer, finding), "before", json_finite(finding->before), "after",
+                     json_finite(finding->after), "delta", json_finite(delta), "delta_interval",
+                     json_finite(finding->change.low), json_finite(finding->change.high), "ratio",
+                     json_finite(finding->after / finding->before), "share",
+                     json_finite(metric_share(answer, finding)), "direction",
+                     isnan(delta) || finding->status == LEVEL_NO_CHANGE ? NULL : direction,
+                     "suspects", suspects, "probabilities", chances, "confirmation",
+                     confirmation_json(answer, &finding->confirmation));
 }
 
 static json_t *bisect_json(const MetricAnswer *answer)
 {
     const LevelFinding *finding = metric_finding(answer, 0);
-    const LevelSuspect *best = finding->suspects->len ? (const void *)finding->suspects->data : NULL;
-    bool is_found = best && finding->status == LEVEL_FOUND, is_same = finding->status == LEVEL_NO_CHANGE;
-    json_t *json = json_pack(
-        "{ss ss ss? so so so ss?}", "kind", "bisect", "outcome", is_found ? "culprit" : is_same ? "no-change" : "undecided",
-        "culprit", is_found ? id_of(answer, best->point) : NULL, "probability",
-        json_finite(best ? best->probability : NAN), "change_probability", json_finite(finding->change_probability),
-        "excluded_change", json_finite(is_same ? metric_excluded(finding) : NAN), "undone_near",
-        finding->stray == NO_POINT ? NULL : id_of(answer, finding->stray));
+    const LevelSuspect *best =
+        finding->suspects->len ? (const void *)finding->suspects->data : NULL;
+    bool is_found = best && finding->status == LEVEL_FOUND,
+         is_same = finding->status == LEVEL_NO_CHANGE;
+    json_t *json = json_pack("{ss ss ss? so so so ss?}", "kind", "bisect", "outcome",
+                             is_found  ? "culprit"
+                             : is_same ? "no-change"
+                                       : "undecided",
+                             "culprit", is_found ? id_of(answer, best->point) : NULL, "probability",
+                             json_finite(best ? best->probability : NAN), "change_probability",
+                             json_finite(finding->change_probability), "excluded_change",
+                             json_finite(is_same ? metric_excluded(finding) : NAN), "undone_near",
+                             finding->stray == NO_POINT ? NULL : id_of(answer, finding->stray));
     return with(json, finding_json(answer, finding));
 }
 
 static json_t *transitions_json(const MetricAnswer *answer)
 {
-    json_t *json = json_pack("{ss s[] s[] sb}", "kind", "transitions", "transitions", "unlocated", "all_located", answer->all_located);
+    json_t *json = json_pack("{ss s[] s[] sb}", "kind", "transitions", "transitions", "unlocated",
+                             "all_located", answer->all_located);
     for (size_t i = 0; i < answer->findings->len; i++) {
         const LevelFinding *finding = metric_finding(answer, i);
-        json_append_at(json, finding->status == LEVEL_FOUND ? "transitions" : "unlocated", finding_json(answer, finding));
+        json_append_at(json, finding->status == LEVEL_FOUND ? "transitions" : "unlocated",
+                       finding_json(answer, finding));
     }
     return json;
 }
@@ -88,11 +99,12 @@ static json_t *tested_json(const MetricAnswer *answer)
     for (size_t i = 0; i < answer->commits->len; i++) {
         MeasuredCommit commit = g_array_index(answer->commits, MeasuredCommit, i);
         json_array_append_new(
-            tested, json_pack("{ss ss sI so sI sI sI sb}", "id", id_of(answer, commit.point), "subject",
-                              answer->map->points[commit.point].subject, "index", (json_int_t)commit.point,
-                              "level", json_finite(commit.level), "values", (json_int_t)commit.values, "failed",
-                              (json_int_t)commit.lacking.failed, "missing", (json_int_t)commit.lacking.missing,
-                              "untestable", commit.is_untestable));
+            tested,
+            json_pack("{ss ss sI so sI sI sI sb}", "id", id_of(answer, commit.point), "subject",
+                      answer->map->points[commit.point].subject, "index", (json_int_t)commit.point,
+                      "level", json_finite(commit.level), "values", (json_int_t)commit.values,
+                      "failed", (json_int_t)commit.lacking.failed, "missing",
+                      (json_int_t)commit.lacking.missing, "untestable", commit.is_untestable));
     }
     return tested;
 }
@@ -100,11 +112,12 @@ static json_t *tested_json(const MetricAnswer *answer)
 static json_t *metric_json(const MetricAnswer *answer)
 {
     const MetricSearch *search = answer->search;
-    return json_pack("{so so sb sb so so so so s[oo]}", "name", json_text(search->common->metric), "unit",
-                     json_text(answer->unit), "higher_is_better", search->higher_is_better, "exact",
-                     search->strategy->context.is_exact, "noise", json_finite(answer->noise), "layout",
-                     json_finite(answer->layout), "old", json_finite(answer->ends[0]), "new",
-                     json_finite(answer->ends[1]), "delta_interval", json_finite(answer->whole.low),
+    return json_pack("{so so sb sb so so so so s[oo]}", "name", json_text(search->common->metric),
+                     "unit", json_text(answer->unit), "higher_is_better", search->higher_is_better,
+                     "exact", search->strategy->context.is_exact, "noise",
+                     json_finite(answer->noise), "layout", json_finite(answer->layout), "old",
+                     json_finite(answer->ends[0]), "new", json_finite(answer->ends[1]),
+                     "delta_interval", json_finite(answer->whole.low),
                      json_finite(answer->whole.high));
 }
 
@@ -112,13 +125,17 @@ json_t *metric_answer_to_json(const void *data)
 {
     const MetricAnswer *answer = data;
     const Search *search = answer->search->common->search;
-    json_t *json = with(json_pack("{si}", "schema", 1), answer->every_step ? transitions_json(answer) : bisect_json(answer));
+    json_t *json = with(json_pack("{si}", "schema", 1),
+                        answer->every_step ? transitions_json(answer) : bisect_json(answer));
     json_t *rig = with(rig_to_json(answer->rig, (RigChange){ 0 }, 0),
-                       json_pack("{sb ss?}", "stale_builds", answer->search->strategy->only_clean, "rebuild", rebuild_names[search->rebuild]));
-    with(json, json_pack("{so sb sb ss ss sI so so so}", "metric", metric_json(answer), "creep", answer->is_creep,
-                         "finished", answer->is_finished, "old", id_of(answer, search->graph->old_end), "new",
-                         id_of(answer, search->graph->new_end), "commits", (json_int_t)search->graph->n_points,
-                         "tested", tested_json(answer), "rig", rig, "rig_seconds", json_finite(search->costs.seconds)));
+                       json_pack("{sb ss?}", "stale_builds", answer->search->strategy->only_clean,
+                                 "rebuild", rebuild_names[search->rebuild]));
+    with(json, json_pack("{so sb sb ss ss sI so so so}", "metric", metric_json(answer), "creep",
+                         answer->is_creep, "finished", answer->is_finished, "old",
+                         id_of(answer, search->graph->old_end), "new",
+                         id_of(answer, search->graph->new_end), "commits",
+                         (json_int_t)search->graph->n_points, "tested", tested_json(answer), "rig",
+                         rig, "rig_seconds", json_finite(search->costs.seconds)));
     json_set_count(json, "runs", search_runs(search));
     json_set_count(json, "builds", search->costs.builds);
     json_set_count(json, "returns", search->costs.returns);

@@ -17,11 +17,12 @@ static json_t *question_of(const MetricDriver *driver, const json_t *asked, uint
 {
     const json_t *options = driver->session->options;
     json_t *smallest = json_object_get(driver->given, "smallest-change");
-    return json_pack("{ss sf sO? sI sb sb sI}", "type", "question", "confidence", driver->request.confidence,
-                     "smallest_change", smallest ? smallest : json_object_get(asked, "smallest_change"),
-                     "samples", (json_int_t)driver->request.samples, "higher_is_better",
-                     json_get_bool(options, "higher-is-better"), "in_place", json_get_bool(options, "in-place"),
-                     "seed", asked ? json_get_int(asked, "seed") : (json_int_t)seed);
+    return json_pack(
+        "{ss sf sO? sI sb sb sI}", "type", "question", "confidence", driver->request.confidence,
+        "smallest_change", smallest ? smallest : json_object_get(asked, "smallest_change"),
+        "samples", (json_int_t)driver->request.samples, "higher_is_better",
+        json_get_bool(options, "higher-is-better"), "in_place", json_get_bool(options, "in-place"),
+        "seed", asked ? json_get_int(asked, "seed") : (json_int_t)seed);
 }
 
 /* The question is stored last, so a report that has one has its whole history. */
@@ -29,9 +30,11 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
 {
     MetricDriver *driver = self;
     Session *session = driver->session;
-    const json_t *asked = session->resumed ? metric_search_question(session->resumed->records) : NULL;
+    const json_t *asked =
+        session->resumed ? metric_search_question(session->resumed->records) : NULL;
     g_autoptr(json_t) added = json_array();
-    if ((!asked && !driver->request.store_map(session, space, added, error)) || !session_begin(session, error))
+    if ((!asked && !driver->request.store_map(session, space, added, error)) ||
+        !session_begin(session, error))
         return NULL;
     json_array_append_new(added, question_of(driver, asked, options->seed));
     for (size_t i = 0; i < json_array_size(added); i++)
@@ -43,7 +46,8 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
                                        asked ? session->resumed : NULL, *options, error);
     if (!driver->search)
         return NULL;
-    console_say(CONSOLE_PROGRESS, "searching %zu commits", graph_candidates(&driver->search->common->map->graph));
+    console_say(CONSOLE_PROGRESS, "searching %zu commits",
+                graph_candidates(&driver->search->common->map->graph));
     return driver->search->common;
 }
 
@@ -51,7 +55,8 @@ static bool observe(void *self, GError **error G_GNUC_UNUSED)
 {
     MetricDriver *driver = self;
     if (driver->search->strategy->only_clean && !driver->has_told_of_builds)
-        console_notice("clean and incremental builds seem to disagree, so the search goes on with clean ones");
+        console_notice(
+            "clean and incremental builds seem to disagree, so the search goes on with clean ones");
     driver->has_told_of_builds = driver->search->strategy->only_clean;
     return true;
 }
@@ -63,13 +68,15 @@ static char *status(void *self)
 
 int metric_search_show(const Report *report, const Args *args, GError **error)
 {
-    static const AnswerFormats formats = { metric_search_view, metric_answer_to_json, .has_page = true };
+    static const AnswerFormats formats = { metric_search_view, metric_answer_to_json,
+                                           .has_page = true };
     g_autoptr(MetricAnswer) answer = metric_answer_read(report, error);
     if (!answer || !answer_write(answer, &formats, args, error))
         return STATUS_ERROR;
     if (!answer->all_located)
         return STATUS_UNTESTABLE;
-    return answer->every_step || metric_finding(answer, 0)->status == LEVEL_FOUND ? STATUS_GOOD : STATUS_BAD;
+    return answer->every_step || metric_finding(answer, 0)->status == LEVEL_FOUND ? STATUS_GOOD
+                                                                                  : STATUS_BAD;
 }
 
 int metric_search_run(Session *session, const Args *args, MetricRequest request,

@@ -13,7 +13,8 @@ const json_t *metric_search_question(const json_t *records)
     return NULL;
 }
 
-static bool learn(void *self, const Iteration *iteration, const SearchRun *run, GError **error G_GNUC_UNUSED)
+static bool learn(void *self, const Iteration *iteration, const SearchRun *run,
+                  GError **error G_GNUC_UNUSED)
 {
     MetricSearch *search = self;
     if (run->reading != READING_SET_ASIDE)
@@ -32,8 +33,10 @@ static bool is_sound(const Map *map, const LevelOptions *levels, const SearchOpt
 {
     const Graph *graph = &map->graph;
     return levels->confidence > 0.5 && levels->confidence < 1 && levels->smallest_change >= 0 &&
-           levels->smallest_change < 1 && !(options->switch_cost < 0) && !(options->flash_cost < 0) &&
-           (!levels->every_step || (graph->new_end > 0 && graph->old_end == 0 && graph->new_end + 1 == graph->n_points));
+           levels->smallest_change < 1 && !(options->switch_cost < 0) &&
+           !(options->flash_cost < 0) &&
+           (!levels->every_step ||
+            (graph->new_end > 0 && graph->old_end == 0 && graph->new_end + 1 == graph->n_points));
 }
 
 MetricSearch *metric_search_new(const json_t *header, const json_t *records, const Report *report,
@@ -43,8 +46,10 @@ MetricSearch *metric_search_new(const json_t *header, const json_t *records, con
     const char *metric = json_string_value(json_array_get(json_object_get(header, "metric"), 0));
     LevelOptions levels = { json_get_number(question, "confidence"),
                             json_get_number(question, "smallest_change"),
-                            .every_step = g_strcmp0(json_get_text(header, "kind"), "transitions") == 0 };
-    g_autoptr(Map) map = levels.every_step ? map_from_header(header, error) : map_from_records(records, error);
+                            .every_step =
+                                g_strcmp0(json_get_text(header, "kind"), "transitions") == 0 };
+    g_autoptr(Map) map =
+        levels.every_step ? map_from_header(header, error) : map_from_records(records, error);
     if (!map)
         return NULL;
     if (!metric || !is_sound(map, &levels, &options))
@@ -61,7 +66,8 @@ MetricSearch *metric_search_new(const json_t *header, const json_t *records, con
     search->common->learn = learn;
     search->common->self = search;
     search->strategy = level_strategy_new(search->common->search, &levels);
-    return !report || search_state_replay(search->common, report, error) ? g_steal_pointer(&search) : NULL;
+    return !report || search_state_replay(search->common, report, error) ? g_steal_pointer(&search)
+                                                                         : NULL;
 }
 
 void metric_search_free(MetricSearch *search)

@@ -65,9 +65,10 @@ char *metric_search_status(const MetricSearch *search)
     if (strategy->context.options.every_step)
         g_string_append_printf(line, ", stretches left to search: %u", strategy->open->len);
     else if (step && step->is_judged)
-        g_string_append_printf(line, ", likeliest %.8s at %.0f%%",
-                               state->map->points[level_step_point(step, step->posterior->belief.best)].id,
-                               floor(100 * step->suspect.probability));
+        g_string_append_printf(
+            line, ", likeliest %.8s at %.0f%%",
+            state->map->points[level_step_point(step, step->posterior->belief.best)].id,
+            floor(100 * step->suspect.probability));
     return g_string_free(line, false);
 }
 
@@ -79,7 +80,8 @@ static void add_ends(Document *doc, const MetricAnswer *answer)
                  change(answer, answer->ends[0], answer->ends[1]).text);
 }
 
-static void point_to_transitions(Document *doc, const MetricAnswer *answer, Ink ink, const char *what)
+static void point_to_transitions(Document *doc, const MetricAnswer *answer, Ink ink,
+                                 const char *what)
 {
     doc_line(doc, ink, "%s `bisector transitions --metric %s%s` lists every step.", what,
              metric_name(answer), patch_notes_flags(answer->patches));
@@ -90,7 +92,8 @@ static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFi
     LevelSuspect best = g_array_index(finding->suspects, LevelSuspect, 0);
     const MapPoint *commit = &answer->map->points[best.point];
     bool is_worse = metric_is_regression(answer, finding);
-    doc_verdict(doc, is_worse ? INK_BAD : INK_GOOD, is_worse ? "culprit found" : "improvement found");
+    doc_verdict(doc, is_worse ? INK_BAD : INK_GOOD,
+                is_worse ? "culprit found" : "improvement found");
     doc_headline(doc, is_worse ? INK_BAD : INK_GOOD, "%s %s %s from %s to %s (probability %s)",
                  doc_is_page(doc) ? label(answer, best.point).text : commit->id,
                  finding->after > finding->before ? "raised" : "lowered", metric_name(answer),
@@ -103,24 +106,33 @@ static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFi
     doc_line(doc, INK_PLAIN, "That is %s: %s", is_worse ? "a regression" : "an improvement",
              change(answer, finding->before, finding->after).text);
     if (finding->change.low < finding->change.high)
-        doc_add(doc, INK_PLAIN, ", with an interval of %s to %s", difference(answer, finding->change.low).text,
+        doc_add(doc, INK_PLAIN, ", with an interval of %s to %s",
+                difference(answer, finding->change.low).text,
                 difference(answer, finding->change.high).text);
     doc_add(doc, INK_PLAIN, ".");
     add_ends(doc, answer);
     doc_line(doc, INK_PLAIN,
-             "Confirmed against {%s} on clean builds, in %s that a coin gave to one or the other. Were the two "
+             "Confirmed against {%s} on clean builds, in %s that a coin gave to one or the other. "
+             "Were the two "
              "alike, the chance of such evidence would be at most %.2g, whatever the rig does.",
-             label(answer, finding->older).text, plural(finding->confirmation.blocks, "block").text, finding->confirmation.p);
+             label(answer, finding->older).text, plural(finding->confirmation.blocks, "block").text,
+             finding->confirmation.p);
     double share = metric_share(answer, finding);
-    bool is_apart = finding->change.high < answer->whole.low || finding->change.low > answer->whole.high;
+    bool is_apart =
+        finding->change.high < answer->whole.low || finding->change.low > answer->whole.high;
     if (is_apart && !(share > MOST_OF_IT && share < 1 / MOST_OF_IT))
         point_to_transitions(doc, answer, INK_WARN, "Other commits change it too.");
     if (answer->map->paths && !commit->is_on_path)
         doc_line(doc, INK_WARN, "The culprit changes none of the paths given with --path.");
     if (commit->is_cut)
-        doc_line(doc, INK_WARN, "This shallow clone ends there, so the change may lie before it: try `git fetch --unshallow`.");
-    if (answer->map->graph.n_points <= LEVEL_FEW_COMMITS && !answer->search->strategy->context.is_exact)
-        doc_line(doc, INK_PLAIN, "So few commits cannot show whether code layout alone makes builds differ that much.");
+        doc_line(doc, INK_WARN,
+                 "This shallow clone ends there, so the change may lie before it: try `git fetch "
+                 "--unshallow`.");
+    if (answer->map->graph.n_points <= LEVEL_FEW_COMMITS &&
+        !answer->search->strategy->context.is_exact)
+        doc_line(
+            doc, INK_PLAIN,
+            "So few commits cannot show whether code layout alone makes builds differ that much.");
 }
 
 static void add_no_change(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
@@ -128,21 +140,26 @@ static void add_no_change(Document *doc, const MetricAnswer *answer, const Level
     double excluded = metric_excluded(finding);
     doc_verdict(doc, INK_PLAIN, "no change");
     if (excluded == 0)
-        doc_headline(doc, INK_BOLD, "No change found: %s is %s at both ends.", metric_name(answer), amount(answer, finding->before).text);
+        doc_headline(doc, INK_BOLD, "No change found: %s is %s at both ends.", metric_name(answer),
+                     amount(answer, finding->before).text);
     else
         doc_headline(doc, INK_BOLD, "No change found: %s differs between the ends by at most %s.",
                      metric_name(answer), part_of(answer, excluded, finding->before).text);
     if (excluded > 0)
         add_ends(doc, answer);
     if (finding->stray != NO_POINT)
-        point_to_transitions(doc, answer, INK_WARN, figure("At %s it is unlike both ends.", label(answer, finding->stray).text).text);
+        point_to_transitions(
+            doc, answer, INK_WARN,
+            figure("At %s it is unlike both ends.", label(answer, finding->stray).text).text);
 }
 
 static const char *why_undecided(const MetricAnswer *answer, const LevelFinding *finding)
 {
     const char *const reasons[] = {
-        [LEVEL_SEARCHING] = answer->is_out_of_runs ? "the budget of runs is spent" : "the search is not finished",
-        [LEVEL_BLURRED] = finding->layout > 0 ? "the builds' own offsets hide the culprit" : "the change is too small to pin on one commit",
+        [LEVEL_SEARCHING] =
+            answer->is_out_of_runs ? "the budget of runs is spent" : "the search is not finished",
+        [LEVEL_BLURRED] = finding->layout > 0 ? "the builds' own offsets hide the culprit"
+                                              : "the change is too small to pin on one commit",
         [LEVEL_HIDDEN] = "commits that cannot be measured hide the culprit",
         [LEVEL_GRADUAL] = "it creeps over many commits, and none stands out",
         [LEVEL_ENDS_UNTESTABLE] = "an end of the range cannot be measured",
@@ -153,18 +170,22 @@ static const char *why_undecided(const MetricAnswer *answer, const LevelFinding 
 static void add_suspects(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
 {
     size_t most = doc_is_page(doc) ? COMMITS_ON_PAGE : SUSPECTS_SHOWN;
-    doc_line(doc, INK_PLAIN, "From {%s} to {%s} it changes by %s.", label(answer, finding->older).text,
-             label(answer, finding->newer).text, change(answer, finding->before, finding->after).text);
+    doc_line(doc, INK_PLAIN, "From {%s} to {%s} it changes by %s.",
+             label(answer, finding->older).text, label(answer, finding->newer).text,
+             change(answer, finding->before, finding->after).text);
     if (finding->change_probability < 0.99)
-        doc_line(doc, INK_PLAIN, "The chance that any commit changed it is %s.", probability(finding->change_probability).text);
+        doc_line(doc, INK_PLAIN, "The chance that any commit changed it is %s.",
+                 probability(finding->change_probability).text);
     doc_table(doc, "suspects", 0, "suspect|#probability|subject");
     for (size_t i = 0; i < MIN(finding->suspects->len, most); i++) {
         LevelSuspect suspect = g_array_index(finding->suspects, LevelSuspect, i);
-        doc_cells(doc, "{%s}|%s|%s", label(answer, suspect.point).text, probability(suspect.probability).text,
+        doc_cells(doc, "{%s}|%s|%s", label(answer, suspect.point).text,
+                  probability(suspect.probability).text,
                   answer->map->points[suspect.point].subject);
     }
     if (finding->suspects->len > most)
-        doc_line(doc, INK_PLAIN, "and %zu more, which {--format json} lists", finding->suspects->len - most);
+        doc_line(doc, INK_PLAIN, "and %zu more, which {--format json} lists",
+                 finding->suspects->len - most);
 }
 
 static void add_bisection(Document *doc, const MetricAnswer *answer)
@@ -176,7 +197,8 @@ static void add_bisection(Document *doc, const MetricAnswer *answer)
         add_no_change(doc, answer, finding);
     } else {
         doc_verdict(doc, INK_WARN, "undecided");
-        doc_headline(doc, INK_WARN, "Undecided on %s: %s.", metric_name(answer), why_undecided(answer, finding));
+        doc_headline(doc, INK_WARN, "Undecided on %s: %s.", metric_name(answer),
+                     why_undecided(answer, finding));
         add_ends(doc, answer);
         if (finding->status == LEVEL_GRADUAL)
             point_to_transitions(doc, answer, INK_PLAIN, "No one commit is to blame.");
@@ -192,15 +214,18 @@ static void add_step_row(Document *doc, const MetricAnswer *answer, const LevelF
     if (finding->status == LEVEL_FOUND)
         doc_cells(doc, "{%s}", label(answer, finding->newer).text);
     else
-        doc_cells(doc, "{%s..%s}", label(answer, finding->older).text, label(answer, finding->newer).text);
+        doc_cells(doc, "{%s..%s}", label(answer, finding->older).text,
+                  label(answer, finding->newer).text);
     doc_number_cell(doc, finding->before, "%s", amount(answer, finding->before).text);
     doc_number_cell(doc, finding->after, "%s", amount(answer, finding->after).text);
     doc_number_cell(doc, delta, "%s", change(answer, finding->before, finding->after).text);
     doc_number_cell(doc, share, "%.0f%%", 100 * share);
     if (finding->status == LEVEL_FOUND)
-        doc_cell(doc, metric_is_regression(answer, finding) ? INK_BAD : INK_GOOD, "%s", newer->subject);
+        doc_cell(doc, metric_is_regression(answer, finding) ? INK_BAD : INK_GOOD, "%s",
+                 newer->subject);
     else
-        doc_cell(doc, INK_WARN, "%s: %s", plural(finding->newer - finding->older, "commit").text, why_undecided(answer, finding));
+        doc_cell(doc, INK_WARN, "%s: %s", plural(finding->newer - finding->older, "commit").text,
+                 why_undecided(answer, finding));
 }
 
 static void add_transitions(Document *doc, const MetricAnswer *answer)
@@ -208,13 +233,18 @@ static void add_transitions(Document *doc, const MetricAnswer *answer)
     size_t located = 0, count = answer->findings->len;
     for (size_t i = 0; i < count; i++)
         located += metric_finding(answer, i)->status == LEVEL_FOUND;
-    doc_verdict(doc, answer->all_located ? INK_PLAIN : INK_WARN, answer->all_located ? "all located" : "incomplete");
-    doc_headline(doc, INK_BOLD, "%s of %s located%s.", plural(located, "step").text, metric_name(answer),
-                 count > located ? figure(", and %s with no commit to name", plural(count - located, "range").text).text : "");
+    doc_verdict(doc, answer->all_located ? INK_PLAIN : INK_WARN,
+                answer->all_located ? "all located" : "incomplete");
+    doc_headline(
+        doc, INK_BOLD, "%s of %s located%s.", plural(located, "step").text, metric_name(answer),
+        count > located
+            ? figure(", and %s with no commit to name", plural(count - located, "range").text).text
+            : "");
     add_ends(doc, answer);
     if (!count && answer->whole.low < answer->whole.high)
-        doc_line(doc, INK_PLAIN, "The ends differ by at most %s.",
-                 part_of(answer, fmax(-answer->whole.low, answer->whole.high), answer->ends[0]).text);
+        doc_line(
+            doc, INK_PLAIN, "The ends differ by at most %s.",
+            part_of(answer, fmax(-answer->whole.low, answer->whole.high), answer->ends[0]).text);
     if (answer->is_creep)
         doc_line(doc, INK_WARN, "That is a slow creep: no one commit makes a quarter of it.");
     doc_section(doc, "Steps", "Largest first.");
@@ -227,20 +257,24 @@ static void add_noise(Document *doc, const MetricAnswer *answer)
 {
     static const char *const rigs[RIG_KINDS] = { [RIG_BURSTS] = "the number has spells of its own",
                                                  [RIG_DRIFTS] = "the number drifts",
-                                                 [RIG_FLASHES] = "the number differs from flash to flash" };
+                                                 [RIG_FLASHES] =
+                                                     "the number differs from flash to flash" };
     const LevelStrategy *strategy = answer->search->strategy;
     if (answer->noise > 0)
-        doc_line(doc, INK_PLAIN, "One run has a noise of %s.", part_of(answer, answer->noise, answer->ends[0]).text);
+        doc_line(doc, INK_PLAIN, "One run has a noise of %s.",
+                 part_of(answer, answer->noise, answer->ends[0]).text);
     else if (!isnan(answer->ends[0] + answer->ends[1]))
         doc_line(doc, INK_PLAIN, "The number is exact: no commit gave two different values.");
     if (answer->layout > 0)
         doc_line(doc, INK_PLAIN,
                  "Each commit's build also has an offset of its own, of about %s, as code layout "
-                 "gives. More runs do not average that out.", part_of(answer, answer->layout, answer->ends[0]).text);
+                 "gives. More runs do not average that out.",
+                 part_of(answer, answer->layout, answer->ends[0]).text);
     if (answer->rig != RIG_CALM)
         doc_line(doc, INK_WARN, "The rig is not steady: %s.", rigs[answer->rig]);
     if (strategy->only_clean)
-        doc_line(doc, INK_WARN, "Clean and incremental builds seemed to disagree, so only clean ones counted.");
+        doc_line(doc, INK_WARN,
+                 "Clean and incremental builds seemed to disagree, so only clean ones counted.");
     rebuild_view(doc, strategy->context.search->rebuild,
                  !answer->findings->len || metric_finding(answer, 0)->status == LEVEL_NO_CHANGE);
 }
@@ -251,21 +285,27 @@ static void add_effort(Document *doc, const MetricAnswer *answer)
     doc_section(doc, "The search", NULL);
     doc_gap(doc);
     doc_line(doc, INK_PLAIN, "Searched %s with %s and %s, in %s of rig time.",
-             plural(graph_candidates(search->graph), "commit").text, plural(search_runs(search), "run").text,
-             plural(search->costs.builds, "build").text, duration(search->costs.seconds).text);
+             plural(graph_candidates(search->graph), "commit").text,
+             plural(search_runs(search), "run").text, plural(search->costs.builds, "build").text,
+             duration(search->costs.seconds).text);
     add_noise(doc, answer);
     if (answer->lacking.failed)
-        doc_line(doc, INK_WARN, "%s failed, and so gave no value.", plural(answer->lacking.failed, "run").text);
+        doc_line(doc, INK_WARN, "%s failed, and so gave no value.",
+                 plural(answer->lacking.failed, "run").text);
     if (answer->lacking.missing)
-        doc_line(doc, INK_WARN, "%s gave no value of %s: %s.", plural(answer->lacking.missing, "run").text,
-                 metric_name(answer), answer->search->why_missing);
+        doc_line(doc, INK_WARN, "%s gave no value of %s: %s.",
+                 plural(answer->lacking.missing, "run").text, metric_name(answer),
+                 answer->search->why_missing);
     if (search->readings[READING_LAB_FAULT])
-        doc_line(doc, INK_PLAIN, "%s gave no value.", plural(search->readings[READING_LAB_FAULT], "lab fault").text);
+        doc_line(doc, INK_PLAIN, "%s gave no value.",
+                 plural(search->readings[READING_LAB_FAULT], "lab fault").text);
     if (answer->is_finished)
         return;
     g_autofree char *report = shell_join((const char *const[]){ answer->path, NULL });
-    doc_line(doc, INK_PLAIN, "To go on: {bisector %s --resume%s%s --report %s}", answer->every_step ? "transitions" : "bisect",
-             answer->search->in_place ? " --in-place" : "", answer->is_out_of_runs ? " --max-runs inf" : "", report);
+    doc_line(doc, INK_PLAIN, "To go on: {bisector %s --resume%s%s --report %s}",
+             answer->every_step ? "transitions" : "bisect",
+             answer->search->in_place ? " --in-place" : "",
+             answer->is_out_of_runs ? " --max-runs inf" : "", report);
 }
 
 /* From the lowest level up, since a change is often small beside the number. */
@@ -281,11 +321,17 @@ static void draw_levels(Document *doc, const MetricAnswer *answer)
         return;
     Chart chart = { doc, CHART_HEIGHT, (double)answer->map->graph.n_points, 1.2 };
     doc_section(doc, "Along the commits", NULL);
-    chart_begin(&chart, figure("From %s at the bottom to %s at the top", amount(answer, lowest).text, amount(answer, highest).text).text, NULL);
+    chart_begin(&chart,
+                figure("From %s at the bottom to %s at the top", amount(answer, lowest).text,
+                       amount(answer, highest).text)
+                    .text,
+                NULL);
     for (size_t i = 0; i < MIN(answer->commits->len, COMMITS_ON_PAGE); i++) {
         double height = (commits[i].level - lowest) / (highest - lowest);
-        chart_group(&chart, NULL, "%s %s", label(answer, commits[i].point).text, amount(answer, commits[i].level).text);
-        chart_sign(&chart, "cross", (double)commits[i].point + 0.5, isnan(height) ? 0 : 0.1 + height, isnan(height) ? "×" : "●");
+        chart_group(&chart, NULL, "%s %s", label(answer, commits[i].point).text,
+                    amount(answer, commits[i].level).text);
+        chart_sign(&chart, "cross", (double)commits[i].point + 0.5,
+                   isnan(height) ? 0 : 0.1 + height, isnan(height) ? "×" : "●");
         chart_group_end(&chart);
     }
     chart_end(&chart, "OLD", "NEW", NULL);

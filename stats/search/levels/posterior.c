@@ -59,6 +59,8 @@ static const double EVEN_CREEP = 0.5;
 static const double ABOVE_LAYOUT = 2;
 /* What it is worth to tell the models apart, beside the places. */
 static const double MODEL_WORTH = 2;
+/* The chance at which one commit stands out from a walk. */
+static const double STANDS_OUT = 0.95;
 /* The scale's unit counts as this many runs in the estimate of the noise. */
 static const double UNIT_RUNS = 2;
 /* Models and places with less mass do not steer the choice of runs. */
@@ -311,6 +313,29 @@ static void describe_rig(LevelPosterior *posterior, const double *masses, double
         posterior->rig = by_rig[kind] > by_rig[posterior->rig] ? kind : posterior->rig;
 }
 
+/* Where the rest of the history changes too, other steps are no rivals of the likeliest commit. It
+ * need only stand out from the walk. `scale` is that of the fits without a step. */
+static void allow_other_steps(LevelPosterior *posterior, double scale)
+{
+    CulpritBelief *belief = &posterior->belief;
+    double walks = 0, with = 0, without = 0, mass = belief->shares[belief->best_group].mass;
+    for (size_t i = 0; i < LEVEL_MODELS; i++) {
+        if (models[i].model.walk == 0)
+            continue;
+        walks += posterior->masses[i];
+        with += fits_of(posterior, i)[COLUMN_GROUPS + belief->best_group].mass;
+        without += fits_of(posterior, i)[COLUMN_VALUES].mass / scale;
+    }
+    double alone = walks * with / (with + without);
+    if (!(alone > fmax(mass, STANDS_OUT)) ||
+        culprit_probability(belief, belief->best_group, belief->best) < 0.999 * mass)
+        return;
+    for (size_t i = 0; i < posterior->evidence->groups->len; i++)
+        belief->shares[i].mass =
+            i == belief->best_group ? alone : belief->shares[i].mass * (1 - alone) / (1 - mass);
+    belief->top = belief->best_group;
+}
+
 void level_posterior_update(LevelPosterior *posterior, double smallest)
 {
     CulpritShare *shares = reset_shares(posterior);
@@ -355,6 +380,7 @@ void level_posterior_update(LevelPosterior *posterior, double smallest)
     posterior->bends = creep / total;
     describe_rig(posterior, all, total);
     find_likeliest(&posterior->belief);
+    allow_other_steps(posterior, step);
 }
 
 void level_posterior_update_exact(LevelPosterior *posterior, size_t old_end, size_t new_end)
@@ -492,7 +518,9 @@ double level_potential(const LevelPosterior *posterior, size_t position)
     for (size_t i = 0; i < LEVEL_MODELS; i++) {
         double size =
             fits_of(posterior, i)[COLUMN_GROUPS + posterior->belief.top].size / posterior->noise;
-        double layout = fmax(models[i].model.layout * models[i].model.layout, 1e-9);
+        LevelModel model = models[i].model;
+        double layout = 1e-9 + model.layout * model.layout +
+                        model.walk * model.walk / (double)posterior->evidence->history->n;
         double unbounded = chance * (1 - chance) * size * size / (2 * layout * (1 + runs * layout));
         potential -= posterior->masses[i] * most * expm1(-unbounded / most);
     }

@@ -337,6 +337,8 @@ static void judge_noisy(LevelStep *step)
         end_or_confirm(step);
     else if (!is_real)
         judge_against_layout(step);
+    else if (lacks_samples(step, MOST_SAMPLES / 4, FIRST_RUNS))
+        need(step, LEVEL_NEEDS_SAMPLES);
     else
         end_unsplit(step);
 }

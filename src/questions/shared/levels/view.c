@@ -159,7 +159,7 @@ static const char *why_undecided(const MetricAnswer *answer, const LevelFinding 
         [LEVEL_SEARCHING] =
             answer->is_out_of_runs ? "the budget of runs is spent" : "the search is not finished",
         [LEVEL_BLURRED] = finding->layout > 0 ? "the builds' own offsets hide the culprit"
-                                              : "the change is too small to pin on one commit",
+                                              : "more runs would not pin it on one commit",
         [LEVEL_HIDDEN] = "commits that cannot be measured hide the culprit",
         [LEVEL_GRADUAL] = "it creeps over many commits, and none stands out",
         [LEVEL_ENDS_UNTESTABLE] = "an end of the range cannot be measured",

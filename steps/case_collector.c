@@ -61,6 +61,7 @@ static bool judge_by_cases(const StepRun *run, const ResultWatch *watch, char **
 {
     const Attempt *last = step_result_last_attempt(step);
     g_autoptr(Results) results = results_new();
+    results->wants_case_times = json_get_bool(run->step->options, "case-times");
     if (!gather(run, watch, env, step, results, error))
         return false;
     name_running_case(run->step, results);

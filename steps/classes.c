@@ -88,6 +88,8 @@ static const Option command[] = {
       "NAME: REGEX, whose group on the last line that matches is a number; a second group is its "
       "unit (with -o: NAME=REGEX)",
       .parse = step_measure_parse },
+    { "exact-memory", OPTION_SWITCH,
+      .help = "measure its peak memory even below bisector's own; --metric memory sets it" },
     { "keep-stderr", OPTION_SWITCH, .help = "also keep standard error apart from the log" },
     { "interactive", OPTION_SWITCH, .help = "lend it the terminal and standard input" },
     { "use-systemd-run", OPTION_SWITCH, .help = "run it in a transient systemd user scope" },
@@ -109,8 +111,9 @@ static const Option build[] = {
 static const Option test[] = {
     { "results", OPTION_CUSTOM, "FORMAT [FILE...]",
       "judge each case, in the output or in those files: junit, nunit, trx, tap, ktap, gotest, "
-      "ltp, lava or auto",
+      "ltp, lava, hyperfine, google-benchmark, pytest-benchmark, gobench or auto",
       .parse = step_results_parse },
+    { "case-times", OPTION_SWITCH, .help = "keep the time of each JUnit case, as time:CASE" },
     { "skip-on", OPTION_CUSTOM, "LIST", "exit statuses that mean it skipped (with -o: 4,32)", "77",
       .parse = parse_statuses },
     { 0 },

@@ -9,6 +9,7 @@
 #include "steps/measure.h"
 #include "steps/outputs.h"
 #include "steps/tee.h"
+#include "steps/usage_probe.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -165,7 +166,12 @@ static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, 
     StepRun own = *run;
     own.stderr_copy = copy;
     own.usage = result->usage;
+    g_auto(UsageProbe) probe = { 0 };
+    if (json_get_bool(run->step->options, "exact-memory") &&
+        !usage_probe_wrap(&probe, &argv, error))
+        return RUN_FAILED;
     RunEnd end = attempt_once(&own, argv, env, attempt, error);
+    usage_probe_read(&probe, result->usage);
     if (!copy || end != RUN_FINISHED)
         return end;
     g_autofree char *name = g_strdup_printf("stderr_%u", result->attempts->len + 1);

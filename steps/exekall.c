@@ -25,17 +25,34 @@ char **exekall_prepare(char **env)
     return g_environ_setenv(env, FOLDER_VARIABLE, path, true);
 }
 
-static bool add_case(const char *line, size_t length, void *cases, GError **error)
+/* Each is [name, number as text, unit]. */
+static void add_metrics(Results *results, const char *case_name, const json_t *metrics)
 {
+    size_t i;
+    const json_t *metric;
+    json_array_foreach (metrics, i, metric) {
+        g_autofree char *name =
+            g_strconcat(json_text_value(json_array_get(metric, 0)), ":", case_name, NULL);
+        measurements_add_text(&results->measurements, name,
+                              json_text_value(json_array_get(metric, 1)),
+                              json_text_value(json_array_get(metric, 2)));
+    }
+}
+
+static bool add_case(const char *line, size_t length, void *context, GError **error)
+{
+    Results *results = context;
     g_autoptr(json_t) found = json_loadb(line, length, 0, NULL);
     Outcome outcome;
     if (!outcome_from_name(json_get_text(found, "outcome"), &outcome) ||
         !json_get_text(found, "name"))
         return fail(error, "Python printed something other than a result");
-    Case *item =
-        case_set_add(cases, json_get_text(found, "name"), outcome, json_get_text(found, "message"));
+    Case *item = case_set_add(results->cases, json_get_text(found, "name"), outcome,
+                              json_get_text(found, "message"));
     if (outcome != OUTCOME_ERROR)
         json_object_set(found, "text", json_object_get(found, "message"));
+    add_metrics(results, item->name, json_object_get(found, "metrics"));
+    json_object_del(found, "metrics");
     json_object_del(found, "name");
     json_object_del(found, "outcome");
     json_object_del(found, "message");
@@ -46,7 +63,7 @@ static bool add_case(const char *line, size_t length, void *cases, GError **erro
     return true;
 }
 
-static bool read_database(const StepRun *run, char **env, const char *path, CaseSet *cases,
+static bool read_database(const StepRun *run, char **env, const char *path, Results *results,
                           GError **error)
 {
     const char *lisa_python = g_environ_getenv(env, "LISA_PYTHON");
@@ -65,7 +82,7 @@ static bool read_database(const StepRun *run, char **env, const char *path, Case
     g_autofree char *output = process_capture(
         &(ChildSpec){ .argv = argv, .env = (const char *const *)env, .dir = run->site->dir },
         &length, error);
-    g_auto(Lines) lines = lines_start(RESULT_LINE_LIMIT, add_case, cases);
+    g_auto(Lines) lines = lines_start(RESULT_LINE_LIMIT, add_case, results);
     return output && lines_feed(output, length, &lines, error) && lines_finish(&lines, error);
 }
 
@@ -78,7 +95,7 @@ void exekall_read(const StepRun *run, char **env, StepResult *step, Results *res
         results_note_gap(results, "the command left no %s in $%s", DATABASE, FOLDER_VARIABLE);
         return;
     }
-    if (!read_database(run, env, path, results->cases, &cause)) {
+    if (!read_database(run, env, path, results, &cause)) {
         const char *last_line = strrchr(g_strchomp(cause->message), '\n');
         results_note_gap(results, "cannot read %s: %s", DATABASE,
                          last_line ? last_line + 1 : cause->message);

@@ -81,17 +81,29 @@ static bool could_give(const Step *step, const char *wanted, Nearest *nearest)
     json_t *unused;
     json_object_foreach (json_object_get(step->options, "measure"), name, unused) {
         nearest_consider(nearest, name);
-        if (glob_matches(own, name))
+        if (glob_matches(own, name) || g_str_equal(wanted, name))
             return true;
     }
     /* What results hold is known only once they are read. */
     return json_object_get(step->options, "results") || step->step_class->runs_exekall;
 }
 
-bool pipeline_check_metric(const Pipeline *pipeline, const StepFilter *filter, const char *name,
-                           GError **error)
+static void ask_for_metric(Step *step, const char *name)
+{
+    g_autofree char *own_memory = g_strconcat(step->name, ".memory", NULL);
+    if (strstr(name, "time:") && json_object_get(step->options, "results"))
+        json_object_set_new(step->options, "case-times", json_true());
+    if (g_str_equal(name, own_memory) ||
+        (g_str_equal(name, "memory") && step->step_class->kind == STEP_TEST))
+        json_object_set_new(step->options, "exact-memory", json_true());
+}
+
+bool pipeline_prepare_metric(Pipeline *pipeline, const StepFilter *filter, const char *name,
+                             GError **error)
 {
     g_autoptr(GPtrArray) steps = pipeline_admitted(pipeline, filter);
+    for (size_t i = 0; i < steps->len; i++)
+        ask_for_metric(steps->pdata[i], name);
     Nearest nearest = { .typed = name };
     for (size_t i = 0; i < steps->len; i++)
         if (could_give(steps->pdata[i], name, &nearest))

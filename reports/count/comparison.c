@@ -1,6 +1,7 @@
 #include "reports/count/comparison.h"
 
 #include "reports/count/blindness.h"
+#include "reports/count/metric_comparison.h"
 #include "reports/count/pair_test.h"
 #include "stats/correction.h"
 #include "stats/fisher.h"
@@ -175,6 +176,8 @@ Comparison *comparison_new(const Sample *old, const Sample *new, const CompareOp
     list_one_sided(comparison, SIDE_NEW, CHANGE_ONLY_NEW);
     if (comparison_verdict(comparison) != VERDICT_BAD)
         blindness_find(comparison, hypotheses, family.count);
+    if (options->metrics.count)
+        comparison_judge_metrics(comparison);
     return g_steal_pointer(&comparison);
 }
 
@@ -185,17 +188,17 @@ void comparison_free(Comparison *comparison)
     pairing_free(comparison->pairing);
     g_free(comparison->cases);
     g_free(comparison->checks);
+    g_free(comparison->metrics);
     g_free(comparison->blindness);
     g_free(comparison);
 }
 
 Verdict comparison_verdict(const Comparison *comparison)
 {
-    const size_t *changes = comparison->changes;
-    if (changes[CHANGE_REGRESSION] || changes[CHANGE_BROKEN] || comparison->n_worse_checks)
+    if (comparison_fails_more(comparison) || comparison->n_worse_metrics)
         return VERDICT_BAD;
-    return comparison_has_tested(comparison) && !comparison->blindness ? VERDICT_GOOD
-                                                                       : VERDICT_UNTESTABLE;
+    bool has_tested = comparison_has_tested(comparison) || comparison->n_metrics;
+    return has_tested && !comparison->blindness ? VERDICT_GOOD : VERDICT_UNTESTABLE;
 }
 
 bool comparison_has_more_aborts(const Comparison *comparison)

@@ -11,6 +11,14 @@ typedef enum { CORRECTION_HOLM, CORRECTION_FDR, CORRECTION_NONE } Correction;
 #define DEFAULT_ALPHA 0.05
 #define DEFAULT_POWER 0.8
 
+typedef struct {
+    size_t count; /* of --metric. With any, both samples must have `metrics` */
+    bool higher_is_better;
+    double smallest_change; /* a share of the old level; NaN if not given */
+} MetricOptions;
+
+typedef struct ComparedMetric ComparedMetric; /* see metric_comparison.h */
+
 /* All but `alpha` default to zero. */
 typedef struct {
     double alpha;
@@ -19,6 +27,7 @@ typedef struct {
     bool one_sided;       /* look for regressions alone, with Fisher's test */
     bool non_significant; /* show every shared case; a single one always is */
     PairingOptions pairing;
+    MetricOptions metrics;
 } CompareOptions;
 
 /* The most notable first. */
@@ -87,6 +96,8 @@ typedef struct {
     bool is_randomised; /* p-values come from the random order in which the sides ran */
     char *blindness;    /* a sentence on why it could have missed a regression; or NULL */
     bool suspects_rig;  /* that reason is a rise which the rig may have made */
+    ComparedMetric *metrics;
+    size_t n_metrics, n_worse_metrics;
 } Comparison;
 
 /* Fails if the chosen test cannot take these samples. */
@@ -110,6 +121,12 @@ static inline const ComparedCase *comparison_test_at(const Comparison *compariso
 static inline bool comparison_has_tested(const Comparison *comparison)
 {
     return comparison->changes[CHANGE_UNTESTED] < comparison->n_shared;
+}
+
+static inline bool comparison_fails_more(const Comparison *comparison)
+{
+    return comparison->changes[CHANGE_REGRESSION] || comparison->changes[CHANGE_BROKEN] ||
+           comparison->n_worse_checks;
 }
 
 /* BAD for a regression or a broken case, UNTESTABLE if it is blind or has nothing to compare, else

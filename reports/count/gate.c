@@ -1,5 +1,6 @@
 #include "reports/count/gate.h"
 
+#include "reports/count/metric_comparison.h"
 #include "stats/sequential.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
 struct Gate {
     Sample *baseline, *run;
     double alpha;
+    MetricOptions metrics;
     Comparison *final;
 };
 
@@ -29,7 +31,11 @@ Gate *gate_new(const json_t *settings, const StepFilter *filter)
     Gate *gate = g_new(Gate, 1);
     *gate = (Gate){ .baseline = sample_from_json(json_object_get(settings, "baseline")),
                     .run = sample_new("this run", filter),
-                    .alpha = alpha > 0 && alpha < 1 ? alpha : DEFAULT_ALPHA };
+                    .alpha = alpha > 0 && alpha < 1 ? alpha : DEFAULT_ALPHA,
+                    .metrics = metric_options_from(json_object_get(settings, "options")) };
+    if (gate->metrics.count)
+        gate->run->metrics =
+            metric_table_new(json_object_get(json_object_get(settings, "options"), "metric"));
     return gate;
 }
 
@@ -48,10 +54,12 @@ Sample *gate_sample(Gate *gate)
     return gate->run;
 }
 
-/* Fisher's test takes any samples, so this cannot fail. */
-static Comparison *compare_at(const Gate *gate, double level)
+/* Fisher's test takes any samples, so this cannot fail. Metrics wait for the end. */
+static Comparison *compare_at(const Gate *gate, double level, bool is_final)
 {
     CompareOptions options = { .alpha = level, .one_sided = true, .pairing.with_steps = true };
+    if (is_final)
+        options.metrics = gate->metrics;
     return comparison_new(gate->baseline, gate->run, &options, NULL);
 }
 
@@ -73,7 +81,7 @@ bool gate_add(Gate *gate, const Iteration *iteration)
     double level = sequential_early_level(gate->run->iterations - unjudged, gate->alpha);
     if (gate->run->unjudged > unjudged || level == 0)
         return false;
-    g_autoptr(Comparison) comparison = compare_at(gate, level);
+    g_autoptr(Comparison) comparison = compare_at(gate, level, false);
     for (size_t i = 0; i < comparison_tests(comparison); i++) {
         const ComparedCase *item = comparison_test_at(comparison, i);
         if (item->change == CHANGE_REGRESSION && outlasts_a_burst(gate, item))
@@ -121,7 +129,7 @@ static const char *find_unvouched(const Gate *gate, const Comparison *comparison
 Verdict gate_verdict(Gate *gate, const Comparison **comparison)
 {
     double level = sequential_final_level(gate->alpha);
-    gate->final = compare_at(gate, level);
+    gate->final = compare_at(gate, level, true);
     if (comparison)
         *comparison = gate->final;
     sample_note(gate->run, "Of alpha=%g, this test has %g; the rest pays for stopping early.",

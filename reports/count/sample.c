@@ -48,6 +48,7 @@ void sample_free(Sample *sample)
         return;
     g_free(sample->name);
     g_free(sample->shortfall);
+    metric_table_free(sample->metrics);
     g_strfreev(sample->steps_given);
     history_clear(&sample->history);
     g_ptr_array_unref(sample->boards);
@@ -225,6 +226,20 @@ static void add_checks(Sample *sample, SampleBoard *board, const Iteration *like
         add_check(sample, board, no_step, MEASURE_UNTESTABLE_ITERATIONS, !is_judged);
 }
 
+static void add_time(Sample *sample, const GPtrArray *steps, uint64_t count)
+{
+    bool is_timed = false;
+    for (size_t i = 0; i < steps->len; i++) {
+        const StepResult *step = steps->pdata[i];
+        sample->has_measurements |= step->measurements != NULL;
+        if (!step->is_test || !step->attempts->len)
+            continue;
+        sample->timed_seconds += step->seconds * (double)count;
+        is_timed = true;
+    }
+    sample->timed += is_timed ? count : 0;
+}
+
 /* The caller places them in the history. */
 static void add_iterations(Sample *sample, const Iteration *like, uint64_t count)
 {
@@ -246,6 +261,8 @@ static void add_iterations(Sample *sample, const Iteration *like, uint64_t count
     g_autoptr(GPtrArray) admitted = iteration_steps(like, sample->filter);
     for (size_t i = 0; i < admitted->len; i++)
         add_step(sample, board, admitted->pdata[i]);
+    if (iteration_verdict(like, sample->filter) == VERDICT_GOOD)
+        add_time(sample, admitted, count);
 }
 
 void sample_add(Sample *sample, const Iteration *like, uint64_t count)
@@ -253,6 +270,8 @@ void sample_add(Sample *sample, const Iteration *like, uint64_t count)
     if (!count)
         return;
     add_iterations(sample, like, count);
+    for (uint64_t i = 0; sample->metrics && i < count; i++)
+        metric_table_add(sample->metrics, like, sample->filter);
     history_place(&sample->history, sample->history.end, count);
 }
 
@@ -303,7 +322,10 @@ bool sample_add_report(Sample *sample, const Report *report, const char *commit,
     const json_t *given = json_object_get(report->header, "steps_given");
     if (json_array_size(given) && !sample->steps_given)
         sample->steps_given = json_to_strv(given);
-    bool ok = report_each_batch(report, add_batch, &reader, error);
+    MetricScope scope = { sample->filter, sample->only, commit, seen };
+    bool ok =
+        (!sample->metrics || metric_table_add_report(sample->metrics, report, scope, error)) &&
+        report_each_batch(report, add_batch, &reader, error);
     history_sort(&sample->history, reader.start);
     if (reader.dirty)
         sample_note(sample,
@@ -358,9 +380,10 @@ json_t *sample_to_json(const Sample *sample)
     }
     for (size_t i = 0; i < sample->commits->len; i++)
         json_array_append_new(commits, json_text(sample->commits->pdata[i]));
-    return json_pack("{sosIsosbsososo}", "name", json_text(sample->name), "iterations",
+    return json_pack("{sosIsosbsosososo*}", "name", json_text(sample->name), "iterations",
                      (json_int_t)sample->iterations, "commits", commits, "dirty", sample->dirty,
-                     "steps", steps, "checks", checks, "order", history_to_json(&sample->history));
+                     "steps", steps, "checks", checks, "order", history_to_json(&sample->history),
+                     "metrics", sample->metrics ? metric_table_to_json(sample->metrics) : NULL);
 }
 
 static const char *interned(const json_t *text)
@@ -401,6 +424,7 @@ Sample *sample_from_json(const json_t *json)
     sample->iterations = json_get_int(json, "iterations");
     sample->dirty = json_get_bool(json, "dirty");
     sample->is_format_1 = !json_object_get(json, "order");
+    sample->metrics = metric_table_from_json(json_object_get(json, "metrics"));
     history_read_json(&sample->history, json_object_get(json, "order"));
     size_t i;
     json_t *item;

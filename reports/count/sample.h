@@ -1,6 +1,7 @@
 /* One side of a comparison: the outcomes of every test step and case, board by board. Names are
  * interned. */
 #pragma once
+#include "reports/count/metric_table.h"
 #include "reports/count/series.h"
 #include "reports/file/id_set.h"
 #include "reports/file/report.h"
@@ -62,17 +63,26 @@ typedef struct {
     bool lacks_dirty_failures; /* bad iterations were left out for being dirty */
     bool has_cases;            /* parsed ones */
     uint64_t iterations;
-    uint64_t unjudged;   /* of those, the ones that were neither good nor bad */
-    uint64_t repeated;   /* of those again, lab faults and others that were run again */
-    uint64_t in_rounds;  /* iterations that `compare` ran in a random order */
-    uint64_t duplicates; /* left out, because they had been counted before */
-    uint64_t aborted;    /* in its reports, whether or not they were left out */
-    char **steps_given;  /* the words that gave its pipeline to `run`; NULL if not known */
-    GPtrArray *notes;    /* sentences that a reader of the comparison should see */
-    char *shortfall;     /* a sentence on why it cannot vouch for a commit; or NULL */
-    bool is_unfinished;  /* one of its runs lacks some of its -n */
-    bool is_format_1;    /* version 0.1.0 judged it, and that answer stands */
+    uint64_t unjudged;    /* of those, the ones that were neither good nor bad */
+    uint64_t repeated;    /* of those again, lab faults and others that were run again */
+    uint64_t in_rounds;   /* iterations that `compare` ran in a random order */
+    uint64_t duplicates;  /* left out, because they had been counted before */
+    uint64_t aborted;     /* in its reports, whether or not they were left out */
+    char **steps_given;   /* the words that gave its pipeline to `run`; NULL if not known */
+    GPtrArray *notes;     /* sentences that a reader of the comparison should see */
+    char *shortfall;      /* a sentence on why it cannot vouch for a commit; or NULL */
+    bool is_unfinished;   /* one of its runs lacks some of its -n */
+    bool is_format_1;     /* version 0.1.0 judged it, and that answer stands */
+    MetricTable *metrics; /* owned; set it before adding reports, to have their values too */
+    bool has_measurements;
+    uint64_t timed;       /* good iterations whose tests ran a command */
+    double timed_seconds; /* of those tests */
 } Sample;
+
+static inline double sample_mean_seconds(const Sample *sample)
+{
+    return sample->timed_seconds / (double)sample->timed;
+}
 
 Sample *sample_new(const char *name, const StepFilter *filter);
 void sample_free(Sample *sample);

@@ -1,5 +1,7 @@
 #include "reports/file/groups.h"
 
+#include <inttypes.h>
+
 static unsigned group_hash(const void *key)
 {
     const Group *group = key;
@@ -20,6 +22,8 @@ static void group_free(void *data)
     g_free(group->result);
     g_array_unref(group->numbers);
     g_array_unref(group->micros);
+    if (group->values)
+        g_string_free(group->values, true);
     g_free(group);
 }
 
@@ -46,7 +50,8 @@ static Group *join(Groups *groups, const char *result, const char *origin, uint6
     Group *group = g_hash_table_lookup(groups->index, &key);
     if (!group) {
         group = g_new(Group, 1);
-        *group = (Group){ g_strdup(result), origin, shift, spans_new(), numbers_from_json(NULL) };
+        *group = (Group){ g_strdup(result), origin, shift, spans_new(),
+                          .micros = numbers_from_json(NULL) };
         g_ptr_array_add(groups->list, group);
         g_hash_table_add(groups->index, group);
     }
@@ -56,11 +61,33 @@ static Group *join(Groups *groups, const char *result, const char *origin, uint6
     return group;
 }
 
+static GString *values_of(Group *group)
+{
+    return group->values = group->values ? group->values : g_string_new(NULL);
+}
+
 void groups_add(Groups *groups, const char *result, const Stamp *stamp)
 {
     Group *group =
         join(groups, result, stamp->origin, stamp->serial - stamp->number, stamp->micros);
     spans_add(group->numbers, stamp->number, stamp->number);
+    if (!stamp->values)
+        return;
+    bool follows = group->last_valued && stamp->number > group->last_valued;
+    g_string_append_printf(values_of(group), "%s%" PRIu64 " %s\n", follows ? "+" : "",
+                           stamp->number - (follows ? group->last_valued : 0), stamp->values);
+    group->last_valued = stamp->number;
+}
+
+const char *group_next_values(const char **lines, uint64_t *number)
+{
+    const char *line = *lines, *end = strchr(line, '\n');
+    if (!end)
+        return NULL;
+    char *rest;
+    *number = (*line == '+' ? *number : 0) + g_ascii_strtoull(line, &rest, 10);
+    *lines = end + 1;
+    return rest;
 }
 
 json_t *groups_to_json(const Groups *groups)
@@ -70,9 +97,10 @@ json_t *groups_to_json(const Groups *groups)
         const Group *group = groups->list->pdata[i];
         g_autofree char *numbers = spans_format(group->numbers, SIZE_MAX);
         json_array_append_new(array,
-                              json_pack("{sssssIsoss}", "numbers", numbers, "origin", group->origin,
-                                        "shift", (json_int_t)group->shift, "micros",
-                                        numbers_to_json(group->micros), "result", group->result));
+                              json_pack("{sssssIsossss*}", "numbers", numbers, "origin",
+                                        group->origin, "shift", (json_int_t)group->shift, "micros",
+                                        numbers_to_json(group->micros), "result", group->result,
+                                        "values", group->values ? group->values->str : NULL));
     }
     return array;
 }
@@ -91,6 +119,9 @@ bool groups_add_json(Groups *groups, const json_t *array, Spans *added)
         Group *group = join(groups, result, origin, json_get_int(item, "shift"), micros);
         spans_add_all(group->numbers, numbers);
         spans_add_all(added, numbers);
+        if (json_get_text(item, "values"))
+            g_string_append(values_of(group), json_get_text(item, "values"));
+        group->last_valued = 0;
     }
     spans_sort(added);
     return true;

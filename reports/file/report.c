@@ -117,11 +117,10 @@ static Take load_iteration(const char *result, const Stamp *stamp, G_GNUC_UNUSED
     Report *report = context;
     size_t known = report->groups->list->len;
     groups_add(report->groups, result, stamp);
-    uint64_t kept = strlen(result) + stamp->micros->len * sizeof(uint64_t);
-    return report->groups->list->len == known ||
-                   memory_budget_take_bytes(&report->budget, kept, error)
-               ? TAKE_OK
-               : TAKE_STOP;
+    bool is_new = report->groups->list->len > known;
+    uint64_t kept = (is_new ? strlen(result) + stamp->micros->len * sizeof(uint64_t) : 0) +
+                    (stamp->values ? strlen(stamp->values) : 0);
+    return memory_budget_take_bytes(&report->budget, kept, error) ? TAKE_OK : TAKE_STOP;
 }
 
 static bool collect_summary(const char *bytes, size_t length, void *context,

@@ -61,6 +61,12 @@ typedef bool (*BatchFunc)(const Iteration *like, const Spans *numbers, void *con
                           GError **error);
 bool report_each_batch(const Report *report, BatchFunc visit, void *context, GError **error);
 
+/* The same for a report that has measurements, with each batch's lines for group_next_values().
+ * `numbers` is sorted. What is malformed is passed over. */
+typedef void (*MeasuredFunc)(Iteration *like, const Spans *numbers, const char *values,
+                             void *context);
+void report_each_measured(const Report *report, MeasuredFunc visit, void *context);
+
 /* Decodes the whole file, in the order written. Either function may be NULL. */
 typedef struct {
     bool with_logs;

@@ -19,6 +19,13 @@ static bool is_dropped(const Report *report, Iteration *iteration)
     return iteration && report->adjust && !report->adjust(iteration, report->adjust_context);
 }
 
+static Iteration *decode_group(const Report *report, const Group *group, uint64_t first)
+{
+    Stamp stamp = { first, group->origin, first + group->shift, .micros = group->micros };
+    return iteration_decode(group->result, &stamp, spans_count(group->numbers), NULL,
+                            report->names);
+}
+
 bool report_each_batch(const Report *report, BatchFunc visit, void *context, GError **error)
 {
     for (size_t i = 0; i < report->groups->list->len; i++) {
@@ -27,9 +34,7 @@ bool report_each_batch(const Report *report, BatchFunc visit, void *context, GEr
         if (!numbers->len)
             continue;
         uint64_t first = spans_at(numbers, 0).first;
-        Stamp stamp = { first, group->origin, first + group->shift, .micros = group->micros };
-        g_autoptr(Iteration) like = iteration_decode(
-            group->result, &stamp, spans_count(group->numbers), NULL, report->names);
+        g_autoptr(Iteration) like = decode_group(report, group, first);
         if (is_dropped(report, like))
             continue;
         if (like ? !visit(like, numbers, context, error)
@@ -37,6 +42,27 @@ bool report_each_batch(const Report *report, BatchFunc visit, void *context, GEr
             return false;
     }
     return true;
+}
+
+static bool has_measures(const Report *report)
+{
+    for (size_t i = 0; i < report->groups->list->len; i++)
+        if (strstr(((const Group *)report->groups->list->pdata[i])->result, "\"measures\":"))
+            return true;
+    return false;
+}
+
+void report_each_measured(const Report *report, MeasuredFunc visit, void *context)
+{
+    size_t count = has_measures(report) ? report->groups->list->len : 0;
+    for (size_t i = 0; i < count; i++) {
+        const Group *group = report->groups->list->pdata[i];
+        g_autoptr(Spans) numbers = spans_without(group->numbers, report->aside);
+        g_autoptr(Iteration) like =
+            numbers->len ? decode_group(report, group, spans_at(numbers, 0).first) : NULL;
+        if (like && !is_dropped(report, like))
+            visit(like, numbers, group->values ? group->values->str : "", context);
+    }
 }
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "reports/file/journal.h"
 #include "reports/file/siblings.h"
 #include "reports/import/result_runs.h"
+#include "reports/import/result_samples.h"
 #include "reports/import/result_source.h"
 #include "src/base/error.h"
 #include "src/base/walk.h"
@@ -49,6 +50,7 @@ typedef struct {
     GPtrArray *order;
     GChecksum *identity; /* of the iteration's files so far */
     GHashTable *origins; /* of the iterations taken */
+    bool with_case_times;
 } ResultImport;
 
 static void import_clear(ResultImport *import)
@@ -65,6 +67,21 @@ static void import_clear(ResultImport *import)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ResultImport, import_clear)
 
+static bool append_iteration(ResultImport *import, Iteration *iteration, Results *results,
+                             GError **error)
+{
+    iteration->number = ++import->count;
+    StepResult *step = step_result_new(STEP_NAME, "test", "test");
+    step->is_test = true;
+    g_ptr_array_set_size(iteration->steps, 0);
+    g_ptr_array_add(iteration->steps, step);
+    case_order_apply(import->order, &results->cases);
+    step_take_results(step, results, false);
+    if (!step->cases) /* no command ran that could stand in for them */
+        step->cases = case_set_new();
+    return journal_append(import->journal, iteration, error);
+}
+
 static bool end_iteration(ResultImport *import, GError **error)
 {
     g_autoptr(Iteration) iteration = g_steal_pointer(&import->iteration);
@@ -75,15 +92,13 @@ static bool end_iteration(ResultImport *import, GError **error)
     iteration->origin = iteration_origin(digest);
     if (!g_hash_table_add(import->origins, (void *)iteration->origin))
         return true;
-    iteration->number = ++import->count;
-    StepResult *step = step_result_new(STEP_NAME, "test", "test");
-    step->is_test = true;
-    g_ptr_array_add(iteration->steps, step);
-    case_order_apply(import->order, &results->cases);
-    step_take_results(step, results, false);
-    if (!step->cases) /* no command ran that could stand in for them */
-        step->cases = case_set_new();
-    return journal_append(import->journal, iteration, error);
+    if (!results->samples_are_runs || !results->measurements || results->gap)
+        return append_iteration(import, iteration, results, error);
+    g_autoptr(GPtrArray) runs = results_split_runs(results);
+    for (size_t i = 0; i < runs->len; i++, iteration->serial++)
+        if (!append_iteration(import, iteration, runs->pdata[i], error))
+            return false;
+    return true;
 }
 
 static void begin_iteration(ResultImport *import, const struct stat *status)
@@ -126,10 +141,11 @@ static char *identity_of(const ResultFile *file)
                            (int64_t)file->status.st_mtim.tv_sec, file->status.st_mtim.tv_nsec);
 }
 
-static Results *read_source(const ResultFile *file, const ResultFormat *format,
-                            ResultSource *source, GError **error)
+static Results *read_source(const ResultImport *import, const ResultFile *file,
+                            const ResultFormat *format, ResultSource *source, GError **error)
 {
     g_autoptr(Results) found = results_new();
+    found->wants_case_times = import->with_case_times;
     if (!file->format)
         results_note_gap(found, "%s " HOLDS_NO_RESULTS, file->path);
     if (format && !results_read(found, format, &source->input, error))
@@ -158,7 +174,7 @@ static void note_cases(ResultImport *import, ResultFile *file, const CaseSet *ca
 static bool survey(ResultImport *import, ResultFile *file, const ResultFormat *format,
                    ResultSource *source, GError **error)
 {
-    g_autoptr(Results) found = read_source(file, format, source, error);
+    g_autoptr(Results) found = read_source(import, file, format, source, error);
     if (!found)
         return false;
     g_autoptr(GString) totals = g_string_new(NULL); /* a log may have grown */
@@ -212,14 +228,14 @@ static bool survey_if_expected(ResultImport *import, ResultFile *file, GError **
                                               survey(import, file, format, &source, error));
 }
 
-static Results *take_results(ResultFile *file, GError **error)
+static Results *take_results(const ResultImport *import, ResultFile *file, GError **error)
 {
     g_auto(ResultSource) source = { 0 };
     Results *found = g_steal_pointer(&file->results);
     if (!found && !file->format)
         found = results_new();
     else if (!found && result_source_open(&source, file->path, error))
-        found = read_source(file, file->format, &source, error);
+        found = read_source(import, file, file->format, &source, error);
     if (found && file->gap)
         results_note_gap(found, "%s", file->gap);
     return found;
@@ -227,7 +243,7 @@ static Results *take_results(ResultFile *file, GError **error)
 
 static bool add_file(ResultImport *import, ResultFile *file, GError **error)
 {
-    g_autoptr(Results) found = take_results(file, error);
+    g_autoptr(Results) found = take_results(import, file, error);
     if (!found)
         return false;
     bool is_alone = !file->run && stands_alone(found);
@@ -304,13 +320,15 @@ static GPtrArray *list_files(const char *path, GError **error)
     return files;
 }
 
-Report *result_files_open(const char *path, GPtrArray *reports, GError **error)
+Report *result_files_read(const char *path, GPtrArray *reports, bool with_case_times,
+                          GError **error)
 {
     g_autoptr(json_t) settings = json_pack("{s{}s[{ssssss}]}", "options", "steps", "class", "test",
                                            "name", STEP_NAME, "cat", "test");
     g_autoptr(json_t) header = journal_header("run", settings);
     json_object_del(header, "created");
     g_auto(ResultImport) import = { .journal = journal_create_temporary(header, error),
+                                    .with_case_times = with_case_times,
                                     .order = g_ptr_array_new(),
                                     .files = g_ptr_array_new_with_free_func(
                                         (GDestroyNotify)result_file_free),

@@ -12,4 +12,10 @@ bool result_files_recognise(const char *path);
  * Files in a folder that are of another kind are passed over. Reports are added to `reports` as
  * paths, and are an error if that is NULL. It is an error if no file holds results, unless
  * `reports` got one: then the result is NULL with no error. */
-Report *result_files_open(const char *path, GPtrArray *reports, GError **error);
+Report *result_files_read(const char *path, GPtrArray *reports, bool with_case_times,
+                          GError **error);
+
+static inline Report *result_files_open(const char *path, GPtrArray *reports, GError **error)
+{
+    return result_files_read(path, reports, false, error);
+}

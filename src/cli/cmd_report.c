@@ -1,4 +1,5 @@
 #include "reports/count/logs.h"
+#include "reports/count/metric_comparison.h"
 #include "reports/file/id_set.h"
 #include "reports/file/journal.h"
 #include "reports/import/result_files.h"
@@ -77,10 +78,28 @@ static int print_log(const Report *report, const Args *args, GError **error)
                : STATUS_ERROR;
 }
 
+/* A search has judged by its own metric, and a run is judged only against its baseline. */
+static bool check_metric_flags(const Report *report, const json_t *options, GError **error)
+{
+    MetricOptions metrics = metric_options_from(options);
+    bool is_judging = metrics.higher_is_better || json_object_get(options, "smallest-change");
+    if (!metric_flags_check(options, error))
+        return false;
+    if (!metrics.count || g_str_equal(report_kind(report), "compare"))
+        return true;
+    if (is_judging)
+        return fail(error,
+                    "--higher-is-better and --smallest-change are for a report of `compare`");
+    return g_str_equal(report_kind(report), "run") ||
+           fail(error, "--metric is for a report of `run` or `compare`, or result files");
+}
+
 static int show(const Report *report, const Args *args, GError **error)
 {
     if (json_object_get(args->options, "log"))
         return print_log(report, args, error);
+    if (!check_metric_flags(report, args->options, error))
+        return STATUS_ERROR;
     const Command *maker = command_find(report_kind(report), NULL);
     if (maker && maker->show)
         return maker->show(report, args, error);
@@ -91,7 +110,8 @@ static int show(const Report *report, const Args *args, GError **error)
 static Report *open_operand(const char *path, const Args *args, GError **error)
 {
     if (result_files_recognise(path))
-        return result_files_open(path, NULL, error);
+        return result_files_read(path, NULL, json_object_get(args->options, "metric") != NULL,
+                                 error);
     return json_get_bool(args->options, "salvage") ? report_salvage(path, error)
                                                    : report_open(path, error);
 }
@@ -138,7 +158,8 @@ const Command command_report = {
     .summary = "What happened?",
     .operands = "[REPORT or RESULT-FILE or FOLDER or URL]",
     .most_operands = 1,
-    .flags = (const Option *const[]){ report_flags, case_format_flags, NULL },
+    .flags = (const Option *const[]){ report_flags, metric_flags, smallest_change_flags,
+                                      case_format_flags, NULL },
     .exits = "that of the command that made the report",
     .example = "bisector report\n"
                "bisector report old.xz --log 17 --only test\n"

@@ -6,6 +6,7 @@
 #include "src/base/text.h"
 #include "src/cli/args.h"
 #include "src/cli/help.h"
+#include "steps/usage_probe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -139,6 +140,8 @@ static int dispatch(char **given, GError **error)
 
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
+    if (g_strv_length(argv) > 3 && g_str_equal(argv[1], USAGE_PROBE_WORD))
+        usage_probe_main(argv + 2);
     catch_exhaustion();
     take_sane_process_state();
     g_autoptr(GError) error = NULL;

@@ -137,7 +137,7 @@ static bool add_report(Sample *sample, const Report *report, const char *commit,
     return true;
 }
 
-GPtrArray *side_open_reports(char *const *paths, GError **error)
+static GPtrArray *open_reports(char *const *paths, bool with_case_times, GError **error)
 {
     g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
     for (; *paths; paths++) {
@@ -149,7 +149,7 @@ GPtrArray *side_open_reports(char *const *paths, GError **error)
             return NULL;
         if (!result_files_recognise(path))
             g_ptr_array_add(files, g_strdup(path));
-        else if ((results = result_files_open(path, files, &failure)))
+        else if ((results = result_files_read(path, files, with_case_times, &failure)))
             g_ptr_array_add(reports, results);
         for (size_t i = 0; !failure && i < files->len; i++)
             g_ptr_array_add(reports, report_open(files->pdata[i], &failure));
@@ -161,10 +161,16 @@ GPtrArray *side_open_reports(char *const *paths, GError **error)
     return g_steal_pointer(&reports);
 }
 
+GPtrArray *side_open_reports(char *const *paths, GError **error)
+{
+    return open_reports(paths, false, error);
+}
+
 static bool add_path(Sample *sample, const char *path, const char *commit,
                      const SideRequest *request, GError **error)
 {
-    g_autoptr(GPtrArray) reports = side_open_reports((char *[]){ (char *)path, NULL }, error);
+    g_autoptr(GPtrArray) reports =
+        open_reports((char *[]){ (char *)path, NULL }, request->metrics != NULL, error);
     for (size_t i = 0; reports && i < reports->len; i++)
         if (!add_report(sample, reports->pdata[i], commit, request, error))
             return false;
@@ -187,6 +193,7 @@ Sample *side_load(const char *text, const SideRequest *request, GError **error)
 {
     g_autofree char *label = remote_report_label(text);
     g_autoptr(Sample) sample = sample_new(label, request->filter);
+    sample->metrics = request->metrics ? metric_table_new(request->metrics) : NULL;
     bool ok = exists(text) ? add_path(sample, text, NULL, request, error)
                            : add_revision(sample, text, request, error);
     return ok ? g_steal_pointer(&sample) : NULL;

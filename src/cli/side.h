@@ -17,6 +17,7 @@ typedef struct {
     IdSet *seen;              /* iterations to leave out; those read are added */
     /* Picks among a revision's reports: one that ran these steps is preferred. May be NULL. */
     const json_t *steps;
+    const json_t *metrics; /* the names of those to read; or NULL */
 } SideRequest;
 
 /* The Reports that these files and folders hold. Result files are read as reports. */

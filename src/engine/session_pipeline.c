@@ -112,7 +112,7 @@ bool session_pipeline_resolve(Session *session, const char *source, GError **err
     size_t i;
     const json_t *metric;
     json_array_foreach (json_object_get(session->options, "metric"), i, metric)
-        if (!pipeline_check_metric(pipeline, &session->filter, json_text_value(metric), error))
+        if (!pipeline_prepare_metric(pipeline, &session->filter, json_text_value(metric), error))
             return false;
     pipeline_withhold(pipeline, true, session->secrets);
     pipeline_store(pipeline, session->settings);

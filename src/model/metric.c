@@ -35,21 +35,39 @@ static MetricValue no_value(MetricStatus status, const char *why)
     return (MetricValue){ status, NAN, "", why };
 }
 
+/* Result files have no time of their own, so there `time` means that of their only benchmark. */
+static const Measurement *only_of_kind(const StepResult *step, const char *kind)
+{
+    const Measurement *only = NULL;
+    for (size_t i = 0; !step->attempts->len && i < measurements_size(step->measurements); i++) {
+        const Measurement *item = measurement_at(step->measurements, i);
+        if (!g_str_has_prefix(item->name, kind) || item->name[strlen(kind)] != ':')
+            continue;
+        if (only)
+            return NULL;
+        only = item;
+    }
+    return only;
+}
+
 /* Adds to `found`, under the step's name, what it has of that name. */
 static void look_in_step(const StepResult *step, const char *name, bool is_named,
                          Measurements **found)
 {
     UsageKind kind = usage_kind(name);
     Measurement item = { 0 };
-    if (kind < USAGE_KINDS && (is_named || step->is_test)) {
+    if (kind < USAGE_KINDS && only_of_kind(step, name)) {
+        item = *only_of_kind(step, name);
+    } else if (kind < USAGE_KINDS && (is_named || step->is_test)) {
         /* Earlier releases kept only the time of the whole step. */
         bool is_older = kind == USAGE_TIME && isnan(step->usage[kind]) && step->attempts->len;
         item = (Measurement){ name, usage_units[kind], NULL,
                               is_older ? step->seconds : step->usage[kind] };
         if (isnan(item.number))
-            item.missing = kind == USAGE_MEMORY && !isnan(step->usage[USAGE_TIME])
-                               ? "the peak is too low to tell from bisector's own"
-                               : "it was not recorded";
+            item.missing =
+                kind == USAGE_MEMORY && !isnan(step->usage[USAGE_TIME])
+                    ? "the peak is too low to tell from bisector's own; run it with --metric memory"
+                    : "it was not recorded";
     }
     for (size_t i = 0; !item.name && i < measurements_size(step->measurements); i++)
         if (g_str_equal(measurement_at(step->measurements, i)->name, name))
@@ -59,9 +77,7 @@ static void look_in_step(const StepResult *step, const char *name, bool is_named
     if (step->outcome != OUTCOME_PASSED)
         item.missing = "its step did not pass";
     item.name = step->name;
-    if (!*found)
-        *found = g_array_new(false, false, sizeof(Measurement));
-    g_array_append_val(*found, item);
+    measurements_append(found, &item, 1);
 }
 
 static Measurements *look_in_steps(const GPtrArray *steps, const char *name)

@@ -20,9 +20,7 @@ void measures_decode(const json_t *object, StepResult *step)
         Measurement item = { case_name_intern(json_text_value(json_array_get(entry, 0))),
                              case_name_intern(json_text_value(json_array_get(entry, 1))),
                              missing ? case_name_intern(missing) : NULL, NAN };
-        if (!step->measurements)
-            step->measurements = g_array_new(false, false, sizeof item);
-        g_array_append_val(step->measurements, item);
+        measurements_append(&step->measurements, &item, 1);
     }
 }
 

@@ -66,7 +66,7 @@ static const char *intern_valid(const char *text, size_t limit)
     return case_name_intern(valid);
 }
 
-static void append(Measurements **list, const Measurement *items, size_t count)
+void measurements_append(Measurements **list, const Measurement *items, size_t count)
 {
     if (!*list)
         *list = g_array_new(false, false, sizeof(Measurement));
@@ -75,20 +75,20 @@ static void append(Measurements **list, const Measurement *items, size_t count)
 
 void measurements_add_missing(Measurements **list, const char *name, const char *why)
 {
-    append(list,
-           &(Measurement){ intern_valid(name, CASE_NAME_LIMIT), case_name_intern(""),
-                           intern_valid(why, CASE_MESSAGE_LIMIT), NAN },
-           1);
+    measurements_append(list,
+                        &(Measurement){ intern_valid(name, CASE_NAME_LIMIT), case_name_intern(""),
+                                        intern_valid(why, CASE_MESSAGE_LIMIT), NAN },
+                        1);
 }
 
 void measurements_add(Measurements **list, const char *name, double number, const char *unit)
 {
     unit = to_base_unit(unit ? unit : "", &number);
     if (isfinite(number))
-        append(list,
-               &(Measurement){ intern_valid(name, CASE_NAME_LIMIT), intern_valid(unit, UNIT_LIMIT),
-                               NULL, number },
-               1);
+        measurements_append(list,
+                            &(Measurement){ intern_valid(name, CASE_NAME_LIMIT),
+                                            intern_valid(unit, UNIT_LIMIT), NULL, number },
+                            1);
     else
         measurements_add_missing(list, name, "it is not a finite number");
 }
@@ -131,7 +131,7 @@ void measurements_add_text(Measurements **list, const char *name, const char *te
 void measurements_add_all(Measurements **list, const Measurements *more)
 {
     if (measurements_size(more))
-        append(list, measurement_at(more, 0), more->len);
+        measurements_append(list, measurement_at(more, 0), more->len);
 }
 
 typedef struct {

@@ -27,6 +27,7 @@ void measurements_add_text(Measurements **list, const char *name, const char *te
                            const char *unit);
 void measurements_add_missing(Measurements **list, const char *name, const char *why);
 
+void measurements_append(Measurements **list, const Measurement *items, size_t count);
 void measurements_add_all(Measurements **list, const Measurements *more);
 
 /* Samples from one process are not independent runs: leaves one median for each name. */

@@ -127,6 +127,12 @@ void entry_count(Entry *entry, Outcome outcome)
     list_under_parents(entry);
 }
 
+Measurements **entry_values(Entry *entry)
+{
+    list_under_parents(entry);
+    return &entry->measurements;
+}
+
 void entry_take_back(Entry *entry)
 {
     if (entry->latest < OUTCOME_COUNT)
@@ -245,6 +251,18 @@ static void publish_case(const Entry *entry, const char *name, CaseSet *cases)
     }
 }
 
+static void publish_values(Entry *entry, const char *name, Results *results)
+{
+    for (size_t i = 0; i < entry->measurements->len; i++) {
+        Measurement item = *measurement_at(entry->measurements, i);
+        g_autofree char *joined = g_strconcat(item.name, *item.name ? ":" : "", name, NULL);
+        g_autofree char *valid = g_utf8_make_valid(joined, -1);
+        item.name = case_name_intern(valid);
+        measurements_append(&results->measurements, &item, 1);
+    }
+    g_clear_pointer(&entry->measurements, g_array_unref);
+}
+
 /* Every case below repeats this name, so one past the limit gives way to its digest. */
 static void shorten_parent(GString *name, size_t start)
 {
@@ -268,6 +286,8 @@ static void publish(Findings *findings, Entry *parent, GString *name, const char
         }
         g_string_append_len(name, own.at, slice_length(own));
         publish_case(entry, name->str, findings->results->cases);
+        if (entry->measurements)
+            publish_values(entry, name->str, findings->results);
         g_free(entry->message);
         if (!entry->first)
             continue;

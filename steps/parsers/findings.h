@@ -18,8 +18,9 @@ struct Entry {
     uint8_t latest;     /* the outcome counted last; OUTCOME_COUNT if none can be taken back */
     uint64_t scope;     /* in which it was last seen; 0: none */
     char *message;
-    const char *error_type; /* the class of its first error, in the findings' memory; or NULL */
-    void *state;            /* the parser's */
+    const char *error_type;     /* the class of its first error, in the findings' memory; or NULL */
+    Measurements *measurements; /* see entry_values() */
+    void *state;                /* the parser's */
 };
 
 struct Findings {
@@ -27,10 +28,10 @@ struct Findings {
     void (*locate)(void *parser); /* if set, it brings `line` up to date when that is needed */
     void *parser;
     Entry *root;
-    /* Private. */
-    uint64_t scopes;
     Results *results;
+    /* Private. */
     const ResultInput *input;
+    uint64_t scopes;
     GHashTable *entries;
     GPtrArray *blocks, *strings, *spare_drafts;
     size_t block_used;
@@ -38,7 +39,8 @@ struct Findings {
 
 /* The rows of the format table, whose parsers all count in findings. */
 extern const ResultFormat format_junit, format_tap, format_ktap, format_gotest, format_lava,
-    format_ltp, format_nunit, format_trx;
+    format_ltp, format_nunit, format_trx, format_hyperfine, format_google_benchmark,
+    format_pytest_benchmark, format_gobench;
 
 Findings *findings_new(Results *results, const ResultInput *input);
 
@@ -73,6 +75,10 @@ static inline Entry *findings_distinct(Findings *findings, Entry *entry, uint64_
 }
 
 void entry_count(Entry *entry, Outcome outcome);
+
+/* The list for the case's numbers. One added as "time" comes out as "time:CASE", and one with no
+ * name as "CASE". */
+Measurements **entry_values(Entry *entry);
 
 /* Undoes the entry's last count, once. */
 void entry_take_back(Entry *entry);

@@ -11,6 +11,7 @@ typedef struct {
     int64_t claimed_failures; /* and errors */
     bool is_todo;             /* Node's: the failure that follows was expected */
     int64_t excused;          /* such failures, in it or below */
+    char time[32];            /* a case's, if that is wanted */
 } Element;
 
 /* What the last suite that opened says of itself, and what its cases have shown. */
@@ -132,6 +133,8 @@ static void open_case(Junit *junit, Element *element, const char **attributes)
             g_ptr_array_add(junit->suite.repeated, element->entry);
         element->entry->scope = junit->suite.scope;
     }
+    if (junit->findings->results->wants_case_times && *xml_attribute(attributes, "time"))
+        g_strlcpy(element->time, xml_attribute(attributes, "time"), sizeof element->time);
     worsen(element, outcome_of_status(xml_attribute(attributes, "status")));
     worsen(element, outcome_of_status(xml_attribute(attributes, "result")));
     junit->message->len = 0;
@@ -295,6 +298,8 @@ static void close_element(void *context)
                            : findings_entry(junit->findings, element->entry, slice_of("(suite)"));
         count_case(junit, entry, is_leaf ? element->outcome : OUTCOME_ERROR);
         entry_explain(entry, slice_of_string(junit->message));
+        if (*element->time && element->outcome == OUTCOME_PASSED)
+            measurements_add_text(entry_values(entry), "time", element->time, "s");
     }
     junit->message->len = 0;
     if (element->kind == ELEMENT_SUITE)

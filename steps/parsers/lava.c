@@ -73,7 +73,8 @@ static void start_run(Lava *lava, Slice name)
     lava->scope = findings_new_scope(lava->findings);
 }
 
-static void read_result(Lava *lava, Slice name, Slice result)
+/* NULL if it is malformed. */
+static Entry *read_result(Lava *lava, Slice name, Slice result)
 {
     static const OutcomeWord words[] = {
         { "pass", OUTCOME_PASSED },
@@ -85,25 +86,34 @@ static void read_result(Lava *lava, Slice name, Slice result)
     int outcome = outcome_of_word(words, result);
     if (outcome < 0 || slice_is_empty(name)) {
         findings_gap(lava->findings, "a test case's signal lacks a name or a known result");
-        return;
+        return NULL;
     }
     Entry *entry = case_named(lava, name);
-    count_case(lava, entry, outcome);
     if (entry == lava->running)
         lava->running = NULL;
+    return count_case(lava, entry, outcome);
 }
 
 static void read_case(Lava *lava, Slice fields)
 {
-    Slice name = slice_of(""), result = name;
-    while (!slice_is_empty(fields) && (slice_is_empty(name) || slice_is_empty(result))) {
+    Slice name = slice_of(""), result = name, number = name, unit = name;
+    while (!slice_is_empty(fields)) {
         Slice field = slice_take_word(&fields);
-        if (slice_take(&field, "TEST_CASE_ID="))
+        if (slice_is_empty(name) && slice_take(&field, "TEST_CASE_ID="))
             name = field;
-        else if (slice_take(&field, "RESULT="))
+        else if (slice_is_empty(result) && slice_take(&field, "RESULT="))
             result = field;
+        else if (slice_take(&field, "MEASUREMENT="))
+            number = field;
+        else if (slice_take(&field, "UNITS="))
+            unit = field;
     }
-    read_result(lava, name, result);
+    Entry *entry = read_result(lava, name, result);
+    if (!entry || slice_is_empty(number) || entry->latest == OUTCOME_SKIPPED)
+        return;
+    g_autofree char *number_text = g_strndup(number.at, slice_length(number));
+    g_autofree char *unit_text = g_strndup(unit.at, slice_length(unit));
+    measurements_add_text(entry_values(entry), "", number_text, unit_text);
 }
 
 static void read_signal(Lava *lava, Slice text)

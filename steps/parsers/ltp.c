@@ -1,36 +1,5 @@
 /* The JSON report of the Linux Test Project's runners, kirk and runltp-ng. */
-#include "steps/parsers/findings.h"
-
-enum { TEXT_LIMIT = 256 << 20 }; /* it is parsed whole */
-
-typedef struct {
-    Findings *findings;
-    GString *text;
-} Ltp;
-
-static void *start(Findings *findings)
-{
-    Ltp *ltp = findings_allocate(findings, sizeof(Ltp));
-    ltp->findings = findings;
-    ltp->text = g_string_append_c(findings_string(findings), '\n');
-    return ltp;
-}
-
-static bool read_line(const char *bytes, size_t length, void *context, GError **error G_GNUC_UNUSED)
-{
-    Ltp *ltp = context;
-    Slice text = { bytes, bytes + length };
-    while (ltp->text->len == 1 && text.at < text.end && (guchar)*text.at >= 0x80)
-        text.at++; /* a byte order mark */
-    if (ltp->text->len > TEXT_LIMIT) {
-        findings_gap(ltp->findings, "LTP's JSON is over 256 MiB long");
-        return true;
-    }
-    g_string_append_len(ltp->text, text.at, slice_length(text));
-    if (length < RESULT_LINE_LIMIT) /* else it is only a piece of a line */
-        g_string_append_c(ltp->text, '\n');
-    return true;
-}
+#include "steps/parsers/json_text.h"
 
 static int outcome_of(const json_t *result, const json_t *test)
 {
@@ -85,30 +54,10 @@ static void read_results(Findings *findings, const json_t *results)
     }
 }
 
-/* A document starts at the start of a line. Other output may surround it. */
-static void finish(void *context)
+static void *start(Findings *findings)
 {
-    Ltp *ltp = context;
-    Findings *findings = ltp->findings;
-    const char *at = ltp->text->str, *end = at + ltp->text->len;
-    bool has_document = false;
-    for (const char *counted = at; (at = strstr(at, "\n{"));) {
-        for (at++; counted < at; counted++)
-            findings->line += *counted == '\n';
-        json_error_t problem;
-        g_autoptr(json_t) document =
-            json_loadb(at, end - at, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);
-        const json_t *results = json_object_get(document, "results");
-        has_document |= json_is_array(results);
-        read_results(findings, results);
-        if (!document && slice_find((Slice){ at, at + problem.position }, "\"results\"")) {
-            findings->line += MAX(problem.line, 1) - 1;
-            findings_gap(findings, "bad JSON: %s", problem.text);
-        }
-        at += MAX(problem.position - 2, 0);
-    }
-    if (!has_document)
-        findings_gap(findings, "there is no whole JSON report of LTP");
+    static const JsonFormat format = { "LTP", "results", read_results };
+    return json_text_start(findings, &format);
 }
 
-const ResultFormat format_ltp = { "ltp", start, NULL, read_line, finish };
+const ResultFormat format_ltp = { "ltp", start, NULL, json_text_read_line, json_text_finish };

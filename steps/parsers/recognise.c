@@ -18,6 +18,7 @@ typedef struct {
     const ResultFormat *format;
     unsigned tap_lines;
     bool has_lava_signal;
+    unsigned benchmark_marks; /* a bit for each that was seen */
 } Clues;
 
 static const char lava_case[] = "<LAVA_SIGNAL_TESTCASE ";
@@ -70,6 +71,39 @@ static const ResultFormat *other_format(Slice text)
                                                                                     : NULL;
 }
 
+/* A benchmark tool's output has both of its marks. They count only if no other format shows. */
+static const struct {
+    const char *marks[2];
+    const ResultFormat *format;
+} benchmark_tools[] = {
+    { { "\"machine_info\":", "\"benchmarks\":" }, &format_pytest_benchmark },
+    { { "\"fullname\":", "\"benchmarks\":" }, &format_pytest_benchmark },
+    { { "\"real_time\":", "\"benchmarks\":" }, &format_google_benchmark },
+    { { "\"num_cpus\":", "\"mhz_per_cpu\":" }, &format_google_benchmark },
+    { { "\"command\":", "\"times\":" }, &format_hyperfine },
+    { { "Benchmark", " ns/op" }, &format_gobench },
+    { { "Benchmark", "goarch: " }, &format_gobench },
+};
+
+static void note_benchmark_marks(Clues *clues, Slice text)
+{
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(benchmark_tools); i++) {
+        const char *mark = benchmark_tools[i / 2].marks[i % 2];
+        if (g_ascii_isalpha(*mark)
+                ? slice_starts(text, mark)
+                : memmem(text.at, slice_length(text), mark, strlen(mark)) != NULL)
+            clues->benchmark_marks |= 1U << i;
+    }
+}
+
+static const ResultFormat *benchmark_format(const Clues *clues)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(benchmark_tools); i++)
+        if ((clues->benchmark_marks >> 2 * i & 3) == 3)
+            return benchmark_tools[i].format;
+    return NULL;
+}
+
 /* False once the format is known. */
 static bool weigh_line(const char *bytes, size_t length, void *context,
                        GError **error G_GNUC_UNUSED)
@@ -80,6 +114,10 @@ static bool weigh_line(const char *bytes, size_t length, void *context,
     if (!format && !clues->format)
         format = other_format(text);
     clues->has_lava_signal |= slice_find(text, "<LAVA_SIGNAL_") != NULL;
+    if (!format && !clues->format &&
+        (slice_find(text, "\":") || slice_find(text, "/op") || slice_starts(text, "Benchmark") ||
+         slice_starts(text, "goarch")))
+        note_benchmark_marks(clues, text);
     if (format)
         clues->format = format;
     return !clues->format || (clues->format == &format_tap && ++clues->tap_lines < DIALECT_LINES);
@@ -103,6 +141,7 @@ bool result_format_recognise(const ResultInput *input, const ResultFormat **form
     if (!failure && (clues.format == &format_tap || clues.format == &format_ktap))
         result_input_read(input, seek_lava_case, &clues, &failure);
     *format = !clues.format && clues.has_lava_signal ? &format_lava : clues.format;
+    *format = *format ? *format : benchmark_format(&clues);
     if (failure)
         g_propagate_error(error, failure);
     return !failure;
@@ -173,7 +212,8 @@ static bool has_telling_durations(const GString *start)
 {
     static GRegex *regex;
     static const char pattern[] =
-        "(?: (?:time|duration)=\"|# time=|\"duration\": ?| duration_ms: )\\K\\d{1,9}\\.\\d+";
+        "(?: (?:time|duration)=\"|# time=|\"(?:duration|mean|median|real_time|cpu_time)\": ?| "
+        "duration_ms: )\\K\\d{1,9}\\.\\d+";
     if (!matches(&regex, pattern, start))
         return false;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

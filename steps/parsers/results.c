@@ -11,8 +11,19 @@
 #include <unistd.h>
 
 const ResultFormat *const result_formats[] = {
-    &format_junit, &format_tap,   &format_ktap, &format_gotest, &format_lava,
-    &format_ltp,   &format_nunit, &format_trx,  NULL,
+    &format_junit,
+    &format_tap,
+    &format_ktap,
+    &format_gotest,
+    &format_lava,
+    &format_ltp,
+    &format_nunit,
+    &format_trx,
+    &format_hyperfine,
+    &format_google_benchmark,
+    &format_pytest_benchmark,
+    &format_gobench,
+    NULL,
 };
 
 const ResultFormat *result_format_find(const char *name, GError **error)
@@ -47,6 +58,7 @@ Results *results_new(void)
 void results_free(Results *results)
 {
     case_set_free(results->cases);
+    g_clear_pointer(&results->measurements, g_array_unref);
     g_free(results->fault);
     g_free(results->gap);
     g_free(results);
@@ -54,6 +66,9 @@ void results_free(Results *results)
 
 void results_add_all(Results *results, const Results *more)
 {
+    bool was_empty = !case_set_size(results->cases) && !results->measurements;
+    results->samples_are_runs = (was_empty || results->samples_are_runs) && more->samples_are_runs;
+    measurements_add_all(&results->measurements, more->measurements);
     case_set_add_all(results->cases, more->cases);
     results->fault = results->fault ? results->fault : g_strdup(more->fault);
     results->gap = results->gap ? results->gap : g_strdup(more->gap);
@@ -140,6 +155,7 @@ bool results_read(Results *results, const ResultFormat *format, const ResultInpu
     ResultInput unmasked = { .produce = produce_unmasked, .producer = (void *)&input->log };
     g_autoptr(Results) masked = results_new();
     g_autoptr(Results) plain = results_new();
+    masked->wants_case_times = results->wants_case_times;
     if (!parse(masked, format, input, error) || !parse(plain, format, &unmasked, error))
         return false;
     if (count_wrong(plain) > count_wrong(masked) && !masked->fault)
@@ -172,6 +188,8 @@ void step_take_results(StepResult *step, Results *results, bool is_explained)
     step_result_set_verdict(step, command_failed ? VERDICT_BAD : by_cases);
     if (step->verdict == VERDICT_UNTESTABLE && (results->gap || !case_set_size(results->cases)))
         step->outcome = OUTCOME_ERROR;
+    measurements_merge_repeats(results->measurements);
+    measurements_add_all(&step->measurements, results->measurements);
     if (case_set_size(results->cases))
         step->cases = g_steal_pointer(&results->cases);
 }

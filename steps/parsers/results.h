@@ -13,12 +13,18 @@ enum {
 
 #define HOLDS_NO_RESULTS                                                                           \
     "holds no results in a known format (JUnit, NUnit or TRX XML, TAP, KTAP, go test -json, "      \
-    "LTP's JSON, LAVA signals)"
+    "LTP's JSON, LAVA signals, or the output of a known benchmark tool)"
+
+/* Why a sample has no number. */
+#define RUN_FAILED_REASON "the run failed"
 
 typedef struct {
     CaseSet *cases;
     char *fault; /* the first failure that belongs to no case, such as a bail-out; or NULL */
     char *gap;   /* the first sign that results are missing or damaged; or NULL */
+    Measurements *measurements; /* every sample; or NULL */
+    bool samples_are_runs;      /* each is of a process of its own, and is named "time:CASE" */
+    bool wants_case_times;      /* set it first: JUnit's are as many as its cases */
 } Results;
 
 Results *results_new(void);

@@ -6,9 +6,10 @@ database that the step has just written.
 
 import importlib
 import json
+import numbers
 import os
 import sys
-from typing import Any, Dict
+from typing import Any, Dict, Iterator, List
 
 TEXT_LIMIT = 16384
 OUTCOMES = {"PASSED": "passed", "FAILED": "failed", "SKIPPED": "skipped"}
@@ -23,9 +24,21 @@ def is_bundle(value: object) -> bool:
     return hasattr(getattr(value, "result", None), "name") and hasattr(value, "metrics")
 
 
+def numbers_in(name: str, metric: object) -> Iterator[List[object]]:
+    """LISA's TestMetric has `data` and `units`, and its data may be a dict of further metrics."""
+    data = getattr(metric, "data", metric) if hasattr(metric, "units") else metric
+    if isinstance(data, dict):
+        for key, inner in data.items():
+            yield from numbers_in(f"{name}/{key}", inner)
+    elif isinstance(data, numbers.Real) and not isinstance(data, bool):
+        yield [clean(name), str(data), clean(str(getattr(metric, "units", None) or ""))]
+
+
 def describe_bundle(bundle: Any) -> Dict[str, Any]:
     metrics = "\n".join(f"{name}: {value}" for name, value in bundle.metrics.items())
-    return {"outcome": OUTCOMES.get(bundle.result.name, "undecided"), "message": metrics}
+    found = [row for name, value in bundle.metrics.items() for row in numbers_in(str(name), value)]
+    outcome = OUTCOMES.get(bundle.result.name, "undecided")
+    return {"outcome": outcome, "message": metrics, "metrics": found}
 
 
 def describe_exception(raiser: Any) -> Dict[str, Any]:

@@ -143,6 +143,12 @@ static Iteration *make_iteration(long number, GRand *chance, const GString *log)
         step->verdict = fails ? VERDICT_BAD : VERDICT_GOOD;
         step->outcome = fails ? OUTCOME_FAILED : OUTCOME_PASSED;
         iteration->seconds += step->seconds = g_rand_double_range(chance, 1, 2);
+        step->usage[USAGE_TIME] = step->seconds;
+        step->usage[USAGE_CPU] = g_rand_double_range(chance, 0.5, 0.6);
+        step->usage[USAGE_MEMORY] = g_rand_double_range(chance, 50e6, 51e6);
+        if (step->is_test)
+            measurements_add(&step->measurements, "boot", g_rand_int_range(chance, 900, 1100),
+                             "ms");
         if (step->is_test)
             spool_append(iteration->spool, log->str, log->len);
         Attempt attempt = { .status = fails, .log = spool_since(iteration->spool, 0) };

@@ -1,4 +1,5 @@
 """What the manual's commands name: a project with a flaky test, and what each page adds to it."""
+import json
 import shutil
 import subprocess
 
@@ -60,6 +61,15 @@ class Scene:
 
     def from_lisa(self, text):
         shutil.copy(ROOT / "tests/data/lisa/plain.yml.gz", "lisa.yml.gz")
+
+    def measurements(self, text):
+        write("bin/bench", "#!/bin/sh\necho took 8 ms\n")
+        if "before.json" in text:
+            for name, level in (("before.json", 1), ("after.json", 2)):
+                write(name, json.dumps({"results": [{"command": "a", "times": [level] * 10}]}))
+        if "--baseline" in text:
+            self.bisector("run", "-n", 20, "--measure", r"took=took (\S+) (\w+)", "--report",
+                          "nightly.xz", "--", "bench", status=0)
 
     def monitoring(self, text):
         write("bin/mail", "#!/bin/sh\ncat >/dev/null\n")

@@ -2,6 +2,7 @@
 import json
 import os
 import pathlib
+import re
 import shutil
 import sys
 import tarfile
@@ -49,6 +50,12 @@ def test_each_result_is_a_case(bisector, lisa):
     [uuid] = [found["uuid"] for found in case["details"] if found["outcome"] == "failed"]
     [case] = bisector.json("report", f"-oresult-uuid={uuid}", status=1)["cases"]
     assert (case["passed"], case["failed"]) == (0, 1)
+
+
+def test_metrics_are_measurements(lisa):
+    [metric] = lisa(["", "fail", ""])["metrics"]
+    assert re.fullmatch("slack:.*test_slack.*", metric["name"])
+    assert (metric["n"], metric["median"]) == (2, 12)
 
 
 def test_artifacts_are_archived_without_hidden_files(bisector, lisa):

@@ -26,6 +26,8 @@ END
 make cases.jsonl run --steps steps.yml -n 1
 make run.xz run -n 2 -- echo hello
 make run.gz run -n 2 -- false
+make values.jsonl run -n 5 --measure 'x=(.+)' -- echo 5ms
+make values.xz run -n 5 --measure 'x=(.+)' --metric x --baseline values.jsonl -- echo 6ms
 make sweep.jsonl run -n 2 --sweep A=1,2 -- true
 make baseline.jsonl run -n 2 --baseline run.xz -- false
 

@@ -1,5 +1,6 @@
 #include "src/questions/compare/answer.h"
 
+#include "reports/count/metric_comparison.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/questions/compare/state.h"
@@ -24,7 +25,17 @@ CompareAnswer compare_answer_begin(const json_t *options)
         .pairing.only_cases = json_to_strv(json_object_get(options, "case")),
         .pairing.pool_boards = json_get_bool(options, "pool-boards"),
     };
-    return (CompareAnswer){ .options = chosen };
+    CompareAnswer answer = { .options = chosen };
+    compare_answer_choose_metrics(&answer, options);
+    return answer;
+}
+
+void compare_answer_choose_metrics(CompareAnswer *answer, const json_t *options)
+{
+    if (!json_array_size(json_object_get(options, "metric")))
+        return;
+    answer->metrics = json_object_get(options, "metric");
+    answer->options.metrics = metric_options_from(options);
 }
 
 void compare_answer_clear(CompareAnswer *answer)
@@ -81,6 +92,7 @@ bool compare_answer_read(CompareAnswer *answer, const Report *report, const Step
         const char *name =
             json_string_value(json_array_get(json_object_get(report->header, "names"), side));
         Sample *sample = answer->sides[side] = sample_new(name ? name : commit, filter);
+        sample->metrics = answer->metrics ? metric_table_new(answer->metrics) : NULL;
         if (!sample_add_report(sample, report, commit, NULL, error))
             return false;
     }

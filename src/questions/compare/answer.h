@@ -7,6 +7,7 @@
 
 typedef struct {
     CompareOptions options;
+    const json_t *metrics; /* borrowed: the names given to --metric; or NULL */
     Sample *sides[SIDE_COUNT];
     Comparison *comparison;      /* once concluded */
     FailedBuilds *failed_builds; /* NULL unless it ran the sides */
@@ -19,6 +20,9 @@ typedef struct {
 CompareAnswer compare_answer_begin(const json_t *options);
 void compare_answer_clear(CompareAnswer *answer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CompareAnswer, compare_answer_clear)
+
+/* Judges by these flags' metrics instead, if they name any. They are borrowed. */
+void compare_answer_choose_metrics(CompareAnswer *answer, const json_t *options);
 
 /* Takes both sides from the report of a comparison that ran them. The filter is borrowed. */
 bool compare_answer_read(CompareAnswer *answer, const Report *report, const StepFilter *filter,

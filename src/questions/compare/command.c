@@ -1,3 +1,4 @@
+#include "reports/count/metric_comparison.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/cli/ends.h"
@@ -33,10 +34,19 @@ static const Option running_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = {
-    comparison_flags, running_flags,  cost_flags,    kept_build_flags,  workplace_flags,
-    patch_flags,      pipeline_flags, session_flags, case_format_flags, NULL
-};
+static const Option *const flags[] = { comparison_flags,
+                                       metric_flags,
+                                       smallest_change_flags,
+                                       measure_flags,
+                                       running_flags,
+                                       cost_flags,
+                                       kept_build_flags,
+                                       workplace_flags,
+                                       patch_flags,
+                                       pipeline_flags,
+                                       session_flags,
+                                       case_format_flags,
+                                       NULL };
 
 static void write_csv(const void *answer, GString *out)
 {
@@ -62,6 +72,8 @@ static int show(const Report *report, const Args *args, GError **error)
 {
     g_auto(StepFilter) filter = step_filter_from_options(args->options);
     g_auto(CompareAnswer) answer = compare_answer_begin(report_options(report));
+    if (!json_object_get(args->given, "resume")) /* which has kept them */
+        compare_answer_choose_metrics(&answer, args->options);
     return compare_answer_read(&answer, report, &filter, error) ? print_answer(&answer, args, error)
                                                                 : STATUS_ERROR;
 }
@@ -90,7 +102,7 @@ static int run_revisions(const Args *args, GError **error)
                                .command = (const char *const *)args->command,
                                .identity = identity };
     g_autoptr(Session) session = ends_open_session(args, &request, error);
-    if (!session)
+    if (!session || !metric_flags_check(session->options, error))
         return STATUS_ERROR;
     if (!json_get_int(session->options, "iterations")) {
         error_set(error,
@@ -122,7 +134,9 @@ static bool load_sides(CompareAnswer *answer, char **texts, const StepFilter *fi
     g_autoptr(IdSet) seen = id_set_new();
     g_autoptr(json_t) steps = side_steps(texts[1]);
     steps = steps ? steps : side_steps(texts[0]);
-    SideRequest request = { filter, seen, steps };
+    SideRequest request = { filter, seen, steps, answer->metrics };
+    if (answer->metrics && (side_is_counts(texts[0]) || side_is_counts(texts[1])))
+        return fail(error, "counts hold no measurements, so --metric cannot judge them");
     for (int i = 0; i < 2; i++)
         if (!side_is_counts(texts[i]) && !(sides[i] = side_load(texts[i], &request, error)))
             return false;
@@ -135,9 +149,9 @@ static bool load_sides(CompareAnswer *answer, char **texts, const StepFilter *fi
 
 static bool check_reading_arguments(const Args *args, GError **error)
 {
-    const Option *const tables[] = { running_flags,   cost_flags,  kept_build_flags,
-                                     workplace_flags, patch_flags, pipeline_flags,
-                                     session_flags,   NULL };
+    const Option *const tables[] = { measure_flags,    running_flags,   cost_flags,
+                                     kept_build_flags, workplace_flags, patch_flags,
+                                     pipeline_flags,   session_flags,   NULL };
     const char *const also_for_reading[] = { "skip", "only", "quiet", NULL };
     const Option *flag;
     for (size_t i = 0; (flag = option_at(tables, i)); i++)
@@ -156,7 +170,7 @@ static int run(const Args *args, GError **error)
         return run_revisions(args, error);
     g_auto(StepFilter) filter = step_filter_from_options(args->options);
     g_auto(CompareAnswer) answer = compare_answer_begin(args->options);
-    if (!check_reading_arguments(args, error) ||
+    if (!check_reading_arguments(args, error) || !metric_flags_check(args->options, error) ||
         !load_sides(&answer, args->operands, &filter, error))
         return STATUS_ERROR;
     return print_answer(&answer, args, error);
@@ -164,7 +178,7 @@ static int run(const Args *args, GError **error)
 
 const Command command_compare = {
     .name = "compare",
-    .summary = "Did failure rates change significantly?",
+    .summary = "Did failure rates or measurements change significantly?",
     .operands = "OLD NEW",
     .most_operands = 2,
     .takes_command = true,
@@ -173,6 +187,7 @@ const Command command_compare = {
     .example = "bisector compare old.xz new.xz\n"
                "bisector compare v6.1 HEAD --format markdown\n"
                "bisector compare main HEAD --steps steps.yml -n 100\n"
+               "bisector compare main HEAD -n 20 --metric time -- ./bench\n"
                "bisector compare 2/200 20/200",
     .rank = 3,
     .run = run,

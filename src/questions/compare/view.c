@@ -1,5 +1,6 @@
 #include "src/questions/compare/view.h"
 
+#include "reports/count/metric_comparison.h"
 #include "reports/render/figure.h"
 #include "src/questions/compare/answer.h"
 #include "src/questions/shared/comparison_view.h"
@@ -20,7 +21,13 @@ static void add_headline(Document *doc, const Comparison *comparison)
 {
     size_t worse = comparison->changes[CHANGE_REGRESSION] + comparison->changes[CHANGE_BROKEN];
     const Pair *pair = only_regression(comparison);
-    if (pair) {
+    if (comparison->n_worse_metrics) {
+        doc_verdict(doc, INK_BAD, "regression");
+        doc_page_headline(doc, "%s got worse",
+                          comparison->n_worse_metrics == 1
+                              ? comparison->metrics[0].name
+                              : counted(comparison->n_worse_metrics, "metric").text);
+    } else if (pair) {
         doc_verdict(doc, INK_BAD, "regression");
         doc_page_headline(doc, "The failure rate of %s rose from %s to %s", pair->name,
                           percent(counts_rate(pair_counts(pair, SIDE_OLD))).text,
@@ -38,7 +45,9 @@ static void add_headline(Document *doc, const Comparison *comparison)
                           percent(counts_rate(pair_counts(check->pair, SIDE_NEW))).text);
     } else if (comparison_verdict(comparison) == VERDICT_GOOD) {
         doc_verdict(doc, INK_GOOD, "no regression found");
-        doc_page_headline(doc, "No case fails significantly more often");
+        doc_page_headline(doc, "%s",
+                          comparison->n_metrics ? "No metric is significantly worse"
+                                                : "No case fails significantly more often");
     } else {
         doc_verdict(doc, INK_WARN, "no verdict");
         doc_page_headline(doc, "%s",

@@ -134,6 +134,10 @@ RunAnswer *run_answer_new(const Report *whole, const json_t *options, json_t *ov
     if (!tally)
         return NULL;
     summarise(answer);
+    answer->metrics = run_metrics_read(
+        report, options, (MetricScope){ .filter = tally->filter, .only = tally->only }, error);
+    if (!answer->metrics)
+        return NULL;
     answer->case_notes = case_notes_gather(report, selection, tally, answer->failures, error);
     if (!answer->case_notes || !failure_groups_finish(answer->failures, report, tally, error))
         return NULL;
@@ -153,6 +157,7 @@ void run_answer_free(RunAnswer *answer)
     g_clear_pointer(&answer->artifacts, g_ptr_array_unref);
     g_clear_pointer(&answer->case_notes, g_hash_table_unref);
     failure_groups_free(answer->failures);
+    metric_table_free(answer->metrics);
     breakdown_free(answer->breakdown);
     gate_free(answer->gate);
     tally_free(answer->tally);

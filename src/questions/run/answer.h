@@ -5,6 +5,7 @@
 #include "reports/count/gate.h"
 #include "reports/file/dead_boards.h"
 #include "src/questions/run/answer_cases.h"
+#include "src/questions/run/answer_metrics.h"
 #include "src/questions/run/answer_timeline.h"
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
 
     GArray *steps; /* of RunStep, in the pipeline's order */
     Breakdown *breakdown;
+    MetricTable *metrics;
     GHashTable *case_notes; /* CaseNotes by CaseTally, for the cases that have any */
     FailureGroups *failures;
     GPtrArray *artifacts;  /* of ListedArtifact; NULL until case_export_artifacts() lists them */

@@ -158,6 +158,7 @@ json_t *run_json_as(const RunAnswer *answer, const char *kind, json_t *more)
     json_object_set_new(json, "steps", steps);
     json_object_set_new(json, "cases", cases);
     add_cautions(answer, json);
+    run_metrics_write_json(answer->metrics, json);
     breakdown_write_json(answer->breakdown, json);
     if (answer->baseline)
         json_object_set_new(json, "baseline", comparison_to_json(answer->baseline));

@@ -1,4 +1,5 @@
 #include "src/cli/command.h"
+#include "reports/count/metric_comparison.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/engine/session_secrets.h"
@@ -27,9 +28,11 @@ static const Option run_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = {
-    run_flags, baseline_flags, measure_flags, pipeline_flags, session_flags, case_format_flags, NULL
-};
+static const Option *const flags[] = { run_flags,     baseline_flags,
+                                       metric_flags,  smallest_change_flags,
+                                       measure_flags, pipeline_flags,
+                                       session_flags, case_format_flags,
+                                       NULL };
 
 static int print_answer(const Report *report, const json_t *options, json_t *overrides,
                         const Args *args, GError **error)

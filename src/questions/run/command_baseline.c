@@ -1,6 +1,7 @@
 #include "src/questions/run/command_baseline.h"
 
 #include "reports/count/gate.h"
+#include "reports/count/metric_comparison.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/cli/side.h"
@@ -41,7 +42,8 @@ static Sample *load_results(const Session *session, const char *text, GError **e
     g_autoptr(Sample) own = sample_new("", NULL);
     if (session->resumed && !sample_add_report(own, session->resumed, NULL, seen, error))
         return NULL;
-    SideRequest request = { &session->filter, seen, json_object_get(session->settings, "steps") };
+    SideRequest request = { &session->filter, seen, json_object_get(session->settings, "steps"),
+                            json_object_get(session->options, "metric") };
     return side_load(text, &request, error);
 }
 
@@ -69,6 +71,20 @@ static bool check_usable(const Sample *baseline, GPtrArray *tests, GError **erro
                 baseline->duplicates ? " but those of this run" : "");
 }
 
+static bool check_values(const Sample *baseline, const json_t *metrics, GError **error)
+{
+    const char *why = NULL;
+    for (size_t i = 0; baseline->metrics && i < baseline->metrics->series->len; i++) {
+        const MetricSeries *series = baseline->metrics->series->pdata[i];
+        if (series->points->len)
+            return true;
+        why = why ? why : series->why;
+    }
+    return !metrics ||
+           fail(error, "%s has no value of '%s'%s%s", baseline->name,
+                json_text_value(json_array_get(metrics, 0)), why ? ": " : "", why ? why : "");
+}
+
 /* A good commit would otherwise run for ever, or be called good on whatever a --timeout left. */
 static void limit_iterations(Session *session, const Sample *baseline)
 {
@@ -85,8 +101,13 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
 {
     const char *text = json_get_text(given, "baseline");
     bool has_baseline = text || json_object_get(session->settings, "baseline");
-    if (!has_baseline && json_object_get(given, "alpha"))
-        return fail(error, "--alpha needs --baseline");
+    for (const char *const *flag =
+             (const char *[]){ "alpha", "smallest-change", "higher-is-better", NULL };
+         *flag; flag++)
+        if (!has_baseline && json_object_get(given, *flag))
+            return fail(error, "--%s needs --baseline", *flag);
+    if (!metric_flags_check(session->options, error))
+        return false;
     if (has_baseline && json_get_number(given, "allowed-bad") > 0)
         return fail(error, "--allowed-bad and --baseline are two ways to the verdict; use one");
     if (!text)
@@ -94,7 +115,8 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
     g_autoptr(GPtrArray) tests = test_steps(session);
     g_autoptr(Sample) baseline =
         side_is_counts(text) ? load_counts(text, tests, error) : load_results(session, text, error);
-    if (!baseline || !check_usable(baseline, tests, error))
+    if (!baseline || !check_usable(baseline, tests, error) ||
+        !check_values(baseline, json_object_get(session->options, "metric"), error))
         return fail_prefixed(error, "--baseline: ");
     for (size_t i = 0; i < baseline->notes->len; i++)
         console_notice("%s", (const char *)baseline->notes->pdata[i]);

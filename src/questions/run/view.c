@@ -279,6 +279,7 @@ void run_view(Document *doc, const void *data)
         comparison_view(doc, answer->baseline);
     }
     add_steps(doc, answer->steps);
+    run_view_metrics(doc, answer);
     add_breakdown(doc, answer, true);
     bad_boards_view(doc, answer->breakdown);
     add_breakdown(doc, answer, false);

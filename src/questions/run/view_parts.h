@@ -29,3 +29,6 @@ void run_view_marks_cell(Document *doc, const RunAnswer *answer, const void *own
 void run_view_logs(Document *doc, const RunAnswer *answer);
 /* The anchor of the log that best shows a range of iterations; "" if the page has none of them. */
 Figure log_anchor(const RunTimeline *timeline, Span numbers);
+
+/* A table of the measurements; on a page, also their charts. */
+void run_view_metrics(Document *doc, const RunAnswer *answer);

@@ -1,6 +1,7 @@
 #include "src/questions/shared/comparison_export.h"
 
 #include "reports/render/csv.h"
+#include "src/questions/shared/metrics_view.h"
 
 static CsvCell only_if(bool is_known, CsvCell cell)
 {
@@ -26,6 +27,10 @@ static GPtrArray *list_rows(const Comparison *comparison)
 
 void comparison_csv(GString *out, const Comparison *comparison)
 {
+    if (comparison->options.metrics.count) {
+        metrics_csv(out, comparison);
+        return;
+    }
     csv_add_heading(out, "name,change,old_passed,old_failed,old_error,new_passed,new_failed,"
                          "new_error,old_rate,new_rate,delta,delta_low,delta_high,p,p_adjusted,"
                          "significant,fix_iterations,fix_iterations_80");
@@ -63,6 +68,7 @@ void comparison_csv(GString *out, const Comparison *comparison)
 
 void comparison_junit_cases(JunitSuite *suite, const Comparison *comparison)
 {
+    metrics_junit_cases(suite, comparison);
     g_autoptr(GPtrArray) rows = list_rows(comparison);
     for (size_t i = 0; i < rows->len; i++) {
         const ComparedCase *item = rows->pdata[i];

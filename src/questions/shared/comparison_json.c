@@ -2,6 +2,7 @@
 
 #include "reports/count/counts_json.h"
 #include "src/questions/shared/comparison_rerun.h"
+#include "src/questions/shared/metrics_view.h"
 
 #include <math.h>
 
@@ -149,6 +150,7 @@ json_t *comparison_to_json(const Comparison *comparison)
     put(json, "reason", json_text(comparison->blindness));
     g_autofree char *rerun = rerun_command(comparison);
     put(json, "rerun", json_text(rerun));
+    metrics_write_json(comparison, json);
     put(json, "checks", json_array());
     for (size_t i = 0; i < comparison->n_checks; i++)
         json_append_at(json, "checks", check_json(&comparison->checks[i]));

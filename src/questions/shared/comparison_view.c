@@ -3,6 +3,7 @@
 #include "reports/render/chart.h"
 #include "src/model/map.h"
 #include "src/questions/shared/comparison_rerun.h"
+#include "src/questions/shared/metrics_view.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -402,7 +403,14 @@ void comparison_view(Document *doc, const Comparison *comparison)
     add_side(doc, "New", comparison->sides[SIDE_NEW]);
     for (char **note = notes; *note; note++)
         doc_line(doc, doc_is_page(doc) ? INK_WARN : INK_PLAIN, "Note: %s", *note);
+    bool has_metrics = comparison->options.metrics.count;
+    if (has_metrics)
+        metrics_view(doc, comparison);
+    if (has_metrics && !comparison_fails_more(comparison) && !comparison->suspects_rig)
+        return;
     (doc_is_page(doc) ? add_page_tables : add_text_tables)(doc, comparison);
     add_conclusion(doc, comparison);
     add_rerun(doc, comparison);
+    if (!has_metrics)
+        metrics_hint_view(doc, comparison);
 }

@@ -1,0 +1,110 @@
+#include "tests/support/metric_rig.h"
+
+#include "reports/count/metric_comparison.h"
+#include "stats/search/blocks.h"
+
+#include <math.h>
+
+static const double NOISE = 0.05;
+
+const char *const metric_rig_names[] = { "calm", "outliers", "correlated", "burst",
+                                         "ramp", "walk",     "flash",      "layout" };
+
+typedef struct {
+    MetricTrial trial;
+    GRand *random;
+    double state, flash, layout[SIDE_COUNT];
+    unsigned time;
+} NumberRig;
+
+static double normal(GRand *random)
+{
+    double radius = sqrt(-2 * log(1 - g_rand_double(random)));
+    return radius * cos(2 * G_PI * g_rand_double(random));
+}
+
+static double next_noise(NumberRig *rig, Side side)
+{
+    double noise = normal(rig->random), luck = g_rand_double(rig->random);
+    switch (rig->trial.rig) {
+    case METRIC_RIG_OUTLIERS:
+        return noise + (luck < 0.05 ? log(1 + 40 * luck) / NOISE : 0);
+    case METRIC_RIG_CORRELATED:
+        return rig->state = 0.5 * rig->state + sqrt(0.75) * noise;
+    case METRIC_RIG_BURST:
+        if (luck < (!rig->time ? 0.2 : rig->state > 0 ? 1 / 20.0 : 1 / 80.0))
+            rig->state = 3 - rig->state;
+        return noise + rig->state;
+    case METRIC_RIG_RAMP:
+        return noise + 1.5 * rig->time / rig->trial.runs;
+    case METRIC_RIG_WALK:
+        return noise + (rig->state += 0.2 * normal(rig->random));
+    case METRIC_RIG_FLASH:
+        return noise + rig->flash;
+    case METRIC_RIG_LAYOUT:
+        return noise + rig->layout[side];
+    default:
+        return noise;
+    }
+}
+
+static void add_run(NumberRig *rig, Sample *sample, Side side, BlockRound round)
+{
+    g_autoptr(Iteration) iteration = iteration_new();
+    StepResult *step = step_result_new("test", "test", "test");
+    g_ptr_array_add(iteration->steps, step);
+    step->is_test = true;
+    step_result_set_verdict(step, VERDICT_GOOD);
+    measurements_add(&step->measurements, "x",
+                     exp(NOISE * (next_noise(rig, side) + side * rig->trial.shift)), "s");
+    iteration->number = ++rig->time;
+    if (round.number)
+        iteration->data = json_pack("{s{sIsI}}", "round", "number", (json_int_t)round.number,
+                                    "later", (json_int_t)(round.later[0] + round.later[1]));
+    sample_add(sample, iteration, 1);
+}
+
+static void run_sides(NumberRig *rig, Sample **sides)
+{
+    unsigned runs = rig->trial.runs;
+    g_autoptr(Blocks) blocks = blocks_new(runs, 0, 1, g_rand_int(rig->random));
+    uint64_t last_block = UINT64_MAX;
+    for (unsigned i = 0; i < 2 * runs; i++) {
+        int side = rig->trial.is_shuffled ? blocks_next(blocks, 0) : i >= runs;
+        BlockRound round =
+            rig->trial.is_shuffled ? blocks_round(blocks, 0, side) : (BlockRound){ 0 };
+        uint64_t block = (round.number << 16) + 2 * (round.later[0] + round.later[1]) + side;
+        if (block != last_block)
+            rig->flash = 0.5 * normal(rig->random);
+        last_block = block;
+        add_run(rig, sides[side], side, round);
+        blocks_record(blocks, 0, side, 1);
+    }
+}
+
+MetricShares simulate_metric_comparisons(MetricTrial trial, unsigned count)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(trial.rig * 1000 + trial.runs);
+    g_autoptr(json_t) flags = json_pack("{s[s]}", "metric", "x");
+    CompareOptions options = { DEFAULT_ALPHA, .metrics = metric_options_from(flags) };
+    MetricShares shares = { 0 };
+    for (unsigned i = 0; i < count; i++) {
+        NumberRig rig = { .trial = trial, .random = random };
+        g_autoptr(Sample) old = sample_new("old", NULL);
+        g_autoptr(Sample) new = sample_new("new", NULL);
+        Sample *sides[] = { old, new };
+        for (Side side = 0; side < SIDE_COUNT; side++) {
+            rig.layout[side] = 0.3 * normal(random);
+            sides[side]->metrics = metric_table_new(json_object_get(flags, "metric"));
+        }
+        run_sides(&rig, sides);
+        g_autoptr(Comparison) comparison = comparison_new(old, new, &options, NULL);
+        Interval range = comparison->metrics[0].ratio_interval;
+        double truth = exp(NOISE * trial.shift);
+        shares.significant += comparison->metrics[0].is_significant / (double)count;
+        shares.regressions += (comparison_verdict(comparison) == VERDICT_BAD) / (double)count;
+        shares.undecided += (comparison_verdict(comparison) == VERDICT_UNTESTABLE) / (double)count;
+        shares.covered += (range.low <= truth && truth <= range.high) / (double)count;
+    }
+    return shares;
+}

@@ -29,3 +29,7 @@ def test_board():
     output = run_example("board", RAM_NOISES=os.getcwd())
     assert re.search(r"raised the failure rate .*\n  Boot faster\n", output)
     assert "| self-test: FAIL, sensor out of range" in output
+
+
+def test_boot_time():
+    assert re.search(r"reboot\.time.*\n  Let the sensor settle\n", run_example("boot-time"))

@@ -103,7 +103,7 @@ static Shift test_units(const GArray *units, double alpha, double drift)
     }
     double *sorted = (double *)(void *)differences->data;
     numbers_sort(sorted, differences->len);
-    return (Shift){ .test = { p_beyond(&law, drift), two_sided(&law, 0) },
+    return (Shift){ .test = { .p = p_beyond(&law, drift), .least = two_sided(&law, 0) },
                     .plain_p = p_beyond(&law, 0),
                     .shift = quantile_of_sorted(sorted, differences->len, 0.5),
                     .interval = invert(&law, alpha, drift),

@@ -86,10 +86,13 @@ static Measurements *look_in_steps(const GPtrArray *steps, const char *name)
     for (size_t i = 0; i < steps->len; i++)
         look_in_step(steps->pdata[i], name, false, &found);
     const char *dot = found ? NULL : strchr(name, '.');
-    g_autofree char *step_name = dot ? g_strndup(name, dot - name) : NULL;
-    for (size_t i = 0; dot && i < steps->len; i++)
-        if (g_str_equal(((const StepResult *)steps->pdata[i])->name, step_name))
-            look_in_step(steps->pdata[i], dot + 1, true, &found);
+    if (!dot)
+        return found;
+    for (size_t i = 0; i < steps->len; i++) {
+        const StepResult *step = steps->pdata[i];
+        if (g_str_has_prefix(name, step->name) && name + strlen(step->name) == dot)
+            look_in_step(step, dot + 1, true, &found);
+    }
     return found;
 }
 

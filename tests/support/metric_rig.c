@@ -59,8 +59,9 @@ static void add_run(NumberRig *rig, Sample *sample, Side side, BlockRound round)
                      exp(NOISE * (next_noise(rig, side) + side * rig->trial.shift)), "s");
     iteration->number = ++rig->time;
     if (round.number)
-        iteration->data = json_pack("{s{sIsI}}", "round", "number", (json_int_t)round.number,
-                                    "later", (json_int_t)(round.later[0] + round.later[1]));
+        iteration->data =
+            json_pack("{s{sIsI}}", "round", "number", (json_int_t)round.number, "later",
+                      (json_int_t)round.later[0] + (json_int_t)round.later[1]);
     sample_add(sample, iteration, 1);
 }
 

@@ -69,7 +69,8 @@ static void look_in_step(const StepResult *step, const char *name, bool is_named
                     ? "the peak is too low to tell from bisector's own; run it with --metric memory"
                     : "it was not recorded";
     }
-    for (size_t i = 0; !item.name && i < measurements_size(step->measurements); i++)
+    for (size_t i = 0;
+         kind == USAGE_KINDS && !item.name && i < measurements_size(step->measurements); i++)
         if (g_str_equal(measurement_at(step->measurements, i)->name, name))
             item = *measurement_at(step->measurements, i);
     if (!item.name)

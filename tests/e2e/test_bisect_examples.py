@@ -32,4 +32,7 @@ def test_board():
 
 
 def test_boot_time():
-    assert re.search(r"reboot\.time.*\n  Let the sensor settle\n", run_example("boot-time"))
+    for number in range(256):
+        pathlib.Path(str(number)).write_bytes(bytes(65536))
+    output = run_example("boot-time", RAM_NOISES=os.getcwd())
+    assert re.search(r"reboot\.time.*\n  Let the sensor settle\n", output)

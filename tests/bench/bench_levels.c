@@ -41,6 +41,11 @@ static const struct {
     { "every: 3 steps of 5, layout", { 5, .steps = 3, .layout = 0.3, .every_step = true } },
     { "every: creep of 5", { .creep = 5, .every_step = true } },
     { "every: creep of 5, step of 5", { 5, .creep = 5, .every_step = true } },
+    { "every: 3 steps of 40, layout 3", { 40, .steps = 3, .layout = 3, .every_step = true } },
+    { "every: 12 steps of 10", { 10, .steps = 12, .every_step = true } },
+    { "every: none, layout", { .layout = 0.3, .every_step = true } },
+    { "every: none, layout 1", { .layout = 1, .every_step = true } },
+    { "every: none, layout 3", { .layout = 3, .every_step = true } },
     { "every: none", { .every_step = true } },
 };
 

@@ -54,6 +54,9 @@ class Scene:
         self.cleanup(server.close)
         return server
 
+    def bisect_metric(self, text):
+        self.stand_ins["./benchmark"] = "sh -c 'echo took $((100 + $(cat rate))) ms'"
+
     def diverge(self, text):
         for name in ("old.py", "new.py"):
             write(name, "def f(number, floats, tree):\n    return number\n")

@@ -168,6 +168,12 @@ def test_a_slow_creep_is_called_that(bisector, repo, command):
     assert "creep" in bisector("report", status=125).stdout
 
 
+def test_all_finds_a_change_that_lasted_one_commit(bisector, repo):
+    ids = history(repo, 40, lambda index: 7 + (index == 13))
+    answer = bisector.json("transitions", ids[0], ids[-1], "--all", *EXACT, status=0)
+    assert {step["newer"] for step in answer["transitions"]} == {ids[13], ids[14]}
+
+
 def test_an_exact_creep_blames_no_commit(bisector, repo):
     ids = history(repo, 30, lambda index: 1000 + index)
     assert bisector.json("bisect", ids[0], ids[-1], *EXACT, status=125)["reason"] == "gradual"

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { BASE = 100, RIG_SCALE = 5, BUILD_COST = 10, MOST_RUNS = 50000 };
+enum { BASE = 1000, RIG_SCALE = 5, BUILD_COST = 10, MOST_RUNS = 50000 };
 
 /* Of the logarithm of skewed noise. */
 static const double SKEW = 0.5;

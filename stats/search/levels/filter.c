@@ -177,6 +177,7 @@ void level_filter_add(LevelFilter *filter, LevelPlace place, const double *row)
     }
     for (size_t state = 0; state < n_states; state++)
         add_scaled(covariance_of(filter, state), gain, -gain[state] / variance, n_states);
+    filter->n_values++;
     filter->log_determinant += log(variance);
 }
 

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     LevelModel model;
     size_t n_boards, n_states, n_columns, room;
+    size_t n_values;
     double *covariance;                /* by state and state */
     double *means;                     /* by column and state */
     double *with_values, *with_itself; /* by column: sums of products of innovations */

@@ -93,6 +93,8 @@ static size_t find_stray(const LevelStep *step)
     const LevelPosterior *posterior = step->posterior;
     double old = level_site(posterior, step->ends[0])->first;
     double farthest = step->context->options.smallest_change * fabs(old);
+    double least = fmax(STRAY_NOISE * posterior->noise,
+                        LEVEL_ABOVE_SCATTER * level_step_scatter(step) / posterior->values.unit);
     size_t stray = NO_POINT;
     for (size_t i = 0; i < posterior->sites->len; i++) {
         size_t at = g_array_index(posterior->sites, LevelSite, i).position;
@@ -102,8 +104,7 @@ static size_t find_stray(const LevelStep *step)
             bool is_plain = step->context->is_exact ||
                             (level_step_runs(step, at) >= 3 &&
                              fabs(level_of(posterior, at) - level_of(posterior, end)) >
-                                 fmax(STRAY_ERRORS * level_error(posterior, at, end),
-                                      STRAY_NOISE * posterior->noise));
+                                 fmax(STRAY_ERRORS * level_error(posterior, at, end), least));
             distance = fmin(distance,
                             is_plain * fabs(level_step_value(step, level_step_point(step, at)) -
                                             level_step_value(step, level_step_point(step, end))));
@@ -116,17 +117,24 @@ static size_t find_stray(const LevelStep *step)
     return stray;
 }
 
+double level_step_noise(const LevelStep *step, double level)
+{
+    const LevelValues *values = &step->posterior->values;
+    if (step->context->is_exact)
+        return 0;
+    double factor = !values->is_log ? 1 : isnan(level) ? level_values_restore(values, 0) : level;
+    return factor * values->unit * step->posterior->noise;
+}
+
 static void describe_noise(const LevelStep *step, LevelFinding *finding)
 {
     const LevelPosterior *posterior = step->posterior;
     if (step->context->is_exact || !posterior->sites->len)
         return;
-    double unit = posterior->values.unit;
-    if (posterior->values.is_log)
-        unit *=
-            isnan(finding->before) ? level_values_restore(&posterior->values, 0) : finding->before;
-    finding->noise = unit * posterior->noise;
-    finding->layout = posterior->has_layout > LIKELY_LAYOUT ? unit * posterior->layout : 0;
+    double layout = posterior->has_layout > LIKELY_LAYOUT ? posterior->layout : 0;
+    if (step->status == LEVEL_NO_CHANGE)
+        layout = fmax(layout, step->scatter / posterior->values.unit);
+    finding->layout = level_step_noise(step, finding->before) * layout / posterior->noise;
     finding->rig = posterior->calm < UNLIKELY_CALM ? posterior->rig : RIG_CALM;
 }
 

@@ -17,8 +17,8 @@ typedef struct {
     GArray *suspects; /* of LevelSuspect: the likeliest first, holding the confidence together */
     double change_probability;
     ConfirmedPair confirmation;
-    size_t stray; /* with no change: a commit between the ends that is unlike them; or NO_POINT */
-    double noise, layout; /* standard deviations; `layout` is 0 unless such offsets are likely */
+    size_t stray;  /* with no change: a commit between the ends that is unlike them; or NO_POINT */
+    double layout; /* the standard deviation of the builds' offsets; 0 unless they are likely */
     RigKind rig;
 } LevelFinding;
 
@@ -27,6 +27,9 @@ void level_finding_clear(LevelFinding *finding);
 
 /* The level of a point, on the first board; NaN if it has given no value. */
 double level_step_value(const LevelStep *step, size_t point);
+
+/* The noise of one run near that level, which may be NaN. */
+double level_step_noise(const LevelStep *step, double level);
 
 /* For the level of the newer point minus that of the older. */
 Interval level_step_difference(const LevelStep *step, size_t older, size_t newer);

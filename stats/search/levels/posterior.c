@@ -5,6 +5,7 @@
 enum { COLUMN_VALUES, COLUMN_CREEP, COLUMN_GROUPS };
 /* A build lets this many runs' worth of time pass, whatever the clock says. */
 enum { BUILD_RUNS = 5 };
+enum { SPARE_SITES = 24 };
 /* With offsets this wide, each site is measured on its own. */
 #define APART 3000
 /* The distance to a site that is not there. */
@@ -130,13 +131,43 @@ static void fill_shapes(const LevelPosterior *posterior, size_t position, double
     }
 }
 
-static void filter_value(LevelPosterior *posterior, const LevelValue *value, double *row)
+/* Makes room in a filter for the sites and groups that are new, if need be by starting again. */
+static void prepare_filter(LevelPosterior *posterior, size_t model)
 {
-    fill_shapes(posterior, g_array_index(posterior->sites, LevelSite, value->place.site).position,
-                row);
-    row[COLUMN_VALUES] = value->scaled;
-    for (size_t i = 0; i < LEVEL_MODELS; i++)
-        level_filter_add(&posterior->filters[i], value->place, row);
+    const CulpritEvidence *evidence = posterior->evidence;
+    LevelFilter *filter = &posterior->filters[model];
+    size_t n_columns = count_columns(posterior), needed = MAX(n_columns, posterior->sites->len);
+    if (needed > filter->room || evidence->n_boards != filter->n_boards) {
+        level_filter_clear(filter);
+        *filter = level_filter_start(models[model].model, evidence->n_boards, n_columns,
+                                     needed + SPARE_SITES);
+    }
+    while (filter->n_columns < n_columns)
+        level_filter_copy_column(
+            filter,
+            COLUMN_GROUPS + culprit_group(evidence, filter->n_columns - COLUMN_GROUPS)->split_from);
+}
+
+/* Gives the filters the values that they lack: all filters, or those that measure sites apart. */
+static void run_filters(LevelPosterior *posterior, bool all)
+{
+    size_t first = SIZE_MAX;
+    for (size_t i = 0; i < LEVEL_MODELS; i++) {
+        if (all || models[i].model.layout == APART) {
+            prepare_filter(posterior, i);
+            first = MIN(first, posterior->filters[i].n_values);
+        }
+    }
+    g_autofree double *row = g_new(double, count_columns(posterior));
+    for (size_t index = first; index < posterior->values.all->len; index++) {
+        const LevelValue *value = level_value(&posterior->values, index);
+        fill_shapes(posterior,
+                    g_array_index(posterior->sites, LevelSite, value->place.site).position, row);
+        row[COLUMN_VALUES] = value->scaled;
+        for (size_t i = 0; i < LEVEL_MODELS; i++)
+            if ((all || models[i].model.layout == APART) && posterior->filters[i].n_values == index)
+                level_filter_add(&posterior->filters[i], value->place, row);
+    }
 }
 
 /* `along` matters only for a commit that has not run. */
@@ -174,27 +205,9 @@ void level_posterior_add(LevelPosterior *posterior, size_t position, const Searc
     g_array_index(posterior->sites, LevelSite, posterior->site_at[position]).runs++;
     culprit_evidence_add(evidence, position, run->board, (Counts){ .passed = 1 });
     culprit_evidence_settle_runs(evidence);
-    bool keeps_scale = level_values_add(&posterior->values, place, run->value);
-
-    size_t n_columns = count_columns(posterior), needed = MAX(n_columns, posterior->sites->len);
-    bool goes_on = keeps_scale && needed <= posterior->filters->room &&
-                   evidence->n_boards == posterior->filters->n_boards;
-    for (size_t i = 0; i < LEVEL_MODELS; i++) {
-        LevelFilter *filter = &posterior->filters[i];
-        if (!goes_on) {
-            level_filter_clear(filter);
-            *filter =
-                level_filter_start(models[i].model, evidence->n_boards, n_columns, 2 * needed + 8);
-        }
-        while (filter->n_columns < n_columns)
-            level_filter_copy_column(
-                filter, COLUMN_GROUPS +
-                            culprit_group(evidence, filter->n_columns - COLUMN_GROUPS)->split_from);
-    }
-    g_autofree double *row = g_new(double, n_columns);
-    size_t count = posterior->values.all->len;
-    for (size_t i = goes_on ? count - 1 : 0; i < count; i++)
-        filter_value(posterior, level_value(&posterior->values, i), row);
+    if (!level_values_add(&posterior->values, place, run->value))
+        for (size_t i = 0; i < LEVEL_MODELS; i++)
+            posterior->filters[i].n_boards = 0; /* so that it starts again */
 }
 
 static double degrees_of_freedom(const LevelPosterior *posterior)
@@ -231,27 +244,46 @@ static LevelFit *fits_of(const LevelPosterior *posterior, size_t model)
     return posterior->fits + model * count_columns(posterior);
 }
 
+/* Without the prior of a change. */
+static double log_chance(const LevelPosterior *posterior, size_t model)
+{
+    const LevelFilter *filter = &posterior->filters[model];
+    return log(models[model].prior) -
+           (filter->log_determinant +
+            degrees_of_freedom(posterior) * log(residual(filter, COLUMN_VALUES, 0))) /
+               2;
+}
+
+void level_posterior_measure(LevelPosterior *posterior)
+{
+    if (!posterior->sites->len)
+        return;
+    run_filters(posterior, false);
+    posterior->ruler = SIZE_MAX;
+    for (size_t i = 0; i < LEVEL_MODELS; i++)
+        if (models[i].model.layout == APART &&
+            (posterior->ruler == SIZE_MAX ||
+             log_chance(posterior, i) > log_chance(posterior, posterior->ruler)))
+            posterior->ruler = i;
+    posterior->noise = sqrt(residual(&posterior->filters[posterior->ruler], COLUMN_VALUES, 0) /
+                            degrees_of_freedom(posterior));
+}
+
 /* Leaves each fit with its mass on a common scale. The values' own column stands for no change. */
 static void fit_models(LevelPosterior *posterior)
 {
     size_t n_columns = count_columns(posterior);
-    double freedom = degrees_of_freedom(posterior), best = -INFINITY, best_ruler = -INFINITY;
+    double freedom = degrees_of_freedom(posterior), best = -INFINITY;
     posterior->fits = g_renew(LevelFit, posterior->fits, LEVEL_MODELS * n_columns);
     for (size_t i = 0; i < LEVEL_MODELS; i++) {
         const LevelFilter *filter = &posterior->filters[i];
         LevelFit *fits = fits_of(posterior, i);
         double base = log(models[i].prior) - filter->log_determinant / 2;
-        fits[COLUMN_VALUES] =
-            (LevelFit){ .mass = -freedom * log(residual(filter, COLUMN_VALUES, 0)) / 2 };
         for (size_t column = 0; column < n_columns; column++) {
-            if (column != COLUMN_VALUES)
-                fits[column] = fit_column(filter, column, freedom);
-            fits[column].mass += base;
+            fits[column] = column == COLUMN_VALUES ? (LevelFit){ .mass = log_chance(posterior, i) }
+                                                   : fit_column(filter, column, freedom);
+            fits[column].mass += column == COLUMN_VALUES ? 0 : base;
             best = fmax(best, fits[column].mass);
-        }
-        if (filter->model.layout == APART && fits[COLUMN_VALUES].mass > best_ruler) {
-            best_ruler = fits[COLUMN_VALUES].mass;
-            posterior->ruler = i;
         }
     }
     /* The floor keeps a sum above 0 however sure it is that there is no step. */
@@ -341,9 +373,9 @@ void level_posterior_update(LevelPosterior *posterior, double smallest)
     CulpritShare *shares = reset_shares(posterior);
     if (!posterior->sites->len)
         return;
+    run_filters(posterior, true);
+    level_posterior_measure(posterior);
     fit_models(posterior);
-    posterior->noise = sqrt(residual(&posterior->filters[posterior->ruler], COLUMN_VALUES, 0) /
-                            degrees_of_freedom(posterior));
     size_t n_groups = posterior->evidence->groups->len;
     double step = 0, none = 0, large = 0, even = 0, creep = 0, all[LEVEL_MODELS];
     for (size_t i = 0; i < LEVEL_MODELS; i++) {

@@ -53,6 +53,9 @@ void level_posterior_free(LevelPosterior *posterior);
 /* For a run that gave a value. */
 void level_posterior_add(LevelPosterior *posterior, size_t position, const SearchRun *run);
 
+/* Just enough for level_of(), level_error() and `noise`, which is much less work. */
+void level_posterior_measure(LevelPosterior *posterior);
+
 /* `smallest` is the size of step that matters. */
 void level_posterior_update(LevelPosterior *posterior, double smallest);
 

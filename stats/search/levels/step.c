@@ -5,6 +5,8 @@
 #include "stats/search/culprit/untestable.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_sort.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 enum {
@@ -16,6 +18,7 @@ enum {
     MOST_SAMPLES = 24,
     MOST_SAMPLE_RUNS = 40,
     CREEP_SITES = 12,
+    SHORT_STRETCH = 16,
     MOST_SITES = 100,
     MOST_RUNS = 4000,
 };
@@ -29,6 +32,8 @@ static const double LIKELY_CHANGE = 0.85;
 /* If endless runs of any one commit would tell less, the suspects cannot be split. In nats for each
  * unit of the allowed error. */
 static const double LEAST_GAIN = 0.4;
+/* Half of the pairs of near commits must differ by so many standard errors to show offsets. */
+static const double PLAIN_SCATTER = 1.6;
 /* One commit is not the answer for an exact number if it makes less of the whole change. */
 static const double LEAST_SHARE = 0.25;
 /* How far below the confidence the posterior may be when confirming starts, if returning is free.
@@ -99,6 +104,34 @@ void level_step_probes(const LevelStep *step, CulpritProbes *probes)
     culprit_list_probes(belief, probes);
 }
 
+/* From the closest pairs of commits, between which a real step is least likely. */
+double level_step_scatter(const LevelStep *step)
+{
+    enum { PAIRS = 9, NEAR = 8 };
+    const LevelPosterior *posterior = step->posterior;
+    size_t count = posterior->sites->len, closest[PAIRS];
+    if (count <= PAIRS || step->context->is_exact)
+        return step->scatter;
+    g_autofree double *positions = g_new(double, count), *distances = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        positions[i] = (double)g_array_index(posterior->sites, LevelSite, i).position;
+    gsl_sort(positions, 1, count);
+    for (size_t i = 1; i < count; i++)
+        distances[i - 1] = positions[i] - positions[i - 1];
+    gsl_sort_smallest_index(closest, PAIRS, distances, 1, count - 1);
+    double gaps[PAIRS], errors[PAIRS];
+    for (size_t i = 0; i < PAIRS; i++) {
+        size_t older = (size_t)positions[closest[i]], newer = (size_t)positions[closest[i] + 1];
+        gaps[i] = fabs(level_of(posterior, newer) - level_of(posterior, older));
+        errors[i] = gaps[i] / level_error(posterior, older, newer);
+    }
+    /* After few repeats, the noise may be well above its estimate. */
+    double repeats = (double)(posterior->values.all->len - count);
+    bool is_plain = gsl_stats_median(errors, 1, PAIRS) * repeats > PLAIN_SCATTER * (repeats + 4);
+    is_plain &= step->status == LEVEL_NO_CHANGE || distances[closest[PAIRS / 2]] <= NEAR;
+    return is_plain ? gsl_stats_median(gaps, 1, PAIRS) * posterior->values.unit : step->scatter;
+}
+
 static double allowed_error(const LevelStep *step)
 {
     return 1 - step->context->options.confidence;
@@ -106,7 +139,8 @@ static double allowed_error(const LevelStep *step)
 
 static bool lacks_samples(LevelStep *step, size_t count, size_t runs)
 {
-    step->n_samples = MAX(count, step->samples);
+    step->n_samples =
+        MAX(count, step->context->is_exact ? step->samples : MIN(step->samples, MOST_SITES / 2));
     /* Once a commit's own offset is most of what is left, more runs of it tell nothing. */
     const LevelPosterior *posterior = step->posterior;
     if (posterior->has_layout > 0.9)
@@ -266,6 +300,12 @@ static bool judge_doubtful(LevelStep *step)
     bool is_small = posterior->large_change < risk && (posterior->change < LIKELY_CHANGE ||
                                                        step->context->options.smallest_change > 0);
     bool has_sign = gap > SIGN_OF_CHANGE * error || posterior->change > LIKELY_CHANGE;
+    /* Offsets that a wider search has seen are not steps. A long stretch can show them again. */
+    double margin = step->last - step->first <= SHORT_STRETCH ? LEVEL_ABOVE_SCATTER : 3;
+    if (gap * posterior->values.unit < margin * step->scatter) {
+        end_unchanged(step);
+        return true;
+    }
     /* The ends may agree although the number has been elsewhere between them. */
     is_small |= are_alike && gap < error && posterior->layout > 1 && posterior->has_layout > 0.99;
     if (has_sign && !is_small)

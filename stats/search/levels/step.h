@@ -59,6 +59,7 @@ typedef struct {
     size_t sample_runs;     /* that each sample should have */
     size_t n_samples, odd;
     size_t inherited; /* the values that it began with */
+    double scatter;   /* of the builds' offsets, as a wider search saw it */
     bool is_judged;
 } LevelStep;
 
@@ -76,6 +77,13 @@ ConfirmedPair level_step_confirmation(const LevelStep *step);
 
 /* The position of the nth sample. Each falls in the middle of a widest gap between the earlier. */
 size_t level_step_sample(const LevelStep *step, size_t nth);
+
+/* The spread of the builds' offsets as far as it is plain, or 0. It is on the scale of the
+ * values before they are divided by their unit. */
+double level_step_scatter(const LevelStep *step);
+
+/* A difference of this many times that spread is no offset. */
+enum { LEVEL_ABOVE_SCATTER = 5 };
 
 /* The commits that might run next to locate the step. */
 void level_step_probes(const LevelStep *step, CulpritProbes *probes);

@@ -39,25 +39,34 @@ static LevelStep *step_with_runs(const LevelStrategy *strategy, size_t first, si
     return step;
 }
 
-LevelStep *level_strategy_whole(const LevelStrategy *strategy)
+static LevelStep *whole_step(const LevelStrategy *strategy)
 {
     const LevelContext *context = &strategy->context;
     return step_with_runs(strategy, 0, context->search->graph->n_points - 1,
                           context->options.samples);
 }
 
+LevelStep *level_strategy_whole(const LevelStrategy *strategy)
+{
+    LevelStep *step = whole_step(strategy);
+    if (!strategy->context.is_exact)
+        level_posterior_measure(step->posterior);
+    return step;
+}
+
 static void start_over(LevelStrategy *strategy)
 {
     g_ptr_array_set_size(strategy->open, 0);
     g_array_set_size(strategy->settled, 0);
-    g_ptr_array_add(strategy->open, level_strategy_whole(strategy));
+    g_ptr_array_add(strategy->open, whole_step(strategy));
 }
 
-static void open_stretch(LevelStrategy *strategy, size_t first, size_t last)
+static void open_stretch(LevelStrategy *strategy, const LevelStep *wider, size_t first, size_t last)
 {
     if (first >= last)
         return;
     LevelStep *step = step_with_runs(strategy, first, last, 0);
+    step->scatter = level_step_scatter(wider);
     step->inherited = step->posterior->values.all->len;
     g_ptr_array_add(strategy->open, step);
 }
@@ -84,13 +93,13 @@ static void split(LevelStrategy *strategy, LevelStep *step)
                      step->posterior->creep < 0.5;
     size_t cut = is_uneven ? middle_site(step) : finding.stray;
     if (cut != NO_POINT) {
-        open_stretch(strategy, step->first, cut);
-        open_stretch(strategy, cut, step->last);
+        open_stretch(strategy, step, step->first, cut);
+        open_stretch(strategy, step, cut, step->last);
         level_finding_clear(&finding);
         return;
     }
-    open_stretch(strategy, step->first, finding.older);
-    open_stretch(strategy, finding.newer, step->last);
+    open_stretch(strategy, step, step->first, finding.older);
+    open_stretch(strategy, step, finding.newer, step->last);
     bool is_whole = finding.older == step->first && finding.newer == step->last;
     /* Between stand-ins for the ends nothing was seen, and an exact step may be too small to list.
      */

@@ -26,5 +26,5 @@ LevelStrategy *level_strategy_new(Search *search, const LevelOptions *options);
  * for each stretch of the line, and a creep is a LEVEL_GRADUAL. */
 GArray *level_strategy_findings(LevelStrategy *strategy);
 
-/* A step over the whole history, with all the runs that count. The caller frees it. */
+/* For the levels, differences and noise of the whole history. The caller frees it. */
 LevelStep *level_strategy_whole(const LevelStrategy *strategy);

@@ -51,14 +51,11 @@ static void read_whole(MetricAnswer *answer)
 {
     const Graph *graph = &answer->map->graph;
     LevelStep *whole = level_strategy_whole(answer->search->strategy);
-    LevelFinding finding = level_finding_of(whole);
     answer->ends[0] = level_step_value(whole, graph->old_end);
     answer->ends[1] = level_step_value(whole, graph->new_end);
     answer->whole = level_step_difference(whole, graph->old_end, graph->new_end);
-    answer->noise = finding.noise;
-    answer->rig = finding.rig;
+    answer->noise = level_step_noise(whole, answer->ends[0]);
     read_commits(answer, whole);
-    level_finding_clear(&finding);
     level_step_free(whole);
 }
 
@@ -69,18 +66,21 @@ static void rank_findings(MetricAnswer *answer)
     for (size_t i = answer->findings->len; i-- > 0;) {
         const LevelFinding *finding = metric_finding(answer, i);
         answer->layout = fmax(answer->layout, finding->layout);
+        answer->rig = finding->rig != RIG_CALM ? finding->rig : answer->rig;
         answer->all_located &= finding->status == LEVEL_FOUND || finding->status == LEVEL_NO_CHANGE;
         if (finding->status != LEVEL_GRADUAL && finding->status != LEVEL_NO_CHANGE)
             largest = fmax(largest, metric_share(answer, finding));
-        if (answer->every_step && finding->status == LEVEL_NO_CHANGE)
+        if (answer->every_step && finding->status == LEVEL_NO_CHANGE) {
+            answer->largest_left = fmax(answer->largest_left, metric_excluded(finding));
             g_array_remove_index(answer->findings, i);
+        }
     }
     g_array_sort(answer->findings, largest_first);
     if (answer->findings->len && answer->is_finished)
         answer->is_creep =
             answer->every_step
                 ? largest < CREEP_SHARE && !isnan(metric_share(answer, metric_finding(answer, 0)))
-                : metric_finding(answer, 0)->status == LEVEL_GRADUAL;
+                : metric_finding(answer, 0)->status == LEVEL_GRADUAL && answer->noise > 0;
 }
 
 static bool read_patches(MetricAnswer *answer, const Report *report, GError **error)

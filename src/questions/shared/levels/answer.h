@@ -18,10 +18,11 @@ typedef struct {
     const char *path; /* borrowed from the report */
     const char *unit;
     bool every_step;
-    GArray *findings; /* of LevelFinding: the one of `bisect`, or the changes, largest first */
-    GArray *commits;  /* of MeasuredCommit, oldest first */
-    double ends[2];   /* the levels of OLD and NEW, or NaN */
-    Interval whole;   /* for their difference */
+    GArray *findings;    /* of LevelFinding: the one of `bisect`, or the changes, largest first */
+    GArray *commits;     /* of MeasuredCommit, oldest first */
+    double ends[2];      /* the levels of OLD and NEW, or NaN */
+    Interval whole;      /* for their difference */
+    double largest_left; /* the most that a stretch with no change may have changed */
     double noise, layout;
     RigKind rig;
     bool is_creep; /* the number changes, and no commit makes much of that */

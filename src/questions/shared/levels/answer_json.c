@@ -85,6 +85,7 @@ static json_t *transitions_json(const MetricAnswer *answer)
 {
     json_t *json = json_pack("{ss s[] s[] sb}", "kind", "transitions", "transitions", "unlocated",
                              "all_located", answer->all_located);
+    json_object_set_new(json, "excluded_change", json_finite(answer->largest_left));
     for (size_t i = 0; i < answer->findings->len; i++) {
         const LevelFinding *finding = metric_finding(answer, i);
         json_append_at(json, finding->status == LEVEL_FOUND ? "transitions" : "unlocated",

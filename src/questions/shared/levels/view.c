@@ -147,6 +147,8 @@ static void add_no_change(Document *doc, const MetricAnswer *answer, const Level
                      metric_name(answer), part_of(answer, excluded, finding->before).text);
     if (excluded > 0)
         add_ends(doc, answer);
+    if (answer->layout > 0 && (finding->change.low > 0 || finding->change.high < 0))
+        doc_line(doc, INK_PLAIN, "That is no more than the builds of any two commits differ by.");
     if (finding->stray != NO_POINT)
         point_to_transitions(
             doc, answer, INK_WARN,
@@ -161,7 +163,9 @@ static const char *why_undecided(const MetricAnswer *answer, const LevelFinding 
         [LEVEL_BLURRED] = finding->layout > 0 ? "the builds' own offsets hide the culprit"
                                               : "more runs would not pin it on one commit",
         [LEVEL_HIDDEN] = "commits that cannot be measured hide the culprit",
-        [LEVEL_GRADUAL] = "it creeps over many commits, and none stands out",
+        [LEVEL_GRADUAL] = answer->search->strategy->context.is_exact
+                              ? "it changes at many commits"
+                              : "it creeps, and no commit stands out",
         [LEVEL_ENDS_UNTESTABLE] = "an end of the range cannot be measured",
     };
     return reasons[finding->status];
@@ -201,7 +205,7 @@ static void add_bisection(Document *doc, const MetricAnswer *answer)
                      why_undecided(answer, finding));
         add_ends(doc, answer);
         if (finding->status == LEVEL_GRADUAL)
-            point_to_transitions(doc, answer, INK_PLAIN, "No one commit is to blame.");
+            point_to_transitions(doc, answer, INK_PLAIN, "The search found no large step.");
         else if (finding->suspects->len)
             add_suspects(doc, answer, finding);
     }
@@ -245,6 +249,10 @@ static void add_transitions(Document *doc, const MetricAnswer *answer)
         doc_line(
             doc, INK_PLAIN, "The ends differ by at most %s.",
             part_of(answer, fmax(-answer->whole.low, answer->whole.high), answer->ends[0]).text);
+    if (count && answer->largest_left > 0)
+        doc_line(doc, INK_PLAIN,
+                 "No stretch between the steps changes by more than %s from end to end.",
+                 part_of(answer, answer->largest_left, answer->ends[0]).text);
     if (answer->is_creep)
         doc_line(doc, INK_WARN, "That is a slow creep: no one commit makes a quarter of it.");
     doc_section(doc, "Steps", "Largest first.");

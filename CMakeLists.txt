@@ -50,6 +50,7 @@ target_link_libraries(core PUBLIC shims assets ${packages} m)
 
 include(src/cmake/embed.cmake)
 embed_files(shims steps/shims/* steps/runners/shims/* steps/languages/*/shims/*)
+embed_module(shims naps_shim steps/conditions/shims/naps.c)
 embed_files(assets reports/render/assets/*)
 
 # src/questions/NAME/command.c and src/cli/cmd_NAME.c each define command_NAME, which becomes a row

@@ -100,6 +100,11 @@ static const Option command[] = {
     { 0 },
 };
 
+static const Option shell[] = {
+    { "background", OPTION_SWITCH, .help = "run it beside the later steps, and end it with them" },
+    { 0 },
+};
+
 static const Option build[] = {
     { "outputs", OPTION_CUSTOM, "LIST",
       "all the files, folders or patterns that later steps need of it; a search then builds each "
@@ -150,6 +155,7 @@ static const Option macro[] = {
 };
 
 static const Option *const command_options[] = { command, common, NULL };
+static const Option *const shell_options[] = { shell, command, common, NULL };
 static const Option *const build_options[] = { build, command, common, NULL };
 static const Option *const test_options[] = { test, command, common, NULL };
 static const Option *const exekall_options[] = { exekall, test, command, common, NULL };
@@ -158,7 +164,7 @@ static const Option *const macro_options[] = { macro, common, NULL };
 
 const StepClass step_classes[] = {
     { "shell", "shell", "Runs a command that has no say in the verdict.", STEP_COMMAND, VERDICT_NA,
-      VERDICT_NA, .options = command_options },
+      VERDICT_NA, .options = shell_options },
     { "build", "build", "Builds. A failure ends the iteration as untestable.", STEP_COMMAND,
       VERDICT_GOOD, VERDICT_UNTESTABLE, build_options, .is_setup = true },
     { "flash", "flash", "Writes the build to the board. A failure aborts.", STEP_COMMAND,

@@ -5,6 +5,8 @@
 #include "src/base/work_folder.h"
 #include "src/model/message.h"
 #include "steps/case_collector.h"
+#include "steps/conditions/naps.h"
+#include "steps/conditions/pauses.h"
 #include "steps/judge.h"
 #include "steps/measure.h"
 #include "steps/outputs.h"
@@ -45,11 +47,28 @@ static char **set_counter(char **env, const char *name, uint64_t value)
     return g_environ_setenv(env, name, text, true);
 }
 
+static unsigned strength_of(const StepRun *run, Stress stress)
+{
+    return run->copy ? run->condition->strength[stress] : 0;
+}
+
+static char **add_condition(char **env, const StepRun *run)
+{
+    if (!run->condition)
+        return g_environ_unsetenv(env, CONDITION_VARIABLE);
+    const char *name;
+    json_t *value;
+    json_object_foreach (run->condition->variables, name, value)
+        env = g_environ_setenv(env, name, json_string_value(value), true);
+    return run->copy ? set_counter(env, "BISECT_COPY", run->copy) : env;
+}
+
 static char **make_env(const StepRun *run, uint64_t trial)
 {
     char **env =
         step_env_apply(g_strdupv((char **)run->site->env),
                        json_object_get(run->step->options, "env"), run->position.iteration);
+    env = add_condition(env, run);
     env = g_environ_setenv(env, "BISECT_ITERATION_STACK", run->position.stack, true);
     env = set_counter(env, "BISECT_ITERATION", run->position.iteration);
     return set_counter(env, "BISECT_TRIAL", trial);
@@ -116,6 +135,28 @@ static bool is_called_off(void *run)
     return site_is_called_off(((const StepRun *)run)->site);
 }
 
+static void follow_child(pid_t pid, void *context)
+{
+    const StepRun *run = context;
+    if (pid && strength_of(run, STRESS_PAUSES))
+        *run->pauser = pauser_start(pid, strength_of(run, STRESS_PAUSES));
+    else
+        g_clear_pointer(run->pauser, pauser_stop);
+}
+
+/* Takes `argv`. */
+static char **lower_priority(const StepRun *run, char **argv)
+{
+    if (!strength_of(run, STRESS_NICE))
+        return argv;
+    g_auto(GStrv) taken = argv;
+    g_autofree char *amount = g_strdup_printf("%u", strength_of(run, STRESS_NICE));
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "nice", "-n", amount, "--", NULL);
+    g_strv_builder_addv(words, (const char **)taken);
+    return g_strv_builder_end(words);
+}
+
 static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt *attempt,
                            GError **error)
 {
@@ -133,7 +174,9 @@ static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt 
                         .on_stderr = run->stderr_copy ? keep_stderr : NULL,
                         .spool = run->iteration->spool,
                         .is_stuck = is_called_off,
-                        .context = (void *)run };
+                        .context = (void *)run,
+                        .on_child = follow_child,
+                        .end_fd = run->end_fd };
     uint64_t log_start = spool_length(run->iteration->spool);
     g_autoptr(GError) cause = NULL;
     ProcessResult ended;
@@ -161,7 +204,11 @@ static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt 
 static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, StepResult *result,
                               GError **error)
 {
-    g_auto(GStrv) argv = argv_keep_status_through_tee(step_argv(run));
+    g_auto(GStrv) argv = lower_priority(run, argv_keep_status_through_tee(step_argv(run)));
+    unsigned naps = strength_of(run, STRESS_NAPS);
+    g_auto(GStrv) napping = naps ? g_strdupv(env) : NULL;
+    if (naps && !naps_preload(&napping, naps, error))
+        return RUN_FAILED;
     g_autoptr(Spool) copy = json_get_bool(run->step->options, "keep-stderr") ? spool_new() : NULL;
     StepRun own = *run;
     own.stderr_copy = copy;
@@ -170,7 +217,7 @@ static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, 
     if (json_get_bool(run->step->options, "exact-memory") &&
         !usage_probe_wrap(&probe, &argv, error))
         return RUN_FAILED;
-    RunEnd end = attempt_once(&own, argv, env, attempt, error);
+    RunEnd end = attempt_once(&own, argv, naps ? napping : env, attempt, error);
     usage_probe_read(&probe, result->usage);
     if (!copy || end != RUN_FINISHED)
         return end;
@@ -269,6 +316,7 @@ RunEnd step_command_run(const StepRun *command, StepResult *result, GError **err
 {
     StepRun run = *command;
     run.was_held_up = &(bool){ false };
+    run.pauser = &(Pauser *){ NULL };
     result->is_test = run.step->step_class->kind == STEP_TEST;
     result->outcome = OUTCOME_UNDECIDED;
     g_auto(WorkFolder) folder = work_folder_open(run.site->dir);

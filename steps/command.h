@@ -1,5 +1,6 @@
 /* Runs a step that has a command: its trials, and the recovery between them. */
 #pragma once
+#include "src/model/condition.h"
 #include "steps/runner.h"
 
 typedef struct {
@@ -13,9 +14,13 @@ typedef struct {
     Iteration *iteration;
     Position position;
     bool is_teardown;
+    const Condition *condition; /* NULL if there is none, or it is not for this step */
+    unsigned copy;              /* from 1 for a test under a condition, else 0 */
+    const int *end_fd;          /* of a background step: see Process */
 
     /* The rest is private. */
     Spool *stderr_copy;
+    struct Pauser **pauser;
     bool *was_held_up; /* by our suspension, in its latest attempt */
     double *usage;     /* by UsageKind, for the command to fill in; or NULL */
 } StepRun;

@@ -65,14 +65,30 @@ bool pipeline_override(Pipeline *pipeline, const char *text, GError **error)
            fail_prefixed(error, "-o %s: ", text);
 }
 
+/* An option that a background step has and cannot honour; or NULL. */
+static const char *background_clash(const json_t *options)
+{
+    static const char *const switches[] = { "once", "interactive", "use-systemd-run" };
+    if (!json_get_bool(options, "background"))
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
+        if (json_get_bool(options, switches[i]))
+            return switches[i];
+    return json_get_int(options, "trials") > 1 ? "trials" : NULL;
+}
+
 static bool check_command(const Pipeline *pipeline, const Step *step, GError **error)
 {
     const char *cmd = json_get_text_or(step->options, "cmd", "");
     bool has_cmd = cmd[strspn(cmd, " \t\r\n")];
     bool has_argv = json_object_get(step->options, "argv");
-    if (has_cmd != has_argv)
+    const char *clash = background_clash(step->options);
+    if (has_cmd != has_argv && !clash)
         return true;
     g_autofree char *line = step->line ? g_strdup_printf(":%u", step->line) : g_strdup("");
+    if (clash)
+        return fail(error, "%s%s: step '%s' runs in the background, so it takes no '%s'",
+                    pipeline->source, line, step->name, clash);
     return fail(error, "%s%s: step '%s' has %s", pipeline->source, line, step->name,
                 has_cmd ? "both 'cmd' and 'argv'" : "no 'cmd'");
 }

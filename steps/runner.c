@@ -3,10 +3,20 @@
 
 #include "src/base/clock.h"
 #include "src/base/signals.h"
+#include "steps/beside.h"
 #include "steps/command.h"
 #include "steps/outputs.h"
+#include "steps/provoked.h"
 
 #include <inttypes.h>
+
+/* Lets a background step begin before a short test is over. */
+enum { HEAD_START_US = 50000 };
+
+typedef struct {
+    Beside *beside;
+    StepResult *result;
+} Background;
 
 typedef struct {
     const Site *site;
@@ -15,6 +25,8 @@ typedef struct {
     bool halted; /* only teardown may still run, at any depth */
     bool unfit;  /* the build or the board has failed, so what still runs proves nothing */
     GError **error;
+    const Condition *condition; /* or NULL */
+    GArray *backgrounds;        /* of Background: those that are running */
 } Run;
 
 typedef struct {
@@ -45,7 +57,8 @@ static bool is_due(const Step *step, const StepScope *level)
 static bool is_wanted(const Run *run, const Step *step, const StepFilter *filter, StepFilter *inner)
 {
     return step_filter_admits(filter, step->name, step->cat, step->steps, inner) &&
-           !g_hash_table_contains(run->site->done_once, step);
+           !g_hash_table_contains(run->site->done_once, step) &&
+           !(run->condition && json_is_false(json_object_get(run->condition->steps, step->name)));
 }
 
 /* Whether a command is left to run. `filter` is the one for a macro's own steps. */
@@ -119,6 +132,45 @@ static void discount_test(StepResult *result)
     }
 }
 
+static GError **first_error(const Run *run)
+{
+    return run->end == RUN_FAILED ? NULL : run->error;
+}
+
+static RunEnd start_background(Run *run, const StepRun *command, StepResult *result)
+{
+    Background background = { beside_start(command, true, first_error(run)), result };
+    if (!background.beside)
+        return RUN_FAILED;
+    g_array_append_val(run->backgrounds, background);
+    g_usleep(HEAD_START_US);
+    return RUN_FINISHED;
+}
+
+/* Ends all but the first `kept`, the latest first. */
+static void end_backgrounds(Run *run, size_t kept)
+{
+    for (size_t i = run->backgrounds->len; i-- > kept;) {
+        Background background = g_array_index(run->backgrounds, Background, i);
+        note_end(run, beside_finish(background.beside, background.result, first_error(run)));
+    }
+    g_array_set_size(run->backgrounds, kept);
+}
+
+/* What runs once serves runs under any condition, so it sees none. */
+static RunEnd run_command(Run *run, StepRun *command, StepResult *result)
+{
+    const Step *step = command->step;
+    if (!step->step_class->is_setup &&
+        (step->step_class->kind == STEP_TEST || !runs_once(step, run->site)))
+        command->condition = run->condition;
+    if (json_get_bool(step->options, "background"))
+        return start_background(run, command, result);
+    return command->condition && step->step_class->kind == STEP_TEST
+               ? provoked_run(command, result, first_error(run))
+               : step_command_run(command, result, first_error(run));
+}
+
 static StepResult *run_step(Run *run, const Step *step, const StepScope *level)
 {
     StepResult *result = step_result_new(step->name, step->cat, step->step_class->name);
@@ -128,8 +180,7 @@ static StepResult *run_step(Run *run, const Step *step, const StepScope *level)
     } else {
         StepRun command = { step, run->site, run->iteration, level->position,
                             .is_teardown = level->is_teardown };
-        note_end(run,
-                 step_command_run(&command, result, run->end == RUN_FAILED ? NULL : run->error));
+        note_end(run, run_command(run, &command, result));
     }
     result->seconds = seconds_since(start);
     if (run->unfit && result->is_test)
@@ -154,6 +205,7 @@ static bool halts(const Step *step, const StepResult *result)
 static void run_steps(Run *run, const GPtrArray *steps, const StepScope *level, GPtrArray *results)
 {
     bool bailed = false;
+    size_t outer_backgrounds = run->backgrounds->len;
     for (size_t i = 0; i < steps->len; i++) {
         const Step *step = steps->pdata[i];
         StepFilter inner;
@@ -178,6 +230,7 @@ static void run_steps(Run *run, const GPtrArray *steps, const StepScope *level, 
         bailed |= level->early_bailout && result->verdict >= VERDICT_BAD &&
                   json_get_bool(step->options, "bail-out");
     }
+    end_backgrounds(run, outer_backgrounds);
 }
 
 static GPtrArray *steps_of_part(const Pipeline *pipeline, const Site *site)
@@ -195,7 +248,13 @@ static GPtrArray *steps_of_part(const Pipeline *pipeline, const Site *site)
 RunEnd pipeline_run(const Pipeline *pipeline, const Site *site, Iteration *iteration,
                     GError **error)
 {
-    Run run = { .site = site, .iteration = iteration, .error = error };
+    const char *text = g_environ_getenv((char **)site->env, CONDITION_VARIABLE);
+    g_autoptr(Condition) condition = text ? condition_parse(text, error) : NULL;
+    if (text && !condition)
+        return RUN_FAILED;
+    g_autoptr(GArray) backgrounds = g_array_new(false, false, sizeof(Background));
+    Run run = { site, iteration, .error = error, .condition = condition,
+                .backgrounds = backgrounds };
     g_autofree char *stack = g_strdup_printf("%" PRIu64, iteration->number);
     StepScope level = { site->filter, site->early_bailout, false, { iteration->number, stack } };
     int64_t start = g_get_monotonic_time();

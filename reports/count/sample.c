@@ -3,6 +3,7 @@
 #include "reports/count/judge.h"
 #include "src/base/error.h"
 #include "src/model/case_order.h"
+#include "src/model/condition.h"
 
 const char *measure_name(Measure measure)
 {
@@ -315,10 +316,29 @@ static bool add_batch(const Iteration *like, const Spans *numbers, void *context
     return true;
 }
 
+bool sample_check_condition(const Sample *sample, const char *condition, GError **error)
+{
+    return !condition || !sample->condition || g_str_equal(condition, sample->condition) ||
+           fail(error, "%s ran under the condition %s, and cannot be set against runs under %s",
+                sample->name, sample->condition, condition);
+}
+
+static bool take_condition(Sample *sample, const Report *report, GError **error)
+{
+    const char *held = condition_of_settings(report->settings);
+    const char *condition = g_intern_string(held ? held : CONDITION_PLAIN);
+    if (!sample_check_condition(sample, condition, error))
+        return false;
+    sample->condition = condition;
+    return true;
+}
+
 bool sample_add_report(Sample *sample, const Report *report, const char *commit, IdSet *seen,
                        GError **error)
 {
     SampleReader reader = { sample, commit, seen, sample->history.end, 0 };
+    if (!take_condition(sample, report, error))
+        return false;
     const json_t *given = json_object_get(report->header, "steps_given");
     if (json_array_size(given) && !sample->steps_given)
         sample->steps_given = json_to_strv(given);

@@ -77,6 +77,7 @@ typedef struct {
     bool has_measurements;
     uint64_t timed;       /* good iterations whose tests ran a command */
     double timed_seconds; /* of those tests */
+    const char *condition; /* of its runs, which may be plain; NULL if it has only counts */
 } Sample;
 
 static inline double sample_mean_seconds(const Sample *sample)
@@ -103,6 +104,9 @@ void sample_add_counts(Sample *sample, const char *step, Counts counts);
 /* Fails, naming the nearest step, if a pattern of their filter matches no step of either. */
 bool samples_check_filter(const Sample *old, const Sample *new, const StepFilter *filter,
                           GError **error);
+
+/* Fails if it ran under another condition than that one. NULL fits any. */
+bool sample_check_condition(const Sample *sample, const char *condition, GError **error);
 
 /* Adds it, unless it has the same. */
 void sample_note(Sample *sample, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -5,6 +5,7 @@
 #include "reports/file/journal.h"
 #include "reports/file/record.h"
 #include "src/base/error.h"
+#include "src/model/condition.h"
 #include "src/model/map.h"
 
 /* The code that the first iteration ran, which all others must have run too. */
@@ -43,6 +44,11 @@ bool merge_check(const GPtrArray *reports, bool mix_commits, GError **error)
         if (!g_str_equal(report_kind(report), "run"))
             return fail(error, "%s is a report of `%s`; only those of `run` can be merged",
                         report->path, report_kind(report));
+        const Report *first = reports->pdata[0];
+        if (g_strcmp0(condition_of_settings(report->settings),
+                      condition_of_settings(first->settings)) != 0)
+            return fail(error, "%s and %s were made under different conditions", first->path,
+                        report->path);
         if (!mix_commits && !report_each_batch(report, check_code, &code, error))
             return false;
     }

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum { PIPE_READ_SIZE = 1 << 16 };
-enum { WATCH_OUTPUT, WATCH_STDERR, WATCH_EXIT, WATCH_SIGNAL, WATCH_COUNT };
+enum { WATCH_OUTPUT, WATCH_STDERR, WATCH_EXIT, WATCH_SIGNAL, WATCH_END, WATCH_COUNT };
 
 static const double LATE_OUTPUT_GRACE = 0.1; /* for `cmd > >(tee log)` */
 static const double FAMILY_POLL = 0.02;
@@ -28,6 +28,7 @@ typedef struct {
     Masker maskers[WATCH_STDERR + 1];
     AwakeTimer timer;
     bool was_held_up;
+    bool has_exited; /* by itself */
 } Running;
 
 static double deadline_after(double seconds)
@@ -84,7 +85,11 @@ static void await_exit(Running *run, ProcessResult *result)
         pump(run, monotonic_seconds() + MIN(TICK, limit - run->timer.seconds));
         result->interrupted = run->watch[WATCH_SIGNAL].revents;
         result->was_held_up = run->was_held_up;
-        if (run->watch[WATCH_EXIT].revents)
+        if (run->watch[WATCH_EXIT].revents) {
+            run->has_exited = true;
+            run->watch[WATCH_EXIT].fd = -1;
+        }
+        if (process->end_fd ? run->watch[WATCH_END].revents : run->has_exited)
             return;
         result->timed_out = run->timer.seconds >= limit;
         if (process->is_stuck && run->timer.seconds >= next_question) {
@@ -165,7 +170,8 @@ static bool start(Running *run, GError **error)
         return false;
     }
     int interrupt = signals_fd(process->is_teardown ? INTERRUPT_SECOND : INTERRUPT_FIRST);
-    int watched[WATCH_COUNT] = { out[0], err[0], run->child.pidfd, interrupt };
+    int watched[WATCH_COUNT] = { out[0], err[0], run->child.pidfd, interrupt,
+                                 process->end_fd ? *process->end_fd : -1 };
     for (int i = 0; i < WATCH_COUNT; i++)
         run->watch[i] = (struct pollfd){ .fd = watched[i], .events = POLLIN };
     return true;
@@ -188,6 +194,8 @@ bool process_run(const Process *process, ProcessResult *result, GError **error)
     result->status = child_wait(&run.child);
     result->cpu_seconds = run.child.cpu_seconds;
     result->peak_bytes = run.child.peak_bytes;
+    if (process->end_fd && !run.has_exited && !result->timed_out)
+        result->status = 0;
     collect_last_output(&run);
     masker_finish(&run.maskers[WATCH_OUTPUT]);
     masker_finish(&run.maskers[WATCH_STDERR]);

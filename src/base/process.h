@@ -16,6 +16,11 @@ typedef struct {
     /* Asked at least ten times a second; true is a timeout. May be NULL. */
     bool (*is_stuck)(void *context);
     void *context;
+    /* Told the child's pid once it has started, and 0 before it is ended or reaped. May be NULL. */
+    void (*on_child)(pid_t pid, void *context);
+    /* If not NULL, the call lasts until this descriptor is readable, and then ends the child's
+     * whole family. A child that ran until then has status 0. */
+    const int *end_fd;
 } Process;
 
 typedef struct {

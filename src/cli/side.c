@@ -7,6 +7,7 @@
 #include "src/base/parse.h"
 #include "src/base/text.h"
 #include "src/lab/remote_report.h"
+#include "src/model/condition.h"
 #include "src/model/map.h"
 #include "src/remote/http.h"
 #include "src/space/location.h"
@@ -52,11 +53,12 @@ Sample *side_of_counts(const char *text, const char *name, GError **error)
     return sample;
 }
 
-/* A stored report of a run that began at the commit and has results; else NULL. */
+/* A stored report of a plain run that began at the commit and has results; else NULL. */
 static Report *open_if_of(const char *path, const char *commit, GError **error)
 {
     g_autoptr(json_t) header = report_read_header(path, NULL);
-    if (g_strcmp0(json_get_text(header, "commit"), commit) != 0)
+    if (g_strcmp0(json_get_text(header, "commit"), commit) != 0 ||
+        condition_of_settings(json_object_get(header, "settings")))
         return NULL;
     g_autoptr(Report) report = report_open(path, error);
     return report && spans_count(report->numbers) > spans_count(report->aside)

@@ -18,3 +18,16 @@ function(embed_files name)
          "#include <string.h>\n${declaration}\n{\n    (void)name;\n${body}    return NULL;\n}\n")
     add_library(${name} STATIC ${PROJECT_BINARY_DIR}/generated/${name}.c)
 endfunction()
+
+# embed_module(LIBRARY NAME SOURCE) builds a shared object, and adds it to the library as NAME_bytes
+# and NAME_size. It is loaded into users' programs, so it gets none of our sanitizers.
+function(embed_module library name source)
+    add_library(${name} MODULE ${source})
+    target_compile_options(${name} PRIVATE -fno-sanitize=all)
+    target_link_options(${name} PRIVATE -fno-sanitize=all -s)
+    set(embedded ${PROJECT_BINARY_DIR}/generated/${name}.c)
+    add_custom_command(OUTPUT ${embedded} DEPENDS ${name}
+                       COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DFROM=$<TARGET_FILE:${name}>
+                               -DTO=${embedded} -P ${PROJECT_SOURCE_DIR}/src/cmake/embed_bytes.cmake)
+    target_sources(${library} PRIVATE ${embedded})
+endfunction()

@@ -14,6 +14,7 @@
 #include "src/lab/slurm.h"
 #include "src/lab/uploader.h"
 #include "src/remote/service.h"
+#include "steps/provoked.h"
 
 void session_free(Session *session)
 {
@@ -79,6 +80,22 @@ static bool resolve_options(Session *session, const SessionRequest *request, GEr
     return expanded || !description;
 }
 
+/* All the runs of a report are under one condition, or under none. */
+static bool check_condition(const Session *session, GError **error)
+{
+    const char *text = condition_of_settings(session->settings);
+    const char *before =
+        session->resumed ? condition_of_settings(session->resumed->settings) : text;
+    if (g_strcmp0(text, before) != 0)
+        return fail(error, "%s was made under the condition %s; another needs a new report",
+                    session->path, before ? before : CONDITION_PLAIN);
+    if (!text || !session->pipeline || !json_object_get(session->options, "condition"))
+        return true;
+    g_autoptr(Condition) condition = condition_parse(text, error);
+    return (condition && provoked_check(session->pipeline, condition, error)) ||
+           fail_prefixed(error, "--condition: ");
+}
+
 static void make_header(Session *session, const SessionRequest *request, const char *source)
 {
     if (session->resumed) {
@@ -117,7 +134,8 @@ Session *session_open(const SessionRequest *request, GError **error)
         json_object_update(session->settings, session->resumed->settings);
     if ((session->resumed && !check_in_place(session, request, error)) ||
         !resolve_options(session, request, error) ||
-        (!request->without_pipeline && !session_pipeline_resolve(session, source, error)))
+        (!request->without_pipeline && !session_pipeline_resolve(session, source, error)) ||
+        !check_condition(session, error))
         return NULL;
     make_header(session, request, source);
     if (!session_secrets_gather(session, request, error))

@@ -8,6 +8,7 @@
 #include "src/base/threads.h"
 #include "src/lab/build_recipe.h"
 #include "src/lab/slurm_wire.h"
+#include "src/model/condition.h"
 
 #include <unistd.h>
 
@@ -54,6 +55,9 @@ static char **trial_env(const Worker *worker, const char *dir, const char *id,
         env = location_env_elsewhere(env, dir);
     if (worker->trial.commit)
         env = g_environ_setenv(env, "BISECT_COMMIT", worker->trial.commit, true);
+    const char *condition = json_get_text(worker->session->options, "condition");
+    env = condition ? g_environ_setenv(env, CONDITION_VARIABLE, condition, true)
+                    : g_environ_unsetenv(env, CONDITION_VARIABLE);
     return wire_env_apply(env, worker->trial.env);
 }
 

@@ -32,7 +32,7 @@ static bool same_at(const json_t *a, const json_t *b, const char *key)
 
 static bool same_pipeline(const json_t *ours, const json_t *theirs)
 {
-    static const char *const shaping_flags[] = { "skip", "only", "sweep", "srun" };
+    static const char *const shaping_flags[] = { "skip", "only", "sweep", "srun", "condition" };
     for (size_t i = 0; i < G_N_ELEMENTS(shaping_flags); i++)
         if (!same_at(json_object_get(ours, "options"), json_object_get(theirs, "options"),
                      shaping_flags[i]))

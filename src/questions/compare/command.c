@@ -4,6 +4,7 @@
 #include "src/cli/ends.h"
 #include "src/cli/side.h"
 #include "src/engine/search_driver.h"
+#include "src/model/condition.h"
 #include "src/questions/compare/answer.h"
 #include "src/questions/compare/driver.h"
 #include "src/questions/compare/view.h"
@@ -144,7 +145,12 @@ static bool load_sides(CompareAnswer *answer, char **texts, const StepFilter *fi
         if (!sides[i] &&
             !(sides[i] = load_counts(texts[i], sides[!i], &answer->options.pairing, error)))
             return false;
-    return samples_check_filter(sides[0], sides[1], filter, error);
+    for (int i = 0; i < 2; i++)
+        if (sides[i]->condition && !g_str_equal(sides[i]->condition, CONDITION_PLAIN))
+            sample_note(sides[i], "%s ran under --condition %s.", sides[i]->name,
+                        sides[i]->condition);
+    return sample_check_condition(sides[0], sides[1]->condition, error) &&
+           samples_check_filter(sides[0], sides[1], filter, error);
 }
 
 static bool check_reading_arguments(const Args *args, GError **error)

@@ -3,6 +3,7 @@
 #include "reports/count/tally.h"
 #include "src/base/console.h"
 #include "src/base/files.h"
+#include "src/model/condition.h"
 #include "src/model/sweep.h"
 #include "src/monitor/watch.h"
 #include "src/questions/replay/driver_artifacts.h"
@@ -112,6 +113,9 @@ static bool prepare(Session *session, const Report *original, const ReplayPlan *
                         json_pack("{sssO}", "lacking", lacking, "before", plan->before));
     if (!session->resumed)
         json_object_set(session->header, "commit", json_object_get(original->header, "commit"));
+    if (condition_of_settings(original->settings)) /* the artifacts were made under it */
+        json_object_set_new(session->settings, "made_under",
+                            json_text(condition_of_settings(original->settings)));
     return session_begin(session, error);
 }
 

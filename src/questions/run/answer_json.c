@@ -2,6 +2,7 @@
 
 #include "reports/count/counts_json.h"
 #include "src/questions/shared/comparison_json.h"
+#include "src/questions/shared/condition_notes.h"
 
 static void set_outcomes(json_t *object, const uint64_t outcomes[OUTCOME_COUNT])
 {
@@ -159,6 +160,7 @@ json_t *run_json_as(const RunAnswer *answer, const char *kind, json_t *more)
     json_object_set_new(json, "cases", cases);
     add_cautions(answer, json);
     run_metrics_write_json(answer->metrics, json);
+    condition_notes_write_json(condition_notes_read(answer->report), json);
     breakdown_write_json(answer->breakdown, json);
     if (answer->baseline)
         json_object_set_new(json, "baseline", comparison_to_json(answer->baseline));

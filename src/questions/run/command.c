@@ -3,6 +3,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/engine/session_secrets.h"
+#include "src/model/condition.h"
 #include "src/model/metric.h"
 #include "src/questions/run/command_baseline.h"
 #include "src/questions/run/command_show.h"
@@ -28,7 +29,7 @@ static const Option run_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { run_flags,     baseline_flags,
+static const Option *const flags[] = { run_flags,     baseline_flags, condition_flags,
                                        metric_flags,  smallest_change_flags,
                                        measure_flags, pipeline_flags,
                                        session_flags, case_format_flags,

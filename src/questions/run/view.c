@@ -3,6 +3,7 @@
 #include "src/model/map.h"
 #include "src/questions/shared/boards_view.h"
 #include "src/questions/shared/comparison_view.h"
+#include "src/questions/shared/condition_notes.h"
 
 enum { ENDINGS_SHOWN = 10 };
 
@@ -267,6 +268,7 @@ void run_view(Document *doc, const void *data)
     doc_source(doc, "run", answer->report->path);
     add_page_headline(doc, answer);
     add_provenance(doc, answer);
+    condition_notes_view(doc, condition_notes_read(answer->report));
     add_iterations(doc, answer);
     add_cautions(doc, answer);
     if (is_page) {

@@ -1,0 +1,22 @@
+/* What an answer says about --condition and --provoke. */
+#pragma once
+#include "reports/file/report.h"
+#include "reports/render/document.h"
+#include "stats/counts.h"
+
+/* The texts are interned, and NULL where they have no meaning. */
+typedef struct {
+    const char *condition; /* under which every test ran */
+    const char *chosen_in; /* the report in which --provoke looked for one */
+    bool naps_missed;      /* it has naps, and the test is a static program */
+} ConditionNotes;
+
+ConditionNotes condition_notes_read(const Report *report);
+
+/* Sets "condition" and "provoke_report", where they apply. */
+void condition_notes_write_json(ConditionNotes notes, json_t *answer);
+
+void condition_notes_view(Document *doc, ConditionNotes notes);
+
+/* Whether failures were seen, but so seldom that the answer should suggest --provoke. */
+bool condition_notes_suggest(ConditionNotes notes, Counts counts);

@@ -1,0 +1,235 @@
+#include "src/questions/provoke/state_failures.h"
+
+#include "reports/count/tally.h"
+#include "src/model/message.h"
+
+/* A timeout is a hang, and no slowdown, if it took this many times as long as the passes did. */
+enum { HANG_FACTOR = 5, LEAST_PASSES = 3 };
+enum { MOST_UNJUDGED = 5, LEAST_COPIED_RUNS = 8 };
+
+TimedRuns timed_runs_sum(const TimedRuns runs[STAGES])
+{
+    return (TimedRuns){ runs[0].count + runs[1].count + runs[2].count,
+                        runs[0].seconds + runs[1].seconds + runs[2].seconds };
+}
+
+static char *case_signature(const StepResult *step, const char *glob)
+{
+    for (size_t i = 0; i < case_set_size(step->cases); i++) {
+        const Case *item = case_set_at(step->cases, i);
+        g_autofree char *label = g_strconcat(step->name, "/", item->name, NULL);
+        if (!(item->counts[OUTCOME_FAILED] || item->counts[OUTCOME_ERROR]) ||
+            (glob && !glob_matches(glob, item->name) && !glob_matches(glob, label)))
+            continue;
+        g_autofree char *message = item->message ? message_mask(item->message) : NULL;
+        return g_strjoin(": ", item->name, message, NULL);
+    }
+    return NULL;
+}
+
+const char *failure_signature(const Iteration *iteration, const char *case_glob, bool *timed_out)
+{
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    const StepResult *failed = NULL;
+    for (size_t i = 0; i < steps->len; i++) {
+        const StepResult *step = steps->pdata[i];
+        g_autofree char *of_case = case_signature(step, case_glob);
+        if (of_case)
+            return g_intern_string(of_case);
+        bool is_better = !failed || (case_glob && glob_matches(case_glob, step->name));
+        failed = step->verdict == VERDICT_BAD && step->is_test && is_better ? step : failed;
+    }
+    const Attempt *last = failed ? step_result_last_attempt(failed) : NULL;
+    if (!last)
+        return g_intern_string("failed");
+    *timed_out = last->timed_out;
+    const char *message = json_get_text(failed->data, "message");
+    g_autofree char *text = last->timed_out ? g_strconcat(failed->name, " timed out", NULL)
+                            : message       ? g_strdup(message)
+                                      : case_signature(failed, NULL);
+    g_autofree char *ending = step_result_describe(failed);
+    return g_intern_string(text ? text : ending);
+}
+
+static ArmFailure *failure_at(const ArmLog *log, size_t index)
+{
+    return &g_array_index(log->failures, ArmFailure, index);
+}
+
+static bool has_signature(const ArmLog *log, const char *signature)
+{
+    for (size_t i = 0; i < log->failures->len; i++)
+        if (failure_at(log, i)->signature == signature)
+            return true;
+    return false;
+}
+
+static bool mentions(const char *text, const char *const *phrases)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    while (*phrases && !strstr(lower, *phrases))
+        phrases++;
+    return *phrases;
+}
+
+static bool is_slowdown(const ProvokeState *state, const ArmLog *log, const ArmFailure *failure)
+{
+    static const char *const phrases[] = { "timed out", "timeout", "deadline", "too slow",
+                                           "too long",  NULL };
+    bool is_known = state->has_match || has_signature(state->logs->pdata[0], failure->signature);
+    if (!failure->timed_out && (is_known || !mentions(failure->signature, phrases)))
+        return false;
+    TimedRuns passes = timed_runs_sum(log->passes), own = timed_runs_sum(failure->runs);
+    return passes.count < LEAST_PASSES ||
+           own.seconds / (double)own.count < HANG_FACTOR * passes.seconds / (double)passes.count;
+}
+
+/* Whatever only copies show cannot be told from a collision, unless --match names it. Nor can
+ * copies that nearly always fail where one alone seldom does. */
+static bool is_collision(const ProvokeState *state, const ArmLog *log, const ArmFailure *failure)
+{
+    if (log->copies < 2)
+        return false;
+    bool is_known = state->has_match;
+    for (size_t i = 0; i < state->logs->len && !is_known; i++) {
+        const ArmLog *other = state->logs->pdata[i];
+        is_known = other->copies < 2 && has_signature(other, failure->signature);
+    }
+    const ArmLog *plain = state->logs->pdata[0];
+    uint64_t failed = timed_runs_sum(failure->runs).count;
+    bool is_constant = failed >= LEAST_COPIED_RUNS && failed >= 3 * timed_runs_sum(log->passes).count;
+    return !is_known || (is_constant && state->search->n_ends == 1 && log->arm->n_parts == 1 &&
+                         counts_rate(arm_total(plain->arm).counts) * log->copies < 0.5);
+}
+
+static FailureKind kind_of(const ProvokeState *state, const ArmLog *log, const ArmFailure *failure)
+{
+    if (log->arm->n_parts && is_slowdown(state, log, failure))
+        return FAILURE_SLOWDOWN;
+    if (is_collision(state, log, failure))
+        return FAILURE_COLLISION;
+    return failure->is_set_aside ? FAILURE_OTHER : FAILURE_WANTED;
+}
+
+static const char *commonest_signature(const ProvokeState *state)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    const char *commonest = NULL;
+    size_t most = 0;
+    for (size_t i = 0; i < state->logs->len; i++) {
+        const ArmLog *log = state->logs->pdata[i];
+        for (size_t k = 0; k < log->failures->len; k++) {
+            const ArmFailure *failure = failure_at(log, k);
+            if (failure->kind != FAILURE_WANTED)
+                continue;
+            size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, failure->signature)) +
+                           timed_runs_sum(failure->runs).count;
+            g_hash_table_insert(counts, (void *)failure->signature, GSIZE_TO_POINTER(count));
+            commonest = count > most ? failure->signature : commonest;
+            most = MAX(most, count);
+        }
+    }
+    return commonest;
+}
+
+/* The bug is what plain runs show. If they show nothing, it is the commonest failure; but between
+ * two ends it is whatever tells them apart. */
+static void keep_to_one_bug(ProvokeState *state)
+{
+    const ArmLog *plain = state->logs->pdata[0];
+    bool plain_fails = false;
+    for (size_t k = 0; k < plain->failures->len; k++)
+        plain_fails |= failure_at(plain, k)->kind == FAILURE_WANTED;
+    if (state->has_match || (!plain_fails && state->search->n_ends == 2))
+        return;
+    const char *commonest = plain_fails ? NULL : commonest_signature(state);
+    for (size_t i = 1; i < state->logs->len; i++) {
+        const ArmLog *log = state->logs->pdata[i];
+        for (size_t k = 0; k < log->failures->len; k++) {
+            ArmFailure *failure = failure_at(log, k);
+            if (failure->kind == FAILURE_WANTED && failure->signature != commonest &&
+                !has_signature(plain, failure->signature))
+                failure->kind = FAILURE_OTHER;
+        }
+    }
+}
+
+static void count_yields(const ArmLog *log)
+{
+    Yield *yields[STAGES] = { &log->arm->trial[0], &log->arm->trial[1], &log->arm->fresh };
+    for (size_t stage = 0; stage < STAGES; stage++) {
+        Yield *yield = yields[stage];
+        *yield = (Yield){ { 0, log->passes[stage].count },
+                          log->passes[stage].seconds + log->unjudged[stage].seconds };
+        for (size_t k = 0; k < log->failures->len; k++) {
+            const ArmFailure *failure = failure_at(log, k);
+            *(failure->kind == FAILURE_WANTED ? &yield->counts.failed : &yield->counts.passed) +=
+                failure->runs[stage].count;
+            yield->seconds += failure->runs[stage].seconds;
+        }
+    }
+}
+
+static bool gives_no_result(const ArmLog *log)
+{
+    const Yield *yields[STAGES] = { &log->arm->trial[0], &log->arm->trial[1], &log->arm->fresh };
+    for (size_t stage = 0; stage < STAGES; stage++)
+        if (log->unjudged[stage].count >= MOST_UNJUDGED + 10 * counts_total(yields[stage]->counts))
+            return true;
+    return false;
+}
+
+static const char *obstacle_of(const ProvokeState *state, const ArmLog *log)
+{
+    uint64_t kinds[FAILURE_SLOWDOWN + 1] = { 0 }, unmatched = 0;
+    for (size_t k = 0; k < log->failures->len; k++) {
+        const ArmFailure *failure = failure_at(log, k);
+        kinds[failure->kind] += timed_runs_sum(failure->runs).count;
+        unmatched += failure->is_set_aside ? timed_runs_sum(failure->runs).count : 0;
+    }
+    if (gives_no_result(log))
+        return "its runs give no result";
+    if (!log->arm->n_parts)
+        return NULL;
+    if (log->text == ((const ArmLog *)state->logs->pdata[0])->text)
+        return "it is the plain test";
+    if (log->has_naps && state->is_static)
+        return "naps cannot reach a static program";
+    if (kinds[FAILURE_COLLISION])
+        return "copies may collide";
+    /* A hang looks like a slowdown until the passes have been timed. */
+    if (kinds[FAILURE_SLOWDOWN] >= (timed_runs_sum(log->passes).count < LEAST_PASSES ? 6 : 1))
+        return "the slowdown causes timeouts";
+    /* A search would count those too, and might follow another bug. */
+    if (state->search->n_ends == 2 && kinds[FAILURE_OTHER] > unmatched + kinds[FAILURE_WANTED])
+        return "it causes other failures";
+    return NULL;
+}
+
+/* A pair is no better than its parts. */
+static void inherit_obstacle(const ProvokeState *state, ArmLog *log)
+{
+    for (size_t i = 0; log->arm->n_parts == 2 && i < 2 && !log->obstacle; i++) {
+        const Arm *alone = provoking_arm(state->search, &log->arm->parts[i], 1);
+        log->obstacle = provoke_state_log(state, alone)->obstacle;
+    }
+}
+
+void failures_judge(ProvokeState *state)
+{
+    for (size_t i = 0; i < state->logs->len; i++) {
+        const ArmLog *log = state->logs->pdata[i];
+        for (size_t k = 0; k < log->failures->len; k++)
+            failure_at(log, k)->kind = kind_of(state, log, failure_at(log, k));
+        if (!i) /* the others are judged against it */
+            count_yields(log);
+    }
+    keep_to_one_bug(state);
+    for (size_t i = 0; i < state->logs->len; i++) {
+        ArmLog *log = state->logs->pdata[i];
+        count_yields(log);
+        log->obstacle = obstacle_of(state, log);
+        inherit_obstacle(state, log);
+        log->arm->is_barred = log->obstacle;
+    }
+}

@@ -187,9 +187,14 @@ bool process_run(const Process *process, ProcessResult *result, GError **error)
     double began = monotonic_seconds();
     if (!start(&run, error))
         return false;
+    if (process->on_child)
+        process->on_child(run.child.pid, process->context);
     await_exit(&run, result);
     result->seconds = monotonic_seconds() - began;
-    if (result->timed_out || result->interrupted)
+    if (process->on_child)
+        process->on_child(0, process->context);
+    run.watch[WATCH_END].fd = -1;
+    if (result->timed_out || result->interrupted || process->end_fd)
         terminate_family(&run);
     result->status = child_wait(&run.child);
     result->cpu_seconds = run.child.cpu_seconds;

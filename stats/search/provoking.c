@@ -46,7 +46,8 @@ Arm *provoking_arm(Provoking *search, const KnobSetting *parts, size_t n_parts)
         return NULL;
     Arm wanted = { .n_parts = n_parts };
     for (size_t i = 0; i < n_parts; i++) {
-        if (parts[i].knob >= search->n_knobs || parts[i].level >= search->knobs[parts[i].knob].levels)
+        if (parts[i].knob >= search->n_knobs ||
+            parts[i].level >= search->knobs[parts[i].knob].levels)
             return NULL;
         wanted.parts[n_parts == 2 && parts[i].knob > parts[!i].knob] = parts[i];
     }
@@ -74,7 +75,8 @@ double yield_speed(Yield yield)
     return yield.seconds > 0 ? (double)yield.counts.failed / yield.seconds : 0;
 }
 
-/* Given their sum, the failures of `a` are binomial, with odds of the gain times the times' ratio. */
+/* Given their sum, the failures of `a` are binomial, with odds of the gain times the times' ratio.
+ */
 Interval yield_gain(Yield a, Yield b)
 {
     if (!(a.seconds > 0 && b.seconds > 0))
@@ -207,7 +209,8 @@ static void pair_blindly(Provoking *search)
             provoking_arm(search, (KnobSetting[]){ settings[a], settings[b] }, 2);
 }
 
-/* It stays at an end until that is well ahead, so that switching takes a small share of the time. */
+/* It stays at an end until that is well ahead, so that switching takes a small share of the time.
+ */
 static ProvokingRun explore_once(const Provoking *search, size_t end)
 {
     if (search->n_ends == 1)
@@ -267,7 +270,8 @@ ProvokingRun provoking_next(Provoking *search, size_t end, bool must_choose)
         return (ProvokingRun){ 0 };
     if (chosen(search))
         return confirm(search, chosen(search));
-    ProvokingRun run = must_choose && favourite(search) ? (ProvokingRun){ 0 } : explore(search, end);
+    ProvokingRun run =
+        must_choose && favourite(search) ? (ProvokingRun){ 0 } : explore(search, end);
     return !run.arm && search->n_ends == 1 && favourite(search) ? confirm(search, favourite(search))
                                                                 : run;
 }

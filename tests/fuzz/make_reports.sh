@@ -30,6 +30,7 @@ make values.jsonl run -n 5 --measure 'x=(.+)' -- echo 5ms
 make values.xz run -n 5 --measure 'x=(.+)' --metric x --baseline values.jsonl -- echo 6ms
 make sweep.jsonl run -n 2 --sweep A=1,2 -- true
 make baseline.jsonl run -n 2 --baseline run.xz -- false
+make provoke.jsonl provoke --try naps,copies --sweep A=1,2 --max-runs 30 -- printenv BISECT_NAPS
 
 for packed in "$data"/lisa/*.yml.gz; do
     gzip -dc "$packed" > "$seeds/$(basename "$packed" .gz)"

@@ -157,6 +157,7 @@ static void read_other_findings(BisectAnswer *answer)
 static bool read_patches(BisectAnswer *answer, const Report *report, GError **error)
 {
     const ConfirmedPair *pair = &answer->confirmation;
+    answer->condition = condition_notes_read(report);
     answer->patches = patch_notes_read(report, error);
     if (answer->patches && answer->outcome == BISECT_CULPRIT && pair->blocks)
         patch_notes_check_change(answer->patches, answer->map->points[pair->points[0]].id,

@@ -2,6 +2,7 @@
 #pragma once
 #include "reports/count/breakdown.h"
 #include "src/questions/bisect/state.h"
+#include "src/questions/shared/condition_notes.h"
 #include "src/questions/shared/failed_builds.h"
 #include "src/questions/shared/patch_notes.h"
 #include "stats/search/culprit/misfit.h"
@@ -50,6 +51,7 @@ typedef struct {
     Breakdown *breakdown;
     FailedBuilds *failed_builds;
     PatchNotes *patches;
+    ConditionNotes condition;
     bool failures_agree;   /* in the answer about a fault: the tests fail alike at both ends */
     FaultLead other_fault; /* one that the runs show and no search traced; its step may be NULL */
     bool same_outputs;     /* the culprit's kept build is identical to its parent's */

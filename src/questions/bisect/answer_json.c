@@ -237,6 +237,7 @@ json_t *bisect_answer_to_json(const void *data)
     json_object_set_new(object, "failing_log", log_excerpt_to_json(&answer->failing_log));
     json_object_set_new(object, "obstacle_log", log_excerpt_to_json(&answer->obstacle_log));
     failed_builds_write_json(answer->failed_builds, object);
+    condition_notes_write_json(answer->condition, object);
     patch_notes_write_json(answer->patches, object);
     return object;
 }

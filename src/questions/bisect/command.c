@@ -14,6 +14,7 @@
 #include "src/space/commits.h"
 #include "src/space/location.h"
 #include "src/space/patch_flags.h"
+#include "src/questions/provoke/command_first.h"
 
 static json_t *parse_confidence(const Node *node, const Node **culprit G_GNUC_UNUSED,
                                 GError **error)
@@ -63,7 +64,7 @@ static const Option question_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { search_flags,    cost_flags,        question_flags,
+static const Option *const flags[] = { search_flags,    provoke_flags, catalogue_flags, condition_flags, cost_flags,        question_flags,
                                        metric_flags,    measure_flags,     kept_build_flags,
                                        workplace_flags, patch_flags,       pipeline_flags,
                                        session_flags,   page_format_flags, NULL };
@@ -207,6 +208,9 @@ static int run_search(const Args *args, GError **error)
     const char *metric;
     if (!session || !metric_single(session->options, &metric, error))
         return STATUS_ERROR;
+    int first = provoke_first(session, args, json_get_limit(session->options, "max-runs"), error);
+    if (first != STATUS_GOOD)
+        return first;
     if (is_metric_search(session->header))
         return run_metric(session, args, error);
     if (by_hand)

@@ -484,6 +484,23 @@ static void add_request(Document *doc, const BisectAnswer *answer)
              point_label(next->id).text);
 }
 
+static void add_provoking(Document *doc, const BisectAnswer *answer)
+{
+    enum { SLOW_RUNS = 1000 };
+    const uint64_t *readings = answer->search->readings;
+    Counts all = { readings[READING_FAIL], readings[READING_PASS] };
+    bool is_slow = counts_total(all) + answer->runs_needed >= SLOW_RUNS;
+    doc_card(doc);
+    condition_notes_view(doc, answer->condition);
+    if (condition_notes_suggest(answer->condition, all) && !bisect_fault(answer) &&
+        (is_slow || answer->outcome == BISECT_NO_CHANGE))
+        doc_line(doc, INK_PLAIN,
+                 "The failure is rare: %" PRIu64
+                 " in %s. A new search with {--provoke} may make it common, and "
+                 "{--smallest-change} sets how small a change to look for.",
+                 all.failed, counted(counts_total(all), "run").text);
+}
+
 void bisect_view(Document *doc, const void *data)
 {
     const BisectAnswer *answer = data;
@@ -511,6 +528,7 @@ void bisect_view(Document *doc, const void *data)
     failed_builds_view(doc, answer->failed_builds, &answer->obstacle_log);
     patch_notes_view(doc, answer->patches);
     add_effort(doc, answer);
+    add_provoking(doc, answer);
     if (doc_is_page(doc))
         add_tested(doc, answer);
     doc_card(doc);

@@ -107,6 +107,7 @@ bool compare_answer_read(CompareAnswer *answer, const Report *report, const Step
     compare_answer_name_filter(answer, report_options(report));
     answer->ended_on_lab_faults =
         state->search->readings[READING_LAB_FAULT] && !search_is_finished(state->search);
+    answer->condition = condition_notes_read(report);
     answer->rebuild = state->search->rebuild;
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds != NULL;
@@ -150,6 +151,7 @@ json_t *compare_answer_to_json(const void *data)
     json_t *object = comparison_to_json(answer->comparison);
     if (answer->failed_builds)
         failed_builds_write_json(answer->failed_builds, object);
+    condition_notes_write_json(answer->condition, object);
     if (answer->patches)
         patch_notes_write_json(answer->patches, object);
     return object;

@@ -1,6 +1,7 @@
 /* The answer of `compare`. Begin it, give it its two sides, and conclude. */
 #pragma once
 #include "reports/count/comparison.h"
+#include "src/questions/shared/condition_notes.h"
 #include "src/questions/shared/failed_builds.h"
 #include "src/questions/shared/patch_notes.h"
 #include "stats/search/run.h"
@@ -14,6 +15,7 @@ typedef struct {
     PatchNotes *patches;         /* likewise */
     Rebuild rebuild;
     bool ended_on_lab_faults;
+    ConditionNotes condition;
 } CompareAnswer;
 
 /* `options` are the flags of the command, or those that its report kept. */

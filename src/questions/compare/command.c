@@ -8,9 +8,13 @@
 #include "src/questions/compare/answer.h"
 #include "src/questions/compare/driver.h"
 #include "src/questions/compare/view.h"
+#include "src/questions/provoke/command_first.h"
 #include "src/questions/shared/comparison_export.h"
 #include "src/space/commits.h"
 #include "src/space/patch_flags.h"
+
+/* --provoke makes at most so many runs for each of -n. */
+enum { PROVOKE_RUNS_EACH = 10, LEAST_PROVOKE_RUNS = 1000 };
 
 static const Option comparison_flags[] = {
     { "alpha", OPTION_ALPHA, "ALPHA", "accepted chance of a false alarm", "5%",
@@ -40,7 +44,7 @@ static const Option *const flags[] = { comparison_flags,
                                        smallest_change_flags,
                                        measure_flags,
                                        running_flags,
-                                       cost_flags,
+                                       provoke_flags, catalogue_flags, condition_flags, cost_flags,
                                        kept_build_flags,
                                        workplace_flags,
                                        patch_flags,
@@ -110,6 +114,11 @@ static int run_revisions(const Args *args, GError **error)
                   "give -n N, the runs of each revision; `bisector plan` helps to choose it");
         return STATUS_ERROR;
     }
+    uint64_t runs = MIN(json_get_int(session->options, "iterations"), G_MAXINT32);
+    int first =
+        provoke_first(session, args, MAX(PROVOKE_RUNS_EACH * runs, LEAST_PROVOKE_RUNS), error);
+    if (first != STATUS_GOOD)
+        return first;
     LoopEnd end = alternate_run(session, error);
     return end == LOOP_FAILED ? STATUS_ERROR : conclude(session, end, args, error);
 }
@@ -155,7 +164,7 @@ static bool load_sides(CompareAnswer *answer, char **texts, const StepFilter *fi
 
 static bool check_reading_arguments(const Args *args, GError **error)
 {
-    const Option *const tables[] = { measure_flags,    running_flags,   cost_flags,
+    const Option *const tables[] = { measure_flags,    running_flags,   provoke_flags, catalogue_flags, condition_flags, cost_flags,
                                      kept_build_flags, workplace_flags, patch_flags,
                                      pipeline_flags,   session_flags,   NULL };
     const char *const also_for_reading[] = { "skip", "only", "quiet", NULL };

@@ -57,6 +57,22 @@ static void add_headline(Document *doc, const Comparison *comparison)
     }
 }
 
+/* Only where `compare` itself made the runs. */
+static void suggest_provoking(Document *doc, const CompareAnswer *answer)
+{
+    Counts all = { 0 };
+    for (Side side = 0; answer->patches && side < SIDE_COUNT; side++)
+        for (size_t i = 0; i < answer->sides[side]->boards->len; i++)
+            all = counts_add(
+                all, ((const SampleBoard *)answer->sides[side]->boards->pdata[i])->iterations);
+    if (condition_notes_suggest(answer->condition, all) && !answer->sides[SIDE_OLD]->is_format_1 &&
+        comparison_verdict(answer->comparison) != VERDICT_BAD &&
+        !answer->comparison->changes[CHANGE_IMPROVEMENT])
+        doc_line(
+            doc, INK_PLAIN,
+            "A failure was seen, but seldom. {--provoke} may make it common enough to compare.");
+}
+
 void compare_view(Document *doc, const void *data)
 {
     const CompareAnswer *answer = data;
@@ -64,6 +80,8 @@ void compare_view(Document *doc, const void *data)
     add_headline(doc, answer->comparison);
     comparison_view(doc, answer->comparison);
     rebuild_view(doc, answer->rebuild, comparison_verdict(answer->comparison) == VERDICT_GOOD);
+    condition_notes_view(doc, answer->condition);
+    suggest_provoking(doc, answer);
     if (answer->failed_builds)
         failed_builds_view(doc, answer->failed_builds, NULL);
     if (answer->patches)

@@ -34,7 +34,9 @@ static void add_failure(ProvokeAnswer *answer, const ArmLog *log, const ArmFailu
     ProvokedFailures *group = NULL;
     for (size_t i = 0; !group; i++) {
         if (i == answer->failures->len)
-            g_array_append_vals(answer->failures, &(ProvokedFailures){ failure->signature, .kind = failure->kind }, 1);
+            g_array_append_vals(answer->failures,
+                                &(ProvokedFailures){ failure->signature, .kind = failure->kind },
+                                1);
         ProvokedFailures *each = &g_array_index(answer->failures, ProvokedFailures, i);
         group = each->signature == failure->signature && each->kind == failure->kind ? each : NULL;
     }
@@ -56,7 +58,8 @@ static ProvokeOutcome outcome_of(const ProvokeAnswer *answer, const Report *repo
         return PROVOKE_UNTESTABLE;
     if (!has_ended)
         return PROVOKE_UNFINISHED;
-    return answer->failures->len && g_array_index(answer->failures, ProvokedFailures, 0).kind == FAILURE_WANTED
+    return answer->failures->len &&
+                   g_array_index(answer->failures, ProvokedFailures, 0).kind == FAILURE_WANTED
                ? PROVOKE_NO_GAIN
                : PROVOKE_NEVER_FAILED;
 }
@@ -84,7 +87,9 @@ bool provoke_answer_read(ProvokeAnswer *answer, const Report *report, GError **e
     if (!state)
         return false;
     const Arm *winner = provoking_winner(state->search);
-    *answer = (ProvokeAnswer){ state, report->path, .has_ends = state->search->n_ends == 2,
+    *answer = (ProvokeAnswer){ state,
+                               report->path,
+                               .has_ends = state->search->n_ends == 2,
                                .plain = state->logs->pdata[0],
                                .best = winner ? provoke_state_log(state, winner) : NULL,
                                .tried = g_ptr_array_new(),
@@ -113,10 +118,11 @@ static json_t *interval_json(Interval interval)
 
 static json_t *yield_json(Yield yield)
 {
-    return json_pack("{sI sI so so so so}", "runs", (json_int_t)counts_total(yield.counts), "failed",
-                     (json_int_t)yield.counts.failed, "rate", json_finite(counts_rate(yield.counts)),
-                     "interval", interval_json(rate_interval(yield.counts, 0.95)), "seconds",
-                     json_finite(yield.seconds), "failures_per_second", json_finite(yield_speed(yield)));
+    return json_pack(
+        "{sI sI so so so so}", "runs", (json_int_t)counts_total(yield.counts), "failed",
+        (json_int_t)yield.counts.failed, "rate", json_finite(counts_rate(yield.counts)), "interval",
+        interval_json(rate_interval(yield.counts, 0.95)), "seconds", json_finite(yield.seconds),
+        "failures_per_second", json_finite(yield_speed(yield)));
 }
 
 static json_t *condition_json(const ProvokeAnswer *answer, const ArmLog *log, Yield yield)
@@ -133,7 +139,8 @@ static json_t *condition_json(const ProvokeAnswer *answer, const ArmLog *log, Yi
 
 json_t *provoke_answer_to_json(const void *data)
 {
-    static const char *const outcomes[] = { "found", "no-gain", "never-failed", "untestable", "unfinished" };
+    static const char *const outcomes[] = { "found", "no-gain", "never-failed", "untestable",
+                                            "unfinished" };
     static const char *const kinds[] = { "wanted", "other", "collision", "slowdown" };
     const ProvokeAnswer *answer = data;
     Yield plain = arm_total(answer->plain->arm);
@@ -141,11 +148,16 @@ json_t *provoke_answer_to_json(const void *data)
         "{si ss so sI so so so s[] s[] sO?}", "schema", 1, "outcome", outcomes[answer->outcome],
         "report", json_text(answer->report), "runs", (json_int_t)answer->state->runs, "best",
         answer->best ? condition_json(answer, answer->best, answer->best_yield) : json_null(),
-        "plain", condition_json(answer, answer->plain, plain), "command", json_text(answer->command),
-        "tried", "failures", "left_out", json_object_get(answer->state->catalogue, "left_out"));
+        "plain", condition_json(answer, answer->plain, plain), "command",
+        json_text(answer->command), "tried", "failures", "left_out",
+        json_object_get(answer->state->catalogue, "left_out"));
     if (answer->best) {
-        json_object_set_new(json, "gain", plain.counts.failed ? json_finite(yield_speed(answer->best_yield) / yield_speed(plain)) : json_null());
-        json_object_set_new(json, "gain_interval", interval_json(yield_gain(answer->best_yield, plain)));
+        json_object_set_new(json, "gain",
+                            plain.counts.failed
+                                ? json_finite(yield_speed(answer->best_yield) / yield_speed(plain))
+                                : json_null());
+        json_object_set_new(json, "gain_interval",
+                            interval_json(yield_gain(answer->best_yield, plain)));
     }
     for (size_t i = 0; i < answer->tried->len; i++) {
         const ArmLog *log = answer->tried->pdata[i];
@@ -156,7 +168,8 @@ json_t *provoke_answer_to_json(const void *data)
         json_append_at(json, "failures",
                        json_pack("{so ss sI sI so}", "message", json_text(group->signature), "kind",
                                  kinds[group->kind], "count", (json_int_t)group->count, "in_plain",
-                                 (json_int_t)group->in_plain, "mostly_under", json_text(group->condition)));
+                                 (json_int_t)group->in_plain, "mostly_under",
+                                 json_text(group->condition)));
     }
     return json;
 }

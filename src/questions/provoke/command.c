@@ -23,8 +23,10 @@ static const Option own_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { own_flags,      catalogue_flags, workplace_flags,   patch_flags,
-                                       pipeline_flags, session_flags,   page_format_flags, NULL };
+static const Option *const flags[] = { own_flags,         catalogue_flags,
+                                       workplace_flags,   patch_flags,
+                                       pipeline_flags,    session_flags,
+                                       page_format_flags, NULL };
 
 const Option provoke_flags[] = {
     { "provoke", OPTION_SWITCH,
@@ -37,7 +39,8 @@ static int show(const Report *report, const Args *args, GError **error)
 {
     static const AnswerFormats formats = { provoke_view, provoke_answer_to_json, .has_page = true };
     g_auto(ProvokeAnswer) answer = { 0 };
-    if (!provoke_answer_read(&answer, report, error) || !answer_write(&answer, &formats, args, error))
+    if (!provoke_answer_read(&answer, report, error) ||
+        !answer_write(&answer, &formats, args, error))
         return STATUS_ERROR;
     return answer.outcome == PROVOKE_FOUND     ? STATUS_GOOD
            : answer.outcome == PROVOKE_NO_GAIN ? STATUS_BAD
@@ -47,7 +50,8 @@ static int show(const Report *report, const Args *args, GError **error)
 static bool check_one_end(const json_t *given, GError **error)
 {
     const Option *flag;
-    for (size_t i = 0; (flag = option_at((const Option *const[]){ workplace_flags, patch_flags, NULL }, i)); i++)
+    for (size_t i = 0;
+         (flag = option_at((const Option *const[]){ workplace_flags, patch_flags, NULL }, i)); i++)
         if (json_object_get(given, flag->name))
             return fail(error, "--%s needs two revisions, OLD and NEW", flag->name);
     return true;
@@ -60,7 +64,8 @@ static Session *open_without_ends(const Args *args, const SessionRequest *reques
     if (!session)
         return NULL;
     if (json_get_text(session->header, "old"))
-        return session_patches_settle(session, args->given, error) ? g_steal_pointer(&session) : NULL;
+        return session_patches_settle(session, args->given, error) ? g_steal_pointer(&session)
+                                                                   : NULL;
     if (g_strcmp0(json_get_text(session->header, "commit"), session->location->commit) != 0)
         return fail_null(error, "%s was made at another commit; check that one out", session->path);
     g_autofree char *program = args->command ? g_find_program_in_path(args->command[0]) : NULL;
@@ -102,7 +107,8 @@ static int run(const Args *args, GError **error)
 /* Those of the search's flags that say how to run the test, and not where its report goes. */
 static json_t *flags_for_first(const Session *search, const Args *args, uint64_t most_runs)
 {
-    static const char *const own[] = { "report", "overwrite", "log", "upload-report", "notify", "format", NULL };
+    static const char *const own[] = { "report", "overwrite", "log", "upload-report",
+                                       "notify", "format",    NULL };
     json_t *given = json_object(), *value;
     const char *name;
     json_object_foreach (args->given, name, value)
@@ -139,6 +145,8 @@ static bool check_first(const Session *search, const json_t *given, GError **err
     bool provokes = json_get_bool(search->options, "provoke");
     if (!search->pipeline && (provokes || json_object_get(given, "condition")) && !search->resumed)
         return fail(error, "a search by hand runs nothing, so it cannot provoke");
+    if ((provokes || json_object_get(given, "condition")) && json_object_get(search->options, "metric"))
+        return fail(error, "--provoke and --condition are for failures, and would disturb --metric");
     if (search->resumed && provokes != json_get_bool(report_options(search->resumed), "provoke"))
         return fail(error, "%s began %s --provoke; changing that needs a new search", search->path,
                     provokes ? "without" : "with");
@@ -167,13 +175,17 @@ int provoke_first(Session *search, const Args *args, uint64_t most_runs, GError 
     if (!report || !provoke_answer_read(&answer, report, error))
         return STATUS_ERROR;
     if (end > LOOP_TIMED_OUT) {
-        console_notice("the search itself has not begun; to go on with both, repeat the command with --resume");
-        return end == LOOP_YIELDED ? STATUS_YIELD : end == LOOP_ABORTED ? STATUS_ABORT : STATUS_UNTESTABLE;
+        console_notice("the search itself has not begun; to go on with both, repeat the command "
+                       "with --resume");
+        return end == LOOP_YIELDED   ? STATUS_YIELD
+               : end == LOOP_ABORTED ? STATUS_ABORT
+                                     : STATUS_UNTESTABLE;
     }
     hold_condition(search, &answer);
     double timeout = json_get_number(search->options, "timeout");
     if (timeout > 0)
-        json_object_set_new(search->options, "timeout", json_real(MAX(timeout - seconds_since(start), FIRST_SHARE * timeout)));
+        json_object_set_new(search->options, "timeout",
+                            json_real(MAX(timeout - seconds_since(start), FIRST_SHARE * timeout)));
     return STATUS_GOOD;
 }
 

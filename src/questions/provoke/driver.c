@@ -43,7 +43,8 @@ static bool must_choose(const Provoker *provoker)
     double timeout = json_get_number(options, "timeout");
     return !provoker->space &&
            ((timeout > 0 && seconds_since(provoker->start) > EXPLORING_SHARE * timeout) ||
-            (double)provoker->state->runs > EXPLORING_SHARE * (double)json_get_limit(options, "max-runs"));
+            (double)provoker->state->runs >
+                EXPLORING_SHARE * (double)json_get_limit(options, "max-runs"));
 }
 
 static void plan_visit(const Provoker *provoker, ProvokeWorker *own, size_t worker, size_t end)
@@ -52,7 +53,8 @@ static void plan_visit(const Provoker *provoker, ProvokeWorker *own, size_t work
     bool in_place = json_get_bool(options, "in-place"), is_first = !own->has_been_at[end];
     bool stays = !is_first && own->run.point == end;
     own->run = (SearchRun){ worker, .point = end, .tree = in_place ? 0 : end,
-                            .clean = (is_first && !in_place) || (!stays && json_get_bool(options, "clean")),
+                            .clean = (is_first && !in_place) ||
+                                     (!stays && json_get_bool(options, "clean")),
                             .times.arrival = stays      ? ARRIVAL_STAYED
                                              : is_first ? ARRIVAL_FRESH
                                                         : ARRIVAL_RETURNED };
@@ -64,15 +66,17 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
     Provoker *provoker = self;
     ProvokeWorker *own = &provoker->workers[worker->index];
     size_t end = own->run.point;
-    if (provoker->state->runs + provoker->running >= json_get_limit(provoker->session->options, "max-runs"))
+    if (provoker->state->runs + provoker->running >=
+        json_get_limit(provoker->session->options, "max-runs"))
         return NEXT_WAIT;
     json_t *data = provoke_state_next(provoker->state, &end, must_choose(provoker));
     if (!data)
         return NEXT_WAIT; /* the loop ends when all wait */
     plan_visit(provoker, own, worker->index, end);
-    *trial = (Trial){ provoker->commits[end], provoker->is_dirty,
-                      g_environ_setenv(NULL, CONDITION_VARIABLE, json_get_text(data, "condition"), true),
-                      provoker->space ? g_strdupv(provoker->space->argv) : NULL, .data = data };
+    *trial =
+        (Trial){ provoker->commits[end], provoker->is_dirty,
+                 g_environ_setenv(NULL, CONDITION_VARIABLE, json_get_text(data, "condition"), true),
+                 provoker->space ? g_strdupv(provoker->space->argv) : NULL, .data = data };
     provoker->running++;
     return NEXT_TRIAL;
 }
@@ -100,7 +104,8 @@ static EditFinding find_edits(void *self)
 static void note_visit(const Provoker *provoker, const SearchRun *run, const Iteration *iteration)
 {
     double setup = provoke_setup_seconds(iteration);
-    provoker->space->note_build(provoker->space, run, iteration->start_ms + 2 + (int64_t)(1000 * setup));
+    provoker->space->note_build(provoker->space, run,
+                                iteration->start_ms + 2 + (int64_t)(1000 * setup));
     if (run->times.arrival != ARRIVAL_STAYED)
         provoker->state->search->switch_seconds = setup + CHECKOUT_SECONDS;
 }
@@ -172,12 +177,20 @@ static LoopEnd run_loop(Provoker *provoker, GError **error)
     G_GNUC_UNUSED g_autoptr(Copies) copies = provoker->copies;
     if (provoker->space)
         commits_bring_scripts(provoker->space, session->pipeline, false);
-    Driver driver = { provoker, next_trial, provoker->space || provoker->copies ? place : NULL,
-                      annotate, record, survives_abort, status, .setup_once = true,
+    Driver driver = { provoker,
+                      next_trial,
+                      provoker->space || provoker->copies ? place : NULL,
+                      annotate,
+                      record,
+                      survives_abort,
+                      status,
+                      .setup_once = true,
                       .find_edits = provoker->space ? find_edits : NULL };
     LoopEnd end = loop_run(session, &driver, error);
     g_autoptr(json_t) ended = json_pack("{ss}", "type", "ended");
-    return end > LOOP_TIMED_OUT || journal_append_record(session->journal, ended, error) ? end : LOOP_FAILED;
+    return end > LOOP_TIMED_OUT || journal_append_record(session->journal, ended, error)
+               ? end
+               : LOOP_FAILED;
 }
 
 static bool has_test(const Session *session)
@@ -192,7 +205,8 @@ static bool has_test(const Session *session)
 LoopEnd provoke_run(Session *session, GError **error)
 {
     if (!has_test(session)) {
-        error_set(error, "%s has no test step, so there is no failure to provoke", session->pipeline->source);
+        error_set(error, "%s has no test step, so there is no failure to provoke",
+                  session->pipeline->source);
         return LOOP_FAILED;
     }
     g_autoptr(ProvokeState) state =
@@ -203,10 +217,13 @@ LoopEnd provoke_run(Session *session, GError **error)
     g_autoptr(GRegex) signature = state && match ? regex_compile(match, error) : NULL;
     if (!state || (match && !signature))
         return LOOP_FAILED;
-    g_autofree ProvokeWorker *workers = g_new0(ProvokeWorker, MIN(loop_worker_slots(session), PIPELINE_TARGET_LIMIT));
-    Provoker provoker = { session, state,
+    g_autofree ProvokeWorker *workers =
+        g_new0(ProvokeWorker, MIN(loop_worker_slots(session), PIPELINE_TARGET_LIMIT));
+    Provoker provoker = { session,
+                          state,
                           { json_get_text(session->options, "case"), .signature = signature },
-                          .workers = workers, .start = g_get_monotonic_time() };
+                          .workers = workers,
+                          .start = g_get_monotonic_time() };
     if (state->search->n_ends == 1) {
         provoker.commits[0] = g_intern_string(session->location->commit);
         provoker.is_dirty = session->location->commit && location_is_dirty(session->location);

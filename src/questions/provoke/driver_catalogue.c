@@ -100,7 +100,8 @@ static void add_built_in(json_t *catalogue, const Session *session)
             continue;
         const char *obstacle = obstacle_to(session, row, list);
         if (obstacle)
-            json_object_set_new(json_object_get(catalogue, "left_out"), name, json_string(obstacle));
+            json_object_set_new(json_object_get(catalogue, "left_out"), name,
+                                json_string(obstacle));
         else
             add_knob(catalogue, name, built_in_levels(row), built_in[row].usual);
     }
@@ -142,8 +143,9 @@ static bool add_own(json_t *catalogue, const Session *session, GError **error)
     if (!g_string_equal(bare, whole))
         json_append_at(catalogue, "bases", json_string(whole->str));
     if (json_array_size(levels))
-        json_append_at(catalogue, "bases",
-                       json_sprintf("%s,%s", whole->str, json_string_value(json_array_get(levels, 0))));
+        json_append_at(
+            catalogue, "bases",
+            json_sprintf("%s,%s", whole->str, json_string_value(json_array_get(levels, 0))));
     return true;
 }
 
@@ -158,7 +160,8 @@ bool catalogue_settle(Session *session, GError **error)
         return false;
     void *first = json_object_iter(json_object_get(catalogue, "left_out"));
     return json_array_size(json_object_get(catalogue, "knobs")) ||
-           fail(error, "there is no condition to try (%s). Give --sweep, or a step with "
-                       "`background: true`",
+           fail(error,
+                "there is no condition to try (%s). Give --sweep, or a step with "
+                "`background: true`",
                 first ? json_string_value(json_object_iter_value(first)) : "--try none");
 }

@@ -51,7 +51,8 @@ static ArmLog *arm_log_new(const ProvokeState *state, Arm *arm)
 static void add_missing_logs(ProvokeState *state)
 {
     while (state->logs->len < state->search->arms->len)
-        g_ptr_array_add(state->logs, arm_log_new(state, state->search->arms->pdata[state->logs->len]));
+        g_ptr_array_add(state->logs,
+                        arm_log_new(state, state->search->arms->pdata[state->logs->len]));
 }
 
 const ArmLog *provoke_state_log(const ProvokeState *state, const Arm *arm)
@@ -159,9 +160,10 @@ ProvokeState *provoke_state_new(const json_t *header, const json_t *settings, co
                                 GError **error)
 {
     g_autoptr(ProvokeState) state = g_new(ProvokeState, 1);
-    *state = (ProvokeState){ json_incref(json_object_get(settings, CATALOGUE_KEY)),
-                             .has_match = json_get_text(json_object_get(settings, "options"), "match"),
-                             .logs = g_ptr_array_new_with_free_func(arm_log_free) };
+    *state =
+        (ProvokeState){ json_incref(json_object_get(settings, CATALOGUE_KEY)),
+                        .has_match = json_get_text(json_object_get(settings, "options"), "match"),
+                        .logs = g_ptr_array_new_with_free_func(arm_log_free) };
     g_autoptr(GArray) knobs = g_array_new(false, false, sizeof(Knob));
     size_t i, n_settings = 0;
     const json_t *entry;
@@ -172,7 +174,8 @@ ProvokeState *provoke_state_new(const json_t *header, const json_t *settings, co
     }
     if (n_settings > MOST_SETTINGS)
         return fail_null(error, "more conditions than the limit of %d", MOST_SETTINGS);
-    state->search = provoking_new((Knob *)knobs->data, knobs->len, json_get_text(header, "old") ? 2 : 1);
+    state->search =
+        provoking_new((Knob *)knobs->data, knobs->len, json_get_text(header, "old") ? 2 : 1);
     add_missing_logs(state);
     if (report && !report_each_batch(report, add_batch, state, error))
         return NULL;
@@ -211,9 +214,10 @@ json_t *provoke_state_next(ProvokeState *state, size_t *end, bool must_choose)
         json_array_append_new(numbers, json_integer((json_int_t)run.arm->parts[i].knob));
         json_array_append_new(numbers, json_integer((json_int_t)run.arm->parts[i].level));
     }
-    return json_pack("{so so sI sb}", "condition", json_text(provoke_state_log(state, run.arm)->text),
-                     "arm", numbers, "base", (json_int_t)state->base,
-                     state->search->n_ends == 2 ? "new" : "fresh", run.end || run.is_fresh);
+    return json_pack("{so so sI sb}", "condition",
+                     json_text(provoke_state_log(state, run.arm)->text), "arm", numbers, "base",
+                     (json_int_t)state->base, state->search->n_ends == 2 ? "new" : "fresh",
+                     run.end || run.is_fresh);
 }
 
 void provoke_state_label(Iteration *iteration, Reading reading, const char *case_glob)
@@ -221,7 +225,8 @@ void provoke_state_label(Iteration *iteration, Reading reading, const char *case
     json_object_set_new(iteration->data, "result", json_string(reading_name(reading)));
     if (reading != READING_FAIL && reading != READING_SET_ASIDE)
         return;
-    if (reading == READING_SET_ASIDE && steps_verdict(iteration->steps, NULL, VERDICT_BAD) != VERDICT_BAD)
+    if (reading == READING_SET_ASIDE &&
+        steps_verdict(iteration->steps, NULL, VERDICT_BAD) != VERDICT_BAD)
         return;
     bool timed_out = false;
     json_object_set_new(iteration->data, "signature",

@@ -46,7 +46,7 @@ const char *failure_signature(const Iteration *iteration, const char *case_glob,
     const char *message = json_get_text(failed->data, "message");
     g_autofree char *text = last->timed_out ? g_strconcat(failed->name, " timed out", NULL)
                             : message       ? g_strdup(message)
-                                      : case_signature(failed, NULL);
+                                            : case_signature(failed, NULL);
     g_autofree char *ending = step_result_describe(failed);
     return g_intern_string(text ? text : ending);
 }
@@ -74,8 +74,8 @@ static bool mentions(const char *text, const char *const *phrases)
 
 static bool is_slowdown(const ProvokeState *state, const ArmLog *log, const ArmFailure *failure)
 {
-    static const char *const phrases[] = { "timed out", "timeout", "deadline", "too slow",
-                                           "too long",  NULL };
+    static const char *const phrases[] = { "timed out", "timeout",  "deadline",
+                                           "too slow",  "too long", NULL };
     bool is_known = state->has_match || has_signature(state->logs->pdata[0], failure->signature);
     if (!failure->timed_out && (is_known || !mentions(failure->signature, phrases)))
         return false;
@@ -97,7 +97,8 @@ static bool is_collision(const ProvokeState *state, const ArmLog *log, const Arm
     }
     const ArmLog *plain = state->logs->pdata[0];
     uint64_t failed = timed_runs_sum(failure->runs).count;
-    bool is_constant = failed >= LEAST_COPIED_RUNS && failed >= 3 * timed_runs_sum(log->passes).count;
+    bool is_constant =
+        failed >= LEAST_COPIED_RUNS && failed >= 3 * timed_runs_sum(log->passes).count;
     return !is_known || (is_constant && state->search->n_ends == 1 && log->arm->n_parts == 1 &&
                          counts_rate(arm_total(plain->arm).counts) * log->copies < 0.5);
 }

@@ -27,16 +27,19 @@ static void add_gain(Document *doc, const ProvokeAnswer *answer)
 {
     Yield plain = arm_total(answer->plain->arm);
     Interval gain = yield_gain(answer->best_yield, plain);
-    Figure times = plain.counts.failed
-                       ? figure("%s times", amount(yield_speed(answer->best_yield) / yield_speed(plain)).text)
-                       : figure("at least %s times", amount(gain.low).text);
-    doc_headline(doc, INK_GOOD, "Under {%s} it fails %s as fast as the plain test.", answer->best->text, times.text);
+    Figure times =
+        plain.counts.failed
+            ? figure("%s times", amount(yield_speed(answer->best_yield) / yield_speed(plain)).text)
+            : figure("at least %s times", amount(gain.low).text);
+    doc_headline(doc, INK_GOOD, "Under {%s} it fails %s as fast as the plain test.",
+                 answer->best->text, times.text);
     doc_fact(doc, "Gain", times.text);
     doc_fact(doc, "Failure rate", percent(counts_rate(answer->best_yield.counts)).text);
     add_yield(doc, "  Fresh runs:", answer->best_yield);
     add_yield(doc, "  Plain runs:", plain);
     if (plain.counts.failed)
-        doc_line(doc, INK_PLAIN, "  The gain is between %s and %s times, at 95%%.", amount(gain.low).text, amount(gain.high).text);
+        doc_line(doc, INK_PLAIN, "  The gain is between %s and %s times, at 95%%.",
+                 amount(gain.low).text, amount(gain.high).text);
 }
 
 static void add_found(Document *doc, const ProvokeAnswer *answer)
@@ -55,19 +58,24 @@ static void add_found(Document *doc, const ProvokeAnswer *answer)
                  "No plain run failed. Check that the failure below is the one that you are "
                  "after; {--match} names it.");
     doc_gap(doc);
-    doc_line(doc, INK_PLAIN, "%s", answer->has_ends ? "To search under it:" : "To reproduce it, or to check a fix:");
+    doc_line(doc, INK_PLAIN, "%s",
+             answer->has_ends ? "To search under it:" : "To reproduce it, or to check a fix:");
     doc_verbatim(doc, "  ", answer->command);
 }
 
 static void add_nothing_found(Document *doc, const ProvokeAnswer *answer)
 {
-    static const char *const verdicts[] = { NULL, "no gain", "never failed", "untestable", "unfinished" };
+    static const char *const verdicts[] = { NULL, "no gain", "never failed", "untestable",
+                                            "unfinished" };
     const char *const headlines[] = {
-        [PROVOKE_NO_GAIN] = answer->has_ends ? "No condition tells the ends apart better than the plain test."
-                                             : "No condition was shown to beat the plain test.",
-        [PROVOKE_NEVER_FAILED] = answer->failures->len ? "The test failed only in ways that do not count."
-                                                       : "The test never failed, under any condition.",
-        [PROVOKE_UNTESTABLE] = "The plain test gives no result: its build fails, it aborts or skips, or --case matches nothing.",
+        [PROVOKE_NO_GAIN] = answer->has_ends
+                                ? "No condition tells the ends apart better than the plain test."
+                                : "No condition was shown to beat the plain test.",
+        [PROVOKE_NEVER_FAILED] = answer->failures->len
+                                     ? "The test failed only in ways that do not count."
+                                     : "The test never failed, under any condition.",
+        [PROVOKE_UNTESTABLE] = "The plain test gives no result: its build fails, it aborts or "
+                               "skips, or --case matches nothing.",
         [PROVOKE_UNFINISHED] = "The search for a condition is not finished.",
     };
     doc_verdict(doc, INK_WARN, verdicts[answer->outcome]);
@@ -75,12 +83,14 @@ static void add_nothing_found(Document *doc, const ProvokeAnswer *answer)
     if (counts_total(arm_total(answer->plain->arm).counts))
         add_yield(doc, "  Plain runs:", arm_total(answer->plain->arm));
     if (answer->outcome == PROVOKE_UNFINISHED)
-        doc_line(doc, INK_PLAIN, "To go on: {bisector provoke --resume --report %s}", answer->report);
+        doc_line(doc, INK_PLAIN, "To go on: {bisector provoke --resume --report %s}",
+                 answer->report);
 }
 
 static void add_failures(Document *doc, const ProvokeAnswer *answer)
 {
-    static const char *const kinds[] = { "counted", "another failure", "copies may collide", "only a slowdown" };
+    static const char *const kinds[] = { "counted", "another failure", "copies may collide",
+                                         "only a slowdown" };
     doc_table(doc, "failures", 0, "judged|#all|#plain|mostly under|&message");
     doc_table_title(doc, "Failures", NULL);
     for (size_t i = 0; i < MIN(answer->failures->len, FAILURES_SHOWN); i++) {
@@ -89,7 +99,8 @@ static void add_failures(Document *doc, const ProvokeAnswer *answer)
                   grouped(group->in_plain).text, group->condition, group->signature);
     }
     if (answer->failures->len > FAILURES_SHOWN)
-        doc_line(doc, INK_PLAIN, "and %u more, which {--format json} lists", answer->failures->len - FAILURES_SHOWN);
+        doc_line(doc, INK_PLAIN, "and %u more, which {--format json} lists",
+                 answer->failures->len - FAILURES_SHOWN);
 }
 
 static void add_tried(Document *doc, const ProvokeAnswer *answer)
@@ -100,15 +111,18 @@ static void add_tried(Document *doc, const ProvokeAnswer *answer)
     for (size_t i = 0; i < MIN(answer->tried->len, CONDITIONS_SHOWN); i++) {
         const ArmLog *log = answer->tried->pdata[i];
         Yield all = arm_total(log->arm);
-        doc_cells(doc, "{%s}%s|%s|%s|%s|%s|%s", log->text,
-                  log == answer->plain && !g_str_equal(log->text, "plain") ? " (plain)" : "",
-                  fraction_of(answer->has_ends ? log->arm->trial[0] : all).text,
-                  (answer->has_ends ? fraction_of(log->arm->trial[1]) : percent(counts_rate(all.counts))).text,
-                  amount(yield_speed(all)).text, duration(all.seconds).text,
-                  log->obstacle ? log->obstacle : "");
+        doc_cells(
+            doc, "{%s}%s|%s|%s|%s|%s|%s", log->text,
+            log == answer->plain && !g_str_equal(log->text, "plain") ? " (plain)" : "",
+            fraction_of(answer->has_ends ? log->arm->trial[0] : all).text,
+            (answer->has_ends ? fraction_of(log->arm->trial[1]) : percent(counts_rate(all.counts)))
+                .text,
+            amount(yield_speed(all)).text, duration(all.seconds).text,
+            log->obstacle ? log->obstacle : "");
     }
     if (answer->tried->len > CONDITIONS_SHOWN)
-        doc_line(doc, INK_PLAIN, "and %u more, which {--format json} lists", answer->tried->len - CONDITIONS_SHOWN);
+        doc_line(doc, INK_PLAIN, "and %u more, which {--format json} lists",
+                 answer->tried->len - CONDITIONS_SHOWN);
 }
 
 /* Neighbours with one reason share a line. */

@@ -3,6 +3,7 @@
 #include "src/base/options.h"
 #include "src/base/secrets.h"
 #include "src/base/text.h"
+#include "src/model/condition.h"
 #include "src/model/map.h"
 
 #include <inttypes.h>
@@ -95,6 +96,8 @@ char *rerun_command(const Comparison *comparison)
     g_strv_builder_add_many(
         words, "bisector", "compare", commit_of(old) ? point_label(commit_of(old)).text : "OLD",
         commit_of(new) ? point_label(commit_of(new)).text : "NEW", "-n", runs, NULL);
+    if (new->condition && !g_str_equal(new->condition, CONDITION_PLAIN))
+        g_strv_builder_add_many(words, "--condition", new->condition, NULL);
     char **steps = new->steps_given ? new->steps_given : old->steps_given;
     g_strv_builder_addv(words,
                         steps ? (const char **)steps : (const char *[]){ "--steps", "FILE", NULL });

@@ -1,0 +1,160 @@
+"""`provoke`, --provoke, --condition and background steps."""
+import os
+import shlex
+import signal
+import subprocess
+
+import pytest
+from conftest import ROOT, is_running, lines, sh, wait_until, write
+from histories import FIXED_COST, line
+
+OWN = ("--try", "none", "--sweep", "HEAT=low,high,wild")
+HOT = 'if [ "$HEAT" = high ]; then echo "error: race $$"; exit 1; fi'
+LOAD = """\
+steps:
+- {class: shell, name: load, background: true, cmd: 'sleep 600 & echo $! >>pids; echo up; wait'}
+- {class: test, cmd: '%s'}
+"""
+
+
+def kinds(answer):
+    return {group["message"]: group["kind"] for group in answer["failures"]}
+
+
+def test_it_finds_a_value_and_prints_a_command_that_reproduces_it(bisector):
+    answer = bisector.json("provoke", *OWN, "--report", "r", *sh(HOT), status=0)
+    assert answer["best"]["conditions"] == ["HEAT=high"]
+    assert (answer["best"]["runs"], answer["best"]["rate"], answer["plain"]["rate"]) == (40, 1, 0)
+    assert bisector.json("report", "r", status=0)["command"] == answer["command"]
+    assert "HEAT=high" in bisector("report", "r", "--format", "html", status=0).stdout
+    again = bisector(*shlex.split(answer["command"])[1:], status=1)
+    assert "under --condition HEAT=high" in again.stdout
+
+
+def test_it_resumes_after_never_failing(bisector):
+    assert bisector.json("provoke", *OWN, "--max-runs", 2, *sh(HOT), status=125)["best"] is None
+    bisector("provoke", "--resume", "--max-runs", "inf", status=0)
+
+
+def test_it_keeps_to_the_failure_of_plain_runs_or_of_match(bisector):
+    test = sh('[ "$HEAT" = wild ] && echo "error: melted" && exit 1; [ -n "$HEAT" ] && exit; '
+              'echo >>plain; [ $(($(wc -l <plain) % 2)) = 1 ] || { echo "error: race"; exit 1; }')
+    answer = bisector.json("provoke", *OWN, *test, status=1)
+    assert kinds(answer) == {"error: race": "wanted", "error: melted": "other"}
+    answer = bisector.json("provoke", *OWN, "--match", "melted", *test, status=0)
+    assert answer["best"]["conditions"] == ["HEAT=wild"]
+
+
+def test_copies_that_collide_are_never_recommended(bisector):
+    test = 'mkdir lock-$BISECT_ITERATION 2>/dev/null || { echo "error: taken"; exit 1; }'
+    answer = bisector.json("provoke", "--try", "copies", "--max-runs", 30, *sh(test), status=125)
+    assert answer["best"] is None and kinds(answer) == {"error: taken": "collision"}
+
+
+def test_timeouts_of_a_slowdown_are_never_recommended(bisector):
+    test = '[ "$HEAT" != high ] || { echo "error: timed out"; exit 1; }'
+    answer = bisector.json("provoke", *OWN, "--max-runs", 60, *sh(test), status=125)
+    assert kinds(answer) == {"error: timed out": "slowdown"}
+
+
+@pytest.mark.slow
+def test_naps_bring_out_a_race_and_cannot_reach_a_static_program(bisector):
+    source = ROOT / "tests/data/races/pipe.c"
+    for name, flags in {"bug": [], "fixed": ["-DFIXED"], "static": ["-static"]}.items():
+        subprocess.run(["cc", "-pthread", *flags, source, "-o", name], check=True)
+    bisector("run", "-q", "-n", 150, "--condition", "naps=5000", "--", "./bug", status=1)
+    bisector("run", "-q", "-n", 50, "--condition", "naps=5000,pauses=500", "--", "./fixed",
+             status=0)
+    done = bisector("provoke", "--try", "naps", "--max-runs", 20, "--", "./static")
+    assert "naps cannot reach a static program" in done.stdout
+
+
+def test_a_condition_acts_on_tests_and_not_on_builds(bisector):
+    write("steps.yml", """\
+        steps:
+        - {class: build, cmd: 'echo $(nice) $A$BISECT_NAPS >build'}
+        - {class: test, cmd: 'echo $BISECT_COPY $(nice) $(nproc) $A >>test; [ $BISECT_COPY != 2 ]'}
+        """)
+    bisector("run", "-n", 1, "--steps", "steps.yml", "--condition",
+             "copies=3,cores=1,nice=19,A=b,cpu=1,memory=1,disk=1,naps=1", status=1)
+    assert lines("build") == [str(os.nice(0))]
+    assert sorted(lines("test")) == [f"{copy} 19 1 b" for copy in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("args, words", [
+    (("run", "--condition", "nap=5"), "did you mean 'naps'"),
+    (("run", "--condition", "nice=20"), "from 1 to 19"),
+    (("run", "--condition", "without=x"), "no background step 'x'"),
+    (("provoke", "--try", "none"), "no condition to try"),
+    (("provoke", "--in-place"), "needs two revisions")])
+def test_bad_input(bisector, args, words):
+    assert words in bisector(*args, "--", "true", status=254).stderr
+
+
+def test_a_background_step_ends_with_its_iteration(bisector):
+    write("steps.yml", LOAD % "until [ -s pids ]; do sleep .01; done; kill -0 $(cat pids)")
+    bisector("run", "-n", 1, "--steps", "steps.yml", status=0)
+    assert not any(map(is_running, lines("pids")))
+    done = bisector("run", "--steps", "steps.yml", "-o", "load.trials=2", status=254)
+    assert "takes no 'trials'" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_background_step_is_a_condition_unless_the_test_needs_it(bisector):
+    write("steps.yml", LOAD % "[[ $BISECT_CONDITION = *without* ]] || { sleep .1; false; }")
+    flags = ("--try", "none", "--steps", "steps.yml", "--max-runs")
+    tried = bisector.json("provoke", *flags, 12)["tried"]
+    assert {(*row["conditions"], row["rate"]) for row in tried} == {
+        ("with=load", 1), ("without=load", 0)}
+    write("steps.yml", LOAD % "[[ $BISECT_CONDITION != *without* ]]")
+    assert bisector.json("provoke", *flags, 8, status=125)["plain"]["conditions"] == ["with=load"]
+
+
+def test_all_load_ends_after_kill_9(bisector, monkeypatch):
+    write("bin/stress-ng", "#!/bin/sh\nsleep 600 &\necho $! >>$PIDS\nwait\n")
+    monkeypatch.setenv("PATH", f"{os.getcwd()}/bin:{os.environ['PATH']}")
+    monkeypatch.setenv("PIDS", os.path.abspath("pids"))
+    write("steps.yml", LOAD % "echo $$ >>pids; sleep 600")
+    process = bisector.start("run", "--steps", "steps.yml", "--condition", "cpu=1,copies=2")
+    wait_until(lambda: len(lines("pids")) == 4)
+    process.send_signal(signal.SIGKILL)
+    wait_until(lambda: not any(map(is_running, lines("pids"))))
+
+
+@pytest.fixture
+def racy(repo):
+    """Returns the culprit. Under HEAT=wild every commit fails."""
+    fails = '#!/bin/sh\ncase $HEAT in %s) echo "error: race"; exit 1; esac\n'
+    return line(repo, 8, {0: {"test.sh": fails % "wild"}, 5: {"test.sh": fails % "wild|high"}})[5]
+
+
+@pytest.mark.slow
+def test_bisect_and_compare_hold_the_condition_that_separates_the_ends(bisector, racy):
+    flags = ("old", "new", "--provoke", *OWN, *FIXED_COST)
+    answer = bisector.json("bisect", *flags, "--", "./test.sh", status=0)
+    assert (answer["culprit"], answer["condition"]) == (racy, "HEAT=high")
+    assert "--condition HEAT=high" in bisector("bisect", "--resume", status=0).stdout
+    bisector("report", answer["provoke_report"], status=0)
+    plain = bisector("bisect", "old", "new", "--max-runs", 4, "--", "./test.sh", status=125)
+    assert "earlier runs" not in plain.stderr
+    answer = bisector.json("compare", *flags, "-n", 20, "--", "./test.sh", status=1)
+    assert answer["condition"] == "HEAT=high"
+
+
+def test_provoked_runs_are_never_taken_for_plain_ones(bisector, racy):
+    bisector("run", "-n", 3, "--condition", "HEAT=high", "--", "./test.sh", status=1)
+    assert "no report of" in bisector("compare", "0/9", "new", status=254).stderr
+    bisector("run", "-n", 3, "--condition", "HEAT=high", "--report", "a", "--", "./test.sh")
+    bisector("run", "-n", 3, "--report", "b", "--", "./test.sh", status=0)
+    for args in (("compare", "b", "a"), ("merge", "a", "b", "-o", "c"),
+                 ("run", "--baseline", "a", "--", "./test.sh"),
+                 ("run", "--resume", "--report", "b", "--condition", "naps=1")):
+        assert "condition" in bisector(*args, status=254).stderr
+
+
+@pytest.mark.slow
+def test_a_rare_failure_gets_a_suggestion(bisector, racy):
+    test = sh("[ $BISECT_ITERATION != 3 ]")
+    done = bisector("bisect", "old", "new", "--smallest-change", 20, *FIXED_COST, *test, status=1)
+    assert "--provoke" in done.stdout and "--smallest-change" in done.stdout
+    assert "--provoke" in bisector("compare", "old", "new", "-n", 20, *test).stdout

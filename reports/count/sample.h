@@ -75,8 +75,8 @@ typedef struct {
     bool is_format_1;     /* version 0.1.0 judged it, and that answer stands */
     MetricTable *metrics; /* owned; set it before adding reports, to have their values too */
     bool has_measurements;
-    uint64_t timed;       /* good iterations whose tests ran a command */
-    double timed_seconds; /* of those tests */
+    uint64_t timed;        /* good iterations whose tests ran a command */
+    double timed_seconds;  /* of those tests */
     const char *condition; /* of its runs, which may be plain; NULL if it has only counts */
 } Sample;
 

@@ -9,12 +9,12 @@
 #include "src/questions/bisect/driver_manual.h"
 #include "src/questions/bisect/driver_setup.h"
 #include "src/questions/bisect/view.h"
+#include "src/questions/provoke/command_first.h"
 #include "src/questions/shared/levels/driver.h"
 #include "src/questions/shared/levels/state.h"
 #include "src/space/commits.h"
 #include "src/space/location.h"
 #include "src/space/patch_flags.h"
-#include "src/questions/provoke/command_first.h"
 
 static json_t *parse_confidence(const Node *node, const Node **culprit G_GNUC_UNUSED,
                                 GError **error)
@@ -64,7 +64,8 @@ static const Option question_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { search_flags,    provoke_flags, catalogue_flags, condition_flags, cost_flags,        question_flags,
+static const Option *const flags[] = { search_flags,    provoke_flags,     catalogue_flags,
+                                       condition_flags, cost_flags,        question_flags,
                                        metric_flags,    measure_flags,     kept_build_flags,
                                        workplace_flags, patch_flags,       pipeline_flags,
                                        session_flags,   page_format_flags, NULL };

@@ -39,19 +39,12 @@ static const Option running_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { comparison_flags,
-                                       metric_flags,
-                                       smallest_change_flags,
-                                       measure_flags,
-                                       running_flags,
-                                       provoke_flags, catalogue_flags, condition_flags, cost_flags,
-                                       kept_build_flags,
-                                       workplace_flags,
-                                       patch_flags,
-                                       pipeline_flags,
-                                       session_flags,
-                                       case_format_flags,
-                                       NULL };
+static const Option *const flags[] = {
+    comparison_flags, metric_flags,     smallest_change_flags, measure_flags,
+    running_flags,    provoke_flags,    catalogue_flags,       condition_flags,
+    cost_flags,       kept_build_flags, workplace_flags,       patch_flags,
+    pipeline_flags,   session_flags,    case_format_flags,     NULL
+};
 
 static void write_csv(const void *answer, GString *out)
 {
@@ -164,7 +157,8 @@ static bool load_sides(CompareAnswer *answer, char **texts, const StepFilter *fi
 
 static bool check_reading_arguments(const Args *args, GError **error)
 {
-    const Option *const tables[] = { measure_flags,    running_flags,   provoke_flags, catalogue_flags, condition_flags, cost_flags,
+    const Option *const tables[] = { measure_flags,    running_flags,   provoke_flags,
+                                     catalogue_flags,  condition_flags, cost_flags,
                                      kept_build_flags, workplace_flags, patch_flags,
                                      pipeline_flags,   session_flags,   NULL };
     const char *const also_for_reading[] = { "skip", "only", "quiet", NULL };

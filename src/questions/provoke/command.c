@@ -145,8 +145,10 @@ static bool check_first(const Session *search, const json_t *given, GError **err
     bool provokes = json_get_bool(search->options, "provoke");
     if (!search->pipeline && (provokes || json_object_get(given, "condition")) && !search->resumed)
         return fail(error, "a search by hand runs nothing, so it cannot provoke");
-    if ((provokes || json_object_get(given, "condition")) && json_object_get(search->options, "metric"))
-        return fail(error, "--provoke and --condition are for failures, and would disturb --metric");
+    if ((provokes || json_object_get(given, "condition")) &&
+        json_object_get(search->options, "metric"))
+        return fail(error,
+                    "--provoke and --condition are for failures, and would disturb --metric");
     if (search->resumed && provokes != json_get_bool(report_options(search->resumed), "provoke"))
         return fail(error, "%s began %s --provoke; changing that needs a new search", search->path,
                     provokes ? "without" : "with");

@@ -29,11 +29,10 @@ static const Option run_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { run_flags,     baseline_flags, condition_flags,
-                                       metric_flags,  smallest_change_flags,
-                                       measure_flags, pipeline_flags,
-                                       session_flags, case_format_flags,
-                                       NULL };
+static const Option *const flags[] = {
+    run_flags,     baseline_flags, condition_flags, metric_flags,      smallest_change_flags,
+    measure_flags, pipeline_flags, session_flags,   case_format_flags, NULL
+};
 
 static int print_answer(const Report *report, const json_t *options, json_t *overrides,
                         const Args *args, GError **error)

@@ -117,7 +117,8 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
     g_autoptr(Sample) baseline =
         side_is_counts(text) ? load_counts(text, tests, error) : load_results(session, text, error);
     const char *condition = json_get_text_or(session->options, "condition", CONDITION_PLAIN);
-    if (!baseline || !sample_check_condition(baseline, condition, error) || !check_usable(baseline, tests, error) ||
+    if (!baseline || !sample_check_condition(baseline, condition, error) ||
+        !check_usable(baseline, tests, error) ||
         !check_values(baseline, json_object_get(session->options, "metric"), error))
         return fail_prefixed(error, "--baseline: ");
     for (size_t i = 0; i < baseline->notes->len; i++)

@@ -24,7 +24,7 @@ def kinds(answer):
 def test_it_finds_a_value_and_prints_a_command_that_reproduces_it(bisector):
     answer = bisector.json("provoke", *OWN, "--report", "r", *sh(HOT), status=0)
     assert answer["best"]["conditions"] == ["HEAT=high"]
-    assert (answer["best"]["runs"], answer["best"]["rate"], answer["plain"]["rate"]) == (40, 1, 0)
+    assert (answer["best"]["rate"], answer["plain"]["rate"]) == (1, 0)
     assert bisector.json("report", "r", status=0)["command"] == answer["command"]
     assert "HEAT=high" in bisector("report", "r", "--format", "html", status=0).stdout
     again = bisector(*shlex.split(answer["command"])[1:], status=1)

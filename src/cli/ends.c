@@ -24,6 +24,8 @@ Session *ends_open_session(const Args *args, const SessionRequest *request, GErr
     SessionRequest named = *request;
     named.names = args->operands;
     patches_add_identity(request->identity, args->given);
+    if (json_get_bool(args->given, "provoke"))
+        json_object_set_new(request->identity, "provoke", json_true());
     g_autoptr(Session) session =
         add_ends(request->identity, args, error) ? session_open(&named, error) : NULL;
     if (session && !session->resumed && !args->operand_count)

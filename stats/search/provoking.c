@@ -173,7 +173,7 @@ static Arm *neediest(const Provoking *search, size_t end)
 /* Pairs the best settings of the best few knobs. */
 static void pair_the_best(Provoking *search)
 {
-    KnobSetting top[PAIRED_KNOBS];
+    KnobSetting top[PAIRED_KNOBS] = { 0 };
     for (size_t count = 0; count < PAIRED_KNOBS; count++) {
         double most = 0;
         for (size_t i = 1; i < search->arms->len; i++) {

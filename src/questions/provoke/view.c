@@ -74,8 +74,7 @@ static void add_nothing_found(Document *doc, const ProvokeAnswer *answer)
         [PROVOKE_NEVER_FAILED] = answer->failures->len
                                      ? "The test failed only in ways that do not count."
                                      : "The test never failed, under any condition.",
-        [PROVOKE_UNTESTABLE] = "The plain test gives no result: its build fails, it aborts or "
-                               "skips, or --case matches nothing.",
+        [PROVOKE_UNTESTABLE] = "The plain test gives no result: see its log, and any --case.",
         [PROVOKE_UNFINISHED] = "The search for a condition is not finished.",
     };
     doc_verdict(doc, INK_WARN, verdicts[answer->outcome]);

@@ -31,7 +31,7 @@ TEST = ('sleep {}; read -r rate < rate; '
 def make_repository(folder, culprit, rate):
     stream = "".join(
         f"commit refs/heads/main\ncommitter t <t@example.invalid> {n + 1} +0000\ndata 0\n"
-        f"M 644 inline rate\ndata 3\n{rate if n >= culprit else 0:2}\n\n"
+        f"M 644 inline rate\ndata 4\n{rate if n >= culprit else 0:3}\n\n"
         f"M 644 inline number\ndata 4\n{n:4}\n" for n in range(COMMITS + 1))
     for words, given in ((["init", "-qb", "main"], None), (["fast-import", "--quiet"], stream),
                          (["reset", "-q", "--hard"], None)):

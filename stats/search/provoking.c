@@ -12,7 +12,7 @@ enum {
     PATIENCE = 500, /* it explores for the time of so many plain runs for each setting */
 };
 static const double CONFIDENCE = 0.95;
-static const double PLAIN_SHARE = 0.2;
+static const double PLAIN_SHARE = 0.2, QUIET_SHARE = 0.25;
 /* A condition runs while it may be this many times as good as the best surely is. */
 static const double WORTH_FINDING = 2;
 
@@ -25,7 +25,7 @@ Provoking *provoking_new(const Knob *knobs, size_t n_knobs, size_t n_ends)
 {
     Provoking *search = g_new(Provoking, 1);
     *search = (Provoking){ g_memdup2(knobs, n_knobs * sizeof *knobs), n_knobs, n_ends,
-                           g_ptr_array_new_with_free_func(g_free), 0 };
+                           g_ptr_array_new_with_free_func(g_free), .switch_seconds = 0 };
     provoking_arm(search, NULL, 0);
     for (size_t knob = 0; knob < n_knobs; knob++)
         for (size_t level = 0; level < knobs[knob].levels; level++)
@@ -160,14 +160,19 @@ static Arm *neediest(const Provoking *search, size_t end)
     const Arm *best = best_from(search, 0);
     double bar = best ? WORTH_FINDING * sure_worth(search, best) : 0, most = 0;
     Arm *plain = arm_at(search, 0), *found = NULL;
+    /* While only the other end fails, this one mostly just checks what failed there. */
+    Yield here = spent_at(search, end), there = spent_at(search, !end);
+    bool is_quiet =
+        !here.counts.failed && there.counts.failed && here.seconds > QUIET_SHARE * there.seconds;
+    bar = is_quiet ? INFINITY : bar;
     for (size_t i = 0; i < search->arms->len; i++) {
         double need = need_of(search, arm_at(search, i), end, bar);
         found = need > most ? arm_at(search, i) : found;
         most = MAX(most, need);
     }
     bool lacks_signature = arm_total(plain).counts.failed < SIGNATURE_FAILURES &&
-                           plain->trial[end].seconds < PLAIN_SHARE * spent_at(search, end).seconds;
-    return found && lacks_signature ? plain : found;
+                           plain->trial[end].seconds < PLAIN_SHARE * here.seconds;
+    return found && lacks_signature && !is_quiet ? plain : found;
 }
 
 /* Pairs the best settings of the best few knobs. */
@@ -209,16 +214,14 @@ static void pair_blindly(Provoking *search)
             provoking_arm(search, (KnobSetting[]){ settings[a], settings[b] }, 2);
 }
 
-/* It stays at an end until that is well ahead, so that switching takes a small share of the time.
- */
-static ProvokingRun explore_once(const Provoking *search, size_t end)
+/* Visits grow longer as the search does, so that switching takes a small share of the time. */
+static ProvokingRun explore_once(Provoking *search, size_t end)
 {
-    if (search->n_ends == 1)
-        return (ProvokingRun){ neediest(search, 0), 0, false };
-    Arm *here = neediest(search, end), *there = neediest(search, !end);
-    double lead = spent_at(search, end).seconds - 1.25 * spent_at(search, !end).seconds;
-    bool moves = there && (!here || lead > 4 * search->switch_seconds);
-    return moves ? (ProvokingRun){ there, !end, false } : (ProvokingRun){ here, end, false };
+    Arm *here = neediest(search, end), *there = search->n_ends == 2 ? neediest(search, !end) : NULL;
+    if (!there || (here && spent_at(search, end).seconds <= search->stays_until[end]))
+        return (ProvokingRun){ here, end, false };
+    search->stays_until[!end] = 1.25 * spent_at(search, !end).seconds + 4 * search->switch_seconds;
+    return (ProvokingRun){ there, !end, false };
 }
 
 static ProvokingRun explore(Provoking *search, size_t end)

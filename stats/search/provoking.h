@@ -36,6 +36,7 @@ typedef struct {
     size_t n_ends;         /* 1 or 2 */
     GPtrArray *arms;       /* of Arm; the plain test, each setting alone, and then pairs */
     double switch_seconds; /* what going to the other end costs */
+    double stays_until[2]; /* private: by end, the time spent there when a visit may end */
 } Provoking;
 
 typedef struct {

@@ -2,8 +2,9 @@
 
     bench_provoke.py BISECTOR [--seconds 60] [--bisect SECONDS] [NAME...]
 
-With --bisect it also searches 64 commits for the one that undoes the fix, with --provoke and
-without, for at most that long each. A search that ends without the culprit is marked with '>'.
+With --bisect it also searches 64 commits for the one that undoes the fix, with --provoke for at
+most that long, and then without for five times as long as that took. A search that ends without the
+culprit is marked with '>'. --seconds 0 leaves out `provoke` itself.
 """
 import argparse
 import json
@@ -55,8 +56,9 @@ def time_bisections(options, folder, bug, fixed):
     culprit = make_history(folder, bug, fixed)
     times = []
     for flags in (["--provoke"], ["--smallest-change", "0.05%"]):
+        limit = 5 * times[0] if times else options.bisect
         answer, _, seconds = ask(options, folder, "bisect", "HEAD~64", "HEAD", "--no-reuse", *flags,
-                                 "--timeout", options.bisect, "--", "sh", "test.sh")
+                                 "--timeout", limit, "--", "sh", "test.sh")
         named = answer.get("culprit")
         mark = "" if named == culprit else "WRONG " if named else ">"
         print(f"  bisect {flags[0]}: {mark}{seconds:.1f} s {answer.get('condition')}", flush=True)
@@ -64,8 +66,7 @@ def time_bisections(options, folder, bug, fixed):
     return times[0] / times[1]
 
 
-def measure(options, source, folder):
-    bug, fixed = build(source, folder, False), build(source, folder, True)
+def provoke(options, source, folder, bug, fixed):
     answer, _, seconds = ask(options, folder, "provoke", "--timeout", options.seconds, "--", *bug)
     best, plain = answer["best"], answer["plain"]
     text = f"{source.name}: {seconds:.0f} s, plain {plain['failed']}/{plain['runs']}, "
@@ -78,6 +79,12 @@ def measure(options, source, folder):
         text += (f"{condition} {best['failed']}/{best['runs']}, gain {gain} (at least "
                  f"{answer['gain_interval'][0]:.1f}), fix {'FAILS' if status else 'passes'} {runs}")
     print(text + ("" if best else answer["outcome"]), flush=True)
+
+
+def measure(options, source, folder):
+    bug, fixed = build(source, folder, False), build(source, folder, True)
+    if options.seconds:
+        provoke(options, source, folder, bug, fixed)
     return time_bisections(options, folder, bug, fixed) if options.bisect else None
 
 
@@ -85,7 +92,7 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("bisector", type=os.path.abspath)
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--seconds", default=60)
+    parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--bisect")
     options = parser.parse_intermixed_args()
     ratios = []

@@ -45,6 +45,7 @@ static ArmLog *arm_log_new(const ProvokeState *state, Arm *arm)
                      condition ? condition->strength[STRESS_COPIES] : 0,
                      condition && condition->strength[STRESS_NAPS],
                      .failures = g_array_new(false, false, sizeof(ArmFailure)) };
+    log->only_pauses = arm->n_parts == 1 && condition && condition->strength[STRESS_PAUSES];
     return log;
 }
 

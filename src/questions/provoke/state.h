@@ -37,6 +37,7 @@ typedef struct {
     const char *text; /* interned */
     unsigned copies;
     bool has_naps;
+    bool only_pauses; /* so it about doubles the test's time, and no more */
     TimedRuns passes[3], unjudged[3];
     GArray *failures;     /* of ArmFailure */
     const char *obstacle; /* why it is barred; or NULL */

@@ -80,6 +80,10 @@ static bool is_slowdown(const ProvokeState *state, const ArmLog *log, const ArmF
     if (!failure->timed_out && (is_known || !mentions(failure->signature, phrases)))
         return false;
     TimedRuns passes = timed_runs_sum(log->passes), own = timed_runs_sum(failure->runs);
+    if (passes.count < LEAST_PASSES && log->only_pauses) {
+        passes = timed_runs_sum(((const ArmLog *)state->logs->pdata[0])->passes);
+        passes.seconds *= 2;
+    }
     return passes.count < LEAST_PASSES ||
            own.seconds / (double)own.count < HANG_FACTOR * passes.seconds / (double)passes.count;
 }

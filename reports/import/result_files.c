@@ -101,14 +101,15 @@ static bool end_iteration(ResultImport *import, GError **error)
     return true;
 }
 
-static void begin_iteration(ResultImport *import, const struct stat *status)
+static void begin_iteration(ResultImport *import, const ResultFile *file)
 {
     import->run = NULL;
     g_checksum_reset(import->identity);
     import->results = results_new();
     import->iteration = iteration_new();
     import->iteration->serial = 1;
-    import->iteration->start_ms = status->st_mtim.tv_sec * 1000;
+    int64_t time_ms = file->labels.time_ms ? file->labels.time_ms : time_in_path(file->inner, NULL);
+    import->iteration->start_ms = time_ms ? time_ms : file->status.st_mtim.tv_sec * 1000;
 }
 
 static bool repeats_a_case(CaseSet *earlier, const CaseSet *cases)
@@ -141,11 +142,11 @@ static char *identity_of(const ResultFile *file)
                            (int64_t)file->status.st_mtim.tv_sec, file->status.st_mtim.tv_nsec);
 }
 
-static Results *read_source(const ResultImport *import, const ResultFile *file,
+static Results *read_source(bool with_case_times, const ResultFile *file,
                             const ResultFormat *format, ResultSource *source, GError **error)
 {
     g_autoptr(Results) found = results_new();
-    found->wants_case_times = import->with_case_times;
+    found->wants_case_times = with_case_times;
     if (!file->format)
         results_note_gap(found, "%s " HOLDS_NO_RESULTS, file->path);
     if (format && !results_read(found, format, &source->input, error))
@@ -174,7 +175,7 @@ static void note_cases(ResultImport *import, ResultFile *file, const CaseSet *ca
 static bool survey(ResultImport *import, ResultFile *file, const ResultFormat *format,
                    ResultSource *source, GError **error)
 {
-    g_autoptr(Results) found = read_source(import, file, format, source, error);
+    g_autoptr(Results) found = read_source(import->with_case_times, file, format, source, error);
     if (!found)
         return false;
     g_autoptr(GString) totals = g_string_new(NULL); /* a log may have grown */
@@ -182,6 +183,8 @@ static bool survey(ResultImport *import, ResultFile *file, const ResultFormat *f
         g_string_append_printf(totals, " %" PRIu64, case_set_total(found->cases, outcome));
     file->digest = result_input_digest(&source->input, totals->str, &file->is_stamped);
     file->counts = true;
+    g_autoptr(GString) start = result_input_start(&source->input);
+    file->labels = result_labels_read(start);
     if (file->format)
         note_cases(import, file, found->cases);
     if (!file->format || import->kept_cases < KEPT_CASES) {
@@ -228,14 +231,14 @@ static bool survey_if_expected(ResultImport *import, ResultFile *file, GError **
                                               survey(import, file, format, &source, error));
 }
 
-static Results *take_results(const ResultImport *import, ResultFile *file, GError **error)
+Results *result_file_take(ResultFile *file, bool with_case_times, GError **error)
 {
     g_auto(ResultSource) source = { 0 };
     Results *found = g_steal_pointer(&file->results);
     if (!found && !file->format)
         found = results_new();
     else if (!found && result_source_open(&source, file->path, error))
-        found = read_source(import, file, file->format, &source, error);
+        found = read_source(with_case_times, file, file->format, &source, error);
     if (found && file->gap)
         results_note_gap(found, "%s", file->gap);
     return found;
@@ -243,7 +246,7 @@ static Results *take_results(const ResultImport *import, ResultFile *file, GErro
 
 static bool add_file(ResultImport *import, ResultFile *file, GError **error)
 {
-    g_autoptr(Results) found = take_results(import, file, error);
+    g_autoptr(Results) found = result_file_take(file, import->with_case_times, error);
     if (!found)
         return false;
     bool is_alone = !file->run && stands_alone(found);
@@ -253,7 +256,7 @@ static bool add_file(ResultImport *import, ResultFile *file, GError **error)
         !end_iteration(import, error))
         return false;
     if (!import->results)
-        begin_iteration(import, &file->status);
+        begin_iteration(import, file);
     import->run = file->run;
     g_autofree char *identity = identity_of(file);
     g_checksum_update(import->identity, (const guchar *)identity, -1);
@@ -261,7 +264,7 @@ static bool add_file(ResultImport *import, ResultFile *file, GError **error)
     return !is_alone || end_iteration(import, error);
 }
 
-static bool add_iterations(ResultImport *import, GError **error)
+static bool survey_all(ResultImport *import, GError **error)
 {
     GPtrArray *files = import->files;
     for (size_t i = 0; i < files->len; i++)
@@ -272,6 +275,14 @@ static bool add_iterations(ResultImport *import, GError **error)
             !survey_if_expected(import, files->pdata[i], error))
             return false;
     result_runs_find(files);
+    return true;
+}
+
+static bool add_iterations(ResultImport *import, GError **error)
+{
+    GPtrArray *files = import->files;
+    if (!survey_all(import, error))
+        return false;
     for (size_t i = 0; i < files->len; i++)
         if (((ResultFile *)files->pdata[i])->counts && !add_file(import, files->pdata[i], error))
             return false;
@@ -288,7 +299,7 @@ static void list_file(ResultImport *import, const char *path, const char *folder
     g_ptr_array_add(import->files, file);
 }
 
-static bool add_files(ResultImport *import, const char *folder, const GPtrArray *files,
+static bool sort_files(ResultImport *import, const char *folder, const GPtrArray *files,
                       GPtrArray *reports, GError **error)
 {
     g_autoptr(GHashTable) found = g_hash_table_new(g_str_hash, g_str_equal);
@@ -308,7 +319,7 @@ static bool add_files(ResultImport *import, const char *folder, const GPtrArray 
                         path);
         }
     }
-    return add_iterations(import, error);
+    return true;
 }
 
 static GPtrArray *list_files(const char *path, GError **error)
@@ -320,6 +331,59 @@ static GPtrArray *list_files(const char *path, GError **error)
     return files;
 }
 
+static ResultImport import_new(Journal *journal, bool with_case_times)
+{
+    return (ResultImport){ .journal = journal, .with_case_times = with_case_times,
+                           .order = g_ptr_array_new(),
+                           .files = g_ptr_array_new_with_free_func((GDestroyNotify)result_file_free),
+                           .identity = g_checksum_new(G_CHECKSUM_SHA256),
+                           .origins = g_hash_table_new(NULL, NULL),
+                           .formats = g_hash_table_new(g_str_hash, g_str_equal),
+                           .owners = g_hash_table_new(NULL, NULL) };
+}
+
+/* With several operands, their own names are part of what tells their files apart. */
+static bool list_operands(ResultImport *import, char *const *paths, GPtrArray *names,
+                          GPtrArray *reports, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    for (char *const *path = paths; *path; path++) {
+        GPtrArray *listed = list_files(*path, error);
+        if (!listed)
+            return false;
+        for (size_t i = 0; i < listed->len; i++) {
+            char *real = paths[1] ? realpath(listed->pdata[i], NULL) : NULL;
+            if (!real || g_hash_table_add(seen, real))
+                g_ptr_array_add(files, listed->pdata[i]);
+        }
+        g_ptr_array_extend_and_steal(names, listed);
+    }
+    if (paths[1])
+        g_ptr_array_sort(files, compare_naturally);
+    return sort_files(import, paths[1] ? "" : paths[0], files, reports, error);
+}
+
+GPtrArray *result_files_survey(char *const *paths, GPtrArray *names, GPtrArray *reports,
+                               bool with_case_times, GError **error)
+{
+    g_auto(ResultImport) import = import_new(NULL, with_case_times);
+    if (*paths &&
+        (!list_operands(&import, paths, names, reports, error) || !survey_all(&import, error)))
+        return NULL;
+    GPtrArray *files = g_ptr_array_new_with_free_func((GDestroyNotify)result_file_free);
+    for (size_t i = 0; i < import.files->len; i++) {
+        ResultFile *file = import.files->pdata[i];
+        file->repeats = NULL;
+        if (file->counts)
+            g_ptr_array_add(files, file);
+        else
+            result_file_free(file);
+    }
+    g_ptr_array_set_free_func(import.files, NULL);
+    return files;
+}
+
 Report *result_files_read(const char *path, GPtrArray *reports, bool with_case_times,
                           GError **error)
 {
@@ -327,18 +391,10 @@ Report *result_files_read(const char *path, GPtrArray *reports, bool with_case_t
                                            "name", STEP_NAME, "cat", "test");
     g_autoptr(json_t) header = journal_header("run", settings);
     json_object_del(header, "created");
-    g_auto(ResultImport) import = { .journal = journal_create_temporary(header, error),
-                                    .with_case_times = with_case_times,
-                                    .order = g_ptr_array_new(),
-                                    .files = g_ptr_array_new_with_free_func(
-                                        (GDestroyNotify)result_file_free),
-                                    .identity = g_checksum_new(G_CHECKSUM_SHA256),
-                                    .origins = g_hash_table_new(NULL, NULL),
-                                    .formats = g_hash_table_new(g_str_hash, g_str_equal),
-                                    .owners = g_hash_table_new(NULL, NULL) };
+    g_auto(ResultImport) import = import_new(journal_create_temporary(header, error), with_case_times);
     g_autoptr(GPtrArray) files = import.journal ? list_files(path, error) : NULL;
     size_t earlier_reports = reports ? reports->len : 0;
-    if (!files || !add_files(&import, path, files, reports, error))
+    if (!files || !sort_files(&import, path, files, reports, error) || !add_iterations(&import, error))
         return NULL;
     if (!import.count && (!reports || reports->len == earlier_reports))
         error_set(error, "%s: not a bisector report, and it " HOLDS_NO_RESULTS, path);

@@ -1,6 +1,7 @@
 /* Result files, as a CI system leaves them, read as if they were a report of `run`. */
 #pragma once
 #include "reports/file/report.h"
+#include "reports/import/result_runs.h"
 
 /* Whether the path is a folder, a pipe, or any file that is not a report, whole or damaged. */
 bool result_files_recognise(const char *path);
@@ -19,3 +20,12 @@ static inline Report *result_files_open(const char *path, GPtrArray *reports, GE
 {
     return result_files_read(path, reports, false, error);
 }
+
+/* For a reader that takes files one by one: the ResultFiles in these files and folders that count,
+ * so without copies. Reports are added to `reports`. The files borrow their paths from `names`, to
+ * which it adds them. */
+GPtrArray *result_files_survey(char *const *paths, GPtrArray *names, GPtrArray *reports,
+                               bool with_case_times, GError **error);
+
+/* Call it once for each of those. */
+Results *result_file_take(ResultFile *file, bool with_case_times, GError **error);

@@ -12,6 +12,7 @@ void result_file_free(ResultFile *file)
     g_free(file->gap);
     g_free(file->digest);
     g_free(file->run);
+    result_labels_clear(&file->labels);
     g_free(file);
 }
 

@@ -1,6 +1,7 @@
 /* Tells which of a folder's files are copies, which belong to one run, and which are missing. It
  * goes by what was learnt of each file, and reads none. */
 #pragma once
+#include "reports/import/result_labels.h"
 #include "steps/parsers/results.h"
 
 #include <sys/stat.h>
@@ -20,6 +21,7 @@ struct ResultFile {
     /* Known if it counts. */
     char *digest; /* of its start and its totals */
     bool is_stamped;
+    ResultLabels labels;
     const char *first_case;    /* NULL if it has none */
     const ResultFile *repeats; /* an earlier file, if such files have most of its cases */
 

@@ -160,6 +160,11 @@ static GString *read_start(ResultInput input, size_t length)
     return g_string_truncate(start, length);
 }
 
+GString *result_input_start(const ResultInput *input)
+{
+    return read_start(*input, PROLOG_LENGTH);
+}
+
 /* Compiles the pattern into `*regex` on first use. */
 static bool matches(GRegex **regex, const char *pattern, const GString *text)
 {

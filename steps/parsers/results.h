@@ -73,6 +73,9 @@ bool result_format_recognise(const ResultInput *input, const ResultFormat **form
  * content does not show it to be something else. */
 bool result_input_is_damaged(const ResultInput *input, const char *name);
 
+/* The first few pages of the input. */
+GString *result_input_start(const ResultInput *input);
+
 /* A digest of the input's start and `suffix`. `is_stamped` is set if the start tells one run from
  * every other, as a time to a fraction of a second does, or enough measured durations. */
 char *result_input_digest(const ResultInput *input, const char *suffix, bool *is_stamped);

@@ -1,0 +1,117 @@
+/* Passes and failures: from each case's streaks to its changes. */
+#include "src/questions/history/answer_parts.h"
+
+#include "stats/history/rate_cuts.h"
+
+/* A case's results, added up by point. */
+typedef struct {
+    const Track *track;
+    Counts *at;       /* all zeros between cases */
+    uint32_t *points; /* of the last case that was loaded */
+    GPtrArray *mixed; /* the cases that both passed and failed */
+} RateColumns;
+
+static void add_to_column(HistoryResult *result, const Streak *streak, void *context)
+{
+    RateColumns *columns = context;
+    if (!result->is_lab)
+        columns->at[result->point] =
+            counts_add(columns->at[result->point], track_counts(columns->track, streak));
+}
+
+static size_t load(size_t index, Counts *series, void *context)
+{
+    RateColumns *columns = context;
+    const CaseHistory *item = columns->mixed->pdata[index];
+    size_t count = 0;
+    columns->track = item->track;
+    track_walk(item->track, add_to_column, columns);
+    for (size_t point = item->first; point <= item->last; point++) {
+        if (!counts_total(columns->at[point]))
+            continue;
+        columns->points[count] = point;
+        series[count++] = columns->at[point];
+        columns->at[point] = (Counts){ 0 };
+    }
+    return count;
+}
+
+typedef struct {
+    CaseHistory *item;
+    GHashTable *messages; /* to how often each came */
+    size_t commonest;
+} CaseSummary;
+
+static void summarise(HistoryResult *result, const Streak *streak, void *context)
+{
+    CaseSummary *summary = context;
+    CaseHistory *item = summary->item;
+    if (result->is_lab)
+        return;
+    item->total = counts_add(item->total, track_counts(item->track, streak));
+    item->first = MIN(item->first, result->point);
+    item->last = MAX(item->last, result->point);
+    if (!streak->failed)
+        return;
+    if (!item->failure || result->point >= item->failure->point) {
+        item->failure = result;
+        item->passes_on_retry = streak->passed > 0;
+    }
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(summary->messages, streak->message)) + 1;
+    g_hash_table_insert(summary->messages, (void *)streak->message, GSIZE_TO_POINTER(count));
+    if (streak->message && count > summary->commonest) {
+        summary->commonest = count;
+        item->message = streak->message;
+    }
+}
+
+static HistoryLevel level_of(const Counts *series, size_t from, size_t to)
+{
+    Counts counts = { 0 };
+    for (size_t i = from; i < to; i++)
+        counts = counts_add(counts, series[i]);
+    return (HistoryLevel){ counts_rate(counts), counts };
+}
+
+static void take_cuts(CaseHistory *item, const GArray *cuts, const Counts *series,
+                      const uint32_t *points, size_t count)
+{
+    item->now = level_of(series, 0, segments_start(cuts, 1, count));
+    for (size_t i = 0; i < cuts->len; i++) {
+        const SeriesCut *cut = &g_array_index(cuts, SeriesCut, i);
+        HistoryLevel after = level_of(series, cut->at, segments_start(cuts, i + 2, count));
+        case_add_change(item, cut, points, item->now, after, after.value > item->now.value);
+        item->now = after;
+    }
+    size_t passing = count;
+    while (passing && series[passing - 1].failed)
+        passing--;
+    if (!cuts->len && passing && !level_of(series, 0, passing).counts.failed)
+        item->failing_since = count - passing;
+}
+
+void history_trace_rates(HistoryAnswer *answer)
+{
+    size_t count = answer->history->points->len;
+    g_autoptr(GPtrArray) mixed = g_ptr_array_new();
+    g_autoptr(GHashTable) messages = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < answer->cases->len; i++) {
+        CaseHistory *item = answer->cases->pdata[i];
+        track_walk(item->track, summarise, &(CaseSummary){ item, messages, 0 });
+        g_hash_table_remove_all(messages);
+        item->now = (HistoryLevel){ counts_rate(item->total), item->total };
+        if (item->total.failed && item->total.passed)
+            g_ptr_array_add(mixed, item);
+    }
+    g_autofree Counts *at = g_new0(Counts, count + 1);
+    g_autofree Counts *series = g_new0(Counts, count + 1);
+    g_autofree uint32_t *points = g_new0(uint32_t, count + 1);
+    RateColumns columns = { .at = at, .points = points, .mixed = mixed };
+    g_autoptr(GPtrArray) found =
+        rate_cuts_find(&(RateSuite){ mixed->len, count, load, &columns }, answer->options.alpha,
+                       answer->options.confidence, &answer->burstiness);
+    for (size_t i = 0; i < mixed->len; i++) {
+        size_t length = load(i, series, &columns);
+        take_cuts(mixed->pdata[i], found->pdata[i], series, points, length);
+    }
+}

@@ -1,0 +1,13 @@
+/* Reads reports and result files into a History. */
+#pragma once
+#include "src/questions/history/state.h"
+#include "src/space/lineage.h"
+
+typedef struct {
+    char *const *paths;    /* none: the store */
+    const GRegex *pattern; /* may be NULL */
+    const char *metric;    /* NULL: passes and failures */
+} LoadRequest;
+
+/* Its results have no places yet. `lineage` learns the commits that they name. */
+History *history_load(const LoadRequest *request, Lineage *lineage, GError **error);

@@ -1,0 +1,144 @@
+#include "src/questions/history/state.h"
+
+#include "src/model/message.h"
+
+static void lane_free(void *data)
+{
+    Lane *lane = data;
+    g_array_unref(lane->results);
+    g_hash_table_unref(lane->by_key);
+    g_free(lane);
+}
+
+static void track_free(void *data)
+{
+    Track *track = data;
+    g_array_unref(track->streaks);
+    g_clear_pointer(&track->values, g_array_unref);
+    g_free(track);
+}
+
+History *history_new(void)
+{
+    History history = { g_ptr_array_new_with_free_func(lane_free),
+                        g_ptr_array_new_with_free_func(track_free), g_hash_table_new(NULL, NULL),
+                        g_array_new(false, false, sizeof(HistoryPoint)),
+                        .notes = g_ptr_array_new_with_free_func(g_free) };
+    return g_memdup2(&history, sizeof history);
+}
+
+void history_free(History *history)
+{
+    g_ptr_array_unref(history->lanes);
+    g_ptr_array_unref(history->tracks);
+    g_hash_table_unref(history->lanes_by_name);
+    g_array_unref(history->points);
+    g_ptr_array_unref(history->notes);
+    g_free(history->doubt);
+    g_strfreev(history->steps_given);
+    g_free(history);
+}
+
+void history_note(History *history, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_ptr_array_add(history->notes, g_strdup_vprintf(format, args));
+    va_end(args);
+}
+
+Lane *history_lane(History *history, const char *name, bool is_board)
+{
+    name = case_name_intern(name);
+    Lane *lane = g_hash_table_lookup(history->lanes_by_name, name);
+    if (lane)
+        return lane;
+    lane = g_new(Lane, 1);
+    *lane = (Lane){ name, is_board, g_array_new(false, false, sizeof(HistoryResult)),
+                    g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref) };
+    g_ptr_array_add(history->lanes, lane);
+    g_hash_table_insert(history->lanes_by_name, (void *)name, lane);
+    return lane;
+}
+
+Track *history_track(History *history, Lane *lane, const char *step, const char *name,
+                     const char *variant)
+{
+    g_autofree char *both = variant ? g_strjoin("\n", step, variant, NULL) : NULL;
+    void *key = (void *)(both ? case_name_intern(both) : step);
+    GHashTable *tracks = g_hash_table_lookup(lane->by_key, key);
+    if (!tracks) {
+        tracks = g_hash_table_new(NULL, NULL);
+        g_hash_table_insert(lane->by_key, key, tracks);
+    }
+    Track *track = g_hash_table_lookup(tracks, name);
+    if (track)
+        return track;
+    track = g_new(Track, 1);
+    *track = (Track){ name, step, variant ? case_name_intern(variant) : NULL, lane,
+                      .streaks = g_array_new(false, false, sizeof(Streak)) };
+    g_ptr_array_add(history->tracks, track);
+    g_hash_table_insert(tracks, (void *)name, track);
+    return track;
+}
+
+static Streak *last_streak(const Track *track)
+{
+    size_t count = track->streaks->len;
+    return count ? &g_array_index(track->streaks, Streak, count - 1) : NULL;
+}
+
+void track_add_case(Track *track, const Case *item)
+{
+    Streak added = { track->lane->results->len - 1, 1,
+                     item->counts[OUTCOME_FAILED] + item->counts[OUTCOME_ERROR],
+                     item->counts[OUTCOME_PASSED], NULL };
+    if (!added.failed && !added.passed)
+        return;
+    g_autofree char *masked = added.failed && item->message ? message_mask(item->message) : NULL;
+    added.message = masked ? case_name_intern(masked) : NULL;
+    Streak *last = last_streak(track);
+    if (last && last->first + last->length > added.first) { /* another round of a macro */
+        added.failed += last->failed;
+        added.passed += last->passed;
+        added.message = last->message ? last->message : added.message;
+        if (!--last->length)
+            g_array_set_size(track->streaks, track->streaks->len - 1);
+        last = last_streak(track);
+    } else {
+        lane_result(track->lane, added.first)->cases += !track->is_step;
+    }
+    track->has_failed |= added.failed > 0;
+    track->is_repeated |= added.passed > 1;
+    if (last && last->first + last->length == added.first && last->failed == added.failed &&
+        last->passed == added.passed && last->message == added.message)
+        last->length++;
+    else
+        g_array_append_val(track->streaks, added);
+}
+
+void track_add_value(Track *track, double number)
+{
+    TrackValue value = { track->lane->results->len - 1, number };
+    if (!track->values)
+        track->values = g_array_new(false, false, sizeof value);
+    g_array_append_val(track->values, value);
+    lane_result(track->lane, value.result)->cases++;
+}
+
+Counts track_counts(const Track *track, const Streak *streak)
+{
+    return track->is_repeated ? (Counts){ streak->failed, streak->passed }
+                              : (Counts){ streak->failed > 0, !streak->failed };
+}
+
+void track_walk(const Track *track, TrackVisitor visit, void *context)
+{
+    for (size_t i = 0; i < track->streaks->len; i++) {
+        const Streak *streak = &g_array_index(track->streaks, Streak, i);
+        HistoryResult *result = lane_result(track->lane, streak->first);
+        for (const HistoryResult *end = result + streak->length; result < end; result++)
+            if (result->point != LEFT_OUT)
+                visit(result, streak, context);
+    }
+}

@@ -2,6 +2,7 @@
 
 #include "stats/quantile.h"
 
+#include <glib.h>
 #include <math.h>
 
 enum { NEIGHBOURS = 15, FEWEST_NEIGHBOURS = 3, FEWEST_CASES = 5 };

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { SHORTEST = 3, WIDEST_REACH = 5, ROUNDS = 6 };
-static const double CLIP_SIGMAS = 2.5;
+static const double CLIP_SIGMAS = 2;
 /* The median of |a - b| for two standard normal values. */
 static const double MEDIAN_STEP = 0.9539;
 static const double MOST_CORRELATION = 0.95;

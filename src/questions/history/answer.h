@@ -45,6 +45,7 @@ struct CaseHistory {
     HistoryLevel now;
     size_t first, last; /* points */
     const char *message;          /* the commonest */
+    const HistoryResult *latest;
     const HistoryResult *failure; /* the latest; or NULL */
     GArray *changes;              /* of CaseChange; NULL if there are none */
     size_t failing_since;         /* how many of its last points failed, if no others did */

@@ -32,9 +32,8 @@ char *change_command(const HistoryAnswer *answer, const CaseChange *change)
                                 NULL);
     else if (!track->is_step)
         g_strv_builder_add_many(words, "--case", glob, NULL);
-    g_strv_builder_addv(words, history->steps_given
-                                   ? (const char **)history->steps_given
-                                   : (const char *[]){ "--steps", "steps.yml", NULL });
+    char **steps = change->item->latest->steps_given;
+    g_strv_builder_addv(words, steps ? (const char **)steps : (const char *[]){ "--steps", "steps.yml", NULL });
     g_auto(GStrv) argv = g_strv_builder_end(words);
     return shell_join((const char *const *)argv);
 }

@@ -16,14 +16,18 @@ static int by_point(const void *a, const void *b)
 }
 
 /* The runs of one commit share a build and a night, so each point gives one value: their median. */
-static size_t load(const Track *track, double *series, uint32_t *points)
+static size_t load(CaseHistory *item, double *series, uint32_t *points)
 {
+    const Track *track = item->track;
     g_autoptr(GArray) placed = g_array_new(false, false, sizeof(PlacedValue));
     for (size_t i = 0; i < track->values->len; i++) {
         TrackValue value = g_array_index(track->values, TrackValue, i);
-        PlacedValue added = { lane_result(track->lane, value.result)->point, value.number };
-        if (added.point != LEFT_OUT)
-            g_array_append_val(placed, added);
+        const HistoryResult *result = lane_result(track->lane, value.result);
+        if (result->point == LEFT_OUT)
+            continue;
+        g_array_append_vals(placed, &(PlacedValue){ result->point, value.number }, 1);
+        if (!item->latest || result->point > item->latest->point)
+            item->latest = result;
     }
     g_array_sort(placed, by_point);
     g_autofree double *numbers = g_new(double, placed->len + 1);
@@ -51,7 +55,7 @@ void history_trace_levels(HistoryAnswer *answer)
     g_autofree uint32_t *points = g_new0(uint32_t, answer->history->points->len + 1);
     for (size_t i = 0; i < answer->cases->len; i++) {
         CaseHistory *item = answer->cases->pdata[i];
-        size_t count = load(item->track, series, points);
+        size_t count = load(item, series, points);
         if (!count)
             continue;
         g_autoptr(GArray) cuts =

@@ -51,6 +51,7 @@ static void summarise(HistoryResult *result, const Streak *streak, void *context
     item->total = counts_add(item->total, track_counts(item->track, streak));
     item->first = MIN(item->first, result->point);
     item->last = MAX(item->last, result->point);
+    item->latest = result->point == item->last ? result : item->latest;
     if (!streak->failed)
         return;
     if (!item->failure || result->point >= item->failure->point) {

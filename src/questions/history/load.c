@@ -15,11 +15,11 @@ typedef struct {
     History *history;
     IdSet *seen;
     size_t dirty, searches;
-    int64_t latest_ms;
     /* Of the report being read. */
     const char *path;
     int64_t created_ms;
     GPtrArray *stored_steps;
+    char **steps_given;
     Lane *lane;
 } HistoryReader;
 
@@ -115,7 +115,7 @@ static bool add_iteration(Iteration *iteration, void *context, GError **error G_
                                 iteration->target != NULL);
     begin_result(reader->lane,
                  (HistoryResult){ reader->path, iteration->number, iteration->commit, reader->path,
-                                  iteration->commit ? BY_REPORT : BY_NOTHING,
+                                  iteration->commit ? BY_REPORT : BY_NOTHING, reader->steps_given,
                                   .time_ms = iteration->start_ms ? iteration->start_ms
                                                                  : reader->created_ms });
     if (!reader->created_ms) /* joined from result files, so each iteration is a run of its own */
@@ -147,11 +147,8 @@ static bool add_report(HistoryReader *reader, const char *path, GError **error)
     reader->path = case_name_intern(path);
     reader->created_ms = time_in_path(json_get_text_or(report->header, "created", ""), NULL);
     const json_t *given = json_object_get(report->header, "steps_given");
-    if (json_array_size(given) && reader->created_ms > reader->latest_ms) {
-        reader->latest_ms = reader->created_ms;
-        g_strfreev(reader->history->steps_given);
-        reader->history->steps_given = json_to_strv(given);
-    }
+    reader->steps_given = json_array_size(given) ? json_to_strv(given) : NULL;
+    g_ptr_array_add(reader->history->pipelines, reader->steps_given);
     /* The summary of a single iteration tells all, and saves decoding the file again. */
     bool ok = spans_count(report->numbers) == 1 && reader->created_ms && !reader->request->metric
                   ? report_each_batch(report, add_only_iteration, reader, error)

@@ -23,7 +23,8 @@ History *history_new(void)
     History history = { g_ptr_array_new_with_free_func(lane_free),
                         g_ptr_array_new_with_free_func(track_free), g_hash_table_new(NULL, NULL),
                         g_array_new(false, false, sizeof(HistoryPoint)),
-                        .notes = g_ptr_array_new_with_free_func(g_free) };
+                        .pipelines = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev),
+.notes = g_ptr_array_new_with_free_func(g_free) };
     return g_memdup2(&history, sizeof history);
 }
 
@@ -35,7 +36,7 @@ void history_free(History *history)
     g_array_unref(history->points);
     g_ptr_array_unref(history->notes);
     g_free(history->doubt);
-    g_strfreev(history->steps_given);
+    g_ptr_array_unref(history->pipelines);
     g_free(history);
 }
 

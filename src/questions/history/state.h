@@ -16,6 +16,7 @@ typedef struct {
     const char *commit; /* as it was named; or NULL */
     const char *night;  /* shared by the files of one run; or NULL */
     PlacedBy placed_by;
+    char **steps_given; /* the flags that gave its pipeline; or NULL */
     int64_t time_ms; /* 0: unknown */
     int64_t number;  /* from --pattern; 0: none */
     uint32_t cases;  /* that passed or failed, or values */
@@ -73,7 +74,7 @@ typedef struct {
     HistoryOrder order;
     GPtrArray *notes;   /* sentences on what was left out */
     char *doubt;        /* why the latest results may be missing; or NULL */
-    char **steps_given; /* the pipeline's flags in the latest report; or NULL */
+    GPtrArray *pipelines; /* owns each `steps_given` */
 } History;
 
 History *history_new(void);

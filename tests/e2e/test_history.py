@@ -1,0 +1,168 @@
+"""`history`: placing stored results, and what it says of each case."""
+import shlex
+import shutil
+
+import pytest
+
+from conftest import sh, write
+from histories import line, rate, steps
+from nights import day, junit, nightly, suite
+
+STATES = {"steady": "steady", "flaky": "flaky", "worse": "got worse", "broken": "broken",
+          "broken too": "broken", "fixed": "recovered", "new": "new", "gone": "gone"}
+
+
+def states(answer):
+    return {case["name"] + (f"@{case['platform']}" if case["platform"] else ""): case["state"]
+            for case in answer["cases"]}
+
+
+def test_each_case_gets_its_state_and_each_change_its_range(bisector, repo):
+    ids = line(repo, 59, {})
+    nightly(ids)
+    answer = bisector.json("history", "nightly", status=1)
+    assert states(answer) == STATES
+    assert (answer["order"], answer["commits_from"]) == ("git", {"path": 60})
+    cases = {case["name"]: case for case in answer["cases"]}
+    for name, first_bad in (("worse", 30), ("broken", 50)):
+        [change] = cases[name]["changes"]
+        assert ids.index(change["older"]) < first_bad <= ids.index(change["newer"])
+        assert change["before"] == 0 and change["p_adjusted"] < 0.001
+    assert cases["flaky"]["message"] == "timed out after N s"
+    assert [case["name"] for case in answer["findings"][0]["cases"]] == ["broken", "broken too"]
+    assert bisector("history", "nightly", "--format", "flaky").stdout == "flaky\n"
+    assert "| broken too |" in bisector("history", "nightly", "--format", "markdown").stdout
+    page = bisector("history", "nightly", "--format", "html").stdout
+    assert page.count("failures-0") > 2 and f"nightly/{ids[59][:10]}/junit.xml" in page
+
+
+def test_narrowing(bisector, repo):
+    ids = line(repo, 59, {})
+    for night, commit in enumerate(ids):
+        junit(f"n/{commit}.xml", suite(night), night)
+    assert bisector.json("history", "n", f"{ids[5]}..{ids[29]}", status=0)["results"] == 25
+    assert bisector.json("history", "n", "--since", day(2), "--until", day(11))["results"] == 10
+    assert states(bisector.json("history", "n", "--case", "fl*", status=0)) == {"flaky": "flaky"}
+    for words, message in ((["--case", "x"], "matches no case"), (["--since", "5"], "not a date"),
+                           (["nowhere"], "not a file"), (["--pattern", "x"], "needs a group")):
+        assert message in bisector("history", "n", *words, status=254).stderr
+
+
+@pytest.mark.parametrize("way", ["tag", "property"])
+def test_tags_and_properties_place_results(bisector, repo, way):
+    ids = line(repo, 19, {})
+    for night, commit in enumerate(ids):
+        if way == "tag":
+            repo.git("tag", *(["-am", "release"] if night % 2 else []), f"v1.{30 - night}", commit)
+        junit(f"n/out-v1.{30 - night}.xml", {"a": night >= 10},
+              properties=f'<property value="{commit}" name="git_sha"/>' * (way == "property"))
+    answer = bisector.json("history", "n", status=1)
+    assert answer["commits_from"] == {way: 20} and answer["findings"][0]["likeliest"] == ids[10]
+
+
+def test_times_place_results_without_commits(bisector):
+    for night in range(60):
+        junit(f"n/{night * 37 % 61}.xml", suite(night), night)
+        junit(f"dated/{day(night):%Y/%m/%d}/junit.xml", suite(night))
+    for folder in ("n", "dated"):
+        answer = bisector.json("history", folder, status=1)
+        assert answer["order"] == "time" and states(answer) == STATES
+
+
+def test_it_asks_for_a_pattern(bisector):
+    for night in range(60):
+        junit(f"n/b{night}/junit.xml", suite(night))
+    assert "--pattern" in bisector("history", "n", status=254).stderr
+    assert states(bisector.json("history", "n", "--pattern", r"b(?<number>\d+)")) == STATES
+
+
+def test_branches_stay_apart(bisector, repo):
+    ids = line(repo, 19, {})
+    repo.git("checkout", "-qb", "topic")
+    topic = [repo.commit() for _ in range(8)]
+    repo.git("checkout", "-q", "main")
+    for commit in ids + topic:
+        junit(f"n/{commit}.xml", {"a": commit in topic})
+    assert "8 results of other branches" in bisector("history", "n", status=0).stdout
+    assert states(bisector.json("history", "n", "topic", status=1)) == {"a": "broken"}
+
+
+@pytest.mark.parametrize("names", [("linux", "windows"), ("py3.9", "py3.10")])
+def test_platforms_stay_apart(bisector, names):
+    for night in range(20):
+        for name in names:
+            junit(f"n/{day(night)}/{name}/junit.xml", {"a": name == names[1]})
+    answer = bisector.json("history", "n", status=0)
+    assert states(answer) == {f"a@{names[0]}": "steady", f"a@{names[1]}": "broken"}
+
+
+def test_a_bad_night_is_the_labs_once_it_is_over(bisector):
+    for night in range(30):
+        junit(f"n/{night}.xml", {f"t{i}": night == 20 and i % 2 == 0 for i in range(40)}, night)
+    answer = bisector.json("history", "n", status=0)
+    assert set(states(answer).values()) == {"steady"}
+    assert [trouble["result"]["path"] for trouble in answer["lab"]] == ["n/20.xml"]
+    bisector("history", "n", "--until", day(20), status=125)
+
+
+def test_a_whole_suite_that_stays_broken_is_not_the_labs(bisector):
+    for night in range(30):
+        junit(f"n/{night}.xml", {f"t{i}": night >= 24 for i in range(40)}, night)
+    answer = bisector.json("history", "n", status=1)
+    assert not answer["lab"] and len(answer["findings"]) == 1
+
+
+def test_a_bad_board_is_the_labs(bisector):
+    for night in range(30):
+        for board in "abc":
+            junit(f"n/{night}/{board}.xml",
+                  {f"t{i}": board == "b" and (night + i) % 3 == 0 for i in range(9)}, night,
+                  f'<property name="board" value="{board}"/>')
+    answer = bisector.json("history", "n", status=0)
+    assert [(trouble["kind"], trouble["platform"]) for trouble in answer["lab"]] == [("board", "b")]
+    assert bisector("history", "n", "--format", "flaky").stdout == ""
+
+
+def test_doubt_is_never_success(bisector):
+    assert "no results" in bisector("history", status=125).stdout
+    for night in range(12):
+        junit(f"n/{day(night)}.xml", {"a": False, "b": False}, night)
+    bisector("history", "n", status=0)
+    bisector("history", "n", "--until", day(1), status=125)
+    write(f"n/{day(12)}.xml", '<testsuite><testcase name="a"/><testca')
+    assert "missing from the latest" in bisector("history", "n", status=125).stdout
+
+
+@pytest.mark.slow
+def test_the_store_leads_to_a_command_that_finds_the_commit(bisector, repo):
+    ids = line(repo, 12, {7: rate(100)})
+    flags = steps()
+    for commit in ids[::3]:
+        repo.git("checkout", "-q", commit)
+        bisector("run", *flags, "-n", 8)
+    bisector("run", "-n", 3, *sh("true"))
+    write("notes", "edited")
+    bisector("run", *flags, "-n", 2)
+    repo.git("checkout", "-qf", "main")
+    shutil.copytree(".git/bisector", "copy")
+    answer = bisector.json("history", ".git/bisector", "copy", status=1)
+    assert answer["results"] == 43 and "2 iterations made with uncommitted" in answer["notes"][0]
+    [finding] = bisector.json("history", status=1)["findings"]
+    assert (finding["older"], finding["newer"]) == (ids[6], ids[9])
+    assert bisector.json(*shlex.split(finding["command"])[1:], status=0)["culprit"] == ids[7]
+
+
+@pytest.mark.slow
+def test_measurements(bisector, repo):
+    ids = line(repo, 15, {i: {"size": f"size {100 + i % 3 + 40 * (i >= 9)}\n"} for i in range(16)})
+    for commit in ids:
+        repo.git("checkout", "-q", commit)
+        bisector("run", "-n", 1, "--inline", "test", "t", "-ot.cmd=cat size",
+                 r"-ot.measure={size: 'size (\d+)'}", status=0)
+    [case] = bisector.json("history", "--metric", "size", status=1)["cases"]
+    [change] = case["changes"]
+    assert (change["older"], change["newer"], change["before"]) == (ids[8], ids[9], 101)
+    answer = bisector.json("history", "--metric", "size", "--higher-is-better", status=0)
+    assert states(answer) == {"size": "improved"}
+    assert "<svg" in bisector("history", "--metric", "size", "--format", "html").stdout
+    assert "no result has" in bisector("history", "--metric", "nope", status=254).stderr

@@ -1,6 +1,7 @@
 #include "reports/count/gate.h"
 
 #include "reports/count/metric_comparison.h"
+#include "reports/count/fix_test.h"
 #include "stats/sequential.h"
 
 enum {
@@ -11,11 +12,16 @@ enum {
     FEWEST_WHEN_CALM = 12,
 };
 
+const char *const fix_names[] = { "", "shown", "refuted", "undecided" };
+
 struct Gate {
     Sample *baseline, *run;
     double alpha;
     MetricOptions metrics;
     Comparison *final;
+    bool expects_fix;
+    FixFinding fix;
+    char *fix_sentence;
 };
 
 void gate_store(json_t *settings, const Sample *baseline)
@@ -33,6 +39,7 @@ Gate *gate_new(const json_t *settings, const StepFilter *filter)
                     .run = sample_new("this run", filter),
                     .alpha = alpha > 0 && alpha < 1 ? alpha : DEFAULT_ALPHA,
                     .metrics = metric_options_from(json_object_get(settings, "options")) };
+    gate->expects_fix = json_get_bool(json_object_get(settings, "options"), "expect-fix");
     if (gate->metrics.count)
         gate->run->metrics =
             metric_table_new(json_object_get(json_object_get(settings, "options"), "metric"));
@@ -44,6 +51,7 @@ void gate_free(Gate *gate)
     if (!gate)
         return;
     comparison_free(gate->final);
+    g_free(gate->fix_sentence);
     sample_free(gate->baseline);
     sample_free(gate->run);
     g_free(gate);
@@ -74,6 +82,14 @@ static bool outlasts_a_burst(const Gate *gate, const ComparedCase *item)
            !pair_counts(item->pair, SIDE_NEW).passed;
 }
 
+/* A lull may look like a fix for a few runs, and a burst like its failure. */
+static FixFinding fix_so_far(const Gate *gate, double level)
+{
+    return gate->expects_fix && gate->run->iterations >= FEWEST_WHEN_CALM
+               ? fix_test(gate->baseline, gate->run, level, NULL)
+               : FIX_UNDECIDED;
+}
+
 bool gate_add(Gate *gate, const Iteration *iteration)
 {
     uint64_t unjudged = gate->run->unjudged;
@@ -87,7 +103,7 @@ bool gate_add(Gate *gate, const Iteration *iteration)
         if (item->change == CHANGE_REGRESSION && outlasts_a_burst(gate, item))
             return true;
     }
-    return false;
+    return fix_so_far(gate, level) != FIX_UNDECIDED;
 }
 
 /* The name of something in the step that failed and was not compared; or NULL. A baseline with no
@@ -126,6 +142,34 @@ static const char *find_unvouched(const Gate *gate, const Comparison *comparison
     return name;
 }
 
+/* A fix is no good if something else got worse, or may have. */
+static Verdict judge_fix(Gate *gate, double level)
+{
+    Verdict besides = comparison_verdict(gate->final);
+    gate->fix = fix_test(gate->baseline, gate->run, level, &gate->fix_sentence);
+    if (besides == VERDICT_BAD || gate->fix == FIX_REFUTED)
+        return VERDICT_BAD;
+    return gate->fix == FIX_UNDECIDED ? VERDICT_UNTESTABLE : besides;
+}
+
+FixFinding gate_fix(const Gate *gate)
+{
+    return gate->fix;
+}
+
+const char *gate_fix_sentence(const Gate *gate)
+{
+    return gate->fix_sentence;
+}
+
+bool gate_stopped_at_fix(const Gate *gate)
+{
+    double level = 0;
+    for (uint64_t runs = gate->run->iterations - gate->run->unjudged; runs && level == 0; runs--)
+        level = sequential_early_level(runs, gate->alpha);
+    return gate->fix == FIX_SHOWN && level > 0 && fix_so_far(gate, level) == FIX_SHOWN;
+}
+
 Verdict gate_verdict(Gate *gate, const Comparison **comparison)
 {
     double level = sequential_final_level(gate->alpha);
@@ -139,5 +183,5 @@ Verdict gate_verdict(Gate *gate, const Comparison **comparison)
     if (unvouched)
         gate->final->blindness = g_strdup_printf(
             "'%s' failed, and the baseline has nothing to compare it with.", unvouched);
-    return comparison_verdict(gate->final);
+    return gate->expects_fix ? judge_fix(gate, level) : comparison_verdict(gate->final);
 }

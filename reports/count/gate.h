@@ -3,6 +3,7 @@
  */
 #pragma once
 #include "reports/count/comparison.h"
+#include "reports/count/fix_test.h"
 
 typedef struct Gate Gate;
 
@@ -17,9 +18,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gate, gate_free)
 /* The results so far, to add a report to. */
 Sample *gate_sample(Gate *gate);
 
-/* Adds an iteration. True if the run may stop, as its verdict is now bad. */
+/* Adds an iteration. True if the run may stop: its verdict is now bad, or a fix has shown. */
 bool gate_add(Gate *gate, const Iteration *iteration);
 
 /* The verdict when the run has ended; call it once. Failures that the baseline cannot vouch for
  * make it untestable, never good. Lends the comparison behind it, unless `comparison` is NULL. */
 Verdict gate_verdict(Gate *gate, const Comparison **comparison);
+
+/* With the option "expect-fix", a run is good only if the fix has shown. */
+extern const char *const fix_names[];
+
+/* These three are for after gate_verdict(). The last tells whether the evidence for a fix was
+ * enough to stop the run before its end. */
+FixFinding gate_fix(const Gate *gate);
+const char *gate_fix_sentence(const Gate *gate);
+bool gate_stopped_at_fix(const Gate *gate);

@@ -153,17 +153,30 @@ static json_t *merged_header(const GPtrArray *reports)
     return header;
 }
 
-bool merge_reports(const GPtrArray *reports, const char *path, bool overwrite, Merged *merged,
-                   GError **error)
+static bool merge_into(Journal *journal, const GPtrArray *reports, Merged *merged, GError **error)
 {
-    g_autoptr(json_t) header = merged_header(reports);
-    g_autoptr(Journal) journal = journal_create(path, header, overwrite, error);
     g_autoptr(IdSet) seen = id_set_new();
     g_autoptr(IdSet) aside = id_set_new();
     g_autoptr(Spans) aside_numbers = spans_new();
     *merged = (Merged){ 0 };
     return journal &&
            copy_all(&(Merging){ journal, seen, aside, aside_numbers, .merged = merged }, reports,
-                    error) &&
-           journal_close(journal, error);
+                    error);
+}
+
+Report *merge_temporarily(const GPtrArray *reports, GError **error)
+{
+    g_autoptr(json_t) header = merged_header(reports);
+    g_autoptr(Journal) journal = journal_create_temporary(header, error);
+    return merge_into(journal, reports, &(Merged){ 0 }, error)
+               ? journal_read_back(journal, ((Report *)reports->pdata[0])->path, error)
+               : NULL;
+}
+
+bool merge_reports(const GPtrArray *reports, const char *path, bool overwrite, Merged *merged,
+                   GError **error)
+{
+    g_autoptr(json_t) header = merged_header(reports);
+    g_autoptr(Journal) journal = journal_create(path, header, overwrite, error);
+    return merge_into(journal, reports, merged, error) && journal_close(journal, error);
 }

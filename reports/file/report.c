@@ -21,6 +21,7 @@ void report_free(Report *report)
     json_decref(report->header);
     json_decref(report->settings);
     json_decref(report->records);
+    json_decref(report->sources);
     g_array_unref(report->numbers);
     g_array_unref(report->aside);
     g_free(report->damage);

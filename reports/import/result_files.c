@@ -48,6 +48,8 @@ typedef struct {
     const char *run; /* of its files; may be NULL */
     uint64_t count;
     GPtrArray *order;
+    json_t *paths; /* of the iteration's files so far */
+    json_t *sources; /* for each iteration taken: its number, time and files */
     GChecksum *identity; /* of the iteration's files so far */
     GHashTable *origins; /* of the iterations taken */
     bool with_case_times;
@@ -59,6 +61,8 @@ static void import_clear(ResultImport *import)
     iteration_free(import->iteration);
     g_clear_pointer(&import->results, results_free);
     g_ptr_array_unref(import->order);
+    json_decref(import->paths);
+    json_decref(import->sources);
     g_ptr_array_unref(import->files);
     g_checksum_free(import->identity);
     g_hash_table_unref(import->origins);
@@ -79,6 +83,9 @@ static bool append_iteration(ResultImport *import, Iteration *iteration, Results
     step_take_results(step, results, false);
     if (!step->cases) /* no command ran that could stand in for them */
         step->cases = case_set_new();
+    json_array_append_new(import->sources,
+                          json_pack("{sIsIso}", "iteration", (json_int_t)iteration->number, "start",
+                                    (json_int_t)iteration->start_ms, "paths", json_copy(import->paths)));
     return journal_append(import->journal, iteration, error);
 }
 
@@ -104,6 +111,7 @@ static bool end_iteration(ResultImport *import, GError **error)
 static void begin_iteration(ResultImport *import, const ResultFile *file)
 {
     import->run = NULL;
+    json_array_clear(import->paths);
     g_checksum_reset(import->identity);
     import->results = results_new();
     import->iteration = iteration_new();
@@ -261,6 +269,7 @@ static bool add_file(ResultImport *import, ResultFile *file, GError **error)
     g_autofree char *identity = identity_of(file);
     g_checksum_update(import->identity, (const guchar *)identity, -1);
     results_add_all(import->results, found);
+    json_array_append_new(import->paths, json_text(file->path));
     return !is_alone || end_iteration(import, error);
 }
 
@@ -300,7 +309,7 @@ static void list_file(ResultImport *import, const char *path, const char *folder
 }
 
 static bool sort_files(ResultImport *import, const char *folder, const GPtrArray *files,
-                      GPtrArray *reports, GError **error)
+                       GPtrArray *reports, GError **error)
 {
     g_autoptr(GHashTable) found = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < files->len; i++) {
@@ -333,16 +342,19 @@ static GPtrArray *list_files(const char *path, GError **error)
 
 static ResultImport import_new(Journal *journal, bool with_case_times)
 {
-    return (ResultImport){ .journal = journal, .with_case_times = with_case_times,
-                           .order = g_ptr_array_new(),
-                           .files = g_ptr_array_new_with_free_func((GDestroyNotify)result_file_free),
+    return (ResultImport){ .journal = journal,
+                           .with_case_times = with_case_times,
+                           .order = g_ptr_array_new(), .paths = json_array(), .sources = json_array(),
+                           .files =
+                               g_ptr_array_new_with_free_func((GDestroyNotify)result_file_free),
                            .identity = g_checksum_new(G_CHECKSUM_SHA256),
                            .origins = g_hash_table_new(NULL, NULL),
                            .formats = g_hash_table_new(g_str_hash, g_str_equal),
                            .owners = g_hash_table_new(NULL, NULL) };
 }
 
-/* With several operands, their own names are part of what tells their files apart. */
+/* With several operands, their own names are part of what tells their files apart. One that is
+ * named twice counts once. */
 static bool list_operands(ResultImport *import, char *const *paths, GPtrArray *names,
                           GPtrArray *reports, GError **error)
 {
@@ -387,16 +399,27 @@ GPtrArray *result_files_survey(char *const *paths, GPtrArray *names, GPtrArray *
 Report *result_files_read(const char *path, GPtrArray *reports, bool with_case_times,
                           GError **error)
 {
+    return result_files_read_all((char *[]){ (char *)path, NULL }, reports, with_case_times, error);
+}
+
+Report *result_files_read_all(char *const *paths, GPtrArray *reports, bool with_case_times,
+                              GError **error)
+{
+    const char *path = paths[0];
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(json_t) settings = json_pack("{s{}s[{ssssss}]}", "options", "steps", "class", "test",
                                            "name", STEP_NAME, "cat", "test");
     g_autoptr(json_t) header = journal_header("run", settings);
     json_object_del(header, "created");
-    g_auto(ResultImport) import = import_new(journal_create_temporary(header, error), with_case_times);
-    g_autoptr(GPtrArray) files = import.journal ? list_files(path, error) : NULL;
+    g_auto(ResultImport) import =
+        import_new(journal_create_temporary(header, error), with_case_times);
     size_t earlier_reports = reports ? reports->len : 0;
-    if (!files || !sort_files(&import, path, files, reports, error) || !add_iterations(&import, error))
+    if (!import.journal || !list_operands(&import, paths, names, reports, error) || !add_iterations(&import, error))
         return NULL;
     if (!import.count && (!reports || reports->len == earlier_reports))
         error_set(error, "%s: not a bisector report, and it " HOLDS_NO_RESULTS, path);
-    return import.count ? journal_read_back(import.journal, path, error) : NULL;
+    Report *report = import.count ? journal_read_back(import.journal, path, error) : NULL;
+    if (report)
+        report->sources = json_incref(import.sources);
+    return report;
 }

@@ -21,6 +21,10 @@ static inline Report *result_files_open(const char *path, GPtrArray *reports, GE
     return result_files_read(path, reports, false, error);
 }
 
+/* Several paths, as if they lay in one folder. The report is named after the first. */
+Report *result_files_read_all(char *const *paths, GPtrArray *reports, bool with_case_times,
+                              GError **error);
+
 /* For a reader that takes files one by one: the ResultFiles in these files and folders that count,
  * so without copies. Reports are added to `reports`. The files borrow their paths from `names`, to
  * which it adds them. */

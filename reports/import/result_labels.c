@@ -54,7 +54,8 @@ static char *first_match(GRegex **regex, const char *pattern, const GString *tex
 
 /* JUnit's and NUnit's properties in either order of attributes, and a comment of TAP. */
 #define PROPERTY(names)                                                                            \
-    "(?im)(?|<property\\s(?=[^>]*\\bname=[\"'](?:" names ")[\"'])[^>]*\\bvalue=[\"']([^\"'<>]{1,200})[\"']" \
+    "(?im)(?|<property\\s(?=[^>]*\\bname=[\"'](?:" names                                           \
+    ")[\"'])[^>]*\\bvalue=[\"']([^\"'<>]{1,200})[\"']"                                             \
     "|^# ?(?:" names ") ?[:=] *(\\S{1,200})\\s*$)"
 
 ResultLabels result_labels_read(const GString *start)

@@ -56,6 +56,7 @@ struct Document {
     DocumentTable table;
     GArray *cells; /* text and Markdown: those of the open table, which is laid out at its end */
     GString *cell_texts;
+    GString *headline; /* gets the first one as well; or NULL */
     HtmlPage *page; /* NULL in text and Markdown */
 };
 

@@ -13,6 +13,14 @@ void doc_render(GString *out, DocumentFormat format, View view, const void *answ
     doc_begin(&doc, BLOCK_NONE, INK_PLAIN);
 }
 
+void doc_render_headline(GString *out, View view, const void *answer)
+{
+    g_autoptr(GString) rest = g_string_new(NULL);
+    Document doc = { &text_backend, rest, .headline = out };
+    view(&doc, answer);
+    doc_begin(&doc, BLOCK_NONE, INK_PLAIN);
+}
+
 bool doc_is_page(const Document *doc)
 {
     return doc->page != NULL;
@@ -22,6 +30,8 @@ void doc_begin(Document *doc, Block block, Ink ink)
 {
     doc_end_table(doc);
     doc->is_hidden = false;
+    if (doc->headline && doc->headline->len)
+        doc->headline = NULL;
     doc->backend->begin(doc, block, ink);
     doc->block = block;
     doc->ink = ink;
@@ -29,6 +39,8 @@ void doc_begin(Document *doc, Block block, Ink ink)
 
 static void write_text(Document *doc, Ink ink, const char *text, bool is_multiline)
 {
+    if (doc->headline && doc->block == BLOCK_HEADLINE)
+        append_printable(doc->headline, text, -1, false);
     if (doc->is_hidden || !*text)
         return;
     g_autoptr(GString) safe = g_string_new(NULL);
@@ -87,7 +99,7 @@ DEFINE_BLOCK(doc_fold, BLOCK_FOLD, false)
 
 void doc_page_headline(Document *doc, const char *format, ...)
 {
-    doc_begin(doc, doc_is_page(doc) ? BLOCK_HEADLINE : BLOCK_NONE, INK_PLAIN);
+    doc_begin(doc, doc_is_page(doc) || doc->headline ? BLOCK_HEADLINE : BLOCK_NONE, INK_PLAIN);
     doc->is_hidden |= !doc_is_page(doc);
     DOC_WRITE_ARGUMENTS(doc, INK_PLAIN, NULL, format);
 }

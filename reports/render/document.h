@@ -15,6 +15,9 @@ typedef void (*View)(Document *doc, const void *answer);
 /* A page ends with the answer as text, so for a page the view is called twice. */
 void doc_render(GString *out, DocumentFormat format, View view, const void *answer);
 
+/* Just the first headline, as plain text; "" if the view has none. */
+void doc_render_headline(GString *out, View view, const void *answer);
+
 /* Ask before doing work that only a page needs. */
 bool doc_is_page(const Document *doc);
 

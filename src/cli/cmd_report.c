@@ -2,9 +2,11 @@
 #include "reports/count/metric_comparison.h"
 #include "reports/file/id_set.h"
 #include "reports/file/journal.h"
+#include "reports/file/merge.h"
 #include "reports/import/result_files.h"
 #include "src/base/error.h"
 #include "src/cli/command.h"
+#include "src/cli/side.h"
 #include "src/lab/remote_report.h"
 #include "src/remote/http.h"
 #include "src/space/location.h"
@@ -127,6 +129,46 @@ static Report *open_named(const char *name, const Args *args, GError **error)
     return report;
 }
 
+/* The joined report keeps only the first one's -n, which would hide that another is unfinished. */
+static bool check_finished(const GPtrArray *reports, GError **error)
+{
+    for (size_t i = 0; i < reports->len; i++) {
+        const Report *report = reports->pdata[i];
+        uint64_t wanted = json_get_limit(report_options(report), "iterations");
+        if (wanted != UINT64_MAX && spans_count(report->numbers) < wanted)
+            return fail(error, "%s is unfinished: name it alone, or use `bisector merge`", report->path);
+    }
+    return true;
+}
+
+static Report *join_operands(const Args *args, GError **error)
+{
+    bool are_results = true;
+    for (char **path = args->operands; *path; path++)
+        are_results &= result_files_recognise(*path);
+    if (are_results)
+        return result_files_read_all(args->operands, NULL, json_object_get(args->options, "metric") != NULL, error);
+    g_autoptr(GPtrArray) reports = side_open_reports(args->operands, error);
+    if (reports && !merge_check(reports, false, error)) {
+        g_prefix_error(error, "`bisector history` follows several commits, and `bisector merge` joins reports: ");
+        return NULL;
+    }
+    return reports && check_finished(reports, error) ? merge_temporarily(reports, error) : NULL;
+}
+
+static Report *open_several(const Args *args, GError **error)
+{
+    if (json_get_bool(args->options, "salvage"))
+        return fail_null(error, "--salvage takes one report");
+    Report *report = join_operands(args, error);
+    if (report) {
+        g_free(report->path);
+        g_autofree char *first = remote_report_label(args->operands[0]);
+        report->path = g_strdup_printf("%s and %zu more", first, args->operand_count - 1);
+    }
+    return report;
+}
+
 /* The report options that need a server. A fault in the options is for show() to tell. */
 static bool use_service(const Report *report, const Args *args, GError **error)
 {
@@ -142,7 +184,7 @@ static int run(const Args *args, GError **error)
     g_autofree char *path = report_path_or_latest(args->operands[0], NULL, error);
     if (!path)
         return STATUS_ERROR;
-    g_autoptr(Report) report = open_named(path, args, error);
+    g_autoptr(Report) report = args->operand_count > 1 ? open_several(args, error) : open_named(path, args, error);
     if (!report || !export(report, args, error))
         return STATUS_ERROR;
     int status = show(report, args, error);
@@ -156,8 +198,8 @@ static int run(const Args *args, GError **error)
 const Command command_report = {
     .name = "report",
     .summary = "What happened?",
-    .operands = "[REPORT or RESULT-FILE or FOLDER or URL]",
-    .most_operands = 1,
+    .operands = "[REPORT or RESULT-FILE or FOLDER or URL]...",
+    .most_operands = SIZE_MAX,
     .flags = (const Option *const[]){ report_flags, metric_flags, smallest_change_flags,
                                       case_format_flags, NULL },
     .exits = "that of the command that made the report",

@@ -87,6 +87,10 @@ static bool append_answer(GString *text, const void *answer, const AnswerFormats
 bool answer_write(const void *answer, const AnswerFormats *formats, const Args *args,
                   GError **error)
 {
+    if (args->headline) {
+        doc_render_headline(args->headline, formats->view, answer);
+        return true;
+    }
     g_autoptr(GString) text = g_string_new(NULL);
     return append_answer(text, answer, formats, answer_format(args), error) &&
            (fwrite(text->str, 1, text->len, stdout) == text->len ||

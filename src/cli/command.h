@@ -19,6 +19,7 @@ typedef struct {
     char **operands; /* never NULL */
     size_t operand_count;
     char **command; /* the words after `--`; NULL if there are none */
+    GString *headline; /* if set, answer_write() prints nothing, and puts the headline here */
 } Args;
 
 typedef struct {

@@ -78,7 +78,8 @@ const char *lineage_tag_in(Lineage *lineage, const char *path)
     size_t length = strlen(path);
     for (size_t from = 0; g_hash_table_size(tags) && from < length; from++) {
         for (size_t to = length; to > from && is_word_edge(path, from); to--) {
-            g_autofree char *word = is_word_edge(path, to) ? g_strndup(path + from, to - from) : NULL;
+            g_autofree char *word =
+                is_word_edge(path, to) ? g_strndup(path + from, to - from) : NULL;
             /* A tag such as "nightly" or "latest" moves. */
             if (word && strpbrk(word, G_CSET_DIGITS) && g_hash_table_contains(tags, word) &&
                 (!best || strlen(word) > strlen(best)))
@@ -263,7 +264,8 @@ static const Descent *longest(const GPtrArray *descents)
 GPtrArray *lineage_line(GHashTable *commits, const char *range, GHashTable *beyond, GError **error)
 {
     g_auto(LineEnds) ends = { 0 };
-    g_autofree char *text = find_ends(range, &ends, error) ? list_graph(commits, &ends, error) : NULL;
+    g_autofree char *text =
+        find_ends(range, &ends, error) ? list_graph(commits, &ends, error) : NULL;
     if (!text)
         return NULL;
     g_autoptr(GPtrArray) descents = g_ptr_array_new_with_free_func(g_free);

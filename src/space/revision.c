@@ -12,6 +12,17 @@ char *revision_commit(const char *revision, GError **error)
     return repo_resolve(NULL, revision, error);
 }
 
+#define AS_BISECTOR "-c", "user.name=bisector", "-c", "user.email=bisector@localhost"
+
+char *revision_of_working_tree(GError **error)
+{
+    g_autofree char *stash = command_line(NULL, GIT_ARGS(AS_BISECTOR, "stash", "create"), error);
+    if (!stash || !*stash)
+        return stash ? repo_resolve(NULL, "HEAD", error) : NULL;
+    g_autofree char *tree = g_strconcat(stash, "^{tree}", NULL);
+    return command_line(NULL, GIT_ARGS(AS_BISECTOR, "commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "Uncommitted changes", tree), error);
+}
+
 static bool bring_head_back(GError **error)
 {
     Checkout *checkout = checkout_open_in_place(NULL, error);

@@ -6,6 +6,10 @@
 /* The full id of the commit. */
 char *revision_commit(const char *revision, GError **error);
 
+/* The id of a new commit on top of HEAD, with the tracked files as they are now; HEAD's own if they
+ * are unchanged. No branch, stash or file changes. */
+char *revision_of_working_tree(GError **error);
+
 /* The ids of OLD and NEW, as a vector of two. Fails if they are one commit. With `in_place`, first
  * puts HEAD back if a killed search left it elsewhere, since the names may depend on it. */
 char **revision_ends(const char *old, const char *new, bool in_place, GError **error);

@@ -39,7 +39,8 @@ void bad_runs_find(SuiteRun *runs, size_t count)
         if (count <= FEWEST_NEIGHBOURS || runs[i].failed < FEWEST_CASES)
             continue;
         double usual = usual_share(runs, count, i) * runs[i].cases;
-        runs[i].is_bad = runs[i].failed - usual >=
-                         fmax(fmax(FEWEST_CASES, LEAST_SHARE * runs[i].cases), SIGMAS * sqrt(usual));
+        runs[i].is_bad =
+            runs[i].failed - usual >=
+            fmax(fmax(FEWEST_CASES, LEAST_SHARE * runs[i].cases), SIGMAS * sqrt(usual));
     }
 }

@@ -42,8 +42,8 @@ static void add_up_clipped(const double *values, size_t count, Mass *before)
         scale = fmax(scale, fabs(before[i + 1].sum));
     }
     for (size_t i = 0; i < count; i++)
-        before[i + 1] = (Mass){ before[i].sum + (scale > 0 ? before[i + 1].sum / scale : 0),
-                                (double)i + 1 };
+        before[i + 1] =
+            (Mass){ before[i].sum + (scale > 0 ? before[i + 1].sum / scale : 0), (double)i + 1 };
 }
 
 static double gain(const Segmenter *self, Mass a, Mass b)

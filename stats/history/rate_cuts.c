@@ -5,9 +5,9 @@
 #include <math.h>
 
 enum {
-    LAGS = 8,                /* how far apart the failures of one burst are looked for */
-    ROUNDS = 4,              /* of finding changes, and measuring bursts in what they leave */
-    EXACT_STEPS = 4000000,   /* the most work for an exact correction */
+    LAGS = 8,              /* how far apart the failures of one burst are looked for */
+    ROUNDS = 4,            /* of finding changes, and measuring bursts in what they leave */
+    EXACT_STEPS = 4000000, /* the most work for an exact correction */
 };
 static const double NEGLIGIBLE_P = 1e-15;
 /* Standard deviations at which bursts are believed. One case's measure has a long tail. */

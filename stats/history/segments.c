@@ -136,8 +136,8 @@ static void cut_up(const Segmenter *self, double alpha, GArray *cuts)
     for (size_t i = 0; i <= cuts->len;) {
         size_t from = segments_start(cuts, i, self->count);
         size_t to = segments_start(cuts, i + 1, self->count);
-        Departure found = to - from < 2 ? (Departure){ .p = 1 }
-                                        : clearest_departure(self, from, to, alpha);
+        Departure found =
+            to - from < 2 ? (Departure){ .p = 1 } : clearest_departure(self, from, to, alpha);
         if (!(found.p <= alpha)) {
             i++;
             continue;

@@ -37,9 +37,10 @@ int main(int argc, char **argv)
                100 * scene->alpha, bursts[scene->bursts]);
         print_score(history_rig_rates(*scene, scene->cases > 1 ? histories / 4 : histories));
     }
-    static const LevelScene levels[] = { { 0, 0, 0 },   { 0, 0, 0.02 }, { 0, 0.5, 0 },
-                                         { 0.5, 0, 0 }, { 1, 0, 0 },    { 2, 0, 0 },
-                                         { 1, 0, 0.02 }, { 1, 0.5, 0 } };
+    static const LevelScene levels[] = {
+        { 0, 0, 0 }, { 0, 0, 0.02 }, { 0, 0.5, 0 },  { 0.5, 0, 0 },
+        { 1, 0, 0 }, { 2, 0, 0 },    { 1, 0, 0.02 }, { 1, 0.5, 0 }
+    };
     for (const LevelScene *scene = levels; scene < levels + G_N_ELEMENTS(levels); scene++) {
         printf("step %3g, AR(%3g), outliers %g%%", scene->step, scene->correlation,
                100 * scene->outliers);

@@ -7,6 +7,7 @@ from artifact_servers import TOKEN, Artifactory
 from conftest import ROOT, lines, wait_until, write
 from histories import TEST, line, rate
 from manual_pages import blocks
+from nights import junit, suite
 
 FILES = {
     "flaky-test": TEST,
@@ -73,6 +74,11 @@ class Scene:
         if "--baseline" in text:
             self.bisector("run", "-n", 20, "--measure", r"took=took (\S+) (\w+)", "--report",
                           "nightly.xz", "--", "bench", status=0)
+
+    def history(self, text):
+        for night in range(60):
+            junit(f"nightly/{night}.xml", suite(night), night)
+            junit(f"builds/build-{night}/linux/junit.xml", suite(night))
 
     def monitoring(self, text):
         write("bin/mail", "#!/bin/sh\ncat >/dev/null\n")

@@ -157,8 +157,7 @@ def test_measurements(bisector, repo):
     ids = line(repo, 15, {i: {"size": f"size {100 + i % 3 + 40 * (i >= 9)}\n"} for i in range(16)})
     for commit in ids:
         repo.git("checkout", "-q", commit)
-        bisector("run", "-n", 1, "--inline", "test", "t", "-ot.cmd=cat size",
-                 r"-ot.measure={size: 'size (\d+)'}", status=0)
+        bisector("run", "-n", 1, "--measure", r"size=size (\d+)", *sh("cat size"), status=0)
     [case] = bisector.json("history", "--metric", "size", status=1)["cases"]
     [change] = case["changes"]
     assert (change["older"], change["newer"], change["before"]) == (ids[8], ids[9], 101)
@@ -166,3 +165,12 @@ def test_measurements(bisector, repo):
     assert states(answer) == {"size": "improved"}
     assert "<svg" in bisector("history", "--metric", "size", "--format", "html").stdout
     assert "no result has" in bisector("history", "--metric", "nope", status=254).stderr
+
+
+def test_the_times_in_result_files(bisector):
+    for night in range(30):
+        noise = night * 7 % 5 / 100
+        write(f"n/{day(night)}.xml", f'<testsuite><testcase name="a" time="{1 + noise}"/>'
+              f'<testcase name="b" time="{1 + noise + (night >= 20)}"/></testsuite>')
+    answer = bisector.json("history", "n", "--metric", "time", status=1)
+    assert states(answer) == {"time:a": "steady", "time:b": "got worse"}

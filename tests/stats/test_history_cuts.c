@@ -65,8 +65,9 @@ static void rates_meet_their_targets(void **state G_GNUC_UNUSED)
     assert_true(faint.noticed >= 0.4 && faint.held >= 0.95);
     assert_true(triple.noticed >= 0.9 && triple.held >= 0.95);
     for (HistoryBursts bursts = BURSTS_NONE; bursts <= BURSTS_OF_SUITE; bursts++)
-        assert_true(history_rig_rates((RateScene){ 50, 300, 0, 0.05, 0.05, 0.05, bursts }, 100)
-                        .noticed <= 0.08);
+        assert_true(
+            history_rig_rates((RateScene){ 50, 300, 0, 0.05, 0.05, 0.05, bursts }, 100).noticed <=
+            0.08);
 }
 
 static void levels_meet_their_targets(void **state G_GNUC_UNUSED)

@@ -68,7 +68,7 @@ static void draw_rates(RateScene scene, bool *failed, GRand *random)
 HistoryScore history_rig_rates(RateScene scene, size_t histories)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autofree bool *failed = g_new(bool, scene.cases * scene.points);
+    g_autofree bool *failed = g_new(bool, scene.cases *scene.points);
     RateSuite suite = { scene.cases, scene.points, load, &(Drawn){ scene.points, failed } };
     HistoryScore score = { 0 };
     for (size_t i = 0; i < histories; i++) {

@@ -39,6 +39,8 @@ static const Option search_flags[] = {
       .traits = FLAG_KEPT },
     { "revert", OPTION_SWITCH, .help = "afterwards, see whether reverting the culprit cures NEW",
       .traits = FLAG_KEPT },
+    { "earlier", OPTION_TEXT, "PATH", "start from this report or folder of reports, as well as the store",
+      .traits = FLAG_REPEATED },
     { "no-reuse", OPTION_SWITCH, .help = "ignore earlier runs of this pipeline in the store",
       .traits = FLAG_KEPT },
     { "times", OPTION_POSITIVE, "N", "for `record`: how many runs ended that way", "1",

@@ -3,12 +3,20 @@
 #include "reports/count/judge.h"
 #include "reports/file/id_set.h"
 #include "reports/file/store.h"
+#include "reports/render/figure.h"
 #include "src/base/console.h"
+#include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/base/text.h"
+#include "src/base/walk.h"
 #include "src/space/local_scripts.h"
 
 #include <sys/stat.h>
+
+#define SCRIPT_EDITED "a script that the steps name was edited since"
+
+/* So many reports that do not fit are opened, to count what they hold. */
+enum { MISFITS_COUNTED = 50 };
 
 typedef struct {
     const Session *session;
@@ -16,7 +24,9 @@ typedef struct {
     Criteria criteria;
     int64_t not_before_ms;
     IdSet *seen; /* merged reports repeat iterations */
+    json_t *left_out; /* from a reason to a number of runs */
     /* Of the report being read. */
+    const char *misfit; /* why none of it counts; or NULL */
     const char *path;
     bool is_recent; /* all of it is from after `not_before_ms` */
     Spans *wanted;  /* iterations that the summaries cannot settle */
@@ -30,22 +40,53 @@ static bool same_at(const json_t *a, const json_t *b, const char *key)
     return ours == theirs || json_equal(ours, theirs);
 }
 
-static bool same_pipeline(const json_t *ours, const json_t *theirs)
+/* The first option in which two lists of steps differ. */
+static char *step_difference(const json_t *ours, const json_t *theirs)
 {
-    static const char *const shaping_flags[] = { "skip", "only", "sweep", "srun", "condition" };
+    for (size_t i = 0; json_array_size(ours) == json_array_size(theirs) && i < json_array_size(ours); i++) {
+        const json_t *step = json_array_get(ours, i), *other = json_array_get(theirs, i);
+        g_autoptr(json_t) both = json_copy((json_t *)step);
+        json_object_update(both, (json_t *)other);
+        const char *key;
+        json_t *value;
+        json_object_foreach (both, key, value)
+            if (!same_at(step, other, key))
+                return g_strdup_printf("step %s had another `%s`", json_get_text_or(step, "name", ""), key);
+    }
+    return g_strdup("they ran other steps");
+}
+
+/* Why runs with those settings are not of our pipeline; NULL if they are. */
+static char *pipeline_difference(const json_t *ours, const json_t *theirs)
+{
+    static const char *const shaping_flags[] = { "skip", "only", "sweep", "srun" };
+    static const char *const parts[][2] = { { "targets", "boards" }, { "secret_digests", "secrets" }, { "variant", "patches" } };
+    if (!same_at(ours, theirs, "steps"))
+        return step_difference(json_object_get(ours, "steps"), json_object_get(theirs, "steps"));
     for (size_t i = 0; i < G_N_ELEMENTS(shaping_flags); i++)
         if (!same_at(json_object_get(ours, "options"), json_object_get(theirs, "options"),
                      shaping_flags[i]))
-            return false;
-    return same_at(ours, theirs, "steps") && same_at(ours, theirs, "targets") &&
-           same_at(ours, theirs, "secret_digests") && same_at(ours, theirs, "variant");
+            return g_strdup_printf("they had another --%s", shaping_flags[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (!same_at(ours, theirs, parts[i][0]))
+            return g_strdup_printf("they had other %s", parts[i][1]);
+    return NULL;
 }
 
-static bool fits(const Session *session, const json_t *header)
+/* A resumed run may have changed its settings, so both the first and the last must fit. */
+static char *misfit(const Session *session, const Report *report)
 {
-    return parse_choice(json_get_text_or(header, "kind", ""), "run|compare|bisect", NULL) >= 0 &&
-           same_at(session->header, header, "subdir") &&
-           same_pipeline(session->settings, json_object_get(header, "settings"));
+    if (!same_at(session->header, report->header, "subdir"))
+        return g_strdup("they ran in another folder");
+    char *why = pipeline_difference(session->settings, report->settings);
+    g_autoptr(json_t) header = why ? NULL : report_read_header(report->path, NULL);
+    return header ? pipeline_difference(session->settings, json_object_get(header, "settings")) : why;
+}
+
+static void leave_out(EarlierRuns *earlier, const char *why, uint64_t runs)
+{
+    if (runs)
+        json_set_count(earlier->left_out, why, json_get_int(earlier->left_out, why) + runs);
 }
 
 static json_t *record_for(EarlierRuns *earlier, const Iteration *iteration)
@@ -71,12 +112,16 @@ static bool count_batch(const Iteration *like, const Spans *numbers, void *conte
 {
     EarlierRuns *earlier = context;
     Reading result = READING_LAB_FAULT;
-    if (like->dirty || json_get_bool(like->data, "by_hand") ||
-        map_find(earlier->map, like->commit) == NO_POINT)
+    if (json_get_bool(like->data, "by_hand") || map_find(earlier->map, like->commit) == NO_POINT)
         return true;
-    if (json_get_bool(earlier->session->options, "clean") &&
+    const char *why = like->dirty ? "they had uncommitted changes" : earlier->misfit;
+    if (!why && json_get_bool(earlier->session->options, "clean") &&
         !json_get_bool(like->data, "clean_build"))
+        why = "their builds were not clean";
+    if (why) {
+        leave_out(earlier, why, spans_count(numbers));
         return true;
+    }
     if (!criteria_judge(&(Criteria){ .case_glob = earlier->criteria.case_glob }, like, &result,
                         error))
         return false;
@@ -96,6 +141,7 @@ static bool count_iteration(Iteration *iteration, void *context, GError **error)
 {
     EarlierRuns *earlier = context;
     Reading result = READING_LAB_FAULT;
+    leave_out(earlier, SCRIPT_EDITED, iteration->start_ms < earlier->not_before_ms);
     if (iteration->start_ms < earlier->not_before_ms || !id_set_claim_one(earlier->seen, iteration))
         return true;
     if (!criteria_judge(&earlier->criteria, iteration, &result, error))
@@ -132,12 +178,16 @@ static bool is_recent(const EarlierRuns *earlier, const Report *report)
 static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, GError **error)
 {
     g_autoptr(Report) report = report_open(path, error);
-    if (!report || !same_pipeline(earlier->session->settings, report->settings))
-        return report != NULL;
+    if (!report)
+        return false;
+    struct stat status;
+    g_autofree char *why = misfit(earlier->session, report);
+    bool is_old = stat(path, &status) == 0 && (status.st_mtime + 1) * 1000 < earlier->not_before_ms;
+    earlier->misfit = why ? why : is_old ? SCRIPT_EDITED : NULL;
     g_autoptr(Spans) wanted = spans_new();
     g_autoptr(json_t) found = json_object();
     earlier->path = path;
-    earlier->is_recent = is_recent(earlier, report);
+    earlier->is_recent = !earlier->misfit && is_recent(earlier, report);
     earlier->wanted = wanted;
     earlier->found = found;
     if (!report_each_batch(report, count_batch, earlier, error))
@@ -156,11 +206,41 @@ static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, 
     return true;
 }
 
+/* The reports that --earlier names, and then the store's. */
+static GPtrArray *list_reports(const Session *session, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) named = json_to_strv(json_object_get(session->options, "earlier"));
+    for (char **name = named; *name; name++) {
+        g_autoptr(GPtrArray) inside = g_file_test(*name, G_FILE_TEST_IS_DIR) ? walk_everything(*name, NULL) : NULL;
+        size_t before = paths->len;
+        for (size_t i = 0; i < (inside ? inside->len : 1); i++) {
+            const char *path = inside ? inside->pdata[i] : *name;
+            g_autoptr(json_t) header = g_file_test(path, G_FILE_TEST_IS_REGULAR) && report_recognise(path) ? report_read_header(path, NULL) : NULL;
+            if (header)
+                g_ptr_array_add(paths, g_canonicalize_filename(path, NULL));
+        }
+        if (paths->len == before)
+            return fail_null(error, "--earlier: %s is no report, and holds none", *name);
+    }
+    g_ptr_array_extend_and_steal(paths, store_list(session->location->store, NULL));
+    return g_steal_pointer(&paths);
+}
+
+static void tell_left_out(json_t *left_out)
+{
+    const char *why;
+    json_t *runs;
+    json_object_foreach (left_out, why, runs)
+        console_notice("not using %s of these commits: %s", counted(json_integer_value(runs), "earlier run").text, why);
+}
+
 bool bisect_add_earlier(const Session *session, const Map *map, json_t *records, GError **error)
 {
-    g_autoptr(GPtrArray) paths = store_list(session->location->store, NULL);
-    if (!paths->len)
-        return true;
+    g_autoptr(GPtrArray) paths = list_reports(session, error);
+    if (!paths || !paths->len)
+        return paths != NULL;
+    g_autoptr(json_t) left_out = json_object();
     const char *match = json_get_text(session->options, "match");
     g_autoptr(GRegex) signature = match ? regex_compile(match, error) : NULL;
     if (match && !signature)
@@ -173,18 +253,18 @@ bool bisect_add_earlier(const Session *session, const Map *map, json_t *records,
                                           .signature = signature },
                             .not_before_ms =
                                 local_scripts_changed_at(session->location, session->pipeline),
-                            .seen = seen };
-    for (size_t i = 0; i < paths->len; i++) {
+                            .seen = seen, .left_out = left_out };
+    for (size_t i = 0, misfits = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
-        struct stat status;
-        /* The last written come first, so the rest are too old as well. */
-        if (stat(path, &status) == 0 && (status.st_mtime + 1) * 1000 < earlier.not_before_ms)
-            break;
         g_autoptr(json_t) header = report_read_header(path, NULL);
         g_autoptr(GError) cause = NULL;
-        if (fits(session, header) && !g_str_equal(path, own_path) &&
-            !add_report(&earlier, path, records, &cause))
+        if (parse_choice(json_get_text_or(header, "kind", ""), "run|compare|bisect", NULL) < 0 ||
+            g_str_equal(path, own_path))
+            continue;
+        g_autofree char *why = pipeline_difference(session->settings, json_object_get(header, "settings"));
+        if ((!why || misfits++ < MISFITS_COUNTED) && !add_report(&earlier, path, records, &cause) && !why)
             console_notice("not using earlier runs: %s", cause->message);
     }
+    tell_left_out(left_out);
     return true;
 }

@@ -6,9 +6,9 @@
 #include "stats/history/level_cuts.h"
 
 enum {
-    FEWEST = 3,         /* points, to call a case gone or new; runs, to call it broken */
-    FEWEST_POINTS = 5,  /* below this, one run a point could show no change at all */
-    RECENT_SHARE = 4,   /* a case is new while it came in this part of the history */
+    FEWEST = 3,        /* points, to call a case gone or new; runs, to call it broken */
+    FEWEST_POINTS = 5, /* below this, one run a point could show no change at all */
+    RECENT_SHARE = 4,  /* a case is new while it came in this part of the history */
 };
 static const double BROKEN_RATE = 0.95;
 /* A measurement has recovered once it has come back by all but this part of its change. */
@@ -104,7 +104,7 @@ static void drop_unseen(GPtrArray *cases)
 }
 
 /* For each point and for the end: how many earlier points have whole, sound results in the lane. */
-static uint32_t *count_points(const History *history, const Lane *lane)
+static uint32_t *count_points(const ResultHistory *history, const Lane *lane)
 {
     uint32_t *before = g_new0(uint32_t, history->points->len + 1);
     for (size_t i = 0; i < lane->results->len; i++) {
@@ -125,12 +125,13 @@ static bool is_undone(const HistoryAnswer *answer, const CaseChange *change)
         return false;
     if (item->track->values)
         return (item->now.value - change->before.value) /
-                   (change->after.value - change->before.value) <= RECOVERY_SLACK;
+                   (change->after.value - change->before.value) <=
+               RECOVERY_SLACK;
     return item->now.value < change->after.value &&
            fisher_greater(change->before.counts, item->now.counts) > answer->options.alpha;
 }
 
-static Trend trend_of(const CaseHistory *item, bool is_worse, bool was_worse)
+static CaseTrend trend_of(const CaseHistory *item, bool is_worse, bool was_worse)
 {
     Counts now = item->now.counts;
     if (item->track->values && case_changes(item))
@@ -203,7 +204,8 @@ static int worst_first(const void *a, const void *b)
 static char *doubt_of_lane(const HistoryAnswer *answer, const Lane *lane)
 {
     const HistoryResult *latest = NULL;
-    for (size_t i = 0; i < lane->results->len; i++) {
+    bool is_wanted = !answer->options.metric || g_hash_table_size(lane->by_key);
+    for (size_t i = 0; is_wanted && i < lane->results->len; i++) {
         const HistoryResult *result = lane_result(lane, i);
         bool is_sound = result->cases && !result->is_lab && !result->is_partial;
         if (result->point != LEFT_OUT && (!latest || result->point > latest->point ||
@@ -215,7 +217,8 @@ static char *doubt_of_lane(const HistoryAnswer *answer, const Lane *lane)
         return NULL;
     if (latest->is_lab)
         return g_strdup_printf("much of the suite failed in %s, and no later result shows that it "
-                               "was the lab", latest->path);
+                               "was the lab",
+                               latest->path);
     if (latest->is_partial || !latest->cases)
         return g_strdup_printf("results are missing from the latest run, %s", latest->path);
     return NULL;
@@ -226,14 +229,15 @@ static char *doubt_of_case(const CaseHistory *item)
     if (item->is_lab && has_got_worse(item))
         return g_strdup_printf("cases got worse on %s alone, which may be the board or the code",
                                item->track->lane->name);
-    if (item->trend != TREND_GONE && (item->failing_since > 1 || (item->trend == TREND_NEW && item->total.failed)))
+    if (item->trend != TREND_GONE &&
+        (item->failing_since > 1 || (item->trend == TREND_NEW && item->total.failed)))
         return g_strdup_printf("%s has begun to fail, too lately to tell from chance", item->label);
     return NULL;
 }
 
 static char *find_doubt(const HistoryAnswer *answer)
 {
-    const History *history = answer->history;
+    const ResultHistory *history = answer->history;
     char *doubt = g_strdup(history->doubt);
     size_t longest = 0;
     bool has_power = false;
@@ -243,12 +247,14 @@ static char *find_doubt(const HistoryAnswer *answer)
         const CaseHistory *item = answer->cases->pdata[i];
         doubt = doubt_of_case(item);
         longest = MAX(longest, counts_total(item->total));
-        has_power |= item->first < item->last &&
-                     counts_total(item->total) >= (item->track->values ? LEVEL_CUTS_FEWEST : FEWEST_POINTS);
+        has_power |=
+            item->first < item->last &&
+            counts_total(item->total) >= (item->track->values ? LEVEL_CUTS_FEWEST : FEWEST_POINTS);
     }
     if (doubt || has_power)
         return doubt;
-    return g_strdup(longest ? "there are too few results to show a change" : "there are no results");
+    return g_strdup(longest ? "there are too few results to show a change"
+                            : "there are no results");
 }
 
 static void count_up(HistoryAnswer *answer)
@@ -268,7 +274,7 @@ static void count_up(HistoryAnswer *answer)
     }
 }
 
-HistoryAnswer *history_answer_new(History *history, HistoryOptions options, GError **error)
+HistoryAnswer *history_answer_new(ResultHistory *history, HistoryOptions options, GError **error)
 {
     g_autoptr(HistoryAnswer) answer = g_new(HistoryAnswer, 1);
     *answer = (HistoryAnswer){ history,

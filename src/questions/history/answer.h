@@ -14,7 +14,7 @@ typedef enum {
     TREND_GONE,
     TREND_STEADY,
     TREND_COUNT,
-} Trend;
+} CaseTrend;
 
 extern const char *const trend_names[TREND_COUNT];
 
@@ -40,11 +40,11 @@ struct CaseHistory {
     const Track *track;
     char *label;      /* its name, with what tells it from others of that name in its lane */
     const char *lane; /* NULL unless the name is in several */
-    Trend trend;
+    CaseTrend trend;
     Counts total;
     HistoryLevel now;
-    size_t first, last; /* points */
-    const char *message;          /* the commonest */
+    size_t first, last;  /* points */
+    const char *message; /* the commonest */
     const HistoryResult *latest;
     const HistoryResult *failure; /* the latest; or NULL */
     GArray *changes;              /* of CaseChange; NULL if there are none */
@@ -75,7 +75,7 @@ typedef struct {
 } HistoryOptions;
 
 typedef struct {
-    History *history;
+    ResultHistory *history;
     HistoryOptions options;
     GPtrArray *cases;    /* of CaseHistory, the worst first */
     GPtrArray *findings; /* the open ones first */
@@ -88,7 +88,7 @@ typedef struct {
 } HistoryAnswer;
 
 /* Borrows the history, and marks its bad nights. Fails if the glob or the metric fits nothing. */
-HistoryAnswer *history_answer_new(History *history, HistoryOptions options, GError **error);
+HistoryAnswer *history_answer_new(ResultHistory *history, HistoryOptions options, GError **error);
 void history_answer_free(HistoryAnswer *answer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HistoryAnswer, history_answer_free)
 

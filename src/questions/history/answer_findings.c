@@ -7,8 +7,15 @@
 void case_add_change(CaseHistory *item, const SeriesCut *cut, const uint32_t *points,
                      HistoryLevel before, HistoryLevel after, bool is_worse)
 {
-    CaseChange change = { item,  points[cut->earliest - 1], points[cut->latest], points[cut->at],
-                          before, after, MIN(1, cut->p), is_worse, false };
+    CaseChange change = { item,
+                          points[cut->earliest - 1],
+                          points[cut->latest],
+                          points[cut->at],
+                          before,
+                          after,
+                          MIN(1, cut->p),
+                          is_worse,
+                          false };
     if (!item->changes)
         item->changes = g_array_new(false, false, sizeof change);
     g_array_append_val(item->changes, change);
@@ -16,7 +23,7 @@ void case_add_change(CaseHistory *item, const SeriesCut *cut, const uint32_t *po
 
 char *change_command(const HistoryAnswer *answer, const CaseChange *change)
 {
-    const History *history = answer->history;
+    const ResultHistory *history = answer->history;
     const Track *track = change->item->track;
     const char *older = history_point(history, change->older)->commit;
     const char *newer = history_point(history, change->newer)->commit;
@@ -33,7 +40,8 @@ char *change_command(const HistoryAnswer *answer, const CaseChange *change)
     else if (!track->is_step)
         g_strv_builder_add_many(words, "--case", glob, NULL);
     char **steps = change->item->latest->steps_given;
-    g_strv_builder_addv(words, steps ? (const char **)steps : (const char *[]){ "--steps", "steps.yml", NULL });
+    g_strv_builder_addv(words, steps ? (const char **)steps
+                                     : (const char *[]){ "--steps", "steps.yml", NULL });
     g_auto(GStrv) argv = g_strv_builder_end(words);
     return shell_join((const char *const *)argv);
 }
@@ -50,8 +58,8 @@ static int narrowest_first(const void *a, const void *b)
 /* A wide range overlaps others by chance, so the likeliest places must be close as well. */
 static bool came_together(const CaseChange *leader, const CaseChange *change)
 {
-    size_t apart = MAX(leader->likeliest, change->likeliest) -
-                   MIN(leader->likeliest, change->likeliest);
+    size_t apart =
+        MAX(leader->likeliest, change->likeliest) - MIN(leader->likeliest, change->likeliest);
     return leader->is_worse == change->is_worse && leader->is_open == change->is_open &&
            MAX(leader->older, change->older) < MIN(leader->newer, change->newer) &&
            apart <= leader->newer - leader->older + 2;
@@ -75,7 +83,8 @@ static HistoryFinding *finding_for(HistoryAnswer *answer, const CaseChange *chan
             return finding;
     }
     HistoryFinding *finding = g_new(HistoryFinding, 1);
-    *finding = (HistoryFinding){ g_ptr_array_new(), change->is_open, change_command(answer, change) };
+    *finding =
+        (HistoryFinding){ g_ptr_array_new(), change->is_open, change_command(answer, change) };
     g_ptr_array_add(answer->findings, finding);
     return finding;
 }

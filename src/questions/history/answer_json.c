@@ -57,11 +57,11 @@ static json_t *rates_json(const HistoryAnswer *answer, const CaseHistory *item)
 {
     Rate rate = rate_estimate(item->now.counts, answer->options.confidence);
     json_t *json = counts_json(item->total);
-    json_object_update_new(
-        json, json_pack("{sfs[ff]sososbsb}", "rate", rate.rate, "interval", rate.interval.low,
-                        rate.interval.high, "message", json_text(item->message), "last_failure",
-                        result_json(answer, item->failure), "just_failed", item->failing_since > 0,
-                        "lab", item->is_lab));
+    json_object_update_new(json, json_pack("{sfs[ff]sososbsb}", "rate", rate.rate, "interval",
+                                           rate.interval.low, rate.interval.high, "message",
+                                           json_text(item->message), "last_failure",
+                                           result_json(answer, item->failure), "just_failed",
+                                           item->failing_since > 0, "lab", item->is_lab));
     return json;
 }
 
@@ -70,9 +70,9 @@ static json_t *case_json(const HistoryAnswer *answer, const CaseHistory *item)
     json_t *changes = json_array();
     for (size_t i = 0; i < case_changes(item); i++)
         json_array_append_new(changes, change_json(answer, case_change(item, i)));
-    json_t *json = json_pack("{sososssb}", "name", json_text(item->label), "platform",
-                             json_text(item->lane), "state", trend_names[item->trend], "new",
-                             item->is_new);
+    json_t *json =
+        json_pack("{sososssb}", "name", json_text(item->label), "platform", json_text(item->lane),
+                  "state", trend_names[item->trend], "new", item->is_new);
     json_object_update_new(json, answer->options.metric
                                      ? json_pack("{sososI}", "median", json_finite(item->now.value),
                                                  "unit", json_text(item->track->step), "n",
@@ -87,9 +87,9 @@ static json_t *finding_json(const HistoryAnswer *answer, const HistoryFinding *f
     json_t *json = range_json(answer, finding->changes->pdata[0]);
     for (size_t i = 0; i < finding->changes->len; i++) {
         const CaseHistory *item = ((CaseChange *)finding->changes->pdata[i])->item;
-        json_append_at(json, "cases",
-                       json_pack("{soso}", "name", json_text(item->label), "platform",
-                                 json_text(item->lane)));
+        json_append_at(
+            json, "cases",
+            json_pack("{soso}", "name", json_text(item->label), "platform", json_text(item->lane)));
     }
     return json;
 }
@@ -106,7 +106,7 @@ json_t *history_json(const void *data)
     static const char *const orders[] = { "git", "time", "number" };
     static const char *const ways[BY_NOTHING] = { "report", "path", "tag", "property", "pattern" };
     const HistoryAnswer *answer = data;
-    const History *history = answer->history;
+    const ResultHistory *history = answer->history;
     json_t *json = json_pack(
         "{sisssssosososssIs{}sfs[]s[]s[]s[]s[]}", "schema", 1, "kind", "history", "verdict",
         verdict_name(history_verdict(answer)), "doubt", json_text(answer->doubt), "metric",

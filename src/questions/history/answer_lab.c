@@ -5,8 +5,8 @@
 #include "stats/history/bad_runs.h"
 
 enum {
-    LASTING = 3,      /* points in a row: a case that fails so long is not a bad night's */
-    BOARD_CASES = 5,  /* that fail on one board alone */
+    LASTING = 3,     /* points in a row: a case that fails so long is not a bad night's */
+    BOARD_CASES = 5, /* that fail on one board alone */
 };
 static const double BOARD_P = 0.01;
 

@@ -69,8 +69,10 @@ void history_trace_levels(HistoryAnswer *answer)
             HistoryLevel after = level_of(series, cut->at, segments_start(cuts, j + 2, count));
             cut->p *= answer->cases->len;
             if (after.value != item->now.value)
-                case_add_change(item, cut, points, item->now, after,
-                                (after.value > item->now.value) != options.higher_is_better);
+                case_add_change(
+                    item, cut, points, item->now, after,
+                    (after.value > item->now.value) !=
+                        (options.higher_is_better || g_str_has_suffix(item->track->step, "/s")));
             item->now = after;
         }
     }

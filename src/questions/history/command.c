@@ -39,8 +39,8 @@ static bool parse_when(const json_t *options, const char *flag, int64_t *time_ms
         *time_ms += is_whole_day ? DAY_MS : 0;
         return true;
     }
-    if (!*text || g_ascii_isdigit(text[strlen(text) - 1]) || !parse_duration(text, &seconds, NULL) ||
-        seconds <= 0)
+    if (!*text || g_ascii_isdigit(text[strlen(text) - 1]) ||
+        !parse_duration(text, &seconds, NULL) || seconds <= 0)
         return fail(error, "--%s: '%s' is not a date such as 2024-01-31, or a time such as 30d",
                     flag, text);
     *time_ms = (int64_t)MAX(1, (double)epoch_ms() - seconds * 1000);
@@ -89,10 +89,10 @@ static bool read_options(const Args *args, HistoryOptions *options, PlaceRequest
                          GError **error)
 {
     const json_t *given = args->options;
-    *options = (HistoryOptions){ json_get_text(given, "case"), NULL,
-                                 json_get_bool(given, "higher-is-better"),
-                                 json_get_number(given, "alpha"),
-                                 json_get_number(given, "confidence") };
+    *options =
+        (HistoryOptions){ json_get_text(given, "case"), NULL,
+                          json_get_bool(given, "higher-is-better"), json_get_number(given, "alpha"),
+                          json_get_number(given, "confidence") };
     options->confidence /= options->confidence < 1 ? 1 : 100;
     place->by_time = json_get_bool(given, "by-time");
     if (options->confidence <= 0.5 || options->confidence >= 1)
@@ -119,9 +119,9 @@ static int run(const Args *args, GError **error)
         (pattern_text && !(pattern = compile_pattern(pattern_text, error))))
         return STATUS_ERROR;
     g_autoptr(Lineage) lineage = lineage_new();
-    g_autoptr(History) history =
+    g_autoptr(ResultHistory) history =
         history_load(&(LoadRequest){ paths, pattern, options.metric }, lineage, error);
-    if (!history || !history_place(history, &place, lineage, error))
+    if (!history || !place_results(history, &place, lineage, error))
         return STATUS_ERROR;
     g_autoptr(HistoryAnswer) answer = history_answer_new(history, options, error);
     return answer && answer_write(answer, &formats, args, error)

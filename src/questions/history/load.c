@@ -12,7 +12,7 @@
 
 typedef struct {
     const LoadRequest *request;
-    History *history;
+    ResultHistory *history;
     IdSet *seen;
     size_t dirty, searches;
     /* Of the report being read. */
@@ -29,7 +29,7 @@ static HistoryResult *begin_result(Lane *lane, HistoryResult result)
     return lane_result(lane, lane->results->len - 1);
 }
 
-static void add_cases(History *history, Lane *lane, const char *step, const CaseSet *cases)
+static void add_cases(ResultHistory *history, Lane *lane, const char *step, const CaseSet *cases)
 {
     for (size_t i = 0; i < case_set_size(cases); i++) {
         const Case *item = case_set_at(cases, i);
@@ -38,7 +38,7 @@ static void add_cases(History *history, Lane *lane, const char *step, const Case
 }
 
 /* A hang, a crash or a boot that failed belongs to no case, and must not pass unseen. */
-static void add_step_itself(History *history, Lane *lane, const char *step, bool failed,
+static void add_step_itself(ResultHistory *history, Lane *lane, const char *step, bool failed,
                             const char *message)
 {
     Case itself = { .name = case_name_intern(step), .message = (char *)message };
@@ -48,15 +48,24 @@ static void add_step_itself(History *history, Lane *lane, const char *step, bool
     track_add_case(track, &itself);
 }
 
-/* Every `run -- COMMAND` calls its step "test", so only the command tells them apart. */
-static const char *command_of(const HistoryReader *reader, const StepResult *step)
+static const json_t *settings_of(const HistoryReader *reader, const StepResult *step)
 {
     for (size_t i = 0; i < reader->stored_steps->len; i++) {
         const json_t *stored = reader->stored_steps->pdata[i];
         if (g_strcmp0(json_get_text(stored, "name"), step->name) == 0)
-            return json_get_text(stored, "cmd");
+            return stored;
     }
     return NULL;
+}
+
+/* Every `run -- COMMAND` calls its step "test", so only the command tells them apart. Interned. */
+static const char *command_of(const HistoryReader *reader, const StepResult *step)
+{
+    const json_t *settings = settings_of(reader, step);
+    g_auto(GStrv) argv = json_to_strv(json_object_get(settings, "argv"));
+    g_autofree char *joined = *argv ? shell_join((const char *const *)argv) : NULL;
+    const char *command = json_get_text_or(settings, "cmd", joined);
+    return command ? case_name_intern(command) : NULL;
 }
 
 static void add_step(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
@@ -78,10 +87,30 @@ static void add_step(StepResult *step, const char *round G_GNUC_UNUSED, void *co
         Case itself;
         size_t count;
         step_result_cases(step, &itself, &count);
-        track_add_case(history_track(reader->history, lane, step->name, itself.name,
-                                     command_of(reader, step)),
-                       &itself);
+        track_add_case(
+            history_track(reader->history, lane, step->name, itself.name, command_of(reader, step)),
+            &itself);
     }
+}
+
+static void add_measurements(HistoryReader *reader, Lane *lane, const Measurements *list)
+{
+    /* Files have no time of their own. */
+    const char *glob =
+        g_str_equal(reader->request->metric, "time") ? "time:*" : reader->request->metric;
+    for (size_t i = 0; i < measurements_size(list); i++) {
+        const Measurement *value = measurement_at(list, i);
+        if (!value->missing && glob_matches(glob, value->name))
+            track_add_value(history_track(reader->history, lane, value->unit, value->name, NULL),
+                            value->number);
+    }
+}
+
+static void add_step_measurements(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
+{
+    HistoryReader *reader = context;
+    if (step->verdict <= VERDICT_GOOD)
+        add_measurements(reader, reader->lane, step->measurements);
 }
 
 static void add_metric(HistoryReader *reader, const Iteration *iteration)
@@ -89,6 +118,8 @@ static void add_metric(HistoryReader *reader, const Iteration *iteration)
     const char *name = case_name_intern(reader->request->metric);
     MetricValue value = iteration_metric(iteration, NULL, name);
     g_autoptr(GString) variant = g_string_new(NULL);
+    if (value.status == METRIC_MISSING) /* it may be a glob */
+        iteration_walk(iteration, NULL, add_step_measurements, reader);
     if (value.status != METRIC_OK)
         return;
     g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
@@ -152,8 +183,8 @@ static bool add_report(HistoryReader *reader, const char *path, GError **error)
     /* The summary of a single iteration tells all, and saves decoding the file again. */
     bool ok = spans_count(report->numbers) == 1 && reader->created_ms && !reader->request->metric
                   ? report_each_batch(report, add_only_iteration, reader, error)
-                  : report_replay(report, &(Replay){ .iteration = add_iteration, .context = reader },
-                                  error);
+                  : report_replay(
+                        report, &(Replay){ .iteration = add_iteration, .context = reader }, error);
     id_set_settle(reader->seen);
     return ok;
 }
@@ -161,7 +192,7 @@ static bool add_report(HistoryReader *reader, const char *path, GError **error)
 /* One damaged night must not hide the others, nor pass for a good one. */
 static void add_reports(HistoryReader *reader, const GPtrArray *paths)
 {
-    History *history = reader->history;
+    ResultHistory *history = reader->history;
     for (size_t i = 0; i < paths->len; i++) {
         g_autoptr(GError) problem = NULL;
         if (add_report(reader, paths->pdata[i], &problem))
@@ -181,21 +212,23 @@ static void add_reports(HistoryReader *reader, const GPtrArray *paths)
 static bool add_file(HistoryReader *reader, ResultFile *file, const PathReading *reading,
                      GError **error)
 {
-    g_autoptr(Results) found = result_file_take(file, error);
+    g_autoptr(Results) found = result_file_take(file, reader->request->metric != NULL, error);
     if (!found)
         return false;
     const char *step = g_intern_static_string("results");
     Lane *lane = history_lane(reader->history, reading->lane, reading->is_board);
     begin_result(lane, reading->result)->is_partial = found->gap != NULL;
-    if (reader->request->metric)
+    if (reader->request->metric) {
+        add_measurements(reader, lane, found->measurements);
         return true;
+    }
     add_cases(reader->history, lane, step, found->cases);
     add_step_itself(reader->history, lane, step, found->fault != NULL, found->fault);
     return true;
 }
 
-static bool learn_commits(const History *history, const GPtrArray *files, const GRegex *pattern,
-                          Lineage *lineage, GError **error)
+static bool learn_commits(const ResultHistory *history, const GPtrArray *files,
+                          const GRegex *pattern, Lineage *lineage, GError **error)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < history->lanes->len; i++) {
@@ -214,16 +247,17 @@ static bool learn_commits(const History *history, const GPtrArray *files, const 
     return lineage_learn(lineage, list, error);
 }
 
-History *history_load(const LoadRequest *request, Lineage *lineage, GError **error)
+ResultHistory *history_load(const LoadRequest *request, Lineage *lineage, GError **error)
 {
-    g_autoptr(History) history = history_new();
+    g_autoptr(ResultHistory) history = history_new();
     g_autoptr(IdSet) seen = id_set_new();
     HistoryReader reader = { request, history, .seen = seen };
     g_autofree char *store = *request->paths ? NULL : current_store();
     g_autoptr(GPtrArray) reports =
         store ? store_list(store, "run") : g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) files = result_files_survey(request->paths, names, reports, error);
+    g_autoptr(GPtrArray) files =
+        result_files_survey(request->paths, names, reports, request->metric != NULL, error);
     if (!files)
         return NULL;
     if (!store && !files->len && !reports->len)

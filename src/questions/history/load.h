@@ -1,4 +1,4 @@
-/* Reads reports and result files into a History. */
+/* Reads reports and result files into a ResultHistory. */
 #pragma once
 #include "src/questions/history/state.h"
 #include "src/space/lineage.h"
@@ -10,4 +10,4 @@ typedef struct {
 } LoadRequest;
 
 /* Its results have no places yet. `lineage` learns the commits that they name. */
-History *history_load(const LoadRequest *request, Lineage *lineage, GError **error);
+ResultHistory *history_load(const LoadRequest *request, Lineage *lineage, GError **error);

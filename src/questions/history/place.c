@@ -8,7 +8,7 @@
     "'(?<commit>[^/]+)/junit'"
 
 typedef struct {
-    History *history;
+    ResultHistory *history;
     const PlaceRequest *request;
     const Lineage *lineage;
     GPtrArray *results; /* those still to be placed */
@@ -37,7 +37,7 @@ static void gather(Placing *placing)
     }
 }
 
-static void put_at(History *history, HistoryResult *result, size_t index)
+static void put_at(ResultHistory *history, HistoryResult *result, size_t index)
 {
     HistoryPoint *point = &g_array_index(history->points, HistoryPoint, index);
     result->point = index;
@@ -47,7 +47,7 @@ static void put_at(History *history, HistoryResult *result, size_t index)
     }
 }
 
-static void doubt(History *history, const char *why, const HistoryResult *result)
+static void doubt(ResultHistory *history, const char *why, const HistoryResult *result)
 {
     if (!history->doubt)
         history->doubt = g_strdup_printf("%s %s", result->path, why);
@@ -56,7 +56,7 @@ static void doubt(History *history, const char *why, const HistoryResult *result
 /* A result with no place may be the latest, and then all is not known to be well. */
 static void note_unplaced(const Placing *placing, const char *lack)
 {
-    History *history = placing->history;
+    ResultHistory *history = placing->history;
     const HistoryResult *latest = NULL;
     size_t count = 0;
     int64_t placed_ms = 0;
@@ -66,7 +66,8 @@ static void note_unplaced(const Placing *placing, const char *lack)
             placed_ms = MAX(placed_ms, result->time_ms);
         } else if (history->order != ORDER_GIT || !commit_of(placing, result)) {
             count++;
-            if (!latest || !result->time_ms || (latest->time_ms && result->time_ms > latest->time_ms))
+            if (!latest || !result->time_ms ||
+                (latest->time_ms && result->time_ms > latest->time_ms))
                 latest = result;
         }
     }
@@ -80,7 +81,7 @@ static void note_unplaced(const Placing *placing, const char *lack)
 
 static bool place_by_git(Placing *placing, GError **error)
 {
-    History *history = placing->history;
+    ResultHistory *history = placing->history;
     g_autoptr(GHashTable) commits = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) beyond = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < placing->results->len; i++)
@@ -141,7 +142,7 @@ static bool is_same_run(const HistoryResult *a, const HistoryResult *b, HistoryO
 
 static void place_by_key(Placing *placing)
 {
-    History *history = placing->history;
+    ResultHistory *history = placing->history;
     g_ptr_array_sort_with_data(placing->results, by_key, &history->order);
     const HistoryResult *last = NULL;
     for (size_t i = 0; i < placing->results->len; i++) {
@@ -191,7 +192,7 @@ static bool choose_order(const Placing *placing, GError **error)
     return true;
 }
 
-bool history_place(History *history, const PlaceRequest *request, const Lineage *lineage,
+bool place_results(ResultHistory *history, const PlaceRequest *request, const Lineage *lineage,
                    GError **error)
 {
     g_autoptr(GPtrArray) results = g_ptr_array_new();

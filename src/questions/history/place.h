@@ -10,5 +10,5 @@ typedef struct {
 } PlaceRequest;
 
 /* Fails if nothing tells the order. */
-bool history_place(History *history, const PlaceRequest *request, const Lineage *lineage,
+bool place_results(ResultHistory *history, const PlaceRequest *request, const Lineage *lineage,
                    GError **error);

@@ -18,17 +18,19 @@ static void track_free(void *data)
     g_free(track);
 }
 
-History *history_new(void)
+ResultHistory *history_new(void)
 {
-    History history = { g_ptr_array_new_with_free_func(lane_free),
-                        g_ptr_array_new_with_free_func(track_free), g_hash_table_new(NULL, NULL),
-                        g_array_new(false, false, sizeof(HistoryPoint)),
-                        .pipelines = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev),
-.notes = g_ptr_array_new_with_free_func(g_free) };
+    ResultHistory history = { g_ptr_array_new_with_free_func(lane_free),
+                              g_ptr_array_new_with_free_func(track_free),
+                              g_hash_table_new(NULL, NULL),
+                              g_array_new(false, false, sizeof(HistoryPoint)),
+                              .pipelines =
+                                  g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev),
+                              .notes = g_ptr_array_new_with_free_func(g_free) };
     return g_memdup2(&history, sizeof history);
 }
 
-void history_free(History *history)
+void history_free(ResultHistory *history)
 {
     g_ptr_array_unref(history->lanes);
     g_ptr_array_unref(history->tracks);
@@ -40,7 +42,7 @@ void history_free(History *history)
     g_free(history);
 }
 
-void history_note(History *history, const char *format, ...)
+void history_note(ResultHistory *history, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -48,7 +50,7 @@ void history_note(History *history, const char *format, ...)
     va_end(args);
 }
 
-Lane *history_lane(History *history, const char *name, bool is_board)
+Lane *history_lane(ResultHistory *history, const char *name, bool is_board)
 {
     name = case_name_intern(name);
     Lane *lane = g_hash_table_lookup(history->lanes_by_name, name);
@@ -62,7 +64,7 @@ Lane *history_lane(History *history, const char *name, bool is_board)
     return lane;
 }
 
-Track *history_track(History *history, Lane *lane, const char *step, const char *name,
+Track *history_track(ResultHistory *history, Lane *lane, const char *step, const char *name,
                      const char *variant)
 {
     g_autofree char *both = variant ? g_strjoin("\n", step, variant, NULL) : NULL;

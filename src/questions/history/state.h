@@ -17,12 +17,12 @@ typedef struct {
     const char *night;  /* shared by the files of one run; or NULL */
     PlacedBy placed_by;
     char **steps_given; /* the flags that gave its pipeline; or NULL */
-    int64_t time_ms; /* 0: unknown */
-    int64_t number;  /* from --pattern; 0: none */
-    uint32_t cases;  /* that passed or failed, or values */
-    uint32_t point;  /* or LEFT_OUT */
-    bool is_partial; /* some of its results are missing */
-    bool is_lab;     /* a bad night */
+    int64_t time_ms;    /* 0: unknown */
+    int64_t number;     /* from --pattern; 0: none */
+    uint32_t cases;     /* that passed or failed, or values */
+    uint32_t point;     /* or LEFT_OUT */
+    bool is_partial;    /* some of its results are missing */
+    bool is_lab;        /* a bad night */
 } HistoryResult;
 
 /* Results that may be pooled: those of one board, or one entry of a CI matrix. */
@@ -47,12 +47,13 @@ typedef struct {
 
 /* One case, or one measurement, in one lane. */
 typedef struct {
-    const char *name, *step;
-    const char *variant; /* a step that is its own case: its command. A measurement: its unit */
+    const char *name;
+    const char *step;    /* for a measurement, its unit */
+    const char *variant; /* a step that is its own case: its command; or NULL */
     Lane *lane;
     GArray *streaks;
-    GArray *values;  /* of TrackValue; NULL unless it is a measurement */
-    bool is_step;    /* what a step did besides its cases: of interest only if it failed */
+    GArray *values; /* of TrackValue; NULL unless it is a measurement */
+    bool is_step;   /* what a step did besides its cases: of interest only if it failed */
     bool has_failed;
     bool is_repeated; /* it passes several times in a result, so its attempts are not retries */
 } Track;
@@ -72,20 +73,20 @@ typedef struct {
     GHashTable *lanes_by_name;
     GArray *points; /* of HistoryPoint, oldest first */
     HistoryOrder order;
-    GPtrArray *notes;   /* sentences on what was left out */
-    char *doubt;        /* why the latest results may be missing; or NULL */
+    GPtrArray *notes;     /* sentences on what was left out */
+    char *doubt;          /* why the latest results may be missing; or NULL */
     GPtrArray *pipelines; /* owns each `steps_given` */
-} History;
+} ResultHistory;
 
-History *history_new(void);
-void history_free(History *history);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
+ResultHistory *history_new(void);
+void history_free(ResultHistory *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResultHistory, history_free)
 
-void history_note(History *history, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void history_note(ResultHistory *history, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Both make it if need be. */
-Lane *history_lane(History *history, const char *name, bool is_board);
-Track *history_track(History *history, Lane *lane, const char *step, const char *name,
+Lane *history_lane(ResultHistory *history, const char *name, bool is_board);
+Track *history_track(ResultHistory *history, Lane *lane, const char *step, const char *name,
                      const char *variant);
 
 static inline HistoryResult *lane_result(const Lane *lane, size_t index)
@@ -93,7 +94,7 @@ static inline HistoryResult *lane_result(const Lane *lane, size_t index)
     return &g_array_index(lane->results, HistoryResult, index);
 }
 
-static inline const HistoryPoint *history_point(const History *history, size_t index)
+static inline const HistoryPoint *history_point(const ResultHistory *history, size_t index)
 {
     return &g_array_index(history->points, HistoryPoint, index);
 }

@@ -4,9 +4,15 @@
 #include "src/model/map.h"
 #include "src/model/metric.h"
 
-enum { MOST_FINDINGS = 20, MOST_MEMBERS = 8, MOST_ROWS = 100, MOST_PAGE_ROWS = 1000, MOST_TROUBLES = 10 };
+enum {
+    MOST_FINDINGS = 20,
+    MOST_MEMBERS = 8,
+    MOST_ROWS = 100,
+    MOST_PAGE_ROWS = 1000,
+    MOST_TROUBLES = 10
+};
 
-Figure history_point_label(const History *history, size_t index)
+Figure history_point_label(const ResultHistory *history, size_t index)
 {
     const HistoryPoint *point = history_point(history, index);
     if (point->commit)
@@ -17,7 +23,7 @@ Figure history_point_label(const History *history, size_t index)
     return figure("%s", point->path + (length > room ? length - room : 0));
 }
 
-Ink trend_ink(Trend trend)
+Ink trend_ink(CaseTrend trend)
 {
     static const Ink inks[TREND_COUNT] = { INK_BAD, INK_BAD, INK_WARN, INK_GOOD, INK_GOOD };
     return inks[trend];
@@ -48,7 +54,7 @@ static void add_headline(Document *doc, const HistoryAnswer *answer)
         return;
     doc_line(doc, INK_PLAIN, "%s:", counted(answer->cases->len, noun).text);
     const char *comma = "";
-    for (Trend trend = 0; trend < TREND_COUNT; trend++) {
+    for (CaseTrend trend = 0; trend < TREND_COUNT; trend++) {
         if (!answer->trends[trend])
             continue;
         doc_add(doc, INK_PLAIN, "%s %s %s", comma, grouped(answer->trends[trend]).text,
@@ -65,7 +71,7 @@ static void add_sources(Document *doc, const HistoryAnswer *answer)
                                           "order of the numbers that --pattern finds" };
     static const char *const ways[BY_NOTHING] = { "reports", "ids in paths", "tags in paths",
                                                   "properties in files", "--pattern" };
-    const History *history = answer->history;
+    const ResultHistory *history = answer->history;
     if (!history->points->len)
         return;
     doc_line(doc, INK_PLAIN, "%s of %s, {%s} to {%s}, in %s.",
@@ -95,11 +101,11 @@ static Figure level_text(const CaseHistory *item, HistoryLevel level)
 
 static void add_finding(Document *doc, const HistoryAnswer *answer, const HistoryFinding *finding)
 {
-    const History *history = answer->history;
+    const ResultHistory *history = answer->history;
     const CaseChange *leader = finding->changes->pdata[0];
     const char *subject = history_point(history, leader->likeliest)->subject;
-    doc_subheading(doc, finding->is_open ? INK_BAD : INK_PLAIN, "%s in {%s..%s}%s:",
-                   leader->is_worse ? "Worse" : "Better",
+    doc_subheading(doc, finding->is_open ? INK_BAD : INK_PLAIN,
+                   "%s in {%s..%s}%s:", leader->is_worse ? "Worse" : "Better",
                    history_point_label(history, leader->older).text,
                    history_point_label(history, leader->newer).text,
                    leader->is_worse && !finding->is_open ? ", for a time" : "");
@@ -159,7 +165,9 @@ static void add_row(Document *doc, const HistoryAnswer *answer, const CaseHistor
     doc_cell(doc, INK_PLAIN, "%s", item->label);
     history_add_lane(doc, item);
     doc_cell(doc, trend_ink(item->trend), "%s%s", trend_names[item->trend],
-             item->is_lab ? " (lab)" : item->failing_since ? " (just began)" : "");
+             item->is_lab          ? " (lab)"
+             : item->failing_since ? " (just began)"
+                                   : "");
     if (answer->options.metric) {
         doc_number_cell(doc, item->now.value, "%s", level_text(item, item->now).text);
         doc_count_cell(doc, INK_PLAIN, item->now.counts.passed);
@@ -179,7 +187,8 @@ static void add_cases(Document *doc, const HistoryAnswer *answer)
     if (answer->options.metric)
         doc_table(doc, "cases", 0, "measurement|state|#median|#values");
     else
-        doc_table(doc, "cases", 0, "case|state|#failed|#rate|#interval|~0 to 100%%|&commonest message");
+        doc_table(doc, "cases", 0,
+                  "case|state|#failed|#rate|#interval|~0 to 100%%|&commonest message");
     doc_table_title(doc, "Since the last change of each:", NULL);
     for (size_t i = 0; i < shown; i++)
         add_row(doc, answer, answer->cases->pdata[i]);

@@ -9,7 +9,7 @@ void history_view(Document *doc, const void *answer);
 void history_grid_view(Document *doc, const HistoryAnswer *answer);
 
 /* For both. A point is its commit, or else its time or its file's name. */
-Figure history_point_label(const History *history, size_t index);
-Ink trend_ink(Trend trend);
+Figure history_point_label(const ResultHistory *history, size_t index);
+Ink trend_ink(CaseTrend trend);
 /* Continues the open block with the case's lane, if it needs one. */
 void history_add_lane(Document *doc, const CaseHistory *item);

@@ -15,7 +15,7 @@ typedef struct {
 } GridCell;
 
 typedef struct {
-    const History *history;
+    const ResultHistory *history;
     const Track *track;
     size_t width; /* points in a cell */
     GridCell cells[MOST_COLUMNS];
@@ -67,7 +67,8 @@ static void draw_cell(const Chart *chart, const GridRow *row, size_t column, dou
     }
 }
 
-static void add_row(Document *doc, const History *history, const CaseHistory *item, size_t number)
+static void add_row(Document *doc, const ResultHistory *history, const CaseHistory *item,
+                    size_t number)
 {
     size_t points = history->points->len;
     GridRow row = { history, item->track, .width = (points + MOST_COLUMNS - 1) / MOST_COLUMNS };
@@ -115,7 +116,7 @@ static int latest_first(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-static void add_failures(Document *doc, const History *history, const CaseHistory *item,
+static void add_failures(Document *doc, const ResultHistory *history, const CaseHistory *item,
                          size_t number)
 {
     g_autoptr(GArray) failures = g_array_new(false, false, sizeof(ListedFailure));
@@ -139,14 +140,14 @@ static void add_failures(Document *doc, const History *history, const CaseHistor
 
 void history_grid_view(Document *doc, const HistoryAnswer *answer)
 {
-    const History *history = answer->history;
+    const ResultHistory *history = answer->history;
     size_t count = answer->cases->len - (answer->options.metric ? 0 : answer->trends[TREND_STEADY]);
     if (!count)
         return;
-    g_autofree char *lead = g_strdup_printf(
-        "From %s on the left to %s. A triangle marks a change.",
-        history_point_label(history, 0).text,
-        history_point_label(history, history->points->len - 1).text);
+    g_autofree char *lead =
+        g_strdup_printf("From %s on the left to %s. A triangle marks a change.",
+                        history_point_label(history, 0).text,
+                        history_point_label(history, history->points->len - 1).text);
     doc_section(doc, "Cases by commits", lead);
     doc_table(doc, "grid", TABLE_NO_GAP, "case|~history");
     for (size_t i = 0; i < MIN(count, MOST_ROWS); i++)

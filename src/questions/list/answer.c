@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static ListedReport describe(const char *path, uint64_t bytes)
+static ListedReport describe(const char *path, uint64_t bytes, ListRequest request)
 {
     g_autoptr(GError) problem = NULL;
     g_autoptr(Report) report = report_salvage(path, &problem);
@@ -29,7 +29,9 @@ static ListedReport describe(const char *path, uint64_t bytes)
                            .iterations =
                                tally ? tally_iterations(tally) : spans_count(report->numbers),
                            .verdict = tally ? run_verdict(report, tally) : VERDICT_NA,
-                           .live = report->live };
+                           .counts = { tally ? tally->verdicts[VERDICT_BAD] : 0, tally ? tally->verdicts[VERDICT_GOOD] : 0 },
+.answer = tally || report->damage || request.prune ? NULL : request.answer_of(report),
+.live = report->live };
 }
 
 /* The report goes last, under its lock, so that an interrupted pruning can be run again. */
@@ -77,7 +79,7 @@ ListAnswer *list_answer_new(const char *store, ListRequest request, GError **err
         if (stat(paths->pdata[i], &status) < 0 ||
             (request.older_than > 0 && now - (double)status.st_mtime < request.older_than))
             continue;
-        ListedReport report = describe(paths->pdata[i], status.st_size);
+        ListedReport report = describe(paths->pdata[i], status.st_size, request);
         report.pruned = request.prune && !report.live;
         g_array_append_val(answer->reports, report);
         if (report.pruned && !prune(report.path, error))
@@ -93,6 +95,7 @@ void list_answer_free(ListAnswer *answer)
         g_free(report->path);
         g_free(report->problem);
         g_free(report->kind);
+        g_free(report->answer);
         g_free(report->created);
         g_free(report->commit);
         g_free(report->description);
@@ -135,6 +138,10 @@ json_t *list_json(const void *data)
                                  (json_int_t)report->bytes);
         if (report->opened)
             json_object_update_new(json, contents_json(report));
+        if (counts_total(report->counts))
+            json_object_set_new(json, "rate", json_real(counts_rate(report->counts)));
+        if (report->answer)
+            json_object_set_new(json, "answer", json_text(report->answer));
         json_object_set_new(json, "problem", json_text(report->problem));
         if (answer->prunes)
             json_object_set_new(json, "pruned", json_boolean(report->pruned));

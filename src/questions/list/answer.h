@@ -1,6 +1,7 @@
 /* What the store holds, and pruning it. */
 #pragma once
-#include "src/base/json.h"
+#include "reports/file/report.h"
+#include "stats/counts.h"
 #include "src/lab/build_cache.h"
 #include "src/model/verdict.h"
 
@@ -9,6 +10,7 @@ typedef struct {
     size_t keep;       /* so many of the latest are left out */
     bool prune;        /* delete those selected, unless a run holds them */
     bool only_builds;
+    char *(*answer_of)(const Report *report); /* a search's answer in a line; or NULL */
 } ListRequest;
 
 /* Any text but the path may be NULL. */
@@ -21,6 +23,8 @@ typedef struct {
     char *kind, *created, *commit, *description;
     uint64_t iterations;
     Verdict verdict; /* NA unless it is a sound report of a run */
+    Counts counts; /* of a run: its bad and good iterations */
+    char *answer; /* of a search */
     bool live;
 } ListedReport;
 

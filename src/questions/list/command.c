@@ -16,13 +16,25 @@ static const Option list_flags[] = {
 
 static const AnswerFormats formats = { .view = list_view, .json = list_json };
 
+static char *answer_of(const Report *report)
+{
+    const Command *maker = command_find(report_kind(report), NULL);
+    g_autoptr(json_t) none = json_object();
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GError) problem = NULL;
+    Args args = { none, none, (char *[]){ NULL }, .headline = line };
+    if (maker && maker->show)
+        maker->show(report, &args, &problem);
+    return line->len ? g_strdup(line->str) : NULL;
+}
+
 static int run(const Args *args, GError **error)
 {
     const json_t *age = json_object_get(args->options, "older-than");
     ListRequest request = { .older_than = json_number_value(age),
                             .keep = json_get_int(args->options, "keep"),
                             .prune = json_get_bool(args->options, "prune"),
-                            .only_builds = json_get_bool(args->options, "builds") };
+                            .only_builds = json_get_bool(args->options, "builds"), .answer_of = answer_of };
     if (age && request.older_than == 0) {
         error_set(error, "--older-than takes a time above 0, such as 30d");
         return STATUS_ERROR;

@@ -40,14 +40,18 @@ static void add_builds(Document *doc, const ListAnswer *answer)
 static void add_reports(Document *doc, const ListAnswer *answer)
 {
     doc_line(doc, INK_PLAIN, "Reports in %s: %u", answer->store, answer->reports->len);
-    doc_table(doc, "reports", TABLE_NO_GAP, "report|#iterations|state|#size|description");
+    doc_table(doc, "reports", TABLE_NO_GAP, "report|#iterations|state|#size|answer|description");
     for (size_t i = 0; i < answer->reports->len; i++) {
         const ListedReport *report = &g_array_index(answer->reports, ListedReport, i);
         g_autofree char *name = g_path_get_basename(report->path);
         doc_cells(doc, "%s|%" PRIu64, name, report->iterations);
         doc_cell(doc, report->problem ? INK_BAD : INK_PLAIN, "%s", state_of(report));
-        doc_cells(doc, "%.1f kB|%s", (double)report->bytes / 1000,
-                  report->description ? report->description : "");
+        doc_cells(doc, "%.1f kB", (double)report->bytes / 1000);
+        if (counts_total(report->counts))
+            doc_cells(doc, "%s bad (%s)", rate_fraction((Rate){ .counts = report->counts }).text, percent(counts_rate(report->counts)).text);
+        else
+            doc_cells(doc, "%s", report->answer ? report->answer : "");
+        doc_cells(doc, "%s", report->description ? report->description : "");
     }
 }
 

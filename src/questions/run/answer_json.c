@@ -162,10 +162,14 @@ json_t *run_json_as(const RunAnswer *answer, const char *kind, json_t *more)
     run_metrics_write_json(answer->metrics, json);
     condition_notes_write_json(condition_notes_read(answer->report), json);
     breakdown_write_json(answer->breakdown, json);
+    if (answer->gate && gate_fix(answer->gate) != FIX_NOT_ASKED)
+        json_object_set_new(json, "fix", json_string(fix_names[gate_fix(answer->gate)]));
     if (answer->baseline)
         json_object_set_new(json, "baseline", comparison_to_json(answer->baseline));
     json_object_set_new(json, "failure_groups", array_json(answer->failures->list, group_json));
     json_object_set_new(json, "clusters", array_json(answer->failures->clusters, cluster_json));
+    if (answer->report->sources)
+        json_object_set(json, "sources", answer->report->sources);
     if (more)
         json_object_set_new(json, kind, more);
     if (answer->artifacts)

@@ -9,9 +9,15 @@
 
 #include <inttypes.h>
 
+/* More runs than this add little: what is then unsure is the baseline's own rate. */
+enum { FIX_FACTOR = 4, FEWEST_FOR_A_FIX = 100 };
+
 const Option baseline_flags[] = {
     { "baseline", OPTION_TEXT, "REPORT",
       .help = "bad only if it fails significantly more often than this; takes what `compare` does",
+      .traits = FLAG_KEPT },
+    { "expect-fix", OPTION_SWITCH,
+      .help = "with --baseline: run until it fails significantly less often, or clearly does not",
       .traits = FLAG_KEPT },
     { "alpha", OPTION_ALPHA, "ALPHA",
       .help = "with --baseline: accepted chance of a false alarm (5%)", .traits = FLAG_KEPT },
@@ -91,9 +97,14 @@ static void limit_iterations(Session *session, const Sample *baseline)
 {
     if (json_get_limit(session->options, "iterations") != UINT64_MAX)
         return;
-    g_autoptr(json_t) count = json_integer((json_int_t)baseline->iterations);
+    bool expects_fix = json_get_bool(session->options, "expect-fix");
+    uint64_t most = expects_fix ? MAX(FEWEST_FOR_A_FIX, FIX_FACTOR * baseline->iterations) : baseline->iterations;
+    g_autoptr(json_t) count = json_integer((json_int_t)most);
     json_object_set(session->options, "iterations", count);
     json_object_set(json_object_get(session->settings, "options"), "iterations", count);
+    if (expects_fix)
+        console_notice("running at most %" PRIu64 " iterations; -n changes that", most);
+    else
     console_notice("running as many iterations as the baseline has, %" PRIu64 "; -n changes that",
                    baseline->iterations);
 }
@@ -111,6 +122,8 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
         return false;
     if (has_baseline && json_get_number(given, "allowed-bad") > 0)
         return fail(error, "--allowed-bad and --baseline are two ways to the verdict; use one");
+    if (json_get_bool(session->options, "expect-fix") && (!has_baseline || json_object_get(session->options, "metric")))
+        return fail(error, "--expect-fix needs --baseline, and judges failures, not a --metric");
     if (!text)
         return true;
     g_autoptr(GPtrArray) tests = test_steps(session);
@@ -121,6 +134,8 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
         !check_usable(baseline, tests, error) ||
         !check_values(baseline, json_object_get(session->options, "metric"), error))
         return fail_prefixed(error, "--baseline: ");
+    if (json_get_bool(session->options, "expect-fix") && !fix_is_possible(baseline))
+        return fail(error, "--expect-fix: nothing failed in %s, so no fix could show", baseline->name);
     for (size_t i = 0; i < baseline->notes->len; i++)
         console_notice("%s", (const char *)baseline->notes->pdata[i]);
     if (baseline->shortfall)

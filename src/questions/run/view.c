@@ -246,11 +246,42 @@ static void add_artifacts(Document *doc, const GPtrArray *artifacts)
     }
 }
 
+/* The result files of the iterations that were not good. */
+static void add_sources(Document *doc, const RunAnswer *answer)
+{
+    enum { MOST_LISTED = 20 };
+    const json_t *sources = answer->report->sources;
+    size_t listed = 0;
+    for (size_t i = 0; json_array_size(sources) > 1 && i < json_array_size(sources); i++) {
+        const json_t *source = json_array_get(sources, i), *paths = json_object_get(source, "paths");
+        uint64_t number = json_get_int(source, "iteration");
+        if (!spans_contain(answer->tally->by_verdict[VERDICT_BAD], number) &&
+            !spans_contain(answer->tally->by_verdict[VERDICT_UNTESTABLE], number))
+            continue;
+        if (!listed++)
+            doc_heading(doc, INK_BOLD, "Files of the iterations that were not good");
+        if (listed > MOST_LISTED)
+            continue;
+        doc_item(doc, INK_PLAIN, "    #%" PRIu64 " {%s}", number, json_text_value(json_array_get(paths, 0)));
+        if (json_array_size(paths) > 1)
+            doc_add(doc, INK_PLAIN, " and %zu more", json_array_size(paths) - 1);
+    }
+    if (listed > MOST_LISTED)
+        doc_item(doc, INK_PLAIN, "    %zu more are in --format json", listed - MOST_LISTED);
+}
+
+static void add_baseline(Document *doc, const RunAnswer *answer)
+{
+    comparison_view(doc, answer->baseline);
+    if (gate_fix(answer->gate) != FIX_NOT_ASKED)
+        doc_line(doc, verdict_ink(answer->verdict), "%s", gate_fix_sentence(answer->gate));
+}
+
 static void add_conclusion(Document *doc, const RunAnswer *answer)
 {
     doc_gap(doc);
     if (answer->baseline) {
-        comparison_view(doc, answer->baseline);
+        add_baseline(doc, answer);
         doc_gap(doc);
     }
     if (answer->allowed_bad > 0)
@@ -278,7 +309,7 @@ void run_view(Document *doc, const void *data)
     if (is_page && answer->baseline) {
         doc_card(doc);
         doc_subheading(doc, INK_BOLD, "Against the baseline");
-        comparison_view(doc, answer->baseline);
+        add_baseline(doc, answer);
     }
     add_steps(doc, answer->steps);
     run_view_metrics(doc, answer);
@@ -290,6 +321,7 @@ void run_view(Document *doc, const void *data)
     run_view_cases(doc, answer);
     add_artifacts(doc, answer->artifacts);
     run_view_failure_groups(doc, answer);
+    add_sources(doc, answer);
     if (is_page) {
         run_view_logs(doc, answer);
     } else {

@@ -1,0 +1,12 @@
+/* Does a run fail less often than its baseline, or clearly not? */
+#pragma once
+#include "reports/count/sample.h"
+
+typedef enum { FIX_NOT_ASKED, FIX_SHOWN, FIX_REFUTED, FIX_UNDECIDED } FixFinding;
+
+/* Whether anything failed in it. */
+bool fix_is_possible(const Sample *baseline);
+
+/* `level` bounds the chance of showing a fix that is none. `sentence`, unless NULL, is set to a new
+ * text that tells the finding. */
+FixFinding fix_test(const Sample *baseline, const Sample *run, double level, char **sentence);

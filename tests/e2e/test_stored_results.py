@@ -1,0 +1,68 @@
+"""What `report`, `list`, `bisect` and `run --expect-fix` make of results that are stored."""
+import pytest
+
+from conftest import sh, write
+from histories import FIXED_COST, line, rate, steps
+from nights import day, junit
+
+
+def test_report_takes_several_result_files_and_names_them(bisector):
+    for night in range(3):
+        junit(f"{night}.xml", {"a": night == 1}, night)
+    sources = bisector.json("report", "2.xml", "0.xml", "1.xml", "./1.xml", status=1)["sources"]
+    assert [source["paths"] for source in sources] == [["0.xml"], ["1.xml"], ["2.xml"]]
+    assert day(0).isoformat() == "2024-01-01" and sources[0]["start"] == 1704074400000
+    assert "#2 1.xml" in bisector("report", "0.xml", "1.xml").stdout
+
+
+def test_report_joins_reports_of_one_commit(bisector, repo):
+    for name, command in (("a.gz", "true"), ("b.gz", "false"), ("c.gz", "true")):
+        if name != "b.gz":
+            repo.commit()
+        bisector("run", "-n", 2, "--report", name, *sh(command))
+    [case] = bisector.json("report", "a.gz", "b.gz", "a.gz", status=1)["cases"]
+    assert (case["passed"], case["failed"]) == (2, 2)
+    assert "bisector history" in bisector("report", "a.gz", "c.gz", status=254).stderr
+
+
+def test_bisect_takes_outside_reports_and_says_what_it_left_out(bisector, repo):
+    ids = line(repo, 4, {3: rate(100)})
+    bisector("run", *steps(), "-n", 7, "--report", "kept/a.gz")
+    bisector("run", *steps(), "-n", 5, "-otest.timeout=99")
+    done = bisector("bisect", "old", "new", *steps(), *FIXED_COST, "--earlier", "kept", status=0)
+    assert "7 earlier runs" in done.stdout
+    assert "5 earlier runs of these commits: step test had another `timeout`" in done.stderr
+    search, run = bisector.json("list")["reports"]
+    assert ids[3][:12] in search["answer"] and run["rate"] == 1
+    assert "5/5 bad" in bisector("list").stdout
+    bisector("bisect", "old", "new", *steps(), "--earlier", "rate", status=254)
+
+
+@pytest.mark.parametrize("percent, status, fix", [(0, 0, "shown"), (30, 1, "refuted")])
+def test_expect_fix(bisector, repo, percent, status, fix):
+    line(repo, 1, {1: rate(percent)})
+    answer = bisector.json("run", *steps(), "--baseline", "30/100", "--expect-fix", status=status)
+    assert answer["fix"] == fix
+    assert bisector.json("report", status=status)["fix"] == fix
+    assert bisector.json("list")["reports"][0]["iterations"] <= 128
+
+
+def test_a_fix_that_cannot_show_is_not_good(bisector):
+    bisector("run", "--baseline", "1/100", "--expect-fix", "-n", 20, *sh("true"), status=125)
+    bisector("run", "--baseline", "0/100", "--expect-fix", *sh("true"), status=254)
+    bisector("run", "--expect-fix", *sh("true"), status=254)
+    flags = ("--inline", "test", "t", "-ocmd=cat out", "-oresults=tap")
+    write("out", "1..2\nok 1 - a\nnot ok 2 - b\n")
+    bisector("run", *flags, "-n", 20, "--report", "old.gz")
+    write("out", "1..2\nok 1 - a\nok 2 - b # SKIP\n")
+    done = bisector("run", *flags, "-n", 20, "--baseline", "old.gz", "--expect-fix", status=125)
+    assert "no longer runs" in done.stdout
+
+
+def test_compare_takes_the_working_tree(bisector, repo):
+    line(repo, 1, {})
+    write("rate", "100\n")
+    before = repo.git("status", "--short", "-uno")
+    done = bisector("compare", "HEAD", ".", "-n", 20, *sh("./test.sh"), status=1)
+    assert "left out" not in done.stderr
+    assert repo.git("status", "--short", "-uno") == before and not repo.git("stash", "list")

@@ -9,7 +9,8 @@ static const double FIXED_SHARE = 0.5;
 
 bool fix_is_possible(const Sample *baseline)
 {
-    g_autoptr(Pairing) pairing = pairing_new(baseline, baseline, &(PairingOptions){ .with_steps = true });
+    g_autoptr(Pairing) pairing =
+        pairing_new(baseline, baseline, &(PairingOptions){ .with_steps = true });
     for (size_t i = 0; i < pairing->pairs->len; i++)
         if (pair_counts(pairing->pairs->pdata[i], SIDE_OLD).failed)
             return true;
@@ -28,8 +29,9 @@ static bool still_fails(const Pair *pair, double level)
 static char *describe(const char *finding, const Pair *pair)
 {
     Counts was = pair_counts(pair, BASELINE), now = pair_counts(pair, RUN);
-    return g_strdup_printf("%s: '%s' failed %" PRIu64 "/%" PRIu64 " times, and now %" PRIu64 "/%" PRIu64 ".",
-                           finding, pair->name, was.failed, counts_total(was), now.failed, counts_total(now));
+    return g_strdup_printf(
+        "%s: '%s' failed %" PRIu64 "/%" PRIu64 " times, and now %" PRIu64 "/%" PRIu64 ".", finding,
+        pair->name, was.failed, counts_total(was), now.failed, counts_total(now));
 }
 
 FixFinding fix_test(const Sample *baseline, const Sample *run, double level, char **sentence)

@@ -1,7 +1,7 @@
 #include "reports/count/gate.h"
 
-#include "reports/count/metric_comparison.h"
 #include "reports/count/fix_test.h"
+#include "reports/count/metric_comparison.h"
 #include "stats/sequential.h"
 
 enum {

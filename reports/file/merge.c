@@ -159,9 +159,8 @@ static bool merge_into(Journal *journal, const GPtrArray *reports, Merged *merge
     g_autoptr(IdSet) aside = id_set_new();
     g_autoptr(Spans) aside_numbers = spans_new();
     *merged = (Merged){ 0 };
-    return journal &&
-           copy_all(&(Merging){ journal, seen, aside, aside_numbers, .merged = merged }, reports,
-                    error);
+    return journal && copy_all(&(Merging){ journal, seen, aside, aside_numbers, .merged = merged },
+                               reports, error);
 }
 
 Report *merge_temporarily(const GPtrArray *reports, GError **error)

@@ -18,7 +18,7 @@ typedef struct {
     bool torn;        /* it ends part-way, as after a crash or while live */
     bool converted;   /* the file is LISA's, and this is a temporary copy in our format */
     char *damage;     /* where it cannot be read; NULL if it is sound */
-    json_t *sources; /* of result files: each one's "iteration", "start" and "paths"; else NULL */
+    json_t *sources;  /* of result files: each one's "iteration", "start" and "paths"; else NULL */
 
     /* In a copy of this struct: changes each iteration as it is read, or drops it. May be NULL. */
     bool (*adjust)(Iteration *iteration, void *context);

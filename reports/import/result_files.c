@@ -48,8 +48,8 @@ typedef struct {
     const char *run; /* of its files; may be NULL */
     uint64_t count;
     GPtrArray *order;
-    json_t *paths; /* of the iteration's files so far */
-    json_t *sources; /* for each iteration taken: its number, time and files */
+    json_t *paths;       /* of the iteration's files so far */
+    json_t *sources;     /* for each iteration taken: its number, time and files */
     GChecksum *identity; /* of the iteration's files so far */
     GHashTable *origins; /* of the iterations taken */
     bool with_case_times;
@@ -85,7 +85,8 @@ static bool append_iteration(ResultImport *import, Iteration *iteration, Results
         step->cases = case_set_new();
     json_array_append_new(import->sources,
                           json_pack("{sIsIso}", "iteration", (json_int_t)iteration->number, "start",
-                                    (json_int_t)iteration->start_ms, "paths", json_copy(import->paths)));
+                                    (json_int_t)iteration->start_ms, "paths",
+                                    json_copy(import->paths)));
     return journal_append(import->journal, iteration, error);
 }
 
@@ -344,7 +345,9 @@ static ResultImport import_new(Journal *journal, bool with_case_times)
 {
     return (ResultImport){ .journal = journal,
                            .with_case_times = with_case_times,
-                           .order = g_ptr_array_new(), .paths = json_array(), .sources = json_array(),
+                           .order = g_ptr_array_new(),
+                           .paths = json_array(),
+                           .sources = json_array(),
                            .files =
                                g_ptr_array_new_with_free_func((GDestroyNotify)result_file_free),
                            .identity = g_checksum_new(G_CHECKSUM_SHA256),
@@ -414,7 +417,8 @@ Report *result_files_read_all(char *const *paths, GPtrArray *reports, bool with_
     g_auto(ResultImport) import =
         import_new(journal_create_temporary(header, error), with_case_times);
     size_t earlier_reports = reports ? reports->len : 0;
-    if (!import.journal || !list_operands(&import, paths, names, reports, error) || !add_iterations(&import, error))
+    if (!import.journal || !list_operands(&import, paths, names, reports, error) ||
+        !add_iterations(&import, error))
         return NULL;
     if (!import.count && (!reports || reports->len == earlier_reports))
         error_set(error, "%s: not a bisector report, and it " HOLDS_NO_RESULTS, path);

@@ -57,7 +57,7 @@ struct Document {
     GArray *cells; /* text and Markdown: those of the open table, which is laid out at its end */
     GString *cell_texts;
     GString *headline; /* gets the first one as well; or NULL */
-    HtmlPage *page; /* NULL in text and Markdown */
+    HtmlPage *page;    /* NULL in text and Markdown */
 };
 
 /* Ends any table, and starts a block. */

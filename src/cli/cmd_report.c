@@ -136,7 +136,8 @@ static bool check_finished(const GPtrArray *reports, GError **error)
         const Report *report = reports->pdata[i];
         uint64_t wanted = json_get_limit(report_options(report), "iterations");
         if (wanted != UINT64_MAX && spans_count(report->numbers) < wanted)
-            return fail(error, "%s is unfinished: name it alone, or use `bisector merge`", report->path);
+            return fail(error, "%s is unfinished: name it alone, or use `bisector merge`",
+                        report->path);
     }
     return true;
 }
@@ -147,10 +148,13 @@ static Report *join_operands(const Args *args, GError **error)
     for (char **path = args->operands; *path; path++)
         are_results &= result_files_recognise(*path);
     if (are_results)
-        return result_files_read_all(args->operands, NULL, json_object_get(args->options, "metric") != NULL, error);
+        return result_files_read_all(args->operands, NULL,
+                                     json_object_get(args->options, "metric") != NULL, error);
     g_autoptr(GPtrArray) reports = side_open_reports(args->operands, error);
     if (reports && !merge_check(reports, false, error)) {
-        g_prefix_error(error, "`bisector history` follows several commits, and `bisector merge` joins reports: ");
+        g_prefix_error(
+            error,
+            "`bisector history` follows several commits, and `bisector merge` joins reports: ");
         return NULL;
     }
     return reports && check_finished(reports, error) ? merge_temporarily(reports, error) : NULL;
@@ -184,7 +188,8 @@ static int run(const Args *args, GError **error)
     g_autofree char *path = report_path_or_latest(args->operands[0], NULL, error);
     if (!path)
         return STATUS_ERROR;
-    g_autoptr(Report) report = args->operand_count > 1 ? open_several(args, error) : open_named(path, args, error);
+    g_autoptr(Report) report =
+        args->operand_count > 1 ? open_several(args, error) : open_named(path, args, error);
     if (!report || !export(report, args, error))
         return STATUS_ERROR;
     int status = show(report, args, error);

@@ -18,7 +18,7 @@ typedef struct {
     json_t *options; /* the same, with defaults */
     char **operands; /* never NULL */
     size_t operand_count;
-    char **command; /* the words after `--`; NULL if there are none */
+    char **command;    /* the words after `--`; NULL if there are none */
     GString *headline; /* if set, answer_write() prints nothing, and puts the headline here */
 } Args;
 

@@ -16,7 +16,8 @@ static char *end_of(const char *operand, const Args *args, GError **error)
     if (!is_working_tree(operand))
         return g_strdup(operand);
     if (json_get_bool(args->given, "in-place") || json_get_bool(args->given, "resume"))
-        return fail_null(error, "'.' is the working tree as it is now, so it goes with neither --in-place nor --resume; --resume needs no revisions");
+        return fail_null(error, "'.' is the working tree as it is now, so it goes with neither "
+                                "--in-place nor --resume; --resume needs no revisions");
     console_notice("'.' stands for the tracked files as they are now; `git add` any new ones");
     return revision_of_working_tree(error);
 }
@@ -30,7 +31,8 @@ static bool add_ends(json_t *identity, const Args *args, GError **error)
                     args->operand_count > 2 ? ". A command goes after --" : "");
     g_autofree char *old = end_of(args->operands[0], args, error);
     g_autofree char *new = old ? end_of(args->operands[1], args, error) : NULL;
-    g_auto(GStrv) ids = new ? revision_ends(old, new, json_get_bool(args->given, "in-place"), error) : NULL;
+    g_auto(GStrv) ids =
+        new ? revision_ends(old, new, json_get_bool(args->given, "in-place"), error) : NULL;
     if (ids)
         json_object_update_new(identity, json_pack("{ssss}", "old", ids[0], "new", ids[1]));
     return ids;
@@ -51,7 +53,8 @@ Session *ends_open_session(const Args *args, const SessionRequest *request, GErr
         return NULL;
     if (session->resumed)
         return g_steal_pointer(&session);
-    if (!is_working_tree(args->operands[0]) && !is_working_tree(args->operands[1]) && !json_get_bool(args->given, "manual") && location_is_dirty(session->location))
+    if (!is_working_tree(args->operands[0]) && !is_working_tree(args->operands[1]) &&
+        !json_get_bool(args->given, "manual") && location_is_dirty(session->location))
         console_notice("only commits are tested, so your uncommitted changes are left out");
     return g_steal_pointer(&session);
 }

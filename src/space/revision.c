@@ -20,7 +20,10 @@ char *revision_of_working_tree(GError **error)
     if (!stash || !*stash)
         return stash ? repo_resolve(NULL, "HEAD", error) : NULL;
     g_autofree char *tree = g_strconcat(stash, "^{tree}", NULL);
-    return command_line(NULL, GIT_ARGS(AS_BISECTOR, "commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "Uncommitted changes", tree), error);
+    return command_line(NULL,
+                        GIT_ARGS(AS_BISECTOR, "commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m",
+                                 "Uncommitted changes", tree),
+                        error);
 }
 
 static bool bring_head_back(GError **error)

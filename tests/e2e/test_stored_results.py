@@ -3,7 +3,7 @@ import pytest
 
 from conftest import sh, write
 from histories import FIXED_COST, line, rate, steps
-from nights import day, junit
+from nights import junit
 
 
 def test_report_takes_several_result_files_and_names_them(bisector):
@@ -11,7 +11,7 @@ def test_report_takes_several_result_files_and_names_them(bisector):
         junit(f"{night}.xml", {"a": night == 1}, night)
     sources = bisector.json("report", "2.xml", "0.xml", "1.xml", "./1.xml", status=1)["sources"]
     assert [source["paths"] for source in sources] == [["0.xml"], ["1.xml"], ["2.xml"]]
-    assert day(0).isoformat() == "2024-01-01" and sources[0]["start"] == 1704074400000
+    assert sources[0]["start"] == 1704074400000
     assert "#2 1.xml" in bisector("report", "0.xml", "1.xml").stdout
 
 

@@ -39,7 +39,8 @@ static const Option search_flags[] = {
       .traits = FLAG_KEPT },
     { "revert", OPTION_SWITCH, .help = "afterwards, see whether reverting the culprit cures NEW",
       .traits = FLAG_KEPT },
-    { "earlier", OPTION_TEXT, "PATH", "start from this report or folder of reports, as well as the store",
+    { "earlier", OPTION_TEXT, "PATH",
+      "start from this report or folder of reports, as well as the store",
       .traits = FLAG_REPEATED },
     { "no-reuse", OPTION_SWITCH, .help = "ignore earlier runs of this pipeline in the store",
       .traits = FLAG_KEPT },
@@ -174,6 +175,13 @@ static json_t *identity_of(const Args *args, bool by_hand)
 
 static bool check_flags(const Args *args, GError **error)
 {
+    static const char *const without_earlier[] = { "no-reuse", "manual", "resume", "metric",
+                                                   "provoke" };
+    for (size_t i = 0; i < G_N_ELEMENTS(without_earlier); i++)
+        if (json_object_get(args->given, "earlier") &&
+            json_object_get(args->given, without_earlier[i]))
+            return fail(error, "--earlier does not go with --%s, which reads no earlier runs",
+                        without_earlier[i]);
     if (json_object_get(args->given, "times"))
         return fail(error, "--times is for `record`; to limit a search, give --max-runs");
     return json_get_limit(args->given, "max-runs") > 0 ||

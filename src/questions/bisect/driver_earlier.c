@@ -23,7 +23,7 @@ typedef struct {
     const Map *map;
     Criteria criteria;
     int64_t not_before_ms;
-    IdSet *seen; /* merged reports repeat iterations */
+    IdSet *seen;      /* merged reports repeat iterations */
     json_t *left_out; /* from a reason to a number of runs */
     /* Of the report being read. */
     const char *misfit; /* why none of it counts; or NULL */
@@ -43,7 +43,8 @@ static bool same_at(const json_t *a, const json_t *b, const char *key)
 /* The first option in which two lists of steps differ. */
 static char *step_difference(const json_t *ours, const json_t *theirs)
 {
-    for (size_t i = 0; json_array_size(ours) == json_array_size(theirs) && i < json_array_size(ours); i++) {
+    for (size_t i = 0;
+         json_array_size(ours) == json_array_size(theirs) && i < json_array_size(ours); i++) {
         const json_t *step = json_array_get(ours, i), *other = json_array_get(theirs, i);
         g_autoptr(json_t) both = json_copy((json_t *)step);
         json_object_update(both, (json_t *)other);
@@ -51,7 +52,8 @@ static char *step_difference(const json_t *ours, const json_t *theirs)
         json_t *value;
         json_object_foreach (both, key, value)
             if (!same_at(step, other, key))
-                return g_strdup_printf("step %s had another `%s`", json_get_text_or(step, "name", ""), key);
+                return g_strdup_printf("step %s had another `%s`",
+                                       json_get_text_or(step, "name", ""), key);
     }
     return g_strdup("they ran other steps");
 }
@@ -60,7 +62,9 @@ static char *step_difference(const json_t *ours, const json_t *theirs)
 static char *pipeline_difference(const json_t *ours, const json_t *theirs)
 {
     static const char *const shaping_flags[] = { "skip", "only", "sweep", "srun" };
-    static const char *const parts[][2] = { { "targets", "boards" }, { "secret_digests", "secrets" }, { "variant", "patches" } };
+    static const char *const parts[][2] = { { "targets", "boards" },
+                                            { "secret_digests", "secrets" },
+                                            { "variant", "patches" } };
     if (!same_at(ours, theirs, "steps"))
         return step_difference(json_object_get(ours, "steps"), json_object_get(theirs, "steps"));
     for (size_t i = 0; i < G_N_ELEMENTS(shaping_flags); i++)
@@ -80,7 +84,8 @@ static char *misfit(const Session *session, const Report *report)
         return g_strdup("they ran in another folder");
     char *why = pipeline_difference(session->settings, report->settings);
     g_autoptr(json_t) header = why ? NULL : report_read_header(report->path, NULL);
-    return header ? pipeline_difference(session->settings, json_object_get(header, "settings")) : why;
+    return header ? pipeline_difference(session->settings, json_object_get(header, "settings"))
+                  : why;
 }
 
 static void leave_out(EarlierRuns *earlier, const char *why, uint64_t runs)
@@ -212,11 +217,15 @@ static GPtrArray *list_reports(const Session *session, GError **error)
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) named = json_to_strv(json_object_get(session->options, "earlier"));
     for (char **name = named; *name; name++) {
-        g_autoptr(GPtrArray) inside = g_file_test(*name, G_FILE_TEST_IS_DIR) ? walk_everything(*name, NULL) : NULL;
+        g_autoptr(GPtrArray) inside =
+            g_file_test(*name, G_FILE_TEST_IS_DIR) ? walk_everything(*name, NULL) : NULL;
         size_t before = paths->len;
         for (size_t i = 0; i < (inside ? inside->len : 1); i++) {
             const char *path = inside ? inside->pdata[i] : *name;
-            g_autoptr(json_t) header = g_file_test(path, G_FILE_TEST_IS_REGULAR) && report_recognise(path) ? report_read_header(path, NULL) : NULL;
+            g_autoptr(json_t) header =
+                g_file_test(path, G_FILE_TEST_IS_REGULAR) && report_recognise(path)
+                    ? report_read_header(path, NULL)
+                    : NULL;
             if (header)
                 g_ptr_array_add(paths, g_canonicalize_filename(path, NULL));
         }
@@ -232,7 +241,8 @@ static void tell_left_out(json_t *left_out)
     const char *why;
     json_t *runs;
     json_object_foreach (left_out, why, runs)
-        console_notice("not using %s of these commits: %s", counted(json_integer_value(runs), "earlier run").text, why);
+        console_notice("not using %s of these commits: %s",
+                       counted(json_integer_value(runs), "earlier run").text, why);
 }
 
 bool bisect_add_earlier(const Session *session, const Map *map, json_t *records, GError **error)
@@ -253,7 +263,8 @@ bool bisect_add_earlier(const Session *session, const Map *map, json_t *records,
                                           .signature = signature },
                             .not_before_ms =
                                 local_scripts_changed_at(session->location, session->pipeline),
-                            .seen = seen, .left_out = left_out };
+                            .seen = seen,
+                            .left_out = left_out };
     for (size_t i = 0, misfits = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         g_autoptr(json_t) header = report_read_header(path, NULL);
@@ -261,8 +272,10 @@ bool bisect_add_earlier(const Session *session, const Map *map, json_t *records,
         if (parse_choice(json_get_text_or(header, "kind", ""), "run|compare|bisect", NULL) < 0 ||
             g_str_equal(path, own_path))
             continue;
-        g_autofree char *why = pipeline_difference(session->settings, json_object_get(header, "settings"));
-        if ((!why || misfits++ < MISFITS_COUNTED) && !add_report(&earlier, path, records, &cause) && !why)
+        g_autofree char *why =
+            pipeline_difference(session->settings, json_object_get(header, "settings"));
+        if ((!why || misfits++ < MISFITS_COUNTED) && !add_report(&earlier, path, records, &cause) &&
+            !why)
             console_notice("not using earlier runs: %s", cause->message);
     }
     tell_left_out(left_out);

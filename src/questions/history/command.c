@@ -139,6 +139,6 @@ const Command command_history = {
     .example = "bisector history\n"
                "bisector history nightly/ --since 90d --format html > history.html\n"
                "bisector history nightly/ --format flaky > quarantine.txt",
-    .rank = 8,
+    .rank = 9,
     .run = run,
 };

@@ -18,20 +18,22 @@ static ListedReport describe(const char *path, uint64_t bytes, ListRequest reque
     g_autoptr(Tally) tally = g_str_equal(report_kind(report), "run") && !report->damage
                                  ? tally_report(report, NULL, NULL, NULL)
                                  : NULL;
-    return (ListedReport){ g_strdup(path),
-                           bytes,
-                           g_strdup(report->damage),
-                           .opened = true,
-                           .kind = g_strdup(report_kind(report)),
-                           .created = g_strdup(json_get_text(report->header, "created")),
-                           .commit = g_strdup(json_get_text(report->header, "commit")),
-                           .description = g_strdup(json_get_text(report_options(report), "desc")),
-                           .iterations =
-                               tally ? tally_iterations(tally) : spans_count(report->numbers),
-                           .verdict = tally ? run_verdict(report, tally) : VERDICT_NA,
-                           .counts = { tally ? tally->verdicts[VERDICT_BAD] : 0, tally ? tally->verdicts[VERDICT_GOOD] : 0 },
-.answer = tally || report->damage || request.prune ? NULL : request.answer_of(report),
-.live = report->live };
+    return (ListedReport){
+        g_strdup(path),
+        bytes,
+        g_strdup(report->damage),
+        .opened = true,
+        .kind = g_strdup(report_kind(report)),
+        .created = g_strdup(json_get_text(report->header, "created")),
+        .commit = g_strdup(json_get_text(report->header, "commit")),
+        .description = g_strdup(json_get_text(report_options(report), "desc")),
+        .iterations = tally ? tally_iterations(tally) : spans_count(report->numbers),
+        .verdict = tally ? run_verdict(report, tally) : VERDICT_NA,
+        .counts = { tally ? tally->verdicts[VERDICT_BAD] : 0,
+                    tally ? tally->verdicts[VERDICT_GOOD] : 0 },
+        .answer = tally || report->damage || request.prune ? NULL : request.answer_of(report),
+        .live = report->live
+    };
 }
 
 /* The report goes last, under its lock, so that an interrupted pruning can be run again. */

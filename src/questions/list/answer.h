@@ -1,9 +1,9 @@
 /* What the store holds, and pruning it. */
 #pragma once
 #include "reports/file/report.h"
-#include "stats/counts.h"
 #include "src/lab/build_cache.h"
 #include "src/model/verdict.h"
+#include "stats/counts.h"
 
 typedef struct {
     double older_than; /* seconds since the last write; 0: any age */
@@ -23,8 +23,8 @@ typedef struct {
     char *kind, *created, *commit, *description;
     uint64_t iterations;
     Verdict verdict; /* NA unless it is a sound report of a run */
-    Counts counts; /* of a run: its bad and good iterations */
-    char *answer; /* of a search */
+    Counts counts;   /* of a run: its bad and good iterations */
+    char *answer;    /* of a search */
     bool live;
 } ListedReport;
 

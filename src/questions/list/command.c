@@ -34,7 +34,8 @@ static int run(const Args *args, GError **error)
     ListRequest request = { .older_than = json_number_value(age),
                             .keep = json_get_int(args->options, "keep"),
                             .prune = json_get_bool(args->options, "prune"),
-                            .only_builds = json_get_bool(args->options, "builds"), .answer_of = answer_of };
+                            .only_builds = json_get_bool(args->options, "builds"),
+                            .answer_of = answer_of };
     if (age && request.older_than == 0) {
         error_set(error, "--older-than takes a time above 0, such as 30d");
         return STATUS_ERROR;

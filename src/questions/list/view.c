@@ -48,7 +48,8 @@ static void add_reports(Document *doc, const ListAnswer *answer)
         doc_cell(doc, report->problem ? INK_BAD : INK_PLAIN, "%s", state_of(report));
         doc_cells(doc, "%.1f kB", (double)report->bytes / 1000);
         if (counts_total(report->counts))
-            doc_cells(doc, "%s bad (%s)", rate_fraction((Rate){ .counts = report->counts }).text, percent(counts_rate(report->counts)).text);
+            doc_cells(doc, "%s bad (%s)", rate_fraction((Rate){ .counts = report->counts }).text,
+                      percent(counts_rate(report->counts)).text);
         else
             doc_cells(doc, "%s", report->answer ? report->answer : "");
         doc_cells(doc, "%s", report->description ? report->description : "");

@@ -98,15 +98,17 @@ static void limit_iterations(Session *session, const Sample *baseline)
     if (json_get_limit(session->options, "iterations") != UINT64_MAX)
         return;
     bool expects_fix = json_get_bool(session->options, "expect-fix");
-    uint64_t most = expects_fix ? MAX(FEWEST_FOR_A_FIX, FIX_FACTOR * baseline->iterations) : baseline->iterations;
+    uint64_t most = expects_fix ? MAX(FEWEST_FOR_A_FIX, FIX_FACTOR * baseline->iterations)
+                                : baseline->iterations;
     g_autoptr(json_t) count = json_integer((json_int_t)most);
     json_object_set(session->options, "iterations", count);
     json_object_set(json_object_get(session->settings, "options"), "iterations", count);
     if (expects_fix)
         console_notice("running at most %" PRIu64 " iterations; -n changes that", most);
     else
-    console_notice("running as many iterations as the baseline has, %" PRIu64 "; -n changes that",
-                   baseline->iterations);
+        console_notice("running as many iterations as the baseline has, %" PRIu64
+                       "; -n changes that",
+                       baseline->iterations);
 }
 
 bool baseline_attach(Session *session, const json_t *given, GError **error)
@@ -122,7 +124,8 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
         return false;
     if (has_baseline && json_get_number(given, "allowed-bad") > 0)
         return fail(error, "--allowed-bad and --baseline are two ways to the verdict; use one");
-    if (json_get_bool(session->options, "expect-fix") && (!has_baseline || json_object_get(session->options, "metric")))
+    if (json_get_bool(session->options, "expect-fix") &&
+        (!has_baseline || json_object_get(session->options, "metric")))
         return fail(error, "--expect-fix needs --baseline, and judges failures, not a --metric");
     if (!text)
         return true;
@@ -135,7 +138,8 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
         !check_values(baseline, json_object_get(session->options, "metric"), error))
         return fail_prefixed(error, "--baseline: ");
     if (json_get_bool(session->options, "expect-fix") && !fix_is_possible(baseline))
-        return fail(error, "--expect-fix: nothing failed in %s, so no fix could show", baseline->name);
+        return fail(error, "--expect-fix: nothing failed in %s, so no fix could show",
+                    baseline->name);
     for (size_t i = 0; i < baseline->notes->len; i++)
         console_notice("%s", (const char *)baseline->notes->pdata[i]);
     if (baseline->shortfall)

@@ -155,8 +155,9 @@ static void record(void *self, const Iteration *iteration)
     if (repeat->gate && gate_add(repeat->gate, iteration) && repeat->finished < repeat->wanted &&
         !board_health_has_doubt(repeat->health)) {
         console_say(CONSOLE_PROGRESS,
-json_get_bool(repeat->session->options, "expect-fix") ? "stopping early: the answer is clear" :
-                    "stopping early: it fails significantly more often than the baseline");
+                    json_get_bool(repeat->session->options, "expect-fix")
+                        ? "stopping early: the answer is clear"
+                        : "stopping early: it fails significantly more often than the baseline");
         repeat->wanted = repeat->finished;
     }
     const Spans *numbers;

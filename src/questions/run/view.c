@@ -253,7 +253,8 @@ static void add_sources(Document *doc, const RunAnswer *answer)
     const json_t *sources = answer->report->sources;
     size_t listed = 0;
     for (size_t i = 0; json_array_size(sources) > 1 && i < json_array_size(sources); i++) {
-        const json_t *source = json_array_get(sources, i), *paths = json_object_get(source, "paths");
+        const json_t *source = json_array_get(sources, i),
+                     *paths = json_object_get(source, "paths");
         uint64_t number = json_get_int(source, "iteration");
         if (!spans_contain(answer->tally->by_verdict[VERDICT_BAD], number) &&
             !spans_contain(answer->tally->by_verdict[VERDICT_UNTESTABLE], number))
@@ -262,7 +263,8 @@ static void add_sources(Document *doc, const RunAnswer *answer)
             doc_heading(doc, INK_BOLD, "Files of the iterations that were not good");
         if (listed > MOST_LISTED)
             continue;
-        doc_item(doc, INK_PLAIN, "    #%" PRIu64 " {%s}", number, json_text_value(json_array_get(paths, 0)));
+        doc_item(doc, INK_PLAIN, "    #%" PRIu64 " {%s}", number,
+                 json_text_value(json_array_get(paths, 0)));
         if (json_array_size(paths) > 1)
             doc_add(doc, INK_PLAIN, " and %zu more", json_array_size(paths) - 1);
     }

@@ -96,6 +96,12 @@ def test_platforms_stay_apart(bisector, names):
     assert states(answer) == {f"a@{names[0]}": "steady", f"a@{names[1]}": "broken"}
 
 
+def test_a_break_that_came_with_a_new_path_is_not_missed(bisector):
+    for night in range(30):
+        junit(f"n/sdk{1 + night // 15}/{day(night)}.xml", {"a": night >= 15})
+    bisector("history", "n", status=1)
+
+
 def test_a_bad_night_is_the_labs_once_it_is_over(bisector):
     for night in range(30):
         junit(f"n/{night}.xml", {f"t{i}": night == 20 and i % 2 == 0 for i in range(40)}, night)

@@ -156,6 +156,8 @@ static void judge_case(const HistoryAnswer *answer, CaseHistory *item, const uin
     /* One that runs only now and then must stay away for longer. */
     bool is_gone = missed >= FEWEST &&
                    missed * MIN(counts_total(item->total), span) >= (uint64_t)FEWEST * span;
+    item->came_late = before[item->first] >= FEWEST ||
+                      item->first >= FEWEST * (size_t)answer->history->lanes->len;
     item->is_new = before[item->first] >= FEWEST && (span + missed) * RECENT_SHARE <= all;
     for (size_t i = 0; i < case_changes(item); i++) {
         CaseChange *change = case_change(item, i);
@@ -184,7 +186,7 @@ static bool has_got_worse(const CaseHistory *item)
     for (size_t i = 0; i < case_changes(item); i++)
         if (case_change(item, i)->is_open)
             return true;
-    return item->trend == TREND_BROKEN && item->is_new;
+    return item->trend == TREND_BROKEN && item->came_late;
 }
 
 static int worst_first(const void *a, const void *b)

@@ -50,7 +50,7 @@ struct CaseHistory {
     GArray *changes;              /* of CaseChange; NULL if there are none */
     size_t failing_since;         /* how many of its last points failed, if no others did */
     bool is_new;
-    bool came_late; /* after the history began, if only because its lane did */
+    bool came_late;       /* after the history began, if only because its lane did */
     bool passes_on_retry; /* in its latest failure */
     bool is_lab;          /* its trouble is its board's */
 };

@@ -34,10 +34,10 @@ const Option catalogue_flags[] = {
 /* The likeliest to work come first. A strength that is `per_core` is multiplied by the cores. */
 static const struct {
     Stress stress;
-    unsigned strengths[5], usual;
+    unsigned strengths[6], usual;
     bool per_core, is_load;
 } built_in[] = {
-    { STRESS_NAPS, { 100, 500, 2000, 10000 }, .usual = 2 },
+    { STRESS_NAPS, { 100, 500, 2000, 10000, 200000 }, .usual = 2 },
     { STRESS_PAUSES, { 1000, 10000 }, .usual = 0 },
     { STRESS_COPIES, { 3, 8 }, .is_load = true },
     { STRESS_CORES, { 1 }, .usual = 0 },

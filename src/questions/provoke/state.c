@@ -43,7 +43,7 @@ static ArmLog *arm_log_new(const ProvokeState *state, Arm *arm)
     ArmLog *log = g_new(ArmLog, 1);
     *log = (ArmLog){ arm, condition ? condition_text(condition) : g_intern_string(text->str),
                      condition ? condition->strength[STRESS_COPIES] : 0,
-                     condition && condition->strength[STRESS_NAPS],
+                     condition ? condition->strength[STRESS_NAPS] : 0,
                      .failures = g_array_new(false, false, sizeof(ArmFailure)) };
     log->only_pauses = arm->n_parts == 1 && condition && condition->strength[STRESS_PAUSES];
     return log;

@@ -36,7 +36,7 @@ typedef struct {
     Arm *arm;
     const char *text; /* interned */
     unsigned copies;
-    bool has_naps;
+    unsigned naps;
     bool only_pauses; /* so it about doubles the test's time, and no more */
     TimedRuns passes[3], unjudged[3];
     GArray *failures;     /* of ArmFailure */

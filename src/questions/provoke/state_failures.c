@@ -5,7 +5,7 @@
 
 /* A timeout is a hang, and no slowdown, if it took this many times as long as the passes did. */
 enum { HANG_FACTOR = 5, LEAST_PASSES = 3 };
-enum { MOST_UNJUDGED = 5, LEAST_COPIED_RUNS = 8 };
+enum { MOST_UNJUDGED = 5, LEAST_COPIED_RUNS = 8, LONG_NAPS = 100000 };
 
 TimedRuns timed_runs_sum(const TimedRuns runs[STAGES])
 {
@@ -184,6 +184,24 @@ static bool gives_no_result(const ArmLog *log)
     return false;
 }
 
+static double mean_seconds(const ArmLog *log)
+{
+    Yield all = arm_total(log->arm);
+    return all.seconds / (double)MAX(counts_total(all.counts), 1);
+}
+
+/* Long naps are for a test with long timers, which the strength before them hardly slows. */
+static bool must_wait_for_weaker(const ProvokeState *state, const ArmLog *log)
+{
+    KnobSetting weaker = { log->arm->parts[0].knob, log->arm->parts[0].level - 1 };
+    if (log->naps < LONG_NAPS || log->arm->n_parts != 1 || arm_total(log->arm).seconds > 0)
+        return false;
+    const Arm *arm = provoking_arm(state->search, &weaker, 1);
+    return arm && (counts_total(arm_total(arm).counts) < LEAST_PASSES ||
+                   mean_seconds(provoke_state_log(state, arm)) >
+                       1.5 * mean_seconds(state->logs->pdata[0]));
+}
+
 static const char *obstacle_of(const ProvokeState *state, const ArmLog *log)
 {
     uint64_t kinds[FAILURE_SLOWDOWN + 1] = { 0 }, unmatched = 0;
@@ -198,8 +216,10 @@ static const char *obstacle_of(const ProvokeState *state, const ArmLog *log)
         return NULL;
     if (log->text == ((const ArmLog *)state->logs->pdata[0])->text)
         return "it is the plain test";
-    if (log->has_naps && state->is_static)
+    if (log->naps && state->is_static)
         return "naps cannot reach a static program";
+    if (must_wait_for_weaker(state, log))
+        return "it would slow the test too much";
     if (kinds[FAILURE_COLLISION])
         return "copies may collide";
     /* A hang looks like a slowdown until the passes have been timed. */

@@ -136,7 +136,7 @@ def test_bisect_and_compare_hold_the_condition_that_separates_the_ends(bisector,
     assert "--condition HEAT=high" in bisector("bisect", "--resume", status=0).stdout
     bisector("report", answer["provoke_report"], status=0)
     plain = bisector("bisect", "old", "new", "--max-runs", 4, "--", "./test.sh", status=125)
-    assert "earlier runs" not in plain.stderr
+    assert "bisector: using" not in plain.stderr
     answer = bisector.json("compare", *flags, "-n", 20, "--", "./test.sh", status=1)
     assert answer["condition"] == "HEAT=high"
 
@@ -144,6 +144,7 @@ def test_bisect_and_compare_hold_the_condition_that_separates_the_ends(bisector,
 def test_provoked_runs_are_never_taken_for_plain_ones(bisector, racy):
     bisector("run", "-n", 3, "--condition", "HEAT=high", "--", "./test.sh", status=1)
     assert "no report of" in bisector("compare", "0/9", "new", status=254).stderr
+    assert "under a --condition" in bisector("history", status=125).stdout
     bisector("run", "-n", 3, "--condition", "HEAT=high", "--report", "a", "--", "./test.sh")
     bisector("run", "-n", 3, "--report", "b", "--", "./test.sh", status=0)
     for args in (("compare", "b", "a"), ("merge", "a", "b", "-o", "c"),

@@ -6,6 +6,7 @@
 #include "reports/import/result_files.h"
 #include "reports/render/figure.h"
 #include "src/base/error.h"
+#include "src/model/condition.h"
 #include "src/model/metric.h"
 #include "src/questions/history/load_paths.h"
 #include "src/space/location.h"
@@ -21,6 +22,7 @@ typedef struct {
     GPtrArray *stored_steps;
     char **steps_given;
     Lane *lane;
+    uint64_t provoked; /* reports */
 } HistoryReader;
 
 static HistoryResult *begin_result(Lane *lane, HistoryResult result)
@@ -173,6 +175,10 @@ static bool add_report(HistoryReader *reader, const char *path, GError **error)
         reader->searches++;
         return true;
     }
+    if (condition_of_settings(report->settings)) {
+        reader->provoked++;
+        return true;
+    }
     g_autoptr(GPtrArray) stored_steps = report_stored_steps(report);
     reader->stored_steps = stored_steps;
     reader->path = case_name_intern(path);
@@ -204,6 +210,9 @@ static void add_reports(HistoryReader *reader, const GPtrArray *paths)
     if (reader->dirty)
         history_note(history, "Left out %s made with uncommitted changes.",
                      counted(reader->dirty, "iteration").text);
+    if (reader->provoked)
+        history_note(history, "Left out %s made under a --condition.",
+                     counted(reader->provoked, "report").text);
     if (reader->searches)
         history_note(history, "Left out %s of other commands than `run`.",
                      counted(reader->searches, "report").text);

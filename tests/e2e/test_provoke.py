@@ -144,6 +144,8 @@ def test_bisect_and_compare_hold_the_condition_that_separates_the_ends(bisector,
 def test_provoked_runs_are_never_taken_for_plain_ones(bisector, racy):
     bisector("run", "-n", 3, "--condition", "HEAT=high", "--", "./test.sh", status=1)
     assert "no report of" in bisector("compare", "0/9", "new", status=254).stderr
+    search = bisector("bisect", "old", "new", "--max-runs", 1, "--", "./test.sh", status=125)
+    assert "they had another --condition" in search.stderr
     assert "under a --condition" in bisector("history", status=125).stdout
     bisector("run", "-n", 3, "--condition", "HEAT=high", "--report", "a", "--", "./test.sh")
     bisector("run", "-n", 3, "--report", "b", "--", "./test.sh", status=0)

@@ -61,7 +61,7 @@ static char *step_difference(const json_t *ours, const json_t *theirs)
 /* Why runs with those settings are not of our pipeline; NULL if they are. */
 static char *pipeline_difference(const json_t *ours, const json_t *theirs)
 {
-    static const char *const shaping_flags[] = { "skip", "only", "sweep", "srun" };
+    static const char *const shaping_flags[] = { "condition", "skip", "only", "sweep", "srun" };
     static const char *const parts[][2] = { { "targets", "boards" },
                                             { "secret_digests", "secrets" },
                                             { "variant", "patches" } };

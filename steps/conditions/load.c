@@ -6,13 +6,20 @@
 #include "src/base/files.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { MEMORY_SHARE = 10, MOST_MEMORY = 256 << 20, DISK_SHARE = 20, MOST_DISK = 64 << 20 };
-enum { PAGE = 4096, DISK_BLOCK = 64 << 10, START_POLL_MS = 2, START_POLLS = 1000 };
+enum {
+    PAGE = 4096,
+    DISK_BLOCK = 64 << 10,
+    START_POLL_MS = 2,
+    START_POLLS = 1000,
+    STOP_GRACE_MS = 200
+};
 
 struct Load {
     atomic_bool is_over;
@@ -139,8 +146,12 @@ Load *load_start(const Condition *condition, const char *dir, GError **error)
 void load_stop(Load *load)
 {
     load->is_over = true;
-    if (load->stress_ng.pid)
+    if (load->stress_ng.pid) {
+        /* Given time it reaps its workers, which a container's first process may never do. */
+        kill(load->stress_ng.pid, SIGINT);
+        fd_is_ready(load->stress_ng.pidfd, STOP_GRACE_MS);
         child_kill(&load->stress_ng);
+    }
     for (size_t i = 0; i < load->threads->len; i++)
         g_thread_join(load->threads->pdata[i]);
     g_ptr_array_unref(load->threads);

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from conftest import sh, write
+from conftest import lines, sh, write
 from histories import line, rate, steps
 from nights import day, junit, nightly, suite
 
@@ -137,6 +137,18 @@ def test_doubt_is_never_success(bisector):
     bisector("history", "n", "--until", day(1), status=125)
     write(f"n/{day(12)}.xml", '<testsuite><testcase name="a"/><testca')
     assert "missing from the latest" in bisector("history", "n", status=125).stdout
+
+
+def test_a_damaged_shard_or_report_is_not_success(bisector):
+    for night in range(12):
+        for shard in range(2):
+            junit(f"n/{day(night)}/shard{shard}.xml", {f"a{shard}": False, f"b{shard}": False})
+    bisector("history", "n", status=0)
+    bisector("run", "-n", 3, "--report", "r.jsonl", *sh("true"))
+    write("r.jsonl", "\n".join(lines("r.jsonl")).replace('"good"', '"gold"', 1) + "\n")
+    assert "cannot be read" in bisector("history", "n", "r.jsonl", status=125).stdout
+    write(f"n/{day(11)}/shard0.xml", '<testsuite><testcase name="a0"/><testca')
+    assert "shard0.xml" in bisector("history", "n", status=125).stdout
 
 
 @pytest.mark.slow

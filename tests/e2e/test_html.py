@@ -8,6 +8,7 @@ import pytest
 from browser import Browser
 from conftest import write
 from line_history import make_line, phase
+from nights import junit, suite
 
 MARKUP = "</title></pre></svg><x-markup a='1' b=\"2\">&amp; %s <!--"
 # The elements that pages are made of.
@@ -315,3 +316,14 @@ def test_diverging_traces_stand_side_by_side(browser, show):
     assert browser.each(".marked .n") == ["13"] and "x-markup" in browser.each(".marked code")[0]
     show("diverge", "old.py", "old.py", *flags, status=0)
     assert browser.each(".answer.good") and not browser.each(".side-by-side")
+
+
+@pytest.mark.slow
+def test_history_is_a_grid_that_leads_to_the_failures(show, browser):
+    for night in range(60):
+        junit(f"n/{night}.xml", suite(night), night)
+    show("history", "n", status=1)
+    assert headline(browser) == "3 cases got worse and have not recovered"
+    assert len(browser.each("#grid tbody tr")) == 7
+    assert len(browser.each("#grid tbody tr:first-child a rect.fail")) == 10
+    assert len(browser.each("#grid text.change")) == 5

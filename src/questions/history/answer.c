@@ -202,7 +202,7 @@ static int worst_first(const void *a, const void *b)
     return by_name ? by_name : g_strcmp0(left->lane, right->lane);
 }
 
-/* Whether the lane's last point has a result that is whole, and not of a bad night. */
+/* Why the lane's last point does not show that all is well; or NULL. */
 static char *doubt_of_lane(const HistoryAnswer *answer, const Lane *lane)
 {
     const HistoryResult *latest = NULL;
@@ -210,8 +210,10 @@ static char *doubt_of_lane(const HistoryAnswer *answer, const Lane *lane)
     for (size_t i = 0; is_wanted && i < lane->results->len; i++) {
         const HistoryResult *result = lane_result(lane, i);
         bool is_sound = result->cases && !result->is_lab && !result->is_partial;
+        /* One sound iteration speaks for its commit, but one shard not for the others. */
+        bool tells_more = result->iteration ? is_sound : !is_sound;
         if (result->point != LEFT_OUT && (!latest || result->point > latest->point ||
-                                          (result->point == latest->point && is_sound)))
+                                          (result->point == latest->point && tells_more)))
             latest = result;
     }
     /* A lane that has long been idle says nothing of today. */

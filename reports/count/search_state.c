@@ -189,13 +189,19 @@ bool search_state_drops(const SearchState *state, const Iteration *iteration)
     return iteration->dirty && !state->takes_dirty;
 }
 
+/* The search sums squares of values, which must neither overflow nor vanish. */
+static bool is_in_range(double number)
+{
+    return number == 0 || (fabs(number) >= 1e-100 && fabs(number) <= 1e100);
+}
+
 static void read_metric(SearchState *state, const Iteration *iteration, SearchRun *run)
 {
     if (!state->metric || !reading_is_result(run->reading))
         return;
     MetricValue value = iteration_metric(iteration, NULL, state->metric);
-    bool has_value =
-        value.status == METRIC_OK && (!state->unit || g_str_equal(state->unit, value.unit));
+    bool has_value = value.status == METRIC_OK && is_in_range(value.number) &&
+                     (!state->unit || g_str_equal(state->unit, value.unit));
     run->reading = has_value ? READING_PASS : READING_SET_ASIDE;
     run->value = value.number;
     /* If it comes from a step that runs once a visit, every run must be a new visit. */

@@ -187,3 +187,21 @@ def test_an_exact_creep_blames_no_commit(bisector, repo):
 def test_flags_for_other_questions_are_refused(bisector, repo, command, flags, words):
     ids = history(repo, 3, lambda index: 1)
     assert words in bisector(command, ids[0], ids[-1], *flags, *EXACT, status=254).stderr
+
+
+@pytest.mark.parametrize("before, after", [("0", "5"), ("-1e99", "1e99"), ("1e-99", "2e-99")])
+def test_an_exact_number_may_have_any_sign_or_size(bisector, repo, before, after):
+    ids = history(repo, 9, lambda index: after if index >= 5 else before)
+    assert bisector.json("bisect", ids[0], ids[-1], *EXACT, status=0)["culprit"] == ids[5]
+
+
+@pytest.mark.parametrize("suffix", ["e90", "e-90"])
+def test_a_noisy_number_may_be_negative_or_huge(bisector, repo, suffix):
+    ids = history(repo, 9, lambda index: -100 + 200 * phase(index, 5))
+    answer = bisector.json("bisect", ids[0], ids[-1], *NOISY[:-1], NOISE + suffix, status=0)
+    assert answer["culprit"] == ids[5]
+
+
+def test_a_number_that_would_overflow_is_no_value(bisector, repo):
+    ids = history(repo, 3, lambda index: f"{index + 1}e300")
+    assert "beyond 1e100" in bisector("bisect", ids[0], ids[-1], *EXACT, status=125).stdout

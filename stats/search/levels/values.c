@@ -77,7 +77,7 @@ static void scale_anew(LevelValues *values)
     }
     values->centre = plain(values, 0);
     values->unit = fmax(fmax(noise_of(values), FINEST * (highest - lowest)),
-                        1e-12 * fmax(fabs(values->centre), 1));
+                        1e-12 * fmax(fabs(values->centre), values->is_log ? 1 : 1e-100));
     values->n_fitted = values->all->len;
     for (size_t i = 0; i < values->all->len; i++)
         level_value(values, i)->scaled = cleaned(values, i);

@@ -24,7 +24,8 @@ static bool learn(void *self, const Iteration *iteration, const SearchRun *run,
         search->lacking[run->point].failed++;
     } else {
         search->lacking[run->point].missing++;
-        search->why_missing = value.why ? value.why : "its unit is not that of the other runs";
+        search->why_missing =
+            value.why ? value.why : "it is in another unit than before, or beyond 1e100 or 1e-100";
     }
     return true;
 }

@@ -129,7 +129,10 @@ double level_step_scatter(const LevelStep *step)
     double repeats = (double)(posterior->values.all->len - count);
     bool is_plain = gsl_stats_median(errors, 1, PAIRS) * repeats > PLAIN_SCATTER * (repeats + 4);
     is_plain &= step->status == LEVEL_NO_CHANGE || distances[closest[PAIRS / 2]] <= NEAR;
-    return is_plain ? gsl_stats_median(gaps, 1, PAIRS) * posterior->values.unit : step->scatter;
+    /* A search gathers its commits at steps, so half of the gaps may be steps, but not the least.
+     */
+    gsl_sort(gaps, 1, PAIRS);
+    return is_plain ? fmin(gaps[PAIRS / 2], 2.5 * gaps[2]) * posterior->values.unit : step->scatter;
 }
 
 static double allowed_error(const LevelStep *step)

@@ -6,6 +6,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+enum { WIDE_RANGE = 16 };
 /* Clean and incremental builds of a commit disagree beyond so many standard errors. */
 static const double STALE_ERRORS = 6;
 /* What a tree is worth to a step, at least: a commit that has run may serve as a control. */
@@ -91,6 +92,9 @@ static void split(LevelStrategy *strategy, LevelStep *step)
     LevelFinding finding = level_finding_of(step);
     bool is_uneven = finding.status == LEVEL_GRADUAL && !strategy->context.is_exact &&
                      step->posterior->creep < 0.5;
+    /* Without offsets to blame, a wide range with a sure change has several steps. */
+    is_uneven |= finding.status == LEVEL_BLURRED && finding.layout == 0 &&
+                 finding.change_probability > 0.99 && finding.newer - finding.older > WIDE_RANGE;
     size_t cut = is_uneven ? middle_site(step) : finding.stray;
     if (cut != NO_POINT) {
         open_stretch(strategy, step, step->first, cut);

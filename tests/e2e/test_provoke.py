@@ -114,7 +114,8 @@ def test_all_load_ends_after_kill_9(bisector, monkeypatch):
     write("bin/stress-ng", "#!/bin/sh\nsleep 600 &\necho $! >>$PIDS\nwait\n")
     monkeypatch.setenv("PATH", f"{os.getcwd()}/bin:{os.environ['PATH']}")
     monkeypatch.setenv("PIDS", os.path.abspath("pids"))
-    write("steps.yml", LOAD % "echo $$ >>pids; sleep 600")
+    begun = "seq 99999; "  # more than a pipe holds, so bisector has finished starting the step
+    write("steps.yml", (LOAD % "sleep 600 & echo $! >>pids; wait").replace("'sl", f"'{begun}sl"))
     process = bisector.start("run", "--steps", "steps.yml", "--condition", "cpu=1,copies=2")
     wait_until(lambda: len(lines("pids")) == 4)
     process.send_signal(signal.SIGKILL)

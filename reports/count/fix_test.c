@@ -7,10 +7,13 @@
 /* What fails at more than this part of its old rate is not fixed. */
 static const double FIXED_SHARE = 0.5;
 
-bool fix_is_possible(const Sample *baseline)
+/* With fewer failures in the baseline, a run of the usual length cannot be significantly better. */
+enum { FEWEST_TO_SHOW = 3 };
+
+bool fix_is_possible(const Sample *baseline, char **cases)
 {
-    g_autoptr(Pairing) pairing =
-        pairing_new(baseline, baseline, &(PairingOptions){ .with_steps = true });
+    g_autoptr(Pairing) pairing = pairing_new(
+        baseline, baseline, &(PairingOptions){ .only_cases = cases, .with_steps = true });
     for (size_t i = 0; i < pairing->pairs->len; i++)
         if (pair_counts(pairing->pairs->pdata[i], SIDE_OLD).failed)
             return true;
@@ -34,31 +37,75 @@ static char *describe(const char *finding, const Pair *pair)
         pair->name, was.failed, counts_total(was), now.failed, counts_total(now));
 }
 
-FixFinding fix_test(const Sample *baseline, const Sample *run, double level, char **sentence)
+/* The first that any case has decides. */
+typedef enum {
+    FIXING_LOST,
+    FIXING_FAILING,
+    FIXING_UNCLEAR,
+    FIXING_FIXED,
+    FIXING_RARE,
+    FIXING_STATES
+} FixState;
+
+static FixState state_of(const ComparedCase *item, double level)
 {
-    CompareOptions options = { .alpha = level, .one_sided = true, .pairing.with_steps = true };
+    const Pair *pair = item->pair;
+    if (!counts_total(pair_counts(pair, RUN)))
+        return FIXING_LOST;
+    if (item->change == CHANGE_REGRESSION)
+        return FIXING_FIXED;
+    if (!pair_counts(pair, RUN).failed && pair_counts(pair, BASELINE).failed < FEWEST_TO_SHOW)
+        return FIXING_RARE;
+    return still_fails(pair, level) ? FIXING_FAILING : FIXING_UNCLEAR;
+}
+
+/* It says less than one of its cases does. */
+static bool is_whole_step(const Pair *pair)
+{
+    const PairSource *source = pair->sources->data;
+    return source->name == source->step;
+}
+
+static char *conclude(const Pair *const *examples, FixState state)
+{
+    static const char *const findings[FIXING_STATES] = {
+        "A case that no longer runs is not fixed", "It is not fixed",
+        "No fix shows, and none is ruled out", "The fix shows", "Too few failures to show a fix"
+    };
+    if (state == FIXING_STATES)
+        return g_strdup("Nothing that was asked about failed in the baseline, so no fix can show.");
+    g_autofree char *text = describe(findings[state], examples[state]);
+    if (state < FIXING_FIXED && examples[FIXING_FIXED])
+        return g_strdup_printf("%s '%s' does fail less often; --case asks about some cases alone.",
+                               text, examples[FIXING_FIXED]->name);
+    if (state == FIXING_FIXED && examples[FIXING_RARE])
+        return g_strdup_printf("%s '%s' has not failed again, but was too rare to tell.", text,
+                               examples[FIXING_RARE]->name);
+    return g_steal_pointer(&text);
+}
+
+FixFinding fix_test(const Sample *baseline, const Sample *run, char **cases, double level,
+                    char **sentence)
+{
+    /* Every case must show it, so their number needs no correction. */
+    CompareOptions options = { .alpha = level,
+                               .correction = CORRECTION_NONE,
+                               .one_sided = true,
+                               .pairing = { .only_cases = cases, .with_steps = true } };
     g_autoptr(Comparison) swapped = comparison_new(run, baseline, &options, NULL);
-    const Pair *fixed = NULL, *lost = NULL, *unclear = NULL, *failing = NULL;
+    const Pair *examples[FIXING_STATES] = { 0 };
     for (size_t i = 0; i < swapped->n_cases; i++) {
-        const Pair *pair = swapped->cases[i].pair;
-        if (!pair_counts(pair, BASELINE).failed)
-            continue;
-        if (!counts_total(pair_counts(pair, RUN)))
-            lost = pair;
-        else if (swapped->cases[i].change == CHANGE_REGRESSION)
-            fixed = fixed ? fixed : pair;
-        else if (still_fails(pair, level))
-            failing = pair;
-        else
-            unclear = pair;
+        const ComparedCase *item = &swapped->cases[i];
+        const Pair **example = &examples[state_of(item, level)];
+        if (pair_counts(item->pair, BASELINE).failed && (!*example || is_whole_step(*example)))
+            *example = item->pair;
     }
+    FixState state = 0;
+    while (state < FIXING_STATES && !examples[state])
+        state++;
     if (sentence)
-        *sentence = lost      ? describe("A case that no longer runs is not fixed", lost)
-                    : fixed   ? describe("The fix shows", fixed)
-                    : unclear ? describe("No fix shows, and none is ruled out", unclear)
-                    : failing ? describe("It is not fixed", failing)
-                              : g_strdup("Nothing failed in the baseline, so no fix can show.");
-    if (lost || (!fixed && (unclear || !failing)))
-        return FIX_UNDECIDED;
-    return fixed ? FIX_SHOWN : FIX_REFUTED;
+        *sentence = conclude(examples, state);
+    return state == FIXING_FIXED     ? FIX_SHOWN
+           : state == FIXING_FAILING ? FIX_REFUTED
+                                     : FIX_UNDECIDED;
 }

@@ -4,9 +4,10 @@
 
 typedef enum { FIX_NOT_ASKED, FIX_SHOWN, FIX_REFUTED, FIX_UNDECIDED } FixFinding;
 
-/* Whether anything failed in it. */
-bool fix_is_possible(const Sample *baseline);
+/* Whether anything failed in it. `cases` are globs; with none, every case counts. */
+bool fix_is_possible(const Sample *baseline, char **cases);
 
-/* `level` bounds the chance of showing a fix that is none. `sentence`, unless NULL, is set to a new
- * text that tells the finding. */
-FixFinding fix_test(const Sample *baseline, const Sample *run, double level, char **sentence);
+/* A fix must show in each of those cases that failed. `level` bounds the chance of showing a fix
+ * that is none. `sentence`, unless NULL, is set to a new text that tells the finding. */
+FixFinding fix_test(const Sample *baseline, const Sample *run, char **cases, double level,
+                    char **sentence);

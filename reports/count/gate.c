@@ -20,6 +20,7 @@ struct Gate {
     MetricOptions metrics;
     Comparison *final;
     bool expects_fix;
+    char **fix_cases;
     FixFinding fix;
     char *fix_sentence;
 };
@@ -40,6 +41,7 @@ Gate *gate_new(const json_t *settings, const StepFilter *filter)
                     .alpha = alpha > 0 && alpha < 1 ? alpha : DEFAULT_ALPHA,
                     .metrics = metric_options_from(json_object_get(settings, "options")) };
     gate->expects_fix = json_get_bool(json_object_get(settings, "options"), "expect-fix");
+    gate->fix_cases = json_to_strv(json_object_get(json_object_get(settings, "options"), "case"));
     if (gate->metrics.count)
         gate->run->metrics =
             metric_table_new(json_object_get(json_object_get(settings, "options"), "metric"));
@@ -51,6 +53,7 @@ void gate_free(Gate *gate)
     if (!gate)
         return;
     comparison_free(gate->final);
+    g_strfreev(gate->fix_cases);
     g_free(gate->fix_sentence);
     sample_free(gate->baseline);
     sample_free(gate->run);
@@ -86,7 +89,7 @@ static bool outlasts_a_burst(const Gate *gate, const ComparedCase *item)
 static FixFinding fix_so_far(const Gate *gate, double level)
 {
     return gate->expects_fix && gate->run->iterations >= FEWEST_WHEN_CALM
-               ? fix_test(gate->baseline, gate->run, level, NULL)
+               ? fix_test(gate->baseline, gate->run, gate->fix_cases, level, NULL)
                : FIX_UNDECIDED;
 }
 
@@ -146,7 +149,7 @@ static const char *find_unvouched(const Gate *gate, const Comparison *comparison
 static Verdict judge_fix(Gate *gate, double level)
 {
     Verdict besides = comparison_verdict(gate->final);
-    gate->fix = fix_test(gate->baseline, gate->run, level, &gate->fix_sentence);
+    gate->fix = fix_test(gate->baseline, gate->run, gate->fix_cases, level, &gate->fix_sentence);
     if (besides == VERDICT_BAD || gate->fix == FIX_REFUTED)
         return VERDICT_BAD;
     return gate->fix == FIX_UNDECIDED ? VERDICT_UNTESTABLE : besides;

@@ -7,11 +7,14 @@
 enum {
     LAGS = 8,              /* how far apart the failures of one burst are looked for */
     ROUNDS = 4,            /* of finding changes, and measuring bursts in what they leave */
+    LONGEST_BURST = 40,    /* runs */
     EXACT_STEPS = 4000000, /* the most work for an exact correction */
 };
 static const double NEGLIGIBLE_P = 1e-15;
 /* Standard deviations at which bursts are believed. One case's measure has a long tail. */
 static const double SUITE_SIGMAS = 2, CASE_SIGMAS = 4;
+/* With about so many failures that tail is gone, and no single burst decides the measure. */
+static const double MANY_FAILURES = 30, MANY_SIGMAS = 1.5;
 /* Long bursts are more likely than their variance alone suggests. */
 static const double BURST_MARGIN = 3.5;
 
@@ -116,8 +119,18 @@ static void add_scatter(Scatter *scatter, const Segmenter *series, size_t from, 
     }
 }
 
+static Scatter scatter_between(const Segmenter *series, const GArray *cuts)
+{
+    Scatter scatter = { 0 };
+    for (size_t i = 0; i <= cuts->len; i++)
+        add_scatter(&scatter, series, segments_start(cuts, i, series->count),
+                    segments_start(cuts, i + 1, series->count));
+    return scatter;
+}
+
 static double burstiness_of(Scatter scatter, double sigmas)
 {
+    sigmas = scatter.expected > MANY_FAILURES ? MANY_SIGMAS : sigmas;
     bool is_shown = scatter.excess > 1e-6 + sigmas * sqrt(scatter.excess_variance);
     return is_shown ? 1 + BURST_MARGIN * scatter.excess / scatter.expected : 1;
 }
@@ -161,6 +174,27 @@ static double cases_to_pay_for(const Loader *loader, double alpha)
     return (double)paid;
 }
 
+/* A flaky case that failed more often for a short while, but not always, had a burst. Few histories
+ * hold enough of those to measure them. */
+static void drop_bursts(const Segmenter *series, double alpha, GArray *cuts)
+{
+    for (size_t i = 1; i < cuts->len;) {
+        Mass parts[3];
+        for (size_t j = 0; j < 3; j++)
+            parts[j] = segments_mass(series, segments_start(cuts, i - 1 + j, series->count),
+                                     segments_start(cuts, i + j, series->count));
+        Counts before = counts_of(parts[0]), during = counts_of(parts[1]);
+        Counts after = counts_of(parts[2]);
+        if (counts_total(during) <= LONGEST_BURST && during.passed &&
+            before.failed + after.failed &&
+            counts_rate(during) > fmax(counts_rate(before), counts_rate(after)) &&
+            fisher_two_sided(before, after) > alpha)
+            g_array_remove_range(cuts, i - 1, 2);
+        else
+            i++;
+    }
+}
+
 typedef struct {
     double alpha, confidence, paid;
     double of_suite, *of_case; /* burstiness so far */
@@ -176,10 +210,10 @@ static bool find_all(const Loader *loader, Round *round, GPtrArray *found)
         series.variance = fmax(round->of_suite, round->of_case[i]);
         GArray *cuts = segments_find(&series, round->alpha / round->paid, round->confidence);
         g_ptr_array_add(found, cuts);
-        Scatter own = { 0 };
-        for (size_t j = 0; j <= cuts->len; j++)
-            add_scatter(&own, &series, segments_start(cuts, j, series.count),
-                        segments_start(cuts, j + 1, series.count));
+        Scatter own = scatter_between(&series, cuts);
+        drop_bursts(&series, round->alpha / round->paid, cuts);
+        if (own.expected > MANY_FAILURES)
+            own = scatter_between(&series, cuts);
         for (size_t j = 0; j < cuts->len; j++)
             g_array_index(cuts, SeriesCut, j).p *= round->paid;
         round->of_case[i] = fmax(round->of_case[i], burstiness_of(own, CASE_SIGMAS));

@@ -20,6 +20,7 @@ int main(int argc, char **argv)
         { 1, 1000, 500, 0.05, 0.15, 0.01, BURSTS_NONE },
         { 1, 1000, 900, 0.05, 0.15, 0.01, BURSTS_NONE },
         { 1, 1000, 500, 0.05, 0.05, 0.05, BURSTS_OF_CASES },
+        { 1, 90, 45, 0.05, 0.05, 0.05, BURSTS_OF_CASES },
         { 50, 90, 45, 0.05, 0.05, 0.05, BURSTS_NONE },
         { 50, 90, 45, 0.05, 0.05, 0.05, BURSTS_OF_CASES },
         { 50, 90, 45, 0.05, 0.05, 0.05, BURSTS_OF_SUITE },

@@ -83,7 +83,8 @@ def test_branches_stay_apart(bisector, repo):
     repo.git("checkout", "-q", "main")
     for commit in ids + topic:
         junit(f"n/{commit}.xml", {"a": commit in topic})
-    assert "8 results of other branches" in bisector("history", "n", status=0).stdout
+    assert "8 results of other branches" in bisector("history", "n", status=125).stdout
+    bisector("history", "n", "main", status=0)
     assert states(bisector.json("history", "n", "topic", status=1)) == {"a": "broken"}
 
 
@@ -102,6 +103,28 @@ def test_a_break_that_came_with_a_new_path_is_not_missed(bisector):
     bisector("history", "n", status=1)
 
 
+def test_a_renamed_folder_keeps_its_history(bisector):
+    for night in range(60):
+        folder = ("alpha", "beta", "gamma")[night // 20]
+        for name in ("linux", "windows"):
+            junit(f"n/{folder}/{name}/{day(night)}.xml",
+                  {"a": name == "linux" and night >= 40 and night % 4 != 1, "b": name == "windows"})
+    answer = bisector.json("history", "n", status=1)
+    assert states(answer) == {"a@gamma/linux": "got worse", "a@gamma/windows": "steady",
+                              "b@gamma/linux": "steady", "b@gamma/windows": "broken"}
+    assert "'beta/linux' to continue 'alpha/linux'" in " ".join(answer["notes"])
+    pattern = r"(?<platform>\w+/\w+)/2024"
+    assert len(bisector.json("history", "n", "--pattern", pattern)["cases"]) == 12
+
+
+@pytest.mark.parametrize("earlier", [(7, 20, 31), range(10, 25)])
+def test_old_failures_do_not_hide_new_ones(bisector, earlier):
+    for night in range(60):
+        junit(f"n/{night}.xml", {"a": night in earlier or night >= 58}, night)
+    assert bisector("history", "n", status=None).returncode in (1, 125)
+    bisector("history", "n", "--until", day(57), status=0)
+
+
 def test_a_bad_night_is_the_labs_once_it_is_over(bisector):
     for night in range(30):
         junit(f"n/{night}.xml", {f"t{i}": night == 20 and i % 2 == 0 for i in range(40)}, night)
@@ -109,6 +132,7 @@ def test_a_bad_night_is_the_labs_once_it_is_over(bisector):
     assert set(states(answer).values()) == {"steady"}
     assert [trouble["result"]["path"] for trouble in answer["lab"]] == ["n/20.xml"]
     bisector("history", "n", "--until", day(20), status=125)
+    assert "or a break that was soon undone" in bisector("history", "n").stdout
 
 
 def test_a_whole_suite_that_stays_broken_is_not_the_labs(bisector):

@@ -59,6 +59,19 @@ def test_a_fix_that_cannot_show_is_not_good(bisector):
     assert "no longer runs" in done.stdout
 
 
+def test_a_fix_must_show_in_every_case_that_failed(bisector):
+    flags = ("--inline", "test", "t", "-ocmd=cat out", "-oresults=tap")
+    write("out", "1..2\nnot ok 1 - a\nnot ok 2 - b\n")
+    bisector("run", *flags, "-n", 20, "--report", "old.gz")
+    write("out", "1..2\nok 1 - a\nnot ok 2 - b\n")
+    flags += ("--baseline", "old.gz", "--expect-fix")
+    assert "not fixed: 'b'" in bisector("run", *flags, status=1).stdout
+    assert bisector.json("run", *flags, "--case", "a", status=0)["fix"] == "shown"
+    assert bisector.json("report", status=0)["fix"] == "shown"
+    assert "--case matches" in bisector("run", *flags, "--case", "c", status=254).stderr
+    assert "needs --expect-fix" in bisector("run", *flags[:-1], "--case", "a", status=254).stderr
+
+
 def test_compare_takes_the_working_tree(bisector, repo):
     line(repo, 1, {})
     write("rate", "100\n")

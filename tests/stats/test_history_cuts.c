@@ -70,6 +70,12 @@ static void rates_meet_their_targets(void **state G_GNUC_UNUSED)
             0.08);
 }
 
+static void a_lone_case_with_bursts_seldom_changes(void **state G_GNUC_UNUSED)
+{
+    RateScene scene = { 1, 1000, 0, 0.05, 0.05, 0.05, BURSTS_OF_CASES };
+    assert_true(history_rig_rates(scene, 400).noticed <= 0.08);
+}
+
 static void levels_meet_their_targets(void **state G_GNUC_UNUSED)
 {
     assert_true(history_rig_levels((LevelScene){ .outliers = 0.02 }, 300).noticed <= 0.01);
@@ -105,6 +111,7 @@ int main(void)
         cmocka_unit_test(short_and_even_series_have_no_change),
         cmocka_unit_test(every_order_of_few_failures_keeps_to_alpha),
         cmocka_unit_test(rates_meet_their_targets),
+        cmocka_unit_test(a_lone_case_with_bursts_seldom_changes),
         cmocka_unit_test(levels_meet_their_targets),
         cmocka_unit_test(exact_sizes_show_every_step),
         cmocka_unit_test(a_bad_night_is_not_a_lasting_rise),

@@ -233,7 +233,7 @@ static char *doubt_of_case(const CaseHistory *item)
     if (item->is_lab && has_got_worse(item))
         return g_strdup_printf("cases got worse on %s alone, which may be the board or the code",
                                item->track->lane->name);
-    if (item->trend != TREND_GONE &&
+    if (item->trend != TREND_GONE && !has_got_worse(item) &&
         (item->failing_since > 1 || (item->trend == TREND_NEW && item->total.failed)))
         return g_strdup_printf("%s has begun to fail, too lately to tell from chance", item->label);
     return NULL;

@@ -48,7 +48,7 @@ struct CaseHistory {
     const HistoryResult *latest;
     const HistoryResult *failure; /* the latest; or NULL */
     GArray *changes;              /* of CaseChange; NULL if there are none */
-    size_t failing_since;         /* how many of its last points failed, if no others did */
+    size_t failing_since;         /* how many of its last points failed, if that is unlike it */
     bool is_new;
     bool came_late;       /* after the history began, if only because its lane did */
     bool passes_on_retry; /* in its latest failure */
@@ -66,6 +66,7 @@ typedef struct {
     const Lane *lane;
     const HistoryResult *result; /* a bad night; NULL for a bad board */
     size_t cases;
+    bool may_be_code; /* no other result of that night's commit was sound */
 } LabTrouble;
 
 typedef struct {

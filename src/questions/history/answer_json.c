@@ -96,9 +96,10 @@ static json_t *finding_json(const HistoryAnswer *answer, const HistoryFinding *f
 
 static json_t *trouble_json(const HistoryAnswer *answer, const LabTrouble *trouble)
 {
-    return json_pack("{sssososI}", "kind", trouble->result ? "night" : "board", "platform",
+    return json_pack("{sssososIsb}", "kind", trouble->result ? "night" : "board", "platform",
                      json_text(*trouble->lane->name ? trouble->lane->name : NULL), "result",
-                     result_json(answer, trouble->result), "cases", (json_int_t)trouble->cases);
+                     result_json(answer, trouble->result), "cases", (json_int_t)trouble->cases,
+                     "may_be_code", trouble->may_be_code);
 }
 
 json_t *history_json(const void *data)

@@ -58,6 +58,22 @@ static void count_brief_failures(LaneNights *nights, const Track *track)
     }
 }
 
+/* Whether another run of the same commit went well. A shard has the night of the others. */
+static bool has_sound_twin(const LaneNights *nights, size_t at)
+{
+    const HistoryResult *bad = nights->results->pdata[at];
+    size_t i = at;
+    while (i && nights->steps[i - 1] == nights->steps[at])
+        i--;
+    for (; i < nights->results->len && nights->steps[i] == nights->steps[at]; i++) {
+        const HistoryResult *other = nights->results->pdata[i];
+        if (!nights->runs[i].is_bad && other->cases >= bad->cases &&
+            (other->iteration || other->night != bad->night))
+            return true;
+    }
+    return false;
+}
+
 static void find_bad_nights(HistoryAnswer *answer, const Lane *lane)
 {
     size_t count = lane->results->len;
@@ -90,8 +106,10 @@ static void find_bad_nights(HistoryAnswer *answer, const Lane *lane)
     for (size_t i = 0; i < results->len; i++) {
         HistoryResult *result = results->pdata[i];
         result->is_lab = runs[i].is_bad;
-        if (result->is_lab)
-            g_array_append_vals(answer->troubles, &(LabTrouble){ lane, result, runs[i].failed }, 1);
+        if (!result->is_lab)
+            continue;
+        LabTrouble trouble = { lane, result, runs[i].failed, !has_sound_twin(&nights, i) };
+        g_array_append_val(answer->troubles, trouble);
     }
 }
 
@@ -141,6 +159,6 @@ void history_find_bad_boards(HistoryAnswer *answer)
             continue;
         for (size_t j = 0; j < alone->len; j++)
             ((CaseHistory *)alone->pdata[j])->is_lab = true;
-        g_array_append_vals(answer->troubles, &(LabTrouble){ lane, NULL, alone->len }, 1);
+        g_array_append_vals(answer->troubles, &(LabTrouble){ lane, NULL, alone->len, false }, 1);
     }
 }

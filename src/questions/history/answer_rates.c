@@ -3,6 +3,8 @@
 
 #include "stats/history/rate_cuts.h"
 
+#include <math.h>
+
 /* A case's results, added up by point. */
 typedef struct {
     const Track *track;
@@ -84,11 +86,18 @@ static void take_cuts(CaseHistory *item, const GArray *cuts, const Counts *serie
         case_add_change(item, cut, points, item->now, after, after.value > item->now.value);
         item->now = after;
     }
-    size_t passing = count;
+}
+
+/* How many of the last points failed in a row, if the others make that less likely than `level`. */
+static size_t odd_last_failures(const Counts *series, size_t count, double level)
+{
+    size_t passing = count, failed = 0;
     while (passing && series[passing - 1].failed)
         passing--;
-    if (!cuts->len && passing && !level_of(series, 0, passing).counts.failed)
-        item->failing_since = count - passing;
+    for (size_t i = 0; i < passing; i++)
+        failed += series[i].failed > 0;
+    size_t streak = count - passing;
+    return passing && pow((double)failed / (double)passing, (double)streak) <= level ? streak : 0;
 }
 
 void history_trace_rates(HistoryAnswer *answer)
@@ -113,6 +122,11 @@ void history_trace_rates(HistoryAnswer *answer)
                        answer->options.confidence, &answer->burstiness);
     for (size_t i = 0; i < mixed->len; i++) {
         size_t length = load(i, series, &columns);
-        take_cuts(mixed->pdata[i], found->pdata[i], series, points, length);
+        CaseHistory *item = mixed->pdata[i];
+        const GArray *cuts = found->pdata[i];
+        size_t start = segments_start(cuts, cuts->len, length);
+        take_cuts(item, cuts, series, points, length);
+        item->failing_since =
+            odd_last_failures(series + start, length - start, answer->options.alpha / mixed->len);
     }
 }

@@ -7,6 +7,7 @@
 #include "src/questions/history/load.h"
 #include "src/questions/history/load_paths.h"
 #include "src/questions/history/place.h"
+#include "src/questions/history/place_lanes.h"
 #include "src/questions/history/view.h"
 #include "src/space/revision.h"
 
@@ -123,6 +124,7 @@ static int run(const Args *args, GError **error)
         history_load(&(LoadRequest){ paths, pattern, options.metric }, lineage, error);
     if (!history || !place_results(history, &place, lineage, error))
         return STATUS_ERROR;
+    place_join_lanes(history);
     g_autoptr(HistoryAnswer) answer = history_answer_new(history, options, error);
     return answer && answer_write(answer, &formats, args, error)
                ? verdict_status(history_verdict(answer))

@@ -226,6 +226,7 @@ static bool add_file(HistoryReader *reader, ResultFile *file, const PathReading 
         return false;
     const char *step = g_intern_static_string("results");
     Lane *lane = history_lane(reader->history, reading->lane, reading->is_board);
+    lane->labels = reading->labels;
     begin_result(lane, reading->result)->is_partial = found->gap != NULL;
     if (reader->request->metric) {
         add_measurements(reader, lane, found->measurements);

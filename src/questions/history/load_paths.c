@@ -194,6 +194,9 @@ static void name_lane(PathReading *reading, const ResultFile *file, const GRegex
         add_part(name, either(group_of(pattern, file->path, "branch"), file->labels.branch));
     add_part(name, either(board, file->labels.board));
     add_part(name, either(platform, file->labels.platform));
+    /* One board is not another by a new name. */
+    if (name->len || !strstr(from_path, "board"))
+        reading->labels = case_name_intern(name->str);
     if (!board && !platform && !(name->len && strstr(name->str, from_path)))
         add_part(name, from_path);
     reading->lane = case_name_intern(name->str);

@@ -9,7 +9,8 @@
 
 typedef struct {
     HistoryResult result;
-    const char *lane; /* interned */
+    const char *lane;   /* interned */
+    const char *labels; /* as in Lane */
     bool is_board;
 } PathReading;
 

@@ -115,6 +115,10 @@ static bool place_by_git(Placing *placing, GError **error)
                      "Left out %s of other branches, %zu of them ahead of this one. Name a branch "
                      "to follow it, or use --by-time for one that is rebased.",
                      counted(elsewhere, "result").text, later);
+    if (!placing->request->range && !history->doubt &&
+        (later || 2 * elsewhere > placing->results->len))
+        history->doubt = g_strdup(later ? "there are results ahead of this branch"
+                                        : "most results are of other branches");
     note_unplaced(placing, "no commit that this repository has");
     return true;
 }

@@ -57,8 +57,9 @@ Lane *history_lane(ResultHistory *history, const char *name, bool is_board)
     if (lane)
         return lane;
     lane = g_new(Lane, 1);
-    *lane = (Lane){ name, is_board, g_array_new(false, false, sizeof(HistoryResult)),
-                    g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref) };
+    *lane =
+        (Lane){ name, is_board, g_array_new(false, false, sizeof(HistoryResult)),
+                g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref), NULL };
     g_ptr_array_add(history->lanes, lane);
     g_hash_table_insert(history->lanes_by_name, (void *)name, lane);
     return lane;
@@ -83,6 +84,42 @@ Track *history_track(ResultHistory *history, Lane *lane, const char *step, const
     g_ptr_array_add(history->tracks, track);
     g_hash_table_insert(tracks, (void *)name, track);
     return track;
+}
+
+/* Its results now come after `offset` others. */
+static void move_track(ResultHistory *history, const Track *track, Lane *lane, uint32_t offset)
+{
+    Track *heir = history_track(history, lane, track->step, track->name, track->variant);
+    heir->is_step = track->is_step;
+    heir->has_failed |= track->has_failed;
+    heir->is_repeated |= track->is_repeated;
+    for (size_t i = 0; i < track->streaks->len; i++) {
+        Streak streak = g_array_index(track->streaks, Streak, i);
+        streak.first += offset;
+        g_array_append_val(heir->streaks, streak);
+    }
+    if (track->values && !heir->values)
+        heir->values = g_array_new(false, false, sizeof(TrackValue));
+    for (size_t i = 0; track->values && i < track->values->len; i++) {
+        TrackValue value = g_array_index(track->values, TrackValue, i);
+        value.result += offset;
+        g_array_append_val(heir->values, value);
+    }
+}
+
+void history_join_lane(ResultHistory *history, Lane *old, Lane *new)
+{
+    uint32_t offset = new->results->len;
+    g_array_append_vals(new->results, old->results->data, old->results->len);
+    for (size_t i = history->tracks->len; i-- > 0;) {
+        const Track *track = history->tracks->pdata[i];
+        if (track->lane != old)
+            continue;
+        move_track(history, track, new, offset);
+        g_ptr_array_remove_index_fast(history->tracks, i);
+    }
+    g_hash_table_remove(history->lanes_by_name, old->name);
+    g_ptr_array_remove(history->lanes, old);
 }
 
 static Streak *last_streak(const Track *track)

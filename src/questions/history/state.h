@@ -31,6 +31,7 @@ typedef struct {
     bool is_board;
     GArray *results;    /* of HistoryResult, as they were read */
     GHashTable *by_key; /* from a step to a table from a name to its Track */
+    const char *labels; /* the part of its name that is no guess from paths; NULL if none is */
 } Lane;
 
 /* Results in a row, in a lane's list, in which a case did the same. */
@@ -88,6 +89,9 @@ void history_note(ResultHistory *history, const char *format, ...) G_GNUC_PRINTF
 Lane *history_lane(ResultHistory *history, const char *name, bool is_board);
 Track *history_track(ResultHistory *history, Lane *lane, const char *step, const char *name,
                      const char *variant);
+
+/* Moves the results of `old` to `new`, and frees it. */
+void history_join_lane(ResultHistory *history, Lane *old, Lane *new);
 
 static inline HistoryResult *lane_result(const Lane *lane, size_t index)
 {

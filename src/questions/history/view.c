@@ -143,13 +143,14 @@ static void add_findings(Document *doc, const HistoryAnswer *answer)
 static void add_troubles(Document *doc, const HistoryAnswer *answer)
 {
     if (answer->troubles->len)
-        doc_heading(doc, INK_PLAIN, "The lab's:");
+        doc_heading(doc, INK_PLAIN, "Set aside:");
     /* Boards come last in the list, and matter most. */
     for (size_t i = 0; i < MIN(answer->troubles->len, MOST_TROUBLES); i++) {
         const LabTrouble *trouble =
             &g_array_index(answer->troubles, LabTrouble, answer->troubles->len - 1 - i);
         if (trouble->result)
-            doc_item(doc, INK_PLAIN, "  A bad night, not counted: %zu of %s failed in {%s}",
+            doc_item(doc, INK_PLAIN, "  A bad night%s: %zu of %s failed in {%s}",
+                     trouble->may_be_code ? ", or a break that was soon undone" : " in the lab",
                      trouble->cases, counted(trouble->result->cases, "case").text,
                      trouble->result->path);
         else

@@ -19,6 +19,8 @@ const Option baseline_flags[] = {
     { "expect-fix", OPTION_SWITCH,
       .help = "with --baseline: run until it fails significantly less often, or clearly does not",
       .traits = FLAG_KEPT },
+    { "case", OPTION_TEXT, "GLOB", "with --expect-fix: just these cases must be fixed",
+      .traits = FLAG_REPEATED | FLAG_KEPT },
     { "alpha", OPTION_ALPHA, "ALPHA",
       .help = "with --baseline: accepted chance of a false alarm (5%)", .traits = FLAG_KEPT },
     { 0 },
@@ -127,6 +129,9 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
     if (json_get_bool(session->options, "expect-fix") &&
         (!has_baseline || json_object_get(session->options, "metric")))
         return fail(error, "--expect-fix needs --baseline, and judges failures, not a --metric");
+    g_auto(GStrv) cases = json_to_strv(json_object_get(session->options, "case"));
+    if (*cases && !json_get_bool(session->options, "expect-fix"))
+        return fail(error, "--case needs --expect-fix");
     if (!text)
         return true;
     g_autoptr(GPtrArray) tests = test_steps(session);
@@ -137,9 +142,9 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
         !check_usable(baseline, tests, error) ||
         !check_values(baseline, json_object_get(session->options, "metric"), error))
         return fail_prefixed(error, "--baseline: ");
-    if (json_get_bool(session->options, "expect-fix") && !fix_is_possible(baseline))
-        return fail(error, "--expect-fix: nothing failed in %s, so no fix could show",
-                    baseline->name);
+    if (json_get_bool(session->options, "expect-fix") && !fix_is_possible(baseline, cases))
+        return fail(error, "--expect-fix: nothing%s failed in %s, so no fix could show",
+                    *cases ? " that --case matches" : "", baseline->name);
     for (size_t i = 0; i < baseline->notes->len; i++)
         console_notice("%s", (const char *)baseline->notes->pdata[i]);
     if (baseline->shortfall)

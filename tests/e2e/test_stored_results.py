@@ -38,6 +38,21 @@ def test_bisect_takes_outside_reports_and_says_what_it_left_out(bisector, repo):
     bisector("bisect", "old", "new", *steps(), "--earlier", "rate", status=254)
 
 
+@pytest.mark.parametrize("shown", [4, 2])
+def test_bisect_starts_from_result_files_and_checks_them(bisector, repo, shown):
+    ids = line(repo, 6, {i: {"out": f"1..1\n{'not ' * (i >= 4)}ok 1 - a\n"} for i in range(7)})
+    for night in range(70):
+        junit(f"n/{ids[night % 7]}/run{night}.xml", {"a": night % 7 >= shown, "b": True}, night)
+    flags = ("bisect", "old", "new", "--inline", "test", "t", "-ocmd=cat out", "-oresults=tap",
+             *FIXED_COST, "--earlier", "n")
+    assert "need --case" in bisector(*flags, status=254).stderr
+    assert "--match" in bisector(*flags, "--case", "a", "--match", "x", status=254).stderr
+    assert "matches no case" in bisector(*flags, "--case", "c", status=254).stderr
+    done = bisector(*flags, "--case", "a", status=0)
+    assert ("70 earlier runs" if shown == 4 else "did not bear them out") in done.stdout
+    assert bisector.json("report")["culprit"] == ids[4]
+
+
 @pytest.mark.parametrize("percent, status, fix", [(0, 0, "shown"), (30, 1, "refuted")])
 def test_expect_fix(bisector, repo, percent, status, fix):
     line(repo, 1, {1: rate(percent)})

@@ -9,6 +9,7 @@
 #include "src/base/parse.h"
 #include "src/base/text.h"
 #include "src/base/walk.h"
+#include "src/questions/bisect/driver_earlier_files.h"
 #include "src/space/local_scripts.h"
 
 #include <sys/stat.h>
@@ -211,8 +212,8 @@ static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, 
     return true;
 }
 
-/* The reports that --earlier names, and then the store's. */
-static GPtrArray *list_reports(const Session *session, GError **error)
+/* The reports that --earlier names, and then the store's. Paths with none go to `others`. */
+static GPtrArray *list_reports(const Session *session, GStrvBuilder *others)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) named = json_to_strv(json_object_get(session->options, "earlier"));
@@ -230,7 +231,7 @@ static GPtrArray *list_reports(const Session *session, GError **error)
                 g_ptr_array_add(paths, g_canonicalize_filename(path, NULL));
         }
         if (paths->len == before)
-            return fail_null(error, "--earlier: %s is no report, and holds none", *name);
+            g_strv_builder_add(others, *name);
     }
     g_ptr_array_extend_and_steal(paths, store_list(session->location->store, NULL));
     return g_steal_pointer(&paths);
@@ -247,9 +248,13 @@ static void tell_left_out(json_t *left_out)
 
 bool bisect_add_earlier(const Session *session, const Map *map, json_t *records, GError **error)
 {
-    g_autoptr(GPtrArray) paths = list_reports(session, error);
-    if (!paths || !paths->len)
-        return paths != NULL;
+    g_autoptr(GStrvBuilder) others = g_strv_builder_new();
+    g_autoptr(GPtrArray) paths = list_reports(session, others);
+    g_auto(GStrv) files = g_strv_builder_end(others);
+    if (*files && !bisect_add_earlier_files(session, map, files, records, error))
+        return false;
+    if (!paths->len)
+        return true;
     g_autoptr(json_t) left_out = json_object();
     const char *match = json_get_text(session->options, "match");
     g_autoptr(GRegex) signature = match ? regex_compile(match, error) : NULL;

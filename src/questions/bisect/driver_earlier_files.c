@@ -1,0 +1,89 @@
+#include "src/questions/bisect/driver_earlier_files.h"
+
+#include "reports/render/figure.h"
+#include "src/base/console.h"
+#include "src/base/error.h"
+#include "src/base/text.h"
+#include "src/questions/history/load.h"
+
+/* A file says nothing of how it was made, so it can stand only for a plain run. */
+static bool check_plain(const Session *session, GError **error)
+{
+    static const char *const flags[] = { "match", "clean", "condition" };
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        const json_t *value = json_object_get(session->options, flags[i]);
+        if (value && !json_is_false(value) && !json_is_null(value))
+            return fail(error, "result files cannot stand for runs with --%s", flags[i]);
+    }
+    if (json_array_size(json_object_get(session->settings, "targets")) ||
+        json_object_get(session->settings, "variant"))
+        return fail(error, "result files cannot stand for runs on boards or with patches");
+    return json_get_text(session->options, "case") ||
+           fail(error, "result files need --case, to tell which of their failures count");
+}
+
+typedef struct {
+    const Lane *lane;
+    Counts *counts; /* for each of its results */
+} FileRuns;
+
+static void add_outcome(HistoryResult *result, const Streak *streak, void *context)
+{
+    FileRuns *runs = context;
+    Counts *counts = &runs->counts[result - lane_result(runs->lane, 0)];
+    *counts = counts_add(*counts, (Counts){ streak->failed, streak->passed });
+}
+
+static bool gather(const ResultHistory *history, const char *glob, FileRuns *runs, GError **error)
+{
+    for (size_t i = 0; i < history->tracks->len; i++) {
+        const Track *track = history->tracks->pdata[i];
+        if (track->is_step || !glob_matches(glob, track->name))
+            continue;
+        if (runs->lane && runs->lane != track->lane)
+            return fail(error,
+                        "the results are of several platforms, such as '%s' and '%s'; name "
+                        "those of one",
+                        runs->lane->name, track->lane->name);
+        if (!runs->lane)
+            *runs = (FileRuns){ track->lane, g_new0(Counts, track->lane->results->len) };
+        track_walk(track, add_outcome, runs);
+    }
+    return runs->lane || fail(error, "--case '%s' matches no case in the result files", glob);
+}
+
+static void add_records(const FileRuns *runs, const Lineage *lineage, const Map *map,
+                        json_t *records)
+{
+    size_t unplaced = 0;
+    for (size_t i = 0; i < runs->lane->results->len; i++) {
+        const HistoryResult *result = lane_result(runs->lane, i);
+        const KnownCommit *commit = lineage_find(lineage, result->commit);
+        bool failed = runs->counts[i].failed;
+        unplaced += !commit || result->is_partial;
+        if (commit && !result->is_partial && counts_total(runs->counts[i]) &&
+            map_find(map, commit->id) != NO_POINT)
+            json_array_append_new(records,
+                                  json_pack("{sssosssisi}", "type", "earlier", "report",
+                                            json_text("result files"), "commit", commit->id,
+                                            "passed", !failed, "failed", failed));
+    }
+    if (unplaced)
+        console_notice("not using %s: incomplete, or of no commit of this repository",
+                       counted(unplaced, "result file").text);
+}
+
+bool bisect_add_earlier_files(const Session *session, const Map *map, char *const *paths,
+                              json_t *records, GError **error)
+{
+    g_autoptr(Lineage) lineage = lineage_new();
+    g_autoptr(ResultHistory) history =
+        history_load(&(LoadRequest){ .paths = paths }, lineage, error);
+    FileRuns runs = { 0 };
+    bool ok = history && check_plain(session, error) &&
+              gather(history, json_get_text(session->options, "case"), &runs, error);
+    if (ok)
+        add_records(&runs, lineage, map, records);
+    g_free(runs.counts);
+    return ok || fail_prefixed(error, "--earlier: ");
+}

@@ -322,7 +322,7 @@ def test_baseline_gives_the_verdict(bisector, tmp_path):
     answer = bisector.json("run", "-q", "--baseline", "base", "--", "true", status=0)
     assert answer["iterations"] == 60
     flaky(bisector, None, 10, 20, "--baseline", "base")
-    assert "bad" not in bisector("list").stdout
+    assert {report["verdict"] for report in bisector.json("list")["reports"]} == {"good"}
     bisector("merge", "same", "base", "--report", "joined", status=0)
     assert "baseline" not in bisector.json("report", "joined", status=1)
     (tmp_path / "base").unlink()

@@ -266,5 +266,7 @@ Shift shift_of_stored(const ShiftRun *runs, size_t count, double alpha)
     double drift = has_trend ? reach + fabs(trend.rise) / trend.series
                    : are_alike(of_runs) || are_alike(of_stretches) ? reach
                                                                    : 0;
-    return test_units(stretches, alpha, drift);
+    Shift shift = test_units(stretches, alpha, drift);
+    shift.rise = trend.rise / fmax(1, trend.series);
+    return shift;
 }

@@ -19,6 +19,7 @@ typedef struct {
     double shift;      /* new minus old, as Hodges and Lehmann estimate it; NaN with no pair */
     Interval interval; /* infinite if there are too few runs */
     double drift;      /* how far the rig was seen to move by itself */
+    double rise;       /* along one stored side, significant or not */
 } Shift;
 
 /* For blocks whose sides were shuffled within each group. The p-value comes from that shuffle, so

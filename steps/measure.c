@@ -3,6 +3,8 @@
 #include "src/base/error.h"
 #include "src/base/screen.h"
 
+#define DIGITS "0123456789"
+
 static bool add_pattern(json_t *patterns, const char *name, const char *pattern, const char *unit,
                         GError **error)
 {
@@ -119,29 +121,83 @@ bool pipeline_prepare_metric(Pipeline *pipeline, const StepFilter *filter, const
 
 typedef struct {
     GRegex *regex;
-    char *number, *unit; /* on the last line that matched */
+    char *line; /* the last that matched */
+    size_t length;
 } LastMatch;
-
-static char *fetch_group(const GMatchInfo *match, const char *name, int place)
-{
-    int named = g_regex_get_string_number(g_match_info_get_regex(match), name);
-    return g_match_info_fetch(match, named > 0 ? named : place);
-}
 
 static bool match_line(const char *line, size_t length, void *context, G_GNUC_UNUSED GError **error)
 {
     LastMatch *last = context;
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match_full(last->regex, line, (gssize)length, 0, 0, &match, NULL))
+    if (!g_regex_match_full(last->regex, line, (gssize)length, 0, 0, NULL, NULL))
         return true;
-    g_free(last->number);
-    g_free(last->unit);
-    last->number = fetch_group(match, "value", 1);
-    last->unit = fetch_group(match, "unit", 2);
-    /* In "(\d+(\.\d+)?)" the second group is a part of the number. */
-    if (last->unit && (!*last->unit || strpbrk(last->unit, "0123456789.")))
-        g_clear_pointer(&last->unit, g_free);
+    g_free(last->line);
+    last->line = g_string_free(g_string_new_len(line, (gssize)length), false);
+    last->length = length;
     return true;
+}
+
+/* A part of the line that matched. */
+typedef struct {
+    int start, end;
+} Captured;
+
+/* Empty if there is no such group. `name` may be NULL. */
+static Captured find_group(const GMatchInfo *match, const char *name, int place)
+{
+    int named = name ? g_regex_get_string_number(g_match_info_get_regex(match), name) : -1;
+    Captured group;
+    bool is_set =
+        g_match_info_fetch_pos(match, named > 0 ? named : place, &group.start, &group.end);
+    return is_set && group.start >= 0 && group.end >= group.start ? group : (Captured){ 0 };
+}
+
+/* "took (\d+)" finds 1 in "took 1,100", and "(\d+) ms" finds 5 in "1.5 ms". A pattern that spells
+ * out the comma or the point means to split there. */
+static bool splits_a_number(const char *line, Captured whole, Captured value)
+{
+    const char *start = line + value.start, *end = line + value.end;
+    if (value.start == whole.start && value.start >= 2 && g_ascii_isdigit(start[-2]) &&
+        (start[-1] == '.' || (start[-1] == ',' && strspn(start, DIGITS) == 3)))
+        return true;
+    return value.end == whole.end && *end == ',' && strspn(start, DIGITS) <= 3 &&
+           strspn(end + 1, DIGITS) == 3;
+}
+
+static char *word_at(const char *text)
+{
+    return g_strndup(text, strcspn(text, " \t,.;:)]\"'"));
+}
+
+/* Reads on where the pattern ends, since a program may go from "900 ms" to "1.1 s", and "(\w+)"
+ * finds only "MB" in "MB/s". NULL if it has no unit. */
+static char *find_unit(const GMatchInfo *match, Captured whole, Captured value, const char *given)
+{
+    const char *line = g_match_info_get_string(match);
+    Captured group = find_group(match, "unit", 2);
+    g_autofree char *unit = g_strndup(line + group.start, group.end - group.start);
+    /* In "(\d+(\.\d+)?)" the second group is a part of the number. */
+    if (*unit && !strpbrk(unit, DIGITS ".")) {
+        g_autofree char *longer = word_at(line + group.start);
+        return g_strdup(group.end == whole.end && unit_is_rate(longer) ? longer : unit);
+    }
+    g_autofree char *next = word_at(line + value.end + strspn(line + value.end, " \t"));
+    /* In "avg 5 min 3 max 9" it is no unit. */
+    bool is_unit = (unit_is_scaled(next) && !g_str_equal(next, "min")) || unit_is_rate(next);
+    return g_strdup(!given && value.end == whole.end && is_unit ? next : given);
+}
+
+static void add_match(const LastMatch *last, const char *name, const char *given_unit,
+                      Measurements **list)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match_full(last->regex, last->line, (gssize)last->length, 0, 0, &match, NULL);
+    Captured whole = find_group(match, NULL, 0), value = find_group(match, "value", 1);
+    g_autofree char *number = g_strndup(last->line + value.start, value.end - value.start);
+    g_autofree char *unit = find_unit(match, whole, value, given_unit);
+    if (splits_a_number(last->line, whole, value))
+        measurements_add_missing(list, name, "the pattern takes only a part of the number");
+    else
+        measurements_add_text(list, name, number, unit);
 }
 
 /* The log is read with its secrets masked, since the number is kept. */
@@ -153,13 +209,11 @@ static bool measure_one(const char *name, const json_t *entry, StepResult *resul
     bool ok = regex &&
               log_read(step_result_last_attempt(result)->log, screen_lines_feed, screen, error) &&
               screen_lines_finish(screen, error);
-    if (last.number)
-        measurements_add_text(&result->measurements, name, last.number,
-                              last.unit ? last.unit : json_get_text(entry, "unit"));
+    if (last.line)
+        add_match(&last, name, json_get_text(entry, "unit"), &result->measurements);
     else
         measurements_add_missing(&result->measurements, name, "no line of the log matches");
-    g_free(last.number);
-    g_free(last.unit);
+    g_free(last.line);
     return ok;
 }
 

@@ -7,9 +7,11 @@
 
 #include <math.h>
 
-/* Code layout gives each build an offset of its own, which no number of runs averages out. A change
- * below both of these may be that: a share of the level, and of the runs' standard deviation. */
-static const double LAYOUT_OF_LEVEL = 0.05, LAYOUT_OF_SPREAD = 0.75;
+/* Code layout gives each build an offset of its own, which no number of runs averages out. Two
+ * builds may differ by the lesser of these: a share of the level, and of the standard deviation. */
+static const double LAYOUT_OF_LEVEL = 0.05, LAYOUT_OF_SPREAD = 0.8;
+static const double STORED_FACTOR = 1.5; /* each stored side also had a flash or boot of its own */
+static const double TREND_SHARE = 0.75;  /* of a trend too faint to be significant, taken as real */
 static const double NEIGHBOURS_APART = 0.954; /* at the median, in standard deviations */
 
 const char *const metric_change_names[] = { "regression", "improvement",     "undecided",
@@ -42,8 +44,8 @@ static bool is_higher_better(const Comparison *comparison, const ComparedMetric 
 {
     bool is_cost =
         g_regex_match_simple("^([^.:]*\\.)?(time|cpu|memory)(:|$)", item->name, G_REGEX_RAW, 0);
-    return g_str_has_suffix(item->unit, "/s") || (comparison->options.metrics.higher_is_better &&
-                                                  (comparison->n_metrics == 1 || !is_cost));
+    return unit_is_rate(item->unit) || (comparison->options.metrics.higher_is_better &&
+                                        (comparison->n_metrics == 1 || !is_cost));
 }
 
 static bool is_positive(const ComparedMetric *item)
@@ -106,12 +108,19 @@ static double deviation_of(const MetricSeries *series)
     return median_in_place(steps, count) / NEIGHBOURS_APART;
 }
 
-/* Of a metric with values on both sides. */
-static bool may_be_layout(const ComparedMetric *item)
+/* Of a significant change. The offsets and the runs' noise are independent, so they add as squares.
+ * A trend may have gone on from one side into the other. */
+static bool may_be_offset(const ComparedMetric *item, const Shift *shift, bool is_shuffled)
 {
+    double level = fabs(item->summary[SIDE_OLD].median);
     double deviation =
         (deviation_of(item->series[SIDE_OLD]) + deviation_of(item->series[SIDE_NEW])) / 2;
-    return is_within(item, LAYOUT_OF_LEVEL) && fabs(item->delta) < LAYOUT_OF_SPREAD * deviation;
+    double offset = fmin(LAYOUT_OF_LEVEL * level, LAYOUT_OF_SPREAD * deviation) *
+                    (is_shuffled ? 1 : STORED_FACTOR) / (is_positive(item) ? level : 1);
+    double sign = copysign(1, shift->shift);
+    double noise = fabs(shift->shift - (sign > 0 ? shift->interval.low : shift->interval.high));
+    double trend = shift->drift > 0 ? 0 : fmax(0, sign * shift->rise) * TREND_SHARE;
+    return fabs(shift->shift) - trend < hypot(offset, noise);
 }
 
 /* Why its values cannot be compared at all; or NULL. */
@@ -136,20 +145,24 @@ static const char *find_obstacle(const ComparedMetric *item)
 /* Why finding no regression would not be a pass; or NULL. `level` is the lowest that it must pass.
  */
 static const char *find_doubt(const ComparedMetric *item, const Shift *shift, double level,
-                              const CompareOptions *options)
+                              const Comparison *comparison)
 {
     bool is_worse = item->delta != 0 && (item->delta > 0) != item->higher_is_better;
-    double smallest = options->metrics.smallest_change;
+    double smallest = comparison->options.metrics.smallest_change;
     Counts lost[] = { { item->missing[SIDE_OLD], item->summary[SIDE_OLD].count },
                       { item->missing[SIDE_NEW], item->summary[SIDE_NEW].count } };
     if (counts_rate(lost[SIDE_NEW]) > counts_rate(lost[SIDE_OLD]) &&
         fisher_greater(lost[SIDE_OLD], lost[SIDE_NEW]) <= level)
         return "more of the new side's runs pass without giving a value";
+    if (item->is_significant && !(is_worse && isnan(smallest) && item->change == METRIC_TRIVIAL))
+        return NULL;
     if (item->is_significant)
-        return is_worse && isnan(smallest) && may_be_layout(item)
-                   ? "it got worse, but by so little that code layout may be the cause; "
-                     "--smallest-change says what counts"
-                   : NULL;
+        return comparison->is_randomised
+                   ? "it got worse, but by so little that code layout may be the cause; give a "
+                     "higher -n, or say what counts with --smallest-change"
+                   : "it got worse, but by no more than a rig drifts or differs from one run to "
+                     "the next; run both sides in a random order, with compare OLD NEW --steps, or "
+                     "say what counts with --smallest-change";
     if (shift->test.least > level)
         return "there are too few runs to show any change (samples from one process count as one)";
     if (is_worse && shift->drift > 0 && shift->plain_p <= level && !is_within(item, smallest))
@@ -157,27 +170,33 @@ static const char *find_doubt(const ComparedMetric *item, const Shift *shift, do
                "random order, with compare OLD NEW --steps";
     bool is_wide =
         item->higher_is_better ? item->ratio_interval.low <= 0.5 : item->ratio_interval.high >= 2;
+    /* A count that was 0 has no ratio, and any rise more than doubles it. */
+    is_wide |= !item->higher_is_better && item->summary[SIDE_OLD].median == 0 &&
+               item->summary[SIDE_OLD].least == 0 && shift->interval.high > 0;
     return is_wide ? "the runs vary so much that it may be twice as bad" : NULL;
 }
 
 static void classify(ComparedMetric *item, const Shift *shift, double level,
-                     const CompareOptions *options)
+                     const Comparison *comparison)
 {
+    const CompareOptions *options = &comparison->options;
     if (!item->series[SIDE_OLD] && item->summary[SIDE_NEW].count) {
         item->change = METRIC_ONLY_NEW;
         return;
     }
     item->is_significant = item->p_adjusted <= options->alpha && item->delta != 0;
     double smallest = options->metrics.smallest_change;
+    bool is_small = item->is_significant &&
+                    (isnan(smallest) ? may_be_offset(item, shift, comparison->is_randomised)
+                                     : is_within(item, smallest));
     item->change = !item->is_significant                         ? METRIC_UNCHANGED
-                   : is_within(item, smallest)                   ? METRIC_TRIVIAL
-                   : isnan(smallest) && may_be_layout(item)      ? METRIC_TRIVIAL
+                   : is_small                                    ? METRIC_TRIVIAL
                    : (item->delta > 0) == item->higher_is_better ? METRIC_BETTER
                                                                  : METRIC_WORSE;
     if (item->change == METRIC_WORSE)
         return;
     item->doubt = find_obstacle(item);
-    item->doubt = item->doubt ? item->doubt : find_doubt(item, shift, level, options);
+    item->doubt = item->doubt ? item->doubt : find_doubt(item, shift, level, comparison);
     item->change = item->doubt ? METRIC_UNDECIDED : item->change;
 }
 
@@ -232,12 +251,23 @@ static const char *find_unmatched(const Comparison *comparison)
         for (size_t i = 0; i < comparison->n_metrics; i++) {
             const char *name = comparison->metrics[i].name;
             is_matched |= comparison->metrics[i].change != METRIC_ONLY_NEW &&
-                          (glob_matches(*pattern, name) ||
-                           (g_str_has_prefix(name, *pattern) && name[strlen(*pattern)] == ':'));
+                          metric_pattern_covers(*pattern, name);
         }
         if (!is_matched)
             return *pattern;
     }
+    return NULL;
+}
+
+/* Benchmark tools run for a set time. Returns `time` or `cpu`, if that alone is judged of one. */
+static const char *find_whole_step(const MetricTable *table)
+{
+    for (size_t i = 0; i < table->series->len; i++)
+        if (strchr(((const MetricSeries *)table->series->pdata[i])->name, ':'))
+            return NULL;
+    for (UsageKind kind = 0; table->has_benchmarks && kind < USAGE_MEMORY; kind++)
+        if (metric_table_find(table, usage_names[kind]))
+            return usage_names[kind];
     return NULL;
 }
 
@@ -246,6 +276,12 @@ static char *find_blindness(const Comparison *comparison)
     for (Side side = 0; side < SIDE_COUNT; side++)
         if (comparison->sides[side]->shortfall)
             return g_strdup(comparison->sides[side]->shortfall);
+    const char *whole = find_whole_step(comparison->sides[SIDE_NEW]->metrics);
+    if (whole)
+        return g_strdup_printf(
+            "%s is that of the whole step, which a slower benchmark need not change. Give --metric "
+            "'time:*' for the benchmarks, or --metric STEP.%s for the step.",
+            whole, whole);
     for (size_t i = 0; i < comparison->n_metrics; i++)
         if (comparison->metrics[i].doubt)
             return g_strdup_printf("%s: %s.", comparison->metrics[i].name,
@@ -276,7 +312,7 @@ void comparison_judge_metrics(Comparison *comparison)
     double level = options->alpha / (options->correction == CORRECTION_NONE ? 1 : (double)count);
     for (size_t i = 0; i < count; i++) {
         comparison->metrics[i].p_adjusted = family[i].adjusted;
-        classify(&comparison->metrics[i], &shifts[i], level, options);
+        classify(&comparison->metrics[i], &shifts[i], level, comparison);
         comparison->n_worse_metrics += comparison->metrics[i].change == METRIC_WORSE;
     }
     if (count)

@@ -35,6 +35,26 @@ const MetricSeries *metric_table_find(const MetricTable *table, const char *name
     return g_hash_table_lookup(table->index, name);
 }
 
+bool metric_pattern_covers(const char *pattern, const char *name)
+{
+    return g_str_equal(pattern, name) || glob_matches(pattern, name) ||
+           (g_str_has_prefix(name, pattern) && name[strlen(pattern)] == ':');
+}
+
+const char *metric_table_unmet(const MetricTable *table)
+{
+    for (char **pattern = table->patterns; *pattern; pattern++) {
+        bool is_met = false;
+        for (size_t i = 0; !is_met && i < table->series->len; i++) {
+            const MetricSeries *series = table->series->pdata[i];
+            is_met = series->points->len && metric_pattern_covers(*pattern, series->name);
+        }
+        if (!is_met)
+            return *pattern;
+    }
+    return NULL;
+}
+
 static MetricSeries *series_of(MetricTable *table, const char *name)
 {
     MetricSeries *series = g_hash_table_lookup(table->index, name);

@@ -54,6 +54,12 @@ void metric_table_add_measured(MetricTable *table, const Report *report, MetricS
 /* NULL if it has none of that name. */
 const MetricSeries *metric_table_find(const MetricTable *table, const char *name);
 
+/* Whether a table with that pattern may hold a series of that name because of it. */
+bool metric_pattern_covers(const char *pattern, const char *name);
+
+/* The first of its patterns that gave no value at all; or NULL. */
+const char *metric_table_unmet(const MetricTable *table);
+
 /* Good runs that gave it no value. */
 static inline uint64_t metric_series_missing(const MetricTable *table, const MetricSeries *series)
 {

@@ -47,6 +47,13 @@ static const struct {
     { " mW ", "W", 1, 1e3 },
 };
 
+/* "4.1 ms" must equal "0.0041 s", since any difference in an exact number is a change. */
+static double without_rounding_error(double number)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", number), NULL);
+}
+
 static const char *to_base_unit(const char *unit, double *number)
 {
     if (strlen(unit) < 2)
@@ -54,10 +61,22 @@ static const char *to_base_unit(const char *unit, double *number)
     g_autofree char *word = g_strconcat(" ", unit, " ", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(scales); i++)
         if (strstr(scales[i].spellings, word)) {
-            *number = *number * scales[i].times / scales[i].over;
+            *number = without_rounding_error(*number * scales[i].times / scales[i].over);
             return scales[i].base;
         }
     return unit;
+}
+
+bool unit_is_scaled(const char *unit)
+{
+    return g_str_equal(unit, "s") || g_str_equal(unit, "B") ||
+           to_base_unit(unit, &(double){ 0 }) != unit;
+}
+
+bool unit_is_rate(const char *unit)
+{
+    return g_regex_match_simple("/([mun]?s|sec|second|min)$|^([fqrt]ps|iops|[kmgt]?(bps|flops))$",
+                                unit, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 static const char *intern_valid(const char *text, size_t limit)
@@ -120,7 +139,7 @@ void measurements_add_text(Measurements **list, const char *name, const char *te
     double number = g_ascii_strtod(copy, &rest);
     bool has_digits = rest > copy;
     if (rest[0] == 'm' && g_ascii_isdigit(rest[1]) && g_str_has_suffix(rest, "s"))
-        number = number * 60 + g_ascii_strtod(rest + 1, &rest);
+        number = without_rounding_error(number * 60 + g_ascii_strtod(rest + 1, &rest));
     rest += strspn(rest, " \t");
     if (has_digits && (!*rest || is_unit(rest)))
         measurements_add(list, name, number, *rest ? rest : unit);

@@ -42,3 +42,9 @@ static inline Measurement *measurement_at(const Measurements *list, size_t index
 {
     return &g_array_index(list, Measurement, index);
 }
+
+/* Whether it is a time, size or the like that a program may print in several magnitudes. */
+bool unit_is_scaled(const char *unit);
+
+/* Whether it counts work in a time, so that higher is better: "MB/s", "ops/sec", "fps". */
+bool unit_is_rate(const char *unit);

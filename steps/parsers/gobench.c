@@ -1,5 +1,5 @@
 /* The text of `go test -bench`: "BenchmarkJoin-8  100  205.0 ns/op  112 B/op". */
-#include "steps/parsers/findings.h"
+#include "steps/parsers/gobench.h"
 
 typedef struct {
     Findings *findings;
@@ -34,8 +34,7 @@ static void add_number(Entry *entry, Slice number, Slice unit)
                           is_known ? known[i].unit : printed);
 }
 
-/* Whether it is a count of iterations, and then a number and its unit. */
-static bool is_result(Slice text)
+bool gobench_is_result(Slice text)
 {
     guint64 count;
     Slice first = slice_take_word(&text), number = slice_take_word(&text);
@@ -43,16 +42,15 @@ static bool is_result(Slice text)
            strchr("0123456789+-N", *number.at) && slice_find_byte(text, '/');
 }
 
-static void read_numbers(GoBench *go, Slice text)
+void gobench_add_numbers(Findings *findings, Entry *entry, Slice text)
 {
-    Entry *entry = g_steal_pointer(&go->running);
     if (!entry->counts[OUTCOME_PASSED]) /* -count repeats it in one process */
         entry_count(entry, OUTCOME_PASSED);
     slice_take_word(&text);
     for (Slice number; !slice_is_empty(number = slice_take_word(&text));) {
         Slice unit = slice_take_word(&text);
         if (slice_is_empty(unit))
-            findings_gap(go->findings, "the line of %s is cut off", entry->name.at);
+            findings_gap(findings, "the line of %s is cut off", entry->name.at);
         else
             add_number(entry, number, unit);
     }
@@ -73,13 +71,14 @@ static bool read_line(const char *bytes, size_t length, void *context, GError **
     Slice text = { bytes, bytes + length }, rest = text;
     Slice name = slice_take_word(&rest);
     go->findings->line++;
-    if (slice_starts(text, "Benchmark") && (slice_find_byte(rest, '\t') || is_result(rest))) {
+    if (slice_starts(text, "Benchmark") &&
+        (slice_find_byte(rest, '\t') || gobench_is_result(rest))) {
         go->running = findings_entry(go->findings, go->package, name);
         text = rest;
     }
     text = slice_trim(text);
-    if (go->running && is_result(text)) {
-        read_numbers(go, text);
+    if (go->running && gobench_is_result(text)) {
+        gobench_add_numbers(go->findings, g_steal_pointer(&go->running), text);
     } else if (slice_take(&text, "--- FAIL: ")) {
         read_ending(go, text, OUTCOME_FAILED);
     } else if (slice_take(&text, "--- SKIP: ")) {

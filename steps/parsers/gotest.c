@@ -1,5 +1,6 @@
 /* `go test -json`: events of many packages and parallel tests, interleaved. */
 #include "steps/parsers/findings.h"
+#include "steps/parsers/gobench.h"
 #include "steps/parsers/gotest_event.h"
 
 /* The current attempt of a test, or the current run of a package. */
@@ -14,6 +15,7 @@ struct GoTest {
     bool has_printed_end; /* though no event told of it */
     Outcome printed;
     Entry *last_failed; /* of the tests below it */
+    GoTest *benchmark;  /* a package's: its name is printed, and its numbers are still to come */
     GString *output;    /* still escaped; NULL if there is none */
 };
 
@@ -233,12 +235,33 @@ static void discount_cached(Go *go, const GoTest *package)
                  package->entry->name.at);
 }
 
+/* A benchmark's name and its numbers may come in one event or in two. */
+static void read_benchmark(Go *go, GoTest *package, Slice escaped)
+{
+    if (!package->benchmark && !slice_starts(escaped, "Benchmark"))
+        return;
+    if (slice_ends(escaped, "\\n"))
+        escaped.end -= strlen("\\n");
+    Slice text = go_unescape(escaped, go->buffer), rest = text;
+    Slice name = slice_take_word(&rest);
+    if (slice_starts(text, "Benchmark") && slice_find_byte(text, '\t')) {
+        package->benchmark = look_up(go, package->entry, name);
+        text = rest;
+    }
+    text = slice_trim(text);
+    if (package->benchmark && gobench_is_result(text)) {
+        gobench_add_numbers(go->findings, package->benchmark->entry, text);
+        package->benchmark = NULL;
+    }
+}
+
 static void read_output(Go *go, const GoEvent *event)
 {
     Slice output = slice_trim(event->output);
     if (is_framing(output) && !(go->package && go->package->has_lost_events))
         return;
     GoTest *package = find_package(go, event->package);
+    read_benchmark(go, package, output);
     if (slice_ends(output, "s)\\n"))
         output = read_printed_end(go, package, output);
     if (slice_is_empty(event->test) && slice_starts(output, "ok ") &&

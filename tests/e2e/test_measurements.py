@@ -23,6 +23,7 @@ def record(bisector, report, script, *args, count=12, status=None):
 
 
 @pytest.mark.parametrize("text, median, unit", [
+    ("4.1 ms", 0.0041, "s"),
     ("1,100 ms", 1.1, "s"), ("-2e3", -2000, ""), ("1m2.5s", 62.5, "s"), ("3KiB", 3072, "B"),
     ("0", 0, ""), ("7 fps", 7, "fps"), ("1,5", None, ""), ("0,125", None, ""), ("nan", None, ""),
     ("inf", None, ""), ("1e999", None, ""), ("1.2.3", None, ""), ("n/a", None, "")])
@@ -30,6 +31,32 @@ def test_numbers_and_units(bisector, text, median, unit):
     script = rf"printf 'x is 99\n\033[1mx is {text}\033[0m\r\ndone\n'"
     metric = by_name(record(bisector, "r.xz", script, count=1))["x"]
     assert (metric["median"], metric["unit"], metric["missing"]) == (median, unit, median is None)
+
+
+@pytest.mark.parametrize("pattern, line, median, unit", [
+    (r"took (\S+)", "took 900 ms.", 0.9, "s"), (r"took (\S+)", "took 1.1 s", 1.1, "s"),
+    (r"avg (\d+)", "avg 5 min 3", 5, ""), (r"took (\d+) ms", "took 7 ms", 7, ""),
+    (r"(\S+) (\w+)", "2 MB/s", 2e6, "B/s"), (r"took (\d+)", "took 1,100 ms", None, ""),
+    (r"(\d+) ms", "1,100 ms", None, ""), (r"(\d+) ms", "1.5 ms", None, ""),
+    (r"^(\d+),", "1,100", 1, ""), (r",(\d+)$", "1,100", 100, ""), (r"a|(\d+)", "a", None, "")])
+def test_a_pattern_that_stops_short(bisector, pattern, line, median, unit):
+    answer = bisector.json("run", "-n1", f"--measure=x={pattern}", "--", "echo", line)
+    assert [by_name(answer)["x"][key] for key in ("median", "unit")] == [median, unit]
+
+
+def test_a_run_without_its_metric_is_not_good(bisector):
+    bisector("run", "-n2", *MEASURE, "--metric=x", "--", "echo", "x is nan", status=125)
+    assert "No run gave a value of x" in bisector("report", status=125).stdout
+    assert "untestable" in bisector("list").stdout
+    bisector("report", "--metric=time", status=0)
+    bisector("report", "--metric=time", "--metric=y*", status=125)
+
+
+@pytest.mark.parametrize("unit", ["MB/s", "ops/sec", "fps"])
+def test_a_fall_of_throughput_is_a_regression(bisector, unit):
+    record(bisector, "a.xz", f"echo x is 200 {unit}", count=5)
+    record(bisector, "b.xz", f"echo x is 100 {unit}", count=5)
+    bisector("compare", "a.xz", "b.xz", "--metric=x", status=1)
 
 
 @pytest.mark.parametrize("name", ["r.xz", "r.jsonl"])
@@ -113,6 +140,13 @@ def test_no_pass_without_evidence(bisector):
     bisector("compare", "1/3", "b.xz", "--metric=x", status=254)
     assert "no value of 'y'" in bisector("run", "--baseline", "a.xz", "--measure", "y=(.)",
                                          "--metric=y", "--", "true", status=254).stderr
+
+
+def test_a_count_that_may_have_left_zero_is_no_pass(bisector):
+    for name, script in (("a", "0"), ("b", "0"), ("c", "$((BISECT_ITERATION % 2 * 1000))")):
+        record(bisector, f"{name}.xz", f"echo x is {script}", count=6)
+    bisector("compare", "a.xz", "b.xz", "--metric=x", status=0)
+    bisector("compare", "a.xz", "c.xz", "--metric=x", status=125)
 
 
 def test_a_rig_that_drifts_is_not_a_regression(bisector):
@@ -202,6 +236,28 @@ def test_samples_of_one_process_are_one_run(bisector):
     for name, level in (("old", 100), ("new", 200)):
         write(name, "".join(f"BenchmarkA-2 \t 10\t {level + n} ns/op\n" for n in range(20)))
     assert "one process" in bisector("compare", "old", "new", "--metric=time", status=125).stdout
+
+
+def go_events(nanoseconds):
+    outputs = ["BenchmarkA\n", "BenchmarkA-2   \t", f"    1000\t   {nanoseconds} ns/op\n",
+               "BenchmarkB/x-2 \t 10\t 5.5 ns/op\t 16 B/op\n", "PASS\n"]
+    events = [{"Action": "pass", "Test": "TestA"}, {"Action": "run", "Test": "BenchmarkA"},
+              *({"Action": "output", "Output": text} for text in outputs), {"Action": "pass"}]
+    return "".join(json.dumps({**event, "Package": "m"}, separators=(",", ":")) + "\n"
+                   for event in events)
+
+
+def test_benchmarks_in_go_events_are_judged_and_not_the_whole_step(bisector):
+    for name, level in (("old", 100), ("new", 300)):
+        write(name, go_events(level))
+        record(bisector, f"{name}.xz", f"cat {name}", "-oresults=auto", count=6, status=0)
+    found = by_name(bisector.json("compare", "old.xz", "new.xz", "--metric=*:*", status=1))
+    assert {name: item["ratio"] for name, item in found.items()} == pytest.approx(
+        {"time:m.BenchmarkA-2": 3, "time:m.BenchmarkB/x-2": 1, "bytes:m.BenchmarkB/x-2": 1})
+    record(bisector, "one.xz", "cat new", "-oresults=auto", count=1)
+    whole = ("compare", "old.xz", "one.xz")
+    assert "'time:*'" in bisector(*whole, "--metric=time", status=125).stdout
+    assert "'time:*'" not in bisector(*whole, "--metric=test.time").stdout
 
 
 def test_junit_times_are_corrected_over_cases(bisector):

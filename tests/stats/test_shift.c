@@ -83,6 +83,16 @@ static void stored_runs_allow_for_drift(void **state G_GNUC_UNUSED)
                     .regressions > 0.95);
 }
 
+static void offsets_and_faint_trends_are_no_regression(void **state G_GNUC_UNUSED)
+{
+    static const MetricTrial trials[] = { { METRIC_RIG_FLASH, false, 20, 0 },
+                                          { METRIC_RIG_FLASH, false, 100, 0 },
+                                          { METRIC_RIG_RAMP, false, 20, 0 },
+                                          { METRIC_RIG_LAYOUT, true, 20, 0 } };
+    for (size_t i = 0; i < G_N_ELEMENTS(trials); i++)
+        assert_true(simulate_metric_comparisons(trials[i], 300).regressions < 0.045);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -91,6 +101,7 @@ int main(void)
         cmocka_unit_test(exact_numbers_differ_only_if_they_do),
         cmocka_unit_test(shuffling_holds_false_alarms_on_any_rig),
         cmocka_unit_test(stored_runs_allow_for_drift),
+        cmocka_unit_test(offsets_and_faint_trends_are_no_regression),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

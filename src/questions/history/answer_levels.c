@@ -1,6 +1,7 @@
 /* Measurements: from each one's values to its changes. */
 #include "src/questions/history/answer_parts.h"
 
+#include "src/model/values.h"
 #include "stats/history/level_cuts.h"
 #include "stats/quantile.h"
 
@@ -69,10 +70,9 @@ void history_trace_levels(HistoryAnswer *answer)
             HistoryLevel after = level_of(series, cut->at, segments_start(cuts, j + 2, count));
             cut->p *= answer->cases->len;
             if (after.value != item->now.value)
-                case_add_change(
-                    item, cut, points, item->now, after,
-                    (after.value > item->now.value) !=
-                        (options.higher_is_better || g_str_has_suffix(item->track->step, "/s")));
+                case_add_change(item, cut, points, item->now, after,
+                                (after.value > item->now.value) !=
+                                    (options.higher_is_better || unit_is_rate(item->track->step)));
             item->now = after;
         }
     }

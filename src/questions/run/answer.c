@@ -88,8 +88,10 @@ static Verdict judge(RunAnswer *answer)
     Verdict verdict = judge_results(answer);
     bool is_short = answer->missing && !answer->tally->ends_as_asked;
     answer->is_doubted = verdict == VERDICT_GOOD && doubts_a_board(answer);
-    return (verdict == VERDICT_GOOD && is_short) || answer->is_doubted ? VERDICT_UNTESTABLE
-                                                                       : verdict;
+    bool lacks_values = answer->metrics && metric_table_unmet(answer->metrics);
+    return (verdict == VERDICT_GOOD && (is_short || lacks_values)) || answer->is_doubted
+               ? VERDICT_UNTESTABLE
+               : verdict;
 }
 
 Verdict run_verdict(Report *report, Tally *tally)
@@ -97,7 +99,11 @@ Verdict run_verdict(Report *report, Tally *tally)
     RunAnswer answer = { .report = report,
                          .tally = tally,
                          .allowed_bad = json_get_number(report_options(report), "allowed-bad") };
+    if (json_object_get(report_options(report), "metric"))
+        answer.metrics =
+            run_metrics_read(report, NULL, (MetricScope){ .filter = tally->filter }, NULL);
     Verdict verdict = judge(&answer);
+    metric_table_free(answer.metrics);
     gate_free(answer.gate);
     g_array_unref(answer.dead_boards);
     return verdict;
@@ -135,11 +141,11 @@ RunAnswer *run_answer_new(const Report *whole, const json_t *options, json_t *ov
                      .failures = failure_groups_new() };
     if (!tally)
         return NULL;
-    summarise(answer);
     answer->metrics = run_metrics_read(
         report, options, (MetricScope){ .filter = tally->filter, .only = tally->only }, error);
     if (!answer->metrics)
         return NULL;
+    summarise(answer);
     answer->case_notes = case_notes_gather(report, selection, tally, answer->failures, error);
     if (!answer->case_notes || !failure_groups_finish(answer->failures, report, tally, error))
         return NULL;

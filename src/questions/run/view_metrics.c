@@ -95,8 +95,8 @@ void run_view_metrics(Document *doc, const RunAnswer *answer)
 {
     const MetricTable *table = answer->metrics;
     size_t count = table->series->len, shown = *table->patterns ? count : MIN(count, ROWS_SHOWN);
-    if (!count && *table->patterns)
-        doc_line(doc, INK_WARN, "No run gave a value of %s.", table->patterns[0]);
+    if (metric_table_unmet(table))
+        doc_line(doc, INK_WARN, "No run gave a value of %s.", metric_table_unmet(table));
     if (!count)
         return;
     doc_table(doc, "measurements", 0, "metric|#runs|#median|#IQR|#min|#max|#outliers|shape");

@@ -90,9 +90,6 @@ static void add_lost_runs(Document *doc, const Comparison *comparison)
             doc_line(doc, INK_PLAIN, "%s drifts within a side; its interval allows for that.",
                      item->name);
     }
-    if (new->has_benchmarks && metric_table_find(new, "time"))
-        doc_line(doc, INK_WARN,
-                 "time is that of the whole step. For its benchmarks, give --metric 'time:*'.");
 }
 
 static void add_change(Document *doc, const ComparedMetric *item)

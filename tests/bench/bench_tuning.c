@@ -23,13 +23,15 @@ typedef struct {
 
 typedef struct {
     size_t boards, builders;
+    double flash_cost;
 } Lab;
 
 /* A constant is measured in the smallest lab in which it matters. */
 static Lab lab_for(const char *name)
 {
     bool has_builder = g_str_equal(name, "new_worth") || g_str_equal(name, "worth_running");
-    return (Lab){ g_str_equal(name, "crowding") ? 8 : 1, has_builder };
+    return (Lab){ g_str_equal(name, "crowding") ? 8 : 1, has_builder,
+                  g_str_equal(name, "stay_favour") ? NAN : has_builder };
 }
 
 static Cost cost_of(const CulpritTuning *tuning, Lab lab)
@@ -40,7 +42,7 @@ static Cost cost_of(const CulpritTuning *tuning, Lab lab)
         scene.tuning = tuning;
         scene.boards = lab.boards;
         scene.builders = lab.builders;
-        scene.flash_cost = lab.builders;
+        scene.flash_cost = lab.flash_cost;
         SceneTally tally = scene_play(scene, NULL, n_searches, seed);
         double spread = tally.time_squared * tally.searches / (tally.time * tally.time) - 1;
         cost.log_time += log(tally.time / tally.searches) / STANDARD_ROWS;
@@ -76,12 +78,12 @@ int main(int argc, char **argv)
     puts("| Constant | Set to | Boards | Builders | Time on the standard rows "
          "|\n|---|---|---|---|---|");
     CulpritTuning defaults = culprit_default_options().tuning;
-    Cost bases[3] = { 0 };
+    Cost bases[4] = { 0 };
     for (size_t i = 0; i < G_N_ELEMENTS(constants); i++) {
         if (argc > 1 && !g_strv_contains((const char *const *)argv + 1, constants[i].name))
             continue;
         Lab lab = lab_for(constants[i].name);
-        Cost *base = &bases[lab.boards > 1 ? 2 : lab.builders];
+        Cost *base = &bases[isnan(lab.flash_cost) ? 3 : lab.boards > 1 ? 2 : lab.builders];
         if (!base->variance)
             *base = cost_of(&defaults, lab);
         double value = G_STRUCT_MEMBER(double, &defaults, constants[i].offset);

@@ -119,6 +119,25 @@ bool pipeline_prepare_metric(Pipeline *pipeline, const StepFilter *filter, const
                 name, nearest.best);
 }
 
+bool pipeline_check_repeatable(const Pipeline *pipeline, const StepFilter *filter, const char *name,
+                               GError **error)
+{
+    g_autoptr(GPtrArray) steps = pipeline_admitted(pipeline, filter);
+    const Step *kept = NULL;
+    for (size_t i = 0; i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+        if (!could_give(step, name, &(Nearest){ .typed = name }))
+            continue;
+        if (!json_array_size(json_object_get(step->options, "outputs")))
+            return true;
+        kept = step;
+    }
+    return !kept || fail(error,
+                         "only the step '%s' measures %s, and with `outputs` it does not run for "
+                         "each value; measure it in a test step",
+                         kept->name, name);
+}
+
 typedef struct {
     GRegex *regex;
     char *line; /* the last that matched */

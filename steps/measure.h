@@ -15,3 +15,7 @@ bool pipeline_prepare_metric(Pipeline *pipeline, const StepFilter *filter, const
 
 /* Adds what the patterns find in the last attempt's log. Fails only if that cannot be read. */
 bool step_measure(const Step *step, StepResult *result, GError **error);
+
+/* Refuses a metric that only a kept build gives, since a search needs a value from every run. */
+bool pipeline_check_repeatable(const Pipeline *pipeline, const StepFilter *filter, const char *name,
+                               GError **error);

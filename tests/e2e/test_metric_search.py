@@ -205,3 +205,18 @@ def test_a_noisy_number_may_be_negative_or_huge(bisector, repo, suffix):
 def test_a_number_that_would_overflow_is_no_value(bisector, repo):
     ids = history(repo, 3, lambda index: f"{index + 1}e300")
     assert "beyond 1e100" in bisector("bisect", ids[0], ids[-1], *EXACT, status=125).stdout
+
+
+def test_a_fall_of_a_rate_is_a_regression(bisector, repo):
+    ids = history(repo, 9, lambda index: "1MB/s" if index >= 5 else "2MB/s")
+    answer = bisector.json("bisect", ids[0], ids[-1], *EXACT, status=0)
+    assert (answer["culprit"], answer["direction"]) == (ids[5], "regression")
+    glob = bisector("bisect", ids[0], ids[-1], "--metric=*", *EXACT[2:], status=254)
+    assert "follows one number" in glob.stderr
+
+
+def test_a_number_that_only_a_kept_build_gives_is_refused(bisector, repo):
+    ids = history(repo, 3, lambda index: index)
+    steps = pipeline(measuring("cp level out; echo size 1", "build", outputs=["out"]),
+                     {"class": "test", "cmd": "true"})
+    assert "in a test step" in bisector("bisect", ids[0], ids[-1], *steps, status=254).stderr

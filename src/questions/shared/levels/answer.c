@@ -14,7 +14,8 @@ double metric_share(const MetricAnswer *answer, const LevelFinding *finding)
 
 bool metric_is_regression(const MetricAnswer *answer, const LevelFinding *finding)
 {
-    return (finding->after > finding->before) != answer->search->higher_is_better;
+    return (finding->after > finding->before) !=
+           (answer->search->higher_is_better || unit_is_rate(answer->unit));
 }
 
 double metric_excluded(const LevelFinding *finding)

@@ -114,12 +114,12 @@ static json_t *metric_json(const MetricAnswer *answer)
 {
     const MetricSearch *search = answer->search;
     return json_pack("{so so sb sb so so so so s[oo]}", "name", json_text(search->common->metric),
-                     "unit", json_text(answer->unit), "higher_is_better", search->higher_is_better,
-                     "exact", search->strategy->context.is_exact, "noise",
-                     json_finite(answer->noise), "layout", json_finite(answer->layout), "old",
-                     json_finite(answer->ends[0]), "new", json_finite(answer->ends[1]),
-                     "delta_interval", json_finite(answer->whole.low),
-                     json_finite(answer->whole.high));
+                     "unit", json_text(answer->unit), "higher_is_better",
+                     search->higher_is_better || unit_is_rate(answer->unit), "exact",
+                     search->strategy->context.is_exact, "noise", json_finite(answer->noise),
+                     "layout", json_finite(answer->layout), "old", json_finite(answer->ends[0]),
+                     "new", json_finite(answer->ends[1]), "delta_interval",
+                     json_finite(answer->whole.low), json_finite(answer->whole.high));
 }
 
 json_t *metric_answer_to_json(const void *data)

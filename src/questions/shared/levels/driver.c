@@ -3,6 +3,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/questions/shared/levels/view.h"
+#include "steps/measure.h"
 
 typedef struct {
     Session *session;
@@ -88,6 +89,16 @@ int metric_search_run(Session *session, const Args *args, MetricRequest request,
             return STATUS_ERROR;
         }
     }
+    const json_t *names = json_object_get(args->given, "metric");
+    const char *name = json_string_value(json_array_get(names, 0));
+    /* A star elsewhere may be part of a command that hyperfine timed. */
+    if (name && (g_str_equal(name, "*") || g_str_has_suffix(name, ":*"))) {
+        error_set(error, "a search follows one number, not '%s'; `bisector run -n 1` lists them",
+                  name);
+        return STATUS_ERROR;
+    }
+    if (name && !pipeline_check_repeatable(session->pipeline, &session->filter, name, error))
+        return STATUS_ERROR;
     MetricDriver driver = { session, args->given, .request = request };
     SearchQuestion question = { &driver, begin, .observe = observe, .status = status };
     LoopEnd end = search_drive(session, &question, error);

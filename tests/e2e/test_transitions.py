@@ -123,13 +123,12 @@ def test_another_commits_products_do_not_break_a_build(line):
 
 
 @pytest.mark.slow
-def test_one_chance_failure_of_a_slow_test_blames_no_commit(line, tmp_path_factory):
+def test_one_chance_failure_of_a_slow_test_is_not_blamed(line, tmp_path_factory):
     history = line(5, lambda index: {"test": f"exit {phase(index, 4)}"})
     once = tmp_path_factory.mktemp("marks") / "once"  # a clean build would delete it from the tree
     script = f"sleep 0.6; grep -qx 2 serial && mkdir {once} 2>&- && exit 1; sh test"
-    answer = history.search("--", "sh", "-c", script, status=125)
-    assert answer["transitions"] == []
-    assert answer["targets"][0]["problem"]["commit"] == history.ids[2]
+    answer = history.search("--", "sh", "-c", script)
+    assert once.exists() and history.changes(answer) == [4]
 
 
 def test_a_command_that_also_builds_is_told_so(line):

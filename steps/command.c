@@ -5,7 +5,6 @@
 #include "src/base/work_folder.h"
 #include "src/model/message.h"
 #include "steps/case_collector.h"
-#include "steps/conditions/naps.h"
 #include "steps/conditions/pauses.h"
 #include "steps/judge.h"
 #include "steps/measure.h"
@@ -191,6 +190,8 @@ static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt 
     *attempt =
         (Attempt){ ended.status, ended.timed_out, spool_since(run->iteration->spool, log_start) };
     *run->was_held_up = ended.was_held_up;
+    if (run->ended_at)
+        *run->ended_at = ended.ended_at;
     if (run->usage) {
         run->usage[USAGE_TIME] = ended.seconds;
         run->usage[USAGE_CPU] = ended.cpu_seconds;
@@ -207,7 +208,7 @@ static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, 
     g_auto(GStrv) argv = lower_priority(run, argv_keep_status_through_tee(step_argv(run)));
     unsigned naps = strength_of(run, STRESS_NAPS);
     g_auto(GStrv) napping = naps ? g_strdupv(env) : NULL;
-    if (naps && !naps_preload(&napping, naps, error))
+    if (naps && !naps_preload(&napping, naps, run->naps_watch, error))
         return RUN_FAILED;
     g_autoptr(Spool) copy = json_get_bool(run->step->options, "keep-stderr") ? spool_new() : NULL;
     StepRun own = *run;

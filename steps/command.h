@@ -1,6 +1,7 @@
 /* Runs a step that has a command: its trials, and the recovery between them. */
 #pragma once
 #include "src/model/condition.h"
+#include "steps/conditions/naps.h"
 #include "steps/runner.h"
 
 typedef struct {
@@ -14,9 +15,11 @@ typedef struct {
     Iteration *iteration;
     Position position;
     bool is_teardown;
-    const Condition *condition; /* NULL if there is none, or it is not for this step */
-    unsigned copy;              /* from 1 for a test under a condition, else 0 */
-    const int *end_fd;          /* of a background step: see Process */
+    const Condition *condition;  /* NULL if there is none, or it is not for this step */
+    unsigned copy;               /* from 1 for a test under a condition, else 0 */
+    const int *end_fd;           /* of a background step: see Process */
+    double *ended_at;            /* gets that of its ProcessResult; or NULL */
+    const NapsWatch *naps_watch; /* of a test under naps */
 
     /* The rest is private. */
     Spool *stderr_copy;

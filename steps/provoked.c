@@ -43,32 +43,31 @@ static RunEnd run_loaded(const StepRun *command, StepResult *result, GError **er
     return load ? run_copies(command, result, error) : RUN_FAILED;
 }
 
-/* Of a script, only a lone command tells what the test's program is. */
+/* The shim tells of the programs that this one starts. */
 static bool is_static(const StepRun *run)
 {
-    const json_t *argv = json_object_get(run->step->options, "argv");
-    const char *cmd = json_get_text_or(run->step->options, "cmd", "");
-    g_autofree char *script = g_strstrip(g_strdup(cmd));
-    g_auto(GStrv) words = NULL;
-    if (run->site->argv)
-        words = g_strdupv((char **)run->site->argv);
-    else if (argv)
-        words = json_to_strv(argv);
-    else if (strpbrk(script, ";|\n") || !g_shell_parse_argv(script, NULL, &words, NULL))
-        return false;
-    return naps_cannot_reach(words[0], run->site->dir);
+    const json_t *options = run->step->options, *argv = json_object_get(options, "argv");
+    return naps_cannot_reach(run->site->argv ? run->site->argv[0]
+                             : argv          ? json_string_value(json_array_get(argv, 0))
+                                             : json_get_text(options, "shell"),
+                             run->site->dir);
 }
 
 RunEnd provoked_run(const StepRun *command, StepResult *result, GError **error)
 {
     const unsigned *strength = command->condition->strength;
+    g_autoptr(NapsWatch) watch = strength[STRESS_NAPS] ? naps_watch_new(error) : NULL;
+    if (strength[STRESS_NAPS] && !watch)
+        return RUN_FAILED;
+    StepRun run = *command;
+    run.naps_watch = watch;
     cpu_set_t cores;
     if (strength[STRESS_CORES] && !keep_to_cores(strength[STRESS_CORES], &cores, error))
         return RUN_FAILED;
-    RunEnd end = run_loaded(command, result, error);
+    RunEnd end = run_loaded(&run, result, error);
     if (strength[STRESS_CORES])
         sched_setaffinity(0, sizeof cores, &cores);
-    if (strength[STRESS_NAPS] && is_static(command))
+    if (watch && (naps_watch_missed(watch) || is_static(command)))
         step_result_set_data(result, NO_NAPS_KEY, json_true());
     return end;
 }

@@ -9,6 +9,7 @@
 #include "steps/provoked.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Lets a background step begin before a short test is over. */
 enum { HEAD_START_US = 50000 };
@@ -16,6 +17,7 @@ enum { HEAD_START_US = 50000 };
 typedef struct {
     Beside *beside;
     StepResult *result;
+    double *ended_at; /* owned */
 } Background;
 
 typedef struct {
@@ -27,6 +29,8 @@ typedef struct {
     GError **error;
     const Condition *condition; /* or NULL */
     GArray *backgrounds;        /* of Background: those that are running */
+    double tests_ended_at;      /* when another step followed the latest test; else infinite */
+    char *lapse;                /* why the tests did not run as asked; or NULL */
 } Run;
 
 typedef struct {
@@ -119,11 +123,11 @@ static bool is_needed(const Step *step)
     return step->step_class->failure >= VERDICT_UNTESTABLE;
 }
 
-static void discount_test(StepResult *result)
+static void discount_test(StepResult *result, Verdict verdict, const char *reason)
 {
-    step_result_set_verdict(result, VERDICT_NA);
+    step_result_set_verdict(result, verdict);
     g_free(result->reason);
-    result->reason = g_strdup("not counted after a failed build or an abort");
+    result->reason = g_strdup(reason);
     json_object_del(result->data, "message");
     json_object_del(result->data, "besides_cases");
     if (result->cases) {
@@ -132,16 +136,34 @@ static void discount_test(StepResult *result)
     }
 }
 
+/* Without the load or the naps that were asked for, a pass is no evidence. A failure stands: it may
+ * be what ended the load. */
+static void discount_passes(Iteration *iteration, const char *lapse)
+{
+    if (steps_verdict(iteration->steps, NULL, VERDICT_BAD) == VERDICT_BAD)
+        return;
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    for (size_t i = steps->len; i-- > 0;) {
+        StepResult *step = steps->pdata[i];
+        if (step->rounds)
+            step_result_judge_macro(step);
+        else if (step->is_test && step->verdict == VERDICT_GOOD)
+            discount_test(step, VERDICT_UNTESTABLE, lapse);
+    }
+}
+
 static GError **first_error(const Run *run)
 {
     return run->end == RUN_FAILED ? NULL : run->error;
 }
 
-static RunEnd start_background(Run *run, const StepRun *command, StepResult *result)
+static RunEnd start_background(Run *run, StepRun *command, StepResult *result)
 {
-    Background background = { beside_start(command, true, first_error(run)), result };
-    if (!background.beside)
+    g_autofree double *ended_at = command->ended_at = g_new0(double, 1);
+    Beside *beside = beside_start(command, true, first_error(run));
+    if (!beside)
         return RUN_FAILED;
+    Background background = { beside, result, g_steal_pointer(&ended_at) };
     g_array_append_val(run->backgrounds, background);
     g_usleep(HEAD_START_US);
     return RUN_FINISHED;
@@ -153,6 +175,10 @@ static void end_backgrounds(Run *run, size_t kept)
     for (size_t i = run->backgrounds->len; i-- > kept;) {
         Background background = g_array_index(run->backgrounds, Background, i);
         note_end(run, beside_finish(background.beside, background.result, first_error(run)));
+        if (background.result->outcome != OUTCOME_PASSED && !run->lapse &&
+            *background.ended_at < run->tests_ended_at)
+            run->lapse = g_strdup_printf("background step '%s' failed", background.result->name);
+        g_free(background.ended_at);
     }
     g_array_set_size(run->backgrounds, kept);
 }
@@ -164,6 +190,9 @@ static RunEnd run_command(Run *run, StepRun *command, StepResult *result)
     if (!step->step_class->is_setup &&
         (step->step_class->kind == STEP_TEST || !runs_once(step, run->site)))
         command->condition = run->condition;
+    run->tests_ended_at = step->step_class->kind == STEP_TEST
+                              ? INFINITY
+                              : MIN(run->tests_ended_at, monotonic_seconds());
     if (json_get_bool(step->options, "background"))
         return start_background(run, command, result);
     return command->condition && step->step_class->kind == STEP_TEST
@@ -184,7 +213,9 @@ static StepResult *run_step(Run *run, const Step *step, const StepScope *level)
     }
     result->seconds = seconds_since(start);
     if (run->unfit && result->is_test)
-        discount_test(result);
+        discount_test(result, VERDICT_NA, "not counted after a failed build or an abort");
+    if (json_get_bool(result->data, NO_NAPS_KEY) && !run->lapse)
+        run->lapse = g_strdup(NO_NAPS_REASON);
     /* A search counts its time as part of the build. The setup classes need no mark. */
     if (run->site->setup_once && runs_once(step, run->site) && !step->step_class->is_setup)
         step_result_set_data(result, "once", json_true());
@@ -261,6 +292,9 @@ RunEnd pipeline_run(const Pipeline *pipeline, const Site *site, Iteration *itera
     iteration->start_ms = epoch_ms();
     g_autoptr(GPtrArray) steps = steps_of_part(pipeline, site);
     run_steps(&run, steps, &level, iteration->steps);
+    if (run.lapse)
+        discount_passes(iteration, run.lapse);
+    g_free(run.lapse);
     iteration->seconds = seconds_since(start);
     return run.end;
 }

@@ -8,43 +8,92 @@
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void set_actions(posix_spawn_file_actions_t *actions, const ChildSpec *spec,
-                        const int fds[3], bool lend_terminal)
+typedef struct {
+    const ChildSpec *spec;
+    const int *fds;
+    bool lends_terminal;
+    char **paths;       /* where the program may be */
+    volatile int cause; /* the errno that the child leaves us, if it cannot become the program */
+} Launch;
+
+static char **paths_to_try(const char *program)
 {
-    posix_spawn_file_actions_init(actions);
-    if (lend_terminal)
-        posix_spawn_file_actions_addtcsetpgrp_np(actions, STDIN_FILENO);
-    for (int i = 0; i < 3; i++) {
-        if (fds[i] >= 0)
-            posix_spawn_file_actions_adddup2(actions, fds[i], i);
-        else
-            posix_spawn_file_actions_addopen(actions, i, "/dev/null", O_RDWR, 0);
+    const char *list = g_getenv("PATH");
+    bool is_searched = *program && !strchr(program, '/') && !(list && !*list);
+    char **paths = g_strsplit(!is_searched ? "." : list ? list : "/bin:/usr/bin", ":", -1);
+    for (char **path = paths; *path; path++) {
+        g_autofree char *folder = *path;
+        *path = g_build_filename(is_searched ? folder : "", program, NULL);
     }
-    if (spec->dir)
-        posix_spawn_file_actions_addchdir_np(actions, spec->dir);
+    return paths;
 }
 
-static void set_attributes(posix_spawnattr_t *attributes, bool lend_terminal)
+/* Our handlers must not run in the child, which shares our memory. */
+static void reset_signals(void)
 {
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+            (action.sa_handler != SIG_IGN || number == SIGPIPE || number == SIGXFSZ))
+            sigaction(number, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+    }
     sigset_t none;
-    sigset_t ignored_here;
     sigemptyset(&none);
-    sigemptyset(&ignored_here);
-    sigaddset(&ignored_here, SIGPIPE);
-    sigaddset(&ignored_here, SIGXFSZ);
-    posix_spawnattr_init(attributes);
-    posix_spawnattr_setsigmask(attributes, &none);
-    posix_spawnattr_setsigdefault(attributes, &ignored_here);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static bool take_fd(int fd, int as)
+{
+    int source = fd >= 0 ? fd : open("/dev/null", O_RDWR | O_CLOEXEC);
+    return source >= 0 && (source == as ? fcntl(as, F_SETFD, 0) : dup2(source, as)) >= 0;
+}
+
+/* Returns only an errno. Unlike execvp(), it hands no file of an unknown format to a shell. */
+static int become_program(const Launch *launch)
+{
+    const ChildSpec *spec = launch->spec;
     /* In a session of its own, opening /dev/tty fails at once; in a mere group it would stop. */
-    short grouping = lend_terminal ? POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSID;
-    posix_spawnattr_setflags(attributes, grouping | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    if (launch->lends_terminal ? setpgid(0, 0) < 0 || tcsetpgrp(STDIN_FILENO, getpid()) < 0
+                               : setsid() < 0)
+        return errno;
+    for (int i = 0; i < 3; i++)
+        if (!take_fd(launch->fds[i], i))
+            return errno;
+    if (spec->dir && chdir(spec->dir) < 0)
+        return errno;
+    reset_signals();
+    bool was_denied = false;
+    for (char **path = launch->paths; *path; path++) {
+        execve(*path, (char **)spec->argv, spec->env ? (char **)spec->env : environ);
+        was_denied |= errno == EACCES;
+        if (errno != EACCES && errno != ENOENT && errno != ENOTDIR && errno != ESTALE &&
+            errno != ENODEV && errno != ETIMEDOUT)
+            return errno;
+    }
+    return was_denied ? EACCES : errno;
+}
+
+/* Not posix_spawn(), since the child must tell the guard of itself: we may be killed before we
+ * learn its pid. Until it executes the program it holds our descriptors, so the guard waits. */
+__attribute__((noinline)) static pid_t spawn(Launch *launch)
+{
+    // NOLINTBEGIN(clang-analyzer-*fork,*-unsafe-functions)
+    pid_t pid = vfork();
+    if (pid == 0) {
+        family_watch(getpid());
+        launch->cause = become_program(launch);
+        _exit(EXIT_FAILURE);
+    }
+    // NOLINTEND(clang-analyzer-*fork,*-unsafe-functions)
+    if (pid < 0)
+        launch->cause = errno;
+    return pid;
 }
 
 static void take_terminal_back(void)
@@ -61,24 +110,25 @@ static void take_terminal_back(void)
 bool child_start(Child *child, const ChildSpec *spec, const int fds[3], GError **error)
 {
     *child = (Child){ .has_terminal = spec->terminal && tcgetpgrp(STDIN_FILENO) == getpgrp() };
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    set_actions(&actions, spec, fds, child->has_terminal);
-    set_attributes(&attributes, child->has_terminal);
-    int cause = posix_spawnp(&child->pid, spec->argv[0], &actions, &attributes, (char **)spec->argv,
-                             spec->env ? (char **)spec->env : environ);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    if (!cause) {
-        family_watch(child->pid);
-        child->pidfd = (int)syscall(SYS_pidfd_open, child->pid, 0); /* no wrapper in glibc 2.35 */
+    g_auto(GStrv) paths = paths_to_try(spec->argv[0]);
+    Launch launch = { spec, fds, child->has_terminal, paths, 0 };
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pid_t pid = spawn(&launch);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int cause = launch.cause;
+    if (pid > 0) {
+        child->pid = pid;
+        child->pidfd =
+            cause ? -1 : (int)syscall(SYS_pidfd_open, pid, 0); /* no wrapper in glibc 2.35 */
         if (child->pidfd >= 0)
             return true;
-        cause = errno;
+        cause = cause ? cause : errno;
         child_kill(child);
-    } else if (child->has_terminal) {
-        take_terminal_back();
     }
+    *child = (Child){ 0 };
     errno = cause;
     return fail_errno(error, "cannot run %s", spec->argv[0]);
 }

@@ -87,6 +87,7 @@ static void await_exit(Running *run, ProcessResult *result)
         result->was_held_up = run->was_held_up;
         if (run->watch[WATCH_EXIT].revents) {
             run->has_exited = true;
+            result->ended_at = monotonic_seconds();
             run->watch[WATCH_EXIT].fd = -1;
         }
         if (process->end_fd ? run->watch[WATCH_END].revents : run->has_exited)
@@ -191,6 +192,8 @@ bool process_run(const Process *process, ProcessResult *result, GError **error)
         process->on_child(run.child.pid, process->context);
     await_exit(&run, result);
     result->seconds = monotonic_seconds() - began;
+    if (!run.has_exited)
+        result->ended_at = began + result->seconds;
     if (process->on_child)
         process->on_child(0, process->context);
     run.watch[WATCH_END].fd = -1;

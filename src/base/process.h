@@ -29,6 +29,7 @@ typedef struct {
     bool interrupted; /* we were signalled: the status means nothing */
     bool was_held_up; /* we were suspended, and it had to wait for us to read its output */
     double seconds;   /* from its start to its exit */
+    double ended_at;  /* by monotonic_seconds(): when it exited, or we began to end it */
     double cpu_seconds, peak_bytes; /* as in Child */
 } ProcessResult;
 

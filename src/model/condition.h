@@ -8,6 +8,7 @@
 #define CONDITION_PLAIN "plain"
 /* The key in a test's data that says that naps were asked for, and could not reach its program. */
 #define NO_NAPS_KEY "no_naps"
+#define NO_NAPS_REASON "naps cannot reach a static program, or one with a cleared environment"
 
 typedef enum {
     STRESS_COPIES,

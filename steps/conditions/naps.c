@@ -7,6 +7,8 @@
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 extern const unsigned char naps_shim_bytes[];
@@ -29,7 +31,31 @@ static char **append_to(char **env, const char *name, const char *item)
     return g_environ_setenv(env, name, value, true);
 }
 
-bool naps_preload(char ***env, unsigned microseconds, GError **error)
+NapsWatch *naps_watch_new(GError **error)
+{
+    g_autoptr(NapsWatch) watch = g_new(NapsWatch, 1);
+    *watch = (NapsWatch){ socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), g_uuid_string_random() };
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    g_strlcpy(address.sun_path + 1, watch->name, sizeof address.sun_path - 1);
+    if (watch->socket >= 0 && bind(watch->socket, (struct sockaddr *)&address, sizeof address) == 0)
+        return g_steal_pointer(&watch);
+    error_set_errno(error, "cannot make the socket for naps");
+    return NULL;
+}
+
+void naps_watch_free(NapsWatch *watch)
+{
+    fd_close(&watch->socket);
+    g_free(watch->name);
+    g_free(watch);
+}
+
+bool naps_watch_missed(const NapsWatch *watch)
+{
+    return fd_is_ready(watch->socket, 0);
+}
+
+bool naps_preload(char ***env, unsigned microseconds, const NapsWatch *watch, GError **error)
 {
     static GOnce once = G_ONCE_INIT;
     const char *path = g_once(&once, make_shim, NULL);
@@ -37,6 +63,7 @@ bool naps_preload(char ***env, unsigned microseconds, GError **error)
         return fail(error, "cannot make the library for naps");
     g_autofree char *strength = g_strdup_printf("%u", microseconds);
     *env = g_environ_setenv(*env, "BISECT_NAPS", strength, true);
+    *env = g_environ_setenv(*env, "BISECT_NAPS_WATCH", watch->name, true);
     *env = append_to(*env, "LD_PRELOAD", path);
     /* AddressSanitizer would refuse to start behind another library. */
     *env = append_to(*env, "ASAN_OPTIONS", "verify_asan_link_order=0");

@@ -68,7 +68,7 @@ def time_bisections(options, folder, bug, fixed):
 
 def provoke(options, source, folder, bug, fixed):
     answer, _, seconds = ask(options, folder, "provoke", "--timeout", options.seconds, "--", *bug)
-    best, plain = answer["best"], answer["plain"]
+    best, plain = answer["best"] or answer.get("candidate"), answer["plain"]
     text = f"{source.name}: {seconds:.0f} s, plain {plain['failed']}/{plain['runs']}, "
     if best:
         condition = ",".join(best["conditions"])

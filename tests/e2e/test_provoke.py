@@ -3,6 +3,7 @@ import os
 import shlex
 import signal
 import subprocess
+import sys
 
 import pytest
 from conftest import ROOT, is_running, lines, sh, wait_until, write
@@ -22,7 +23,7 @@ def kinds(answer):
 
 
 def test_it_finds_a_value_and_prints_a_command_that_reproduces_it(bisector):
-    answer = bisector.json("provoke", *OWN, "--report", "r", *sh(HOT), status=0)
+    answer = bisector.json("provoke", *OWN, "--match", "race", "--report", "r", *sh(HOT), status=0)
     assert answer["best"]["conditions"] == ["HEAT=high"]
     assert (answer["best"]["rate"], answer["plain"]["rate"]) == (1, 0)
     assert bisector.json("report", "r", status=0)["command"] == answer["command"]
@@ -32,8 +33,16 @@ def test_it_finds_a_value_and_prints_a_command_that_reproduces_it(bisector):
 
 
 def test_it_resumes_after_never_failing(bisector):
-    assert bisector.json("provoke", *OWN, "--max-runs", 2, *sh(HOT), status=125)["best"] is None
+    flags = ("--match", "race", "--max-runs", 2)
+    assert bisector.json("provoke", *OWN, *flags, *sh(HOT), status=125)["best"] is None
     bisector("provoke", "--resume", "--max-runs", "inf", status=0)
+
+
+def test_a_failure_that_no_plain_run_shows_is_not_recommended(bisector):
+    answer = bisector.json("provoke", *OWN, "--report", "r", *sh(HOT), status=125)
+    assert (answer["outcome"], answer["best"], answer["command"]) == ("unconfirmed", None, None)
+    assert answer["candidate"]["conditions"] == ["HEAT=high"]
+    assert "--match" in bisector("report", "r", status=125).stdout
 
 
 def test_it_keeps_to_the_failure_of_plain_runs_or_of_match(bisector):
@@ -69,6 +78,19 @@ def test_naps_bring_out_a_race_and_cannot_reach_a_static_program(bisector):
     assert "naps cannot reach a static program" in done.stdout
 
 
+@pytest.mark.slow
+def test_a_pass_that_naps_did_not_reach_is_no_evidence(bisector):
+    write("main.c", "int main(int count, char **words) { return count > 1; }")
+    subprocess.run(["cc", "-static", "main.c", "-o", "static"], check=True)
+    spawn = "import subprocess; subprocess.run('./static')"
+    for test, status in [(("--", "./static"), 125), (sh("true; ./static; true"), 125),
+                         (sh("PATH=.:$PATH env static"), 125), (sh("env -i /bin/true"), 125),
+                         (("--", sys.executable, "-c", spawn), 125),
+                         (sh("./static fails"), 1), (sh("env true; /bin/true"), 0)]:
+        done = bisector("run", "-n", 1, "--condition", "naps=1", *test, status=status)
+        assert ("naps cannot reach" in done.stdout) == (status != 0)
+
+
 def test_a_condition_acts_on_tests_and_not_on_builds(bisector):
     write("steps.yml", """\
         steps:
@@ -99,6 +121,55 @@ def test_a_background_step_ends_with_its_iteration(bisector):
     assert "takes no 'trials'" in done.stderr
 
 
+DEAD = "until [ -s pid ] && grep -q zombie /proc/$(cat pid)/status; do sleep .01; done; sleep .3"
+
+
+@pytest.mark.parametrize("load, test, teardown, status", [
+    ("exit 3", DEAD, "true", 125),
+    ("exit 3", DEAD + "; false", "true", 1),
+    ("exit 0", DEAD, "true", 0),
+    ("exec sleep 600", "until [ -s pid ]; do sleep .01; done", "kill $(cat pid); " + DEAD, 0)])
+def test_a_pass_counts_only_if_the_background_lasted(bisector, load, test, teardown, status):
+    write("steps.yml", f"""\
+        steps:
+        - {{class: shell, name: load, background: true, cmd: 'echo $$ >pid; {load}'}}
+        - {{class: test, cmd: '{test}'}}
+        - {{class: shell, always: true, cmd: '{teardown}'}}
+        """)
+    done = bisector("run", "-n", 1, "--steps", "steps.yml", status=status)
+    assert ("background step 'load' failed" in done.stdout) == (status == 125)
+
+
+@pytest.mark.slow
+def test_one_jobs_load_never_reaches_anothers_plain_run(bisector):
+    write("steps.yml", """\
+        steps:
+        - {class: shell, name: load, background: true, cmd: 'touch loaded; sleep 600'}
+        - {class: test, cmd: 'sleep .1; [ ! -e loaded ]'}
+        - {class: shell, always: true, cmd: 'until [[ $BISECT_CONDITION = *without* ]] || rm loaded;
+           do sleep .01; done'}
+        """)
+    answer = bisector.json("provoke", "--try", "none", "--steps", "steps.yml", "--jobs", 3,
+                           "--max-runs", 14)
+    assert answer["plain"]["runs"] and not answer["plain"]["failed"]
+
+
+@pytest.mark.slow
+def test_on_boards_it_tries_only_the_users_conditions(bisector):
+    write("steps.yml", """\
+        targets: [{name: a}, {name: b}]
+        steps:
+        - {class: flash, cmd: 'echo $BISECT_TARGET$HEAT >>flashed'}
+        - {class: shell, name: load, background: true, cmd: 'echo $$ >>pids; exec sleep 600'}
+        - {class: test, cmd: '%s'}
+        """ % HOT)
+    answer = bisector.json("provoke", "--sweep", "HEAT=low,high", "--match", "race", "--steps",
+                           "steps.yml", status=0)
+    assert "HEAT=high" in answer["best"]["conditions"] and len(answer["left_out"]) == 8
+    assert sorted(lines("flashed")) == ["a", "b"]
+    assert lines("pids") and not any(map(is_running, lines("pids")))
+
+
 @pytest.mark.slow
 def test_a_background_step_is_a_condition_unless_the_test_needs_it(bisector):
     write("steps.yml", LOAD % "[[ $BISECT_CONDITION = *without* ]] || { sleep .1; false; }")
@@ -114,11 +185,18 @@ def test_all_load_ends_after_kill_9(bisector, monkeypatch):
     write("bin/stress-ng", "#!/bin/sh\nsleep 600 &\necho $! >>$PIDS\nwait\n")
     monkeypatch.setenv("PATH", f"{os.getcwd()}/bin:{os.environ['PATH']}")
     monkeypatch.setenv("PIDS", os.path.abspath("pids"))
-    begun = "seq 99999; "  # more than a pipe holds, so bisector has finished starting the step
-    write("steps.yml", (LOAD % "sleep 600 & echo $! >>pids; wait").replace("'sl", f"'{begun}sl"))
+    write("steps.yml", LOAD % "sleep 600 & echo $! >>pids; wait")
     process = bisector.start("run", "--steps", "steps.yml", "--condition", "cpu=1,copies=2")
     wait_until(lambda: len(lines("pids")) == 4)
     process.send_signal(signal.SIGKILL)
+    wait_until(lambda: not any(map(is_running, lines("pids"))))
+
+
+def test_a_child_that_has_only_just_started_ends_after_kill_9(bisector):
+    test = "echo $$ >>pids; kill -9 $PPID; exec sleep 600"
+    for number in range(10):
+        bisector.start("run", "--report", number, "--", "/bin/sh", "-c", test).wait()
+    assert len(lines("pids")) == 10
     wait_until(lambda: not any(map(is_running, lines("pids"))))
 
 

@@ -52,8 +52,13 @@ static ProvokeOutcome outcome_of(const ProvokeAnswer *answer, const Report *repo
     bool has_ended = false;
     for (size_t i = 0; i < json_array_size(report->records); i++)
         has_ended |= record_is(json_array_get(report->records, i), "ended");
+    /* A condition can break a sound test. Plain runs, --match or an end that passes rule that out.
+     */
     if (answer->best)
-        return PROVOKE_FOUND;
+        return answer->has_ends || answer->state->has_match ||
+                       arm_total(answer->plain->arm).counts.failed
+                   ? PROVOKE_FOUND
+                   : PROVOKE_UNCONFIRMED;
     if (answer->plain->obstacle)
         return PROVOKE_UNTESTABLE;
     if (!has_ended)
@@ -64,8 +69,9 @@ static ProvokeOutcome outcome_of(const ProvokeAnswer *answer, const Report *repo
                : PROVOKE_NEVER_FAILED;
 }
 
-static char *command_for(const ProvokeAnswer *answer, const json_t *header)
+static char *command_for(const ProvokeAnswer *answer, const Report *report)
 {
+    const json_t *header = report->header;
     Counts counts = answer->best_yield.counts;
     g_autofree char *runs = g_strdup_printf("%.0f", ceil(FAILURES_TO_EXPECT / counts_rate(counts)));
     g_auto(GStrv) steps = json_to_strv(json_object_get(header, "steps_given"));
@@ -76,6 +82,12 @@ static char *command_for(const ProvokeAnswer *answer, const json_t *header)
     else
         g_strv_builder_add_many(words, "bisector", "run", "-n", runs, NULL);
     g_strv_builder_add_many(words, "--condition", answer->best->text, NULL);
+    static const char *const criteria[] = { "--match", "--case" };
+    for (size_t i = 0; answer->has_ends && i < G_N_ELEMENTS(criteria); i++) {
+        const char *value = json_get_text(report_options(report), criteria[i] + strlen("--"));
+        if (value)
+            g_strv_builder_add_many(words, criteria[i], value, NULL);
+    }
     g_strv_builder_addv(words, (const char **)steps);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     return shell_join((const char *const *)argv);
@@ -106,7 +118,7 @@ bool provoke_answer_read(ProvokeAnswer *answer, const Report *report, GError **e
     answer->outcome = outcome_of(answer, report);
     if (winner) {
         answer->best_yield = answer->has_ends ? arm_total(winner) : winner->fresh;
-        answer->command = command_for(answer, report->header);
+        answer->command = command_for(answer, report);
     }
     return true;
 }
@@ -139,18 +151,22 @@ static json_t *condition_json(const ProvokeAnswer *answer, const ArmLog *log, Yi
 
 json_t *provoke_answer_to_json(const void *data)
 {
-    static const char *const outcomes[] = { "found", "no-gain", "never-failed", "untestable",
-                                            "unfinished" };
+    static const char *const outcomes[] = { "found",      "no-gain",    "never-failed",
+                                            "untestable", "unfinished", "unconfirmed" };
     static const char *const kinds[] = { "wanted", "other", "collision", "slowdown" };
     const ProvokeAnswer *answer = data;
     Yield plain = arm_total(answer->plain->arm);
+    bool is_found = answer->outcome == PROVOKE_FOUND;
     json_t *json = json_pack(
         "{si ss so sI so so so s[] s[] sO?}", "schema", 1, "outcome", outcomes[answer->outcome],
         "report", json_text(answer->report), "runs", (json_int_t)answer->state->runs, "best",
-        answer->best ? condition_json(answer, answer->best, answer->best_yield) : json_null(),
-        "plain", condition_json(answer, answer->plain, plain), "command",
-        json_text(answer->command), "tried", "failures", "left_out",
+        is_found ? condition_json(answer, answer->best, answer->best_yield) : json_null(), "plain",
+        condition_json(answer, answer->plain, plain), "command",
+        json_text(is_found ? answer->command : NULL), "tried", "failures", "left_out",
         json_object_get(answer->state->catalogue, "left_out"));
+    if (answer->outcome == PROVOKE_UNCONFIRMED)
+        json_object_set_new(json, "candidate",
+                            condition_json(answer, answer->best, answer->best_yield));
     if (answer->best) {
         json_object_set_new(json, "gain",
                             plain.counts.failed

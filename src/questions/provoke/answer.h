@@ -7,6 +7,7 @@ typedef enum {
     PROVOKE_NEVER_FAILED,
     PROVOKE_UNTESTABLE,
     PROVOKE_UNFINISHED,
+    PROVOKE_UNCONFIRMED, /* `best` brings a failure that may be of its own making */
 } ProvokeOutcome;
 
 /* The failures of one signature and kind, under any condition. */

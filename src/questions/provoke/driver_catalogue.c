@@ -1,5 +1,6 @@
 #include "src/questions/provoke/driver_catalogue.h"
 
+#include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/engine/loop.h"
 #include "src/model/condition.h"
@@ -149,8 +150,24 @@ static bool add_own(json_t *catalogue, const Session *session, GError **error)
     return true;
 }
 
+/* A background step or a swept setting may act on the whole machine, and so on plain runs too. */
+static void keep_runs_apart(Session *session)
+{
+    bool has_own = json_array_size(json_object_get(session->options, "sweep"));
+    g_autoptr(GPtrArray) steps = pipeline_admitted(session->pipeline, &session->filter);
+    for (size_t i = 0; i < steps->len; i++)
+        has_own |= json_get_bool(((const Step *)steps->pdata[i])->options, "background");
+    if (!has_own || loop_worker_count(session) < 2 || session_uses_slurm(session) ||
+        json_array_size(session->pipeline->targets))
+        return;
+    console_notice("trying conditions in one job, since a background step or a swept value could "
+                   "reach the others' runs");
+    json_object_set_new(session->options, "jobs", json_integer(1));
+}
+
 bool catalogue_settle(Session *session, GError **error)
 {
+    keep_runs_apart(session);
     if (session->resumed)
         return true;
     json_t *catalogue = json_pack("{s[] s{}}", "knobs", "left_out");

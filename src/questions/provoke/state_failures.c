@@ -1,6 +1,7 @@
 #include "src/questions/provoke/state_failures.h"
 
 #include "reports/count/tally.h"
+#include "src/model/condition.h"
 #include "src/model/message.h"
 
 /* A timeout is a hang, and no slowdown, if it took this many times as long as the passes did. */
@@ -210,14 +211,14 @@ static const char *obstacle_of(const ProvokeState *state, const ArmLog *log)
         kinds[failure->kind] += timed_runs_sum(failure->runs).count;
         unmatched += failure->is_set_aside ? timed_runs_sum(failure->runs).count : 0;
     }
+    if (log->naps && state->is_static)
+        return NO_NAPS_REASON;
     if (gives_no_result(log))
         return "its runs give no result";
     if (!log->arm->n_parts)
         return NULL;
     if (log->text == ((const ArmLog *)state->logs->pdata[0])->text)
         return "it is the plain test";
-    if (log->naps && state->is_static)
-        return "naps cannot reach a static program";
     if (must_wait_for_weaker(state, log))
         return "it would slow the test too much";
     if (kinds[FAILURE_COLLISION])

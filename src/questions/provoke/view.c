@@ -63,6 +63,22 @@ static void add_found(Document *doc, const ProvokeAnswer *answer)
     doc_verbatim(doc, "  ", answer->command);
 }
 
+static void add_unconfirmed(Document *doc, const ProvokeAnswer *answer)
+{
+    doc_verdict(doc, INK_WARN, "unconfirmed");
+    doc_headline(
+        doc, INK_WARN,
+        "It fails under {%s}, but the condition itself may be the cause: no plain run failed.",
+        answer->best->text);
+    add_yield(doc, "  Fresh runs:", answer->best_yield);
+    add_yield(doc, "  Plain runs:", arm_total(answer->plain->arm));
+    doc_gap(doc);
+    doc_line(doc, INK_PLAIN,
+             "Name your bug's message with {--match}. Or, if it is the one counted below, this "
+             "reproduces it:");
+    doc_verbatim(doc, "  ", answer->command);
+}
+
 static void add_nothing_found(Document *doc, const ProvokeAnswer *answer)
 {
     static const char *const verdicts[] = { NULL, "no gain", "never failed", "untestable",
@@ -142,7 +158,9 @@ void provoke_view(Document *doc, const void *data)
 {
     const ProvokeAnswer *answer = data;
     doc_source(doc, "provoke", answer->report);
-    if (answer->best)
+    if (answer->outcome == PROVOKE_UNCONFIRMED)
+        add_unconfirmed(doc, answer);
+    else if (answer->best)
         add_found(doc, answer);
     else
         add_nothing_found(doc, answer);

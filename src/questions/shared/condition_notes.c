@@ -48,7 +48,7 @@ void condition_notes_view(Document *doc, ConditionNotes notes)
         doc_line(doc, INK_PLAIN, "To see the conditions tried: {bisector report %s}",
                  notes.chosen_in);
     if (notes.naps_missed)
-        doc_line(doc, INK_WARN, "The naps had no effect: the test is a static program.");
+        doc_line(doc, INK_WARN, "Some runs count only if they failed: %s.", NO_NAPS_REASON);
 }
 
 bool condition_notes_suggest(ConditionNotes notes, Counts counts)

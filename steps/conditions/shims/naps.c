@@ -5,19 +5,25 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <link.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -28,11 +34,14 @@ enum { ONE_IN = 4, FREE_CALLS = 8, PLACES = 4096 };
 
 static uint64_t longest_ns;
 static atomic_uint calls[PLACES];
+static struct sockaddr_un watch = { .sun_family = AF_UNIX };
 
 __attribute__((constructor)) static void read_strength(void)
 {
     const char *text = getenv("BISECT_NAPS");
     longest_ns = text ? 1000 * strtoull(text, NULL, 10) : 0;
+    const char *name = getenv("BISECT_NAPS_WATCH");
+    snprintf(watch.sun_path + 1, sizeof watch.sun_path - 1, "%s", name ? name : "");
 }
 
 static uint64_t mix(uint64_t x)
@@ -146,3 +155,83 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     nap(__builtin_return_address(0), 1);
     return result;
 }
+
+/* What follows may run after vfork(), so it allocates nothing and calls nothing that is wrapped. */
+
+static bool is_static(const char *path)
+{
+    int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    ElfW(Ehdr) header;
+    ElfW(Phdr) segment;
+    bool is_elf = pread(fd, &header, sizeof header, 0) == sizeof header &&
+                  memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
+    bool is_ours =
+        is_elf && header.e_ident[EI_CLASS] == (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32);
+    bool has_loader = false;
+    for (size_t i = 0; is_ours && !has_loader && i < header.e_phnum; i++)
+        has_loader = pread(fd, &segment, sizeof segment,
+                           (off_t)(header.e_phoff + i * header.e_phentsize)) == sizeof segment &&
+                     segment.p_type == PT_INTERP;
+    syscall(SYS_close, fd);
+    return is_elf && !has_loader;
+}
+
+static bool has_variable(char *const *env, const char *prefix)
+{
+    while (env && *env && strncmp(*env, prefix, strlen(prefix)) != 0)
+        env++;
+    return env && *env;
+}
+
+/* False if there is no such program. Python and others run the static ldconfig to find libraries,
+ * and `ldd` runs the loader. Neither is the test. */
+static bool check_program(const char *path, char *const *env)
+{
+    if (faccessat(AT_FDCWD, path, X_OK, 0) != 0)
+        return false;
+    if (strstr(path, "/ldconfig") || strstr(path, "/ld-linux") ||
+        (has_variable(env, "LD_PRELOAD=") && has_variable(env, "BISECT_NAPS=") && !is_static(path)))
+        return true;
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    sendto(fd, "", 1, 0, (struct sockaddr *)&watch, sizeof watch);
+    syscall(SYS_close, fd);
+    return true;
+}
+
+/* Tells bisector if the program will get no naps. */
+static void check_start(const char *name, bool searches, char *const *env)
+{
+    if (!searches || strchr(name, '/')) {
+        check_program(name, env);
+        return;
+    }
+    const char *folder = getenv("PATH");
+    folder = folder ? folder : "/bin:/usr/bin";
+    char path[PATH_MAX];
+    while (folder) {
+        int length = (int)strcspn(folder, ":");
+        snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        folder = !check_program(path, env) && folder[length] ? folder + length + 1 : NULL;
+    }
+}
+
+#define WRAP_START(name, searches, env, parameters, ...)                                           \
+    int name parameters                                                                            \
+    {                                                                                              \
+        REAL(name);                                                                                \
+        check_start(path, searches, env);                                                          \
+        return real(__VA_ARGS__);                                                                  \
+    }
+#define EXEC_PARAMETERS const char *path, char *const argv[]
+#define SPAWN_PARAMETERS                                                                           \
+    (pid_t * pid, const char *path, const posix_spawn_file_actions_t *actions,                     \
+     const posix_spawnattr_t *attributes, char *const argv[], char *const env[])
+
+// clang-format off
+WRAP_START(execv, false, environ, (EXEC_PARAMETERS), path, argv)
+WRAP_START(execvp, true, environ, (EXEC_PARAMETERS), path, argv)
+WRAP_START(execve, false, env, (EXEC_PARAMETERS, char *const env[]), path, argv, env)
+WRAP_START(execvpe, true, env, (EXEC_PARAMETERS, char *const env[]), path, argv, env)
+WRAP_START(posix_spawn, false, env, SPAWN_PARAMETERS, pid, path, actions, attributes, argv, env)
+WRAP_START(posix_spawnp, true, env, SPAWN_PARAMETERS, pid, path, actions, attributes, argv, env)
+// clang-format on

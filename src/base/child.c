@@ -20,7 +20,7 @@ typedef struct {
     bool lends_terminal;
     char **paths;       /* where the program may be */
     volatile int cause; /* the errno that the child leaves us, if it cannot become the program */
-} Launch;
+} Birth;
 
 static char **paths_to_try(const char *program)
 {
@@ -55,21 +55,21 @@ static bool take_fd(int fd, int as)
 }
 
 /* Returns only an errno. Unlike execvp(), it hands no file of an unknown format to a shell. */
-static int become_program(const Launch *launch)
+static int become_program(const Birth *birth)
 {
-    const ChildSpec *spec = launch->spec;
+    const ChildSpec *spec = birth->spec;
     /* In a session of its own, opening /dev/tty fails at once; in a mere group it would stop. */
-    if (launch->lends_terminal ? setpgid(0, 0) < 0 || tcsetpgrp(STDIN_FILENO, getpid()) < 0
-                               : setsid() < 0)
+    if (birth->lends_terminal ? setpgid(0, 0) < 0 || tcsetpgrp(STDIN_FILENO, getpid()) < 0
+                              : setsid() < 0)
         return errno;
     for (int i = 0; i < 3; i++)
-        if (!take_fd(launch->fds[i], i))
+        if (!take_fd(birth->fds[i], i))
             return errno;
     if (spec->dir && chdir(spec->dir) < 0)
         return errno;
     reset_signals();
     bool was_denied = false;
-    for (char **path = launch->paths; *path; path++) {
+    for (char **path = birth->paths; *path; path++) {
         execve(*path, (char **)spec->argv, spec->env ? (char **)spec->env : environ);
         was_denied |= errno == EACCES;
         if (errno != EACCES && errno != ENOENT && errno != ENOTDIR && errno != ESTALE &&
@@ -81,18 +81,18 @@ static int become_program(const Launch *launch)
 
 /* Not posix_spawn(), since the child must tell the guard of itself: we may be killed before we
  * learn its pid. Until it executes the program it holds our descriptors, so the guard waits. */
-__attribute__((noinline)) static pid_t spawn(Launch *launch)
+__attribute__((noinline)) static pid_t spawn(Birth *birth)
 {
     // NOLINTBEGIN(clang-analyzer-*fork,*-unsafe-functions)
     pid_t pid = vfork();
     if (pid == 0) {
         family_watch(getpid());
-        launch->cause = become_program(launch);
+        birth->cause = become_program(birth);
         _exit(EXIT_FAILURE);
     }
     // NOLINTEND(clang-analyzer-*fork,*-unsafe-functions)
     if (pid < 0)
-        launch->cause = errno;
+        birth->cause = errno;
     return pid;
 }
 
@@ -111,14 +111,14 @@ bool child_start(Child *child, const ChildSpec *spec, const int fds[3], GError *
 {
     *child = (Child){ .has_terminal = spec->terminal && tcgetpgrp(STDIN_FILENO) == getpgrp() };
     g_auto(GStrv) paths = paths_to_try(spec->argv[0]);
-    Launch launch = { spec, fds, child->has_terminal, paths, 0 };
+    Birth birth = { spec, fds, child->has_terminal, paths, 0 };
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    pid_t pid = spawn(&launch);
+    pid_t pid = spawn(&birth);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    int cause = launch.cause;
+    int cause = birth.cause;
     if (pid > 0) {
         child->pid = pid;
         child->pidfd =

@@ -80,7 +80,7 @@ static void await_exit(Running *run, ProcessResult *result)
 {
     const Process *process = run->process;
     double limit = process->timeout > 0 ? process->timeout : INFINITY;
-    double next_question = awake_timer_read(&run->timer) + TICK;
+    double next_question = TICK;
     while (!result->interrupted && !result->timed_out) {
         pump(run, monotonic_seconds() + MIN(TICK, limit - run->timer.seconds));
         result->interrupted = run->watch[WATCH_SIGNAL].revents;
@@ -186,6 +186,7 @@ bool process_run(const Process *process, ProcessResult *result, GError **error)
                         { process->on_stderr, process->context, .spool = process->spool } } };
     *result = (ProcessResult){ 0 };
     double began = monotonic_seconds();
+    awake_timer_read(&run.timer); /* we may be suspended as soon as the child runs */
     if (!start(&run, error))
         return false;
     if (process->on_child)

@@ -58,7 +58,8 @@ def test_says_when_the_rig_got_worse(bisector, repo):
     assert "The rig got worse at " in bisector("report").stdout
 
 
-MAKEFILE = "product: source\n\techo {} >$(OUT)product\n"
+# The sleep lets the clock of file times tick, so that a product is never older than its source.
+MAKEFILE = "product: source\n\tsleep 0.02; echo {} >$(OUT)product\n"
 
 
 def stale_history(repo):
@@ -112,6 +113,7 @@ def test_kept_trees_do_not_share_what_lies_outside_them(bisector, repo, tmp_path
     assert answer["before"]["failed"] == answer["after"]["passed"] == 0
 
 
+@pytest.mark.slow
 def test_says_that_clean_and_incremental_builds_disagree(bisector, repo):
     changes = {0: {"source": "0", "Makefile": MAKEFILE.format(0)}, 200: {"source": "1"},
                430: {"Makefile": MAKEFILE.format(100)}, 550: {"source": "2"}}

@@ -1,6 +1,6 @@
 /* Drives the culprit search against a simulated rig and prints Markdown tables.
  *
- *   bench_culprit [--searches N] [--seed N] [--switch-cost N] [--row N] [TABLE...]
+ *   bench_culprit [--searches N] [--seed N] [--switch-cost N] [--row N] [--builders N] [TABLE...]
  */
 #include "tests/support/culprit_scene.h"
 
@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 
-static int n_searches = 1000, seed = 3, only_row = -1;
+static int n_searches = 1000, seed = 3, only_row = -1, rig_builders;
 static double only_switch_cost = -1;
 
 static void print_heading(const char *title)
@@ -167,6 +167,8 @@ static void table_rigs(void)
             continue;
         const double *rate = rates[i % G_N_ELEMENTS(rates)];
         Scene scene = change(rate[0], rate[1], 10);
+        scene.builders = MAX(rig_builders, 0);
+        scene.flash_cost = scene.builders > 0;
         scene.noise = i / G_N_ELEMENTS(rates);
         g_autofree char *suffix = g_strconcat(
             ", ", scene.noise < NOISE_KINDS ? noise_names[scene.noise] : "random", NULL);
@@ -383,6 +385,7 @@ int main(int argc, char **argv)
         { "searches", 0, 0, G_OPTION_ARG_INT, &n_searches, "Searches a row (1000)", "N" },
         { "seed", 0, 0, G_OPTION_ARG_INT, &seed, "Seed (3)", "N" },
         { "switch-cost", 0, 0, G_OPTION_ARG_DOUBLE, &only_switch_cost, "Only this cost", "N" },
+        { "builders", 0, 0, G_OPTION_ARG_INT, &rig_builders, "For rigs, with a flash of 1", "N" },
         { "row", 0, 0, G_OPTION_ARG_INT, &only_row,
           "Only this row of standard, rigs or steady, from 0", "N" },
         { 0 },

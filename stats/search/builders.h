@@ -5,7 +5,7 @@
 #pragma once
 #include "stats/search/search.h"
 
-/* For a search that was made without `shares_builds`, while no worker or builder is busy. */
+/* Sets `shares_builds`, while no worker or builder is busy. */
 void search_share_builds(Search *search, size_t n_builders);
 
 /* The cache has this point, whoever built it; or has it no longer. */

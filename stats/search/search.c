@@ -1,5 +1,7 @@
 #include "stats/search/search.h"
 
+#include "stats/search/builders.h"
+
 #include <math.h>
 
 static const double GUESSED_SWITCH_COST = 10;
@@ -42,9 +44,8 @@ Search *search_new(const Graph *graph, const SearchOptions *options)
     if (!options->n_trees)
         search->options.n_trees = SEARCH_TREES;
     search->shared = g_new0(uint8_t, graph->n_points);
-    search->builders = g_new(SearchBuild, options->n_builders);
-    for (size_t i = 0; i < options->n_builders; i++)
-        search->builders[i] = (SearchBuild){ .point = NO_POINT };
+    if (options->shares_builds)
+        search_share_builds(search, options->n_builders);
     for (size_t i = 0; i < options->n_workers; i++)
         search->workers[i] = (SearchWorker){ .last.point = NO_POINT };
     return search;

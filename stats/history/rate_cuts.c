@@ -1,6 +1,7 @@
 #include "stats/history/rate_cuts.h"
 
 #include "stats/fisher.h"
+#include "stats/quantile.h"
 
 #include <math.h>
 
@@ -151,11 +152,6 @@ static Segmenter load(const Loader *loader, size_t index)
     return (Segmenter){ before, count, 1, 1, gain, evidence, test, search };
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Tarone's count: a case with too few failures ever to be significant need not be paid for. */
 static double cases_to_pay_for(const Loader *loader, double alpha)
 {
@@ -168,7 +164,7 @@ static double cases_to_pay_for(const Loader *loader, double alpha)
                                     : exp(lgamma(all.sum + 1) + lgamma(all.weight - all.sum + 1) -
                                           lgamma(all.weight + 1));
     }
-    qsort(least, cases, sizeof *least, ascending);
+    numbers_sort(least, cases);
     while (paid < cases && least[paid] <= alpha / (double)paid)
         paid++;
     return (double)paid;

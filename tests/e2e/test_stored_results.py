@@ -53,6 +53,19 @@ def test_bisect_starts_from_result_files_and_checks_them(bisector, repo, shown):
     assert bisector.json("report")["culprit"] == ids[4]
 
 
+def test_earlier_reads_a_folder_of_reports_and_result_files(bisector, repo):
+    ids = line(repo, 3, {i: {"out": f"1..1\n{'not ' * (i >= 2)}ok 1 - a\n"} for i in range(4)})
+    pipeline = ("--inline", "test", "t", "-ocmd=cat out", "-oresults=tap")
+    bisector("run", *pipeline, "-n", 3, "--report", f"n/{ids[3]}/run.gz")
+    for night in range(8):
+        junit(f"n/{ids[night % 4]}/run{night}.xml", {"a": night % 4 >= 2}, night)
+    flags = ("bisect", "old", "new", *pipeline, *FIXED_COST, "--earlier", "n")
+    done = bisector(*flags, "--case", "a", "--report", "first.gz", status=0)
+    assert "2 result files: a report beside them" in done.stderr
+    assert sorted(bisector.json("report", "first.gz")["earlier"].values()) == [3, 6]
+    assert "8 result files: result files need --case" in bisector(*flags, status=0).stderr
+
+
 @pytest.mark.parametrize("percent, status, fix", [(0, 0, "shown"), (30, 1, "refuted")])
 def test_expect_fix(bisector, repo, percent, status, fix):
     line(repo, 1, {1: rate(percent)})

@@ -12,6 +12,7 @@
 #include "src/questions/provoke/command_first.h"
 #include "src/questions/shared/levels/driver.h"
 #include "src/questions/shared/levels/state.h"
+#include "src/questions/shared/stored/earlier.h"
 #include "src/space/commits.h"
 #include "src/space/location.h"
 #include "src/space/patch_flags.h"
@@ -39,10 +40,6 @@ static const Option search_flags[] = {
       .traits = FLAG_KEPT },
     { "revert", OPTION_SWITCH, .help = "afterwards, see whether reverting the culprit cures NEW",
       .traits = FLAG_KEPT },
-    { "earlier", OPTION_TEXT, "PATH",
-      "start from these reports or result files, as well as the store", .traits = FLAG_REPEATED },
-    { "no-reuse", OPTION_SWITCH, .help = "ignore earlier runs of this pipeline in the store",
-      .traits = FLAG_KEPT },
     { "times", OPTION_POSITIVE, "N", "for `record`: how many runs ended that way", "1",
       .letter = 'n' },
     { 0 },
@@ -66,11 +63,12 @@ static const Option question_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = { search_flags,    provoke_flags,     catalogue_flags,
-                                       condition_flags, cost_flags,        question_flags,
-                                       metric_flags,    measure_flags,     kept_build_flags,
-                                       workplace_flags, patch_flags,       pipeline_flags,
-                                       session_flags,   page_format_flags, NULL };
+static const Option *const flags[] = {
+    search_flags,    earlier_flags,    provoke_flags,     catalogue_flags,
+    condition_flags, cost_flags,       question_flags,    metric_flags,
+    measure_flags,   kept_build_flags, workplace_flags,   patch_flags,
+    pipeline_flags,  session_flags,    page_format_flags, NULL
+};
 
 static int show(const Report *report, const Args *args, GError **error)
 {
@@ -174,13 +172,9 @@ static json_t *identity_of(const Args *args, bool by_hand)
 
 static bool check_flags(const Args *args, GError **error)
 {
-    static const char *const without_earlier[] = { "no-reuse", "manual", "resume", "metric",
-                                                   "provoke" };
-    for (size_t i = 0; i < G_N_ELEMENTS(without_earlier); i++)
-        if (json_object_get(args->given, "earlier") &&
-            json_object_get(args->given, without_earlier[i]))
-            return fail(error, "--earlier does not go with --%s, which reads no earlier runs",
-                        without_earlier[i]);
+    if (!earlier_check_flags(args->given, (const char *[]){ "manual", "metric", "provoke", NULL },
+                             error))
+        return false;
     if (json_object_get(args->given, "times"))
         return fail(error, "--times is for `record`; to limit a search, give --max-runs");
     return json_get_limit(args->given, "max-runs") > 0 ||

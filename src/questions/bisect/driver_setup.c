@@ -2,7 +2,7 @@
 
 #include "reports/file/map_codec.h"
 #include "reports/file/record.h"
-#include "src/questions/bisect/driver_earlier.h"
+#include "src/questions/shared/stored/earlier.h"
 
 enum { DETAIL_PATH_LIMIT = 100 };
 
@@ -65,8 +65,7 @@ static json_t *first_records(const Session *session, Space *space, GError **erro
     if (!map)
         return NULL;
     g_autoptr(json_t) records = map_to_records(map);
-    if (session->pipeline && !json_get_bool(session->options, "no-reuse") &&
-        !bisect_add_earlier(session, map, records, error))
+    if (session->pipeline && !earlier_add_runs(session, map, records, error))
         return NULL;
     return g_steal_pointer(&records);
 }

@@ -1,7 +1,7 @@
 /* The state of each case in a history, and the changes that led to it. */
 #pragma once
 #include "reports/render/figure.h"
-#include "src/questions/history/state.h"
+#include "src/questions/shared/stored/state.h"
 
 /* The worst first. */
 typedef enum {

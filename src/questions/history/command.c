@@ -4,11 +4,11 @@
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/model/metric.h"
-#include "src/questions/history/load.h"
-#include "src/questions/history/load_paths.h"
 #include "src/questions/history/place.h"
 #include "src/questions/history/place_lanes.h"
 #include "src/questions/history/view.h"
+#include "src/questions/shared/stored/load.h"
+#include "src/questions/shared/stored/load_paths.h"
 #include "src/space/revision.h"
 
 enum { DAY_MS = 86400 * 1000 };
@@ -121,7 +121,7 @@ static int run(const Args *args, GError **error)
         return STATUS_ERROR;
     g_autoptr(Lineage) lineage = lineage_new();
     g_autoptr(ResultHistory) history =
-        history_load(&(LoadRequest){ paths, pattern, options.metric }, lineage, error);
+        history_load(&(LoadRequest){ paths, pattern, .metric = options.metric }, lineage, error);
     if (!history || !place_results(history, &place, lineage, error))
         return STATUS_ERROR;
     place_join_lanes(history);

@@ -1,6 +1,6 @@
 /* Gives each result its point in history, or leaves it out and says why. */
 #pragma once
-#include "src/questions/history/state.h"
+#include "src/questions/shared/stored/state.h"
 #include "src/space/lineage.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "src/questions/history/state.h"
+#include "src/questions/shared/stored/state.h"
 
 #include "src/model/message.h"
 

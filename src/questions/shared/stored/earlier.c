@@ -1,4 +1,4 @@
-#include "src/questions/bisect/driver_earlier.h"
+#include "src/questions/shared/stored/earlier.h"
 
 #include "reports/count/judge.h"
 #include "reports/file/id_set.h"
@@ -9,7 +9,7 @@
 #include "src/base/parse.h"
 #include "src/base/text.h"
 #include "src/base/walk.h"
-#include "src/questions/bisect/driver_earlier_files.h"
+#include "src/questions/shared/stored/earlier_files.h"
 #include "src/space/local_scripts.h"
 
 #include <sys/stat.h>
@@ -18,6 +18,29 @@
 
 /* So many reports that do not fit are opened, to count what they hold. */
 enum { MISFITS_COUNTED = 50 };
+
+const Option earlier_flags[] = {
+    { "earlier", OPTION_TEXT, "PATH",
+      "start from these reports or result files, as well as the store", .traits = FLAG_REPEATED },
+    { "no-reuse", OPTION_SWITCH, .help = "ignore earlier runs of this pipeline in the store",
+      .traits = FLAG_KEPT },
+    { 0 },
+};
+
+static bool refuse_beside_earlier(const json_t *given, const char *const *flags, GError **error)
+{
+    for (; json_object_get(given, "earlier") && *flags; flags++)
+        if (json_object_get(given, *flags))
+            return fail(error, "--earlier does not go with --%s, which reads no earlier runs",
+                        *flags);
+    return true;
+}
+
+bool earlier_check_flags(const json_t *given, const char *const *others, GError **error)
+{
+    return refuse_beside_earlier(given, (const char *[]){ "no-reuse", "resume", NULL }, error) &&
+           refuse_beside_earlier(given, others, error);
+}
 
 typedef struct {
     const Session *session;
@@ -212,12 +235,12 @@ static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, 
     return true;
 }
 
-/* The reports that --earlier names, and then the store's. Paths with none go to `others`. */
-static GPtrArray *list_reports(const Session *session, GStrvBuilder *others)
+/* The reports in those paths. `each_has_one` tells whether every path held any. */
+static GPtrArray *list_reports(char *const *named, bool *each_has_one)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_auto(GStrv) named = json_to_strv(json_object_get(session->options, "earlier"));
-    for (char **name = named; *name; name++) {
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    *each_has_one = true;
+    for (char *const *name = named; *name; name++) {
         g_autoptr(GPtrArray) inside =
             g_file_test(*name, G_FILE_TEST_IS_DIR) ? walk_everything(*name, NULL) : NULL;
         size_t before = paths->len;
@@ -230,11 +253,9 @@ static GPtrArray *list_reports(const Session *session, GStrvBuilder *others)
             if (header)
                 g_ptr_array_add(paths, g_canonicalize_filename(path, NULL));
         }
-        if (paths->len == before)
-            g_strv_builder_add(others, *name);
+        *each_has_one &= paths->len > before;
     }
-    g_ptr_array_extend_and_steal(paths, store_list(session->location->store, NULL));
-    return g_steal_pointer(&paths);
+    return paths;
 }
 
 static void tell_left_out(json_t *left_out)
@@ -246,13 +267,15 @@ static void tell_left_out(json_t *left_out)
                        counted(json_integer_value(runs), "earlier run").text, why);
 }
 
-bool bisect_add_earlier(const Session *session, const Map *map, json_t *records, GError **error)
+static bool holds_plain_runs(const json_t *header)
 {
-    g_autoptr(GStrvBuilder) others = g_strv_builder_new();
-    g_autoptr(GPtrArray) paths = list_reports(session, others);
-    g_auto(GStrv) files = g_strv_builder_end(others);
-    if (*files && !bisect_add_earlier_files(session, map, files, records, error))
-        return false;
+    return parse_choice(json_get_text_or(header, "kind", ""), "run|compare|bisect", NULL) >= 0;
+}
+
+/* The first `n_named` of the paths are the user's, so none of those is passed over in silence. */
+static bool add_reports(const Session *session, const Map *map, const GPtrArray *paths,
+                        size_t n_named, json_t *records, GError **error)
+{
     if (!paths->len)
         return true;
     g_autoptr(json_t) left_out = json_object();
@@ -270,19 +293,39 @@ bool bisect_add_earlier(const Session *session, const Map *map, json_t *records,
                                 local_scripts_changed_at(session->location, session->pipeline),
                             .seen = seen,
                             .left_out = left_out };
-    for (size_t i = 0, misfits = 0; i < paths->len; i++) {
+    size_t misfits = 0;
+    for (size_t i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         g_autoptr(json_t) header = report_read_header(path, NULL);
         g_autoptr(GError) cause = NULL;
-        if (parse_choice(json_get_text_or(header, "kind", ""), "run|compare|bisect", NULL) < 0 ||
-            g_str_equal(path, own_path))
+        if (i < n_named && !holds_plain_runs(header))
+            console_notice("not using %s: it is a report of `%s`", path,
+                           json_get_text_or(header, "kind", ""));
+        if (!holds_plain_runs(header) || g_str_equal(path, own_path))
             continue;
         g_autofree char *why =
             pipeline_difference(session->settings, json_object_get(header, "settings"));
-        if ((!why || misfits++ < MISFITS_COUNTED) && !add_report(&earlier, path, records, &cause) &&
-            !why)
+        if (why && misfits++ >= MISFITS_COUNTED)
+            continue;
+        if (!add_report(&earlier, path, records, &cause) && !why)
             console_notice("not using earlier runs: %s", cause->message);
     }
     tell_left_out(left_out);
+    if (misfits > MISFITS_COUNTED)
+        console_notice("not using %s of other pipelines either",
+                       counted(misfits - MISFITS_COUNTED, "more report").text);
     return true;
+}
+
+bool earlier_add_runs(const Session *session, const Map *map, json_t *records, GError **error)
+{
+    if (json_get_bool(session->options, "no-reuse"))
+        return true;
+    bool each_has_report;
+    g_auto(GStrv) named = json_to_strv(json_object_get(session->options, "earlier"));
+    g_autoptr(GPtrArray) paths = list_reports(named, &each_has_report);
+    size_t n_named = paths->len;
+    g_ptr_array_extend_and_steal(paths, store_list(session->location->store, NULL));
+    return add_reports(session, map, paths, n_named, records, error) &&
+           (!*named || earlier_add_files(session, map, named, each_has_report, records, error));
 }

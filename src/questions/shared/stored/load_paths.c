@@ -1,4 +1,4 @@
-#include "src/questions/history/load_paths.h"
+#include "src/questions/shared/stored/load_paths.h"
 
 #include "src/base/parse.h"
 #include "src/base/text.h"

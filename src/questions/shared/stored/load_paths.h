@@ -1,7 +1,7 @@
 /* What the paths and labels of result files say of their commits, times and lanes. */
 #pragma once
 #include "reports/import/result_runs.h"
-#include "src/questions/history/state.h"
+#include "src/questions/shared/stored/state.h"
 #include "src/space/lineage.h"
 
 /* The named groups that --pattern may have. */

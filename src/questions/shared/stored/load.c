@@ -1,4 +1,4 @@
-#include "src/questions/history/load.h"
+#include "src/questions/shared/stored/load.h"
 
 #include "reports/count/selection.h"
 #include "reports/file/id_set.h"
@@ -8,7 +8,7 @@
 #include "src/base/error.h"
 #include "src/model/condition.h"
 #include "src/model/metric.h"
-#include "src/questions/history/load_paths.h"
+#include "src/questions/shared/stored/load_paths.h"
 #include "src/space/location.h"
 
 typedef struct {
@@ -273,7 +273,8 @@ ResultHistory *history_load(const LoadRequest *request, Lineage *lineage, GError
     if (!store && !files->len && !reports->len)
         return fail_null(error, "%s: no bisector report, and it " HOLDS_NO_RESULTS,
                          request->paths[0]);
-    add_reports(&reader, reports);
+    if (!request->files_only)
+        add_reports(&reader, reports);
     if (!learn_commits(history, files, request->pattern, lineage, error))
         return NULL;
     g_autofree PathReading *readings = paths_read(files, request->pattern, lineage);

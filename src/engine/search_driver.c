@@ -5,6 +5,7 @@
 #include "src/base/error.h"
 #include "src/engine/build_advice.h"
 #include "src/engine/session_patches.h"
+#include "src/space/cached_settings.h"
 #include "src/space/commits.h"
 #include "steps/judge.h"
 
@@ -37,6 +38,7 @@ typedef struct {
     bool is_spent;     /* the last search ran out of budget */
     KeptBuilds *kept;  /* NULL unless builds are kept */
     BuildAdvice *advice;
+    CachedSettings *settings;
     GError *error; /* it ends the search */
 } SearchDriver;
 
@@ -178,6 +180,16 @@ static void note_build(const SearchDriver *driver, const SearchRun *asked, doubl
                                        : driver->space->note_build(driver->space, asked, built_ms));
 }
 
+/* `outputs:` promises that a build depends only on the checkout. */
+static bool check_settings(const SearchDriver *driver, const WorkerRun *own,
+                           const Iteration *iteration, GError **error)
+{
+    const Map *map = driver->state->map;
+    const char *ends[] = { map->points[map->graph.old_end].id, map->points[map->graph.new_end].id };
+    return driver->kept || own->run.times.arrival < ARRIVAL_MOVED ||
+           cached_settings_check(driver->settings, own->top, iteration, ends, error);
+}
+
 /* Repeating dirty runs is no use if an edit has come to stay. And it would hide the failures of a
  * test that writes a tracked file when it fails. */
 static bool check_dirty(SearchDriver *driver, const Iteration *iteration, GError **error)
@@ -200,7 +212,8 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     const char *top = driver->runs[worker->index].top;
     if (driver->kept && !kept_builds_annotate(driver->kept, worker->index, iteration, error))
         return false;
-    if (!check_dirty(driver, iteration, error))
+    if (!check_dirty(driver, iteration, error) ||
+        !check_settings(driver, &driver->runs[worker->index], iteration, error))
         return false;
     const StepResult *lacking = step_without_command(driver->state->search, iteration);
     if (lacking && !may_lack_command(driver, iteration))
@@ -337,6 +350,8 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
     g_autoptr(BuildAdvice) advice = build_advice_new(session);
     driver->kept = kept;
     driver->advice = advice;
+    g_autoptr(CachedSettings) settings = cached_settings_new(session->location, session->pipeline);
+    driver->settings = settings;
     LoopEnd end = run_searches(driver, error);
     if (driver->error) {
         g_clear_error(error);

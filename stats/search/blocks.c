@@ -13,8 +13,6 @@ enum {
     SHRINKING = 4,
     /* Where each block has a build of its own, blocks grow until a side has only this many. */
     FEWEST_BLOCKS = 4 * ROUND_BLOCKS,
-    /* The least of each side that show its build to be reproducible. */
-    LIKE_BUILDS = 3,
 };
 
 typedef struct {
@@ -185,8 +183,7 @@ static bool needs_more_aborts(const Blocks *blocks, size_t worker)
  * moves. */
 static bool needs_own_build(const Blocks *blocks, int side)
 {
-    return !search_keeps_builds(blocks->search) ||
-           !search_trusts_build(blocks->search, side, LIKE_BUILDS);
+    return !search_keeps_builds(blocks->search) || !search_trusts_build(blocks->search, side);
 }
 
 static size_t next(void *self, SearchRun *idle)

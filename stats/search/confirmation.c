@@ -5,8 +5,6 @@
 enum { LONGEST_BLOCK = 512 };
 /* If so many checks of a pair's build tell nothing, its blocks get builds of their own. */
 enum { MOST_CHECKS = 8 };
-/* The least that show a build to be reproducible. The search's other builds add to them. */
-enum { LIKE_BUILDS = 2 };
 
 /* No block is trusted to tell the coin for certain, so that one freak cannot ruin a score. */
 static const double DOUBT = 0.002;
@@ -76,8 +74,7 @@ static PairScore *find_pair(const Confirmation *confirmation, const size_t point
 static size_t unchecked_point(const Confirmation *confirmation, const ConfirmedPair *pair)
 {
     size_t worse = pair->points[counts_rate(pair->counts[1]) >= counts_rate(pair->counts[0])];
-    return confirmation->trusts_builds ||
-                   search_trusts_build(confirmation->search, worse, LIKE_BUILDS)
+    return confirmation->trusts_builds || search_trusts_build(confirmation->search, worse)
                ? NO_POINT
                : worse;
 }

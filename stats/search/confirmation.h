@@ -11,8 +11,8 @@
  * values into a chance for the coin is fair, so the noise may have any distribution.
  *
  * Blocks return to one kept build of each point. They count once the side that fails more has been
- * built again and come out the same. If two clean builds ever differ, each block gets a clean build
- * of its own, and only such blocks count.
+ * built several times and come out the same. If two clean builds ever differ, each block gets a
+ * clean build of its own, and only such blocks count.
  *
  * Bad guesses cost time, and never safety. docs/bisect-method.md has more. */
 #pragma once

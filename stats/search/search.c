@@ -6,9 +6,9 @@
 
 static const double GUESSED_SWITCH_COST = 10;
 
-/* An accident, such as a race in `make`, can spoil several builds in the same way. So this many
- * must come out the same, if they take no longer than this. */
-enum { LIKE_BUILDS = 5, QUICK_SECONDS = 60 };
+/* An accident, such as a race in `make`, can spoil several builds in the same way. If it spoils 30%
+ * of them, it spoils three more in a row less than 3% of the time. */
+enum { LIKE_BUILDS = 4, QUICK_LIKE_BUILDS = 5, QUICK_SECONDS = 60 };
 
 /* A clean build that is less likely than this to be wanted again does not get a tree to itself. */
 static const double WORTH_A_TREE = 0.1;
@@ -129,14 +129,17 @@ static size_t times_reproduced(const Search *search, size_t point)
     return GPOINTER_TO_SIZE(g_hash_table_lookup(search->reproduced, GSIZE_TO_POINTER(point)));
 }
 
-bool search_trusts_build(const Search *search, size_t point, size_t least)
+bool search_is_quick(const Search *search, double seconds)
 {
-    /* A user who states the switch cost has said how to count, and the clock is left out of it. */
-    bool is_quick =
-        isnan(search->options.switch_cost) &&
-        LIKE_BUILDS * costs_arrival_seconds(&search->costs, ARRIVAL_FRESH) < QUICK_SECONDS;
+    return isnan(search->options.switch_cost) && seconds > 0 && seconds < QUICK_SECONDS;
+}
+
+bool search_trusts_build(const Search *search, size_t point)
+{
+    bool is_quick = search_is_quick(
+        search, QUICK_LIKE_BUILDS * costs_arrival_seconds(&search->costs, ARRIVAL_FRESH));
     if (search->rebuild == REBUILD_SAME)
-        return 1 + times_reproduced(search, point) >= (is_quick ? LIKE_BUILDS : least);
+        return 1 + times_reproduced(search, point) >= (is_quick ? QUICK_LIKE_BUILDS : LIKE_BUILDS);
     return search->options.shares_builds ||
            (search->rebuild != REBUILD_UNCHECKED && search->rebuild != REBUILD_DIFFERENT);
 }

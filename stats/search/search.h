@@ -114,9 +114,13 @@ size_t search_count_active(const Search *search);
 /* What going back to a clean build costs. If none is kept, that is a new build. */
 double search_return_cost(const Search *search);
 
-/* Whether one build of the point can stand for all its builds. If that must be shown, at `least`
- * so many must have come out the same, and more where they are quick. */
-bool search_trusts_build(const Search *search, size_t point, size_t least);
+/* Whether a check of this length is too short to be worth saving. A user who states the switch cost
+ * has said how to count, and the clock is then left out of it. */
+bool search_is_quick(const Search *search, double seconds);
+
+/* Whether one build of the point can stand for all its builds. If that must be shown, several must
+ * have come out the same. */
+bool search_trusts_build(const Search *search, size_t point);
 
 /* Whether a point stays built while a worker is at another. */
 bool search_keeps_builds(const Search *search);

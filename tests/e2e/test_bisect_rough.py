@@ -173,7 +173,7 @@ def test_one_unlucky_build_is_no_regression(bisector, repo):
     assert "Two clean builds of one commit differed" in answer.stdout
 
 
-@pytest.mark.parametrize("flags, builds", [((), 5), (FREE_RETURN[:4], 3)])
+@pytest.mark.parametrize("flags, builds", [((), 5), (FREE_RETURN[:4], 4)])
 def test_a_reproducible_build_is_kept(bisector, repo, flags, builds):
     line(repo, 1, {})
     build = '[ -e product ] || { cp rate product; cat notes >>"$BISECT_ORIGINAL_DIR/compiled"; }'
@@ -213,6 +213,46 @@ def test_no_change_says_if_no_build_could_be_clean(bisector, repo, flags):
     answer = bisector("bisect", "old", "new", *FREE_RETURN, "--smallest-change", 30, *flags,
                       *steps(build="true"), status=1)
     assert "products were never deleted" in answer.stdout
+
+
+def project(tool, value):
+    """The files of a project whose build writes the default of its option into `value`."""
+    if tool == "cmake":
+        return {"CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(p NONE)\n"
+                f'set(V {value} CACHE STRING "")\nfile(WRITE ${{CMAKE_BINARY_DIR}}/value ${{V}})\n'}
+    return {"meson_options.txt": f"option('v', type: 'string', value: '{value}')\n",
+            "meson.build": "project('p')\nconfigure_file(output: 'value', "
+                           "configuration: {'V': get_option('v')})\n"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["bisect", "compare"])
+@pytest.mark.parametrize("tool, build, flags", [
+    ("cmake", "cmake -S . -B$OUT", []),
+    ("cmake", "cmake -S . -B{out} >/dev/null", []),
+    ("cmake", "cmake -S . -B$OUT >/dev/null", ["--in-place"]),
+    ("meson", "meson setup $([ -d $OUT ] && echo --reconfigure) $OUT", []),
+])
+def test_settings_that_outlive_a_build_stop_the_search(bisector, repo, tmp_path, monkeypatch,
+                                                       command, tool, build, flags):
+    ids = line(repo, 6, {0: project(tool, "good"), 4: project(tool, "bad")})
+    out = (repo.path if flags else tmp_path) / "out"
+    monkeypatch.setenv("OUT", str(out))
+    build, test = build.format(out=out), "grep -q good $OUT/value"
+    words = (command, "old", "new", *flags, *(FREE_RETURN if command == "bisect" else ("-n", 10)))
+    stopped = bisector(*words, *steps(test, build=build), status=254)
+    assert f"stale: {ids[4][:7]}" in stopped.stderr and str(out) in stopped.stderr
+    if tool == "cmake":
+        bisector(*words, *steps(test, build=f"rm -rf $OUT; {build}"), status=command == "compare")
+
+
+@pytest.mark.slow
+def test_settings_that_no_commit_replaces_may_outlive_a_build(bisector, repo):
+    added = project("cmake", "good")["CMakeLists.txt"] + 'option(MORE "" ON)\n'
+    ids = line(repo, 6, {0: project("cmake", "good"), 2: {"CMakeLists.txt": added}, 4: rate(100)})
+    answer = bisector.json("bisect", "old", "new", "--in-place", *FREE_RETURN,
+                           *steps(build="cmake -S . -B out"), status=0)
+    assert answer["culprit"] == ids[4]
 
 
 @pytest.mark.slow

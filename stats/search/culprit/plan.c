@@ -12,7 +12,6 @@
 #define RUNS_PER_SWITCH 10
 #define LONGEST_STAY 4096
 #define CONTROL_TURN 10
-#define QUICK_SECONDS 60
 #define CAREFUL_CONFIDENCE 0.99
 
 /* The runs that the worker's board has at POSITION, or is about to have. */
@@ -124,14 +123,13 @@ static size_t plan_significance(const CulpritPlanner *planner, CulpritWorker idl
     return stay > cross || (stay == cross && side == shorter) ? idle.position : across;
 }
 
-/* Saving runs is not worth missing a second step when both ends can be checked in a minute. A user
- * who states the switch cost has said how to count, and the clock is left out of it. */
+/* Saving runs is not worth missing a second step when both ends can be checked in a minute. */
 static CulpritLook affordable_look(const CulpritPlanner *planner)
 {
     const Search *search = planner->search;
     double seconds = 2 * (CULPRIT_LOOK_RUNS * costs_run_seconds(&search->costs) +
                           costs_arrival_seconds(&search->costs, ARRIVAL_MOVED));
-    bool is_quick = isnan(search->options.switch_cost) && seconds > 0 && seconds < QUICK_SECONDS;
+    bool is_quick = search_is_quick(search, seconds);
     bool is_careful = planner->options->confidence >= CAREFUL_CONFIDENCE;
     return MAX(planner->options->look, is_quick || is_careful ? CULPRIT_LOOK : CULPRIT_GLANCE);
 }

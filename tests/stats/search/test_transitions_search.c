@@ -148,9 +148,10 @@ static void an_unsteady_rig_fakes_no_change_of_rate(void **unused G_GNUC_UNUSED)
 static void a_busy_machine_hides_no_change_of_rate(void **unused G_GNUC_UNUSED)
 {
     RateRig rig = { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_RECORDED };
-    RateScore score = simulate_rates(&rig, 40, 7);
-    assert_in_range(score.all_found, 37, 40);
-    assert_in_range(score.missed_silently, 0, 2);
+    RateScore score = simulate_rates(&rig, 100, 7);
+    assert_in_range(score.all_found, 92, 100);
+    /* The 5% allowed, and what chance adds to it in so few searches. */
+    assert_in_range(score.missed_silently, 0, 8);
 }
 
 static void bursts_are_not_taken_for_stale_builds(void **unused G_GNUC_UNUSED)

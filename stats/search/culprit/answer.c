@@ -71,9 +71,21 @@ static double fill_posterior(CulpritAnswer *answer, const CulpritBelief *belief)
     return least_of_top;
 }
 
+/* Saves sorting a whole history. Together these hold less than CONFIDENCE leaves over. */
+static void drop_negligible(CulpritAnswer *answer, double confidence, double floor)
+{
+    double least = MIN((1 - confidence) / (double)answer->n_suspects, floor);
+    size_t kept = 0;
+    for (size_t i = 0; i < answer->n_suspects; i++)
+        if (answer->posterior[answer->suspects[i]] >= least)
+            answer->suspects[kept++] = answer->suspects[i];
+    answer->n_suspects = kept;
+}
+
 /* Keeps enough suspects to hold CONFIDENCE, and all that are at least as likely as FLOOR. */
 static void trim_suspects(CulpritAnswer *answer, double confidence, double floor)
 {
+    drop_negligible(answer, confidence, floor);
     g_qsort_with_data(answer->suspects, answer->n_suspects, sizeof(size_t), likeliest_first,
                       answer);
     double held = 0;

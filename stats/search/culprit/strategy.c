@@ -135,50 +135,46 @@ static size_t obstacle_to_retry(const Search *search, const CulpritAnswer *found
     return NO_POINT;
 }
 
-typedef enum { BUILDS_ANY, BUILDS_CLEAN, BUILDS_INCREMENTAL } Builds;
-
+/* A pass or a failure is left out unless it `counts`. */
 static void tell(const CulpritStrategy *strategy, Culprit *culprit, const SearchRun *run,
-                 Builds builds)
+                 bool counts)
 {
     SearchRun told = *run;
-    if (reading_is_result(run->reading) && builds != BUILDS_ANY &&
-        run->clean_build != (builds == BUILDS_CLEAN))
-        told.reading = READING_LAB_FAULT; /* counts nowhere */
+    if (reading_is_result(run->reading) && !counts)
+        told.reading = READING_LAB_FAULT;
     culprit_record(culprit, &told, policy_is_untestable(strategy->search->policy, run->point));
 }
 
-/* A culprit search that knows this search's own runs of those builds, and no earlier runs. */
-static Culprit *retell(const CulpritStrategy *strategy, Builds builds)
+/* A culprit search that knows this search's own runs, and no earlier runs. */
+static Culprit *retell(const CulpritStrategy *strategy)
 {
     Culprit *culprit = culprit_new_like(strategy->culprit);
-    for (size_t i = 0; i < strategy->runs->len; i++)
-        tell(strategy, culprit, &g_array_index(strategy->runs, SearchRun, i), builds);
+    for (size_t i = 0; i < strategy->runs->len; i++) {
+        const SearchRun *run = &g_array_index(strategy->runs, SearchRun, i);
+        tell(strategy, culprit, run, run->clean_build || !strategy->only_clean);
+    }
     return culprit;
 }
 
 static void drop_runs(CulpritStrategy *strategy)
 {
-    Culprit *retold = retell(strategy, strategy->only_clean ? BUILDS_CLEAN : BUILDS_ANY);
+    Culprit *retold = retell(strategy);
     culprit_free(strategy->culprit);
     strategy->culprit = retold;
     g_array_set_size(strategy->earlier, 0);
-}
-
-static double log_evidence_of(const CulpritStrategy *strategy, Builds builds)
-{
-    if (builds == BUILDS_ANY && !strategy->earlier->len)
-        return culprit_log_evidence(strategy->culprit);
-    g_autoptr(Culprit) culprit = retell(strategy, builds);
-    return culprit_log_evidence(culprit);
 }
 
 /* Incremental builds are stale if their runs and those of clean builds fit better as two searches,
  * each with its own culprit and rates, than as one, even on a rough rig. */
 static bool builds_are_stale(const CulpritStrategy *strategy)
 {
-    return culprit_builds_seem_to_differ(strategy->runs) &&
-           log_evidence_of(strategy, BUILDS_CLEAN) + log_evidence_of(strategy, BUILDS_INCREMENTAL) >
-               log_evidence_of(strategy, BUILDS_ANY) + log(STALE_ODDS);
+    if (!culprit_builds_seem_to_differ(strategy->runs))
+        return false;
+    g_autoptr(Culprit) without_earlier = strategy->earlier->len ? retell(strategy) : NULL;
+    return culprit_log_evidence(strategy->by_build[false]) +
+               culprit_log_evidence(strategy->by_build[true]) >
+           culprit_log_evidence(without_earlier ? without_earlier : strategy->culprit) +
+               log(STALE_ODDS);
 }
 
 static bool earlier_runs_mislead(CulpritStrategy *strategy)
@@ -324,7 +320,9 @@ SearchRun culprit_strategy_next_by_hand(CulpritStrategy *strategy, size_t board)
 static void record(void *self, const SearchRun *run)
 {
     CulpritStrategy *strategy = self;
-    tell(strategy, strategy->culprit, run, strategy->only_clean ? BUILDS_CLEAN : BUILDS_ANY);
+    tell(strategy, strategy->culprit, run, run->clean_build || !strategy->only_clean);
+    for (int clean = 0; clean < 2; clean++)
+        tell(strategy, strategy->by_build[clean], run, run->clean_build == clean);
     confirmation_record(strategy->confirmation, run);
     if (run->reading != READING_LAB_FAULT) {
         g_array_append_val(strategy->runs, *run);
@@ -383,6 +381,8 @@ static void strategy_free(void *self)
 {
     CulpritStrategy *strategy = self;
     culprit_free(strategy->culprit);
+    for (int clean = 0; clean < 2; clean++)
+        culprit_free(strategy->by_build[clean]);
     confirmation_free(strategy->confirmation);
     g_array_unref(strategy->runs);
     g_array_unref(strategy->earlier);
@@ -400,6 +400,8 @@ CulpritStrategy *culprit_strategy_new(Search *search, const CulpritOptions *opti
                                    .wanted = { NO_POINT, NO_POINT } };
     strategy->options.n_workers = search->options.n_workers;
     strategy->culprit = culprit_new(search, &strategy->options);
+    for (int clean = 0; clean < 2; clean++)
+        strategy->by_build[clean] = culprit_new_like(strategy->culprit);
     search->strategy =
         (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping, wish_build };
     search->heeds_quota = true;

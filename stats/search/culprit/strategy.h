@@ -16,11 +16,12 @@ typedef struct {
     bool only_clean; /* those of incremental builds, which clean builds contradicted */
 
     /* Private. */
-    GArray *earlier;   /* of EarlierCounts */
-    size_t wanted[2];  /* commits whose builds are to be kept */
-    size_t next_check; /* for runs that mislead: the number of runs at which it is due */
-    bool builds_vary;  /* as of the last such check */
-    bool is_checking;  /* a run that checks the answer is under way, and no other */
+    Culprit *by_build[2]; /* know only the runs of incremental builds, and of clean ones */
+    GArray *earlier;      /* of EarlierCounts */
+    size_t wanted[2];     /* commits whose builds are to be kept */
+    size_t next_check;    /* for runs that mislead: the number of runs at which it is due */
+    bool builds_vary;     /* as of the last such check */
+    bool is_checking;     /* a run that checks the answer is under way, and no other */
 } CulpritStrategy;
 
 /* Becomes the strategy of `search`, which frees it. */

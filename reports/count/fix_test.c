@@ -1,6 +1,7 @@
 #include "reports/count/fix_test.h"
 
 #include "reports/count/comparison.h"
+#include "stats/fisher.h"
 
 #include <inttypes.h>
 
@@ -18,6 +19,22 @@ bool fix_is_possible(const Sample *baseline, char **cases)
         if (pair_counts(pairing->pairs->pdata[i], SIDE_OLD).failed)
             return true;
     return false;
+}
+
+char *fix_out_of_reach(const Sample *baseline, char **cases, uint64_t iterations, double level)
+{
+    g_autoptr(Pairing) pairing = pairing_new(
+        baseline, baseline, &(PairingOptions){ .only_cases = cases, .with_steps = true });
+    for (size_t i = 0; i < pairing->pairs->len; i++) {
+        const Pair *pair = pairing->pairs->pdata[i];
+        Counts was = pair_counts(pair, SIDE_OLD);
+        /* A case may run several times in an iteration. */
+        Counts best = { 0, iterations * MAX(1, counts_total(was) / MAX(1, baseline->iterations)) };
+        if (was.failed && fisher_greater(best, was) > level)
+            return g_strdup_printf("'%s' failed only %" PRIu64 "/%" PRIu64 " times in the baseline",
+                                   pair->name, was.failed, counts_total(was));
+    }
+    return NULL;
 }
 
 /* The sides are swapped, so that the one-sided test for a rise finds a fall. */
@@ -42,8 +59,8 @@ typedef enum {
     FIXING_LOST,
     FIXING_FAILING,
     FIXING_UNCLEAR,
-    FIXING_FIXED,
     FIXING_RARE,
+    FIXING_FIXED,
     FIXING_STATES
 } FixState;
 
@@ -70,7 +87,7 @@ static char *conclude(const Pair *const *examples, FixState state)
 {
     static const char *const findings[FIXING_STATES] = {
         "A case that no longer runs is not fixed", "It is not fixed",
-        "No fix shows, and none is ruled out", "The fix shows", "Too few failures to show a fix"
+        "No fix shows, and none is ruled out", "Too few failures to show a fix", "The fix shows"
     };
     if (state == FIXING_STATES)
         return g_strdup("Nothing that was asked about failed in the baseline, so no fix can show.");
@@ -78,9 +95,6 @@ static char *conclude(const Pair *const *examples, FixState state)
     if (state < FIXING_FIXED && examples[FIXING_FIXED])
         return g_strdup_printf("%s '%s' does fail less often; --case asks about some cases alone.",
                                text, examples[FIXING_FIXED]->name);
-    if (state == FIXING_FIXED && examples[FIXING_RARE])
-        return g_strdup_printf("%s '%s' has not failed again, but was too rare to tell.", text,
-                               examples[FIXING_RARE]->name);
     return g_steal_pointer(&text);
 }
 

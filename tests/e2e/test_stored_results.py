@@ -100,6 +100,20 @@ def test_a_fix_must_show_in_every_case_that_failed(bisector):
     assert "needs --expect-fix" in bisector("run", *flags[:-1], "--case", "a", status=254).stderr
 
 
+@pytest.mark.parametrize("rare", [1, 2])
+def test_a_fixed_case_does_not_vouch_for_a_rare_one(bisector, rare):
+    flags = ("--inline", "test", "t", "-ocmd=sh t.sh", "-oresults=tap", "-n", 20)
+    write("t.sh", "echo 1..2; echo not ok 1 - a; "
+          f"[ $BISECT_ITERATION -le {rare} ] && printf 'not '; echo ok 2 - b")
+    bisector("run", *flags, "--report", "old.gz")
+    write("t.sh", "echo 1..2; echo ok 1 - a; echo ok 2 - b")
+    flags += ("--baseline", "old.gz", "--expect-fix")
+    done = bisector("run", *flags, status=125)
+    assert f"'b' failed only {rare}/20 times" in done.stderr
+    assert "Too few failures to show a fix: 'b'" in done.stdout
+    assert "cannot show" not in bisector("run", *flags, "--case", "a", status=0).stderr
+
+
 def test_compare_takes_the_working_tree(bisector, repo):
     line(repo, 1, {})
     write("rate", "100\n")

@@ -6,6 +6,7 @@
 #include "src/base/error.h"
 #include "src/cli/side.h"
 #include "src/model/condition.h"
+#include "stats/sequential.h"
 
 #include <inttypes.h>
 
@@ -113,6 +114,19 @@ static void limit_iterations(Session *session, const Sample *baseline)
                        baseline->iterations);
 }
 
+static void warn_of_rare_failures(const Session *session, const Sample *baseline, char **cases)
+{
+    uint64_t most = json_get_limit(session->options, "iterations");
+    double alpha = json_get_number(session->options, "alpha");
+    double level = sequential_final_level(alpha > 0 ? alpha : DEFAULT_ALPHA);
+    g_autofree char *why =
+        most <= UINT32_MAX ? fix_out_of_reach(baseline, cases, most, level) : NULL;
+    if (why)
+        console_notice("%s, so this run cannot show a fix; raise -n, or name what you fixed with "
+                       "--case",
+                       why);
+}
+
 bool baseline_attach(Session *session, const json_t *given, GError **error)
 {
     const char *text = json_get_text(given, "baseline");
@@ -152,5 +166,7 @@ bool baseline_attach(Session *session, const json_t *given, GError **error)
     gate_store(session->settings, baseline);
     if (!json_object_get(given, "iterations"))
         limit_iterations(session, baseline);
+    if (json_get_bool(session->options, "expect-fix"))
+        warn_of_rare_failures(session, baseline, cases);
     return true;
 }

@@ -1,15 +1,18 @@
 #include "stats/history/rate_cuts.h"
 
 #include "stats/fisher.h"
+#include "stats/history/burst_odds.h"
 #include "stats/quantile.h"
 
 #include <math.h>
 
 enum {
-    LAGS = 8,              /* how far apart the failures of one burst are looked for */
-    ROUNDS = 4,            /* of finding changes, and measuring bursts in what they leave */
-    LONGEST_BURST = 40,    /* runs */
-    EXACT_STEPS = 4000000, /* the most work for an exact correction */
+    LAGS = 8,                /* how far apart the failures of one burst are looked for */
+    ROUNDS = 4,              /* of finding changes, and measuring bursts in what they leave */
+    LONGEST_BURST = 40,      /* runs */
+    LONGEST_ONLY_BURST = 15, /* of a case that never fails otherwise */
+    EXACT_STEPS = 4000000,   /* the most work for an exact correction */
+    LONGEST_WEIGHED = 400,   /* runs: a longer stretch is not weighed against bursts */
 };
 static const double NEGLIGIBLE_P = 1e-15;
 /* Standard deviations at which bursts are believed. One case's measure has a long tail. */
@@ -18,6 +21,12 @@ static const double SUITE_SIGMAS = 2, CASE_SIGMAS = 4;
 static const double MANY_FAILURES = 30, MANY_SIGMAS = 1.5;
 /* Long bursts are more likely than their variance alone suggests. */
 static const double BURST_MARGIN = 3.5;
+/* How much likelier a change must be than bursts. */
+static const double LEAST_ODDS = 3;
+/* A streak of failures is a break if the case's other failures lead to fewer such than this. */
+static const double RARE_STREAK = 0.01;
+/* A suite is calm if bursts surely add less than this share to its variance. */
+static const double CALM_EXCESS = 0.35;
 
 static Counts counts_of(Mass mass)
 {
@@ -170,19 +179,22 @@ static double cases_to_pay_for(const Loader *loader, double alpha)
     return (double)paid;
 }
 
+static Counts stretch_counts(const Segmenter *series, const GArray *cuts, size_t stretch)
+{
+    return counts_of(segments_mass(series, segments_start(cuts, stretch, series->count),
+                                   segments_start(cuts, stretch + 1, series->count)));
+}
+
 /* A flaky case that failed more often for a short while, but not always, had a burst. Few histories
  * hold enough of those to measure them. */
 static void drop_bursts(const Segmenter *series, double alpha, GArray *cuts)
 {
     for (size_t i = 1; i < cuts->len;) {
-        Mass parts[3];
-        for (size_t j = 0; j < 3; j++)
-            parts[j] = segments_mass(series, segments_start(cuts, i - 1 + j, series->count),
-                                     segments_start(cuts, i + j, series->count));
-        Counts before = counts_of(parts[0]), during = counts_of(parts[1]);
-        Counts after = counts_of(parts[2]);
-        if (counts_total(during) <= LONGEST_BURST && during.passed &&
-            before.failed + after.failed &&
+        Counts before = stretch_counts(series, cuts, i - 1);
+        Counts during = stretch_counts(series, cuts, i),
+               after = stretch_counts(series, cuts, i + 1);
+        uint64_t longest = before.failed + after.failed ? LONGEST_BURST : LONGEST_ONLY_BURST;
+        if (counts_total(during) <= longest && during.passed &&
             counts_rate(during) > fmax(counts_rate(before), counts_rate(after)) &&
             fisher_two_sided(before, after) > alpha)
             g_array_remove_range(cuts, i - 1, 2);
@@ -191,9 +203,92 @@ static void drop_bursts(const Segmenter *series, double alpha, GArray *cuts)
     }
 }
 
+static bool cut_is_rise(const Segmenter *series, const GArray *cuts, size_t cut)
+{
+    return counts_rate(stretch_counts(series, cuts, cut + 1)) >
+           counts_rate(stretch_counts(series, cuts, cut));
+}
+
+/* How many streaks of so many failures to expect, by those of the stretches that have passes. */
+static double streaks_expected(const Segmenter *series, const GArray *cuts, uint64_t length)
+{
+    double failures = 0, repeats = 0;
+    for (size_t i = 0; i <= cuts->len; i++) {
+        if (!stretch_counts(series, cuts, i).passed)
+            continue;
+        size_t to = segments_start(cuts, i + 1, series->count);
+        for (size_t at = segments_start(cuts, i, series->count); at + 1 < to; at++) {
+            Mass point = segments_mass(series, at, at + 1);
+            Mass next = segments_mass(series, at + 1, at + 2);
+            failures += point.sum;
+            repeats += point.sum * next.sum / next.weight;
+        }
+    }
+    return repeats > 0 ? failures * pow(repeats / failures, (double)length - 1) : 0;
+}
+
+/* A case that fails every time is broken, unless it is given to such streaks. */
+static bool may_be_burst(const Segmenter *series, const GArray *cuts, size_t cut, double odds)
+{
+    bool is_rise = cut_is_rise(series, cuts, cut);
+    Counts high = stretch_counts(series, cuts, cut + is_rise);
+    if (counts_total(high) > LONGEST_WEIGHED)
+        return false;
+    if (!high.passed)
+        return streaks_expected(series, cuts, high.failed) > RARE_STREAK;
+    size_t from = segments_start(cuts, cut, series->count);
+    size_t at = segments_start(cuts, cut + 1, series->count);
+    size_t to = segments_start(cuts, cut + 2, series->count);
+    while (segments_mass(series, from, to).weight > BURST_ODDS_MOST_RUNS) {
+        from += is_rise;
+        to -= !is_rise;
+    }
+    return from < at && at < to && burst_odds(series, from, to) < odds;
+}
+
+/* By Bonferroni's bound, for a cut that may have owed its place to one that was dropped. */
+static bool stands_alone(const Segmenter *series, const GArray *cuts, size_t cut, double alpha)
+{
+    Counts before = stretch_counts(series, cuts, cut),
+           after = stretch_counts(series, cuts, cut + 1);
+    return fisher_two_sided(before, after) * (double)counts_total(counts_add(before, after)) <=
+           alpha;
+}
+
+/* Drops the cuts that bursts may explain. What began with a rise that stands is no burst, so its
+ * end stands too. */
+static void drop_doubtful(const Segmenter *series, double odds, double alpha, GArray *cuts)
+{
+    for (size_t i = 0; i < cuts->len;) {
+        bool is_rise = cut_is_rise(series, cuts, i);
+        bool ends_rise = i && !is_rise && cut_is_rise(series, cuts, i - 1);
+        if (ends_rise || !may_be_burst(series, cuts, i, odds)) {
+            i++;
+            continue;
+        }
+        bool has_ended = is_rise && i + 1 < cuts->len && !cut_is_rise(series, cuts, i + 1);
+        g_array_remove_index(cuts, i);
+        if (has_ended && !stands_alone(series, cuts, i, alpha))
+            g_array_remove_index(cuts, i);
+        i -= i > 0; /* the cut before has a new neighbour */
+    }
+}
+
+/* Whether the cuts that were dropped since the last one kept would have left the case worse. */
+static bool hides_a_rise(const Segmenter *series, const GArray *all, const GArray *kept,
+                         double alpha)
+{
+    size_t first = all->len, start = segments_start(kept, kept->len, series->count);
+    while (segments_start(all, first, series->count) > start)
+        first--;
+    return first < all->len && fisher_greater(stretch_counts(series, all, first),
+                                              stretch_counts(series, all, all->len)) <= alpha;
+}
+
 typedef struct {
     double alpha, confidence, paid;
     double of_suite, *of_case; /* burstiness so far */
+    bool is_calm;
 } Round;
 
 /* True if it found more bursts than it allowed for. */
@@ -218,22 +313,38 @@ static bool find_all(const Loader *loader, Round *round, GPtrArray *found)
                             pooled.excess_variance + own.excess_variance };
     }
     double of_suite = burstiness_of(pooled, loader->suite->cases > 1 ? SUITE_SIGMAS : CASE_SIGMAS);
+    round->is_calm = pooled.excess + SUITE_SIGMAS * sqrt(pooled.excess_variance) <=
+                     CALM_EXCESS * pooled.expected;
     has_grown |= of_suite > round->of_suite;
     round->of_suite = fmax(round->of_suite, of_suite);
     return has_grown;
 }
 
-GPtrArray *rate_cuts_find(const RateSuite *suite, double alpha, double confidence,
-                          double *burstiness)
+RateCuts *rate_cuts_find(const RateSuite *suite, double alpha, double confidence)
 {
     g_autofree Counts *points = g_new(Counts, suite->most_points + 1);
     g_autofree Mass *before = g_new0(Mass, suite->most_points + 1);
     g_autofree double *of_case = g_new0(double, suite->cases + 1);
     Loader loader = { suite, points, before };
-    Round round = { alpha, confidence, cases_to_pay_for(&loader, alpha), 1, of_case };
+    Round round = { alpha, confidence, cases_to_pay_for(&loader, alpha), 1, of_case, false };
     GPtrArray *found = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (int i = 1; find_all(&loader, &round, found) && i < ROUNDS; i++)
         g_ptr_array_set_size(found, 0);
-    *burstiness = round.of_suite;
-    return found;
+    RateCuts answer = { found, g_new0(bool, suite->cases + 1), round.of_suite };
+    /* The more cases may have bursts, the sooner one of them has a long one. */
+    double odds = LEAST_ODDS * (round.is_calm ? 1 : sqrt(round.paid));
+    for (size_t i = 0; i < suite->cases; i++) {
+        Segmenter series = load(&loader, i);
+        g_autoptr(GArray) all = g_array_copy(found->pdata[i]);
+        drop_doubtful(&series, odds, alpha / round.paid, found->pdata[i]);
+        answer.may_have_risen[i] = hides_a_rise(&series, all, found->pdata[i], alpha);
+    }
+    return g_memdup2(&answer, sizeof answer);
+}
+
+void rate_cuts_free(RateCuts *found)
+{
+    g_ptr_array_unref(found->cuts);
+    g_free(found->may_have_risen);
+    g_free(found);
 }

@@ -10,9 +10,16 @@ typedef struct {
     void *context;
 } RateSuite;
 
-/* For each case, a GArray of SeriesCut, with `p` corrected for the number of cases as well. `alpha`
- * is the chance of any false change in the whole suite. Failures that come in bursts, in a case or
- * across the suite, count for less: `burstiness` is set to the suite's factor, which is 1 for none.
- */
-GPtrArray *rate_cuts_find(const RateSuite *suite, double alpha, double confidence,
-                          double *burstiness);
+typedef struct {
+    /* For each case, a GArray of SeriesCut, with `p` corrected for the number of cases as well. */
+    GPtrArray *cuts;
+    /* For each case: it ends with significantly more failures, but they may be a burst. */
+    bool *may_have_risen;
+    /* Failures that come in bursts count for less. This is the suite's factor, and 1 for none. */
+    double burstiness;
+} RateCuts;
+
+/* `alpha` is the chance of any false change in the whole suite. */
+RateCuts *rate_cuts_find(const RateSuite *suite, double alpha, double confidence);
+void rate_cuts_free(RateCuts *found);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RateCuts, rate_cuts_free)

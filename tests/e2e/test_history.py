@@ -117,6 +117,33 @@ def test_a_renamed_folder_keeps_its_history(bisector):
     assert len(bisector.json("history", "n", "--pattern", pattern)["cases"]) == 12
 
 
+@pytest.mark.parametrize("overlap", [1, 4, 12])
+def test_folders_that_overlap_do_not_hide_a_rise(bisector, overlap):
+    for folder, nights in (("alpha", range(40 + overlap // 2)),
+                           ("beta", range(40 + overlap // 2 - overlap, 80))):
+        for night in nights:
+            junit(f"n/{folder}/{day(night)}.xml", {"a": night >= 40 and night % 2 == 0}, night,
+                  f'<property name="job" value="{folder}"/>')
+    assert states(bisector.json("history", "n", status=1)) == {"a": "got worse"}
+
+
+@pytest.mark.parametrize("old, new", [(range(40), range(30, 60)), (range(58), range(56, 60)),
+                                      (range(0, 60, 7), range(52, 60)), (range(50), range(5, 60))])
+def test_platforms_that_overlap_stay_apart(bisector, old, new):
+    for name, nights in (("linux", old), ("windows", new)):
+        for night in nights:
+            junit(f"n/{name}/{day(night)}.xml", {"a": name == "linux"}, night)
+    assert states(bisector.json("history", "n")) == {"a@linux": "broken", "a@windows": "steady"}
+
+
+def test_a_late_burst_is_neither_a_change_nor_success(bisector):
+    for night in range(90):
+        junit(f"n/{night}.xml", {"a": night in (10, 35, 60, 81, 82, 84, 85, 87, 88)}, night)
+    answer = bisector.json("history", "n", status=125)
+    assert "may be a burst" in answer["doubt"] and not answer["findings"]
+    assert bisector("history", "n", "--format", "flaky").stdout == ""
+
+
 @pytest.mark.parametrize("earlier", [(7, 20, 31), range(10, 25)])
 def test_old_failures_do_not_hide_new_ones(bisector, earlier):
     for night in range(60):

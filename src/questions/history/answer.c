@@ -233,8 +233,12 @@ static char *doubt_of_case(const CaseHistory *item)
     if (item->is_lab && has_got_worse(item))
         return g_strdup_printf("cases got worse on %s alone, which may be the board or the code",
                                item->track->lane->name);
-    if (item->trend != TREND_GONE && !has_got_worse(item) &&
-        (item->failing_since > 1 || (item->trend == TREND_NEW && item->total.failed)))
+    if (item->trend == TREND_GONE || has_got_worse(item))
+        return NULL;
+    if (item->may_have_risen)
+        return g_strdup_printf("%s has failed more often of late, which may be a burst or a change",
+                               item->label);
+    if (item->failing_since > 1 || (item->trend == TREND_NEW && item->total.failed))
         return g_strdup_printf("%s has begun to fail, too lately to tell from chance", item->label);
     return NULL;
 }
@@ -324,6 +328,6 @@ Verdict history_verdict(const HistoryAnswer *answer)
 bool case_is_for_quarantine(const CaseHistory *item)
 {
     return (item->trend == TREND_FLAKY || item->trend == TREND_RECOVERED) &&
-           item->now.counts.failed && !item->is_lab && !item->failing_since &&
+           item->now.counts.failed && !item->is_lab && !case_just_failed(item) &&
            !item->track->is_step;
 }

@@ -49,6 +49,7 @@ struct CaseHistory {
     const HistoryResult *failure; /* the latest; or NULL */
     GArray *changes;              /* of CaseChange; NULL if there are none */
     size_t failing_since;         /* how many of its last points failed, if that is unlike it */
+    bool may_have_risen;          /* it ends with more failures, which may be a burst */
     bool is_new;
     bool came_late;       /* after the history began, if only because its lane did */
     bool passes_on_retry; /* in its latest failure */
@@ -105,6 +106,12 @@ static inline size_t case_changes(const CaseHistory *item)
 static inline CaseChange *case_change(const CaseHistory *item, size_t index)
 {
     return &g_array_index(item->changes, CaseChange, index);
+}
+
+/* Whether its latest failures are unlike it, though they make no change. */
+static inline bool case_just_failed(const CaseHistory *item)
+{
+    return item->failing_since || item->may_have_risen;
 }
 
 /* Whether it fails now and then, and not by a fault of the lab or only of late. */

@@ -61,7 +61,7 @@ static json_t *rates_json(const HistoryAnswer *answer, const CaseHistory *item)
                                            rate.interval.low, rate.interval.high, "message",
                                            json_text(item->message), "last_failure",
                                            result_json(answer, item->failure), "just_failed",
-                                           item->failing_since > 0, "lab", item->is_lab));
+                                           case_just_failed(item), "lab", item->is_lab));
     return json;
 }
 

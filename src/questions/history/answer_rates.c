@@ -117,15 +117,16 @@ void history_trace_rates(HistoryAnswer *answer)
     g_autofree Counts *series = g_new0(Counts, count + 1);
     g_autofree uint32_t *points = g_new0(uint32_t, count + 1);
     RateColumns columns = { .at = at, .points = points, .mixed = mixed };
-    g_autoptr(GPtrArray) found =
-        rate_cuts_find(&(RateSuite){ mixed->len, count, load, &columns }, answer->options.alpha,
-                       answer->options.confidence, &answer->burstiness);
+    g_autoptr(RateCuts) found = rate_cuts_find(&(RateSuite){ mixed->len, count, load, &columns },
+                                               answer->options.alpha, answer->options.confidence);
+    answer->burstiness = found->burstiness;
     for (size_t i = 0; i < mixed->len; i++) {
         size_t length = load(i, series, &columns);
         CaseHistory *item = mixed->pdata[i];
-        const GArray *cuts = found->pdata[i];
+        const GArray *cuts = found->cuts->pdata[i];
         size_t start = segments_start(cuts, cuts->len, length);
         take_cuts(item, cuts, series, points, length);
+        item->may_have_risen = found->may_have_risen[i];
         item->failing_since =
             odd_last_failures(series + start, length - start, answer->options.alpha / mixed->len);
     }

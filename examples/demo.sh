@@ -1,5 +1,13 @@
 # shellcheck shell=bash
-# What the examples that make a repository share. The caller sets $bisector.
+# What the examples that make a repository share. It moves to a temporary folder, and leaves the
+# example's own in $here.
+
+bisector=${BISECTOR:-bisector}
+# shellcheck disable=SC2034 # the examples use it
+here=$(cd "$(dirname "$0")" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work" || exit
 
 new_repository() {
     git init -q
@@ -18,7 +26,7 @@ expect() {
     local wanted=$1 status=0
     shift
     printf '\n$ bisector %s\n' "$*"
-    "${bisector:?}" "$@" || status=$?
+    "$bisector" "$@" || status=$?
     if [[ " $wanted " != *" $status "* ]]; then
         echo "bisector exited $status, where $wanted was expected" >&2
         exit 1

@@ -13,12 +13,23 @@ bool pipeline_has_option(const Pipeline *pipeline, const char *key)
     return false;
 }
 
-bool pipeline_has_class(const Pipeline *pipeline, const char *name)
+static bool has_class(const GPtrArray *steps, const char *name)
 {
-    for (size_t i = 0; i < pipeline->all->len; i++)
-        if (g_str_equal(((Step *)pipeline->all->pdata[i])->step_class->name, name))
+    for (size_t i = 0; i < steps->len; i++)
+        if (g_str_equal(((Step *)steps->pdata[i])->step_class->name, name))
             return true;
     return false;
+}
+
+bool pipeline_has_class(const Pipeline *pipeline, const char *name)
+{
+    return has_class(pipeline->all, name);
+}
+
+bool pipeline_runs_class(const Pipeline *pipeline, const StepFilter *filter, const char *name)
+{
+    g_autoptr(GPtrArray) steps = pipeline_admitted(pipeline, filter);
+    return has_class(steps, name);
 }
 
 bool pipeline_check_pattern(const Pipeline *pipeline, const char *pattern, GError **error)

@@ -30,6 +30,9 @@ bool pipeline_has_option(const Pipeline *pipeline, const char *key);
 
 bool pipeline_has_class(const Pipeline *pipeline, const char *name);
 
+/* The same, among the steps that the filter admits. */
+bool pipeline_runs_class(const Pipeline *pipeline, const StepFilter *filter, const char *name);
+
 /* Applies one `-o`. It is an error if no step takes it. */
 bool pipeline_override(Pipeline *pipeline, const char *text, GError **error);
 

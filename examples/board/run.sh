@@ -3,14 +3,9 @@
 # clearing .bss, so the self-test fails on about four boots in ten: those where RAM came up badly.
 # Needs make, x86 gcc and binutils, and qemu-system-x86.
 set -eu
-bisector=${BISECTOR:-bisector}
-here=$(cd "$(dirname "$0")" && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 # shellcheck source=examples/demo.sh
-. "$here/../demo.sh"
+. "$(dirname "$0")/../demo.sh"
 
-cd "$work"
 new_repository
 cp "$here"/firmware/* .
 commit "Add the thermometer firmware"

@@ -2,14 +2,9 @@
 # Finds the commit that made the firmware of ../board slower to boot. No test fails on any commit.
 # Needs make, x86 gcc and binutils, and qemu-system-x86.
 set -eu
-bisector=${BISECTOR:-bisector}
-here=$(cd "$(dirname "$0")" && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 # shellcheck source=examples/demo.sh
-. "$here/../demo.sh"
+. "$(dirname "$0")/../demo.sh"
 
-cd "$work"
 new_repository
 cp "$here"/../board/firmware/* .
 commit "Add the thermometer firmware"

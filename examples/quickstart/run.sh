@@ -2,14 +2,9 @@
 # Makes a repository in which one commit of 40 turns a test that fails 2% of the time into one
 # that fails 35% of the time. Runs both ends, compares them, and finds the commit.
 set -eu
-bisector=${BISECTOR:-bisector}
-here=$(cd "$(dirname "$0")" && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 # shellcheck source=examples/demo.sh
-. "$here/../demo.sh"
+. "$(dirname "$0")/../demo.sh"
 
-cd "$work"
 new_repository
 echo 98 >timeout-ms
 cat >test.sh <<'END'

@@ -2,14 +2,9 @@
 # Makes a repository in which a test breaks, breaks in another way, and is mended with a new
 # result. Its output has a time, a process id and a duration. Finds all three commits.
 set -eu
-bisector=${BISECTOR:-bisector}
-here=$(cd "$(dirname "$0")" && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 # shellcheck source=examples/demo.sh
-. "$here/../demo.sh"
+. "$(dirname "$0")/../demo.sh"
 
-cd "$work"
 new_repository
 cat >test.sh <<'END'
 echo "$(date '+%F %T') worker $$ started"

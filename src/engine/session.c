@@ -185,11 +185,8 @@ bool session_uses_slurm(const Session *session)
 
 bool session_tests_elsewhere(const Session *session)
 {
-    g_autoptr(GPtrArray) steps = pipeline_admitted(session->pipeline, &session->filter);
-    bool flashes = false;
-    for (size_t i = 0; i < steps->len; i++)
-        flashes |= g_str_equal(((const Step *)steps->pdata[i])->step_class->name, "flash");
-    return flashes || json_array_size(session->pipeline->targets) || session_uses_slurm(session);
+    return pipeline_runs_class(session->pipeline, &session->filter, "flash") ||
+           json_array_size(session->pipeline->targets) || session_uses_slurm(session);
 }
 
 /* What must hold before the report is written. */

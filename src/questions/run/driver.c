@@ -208,21 +208,13 @@ static bool count_earlier(Repeat *repeat, GError **error)
     return count_report(repeat, report, tally, error);
 }
 
-static bool builds(const Session *session)
-{
-    g_autoptr(GPtrArray) steps = pipeline_admitted(session->pipeline, &session->filter);
-    for (size_t i = 0; i < steps->len; i++)
-        if (g_str_equal(((const Step *)steps->pdata[i])->step_class->name, "build"))
-            return true;
-    return false;
-}
-
 /* By the option "worktrees", or else if several workers would build in one folder. */
 static bool wants_copies(const Session *session)
 {
     if (json_object_get(session->options, "worktrees"))
         return json_get_bool(session->options, "worktrees");
-    bool would_collide = loop_worker_count(session) > 1 && builds(session);
+    bool would_collide = loop_worker_count(session) > 1 &&
+                         pipeline_runs_class(session->pipeline, &session->filter, "build");
     if (would_collide && !session->location->commit)
         console_notice("outside a git repository the workers build in one folder; keep their "
                        "output apart with $BISECT_WORKER");

@@ -2,6 +2,7 @@
 
 #include "src/base/error.h"
 #include "src/base/screen.h"
+#include "src/base/secrets.h"
 
 #define DIGITS "0123456789"
 
@@ -205,6 +206,15 @@ static char *find_unit(const GMatchInfo *match, Captured whole, Captured value, 
     return g_strdup(!given && value.end == whole.end && is_unit ? next : given);
 }
 
+/* The number and its unit are kept, so they must outlast the masking of their line. */
+static bool takes_from_secret(const LastMatch *last, Captured value, const char *unit)
+{
+    g_autofree char *masked = g_memdup2(last->line, last->length + 1);
+    secrets_mask(masked, last->length);
+    return memcmp(masked + value.start, last->line + value.start, value.end - value.start) != 0 ||
+           (unit && strstr(last->line, unit) && !strstr(masked, unit));
+}
+
 static void add_match(const LastMatch *last, const char *name, const char *given_unit,
                       Measurements **list)
 {
@@ -213,20 +223,22 @@ static void add_match(const LastMatch *last, const char *name, const char *given
     Captured whole = find_group(match, NULL, 0), value = find_group(match, "value", 1);
     g_autofree char *number = g_strndup(last->line + value.start, value.end - value.start);
     g_autofree char *unit = find_unit(match, whole, value, given_unit);
-    if (splits_a_number(last->line, whole, value))
+    if (takes_from_secret(last, value, unit))
+        measurements_add_missing(list, name, "the pattern takes a part of a secret");
+    else if (splits_a_number(last->line, whole, value))
         measurements_add_missing(list, name, "the pattern takes only a part of the number");
     else
         measurements_add_text(list, name, number, unit);
 }
 
-/* The log is read with its secrets masked, since the number is kept. */
 static bool measure_one(const char *name, const json_t *entry, StepResult *result, GError **error)
 {
     g_autoptr(GRegex) regex = regex_compile(json_get_text(entry, "pattern"), error);
     LastMatch last = { .regex = regex };
     g_autoptr(ScreenLines) screen = screen_lines_new(LOG_LINE_LIMIT, match_line, &last);
     bool ok = regex &&
-              log_read(step_result_last_attempt(result)->log, screen_lines_feed, screen, error) &&
+              log_read_unmasked(step_result_last_attempt(result)->log, screen_lines_feed, screen,
+                                error) &&
               screen_lines_finish(screen, error);
     if (last.line)
         add_match(&last, name, json_get_text(entry, "unit"), &result->measurements);

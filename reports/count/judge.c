@@ -2,6 +2,7 @@
 
 #include "reports/count/tally.h"
 #include "src/base/screen.h"
+#include "src/base/secrets.h"
 #include "src/base/text.h"
 #include "src/model/patches.h"
 
@@ -77,6 +78,22 @@ static const char *plain_ending(const char *glob)
     return ending;
 }
 
+static void examine_cases(StepsFound *findings, const StepResult *step, const CaseSet *cases)
+{
+    const char *glob = findings->criteria->case_glob;
+    const char *ending = plain_ending(glob);
+    for (size_t i = 0, count = case_set_size(cases); i < count; i++) {
+        const Case *item = case_set_at(cases, i);
+        if (glob && !(g_str_has_suffix(item->name, ending) && is_wanted(glob, step, item->name)))
+            continue;
+        findings->met = true;
+        findings->passed |= item->counts[OUTCOME_PASSED] > 0;
+        /* As for the step's verdict: JUnit calls any unexpected exception an error. */
+        if (item->counts[OUTCOME_FAILED] || item->counts[OUTCOME_ERROR])
+            note_failure(findings, step, item->message);
+    }
+}
+
 static void examine_step(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
 {
     StepsFound *findings = context;
@@ -87,17 +104,8 @@ static void examine_step(StepResult *step, const char *round G_GNUC_UNUSED, void
         findings->faulty = step;
     if (!findings->by_verdict[step->verdict])
         findings->by_verdict[step->verdict] = step;
-    const char *ending = plain_ending(glob);
-    for (size_t i = 0, count = case_set_size(step->cases); i < count; i++) {
-        const Case *item = case_set_at(step->cases, i);
-        if (glob && !(g_str_has_suffix(item->name, ending) && is_wanted(glob, step, item->name)))
-            continue;
-        findings->met = true;
-        findings->passed |= item->counts[OUTCOME_PASSED] > 0;
-        /* As for the step's verdict: JUnit calls any unexpected exception an error. */
-        if (item->counts[OUTCOME_FAILED] || item->counts[OUTCOME_ERROR])
-            note_failure(findings, step, item->message);
-    }
+    examine_cases(findings, step, step->cases);
+    examine_cases(findings, step, step->cases ? step->cases->unmasked : NULL);
     findings->cut_short |= step_result_besides_cases(step) == VERDICT_BAD ||
                            (step->verdict == VERDICT_BAD && !case_set_size(step->cases));
     if (glob && !(step->is_test && glob_matches(glob, step->name)))
@@ -106,6 +114,8 @@ static void examine_step(StepResult *step, const char *round G_GNUC_UNUSED, void
     findings->passed |= step->is_test && step->verdict == VERDICT_GOOD;
     if (step->verdict == VERDICT_BAD)
         note_failure(findings, step, step->reason);
+    if (step->verdict == VERDICT_BAD && step->unmasked_reason)
+        note_failure(findings, step, step->unmasked_reason);
 }
 
 static bool examine(const Criteria *criteria, const Iteration *iteration, StepsFound *findings,
@@ -143,6 +153,55 @@ bool criteria_judge(const Criteria *criteria, const Iteration *iteration, Readin
         return false;
     *result = conclude(&findings, iteration);
     return true;
+}
+
+/* A short secret is masked only after its label, and so by fewer asterisks. */
+static bool seems_masked(const char *text, size_t length)
+{
+    return secrets_seem_masked(text, length) || (secrets_exist() && memchr(text, '*', length));
+}
+
+static bool note_masked_line(const char *line, size_t length, void *found,
+                             GError **error G_GNUC_UNUSED)
+{
+    *(bool *)found |= seems_masked(line, length);
+    return true;
+}
+
+static bool step_may_hide_match(const Criteria *criteria, const StepResult *step)
+{
+    const char *glob = criteria->case_glob;
+    bool has_failed = step->verdict == VERDICT_BAD && (!glob || glob_matches(glob, step->name));
+    bool is_masked = step->reason && seems_masked(step->reason, strlen(step->reason));
+    for (size_t i = 0; i < case_set_size(step->cases); i++) {
+        const Case *item = case_set_at(step->cases, i);
+        if (!item->counts[OUTCOME_FAILED] && !item->counts[OUTCOME_ERROR])
+            continue;
+        g_autofree char *label = g_strconcat(step->name, "/", item->name, NULL);
+        if (!glob || is_wanted(glob, step, item->name)) {
+            has_failed = true;
+            is_masked |= item->message && seems_masked(item->message, strlen(item->message));
+        } else if (secrets_may_hide_match(glob, item->name) ||
+                   secrets_may_hide_match(glob, label)) {
+            return true;
+        }
+    }
+    const Attempt *attempt = step_result_last_attempt(step);
+    if (!has_failed || !criteria->signature)
+        return false;
+    bool is_read = !attempt || log_read_lines(attempt->log, note_masked_line, &is_masked, NULL);
+    return is_masked || !is_read;
+}
+
+bool criteria_may_miss_failure(const Criteria *criteria, const Iteration *iteration)
+{
+    if (!criteria->case_glob && !criteria->signature)
+        return false;
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    for (size_t i = 0; i < steps->len; i++)
+        if (step_may_hide_match(criteria, steps->pdata[i]))
+            return true;
+    return false;
 }
 
 const StepResult *iteration_failed_build(const Iteration *iteration)
@@ -208,8 +267,10 @@ bool log_excerpt_of_step(LogExcerpt *log, const Iteration *iteration, const Step
 
 static const StepResult *step_to_show(const StepsFound *findings, Reading result)
 {
-    if (result == READING_FAIL)
-        return findings->criteria->fault.step ? findings->faulty : findings->recognised;
+    if (result == READING_FAIL && findings->criteria->fault.step)
+        return findings->faulty;
+    if (result == READING_FAIL) /* a stored log may have the signature masked */
+        return findings->recognised ? findings->recognised : findings->failed;
     if (result == READING_SET_ASIDE)
         return findings->failed ? findings->failed : findings->by_verdict[VERDICT_BAD];
     const StepResult *aborted = findings->by_verdict[VERDICT_ABORT];

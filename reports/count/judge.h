@@ -19,6 +19,10 @@ typedef struct {
 bool criteria_judge(const Criteria *criteria, const Iteration *iteration, Reading *result,
                     GError **error);
 
+/* For a stored iteration that was not judged a failure: whether it has one that might count, were
+ * its secrets not masked. */
+bool criteria_may_miss_failure(const Criteria *criteria, const Iteration *iteration);
+
 /* The first step that is no test and made the iteration untestable; or NULL. */
 const StepResult *iteration_failed_build(const Iteration *iteration);
 

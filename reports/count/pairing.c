@@ -1,5 +1,6 @@
 #include "reports/count/pairing.h"
 
+#include "src/base/secrets.h"
 #include "src/base/text.h"
 
 typedef struct {
@@ -179,7 +180,8 @@ static void notice_ambiguity(Matcher *matcher, const PairSource *entry)
 static bool is_wanted(char **globs, const char *name, const char *label)
 {
     for (char **glob = globs; glob && *glob; glob++)
-        if (strcmp(*glob, label) == 0 || glob_matches(*glob, name) || glob_matches(*glob, label))
+        if (strcmp(*glob, label) == 0 || glob_matches(*glob, name) || glob_matches(*glob, label) ||
+            secrets_may_hide_match(*glob, name) || secrets_may_hide_match(*glob, label))
             return true;
     return !globs || !*globs;
 }

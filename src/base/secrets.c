@@ -2,6 +2,8 @@
 
 #include "src/base/secrets_spot.h"
 
+#include <fnmatch.h>
+
 /* Masking a shorter one would strike ordinary words or numbers, and so change results. */
 enum { SHORTEST_MASKED = 6, SHORTEST_MASKED_MIXED = 4, SHORTEST_MASKED_NUMBER = 12 };
 
@@ -286,6 +288,42 @@ void secrets_mask(char *bytes, size_t length)
              at += secret.length)
             memset(at + secret.shown, '*', secret.length - secret.shown);
     }
+}
+
+bool secrets_seem_masked(const char *text, size_t length)
+{
+    return memmem(text, length, "****", SHORTEST_MASKED_MIXED);
+}
+
+/* The length of the part of a glob, other than a star, that stands for one character. */
+static size_t glob_part_length(const char *glob)
+{
+    const char *close = *glob == '[' && glob[1] ? strchr(glob + 2, ']') : NULL;
+    return close ? (size_t)(close + 1 - glob) : *glob == '\\' && glob[1] ? 2 : 1;
+}
+
+bool secrets_may_hide_match(const char *glob, const char *name)
+{
+    size_t length = strlen(name), same = 0;
+    if (!secrets_seem_masked(name, length))
+        return false;
+    while (name[same] && glob[same] && (name[same] == '*' || name[same] == glob[same]))
+        same++;
+    if (!name[same] && !glob[same]) /* pasted as it is, brackets and all */
+        return true;
+    /* Whether the glob so far can match the first so many bytes. */
+    g_autofree bool *reaches = g_new0(bool, length + 1);
+    reaches[0] = true;
+    for (; *glob; glob += glob_part_length(glob)) {
+        g_autofree char *part = g_strndup(glob, glob_part_length(glob));
+        for (size_t i = 1; *glob == '*' && i <= length; i++)
+            reaches[i] |= reaches[i - 1];
+        for (size_t i = length; *glob != '*' && i > 0; i--)
+            reaches[i] = reaches[i - 1] &&
+                         (name[i - 1] == '*' || fnmatch(part, (char[]){ name[i - 1], 0 }, 0) == 0);
+        reaches[0] &= *glob == '*';
+    }
+    return reaches[length];
 }
 
 bool secrets_exist(void)

@@ -44,6 +44,12 @@ const char *secrets_find(const char *text);
 /* Overwrites each secret with as many asterisks. */
 void secrets_mask(char *bytes, size_t length);
 
+/* Whether the text has a row of asterisks that may stand for a secret. */
+bool secrets_seem_masked(const char *text, size_t length);
+
+/* Whether the glob would match some name of which this is the masked form. */
+bool secrets_may_hide_match(const char *glob, const char *name);
+
 /* Masks a stream, holding back an end that may be the start of a secret. */
 typedef struct {
     OutputFunc receive;

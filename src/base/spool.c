@@ -75,6 +75,13 @@ bool spool_receive(const char *bytes, size_t length, void *spool, G_GNUC_UNUSED 
     return true;
 }
 
+static void add_hidden(Spool *spool, HiddenText hidden)
+{
+    if (!spool->hidden)
+        spool->hidden = g_array_new(false, false, sizeof(HiddenText));
+    g_array_append_val(spool->hidden, hidden);
+}
+
 void spool_note_hidden(Spool *spool, const char *masked, const char *plain, size_t length)
 {
     for (size_t start = 0, end = 0; start < length; start = ++end) {
@@ -82,11 +89,8 @@ void spool_note_hidden(Spool *spool, const char *masked, const char *plain, size
             end++;
         if (end == start)
             continue;
-        if (!spool->hidden)
-            spool->hidden = g_array_new(false, false, sizeof(HiddenText));
         g_autofree char *text = g_strndup(plain + start, end - start);
-        HiddenText hidden = { spool->length + start, g_intern_string(text) };
-        g_array_append_val(spool->hidden, hidden);
+        add_hidden(spool, (HiddenText){ spool->length + start, g_intern_string(text) });
     }
 }
 
@@ -172,6 +176,11 @@ GString *log_tail(Log log, size_t limit, GError **error)
 bool log_copy(Log log, Spool *spool, Log *copy, GError **error)
 {
     uint64_t start = spool_length(spool);
+    guint last = hidden_from(log.spool, log.offset + log.length);
+    for (guint i = hidden_from(log.spool, log.offset); i < last; i++) {
+        HiddenText hidden = g_array_index(log.spool->hidden, HiddenText, i);
+        add_hidden(spool, (HiddenText){ start + hidden.offset - log.offset, hidden.text });
+    }
     bool copied = log_read(log, spool_receive, spool, error);
     *copy = spool_since(spool, start);
     return copied;

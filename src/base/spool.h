@@ -47,7 +47,7 @@ bool log_hides_text(Log log);
 /* Line by line, without the LF or CRLF. A line past 1 MiB comes in pieces. */
 bool log_read_lines(Log log, BytesFunc receive, void *context, GError **error);
 
-/* Appends it to another spool, where it becomes `copy`. */
+/* Appends it to another spool, where it becomes `copy` and hides the same text. */
 bool log_copy(Log log, Spool *spool, Log *copy, GError **error);
 
 /* The last `limit` bytes at most. */

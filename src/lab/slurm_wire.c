@@ -80,12 +80,27 @@ static Iteration *masked_copy(const Iteration *iteration, GError **error)
     return copy ? copy : fail_null(error, "cannot mask a token in the result of a Slurm job");
 }
 
+static void note_unmasked(const Iteration *masked, const Iteration *plain)
+{
+    g_autoptr(GPtrArray) steps = iteration_steps(masked, NULL);
+    g_autoptr(GPtrArray) originals = iteration_steps(plain, NULL);
+    for (size_t i = 0; i < MIN(steps->len, originals->len); i++) {
+        StepResult *step = steps->pdata[i];
+        const StepResult *original = originals->pdata[i];
+        step->unmasked_reason = g_strdup(original->reason);
+        if (step->cases)
+            case_set_note_unmasked(step->cases, original->cases);
+    }
+}
+
 static bool take_result(Iteration *stored, void *context, GError **error)
 {
     g_autoptr(Iteration) masked = secrets_exist() ? masked_copy(stored, error) : NULL;
     Iteration *read = secrets_exist() ? masked : stored;
     if (!read)
         return false;
+    if (masked)
+        note_unmasked(masked, stored);
     Iteration *iteration = context;
     Iteration empty = *iteration;
     iteration->start_ms = read->start_ms;

@@ -45,6 +45,7 @@ void case_set_free(CaseSet *set)
     for (size_t i = 0; i < set->items->len; i++)
         case_clear(case_set_at(set, i));
     g_array_unref(set->items);
+    case_set_free(set->unmasked);
     if (set->index)
         g_hash_table_unref(set->index);
     g_free(set);
@@ -93,15 +94,34 @@ Case *case_set_add(CaseSet *set, const char *name, Outcome outcome, const char *
     return item;
 }
 
+static void add_case(CaseSet *set, const Case *from)
+{
+    Case *item = find_or_append(set, from->name);
+    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        item->counts[outcome] += from->counts[outcome];
+    item->message = item->message ? item->message : g_strdup(from->message);
+    item->details = item->details ? item->details : json_incref(from->details);
+}
+
+static CaseSet *unmasked_of(CaseSet *set)
+{
+    return set->unmasked = set->unmasked ? set->unmasked : case_set_new();
+}
+
 void case_set_add_all(CaseSet *set, const CaseSet *more)
 {
-    for (size_t i = 0; i < case_set_size(more); i++) {
-        const Case *from = case_set_at(more, i);
-        Case *item = find_or_append(set, from->name);
-        for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-            item->counts[outcome] += from->counts[outcome];
-        item->message = item->message ? item->message : g_strdup(from->message);
-        item->details = item->details ? item->details : json_incref(from->details);
+    for (size_t i = 0; i < case_set_size(more); i++)
+        add_case(set, case_set_at(more, i));
+    if (more && more->unmasked)
+        case_set_add_all(unmasked_of(set), more->unmasked);
+}
+
+void case_set_note_unmasked(CaseSet *set, const CaseSet *plain)
+{
+    for (size_t i = 0; i < case_set_size(plain); i++) {
+        const Case *item = case_set_at(plain, i), *masked = case_set_find(set, item->name);
+        if (!masked || g_strcmp0(masked->message, item->message) != 0)
+            add_case(unmasked_of(set), item);
     }
 }
 

@@ -32,8 +32,11 @@ typedef struct {
     json_t *details;                /* an owned object that the report keeps; or NULL */
 } Case;
 
-typedef struct {
-    GArray *items;     /* of Case, in order of first appearance */
+typedef struct CaseSet {
+    GArray *items; /* of Case, in order of first appearance */
+    /* Those whose name or message was masked, as the step wrote them; or NULL. They are for judging
+     * a live run, and must never be kept or shown. */
+    struct CaseSet *unmasked;
     GHashTable *index; /* private */
 } CaseSet;
 
@@ -49,6 +52,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaseSet, case_set_free)
 Case *case_set_add(CaseSet *set, const char *name, Outcome outcome, const char *message);
 
 void case_set_add_all(CaseSet *set, const CaseSet *more);
+
+/* Fills in `unmasked` from the same results, read with their secrets. */
+void case_set_note_unmasked(CaseSet *set, const CaseSet *plain);
 
 /* By interned name; NULL if absent. */
 Case *case_set_find(CaseSet *set, const char *name);

@@ -21,6 +21,7 @@ StepResult *step_result_new(const char *name, const char *cat, const char *class
 static void step_result_free(StepResult *step)
 {
     g_free(step->reason);
+    g_free(step->unmasked_reason);
     g_array_unref(step->attempts);
     g_array_unref(step->attachments);
     case_set_free(step->cases);

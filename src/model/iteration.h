@@ -32,7 +32,8 @@ typedef struct {
     Verdict verdict;
     /* How the step itself went. SKIPPED: untestable. ERROR: its command could not run. */
     Outcome outcome;
-    char *reason; /* why, where the exit status does not tell; or NULL */
+    char *reason;          /* why, where the exit status does not tell; or NULL */
+    char *unmasked_reason; /* as CaseSet's `unmasked`, for one that quotes a result file */
     double seconds;
     double usage[USAGE_KINDS];
     Measurements *measurements; /* or NULL */

@@ -60,6 +60,7 @@ void results_free(Results *results)
     case_set_free(results->cases);
     g_clear_pointer(&results->measurements, g_array_unref);
     g_free(results->fault);
+    g_free(results->unmasked_fault);
     g_free(results->gap);
     g_free(results);
 }
@@ -70,6 +71,8 @@ void results_add_all(Results *results, const Results *more)
     results->samples_are_runs = (was_empty || results->samples_are_runs) && more->samples_are_runs;
     measurements_add_all(&results->measurements, more->measurements);
     case_set_add_all(results->cases, more->cases);
+    if (!results->fault)
+        results->unmasked_fault = g_strdup(more->unmasked_fault);
     results->fault = results->fault ? results->fault : g_strdup(more->fault);
     results->gap = results->gap ? results->gap : g_strdup(more->gap);
 }
@@ -146,7 +149,7 @@ static uint64_t count_wrong(const Results *results)
            case_set_total(results->cases, OUTCOME_ERROR) + (results->fault != NULL);
 }
 
-/* Names and messages must come from the masked text, so the plain one only checks the outcome. */
+/* Names and messages must come from the masked text, so the plain one is only for judging. */
 bool results_read(Results *results, const ResultFormat *format, const ResultInput *input,
                   GError **error)
 {
@@ -162,6 +165,8 @@ bool results_read(Results *results, const ResultFormat *format, const ResultInpu
         masked->fault = g_strdup("the masking of a secret hides a failure in the results");
     if (plain->gap)
         results_note_gap(masked, "the masking of a secret hides a gap in the results");
+    case_set_note_unmasked(masked->cases, plain->cases);
+    masked->unmasked_fault = masked->fault ? g_strdup(plain->fault) : NULL;
     results_add_all(results, masked);
     return true;
 }
@@ -188,6 +193,8 @@ void step_take_results(StepResult *step, Results *results, bool is_explained)
     step_result_set_verdict(step, command_failed ? VERDICT_BAD : by_cases);
     if (step->verdict == VERDICT_UNTESTABLE && (results->gap || !case_set_size(results->cases)))
         step->outcome = OUTCOME_ERROR;
+    g_free(step->unmasked_reason);
+    step->unmasked_reason = g_steal_pointer(&results->unmasked_fault);
     measurements_merge_repeats(results->measurements);
     measurements_add_all(&step->measurements, results->measurements);
     if (case_set_size(results->cases))

@@ -21,7 +21,8 @@ enum {
 typedef struct {
     CaseSet *cases;
     char *fault; /* the first failure that belongs to no case, such as a bail-out; or NULL */
-    char *gap;   /* the first sign that results are missing or damaged; or NULL */
+    char *unmasked_fault;       /* the same with its secrets, never to be kept or shown; or NULL */
+    char *gap;                  /* the first sign that results are missing or damaged; or NULL */
     Measurements *measurements; /* every sample; or NULL */
     bool samples_are_runs;      /* each is of a process of its own, and is named "time:CASE" */
     bool wants_case_times;      /* set it first: JUnit's are as many as its cases */

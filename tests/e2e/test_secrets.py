@@ -10,6 +10,7 @@ import urllib.parse
 import pytest
 from conftest import lines, sh, write
 from histories import SURE, line, rate
+from test_kept_builds import SRUN
 
 STEPS = """
     targets:
@@ -324,6 +325,86 @@ def test_a_signature_sees_what_the_step_printed(bisector, repo):
                     *sh("./test.sh || ! echo denied: $API_TOKEN"),
                     **with_env(API_TOKEN="hunter2x"), status=0)
     assert_clean(done)
+
+
+JUNIT = ('<testsuite><testcase name="login_ok"/><testcase name="login_%s">'
+         '<failure message="denied: %s"/></testcase></testsuite>')
+DENIED = f"""
+    steps:
+      - class: test
+        results: {{format: junit, files: [r.xml]}}
+        cmd: |
+          echo '<testsuite><testcase name="login_ok"/></testsuite>' >r.xml
+          ./test.sh >/dev/null || printf '{JUNIT}' $API_TOKEN $API_TOKEN >r.xml
+    """
+OVERLAPS = pytest.mark.parametrize("criterion", [("--match", "denied: h"), ("--case", "*_[ho]*")])
+
+
+@OVERLAPS
+@pytest.mark.parametrize("flags", [[], ["--slurm"]])
+def test_criteria_see_the_secrets_in_a_result_file(bisector, repo, monkeypatch, criterion, flags):
+    ids = line(repo, 2, {2: rate(100)})
+    lab = write(pathlib.Path("lab/srun").resolve(), SRUN).parent
+    for name, value in {"PATH": f"{lab}:{os.environ['PATH']}", "LAB": str(lab), "NODES": "4",
+                        "API_TOKEN": "hunter2x"}.items():
+        monkeypatch.setenv(name, value)
+    done = bisector("bisect", "old", "new", "--report", "r.xz", *criterion, *flags,
+                    "--steps", write("steps.yml", DENIED).resolve(), status=0)
+    assert_clean(done)
+    monkeypatch.delenv("API_TOKEN")
+    assert bisector.json("report", "r.xz", status=0)["culprit"] == ids[2]
+
+
+def test_a_signature_sees_the_secret_in_a_bail_out(bisector, repo):
+    line(repo, 2, {2: rate(100)})
+    write("steps.yml", r"""
+        steps:
+          - class: test
+            results: {format: tap, files: [t]}
+            cmd: printf '1..1\nok 1\n' >t; ./test.sh || echo "Bail out! as $API_TOKEN" >>t
+        """)
+    assert_clean(bisector("bisect", "old", "new", "--report", "r.xz", "--match", "as hun",
+                          "--steps", "steps.yml", **with_env(API_TOKEN="hunter2x"), status=0))
+
+
+@OVERLAPS
+def test_earlier_runs_are_not_used_if_a_mask_may_hide_their_failures(bisector, repo, criterion):
+    line(repo, 2, {2: rate(50)})
+    flags = ("--steps", write("steps.yml", DENIED).resolve())
+    env = with_env(API_TOKEN="hunter2x")
+    bisector("run", "-n8", *flags, **env, status=1)
+    search = ("bisect", "old", "new", "--max-runs", 1, *flags)
+    assert "using 8 earlier runs from" in bisector(*search, "--match", "denied", **env).stderr
+    said = bisector(*search, *criterion, **env).stderr
+    assert "a masked secret may hide" in said and "using 8 earlier runs from" not in said
+
+
+@pytest.mark.parametrize("glob, status", [("*_[ho]*", 1), ("login_ok", 0)])
+def test_a_filter_keeps_a_masked_case_that_could_match(bisector, glob, status):
+    write("steps.yml", """
+        steps:
+          - class: test
+            results: tap
+            cmd: printf '1..2\\nok 1 login_ok\\n%s 2 login_%s\\n' "$RESULT" $API_TOKEN
+        """)
+    for result, name in (("ok", "old.xz"), ("not ok", "new.xz")):
+        bisector("run", "-n20", "--steps", "steps.yml", "--report", name,
+                 **with_env(API_TOKEN="hunter2x", RESULT=result))
+    bisector("compare", "old.xz", "new.xz", "--case", glob, status=status)
+
+
+def test_a_measurement_sees_secrets_but_takes_nothing_from_them(bisector):
+    write("steps.yml", r"""
+        steps:
+          - class: test
+            cmd: echo as guest took 1; echo as $API_TOKEN took 7
+            measure: {took: 'as \w+ took (\d+)', inside: 'x(\d+)'}
+        """)
+    done = bisector(*RUN, "-n1", "--steps", "steps.yml", **with_env(API_TOKEN="hunter2x918273"))
+    assert_clean(done)
+    stored = lzma.open("r.xz", "rt").read()
+    assert "918273" not in stored and "takes a part of a secret" in stored
+    assert re.search(r"took\s+7\b", bisector("report", "r.xz", "--metric", "took").stdout)
 
 
 @pytest.mark.parametrize("results, sink", [("tap", ""), ("{format: tap, files: [t]}", ">t")])

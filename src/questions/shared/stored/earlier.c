@@ -15,6 +15,7 @@
 #include <sys/stat.h>
 
 #define SCRIPT_EDITED "a script that the steps name was edited since"
+#define MATCH_MASKED "a masked secret may hide a failure that --match or --case would count"
 
 /* So many reports that do not fit are opened, to count what they hold. */
 enum { MISFITS_COUNTED = 50 };
@@ -52,9 +53,10 @@ typedef struct {
     /* Of the report being read. */
     const char *misfit; /* why none of it counts; or NULL */
     const char *path;
-    bool is_recent; /* all of it is from after `not_before_ms` */
-    Spans *wanted;  /* iterations that the summaries cannot settle */
-    json_t *found;  /* "COMMIT BOARD" to its record */
+    bool is_recent;   /* all of it is from after `not_before_ms` */
+    bool hides_match; /* without those failures, its passes would mislead */
+    Spans *wanted;    /* iterations that the summaries cannot settle */
+    json_t *found;    /* "COMMIT BOARD" to its record */
 } EarlierRuns;
 
 static bool same_at(const json_t *a, const json_t *b, const char *key)
@@ -151,9 +153,10 @@ static bool count_batch(const Iteration *like, const Spans *numbers, void *conte
         leave_out(earlier, why, spans_count(numbers));
         return true;
     }
-    if (!criteria_judge(&(Criteria){ .case_glob = earlier->criteria.case_glob }, like, &result,
-                        error))
+    Criteria by_case = { .case_glob = earlier->criteria.case_glob };
+    if (!criteria_judge(&by_case, like, &result, error))
         return false;
+    earlier->hides_match |= result != READING_FAIL && criteria_may_miss_failure(&by_case, like);
     if (!reading_is_result(result))
         return true;
     if (!earlier->is_recent || (result == READING_FAIL && earlier->criteria.signature)) {
@@ -175,6 +178,8 @@ static bool count_iteration(Iteration *iteration, void *context, GError **error)
         return true;
     if (!criteria_judge(&earlier->criteria, iteration, &result, error))
         return false;
+    earlier->hides_match |=
+        result != READING_FAIL && criteria_may_miss_failure(&earlier->criteria, iteration);
     if (reading_is_result(result))
         add_runs(earlier, iteration, result, 1);
     return true;
@@ -216,6 +221,7 @@ static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, 
     g_autoptr(Spans) wanted = spans_new();
     g_autoptr(json_t) found = json_object();
     earlier->path = path;
+    earlier->hides_match = false;
     earlier->is_recent = !earlier->misfit && is_recent(earlier, report);
     earlier->wanted = wanted;
     earlier->found = found;
@@ -231,7 +237,11 @@ static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, 
     const char *key;
     json_t *record;
     json_object_foreach (found, key, record)
-        json_array_append(records, record);
+        if (earlier->hides_match)
+            leave_out(earlier, MATCH_MASKED,
+                      json_get_int(record, "passed") + json_get_int(record, "failed"));
+        else
+            json_array_append(records, record);
     return true;
 }
 

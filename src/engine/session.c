@@ -9,6 +9,7 @@
 #include "src/base/text.h"
 #include "src/engine/session_pipeline.h"
 #include "src/engine/session_report.h"
+#include "src/engine/session_scripts.h"
 #include "src/engine/session_secrets.h"
 #include "src/lab/authorship.h"
 #include "src/lab/slurm.h"
@@ -138,7 +139,8 @@ Session *session_open(const SessionRequest *request, GError **error)
         !check_condition(session, error))
         return NULL;
     make_header(session, request, source);
-    if (!session_secrets_gather(session, request, error))
+    if (!session_secrets_gather(session, request, error) ||
+        !session_scripts_check(session, request, error))
         return NULL;
     const char *log = json_get_text(session->options, "log");
     session->log_path = log ? g_strdup(log) : sibling_path(session->path, SIBLING_LOG);

@@ -3,12 +3,16 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/base/secrets.h"
 #include "src/git/command.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
 enum { SCRIPT_SIZE_LIMIT = 64 << 20 };
+
+/* Enough to notice an edit. No more is kept, since a script may hold a password. */
+enum { DIGEST_LENGTH = 8 };
 
 static bool is_script(const char *path)
 {
@@ -160,6 +164,41 @@ static bool is_hand_made(const Location *location, const char *path)
         GIT_ARGS("--literal-pathspecs", "ls-files", "--others", "--exclude-standard", "--", path),
         NULL);
     return listed && *listed;
+}
+
+static bool is_ignored(const Location *location, const char *path)
+{
+    return path_below(location->top, path) &&
+           command_succeeds(location->dir, GIT_ARGS("check-ignore", "-q", "--", path), NULL);
+}
+
+json_t *local_scripts_digests(const Location *location, const Pipeline *pipeline, bool with_ignored)
+{
+    json_t *digests = json_object();
+    g_auto(GStrv) paths = named_scripts(location, pipeline);
+    for (char **path = paths; *path; path++) {
+        size_t length = 0;
+        g_autofree char *text = file_read(*path, SCRIPT_SIZE_LIMIT, &length, NULL);
+        if (!text || (!with_ignored && is_ignored(location, *path)))
+            continue;
+        const char *inside = path_below(location->top ? location->top : location->dir, *path);
+        g_autofree char *name = g_utf8_make_valid(inside ? inside : *path, -1);
+        secrets_mask(name, strlen(name));
+        g_autofree char *digest =
+            g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, (gssize)length);
+        json_object_set_new(digests, name, json_stringn(digest, DIGEST_LENGTH));
+    }
+    return digests;
+}
+
+const char *local_scripts_first_edited(json_t *now, const json_t *before)
+{
+    const char *path;
+    json_t *digest;
+    json_object_foreach (now, path, digest)
+        if (json_object_get(before, path) && !json_equal(digest, json_object_get(before, path)))
+            return path;
+    return NULL;
 }
 
 struct ScriptWatch {

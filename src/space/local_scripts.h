@@ -30,6 +30,14 @@ char **local_scripts_words(const Step *step, const char *dir);
 /* When one that any step names was last changed, in ms since the epoch; 0 if there is none. */
 int64_t local_scripts_changed_at(const Location *location, const Pipeline *pipeline);
 
+/* From the path of each that any step names to a digest of its text. Paths in the checkout are
+ * from its top, so that another checkout has the same. */
+json_t *local_scripts_digests(const Location *location, const Pipeline *pipeline,
+                              bool with_ignored);
+
+/* The first path that has another digest in each; or NULL. Either may be NULL. */
+const char *local_scripts_first_edited(json_t *now, const json_t *before);
+
 /* Notices an edit to one that is untracked and not ignored, which no reset can undo. */
 typedef struct ScriptWatch ScriptWatch;
 ScriptWatch *script_watch_new(const Location *location, const Pipeline *pipeline);

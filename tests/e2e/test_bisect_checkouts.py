@@ -248,10 +248,40 @@ def test_worktrees_can_live_elsewhere_and_stay(bisector, repo):
     assert len(repo.git("worktree", "list").splitlines()) == 1
 
 
-def test_a_resumed_search_says_that_its_script_was_edited(bisector, repo):
-    line(repo, 20, {13: rate(100)})
-    script = write("local.sh", "#!/bin/sh\nexec ./test.sh\n")
-    bisector("bisect", "old", "new", "--max-runs", 2, "--", "./local.sh", status=125)
-    assert "was edited" not in bisector("bisect", "--resume", "--max-runs", 3).stderr
+@pytest.mark.parametrize("name", ["local.sh", "ignored.sh", "../outside.sh"])
+@pytest.mark.parametrize("start, more", [
+    (["bisect", "old", "new", "--max-runs", 2], "--max-runs"), (["run", "-n", 2], "-n"),
+    (["transitions", "old", "new", "--max-runs", 2], "--max-runs")])
+def test_a_resume_does_not_mix_two_versions_of_a_script(bisector, name, start, more):
+    line(Repo("repo"), 20, {13: rate(100)})
+    write("repo/.git/info/exclude", "ignored.sh\n")
+    script = write(f"repo/{name}", "#!/bin/sh\nexec ./test.sh\n")
+
+    def resume(runs, *flags):
+        return bisector(start[0], "--resume", more, runs, *flags, cwd="repo")
+
+    bisector(*start, "--", f"./{name}", cwd="repo")
     os.utime(script, (time.time() + 5,) * 2)
-    assert "was edited" in bisector("bisect", "--resume", "--max-runs", 4).stderr
+    assert resume(3).returncode != 254
+    write(script, "#!/bin/sh\nexec ./test.sh rate\n")
+    refused = resume(4)
+    assert refused.returncode == 254 and f"{name.lstrip('./')} has changed" in refused.stderr
+    assert "going on with the edited" in resume(4, "--mix-scripts").stderr
+    assert resume(5).returncode != 254
+
+
+def test_a_resume_goes_on_with_a_mended_script_if_nothing_was_tested(bisector, repo):
+    ids = line(repo, 4, {3: rate(100)})
+    write("flash.sh", "#!/bin/sh\nexit 1\n")
+    flags = steps(flash='"$BISECT_ORIGINAL_DIR/flash.sh"')
+    assert bisector("bisect", "old", "new", *flags).returncode
+    write("flash.sh", "#!/bin/sh\n")
+    assert bisector.json("bisect", "--resume", status=0)["culprit"] == ids[3]
+
+
+def test_an_older_script_put_in_place_spoils_earlier_runs(bisector, repo):
+    line(repo, 4, {3: rate(100)})
+    write("local.sh", "#!/bin/sh\n")
+    bisector("run", "-n5", "--", "./local.sh", status=0)
+    os.utime(write("local.sh", "#!/bin/sh\nexec ./test.sh\n"), (1, 1))
+    assert "not using 5" in bisector("bisect", "old", "new", "--", "./local.sh", status=0).stderr

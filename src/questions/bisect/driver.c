@@ -6,7 +6,6 @@
 #include "src/questions/bisect/driver_stages.h"
 #include "src/questions/bisect/view.h"
 #include "src/questions/bisect/view_stages.h"
-#include "src/space/local_scripts.h"
 
 #include <inttypes.h>
 
@@ -85,21 +84,6 @@ static char *status(void *self)
                          loop_worker_count(driver->session));
 }
 
-static void warn_of_edited_scripts(const BisectDriver *driver)
-{
-    const Report *resumed = driver->session->resumed;
-    if (!resumed || !culprit_strategy_has_evidence(driver->bisection->strategy))
-        return;
-    g_autoptr(GDateTime) began =
-        g_date_time_new_from_iso8601(json_get_text_or(resumed->header, "created", ""), NULL);
-    if (began &&
-        local_scripts_changed_at(driver->session->location, driver->session->pipeline) / 1000 >
-            g_date_time_to_unix(began))
-        console_notice(
-            "a script of the steps was edited after this search began. Runs from before "
-            "that still count: if the test now means something else, start a new search");
-}
-
 static void announce(const Bisection *bisection)
 {
     console_say(CONSOLE_PROGRESS, "searching %zu commits",
@@ -129,7 +113,6 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
         return NULL;
     take_up_stage(driver);
     announce(driver->bisection);
-    warn_of_edited_scripts(driver);
     return driver->bisection->state;
 }
 

@@ -100,7 +100,11 @@ static char *pipeline_difference(const json_t *ours, const json_t *theirs)
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         if (!same_at(ours, theirs, parts[i][0]))
             return g_strdup_printf("they had other %s", parts[i][1]);
-    return NULL;
+    /* Dates do not show that an older script was put in its place. */
+    return local_scripts_first_edited(json_object_get(ours, "scripts"),
+                                      json_object_get(theirs, "scripts"))
+               ? g_strdup(SCRIPT_EDITED)
+               : NULL;
 }
 
 /* A resumed run may have changed its settings, so both the first and the last must fit. */

@@ -134,6 +134,26 @@ def test_an_outage_that_only_changes_a_number_is_not_masked(bisector, first, las
     assert culprits(bisector.json("transitions", "--resume", status=0), ids) == [17]
 
 
+@pytest.mark.parametrize("first, last", [(2, 999), (2, 5), (1, 1), (1, 4), (3, 4), (5, 999)])
+def test_an_outage_in_the_first_runs_is_not_learnt_as_noise(bisector, first, last):
+    ids = history(31, 17)
+    script = (f"echo pid $$; [ $BISECT_ITERATION -lt {first} -o $BISECT_ITERATION -gt {last}"
+              " -o -e $BISECT_ORIGINAL_DIR/mended ] && echo rows 1$(cat bug) || echo rows 0")
+    done = bisector("transitions", ids[0], ids[-1], "--", "sh", "-c", script, status=125)
+    assert "rows 0" in done.stdout
+    write("mended", "")
+    assert culprits(bisector.json("transitions", "--resume", status=0), ids) == [17]
+
+
+@pytest.mark.parametrize("noise", ["$((BISECT_ITERATION % 2))", "$((BISECT_ITERATION / 3 % 2))",
+                                   "$((BISECT_ITERATION == 2))", "$(date +%s)"])
+def test_a_number_with_few_values_is_still_noise(bisector, noise):
+    ids = history(31, 17)
+    answer = bisector.json("transitions", ids[0], ids[-1], "--", "sh", "-c",
+                           f"echo retries {noise}; echo rows 1$(cat bug)", status=0)
+    assert culprits(answer, ids) == [17]
+
+
 @pytest.mark.slow
 def test_builds_that_fail_for_a_while_leave_no_change_unconfirmed(bisector):
     ids = history(31, 17)

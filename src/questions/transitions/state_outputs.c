@@ -27,6 +27,27 @@ static const Capture *capture_at(const OutputRun *taken, size_t channel, size_t 
     return &g_array_index((GArray *)taken->captures->pdata[channel], Capture, index);
 }
 
+/* Of the end that has run its tests less often. One that cannot be tested does not count. */
+static uint64_t runs_of_ends(const OutputSearch *outputs)
+{
+    const size_t ends[] = { 0, outputs->map->graph.new_end };
+    uint64_t fewest = UINT64_MAX;
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+        if (!policy_is_untestable(outputs->search->policy, ends[i]))
+            fewest = MIN(fewest,
+                         outputs->commits[ends[i]].runs - outputs->commits[ends[i]].failed_builds);
+    return fewest;
+}
+
+static bool add_capture(const OutputSearch *outputs, Channel *channel, size_t commit,
+                        const Capture *capture, GError **error)
+{
+    bool is_end = commit == 0 || commit == outputs->map->graph.new_end;
+    return channel_add(channel, commit, capture, error) &&
+           (!is_end || outputs->part != PART_TESTS ||
+            channel_check_masks(channel, commit != 0, capture, runs_of_ends(outputs), error));
+}
+
 static bool add_run(OutputSearch *outputs, const OutputRun *taken, GError **error)
 {
     size_t commit = taken->run.point;
@@ -43,7 +64,8 @@ static bool add_run(OutputSearch *outputs, const OutputRun *taken, GError **erro
     visited->failed_builds += taken->run.trouble == TROUBLE_BUILD;
     for (size_t i = 0; i < outputs->channels->len; i++)
         for (size_t k = 0; k < ((GArray *)taken->captures->pdata[i])->len; k++)
-            if (!channel_add(outputs->channels->pdata[i], commit, capture_at(taken, i, k), error))
+            if (!add_capture(outputs, outputs->channels->pdata[i], commit, capture_at(taken, i, k),
+                             error))
                 return false;
     return true;
 }
@@ -197,6 +219,8 @@ uint64_t output_search_outage_start(const OutputSearch *outputs)
     uint64_t first = 0;
     for (size_t i = 0; i < outputs->channels->len; i++) {
         const OutputProblem *problem = ((const Channel *)outputs->channels->pdata[i])->problem;
+        if (problem && problem->has_wavered) /* the other end's runs may be the wrong ones */
+            return 1;
         /* A flaky step does not cost the others their runs. */
         bool is_worth_retrying = problem && problem->kind == PROBLEM_UNSTABLE &&
                                  (problem->agreed > 1 || problem_is_between_builds(problem) ||

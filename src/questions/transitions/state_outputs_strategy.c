@@ -88,13 +88,23 @@ static void add_doubted_states(const OutputSearch *outputs, const Channel *chann
         g_array_append_val(commits, first);
 }
 
+static uint64_t runs_for_ends(const OutputSearch *outputs)
+{
+    for (size_t i = 0; i < outputs->channels->len; i++) {
+        const Channel *channel = outputs->channels->pdata[i];
+        if (channel->doubts_masks && !channel->problem)
+            return WAVERING_RUNS;
+    }
+    return END_RUNS;
+}
+
 /* The commits that must run again before their output is believed, as an array of size_t. */
 static GArray *doubted_commits(OutputSearch *outputs)
 {
     GArray *commits = g_array_new(false, false, sizeof(size_t));
     size_t ends[] = { 0, outputs->map->graph.new_end };
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
-        if (needs_run(outputs, ends[i], END_RUNS))
+        if (needs_run(outputs, ends[i], runs_for_ends(outputs)))
             g_array_append_val(commits, ends[i]);
     /* One run that failed by chance would otherwise put a change in the wrong place. Confirming
      * it makes those runs anyway. */

@@ -34,6 +34,9 @@ Channel *channel_new(const char *step, const char *name, Scrubber *scrubber, boo
         .repeats = g_array_new(false, false, sizeof(Capture)),
         .states = g_ptr_array_new_with_free_func(g_free),
         .fingerprints = g_ptr_array_new(),
+        .wavering = guards_changes ? wavering_new() : NULL,
+        .end_runs = { g_array_new(false, false, sizeof(Capture)),
+                      g_array_new(false, false, sizeof(Capture)) },
         .studied = g_hash_table_new(NULL, NULL),
         .by_fingerprint = g_hash_table_new(g_str_hash, g_str_equal),
         .by_wording = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
@@ -59,6 +62,9 @@ void channel_free(Channel *channel)
     g_ptr_array_unref(channel->fingerprints);
     key_table_clear(&channel->by_scrubbed);
     key_table_clear(&channel->by_masked);
+    g_clear_pointer(&channel->wavering, wavering_free);
+    g_array_unref(channel->end_runs[0]);
+    g_array_unref(channel->end_runs[1]);
     g_free(channel);
 }
 
@@ -189,7 +195,7 @@ static void give_up(Channel *channel, const Capture *const captures[2], GString 
                               { *captures[0], *captures[1] },
                               { captures[0]->status, captures[1]->status },
                               output_diff(masked[0], masked[1], UNSTABLE_LINES),
-                              agreed };
+                              .agreed = agreed };
     channel->problem = g_memdup2(&problem, sizeof problem);
 }
 
@@ -470,6 +476,58 @@ bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError
     visit->ran_clean |= capture->is_clean;
     return is_first ? learn_clock(channel, visit, error)
                     : compare_runs(channel, visit, capture, error);
+}
+
+/* Reading is slow, so it is put off until there is a mask to doubt. */
+static bool study_end_runs(Channel *channel, GError **error)
+{
+    for (int side = 0; side < 2 && masks_hide_values(channel->masks); side++) {
+        GArray *runs = channel->end_runs[side];
+        for (size_t i = 0; i < runs->len; i++) {
+            const Capture *capture = &g_array_index(runs, Capture, i);
+            g_autoptr(GString) text = scrubbed_text(channel, capture, error);
+            if (!text)
+                return false;
+            wavering_add(channel->wavering, side, capture, text);
+        }
+        g_array_set_size(runs, 0);
+    }
+    return true;
+}
+
+static bool give_up_on_waver(Channel *channel, const Waver *waver, GError **error)
+{
+    g_autoptr(GString) a = scrubbed_text(channel, &waver->runs[0], error);
+    g_autoptr(GString) b = a ? scrubbed_text(channel, &waver->runs[1], error) : NULL;
+    if (!b)
+        return false;
+    g_autoptr(GString) first = waver_lines(waver, a);
+    g_autoptr(GString) second = waver_lines(waver, b);
+    forget_states(channel);
+    give_up(channel, (const Capture *[]){ &waver->runs[0], &waver->runs[1] },
+            (GString *[]){ first, second }, waver->agreed);
+    channel->problem->has_wavered = true;
+    return true;
+}
+
+bool channel_check_masks(Channel *channel, int side, const Capture *capture, uint64_t runs,
+                         GError **error)
+{
+    if (!channel->wavering || channel->problem)
+        return true;
+    if (capture->kind == CAPTURE_OUTPUT)
+        g_array_append_val(channel->end_runs[side], *capture);
+    if (runs < STEADY_RUNS)
+        return true;
+    Waver waver;
+    if (!study_end_runs(channel, error))
+        return false;
+    bool wavers = wavering_find(channel->wavering, &waver);
+    channel->doubts_masks = wavers && runs < WAVERING_RUNS;
+    if (channel->doubts_masks)
+        return true;
+    g_clear_pointer(&channel->wavering, wavering_free);
+    return !wavers || give_up_on_waver(channel, &waver, error);
 }
 
 bool channel_matches(Channel *channel, size_t commit, const Capture *capture, bool *matches,

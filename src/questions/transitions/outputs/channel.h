@@ -3,6 +3,7 @@
 #include "src/questions/transitions/outputs/capture.h"
 #include "src/questions/transitions/outputs/diff.h"
 #include "src/questions/transitions/outputs/key_table.h"
+#include "src/questions/transitions/outputs/wavering.h"
 #include "stats/search/splits/transitions.h"
 
 typedef struct {
@@ -22,8 +23,9 @@ typedef struct {
     const char *case_name; /* NULL for a whole step */
     Capture runs[2];       /* that differ; or just the one that was too large */
     const char *states[2];
-    OutputDiff diff; /* only for an unstable step */
-    uint64_t agreed; /* runs of the commit before the one that differed */
+    OutputDiff diff;  /* only for an unstable step */
+    uint64_t agreed;  /* runs of the commit before the one that differed */
+    bool has_wavered; /* a value differed for a while, in the first runs of the ends */
 } OutputProblem;
 
 const char *problem_name(const OutputProblem *problem);
@@ -39,6 +41,7 @@ typedef struct {
     GPtrArray *states;         /* of StateInfo, for the states from 1 */
     uint64_t revision;         /* rises whenever states are numbered afresh */
     bool varies_by_build;      /* two builds of one commit differed in more than their timings */
+    bool doubts_masks;         /* the ends need WAVERING_RUNS each */
 
     /* Private. */
     Scrubber *scrubber;
@@ -50,6 +53,8 @@ typedef struct {
     GHashTable *by_fingerprint, *by_wording, *studied, *unstable_names;
     GPtrArray *fingerprints;
     KeyTable by_scrubbed, by_masked; /* from the hash of a text to its fingerprint, from 1 */
+    Wavering *wavering;              /* NULL once the first masks are believed */
+    GArray *end_runs[2];             /* of Capture, that it has yet to be given */
     size_t n_placed;
     unsigned unstable_rounds;
 } Channel;
@@ -62,6 +67,11 @@ void channel_free(Channel *channel);
 /* Learns from a run that differs from an earlier one of its commit, or else finds it unstable.
  * A failed build stands only while no run of its commit has built. */
 bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError **error);
+
+/* For each run of an end (0: old, 1: new), after channel_add(). `runs` is how often the end with
+ * fewer has run. Doubts a mask that may come from an outage, and in the end gives the step up. */
+bool channel_check_masks(Channel *channel, int side, const Capture *capture, uint64_t runs,
+                         GError **error);
 
 /* Whether the capture has the same output as the commit. It learns nothing from it. */
 bool channel_matches(Channel *channel, size_t commit, const Capture *capture, bool *matches,

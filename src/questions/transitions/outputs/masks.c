@@ -29,7 +29,7 @@ struct Masks {
     KeyTable counts;  /* from a general key to the number of its special cases seen to vary */
     KeyTable studied; /* the hashes of sets of runs whose steady values are known */
     Hiding learning;  /* for the masks being learnt */
-    bool any_order, hides_unless_steady;
+    bool any_order, hides_unless_steady, hides_values;
     GArray *remembered; /* of MaskedText, until a mask changes */
     size_t n_masks;
     GArray *examples;
@@ -237,6 +237,7 @@ static bool hide(Masks *masks, const OutputLine *line, size_t index)
     bool known = hiding_of(masks, line, index) != SHOWN;
     if (!is_timing(token)) {
         key_set(&masks->values, value_key(line, index), VALUE_VARIED);
+        masks->hides_values = true;
         masks->hides_unless_steady |= masks->learning == HIDDEN_UNLESS_STEADY;
         forget_masked_texts(masks);
     }
@@ -450,6 +451,11 @@ bool masks_learn_steady(Masks *masks, GString *const runs[STEADY_RUNS])
 bool masks_need_steady_values(const Masks *masks)
 {
     return masks->hides_unless_steady;
+}
+
+bool masks_hide_values(const Masks *masks)
+{
+    return masks->hides_values;
 }
 
 void masks_list(const Masks *masks, const char *step, GArray *examples)

@@ -24,6 +24,9 @@ bool masks_learn_steady(Masks *masks, GString *const runs[STEADY_RUNS]);
 /* Whether that can matter yet. It is slow, and may be put off until then. */
 bool masks_need_steady_values(const Masks *masks);
 
+/* Whether anything but times, durations and the order of lines is hidden. */
+bool masks_hide_values(const Masks *masks);
+
 /* Learns where the output tells the time of its run, which two quick runs would not show. */
 bool masks_learn_clock(Masks *masks, const GString *output, const RunClock *clock);
 

@@ -7,7 +7,14 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum { BLOCK_SIZE = 1 << 16, XZ_PRESET = 1, XZ_QUICK_PRESET = 0, GZIP_LEVEL = 4, GZIP_UNIX = 3 };
+enum {
+    BLOCK_SIZE = 1 << 16,
+    XZ_PRESET = 1,
+    XZ_QUICK_PRESET = 0,
+    GZIP_LEVEL = 4,
+    GZIP_QUICK_LEVEL = 1,
+    GZIP_UNIX = 3
+};
 
 typedef enum { PUSH_MORE, PUSH_FLUSH, PUSH_END } Push;
 
@@ -48,8 +55,8 @@ static bool start_frame(Encoder *encoder)
         return lzma_easy_encoder(&encoder->xz, encoder->is_quick ? XZ_QUICK_PRESET : XZ_PRESET,
                                  LZMA_CHECK_CRC64) == LZMA_OK;
     deflateEnd(&encoder->gzip);
-    return deflateInit2(&encoder->gzip, GZIP_LEVEL, Z_DEFLATED, MAX_WBITS + 16, 8,
-                        Z_DEFAULT_STRATEGY) == Z_OK &&
+    return deflateInit2(&encoder->gzip, encoder->is_quick ? GZIP_QUICK_LEVEL : GZIP_LEVEL,
+                        Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) == Z_OK &&
            deflateSetHeader(&encoder->gzip, &encoder->gzip_header) == Z_OK;
 }
 

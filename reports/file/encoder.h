@@ -8,7 +8,7 @@ typedef struct Encoder Encoder;
 Encoder *encoder_new(int fd, Container container);
 void encoder_free(Encoder *encoder);
 
-/* Between frames: the next one is compressed faster, with a smaller window. */
+/* Between frames: the next one is compressed faster, and less well. */
 void encoder_hurry(Encoder *encoder);
 
 /* Starts a frame if none is open. */

@@ -169,7 +169,7 @@ static bool hurry_if_large(Writer *writer, const GPtrArray *steps, GError **erro
     for (size_t i = 0; i < steps->len; i++)
         for (size_t k = 0; step_log_at(steps->pdata[i], k); k++)
             length += step_log_at(steps->pdata[i], k)->length;
-    if (length < LARGE_LOG || writer->container != CONTAINER_XZ)
+    if (length < LARGE_LOG || writer->container == CONTAINER_PLAIN)
         return true;
     if (!writer_end_frame(writer, error))
         return false;

@@ -162,8 +162,9 @@ static bool open_console(const Session *session, GError **error)
         session->echo || json_get_bool(options, "verbose") ? CONSOLE_ECHO : CONSOLE_PROGRESS;
     bool is_stale = !session->resumed && !json_object_get(options, "log");
     /* Nobody asked for this copy, and uncompressed it would dwarf the store. */
-    bool rolls = !json_object_get(options, "log") &&
-                 g_str_has_prefix(session->path, session->location->store);
+    bool rolls =
+        !json_object_get(options, "log") &&
+        (session->repeats_output || g_str_has_prefix(session->path, session->location->store));
     return console_open(log, json_get_bool(options, "quiet") ? CONSOLE_QUIET : level, is_stale,
                         rolls, error);
 }

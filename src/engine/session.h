@@ -43,6 +43,7 @@ typedef struct {
     GHashTable *patches_noted; /* the Patched that this session has stored */
     StepFilter filter;
     char *log_path;
+    bool repeats_output; /* set before session_begin(): the default log keeps only its end */
     Journal *journal;
     uint64_t last_number;
     struct Uploader *uploader; /* NULL if nothing is uploaded */

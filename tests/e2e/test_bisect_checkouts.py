@@ -251,7 +251,7 @@ def test_worktrees_can_live_elsewhere_and_stay(bisector, repo):
 @pytest.mark.parametrize("name", ["local.sh", "ignored.sh", "../outside.sh"])
 @pytest.mark.parametrize("start, more", [
     (["bisect", "old", "new", "--max-runs", 2], "--max-runs"), (["run", "-n", 2], "-n"),
-    (["transitions", "old", "new", "--max-runs", 2], "--max-runs")])
+    (["compare", "old", "new", "-n", 2], "-n")])
 def test_a_resume_does_not_mix_two_versions_of_a_script(bisector, name, start, more):
     line(Repo("repo"), 20, {13: rate(100)})
     write("repo/.git/info/exclude", "ignored.sh\n")

@@ -140,7 +140,7 @@ def test_an_outage_in_the_first_runs_is_not_learnt_as_noise(bisector, first, las
     script = (f"echo pid $$; [ $BISECT_ITERATION -lt {first} -o $BISECT_ITERATION -gt {last}"
               " -o -e $BISECT_ORIGINAL_DIR/mended ] && echo rows 1$(cat bug) || echo rows 0")
     done = bisector("transitions", ids[0], ids[-1], "--", "sh", "-c", script, status=125)
-    assert "rows 0" in done.stdout
+    assert "No change of output located" in done.stdout and "rows 1" in done.stdout
     write("mended", "")
     assert culprits(bisector.json("transitions", "--resume", status=0), ids) == [17]
 

@@ -146,6 +146,7 @@ LoopEnd transitions_run(Session *session, GError **error)
     mallopt(M_TRIM_THRESHOLD, 1 << 30);
     TransitionsDriver driver = { .session = session };
     bool rates = json_get_bool(session->header, "rates");
+    session->repeats_output = !rates;
     SearchQuestion question = {
         &driver, begin, rates ? NULL : annotate_outputs, observe, status,
         rates ? NULL : store_answer,

@@ -2,8 +2,8 @@
 
     bench_history.py BISECTOR FOLDER [NIGHTS]
 
-The repository and its reports are made in FOLDER, unless it is there. Exits 1 if 1,000 nights take
-over 3 s or 200 MB, or more nights over that in proportion.
+The repository and its reports are made in FOLDER, which keeps the nights of an earlier call.
+Exits 1 if 1,000 nights take over 3 s or 200 MB, or more nights over that in proportion.
 """
 import os
 import pathlib
@@ -13,14 +13,16 @@ import sys
 
 
 def make(program, folder, nights):
-    subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
+    stored = len(list(folder.glob(".git/bisector/run-*.xz")))
+    if not stored:
+        subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
     commit = "commit refs/heads/main\ncommitter t <t@example.invalid> %d +0000\ndata 1\nx\n"
     subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, check=True, text=True,
                    input="".join(commit % (night + 1) for night in range(nights)))
     ids = subprocess.check_output(["git", "rev-list", "--reverse", "main"], cwd=folder, text=True)
-    draw = random.Random(1)
+    draw = random.Random(stored)
     lines = [f"ok {i + 1} - suite{i // 50}.test_case_{i}\n" for i in range(5000)]
-    for commit in ids.split():
+    for commit in ids.split()[stored:nights]:
         failed = ["not " * (draw.random() < 0.05) + line for line in lines[:50]]
         (folder / "night.tap").write_text("".join(["1..5000\n", *failed, *lines[50:]]))
         (folder / ".git/HEAD").write_text(commit + "\n")
@@ -31,8 +33,7 @@ def make(program, folder, nights):
 
 def main(program, folder, nights="1000"):
     program, folder, nights = os.path.abspath(program), pathlib.Path(folder), int(nights)
-    if not folder.exists():
-        make(program, folder, nights)
+    make(program, folder, nights)
     child = subprocess.Popen([program, "history"], cwd=folder, stdout=subprocess.PIPE, text=True)
     print(*child.stdout.readlines()[:3], sep="", end="")
     _, _, usage = os.wait4(child.pid, 0)

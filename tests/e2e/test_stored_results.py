@@ -1,4 +1,6 @@
 """What `report`, `list`, `bisect` and `run --expect-fix` make of results that are stored."""
+import shutil
+
 import pytest
 
 from conftest import sh, write
@@ -64,6 +66,41 @@ def test_earlier_reads_a_folder_of_reports_and_result_files(bisector, repo):
     assert "2 result files: a report beside them" in done.stderr
     assert sorted(bisector.json("report", "first.gz")["earlier"].values()) == [3, 6]
     assert "8 result files: result files need --case" in bisector(*flags, status=0).stderr
+
+
+def test_transitions_screens_where_stored_runs_show_a_change(bisector, repo):
+    ids = line(repo, 12, {4: rate(100), 6: rate(0)})
+    for commit in ids[3:7]:
+        repo.git("checkout", "-q", commit)
+        bisector("run", *steps(), "-n", 10, "--report", f"kept/{commit}.gz")
+    bisector("run", *steps(), "-n", 5, "-otest.timeout=99")
+    flags = ("transitions", "old", "new", *steps(), "--rates", "--sample", 1, *FIXED_COST,
+             "--smallest-change", 50)
+    plain = bisector.json(*flags, "--no-reuse", "--report", "plain.gz", status=0)
+    assert not plain["transitions"]
+    done = bisector(*flags, "--earlier", "kept", "--max-runs", 5, status=125)
+    assert "5 earlier runs of these commits: step test had another `timeout`" in done.stderr
+    assert "40 earlier runs helped" in done.stdout
+    shutil.rmtree("kept")
+    answer = bisector.json("transitions", "--resume", "--max-runs", "inf", status=0)
+    assert [pair["newer"] for pair in answer["transitions"]] == [ids[4], ids[6]]
+    assert answer["earlier_runs"] == 40
+    again = bisector.json(*flags, status=0)
+    assert again["earlier_runs"] == answer["runs"] and len(again["transitions"]) == 2
+
+
+def test_transitions_takes_no_stored_result_on_trust(bisector, repo):
+    ids = line(repo, 8, {i: {"out": f"1..1\n{'not ' * (4 < i < 7)}ok 1 - a\n"} for i in range(9)})
+    for night in range(90):
+        junit(f"n/{ids[night % 9]}/run{night}.xml", {"a": night % 9 >= 2}, night)
+    flags = ("transitions", "old", "new", "--inline", "test", "t", "-ocmd=cat out", "-oresults=tap",
+             "--earlier", "n")
+    assert "needs --rates" in bisector(*flags, status=254).stderr
+    flags += ("--rates", "--sample", 3, "--smallest-change", 50, *FIXED_COST)
+    assert "need --case" in bisector(*flags, status=254).stderr
+    answer = bisector.json(*flags, "--case", "a", status=0)
+    assert [pair["newer"] for pair in answer["transitions"]] == [ids[5], ids[7]]
+    assert answer["earlier_runs"] == 90
 
 
 @pytest.mark.parametrize("percent, status, fix", [(0, 0, "shown"), (30, 1, "refuted")])

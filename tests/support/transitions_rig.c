@@ -120,6 +120,22 @@ static void judge(const RateWorld *world, const Search *search)
     world->score->all_large_found += all_large;
 }
 
+static Counts *draw_stored(RateWorld *world)
+{
+    const RateRig *rig = world->rig;
+    Counts *stored = g_new0(Counts, rig->n_commits);
+    for (size_t run = 0; (double)run < rig->stored_runs * (double)rig->n_commits; run++) {
+        size_t commit = (size_t)((double)run / rig->stored_runs);
+        size_t built = rig->stored_fault == STORED_STALE ? MIN(commit, world->changes[0]) : commit;
+        double rate = rate_of(world, built, 1);
+        if (rig->stored_fault == STORED_OUTAGE && 10 * commit / rig->n_commits == 4)
+            rate += (1 - rate) / 2;
+        bool failed = g_rand_double(world->random) < rate;
+        stored[commit] = counts_add(stored[commit], (Counts){ failed, !failed });
+    }
+    return stored;
+}
+
 static void run_search(RateWorld *world)
 {
     const RateRig *rig = world->rig;
@@ -127,7 +143,8 @@ static void run_search(RateWorld *world)
     SearchOptions options = { MAX(1, MAX(rig->n_boards, rig->n_jobs)), .switch_cost = SWITCH_COST,
                               .flash_cost = FLASH_COST, .seed = g_rand_int(world->random) };
     g_autoptr(Search) search = search_new(&line, &options);
-    rate_strategy_start(search, world->evidence, RATE_DEFAULT_SAMPLES);
+    g_autofree Counts *stored = draw_stored(world);
+    rate_strategy_start(search, world->evidence, RATE_DEFAULT_SAMPLES, stored);
     g_autofree bool *rebuilds = g_new0(bool, rig->n_commits);
     for (size_t i = 0; rig->rebuilds_every && i < rig->n_commits; i += rig->rebuilds_every)
         rebuilds[i] = true;
@@ -162,6 +179,8 @@ RateScore simulate_rates(const RateRig *rig, size_t searches, guint32 seed)
         RateWorld world = { rig, random, { 0 }, untestable, evidence, .score = &score };
         draw_changes(random, rig->n_commits, rig->anywhere ? 1 : rig->n_commits / 8, world.changes,
                      rig->n_rates - 1);
+        if (rig->undone_after)
+            world.changes[1] = world.changes[0] + rig->undone_after;
         for (size_t k = 0; k < rig->n_commits; k++)
             untestable[k] = g_rand_double(random) < rig->untestable;
         for (size_t k = 0; k + 1 < rig->n_rates; k++)

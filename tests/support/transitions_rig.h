@@ -24,6 +24,12 @@ OutputCost simulate_outputs(GArray *strands, const TransitionOptions *options, s
 
 enum { RIG_MOST_RATES = 9 };
 
+typedef enum {
+    STORED_SOUND,
+    STORED_STALE,  /* they show the first change, and none after it */
+    STORED_OUTAGE, /* the lab also failed half the runs of a stretch */
+} StoredFault;
+
 typedef struct {
     size_t n_commits;
     size_t n_rates;
@@ -35,8 +41,11 @@ typedef struct {
     uint64_t retire_after; /* runs after which the last board is lost; 0 for never */
     double flaky_builds, lab_faults; /* as in SimulatedLab */
     bool anywhere;                   /* changes may be close together */
+    size_t undone_after;             /* commits from the first change to the second; 0: any */
     NoiseKind noise;
     size_t rebuilds_every; /* incremental builds are stale but across these commits; 0 if sound */
+    double stored_runs;    /* of each commit, on average, from before the search */
+    StoredFault stored_fault;
 } RateRig;
 
 typedef struct {

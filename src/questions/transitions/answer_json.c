@@ -171,6 +171,7 @@ static void add_rates(const TransitionsAnswer *answer, json_t *json)
                            "levels", "boards", "switch_cost",
                            json_finite(search_cost(answer->state->common->search, ARRIVAL_MOVED)),
                            "out_of_runs", answer->is_out_of_runs));
+    json_set_count(json, "earlier_runs", answer->state->earlier_runs);
     json_object_set_new(json, "gave_up", json_boolean(answer->has_given_up));
     json_t *rig = rig_to_json(answer->rig.kind, answer->rig.change, answer->rig_change_ms);
     json_object_set_new(json, "rig", rig);

@@ -7,6 +7,7 @@
 #include "src/model/metric.h"
 #include "src/questions/shared/levels/driver.h"
 #include "src/questions/shared/levels/state.h"
+#include "src/questions/shared/stored/earlier.h"
 #include "src/questions/transitions/driver.h"
 #include "src/questions/transitions/driver_setup.h"
 #include "src/questions/transitions/export.h"
@@ -56,10 +57,10 @@ static const Option rate_flags[] = {
 };
 
 static const Option *const flags[] = {
-    search_flags,  output_flags,   rate_flags,       metric_flags,
-    measure_flags, cost_flags,     kept_build_flags, workplace_flags,
-    patch_flags,   pipeline_flags, session_flags,    page_format_flags,
-    NULL
+    search_flags,      output_flags,  rate_flags,     earlier_flags,
+    metric_flags,      measure_flags, cost_flags,     kept_build_flags,
+    workplace_flags,   patch_flags,   pipeline_flags, session_flags,
+    page_format_flags, NULL
 };
 
 /* These say what is being asked, so a resumed search cannot change them. */
@@ -111,7 +112,10 @@ static bool check_flags(const Session *session, const Args *args, GError **error
         return false;
     rates |= metric != NULL;
     if (!rates && !(refuse_flags(rate_flags, args, "needs --rates", error) &&
-                    refuse_flags(cost_flags, args, "needs --rates", error)))
+                    refuse_flags(cost_flags, args, "needs --rates", error) &&
+                    refuse_flags(earlier_flags, args, "needs --rates", error)))
+        return false;
+    if (!earlier_check_flags(args->given, (const char *[]){ "all", "metric", NULL }, error))
         return false;
     if (json_get_limit(args->given, "max-runs") == 0)
         return fail(error, "--max-runs: expected at least 1, or inf");

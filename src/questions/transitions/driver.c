@@ -97,7 +97,7 @@ static char *outputs_status(const OutputSearch *outputs)
 
 static char *rates_status(const TransitionsState *state)
 {
-    bool is_screened = rate_screening_is_done(state->rates, state->samples);
+    bool is_screened = rate_screening_is_done(state->common->search);
     return g_strdup_printf("%" PRIu64 " runs at %u of %zu commits, %s",
                            search_runs(state->common->search), state->rates->tried->len,
                            state->rates->question.n_commits,

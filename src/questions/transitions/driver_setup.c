@@ -3,6 +3,7 @@
 #include "reports/file/map_codec.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/questions/shared/stored/earlier.h"
 #include "src/questions/transitions/outputs/capture.h"
 #include "src/space/local_scripts.h"
 
@@ -210,8 +211,16 @@ static bool choose_outputs(Session *session, GError **error)
     return true;
 }
 
+static bool store_earlier_runs(Session *session, GError **error)
+{
+    if (!json_get_bool(session->header, "rates") || json_get_bool(session->options, "all"))
+        return true;
+    g_autoptr(Map) map = map_from_header(session->header, error);
+    return map && earlier_to_header(session, map, error);
+}
+
 bool transitions_prepare(Session *session, Space *space, GError **error)
 {
-    return transitions_store_map(session, space, error) && expand_files(session, space, error) &&
-           choose_outputs(session, error);
+    return transitions_store_map(session, space, error) && store_earlier_runs(session, error) &&
+           expand_files(session, space, error) && choose_outputs(session, error);
 }

@@ -2,6 +2,7 @@
 
 #include "reports/file/map_codec.h"
 #include "src/base/error.h"
+#include "src/questions/shared/stored/earlier.h"
 #include "stats/interval.h"
 #include "stats/search/changes/unsteady.h"
 
@@ -25,10 +26,13 @@ static bool start_rates(TransitionsState *state, const json_t *header, const jso
     if (!(question.alpha > 0 && question.alpha < 1))
         return fail(error, "--alpha: expected more than 0%% and less than 100%%");
     state->rates = rate_evidence_new(&question);
-    state->samples = json_get_bool(flags, "all")        ? question.n_commits
+    size_t samples = json_get_bool(flags, "all")        ? question.n_commits
                      : json_object_get(flags, "sample") ? (size_t)json_get_int(flags, "sample")
                                                         : RATE_DEFAULT_SAMPLES;
-    rate_strategy_start(state->common->search, state->rates, state->samples);
+    bool reuses = !json_get_bool(flags, "all") && !json_get_bool(flags, "no-reuse");
+    g_autofree Counts *stored =
+        reuses ? earlier_from_header(header, state->common->map, &state->earlier_runs) : NULL;
+    rate_strategy_start(state->common->search, state->rates, samples, stored);
     return search_state_set_criteria(state->common, json_get_text(header, "case"),
                                      json_get_text(header, "match"), error);
 }

@@ -8,7 +8,7 @@ typedef struct {
     SearchState *common;
     OutputSearch *outputs; /* NULL with --rates */
     RateEvidence *rates;   /* NULL without it */
-    size_t samples;        /* the commits that --rates screens */
+    uint64_t earlier_runs; /* stored ones, which chose the commits that --rates screens */
     GArray *busy;          /* of Interval: when a worker was, in seconds since the epoch */
 } TransitionsState;
 

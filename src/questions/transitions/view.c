@@ -370,6 +370,9 @@ static void show_cost(Document *doc, const TransitionsAnswer *answer)
     if (costs->returns)
         doc_line(doc, INK_PLAIN, "Returned to a kept build %s.",
                  plural(costs->returns, "time").text);
+    if (answer->state->earlier_runs)
+        doc_line(doc, INK_PLAIN, "%s helped to choose the commits, but only fresh runs count.",
+                 plural(answer->state->earlier_runs, "earlier run").text);
     g_autofree char *report = shell_join((const char *[]){ answer->path, NULL });
     if (!answer->is_finished)
         doc_line(

@@ -203,6 +203,15 @@ void rate_evidence_check_builds(RateEvidence *evidence, size_t commit)
         drop_incremental_visits(evidence->tried->pdata[i]);
 }
 
+void rate_links_solve(const RateQuestion *question, const GPtrArray *links, bool is_unsteady)
+{
+    /* Near a rate of 0 a small change is easy to see, but bursts fake many such. */
+    LargeChange large = { FOLLOWED_SHARE * asin(question->smallest_change),
+                          is_unsteady ? FOLLOWED_SHARE * question->smallest_change : 0 };
+    rate_chain_solve((RateLink **)links->pdata, links->len,
+                     EXPECTED_CHANGES / (double)MAX(question->n_commits - 1, 8), large);
+}
+
 static GPtrArray *solve(RateEvidence *evidence)
 {
     GPtrArray *links = g_ptr_array_sized_new(evidence->tried->len);
@@ -217,12 +226,7 @@ static GPtrArray *solve(RateEvidence *evidence)
         commit->stale = false;
         g_ptr_array_add(links, &commit->link);
     }
-    const RateQuestion *question = &evidence->question;
-    /* Near a rate of 0 a small change is easy to see, but bursts fake many such. */
-    LargeChange large = { FOLLOWED_SHARE * asin(question->smallest_change),
-                          evidence->is_unsteady ? FOLLOWED_SHARE * question->smallest_change : 0 };
-    rate_chain_solve((RateLink **)links->pdata, links->len,
-                     EXPECTED_CHANGES / (double)MAX(question->n_commits - 1, 8), large);
+    rate_links_solve(&evidence->question, links, evidence->is_unsteady);
     return links;
 }
 

@@ -82,6 +82,9 @@ typedef struct {
     GArray *doubts;   /* of RateDoubt: where more runs would help */
 } RateFindings;
 
+/* rate_chain_solve() with the question's priors, for an array of RateLink. */
+void rate_links_solve(const RateQuestion *question, const GPtrArray *links, bool is_unsteady);
+
 RateFindings *rate_evidence_weigh(RateEvidence *evidence);
 /* Whether the step from its parent to that commit lies within a significant change. */
 bool rate_findings_cover(const RateFindings *findings, size_t commit);

@@ -1,5 +1,6 @@
 #include "stats/search/changes/rates.h"
 
+#include "stats/search/changes/hints.h"
 #include "stats/search/second_tries.h"
 
 #include <math.h>
@@ -27,8 +28,9 @@ typedef struct {
 typedef struct {
     const Search *shared;
     RateEvidence *evidence;
-    size_t samples;
-    Lease *leases; /* by worker */
+    size_t n_even;  /* the commits that it would screen with no stored results */
+    GArray *probes; /* of size_t: those that it does */
+    Lease *leases;  /* by worker */
     Confirmation *confirmation;
     SecondTries *second_tries;
 } RateSearch;
@@ -91,18 +93,15 @@ static uint64_t probe_runs(const RateEvidence *evidence)
     return screening_runs(evidence) * (evidence->is_unsteady ? 2 : 1);
 }
 
-static size_t count_probes(const RateEvidence *evidence, size_t samples)
+/* One of the commits to screen, or a testable one ever further from it, if any is known. */
+static size_t probe_at(const RateSearch *search, size_t index)
 {
-    return MIN(samples, evidence->question.n_commits - 2) + 2;
-}
-
-/* One of the evenly spread commits, or a testable one ever further from it, if any is known. */
-static size_t probe_at(const RateEvidence *evidence, size_t index, size_t n_probes)
-{
-    size_t last = evidence->question.n_commits - 1, commit = last * index / (n_probes - 1);
+    const RateEvidence *evidence = search->evidence;
+    size_t last = evidence->question.n_commits - 1, spacing = last / (search->n_even - 1);
+    size_t commit = g_array_index(search->probes, size_t, index);
     if (!is_untestable(evidence, commit))
         return commit;
-    for (size_t away = 1; evidence->has_result && away <= last / (n_probes - 1); away *= 2) {
+    for (size_t away = 1; evidence->has_result && away <= spacing; away *= 2) {
         if (commit + away <= last && !is_untestable(evidence, commit + away))
             return commit + away;
         if (commit >= away && !is_untestable(evidence, commit - away))
@@ -111,12 +110,12 @@ static size_t probe_at(const RateEvidence *evidence, size_t index, size_t n_prob
     return NO_POINT;
 }
 
-bool rate_screening_is_done(const RateEvidence *evidence, size_t samples)
+static bool is_screened(const RateSearch *search)
 {
-    size_t n_probes = count_probes(evidence, samples);
+    const RateEvidence *evidence = search->evidence;
     uint64_t wanted = probe_runs(evidence);
-    for (size_t i = 0; i < n_probes; i++) {
-        size_t commit = probe_at(evidence, i, n_probes);
+    for (size_t i = 0; i < search->probes->len; i++) {
+        size_t commit = probe_at(search, i);
         for (size_t board = 0; commit != NO_POINT && board < evidence->question.n_boards; board++)
             if (!evidence->retired[board] && runs_done(evidence, commit, board) < wanted)
                 return false;
@@ -141,12 +140,11 @@ static void consider_owed(const RateSearch *search, const Asker *asker, size_t c
 static Choice choose_probe(const RateSearch *search, const Asker *asker)
 {
     Choice best = { 0 };
-    size_t n_probes = count_probes(search->evidence, search->samples);
     uint64_t first = screening_runs(search->evidence), all = probe_runs(search->evidence);
     uint64_t more = (first + LATER_SWEEPS - 1) / LATER_SWEEPS;
     for (uint64_t wanted = first; best.runs == 0 && wanted < all + more; wanted += more) {
-        for (size_t i = 0; i < n_probes; i++) {
-            size_t commit = probe_at(search->evidence, i, n_probes);
+        for (size_t i = 0; i < search->probes->len; i++) {
+            size_t commit = probe_at(search, i);
             if (commit != NO_POINT)
                 consider_owed(search, asker, commit, MIN(wanted, all), &best);
         }
@@ -264,7 +262,7 @@ static Choice choose_informative(const RateSearch *search, const Asker *asker,
 static bool has_given_up(const RateSearch *search)
 {
     const RateEvidence *evidence = search->evidence;
-    size_t n_probes = MAX(count_probes(evidence, search->samples), RATE_DEFAULT_SAMPLES + 2);
+    size_t n_probes = MAX(search->probes->len, RATE_DEFAULT_SAMPLES + 2);
     double screening =
         (double)n_probes * SCREENING_RUNS / pow(evidence->question.smallest_change, 2);
     return evidence->question.confirms &&
@@ -446,8 +444,7 @@ static bool is_finished(void *self)
         if (change->located && needs_confirming(search, change->newer))
             return false;
     }
-    return (findings->doubts->len == 0 || has_given_up(search)) &&
-           rate_screening_is_done(search->evidence, search->samples);
+    return (findings->doubts->len == 0 || has_given_up(search)) && is_screened(search);
 }
 
 static double worth_keeping(void *self, size_t commit)
@@ -466,16 +463,20 @@ static void strategy_free(void *self)
     RateSearch *search = self;
     confirmation_free(search->confirmation);
     second_tries_free(search->second_tries);
+    g_array_unref(search->probes);
     g_free(search->leases);
     g_free(search);
 }
 
-void rate_strategy_start(Search *search, RateEvidence *evidence, size_t samples)
+void rate_strategy_start(Search *search, RateEvidence *evidence, size_t samples,
+                         const Counts *stored)
 {
+    size_t n_even = MIN(samples, evidence->question.n_commits - 2) + 2;
     RateSearch *self = g_new(RateSearch, 1);
     *self = (RateSearch){ search,
                           evidence,
-                          samples,
+                          n_even,
+                          rate_probes_new(&evidence->question, stored, n_even),
                           g_new0(Lease, search->options.n_workers),
                           confirmation_new(search),
                           second_tries_new(search) };
@@ -491,6 +492,11 @@ const Confirmation *rate_strategy_confirmation(const Search *search)
 bool rate_strategy_has_given_up(const Search *search)
 {
     return has_given_up(search->strategy.self);
+}
+
+bool rate_screening_is_done(const Search *search)
+{
+    return is_screened(search->strategy.self);
 }
 
 bool rate_change_is_named(const Search *search, const RateChange *change)

@@ -9,10 +9,12 @@
 enum { RATE_DEFAULT_SAMPLES = 15 };
 
 /* Becomes the strategy of `search`, whose graph is a line from 0. It screens `samples` commits
- * between the ends. Borrows `evidence`, and adds each run to it. */
-void rate_strategy_start(Search *search, RateEvidence *evidence, size_t samples);
+ * between the ends, and more where `stored` shows changes: see hints.h. Borrows `evidence`, and
+ * adds each run to it. */
+void rate_strategy_start(Search *search, RateEvidence *evidence, size_t samples,
+                         const Counts *stored);
 
-/* These two take a search with this strategy. */
+/* These take a search with this strategy. */
 const Confirmation *rate_strategy_confirmation(const Search *search);
 /* Whether it has made so many runs that it follows up no more doubts. */
 bool rate_strategy_has_given_up(const Search *search);
@@ -21,4 +23,4 @@ bool rate_strategy_has_given_up(const Search *search);
 bool rate_change_is_named(const Search *search, const RateChange *change);
 
 /* Whether the screening is complete. */
-bool rate_screening_is_done(const RateEvidence *evidence, size_t samples);
+bool rate_screening_is_done(const Search *search);

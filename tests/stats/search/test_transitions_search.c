@@ -1,3 +1,4 @@
+#include "stats/search/changes/hints.h"
 #include "tests/support/transitions_rig.h"
 
 #include <setjmp.h>
@@ -171,6 +172,47 @@ static void stale_builds_do_not_move_a_change_of_rate(void **unused G_GNUC_UNUSE
     assert_in_range(score.dropped_builds, 5, 10);
 }
 
+static void stored_results_reveal_a_brief_change(void **unused G_GNUC_UNUSED)
+{
+    RateRig rig = { 1000, 3, { 0, 0.8, 0 }, .undone_after = 12 };
+    assert_in_range(simulate_rates(&rig, 10, 7).all_found, 0, 5);
+    rig.stored_runs = 1;
+    assert_in_range(simulate_rates(&rig, 10, 7).all_found, 9, 10);
+}
+
+static void wrong_stored_results_hide_and_fake_nothing(void **unused G_GNUC_UNUSED)
+{
+    for (StoredFault fault = STORED_STALE; fault <= STORED_OUTAGE; fault++) {
+        RateRig rig = { 400, 4, { 0, 0.3, 0.8, 0.3 }, .stored_runs = 20, .stored_fault = fault };
+        RateScore score = simulate_rates(&rig, 10, 7);
+        assert_in_range(score.all_found, 9, 10);
+        assert_int_equal(score.any_false, 0);
+    }
+}
+
+static void stored_results_widen_no_gap(void **unused G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    for (int round = 0; round < 200; round++) {
+        size_t count = g_rand_int_range(random, 2, 200);
+        size_t n_even = g_rand_int_range(random, 2, (gint32)count + 1);
+        g_autofree Counts *stored = g_new0(Counts, count);
+        bool fails = false;
+        for (size_t i = 0; i < count; i++) {
+            fails ^= g_rand_double(random) < 0.05;
+            uint32_t runs = g_rand_int_range(random, 0, 3) * 5;
+            stored[i] = (Counts){ .failed = fails * runs, .passed = !fails * runs };
+        }
+        g_autoptr(GArray) probes =
+            rate_probes_new(&(RateQuestion){ count, 1, 0.05, 0.2, true }, stored, n_even);
+        const size_t *commits = (size_t *)probes->data;
+        assert_int_equal(commits[0], 0);
+        assert_int_equal(commits[probes->len - 1], count - 1);
+        for (size_t i = 1; i < probes->len; i++)
+            assert_in_range(commits[i] - commits[i - 1], 1, (count + n_even - 3) / (n_even - 1));
+    }
+}
+
 static void untestable_commits_leave_a_change_unlocated(void **unused G_GNUC_UNUSED)
 {
     g_autoptr(RateEvidence) evidence = rate_evidence_new(&(RateQuestion){ 4, 1, 0.05, 0.2, true });
@@ -204,6 +246,9 @@ int main(void)
         cmocka_unit_test(a_busy_machine_hides_no_change_of_rate),
         cmocka_unit_test(bursts_are_not_taken_for_stale_builds),
         cmocka_unit_test(stale_builds_do_not_move_a_change_of_rate),
+        cmocka_unit_test(stored_results_reveal_a_brief_change),
+        cmocka_unit_test(wrong_stored_results_hide_and_fake_nothing),
+        cmocka_unit_test(stored_results_widen_no_gap),
         cmocka_unit_test(untestable_commits_leave_a_change_unlocated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

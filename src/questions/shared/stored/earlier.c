@@ -283,7 +283,9 @@ static void tell_left_out(json_t *left_out)
 
 static bool holds_plain_runs(const json_t *header)
 {
-    return parse_choice(json_get_text_or(header, "kind", ""), "run|compare|bisect", NULL) >= 0;
+    const char *kind = json_get_text_or(header, "kind", "");
+    return parse_choice(kind, "run|compare|bisect", NULL) >= 0 ||
+           (g_str_equal(kind, "transitions") && json_get_bool(header, "rates"));
 }
 
 /* The first `n_named` of the paths are the user's, so none of those is passed over in silence. */
@@ -342,4 +344,41 @@ bool earlier_add_runs(const Session *session, const Map *map, json_t *records, G
     g_ptr_array_extend_and_steal(paths, store_list(session->location->store, NULL));
     return add_reports(session, map, paths, n_named, records, error) &&
            (!*named || earlier_add_files(session, map, named, each_has_report, records, error));
+}
+
+bool earlier_to_header(Session *session, const Map *map, GError **error)
+{
+    g_autoptr(json_t) records = json_array();
+    if (!earlier_add_runs(session, map, records, error))
+        return false;
+    g_autoptr(json_t) totals = json_object();
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i);
+        const char *commit = json_get_text(record, "commit");
+        const json_t *total = json_object_get(totals, commit);
+        json_object_set_new(
+            totals, commit,
+            json_pack("{sIsI}", "failed",
+                      json_get_int(total, "failed") + json_get_int(record, "failed"), "passed",
+                      json_get_int(total, "passed") + json_get_int(record, "passed")));
+    }
+    if (json_object_size(totals))
+        json_object_set(session->header, "earlier", totals);
+    return true;
+}
+
+Counts *earlier_from_header(const json_t *header, const Map *map, uint64_t *runs)
+{
+    Counts *counts = g_new0(Counts, map->graph.n_points);
+    const char *commit;
+    json_t *total;
+    json_object_foreach (json_object_get(header, "earlier"), commit, total) {
+        size_t point = map_find(map, commit);
+        if (point == NO_POINT)
+            continue;
+        counts[point] = (Counts){ .failed = (uint32_t)json_get_int(total, "failed"),
+                                  .passed = (uint32_t)json_get_int(total, "passed") };
+        *runs += counts_total(counts[point]);
+    }
+    return counts;
 }

@@ -15,8 +15,18 @@ enum { BUILDS_WATCHED = 16 };
 /* In a build folder, each is made by the first configuration and left alone by later ones. */
 static const char *const MARKS[] = { "CMakeFiles/*/CMakeSystem.cmake", "meson-private" };
 static const char LOGGED_FOLDER[] = "(?:Build files have been written to|^Build dir): (.+)";
-static const char CACHED_SETTING[] = "(?i:option|find_(?:program|library|path|file))\\s*\\(|"
-                                     "\\bCACHE\\b|_FLAGS\\w*_INIT\\b|default_options|\\bvalue\\s*:";
+
+/* Nearly any line of a build file can reach the cache, if only through a variable. So this matches
+ * each line of a patch but those that cannot: comments, lists of sources, and what sets up a
+ * target. An added line counts too, since its setting stays when the search goes back. */
+static const char UNSAFE_LINE[] =
+    "^(?!\\+\\+\\+ |--- )[-+](?!\\h*+(?:"
+    "(?:(?:add_)?(?:executable|library|test)|add_(?:compile_)?(?:definitions|options)|target_\\w+|"
+    "include_directories|install|message)\\h*\\(.*|"
+    "(?:['\"]?[-\\w/.${}]+\\.(?:[ch](?:pp|xx)?|cc|s|asm)\\b['\",\\h]*+)*+\\)?"
+    ")\\h*(?:#(?!\\[).*)?\\r?$)";
+/* A script's option for CMake or Meson, in the syntax of `git log -G`. */
+static const char PASSED_SETTING[] = "-G^([^#]*[[:space:]\"'(=])?-D ?[[:alnum:]_:]+=";
 
 struct CachedSettings {
     const Location *location;
@@ -135,29 +145,44 @@ static char *reused_folder(CachedSettings *settings, const char *top, const Iter
     return reused;
 }
 
-/* A commit that replaces the line of a cached setting. One that only adds a setting works as it
- * should. */
-static char *commit_that_changes_setting(const char *dir, const char *const ends[2])
+static char *commit_that_changes_build_file(const char *dir, const char *range)
 {
-    g_autofree char *range = g_strconcat(ends[0], "...", ends[1], NULL);
-    g_auto(GStrv) commits =
-        command_fields(dir,
-                       GIT_ARGS("log", "-z", "--format=%H", "--no-show-signature", "-U0",
-                                "--no-color", "--no-ext-diff", "--no-textconv", "--full-history",
-                                range, "--", ":/*CMakeLists.txt", ":/*.cmake", ":/*meson.build",
-                                ":/*meson_options.txt", ":/*meson.options"),
-                       NULL);
-    g_autofree char *pattern = g_strconcat("^-[^#\\n]*(?:", CACHED_SETTING, ")", NULL);
-    g_autoptr(GRegex) removed = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_auto(GStrv) commits = command_fields(
+        dir,
+        GIT_ARGS("log", "-z", "--format=%H", "--no-show-signature", "-U0", "--no-color",
+                 "--no-ext-diff", "--no-textconv", "--full-history", range, "--",
+                 ":/*CMakeLists.txt", ":/*.cmake", ":/*CMakePresets.json", ":/*meson.build",
+                 ":/*meson_options.txt", ":/*meson.options"),
+        NULL);
+    g_autoptr(GRegex) unsafe =
+        g_regex_new(UNSAFE_LINE, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS, 0, NULL);
     /* Each id but the first follows the patch of the commit before it. */
     const char *id = commits ? commits[0] : NULL;
     for (size_t i = 1; id && commits[i]; i++) {
-        if (g_regex_match(removed, commits[i], 0, NULL))
+        if (g_regex_match(unsafe, commits[i], 0, NULL))
             return g_strdup(id);
         const char *last_line = strrchr(commits[i], '\n');
         id = last_line ? last_line + 1 : commits[i];
     }
     return NULL;
+}
+
+static char *commit_that_changes_script(const char *dir, const char *range)
+{
+    g_auto(GStrv) commits = command_fields(
+        dir,
+        GIT_ARGS("log", "-1", "-z", "--format=%H", "--no-show-signature", "--no-patch",
+                 "--no-textconv", "--full-history", PASSED_SETTING, range, "--", ":/", ":/!*.txt",
+                 ":/!*.cmake", ":/!*.md", ":/!*.rst", ":/!*.yml", ":/!*.yaml"),
+        NULL);
+    return commits ? g_strdup(commits[0]) : NULL;
+}
+
+static char *commit_that_changes_setting(const char *dir, const char *const ends[2])
+{
+    g_autofree char *range = g_strconcat(ends[0], "...", ends[1], NULL);
+    char *commit = commit_that_changes_build_file(dir, range);
+    return commit ? commit : commit_that_changes_script(dir, range);
 }
 
 bool cached_settings_check(CachedSettings *settings, const char *top, const Iteration *iteration,
@@ -171,10 +196,10 @@ bool cached_settings_check(CachedSettings *settings, const char *top, const Iter
     settings->builds = BUILDS_WATCHED;
     g_autofree char *commit = commit_that_changes_setting(settings->location->dir, ends);
     return !commit ||
-           fail(error,
-                "the builds would be stale: %s changes a setting of CMake or Meson, but %s keeps "
-                "its old settings from one build to the next. Have the build step delete that "
-                "folder "
-                "first, or run `cmake --fresh`",
-                point_label(commit).text, folder);
+           fail(
+               error,
+               "the builds could be stale: %s may change a setting of CMake or Meson, but %s keeps "
+               "its old settings from one build to the next. Have the build step first delete "
+               "that folder, or just its CMakeCache.txt",
+               point_label(commit).text, folder);
 }

@@ -13,6 +13,7 @@ void cached_settings_free(CachedSettings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CachedSettings, cached_settings_free)
 
 /* For an iteration that made a new build, in the private worktree `top`, or in place if that is
- * NULL. Fails if it reused such a folder, and a commit between the two ends changes an option. */
+ * NULL. Fails if it reused such a folder, and a commit between the two ends may change an option.
+ */
 bool cached_settings_check(CachedSettings *settings, const char *top, const Iteration *iteration,
                            const char *const ends[2], GError **error);

@@ -246,10 +246,32 @@ def test_settings_that_outlive_a_build_stop_the_search(bisector, repo, tmp_path,
         bisector(*words, *steps(test, build=f"rm -rf $OUT; {build}"), status=command == "compare")
 
 
+def cmake_project(lines="", flags=""):
+    return {"CMakeLists.txt": f"cmake_minimum_required(VERSION 3.10)\nproject(p NONE)\n{lines}\n"
+                              'file(WRITE ${CMAKE_BINARY_DIR}/value "${V}")\n',
+            "configure": f"cmake -S . -B out {flags}\n"}
+
+
 @pytest.mark.slow
-def test_settings_that_no_commit_replaces_may_outlive_a_build(bisector, repo):
-    added = project("cmake", "good")["CMakeLists.txt"] + 'option(MORE "" ON)\n'
-    ids = line(repo, 6, {0: project("cmake", "good"), 2: {"CMakeLists.txt": added}, 4: rate(100)})
+@pytest.mark.parametrize("before, after", [
+    (cmake_project('option(V "Go fast"\n  OFF)'), cmake_project('option(V "Go fast"\n  ON)')),
+    (cmake_project('set(D OFF)\noption(V "" ${D})'), cmake_project('set(D ON)\noption(V "" ${D})')),
+    (cmake_project(), cmake_project('option(V "" ON)')),
+    (cmake_project(), cmake_project(flags="-DV=ON")),
+], ids=["continued", "indirect", "added", "passed"])
+def test_any_way_to_change_a_cached_setting_stops_the_search(bisector, repo, before, after):
+    ids = line(repo, 6, {0: before, 4: after})
+    words, test = ("bisect", "old", "new", "--in-place", *FREE_RETURN), "! grep -q ON out/value"
+    stopped = bisector(*words, *steps(test, build="sh configure"), status=254)
+    assert f"stale: {ids[4][:7]}" in stopped.stderr
+    mended = steps(test, build="rm -f out/CMakeCache.txt; sh configure")
+    assert bisector.json(*words, *mended, status=0)["culprit"] == ids[4]
+
+
+@pytest.mark.slow
+def test_settings_that_no_commit_changes_may_outlive_a_build(bisector, repo):
+    more = '# Sources\nset(S\n  a.c\n  "sub/b.cpp" c.h)\r\n\nadd_compile_options(-DX=1) # why'
+    ids = line(repo, 6, {0: cmake_project("set(S\n  a.c)"), 2: cmake_project(more), 4: rate(100)})
     answer = bisector.json("bisect", "old", "new", "--in-place", *FREE_RETURN,
                            *steps(build="cmake -S . -B out"), status=0)
     assert answer["culprit"] == ids[4]

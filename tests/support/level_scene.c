@@ -47,6 +47,16 @@ static void count_finding(LevelTotals *totals, const LevelFinding *finding, cons
     totals->gradual += finding->status == LEVEL_GRADUAL;
 }
 
+static bool is_listed(const GArray *findings, size_t point)
+{
+    for (size_t i = 0; i < findings->len; i++) {
+        const LevelFinding *finding = &g_array_index(findings, LevelFinding, i);
+        if (finding->status != LEVEL_NO_CHANGE && point > finding->older && point <= finding->newer)
+            return true;
+    }
+    return false;
+}
+
 static void plant(Rig *rig, const LevelScene *scene, bool *is_culprit, bool *rebuilds)
 {
     size_t n = rig->graph.n_points;
@@ -86,6 +96,7 @@ static void play(const LevelScene *scene, GRand *random, LevelTotals *totals)
                          .context = &own,
                          .random = random,
                          .n_boards = scene->boards,
+                         .host = scene->host,
                          .broken = rig->untestable,
                          .rebuilds = scene->stale_stretch ? rebuilds : NULL,
                          .clean_build_time = scene->stale_stretch ? 3 * BUILD_COST : 0 };
@@ -93,6 +104,8 @@ static void play(const LevelScene *scene, GRand *random, LevelTotals *totals)
     g_autoptr(GArray) findings = level_strategy_findings(strategy);
     for (size_t i = 0; i < findings->len; i++)
         count_finding(totals, &g_array_index(findings, LevelFinding, i), is_culprit);
+    for (size_t point = 0; scene->every_step && point < n; point++)
+        totals->omitted += is_culprit[point] && !is_listed(findings, point);
     totals->searches++;
     totals->runs += (double)cost.runs;
     totals->builds += (double)cost.builds;

@@ -18,6 +18,7 @@ typedef struct {
     size_t commits;  /* 0 for 1,024 */
     size_t boards;   /* 0 is 1; each adds 3 to the number */
     size_t builders; /* with any, builds are shared */
+    BuildHost host;
     double flash_cost;
     double broken_share;  /* of the commits, scattered */
     size_t stale_stretch; /* an incremental build sees only one commit in this many; or 0 */
@@ -29,6 +30,7 @@ typedef struct {
     double named, wrong; /* a commit that made a step, and one that did not */
     double held, missed; /* a list of suspects with such a commit, and one without */
     double no_change, gradual;
+    double omitted; /* with `every_step`: steps that are in no finding */
     double searches, suspects, runs, builds, time;
 } LevelTotals;
 

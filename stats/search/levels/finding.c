@@ -1,5 +1,7 @@
 #include "stats/search/levels/finding.h"
 
+#include "stats/search/levels/offsets.h"
+
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
@@ -8,6 +10,8 @@ static const double LIST_ERROR = 0.4;
 /* A commit between equal ends is unlike them beyond so many standard errors, and that much noise.
  */
 static const double STRAY_ERRORS = 4.5, STRAY_NOISE = 1.5;
+/* And beyond so many times the spread of the offsets. */
+static const double STRAY_OFFSETS = 5;
 static const double LIKELY_LAYOUT = 0.9, UNLIKELY_CALM = 0.02;
 
 double level_step_value(const LevelStep *step, size_t point)
@@ -35,7 +39,7 @@ Interval level_step_difference(const LevelStep *step, size_t older, size_t newer
                        level_values_restore(&posterior->values, level + margin) - before };
 }
 
-static int likeliest_first(const void *a, const void *b)
+int level_likeliest_first(const void *a, const void *b)
 {
     const LevelSuspect *one = a, *other = b;
     if (one->probability != other->probability)
@@ -55,7 +59,7 @@ static void list_suspects(const LevelStep *step, GArray *suspects)
                 g_array_append_val(suspects, suspect);
         }
     }
-    g_array_sort(suspects, likeliest_first);
+    g_array_sort(suspects, level_likeliest_first);
     const LevelSuspect *all = (const void *)suspects->data;
     double wanted = 1 - LIST_ERROR * (1 - step->context->options.confidence), held = 0;
     size_t count = 0;
@@ -88,13 +92,21 @@ static void bracket(const LevelStep *step, LevelFinding *finding)
     finding->newer = level_step_point(step, newer);
 }
 
+/* In units of the noise. A change that was undone does not count as offsets. */
+static double plain_offsets(const LevelStep *step)
+{
+    if (step->context->is_exact)
+        return 0;
+    g_autoptr(LevelOffsets) offsets = level_offsets_new(step->posterior, 0, 0);
+    return level_offsets_spread(offsets);
+}
+
 static size_t find_stray(const LevelStep *step)
 {
     const LevelPosterior *posterior = step->posterior;
     double old = level_site(posterior, step->ends[0])->first;
     double farthest = step->context->options.smallest_change * fabs(old);
-    double least = fmax(STRAY_NOISE * posterior->noise,
-                        LEVEL_ABOVE_SCATTER * level_step_scatter(step) / posterior->values.unit);
+    double least = posterior->noise * fmax(STRAY_NOISE, STRAY_OFFSETS * plain_offsets(step));
     size_t stray = NO_POINT;
     for (size_t i = 0; i < posterior->sites->len; i++) {
         size_t at = g_array_index(posterior->sites, LevelSite, i).position;
@@ -132,8 +144,7 @@ static void describe_noise(const LevelStep *step, LevelFinding *finding)
     if (step->context->is_exact || !posterior->sites->len)
         return;
     double layout = posterior->has_layout > LIKELY_LAYOUT ? posterior->layout : 0;
-    if (step->status == LEVEL_NO_CHANGE)
-        layout = fmax(layout, step->scatter / posterior->values.unit);
+
     finding->layout = level_step_noise(step, finding->before) * layout / posterior->noise;
     finding->rig = posterior->calm < UNLIKELY_CALM ? posterior->rig : RIG_CALM;
 }
@@ -143,17 +154,16 @@ LevelFinding level_finding_of(LevelStep *step)
     level_step_judge(step);
     const CulpritHistory *history = step->posterior->evidence->history;
     bool has_ends = level_step_runs(step, step->ends[0]) && level_step_runs(step, step->ends[1]);
+    bool are_ends_alike = step->status == LEVEL_NO_CHANGE || step->status == LEVEL_UNSEEN;
     LevelFinding finding = { step->status,
                              level_step_point(step, has_ends ? step->ends[0] : history->old_end),
                              level_step_point(step, has_ends ? step->ends[1] : history->new_end),
                              .suspects = g_array_new(false, false, sizeof(LevelSuspect)),
                              .change_probability = step->posterior->change,
                              .confirmation = level_step_confirmation(step),
-                             .stray =
-                                 step->status == LEVEL_NO_CHANGE ? find_stray(step) : NO_POINT };
+                             .stray = are_ends_alike ? find_stray(step) : NO_POINT };
     bool is_even = step->status == LEVEL_GRADUAL && !step->context->is_exact;
-    if (has_ends && !is_even && step->status != LEVEL_NO_CHANGE &&
-        step->status != LEVEL_ENDS_UNTESTABLE) {
+    if (has_ends && !is_even && !are_ends_alike && step->status != LEVEL_ENDS_UNTESTABLE) {
         list_suspects(step, finding.suspects);
         bracket(step, &finding);
     }

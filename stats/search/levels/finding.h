@@ -7,6 +7,8 @@ typedef struct {
     double probability;
 } LevelSuspect;
 
+int level_likeliest_first(const void *suspect, const void *other);
+
 /* A value that is not known is NaN. */
 typedef struct {
     LevelStatus status;

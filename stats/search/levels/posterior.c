@@ -68,6 +68,11 @@ static const double UNIT_RUNS = 2;
 static const double MINOR_MODEL = 0.01;
 static const double MINOR_PLACE = 1e-5;
 
+LevelModel level_model(size_t index)
+{
+    return models[index].model;
+}
+
 LevelPosterior *level_posterior_new(const Graph *graph)
 {
     LevelPosterior *posterior = g_new0(LevelPosterior, 1);
@@ -244,11 +249,16 @@ static LevelFit *fits_of(const LevelPosterior *posterior, size_t model)
     return posterior->fits + model * count_columns(posterior);
 }
 
+static double log_prior(const LevelPosterior *posterior, size_t model)
+{
+    return log(models[model].prior) + posterior->elsewhere[model];
+}
+
 /* Without the prior of a change. */
 static double log_chance(const LevelPosterior *posterior, size_t model)
 {
     const LevelFilter *filter = &posterior->filters[model];
-    return log(models[model].prior) -
+    return log_prior(posterior, model) -
            (filter->log_determinant +
             degrees_of_freedom(posterior) * log(residual(filter, COLUMN_VALUES, 0))) /
                2;
@@ -278,7 +288,7 @@ static void fit_models(LevelPosterior *posterior)
     for (size_t i = 0; i < LEVEL_MODELS; i++) {
         const LevelFilter *filter = &posterior->filters[i];
         LevelFit *fits = fits_of(posterior, i);
-        double base = log(models[i].prior) - filter->log_determinant / 2;
+        double base = log_prior(posterior, i) - filter->log_determinant / 2;
         for (size_t column = 0; column < n_columns; column++) {
             fits[column] = column == COLUMN_VALUES ? (LevelFit){ .mass = log_chance(posterior, i) }
                                                    : fit_column(filter, column, freedom);

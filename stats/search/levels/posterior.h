@@ -25,7 +25,8 @@ typedef struct {
     CulpritEvidence *evidence; /* each value counts as a pass */
     CulpritBelief belief;      /* only its masses and its likeliest are set */
     LevelValues values;
-    GArray *sites; /* of LevelSite */
+    GArray *sites;                  /* of LevelSite */
+    double elsewhere[LEVEL_MODELS]; /* the log likelihood that other commits give each model */
 
     /* As of level_posterior_update(). */
     double change; /* the chance that the number changes */
@@ -46,6 +47,8 @@ typedef struct {
     LevelFit *fits;              /* by model and column */
     size_t ruler;                /* the model that measures each site on its own */
 } LevelPosterior;
+
+LevelModel level_model(size_t index);
 
 LevelPosterior *level_posterior_new(const Graph *graph);
 void level_posterior_free(LevelPosterior *posterior);

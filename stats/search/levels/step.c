@@ -5,8 +5,7 @@
 #include "stats/search/culprit/untestable.h"
 
 #include <gsl/gsl_cdf.h>
-#include <gsl/gsl_sort.h>
-#include <gsl/gsl_statistics_double.h>
+
 #include <math.h>
 
 enum {
@@ -18,7 +17,7 @@ enum {
     MOST_SAMPLES = 24,
     MOST_SAMPLE_RUNS = 40,
     CREEP_SITES = 12,
-    SHORT_STRETCH = 16,
+    CHECKED_RUNS = 30, /* of each end, with --check-ends */
     MOST_SITES = 100,
     MOST_RUNS = 4000,
 };
@@ -32,8 +31,6 @@ static const double LIKELY_CHANGE = 0.85;
 /* If endless runs of any one commit would tell less, the suspects cannot be split. In nats for each
  * unit of the allowed error. */
 static const double LEAST_GAIN = 0.4;
-/* Half of the pairs of near commits must differ by so many standard errors to show offsets. */
-static const double PLAIN_SCATTER = 1.6;
 /* One commit is not the answer for an exact number if it makes less of the whole change. */
 static const double LEAST_SHARE = 0.25;
 /* How far below the confidence the posterior may be when confirming starts, if returning is free.
@@ -104,37 +101,6 @@ void level_step_probes(const LevelStep *step, CulpritProbes *probes)
     culprit_list_probes(belief, probes);
 }
 
-/* From the closest pairs of commits, between which a real step is least likely. */
-double level_step_scatter(const LevelStep *step)
-{
-    enum { PAIRS = 9, NEAR = 8 };
-    const LevelPosterior *posterior = step->posterior;
-    size_t count = posterior->sites->len, closest[PAIRS];
-    if (count <= PAIRS || step->context->is_exact)
-        return step->scatter;
-    g_autofree double *positions = g_new(double, count), *distances = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        positions[i] = (double)g_array_index(posterior->sites, LevelSite, i).position;
-    gsl_sort(positions, 1, count);
-    for (size_t i = 1; i < count; i++)
-        distances[i - 1] = positions[i] - positions[i - 1];
-    gsl_sort_smallest_index(closest, PAIRS, distances, 1, count - 1);
-    double gaps[PAIRS], errors[PAIRS];
-    for (size_t i = 0; i < PAIRS; i++) {
-        size_t older = (size_t)positions[closest[i]], newer = (size_t)positions[closest[i] + 1];
-        gaps[i] = fabs(level_of(posterior, newer) - level_of(posterior, older));
-        errors[i] = gaps[i] / level_error(posterior, older, newer);
-    }
-    /* After few repeats, the noise may be well above its estimate. */
-    double repeats = (double)(posterior->values.all->len - count);
-    bool is_plain = gsl_stats_median(errors, 1, PAIRS) * repeats > PLAIN_SCATTER * (repeats + 4);
-    is_plain &= step->status == LEVEL_NO_CHANGE || distances[closest[PAIRS / 2]] <= NEAR;
-    /* A search gathers its commits at steps, so half of the gaps may be steps, but not the least.
-     */
-    gsl_sort(gaps, 1, PAIRS);
-    return is_plain ? fmin(gaps[PAIRS / 2], 2.5 * gaps[2]) * posterior->values.unit : step->scatter;
-}
-
 static double allowed_error(const LevelStep *step)
 {
     return 1 - step->context->options.confidence;
@@ -165,11 +131,25 @@ static void need(LevelStep *step, LevelNeed what)
     step->need = what;
 }
 
+/* Equal ends say nothing of a change that was undone, if the commits that were to show it give no
+ * value: most of the samples, or any when all commits were asked for. */
+static bool has_blind_samples(const LevelStep *step)
+{
+    const CulpritEvidence *evidence = step->posterior->evidence;
+    size_t between = evidence->history->n - 2, count = MIN(step->n_samples, between), blind = 0;
+    for (size_t i = 0; i < count; i++)
+        blind += !level_step_runs(step, level_step_sample(step, i));
+    return step->context->options.every_step && step->samples &&
+           blind > (step->samples >= step->context->search->graph->n_points ? 0 : count / 2);
+}
+
 static void end_unchanged(LevelStep *step)
 {
     const CulpritHistory *history = step->posterior->evidence->history;
     bool has_ends = step->ends[0] == history->old_end && step->ends[1] == history->new_end;
-    step->status = has_ends ? LEVEL_NO_CHANGE : LEVEL_ENDS_UNTESTABLE;
+    step->status = !has_ends                 ? LEVEL_ENDS_UNTESTABLE
+                   : has_blind_samples(step) ? LEVEL_UNSEEN
+                                             : LEVEL_NO_CHANGE;
 }
 
 static void end_unsplit(LevelStep *step)
@@ -186,19 +166,21 @@ static void end_unsplit(LevelStep *step)
                                             : LEVEL_BLURRED;
 }
 
+static size_t runs_of_ends(const LevelStep *step)
+{
+    return MIN(level_step_runs(step, step->ends[0]), level_step_runs(step, step->ends[1]));
+}
+
 static void end_or_confirm(LevelStep *step)
 {
     if (step->suspect.commit == NO_POINT)
         step->status = LEVEL_HIDDEN;
-    else if (level_step_confirmation(step).p <= allowed_error(step))
-        step->status = LEVEL_FOUND;
-    else
+    else if (level_step_confirmation(step).p > allowed_error(step))
         need(step, LEVEL_NEEDS_CONFIRMATION);
-}
-
-static size_t runs_of_ends(const LevelStep *step)
-{
-    return MIN(level_step_runs(step, step->ends[0]), level_step_runs(step, step->ends[1]));
+    else if (step->context->options.checks_ends && runs_of_ends(step) < CHECKED_RUNS)
+        need(step, LEVEL_NEEDS_ENDS);
+    else
+        step->status = LEVEL_FOUND;
 }
 
 static bool can_split_exact(const LevelStep *step)
@@ -303,12 +285,6 @@ static bool judge_doubtful(LevelStep *step)
     bool is_small = posterior->large_change < risk && (posterior->change < LIKELY_CHANGE ||
                                                        step->context->options.smallest_change > 0);
     bool has_sign = gap > SIGN_OF_CHANGE * error || posterior->change > LIKELY_CHANGE;
-    /* Offsets that a wider search has seen are not steps. A long stretch can show them again. */
-    double margin = step->last - step->first <= SHORT_STRETCH ? LEVEL_ABOVE_SCATTER : 3;
-    if (gap * posterior->values.unit < margin * step->scatter) {
-        end_unchanged(step);
-        return true;
-    }
     /* The ends may agree although the number has been elsewhere between them. */
     is_small |= are_alike && gap < error && posterior->layout > 1 && posterior->has_layout > 0.99;
     if (has_sign && !is_small)
@@ -363,8 +339,9 @@ static void judge_noisy(LevelStep *step)
         return;
     }
     bool is_placed = probability >= 1 - PLACE_ERROR * error;
-    bool is_real = posterior->step >= 1 - STEP_ERROR * error ||
-                   (posterior->evidence->history->n <= LEVEL_FEW_COMMITS && posterior->step > 0.5);
+    bool is_real =
+        posterior->step >= 1 - STEP_ERROR * error ||
+        (step->context->search->graph->n_points <= LEVEL_FEW_COMMITS && posterior->step > 0.5);
     bool can_learn = !is_placed && (posterior->sites->len < MOST_SITES || step->inherited) &&
                      can_learn_place(step);
     bool is_early =

@@ -14,6 +14,7 @@ typedef struct {
     double smallest_change; /* a share of the number; 0 for what the noise allows */
     size_t samples;         /* commits between the ends that run before "no change" */
     bool every_step;        /* and not just one; the graph is then a line from 0 */
+    bool checks_ends;       /* after a step is found */
 } LevelOptions;
 
 typedef enum {
@@ -24,6 +25,7 @@ typedef enum {
     LEVEL_HIDDEN,  /* untestable commits do */
     LEVEL_GRADUAL, /* the number changes, but no one commit stands out */
     LEVEL_ENDS_UNTESTABLE,
+    LEVEL_UNSEEN, /* the ends agree, but the commits between them give no value */
 } LevelStatus;
 
 typedef enum {
@@ -59,7 +61,7 @@ typedef struct {
     size_t sample_runs;     /* that each sample should have */
     size_t n_samples, odd;
     size_t inherited; /* the values that it began with */
-    double scatter;   /* of the builds' offsets, as a wider search saw it */
+
     bool is_judged;
 } LevelStep;
 
@@ -77,13 +79,6 @@ ConfirmedPair level_step_confirmation(const LevelStep *step);
 
 /* The position of the nth sample. Each falls in the middle of a widest gap between the earlier. */
 size_t level_step_sample(const LevelStep *step, size_t nth);
-
-/* The spread of the builds' offsets as far as it is plain, or 0. It is on the scale of the
- * values before they are divided by their unit. */
-double level_step_scatter(const LevelStep *step);
-
-/* A difference of this many times that spread is no offset. */
-enum { LEVEL_ABOVE_SCATTER = 5 };
 
 /* The commits that might run next to locate the step. */
 void level_step_probes(const LevelStep *step, CulpritProbes *probes);

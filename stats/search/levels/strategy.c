@@ -2,6 +2,8 @@
 
 #include "stats/search/builders.h"
 #include "stats/search/culprit/suspect.h"
+#include "stats/search/levels/offsets.h"
+#include "stats/search/levels/review.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -47,12 +49,11 @@ static LevelStep *whole_step(const LevelStrategy *strategy)
                           context->options.samples);
 }
 
-LevelStep *level_strategy_whole(const LevelStrategy *strategy)
+const LevelStep *level_strategy_whole(LevelStrategy *strategy)
 {
-    LevelStep *step = whole_step(strategy);
     if (!strategy->context.is_exact)
-        level_posterior_measure(step->posterior);
-    return step;
+        level_posterior_measure(strategy->whole->posterior);
+    return strategy->whole;
 }
 
 static void start_over(LevelStrategy *strategy)
@@ -60,14 +61,16 @@ static void start_over(LevelStrategy *strategy)
     g_ptr_array_set_size(strategy->open, 0);
     g_array_set_size(strategy->settled, 0);
     g_ptr_array_add(strategy->open, whole_step(strategy));
+    g_clear_pointer(&strategy->whole, level_step_free);
+    strategy->whole = whole_step(strategy);
 }
 
-static void open_stretch(LevelStrategy *strategy, const LevelStep *wider, size_t first, size_t last)
+static void open_stretch(LevelStrategy *strategy, size_t first, size_t last)
 {
     if (first >= last)
         return;
     LevelStep *step = step_with_runs(strategy, first, last, 0);
-    step->scatter = level_step_scatter(wider);
+
     step->inherited = step->posterior->values.all->len;
     g_ptr_array_add(strategy->open, step);
 }
@@ -97,13 +100,13 @@ static void split(LevelStrategy *strategy, LevelStep *step)
                  finding.change_probability > 0.99 && finding.newer - finding.older > WIDE_RANGE;
     size_t cut = is_uneven ? middle_site(step) : finding.stray;
     if (cut != NO_POINT) {
-        open_stretch(strategy, step, step->first, cut);
-        open_stretch(strategy, step, cut, step->last);
+        open_stretch(strategy, step->first, cut);
+        open_stretch(strategy, cut, step->last);
         level_finding_clear(&finding);
         return;
     }
-    open_stretch(strategy, step, step->first, finding.older);
-    open_stretch(strategy, step, finding.newer, step->last);
+    open_stretch(strategy, step->first, finding.older);
+    open_stretch(strategy, finding.newer, step->last);
     bool is_whole = finding.older == step->first && finding.newer == step->last;
     /* Between stand-ins for the ends nothing was seen, and an exact step may be too small to list.
      */
@@ -111,6 +114,18 @@ static void split(LevelStrategy *strategy, LevelStep *step)
         (finding.status == LEVEL_GRADUAL && strategy->context.is_exact))
         finding.status = LEVEL_NO_CHANGE;
     g_array_append_val(strategy->settled, finding);
+}
+
+/* A stretch has too few commits to learn the offsets, so it takes them from the rest. */
+static void share_offsets(LevelStrategy *strategy)
+{
+    for (size_t i = 0; i < strategy->open->len && !strategy->context.is_exact; i++) {
+        LevelStep *step = strategy->open->pdata[i];
+        g_autoptr(LevelOffsets) offsets =
+            level_offsets_new(level_strategy_whole(strategy)->posterior, step->first, step->last);
+        level_offsets_inform(offsets, step->posterior);
+        step->is_judged = false;
+    }
 }
 
 /* After every run, so that a replay splits the line at the same moments. */
@@ -125,6 +140,8 @@ static void split_finished(LevelStrategy *strategy)
         }
         split(strategy, step);
         g_ptr_array_remove_index(strategy->open, i);
+        share_offsets(strategy);
+        i = 0;
     }
 }
 
@@ -170,6 +187,13 @@ static bool tally_value(LevelStrategy *strategy, const SearchRun *run)
     return was_exact != strategy->context.is_exact || was_clean != strategy->only_clean;
 }
 
+static void record_in_steps(LevelStrategy *strategy, const SearchRun *run)
+{
+    level_step_record(strategy->whole, run);
+    for (size_t i = 0; i < strategy->open->len; i++)
+        level_step_record(strategy->open->pdata[i], run);
+}
+
 static void record(void *self, const SearchRun *run)
 {
     LevelStrategy *strategy = self;
@@ -181,9 +205,8 @@ static void record(void *self, const SearchRun *run)
     g_array_append_val(strategy->runs, *run);
     if (run->reading == READING_PASS && counts(strategy, run) && tally_value(strategy, run))
         start_over(strategy);
-    else
-        for (size_t i = 0; i < strategy->open->len && counts(strategy, run); i++)
-            level_step_record(strategy->open->pdata[i], run);
+    else if (counts(strategy, run))
+        record_in_steps(strategy, run);
     if (strategy->context.options.every_step)
         split_finished(strategy);
 }
@@ -205,6 +228,8 @@ static size_t workers_in(const LevelStep *step)
 /* The stretch with the fewest other workers, and of those the first. */
 static size_t next_to_learn(LevelStrategy *strategy, SearchRun *idle)
 {
+    if (!search_may_build(strategy->context.search, idle->worker))
+        return NO_POINT;
     for (size_t others = 0; others < strategy->context.search->options.n_workers; others++) {
         for (size_t i = 0; i < strategy->open->len; i++) {
             LevelStep *step = strategy->open->pdata[i];
@@ -324,6 +349,7 @@ static void strategy_free(void *self)
 {
     LevelStrategy *strategy = self;
     g_ptr_array_unref(strategy->open);
+    level_step_free(strategy->whole);
     g_array_unref(strategy->settled);
     g_array_unref(strategy->runs);
     g_hash_table_unref(strategy->tallies);
@@ -351,6 +377,7 @@ LevelStrategy *level_strategy_new(Search *search, const LevelOptions *options)
                          .tallies = g_hash_table_new_full(NULL, NULL, NULL, tally_free) };
     memset(strategy->context.running, 0xff, search->options.n_workers * sizeof(size_t));
     start_over(strategy);
+    search->heeds_quota = true;
     search->strategy =
         (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping, wish_build };
     return strategy;
@@ -360,30 +387,6 @@ static int oldest_first(const void *a, const void *b)
 {
     size_t one = ((const LevelFinding *)a)->older, other = ((const LevelFinding *)b)->older;
     return (one > other) - (one < other);
-}
-
-static bool is_vague(const LevelFinding *finding)
-{
-    return finding->status == LEVEL_BLURRED || finding->status == LEVEL_GRADUAL;
-}
-
-/* Neighbouring stretches that move the same way, with no commit to name, are one creep. */
-static void join_creeps(GArray *findings)
-{
-    for (size_t i = findings->len; i-- > 1;) {
-        LevelFinding *later = &g_array_index(findings, LevelFinding, i), *earlier = later - 1;
-        if (!is_vague(earlier) || !is_vague(later) || earlier->newer != later->older ||
-            (earlier->after > earlier->before) != (later->after > later->before))
-            continue;
-        earlier->status = LEVEL_GRADUAL;
-        earlier->newer = later->newer;
-        earlier->after = later->after;
-        earlier->change = (Interval){ earlier->change.low + later->change.low,
-                                      earlier->change.high + later->change.high };
-        level_finding_clear(earlier);
-        earlier->suspects = g_array_new(false, false, sizeof(LevelSuspect));
-        g_array_remove_index(findings, i);
-    }
 }
 
 GArray *level_strategy_findings(LevelStrategy *strategy)
@@ -398,6 +401,7 @@ GArray *level_strategy_findings(LevelStrategy *strategy)
         g_array_append_val(findings, finding);
     }
     g_array_sort(findings, oldest_first);
-    join_creeps(findings);
+    if (strategy->context.options.every_step)
+        level_review(findings, level_strategy_whole(strategy));
     return findings;
 }

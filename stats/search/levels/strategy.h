@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *open; /* of LevelStep: those still searching, or the only one */
 
     /* Private. */
+    LevelStep *whole;    /* with every run, and never judged */
     GArray *settled;     /* of LevelFinding */
     GHashTable *tallies; /* by point */
 } LevelStrategy;
@@ -26,5 +27,5 @@ LevelStrategy *level_strategy_new(Search *search, const LevelOptions *options);
  * for each stretch of the line, and a creep is a LEVEL_GRADUAL. */
 GArray *level_strategy_findings(LevelStrategy *strategy);
 
-/* For the levels, differences and noise of the whole history. The caller frees it. */
-LevelStep *level_strategy_whole(const LevelStrategy *strategy);
+/* For the levels, differences and noise of the whole history. */
+const LevelStep *level_strategy_whole(LevelStrategy *strategy);

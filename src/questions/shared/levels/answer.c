@@ -51,13 +51,12 @@ static void read_commits(MetricAnswer *answer, const LevelStep *whole)
 static void read_whole(MetricAnswer *answer)
 {
     const Graph *graph = &answer->map->graph;
-    LevelStep *whole = level_strategy_whole(answer->search->strategy);
+    const LevelStep *whole = level_strategy_whole(answer->search->strategy);
     answer->ends[0] = level_step_value(whole, graph->old_end);
     answer->ends[1] = level_step_value(whole, graph->new_end);
     answer->whole = level_step_difference(whole, graph->old_end, graph->new_end);
     answer->noise = level_step_noise(whole, answer->ends[0]);
     read_commits(answer, whole);
-    level_step_free(whole);
 }
 
 static void rank_findings(MetricAnswer *answer)

@@ -22,7 +22,8 @@ static const char *reason_of(const MetricAnswer *answer, const LevelFinding *fin
                                     [LEVEL_BLURRED] = "layout",
                                     [LEVEL_HIDDEN] = "hidden",
                                     [LEVEL_GRADUAL] = "gradual",
-                                    [LEVEL_ENDS_UNTESTABLE] = "ends-untestable" };
+                                    [LEVEL_ENDS_UNTESTABLE] = "ends-untestable",
+                                    [LEVEL_UNSEEN] = "unseen" };
     return reasons[finding->status];
 }
 

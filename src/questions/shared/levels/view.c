@@ -167,6 +167,7 @@ static const char *why_undecided(const MetricAnswer *answer, const LevelFinding 
                               ? "it changes at many commits"
                               : "it creeps, and no commit stands out",
         [LEVEL_ENDS_UNTESTABLE] = "an end of the range cannot be measured",
+        [LEVEL_UNSEEN] = "commits that cannot be measured may hide a change that was undone",
     };
     return reasons[finding->status];
 }

@@ -59,6 +59,12 @@ json_t *json_text(const char *text)
     return json_string_nocheck(valid);
 }
 
+json_t *json_with(json_t *object, json_t *more)
+{
+    json_object_update_new(object, more);
+    return object;
+}
+
 json_t *json_finite(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();

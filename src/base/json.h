@@ -29,6 +29,9 @@ json_t *json_text(const char *text);
 /* Null for NaN and infinity, which JSON lacks. */
 json_t *json_finite(double value);
 
+/* Adds the keys of `more` to the object, takes `more`, and returns the object. */
+json_t *json_with(json_t *object, json_t *more);
+
 json_t *json_from_strv(const char *const *strings);
 
 /* The strings of an array; never NULL. Free with g_strfreev(). */

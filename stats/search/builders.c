@@ -113,3 +113,14 @@ void search_end_build(Search *search, size_t builder, BuildEnd end)
     else if (end == BUILD_FAILED)
         search->shared[build.point] = MAX(search->shared[build.point], SHARED_FAILED);
 }
+
+void search_weigh_build(const Search *search, BuildWish *wish, size_t rival, SearchBuild build,
+                        double worth)
+{
+    if (build.point == rival)
+        wish->rival_worth = MAX(wish->rival_worth, worth);
+    if (worth > wish->worth && search_lacks_build(search, build)) {
+        wish->build = build;
+        wish->worth = worth;
+    }
+}

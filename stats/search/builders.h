@@ -28,5 +28,9 @@ void search_end_build(Search *search, size_t builder, BuildEnd end);
  * the build is kept, is under way or has failed. */
 bool search_lacks_build(const Search *search, SearchBuild build);
 
+/* For `wish_build`: makes it the wish, if it is lacking and worth more. */
+void search_weigh_build(const Search *search, BuildWish *wish, size_t rival, SearchBuild build,
+                        double worth);
+
 /* A new array of the points that are kept, in order. With `or_coming`, also those being built. */
 GArray *search_shared_points(const Search *search, bool or_coming);

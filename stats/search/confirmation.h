@@ -61,6 +61,13 @@ typedef struct {
 
 ConfirmedPair confirmation_result(const Confirmation *confirmation, size_t older, size_t newer);
 
+/* For the suspect of a search for one change, which gets most of the allowed error that is left.
+ * The caller adds the guesses. */
+static inline ConfirmationWish confirmation_wish(const ConfirmedPair *pair)
+{
+    return (ConfirmationWish){ { pair->points[0], pair->points[1] }, .share = 2.0 / 3 };
+}
+
 /* How many pairs have had a block. */
 size_t confirmation_pairs(const Confirmation *confirmation);
 

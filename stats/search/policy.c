@@ -97,6 +97,23 @@ bool policy_allows_retry(const Policy *policy, size_t point)
     return known->failed_tries_now < tries || policy_doubts_build(policy, point);
 }
 
+size_t policy_obstacle_to_retry(const Policy *policy, const size_t *points, size_t count)
+{
+    enum { MOST_RETRIED = 4 };
+    for (size_t i = 0, seen = 0; i < count && seen < MOST_RETRIED; i++) {
+        if (policy_allows_retry(policy, points[i]))
+            return points[i];
+        seen += policy_never_ran(policy, points[i]);
+    }
+    return NO_POINT;
+}
+
+size_t policy_end_to_retry(const Policy *policy)
+{
+    const size_t ends[] = { policy->graph->old_end, policy->graph->new_end };
+    return policy_obstacle_to_retry(policy, ends, G_N_ELEMENTS(ends));
+}
+
 static bool can_be_control(const Policy *policy, size_t point)
 {
     return point < policy->graph->n_points && policy_has_worked(policy, point) &&

@@ -41,3 +41,13 @@ bool policy_doubts_build(const Policy *policy, size_t point);
 /* Whether an untestable point deserves another try, if it stands between a search and its answer.
  * A resumed search tries again, since the user may have mended something. */
 bool policy_allows_retry(const Policy *policy, size_t point);
+
+/* One of the first few of these points that is untestable and allows a retry; or NO_POINT. */
+size_t policy_obstacle_to_retry(const Policy *policy, const size_t *points, size_t count);
+/* The same for the two ends. */
+size_t policy_end_to_retry(const Policy *policy);
+
+static inline bool policy_never_ran(const Policy *policy, size_t point)
+{
+    return policy_is_untestable(policy, point) && !policy_has_worked(policy, point);
+}

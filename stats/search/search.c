@@ -124,6 +124,16 @@ double search_return_cost(const Search *search)
     return search_cost(search, search_keeps_builds(search) ? ARRIVAL_RETURNED : ARRIVAL_FRESH);
 }
 
+bool search_wants_clean_build(const Search *search, size_t worker, size_t point, double finalist,
+                              double least)
+{
+    double saving =
+        1 - search_cost(search, ARRIVAL_MOVED) / MAX(search_cost(search, ARRIVAL_FRESH), 1e-9);
+    if (isnan(search->options.switch_cost) && !search->costs.other[ARRIVAL_MOVED].count)
+        saving = 0.5; /* until one incremental build has been timed */
+    return !search_has_built(search, worker, point, false) && finalist >= MAX(saving, least);
+}
+
 static size_t times_reproduced(const Search *search, size_t point)
 {
     return GPOINTER_TO_SIZE(g_hash_table_lookup(search->reproduced, GSIZE_TO_POINTER(point)));

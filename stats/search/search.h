@@ -114,6 +114,11 @@ size_t search_count_active(const Search *search);
 /* What going back to a clean build costs. If none is kept, that is a new build. */
 double search_return_cost(const Search *search);
 
+/* A point that may become a finalist is built clean, if that is cheaper than building it twice.
+ * `finalist` is the chance of that, and must be `least` or more. */
+bool search_wants_clean_build(const Search *search, size_t worker, size_t point, double finalist,
+                              double least);
+
 /* Whether a check of this length is too short to be worth saving. A user who states the switch cost
  * has said how to count, and the clock is then left out of it. */
 bool search_is_quick(const Search *search, double seconds);

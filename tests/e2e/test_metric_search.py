@@ -220,3 +220,10 @@ def test_a_number_that_only_a_kept_build_gives_is_refused(bisector, repo):
     steps = pipeline(measuring("cp level out; echo size 1", "build", outputs=["out"]),
                      {"class": "test", "cmd": "true"})
     assert "in a test step" in bisector("bisect", ids[0], ids[-1], *steps, status=254).stderr
+
+
+def test_equal_ends_are_no_answer_if_nothing_between_gives_a_value(bisector, repo):
+    ids = history(repo, 5, lambda index: "fail" if 0 < index < 4 else 10)
+    steps = pipeline(measuring("! grep -q fail level && echo size $(cat level)"))
+    answer = bisector.json("transitions", ids[0], ids[-1], *steps, status=125)
+    assert [stretch["reason"] for stretch in answer["unlocated"]] == ["unseen"]

@@ -1,49 +1,37 @@
 #include "reports/count/counts_json.h"
 
 #include "src/questions/bisect/answer.h"
+#include "src/questions/shared/culprit_view.h"
 #include "src/questions/shared/rig_view.h"
 
 enum { SUSPECTS_DESCRIBED = 1000 };
 
-/* Adds the keys of `more` to the object, and takes `more`. */
-static json_t *with(json_t *object, json_t *more)
-{
-    json_object_update_new(object, more);
-    return object;
-}
-
-static json_t *commit_json(const BisectAnswer *answer, size_t commit)
-{
-    const MapPoint *point = &answer->map->points[commit];
-    return json_pack("{sssssI}", "id", point->id, "subject", point->subject, "index",
-                     (json_int_t)commit);
-}
-
 static json_t *rate_json(CulpritRate rate)
 {
-    return with(json_pack("{sfsfsf}", "rate", rate.rate, "low", rate.low, "high", rate.high),
-                counts_to_json(rate.counts));
+    return json_with(json_pack("{sfsfsf}", "rate", rate.rate, "low", rate.low, "high", rate.high),
+                     counts_to_json(rate.counts));
 }
 
 static json_t *end_json(const BisectAnswer *answer, bool is_new)
 {
     const Graph *graph = &answer->map->graph;
-    json_t *end = with(commit_json(answer, is_new ? graph->new_end : graph->old_end),
-                       rate_json(is_new ? answer->found->new_end : answer->found->old_end));
-    return with(end, json_pack("{so}", "name", json_text(bisect_end_name(answer, is_new))));
+    json_t *end = json_with(commit_to_json(answer->map, is_new ? graph->new_end : graph->old_end),
+                            rate_json(is_new ? answer->found->new_end : answer->found->old_end));
+    return json_with(end, json_pack("{so}", "name", json_text(bisect_end_name(answer, is_new))));
 }
 
 static json_t *best_json(const BisectAnswer *answer)
 {
     const CommitDetails *details = &answer->bisection->details;
     size_t best = answer->found->best;
-    json_t *object = commit_json(answer, best);
+    json_t *object = commit_to_json(answer->map, best);
     if (details->commit == best)
-        with(object, json_pack("{sososI}", "author", json_text(details->author), "paths",
-                               json_from_strv((const char *const *)details->paths), "path_count",
-                               (json_int_t)details->n_paths));
-    return with(object, json_pack("{sb}", "off_path",
-                                  answer->map->paths && !answer->map->points[best].is_on_path));
+        json_with(object, json_pack("{sososI}", "author", json_text(details->author), "paths",
+                                    json_from_strv((const char *const *)details->paths),
+                                    "path_count", (json_int_t)details->n_paths));
+    return json_with(
+        object,
+        json_pack("{sb}", "off_path", answer->map->paths && !answer->map->points[best].is_on_path));
 }
 
 static json_t *verdict_json(const BisectAnswer *answer)
@@ -82,14 +70,12 @@ static json_t *effort_json(const BisectAnswer *answer)
         const EarlierReport *report = &g_array_index(answer->bisection->earlier, EarlierReport, i);
         json_set_count(earlier, report->path, report->runs);
     }
-    return json_pack("{sIsIsIsI sosfsfsIsfsb}", "runs", (json_int_t)search_runs(search), "builds",
-                     (json_int_t)search->costs.builds, "set_aside",
-                     (json_int_t)search->readings[READING_SET_ASIDE], "lab_faults",
-                     (json_int_t)search->readings[READING_LAB_FAULT], "earlier", earlier,
-                     "rig_seconds", search->costs.seconds, "switch_cost",
-                     search_cost(search, ARRIVAL_MOVED), "runs_needed",
-                     (json_int_t)answer->runs_needed, "rig_seconds_needed", answer->seconds_needed,
-                     "earlier_distrusted", answer->bisection->distrusts);
+    return json_with(search_effort_to_json(search),
+                     json_pack("{so sf sI sf sb}", "earlier", earlier, "switch_cost",
+                               search_cost(search, ARRIVAL_MOVED), "runs_needed",
+                               (json_int_t)answer->runs_needed, "rig_seconds_needed",
+                               answer->seconds_needed, "earlier_distrusted",
+                               answer->bisection->distrusts));
 }
 
 static json_t *range_json(const BisectAnswer *answer)
@@ -116,29 +102,16 @@ static json_t *next_json(const BisectAnswer *answer)
     const SearchRun *next = &answer->next;
     if (next->point == NO_POINT)
         return json_null();
-    return with(
-        commit_json(answer, next->point),
+    return json_with(
+        commit_to_json(answer->map, next->point),
         json_pack("{ss?sbsb}", "check_out",
                   patch_notes_stand_in(answer->patches, answer->map->points[next->point].id),
                   "confirms", next->bet.block > 0, "rebuild", next->bet.block && next->reflash));
 }
 
-static json_t *confirmation_json(const BisectAnswer *answer)
-{
-    const ConfirmedPair *pair = &answer->confirmation;
-    if (!pair->blocks)
-        return json_null();
-    return json_pack("{so so sI sf sI}", "parent",
-                     with(commit_json(answer, pair->points[0]), counts_to_json(pair->counts[0])),
-                     "culprit",
-                     with(commit_json(answer, pair->points[1]), counts_to_json(pair->counts[1])),
-                     "blocks", (json_int_t)pair->blocks, "p", pair->p, "suspects_tried",
-                     (json_int_t)confirmation_pairs(answer->bisection->strategy->confirmation));
-}
-
 static json_t *rig_json(const BisectAnswer *answer)
 {
-    return with(
+    return json_with(
         rig_to_json(culprit_rig_kind(answer->found), answer->rig_change, answer->rig_change_ms),
         json_pack("{sf sb ss? sb}", "calm_probability", answer->found->rig[RIG_CALM],
                   "stale_builds", answer->bisection->only_clean, "rebuild",
@@ -156,14 +129,15 @@ static json_t *faults_json(const BisectAnswer *answer)
     const FaultLead *lead = &answer->other_fault;
     json_t *traced = NULL, *other = NULL;
     if (bisect_fault(answer))
-        traced =
-            with(fault_json(bisect_fault(answer)),
-                 json_pack("{ss}", "failures", answer->failures_agree ? "no-change" : "undecided"));
+        traced = json_with(
+            fault_json(bisect_fault(answer)),
+            json_pack("{ss}", "failures", answer->failures_agree ? "no-change" : "undecided"));
     if (lead->fault.step)
-        other = with(fault_json(&lead->fault),
-                     json_pack("{so so so sf}", "from", commit_json(answer, lead->point), "before",
-                               counts_to_json(lead->counts[0]), "after",
-                               counts_to_json(lead->counts[1]), "p", lead->p));
+        other =
+            json_with(fault_json(&lead->fault),
+                      json_pack("{so so so sf}", "from", commit_to_json(answer->map, lead->point),
+                                "before", counts_to_json(lead->counts[0]), "after",
+                                counts_to_json(lead->counts[1]), "p", lead->p));
     return json_pack("{so? so?}", "fault", traced, "other_fault", other);
 }
 
@@ -200,22 +174,24 @@ static json_t *commits_json(const BisectAnswer *answer)
         size_t commit = found->suspects[i];
         json_array_append_new(ids, json_string(answer->map->points[commit].id));
         if (i < SUSPECTS_DESCRIBED || found->status == CULPRIT_HIDDEN)
-            json_array_append_new(suspects,
-                                  with(commit_json(answer, commit),
-                                       json_pack("{sf}", "probability", found->posterior[commit])));
+            json_array_append_new(
+                suspects, json_with(commit_to_json(answer->map, commit),
+                                    json_pack("{sf}", "probability", found->posterior[commit])));
     }
     for (size_t i = 0; i < found->n_tested; i++) {
         const CulpritTested *site = &found->tested[i];
-        json_t *row = with(commit_json(answer, site->commit), counts_to_json(site->counts));
-        with(row, json_pack("{sIsbsb}", "set_aside", (json_int_t)site->set_aside, "untestable",
-                            site->untestable, "has_best", site->has_best));
+        json_t *row =
+            json_with(commit_to_json(answer->map, site->commit), counts_to_json(site->counts));
+        json_with(row, json_pack("{sIsbsb}", "set_aside", (json_int_t)site->set_aside, "untestable",
+                                 site->untestable, "has_best", site->has_best));
         json_array_append_new(tested, row);
     }
     for (size_t i = 0; i < answer->ranges->len; i++) {
         LikelyRange range = g_array_index(answer->ranges, LikelyRange, i);
-        json_array_append_new(
-            ranges, json_pack("{sososf}", "first", commit_json(answer, range.first), "last",
-                              commit_json(answer, range.last), "probability", range.probability));
+        json_array_append_new(ranges, json_pack("{sososf}", "first",
+                                                commit_to_json(answer->map, range.first), "last",
+                                                commit_to_json(answer->map, range.last),
+                                                "probability", range.probability));
     }
     return json_pack("{sososososo}", "suspects", ids, "suspect_commits", suspects, "tested", tested,
                      "stretches", ranges, "next", next_json(answer));
@@ -224,13 +200,15 @@ static json_t *commits_json(const BisectAnswer *answer)
 json_t *bisect_answer_to_json(const void *data)
 {
     const BisectAnswer *answer = data;
-    json_t *object = with(verdict_json(answer), effort_json(answer));
-    with(object, range_json(answer));
-    with(object, commits_json(answer));
-    with(object, json_pack("{so so sI sf}", "confirmation", confirmation_json(answer), "rig",
-                           rig_json(answer), "returns", (json_int_t)answer->search->costs.returns,
-                           "flash_cost", search_return_cost(answer->search)));
-    with(object, faults_json(answer));
+    json_t *object = json_with(verdict_json(answer), effort_json(answer));
+    json_with(object, range_json(answer));
+    json_with(object, commits_json(answer));
+    json_with(object,
+              json_pack("{so so sf}", "confirmation",
+                        confirmation_to_json(answer->map, answer->bisection->strategy->confirmation,
+                                             &answer->confirmation),
+                        "rig", rig_json(answer), "flash_cost", search_return_cost(answer->search)));
+    json_with(object, faults_json(answer));
     json_object_set_new(object, "revert", revert_json(answer));
     breakdown_write_json(answer->breakdown, object);
     json_object_set_new(object, "report", json_text(answer->report));

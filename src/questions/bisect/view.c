@@ -3,6 +3,7 @@
 #include "reports/render/chart.h"
 #include "src/questions/bisect/view_stages.h"
 #include "src/questions/shared/boards_view.h"
+#include "src/questions/shared/culprit_view.h"
 #include "src/questions/shared/rig_view.h"
 
 #include <inttypes.h>
@@ -295,15 +296,10 @@ static void add_suspects(Document *doc, const BisectAnswer *answer)
         doc_line(doc, INK_PLAIN,
                  "The chance that the rate changed at all is %s. If it did, the suspects are:",
                  probability(found->change_probability).text);
-    doc_table(doc, "suspects", 0, "suspect|#probability|subject");
-    for (size_t i = 0; i < MIN(found->n_suspects, most); i++) {
-        size_t commit = found->suspects[i];
-        doc_cells(doc, "{%s}|%s|%s", label(answer, commit).text,
-                  probability(found->posterior[commit]).text, point(answer, commit)->subject);
-    }
-    if (found->n_suspects > most)
-        doc_line(doc, INK_PLAIN, "and %zu more, which {--format json} lists",
-                 found->n_suspects - most);
+    suspects_begin(doc);
+    for (size_t i = 0; i < MIN(found->n_suspects, most); i++)
+        suspects_add(doc, point(answer, found->suspects[i]), found->posterior[found->suspects[i]]);
+    suspects_end(doc, most, found->n_suspects);
     if (found->n_suspects > SUSPECTS_SHOWN && !is_hidden)
         add_ranges(doc, answer);
 }
@@ -394,23 +390,12 @@ static void add_effort(Document *doc, const BisectAnswer *answer)
 {
     const Bisection *bisection = answer->bisection;
     const Search *search = answer->search;
-    uint64_t candidates = graph_candidates(&answer->map->graph), earlier = 0, untestable = 0;
+    uint64_t earlier = 0, untestable = 0;
     for (size_t i = 0; i < bisection->earlier->len; i++)
         earlier += g_array_index(bisection->earlier, EarlierReport, i).runs;
     for (size_t i = 0; i < answer->found->n_tested; i++)
         untestable += answer->found->tested[i].untestable;
-    doc_fact(doc, "Commits", grouped(candidates).text);
-    doc_fact(doc, "Runs", grouped(search_runs(search)).text);
-    doc_fact(doc, "Builds", grouped(search->costs.builds).text);
-    doc_fact(doc, "Rig time", duration(search->costs.seconds).text);
-    doc_section(doc, "The search", NULL);
-    doc_gap(doc);
-    doc_line(doc, INK_PLAIN, "Searched %s with %s", plural(candidates, "commit").text,
-             plural(search_runs(search), "run").text);
-    if (search->costs.seconds > 0)
-        doc_add(doc, INK_PLAIN, " and %s, in %s of rig time",
-                plural(search->costs.builds, "build").text, duration(search->costs.seconds).text);
-    doc_add(doc, INK_PLAIN, ".");
+    search_effort_view(doc, search);
     add_count(doc, search->costs.returns, "return", "to a kept build, with a new flash each");
     add_count(doc, earlier, "earlier run", "from the store also counted; --no-reuse ignores them");
     if (bisection->distrusts)
@@ -441,13 +426,10 @@ static void add_rig(Document *doc, const BisectAnswer *answer)
 static void add_cautions(Document *doc, const BisectAnswer *answer)
 {
     const CulpritAnswer *found = answer->found;
-    const MapPoint *best = point(answer, found->best);
     const char *match = answer->bisection->match;
     add_rig(doc, answer);
     bad_boards_view(doc, answer->breakdown);
     bisect_other_fault_view(doc, answer);
-    if (answer->outcome == BISECT_CULPRIT && answer->map->paths && !best->is_on_path)
-        doc_line(doc, INK_WARN, "The culprit changes none of the paths given with --path.");
     if (answer->outcome == BISECT_NO_CHANGE && found->unexplained)
         doc_line(doc, INK_WARN,
                  "Between the ends, the rate seems to change and change back, near {%s}. "
@@ -456,11 +438,7 @@ static void add_cautions(Document *doc, const BisectAnswer *answer)
     if (match && answer->search->readings[READING_SET_ASIDE] && !found->before.counts.failed &&
         !found->after.counts.failed)
         doc_line(doc, INK_WARN, "No failure matched --match '%s': check the signature.", match);
-    if (best->is_cut)
-        doc_line(doc, INK_WARN,
-                 "This shallow clone ends at {%s}, so the change may lie before it: try `git "
-                 "fetch --unshallow`.",
-                 point_label(best->id).text);
+    culprit_cautions_view(doc, answer->map, found->best, answer->outcome == BISECT_CULPRIT);
 }
 
 static void add_request(Document *doc, const BisectAnswer *answer)

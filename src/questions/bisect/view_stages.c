@@ -1,6 +1,7 @@
 #include "src/questions/bisect/view_stages.h"
 
 #include "reports/render/table.h"
+#include "src/questions/shared/culprit_view.h"
 
 #include <inttypes.h>
 
@@ -10,10 +11,7 @@ static const char *const FAULT_VERBS[STEP_FAULT_KINDS] = { "abort", "time out", 
 
 void bisect_resume_view(Document *doc, const BisectAnswer *answer, bool lifts_budget)
 {
-    g_autofree char *report = shell_join((const char *const[]){ answer->report, NULL });
-    doc_line(doc, INK_PLAIN, "To go on: {bisector bisect --resume%s%s --report %s}",
-             answer->bisection->in_place ? " --in-place" : "",
-             lifts_budget ? " --max-runs inf" : "", report);
+    search_resume_view(doc, "bisect", answer->report, answer->bisection->in_place, lifts_budget);
 }
 
 char *bisect_deed(const BisectAnswer *answer)

@@ -3,13 +3,12 @@
 #include "stats/search/builders.h"
 #include "stats/search/culprit/audit.h"
 #include "stats/search/culprit/misfit.h"
+#include "stats/search/culprit/suspect.h"
 
 #include <math.h>
 
-enum { FRUITLESS_BUILDS = 2, MOST_RETRIED = 4, CHECK_RUNS = 8 };
+enum { FRUITLESS_BUILDS = 2, CHECK_RUNS = 8 };
 
-/* Each suspect gets this share of the allowed error that is left. */
-static const double STAKE = 2.0 / 3;
 /* The Bayes factor that shows builds to be stale. */
 static const double STALE_ODDS = 200;
 /* The chance above which every new flash gets a new build. */
@@ -23,15 +22,7 @@ typedef struct {
 ConfirmedPair culprit_strategy_confirmation(CulpritStrategy *strategy)
 {
     CulpritSuspect suspect = culprit_suspect(strategy->culprit);
-    ConfirmedPair weakest = { { NO_POINT, NO_POINT }, .p = 1, .rebuilt_p = 1 };
-    for (size_t i = 0; suspect.commit != NO_POINT && i < suspect.n_parents; i++) {
-        ConfirmedPair pair =
-            confirmation_result(strategy->confirmation, suspect.parents[i], suspect.commit);
-        bool both_hold = MAX(pair.p, weakest.p) <= 1 - strategy->options.confidence;
-        if (i == 0 || (both_hold ? pair.rebuilt_p > weakest.rebuilt_p : pair.p > weakest.p))
-            weakest = pair;
-    }
-    return weakest;
+    return culprit_suspect_runs(&suspect, strategy->confirmation, 1 - strategy->options.confidence);
 }
 
 /* Builds that differ show that their commits do, unless each build has a rate of its own. */
@@ -73,17 +64,12 @@ bool culprit_strategy_has_evidence(const CulpritStrategy *strategy)
     return readings[READING_PASS] || readings[READING_FAIL] || strategy->earlier->len;
 }
 
-static bool never_ran(const Policy *policy, size_t commit)
-{
-    return policy_is_untestable(policy, commit) && !policy_has_worked(policy, commit);
-}
-
 bool culprit_strategy_is_hopeless(const CulpritStrategy *strategy)
 {
     const Search *search = strategy->search;
     return !culprit_strategy_has_evidence(strategy) &&
-           never_ran(search->policy, search->graph->old_end) &&
-           never_ran(search->policy, search->graph->new_end);
+           policy_never_ran(search->policy, search->graph->old_end) &&
+           policy_never_ran(search->policy, search->graph->new_end);
 }
 
 static Audit audit(const CulpritStrategy *strategy, const CulpritAnswer *found, size_t *commit)
@@ -112,27 +98,9 @@ static size_t end_to_try(const CulpritStrategy *strategy)
     const uint64_t *readings = search->readings;
     if (culprit_strategy_has_evidence(strategy) || readings[READING_UNTESTABLE] < FRUITLESS_BUILDS)
         return NO_POINT;
-    size_t end = never_ran(search->policy, search->graph->new_end) ? search->graph->old_end
-                                                                   : search->graph->new_end;
+    size_t end = policy_never_ran(search->policy, search->graph->new_end) ? search->graph->old_end
+                                                                          : search->graph->new_end;
     return policy_has_worked(search->policy, end) ? NO_POINT : end;
-}
-
-/* One of the first few untestable commits that stand between the search and its answer. */
-static size_t obstacle_to_retry(const Search *search, const CulpritAnswer *found)
-{
-    const size_t ends[] = { search->graph->old_end, search->graph->new_end };
-    const size_t *commits = ends;
-    size_t count = found->status == CULPRIT_ENDS_UNTESTABLE ? G_N_ELEMENTS(ends) : 0;
-    if (found->status == CULPRIT_HIDDEN) {
-        commits = found->suspects;
-        count = found->n_suspects;
-    }
-    for (size_t i = 0, seen = 0; i < count && seen < MOST_RETRIED; i++) {
-        if (policy_allows_retry(search->policy, commits[i]))
-            return commits[i];
-        seen += never_ran(search->policy, commits[i]);
-    }
-    return NO_POINT;
 }
 
 /* A pass or a failure is left out unless it `counts`. */
@@ -211,8 +179,10 @@ static size_t check_answer(CulpritStrategy *strategy)
     g_autoptr(CulpritAnswer) found = culprit_strategy_answer(strategy);
     size_t commit;
     Audit verdict = audit(strategy, found, &commit);
+    if (verdict == AUDIT_PASSED && found->status == CULPRIT_HIDDEN)
+        return policy_obstacle_to_retry(policy, found->suspects, found->n_suspects);
     if (verdict == AUDIT_PASSED)
-        return obstacle_to_retry(strategy->search, found);
+        return found->status == CULPRIT_ENDS_UNTESTABLE ? policy_end_to_retry(policy) : NO_POINT;
     if (verdict == AUDIT_NEEDS_RUN &&
         (!policy_is_untestable(policy, commit) || policy_allows_retry(policy, commit)))
         return commit;
@@ -221,44 +191,28 @@ static size_t check_answer(CulpritStrategy *strategy)
     return NO_POINT;
 }
 
-/* Confirming a wrong suspect wastes more where returning is dear, so there it starts later. */
-static bool is_worth_confirming(const CulpritStrategy *strategy, const CulpritSuspect *suspect)
-{
-    const CulpritTuning *tuning = &strategy->options.tuning;
-    double cost = search_return_cost(strategy->search);
-    double enough = strategy->options.confidence - tuning->confirm_early / (1 + cost);
-    return suspect->is_likely && suspect->probability >= enough;
-}
-
 static size_t next_block(CulpritStrategy *strategy, SearchRun *idle)
 {
     CulpritSuspect suspect = culprit_suspect(strategy->culprit);
-    if (!is_worth_confirming(strategy, &suspect))
+    if (!suspect.is_likely ||
+        !culprit_suspect_is_due(strategy->search, &suspect, strategy->options.confidence,
+                                strategy->options.tuning.confirm_early))
         return NO_POINT;
     ConfirmedPair pair = culprit_strategy_confirmation(strategy);
     if (pair.points[1] == NO_POINT || is_confirmed(strategy, &pair))
         return NO_POINT;
-    ConfirmationWish wish = { { pair.points[0], pair.points[1] },
-                              .share = STAKE,
-                              .rebuilds = strategy->builds_vary ||
-                                          pair.p <= 1 - strategy->options.confidence };
+    ConfirmationWish wish = confirmation_wish(&pair);
+    wish.rebuilds = strategy->builds_vary || pair.p <= 1 - strategy->options.confidence;
     culprit_guess_rates(strategy->culprit, idle->board, wish.guesses);
     memcpy(strategy->wanted, pair.points, sizeof pair.points);
     return confirmation_start(strategy->confirmation, &wish, idle);
 }
 
-/* A commit that may become a finalist is built clean, if that is cheaper than building it twice. */
-static bool is_worth_a_clean_build(CulpritStrategy *strategy, size_t worker, size_t commit)
+static bool wants_clean_build(CulpritStrategy *strategy, size_t worker, size_t commit)
 {
-    if (search_has_built(strategy->search, worker, commit, false))
-        return false;
-    const Search *search = strategy->search;
-    double saving =
-        1 - search_cost(search, ARRIVAL_MOVED) / MAX(search_cost(search, ARRIVAL_FRESH), 1e-9);
-    if (isnan(search->options.switch_cost) && !search->costs.other[ARRIVAL_MOVED].count)
-        saving = 0.5; /* until one incremental build has been timed */
-    return culprit_finalist_chance(strategy->culprit, commit) >=
-           MAX(saving, strategy->options.tuning.finalist);
+    return search_wants_clean_build(strategy->search, worker, commit,
+                                    culprit_finalist_chance(strategy->culprit, commit),
+                                    strategy->options.tuning.finalist);
 }
 
 static size_t next_to_learn(CulpritStrategy *strategy, SearchRun *idle)
@@ -281,8 +235,7 @@ static size_t next_to_learn(CulpritStrategy *strategy, SearchRun *idle)
         strategy->wanted[1] = strategy->wanted[0];
         strategy->wanted[0] = commit;
     }
-    idle->clean_build |=
-        commit != NO_POINT && is_worth_a_clean_build(strategy, idle->worker, commit);
+    idle->clean_build |= commit != NO_POINT && wants_clean_build(strategy, idle->worker, commit);
     return commit;
 }
 
@@ -344,35 +297,21 @@ static double worth_keeping(void *self, size_t commit)
     return is_wanted ? 1 : MIN(culprit_finalist_chance(strategy->culprit, commit), 0.99);
 }
 
-static void weigh_build(const Search *search, BuildWish *wish, size_t rival, SearchBuild build,
-                        double worth)
-{
-    if (build.point == rival)
-        wish->rival_worth = MAX(wish->rival_worth, worth);
-    if (worth > wish->worth && search_lacks_build(search, build)) {
-        wish->build = build;
-        wish->worth = worth;
-    }
-}
-
 /* Besides the commits that find the culprit, the search will need NEW and clean finalists. */
 static BuildWish wish_build(void *self, size_t rival)
 {
     CulpritStrategy *strategy = self;
     const Search *search = strategy->search;
     BuildWish wish = culprit_next_build(strategy->culprit, rival);
-    wish.build.clean = wish.build.point != NO_POINT &&
-                       is_worth_a_clean_build(strategy, NO_WORKER, wish.build.point);
+    wish.build.clean =
+        wish.build.point != NO_POINT && wants_clean_build(strategy, NO_WORKER, wish.build.point);
     /* Many boards confirm too soon for NEW to be built meanwhile, and can learn its rate early. */
     double boards_per_builder =
         (double)search_count_active(search) / MAX(search->options.n_builders, 1);
-    weigh_build(search, &wish, rival, (SearchBuild){ .point = search->graph->new_end },
-                strategy->options.tuning.new_worth * boards_per_builder);
+    search_weigh_build(search, &wish, rival, (SearchBuild){ .point = search->graph->new_end },
+                       strategy->options.tuning.new_worth * boards_per_builder);
     CulpritSuspect suspect = culprit_suspect(strategy->culprit);
-    for (size_t i = 0; suspect.commit != NO_POINT && i <= suspect.n_parents; i++)
-        weigh_build(search, &wish, rival,
-                    (SearchBuild){ i ? suspect.parents[i - 1] : suspect.commit, true },
-                    suspect.probability);
+    culprit_suspect_wish(search, &suspect, rival, &wish);
     wish.build.clean |= strategy->only_clean;
     return wish;
 }

@@ -1,5 +1,6 @@
 #include "stats/search/culprit/suspect.h"
 
+#include "stats/search/builders.h"
 #include "stats/search/culprit/probes.h"
 
 static double chance_at(const CulpritBelief *belief, size_t position)
@@ -52,4 +53,33 @@ CulpritSuspect culprit_belief_suspect(const CulpritBelief *belief)
     }
     suspect.commit = suspect.n_parents ? testable_or(belief, belief->best, with) : NO_POINT;
     return suspect;
+}
+
+void culprit_suspect_wish(const Search *search, const CulpritSuspect *suspect, size_t rival,
+                          BuildWish *wish)
+{
+    for (size_t i = 0; suspect->commit != NO_POINT && i <= suspect->n_parents; i++)
+        search_weigh_build(search, wish, rival,
+                           (SearchBuild){ i ? suspect->parents[i - 1] : suspect->commit, true },
+                           suspect->probability);
+}
+
+ConfirmedPair culprit_suspect_runs(const CulpritSuspect *suspect, const Confirmation *confirmation,
+                                   double alpha)
+{
+    ConfirmedPair weakest = { { NO_POINT, NO_POINT }, .p = 1, .rebuilt_p = 1 };
+    for (size_t i = 0; suspect->commit != NO_POINT && i < suspect->n_parents; i++) {
+        ConfirmedPair pair =
+            confirmation_result(confirmation, suspect->parents[i], suspect->commit);
+        bool both_hold = MAX(pair.p, weakest.p) <= alpha;
+        if (i == 0 || (both_hold ? pair.rebuilt_p > weakest.rebuilt_p : pair.p > weakest.p))
+            weakest = pair;
+    }
+    return weakest;
+}
+
+bool culprit_suspect_is_due(const Search *search, const CulpritSuspect *suspect, double confidence,
+                            double early)
+{
+    return suspect->probability >= confidence - early / (1 + search_return_cost(search));
 }

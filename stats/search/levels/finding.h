@@ -26,6 +26,7 @@ typedef struct {
 
 LevelFinding level_finding_of(LevelStep *step);
 void level_finding_clear(LevelFinding *finding);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LevelFinding, level_finding_clear)
 
 /* The level of a point, on the first board; NaN if it has given no value. */
 double level_step_value(const LevelStep *step, size_t point);

@@ -11,10 +11,6 @@ enum { FIRST_BLOCK = 3, RUNS_PER_SWITCH = 10, LONGEST_STAY = 1024 };
 static const double STAY_FAVOUR = 1.7;
 /* How much each other worker on the same question lowers a run's worth. */
 static const double CROWDING = 3;
-/* A commit this likely to be the culprit or its parent is built clean, so that it is kept. */
-static const double FINALIST = 0.05;
-/* The share of the allowed error that is left, which each suspect for one step gets. */
-static const double STAKE = 2.0 / 3;
 
 static double move_cost(const LevelStep *step, const SearchRun *idle, size_t position)
 {
@@ -166,26 +162,12 @@ static size_t next_block(const LevelStep *step, SearchRun *idle)
     for (int side = 0; side < 2; side++)
         if (!level_site(step->posterior, positions[side]))
             return pair.points[side];
-    ConfirmationWish wish = {
-        { pair.points[0], pair.points[1] },
-        .share = context->options.every_step ? confirmation_share(context->confirmation) : STAKE,
-        .levels = context->is_exact ? guess_exact(step->posterior, positions)
-                                    : level_guess(step->posterior, positions, idle->board)
-    };
+    ConfirmationWish wish = confirmation_wish(&pair);
+    if (context->options.every_step)
+        wish.share = confirmation_share(context->confirmation);
+    wish.levels = context->is_exact ? guess_exact(step->posterior, positions)
+                                    : level_guess(step->posterior, positions, idle->board);
     return confirmation_start(context->confirmation, &wish, idle);
-}
-
-/* A commit that may become a finalist is built clean, if that is cheaper than building it twice. */
-static bool is_worth_a_clean_build(const LevelStep *step, size_t worker, size_t point)
-{
-    const Search *search = step->context->search;
-    double saving =
-        1 - search_cost(search, ARRIVAL_MOVED) / MAX(search_cost(search, ARRIVAL_FRESH), 1e-9);
-    if (isnan(search->options.switch_cost) && !search->costs.other[ARRIVAL_MOVED].count)
-        saving = 0.5; /* until one incremental build has been timed */
-    return !search_has_built(search, worker, point, false) &&
-           (saving == 0 || culprit_belief_finalist(&step->posterior->belief, point - step->first) >=
-                               MAX(saving, FINALIST));
 }
 
 /* A board's level must be known before its runs say anything of a commit. */
@@ -210,6 +192,10 @@ size_t level_step_next(LevelStep *step, SearchRun *idle)
         return NO_POINT;
     /* Stale builds of the ends could hide a change, so those are clean. */
     size_t point = level_step_point(step, position == NO_POINT ? plan_ends(step, idle) : position);
-    idle->clean_build = position == NO_POINT || is_worth_a_clean_build(step, idle->worker, point);
+    idle->clean_build =
+        position == NO_POINT ||
+        search_wants_clean_build(
+            step->context->search, idle->worker, point,
+            culprit_belief_finalist(&step->posterior->belief, point - step->first), 0);
     return point;
 }

@@ -72,13 +72,8 @@ void level_step_record(LevelStep *step, const SearchRun *run)
 
 ConfirmedPair level_step_confirmation(const LevelStep *step)
 {
-    ConfirmedPair weakest = { { NO_POINT, NO_POINT }, .p = 1, .rebuilt_p = 1 };
-    for (size_t i = 0; step->suspect.commit != NO_POINT && i < step->suspect.n_parents; i++) {
-        ConfirmedPair pair = confirmation_result(step->context->confirmation,
-                                                 step->suspect.parents[i], step->suspect.commit);
-        weakest = i == 0 || pair.p > weakest.p ? pair : weakest;
-    }
-    return weakest;
+    return culprit_suspect_runs(&step->suspect, step->context->confirmation,
+                                1 - step->context->options.confidence);
 }
 
 size_t level_step_sample(const LevelStep *step, size_t nth)
@@ -346,8 +341,7 @@ static void judge_noisy(LevelStep *step)
                      can_learn_place(step);
     bool is_early =
         can_learn && posterior->step > LIKELY_CHANGE && step->suspect.commit != NO_POINT &&
-        probability >=
-            1 - error - CONFIRM_EARLY / (1 + search_return_cost(step->context->search)) &&
+        culprit_suspect_is_due(step->context->search, &step->suspect, 1 - error, CONFIRM_EARLY) &&
         level_step_confirmation(step).p > error;
     if (is_early)
         need(step, LEVEL_NEEDS_CONFIRMATION);

@@ -73,8 +73,7 @@ void level_step_free(LevelStep *step);
 void level_step_record(LevelStep *step, const SearchRun *run);
 void level_step_judge(LevelStep *step);
 
-/* The randomised runs of the suspect, against the parent from which it is least well told. Without
- * a suspect, its points are NO_POINT. */
+/* As culprit_suspect_runs(). */
 ConfirmedPair level_step_confirmation(const LevelStep *step);
 
 /* The position of the nth sample. Each falls in the middle of a widest gap between the earlier. */

@@ -243,25 +243,20 @@ static size_t next_to_learn(LevelStrategy *strategy, SearchRun *idle)
     return NO_POINT;
 }
 
-/* One of the first few untestable commits that stand between the search and its answer. */
-static size_t obstacle_to_retry(LevelStrategy *strategy)
+/* For when the search for one step has nothing more to ask. */
+static size_t check_answer(LevelStrategy *strategy)
 {
-    enum { MOST_RETRIED = 4 };
     const Search *search = strategy->context.search;
     if (strategy->context.options.every_step || search->n_busy)
         return NO_POINT;
-    LevelFinding finding = level_finding_of(strategy->open->pdata[0]);
-    size_t point = NO_POINT;
-    for (size_t i = 0;
-         finding.status == LEVEL_HIDDEN && i < MIN(finding.suspects->len, MOST_RETRIED); i++)
-        if (policy_allows_retry(search->policy,
-                                g_array_index(finding.suspects, LevelSuspect, i).point))
-            point = g_array_index(finding.suspects, LevelSuspect, i).point;
-    const size_t ends[] = { search->graph->old_end, search->graph->new_end };
-    for (size_t i = 0; finding.status == LEVEL_ENDS_UNTESTABLE && i < G_N_ELEMENTS(ends); i++)
-        point = policy_allows_retry(search->policy, ends[i]) ? ends[i] : point;
-    level_finding_clear(&finding);
-    return point;
+    g_auto(LevelFinding) finding = level_finding_of(strategy->open->pdata[0]);
+    if (finding.status != LEVEL_HIDDEN)
+        return finding.status == LEVEL_ENDS_UNTESTABLE ? policy_end_to_retry(search->policy)
+                                                       : NO_POINT;
+    g_autofree size_t *points = g_new(size_t, finding.suspects->len);
+    for (size_t i = 0; i < finding.suspects->len; i++)
+        points[i] = g_array_index(finding.suspects, LevelSuspect, i).point;
+    return policy_obstacle_to_retry(search->policy, points, finding.suspects->len);
 }
 
 static size_t next(void *self, SearchRun *idle)
@@ -270,7 +265,7 @@ static size_t next(void *self, SearchRun *idle)
     strategy->context.running[idle->worker] = NO_POINT;
     size_t point = confirmation_continue(strategy->context.confirmation, idle);
     point = point != NO_POINT ? point : next_to_learn(strategy, idle);
-    point = point != NO_POINT ? point : obstacle_to_retry(strategy);
+    point = point != NO_POINT ? point : check_answer(strategy);
     idle->clean_build |= strategy->only_clean;
     return strategy->context.running[idle->worker] = point;
 }
@@ -309,16 +304,6 @@ static double chance_after(void *posterior, size_t position)
     return level_chance_after(posterior, position);
 }
 
-static void wish_clean(const Search *search, BuildWish *wish, size_t rival, size_t point,
-                       double worth)
-{
-    SearchBuild build = { point, true };
-    if (point == rival)
-        wish->rival_worth = fmax(wish->rival_worth, worth);
-    if (worth > wish->worth && search_lacks_build(search, build))
-        *wish = (BuildWish){ build, worth, wish->rival_worth };
-}
-
 /* Besides the commits that find a step, the search will need clean ends and finalists. */
 static BuildWish wish_build(void *self, size_t rival)
 {
@@ -335,11 +320,9 @@ static BuildWish wish_build(void *self, size_t rival)
         wish.rival_worth = own.rival_worth = fmax(wish.rival_worth, own.rival_worth);
         wish = own.build.point != NO_POINT && own.worth > wish.worth ? own : wish;
         for (int side = 0; side < 2 && step->need == LEVEL_NEEDS_ENDS; side++)
-            wish_clean(search, &wish, rival, level_step_point(step, step->ends[side]), 1);
-        const CulpritSuspect *suspect = &step->suspect;
-        for (size_t nth = 0; suspect->commit != NO_POINT && nth <= suspect->n_parents; nth++)
-            wish_clean(search, &wish, rival, nth ? suspect->parents[nth - 1] : suspect->commit,
-                       suspect->probability);
+            search_weigh_build(search, &wish, rival,
+                               (SearchBuild){ level_step_point(step, step->ends[side]), true }, 1);
+        culprit_suspect_wish(search, &step->suspect, rival, &wish);
     }
     wish.build.clean |= strategy->only_clean;
     return wish;

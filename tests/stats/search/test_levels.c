@@ -63,6 +63,15 @@ static void test_every_step_is_found(void **state G_GNUC_UNUSED)
     assert_true(totals.gradual >= 4 && totals.wrong == 0);
 }
 
+static void test_offsets_are_no_steps_and_hide_none(void **state G_GNUC_UNUSED)
+{
+    LevelScene scene = { 40, .steps = 3, .layout = 3, .every_step = true };
+    LevelTotals totals = level_scene_play(scene, 15, SEED);
+    assert_true(totals.named >= 40 && totals.wrong == 0 && totals.omitted == 0);
+    totals = level_scene_play((LevelScene){ .layout = 3, .every_step = true }, 10, SEED);
+    assert_int_equal((int)totals.wrong, 0);
+}
+
 /* Two like points, a rig that wanders with a heavy tail, and guesses that follow it. */
 static bool confirms_like_points(GRand *random, double gap)
 {
@@ -109,6 +118,7 @@ int main(void)
         cmocka_unit_test(test_no_change_blames_no_commit),
         cmocka_unit_test(test_what_hides_the_culprit_gives_a_range),
         cmocka_unit_test(test_every_step_is_found),
+        cmocka_unit_test(test_offsets_are_no_steps_and_hide_none),
         cmocka_unit_test(test_a_bet_on_a_number_is_fair_whatever_the_noise),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

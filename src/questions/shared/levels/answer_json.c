@@ -1,14 +1,8 @@
+#include "src/questions/shared/culprit_view.h"
 #include "src/questions/shared/levels/answer.h"
 #include "src/questions/shared/rig_view.h"
 
 #include <math.h>
-
-/* Adds the keys of `more` to the object, and takes `more`. */
-static json_t *with(json_t *object, json_t *more)
-{
-    json_object_update_new(object, more);
-    return object;
-}
 
 static const char *id_of(const MetricAnswer *answer, size_t point)
 {
@@ -27,19 +21,6 @@ static const char *reason_of(const MetricAnswer *answer, const LevelFinding *fin
     return reasons[finding->status];
 }
 
-static json_t *confirmation_json(const MetricAnswer *answer, const ConfirmedPair *pair)
-{
-    if (!pair->blocks)
-        return json_null();
-    json_t *json =
-        json_pack("{sI so}", "blocks", (json_int_t)pair->blocks, "p", json_finite(pair->p));
-    for (int side = 0; side < 2; side++)
-        json_object_set_new(json, side ? "culprit" : "parent",
-                            json_pack("{ss sI}", "id", id_of(answer, pair->points[side]), "runs",
-                                      (json_int_t)pair->counts[side].passed));
-    return json;
-}
-
 static json_t *finding_json(const MetricAnswer *answer, const LevelFinding *finding)
 {
     json_t *suspects = json_array(), *chances = json_array();
@@ -50,17 +31,18 @@ static json_t *finding_json(const MetricAnswer *answer, const LevelFinding *find
     }
     double delta = finding->after - finding->before;
     const char *direction = metric_is_regression(answer, finding) ? "regression" : "fix";
-    return json_pack("{ss ss ss ss? so so so s[oo] so so ss? so so so}", "older",
-                     id_of(answer, finding->older), "newer", id_of(answer, finding->newer),
-                     "subject", answer->map->points[finding->newer].subject, "reason",
-                     reason_of(answer, finding), "before", json_finite(finding->before), "after",
-                     json_finite(finding->after), "delta", json_finite(delta), "delta_interval",
-                     json_finite(finding->change.low), json_finite(finding->change.high), "ratio",
-                     json_finite(finding->after / finding->before), "share",
-                     json_finite(metric_share(answer, finding)), "direction",
-                     isnan(delta) || finding->status == LEVEL_NO_CHANGE ? NULL : direction,
-                     "suspects", suspects, "probabilities", chances, "confirmation",
-                     confirmation_json(answer, &finding->confirmation));
+    return json_pack(
+        "{ss ss ss ss? so so so s[oo] so so ss? so so so}", "older", id_of(answer, finding->older),
+        "newer", id_of(answer, finding->newer), "subject",
+        answer->map->points[finding->newer].subject, "reason", reason_of(answer, finding), "before",
+        json_finite(finding->before), "after", json_finite(finding->after), "delta",
+        json_finite(delta), "delta_interval", json_finite(finding->change.low),
+        json_finite(finding->change.high), "ratio", json_finite(finding->after / finding->before),
+        "share", json_finite(metric_share(answer, finding)), "direction",
+        isnan(delta) || finding->status == LEVEL_NO_CHANGE ? NULL : direction, "suspects", suspects,
+        "probabilities", chances, "confirmation",
+        confirmation_to_json(answer->map, answer->search->strategy->context.confirmation,
+                             &finding->confirmation));
 }
 
 static json_t *bisect_json(const MetricAnswer *answer)
@@ -79,7 +61,7 @@ static json_t *bisect_json(const MetricAnswer *answer)
                              json_finite(finding->change_probability), "excluded_change",
                              json_finite(is_same ? metric_excluded(finding) : NAN), "undone_near",
                              finding->stray == NO_POINT ? NULL : id_of(answer, finding->stray));
-    return with(json, finding_json(answer, finding));
+    return json_with(json, finding_json(answer, finding));
 }
 
 static json_t *transitions_json(const MetricAnswer *answer)
@@ -127,22 +109,19 @@ json_t *metric_answer_to_json(const void *data)
 {
     const MetricAnswer *answer = data;
     const Search *search = answer->search->common->search;
-    json_t *json = with(json_pack("{si}", "schema", 1),
-                        answer->every_step ? transitions_json(answer) : bisect_json(answer));
-    json_t *rig = with(rig_to_json(answer->rig, (RigChange){ 0 }, 0),
-                       json_pack("{sb ss?}", "stale_builds", answer->search->strategy->only_clean,
-                                 "rebuild", rebuild_names[search->rebuild]));
-    with(json, json_pack("{so sb sb ss ss sI so so so}", "metric", metric_json(answer), "creep",
-                         answer->is_creep, "finished", answer->is_finished, "old",
-                         id_of(answer, search->graph->old_end), "new",
-                         id_of(answer, search->graph->new_end), "commits",
-                         (json_int_t)search->graph->n_points, "tested", tested_json(answer), "rig",
-                         rig, "rig_seconds", json_finite(search->costs.seconds)));
-    json_set_count(json, "runs", search_runs(search));
-    json_set_count(json, "builds", search->costs.builds);
-    json_set_count(json, "returns", search->costs.returns);
-    json_set_count(json, "set_aside", search->readings[READING_SET_ASIDE]);
-    json_set_count(json, "lab_faults", search->readings[READING_LAB_FAULT]);
+    json_t *json = json_with(json_pack("{si}", "schema", 1),
+                             answer->every_step ? transitions_json(answer) : bisect_json(answer));
+    json_t *rig =
+        json_with(rig_to_json(answer->rig, (RigChange){ 0 }, 0),
+                  json_pack("{sb ss?}", "stale_builds", answer->search->strategy->only_clean,
+                            "rebuild", rebuild_names[search->rebuild]));
+    json_with(json, json_pack("{so sb sb ss ss sI so so}", "metric", metric_json(answer), "creep",
+                              answer->is_creep, "finished", answer->is_finished, "old",
+                              id_of(answer, search->graph->old_end), "new",
+                              id_of(answer, search->graph->new_end), "commits",
+                              (json_int_t)search->graph->n_points, "tested", tested_json(answer),
+                              "rig", rig));
+    json_with(json, search_effort_to_json(search));
     json_object_set_new(json, "report", json_text(answer->path));
     json_object_set_new(json, "obstacle_log", log_excerpt_to_json(&answer->obstacle_log));
     failed_builds_write_json(answer->failed_builds, json);

@@ -1,8 +1,9 @@
 #include "src/questions/shared/levels/view.h"
 
 #include "reports/render/chart.h"
-#include "src/base/text.h"
+
 #include "src/model/metric.h"
+#include "src/questions/shared/culprit_view.h"
 #include "src/questions/shared/rig_view.h"
 
 #include <inttypes.h>
@@ -122,12 +123,7 @@ static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFi
         finding->change.high < answer->whole.low || finding->change.low > answer->whole.high;
     if (is_apart && !(share > MOST_OF_IT && share < 1 / MOST_OF_IT))
         point_to_transitions(doc, answer, INK_WARN, "Other commits change it too.");
-    if (answer->map->paths && !commit->is_on_path)
-        doc_line(doc, INK_WARN, "The culprit changes none of the paths given with --path.");
-    if (commit->is_cut)
-        doc_line(doc, INK_WARN,
-                 "This shallow clone ends there, so the change may lie before it: try `git fetch "
-                 "--unshallow`.");
+    culprit_cautions_view(doc, answer->map, best.point, true);
     if (answer->map->graph.n_points <= LEVEL_FEW_COMMITS &&
         !answer->search->strategy->context.is_exact)
         doc_line(
@@ -181,16 +177,12 @@ static void add_suspects(Document *doc, const MetricAnswer *answer, const LevelF
     if (finding->change_probability < 0.99)
         doc_line(doc, INK_PLAIN, "The chance that any commit changed it is %s.",
                  probability(finding->change_probability).text);
-    doc_table(doc, "suspects", 0, "suspect|#probability|subject");
+    suspects_begin(doc);
     for (size_t i = 0; i < MIN(finding->suspects->len, most); i++) {
         LevelSuspect suspect = g_array_index(finding->suspects, LevelSuspect, i);
-        doc_cells(doc, "{%s}|%s|%s", label(answer, suspect.point).text,
-                  probability(suspect.probability).text,
-                  answer->map->points[suspect.point].subject);
+        suspects_add(doc, &answer->map->points[suspect.point], suspect.probability);
     }
-    if (finding->suspects->len > most)
-        doc_line(doc, INK_PLAIN, "and %zu more, which {--format json} lists",
-                 finding->suspects->len - most);
+    suspects_end(doc, most, finding->suspects->len);
 }
 
 static void add_bisection(Document *doc, const MetricAnswer *answer)
@@ -291,12 +283,7 @@ static void add_noise(Document *doc, const MetricAnswer *answer)
 static void add_effort(Document *doc, const MetricAnswer *answer)
 {
     const Search *search = answer->search->common->search;
-    doc_section(doc, "The search", NULL);
-    doc_gap(doc);
-    doc_line(doc, INK_PLAIN, "Searched %s with %s and %s, in %s of rig time.",
-             plural(graph_candidates(search->graph), "commit").text,
-             plural(search_runs(search), "run").text, plural(search->costs.builds, "build").text,
-             duration(search->costs.seconds).text);
+    search_effort_view(doc, search);
     add_noise(doc, answer);
     if (answer->lacking.failed)
         doc_line(doc, INK_WARN, "%s failed, and so gave no value.",
@@ -308,13 +295,9 @@ static void add_effort(Document *doc, const MetricAnswer *answer)
     if (search->readings[READING_LAB_FAULT])
         doc_line(doc, INK_PLAIN, "%s gave no value.",
                  plural(search->readings[READING_LAB_FAULT], "lab fault").text);
-    if (answer->is_finished)
-        return;
-    g_autofree char *report = shell_join((const char *const[]){ answer->path, NULL });
-    doc_line(doc, INK_PLAIN, "To go on: {bisector %s --resume%s%s --report %s}",
-             answer->every_step ? "transitions" : "bisect",
-             answer->search->in_place ? " --in-place" : "",
-             answer->is_out_of_runs ? " --max-runs inf" : "", report);
+    if (!answer->is_finished)
+        search_resume_view(doc, answer->every_step ? "transitions" : "bisect", answer->path,
+                           answer->search->in_place, answer->is_out_of_runs);
 }
 
 /* From the lowest level up, since a change is often small beside the number. */

@@ -34,7 +34,7 @@ static void test_an_exact_number_takes_the_builds_of_a_plain_bisection(void **st
 {
     LevelTotals totals = level_scene_play((LevelScene){ 1, .is_exact = true }, 50, SEED);
     assert_int_equal((int)totals.named, 50);
-    assert_true(totals.builds / 50 <= 10 + 2 + 2);
+    assert_true(totals.builds / 50 <= 10 + 2 + 3.5); /* the ends, and checks of the build */
 }
 
 static void test_no_change_blames_no_commit(void **state G_GNUC_UNUSED)

@@ -243,3 +243,6 @@ def test_the_times_in_result_files(bisector):
               f'<testcase name="b" time="{1 + noise + (night >= 20)}"/></testsuite>')
     answer = bisector.json("history", "n", "--metric", "time", status=1)
     assert states(answer) == {"time:a": "steady", "time:b": "got worse"}
+    flags = ("history", "n", "--metric", "time", "--case")
+    assert states(bisector.json(*flags, "a", status=0)) == {"time:a": "steady"}
+    assert "such as 'time:a'" in bisector(*flags, "c", status=254).stderr

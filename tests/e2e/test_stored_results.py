@@ -68,6 +68,18 @@ def test_earlier_reads_a_folder_of_reports_and_result_files(bisector, repo):
     assert "8 result files: result files need --case" in bisector(*flags, status=0).stderr
 
 
+def test_earlier_takes_a_pattern_for_one_platform(bisector, repo):
+    ids = line(repo, 3, {i: {"out": f"1..1\n{'not ' * (i >= 2)}ok 1 - a\n"} for i in range(4)})
+    for night, commit in enumerate(ids):
+        junit(f"n/{commit}/linux/junit.xml", {"a": night >= 2}, night)
+        junit(f"n/{commit}/windows/junit.xml", {"a": True, "b": True}, night)
+    flags = ("bisect", "old", "new", "--inline", "test", "t", "-ocmd=cat out", "-oresults=tap",
+             *FIXED_COST, "--case", "a", "--earlier")
+    assert "several platforms" in bisector(*flags, "n", status=254).stderr
+    assert "matches no file" in bisector(*flags, "n/*/mac", status=254).stderr
+    assert bisector.json(*flags, "n/*/linux", status=0)["earlier"] == {"result files": 4}
+
+
 def test_transitions_screens_where_stored_runs_show_a_change(bisector, repo):
     ids = line(repo, 12, {4: rate(100), 6: rate(0)})
     for commit in ids[3:7]:

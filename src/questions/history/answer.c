@@ -76,22 +76,30 @@ static void label_cases(GPtrArray *cases)
     }
 }
 
+/* A case may go by its step's name too, and its time goes by the case's. */
+static bool is_named_by(const Track *track, const char *glob)
+{
+    g_autofree char *long_name = g_strconcat(track->step, "/", track->name, NULL);
+    return glob_matches(glob, track->name) || glob_matches(glob, long_name) ||
+           (track->values && g_str_has_prefix(track->name, "time:") &&
+            glob_matches(glob, track->name + strlen("time:")));
+}
+
 static bool choose_cases(HistoryAnswer *answer, GError **error)
 {
     const char *glob = answer->options.case_glob;
     const GPtrArray *tracks = answer->history->tracks;
     for (size_t i = 0; i < tracks->len; i++) {
         const Track *track = tracks->pdata[i];
-        g_autofree char *long_name = glob ? g_strconcat(track->step, "/", track->name, NULL) : NULL;
         CaseHistory item = { .track = track, .first = SIZE_MAX };
-        if ((!track->is_step || track->has_failed) &&
-            (!glob || glob_matches(glob, track->name) || glob_matches(glob, long_name)))
+        if ((!track->is_step || track->has_failed) && (!glob || is_named_by(track, glob)))
             g_ptr_array_add(answer->cases, g_memdup2(&item, sizeof item));
     }
     if (answer->options.metric && answer->history->lanes->len && !tracks->len)
         return fail(error, "no result has the measurement '%s'", answer->options.metric);
     return !glob || !tracks->len || answer->cases->len ||
-           fail(error, "--case '%s' matches no case", glob);
+           fail(error, "--case '%s' matches no case; they have names such as '%s'", glob,
+                ((const Track *)tracks->pdata[0])->name);
 }
 
 static void drop_unseen(GPtrArray *cases)

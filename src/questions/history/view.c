@@ -8,6 +8,7 @@ enum {
     MOST_FINDINGS = 20,
     MOST_MEMBERS = 8,
     MOST_ROWS = 100,
+    MOST_STEADY = 20, /* measurements; more would bury those that changed */
     MOST_PAGE_ROWS = 1000,
     MOST_TROUBLES = 10
 };
@@ -182,7 +183,9 @@ static void add_row(Document *doc, const HistoryAnswer *answer, const CaseHistor
 
 static void add_cases(Document *doc, const HistoryAnswer *answer)
 {
-    bool with_steady = answer->options.metric || answer->options.case_glob;
+    bool with_steady = answer->options.case_glob ||
+                       (answer->options.metric &&
+                        (doc_is_page(doc) || answer->trends[TREND_STEADY] <= MOST_STEADY));
     size_t count = answer->cases->len - (with_steady ? 0 : answer->trends[TREND_STEADY]);
     size_t shown = MIN(count, doc_is_page(doc) ? MOST_PAGE_ROWS : MOST_ROWS);
     if (answer->options.metric)
@@ -210,8 +213,8 @@ void history_view(Document *doc, const void *data)
         doc_line(doc, INK_NOTE, "Failures come in bursts here, so %.1f runs count as one.",
                  answer->burstiness);
     add_findings(doc, answer);
-    add_troubles(doc, answer);
-    add_cases(doc, answer);
     if (doc_is_page(doc))
         history_grid_view(doc, answer);
+    add_troubles(doc, answer);
+    add_cases(doc, answer);
 }

@@ -22,7 +22,8 @@ enum { MISFITS_COUNTED = 50 };
 
 const Option earlier_flags[] = {
     { "earlier", OPTION_TEXT, "PATH",
-      "start from these reports or result files, as well as the store", .traits = FLAG_REPEATED },
+      "also start from these reports or result files; PATH may hold * and **/",
+      .traits = FLAG_REPEATED },
     { "no-reuse", OPTION_SWITCH, .help = "ignore earlier runs of this pipeline in the store",
       .traits = FLAG_KEPT },
     { 0 },
@@ -333,12 +334,36 @@ static bool add_reports(const Session *session, const Map *map, const GPtrArray 
     return true;
 }
 
+/* A pattern can pick one platform out of every night's folder. Paths stay relative, since the
+ * folders above say nothing of a result's commit. */
+static char **expand_named(const json_t *patterns, GError **error)
+{
+    g_auto(GStrv) given = json_to_strv(patterns);
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *prefix = g_build_filename(here, "/", NULL);
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    for (char **pattern = given; *pattern; pattern++) {
+        g_autoptr(GPtrArray) found = walk_pattern(here, *pattern);
+        if (!found->len)
+            return fail_null(error, "--earlier: '%s' matches no file or folder", *pattern);
+        for (size_t i = 0; i < found->len; i++) {
+            const char *path = found->pdata[i];
+            g_strv_builder_add(paths, g_file_test(*pattern, G_FILE_TEST_EXISTS) ? *pattern
+                                      : g_str_has_prefix(path, prefix) ? path + strlen(prefix)
+                                                                       : path);
+        }
+    }
+    return g_strv_builder_end(paths);
+}
+
 bool earlier_add_runs(const Session *session, const Map *map, json_t *records, GError **error)
 {
     if (json_get_bool(session->options, "no-reuse"))
         return true;
     bool each_has_report;
-    g_auto(GStrv) named = json_to_strv(json_object_get(session->options, "earlier"));
+    g_auto(GStrv) named = expand_named(json_object_get(session->options, "earlier"), error);
+    if (!named)
+        return false;
     g_autoptr(GPtrArray) paths = list_reports(named, &each_has_report);
     size_t n_named = paths->len;
     g_ptr_array_extend_and_steal(paths, store_list(session->location->store, NULL));

@@ -43,7 +43,7 @@ static bool gather(const ResultHistory *history, const char *glob, FileRuns *run
         if (runs->lane && runs->lane != track->lane)
             return fail(error,
                         "the results are of several platforms, such as '%s' and '%s'; name "
-                        "those of one",
+                        "those of one, as in --earlier 'nightly/*/linux'",
                         runs->lane->name, track->lane->name);
         if (!runs->lane)
             *runs = (FileRuns){ track->lane, g_new0(Counts, track->lane->results->len) };

@@ -273,6 +273,8 @@ ResultHistory *history_load(const LoadRequest *request, Lineage *lineage, GError
     if (!store && !files->len && !reports->len)
         return fail_null(error, "%s: no bisector report, and it " HOLDS_NO_RESULTS,
                          request->paths[0]);
+    if (store && !reports->len)
+        history_note(history, "The store has no report of `run`. Name a folder of results.");
     if (!request->files_only)
         add_reports(&reader, reports);
     if (!learn_commits(history, files, request->pattern, lineage, error))

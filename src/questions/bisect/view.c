@@ -397,7 +397,7 @@ static void add_effort(Document *doc, const BisectAnswer *answer)
         untestable += answer->found->tested[i].untestable;
     search_effort_view(doc, search);
     add_count(doc, search->costs.returns, "return", "to a kept build, with a new flash each");
-    add_count(doc, earlier, "earlier run", "from the store also counted; --no-reuse ignores them");
+    add_count(doc, earlier, "earlier run", "also counted; --no-reuse ignores them");
     if (bisection->distrusts)
         doc_line(doc, INK_WARN,
                  "Earlier runs from the store were left out: fresh ones did not bear them out.");

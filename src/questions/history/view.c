@@ -106,8 +106,9 @@ static void add_finding(Document *doc, const HistoryAnswer *answer, const Histor
     const CaseChange *leader = finding->changes->pdata[0];
     const char *subject = history_point(history, leader->likeliest)->subject;
     doc_subheading(doc, finding->is_open ? INK_BAD : INK_PLAIN,
-                   "%s in {%s..%s}%s:", leader->is_worse ? "Worse" : "Better",
+                   "%s in {%s%s%s}%s:", leader->is_worse ? "Worse" : "Better",
                    history_point_label(history, leader->older).text,
+                   history_point(history, leader->older)->commit ? ".." : " .. ",
                    history_point_label(history, leader->newer).text,
                    leader->is_worse && !finding->is_open ? ", for a time" : "");
     for (size_t i = 0; i < MIN(finding->changes->len, MOST_MEMBERS); i++) {
@@ -217,4 +218,6 @@ void history_view(Document *doc, const void *data)
         history_grid_view(doc, answer);
     add_troubles(doc, answer);
     add_cases(doc, answer);
+    if (doc_is_page(doc))
+        history_failures_view(doc, answer);
 }

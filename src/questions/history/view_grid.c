@@ -138,10 +138,15 @@ static void add_failures(Document *doc, const ResultHistory *history, const Case
     doc_fold_end(doc);
 }
 
+static size_t count_rows(const HistoryAnswer *answer)
+{
+    return answer->cases->len - (answer->options.metric ? 0 : answer->trends[TREND_STEADY]);
+}
+
 void history_grid_view(Document *doc, const HistoryAnswer *answer)
 {
     const ResultHistory *history = answer->history;
-    size_t count = answer->cases->len - (answer->options.metric ? 0 : answer->trends[TREND_STEADY]);
+    size_t count = count_rows(answer);
     if (!count)
         return;
     g_autofree char *lead =
@@ -155,8 +160,16 @@ void history_grid_view(Document *doc, const HistoryAnswer *answer)
     if (!answer->options.metric)
         chart_legend(doc, "pass=passed|fail=failed|other=a bad night");
     doc_left_out(doc, count, MOST_ROWS, "cases");
-    doc_section(doc, "Failures", "The latest first.");
-    for (size_t i = 0; i < MIN(count, MOST_ROWS); i++)
-        if (((CaseHistory *)answer->cases->pdata[i])->failure)
-            add_failures(doc, history, answer->cases->pdata[i], i);
+}
+
+void history_failures_view(Document *doc, const HistoryAnswer *answer)
+{
+    for (size_t i = 0, listed = 0; i < MIN(count_rows(answer), MOST_ROWS); i++) {
+        const CaseHistory *item = answer->cases->pdata[i];
+        if (!item->failure)
+            continue;
+        if (!listed++)
+            doc_section(doc, "Failures", "The latest first.");
+        add_failures(doc, answer->history, item, i);
+    }
 }

@@ -49,6 +49,14 @@ GPtrArray *outputs_steps(const Pipeline *pipeline, const StepFilter *filter)
     return steps;
 }
 
+char **outputs_patterns(const GPtrArray *steps)
+{
+    g_autoptr(json_t) patterns = json_array();
+    for (size_t i = 0; i < steps->len; i++)
+        json_array_extend(patterns, json_object_get(((Step *)steps->pdata[i])->options, "outputs"));
+    return json_to_strv(patterns);
+}
+
 static const char *obstacle(const Pipeline *pipeline, const Step *step)
 {
     if (!g_ptr_array_find(pipeline->steps, step, NULL))
@@ -57,6 +65,8 @@ static const char *obstacle(const Pipeline *pipeline, const Step *step)
         return "comes first and is no build step: give it that class, or move it down";
     if (json_is_false(json_object_get(step->options, "once")))
         return "has 'once: false'";
+    if (json_get_int(step->options, "every-n-iterations") > 1)
+        return "has 'every-n-iterations'";
     const char *name;
     json_t *values;
     json_object_foreach (json_object_get(step->options, "env"), name, values)

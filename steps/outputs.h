@@ -10,6 +10,9 @@ json_t *step_outputs_parse(const Node *node, const Node **culprit, GError **erro
  * `outputs`. Empty if there is none. */
 GPtrArray *outputs_steps(const Pipeline *pipeline, const StepFilter *filter);
 
+/* The patterns of those steps, all together. */
+char **outputs_patterns(const GPtrArray *steps);
+
 /* Fails unless those steps can run apart from the others, once for each commit. */
 bool outputs_check(const Pipeline *pipeline, const StepFilter *filter, GError **error);
 

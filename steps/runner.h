@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 /* A kept build is made apart from the other steps: see outputs.h. */
-typedef enum { STEPS_ALL, STEPS_KEPT, STEPS_NOT_KEPT } StepsPart;
+typedef enum { STEPS_ALL, STEPS_KEPT, STEPS_NOT_KEPT, STEPS_NONE } StepsPart;
 
 typedef struct {
     const char *dir;         /* NULL: ours */

@@ -271,9 +271,14 @@ char **secrets_withhold(char **env, bool all)
 
 const char *secrets_find(const char *text)
 {
+    return secrets_find_in(text, strlen(text));
+}
+
+const char *secrets_find_in(const char *bytes, size_t length)
+{
     for (size_t i = 0; i < secret_count(); i++) {
         Secret secret = secret_at(i);
-        if (secret.text && memmem(text, strlen(text), secret.text, secret.length))
+        if (secret.text && memmem(bytes, length, secret.text, secret.length))
             return secret.name;
     }
     return NULL;

@@ -40,6 +40,7 @@ bool secrets_exist(void);
 
 /* The variable whose secret stands in the text; or NULL. */
 const char *secrets_find(const char *text);
+const char *secrets_find_in(const char *bytes, size_t length);
 
 /* Overwrites each secret with as many asterisks. */
 void secrets_mask(char *bytes, size_t length);

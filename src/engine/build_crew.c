@@ -44,8 +44,10 @@ struct BuildCrew {
     uint64_t runs_seen;  /* when the search was last asked what to build */
     bool has_news;       /* of builds, since then */
     GHashTable *evicted; /* the set of ids whose build the search has been told is gone */
+    bool has_told_of_secret;
 
-    GMutex lock; /* for what follows */
+    GMutex lock;       /* for what follows */
+    const char *bound; /* the output that made it quit; or NULL */
     GCond met;
     BuildDemand *demands; /* by worker */
     uint64_t last_turn;
@@ -115,7 +117,7 @@ static void survey_cache(BuildCrew *crew)
 {
     Search *search = crew->state->search;
     const Map *map = crew->state->map;
-    g_autoptr(GHashTable) ids = build_cache_ids(&crew->shop->cache);
+    g_autoptr(GHashTable) ids = build_cache_ids(crew->shop->cache);
     g_autoptr(GArray) known = search_shared_points(search, false);
     for (size_t i = 0; i < known->len; i++) {
         size_t point = g_array_index(known, size_t, i);
@@ -127,7 +129,7 @@ static void survey_cache(BuildCrew *crew)
     for (void *id; g_hash_table_iter_next(&each, &id, NULL);) {
         size_t point = map_find(map, id);
         g_autoptr(KeptBuild) kept =
-            point == NO_POINT ? NULL : build_cache_open(&crew->shop->cache, id);
+            point == NO_POINT ? NULL : build_cache_open(crew->shop->cache, id);
         if (kept)
             note_kept(crew, point, kept);
     }
@@ -136,13 +138,17 @@ static void survey_cache(BuildCrew *crew)
 void build_crew_join(BuildCrew *crew, SearchState *state)
 {
     const Map *map = state->map;
-    if (!crew->state)
-        build_cache_trust_maker(&crew->shop->cache, map->points[map->graph.old_end].id,
-                                map->points[map->graph.new_end].id);
+    build_cache_set_ends(crew->shop->cache, g_intern_string(map->points[map->graph.old_end].id),
+                         g_intern_string(map->points[map->graph.new_end].id));
     crew->state = state;
     crew->has_news = true;
     search_share_builds(state->search, crew->n_builders);
     survey_cache(crew);
+}
+
+bool build_crew_has_quit(const BuildCrew *crew)
+{
+    return crew->bound;
 }
 
 /* The lock is held for all that takes a demand, from here on. */
@@ -189,6 +195,8 @@ static void open_demand(BuildCrew *crew, size_t worker, BuildOrder order)
         kept = kept_build_ref(crew->held->pdata[held]);
     if (kept)
         meet(crew, demand, (BuildResult){ .kept = kept });
+    else if (crew->bound)
+        meet(crew, demand, (BuildResult){ .bound = crew->bound });
 }
 
 void build_crew_ask(BuildCrew *crew, size_t worker, BuildOrder order)
@@ -277,30 +285,10 @@ static CrewMember *member_for(const BuildCrew *crew, BuildOrder order)
     return idle ? idle : spare;
 }
 
-/* A build of today must not be set against an earlier command's. The lock must be taken. */
-static void end_trust(BuildCrew *crew)
-{
-    crew->shop->cache.trusted = 0;
-    g_ptr_array_set_size(crew->held, 0);
-    g_autoptr(GArray) known = search_shared_points(crew->state->search, false);
-    for (size_t i = 0; i < known->len; i++) {
-        size_t point = g_array_index(known, size_t, i);
-        search_note_evicted(crew->state->search, point);
-        search_note_kept(crew->state->search, point, false);
-    }
-}
-
-static void start_build(BuildCrew *crew, CrewMember *member, BuildOrder order)
-{
-    if (crew->shop->cache.trusted)
-        end_trust(crew);
-    builder_start(member->builder, order);
-}
-
-static void take_up(BuildCrew *crew, BuildDemand *demand, CrewMember *member)
+static void take_up(BuildDemand *demand, CrewMember *member)
 {
     if (!is_busy(member))
-        start_build(crew, member, demand->order);
+        builder_start(member->builder, demand->order);
     demand->maker = member;
     member->n_waiting++;
 }
@@ -314,7 +302,7 @@ static void serve_demands(BuildCrew *crew, bool is_cut_short)
                 continue;
             CrewMember *member = member_for(crew, each->order);
             if (member && (is_making(member, each->order) || (!is_busy(member) && !is_cut_short)))
-                take_up(crew, each, member);
+                take_up(each, member);
             else if (is_cut_short)
                 meet(crew, each, (BuildResult){ 0 });
             else if (member && may_drop)
@@ -341,7 +329,7 @@ static void build_ahead(BuildCrew *crew)
         if (is_busy(member) || !search_next_build(search, i, &build))
             continue;
         const char *id = g_intern_string(crew->state->map->points[build.point].id);
-        start_build(crew, member, (BuildOrder){ build.point, id, .clean = build.clean });
+        builder_start(member->builder, (BuildOrder){ build.point, id, .clean = build.clean });
         member->is_speculative = true;
     }
 }
@@ -357,6 +345,7 @@ static bool is_time_to_plan(const BuildCrew *crew)
 static void tend(void *self, LoopPace pace)
 {
     BuildCrew *crew = self;
+    pace = crew->bound ? PACE_CUT_SHORT : pace;
     g_mutex_lock(&crew->lock);
     serve_demands(crew, pace == PACE_CUT_SHORT);
     if (pace == PACE_FULL && is_time_to_plan(crew)) {
@@ -409,6 +398,24 @@ static bool has_built(const Iteration *made)
     return made && g_str_equal(((const StepResult *)made->steps->pdata[0])->class_name, "build");
 }
 
+/* From now on each worker builds for itself, beginning with those that wait. */
+static void quit(BuildCrew *crew, const char *bound)
+{
+    console_notice("builds are not shared, since the output %s names the worktree that built it. "
+                   "To share them, leave it out of `outputs:`, or keep the path out of it, as "
+                   "-ffile-prefix-map and a run path from $ORIGIN do",
+                   bound);
+    search_end_sharing(crew->state->search);
+    if (!session_uses_slurm(crew->shop->session))
+        search_share_host(crew->state->search);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+    crew->bound = bound;
+    for (BuildDemand *each; (each = next_demand(crew, 0));)
+        meet(crew, each, (BuildResult){ .bound = bound });
+    for (size_t i = 0; i < crew->n_members; i++)
+        crew->members[i].n_waiting = 0;
+}
+
 static void collect(void *self, Worker *worker)
 {
     BuildCrew *crew = self;
@@ -425,6 +432,11 @@ static void collect(void *self, Worker *worker)
         note_kept(crew, member->builder->order.point, result.kept);
     if (result.error && !member->n_waiting)
         console_say(CONSOLE_PROGRESS, "%s%s", worker->label, result.error->message);
+    if (result.has_secret && !crew->has_told_of_secret)
+        console_notice("the outputs may hold a secret, so they are not kept for later commands");
+    crew->has_told_of_secret |= result.has_secret;
+    if (result.bound && !crew->bound)
+        quit(crew, result.bound);
     crew->n_made += has_built(result.made);
     crew->has_news = true;
     survey_cache(crew);

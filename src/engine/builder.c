@@ -3,6 +3,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/signals.h"
+#include "src/lab/build_contents.h"
 #include "src/lab/build_outputs.h"
 #include "src/lab/build_recipe.h"
 #include "src/space/products.h"
@@ -17,6 +18,7 @@ void build_result_clear(BuildResult *result)
         remove_tree(result->artifacts, NULL);
     g_clear_pointer(&result->artifacts, g_free);
     g_clear_error(&result->error);
+    result->bound = NULL;
 }
 
 bool build_fills(const KeptBuild *kept, BuildOrder order)
@@ -26,7 +28,7 @@ bool build_fills(const KeptBuild *kept, BuildOrder order)
 
 KeptBuild *build_shop_find(const BuildShop *shop, BuildOrder order)
 {
-    g_autoptr(KeptBuild) kept = build_cache_open(&shop->cache, order.id);
+    g_autoptr(KeptBuild) kept = build_cache_open(shop->cache, order.id);
     return kept && build_fills(kept, order) ? g_steal_pointer(&kept) : NULL;
 }
 
@@ -43,7 +45,7 @@ static bool await_claim(Builder *builder, GError **error)
             console_say(CONSOLE_PROGRESS, "waiting for another build of %s", point_label(id).text);
         if (tries)
             g_usleep(CLAIM_POLL_US);
-        builder->claim = build_cache_claim(&builder->shop->cache, id, error);
+        builder->claim = build_cache_claim(builder->shop->cache, id, error);
     }
     return builder->claim;
 }
@@ -89,8 +91,8 @@ static char *place(void *self, const Worker *worker, const Trial *trial G_GNUC_U
     Builder *builder = self;
     if (!await_claim(builder, error))
         return NULL;
-    builder->kept = build_shop_find(builder->shop, builder->order);
-    if (builder->kept)
+    builder->result.kept = build_shop_find(builder->shop, builder->order);
+    if (builder->result.kept)
         return g_strdup(worker->session->location->dir);
     return is_called_off(builder) ? NULL : ready_tree(builder, error);
 }
@@ -111,30 +113,52 @@ static bool was_retried(const Iteration *iteration)
     return false;
 }
 
-static bool keep(Builder *builder, const char *dir, const Iteration *iteration, GError **error)
+static bool store(Builder *builder, const GPtrArray *paths, const Iteration *iteration,
+                  GError **error)
 {
     const BuildShop *shop = builder->shop;
-    OutputTree tree = { builder->top, dir, shop->patterns };
-    g_autoptr(GPtrArray) paths = build_outputs_list(&tree, error);
-    build_note_success(builder->top);
-    if (!paths)
+    BuildResult *result = &builder->result;
+    BuildContents contents;
+    if (!build_contents_read(builder->top, paths, &contents, error))
         return false;
+    result->bound = g_intern_string(session_tests_elsewhere(shop->session) ? contents.bound
+                                                                           : contents.bound_here);
+    if (result->bound)
+        return true;
+    result->has_secret = contents.has_secret || shop->takes_secret;
     /* If a script has been edited meanwhile, this is not what the recipe's name promises. And a
      * later search must see for itself that a step needs its trials. */
     g_autofree char *files = build_recipe_files(shop->steps, shop->session->location);
+    bool is_private =
+        result->has_secret || !g_str_equal(files, shop->files) || was_retried(iteration);
     BuildFacts facts = { .build_ms = (uint64_t)(iteration->seconds * 1000),
-                         .is_private = !g_str_equal(files, shop->files) || was_retried(iteration),
+                         .is_bound = contents.bound_here != NULL,
                          .is_clean = builder->is_clean };
-    builder->kept = build_claim_fulfil(builder->claim, builder->top, paths, facts, error);
-    /* An output that still names this tree must find nothing here, and not another commit's. */
+    result->kept =
+        build_claim_fulfil(builder->claim, builder->top, paths, facts, is_private, error);
+    return result->kept;
+}
+
+static bool keep(Builder *builder, const char *dir, const Iteration *iteration, GError **error)
+{
+    OutputTree tree = { builder->top, dir, builder->shop->patterns };
+    g_autoptr(GPtrArray) paths = build_outputs_list(&tree, error);
+    build_note_success(builder->top);
+    bool is_stored = paths && store(builder, paths, iteration, error);
+    /* An output that names this tree unseen must find nothing here, and not another commit's. */
     build_outputs_remove(&tree, NULL);
-    return builder->kept;
+    return is_stored;
+}
+
+static StepsPart part(void *self G_GNUC_UNUSED, const Worker *worker G_GNUC_UNUSED)
+{
+    return STEPS_KEPT;
 }
 
 static RunEnd perform(void *self, const Site *site, Iteration *iteration, GError **error)
 {
     Builder *builder = self;
-    if (builder->kept)
+    if (builder->result.kept)
         return RUN_FINISHED;
     console_say(CONSOLE_ECHO, "%sbuilding %s", builder->worker->label,
                 point_label(builder->order.id).text);
@@ -150,7 +174,7 @@ Builder *builder_new(const BuildShop *shop, unsigned number, unsigned index, GAs
     Builder *builder = g_new(Builder, 1);
     *builder = (Builder){ .shop = shop,
                           .driver = { builder, .place = place, .setup_once = true,
-                                      .perform = perform, .part = STEPS_KEPT },
+                                      .perform = perform, .part = part },
                           .origin = iteration_new_origin() };
     builder->worker = worker_new_builder(shop->session, &builder->driver, number, index, finished);
     return builder;
@@ -172,8 +196,9 @@ void builder_start(Builder *builder, BuildOrder order)
 
 BuildResult builder_take(Builder *builder)
 {
-    BuildResult result = { g_steal_pointer(&builder->kept),
-                           .artifacts = worker_artifact_dir(builder->worker) };
+    BuildResult result = builder->result;
+    builder->result = (BuildResult){ 0 };
+    result.artifacts = worker_artifact_dir(builder->worker);
     result.made = worker_take(builder->worker, &result.error);
     if (result.made && !result.made->steps->len)
         g_clear_pointer(&result.made, iteration_free);

@@ -9,10 +9,11 @@
 typedef struct {
     const Session *session;
     Space *space;
-    BuildCache cache;
-    GPtrArray *steps; /* of Step */
-    char **patterns;  /* of all their outputs */
-    char *files;      /* build_recipe_files(), as it was at the start */
+    BuildCache *cache;
+    GPtrArray *steps;  /* of Step */
+    char **patterns;   /* of all their outputs */
+    char *files;       /* build_recipe_files(), as it was at the start */
+    bool takes_secret; /* it may then lie in the outputs in a form that cannot be recognised */
 } BuildShop;
 
 typedef struct {
@@ -22,12 +23,14 @@ typedef struct {
     bool anew;      /* even if the cache has it */
 } BuildOrder;
 
-/* With neither `kept` nor `made`, it was called off, or the error is set. */
+/* With none of `kept`, `made` and `bound`, it was called off, or the error is set. */
 typedef struct {
     KeptBuild *kept; /* NULL unless it worked */
     Iteration *made; /* the steps that ran; NULL if the cache had it after all */
     char *artifacts; /* the folder of what those left, or NULL */
     GError *error;
+    const char *bound; /* interned: an output that names the builder's tree, so nothing was kept */
+    bool has_secret;   /* or may have, so it was kept for this command alone */
 } BuildResult;
 
 void build_result_clear(BuildResult *result);
@@ -49,7 +52,7 @@ typedef struct {
     const char *origin, *top;
     uint64_t n_builds;
     BuildClaim *claim;
-    KeptBuild *kept;
+    BuildResult result;
     bool is_clean, has_built;
 } Builder;
 

@@ -43,6 +43,8 @@ typedef struct {
     BuildResult result;
     double waited;    /* in seconds */
     const char *held; /* the point whose outputs are in its tree; or NULL */
+    bool builds_itself;
+    bool has_entered;
 } Supply;
 
 struct KeptBuilds {
@@ -90,18 +92,9 @@ bool kept_builds_check(const Session *session, GError **error)
     return targets && build_recipe_check(session->pipeline, targets, steps, error);
 }
 
-static char **patterns_of(const GPtrArray *steps)
-{
-    g_autoptr(json_t) patterns = json_array();
-    for (size_t i = 0; i < steps->len; i++)
-        json_array_extend(patterns, json_object_get(((Step *)steps->pdata[i])->options, "outputs"));
-    return json_to_strv(patterns);
-}
-
-static char *recipe_of(const BuildShop *shop)
+static char *recipe_of(const BuildShop *shop, char **env)
 {
     const Session *session = shop->session;
-    g_auto(GStrv) env = build_recipe_env(g_get_environ(), session_targets(session));
     g_autoptr(json_t) more = json_pack(
         "[s s o O? O?]", shop->space->variant, shop->files, json_text(session->location->dir),
         json_object_get(session->options, "worktree-dir"),
@@ -117,14 +110,16 @@ KeptBuilds *kept_builds_new(const Session *session, Space *space, size_t n_worke
         return NULL;
     GPtrArray *steps = outputs_steps(session->pipeline, &session->filter);
     KeptBuilds *builds = g_new(KeptBuilds, 1);
-    *builds = (KeptBuilds){ { session, space, .steps = steps, patterns_of(steps),
+    *builds = (KeptBuilds){ { session, space, .steps = steps, outputs_patterns(steps),
                               build_recipe_files(steps, session->location) },
                             .supplies = g_new0(Supply, n_workers),
                             n_workers };
-    builds->recipe = recipe_of(&builds->shop);
-    builds->shop.cache =
-        (BuildCache){ session->location->store, builds->recipe,
-                      json_get_int(session->options, "cache-size"), .began_us = g_get_real_time() };
+    g_auto(GStrv) env = build_recipe_env(g_get_environ(), session_targets(session));
+    builds->recipe = recipe_of(&builds->shop, env);
+    builds->shop.takes_secret = build_recipe_takes_secret(steps, env);
+    builds->shop.cache = build_cache_new((BuildCacheSettings){
+        session->location->store, builds->recipe, json_get_int(session->options, "cache-size"),
+        .tests_here = !session_tests_elsewhere(session) });
     builds->crew = build_crew_new(&builds->shop, n_workers, builder_count(session));
     return builds;
 }
@@ -135,6 +130,7 @@ void kept_builds_free(KeptBuilds *builds)
     for (size_t i = 0; i < builds->n_workers; i++)
         build_result_clear(&builds->supplies[i].result);
     g_free(builds->supplies);
+    build_cache_free(builds->shop.cache);
     g_ptr_array_unref(builds->shop.steps);
     g_strfreev(builds->shop.patterns);
     g_free(builds->shop.files);
@@ -152,12 +148,16 @@ void kept_builds_expect(KeptBuilds *builds, SearchRun *run, const char *id)
     Supply *supply = &builds->supplies[run->worker];
     build_result_clear(&supply->result);
     supply->order = (BuildOrder){ run->point, id, run->clean_build, run->rebuilds };
-    supply->is_needed = run->times.arrival != ARRIVAL_STAYED || supply->held != id;
+    supply->builds_itself = build_crew_has_quit(builds->crew);
+    supply->is_needed =
+        !supply->builds_itself && (run->times.arrival != ARRIVAL_STAYED || supply->held != id);
     supply->waited = 0;
     if (!supply->is_needed)
         return;
-    /* Later steps may build too, on top of what they made at another point. */
-    run->clean |= run->clean_build;
+    /* Later steps may build too, on top of what they made at another point. And an earlier command
+     * may have made whole builds in this tree. */
+    run->clean |= run->clean_build || !supply->has_entered;
+    supply->has_entered = true;
     build_crew_ask(builds->crew, run->worker, supply->order);
 }
 
@@ -172,7 +172,7 @@ static bool await_build(KeptBuilds *builds, const Worker *worker, GError **error
     if (result->artifacts)
         rename(result->artifacts, artifacts); /* it is gone if the steps left nothing */
     if (!result->error)
-        return result->kept || result->made;
+        return result->kept || result->made || result->bound;
     g_propagate_error(error, g_steal_pointer(&result->error));
     return false;
 }
@@ -193,6 +193,7 @@ bool kept_builds_supply(KeptBuilds *builds, const Worker *worker, const Stand *s
         if (!result->kept && !await_build(builds, worker, error))
             return false;
         *waited = supply->waited - before;
+        supply->builds_itself = result->bound;
         if (!result->kept)
             return true;
         UnpackEnd end = kept_build_unpack(result->kept, stand->top, error);
@@ -203,12 +204,13 @@ bool kept_builds_supply(KeptBuilds *builds, const Worker *worker, const Stand *s
         build_result_clear(result);
     }
     return fail(error, "builds do not come back from %s as they were written",
-                builds->shop.cache.store);
+                builds->shop.session->location->store);
 }
 
-bool kept_builds_failed(const KeptBuilds *builds, size_t worker)
+StepsPart kept_builds_part(const KeptBuilds *builds, size_t worker)
 {
-    return !builds->supplies[worker].held;
+    const Supply *supply = &builds->supplies[worker];
+    return supply->builds_itself ? STEPS_ALL : supply->held ? STEPS_NOT_KEPT : STEPS_NONE;
 }
 
 /* Moves the steps that ran to the front of the iteration, with their logs. */

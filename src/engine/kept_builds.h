@@ -29,8 +29,9 @@ void kept_builds_expect(KeptBuilds *builds, SearchRun *run, const char *id);
 bool kept_builds_supply(KeptBuilds *builds, const Worker *worker, const Stand *stand,
                         double *waited, GError **error);
 
-/* Whether the build of the worker's run has failed, so that no other step may run. */
-bool kept_builds_failed(const KeptBuilds *builds, size_t worker);
+/* The steps that are left for the worker's run: none if the build has failed, and all if builds
+ * cannot be shared after all. */
+StepsPart kept_builds_part(const KeptBuilds *builds, size_t worker);
 
 /* Adds the build's steps and times to the run's iteration. */
 bool kept_builds_annotate(KeptBuilds *builds, size_t worker, Iteration *iteration, GError **error);

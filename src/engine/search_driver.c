@@ -118,10 +118,10 @@ static char *place(void *self, const Worker *worker, const Trial *trial, GError 
     return g_steal_pointer(&dir);
 }
 
-static bool skips_steps(void *self, const Worker *worker)
+static StepsPart part(void *self, const Worker *worker)
 {
     const SearchDriver *driver = self;
-    return kept_builds_failed(driver->kept, worker->index);
+    return kept_builds_part(driver->kept, worker->index);
 }
 
 typedef struct {
@@ -175,9 +175,10 @@ static void note_build(const SearchDriver *driver, const SearchRun *asked, doubl
 {
     int64_t built_ms =
         iteration->start_ms + 2 + (int64_t)(1000 * (iteration->seconds - testing_seconds));
-    search_note_rebuild(iteration, driver->kept
-                                       ? REBUILD_DECLARED
-                                       : driver->space->note_build(driver->space, asked, built_ms));
+    bool has_built = !driver->kept || kept_builds_part(driver->kept, asked->worker) == STEPS_ALL;
+    Rebuild seen =
+        has_built ? driver->space->note_build(driver->space, asked, built_ms) : REBUILD_UNCHECKED;
+    search_note_rebuild(iteration, driver->kept ? REBUILD_DECLARED : seen);
 }
 
 /* `outputs:` promises that a build depends only on the checkout. */
@@ -306,12 +307,11 @@ static LoopEnd run_searches(SearchDriver *driver, GError **error)
                     .began = g_get_monotonic_time() };
     BuildCrew *crew = driver->kept ? kept_builds_crew(driver->kept) : NULL;
     if (crew) {
-        loop.part = STEPS_NOT_KEPT;
-        loop.skips_steps = skips_steps;
+        loop.part = part;
         loop.helpers = build_crew_helpers(crew);
     }
     for (;;) {
-        if (crew)
+        if (crew && !build_crew_has_quit(crew))
             build_crew_join(crew, driver->state);
         else if (pipeline_has_class(driver->session->pipeline, "build") &&
                  !session_uses_slurm(driver->session))

@@ -9,6 +9,7 @@
 #include "src/lab/build_recipe.h"
 #include "src/lab/slurm_wire.h"
 #include "src/model/condition.h"
+#include "steps/outputs.h"
 
 #include <unistd.h>
 
@@ -74,8 +75,21 @@ static bool place_again(void *worker, GError **error)
     return dir;
 }
 
+static bool clear_leftovers(Worker *worker, const Site *site)
+{
+    const Session *session = worker->session;
+    if (!worker->leftovers) {
+        g_autoptr(GPtrArray) steps = outputs_steps(session->pipeline, &session->filter);
+        worker->leftovers = leftovers_new(session->location, outputs_patterns(steps));
+    }
+    return leftovers_clear(worker->leftovers, site->dir, worker->trial.commit, worker->trial.dirty,
+                           &worker->error);
+}
+
 RunEnd worker_run_steps(Worker *worker, const Site *site)
 {
+    if (site->part == STEPS_ALL && !clear_leftovers(worker, site))
+        return RUN_FAILED;
     if (worker->slurm)
         return slurm_worker_run(worker->slurm, site, (Restart){ place_again, worker },
                                 worker->iteration, &worker->error);
@@ -85,7 +99,7 @@ RunEnd worker_run_steps(Worker *worker, const Site *site)
 static RunEnd perform(Worker *worker, const Site *site)
 {
     const Driver *driver = worker->driver;
-    if (driver->skips_steps && driver->skips_steps(driver->self, worker))
+    if (site->part == STEPS_NONE)
         return RUN_FINISHED;
     return driver->perform ? driver->perform(driver->self, site, worker->iteration, &worker->error)
                            : worker_run_steps(worker, site);
@@ -100,6 +114,7 @@ char *worker_artifact_dir(const Worker *worker)
 static RunEnd run_in(Worker *worker, const char *dir)
 {
     const Session *session = worker->session;
+    const Driver *driver = worker->driver;
     g_autofree char *id = iteration_id(worker->iteration);
     g_autofree char *artifacts = worker_artifact_dir(worker);
     if (!make_dirs(artifacts, &worker->error))
@@ -110,12 +125,12 @@ static RunEnd run_in(Worker *worker, const char *dir)
                   .argv = (const char *const *)worker->trial.argv,
                   .filter = &session->filter,
                   .early_bailout = json_get_bool(session->options, "early-bailout"),
-                  .setup_once = worker->driver->setup_once,
+                  .setup_once = driver->setup_once,
                   .done_once = worker->done_once,
                   .on_output = show_output,
                   .on_event = show_event,
                   .context = worker,
-                  .part = worker->driver->part,
+                  .part = driver->part ? driver->part(driver->self, worker) : STEPS_ALL,
                   .is_called_off = &worker->is_called_off };
     RunEnd end = perform(worker, &site);
     lines_finish(&worker->output, NULL);
@@ -250,6 +265,7 @@ void worker_free(Worker *worker)
 {
     g_thread_pool_free(worker->thread, false, true);
     slurm_worker_free(worker->slurm);
+    g_clear_pointer(&worker->leftovers, leftovers_free);
     rmdir(worker->artifact_root); /* only if no iteration left anything */
     g_hash_table_unref(worker->done_once);
     g_strfreev(worker->env);

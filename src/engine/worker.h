@@ -2,6 +2,7 @@
 #pragma once
 #include "src/base/lines.h"
 #include "src/engine/session.h"
+#include "src/lab/build_leftovers.h"
 #include "src/lab/slurm.h"
 
 /* The worker takes all that it holds. Every field may stay zero. */
@@ -64,9 +65,9 @@ typedef struct {
     /* Does what pipeline_run() does, for a session without a pipeline, or around the steps. */
     RunEnd (*perform)(void *self, const Site *site, Iteration *iteration, GError **error);
     int64_t began; /* the monotonic time from which --timeout counts; 0 for the loop's start */
-    StepsPart part;
-    /* After `place`, on the worker's thread: whether no step can run. `annotate` must say why. */
-    bool (*skips_steps)(void *self, const Worker *worker);
+    /* After `place`, on the worker's thread: which steps run, if not all. For none, `annotate` must
+     * say why. */
+    StepsPart (*part)(void *self, const Worker *worker);
     Helpers helpers;
 } Driver;
 
@@ -85,6 +86,7 @@ struct Worker {
     GAsyncQueue *finished;
     GThreadPool *thread;
     GHashTable *done_once;
+    Leftovers *leftovers; /* NULL until it has run all the steps */
     char **env;
     const char *artifact_root;
     Lines output;

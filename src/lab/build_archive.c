@@ -2,45 +2,35 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
-#include "src/lab/build_paths.h"
+#include "src/lab/build_contents.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <lzma.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { BLOCK_SIZE = 1 << 16, TOP_FORMS = 2 };
+enum { BLOCK_SIZE = 1 << 16 };
 
-static const char MAGIC[16] = "bisector build 2";
+static const char MAGIC[16] = "bisector build 3";
 
 typedef struct {
     char magic[sizeof MAGIC];
     BuildFacts facts;
-    uint64_t length;                /* of the file */
-    char tops[TOP_FORMS][PATH_MAX]; /* of the worktree: as given, and with links resolved */
-    uint64_t checksum;              /* of the build's name and all the above */
+    uint64_t length;   /* of the file */
+    uint64_t checksum; /* of the build's name and all the above */
 } ArchiveHeader;
 
 /* The path follows, and then the contents. */
 typedef struct {
     uint64_t mode, path_length, size;
-    uint64_t moving; /* so many of the first bytes may name the worktree; 0 if they do not */
 } ArchiveEntry;
 
 static uint64_t header_checksum(const ArchiveHeader *header, const char *name)
 {
     return lzma_crc64((const uint8_t *)header, offsetof(ArchiveHeader, checksum),
                       lzma_crc64((const uint8_t *)name, strlen(name), 0));
-}
-
-static void set_tops(char tops[TOP_FORMS][PATH_MAX], const char *top)
-{
-    g_autofree char *real = realpath(top, NULL);
-    g_strlcpy(tops[0], top, PATH_MAX);
-    g_strlcpy(tops[1], real ? real : top, PATH_MAX);
 }
 
 /* Disk images are mostly zeros, which become holes. The file must be given its length after. */
@@ -56,15 +46,6 @@ static bool write_sparse(int fd, const char *bytes, size_t length)
     return true;
 }
 
-static size_t moving_length(const ArchiveHeader *header, const char *bytes, size_t size)
-{
-    size_t length = build_paths_span(bytes, size);
-    for (int i = 0; i < TOP_FORMS && length; i++)
-        if (memmem(bytes, length, header->tops[i], strlen(header->tops[i])))
-            return length;
-    return 0;
-}
-
 static bool append(int fd, ArchiveHeader *header, const void *bytes, size_t length)
 {
     if (length)
@@ -73,32 +54,21 @@ static bool append(int fd, ArchiveHeader *header, const void *bytes, size_t leng
     return write_sparse(fd, bytes, length);
 }
 
-static GBytes *contents_of(const char *file, mode_t mode, GError **error)
+static bool append_output(int fd, ArchiveHeader *header, const char *top, const char *path,
+                          GError **error)
 {
-    if (S_ISREG(mode)) {
-        g_autoptr(GMappedFile) mapped = g_mapped_file_new(file, false, error);
-        return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
-    }
-    char *text = S_ISLNK(mode) ? g_file_read_link(file, error) : g_strdup("");
-    return text ? g_bytes_new_take(text, strlen(text)) : NULL;
-}
-
-static bool append_output(int fd, ArchiveHeader *header, const char *path, GError **error)
-{
-    g_autofree char *file = g_build_filename(header->tops[0], path, NULL);
+    g_autofree char *file = g_build_filename(top, path, NULL);
     struct stat status;
     if (lstat(file, &status) < 0)
         return fail_errno(error, "cannot read %s", file);
     if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode) && !S_ISDIR(status.st_mode))
         return true; /* a socket, a pipe or a device */
-    g_autoptr(GBytes) contents = contents_of(file, status.st_mode, error);
+    g_autoptr(GBytes) contents = build_contents_of(top, path, status.st_mode, error);
     if (!contents)
         return false;
     size_t size;
     const char *bytes = g_bytes_get_data(contents, &size);
-    ArchiveEntry entry = { status.st_mode, strlen(path), size, moving_length(header, bytes, size) };
-    if (entry.moving && S_ISREG(status.st_mode) && !build_paths_check_unsigned(file, error))
-        return false;
+    ArchiveEntry entry = { status.st_mode, strlen(path), size };
     return (append(fd, header, &entry, sizeof entry) && append(fd, header, path, strlen(path)) &&
             append(fd, header, bytes, size)) ||
            fail_errno(error, "%s", path);
@@ -110,10 +80,9 @@ bool build_archive_write(int fd, const char *name, const char *top, const GPtrAr
     ArchiveHeader header = { .facts = *facts, .length = sizeof header };
     memcpy(header.magic, MAGIC, sizeof MAGIC);
     header.facts.digest = 0;
-    set_tops(header.tops, top);
     lseek(fd, sizeof header, SEEK_SET);
     for (size_t i = 0; i < paths->len; i++)
-        if (!append_output(fd, &header, paths->pdata[i], error))
+        if (!append_output(fd, &header, top, paths->pdata[i], error))
             return false;
     header.checksum = header_checksum(&header, name);
     *facts = header.facts;
@@ -144,7 +113,7 @@ typedef struct {
     int fd;
     uint64_t offset;
     ArchiveHeader header;
-    char tops[TOP_FORMS][PATH_MAX];
+    const char *top;
     struct timespec now[2];
 } Unpacker;
 
@@ -173,21 +142,8 @@ static GString *take_text(Unpacker *from, size_t length)
     return take(from, text->str, length) ? g_steal_pointer(&text) : NULL;
 }
 
-static GString *take_moved(Unpacker *from, const ArchiveEntry *entry)
-{
-    g_autoptr(GString) text = take_text(from, entry->size);
-    for (int i = 0; text && i < TOP_FORMS; i++)
-        if (!build_paths_replace(text->str, entry->moving, from->header.tops[i], from->tops[i]))
-            return NULL;
-    return g_steal_pointer(&text);
-}
-
 static bool copy_contents(Unpacker *from, const ArchiveEntry *entry, int fd)
 {
-    if (entry->moving) {
-        g_autoptr(GString) text = take_moved(from, entry);
-        return text && write_all(fd, text->str, text->len);
-    }
     char block[BLOCK_SIZE];
     for (uint64_t done = 0; done < entry->size; done += BLOCK_SIZE) {
         size_t size = MIN(entry->size - done, BLOCK_SIZE);
@@ -214,7 +170,7 @@ static bool unpack_output(Unpacker *from, const ArchiveEntry *entry, const char 
                chmod(file, (entry->mode & ALLPERMS) | S_IRWXU) == 0;
     if (S_ISREG(entry->mode))
         return unpack_file(from, entry, file);
-    g_autoptr(GString) target = take_moved(from, entry);
+    g_autoptr(GString) target = take_text(from, entry->size);
     return target && symlink(target->str, file) == 0;
 }
 
@@ -225,17 +181,16 @@ static bool unpack_next(Unpacker *from, GError **error)
         take(from, &entry, sizeof entry) ? take_text(from, entry.path_length) : NULL;
     if (!path)
         return fail_errno(error, "cannot read a kept build");
-    g_autofree char *file = g_build_filename(from->tops[0], path->str, NULL);
+    g_autofree char *file = g_build_filename(from->top, path->str, NULL);
     return make_parent_dirs(file, error) &&
            (unpack_output(from, &entry, file) || fail_errno(error, "cannot write %s", file));
 }
 
 UnpackEnd build_archive_unpack(int fd, const char *name, const char *top, GError **error)
 {
-    Unpacker from = { .fd = fd, .offset = sizeof from.header };
+    Unpacker from = { .fd = fd, .offset = sizeof from.header, .top = top };
     if (!read_header(fd, name, &from.header) || !is_sound(&from))
         return UNPACK_DAMAGED;
-    set_tops(from.tops, top);
     /* By the coarse clock that dates files, they could be older than sources just touched. */
     clock_gettime(CLOCK_REALTIME, &from.now[0]);
     from.now[1] = from.now[0];

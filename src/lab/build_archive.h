@@ -6,12 +6,11 @@
 #include <stdint.h>
 
 typedef struct {
-    uint64_t digest;     /* of the outputs' names, modes and contents */
-    uint64_t build_ms;   /* how long it took to make */
-    int64_t made_us;     /* when it was kept, since the epoch */
-    int64_t maker;       /* the `began_us` of the command that made it */
-    uint32_t is_private; /* no other command may use it */
-    uint32_t is_clean;   /* it was built from nothing */
+    uint64_t digest;   /* of the outputs' names, modes and contents */
+    uint64_t build_ms; /* how long it took to make */
+    int64_t made_us;   /* when it was kept, since the epoch */
+    uint32_t is_bound; /* it has an output that is `bound_here`: see build_contents.h */
+    uint32_t is_clean; /* it was built from nothing */
 } BuildFacts;
 
 /* Writes the paths below `top` to an empty file, and sets the digest. `name` says which build this
@@ -24,7 +23,6 @@ bool build_archive_read_facts(int fd, const char *name, BuildFacts *facts);
 
 typedef enum { UNPACK_DONE, UNPACK_DAMAGED, UNPACK_FAILED } UnpackEnd;
 
-/* Writes the outputs below `top`, all dated now. Where they name the worktree that built them,
- * they then name this one: see build_paths.h. A damaged archive writes nothing, and sets no error.
- */
+/* Writes the outputs below `top`, all dated now. A damaged archive writes nothing, and sets no
+ * error. */
 UnpackEnd build_archive_unpack(int fd, const char *name, const char *top, GError **error);

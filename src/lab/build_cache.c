@@ -14,12 +14,43 @@
 #define WHOLE ".build"
 #define DRAFT ".part"
 
+enum { MOST_PRIVATE = 64 }; /* each is an open file */
+
+struct BuildCache {
+    BuildCacheSettings settings;
+    int64_t began_us; /* since the epoch */
+    const char *ends[2];
+    GMutex lock;
+    GQueue private; /* of KeptBuild, the last used first */
+};
+
 struct BuildClaim {
-    const BuildCache *cache;
+    BuildCache *cache;
     const char *id; /* interned */
     char *name, *draft;
     Fd fd;
 };
+
+BuildCache *build_cache_new(BuildCacheSettings settings)
+{
+    BuildCache *cache = g_new(BuildCache, 1);
+    *cache = (BuildCache){ settings, .began_us = g_get_real_time() };
+    g_mutex_init(&cache->lock);
+    return cache;
+}
+
+void build_cache_free(BuildCache *cache)
+{
+    g_queue_clear_full(&cache->private, (GDestroyNotify)kept_build_unref);
+    g_mutex_clear(&cache->lock);
+    g_free(cache);
+}
+
+void build_cache_set_ends(BuildCache *cache, const char *old, const char *new)
+{
+    cache->ends[0] = old;
+    cache->ends[1] = new;
+}
 
 static char *folder_of(const char *store)
 {
@@ -29,51 +60,58 @@ static char *folder_of(const char *store)
 static char *name_of(const BuildCache *cache, const char *id)
 {
     g_autofree char *escaped = g_uri_escape_string(id, NULL, false);
-    return g_strconcat(cache->recipe, "-", escaped, NULL);
+    return g_strconcat(cache->settings.recipe, "-", escaped, NULL);
 }
 
 static char *path_of(const BuildCache *cache, const char *name, const char *suffix)
 {
-    g_autofree char *folder = folder_of(cache->store);
+    g_autofree char *folder = folder_of(cache->settings.store);
     return g_strconcat(folder, "/", name, suffix, NULL);
 }
 
-static KeptBuild *open_build(const BuildCache *cache, const char *id)
+/* Takes it off the list, if it is there. The lock must be held. */
+static KeptBuild *take_private(BuildCache *cache, const char *id)
+{
+    for (GList *each = cache->private.head; each; each = each->next) {
+        KeptBuild *build = each->data;
+        if (g_str_equal(build->id, id)) {
+            g_queue_delete_link(&cache->private, each);
+            return build;
+        }
+    }
+    return NULL;
+}
+
+static KeptBuild *open_private(BuildCache *cache, const char *id)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    KeptBuild *build = take_private(cache, id);
+    if (build)
+        g_queue_push_head(&cache->private, kept_build_ref(build));
+    return build;
+}
+
+static KeptBuild *open_stored(const BuildCache *cache, const char *id)
 {
     g_autoptr(KeptBuild) build = g_atomic_rc_box_new0(KeptBuild);
-    const char *name = build->name = name_of(cache, id);
+    BuildFacts *facts = &build->facts;
+    build->name = name_of(cache, id);
     build->id = g_intern_string(id);
-    build->path = path_of(cache, name, WHOLE);
+    build->path = path_of(cache, build->name, WHOLE);
     build->fd = open(build->path, O_RDONLY | O_CLOEXEC);
-    bool is_usable = build->fd >= 0 && build_archive_read_facts(build->fd, name, &build->facts) &&
-                     (!build->facts.is_private || build->facts.maker == cache->began_us);
-    return is_usable ? g_steal_pointer(&build) : NULL;
+    if (build->fd < 0 || !build_archive_read_facts(build->fd, build->name, facts) ||
+        (facts->is_bound && cache->settings.tests_here))
+        return NULL;
+    bool is_new = facts->made_us >= cache->began_us && facts->made_us <= g_get_real_time();
+    bool is_end = build->id == cache->ends[0] || build->id == cache->ends[1];
+    facts->is_clean &= is_new;
+    return is_new || !is_end ? g_steal_pointer(&build) : NULL;
 }
 
-void build_cache_trust_maker(BuildCache *cache, const char *one, const char *other)
+KeptBuild *build_cache_open(BuildCache *cache, const char *id)
 {
-    g_autoptr(KeptBuild) first = open_build(cache, one);
-    g_autoptr(KeptBuild) second = open_build(cache, other);
-    if (first && second && first->facts.is_clean && second->facts.is_clean &&
-        first->facts.maker == second->facts.maker)
-        cache->trusted = first->facts.maker;
-}
-
-static bool is_of_trusted_time(const BuildCache *cache, BuildFacts facts)
-{
-    int64_t trusted = cache->trusted;
-    if (trusted)
-        return facts.maker == trusted;
-    return facts.maker == cache->began_us ||
-           (facts.made_us >= cache->began_us && facts.made_us <= g_get_real_time());
-}
-
-KeptBuild *build_cache_open(const BuildCache *cache, const char *id)
-{
-    KeptBuild *build = open_build(cache, id);
-    if (build && !is_of_trusted_time(cache, build->facts))
-        build->facts.is_clean = false;
-    return build;
+    KeptBuild *build = open_private(cache, id);
+    return build ? build : open_stored(cache, id);
 }
 
 KeptBuild *kept_build_ref(KeptBuild *build)
@@ -125,7 +163,7 @@ static int lock_draft(const char *path, int flags)
     return fd;
 }
 
-BuildClaim *build_cache_claim(const BuildCache *cache, const char *id, GError **error)
+BuildClaim *build_cache_claim(BuildCache *cache, const char *id, GError **error)
 {
     g_autofree char *name = name_of(cache, id);
     g_autofree char *draft = path_of(cache, name, DRAFT);
@@ -192,12 +230,15 @@ GArray *build_cache_list(const char *store)
     return list_files(store, "", WHOLE);
 }
 
-GHashTable *build_cache_ids(const BuildCache *cache)
+GHashTable *build_cache_ids(BuildCache *cache)
 {
     GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GArray) builds = list_files(cache->store, cache->recipe, WHOLE);
+    g_autoptr(GArray) builds = list_files(cache->settings.store, cache->settings.recipe, WHOLE);
     for (size_t i = 0; i < builds->len; i++)
         g_hash_table_add(ids, g_strdup(g_array_index(builds, StoredBuild, i).id));
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    for (const GList *each = cache->private.head; each; each = each->next)
+        g_hash_table_add(ids, g_strdup(((KeptBuild *)each->data)->id));
     return ids;
 }
 
@@ -212,24 +253,31 @@ void build_cache_sweep(const char *store)
     }
 }
 
-/* At most half of the room that the disk would have without them, since builds need room too. */
-static uint64_t room_for(const BuildCache *cache, const GArray *builds)
+/* For builds that now take `bytes`: at most half of the room that the disk would have without them,
+ * since building needs room too. */
+static uint64_t room_for(const BuildCache *cache, uint64_t bytes)
 {
-    g_autofree char *folder = folder_of(cache->store);
+    g_autofree char *folder = folder_of(cache->settings.store);
     struct statvfs disk;
     if (statvfs(folder, &disk) < 0 || !disk.f_blocks)
-        return cache->limit;
-    uint64_t room = (uint64_t)disk.f_bavail * disk.f_frsize;
-    for (size_t i = 0; i < builds->len; i++)
-        room += g_array_index(builds, StoredBuild, i).bytes;
-    return MIN(cache->limit, room / 2);
+        return cache->settings.limit;
+    return MIN(cache->settings.limit, ((uint64_t)disk.f_bavail * disk.f_frsize + bytes) / 2);
+}
+
+static uint64_t bytes_on_disk(const KeptBuild *build)
+{
+    struct stat status;
+    return fstat(build->fd, &status) == 0 ? status.st_blocks * 512ULL : 0;
 }
 
 static void evict(const BuildCache *cache, const char *spared)
 {
-    build_cache_sweep(cache->store);
-    g_autoptr(GArray) builds = build_cache_list(cache->store);
-    uint64_t bytes = 0, room = room_for(cache, builds);
+    build_cache_sweep(cache->settings.store);
+    g_autoptr(GArray) builds = build_cache_list(cache->settings.store);
+    uint64_t total = 0;
+    for (size_t i = 0; i < builds->len; i++)
+        total += g_array_index(builds, StoredBuild, i).bytes;
+    uint64_t bytes = 0, room = room_for(cache, total);
     for (size_t i = 0; i < builds->len; i++) {
         const StoredBuild *build = &g_array_index(builds, StoredBuild, i);
         bytes += build->bytes;
@@ -238,33 +286,52 @@ static void evict(const BuildCache *cache, const char *spared)
     }
 }
 
-static bool write_draft(const BuildClaim *claim, const char *top, const GPtrArray *paths,
-                        KeptBuild *build, GError **error)
+/* `build` takes the place of the point's private one, and may be NULL. Private builds have a limit
+ * of their own, as large. */
+static void replace_private(BuildCache *cache, const char *id, KeptBuild *build)
 {
-    if (ftruncate(claim->fd, 0) < 0)
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    G_GNUC_UNUSED g_autoptr(KeptBuild) replaced = take_private(cache, id);
+    if (!build)
+        return;
+    g_queue_push_head(&cache->private, kept_build_ref(build));
+    uint64_t bytes = 0;
+    for (const GList *each = cache->private.head; each; each = each->next)
+        bytes += bytes_on_disk(each->data);
+    uint64_t room = room_for(cache, bytes);
+    while (cache->private.length > (bytes > room ? 1 : MOST_PRIVATE)) {
+        g_autoptr(KeptBuild) oldest = g_queue_pop_tail(&cache->private);
+        bytes -= bytes_on_disk(oldest);
+    }
+}
+
+static bool write_draft(const BuildClaim *claim, const char *top, const GPtrArray *paths,
+                        KeptBuild *build, bool is_private, GError **error)
+{
+    /* Opened before anyone can evict it. */
+    build->fd = open(claim->draft, O_RDONLY | O_CLOEXEC);
+    if (build->fd < 0 || ftruncate(claim->fd, 0) < 0 || (is_private && unlink(claim->draft) < 0))
         return fail_errno(error, "its draft");
     if (!build_archive_write(claim->fd, claim->name, top, paths, &build->facts, error))
         return false;
     note_use(claim->fd);
-    /* Opened before anyone can evict it. */
-    build->fd = open(claim->draft, O_RDONLY | O_CLOEXEC);
-    return (build->fd >= 0 && fsync(claim->fd) == 0 && rename(claim->draft, build->path) == 0) ||
+    return is_private || (fsync(claim->fd) == 0 && rename(claim->draft, build->path) == 0) ||
            fail_errno(error, "its draft");
 }
 
 KeptBuild *build_claim_fulfil(BuildClaim *claim, const char *top, const GPtrArray *paths,
-                              BuildFacts facts, GError **error)
+                              BuildFacts facts, bool is_private, GError **error)
 {
     facts.made_us = g_get_real_time();
-    facts.maker = claim->cache->began_us;
     g_autoptr(KeptBuild) build = g_atomic_rc_box_new(KeptBuild);
     *build = (KeptBuild){ facts, claim->id, g_strdup(claim->name),
                           path_of(claim->cache, claim->name, WHOLE), -1 };
     evict(claim->cache, ""); /* the disk may have filled up since the last build */
-    if (!write_draft(claim, top, paths, build, error)) {
+    if (!write_draft(claim, top, paths, build, is_private, error)) {
         g_prefix_error(error, "cannot keep the build as %s: ", build->path);
         return NULL;
     }
+    replace_private(claim->cache, claim->id, is_private ? build : NULL);
     evict(claim->cache, build->path);
     return g_steal_pointer(&build);
 }

@@ -8,11 +8,13 @@ typedef struct {
     const char *store;
     const char *recipe; /* a digest of all that a build depends on, but for its point */
     uint64_t limit;     /* in bytes, for the builds of all recipes together */
-    int64_t began_us;   /* of this command, since the epoch; it tells commands apart */
-    /* The recipe cannot see all of a toolchain, so two clean builds are alike only if they are of
-     * one time. Those of this earlier maker count as clean; with 0, those kept since we began. */
-    _Atomic int64_t trusted;
-} BuildCache;
+    bool tests_here;    /* so that a build that `is_bound` is of no use */
+} BuildCacheSettings;
+
+/* One command's view of the store, and its private builds. Borrows the texts. */
+typedef struct BuildCache BuildCache;
+BuildCache *build_cache_new(BuildCacheSettings settings);
+void build_cache_free(BuildCache *cache);
 
 typedef struct {
     BuildFacts facts;
@@ -21,18 +23,19 @@ typedef struct {
     Fd fd;
 } KeptBuild;
 
-/* Trusts the earlier command that made clean builds of both points, if there is one. */
-void build_cache_trust_maker(BuildCache *cache, const char *one, const char *other);
+/* Every answer rests on the ends of its range, so no build of theirs from before the command is
+ * used at all. The ids are interned. Call it while no other thread uses the cache. */
+void build_cache_set_ends(BuildCache *cache, const char *old, const char *new);
 
-/* NULL unless the point has a build that this command may use. It is clean only if it counts as
- * such. */
-KeptBuild *build_cache_open(const BuildCache *cache, const char *id);
+/* NULL unless the point has a build that this command may use. No recipe can see all of a
+ * toolchain, so one that was made before the command began does not count as clean. */
+KeptBuild *build_cache_open(BuildCache *cache, const char *id);
 KeptBuild *kept_build_ref(KeptBuild *build);
 void kept_build_unref(KeptBuild *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KeptBuild, kept_build_unref)
 
 /* The set of the ids that seem to have a build. */
-GHashTable *build_cache_ids(const BuildCache *cache);
+GHashTable *build_cache_ids(BuildCache *cache);
 
 /* As build_archive_unpack(). It counts as a use, and a damaged build is deleted. */
 UnpackEnd kept_build_unpack(const KeptBuild *build, const char *top, GError **error);
@@ -40,13 +43,14 @@ UnpackEnd kept_build_unpack(const KeptBuild *build, const char *top, GError **er
 /* The sole right to build a point, which ends with the process at the latest. NULL with no error
  * while someone else has it. */
 typedef struct BuildClaim BuildClaim;
-BuildClaim *build_cache_claim(const BuildCache *cache, const char *id, GError **error);
+BuildClaim *build_cache_claim(BuildCache *cache, const char *id, GError **error);
 void build_claim_free(BuildClaim *claim);
 
 /* Keeps the paths below `top` as the point's build, in place of any other. Then evicts the least
- * recently used of the rest, down to the limit. It fills in the digest, the time and the maker. */
+ * recently used of the rest, down to the limit. It fills in the digest and the time. A private
+ * build has no name on the disk: it serves this command alone, and ends with it. */
 KeptBuild *build_claim_fulfil(BuildClaim *claim, const char *top, const GPtrArray *paths,
-                              BuildFacts facts, GError **error);
+                              BuildFacts facts, bool is_private, GError **error);
 
 typedef struct {
     char *path;

@@ -2,6 +2,7 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/base/secrets.h"
 #include "src/base/text.h"
 #include "src/base/walk.h"
 #include "src/space/local_scripts.h"
@@ -103,6 +104,27 @@ bool build_recipe_check(const Pipeline *pipeline, const json_t *targets, const G
                             pipeline->source, line, step->name, name);
         }
     return true;
+}
+
+static bool takes_secret(const Step *step, char **env)
+{
+    g_autofree char *options = json_serialise(step->options, 0);
+    if (secrets_find(options))
+        return true;
+    for (char **entry = env; *entry; entry++) {
+        g_autofree char *name = g_strndup(*entry, strcspn(*entry, "="));
+        if (secrets_find(*entry) && uses_variable(step, name))
+            return true;
+    }
+    return false;
+}
+
+bool build_recipe_takes_secret(const GPtrArray *steps, char **env)
+{
+    for (size_t i = 0; i < steps->len; i++)
+        if (takes_secret(steps->pdata[i], env))
+            return true;
+    return false;
 }
 
 static void add_text(GChecksum *digest, const char *text)

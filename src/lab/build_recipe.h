@@ -11,6 +11,9 @@ char **build_recipe_env(char **env, const json_t *targets);
 bool build_recipe_check(const Pipeline *pipeline, const json_t *targets, const GPtrArray *steps,
                         GError **error);
 
+/* Whether a step holds a secret, or names a variable of `env` that does. */
+bool build_recipe_takes_secret(const GPtrArray *steps, char **env);
+
 /* A digest of the steps' options, of `env` without what differs from one shell or job to the next,
  * and of `more`. Nothing can be read back from it. */
 char *build_recipe_digest(const GPtrArray *steps, char **env, const json_t *more);

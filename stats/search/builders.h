@@ -8,6 +8,9 @@
 /* Sets `shares_builds`, while no worker or builder is busy. */
 void search_share_builds(Search *search, size_t n_builders);
 
+/* Clears it, at any time. Each worker is taken to have built its last point for itself. */
+void search_end_sharing(Search *search);
+
 /* The cache has this point, whoever built it; or has it no longer. */
 void search_note_kept(Search *search, size_t point, bool is_clean);
 void search_note_evicted(Search *search, size_t point);

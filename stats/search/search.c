@@ -266,6 +266,17 @@ static void place_with_shared(const Search *search, const SearchWorker *worker, 
                              : search_has_built(search, run->worker, run->point, true));
 }
 
+void search_end_sharing(Search *search)
+{
+    search->options.shares_builds = false;
+    search->options.n_builders = 0;
+    for (size_t i = 0; i < search->options.n_workers; i++) {
+        SearchWorker *worker = &search->workers[i];
+        worker->trees[0] = (Tree){ worker->last.point, .is_clean = worker->last.clean_build };
+        worker->n_trees = worker->last.point != NO_POINT;
+    }
+}
+
 bool search_next(Search *search, SearchRun *run)
 {
     return search_next_at(search, run, NO_POINT);

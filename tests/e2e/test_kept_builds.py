@@ -66,15 +66,14 @@ def test_one_build_serves_every_board_and_every_return(bisector, repo, builders)
     assert state_of(repo) == before and all(path.suffix == ".build" for path in kept())
 
 
-def test_later_commands_of_any_kind_take_the_same_builds(bisector, repo):
-    ids = line(repo, 1, {1: rate(100)})
-    compare(bisector, *steps())
-    assert sorted(built()) == sorted(ids)
-    other_test = steps(test=f"{TEST} && true")
-    assert bisector.json("bisect", "old", "new", *other_test, *SURE, status=0)["culprit"] == ids[1]
-    bisector("transitions", "--rates", "old", "new", *other_test, status=0)
-    compare(bisector, *other_test, env={**os.environ, "SSH_TTY": "another", "OLDPWD": "/"})
-    assert not built()
+def test_a_later_command_builds_only_what_its_answer_rests_on(bisector, repo):
+    ids = line(repo, 16, {9: rate(100)})
+    bisector("transitions", "old", "new", "--all", *steps(test="cat image"), status=0)
+    assert set(built()) == set(ids)
+    answer = bisector.json("bisect", "old", "new", *steps(), *SURE, status=0,
+                           env={**os.environ, "SSH_TTY": "another", "OLDPWD": "/"})
+    assert answer["culprit"] == ids[9]
+    assert set(built()) - {ids[0]} == {ids[8], ids[9], ids[-1]}
 
 
 @pytest.mark.parametrize("change", ["cmd", "env", "our env", "script", "target", "--clean",
@@ -97,7 +96,7 @@ def test_a_build_made_in_another_way_is_not_served(bisector, repo, monkeypatch, 
                              targets=BOARDS[:1] * (change == "target")),
             *{"env": ["-o", "build.env=A=1"], "--clean": ["--clean"],
               "patch": ["--apply", write("../p", PATCH)]}.get(change, []))
-    assert set(built()) == set(ids)
+    assert set(built()) == set(ids) and len(kept()) == (2 if change == "--clean" else 4)
 
 
 @pytest.mark.parametrize("command, builders", [
@@ -116,16 +115,33 @@ def test_a_build_of_today_is_not_set_against_an_old_one(bisector, repo, command,
     assert command != "compare" or answer["cases"][0]["old"]["failed"] == 12
 
 
-def test_a_damaged_side_is_not_built_again_alone(bisector, repo):
-    ids = line(repo, 1, {0: {"make": "cp $BISECT_ORIGINAL_DIR/../toolchain image"}})
-    write("../toolchain", "0\n")
-    compare(bisector, *steps("sh make"), status=None)
-    write("../toolchain", "100\n")
-    kept()[0].write_bytes(kept()[0].read_bytes()[:-2] + b"??")
-    flags = ["-n", 12, "--block", 1, *steps("sh make")]
-    [case] = bisector.json("compare", "old", "new", *flags)["cases"]
-    assert abs(case["old"]["failed"] - case["new"]["failed"]) <= 1
-    assert sorted(built()[2:]) == sorted(ids)
+@pytest.mark.parametrize("was, now", [(100, 0), (0, 100)])
+@pytest.mark.parametrize("command", ["compare", "bisect", "transitions", "transitions --rates"])
+def test_a_full_cache_does_not_answer_for_an_old_toolchain(bisector, repo, command, was, now):
+    """From one commit on, the build takes a library that the key cannot see."""
+    ids = line(repo, 4, {0: {"make": BUILD},
+                         2: {"make": "cp $BISECT_ORIGINAL_DIR/../library image"}})
+    flags = steps("sh make")
+    write("../library", f"{was}\n")
+    bisector("transitions", "old", "new", "--all", *flags, status=0)
+    write("../library", f"{now}\n")
+    more = {"compare": ["-n", 8], "bisect": ["--no-reuse", *SURE]}.get(command, [])
+    answer = bisector.json(*command.split(), "old", "new", *flags, *more)
+    if command == "compare":
+        assert answer["cases"][0]["new"]["failed"] == 8 * bool(now)
+    elif command == "bisect":
+        assert answer["culprit"] == (ids[2] if now else None)
+    else:
+        assert [change["newer"] for change in answer["transitions"]] == [ids[2]] * bool(now)
+
+
+def test_earlier_runs_are_not_borne_out_by_earlier_builds(bisector, repo):
+    ids = line(repo, 4, {0: {"make": BUILD},
+                         2: {"make": "cp $BISECT_ORIGINAL_DIR/../library image"}})
+    for library, culprit in (0, None), (100, ids[2]), (0, None):
+        write("../library", f"{library}\n")
+        answer = bisector.json("bisect", "old", "new", *steps("sh make"), *SURE)
+        assert answer["culprit"] == culprit
 
 
 @pytest.mark.slow
@@ -142,10 +158,29 @@ def test_a_build_may_use_a_secret_that_all_targets_share(bisector, repo):
     build = f'[ $(printf %s "$API_TOKEN" | wc -c) = 15 ]; {BUILD}'
     boards = [{"name": name, "env": {"API_TOKEN": "s3cr3t-Value-91"}} for name in "ab"]
     assert bisector.json("bisect", "old", "new", *steps(build, targets=boards), *SURE)["culprit"]
-    assert {path.stat().st_mode & 0o077 for path in kept()} == {0}
     boards[1]["env"]["API_TOKEN"] = "s3cr3t-Value-92"
     refused = compare(bisector, *steps(build, targets=boards), status=254).stderr
     assert "cannot use $API_TOKEN" in refused
+
+
+@pytest.mark.parametrize("make", ["sh make", "echo $API_TOKEN | gzip >config"])
+def test_a_secret_in_an_output_is_never_under_a_name_in_the_cache(bisector, repo, make):
+    """The boards share each build all the same."""
+    ids = line(repo, 8, {0: {"make": "echo key=$API_TOKEN >config"}, 5: rate(100)})
+    cached = '"$BISECT_ORIGINAL_DIR"/.git/bisector/builds/*.build'
+    test = f"zgrep -q Value-91 config && ! ls {cached} || exit 127; {TEST}"
+    done = bisector("bisect", "old", "new", *SURE, "--format", "json", status=0,
+                    *steps(f"{make}; {BUILD}", test, ["image", "config"], targets=BOARDS),
+                    env={**os.environ, "API_TOKEN": "s3cr3t-Value-91"})
+    assert json.loads(done.stdout)["culprit"] == ids[5] and not kept()
+    assert max(collections.Counter(built()).values()) <= 2
+    assert done.stderr.count("may hold a secret") == 1
+
+
+def test_a_secret_that_the_build_does_not_use_costs_no_kept_build(bisector, repo):
+    line(repo, 1, {1: rate(100)})
+    compare(bisector, *steps(), env={**os.environ, "API_TOKEN": "s3cr3t-Value-91"})
+    assert [path.stat().st_mode & 0o077 for path in kept()] == [0, 0]
 
 
 def test_what_was_built_after_a_script_changed_serves_no_later_command(bisector, repo):
@@ -155,7 +190,7 @@ def test_what_was_built_after_a_script_changed_serves_no_later_command(bisector,
     for _ in range(2):
         write("../make", script)
         compare(bisector, *flags)
-        assert len(built()) == 2
+        assert len(built()) == 2 and not kept()
 
 
 def test_a_build_sees_only_what_all_targets_agree_on(bisector, repo):
@@ -194,6 +229,59 @@ def test_a_missing_output_fails_the_build_whatever_earlier_builds_left(bisector,
     assert all("missing output: image" in build["what"] for build in answer["failed_builds"])
     repo.git("checkout", "-q", ids[4])
     assert "missing output: image" in bisector("run", "-n", 1, *flags, status=125).stdout
+
+
+def files_here():
+    return {str(path): path.read_text() for path in pathlib.Path().rglob("*")
+            if path.is_file() and path.parts[0] != ".git"}
+
+
+@pytest.mark.parametrize("outputs", ["out/image", "out", "o*/*", "**/image", "link/image"])
+@pytest.mark.parametrize("flags", [[], ["--jobs", 2, "--no-worktrees"], ["--worktrees"]])
+def test_run_takes_no_leftover_for_an_output_and_loses_none(bisector, repo, outputs, flags):
+    line(repo, 1, {})
+    write("out/image", "0\n")
+    os.symlink("out", "link")
+    before = files_here()
+    said = bisector("run", "-n", 2, *steps("true", "./test.sh out/image", [outputs]), *flags,
+                    status=125).stdout
+    assert f"missing output: {outputs}" in said and files_here() == before
+
+
+def test_run_builds_once_more_and_tests_only_what_that_made(bisector, repo):
+    line(repo, 1, {0: {"out/tracked": "source\n"}})
+    write("out/image", "100\n")
+    write("out/old/notes", "mine\n")
+    before = files_here()
+    build = "[ -e out/image ] || { cp rate out/image; echo >>../made; }"
+    test = "[ -e out/tracked -a ! -e out/old ] && ./test.sh out/image"
+    bisector("run", "-n", 3, *steps(build, test, ["out"]), status=0)
+    assert files_here() == {**before, "out/image": before["rate"]} and len(lines("../made")) == 1
+
+
+def test_leftovers_come_back_after_a_kill(bisector, repo):
+    line(repo, 1, {})
+    write("out/notes", "mine\n")
+    write("../hang", "")
+    flags = ["run", "-n", 1, *steps(f"mkdir out; {HANG}; cp rate out", "true", ["out"])]
+    run = bisector.start(*flags)
+    wait_until(lambda: lines("../hung"))
+    run.kill()
+    run.wait(PATIENCE)
+    os.remove("../hang")
+    bisector(*flags, status=0)
+    assert sorted(os.listdir("out")) == ["notes", "rate"]
+    assert not [name for name in os.listdir() if "bisector" in name]
+
+
+def test_a_search_in_place_takes_no_other_commit_s_output(bisector, repo):
+    ids = line(repo, 4, {2: {"lazy": ""}})
+    repo.git("rm", "-q", "lazy")
+    repo.git("tag", "-f", "new", repo.commit(rate(100)))
+    answer = bisector.json("bisect", "old", "new", *steps(f"[ -e lazy ] || {BUILD}"), *SURE,
+                           "--in-place")
+    assert not answer["culprit"]
+    assert {build["commit"] for build in answer["failed_builds"]} == set(ids[2:])
 
 
 def test_a_commit_that_a_patch_does_not_fit_is_worked_around(bisector, repo):
@@ -252,34 +340,46 @@ def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
         cc -DTOP=\\"$PWD\\" main.c -Lout -lf -Wl,-rpath,$PWD/out -o out/main
         ln -s $PWD/out/main out/link; echo "exec $PWD/out/link" >out/wrapper"""
     flags = steps(build, "sh out/wrapper", ["out"])
-    compare(bisector, *flags, old=ids[2], new=ids[3])
-    built()
     [case] = bisector.json("compare", ids[2], ids[3], "-n", 8, *flags)["cases"]
-    assert (case["old"]["failed"], case["new"]["failed"]) == (0, 8) and not built()
+    assert (case["old"]["failed"], case["new"]["failed"]) == (0, 8)
 
 
-def test_paths_are_moved_only_where_that_does_no_harm(bisector, repo):
-    """Meson keeps its tests in a pickle. Debugging information must not spoil a checksum."""
+@pytest.mark.parametrize("command, targets, more", [
+    ("bisect", None, []), ("bisect", BOARDS, ["--builders", 2]), ("bisect", BOARDS[:1], ["--slurm"]),
+    ("transitions", None, ["--jobs", 2]), ("transitions --rates", BOARDS, [])])
+@pytest.mark.parametrize("since", [0, 3])
+def test_no_checksum_of_an_output_is_ever_broken(bisector, repo, cluster, command, targets, more,
+                                                 since):
+    """From some commit on, an output names the tree that built it."""
+    ids = line(repo, 8, {0: {"make": "echo image >where"},
+                         since: {"make": "echo $PWD/image >where"}, 5: rate(100)})
+    flags = steps(f"{BUILD}; sh make; md5sum where >MANIFEST",
+                  "md5sum -c MANIFEST && ./test.sh $(cat where)", ["image", "where", "MANIFEST"],
+                  targets=targets)
+    done = bisector(*command.split(), "old", "new", *flags, *more, "--format", "json",
+                    *COSTS * (command == "bisect"), status=0)
+    answer = json.loads(done.stdout)
+    assert (answer.get("culprit") or answer["transitions"][0]["newer"]) == ids[5]
+    assert done.stderr.count("the output where names the worktree that built it") == 1
+
+
+PICKLE = f"{sys.executable} -c \"import pickle; pickle.dump('$PWD', open('more', 'wb'))\""
+MIPS = "printf '\\x08' | dd of=more bs=1 seek=18 conv=notrunc"
+
+
+@pytest.mark.parametrize("make, shared_elsewhere, shared_here", [
+    ("cc -g main.c -o more; grep -q $PWD more", True, True),
+    ("ln -s $PWD/image more", True, True),
+    ("printf '\\0%s' $PWD >more", True, False),
+    (PICKLE, False, False),
+    (f"cc main.c -Wl,-rpath,$PWD/lib -o more; {MIPS}", False, False),
+], ids=["debugging information", "link", "firmware", "pickle", "foreign run path"])
+def test_builds_are_shared_unless_a_test_could_follow_a_path_in_them(bisector, repo, make,
+                                                                     shared_elsewhere, shared_here):
     line(repo, 1, {0: {"main.c": "int main(void) { return 0; }"}, 1: rate(100)})
-    build = f"""mkdir -p out; cp rate out/image; cc -g main.c -o out/main; grep -q $PWD out/main
-        sha256sum out/main >out/main.sha256; printf '\\0%s' $PWD/out/image >out/firmware
-        echo $PWD >out/text; wc -c <out/text >out/length
-        {sys.executable} -c "import pickle; pickle.dump('$PWD', open('out/pickle', 'wb'))" """
-    test = """set -ex; trap 'exit 127' ERR
-        sha256sum -c out/main.sha256; grep -q $PWD out/pickle
-        [ $(cat out/text) = $PWD -a $(wc -c <out/text) = $(cat out/length) ]
-        [ ! -e $(tail -c +2 out/firmware) ]; trap - ERR; ./test.sh out/image"""
-    compare(bisector, *steps(build, test, ["out"]))
-    signed = steps("echo $PWD >image; sha256sum image >image.sha256", outputs=["image*"])
-    assert "would not match its .sha256" in compare(bisector, *signed, status=254).stderr
-
-
-def test_a_program_for_another_machine_gets_the_worker_s_libraries(bisector, repo):
-    line(repo, 1, {0: {"main.c": "int main(void) { return 0; }"}, 1: rate(100)})
-    build = f"""cc main.c -Wl,-rpath,$PWD/lib -o main; {BUILD}
-        printf '\\x08' | dd of=main bs=1 seek=18 conv=notrunc"""  # MIPS
-    test = f"grep -q $PWD/lib main || exit 127; {TEST}"
-    compare(bisector, *steps(build, test, ["main", "image"]))
+    for flash, is_shared in ("true", shared_elsewhere), (None, shared_here):
+        flags = steps(f"{BUILD}; {make}", f"[ -e more ] && {TEST}", ["image", "more"], flash)
+        assert ("builds are not shared" in compare(bisector, *flags).stderr) != is_shared
 
 
 @pytest.mark.parametrize("target", ["shared", "shared/image"])
@@ -313,16 +413,17 @@ def test_an_output_outside_the_worktree_is_an_error(bisector, repo):
 
 @pytest.mark.parametrize("damage", ["flipped", "cut", "empty", "swapped"])
 def test_a_damaged_build_is_made_again(bisector, repo, damage):
-    ids = line(repo, 1, {1: rate(100)})
-    flags = steps(test=f"cmp image rate || exit 127; {TEST}")
-    compare(bisector, *flags)
+    ids = line(repo, 4, {1: rate(100)})
+    flags = ["transitions", "old", "new", "--all",
+             *steps(test=f"cmp image rate || exit 127; {TEST}")]
+    bisector(*flags, status=0)
     built()
-    old, new = (next(path for path in kept() if commit in path.name) for commit in ids)
+    old, new = (next(path for path in kept() if ids[at] in path.name) for at in (0, 3))
     whole = new.read_bytes()
     new.write_bytes({"flipped": whole[:-4] + b"000\n", "cut": whole[:-1], "empty": b"",
                      "swapped": old.read_bytes()}[damage])
-    compare(bisector, *flags)
-    assert sorted(built()) == sorted(ids)  # both sides must be of one time
+    bisector(*flags, status=0)
+    assert set(built()) & set(ids[2:4]) == {ids[3]}
 
 
 def test_a_confirmation_takes_no_stale_build(bisector, repo):

@@ -154,6 +154,17 @@ def test_a_number_with_few_values_is_still_noise(bisector, noise):
     assert culprits(answer, ids) == [17]
 
 
+@pytest.mark.parametrize("errors", ["$(cat bug) * (BISECT_ITERATION % 2)",
+                                    "$(cat bug) * (BISECT_ITERATION % 4)",
+                                    "$(cat bug) * (BISECT_ITERATION % 3 == 0) * BISECT_ITERATION",
+                                    "(1 - $(cat bug)) * (BISECT_ITERATION % 3)"])
+def test_a_number_that_varies_at_one_end_alone_is_no_noise(bisector, errors):
+    ids = history(31, 17)
+    done = bisector("transitions", ids[0], ids[-1], "--", "sh", "-c",
+                    f"echo pid $$; echo $(({errors})) errors", status=125)
+    assert "is unstable" in done.stdout and "0 errors" in done.stdout
+
+
 @pytest.mark.slow
 def test_builds_that_fail_for_a_while_leave_no_change_unconfirmed(bisector):
     ids = history(31, 17)

@@ -481,17 +481,22 @@ bool channel_add(Channel *channel, size_t commit, const Capture *capture, GError
 /* Reading is slow, so it is put off until there is a mask to doubt. */
 static bool study_end_runs(Channel *channel, GError **error)
 {
-    for (int side = 0; side < 2 && masks_hide_values(channel->masks); side++) {
-        GArray *runs = channel->end_runs[side];
-        for (size_t i = 0; i < runs->len; i++) {
-            const Capture *capture = &g_array_index(runs, Capture, i);
+    if (!masks_hide_values(channel->masks))
+        return true;
+    GArray **runs = channel->end_runs;
+    for (size_t i = 0; i < MAX(runs[0]->len, runs[1]->len); i++) {
+        for (int side = 0; side < 2; side++) {
+            if (i >= runs[side]->len)
+                continue;
+            const Capture *capture = &g_array_index(runs[side], Capture, i);
             g_autoptr(GString) text = scrubbed_text(channel, capture, error);
             if (!text)
                 return false;
             wavering_add(channel->wavering, side, capture, text);
         }
-        g_array_set_size(runs, 0);
     }
+    g_array_set_size(runs[0], 0);
+    g_array_set_size(runs[1], 0);
     return true;
 }
 
@@ -522,7 +527,7 @@ bool channel_check_masks(Channel *channel, int side, const Capture *capture, uin
     Waver waver;
     if (!study_end_runs(channel, error))
         return false;
-    bool wavers = wavering_find(channel->wavering, &waver);
+    bool wavers = wavering_find(channel->wavering, runs >= WAVERING_RUNS, &waver);
     channel->doubts_masks = wavers && runs < WAVERING_RUNS;
     if (channel->doubts_masks)
         return true;

@@ -4,11 +4,15 @@
 
 /* An outage begins and ends once, so it switches a value at most twice at each end. */
 enum { OUTAGE_SWITCHES = 2 };
+/* Ends that are alike leave a value this often at one, and never at the other, under 3% of the
+ * time. */
+enum { TELLING_DEPARTURES = 4 };
 
 /* What one end printed in a place. A value is a hash of those in all lines of that wording. */
 typedef struct {
     uint64_t first, other, last; /* 0 for none */
     unsigned switches;
+    unsigned n_later, n_shared; /* runs after the first; those with the other end's first value */
     unsigned varied_in; /* the first run that differed from the one before on one build; or 0 */
     bool has_third;
 } EndValues;
@@ -67,8 +71,12 @@ static void sum_values(Wavering *wavering, const GString *text, const RunClock *
     }
 }
 
-static void note_value(EndValues *end, uint64_t value, unsigned run, bool is_same_build)
+static void note_value(Place *place, int side, unsigned run, bool is_same_build)
 {
+    EndValues *end = &place->ends[side];
+    uint64_t value = place->sum;
+    end->n_later += end->last != 0;
+    end->n_shared += end->last && value == place->ends[!side].first;
     if (end->last && value != end->last) {
         end->switches++;
         end->has_third |= end->other && value != end->other && value != end->first;
@@ -89,7 +97,7 @@ void wavering_add(Wavering *wavering, int side, const Capture *capture, const GS
     for (size_t i = 0; i < wavering->places->len; i++) {
         Place *place = &g_array_index(wavering->places, Place, i);
         if (place->sum)
-            note_value(&place->ends[side], place->sum, runs->len, is_same_build);
+            note_value(place, side, runs->len, is_same_build);
         place->sum = 0;
     }
     g_array_append_val(runs, *capture);
@@ -107,13 +115,27 @@ static bool may_hide_change(const EndValues *own, const EndValues *other)
                         : own->first != own->last;
 }
 
-bool wavering_find(const Wavering *wavering, Waver *found)
+static bool may_be_outage(const EndValues *own, const EndValues *other)
+{
+    return !is_noise(own) && !is_noise(other) && may_hide_change(own, other);
+}
+
+/* A commit can make a steady value vary, as from 0 errors to some. The steady value is masked with
+ * the others if this end still gives it at times. */
+static bool varies_alone(const EndValues *own, const EndValues *other, bool is_final)
+{
+    unsigned shared = own->n_shared + (own->first == other->first);
+    return !other->switches && shared > 0 &&
+           (!is_final || 1 + own->n_later - shared >= TELLING_DEPARTURES);
+}
+
+bool wavering_find(const Wavering *wavering, bool is_final, Waver *found)
 {
     for (size_t i = 0; i < wavering->places->len; i++) {
         const Place *place = &g_array_index(wavering->places, Place, i);
         int side = !place->ends[0].varied_in;
         const EndValues *own = &place->ends[side], *other = &place->ends[!side];
-        if (!own->varied_in || is_noise(own) || is_noise(other) || !may_hide_change(own, other))
+        if (!own->varied_in || !(may_be_outage(own, other) || varies_alone(own, other, is_final)))
             continue;
         const Capture *runs = &g_array_index(wavering->runs[side], Capture, 0);
         *found = (Waver){ place->key, { runs[0], runs[own->varied_in] }, own->varied_in };

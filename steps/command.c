@@ -137,6 +137,8 @@ static bool is_called_off(void *run)
 static void follow_child(pid_t pid, void *context)
 {
     const StepRun *run = context;
+    if (pid && run->napping)
+        naps_watch_expect(run->naps_watch, pid, run->napping);
     if (pid && strength_of(run, STRESS_PAUSES))
         *run->pauser = pauser_start(pid, strength_of(run, STRESS_PAUSES));
     else
@@ -218,6 +220,7 @@ static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, 
     if (json_get_bool(run->step->options, "exact-memory") &&
         !usage_probe_wrap(&probe, &argv, error))
         return RUN_FAILED;
+    own.napping = naps ? argv[0] : NULL;
     RunEnd end = attempt_once(&own, argv, naps ? napping : env, attempt, error);
     usage_probe_read(&probe, result->usage);
     if (!copy || end != RUN_FINISHED)

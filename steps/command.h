@@ -20,12 +20,14 @@ typedef struct {
     const int *end_fd;           /* of a background step: see Process */
     double *ended_at;            /* gets that of its ProcessResult; or NULL */
     const NapsWatch *naps_watch; /* of a test under naps */
+    bool has_background;         /* a background step is running */
 
     /* The rest is private. */
     Spool *stderr_copy;
     struct Pauser **pauser;
-    bool *was_held_up; /* by our suspension, in its latest attempt */
-    double *usage;     /* by UsageKind, for the command to fill in; or NULL */
+    const char *napping; /* the program that is being started with naps; or NULL */
+    bool *was_held_up;   /* by our suspension, in its latest attempt */
+    double *usage;       /* by UsageKind, for the command to fill in; or NULL */
 } StepRun;
 
 RunEnd step_command_run(const StepRun *command, StepResult *result, GError **error);

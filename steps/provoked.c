@@ -43,20 +43,26 @@ static RunEnd run_loaded(const StepRun *command, StepResult *result, GError **er
     return load ? run_copies(command, result, error) : RUN_FAILED;
 }
 
-/* The shim tells of the programs that this one starts. */
-static bool is_static(const StepRun *run)
+static void note_unreached(const StepRun *run, StepResult *result)
 {
-    const json_t *options = run->step->options, *argv = json_object_get(options, "argv");
-    return naps_cannot_reach(run->site->argv ? run->site->argv[0]
-                             : argv          ? json_string_value(json_array_get(argv, 0))
-                                             : json_get_text(options, "shell"),
-                             run->site->dir);
+    bool reached_any;
+    g_autoptr(json_t) names = naps_watch_unreached(run->naps_watch, &reached_any);
+    const char *name;
+    json_t *value;
+    json_object_foreach (run->condition->unreached, name, value)
+        json_object_del(names, name);
+    if (!json_object_size(names))
+        return;
+    step_result_set_data(result, NO_NAPS_KEY, g_steal_pointer(&names));
+    if (!reached_any)
+        step_result_set_data(result, NO_NAPS_AT_ALL_KEY, json_true());
 }
 
 RunEnd provoked_run(const StepRun *command, StepResult *result, GError **error)
 {
     const unsigned *strength = command->condition->strength;
-    g_autoptr(NapsWatch) watch = strength[STRESS_NAPS] ? naps_watch_new(error) : NULL;
+    g_autoptr(NapsWatch) watch =
+        strength[STRESS_NAPS] ? naps_watch_new(command->has_background, error) : NULL;
     if (strength[STRESS_NAPS] && !watch)
         return RUN_FAILED;
     StepRun run = *command;
@@ -67,8 +73,8 @@ RunEnd provoked_run(const StepRun *command, StepResult *result, GError **error)
     RunEnd end = run_loaded(&run, result, error);
     if (strength[STRESS_CORES])
         sched_setaffinity(0, sizeof cores, &cores);
-    if (watch && (naps_watch_missed(watch) || is_static(command)))
-        step_result_set_data(result, NO_NAPS_KEY, json_true());
+    if (watch)
+        note_unreached(&run, result);
     return end;
 }
 

@@ -207,14 +207,18 @@ static StepResult *run_step(Run *run, const Step *step, const StepScope *level)
     if (step->steps) {
         run_macro(run, step, *level, result);
     } else {
-        StepRun command = { step, run->site, run->iteration, level->position,
-                            .is_teardown = level->is_teardown };
+        StepRun command = { step,
+                            run->site,
+                            run->iteration,
+                            level->position,
+                            .is_teardown = level->is_teardown,
+                            .has_background = run->backgrounds->len > 0 };
         note_end(run, run_command(run, &command, result));
     }
     result->seconds = seconds_since(start);
     if (run->unfit && result->is_test)
         discount_test(result, VERDICT_NA, "not counted after a failed build or an abort");
-    if (json_get_bool(result->data, NO_NAPS_KEY) && !run->lapse)
+    if (json_object_get(result->data, NO_NAPS_KEY) && !run->lapse)
         run->lapse = g_strdup(NO_NAPS_REASON);
     /* A search counts its time as part of the build. The setup classes need no mark. */
     if (run->site->setup_once && runs_once(step, run->site) && !step->step_class->is_setup)

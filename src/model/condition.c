@@ -31,6 +31,7 @@ void condition_free(Condition *condition)
 {
     json_decref(condition->variables);
     json_decref(condition->steps);
+    json_decref(condition->unreached);
     g_free(condition);
 }
 
@@ -70,6 +71,9 @@ static bool add_part(Condition *condition, char *name, GError **error)
     *value++ = '\0';
     if (stress_find(name) < STRESS_COUNT)
         return set_strength(condition, stress_find(name), value, error);
+    if (g_str_equal(name, "unreached"))
+        return (*value && !json_object_set_new(condition->unreached, value, json_true())) ||
+               fail(error, "unreached takes the name of a program");
     if (!g_str_equal(name, "with") && !g_str_equal(name, "without"))
         return set_variable(condition, name, value, error);
     g_autofree char *step = g_uri_unescape_string(value, NULL);
@@ -82,7 +86,9 @@ Condition *condition_parse(const char *text, GError **error)
     if (!*text || !g_utf8_validate(text, -1, NULL))
         return fail_null(error, "expected a condition, such as naps=2000,copies=4");
     g_autoptr(Condition) condition = g_new(Condition, 1);
-    *condition = (Condition){ .variables = json_object(), .steps = json_object() };
+    *condition = (Condition){ .variables = json_object(),
+                              .steps = json_object(),
+                              .unreached = json_object() };
     g_auto(GStrv) parts = g_strsplit(text, ",", -1);
     for (char **part = parts; *part; part++)
         if (!add_part(condition, g_strstrip(*part), error))
@@ -94,6 +100,16 @@ char *condition_step_part(const char *name, bool runs)
 {
     g_autofree char *escaped = g_uri_escape_string(name, "#/:", true);
     return g_strconcat(runs ? "with=" : "without=", escaped, NULL);
+}
+
+char *condition_unreached_parts(json_t *names)
+{
+    GString *text = g_string_new(NULL);
+    const char *name;
+    json_t *value;
+    json_object_foreach (names, name, value)
+        g_string_append_printf(text, "%sunreached=%s", text->len ? "," : "", name);
+    return g_string_free(text, false);
 }
 
 static int by_text(const void *a, const void *b)
@@ -115,6 +131,8 @@ const char *condition_text(const Condition *condition)
                                            json_string_value(value), NULL));
     json_object_foreach (condition->steps, name, value)
         g_ptr_array_add(parts, condition_step_part(name, json_is_true(value)));
+    json_object_foreach (condition->unreached, name, value)
+        g_ptr_array_add(parts, g_strconcat("unreached=", name, NULL));
     g_ptr_array_sort(parts, by_text);
     g_autofree char *text = g_strjoinv(",", (char **)strings_of(parts));
     return g_intern_string(*text ? text : CONDITION_PLAIN);

@@ -6,9 +6,12 @@
 #define CONDITION_VARIABLE "BISECT_CONDITION"
 /* The text of the condition that changes nothing. */
 #define CONDITION_PLAIN "plain"
-/* The key in a test's data that says that naps were asked for, and could not reach its program. */
+/* Keys in a test's data. The first holds an object, whose keys name the programs that naps did not
+ * reach and that the condition does not excuse. The second says that they reached no other. */
 #define NO_NAPS_KEY "no_naps"
-#define NO_NAPS_REASON "naps cannot reach a static program, or one with a cleared environment"
+#define NO_NAPS_AT_ALL_KEY "no_naps_at_all"
+#define NO_NAPS_REASON "naps cannot reach all of the test"
+enum { MOST_UNREACHED = 8 }; /* programs that are named; their names may differ every time */
 
 typedef enum {
     STRESS_COPIES,
@@ -30,6 +33,7 @@ typedef struct {
     unsigned strength[STRESS_COUNT]; /* 0: off. Pauses and naps are in microseconds */
     json_t *variables;               /* from name to text */
     json_t *steps;                   /* from a background step's name to whether it runs */
+    json_t *unreached;               /* its keys name programs that naps need not reach */
 } Condition;
 
 /* Of two parts about one thing, the later counts. */
@@ -42,6 +46,9 @@ const char *condition_text(const Condition *condition);
 
 /* The part that says whether a background step runs. */
 char *condition_step_part(const char *name, bool runs);
+
+/* The parts that excuse the programs which the keys name: "unreached=ssh,unreached=adb". */
+char *condition_unreached_parts(json_t *names);
 
 /* --condition */
 extern const Option condition_flags[];

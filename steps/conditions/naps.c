@@ -2,14 +2,16 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/model/condition.h"
+#include "steps/conditions/naps_log.h"
 
-#include <fcntl.h>
-#include <link.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
+
+struct NapsWatch {
+    Fd fd;
+    NapsLog *log;
+};
 
 extern const unsigned char naps_shim_bytes[];
 extern const size_t naps_shim_size;
@@ -31,28 +33,27 @@ static char **append_to(char **env, const char *name, const char *item)
     return g_environ_setenv(env, name, value, true);
 }
 
-NapsWatch *naps_watch_new(GError **error)
+NapsWatch *naps_watch_new(bool has_company, GError **error)
 {
-    g_autoptr(NapsWatch) watch = g_new(NapsWatch, 1);
-    *watch = (NapsWatch){ socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), g_uuid_string_random() };
-    struct sockaddr_un address = { .sun_family = AF_UNIX };
-    g_strlcpy(address.sun_path + 1, watch->name, sizeof address.sun_path - 1);
-    if (watch->socket >= 0 && bind(watch->socket, (struct sockaddr *)&address, sizeof address) == 0)
-        return g_steal_pointer(&watch);
-    error_set_errno(error, "cannot make the socket for naps");
-    return NULL;
+    g_auto(Fd) fd = memfd_create("bisector-naps-log", MFD_CLOEXEC);
+    NapsLog *log = fd >= 0 && ftruncate(fd, sizeof *log) == 0
+                       ? mmap(NULL, sizeof *log, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                       : MAP_FAILED;
+    if (log == MAP_FAILED) {
+        error_set_errno(error, "cannot make the log for naps");
+        return NULL;
+    }
+    log->has_company = has_company;
+    NapsWatch *watch = g_new(NapsWatch, 1);
+    *watch = (NapsWatch){ g_steal_fd(&fd), log };
+    return watch;
 }
 
 void naps_watch_free(NapsWatch *watch)
 {
-    fd_close(&watch->socket);
-    g_free(watch->name);
+    munmap(watch->log, sizeof *watch->log);
+    fd_close(&watch->fd);
     g_free(watch);
-}
-
-bool naps_watch_missed(const NapsWatch *watch)
-{
-    return fd_is_ready(watch->socket, 0);
 }
 
 bool naps_preload(char ***env, unsigned microseconds, const NapsWatch *watch, GError **error)
@@ -62,29 +63,63 @@ bool naps_preload(char ***env, unsigned microseconds, const NapsWatch *watch, GE
     if (!path)
         return fail(error, "cannot make the library for naps");
     g_autofree char *strength = g_strdup_printf("%u", microseconds);
+    g_autofree char *log = g_strdup_printf("/proc/%d/fd/%d", getpid(), watch->fd);
     *env = g_environ_setenv(*env, "BISECT_NAPS", strength, true);
-    *env = g_environ_setenv(*env, "BISECT_NAPS_WATCH", watch->name, true);
+    *env = g_environ_setenv(*env, NAPS_LOG_VARIABLE, log, true);
     *env = append_to(*env, "LD_PRELOAD", path);
     /* AddressSanitizer would refuse to start behind another library. */
     *env = append_to(*env, "ASAN_OPTIONS", "verify_asan_link_order=0");
     return true;
 }
 
-bool naps_cannot_reach(const char *program, const char *dir)
+void naps_watch_expect(const NapsWatch *watch, pid_t pid, const char *program)
 {
-    g_autofree char *folder = g_canonicalize_filename(dir ? dir : ".", NULL);
-    g_autofree char *path = strchr(program, '/') ? g_canonicalize_filename(program, folder)
-                                                 : g_find_program_in_path(program);
-    g_auto(Fd) fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    ElfW(Ehdr) header;
-    if (!read_all_at(fd, &header, sizeof header, 0) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return false;
-    if (header.e_ident[EI_CLASS] != naps_shim_bytes[EI_CLASS])
-        return true;
-    ElfW(Phdr) segment;
-    for (size_t i = 0; i < header.e_phnum; i++)
-        if (read_all_at(fd, &segment, sizeof segment, header.e_phoff + i * header.e_phentsize) &&
-            segment.p_type == PT_INTERP)
-            return false;
-    return true;
+    naps_log_add(watch->log, NAPS_SPAWNED, pid, program);
+}
+
+static void add_name(json_t *names, const NapsEvent *event)
+{
+    /* Python and others run the static ldconfig to find libraries, `ldd` runs the loader, and
+     * `use-systemd-run` asks systemd for a scope. None of them is the test. */
+    g_autofree char *raw = g_strndup(event->name, sizeof event->name);
+    if (g_str_has_prefix(raw, "ldconfig") || g_str_has_prefix(raw, "ld-linux") ||
+        (event->kind == NAPS_CONNECTS && g_str_equal(raw, "systemd-run")))
+        return;
+    g_strcanon(raw, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._+-", '_');
+    json_object_set_new(names, *raw && json_object_size(names) < MOST_UNREACHED ? raw : "others",
+                        json_true());
+}
+
+static GHashTable *keys_of(const NapsEvent *events, size_t count, NapsEventKind kind)
+{
+    GHashTable *keys = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < count; i++)
+        if (events[i].kind == kind)
+            g_hash_table_add(keys, GUINT_TO_POINTER(events[i].key));
+    return keys;
+}
+
+json_t *naps_watch_unreached(const NapsWatch *watch, bool *reached_any)
+{
+    const NapsEvent *events = watch->log->events;
+    uint64_t noted = watch->log->count;
+    size_t count = MIN(noted, NAPS_MOST_EVENTS);
+    g_autoptr(GHashTable) loaded = keys_of(events, count, NAPS_LOADED);
+    g_autoptr(GHashTable) listening = keys_of(events, count, NAPS_LISTENS);
+    /* Going backwards: the processes whose latest start is accounted for. */
+    g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
+    json_t *names = noted > count ? json_pack("{sb}", "others", true) : json_object();
+    for (size_t i = count; i-- > 0;) {
+        NapsEventKind kind = events[i].kind;
+        void *key = GUINT_TO_POINTER(events[i].key);
+        if (kind == NAPS_LOADED || kind == NAPS_NO_START)
+            g_hash_table_add(settled, key);
+        else if (kind == NAPS_BEYOND ||
+                 (kind == NAPS_STARTS && !g_hash_table_remove(settled, key)) ||
+                 (kind == NAPS_SPAWNED && !g_hash_table_contains(loaded, key)) ||
+                 (kind == NAPS_CONNECTS && !g_hash_table_contains(listening, key)))
+            add_name(names, &events[i]);
+    }
+    *reached_any = g_hash_table_size(loaded) > 0;
+    return names;
 }

@@ -2,6 +2,7 @@
 import os
 import shlex
 import signal
+import socket
 import subprocess
 import sys
 
@@ -89,6 +90,63 @@ def test_a_pass_that_naps_did_not_reach_is_no_evidence(bisector):
                          (sh("./static fails"), 1), (sh("env true; /bin/true"), 0)]:
         done = bisector("run", "-n", 1, "--condition", "naps=1", *test, status=status)
         assert ("naps cannot reach" in done.stdout) == (status != 0)
+
+
+def under_naps(bisector, *command, status, extra=""):
+    return bisector("run", "-n", 1, "--condition", "naps=1" + extra, "--", *command,
+                    status=status).stdout
+
+
+def python(code):
+    return sys.executable, "-SIc", "import ctypes, os, socket; " + code
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("code, status", [
+    ("ctypes.CDLL(None).execl(b'./static', b'static', None)", 125),
+    ("ctypes.CDLL(None).execlp(b'test', b'test', b'a', b'=', b'a', None)", 0),
+    ("ctypes.CDLL(None).execle(b'/bin/true', b'true', None, None)", 125),
+    ("os.waitpid(os.posix_spawn('./static', ['static'], os.environ), 0)", 125),
+    ("os.waitpid(os.posix_spawnp('true', ['true'], os.environ), 0)", 0),
+    ("os.system('./static')", 125), ("os.environ.clear(); os.system(':')", 125),
+    ("os.environ['LD_PRELOAD'] = '/gone'; os.execv('/bin/true', ['true'])", 125),
+    ("os.open(os.ttyname(os.openpty()[1]), os.O_RDWR | os.O_NOCTTY)", 125)])
+def test_every_way_to_leave_the_naps_behind_is_noticed(bisector, code, status):
+    write("main.c", "int main(void) { return 0; }")
+    subprocess.run(["cc", "-static", "main.c", "-o", "static"], check=True)
+    under_naps(bisector, *python(code), status=status)
+
+
+@pytest.mark.slow
+def test_a_go_program_gets_no_naps_even_if_it_loads_the_library(bisector):
+    write("main.go", 'package main\nimport "C"\nfunc main() {}\n')
+    subprocess.run(["go", "build", "-o", "racer", "main.go"], check=True)
+    assert "unreached=racer" in under_naps(bisector, "sh", "-c", "./racer; true", status=125)
+    under_naps(bisector, "sh", "-c", "./racer; true", extra=",unreached=racer", status=0)
+
+
+@pytest.mark.parametrize("family, address", [
+    (socket.AF_INET, ("127.0.0.1", 0)), (socket.AF_UNIX, "daemon")])
+def test_work_that_is_handed_to_a_server_gets_no_naps(bisector, family, address):
+    """As ssh and a container's client do. The test's own server does nap."""
+    connect = f"socket.socket({int(family)}).connect(%s)"
+    with socket.socket(family) as server:
+        server.bind(address)
+        server.listen()
+        under_naps(bisector, *python(connect % repr(server.getsockname())), status=125)
+    if family == socket.AF_UNIX:
+        os.unlink(address)
+    own = f"s = socket.socket({int(family)}); s.bind({address!r}); s.listen(); "
+    under_naps(bisector, *python(own + connect % "s.getsockname()"), status=0)
+
+
+def test_naps_that_bring_the_failure_need_not_reach_everything(bisector):
+    test = sh('env -i /bin/true; [ -z "$BISECT_NAPS" -o -e fixed ] || { echo race; exit 1; }')
+    answer = bisector.json("provoke", "--try", "naps", "--match", "race", "--max-runs", 100, *test,
+                           status=0)
+    assert "unreached=true" in answer["best"]["conditions"]
+    write("fixed", "")
+    bisector(*shlex.split(answer["command"])[1:], status=0)
 
 
 def test_a_condition_acts_on_tests_and_not_on_builds(bisector):

@@ -18,6 +18,7 @@ void provoke_state_free(ProvokeState *state)
     g_clear_pointer(&state->search, provoking_free);
     g_ptr_array_unref(state->logs);
     json_decref(state->catalogue);
+    json_decref(state->unreached);
     g_free(state);
 }
 
@@ -32,20 +33,32 @@ static const json_t *base_at(const ProvokeState *state, size_t index)
     return json_array_get(json_object_get(state->catalogue, "bases"), index);
 }
 
-static ArmLog *arm_log_new(const ProvokeState *state, Arm *arm)
+/* Here naps need not reach everything, since they are chosen only if they bring failures. */
+static void describe_arm(const ProvokeState *state, ArmLog *log)
 {
+    const Arm *arm = log->arm;
     g_autoptr(GString) text = g_string_new(json_text_value(base_at(state, state->base)));
     for (size_t i = 0; i < arm->n_parts; i++)
         g_string_append_printf(text, ",%s",
                                json_text_value(json_array_get(levels_of(state, arm->parts[i].knob),
                                                               arm->parts[i].level)));
     g_autoptr(Condition) condition = condition_parse(text->str, NULL);
+    log->text = g_intern_string(text->str);
+    if (!condition)
+        return;
+    log->copies = condition->strength[STRESS_COPIES];
+    log->naps = condition->strength[STRESS_NAPS];
+    log->only_pauses = arm->n_parts == 1 && condition->strength[STRESS_PAUSES];
+    if (log->naps && !state->is_beyond_naps)
+        json_object_update(condition->unreached, state->unreached);
+    log->text = condition_text(condition);
+}
+
+static ArmLog *arm_log_new(const ProvokeState *state, Arm *arm)
+{
     ArmLog *log = g_new(ArmLog, 1);
-    *log = (ArmLog){ arm, condition ? condition_text(condition) : g_intern_string(text->str),
-                     condition ? condition->strength[STRESS_COPIES] : 0,
-                     condition ? condition->strength[STRESS_NAPS] : 0,
-                     .failures = g_array_new(false, false, sizeof(ArmFailure)) };
-    log->only_pauses = arm->n_parts == 1 && condition && condition->strength[STRESS_PAUSES];
+    *log = (ArmLog){ arm, .failures = g_array_new(false, false, sizeof(ArmFailure)) };
+    describe_arm(state, log);
     return log;
 }
 
@@ -119,9 +132,17 @@ double provoke_setup_seconds(const Iteration *iteration)
     return seconds;
 }
 
-static void note_static(StepResult *step, const char *round G_GNUC_UNUSED, void *state)
+static void note_unreached(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
 {
-    ((ProvokeState *)state)->is_static |= json_get_bool(step->data, NO_NAPS_KEY);
+    ProvokeState *state = context;
+    json_t *names = json_object_get(step->data, NO_NAPS_KEY);
+    if (!names || json_object_size(state->unreached) >= MOST_UNREACHED)
+        return;
+    /* Earlier versions named no program. */
+    state->is_beyond_naps |= json_is_true(names) || json_get_bool(step->data, NO_NAPS_AT_ALL_KEY);
+    json_object_update(state->unreached, names);
+    for (size_t i = 0; i < state->logs->len; i++)
+        describe_arm(state, state->logs->pdata[i]);
 }
 
 static void add_runs(ProvokeState *state, const Iteration *like, uint64_t count)
@@ -131,7 +152,7 @@ static void add_runs(ProvokeState *state, const Iteration *like, uint64_t count)
     ArmLog *log = count ? log_of(state, data) : NULL;
     if (!log)
         return;
-    iteration_walk(like, NULL, note_static, state);
+    iteration_walk(like, NULL, note_unreached, state);
     Reading reading = reading_from_name(json_get_text(data, "result"));
     TimedRuns *runs = reading == READING_PASS ? log->passes
                       : reading == READING_FAIL || json_get_text(data, "signature")
@@ -164,7 +185,8 @@ ProvokeState *provoke_state_new(const json_t *header, const json_t *settings, co
     *state =
         (ProvokeState){ json_incref(json_object_get(settings, CATALOGUE_KEY)),
                         .has_match = json_get_text(json_object_get(settings, "options"), "match"),
-                        .logs = g_ptr_array_new_with_free_func(arm_log_free) };
+                        .logs = g_ptr_array_new_with_free_func(arm_log_free),
+                        .unreached = json_object() };
     g_autoptr(GArray) knobs = g_array_new(false, false, sizeof(Knob));
     size_t i, n_settings = 0;
     const json_t *entry;

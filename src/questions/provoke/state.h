@@ -48,9 +48,10 @@ typedef struct {
     size_t base;
     bool has_match;
     Provoking *search;
-    GPtrArray *logs; /* of ArmLog, by arm */
-    bool is_static;
-    uint64_t runs; /* under any base */
+    GPtrArray *logs;     /* of ArmLog, by arm */
+    json_t *unreached;   /* its keys name the programs that naps did not reach */
+    bool is_beyond_naps; /* they reach nothing */
+    uint64_t runs;       /* under any base */
 } ProvokeState;
 
 /* `report` may be NULL. */

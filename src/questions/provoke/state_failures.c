@@ -211,8 +211,8 @@ static const char *obstacle_of(const ProvokeState *state, const ArmLog *log)
         kinds[failure->kind] += timed_runs_sum(failure->runs).count;
         unmatched += failure->is_set_aside ? timed_runs_sum(failure->runs).count : 0;
     }
-    if (log->naps && state->is_static)
-        return NO_NAPS_REASON;
+    if (log->naps && state->is_beyond_naps)
+        return "naps cannot reach a static program, or one in Go";
     if (gives_no_result(log))
         return "its runs give no result";
     if (!log->arm->n_parts)

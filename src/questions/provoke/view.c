@@ -168,4 +168,11 @@ void provoke_view(Document *doc, const void *data)
     add_failures(doc, answer);
     add_tried(doc, answer);
     add_left_out(doc, json_object_get(answer->state->catalogue, "left_out"));
+    const char *name, *lead = "Naps cannot reach, or see past:";
+    json_t *value;
+    json_object_foreach (answer->state->unreached, name, value) {
+        if (lead)
+            doc_line(doc, INK_PLAIN, "%s", g_steal_pointer(&lead));
+        doc_add(doc, INK_PLAIN, " {%s}", name);
+    }
 }

@@ -5,9 +5,11 @@
 
 static const double RARE = 0.05;
 
-static void find_missed(StepResult *step, const char *round G_GNUC_UNUSED, void *missed)
+static void find_missed(StepResult *step, const char *round G_GNUC_UNUSED, void *names)
 {
-    *(bool *)missed |= json_get_bool(step->data, NO_NAPS_KEY);
+    json_t *own = json_object_get(step->data, NO_NAPS_KEY);
+    if (own && json_object_size(names) < MOST_UNREACHED)
+        json_object_update(names, own);
 }
 
 static bool find_in_batch(const Iteration *like, const Spans *numbers G_GNUC_UNUSED, void *missed,
@@ -21,9 +23,12 @@ ConditionNotes condition_notes_read(const Report *report)
 {
     ConditionNotes notes = { g_intern_string(condition_of_settings(report->settings)),
                              g_intern_string(json_get_text(report->settings, "provoke_report")),
-                             false };
+                             NULL };
+    g_autoptr(json_t) names = json_object();
     if (notes.condition)
-        report_each_batch(report, find_in_batch, &notes.naps_missed, NULL);
+        report_each_batch(report, find_in_batch, names, NULL);
+    g_autofree char *parts = condition_unreached_parts(names);
+    notes.unreached = *parts ? g_intern_string(parts) : NULL;
     return notes;
 }
 
@@ -47,8 +52,12 @@ void condition_notes_view(Document *doc, ConditionNotes notes)
     if (notes.chosen_in)
         doc_line(doc, INK_PLAIN, "To see the conditions tried: {bisector report %s}",
                  notes.chosen_in);
-    if (notes.naps_missed)
-        doc_line(doc, INK_WARN, "Some runs count only if they failed: %s.", NO_NAPS_REASON);
+    if (notes.unreached)
+        doc_line(doc, INK_WARN,
+                 "Some passes do not count: %s. A program is static, is written in Go, runs in "
+                 "another environment, or hands work to a server or another machine. If the race "
+                 "is not there, add {%s} to the condition.",
+                 NO_NAPS_REASON, notes.unreached);
 }
 
 bool condition_notes_suggest(ConditionNotes notes, Counts counts)

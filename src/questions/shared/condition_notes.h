@@ -8,7 +8,7 @@
 typedef struct {
     const char *condition; /* under which every test ran */
     const char *chosen_in; /* the report in which --provoke looked for one */
-    bool naps_missed;      /* it has naps, and they did not reach a program */
+    const char *unreached; /* the parts that would excuse what its naps did not reach */
 } ConditionNotes;
 
 ConditionNotes condition_notes_read(const Report *report);

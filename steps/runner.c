@@ -3,6 +3,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/signals.h"
+#include "src/model/lapse.h"
 #include "steps/beside.h"
 #include "steps/command.h"
 #include "steps/outputs.h"
@@ -17,7 +18,8 @@ enum { HEAD_START_US = 50000 };
 typedef struct {
     Beside *beside;
     StepResult *result;
-    double *ended_at; /* owned */
+    double *ended_at;     /* owned */
+    double first_test_at; /* when the first test beside it began; 0 until then */
 } Background;
 
 typedef struct {
@@ -30,7 +32,8 @@ typedef struct {
     const Condition *condition; /* or NULL */
     GArray *backgrounds;        /* of Background: those that are running */
     double tests_ended_at;      /* when another step followed the latest test; else infinite */
-    char *lapse;                /* why the tests did not run as asked; or NULL */
+    Lapse lapse;
+    char *lapse_reason; /* NULL unless it makes passes untestable */
 } Run;
 
 typedef struct {
@@ -123,35 +126,6 @@ static bool is_needed(const Step *step)
     return step->step_class->failure >= VERDICT_UNTESTABLE;
 }
 
-static void discount_test(StepResult *result, Verdict verdict, const char *reason)
-{
-    step_result_set_verdict(result, verdict);
-    g_free(result->reason);
-    result->reason = g_strdup(reason);
-    json_object_del(result->data, "message");
-    json_object_del(result->data, "besides_cases");
-    if (result->cases) {
-        case_set_free(result->cases);
-        result->cases = case_set_new();
-    }
-}
-
-/* Without the load or the naps that were asked for, a pass is no evidence. A failure stands: it may
- * be what ended the load. */
-static void discount_passes(Iteration *iteration, const char *lapse)
-{
-    if (steps_verdict(iteration->steps, NULL, VERDICT_BAD) == VERDICT_BAD)
-        return;
-    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
-    for (size_t i = steps->len; i-- > 0;) {
-        StepResult *step = steps->pdata[i];
-        if (step->rounds)
-            step_result_judge_macro(step);
-        else if (step->is_test && step->verdict == VERDICT_GOOD)
-            discount_test(step, VERDICT_UNTESTABLE, lapse);
-    }
-}
-
 static GError **first_error(const Run *run)
 {
     return run->end == RUN_FAILED ? NULL : run->error;
@@ -163,21 +137,43 @@ static RunEnd start_background(Run *run, StepRun *command, StepResult *result)
     Beside *beside = beside_start(command, true, first_error(run));
     if (!beside)
         return RUN_FAILED;
-    Background background = { beside, result, g_steal_pointer(&ended_at) };
+    Background background = { beside, result, g_steal_pointer(&ended_at), 0 };
     g_array_append_val(run->backgrounds, background);
     g_usleep(HEAD_START_US);
     return RUN_FINISHED;
 }
 
+/* The tests needed it until `closed_at`. */
+static void note_lapse(Run *run, const Background *background, double closed_at)
+{
+    if (background->result->outcome == OUTCOME_PASSED) {
+        run->lapse = MAX(run->lapse, *background->ended_at < closed_at ? LAPSE_QUIT : LAPSE_NONE);
+    } else if (*background->ended_at < run->tests_ended_at) {
+        bool is_early = *background->ended_at < background->first_test_at;
+        run->lapse = MAX(run->lapse, is_early ? LAPSE_EARLY : LAPSE_LATE);
+        if (!run->lapse_reason)
+            run->lapse_reason =
+                g_strdup_printf("background step '%s' failed", background->result->name);
+    }
+}
+
+static void note_test_start(const Run *run)
+{
+    for (size_t i = 0; i < run->backgrounds->len; i++) {
+        Background *background = &g_array_index(run->backgrounds, Background, i);
+        if (background->first_test_at == 0)
+            background->first_test_at = monotonic_seconds();
+    }
+}
+
 /* Ends all but the first `kept`, the latest first. */
 static void end_backgrounds(Run *run, size_t kept)
 {
+    double closed_at = MIN(run->tests_ended_at, monotonic_seconds());
     for (size_t i = run->backgrounds->len; i-- > kept;) {
         Background background = g_array_index(run->backgrounds, Background, i);
         note_end(run, beside_finish(background.beside, background.result, first_error(run)));
-        if (background.result->outcome != OUTCOME_PASSED && !run->lapse &&
-            *background.ended_at < run->tests_ended_at)
-            run->lapse = g_strdup_printf("background step '%s' failed", background.result->name);
+        note_lapse(run, &background, closed_at);
         g_free(background.ended_at);
     }
     g_array_set_size(run->backgrounds, kept);
@@ -193,6 +189,8 @@ static RunEnd run_command(Run *run, StepRun *command, StepResult *result)
     run->tests_ended_at = step->step_class->kind == STEP_TEST
                               ? INFINITY
                               : MIN(run->tests_ended_at, monotonic_seconds());
+    if (step->step_class->kind == STEP_TEST)
+        note_test_start(run);
     if (json_get_bool(step->options, "background"))
         return start_background(run, command, result);
     return command->condition && step->step_class->kind == STEP_TEST
@@ -217,9 +215,11 @@ static StepResult *run_step(Run *run, const Step *step, const StepScope *level)
     }
     result->seconds = seconds_since(start);
     if (run->unfit && result->is_test)
-        discount_test(result, VERDICT_NA, "not counted after a failed build or an abort");
-    if (json_object_get(result->data, NO_NAPS_KEY) && !run->lapse)
-        run->lapse = g_strdup(NO_NAPS_REASON);
+        step_result_discount(result, VERDICT_NA, "not counted after a failed build or an abort");
+    if (json_object_get(result->data, NO_NAPS_KEY) && !run->lapse_reason) {
+        run->lapse = MAX(run->lapse, LAPSE_LATE);
+        run->lapse_reason = g_strdup(NO_NAPS_REASON);
+    }
     /* A search counts its time as part of the build. The setup classes need no mark. */
     if (run->site->setup_once && runs_once(step, run->site) && !step->step_class->is_setup)
         step_result_set_data(result, "once", json_true());
@@ -296,9 +296,12 @@ RunEnd pipeline_run(const Pipeline *pipeline, const Site *site, Iteration *itera
     iteration->start_ms = epoch_ms();
     g_autoptr(GPtrArray) steps = steps_of_part(pipeline, site);
     run_steps(&run, steps, &level, iteration->steps);
-    if (run.lapse)
-        discount_passes(iteration, run.lapse);
-    g_free(run.lapse);
+    iteration_set_lapse(iteration, run.lapse);
+    /* Without the load or the naps that were asked for, a pass is no evidence. A failure stands: it
+     * may be what ended the load. */
+    if (run.lapse_reason && steps_verdict(iteration->steps, NULL, VERDICT_BAD) != VERDICT_BAD)
+        iteration_discount(iteration, run.lapse_reason);
+    g_free(run.lapse_reason);
     iteration->seconds = seconds_since(start);
     return run.end;
 }

@@ -4,6 +4,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/engine/build_advice.h"
+#include "src/engine/lapses.h"
 #include "src/engine/session_patches.h"
 #include "src/space/cached_settings.h"
 #include "src/space/commits.h"
@@ -39,6 +40,7 @@ typedef struct {
     KeptBuilds *kept;  /* NULL unless builds are kept */
     BuildAdvice *advice;
     CachedSettings *settings;
+    Lapses *lapses;
     GError *error; /* it ends the search */
 } SearchDriver;
 
@@ -183,10 +185,8 @@ static void note_build(const SearchDriver *driver, const SearchRun *asked, doubl
 
 /* `outputs:` promises that a build depends only on the checkout. */
 static bool check_settings(const SearchDriver *driver, const WorkerRun *own,
-                           const Iteration *iteration, GError **error)
+                           const Iteration *iteration, const char *ends[2], GError **error)
 {
-    const Map *map = driver->state->map;
-    const char *ends[] = { map->points[map->graph.old_end].id, map->points[map->graph.new_end].id };
     return driver->kept || own->run.times.arrival < ARRIVAL_MOVED ||
            cached_settings_check(driver->settings, own->top, iteration, ends, error);
 }
@@ -213,8 +213,11 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     const char *top = driver->runs[worker->index].top;
     if (driver->kept && !kept_builds_annotate(driver->kept, worker->index, iteration, error))
         return false;
+    const Map *map = driver->state->map;
+    const char *ends[] = { map->points[map->graph.old_end].id, map->points[map->graph.new_end].id };
+    lapses_judge(driver->lapses, iteration, ends);
     if (!check_dirty(driver, iteration, error) ||
-        !check_settings(driver, &driver->runs[worker->index], iteration, error))
+        !check_settings(driver, &driver->runs[worker->index], iteration, ends, error))
         return false;
     const StepResult *lacking = step_without_command(driver->state->search, iteration);
     if (lacking && !may_lack_command(driver, iteration))
@@ -352,6 +355,8 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
     driver->advice = advice;
     g_autoptr(CachedSettings) settings = cached_settings_new(session->location, session->pipeline);
     driver->settings = settings;
+    g_autoptr(Lapses) lapses = lapses_new(session->resumed);
+    driver->lapses = lapses;
     LoopEnd end = run_searches(driver, error);
     if (driver->error) {
         g_clear_error(error);

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from conftest import ROOT, is_running, lines, sh, wait_until, write
-from histories import FIXED_COST, line
+from histories import FIXED_COST, FLAKY, line, rate
 
 OWN = ("--try", "none", "--sweep", "HEAT=low,high,wild")
 HOT = 'if [ "$HEAT" = high ]; then echo "error: race $$"; exit 1; fi'
@@ -196,6 +196,48 @@ def test_a_pass_counts_only_if_the_background_lasted(bisector, load, test, teard
         """)
     done = bisector("run", "-n", 1, "--steps", "steps.yml", status=status)
     assert ("background step 'load' failed" in done.stdout) == (status == 125)
+
+
+def with_load(load, test):
+    """The load runs `load` once the test has begun, and the test waits until it has had its say."""
+    write("steps.yml", f"""\
+        steps:
+        - {{class: shell, cmd: 'rm -f begun up pid; mkfifo begun'}}
+        - {{class: shell, name: load, background: true,
+           cmd: 'echo $$ >pid; read <begun; {load}; : >up; exec sleep 600'}}
+        - class: test
+          cmd: |
+            echo >begun
+            until [ -e up ] || ! grep -q 'State:.[^Z]' /proc/$(cat pid)/status; do sleep .01; done
+            [ -e up ] || sleep .2
+            {test}
+        """)
+    return "--steps", os.path.abspath("steps.yml"), *FIXED_COST
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("status, test", [
+    (3, FLAKY), (3, "[ -e up ] && { %s; }" % FLAKY), (0, "[ -e up ] && { %s; }" % FLAKY)],
+    ids=["only failures have a result", "the test needs it", "it exits 0"])
+def test_a_commit_at_which_the_background_dies_is_not_blamed(bisector, repo, status, test):
+    ids = line(repo, 8, {0: {"load": "up", **rate(0)}, 2: {"load": "down"}, 5: {"load": "up"},
+                         7: rate(50)})
+    steps = with_load(f"grep -q up load || exit {status}", test)
+    assert bisector.json("bisect", "old", "new", *steps, status=0)["culprit"] == ids[7]
+
+
+@pytest.mark.slow
+def test_a_background_that_dies_at_one_end_makes_no_change_of_rate(bisector, repo):
+    line(repo, 2, {0: {"load": "up", **rate(50)}, 2: {"load": "down"}})
+    steps = with_load("grep -q up load || exit 3", FLAKY)
+    assert not bisector.json("bisect", "old", "new", *steps, status=125)["culprit"]
+
+
+@pytest.mark.slow
+def test_a_bug_that_takes_the_background_down_is_found(bisector, repo):
+    ids = line(repo, 4, {3: rate(50)})
+    steps = with_load(FLAKY + " || exit 3", "[ -e up ]")
+    assert bisector.json("bisect", "old", "new", *steps, status=0)["culprit"] == ids[3]
 
 
 @pytest.mark.slow

@@ -176,11 +176,14 @@ static void count_yields(const ArmLog *log)
     }
 }
 
+/* If a background step keeps failing, only the failures under it have a result. */
 static bool gives_no_result(const ArmLog *log)
 {
     const Yield *yields[STAGES] = { &log->arm->trial[0], &log->arm->trial[1], &log->arm->fresh };
     for (size_t stage = 0; stage < STAGES; stage++)
-        if (log->unjudged[stage].count >= MOST_UNJUDGED + 10 * counts_total(yields[stage]->counts))
+        if (log->unjudged[stage].count >=
+            MOST_UNJUDGED + 10 * (log->arm->n_parts ? yields[stage]->counts.passed
+                                                    : counts_total(yields[stage]->counts)))
             return true;
     return false;
 }

@@ -9,6 +9,7 @@
 #include "src/base/parse.h"
 #include "src/base/text.h"
 #include "src/base/walk.h"
+#include "src/model/lapse.h"
 #include "src/questions/shared/stored/earlier_files.h"
 #include "src/space/local_scripts.h"
 
@@ -214,6 +215,12 @@ static bool is_recent(const EarlierRuns *earlier, const Report *report)
     return start_ms >= earlier->not_before_ms;
 }
 
+static bool stop_at_lapse(const Iteration *like, const Spans *numbers G_GNUC_UNUSED,
+                          void *context G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    return iteration_lapse(like) < LAPSE_LATE;
+}
+
 static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, GError **error)
 {
     g_autoptr(Report) report = report_open(path, error);
@@ -223,6 +230,9 @@ static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, 
     g_autofree char *why = misfit(earlier->session, report);
     bool is_old = stat(path, &status) == 0 && (status.st_mtime + 1) * 1000 < earlier->not_before_ms;
     earlier->misfit = why ? why : is_old ? SCRIPT_EDITED : NULL;
+    /* Its rates are too high, since such runs count only if they failed. */
+    if (!earlier->misfit && !report_each_batch(report, stop_at_lapse, NULL, NULL))
+        earlier->misfit = "a background step or the naps failed in some";
     g_autoptr(Spans) wanted = spans_new();
     g_autoptr(json_t) found = json_object();
     earlier->path = path;

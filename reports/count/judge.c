@@ -42,11 +42,21 @@ typedef struct {
     GError *error;
 } StepsFound;
 
+/* A failure that printed nothing is known only by how it ended. */
+static bool ending_matches(const GRegex *signature, const StepResult *step)
+{
+    if (case_set_size(step->cases) || json_get_text(step->data, "message"))
+        return false;
+    g_autofree char *ending = step_result_describe(step);
+    return g_regex_match(signature, ending, G_REGEX_MATCH_ANCHORED, NULL);
+}
+
 static bool has_signature(StepsFound *findings, const StepResult *step, const char *message)
 {
     const GRegex *signature = findings->criteria->signature;
     const Attempt *attempt = step_result_last_attempt(step);
-    bool matches = !signature || (message && g_regex_match(signature, message, 0, NULL));
+    bool matches = !signature || (message && g_regex_match(signature, message, 0, NULL)) ||
+                   ending_matches(signature, step);
     bool is_unread = attempt && step != findings->failed;
     g_autofree char *line = NULL;
     if (!matches && is_unread && !findings->error)

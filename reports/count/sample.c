@@ -4,6 +4,7 @@
 #include "src/base/error.h"
 #include "src/model/case_order.h"
 #include "src/model/condition.h"
+#include "src/model/lapse.h"
 
 const char *measure_name(Measure measure)
 {
@@ -241,6 +242,19 @@ static void add_time(Sample *sample, const GPtrArray *steps, uint64_t count)
     sample->timed += is_timed ? count : 0;
 }
 
+/* Only a search leaves out such failures as it does the passes. */
+static void note_lapse(Sample *sample, const Iteration *like)
+{
+    if (iteration_lapse(like) < LAPSE_LATE)
+        return;
+    sample->has_lapsed[iteration_verdict(like, NULL) == VERDICT_BAD] = true;
+    if (sample->has_lapsed[false] && sample->has_lapsed[true])
+        sample_falls_short(sample,
+                           "The rate of %s is too high: where a background step or the naps "
+                           "failed, only failures count.",
+                           sample->name);
+}
+
 /* The caller places them in the history. */
 static void add_iterations(Sample *sample, const Iteration *like, uint64_t count)
 {
@@ -248,6 +262,8 @@ static void add_iterations(Sample *sample, const Iteration *like, uint64_t count
     history_add_batch(&sample->history, (HistoryBatch){ count, json_get_int(round, "number"),
                                                         json_get_int(round, "later") });
     sample->in_rounds += round ? count : 0;
+    if (!round)
+        note_lapse(sample, like);
     SampleBoard *board = board_of(sample, like->target);
     add_checks(sample, board, like, count);
     sample->iterations += count;

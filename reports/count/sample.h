@@ -61,6 +61,7 @@ typedef struct {
     GHashTable *categories; /* by name, of every step met, whatever the filter says */
     bool dirty;
     bool lacks_dirty_failures; /* bad iterations were left out for being dirty */
+    bool has_lapsed[2];        /* private: a pass, and a failure, came with a lapse */
     bool has_cases;            /* parsed ones */
     uint64_t iterations;
     uint64_t unjudged;    /* of those, the ones that were neither good nor bad */

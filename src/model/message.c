@@ -86,19 +86,27 @@ static int weight_of(const char *line)
     return 0;
 }
 
-char *message_from_log(Log log)
+char **message_lines(Log log)
 {
     g_autoptr(GString) tail = log_tail(log, LOG_TAIL, NULL);
     if (!tail)
-        return NULL;
+        return g_new0(char *, 1);
     for (size_t i = 0; i < tail->len; i++)
         if (!tail->str[i])
             tail->str[i] = ' ';
-    g_auto(GStrv) lines = g_strsplit_set(tail->str, "\r\n", -1);
+    char **lines = g_strsplit_set(tail->str, "\r\n", -1);
+    /* The first line of a tail is cut, unless it is the only one. */
+    if (tail->len < log.length && lines[0] && lines[1] && lines[2])
+        *lines[0] = '\0';
+    return lines;
+}
+
+char *message_from_log(Log log)
+{
+    g_auto(GStrv) lines = message_lines(log);
     const char *best = NULL;
     int best_weight = 1;
-    /* The first line of a tail is cut, unless it is the only one. */
-    for (size_t i = tail->len < log.length && lines[0] && lines[1] && lines[2]; lines[i]; i++) {
+    for (size_t i = 0; lines[i]; i++) {
         g_autofree char *lower = g_ascii_strdown(g_strstrip(lines[i]), -1);
         int weight = weight_of(lower);
         if (weight >= best_weight) {

@@ -8,5 +8,8 @@ enum { MASKED_MESSAGE_LIMIT = 200 }; /* bytes */
  * path, and "N" for numbers. Digits within a word, as in "ext4", stay. */
 char *message_mask(const char *message);
 
+/* The lines at the end of a log, among which a message is looked for. */
+char **message_lines(Log log);
+
 /* The line near the end of a log that says most about why it failed; NULL if there is none. */
 char *message_from_log(Log log);

@@ -5,8 +5,13 @@
 #include "src/model/condition.h"
 #include "steps/conditions/naps_log.h"
 
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* A program that is killed this soon may have had no time to load the shim, and one that outlives
+ * the test is given this long. */
+enum { KILLED_AT_BIRTH_MS = 20, LOADING_MS = 200 };
 
 struct NapsWatch {
     Fd fd;
@@ -90,36 +95,59 @@ static void add_name(json_t *names, const NapsEvent *event)
                         json_true());
 }
 
-static GHashTable *keys_of(const NapsEvent *events, size_t count, NapsEventKind kind)
+/* From a key to the latest event of that kind with it. */
+static GHashTable *index_of(const NapsEvent *events, size_t count, NapsEventKind kind)
 {
-    GHashTable *keys = g_hash_table_new(NULL, NULL);
+    GHashTable *index = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < count; i++)
         if (events[i].kind == kind)
-            g_hash_table_add(keys, GUINT_TO_POINTER(events[i].key));
-    return keys;
+            g_hash_table_insert(index, GUINT_TO_POINTER(events[i].key), (void *)&events[i]);
+    return index;
+}
+
+static bool was_killed_at_birth(GHashTable *kills, const NapsEvent *start)
+{
+    const NapsEvent *kill = g_hash_table_lookup(kills, GUINT_TO_POINTER(start->key));
+    return kill && kill->ms + 1 - start->ms <= KILLED_AT_BIRTH_MS;
+}
+
+/* Returns false if a program may still be loading. */
+static bool find_unreached(const NapsLog *log, json_t *names, bool *reached_any)
+{
+    const NapsEvent *events = log->events;
+    size_t count = MIN(log->count, NAPS_MOST_EVENTS);
+    g_autoptr(GHashTable) loaded = index_of(events, count, NAPS_LOADED);
+    g_autoptr(GHashTable) listening = index_of(events, count, NAPS_LISTENS);
+    g_autoptr(GHashTable) kills = index_of(events, count, NAPS_KILLS);
+    /* Going backwards: the processes whose latest start is accounted for. */
+    g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
+    for (size_t i = count; i-- > 0;) {
+        const NapsEvent *event = &events[i];
+        NapsEventKind kind = event->kind;
+        void *key = GUINT_TO_POINTER(event->key);
+        if (kind == NAPS_LOADED || kind == NAPS_NO_START)
+            g_hash_table_add(settled, key);
+        bool has_not_loaded = (kind == NAPS_STARTS && !g_hash_table_remove(settled, key)) ||
+                              (kind == NAPS_SPAWNED && !g_hash_table_contains(loaded, key));
+        if (has_not_loaded && naps_log_now() - event->ms < LOADING_MS &&
+            kill((pid_t)event->key, 0) == 0)
+            return false;
+        if ((has_not_loaded && !was_killed_at_birth(kills, event)) || kind == NAPS_BEYOND ||
+            (kind == NAPS_CONNECTS && !g_hash_table_contains(listening, key)))
+            add_name(names, event);
+    }
+    *reached_any = g_hash_table_size(loaded) > 0;
+    return true;
 }
 
 json_t *naps_watch_unreached(const NapsWatch *watch, bool *reached_any)
 {
-    const NapsEvent *events = watch->log->events;
-    uint64_t noted = watch->log->count;
-    size_t count = MIN(noted, NAPS_MOST_EVENTS);
-    g_autoptr(GHashTable) loaded = keys_of(events, count, NAPS_LOADED);
-    g_autoptr(GHashTable) listening = keys_of(events, count, NAPS_LISTENS);
-    /* Going backwards: the processes whose latest start is accounted for. */
-    g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
-    json_t *names = noted > count ? json_pack("{sb}", "others", true) : json_object();
-    for (size_t i = count; i-- > 0;) {
-        NapsEventKind kind = events[i].kind;
-        void *key = GUINT_TO_POINTER(events[i].key);
-        if (kind == NAPS_LOADED || kind == NAPS_NO_START)
-            g_hash_table_add(settled, key);
-        else if (kind == NAPS_BEYOND ||
-                 (kind == NAPS_STARTS && !g_hash_table_remove(settled, key)) ||
-                 (kind == NAPS_SPAWNED && !g_hash_table_contains(loaded, key)) ||
-                 (kind == NAPS_CONNECTS && !g_hash_table_contains(listening, key)))
-            add_name(names, &events[i]);
+    json_t *names = json_object();
+    while (!find_unreached(watch->log, names, reached_any)) {
+        json_object_clear(names);
+        g_usleep(G_TIME_SPAN_MILLISECOND);
     }
-    *reached_any = g_hash_table_size(loaded) > 0;
+    if (watch->log->count > NAPS_MOST_EVENTS)
+        json_object_set_new(names, "others", json_true());
     return names;
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <time.h>
 
 #define NAPS_LOG_VARIABLE "BISECT_NAPS_LOG"
 
@@ -13,6 +14,7 @@ typedef enum {
     NAPS_NO_START,   /* that failed */
     NAPS_SPAWNED,    /* `key` was started as `name`; it may have noted NAPS_LOADED already */
     NAPS_LOADED,     /* the program that `key` has become will nap */
+    NAPS_KILLS,      /* `key` is sent a signal */
     NAPS_LISTENS,    /* `key` stands for an address */
     NAPS_CONNECTS,   /* `name` talks to whoever listens there */
     NAPS_BEYOND,     /* `name` does work that naps cannot reach */
@@ -20,8 +22,9 @@ typedef enum {
 
 typedef struct {
     uint32_t key;
+    uint32_t ms;          /* by naps_log_now() */
     _Atomic uint8_t kind; /* written last, so 0 until the rest is there */
-    char name[27];        /* no NUL if it is full */
+    char name[39];        /* no NUL if it is full */
 } NapsEvent;
 
 enum { NAPS_MOST_EVENTS = 1 << 19 }; /* only the pages in use take memory */
@@ -33,6 +36,14 @@ typedef struct {
     NapsEvent events[NAPS_MOST_EVENTS];
 } NapsLog;
 
+/* Milliseconds, which wrap around. */
+static inline uint32_t naps_log_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint32_t)now.tv_sec * 1000 + (uint32_t)(now.tv_nsec / 1000000);
+}
+
 /* Safe after vfork() and in a signal handler. `log` may be NULL. */
 static inline void naps_log_add(NapsLog *log, NapsEventKind kind, uint32_t key, const char *path)
 {
@@ -42,6 +53,7 @@ static inline void naps_log_add(NapsLog *log, NapsEventKind kind, uint32_t key, 
     NapsEvent *event = &log->events[index];
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     event->key = key;
+    event->ms = naps_log_now();
     memcpy(event->name, name, strnlen(name, sizeof event->name));
     event->kind = kind;
 }

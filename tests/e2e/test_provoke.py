@@ -55,6 +55,29 @@ def test_it_keeps_to_the_failure_of_plain_runs_or_of_match(bisector):
     assert answer["best"]["conditions"] == ["HEAT=wild"]
 
 
+@pytest.mark.parametrize("start, vouch", [("", "returned 1"), ("echo starting $$; ", "starting")])
+def test_a_silent_failure_is_not_taken_for_the_plain_one(bisector, start, vouch):
+    test = sh(start + '[ "$HEAT" = wild ] && exit 1; [ -n "$HEAT" ] && { echo done; exit; }; '
+              'echo >>plain; [ $(wc -l <plain) != 2 ] && echo done')
+    answer = bisector.json("provoke", *OWN, "--max-runs", 120, *test, status=125)
+    assert (answer["outcome"], answer["doubt"], answer["best"]) == ("unconfirmed", "silent", None)
+    assert answer["plain"]["failed"] == 1
+    bisector("provoke", *OWN, "--max-runs", 120, "--match", vouch, *test, status=0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("failure, success, doubt", [
+    ("echo race; exit 1", "sleep .3", None),
+    ("sleep .3; echo late; exit 1", ":", "cause"),
+    ("echo race $((n % 2)) | tr 01 ab; exit 1", "sleep .3", "several")])
+def test_delays_vouch_for_one_failure_that_is_no_time_limit(bisector, failure, success, doubt):
+    test = sh('[ "$BISECT_NAPS" = 100 ] || exec sleep .05; echo >>runs; n=$(wc -l <runs); '
+              f'if [ $n -gt 4 -o $n = 1 ]; then {failure}; fi; {success}')
+    answer = bisector.json("provoke", "--try", "naps", "--max-runs", 80, *test,
+                           status=125 if doubt else 0)
+    assert answer.get("doubt") == doubt
+
+
 def test_copies_that_collide_are_never_recommended(bisector):
     test = 'mkdir lock-$BISECT_ITERATION 2>/dev/null || { echo "error: taken"; exit 1; }'
     answer = bisector.json("provoke", "--try", "copies", "--max-runs", 30, *sh(test), status=125)
@@ -228,9 +251,14 @@ def test_a_commit_at_which_the_background_dies_is_not_blamed(bisector, repo, sta
 
 @pytest.mark.slow
 def test_a_background_that_dies_at_one_end_makes_no_change_of_rate(bisector, repo):
-    line(repo, 2, {0: {"load": "up", **rate(50)}, 2: {"load": "down"}})
+    line(repo, 2, {0: {"load": "up", **rate(25)}, 2: {"load": "down"}})
     steps = with_load("grep -q up load || exit 3", FLAKY)
-    assert not bisector.json("bisect", "old", "new", *steps, status=125)["culprit"]
+    assert "new cannot be tested" in bisector("compare", "old", "new", "-n", 12, *steps).stdout
+    bisector("run", "-n", 4, *steps[:2], "--report", "a", status=125)
+    write("load", "up")
+    write("rate", "0\n")
+    bisector("run", "-n", 4, *steps[:2], "--report", "b", status=0)
+    assert "is too high" in bisector("compare", "a", "b", status=125).stdout
 
 
 @pytest.mark.slow
@@ -318,6 +346,16 @@ def test_bisect_and_compare_hold_the_condition_that_separates_the_ends(bisector,
     assert "bisector: using" not in plain.stderr
     answer = bisector.json("compare", *flags, "-n", 20, "--", "./test.sh", status=1)
     assert answer["condition"] == "HEAT=high"
+
+
+@pytest.mark.slow
+def test_bisect_follows_no_silent_failure_that_may_be_another_bug(bisector, repo):
+    fails = '#!/bin/sh\n[ "$HEAT" = %s ] && exit 1\n[ -n "$HEAT" ] && exit\n' + FLAKY
+    ids = line(repo, 8, {0: {"test.sh": fails % "none"}, 2: rate(34),
+                         6: {"test.sh": fails % "wild"}})
+    answer = bisector.json("bisect", "old", "new", "--provoke", *OWN, *FIXED_COST, "--",
+                           "./test.sh", status=0)
+    assert (answer["culprit"], answer["condition"]) == (ids[2], None)
 
 
 def test_provoked_runs_are_never_taken_for_plain_ones(bisector, racy):

@@ -52,13 +52,8 @@ static ProvokeOutcome outcome_of(const ProvokeAnswer *answer, const Report *repo
     bool has_ended = false;
     for (size_t i = 0; i < json_array_size(report->records); i++)
         has_ended |= record_is(json_array_get(report->records, i), "ended");
-    /* A condition can break a sound test. Plain runs, --match or an end that passes rule that out.
-     */
     if (answer->best)
-        return answer->has_ends || answer->state->has_match ||
-                       arm_total(answer->plain->arm).counts.failed
-                   ? PROVOKE_FOUND
-                   : PROVOKE_UNCONFIRMED;
+        return answer->doubt == BUG_DOUBT_NONE ? PROVOKE_FOUND : PROVOKE_UNCONFIRMED;
     if (answer->plain->obstacle)
         return PROVOKE_UNTESTABLE;
     if (!has_ended)
@@ -115,6 +110,7 @@ bool provoke_answer_read(ProvokeAnswer *answer, const Report *report, GError **e
     }
     g_ptr_array_sort(answer->tried, fastest_first);
     g_array_sort(answer->failures, wanted_first);
+    answer->doubt = winner ? failures_doubt(state, answer->best) : BUG_DOUBT_NONE;
     answer->outcome = outcome_of(answer, report);
     if (winner) {
         answer->best_yield = answer->has_ends ? arm_total(winner) : winner->fresh;
@@ -154,6 +150,7 @@ json_t *provoke_answer_to_json(const void *data)
     static const char *const outcomes[] = { "found",      "no-gain",    "never-failed",
                                             "untestable", "unfinished", "unconfirmed" };
     static const char *const kinds[] = { "wanted", "other", "collision", "slowdown" };
+    static const char *const doubts[] = { "none", "silent", "several", "cause" };
     const ProvokeAnswer *answer = data;
     Yield plain = arm_total(answer->plain->arm);
     bool is_found = answer->outcome == PROVOKE_FOUND;
@@ -164,9 +161,11 @@ json_t *provoke_answer_to_json(const void *data)
         condition_json(answer, answer->plain, plain), "command",
         json_text(is_found ? answer->command : NULL), "tried", "failures", "left_out",
         json_object_get(answer->state->catalogue, "left_out"));
-    if (answer->outcome == PROVOKE_UNCONFIRMED)
+    if (answer->outcome == PROVOKE_UNCONFIRMED) {
         json_object_set_new(json, "candidate",
                             condition_json(answer, answer->best, answer->best_yield));
+        json_object_set_new(json, "doubt", json_string(doubts[answer->doubt]));
+    }
     if (answer->best) {
         json_object_set_new(json, "gain",
                             plain.counts.failed

@@ -7,7 +7,7 @@ typedef enum {
     PROVOKE_NEVER_FAILED,
     PROVOKE_UNTESTABLE,
     PROVOKE_UNFINISHED,
-    PROVOKE_UNCONFIRMED, /* `best` brings a failure that may be of its own making */
+    PROVOKE_UNCONFIRMED, /* `best` brings a failure that may not be the user's bug */
 } ProvokeOutcome;
 
 /* The failures of one signature and kind, under any condition. */
@@ -23,6 +23,7 @@ typedef struct {
     ProvokeState *state;
     const char *report; /* borrowed */
     ProvokeOutcome outcome;
+    BugDoubt doubt;
     bool has_ends;
     const ArmLog *plain, *best; /* `best` is NULL unless one was found */
     Yield best_yield;           /* with one end, of the fresh runs alone */

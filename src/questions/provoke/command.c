@@ -130,8 +130,12 @@ static json_t *flags_for_first(const Session *search, const Args *args, uint64_t
 static void hold_condition(Session *search, const ProvokeAnswer *answer)
 {
     json_object_set_new(search->settings, "provoke_report", json_text(answer->report));
-    if (!answer->best) {
-        console_notice("no condition tells the ends apart better, so the tests run plain");
+    if (answer->outcome == PROVOKE_UNCONFIRMED)
+        console_notice("the failure under --condition %s prints nothing, and may be another bug; "
+                       "give that flag to search for it anyway",
+                       answer->best->text);
+    if (answer->outcome != PROVOKE_FOUND) {
+        console_notice("no condition was shown to help, so the tests run plain");
         return;
     }
     g_autoptr(json_t) text = json_text(answer->best->text);

@@ -118,7 +118,7 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     if (!(provoker->space && iteration->dirty) &&
         !criteria_judge(&provoker->criteria, iteration, &reading, error))
         return false;
-    provoke_state_label(iteration, reading, provoker->criteria.case_glob);
+    provoke_state_label(provoker->state, iteration, reading, provoker->criteria.case_glob);
     own->aborts = iteration_verdict(iteration, NULL) == VERDICT_ABORT ? own->aborts + 1 : 0;
     if (provoker->space && reading_is_result(reading))
         note_visit(provoker, &own->run, iteration);

@@ -6,6 +6,7 @@
 #include "src/questions/provoke/state_failures.h"
 
 enum { MOST_SETTINGS = 512, MOST_ARMS = 2048, MOST_SIGNATURES = 32, RUNS_TO_DOUBT_BASE = 5 };
+enum { PASSES_TO_READ = 50 }; /* for what a pass prints */
 
 static void arm_log_free(void *log)
 {
@@ -19,6 +20,8 @@ void provoke_state_free(ProvokeState *state)
     g_ptr_array_unref(state->logs);
     json_decref(state->catalogue);
     json_decref(state->unreached);
+    g_hash_table_unref(state->silent);
+    g_hash_table_unref(state->usual_lines);
     g_free(state);
 }
 
@@ -28,9 +31,24 @@ static const json_t *levels_of(const ProvokeState *state, size_t knob)
                            "levels");
 }
 
+static const char *level_text(const ProvokeState *state, KnobSetting setting)
+{
+    return json_text_value(json_array_get(levels_of(state, setting.knob), setting.level));
+}
+
 static const json_t *base_at(const ProvokeState *state, size_t index)
 {
     return json_array_get(json_object_get(state->catalogue, "bases"), index);
+}
+
+static bool only_delays(const ProvokeState *state, const Arm *arm)
+{
+    static const char *const delays[] = { "naps=", "pauses=", "cores=", "cpu=", "nice=" };
+    size_t count = 0;
+    for (size_t i = 0; i < arm->n_parts; i++)
+        for (size_t k = 0; k < G_N_ELEMENTS(delays); k++)
+            count += g_str_has_prefix(level_text(state, arm->parts[i]), delays[k]);
+    return count == arm->n_parts;
 }
 
 /* Here naps need not reach everything, since they are chosen only if they bring failures. */
@@ -39,9 +57,7 @@ static void describe_arm(const ProvokeState *state, ArmLog *log)
     const Arm *arm = log->arm;
     g_autoptr(GString) text = g_string_new(json_text_value(base_at(state, state->base)));
     for (size_t i = 0; i < arm->n_parts; i++)
-        g_string_append_printf(text, ",%s",
-                               json_text_value(json_array_get(levels_of(state, arm->parts[i].knob),
-                                                              arm->parts[i].level)));
+        g_string_append_printf(text, ",%s", level_text(state, arm->parts[i]));
     g_autoptr(Condition) condition = condition_parse(text->str, NULL);
     log->text = g_intern_string(text->str);
     if (!condition)
@@ -49,6 +65,7 @@ static void describe_arm(const ProvokeState *state, ArmLog *log)
     log->copies = condition->strength[STRESS_COPIES];
     log->naps = condition->strength[STRESS_NAPS];
     log->only_pauses = arm->n_parts == 1 && condition->strength[STRESS_PAUSES];
+    log->only_delays = only_delays(state, arm);
     if (log->naps && !state->is_beyond_naps)
         json_object_update(condition->unreached, state->unreached);
     log->text = condition_text(condition);
@@ -145,6 +162,11 @@ static void note_unreached(StepResult *step, const char *round G_GNUC_UNUSED, vo
         describe_arm(state, state->logs->pdata[i]);
 }
 
+static double test_seconds(const Iteration *iteration)
+{
+    return MAX(iteration->seconds - provoke_setup_seconds(iteration), 1e-6);
+}
+
 static void add_runs(ProvokeState *state, const Iteration *like, uint64_t count)
 {
     const json_t *data = like->data;
@@ -154,15 +176,19 @@ static void add_runs(ProvokeState *state, const Iteration *like, uint64_t count)
         return;
     iteration_walk(like, NULL, note_unreached, state);
     Reading reading = reading_from_name(json_get_text(data, "result"));
-    TimedRuns *runs = reading == READING_PASS ? log->passes
-                      : reading == READING_FAIL || json_get_text(data, "signature")
-                          ? failure_of(log, data, reading != READING_FAIL)->runs
-                          : log->unjudged;
+    TimedRuns *runs = reading == READING_PASS ? log->passes : log->unjudged;
+    if (reading == READING_FAIL || json_get_text(data, "signature")) {
+        ArmFailure *failure = failure_of(log, data, reading != READING_FAIL);
+        failure->quick += json_get_bool(data, "quick") ? count : 0;
+        if (json_get_bool(data, "silent"))
+            g_hash_table_add(state->silent, (void *)failure->signature);
+        runs = failure->runs;
+    }
     runs += state->search->n_ends == 2     ? json_get_bool(data, "new")
             : json_get_bool(data, "fresh") ? FRESH
                                            : 0;
     runs->count += count;
-    runs->seconds += (double)count * MAX(like->seconds - provoke_setup_seconds(like), 1e-6);
+    runs->seconds += (double)count * test_seconds(like);
 }
 
 void provoke_state_add(ProvokeState *state, const Iteration *iteration)
@@ -186,7 +212,10 @@ ProvokeState *provoke_state_new(const json_t *header, const json_t *settings, co
         (ProvokeState){ json_incref(json_object_get(settings, CATALOGUE_KEY)),
                         .has_match = json_get_text(json_object_get(settings, "options"), "match"),
                         .logs = g_ptr_array_new_with_free_func(arm_log_free),
-                        .unreached = json_object() };
+                        .unreached = json_object(),
+                        .silent = g_hash_table_new(NULL, NULL),
+                        .usual_lines =
+                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     g_autoptr(GArray) knobs = g_array_new(false, false, sizeof(Knob));
     size_t i, n_settings = 0;
     const json_t *entry;
@@ -243,17 +272,26 @@ json_t *provoke_state_next(ProvokeState *state, size_t *end, bool must_choose)
                      run.end || run.is_fresh);
 }
 
-void provoke_state_label(Iteration *iteration, Reading reading, const char *case_glob)
+void provoke_state_label(ProvokeState *state, Iteration *iteration, Reading reading,
+                         const char *case_glob)
 {
     json_object_set_new(iteration->data, "result", json_string(reading_name(reading)));
+    if (reading == READING_PASS && state->passes_read < PASSES_TO_READ) {
+        state->passes_read++;
+        usual_lines_add(state->usual_lines, iteration);
+    }
     if (reading != READING_FAIL && reading != READING_SET_ASIDE)
         return;
     if (reading == READING_SET_ASIDE &&
         steps_verdict(iteration->steps, NULL, VERDICT_BAD) != VERDICT_BAD)
         return;
-    bool timed_out = false;
-    json_object_set_new(iteration->data, "signature",
-                        json_text(failure_signature(iteration, case_glob, &timed_out)));
-    if (timed_out)
+    Signature signature = failure_signature(iteration, case_glob, state->usual_lines);
+    const ArmLog *log = log_of(state, iteration->data);
+    json_object_set_new(iteration->data, "signature", json_text(signature.text));
+    if (signature.timed_out)
         json_object_set_new(iteration->data, "timed_out", json_true());
+    if (signature.is_silent)
+        json_object_set_new(iteration->data, "silent", json_true());
+    if (log && failure_is_quick(log, test_seconds(iteration)))
+        json_object_set_new(iteration->data, "quick", json_true());
 }

@@ -18,6 +18,13 @@ typedef enum {
     FAILURE_SLOWDOWN,  /* a timeout that only the slowdown caused */
 } FailureKind;
 
+typedef enum {
+    BUG_DOUBT_NONE,
+    BUG_DOUBT_SILENT,  /* they have no message to be known by */
+    BUG_DOUBT_SEVERAL, /* no plain run failed, and there is more than one message */
+    BUG_DOUBT_CAUSE,   /* no plain run failed, and the condition may break a sound test */
+} BugDoubt;
+
 typedef struct {
     uint64_t count;
     double seconds;
@@ -29,6 +36,7 @@ typedef struct {
     bool timed_out;        /* by the step's own limit */
     bool is_set_aside;     /* by --match or --case */
     TimedRuns runs[3];     /* at each end, and fresh */
+    uint64_t quick;        /* of those, the ones that took less time than the passes */
     FailureKind kind;
 } ArmFailure;
 
@@ -38,6 +46,7 @@ typedef struct {
     unsigned copies;
     unsigned naps;
     bool only_pauses; /* so it about doubles the test's time, and no more */
+    bool only_delays; /* it does nothing that a scheduler could not */
     TimedRuns passes[3], unjudged[3];
     GArray *failures;     /* of ArmFailure */
     const char *obstacle; /* why it is barred; or NULL */
@@ -48,10 +57,13 @@ typedef struct {
     size_t base;
     bool has_match;
     Provoking *search;
-    GPtrArray *logs;     /* of ArmLog, by arm */
-    json_t *unreached;   /* its keys name the programs that naps did not reach */
-    bool is_beyond_naps; /* they reach nothing */
-    uint64_t runs;       /* under any base */
+    GPtrArray *logs;         /* of ArmLog, by arm */
+    json_t *unreached;       /* its keys name the programs that naps did not reach */
+    bool is_beyond_naps;     /* they reach nothing */
+    GHashTable *silent;      /* a set of signatures */
+    GHashTable *usual_lines; /* see failure_signature(); only of new runs */
+    unsigned passes_read;
+    uint64_t runs; /* under any base */
 } ProvokeState;
 
 /* `report` may be NULL. */
@@ -64,7 +76,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProvokeState, provoke_state_free)
 json_t *provoke_state_next(ProvokeState *state, size_t *end, bool must_choose);
 
 /* Writes into the iteration's data how it ended. */
-void provoke_state_label(Iteration *iteration, Reading reading, const char *case_glob);
+void provoke_state_label(ProvokeState *state, Iteration *iteration, Reading reading,
+                         const char *case_glob);
 
 void provoke_state_add(ProvokeState *state, const Iteration *iteration);
 

@@ -7,6 +7,8 @@
 /* A timeout is a hang, and no slowdown, if it took this many times as long as the passes did. */
 enum { HANG_FACTOR = 5, LEAST_PASSES = 3 };
 enum { MOST_UNJUDGED = 5, LEAST_COPIED_RUNS = 8, LONG_NAPS = 100000 };
+/* Of a race's failures, at least so many and one in so many are quicker than the mean pass. */
+enum { LEAST_QUICK = 3, QUICK_ONE_IN = 10 };
 
 TimedRuns timed_runs_sum(const TimedRuns runs[STAGES])
 {
@@ -28,7 +30,24 @@ static char *case_signature(const StepResult *step, const char *glob)
     return NULL;
 }
 
-const char *failure_signature(const Iteration *iteration, const char *case_glob, bool *timed_out)
+static Signature step_signature(const StepResult *step, GHashTable *usual_lines)
+{
+    const Attempt *last = step ? step_result_last_attempt(step) : NULL;
+    if (!last)
+        return (Signature){ g_intern_string("failed"), .is_silent = true };
+    const char *printed = json_get_text(step->data, "message");
+    g_autofree char *message = printed ? g_strdup(printed) : case_signature(step, NULL);
+    g_autofree char *ending = step_result_describe(step);
+    g_autofree char *text =
+        message && !last->timed_out
+            ? g_strdup(message)
+            : g_strjoin(" ", step->name, ending, message ? "after:" : NULL, message, NULL);
+    return (Signature){ g_intern_string(text), last->timed_out,
+                        !message || g_hash_table_contains(usual_lines, message) };
+}
+
+Signature failure_signature(const Iteration *iteration, const char *case_glob,
+                            GHashTable *usual_lines)
 {
     g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
     const StepResult *failed = NULL;
@@ -36,20 +55,24 @@ const char *failure_signature(const Iteration *iteration, const char *case_glob,
         const StepResult *step = steps->pdata[i];
         g_autofree char *of_case = case_signature(step, case_glob);
         if (of_case)
-            return g_intern_string(of_case);
+            return (Signature){ .text = g_intern_string(of_case) };
         bool is_better = !failed || (case_glob && glob_matches(case_glob, step->name));
         failed = step->verdict == VERDICT_BAD && step->is_test && is_better ? step : failed;
     }
-    const Attempt *last = failed ? step_result_last_attempt(failed) : NULL;
-    if (!last)
-        return g_intern_string("failed");
-    *timed_out = last->timed_out;
-    const char *message = json_get_text(failed->data, "message");
-    g_autofree char *text = last->timed_out ? g_strconcat(failed->name, " timed out", NULL)
-                            : message       ? g_strdup(message)
-                                            : case_signature(failed, NULL);
-    g_autofree char *ending = step_result_describe(failed);
-    return g_intern_string(text ? text : ending);
+    return step_signature(failed, usual_lines);
+}
+
+void usual_lines_add(GHashTable *usual_lines, const Iteration *pass)
+{
+    g_autoptr(GPtrArray) steps = iteration_steps(pass, NULL);
+    for (size_t i = 0; i < steps->len; i++) {
+        const StepResult *step = steps->pdata[i];
+        const Attempt *last =
+            step->is_test && step->verdict == VERDICT_GOOD ? step_result_last_attempt(step) : NULL;
+        g_auto(GStrv) lines = last ? message_lines(last->log) : NULL;
+        for (char **line = lines; line && *line; line++)
+            g_hash_table_add(usual_lines, message_mask(g_strstrip(*line)));
+    }
 }
 
 static ArmFailure *failure_at(const ArmLog *log, size_t index)
@@ -261,4 +284,65 @@ void failures_judge(ProvokeState *state)
         inherit_obstacle(state, log);
         log->arm->is_barred = log->obstacle;
     }
+}
+
+/* By the failures that count under a condition, since those are what its gain rests on. */
+static bool is_mostly_silent(const ProvokeState *state, const ArmLog *log)
+{
+    uint64_t silent = 0;
+    for (size_t k = 0; k < log->failures->len; k++) {
+        const ArmFailure *failure = failure_at(log, k);
+        if (failure->kind == FAILURE_WANTED &&
+            g_hash_table_contains(state->silent, failure->signature))
+            silent += timed_runs_sum(failure->runs).count;
+    }
+    return 2 * silent >= arm_total(log->arm).counts.failed;
+}
+
+/* Delays that any scheduler may add cannot break a sound test, unless it has a time limit. Then its
+ * failures are its slowest runs, which those of a race are not. */
+static bool is_shown_to_be_a_race(const ProvokeState *state)
+{
+    uint64_t failed = 0, quick = 0;
+    for (size_t i = 1; i < state->logs->len; i++) {
+        const ArmLog *log = state->logs->pdata[i];
+        for (size_t k = 0; log->only_delays && k < log->failures->len; k++) {
+            const ArmFailure *failure = failure_at(log, k);
+            failed += failure->kind == FAILURE_WANTED ? timed_runs_sum(failure->runs).count : 0;
+            quick += failure->kind == FAILURE_WANTED ? failure->quick : 0;
+        }
+    }
+    return quick >= LEAST_QUICK && quick * QUICK_ONE_IN >= failed;
+}
+
+static bool has_other_failures(const ProvokeState *state)
+{
+    for (size_t i = 0; i < state->logs->len; i++) {
+        const ArmLog *log = state->logs->pdata[i];
+        for (size_t k = 0; k < log->failures->len; k++)
+            if (failure_at(log, k)->kind == FAILURE_OTHER && !failure_at(log, k)->is_set_aside)
+                return true;
+    }
+    return false;
+}
+
+BugDoubt failures_doubt(const ProvokeState *state, const ArmLog *best)
+{
+    bool plain_fails = arm_total(((const ArmLog *)state->logs->pdata[0])->arm).counts.failed;
+    /* Between two ends with no plain failure, the bug is whatever tells them apart. */
+    if (state->has_match || (state->search->n_ends == 2 && !plain_fails))
+        return BUG_DOUBT_NONE;
+    if (is_mostly_silent(state, best))
+        return BUG_DOUBT_SILENT;
+    if (plain_fails)
+        return BUG_DOUBT_NONE;
+    return has_other_failures(state)      ? BUG_DOUBT_SEVERAL
+           : is_shown_to_be_a_race(state) ? BUG_DOUBT_NONE
+                                          : BUG_DOUBT_CAUSE;
+}
+
+bool failure_is_quick(const ArmLog *log, double seconds)
+{
+    TimedRuns passes = timed_runs_sum(log->passes);
+    return passes.count >= LEAST_PASSES && seconds < passes.seconds / (double)passes.count;
 }

@@ -65,17 +65,24 @@ static void add_found(Document *doc, const ProvokeAnswer *answer)
 
 static void add_unconfirmed(Document *doc, const ProvokeAnswer *answer)
 {
+    static const char *const doubts[] = {
+        [BUG_DOUBT_SILENT] = "it prints nothing by which to tell your bug from another",
+        [BUG_DOUBT_SEVERAL] = "in more than one way, and no plain run showed which is your bug",
+        [BUG_DOUBT_CAUSE] = "the condition itself may be the cause: no plain run failed",
+    };
     doc_verdict(doc, INK_WARN, "unconfirmed");
-    doc_headline(
-        doc, INK_WARN,
-        "It fails under {%s}, but the condition itself may be the cause: no plain run failed.",
-        answer->best->text);
-    add_yield(doc, "  Fresh runs:", answer->best_yield);
+    doc_headline(doc, INK_WARN, "It fails under {%s}, but %s.", answer->best->text,
+                 doubts[answer->doubt]);
+    add_yield(doc, answer->has_ends ? "  Under it:  " : "  Fresh runs:", answer->best_yield);
     add_yield(doc, "  Plain runs:", arm_total(answer->plain->arm));
     doc_gap(doc);
-    doc_line(doc, INK_PLAIN,
-             "Name your bug's message with {--match}. Or, if it is the one counted below, this "
-             "reproduces it:");
+    if (answer->doubt == BUG_DOUBT_SILENT)
+        doc_line(doc, INK_PLAIN,
+                 "Make the test print why it fails, or vouch for its status or last line, as with "
+                 "{--match 'returned 1'}.");
+    else
+        doc_line(doc, INK_PLAIN, "Name your bug's message with {--match}.");
+    doc_line(doc, INK_PLAIN, "Or, if it is the one counted below, use this:");
     doc_verbatim(doc, "  ", answer->command);
 }
 

@@ -46,8 +46,7 @@ void condition_notes_view(Document *doc, ConditionNotes notes)
         g_autofree char *quoted = shell_join((const char *[]){ notes.condition, NULL });
         doc_line(doc, INK_BOLD, "Provoked: every test ran under {--condition %s}.", quoted);
     } else if (notes.chosen_in) {
-        doc_line(doc, INK_PLAIN,
-                 "No condition was found to tell the ends apart better, so the tests ran plain.");
+        doc_line(doc, INK_PLAIN, "No condition was shown to help, so the tests ran plain.");
     }
     if (notes.chosen_in)
         doc_line(doc, INK_PLAIN, "To see the conditions tried: {bisector report %s}",

@@ -199,6 +199,8 @@ static void note_opening(int fd, const char *path)
 
 // clang-format off
 WRAP_THEN(note_company(), pid_t, fork, (void))
+WRAP_THEN(if (!result && number) note(NAPS_KILLS, abs(pid)),
+          int, kill, (pid_t pid, int number), pid, number)
 WRAP_THEN(if (!result) note_listening(fd), int, listen, (int fd, int backlog), fd, backlog)
 WRAP_THEN(if (!result || cause == EINPROGRESS) note_connection(fd, to.__sockaddr__),
           int, connect, (int fd, __CONST_SOCKADDR_ARG to, socklen_t size), fd, to, size)
@@ -216,7 +218,6 @@ WRAP(int, mkdir, (const char *path, mode_t mode), path, mode)
 WRAP(int, poll, (struct pollfd *fds, nfds_t count, int limit), fds, count, limit)
 WRAP(int, epoll_wait, (int fd, struct epoll_event *to, int most, int limit), fd, to, most, limit)
 WRAP(pid_t, waitpid, (pid_t pid, int *status, int options), pid, status, options)
-WRAP(int, kill, (pid_t pid, int number), pid, number)
 WRAP(int, sigaction, (int n, const struct sigaction *to, struct sigaction *old), n, to, old)
 WRAP(int, pthread_mutex_lock, (pthread_mutex_t *mutex), mutex)
 WRAP(int, pthread_mutex_unlock, (pthread_mutex_t *mutex), mutex)

@@ -89,8 +89,9 @@ static LevelGuess level_guess_of(const Iteration *iteration)
 }
 
 /* One that makes no sense is no bet. */
-static Bet bet_of(const Iteration *iteration, size_t point, size_t n_points)
+static Bet bet_of(const SearchState *state, const Iteration *iteration, size_t point)
 {
+    size_t n_points = state->map->graph.n_points;
     json_int_t block, points[2], length;
     int rebuilds;
     Bet bet = { 0 };
@@ -101,6 +102,11 @@ static Bet bet_of(const Iteration *iteration, size_t point, size_t n_points)
         return (Bet){ 0 };
     bet = (Bet){ block,    { points[0], points[1] }, { guess[0], guess[1] }, length, bet.stake,
                  rebuilds, level_guess_of(iteration) };
+    char number[24];
+    g_snprintf(number, sizeof number, "%" G_GUINT64_FORMAT, bet.block);
+    const json_t *ids = json_object_get(state->moved_blocks, number);
+    for (int side = 0; ids && side < 2; side++)
+        bet.points[side] = map_find(state->map, json_string_value(json_array_get(ids, side)));
     bool is_sound = (point == bet.points[0]) != (point == bet.points[1]);
     for (int side = 0; side < 2; side++)
         is_sound &= bet.points[side] < n_points &&
@@ -112,7 +118,12 @@ static Bet bet_of(const Iteration *iteration, size_t point, size_t n_points)
 SearchState *search_state_new(Map *map, const SearchOptions *options, const json_t *targets)
 {
     SearchState *state = g_new(SearchState, 1);
-    *state = (SearchState){ map, search_new(&map->graph, options), .boards = g_ptr_array_new(),
+    SearchOptions limits = *options;
+    if (map->has_versions) { /* each starts afresh, in the worker's one folder */
+        limits.n_trees = 1;
+        limits.clean_builds = true;
+    }
+    *state = (SearchState){ map, search_new(&map->graph, &limits), .boards = g_ptr_array_new(),
                             .examples = g_hash_table_new(NULL, NULL) };
     for (size_t i = 0; i < json_array_size(targets); i++)
         search_state_board(state, json_get_text(json_array_get(targets, i), "name"));
@@ -124,6 +135,7 @@ void search_state_free(SearchState *state)
     g_clear_pointer(&state->faults, fault_counts_free);
     search_free(state->search);
     map_free(state->map);
+    json_decref(state->moved_blocks);
     g_clear_pointer(&state->criteria.signature, g_regex_unref);
     g_ptr_array_unref(state->boards);
     g_hash_table_unref(state->examples);
@@ -137,6 +149,20 @@ bool search_state_set_criteria(SearchState *state, const char *case_glob, const 
     state->criteria = (Criteria){ g_intern_string(case_glob),
                                   .signature = signature ? regex_compile(signature, error) : NULL };
     return !signature || state->criteria.signature;
+}
+
+void search_state_skip(SearchState *state, const json_t *ids)
+{
+    Search *search = state->search;
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        SearchRun run = { NO_WORKER,
+                          .point = map_find(state->map, json_string_value(json_array_get(ids, i))),
+                          .reading = READING_UNTESTABLE, .trouble = TROUBLE_PATCH };
+        if (run.point == NO_POINT)
+            continue;
+        policy_record(search->policy, &run);
+        search->strategy.record(search->strategy.self, &run);
+    }
 }
 
 size_t search_state_board(SearchState *state, const char *target)
@@ -296,7 +322,7 @@ static SearchRun stored_run(SearchState *state, const Iteration *iteration, size
     else if (json_get_bool(iteration->data, "commit_aborts")) /* as version 0.1.0 wrote it */
         run.reading = READING_UNTESTABLE;
     read_metric(state, iteration, &run);
-    run.bet = bet_of(iteration, run.point, state->map->graph.n_points);
+    run.bet = bet_of(state, iteration, run.point);
     for (Rebuild each = 0; each < REBUILD_COUNT; each++)
         if (g_strcmp0(json_get_text(iteration->data, "rebuild"), rebuild_names[each]) == 0)
             run.rebuild = each;
@@ -443,5 +469,15 @@ bool search_state_replay(SearchState *state, const Report *report, GError **erro
     g_array_sort(runs, earliest_first);
     for (size_t i = 0; i < runs->len; i++)
         add_alike(state, &g_array_index(runs, LikeRuns, i));
+    return true;
+}
+
+bool search_state_replay_stage(SearchState *state, const Report *report, GError **error)
+{
+    if (!search_state_replay(state, report, error))
+        return false;
+    uint64_t *budget = &state->search->options.max_runs;
+    if (*budget)
+        *budget = *budget > state->other_runs ? *budget - state->other_runs : 1;
     return true;
 }

@@ -26,7 +26,9 @@ typedef struct {
      * that asked for it, and the first is 0. */
     uint64_t stage;
     bool uses_first_stage; /* it learns from those runs too, though not as a confirmation */
-    FaultCounts *faults;   /* owned; with it, a run of aborts is checked against another point */
+    /* Owned; may be NULL. For blocks that ran on an earlier map: by number, their points' ids. */
+    json_t *moved_blocks;
+    FaultCounts *faults; /* owned; with it, a run of aborts is checked against another point */
 
     const char *unit;    /* of the metric's first value; NULL before that */
     uint64_t other_runs; /* of the stages that it does not use, and that count toward a budget */
@@ -53,6 +55,9 @@ SearchOptions search_options_from(const json_t *flags);
 /* Follows the cases that match the glob, and failures with the signature. Either may be NULL. */
 bool search_state_set_criteria(SearchState *state, const char *case_glob, const char *signature,
                                GError **error);
+
+/* Makes the points with these ids untestable for good, at no cost in runs. `ids` may be NULL. */
+void search_state_skip(SearchState *state, const json_t *ids);
 
 /* The search's index for a target, which may be NULL. */
 size_t search_state_board(SearchState *state, const char *target);
@@ -84,3 +89,6 @@ bool search_state_replay(SearchState *state, const Report *report, GError **erro
 
 /* The number of the latest iteration with that reading, at a point or (NO_POINT) at any; or 0. */
 uint64_t search_state_example(const SearchState *state, size_t point, Reading reading);
+
+/* The same for one of several searches in a report, which share --max-runs. */
+bool search_state_replay_stage(SearchState *state, const Report *report, GError **error);

@@ -27,6 +27,8 @@ json_t *map_to_records(const Map *map)
                   (json_int_t)graph->new_end, "first_parent", map->first_parent, "paths",
                   map->paths ? json_from_strv((const char *const *)map->paths) : NULL, "on_path",
                   on_path, "cut", cut);
+    if (map->has_versions)
+        json_object_set_new(json_array_get(records, 0), "versions", json_true());
     for (size_t i = 0; i < graph->n_points; i++) {
         if (i % ROWS_PER_RECORD == 0) {
             rows = json_array();
@@ -71,6 +73,7 @@ static void load_history(Map *map, const json_t *history)
     map->names[1] = g_strdup(json_get_text(history, "new"));
     map->paths = json_is_array(paths) ? json_to_strv(paths) : NULL;
     map->first_parent = json_get_bool(history, "first_parent");
+    map->has_versions = json_get_bool(history, "versions");
     size_t i;
     json_array_foreach (json_object_get(history, "on_path"), i, item)
         if ((size_t)json_integer_value(item) < map->graph.n_points)
@@ -98,16 +101,37 @@ static bool ends_differ(const Graph *graph)
     return false;
 }
 
+/* The place after the last "history" record that all its rows follow, since a kill may cut one
+ * short; 0 if there is none. `end` gets the place after those rows. */
+static size_t find_history(const json_t *records, size_t *end)
+{
+    size_t n_rows = 0, start = *end = json_array_size(records);
+    for (; start > 0; start--) {
+        const json_t *record = json_array_get(records, start - 1);
+        if (record_is(record, "commits"))
+            n_rows += json_array_size(json_object_get(record, "rows"));
+        if (!record_is(record, "history"))
+            continue;
+        if (json_get_int(record, "commits") <= (json_int_t)n_rows)
+            break;
+        n_rows = 0;
+        *end = start - 1;
+    }
+    return start;
+}
+
+const json_t *map_history_record(const json_t *records)
+{
+    return json_array_get(records, find_history(records, &(size_t){ 0 }) - 1);
+}
+
 Map *map_from_records(const json_t *records, GError **error)
 {
-    /* There are several if a kill cut the first short. */
-    size_t start = json_array_size(records);
-    while (start > 0 && !record_is(json_array_get(records, start - 1), "history"))
-        start--;
+    size_t end, start = find_history(records, &end);
     const json_t *history = json_array_get(records, start - 1);
     g_autoptr(Map) map = map_new();
     bool sound = true;
-    for (size_t i = start; i < json_array_size(records); i++) {
+    for (size_t i = start; i < end; i++) {
         const json_t *record = json_array_get(records, i), *rows = json_object_get(record, "rows");
         for (size_t k = 0; sound && record_is(record, "commits") && k < json_array_size(rows); k++)
             sound = load_graph_row(map, json_array_get(rows, k));
@@ -178,6 +202,7 @@ Map *map_from_header(const json_t *header, GError **error)
     bool sound = n_trunk >= 2 && n_trunk <= json_array_size(rows);
     map->strands = strands_of_line(sound ? n_trunk : 0);
     map->graph.new_end = n_trunk - 1;
+    map->has_versions = json_object_get(header, "versions");
     for (size_t i = 0; sound && i < json_array_size(rows); i++)
         sound = map_add(map, point_of_row(json_array_get(rows, i)), 1, &(size_t){ i - 1 },
                         i > 0 && i < n_trunk);

@@ -11,3 +11,6 @@ Map *map_from_records(const json_t *records, GError **error);
 /* Only the points on its strands, as "commits", "trunk" and "branches" in a header. */
 void map_to_header(const Map *map, json_t *header);
 Map *map_from_header(const json_t *header, GError **error);
+
+/* The "history" record that map_from_records() reads; NULL if there is none. */
+const json_t *map_history_record(const json_t *records);

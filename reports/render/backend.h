@@ -57,8 +57,12 @@ struct Document {
     GArray *cells; /* text and Markdown: those of the open table, which is laid out at its end */
     GString *cell_texts;
     GString *headline; /* gets the first one as well; or NULL */
+    bool has_versions; /* see doc_name_points() */
     HtmlPage *page;    /* NULL in text and Markdown */
 };
+
+/* A view's own words, in the terms of doc_name_points(). NULL stays NULL. */
+char *doc_reword(const Document *doc, const char *words);
 
 /* Ends any table, and starts a block. */
 void doc_begin(Document *doc, Block block, Ink ink);

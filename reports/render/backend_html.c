@@ -205,9 +205,10 @@ void doc_verdict(Document *doc, Ink ink, const char *verdict)
 
 void doc_fact(Document *doc, const char *label, const char *value)
 {
+    g_autofree char *name = doc_reword(doc, label);
     if (doc->page)
         html_add(&((Document){ .out = doc->page->facts, .page = doc->page }),
-                 "<dl class=fact><dt>%s<dd>%s</dl>", label, value);
+                 "<dl class=fact><dt>%s<dd>%s</dl>", name, value);
 }
 
 void doc_card(Document *doc)
@@ -225,7 +226,8 @@ void doc_section(Document *doc, const char *title, const char *lead)
     drop_empty_section(doc->page);
     doc->out = doc->page->sections;
     doc->page->section_start = doc->out->len;
-    html_add(doc, "</section>\n<section><h2>%s</h2>\n", title);
+    g_autofree char *heading = doc_reword(doc, title);
+    html_add(doc, "</section>\n<section><h2>%s</h2>\n", heading);
     if (lead)
         html_add(doc, "<p class=note>%s</p>\n", lead);
     doc->page->section_filling = doc->out->len;

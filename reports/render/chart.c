@@ -1,6 +1,7 @@
 #include "reports/render/chart.h"
 
 #include "reports/render/backend.h"
+#include "src/model/map.h"
 
 #include <math.h>
 
@@ -42,9 +43,10 @@ Figure chart_number(double value)
 void chart_begin(const Chart *chart, const char *title, Figure (*label)(double value))
 {
     doc_begin(chart->doc, BLOCK_NONE, INK_PLAIN);
+    g_autofree char *caption = doc_reword(chart->doc, title);
     html_add(chart->doc,
              "<figure><figcaption>%s</figcaption><svg class=chart height=%d aria-label='%s'>\n",
-             title, chart->height, title);
+             caption, chart->height, caption);
     for (int half = 0; label && half <= 2; half++) {
         double value = chart->top * half / 2;
         chart_line(chart, "grid", (Interval){ 0, chart->slots }, (Interval){ value, value });
@@ -138,7 +140,7 @@ void chart_estimate(const Chart *chart, const char *style, double slot, Rate rat
                     const char *subject)
 {
     double middle = slot + 0.5;
-    chart_group(chart, NULL, "%.12s %s\n%s", id, subject,
+    chart_group(chart, NULL, "%s %s\n%s", point_label(id).text, subject,
                 isnan(rate.rate) ? "no result"
                                  : figure("%s failed", rate_fraction(rate).text).text);
     if (isnan(rate.rate)) {

@@ -26,6 +26,26 @@ bool doc_is_page(const Document *doc)
     return doc->page != NULL;
 }
 
+void doc_name_points(Document *doc, bool has_versions)
+{
+    doc->has_versions = has_versions;
+}
+
+const char *doc_noun(const Document *doc)
+{
+    return doc->has_versions ? "version" : "commit";
+}
+
+char *doc_reword(const Document *doc, const char *words)
+{
+    if (!words || !doc->has_versions)
+        return g_strdup(words);
+    GString *text = g_string_new(words);
+    g_string_replace(text, "commit", "version", 0);
+    g_string_replace(text, "Commit", "Version", 0);
+    return g_string_free(text, false);
+}
+
 void doc_begin(Document *doc, Block block, Ink ink)
 {
     doc_end_table(doc);
@@ -54,7 +74,8 @@ static void write_format(Document *doc, Ink ink, void (*next_cell)(Document *doc
 {
     g_autoptr(GString) start = g_string_new(NULL);
     size_t written = 0;
-    for (const char *at = format;; at++) {
+    g_autofree char *reworded = doc->has_versions ? doc_reword(doc, format) : NULL;
+    for (const char *at = reworded ? reworded : format;; at++) {
         size_t length = strcspn(at, next_cell ? "{}|" : "{}");
         g_string_append_len(start, at, (gssize)length);
         at += length;

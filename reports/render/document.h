@@ -21,6 +21,11 @@ void doc_render_headline(GString *out, View view, const void *answer);
 /* Ask before doing work that only a page needs. */
 bool doc_is_page(const Document *doc);
 
+/* With `has_versions`, "commit" reads "version" from here on, in formats and in the titles of
+ * sections, tables, columns, charts and facts. Arguments stay as they are, and use doc_noun(). */
+void doc_name_points(Document *doc, bool has_versions);
+const char *doc_noun(const Document *doc);
+
 /* The last three are plain except on a page, where a note is small and a mark is highlighted. */
 typedef enum { INK_PLAIN, INK_GOOD, INK_BAD, INK_WARN, INK_BOLD, INK_CODE, INK_NOTE, INK_MARK } Ink;
 

@@ -1,4 +1,5 @@
 #include "reports/render/backend.h"
+#include "src/model/map.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -27,7 +28,8 @@ void doc_table(Document *doc, const char *id, TableFlags flags, const char *colu
     doc_begin(doc, BLOCK_NONE, INK_PLAIN);
     va_list args;
     va_start(args, columns);
-    g_autofree char *text = g_strdup_vprintf(columns, args);
+    g_autofree char *format = doc_reword(doc, columns);
+    g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
     GStrv titles = g_strsplit(text, "|", -1);
     size_t width = g_strv_length(titles);
@@ -40,7 +42,7 @@ void doc_table(Document *doc, const char *id, TableFlags flags, const char *colu
 
 void doc_table_title(Document *doc, const char *title, const char *lead)
 {
-    doc->table.title = g_strdup(title);
+    doc->table.title = doc_reword(doc, title);
     doc->table.lead = g_strdup(lead);
 }
 
@@ -140,7 +142,7 @@ void doc_commit_cells(Document *doc, Ink row_ink, const char *id, const char *su
 {
     doc_row(doc, row_ink);
     next_cell(doc);
-    doc_add_tip(doc, INK_CODE, figure("%.12s", id).text, id);
+    doc_add_tip(doc, INK_CODE, point_label(id).text, id);
     doc_cells(doc, "%s", subject);
 }
 

@@ -1,7 +1,7 @@
 #include "src/base/files.h"
 
 #include "src/base/error.h"
-#include "src/base/text.h"
+#include "src/base/lines.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,8 +10,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { LIST_FILE_LIMIT = 256 << 20 };
 
 void fd_close(Fd *fd)
 {
@@ -132,16 +130,9 @@ char *file_read(const char *path, size_t limit, size_t *length, GError **error)
 
 char **file_read_lines(const char *path, GError **error)
 {
-    size_t length;
-    g_autofree char *text = file_read(path, LIST_FILE_LIMIT, &length, error);
-    const char *invalid;
-    if (!text)
+    g_auto(GStrv) lines = lines_of_file(path, error);
+    if (!lines)
         return NULL;
-    if (!g_utf8_validate_len(text, length, &invalid))
-        return fail_null(error, "%s:%u: not UTF-8 text; save the file as UTF-8", path,
-                         line_at(text, invalid - text));
-    const char *start = g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
-    g_auto(GStrv) lines = g_strsplit_set(start, "\r\n", -1);
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (char **line = lines; *line; line++)
         if ((*line)[strspn(*line, " \t")])

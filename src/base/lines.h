@@ -1,4 +1,4 @@
-/* Cuts a stream of blocks into lines. */
+/* Cuts a stream of blocks, or a file, into lines. */
 #pragma once
 #include "src/base/spool.h"
 
@@ -20,3 +20,7 @@ bool lines_feed(const char *bytes, size_t length, void *context, GError **error)
 
 /* Delivers a last line that has no LF. */
 bool lines_finish(Lines *lines, GError **error);
+
+/* Every line of a UTF-8 file, without BOM or line ends. Blank ones stay, so that they can be
+ * numbered. */
+char **lines_of_file(const char *path, GError **error);

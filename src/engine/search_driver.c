@@ -8,6 +8,7 @@
 #include "src/engine/session_patches.h"
 #include "src/space/cached_settings.h"
 #include "src/space/commits.h"
+#include "src/space/versions.h"
 #include "steps/judge.h"
 
 const Option cost_flags[] = {
@@ -159,17 +160,25 @@ static bool may_lack_command(SearchDriver *driver, const Iteration *iteration)
            !(driver->lacks_command[0] && driver->lacks_command[1]);
 }
 
-static bool fail_missing(const StepResult *step, const char *id, bool is_private, GError **error)
+static const char *where_steps_run(const SearchDriver *driver, const char *top)
+{
+    if (!top)
+        return "";
+    return driver->state->map->has_versions
+               ? ". Steps run in a copy of this folder without its Python environments: reach the "
+                 "original through $BISECT_ORIGINAL_DIR"
+               : ". Steps run in a private worktree: reach files that the commit lacks through "
+                 "$BISECT_ORIGINAL_DIR";
+}
+
+static bool fail_missing(const StepResult *step, const char *id, const char *where, GError **error)
 {
     g_autoptr(GString) log = log_tail(step_result_last_attempt(step)->log, 300, error);
     if (!log)
         return false;
     const char *last_line = strrchr(g_strchomp(log->str), '\n');
     return fail(error, "step '%s' at %s: command not found, or not executable (%s)%s", step->name,
-                point_label(id).text, last_line ? last_line + 1 : log->str,
-                is_private ? ". Steps run in a private worktree: reach files that the commit "
-                             "lacks through $BISECT_ORIGINAL_DIR"
-                           : "");
+                point_label(id).text, last_line ? last_line + 1 : log->str, where);
 }
 
 static void note_build(const SearchDriver *driver, const SearchRun *asked, double testing_seconds,
@@ -187,7 +196,8 @@ static void note_build(const SearchDriver *driver, const SearchRun *asked, doubl
 static bool check_settings(const SearchDriver *driver, const WorkerRun *own,
                            const Iteration *iteration, const char *ends[2], GError **error)
 {
-    return driver->kept || own->run.times.arrival < ARRIVAL_MOVED ||
+    return driver->kept || driver->state->map->has_versions ||
+           own->run.times.arrival < ARRIVAL_MOVED ||
            cached_settings_check(driver->settings, own->top, iteration, ends, error);
 }
 
@@ -221,7 +231,7 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
         return false;
     const StepResult *lacking = step_without_command(driver->state->search, iteration);
     if (lacking && !may_lack_command(driver, iteration))
-        return fail_missing(lacking, iteration->commit, top != NULL, error);
+        return fail_missing(lacking, iteration->commit, where_steps_run(driver, top), error);
     SearchRun run;
     if (!session_patches_note(driver->session, driver->space, iteration->commit, false, error) ||
         !search_state_judge(driver->state, iteration, worker->index, lacking != NULL, &run, error))
@@ -280,8 +290,27 @@ static SearchOptions options_of(const Session *session)
     return options;
 }
 
+static Space *open_versions(const Session *session, GError **error)
+{
+    bool in_place = !session->pipeline || json_get_bool(session->options, "in-place");
+    if (session->pipeline && in_place && loop_worker_count(session) > 1 &&
+        pipeline_has_class(session->pipeline, "build"))
+        return fail_null(error, "--in-place has one folder to build in, so it needs --jobs 1");
+    VersionsSettings settings = {
+        session->location,
+        json_object_get(session->header, "versions"),
+        session->pipeline,
+        session->path,
+        in_place ? 0 : options_of(session).n_workers + kept_builds_tree_count(session),
+        json_get_text(session->options, "worktree-dir")
+    };
+    return versions_open(&settings, error);
+}
+
 Space *search_open_space(const Session *session, GError **error)
 {
+    if (json_object_get(session->header, "versions"))
+        return open_versions(session, error);
     size_t n_builders = kept_builds_tree_count(session);
     CommitsSettings settings = { session->location,
                                  options_of(session).n_workers + n_builders,
@@ -347,8 +376,11 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
     driver->state = question->begin(question->self, driver->space, &options, error);
     if (!driver->state)
         return LOOP_FAILED;
-    commits_bring_scripts(driver->space, session->pipeline,
-                          json_get_bool(session->header, "per_file"));
+    bool is_per_file = json_get_bool(session->header, "per_file");
+    if (driver->state->map->has_versions)
+        versions_adapt_command(driver->space, session->pipeline, is_per_file);
+    else
+        commits_bring_scripts(driver->space, session->pipeline, is_per_file);
     g_autoptr(KeptBuilds) kept = kept_builds_new(session, driver->space, options.n_workers);
     g_autoptr(BuildAdvice) advice = build_advice_new(session);
     driver->kept = kept;

@@ -99,7 +99,7 @@ static bool start_afresh(Session *session, const json_t *given, GError **error)
     if (!patches || !patches->len)
         return patches;
     g_autoptr(Patcher) patcher = patcher_new(session->location, patches);
-    if (!patcher_check_ends(patcher, old, new, error))
+    if (!patcher_check_ends(patcher, old ? old : new, new, error)) /* a walk has no OLD yet */
         return false;
     for (size_t i = 0; i < patches->len; i++)
         if (patch_at(patches, i)->text && mask_secrets(session, patch_at(patches, i)))

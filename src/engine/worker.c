@@ -54,8 +54,10 @@ static char **trial_env(const Worker *worker, const char *dir, const char *id,
     env = g_environ_setenv(env, "BISECT_ARTIFACT_DIR", artifacts, true);
     if (worker->driver->place)
         env = location_env_elsewhere(env, dir);
+    bool is_version = json_object_get(worker->session->header, "versions");
     if (worker->trial.commit)
-        env = g_environ_setenv(env, "BISECT_COMMIT", worker->trial.commit, true);
+        env = g_environ_setenv(env, is_version ? "BISECT_VERSION" : "BISECT_COMMIT",
+                               worker->trial.commit, true);
     const char *condition = json_get_text(worker->session->options, "condition");
     env = condition ? g_environ_setenv(env, CONDITION_VARIABLE, condition, true)
                     : g_environ_unsetenv(env, CONDITION_VARIABLE);

@@ -153,6 +153,22 @@ bool *range_touching(const char *dir, const Map *map, const char *const *pathspe
     return touches;
 }
 
+bool *range_leading_to(const char *dir, const Map *map, const char *const *ids, GError **error)
+{
+    const char *const *args = GIT_ARGS("rev-list", map->points[map->graph.new_end].id, "--not",
+                                       map->points[map->graph.old_end].id);
+    g_auto(GStrv) others = lines_of(command_output(dir, args, ids, NULL, error));
+    if (!others)
+        return NULL;
+    bool *leads = g_new(bool, map->graph.n_points);
+    for (size_t i = 0; i < map->graph.n_points; i++)
+        leads[i] = true;
+    for (char **id = others; *id; id++)
+        if (map_find(map, *id) != NO_POINT)
+            leads[map_find(map, *id)] = false;
+    return leads;
+}
+
 bool *range_mentioning(const char *dir, const Map *map, const GRegex *pattern, GError **error)
 {
     g_autoptr(Objects) objects = objects_open(dir);

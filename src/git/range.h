@@ -15,5 +15,8 @@ Map *range_load(const char *dir, const char *old_revision, const char *new_revis
  * Free it with g_free(). */
 bool *range_touching(const char *dir, const Map *map, const char *const *pathspecs, GError **error);
 
+/* Whether each commit is in the history of one of `ids`. Free it with g_free(). */
+bool *range_leading_to(const char *dir, const Map *map, const char *const *ids, GError **error);
+
 /* Whether each commit's whole message matches. Free it with g_free(). */
 bool *range_mentioning(const char *dir, const Map *map, const GRegex *pattern, GError **error);

@@ -204,16 +204,21 @@ char **tree_differences(const TreeEditor *editor, const char *one, const char *o
                           error);
 }
 
-/* Written out, since `git commit` would bring in the user's name, hooks, signature and the time. */
-char *tree_commit(const TreeEditor *editor, const char *tree, const char *parent,
-                  const char *message, GError **error)
+static char *signature_after(const TreeEditor *editor, const char *parent, GError **error)
 {
     g_autofree char *time =
         run_git(editor, GIT_ARGS("log", "-1", "--no-show-signature", "--format=%ct", parent, "--"),
                 NULL, error);
-    if (!time)
+    return time ? g_strdup_printf("bisector <bisector@invalid> %s +0000", time) : NULL;
+}
+
+/* Written out, since `git commit` would bring in the user's name, hooks, signature and the time. */
+char *tree_commit(const TreeEditor *editor, const char *tree, const char *parent,
+                  const char *message, GError **error)
+{
+    g_autofree char *who = signature_after(editor, parent, error);
+    if (!who)
         return NULL;
-    g_autofree char *who = g_strdup_printf("bisector <bisector@invalid> %s +0000", time);
     g_autofree char *text = g_strdup_printf("tree %s\nparent %s\nauthor %s\ncommitter %s\n\n%s\n",
                                             tree, parent, who, who, message);
     if (!file_write(editor->file, text, strlen(text), error))
@@ -221,4 +226,28 @@ char *tree_commit(const TreeEditor *editor, const char *tree, const char *parent
     return run_git(editor,
                    GIT_ARGS("hash-object", "-t", "commit", "-w", "--no-filters", editor->file),
                    NULL, error);
+}
+
+/* One process makes them all. Its branch ends up empty, so git never writes it. */
+char **tree_commit_moves(const TreeEditor *editor, const char *parent, const char *path,
+                         char **targets, GError **error)
+{
+    g_autofree char *who = signature_after(editor, parent, error);
+    if (!who)
+        return NULL;
+    g_autofree char *quoted = g_strescape(path, NULL);
+    g_autoptr(GString) stream = g_string_new(NULL);
+    for (char **target = targets; *target; target++)
+        g_string_append_printf(stream,
+                               "commit refs/bisector/moves\nmark :1\ncommitter %s\n"
+                               "data <<END\nMove a submodule to %s\nEND\n"
+                               "from %s\nM 160000 %s \"%s\"\n\nget-mark :1\n",
+                               who, *target, parent, *target, quoted);
+    g_string_append(stream, "reset refs/bisector/moves\n");
+    ChildSpec git = { GIT_ARGS("sh", "-c", "exec git fast-import --quiet <\"$0\"", editor->file),
+                      (const char *const *)editor->env, editor->dir, .is_unmasked = true };
+    g_autofree char *ids = file_write(editor->file, stream->str, stream->len, error)
+                               ? process_capture(&git, NULL, error)
+                               : NULL;
+    return ids ? g_strsplit(g_strchomp(ids), "\n", -1) : NULL;
 }

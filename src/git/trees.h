@@ -36,3 +36,8 @@ char **tree_differences(const TreeEditor *editor, const char *one, const char *o
 /* A child of `parent` with that tree. The same arguments give the same id. */
 char *tree_commit(const TreeEditor *editor, const char *tree, const char *parent,
                   const char *message, GError **error);
+
+/* For each of `targets`, a child of `parent` whose submodule at `path` is at that commit. Likewise,
+ * the same arguments give the same ids. */
+char **tree_commit_moves(const TreeEditor *editor, const char *parent, const char *path,
+                         char **targets, GError **error);

@@ -14,6 +14,9 @@
 #define WHOLE ".build"
 #define DRAFT ".part"
 
+/* A longer version would not fit in the name of a file. */
+enum { LONGEST_ID = 200 };
+
 enum { MOST_PRIVATE = 64 }; /* each is an open file */
 
 struct BuildCache {
@@ -60,7 +63,10 @@ static char *folder_of(const char *store)
 static char *name_of(const BuildCache *cache, const char *id)
 {
     g_autofree char *escaped = g_uri_escape_string(id, NULL, false);
-    return g_strconcat(cache->settings.recipe, "-", escaped, NULL);
+    if (strlen(escaped) <= LONGEST_ID)
+        return g_strconcat(cache->settings.recipe, "-", escaped, NULL);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, id, -1);
+    return g_strconcat(cache->settings.recipe, "-", digest, NULL);
 }
 
 static char *path_of(const BuildCache *cache, const char *name, const char *suffix)

@@ -1,6 +1,6 @@
 #include "src/model/map.h"
 
-enum { SHORT_HASH = 12, SHORTEST_FULL_HASH = 40 };
+enum { BRIEF_HASH = 8, SHORT_HASH = 12, SHORTEST_FULL_HASH = 40, LABEL_HEAD = 20, LABEL_TAIL = 40 };
 
 struct MapStorage {
     GArray *points, *weights, *parent_start, *parents;
@@ -66,10 +66,41 @@ size_t map_find(const Map *map, const char *id)
     return id ? GPOINTER_TO_SIZE(g_hash_table_lookup(map->storage->index, id)) - 1 : NO_POINT;
 }
 
+Map *map_with_ids(const Map *map, char **ids)
+{
+    const Graph *graph = &map->graph;
+    g_autoptr(Map) copy = map_new();
+    for (size_t i = 0; i < graph->n_points; i++) {
+        MapPoint point = map->points[i];
+        point.id = ids[i];
+        if (!map_add(copy, point, graph->weights[i], graph->parents + graph->parent_start[i],
+                     graph->parent_start[i + 1] - graph->parent_start[i]))
+            return NULL;
+    }
+    copy->graph.old_end = graph->old_end;
+    copy->graph.new_end = graph->new_end;
+    return g_steal_pointer(&copy);
+}
+
 PointLabel point_label(const char *id)
 {
     PointLabel label;
     bool is_hash = id && strspn(id, "0123456789abcdef") >= SHORTEST_FULL_HASH;
     g_strlcpy(label.text, id ? id : "", is_hash ? SHORT_HASH + 1 : sizeof label.text);
+    size_t length = id ? strlen(id) : 0;
+    if (is_hash || length < sizeof label.text)
+        return label;
+    /* Long names, such as those of images, may differ at either end. */
+    size_t head = g_utf8_find_prev_char(id, id + LABEL_HEAD) - id;
+    g_snprintf(label.text + head, sizeof label.text - head, "...%s",
+               g_utf8_find_next_char(id + length - LABEL_TAIL, NULL));
+    return label;
+}
+
+PointLabel map_brief(const Map *map, size_t point)
+{
+    PointLabel label = point_label(map->points[point].id);
+    if (!map->has_versions)
+        label.text[BRIEF_HASH] = '\0';
     return label;
 }

@@ -24,6 +24,7 @@ typedef struct {
     char *names[2]; /* of OLD and NEW; or NULL */
     char **paths;   /* NULL for no filter */
     bool first_parent;
+    bool has_versions; /* its points are the lines of --versions, and no commits */
 
     struct MapStorage *storage;
 } Map;
@@ -39,9 +40,20 @@ bool map_add(Map *map, MapPoint point, double weight, const size_t *parents, siz
 /* NO_POINT for NULL, or an id that is not there. */
 size_t map_find(const Map *map, const char *id);
 
+/* The same points, ends and parents under other ids. NULL unless each gets one of its own. */
+Map *map_with_ids(const Map *map, char **ids);
+
+static inline const char *map_noun(const Map *map)
+{
+    return map->has_versions ? "version" : "commit";
+}
+
 /* A point's id as messages show it. `point_label(id).text` lasts until its statement ends. */
 typedef struct {
     char text[64];
 } PointLabel;
 
 PointLabel point_label(const char *id);
+
+/* The same for a line of progress, where a commit's is shorter. */
+PointLabel map_brief(const Map *map, size_t point);

@@ -7,6 +7,8 @@
 
 static const double WEIGHT_LIMIT = 1e6;
 static const double OFF_PATH_WEIGHT = 0.25;
+/* Not 0, since a commit may have passed by luck. */
+static const double GOOD_WEIGHT = 0.01;
 
 typedef struct {
     const char *dir;
@@ -77,6 +79,18 @@ static bool apply_filter(const Weighing *weighing, const char *const *paths, GEr
            fail(error, "--path: no commit of the range changes %s", shown);
 }
 
+static bool apply_goods(const Weighing *weighing, const char *const *goods, GError **error)
+{
+    const Graph *graph = &weighing->map->graph;
+    g_autofree bool *is_good = range_leading_to(weighing->dir, weighing->map, goods, error);
+    if (!is_good)
+        return false;
+    for (size_t i = 0; i < graph->n_points; i++)
+        weighing->weights[i] *= is_good[i] ? GOOD_WEIGHT : 1;
+    return !is_good[graph->new_end] ||
+           fail(error, "--good: NEW is in the history of a good commit");
+}
+
 Map *commit_map_load(const char *dir, const MapRequest *request, GError **error)
 {
     g_autoptr(Map) map = range_load(dir, request->old, request->new, request->first_parent,
@@ -87,6 +101,7 @@ Map *commit_map_load(const char *dir, const MapRequest *request, GError **error)
     g_autofree double *weights = g_memdup2(map->graph.weights, size);
     Weighing weighing = { dir, map, weights };
     if ((request->paths && !apply_filter(&weighing, (const char *const *)request->paths, error)) ||
+        (request->goods && !apply_goods(&weighing, (const char *const *)request->goods, error)) ||
         !apply_rules(&weighing, request->weight_paths, true, error) ||
         !apply_rules(&weighing, request->weight_messages, false, error))
         return NULL;

@@ -10,6 +10,7 @@
 #include "src/git/repo.h"
 #include "src/git/revert.h"
 #include "src/space/commit_map.h"
+#include "src/space/inner.h"
 #include "src/space/patcher.h"
 #include "src/space/products.h"
 #include "stats/search/search.h"
@@ -258,6 +259,24 @@ static char *revert(Space *space, const char *base, const char *id, char ***conf
     return reverted;
 }
 
+static json_t *list_moves(Space *space, const char *parent, const char *id, bool *changes_more,
+                          GError **error)
+{
+    return inner_list_moves(((Commits *)space)->location->dir, parent, id, changes_more, error);
+}
+
+static Map *load_inner(Space *space, const InnerRequest *request, json_t *own_ids, GError **error)
+{
+    const Commits *commits = (Commits *)space;
+    Checkout *scratch =
+        checkout_open_private(commits->location->dir, commits->home, "inner", error);
+    if (!scratch)
+        return NULL;
+    Map *map = inner_load(scratch, request, own_ids, error);
+    close_private(scratch, false);
+    return map;
+}
+
 static bool close_all(Space *space, bool keep, GError **error)
 {
     Commits *commits = (Commits *)space;
@@ -297,7 +316,7 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
     const char *variant = patches_variant(settings->patches);
     Commits *commits = g_new(Commits, 1);
     *commits = (Commits){ { load_map, enter, describe, has_file, revert, close_all, find_edits,
-                            note_build, patch, NULL, variant },
+                            note_build, patch, NULL, variant, list_moves, load_inner },
                           location,
                           in_place,
                           g_new0(Workplace, settings->n_workers),

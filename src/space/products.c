@@ -21,11 +21,15 @@ GStrv products_list(const char *top, GError **error)
 
 GStrv products_tracked(const char *top, GError **error)
 {
+    if (!folder_has(top, ".git"))
+        return g_new0(char *, 1);
     return command_fields(top, GIT_ARGS("ls-files", "-z", "--recurse-submodules"), error);
 }
 
 GStrv products_untracked(const char *top, GError **error)
 {
+    if (!folder_has(top, ".git"))
+        return g_new0(char *, 1);
     g_auto(GStrv) own = command_fields(top, GIT_ARGS("ls-files", "-z", "--others"), error);
     if (!own)
         return NULL;

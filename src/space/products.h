@@ -8,7 +8,7 @@
  */
 GStrv products_list(const char *top, GError **error);
 
-/* Paths from the top, with those in submodules. */
+/* Paths from the top, with those in submodules. None for a folder that is no checkout. */
 GStrv products_tracked(const char *top, GError **error);
 GStrv products_untracked(const char *top, GError **error);
 

@@ -26,6 +26,31 @@ char *revision_of_working_tree(GError **error)
                         error);
 }
 
+bool revision_is_ancestor(const char *ancestor, const char *revision)
+{
+    return command_succeeds(
+        NULL, GIT_ARGS("merge-base", "--is-ancestor", "--end-of-options", ancestor, revision),
+        NULL);
+}
+
+char *revision_back(const char *id, uint64_t *distance, bool *is_first, GError **error)
+{
+    g_autofree char *most = g_strdup_printf("--max-count=%" G_GUINT64_FORMAT, *distance + 2);
+    g_autofree char *listed =
+        command_line(NULL, GIT_ARGS("rev-list", "--first-parent", most, id, "--"), error);
+    if (!listed)
+        return NULL;
+    g_auto(GStrv) ids = g_strsplit(listed, "\n", -1);
+    uint64_t count = g_strv_length(ids);
+    if (count < 2)
+        return fail_null(
+            error, "there is no commit before the bad one%s",
+            repo_is_shallow(NULL) ? " in this shallow clone: try `git fetch --unshallow`" : "");
+    *is_first = count < *distance + 2;
+    *distance = MIN(*distance, count - 1);
+    return g_strdup(ids[*distance]);
+}
+
 static bool bring_head_back(GError **error)
 {
     Checkout *checkout = checkout_open_in_place(NULL, error);
@@ -35,10 +60,10 @@ static bool bring_head_back(GError **error)
 char **revision_ends(const char *old, const char *new, bool in_place, GError **error)
 {
     g_auto(GStrv) ids = g_new0(char *, 3);
-    if ((in_place && !bring_head_back(error)) || !(ids[0] = revision_commit(old, error)) ||
-        !(ids[1] = revision_commit(new, error)))
+    if ((in_place && !bring_head_back(error)) || (old && !(ids[0] = revision_commit(old, error))) ||
+        !(ids[old != NULL] = revision_commit(new, error)))
         return NULL;
-    if (!g_str_equal(ids[0], ids[1]))
+    if (g_strcmp0(ids[0], ids[1]) != 0)
         return g_steal_pointer(&ids);
     return fail_null(error, "%s and %s are the same commit", old, new);
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* The full id of the commit. */
 char *revision_commit(const char *revision, GError **error);
@@ -10,8 +11,15 @@ char *revision_commit(const char *revision, GError **error);
  * are unchanged. No branch, stash or file changes. */
 char *revision_of_working_tree(GError **error);
 
-/* The ids of OLD and NEW, as a vector of two. Fails if they are one commit. With `in_place`, first
- * puts HEAD back if a killed search left it elsewhere, since the names may depend on it. */
+/* A commit is its own ancestor. False if either is unknown. */
+bool revision_is_ancestor(const char *ancestor, const char *revision);
+
+/* The id of the commit that is `*distance` first parents before `id`, or else of the first one. It
+ * sets `*distance` to how far that is, and `*is_first` to whether it has no parent. */
+char *revision_back(const char *id, uint64_t *distance, bool *is_first, GError **error);
+
+/* The ids of OLD, unless that is NULL, and NEW. Fails if they are one commit. With `in_place`,
+ * first puts HEAD back if a killed search left it elsewhere, since the names may depend on it. */
 char **revision_ends(const char *old, const char *new, bool in_place, GError **error);
 
 /* Both paths start at the top of the repository. */

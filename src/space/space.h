@@ -13,6 +13,7 @@ typedef struct {
     bool with_forks;
     /* As the flags --path, --weight-path and --weight-message. Each may be NULL. */
     char **paths, **weight_paths, **weight_messages;
+    char **goods; /* ids whose histories are unlikely to hold the culprit; may be NULL */
 } MapRequest;
 
 /* Where a worker stands. */
@@ -26,6 +27,13 @@ typedef struct {
     char *author; /* with the date; NULL if unknown */
     char **paths; /* that it changes; likewise */
 } PointDetails;
+
+typedef struct {
+    const char *parent, *culprit;
+    const char *base;   /* one of those two, which supplies all other files */
+    const json_t *move; /* from `list_moves` */
+    bool first_parent;
+} InnerRequest;
 
 typedef struct Space Space;
 
@@ -62,4 +70,12 @@ struct Space {
     /* A digest of what the space changes in every point before it is built; "" for nothing. Builds
      * and runs of one point are alike only if it is the same. */
     const char *variant;
+
+    /* These two may be NULL. The first gives the "path", "old" and "new" commit of each submodule
+     * that `id` moves, and tells whether it changes more than one path. */
+    json_t *(*list_moves)(Space *space, const char *parent, const char *id, bool *changes_more,
+                          GError **error);
+    /* New points, which are the base with the submodule at each commit of the move. It appends the
+     * ids of those commits to `own_ids`. The same request gives the same points. */
+    Map *(*load_inner)(Space *space, const InnerRequest *request, json_t *own_ids, GError **error);
 };

@@ -122,6 +122,15 @@ class Scene:
         subprocess.run("g++ two.cc -o unit_tests -lgtest -lgtest_main -pthread".split(), check=True)
         go_package()
 
+    def ranges(self, text):
+        if "releases.txt" in text:
+            write("releases.txt", "".join(f"1.{number}\n" for number in range(7)))
+            write("steps.yml", """
+                steps:
+                - {class: build, cmd: 'echo $((${BISECT_VERSION#1.} / 4 * 100)) >rate'}
+                - {class: test, cmd: 'cat rate; grep -qx 0 rate'}
+                """)
+
     def replay(self, text):
         if "night.xz" not in text:
             return

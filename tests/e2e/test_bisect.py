@@ -360,7 +360,7 @@ def test_a_person_can_be_the_rig(bisector, repo):
 @pytest.mark.parametrize("args, message", [
     ("old nwe -- true", "'nwe' names no commit"),
     ("new HEAD -- true", "same commit"),
-    ("old -- true", "two revisions"),
+    ("-- true", "two revisions"),
     ("old new", "--steps FILE"),
     ("old new --confidence 40 -- true", "above 50%"),
     ("old new --smallest-change 100 -- true", "--smallest-change"),

@@ -353,7 +353,7 @@ def test_a_bad_board_fakes_no_change_of_rate(line):
     (["main~3", "main", "--rates", "--descend"], "--descend does not go with --rates"),
     (["main~3", "main", "--alpha", "1"], "--alpha needs --rates"),
     (["main~3", "main", "--build", "errors", "--in-place"], "--in-place"),
-    (["main~3"], "two revisions"),
+    ([], "two revisions"),
 ])
 def test_mistakes_are_refused_before_anything_runs(line, bisector, flags, message):
     line(5, words())

@@ -145,6 +145,7 @@ CulpritAnswer *rig_search(Rig *rig, const CulpritOptions *options, SimulatedCost
     for (size_t commit = 0; rig->earlier && commit < rig->graph.n_points; commit++)
         if (counts_total(rig->earlier[commit]))
             culprit_strategy_add_earlier(strategy, commit, 0, rig->earlier[commit]);
+    WalkBack *walk = rig->walk ? walk_back_new(search, strategy, *rig->walk) : NULL;
     SimulatedLab lab = rig->lab;
     lab.rate = rate_of;
     lab.on_run = rig->runs ? keep_run : NULL;
@@ -153,6 +154,7 @@ CulpritAnswer *rig_search(Rig *rig, const CulpritOptions *options, SimulatedCost
     lab.n_boards = rig->n_boards;
     lab.broken = rig->untestable;
     SimulatedCost spent = simulate(search, &lab);
+    rig->walk_status = walk ? walk_back_status(walk) : WALK_ARRIVED;
     rig->found_stale = strategy->only_clean;
     rig->suspects = confirmation_pairs(strategy->confirmation);
     if (cost)

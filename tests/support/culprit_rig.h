@@ -1,6 +1,6 @@
 /* A simulated rig for the culprit search: a history, failure rates, boards and a clock. */
 #pragma once
-#include "stats/search/culprit/strategy.h"
+#include "stats/search/walk/walk_back.h"
 #include "tests/support/simulator.h"
 
 typedef enum {
@@ -20,13 +20,15 @@ typedef struct {
     double bad_board; /* the chance that a run on board 0 fails by the board's fault */
     double switch_cost, flash_cost; /* as in SearchOptions; at first 10 and NaN */
     size_t n_trees;
-    size_t n_builders; /* with any, builds are shared */
-    uint64_t max_runs; /* 0 for no limit */
-    SimulatedLab lab;  /* only its noise and trouble are read, apart from `broken` */
-    Counts *earlier;   /* by commit: runs from before the search; or NULL */
-    GArray *runs;      /* gets every SearchRun, if set */
-    bool found_stale;  /* the last search dropped its incremental builds */
-    size_t suspects;   /* that it tried to confirm */
+    size_t n_builders;      /* with any, builds are shared */
+    uint64_t max_runs;      /* 0 for no limit */
+    SimulatedLab lab;       /* only its noise and trouble are read, apart from `broken` */
+    Counts *earlier;        /* by commit: runs from before the search; or NULL */
+    GArray *runs;           /* gets every SearchRun, if set */
+    bool found_stale;       /* the last search dropped its incremental builds */
+    size_t suspects;        /* that it tried to confirm */
+    const WalkLimits *walk; /* if set, OLD is only a guess */
+    WalkStatus walk_status; /* how that ended */
 } Rig;
 
 /* A history of N_COMMITS that all fail at RATE. */

@@ -12,7 +12,10 @@ static BisectOutcome outcome_of(const BisectAnswer *answer, bool awaits_audit)
     CulpritStatus status = answer->found->status;
     if (culprit_strategy_is_hopeless(answer->bisection->strategy))
         return BISECT_NOTHING_TESTABLE;
-    if (status == CULPRIT_SEARCHING || awaits_audit)
+    WalkStatus walk = bisection_walk_status(answer->bisection);
+    if (walk == WALK_NEVER_FAILS)
+        return BISECT_NEVER_FAILS;
+    if (status == CULPRIT_SEARCHING || awaits_audit || walk != WALK_ARRIVED)
         return search_is_out_of_budget(answer->search) ? BISECT_OUT_OF_RUNS : BISECT_STOPPED;
     if (status == CULPRIT_GRADUAL)
         return BISECT_GRADUAL;
@@ -163,6 +166,41 @@ static bool read_patches(BisectAnswer *answer, const Report *report, GError **er
         patch_notes_check_change(answer->patches, answer->map->points[pair->points[0]].id,
                                  answer->map->points[pair->points[1]].id);
     return answer->patches;
+}
+
+const InnerSearch *bisect_inner_at(const BisectAnswer *answer, size_t index)
+{
+    const GArray *all = answer->bisection->first->inner;
+    for (size_t i = 0; answer->outcome == BISECT_CULPRIT && i < all->len; i++) {
+        const InnerSearch *inner = &g_array_index(all, InnerSearch, i);
+        size_t culprit = map_find(answer->map, json_get_text(inner->record, "culprit"));
+        if (culprit == answer->found->best && index-- == 0)
+            return inner;
+    }
+    return NULL;
+}
+
+BisectAnswer bisect_inner_standing(const InnerSearch *inner)
+{
+    BisectAnswer standing = bisect_standing(inner->bisection);
+    standing.map = inner->own_map;
+    return standing;
+}
+
+static bool rates_overlap(CulpritRate one, CulpritRate other)
+{
+    return one.low <= other.high && other.low <= one.high;
+}
+
+/* A mix of old and new files may fail for reasons of its own. */
+bool bisect_is_other_change(const BisectAnswer *outer, const InnerSearch *inner,
+                            const BisectAnswer *standing)
+{
+    const CulpritAnswer *whole = outer->found, *own = standing->found;
+    if (standing->outcome != BISECT_CULPRIT || !json_get_bool(inner->record, "changes_more"))
+        return false;
+    return (own->after.rate > own->before.rate) != (whole->after.rate > whole->before.rate) ||
+           !rates_overlap(own->before, whole->before) || !rates_overlap(own->after, whole->after);
 }
 
 const RevertCheck *bisect_revert(const BisectAnswer *answer)

@@ -16,6 +16,7 @@ typedef enum {
     BISECT_OUTAGE,
     BISECT_ENDS_UNTESTABLE,
     BISECT_NOTHING_TESTABLE,
+    BISECT_NEVER_FAILS, /* a walk back has nothing to look for */
     BISECT_OUT_OF_RUNS,
     BISECT_STOPPED, /* the bisection's `stop` says why */
 } BisectOutcome;
@@ -80,6 +81,16 @@ static inline const StepFault *bisect_fault(const BisectAnswer *answer)
     const StepFault *fault = &answer->bisection->state->criteria.fault;
     return fault->step ? fault : NULL;
 }
+
+/* The searches inside submodules that this answer's culprit moves; NULL after the last. */
+const InnerSearch *bisect_inner_at(const BisectAnswer *answer, size_t index);
+
+/* As bisect_standing(), with the submodule's own ids. */
+BisectAnswer bisect_inner_standing(const InnerSearch *inner);
+
+/* Whether an inner search has found a change that is not the one of the culprit around it. */
+bool bisect_is_other_change(const BisectAnswer *outer, const InnerSearch *inner,
+                            const BisectAnswer *standing);
 
 /* The check of this answer's culprit by --revert; NULL if none has begun. */
 const RevertCheck *bisect_revert(const BisectAnswer *answer);

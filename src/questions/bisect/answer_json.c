@@ -42,6 +42,7 @@ static json_t *verdict_json(const BisectAnswer *answer)
                                     [BISECT_OUTAGE] = "outage",
                                     [BISECT_ENDS_UNTESTABLE] = "ends-untestable",
                                     [BISECT_NOTHING_TESTABLE] = "nothing-testable",
+                                    [BISECT_NEVER_FAILS] = "never-fails",
                                     [BISECT_OUT_OF_RUNS] = "max-runs",
                                     [BISECT_STOPPED] =
                                         stop ? bisect_stop_names[stop] : "unfinished" };
@@ -165,6 +166,44 @@ static json_t *revert_json(const BisectAnswer *answer)
         (json_int_t)(revert && revert->state ? search_runs(revert->state->search) : 0));
 }
 
+static json_t *inner_finding_json(const BisectAnswer *outer, const InnerSearch *inner)
+{
+    g_auto(BisectAnswer) standing = bisect_inner_standing(inner);
+    json_t *object = verdict_json(&standing), *suspects = json_array();
+    json_object_del(object, "schema");
+    json_object_del(object, "kind");
+    for (size_t i = 0; i < standing.found->n_suspects; i++)
+        json_array_append_new(suspects,
+                              json_string(standing.map->points[standing.found->suspects[i]].id));
+    if (bisect_is_other_change(outer, inner, &standing))
+        inner_write_other_change(object);
+    return json_with(object, json_pack("{so so sI}", "suspects", suspects, "confirmation",
+                                       confirmation_to_json(
+                                           standing.map, inner->bisection->strategy->confirmation,
+                                           &standing.confirmation),
+                                       "runs", (json_int_t)search_runs(standing.search)));
+}
+
+static json_t *submodules_json(const BisectAnswer *answer)
+{
+    json_t *all = json_array();
+    const InnerSearch *inner;
+    for (size_t i = 0; (inner = bisect_inner_at(answer, i)); i++) {
+        json_t *object = inner_record_to_json(inner->record);
+        json_array_append_new(
+            all, inner->bisection ? json_with(object, inner_finding_json(answer, inner)) : object);
+    }
+    return all;
+}
+
+static json_t *walk_json(const Bisection *first)
+{
+    if (!first->walk.strategy)
+        return json_null();
+    return json_pack("{sI sb sb}", "distance", (json_int_t)first->walk.distance, "arrived",
+                     bisection_walk_status(first) == WALK_ARRIVED, "last", first->walk.is_last);
+}
+
 static json_t *commits_json(const BisectAnswer *answer)
 {
     const CulpritAnswer *found = answer->found;
@@ -209,6 +248,8 @@ json_t *bisect_answer_to_json(const void *data)
                                              &answer->confirmation),
                         "rig", rig_json(answer), "flash_cost", search_return_cost(answer->search)));
     json_with(object, faults_json(answer));
+    inner_write_json(submodules_json(answer), object);
+    json_object_set_new(object, "walk", walk_json(answer->bisection->first));
     json_object_set_new(object, "revert", revert_json(answer));
     breakdown_write_json(answer->breakdown, object);
     json_object_set_new(object, "report", json_text(answer->report));

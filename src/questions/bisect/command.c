@@ -2,12 +2,13 @@
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/cli/ends.h"
+#include "src/cli/ends_versions.h"
 #include "src/engine/search_driver.h"
 #include "src/engine/session_patches.h"
 #include "src/model/metric.h"
 #include "src/questions/bisect/driver.h"
 #include "src/questions/bisect/driver_manual.h"
-#include "src/questions/bisect/driver_setup.h"
+#include "src/questions/bisect/driver_range.h"
 #include "src/questions/bisect/view.h"
 #include "src/questions/provoke/command_first.h"
 #include "src/questions/shared/levels/driver.h"
@@ -40,6 +41,8 @@ static const Option search_flags[] = {
       .traits = FLAG_KEPT },
     { "revert", OPTION_SWITCH, .help = "afterwards, see whether reverting the culprit cures NEW",
       .traits = FLAG_KEPT },
+    { "no-descend", OPTION_SWITCH,
+      .help = "do not go on inside a submodule that the culprit moves" },
     { "times", OPTION_POSITIVE, "N", "for `record`: how many runs ended that way", "1",
       .letter = 'n' },
     { 0 },
@@ -63,12 +66,12 @@ static const Option question_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = {
-    search_flags,    earlier_flags,    provoke_flags,     catalogue_flags,
-    condition_flags, cost_flags,       question_flags,    metric_flags,
-    measure_flags,   kept_build_flags, workplace_flags,   patch_flags,
-    pipeline_flags,  session_flags,    page_format_flags, NULL
-};
+static const Option *const flags[] = { end_flags,       version_flags,     search_flags,
+                                       earlier_flags,   provoke_flags,     catalogue_flags,
+                                       condition_flags, cost_flags,        question_flags,
+                                       metric_flags,    measure_flags,     kept_build_flags,
+                                       workplace_flags, patch_flags,       pipeline_flags,
+                                       session_flags,   page_format_flags, NULL };
 
 static int show(const Report *report, const Args *args, GError **error)
 {
@@ -197,7 +200,7 @@ static int run_metric(Session *session, const Args *args, GError **error)
 {
     static const char *const refused[] = { "match", "case", "revert", "check-ends", NULL };
     MetricRequest request = { json_get_number(session->options, "confidence"), LEVEL_BISECT_SAMPLES,
-                              bisect_store_map };
+                              bisect_store_map, bisect_walk_on };
     return metric_search_run(session, args, request, refused, error);
 }
 
@@ -238,14 +241,16 @@ static int run(const Args *args, GError **error)
 const Command command_bisect = {
     .name = "bisect",
     .summary = "Which commit changed the failure rate?",
-    .operands = "OLD NEW | next | record pass|fail|skip [COMMIT] | undo",
+    .operands = "[OLD [NEW]] | next | record pass|fail|skip [COMMIT] | undo",
     .most_operands = 3,
     .takes_command = true,
     .flags = flags,
     .exits = "0 culprit, 1 no change, 125 undecided",
     .example = "bisector bisect v6.1 HEAD --steps steps.yml\n"
                "bisector bisect main~200 main --match 'deadlock' -- make check\n"
+               "bisector bisect --bad HEAD -- ./flaky-test\n"
                "bisector bisect v1.0 HEAD --metric time -- ./benchmark\n"
+               "bisector bisect --versions releases.txt --steps steps.yml\n"
                "bisector bisect --resume --max-runs 500\n"
                "bisector bisect v1.0 v1.1 --manual",
     .rank = 4,

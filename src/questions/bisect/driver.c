@@ -5,6 +5,7 @@
 #include "src/questions/bisect/driver_setup.h"
 #include "src/questions/bisect/driver_stages.h"
 #include "src/questions/bisect/view.h"
+#include "src/questions/bisect/view_inner.h"
 #include "src/questions/bisect/view_stages.h"
 
 #include <inttypes.h>
@@ -80,14 +81,20 @@ static char *status(void *self)
     BisectDriver *driver = self;
     if (driver->stages.is_reverting)
         return bisect_revert_status(&driver->stages.first->revert);
+    if (driver->stages.inner)
+        return bisect_inner_status(driver->stages.inner, standing(driver));
+    if (bisection_walk_status(driver->bisection) != WALK_ARRIVED)
+        return bisect_walk_status(standing(driver));
     return bisect_status(standing(driver), driver->bisection->state->search->last_point,
                          loop_worker_count(driver->session));
 }
 
 static void announce(const Bisection *bisection)
 {
-    console_say(CONSOLE_PROGRESS, "searching %zu commits",
-                graph_candidates(&bisection->state->map->graph));
+    if (bisection_walk_status(bisection) == WALK_ARRIVED)
+        console_say(CONSOLE_PROGRESS, "searching %zu %ss",
+                    graph_candidates(&bisection->state->map->graph),
+                    map_noun(bisection->state->map));
     for (size_t i = 0; i < bisection->earlier->len; i++) {
         EarlierReport report = g_array_index(bisection->earlier, EarlierReport, i);
         console_say(CONSOLE_PROGRESS, "using %" PRIu64 " earlier runs from %s (--no-reuse: do not)",
@@ -97,9 +104,11 @@ static void announce(const Bisection *bisection)
 
 static void take_up_stage(BisectDriver *driver)
 {
-    driver->bisection = bisection_current(driver->stages.first);
-    /* A revert may well take away a script that the steps need. */
-    driver->question.takes_missing_commands = driver->stages.is_reverting;
+    const InnerSearch *inner = driver->stages.inner;
+    driver->bisection = inner ? inner->bisection : bisection_current(driver->stages.first);
+    /* A revert may well take away a script that the steps need, and an older commit lack it. */
+    driver->question.takes_missing_commands =
+        inner || driver->stages.is_reverting || driver->stages.first->walk.strategy;
     bisect_answer_clear(&driver->standing);
 }
 
@@ -111,6 +120,7 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
                         .first = bisect_begin(driver->session, space, options->n_workers, error) };
     if (!driver->stages.first)
         return NULL;
+    driver->stages.old_stages = driver->stages.first->last_stage;
     take_up_stage(driver);
     announce(driver->bisection);
     return driver->bisection->state;

@@ -5,6 +5,7 @@
 #include "src/base/clock.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/questions/bisect/driver_range.h"
 #include "src/questions/bisect/driver_setup.h"
 #include "src/space/revision.h"
 
@@ -26,6 +27,11 @@ static const char *unpatched(const Session *session, const char *id)
 static bool find_commit(const Session *session, const Bisection *bisection, const char *revision,
                         size_t asked, size_t *commit, GError **error)
 {
+    if (bisection->state->map->has_versions) {
+        *commit = map_find(bisection->state->map, revision);
+        return *commit != NO_POINT ||
+               fail(error, "name the version that was tested, as the list has it");
+    }
     g_autofree char *id = revision_commit(revision ? revision : "HEAD", error);
     if (!id)
         return false;
@@ -143,6 +149,23 @@ static bool patch_next(Session *session, Space *space, Bisection *bisection, GEr
     return true;
 }
 
+/* Patches what is asked for next, after walking back as far as the results call for. */
+static bool prepare_next(Session *session, Space *space, Bisection **bisection, GError **error)
+{
+    while (patch_next(session, space, *bisection, error)) {
+        if (bisection_walk_status(*bisection) != WALK_FURTHER)
+            return true;
+        if (!bisect_walk_further(session, space, *bisection, error))
+            return false;
+        g_autoptr(Report) report = report_open(session->path, error);
+        bisection_free(*bisection);
+        *bisection = report ? bisection_new(report->records, report, 1, error) : NULL;
+        if (!*bisection)
+            return false;
+    }
+    return false;
+}
+
 bool bisect_manual_step(Session *session, const Observation *seen, GError **error)
 {
     if (seen && seen->times > TIMES_LIMIT)
@@ -152,7 +175,7 @@ bool bisect_manual_step(Session *session, const Observation *seen, GError **erro
         return false;
     g_autoptr(Bisection) bisection = bisect_begin(session, space, 1, error);
     bool done = bisection && (!seen || record(session, bisection, seen, error)) &&
-                patch_next(session, space, bisection, error) &&
+                prepare_next(session, space, &bisection, error) &&
                 (!seen || bisect_wrap_up(session, space, bisection, STOP_NONE, error));
     return space->close(space, false, error) && done;
 }

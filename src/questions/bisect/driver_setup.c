@@ -1,8 +1,7 @@
 #include "src/questions/bisect/driver_setup.h"
 
-#include "reports/file/map_codec.h"
 #include "reports/file/record.h"
-#include "src/questions/shared/stored/earlier.h"
+#include "src/questions/bisect/driver_range.h"
 
 enum { DETAIL_PATH_LIMIT = 100 };
 
@@ -31,50 +30,12 @@ static const json_t *last_question(const Report *report)
     return NULL;
 }
 
-static Map *load_map(const Session *session, Space *space, GError **error)
-{
-    const json_t *options = session->options;
-    g_auto(GStrv) paths = json_to_strv(json_object_get(options, "path"));
-    g_auto(GStrv) weight_paths = json_to_strv(json_object_get(options, "weight-path"));
-    g_auto(GStrv) weight_messages = json_to_strv(json_object_get(options, "weight-message"));
-    MapRequest request = { json_get_text_or(session->header, "old", ""),
-                           json_get_text_or(session->header, "new", ""),
-                           json_get_bool(options, "first-parent"),
-                           .paths = *paths ? paths : NULL,
-                           .weight_paths = weight_paths,
-                           .weight_messages = weight_messages };
-    g_autoptr(Map) map = space->load_map(space, &request, error);
-    if (!map)
-        return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(map->names); i++)
-        map->names[i] = g_strdup(
-            json_string_value(json_array_get(json_object_get(session->header, "names"), i)));
-    return g_steal_pointer(&map);
-}
-
-bool bisect_store_map(Session *session, Space *space, json_t *records, GError **error)
-{
-    g_autoptr(Map) map = load_map(session, space, error);
-    g_autoptr(json_t) added = map ? map_to_records(map) : NULL;
-    return json_array_extend(records, added) == 0;
-}
-
-static json_t *first_records(const Session *session, Space *space, GError **error)
-{
-    g_autoptr(Map) map = load_map(session, space, error);
-    if (!map)
-        return NULL;
-    g_autoptr(json_t) records = map_to_records(map);
-    if (session->pipeline && !earlier_add_runs(session, map, records, error))
-        return NULL;
-    return g_steal_pointer(&records);
-}
-
 Bisection *bisect_begin(Session *session, Space *space, size_t n_workers, GError **error)
 {
     const json_t *asked = last_question(session->resumed), *seed = json_object_get(asked, "seed");
     bool is_started = asked;
-    g_autoptr(json_t) added = is_started ? json_array() : first_records(session, space, error);
+    g_autoptr(json_t) added =
+        is_started ? json_array() : bisect_range_records(session, space, NULL, error);
     if (!added || !session_begin(session, error))
         return NULL;
     json_array_append_new(added,

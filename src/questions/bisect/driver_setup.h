@@ -4,12 +4,9 @@
 #include "src/questions/bisect/state.h"
 
 /* Begins the session, stores the map, earlier runs and question that the report still lacks, and
- * returns the search as it stands. The header has "old" and "new" (ids), and "names". */
+ * returns the search as it stands. The header is as ends.h describes it. */
 Bisection *bisect_begin(Session *session, Space *space, size_t n_workers, GError **error);
 
 /* Stores why the command stopped early, and more about the culprit. */
 bool bisect_wrap_up(Session *session, Space *space, Bisection *bisection, BisectStop why,
                     GError **error);
-
-/* For a search with --metric: adds the records of the history. */
-bool bisect_store_map(Session *session, Space *space, json_t *records, GError **error);

@@ -75,17 +75,17 @@ static SearchState *state_for(Map *map, const json_t *question, uint64_t stage, 
 }
 
 static bool start_search(Bisection *bisection, Map *map, const json_t *question,
-                         const json_t *fault, size_t n_workers, GError **error)
+                         const json_t *begun, size_t n_workers, GError **error)
 {
     bisection->by_hand = json_get_bool(question, "by_hand");
     bisection->in_place = json_get_bool(question, "in_place");
     bisection->wants_revert = json_get_bool(question, "revert");
-    bisection->state = state_for(map, question, json_get_int(fault, "stage"), n_workers);
+    bisection->state = state_for(map, question, json_get_int(begun, "stage"), n_workers);
     SearchOptions limits = bisection->state->search->options;
     CulpritOptions options = culprit_default_options();
     options.confidence = json_get_number(question, "confidence");
     options.smallest_change = fmax(json_get_number(question, "smallest_change"),
-                                   json_get_number(fault, "smallest_change"));
+                                   json_get_number(begun, "smallest_change"));
     options.is_unconfirmed = !json_object_get(question, "seed");
     if (json_get_bool(question, "check_ends"))
         options.look = CULPRIT_LOOK_AT_BOTH;
@@ -131,20 +131,24 @@ static StepFault fault_in(const json_t *record)
     return (StepFault){ 0 };
 }
 
-/* --max-runs is for the whole report. */
+static void start_walk(Bisection *bisection, const json_t *stored)
+{
+    Walk *walk = &bisection->walk;
+    *walk = (Walk){ NULL, json_get_int(stored, "distance"), json_get_int(stored, "obstacles"),
+                    json_get_bool(stored, "last") };
+    walk->strategy = walk_back_new(bisection->state->search, bisection->strategy,
+                                   (WalkLimits){ walk->is_last, walk->obstacles > 0 });
+    bisection->state->moved_blocks = json_incref(json_object_get(stored, "blocks"));
+}
+
 static bool replay(SearchState *state, const Report *report, GError **error)
 {
     state->faults = fault_counts_new(state->search);
-    if (report && !search_state_replay(state, report, error))
-        return false;
-    uint64_t *budget = &state->search->options.max_runs;
-    if (*budget)
-        *budget = *budget > state->other_runs ? *budget - state->other_runs : 1;
-    return true;
+    return !report || search_state_replay_stage(state, report, error);
 }
 
-/* `fault` is the record that began the stage, or NULL for the first. */
-static Bisection *search_of_stage(const json_t *records, const json_t *fault, const Report *report,
+/* `begun` is the record that began the stage, or NULL for the first. */
+static Bisection *search_of_stage(const json_t *records, const json_t *begun, const Report *report,
                                   size_t n_workers, GError **error)
 {
     g_autoptr(Bisection) bisection = g_new(Bisection, 1);
@@ -152,21 +156,27 @@ static Bisection *search_of_stage(const json_t *records, const json_t *fault, co
                               .earlier_logs = g_array_new(false, false, sizeof(LogExcerpt)),
                               .details.commit = NO_POINT,
                               .first = bisection,
-                              .traced = g_array_new(false, false, sizeof(StepFault)) };
+                              .traced = g_array_new(false, false, sizeof(StepFault)),
+                              .inner = g_array_new(false, false, sizeof(InnerSearch)) };
     g_autoptr(json_t) earlier = json_array();
-    uint64_t stage = json_get_int(fault, "stage");
-    Map *map = map_from_records(records, error);
+    uint64_t stage = json_get_int(begun, "stage");
+    const json_t *own_map = json_object_get(begun, "map");
+    Map *map = map_from_records(own_map ? own_map : records, error);
     const json_t *question = map ? read_records(bisection, records, stage, map, earlier) : NULL;
-    if (!map || !start_search(bisection, map, question, fault, n_workers, error)) {
+    if (!map || !start_search(bisection, map, question, begun, n_workers, error)) {
         if (report)
             g_prefix_error(error, "%s: ", report->path);
         return NULL;
     }
-    bisection->state->criteria.fault = fault_in(fault);
+    bisection->state->criteria.fault = fault_in(begun);
     /* A stray fault would keep a short search looking for a small change. */
-    bisection->state->uses_first_stage = !json_object_get(fault, "smallest_change");
-    for (size_t i = 0; !fault && i < json_array_size(earlier); i++)
+    bisection->state->uses_first_stage = !json_object_get(begun, "smallest_change");
+    for (size_t i = 0; !begun && i < json_array_size(earlier); i++)
         add_earlier(bisection, json_array_get(earlier, i));
+    const json_t *history = map_history_record(records);
+    if (!begun && json_object_get(history, "walk"))
+        start_walk(bisection, json_object_get(history, "walk"));
+    search_state_skip(bisection->state, json_object_get(history, "skip"));
     return replay(bisection->state, report, error) ? g_steal_pointer(&bisection) : NULL;
 }
 
@@ -205,11 +215,31 @@ static bool read_revert(Bisection *first, const json_t *question, const Report *
     return replay(revert->state, report, error);
 }
 
+static bool read_inner(Bisection *first, const json_t *records, const Report *report,
+                       size_t n_workers, GError **error)
+{
+    first->begun = inner_records(records);
+    for (size_t i = 0; i < json_array_size(first->begun); i++) {
+        InnerSearch inner = { .record = json_array_get(first->begun, i) };
+        if (json_object_get(inner.record, "map")) {
+            inner.bisection = search_of_stage(records, inner.record, report, n_workers, error);
+            if (!inner.bisection)
+                return false;
+            inner.bisection->first = first;
+            inner.own_map = inner_own_map(inner.record, inner.bisection->state->map, error);
+        }
+        g_array_append_val(first->inner, inner);
+        if (inner.bisection && !inner.own_map)
+            return false;
+    }
+    return true;
+}
+
 Bisection *bisection_new(const json_t *records, const Report *report, size_t n_workers,
                          GError **error)
 {
     g_autoptr(Bisection) first = search_of_stage(records, NULL, report, n_workers, error);
-    if (!first)
+    if (!first || !read_inner(first, records, report, n_workers, error))
         return NULL;
     size_t i;
     json_t *record, *question = NULL, *fault = NULL, *revert = NULL;
@@ -250,12 +280,24 @@ void bisection_free(Bisection *bisection)
     g_clear_pointer(&bisection->revert.state, search_state_free);
     json_decref(bisection->revert.record);
     g_array_unref(bisection->traced);
+    for (size_t i = 0; i < bisection->inner->len; i++) {
+        InnerSearch *inner = &g_array_index(bisection->inner, InnerSearch, i);
+        g_clear_pointer(&inner->bisection, bisection_free);
+        g_clear_pointer(&inner->own_map, map_free);
+    }
+    json_decref(bisection->begun);
+    g_array_unref(bisection->inner);
     for (size_t i = 0; i < bisection->earlier_logs->len; i++)
         log_excerpt_clear(&g_array_index(bisection->earlier_logs, LogExcerpt, i));
     g_array_unref(bisection->earlier_logs);
     g_array_unref(bisection->earlier);
     g_strfreev(bisection->details.paths);
     g_free(bisection);
+}
+
+WalkStatus bisection_walk_status(const Bisection *bisection)
+{
+    return bisection->walk.strategy ? walk_back_status(bisection->walk.strategy) : WALK_ARRIVED;
 }
 
 LogExcerpt bisection_earlier_log(const Bisection *bisection, size_t commit)
@@ -271,6 +313,14 @@ LogExcerpt bisection_earlier_log(const Bisection *bisection, size_t commit)
 
 SearchRun bisection_next_by_hand(Bisection *bisection)
 {
-    return culprit_strategy_next_by_hand(bisection->strategy,
-                                         search_state_board(bisection->state, NULL));
+    const Search *search = bisection->state->search;
+    size_t board = search_state_board(bisection->state, NULL);
+    WalkStatus status = bisection_walk_status(bisection);
+    if (status == WALK_ARRIVED)
+        return culprit_strategy_next_by_hand(bisection->strategy, board);
+    return (SearchRun){ .board = board,
+                        .point =
+                            status == WALK_JUDGING && !search_is_out_of_budget(search)
+                                ? walk_back_next_end(bisection->walk.strategy, search->last_point)
+                                : NO_POINT };
 }

@@ -1,8 +1,10 @@
 /* A bisection as far as its report has come. docs/bisect.md lists the records. */
 #pragma once
 #include "reports/count/search_state.h"
+#include "src/questions/shared/inner/state.h"
 #include "stats/search/culprit/strategy.h"
 #include "stats/search/reversal.h"
+#include "stats/search/walk/walk_back.h"
 
 /* Why the last command stopped early. */
 typedef enum { STOP_NONE, STOP_TIMEOUT, STOP_YIELD, STOP_LAB_FAULTS, STOP_COUNT } BisectStop;
@@ -15,6 +17,17 @@ typedef struct {
     const char *path; /* interned */
     uint64_t runs;
 } EarlierReport;
+
+/* What an "earlier" record has for its report, if it holds marks. */
+#define MARKS_REPORT "git bisect"
+
+/* How far a search with no good commit has walked back. */
+typedef struct {
+    WalkBack *strategy; /* NULL if OLD was given */
+    uint64_t distance;  /* of OLD from NEW, in first parents */
+    uint64_t obstacles; /* untestable commits in a row that it passed on its way to OLD */
+    bool is_last;       /* OLD has no parent */
+} Walk;
 
 /* The latest "details" record. */
 typedef struct {
@@ -33,6 +46,13 @@ typedef struct {
 
 typedef struct Bisection Bisection;
 
+/* The search inside a submodule that a culprit moves. */
+typedef struct {
+    const json_t *record; /* that began it */
+    Bisection *bisection; /* NULL if the record has a "problem" */
+    Map *own_map;         /* likewise; see inner_own_map() */
+} InnerSearch;
+
 struct Bisection {
     SearchState *state;
     CulpritStrategy *strategy;
@@ -46,11 +66,14 @@ struct Bisection {
     bool only_clean;      /* clean builds contradicted the incremental ones */
     CommitDetails details;
     bool wants_revert;
+    Walk walk;
 
     /* The search for failed tests comes first, and owns the stages that follow it. */
     Bisection *first;  /* may be itself */
     Bisection *tracer; /* the search for the latest fault in `traced`; or NULL */
     GArray *traced;    /* of StepFault */
+    json_t *begun;     /* from inner_records() */
+    GArray *inner;     /* of InnerSearch, one for each of those */
     RevertCheck revert;
     uint64_t last_stage;
 };
@@ -63,6 +86,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bisection, bisection_free)
 
 /* The search that gives the answer: the one for a fault, if it has something to say. */
 Bisection *bisection_current(Bisection *first);
+
+/* WALK_ARRIVED if it does not walk. */
+WalkStatus bisection_walk_status(const Bisection *bisection);
 
 /* A copy of the log of a failure at that commit, if an earlier report had one. */
 LogExcerpt bisection_earlier_log(const Bisection *bisection, size_t commit);

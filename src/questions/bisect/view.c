@@ -1,6 +1,7 @@
 #include "src/questions/bisect/view.h"
 
 #include "reports/render/chart.h"
+#include "src/questions/bisect/view_inner.h"
 #include "src/questions/bisect/view_stages.h"
 #include "src/questions/shared/boards_view.h"
 #include "src/questions/shared/culprit_view.h"
@@ -55,10 +56,11 @@ char *bisect_status(const BisectAnswer *standing, size_t commit, unsigned jobs)
     const CulpritAnswer *found = standing->found;
     GString *line = g_string_new(NULL);
     if (commit != NO_POINT)
-        g_string_append_printf(line, "at %.8s ", point(standing, commit)->id);
-    g_string_append_printf(line, "[%s] %.8s %.0f%%, fails %s -> %s", strip,
-                           point(standing, found->best)->id, floor(100 * found->probability),
-                           rough_rate(found->before).text, rough_rate(found->after).text);
+        g_string_append_printf(line, "at %s ", map_brief(standing->map, commit).text);
+    g_string_append_printf(line, "[%s] %s %.0f%%, fails %s -> %s", strip,
+                           map_brief(standing->map, found->best).text,
+                           floor(100 * found->probability), rough_rate(found->before).text,
+                           rough_rate(found->after).text);
     if (standing->seconds_needed > 0)
         g_string_append_printf(line, ", about %s left",
                                duration(standing->seconds_needed / jobs).text);
@@ -203,9 +205,9 @@ static void add_confirmation(Document *doc, const BisectAnswer *answer)
     for (int side = 0; side < 2; side++) {
         Counts counts = pair->counts[side];
         doc_cells(doc, "%s {%s}|%" PRIu64 "|%" PRIu64 "|%s",
-                  side        ? "culprit"
-                  : is_parent ? "parent"
-                              : "before it",
+                  side                                      ? "culprit"
+                  : is_parent && !answer->map->has_versions ? "parent"
+                                                            : "before it",
                   label(answer, pair->points[side]).text, counts.passed, counts.failed,
                   counts_total(counts) ? percent(counts_rate(counts)).text : "-");
     }
@@ -230,7 +232,8 @@ static void add_culprit(Document *doc, const BisectAnswer *answer)
                  probability(found->probability).text);
     doc_fact(doc, "Probability", probability(found->probability).text);
     doc_fact(doc, "Fisher's p, corrected", figure("%.2g", found->p_adjusted).text);
-    doc_line(doc, INK_BOLD, "  %s", best->subject);
+    if (*best->subject)
+        doc_line(doc, INK_BOLD, "  %s", best->subject);
     if (doc_is_page(doc))
         doc_line(doc, INK_NOTE, "{%s}", best->id);
     if (answer->bisection->details.commit == found->best)
@@ -271,8 +274,11 @@ static void add_no_change(Document *doc, const BisectAnswer *answer)
     add_rates(doc, answer, true);
     doc_card(doc);
     if (!answer->found->before.counts.passed && !answer->found->after.counts.passed)
-        doc_lines(doc, INK_WARN, "No run passed at any commit: check the test itself.\n%s",
-                  UNTRACKED_ADVICE);
+        doc_lines(
+            doc, INK_WARN, "No run passed at any commit: check the test itself.\n%s",
+            answer->map->has_versions
+                ? "Steps get the version as $BISECT_VERSION, and run in a copy of this folder."
+                : UNTRACKED_ADVICE);
 }
 
 static void add_ranges(Document *doc, const BisectAnswer *answer)
@@ -315,7 +321,7 @@ static void add_way_on(Document *doc, const BisectAnswer *answer)
     bisect_resume_view(doc, answer, answer->outcome == BISECT_OUT_OF_RUNS);
 }
 
-static const char *why_undecided(const BisectAnswer *answer)
+const char *bisect_why_undecided(const BisectAnswer *answer)
 {
     static const char *const stops[STOP_COUNT] = { [STOP_NONE] = "the search is not finished",
                                                    [STOP_TIMEOUT] = "time ran out",
@@ -328,6 +334,7 @@ static const char *why_undecided(const BisectAnswer *answer)
         [BISECT_OUTAGE] = "an outage of the rig could hide a change",
         [BISECT_ENDS_UNTESTABLE] = "no change was seen, but an end of the range cannot be tested",
         [BISECT_NOTHING_TESTABLE] = "no commit tried could be tested, not even the ends",
+        [BISECT_NEVER_FAILS] = "the bad commit does not fail, or too rarely to follow",
         [BISECT_OUT_OF_RUNS] = "the budget of runs is spent",
         [BISECT_STOPPED] = stops[answer->bisection->stop],
     };
@@ -339,14 +346,23 @@ static void add_undecided(Document *doc, const BisectAnswer *answer)
     const CulpritAnswer *found = answer->found;
     const char *glob = answer->bisection->state->criteria.case_glob;
     doc_verdict(doc, INK_WARN, "undecided");
-    doc_headline(doc, INK_WARN, "Undecided: %s.", why_undecided(answer));
+    doc_headline(doc, INK_WARN, "Undecided: %s.", bisect_why_undecided(answer));
     bisect_fault_view(doc, answer);
     doc_fact(doc, "Chance that the rate changed", probability(found->change_probability).text);
     if (answer->outcome == BISECT_NOTHING_TESTABLE) {
         if (glob && !answer->obstacle_log.step)
             doc_line(doc, INK_PLAIN, "No test case or step matches --case '%s'.", glob);
-        else
+        else if (!answer->map->has_versions)
             doc_line(doc, INK_PLAIN, "%s", UNTRACKED_ADVICE);
+        return;
+    }
+    if (bisection_walk_status(answer->bisection) != WALK_ARRIVED) {
+        add_rates(doc, answer, true);
+        if (answer->outcome == BISECT_NEVER_FAILS)
+            doc_line(doc, INK_PLAIN,
+                     "For a rarer failure, resume with a lower {--smallest-change}.");
+        else if (answer->next.point == NO_POINT)
+            bisect_resume_view(doc, answer, answer->outcome == BISECT_OUT_OF_RUNS);
         return;
     }
     if (answer->outcome == BISECT_OUTAGE) {
@@ -390,23 +406,26 @@ static void add_effort(Document *doc, const BisectAnswer *answer)
 {
     const Bisection *bisection = answer->bisection;
     const Search *search = answer->search;
-    uint64_t earlier = 0, untestable = 0;
-    for (size_t i = 0; i < bisection->earlier->len; i++)
-        earlier += g_array_index(bisection->earlier, EarlierReport, i).runs;
+    uint64_t earlier = 0, marks = 0, untestable = 0;
+    for (size_t i = 0; i < bisection->earlier->len; i++) {
+        EarlierReport report = g_array_index(bisection->earlier, EarlierReport, i);
+        *(g_str_equal(report.path, MARKS_REPORT) ? &marks : &earlier) += report.runs;
+    }
     for (size_t i = 0; i < answer->found->n_tested; i++)
         untestable += answer->found->tested[i].untestable;
     search_effort_view(doc, search);
     add_count(doc, search->costs.returns, "return", "to a kept build, with a new flash each");
     add_count(doc, earlier, "earlier run", "also counted; --no-reuse ignores them");
+    add_count(doc, marks, "mark", "of `git bisect` also counted, as one run each");
+    bisect_walk_view(doc, answer);
     if (bisection->distrusts)
-        doc_line(doc, INK_WARN,
-                 "Earlier runs from the store were left out: fresh ones did not bear them out.");
+        doc_line(doc, INK_WARN, "Earlier runs were left out: fresh ones did not bear them out.");
     add_count(doc, search->readings[READING_SET_ASIDE], "run",
               bisect_fault(answer) ? "set aside: a check of the lab, or the step did not run"
               : bisection->match   ? "set aside: a failure without the signature, or no result"
                                    : "set aside: no result for the cases followed");
     add_count(doc, search->readings[READING_LAB_FAULT], "lab fault", "kept out of the counts");
-    add_count(doc, untestable, "commit", "could not be tested");
+    add_count(doc, untestable, doc_noun(doc), "could not be tested");
 }
 
 static void add_rig(Document *doc, const BisectAnswer *answer)
@@ -458,8 +477,10 @@ static void add_request(Document *doc, const BisectAnswer *answer)
         doc_line(doc, INK_PLAIN,
                  "A coin chose it, to confirm a suspect. Build it from a clean tree and flash it, "
                  "even if it is on the board already.");
-    doc_line(doc, INK_PLAIN, "Then: {bisector bisect record pass|fail|skip %s}",
-             point_label(next->id).text);
+    PointLabel brief = point_label(next->id);
+    g_autofree char *name =
+        shell_join((const char *[]){ answer->map->has_versions ? next->id : brief.text, NULL });
+    doc_line(doc, INK_PLAIN, "Then: {bisector bisect record pass|fail|skip %s}", name);
 }
 
 static void add_provoking(Document *doc, const BisectAnswer *answer)
@@ -482,6 +503,7 @@ static void add_provoking(Document *doc, const BisectAnswer *answer)
 void bisect_view(Document *doc, const void *data)
 {
     const BisectAnswer *answer = data;
+    doc_name_points(doc, answer->map->has_versions);
     if (doc_is_page(doc)) {
         doc_source(doc, "bisect", answer->report);
         doc_section(doc, "Along the commits", NULL);
@@ -500,6 +522,7 @@ void bisect_view(Document *doc, const void *data)
         add_no_change(doc, answer);
     else
         add_undecided(doc, answer);
+    bisect_inner_view(doc, answer);
     bisect_revert_view(doc, answer);
     log_excerpt_view(doc, "A failure", &answer->failing_log);
     log_excerpt_view(doc, "What stood in the way", &answer->obstacle_log);

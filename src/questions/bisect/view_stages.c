@@ -48,6 +48,27 @@ void bisect_other_fault_view(Document *doc, const BisectAnswer *answer)
              lead->counts[1].failed, counts_total(lead->counts[1]));
 }
 
+void bisect_walk_view(Document *doc, const BisectAnswer *answer)
+{
+    const Bisection *first = answer->bisection->first;
+    if (!first->walk.strategy || answer->outcome == BISECT_NEVER_FAILS)
+        return;
+    doc_line(doc, INK_PLAIN, "Walked back %s from %s, to {%s}%s.",
+             plural(first->walk.distance, "commit").text, bisect_end_name(answer, true),
+             point_label(answer->map->points[answer->map->graph.old_end].id).text,
+             bisection_walk_status(first) != WALK_ARRIVED ? ", and found no good one so far"
+             : first->walk.is_last                        ? ", which is the first in this clone"
+                                                          : "");
+}
+
+char *bisect_walk_status(const BisectAnswer *standing)
+{
+    Counts old = standing->found->old_end.counts, new = standing->found->new_end.counts;
+    return g_strdup_printf("%s fails %" PRIu64 " of %" PRIu64 ", and %s %" PRIu64 " of %" PRIu64,
+                           bisect_end_name(standing, true), new.failed, counts_total(new),
+                           bisect_end_name(standing, false), old.failed, counts_total(old));
+}
+
 static void add_obstacles(Document *doc, const json_t *record)
 {
     const json_t *conflicts = json_object_get(record, "conflicts");

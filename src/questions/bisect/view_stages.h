@@ -1,4 +1,4 @@
-/* The parts of the answer of `bisect` about faults of steps, and about --revert. */
+/* The parts of the answer of `bisect` about walking back, faults of steps and --revert. */
 #pragma once
 #include "reports/render/document.h"
 #include "src/questions/bisect/answer.h"
@@ -12,7 +12,9 @@ void bisect_resume_view(Document *doc, const BisectAnswer *answer, bool lifts_bu
 /* Each of these writes nothing if there is nothing to say. */
 void bisect_fault_view(Document *doc, const BisectAnswer *answer);
 void bisect_other_fault_view(Document *doc, const BisectAnswer *answer);
+void bisect_walk_view(Document *doc, const BisectAnswer *answer);
 void bisect_revert_view(Document *doc, const BisectAnswer *answer);
 
-/* The line of progress while a revert runs. */
+/* The lines of progress while a search walks back, and while a revert runs. */
+char *bisect_walk_status(const BisectAnswer *standing);
 char *bisect_revert_status(const RevertCheck *revert);

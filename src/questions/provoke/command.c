@@ -174,6 +174,9 @@ int provoke_first(Session *search, const Args *args, uint64_t most_runs, GError 
     g_autoptr(json_t) given = flags_for_first(search, args, most_runs);
     Args first = *args;
     first.given = given;
+    g_auto(GStrv) ends = json_to_strv(json_object_get(search->header, "names"));
+    first.operands = ends;
+    first.operand_count = g_strv_length(ends);
     g_autoptr(Session) session = open_session(&first, error);
     LoopEnd end = session ? provoke_run(session, error) : LOOP_FAILED;
     g_autoptr(Report) report = end == LOOP_FAILED ? NULL : session_end(session, error);

@@ -41,7 +41,7 @@ void search_effort_view(Document *doc, const Search *search)
     doc_fact(doc, "Rig time", duration(search->costs.seconds).text);
     doc_section(doc, "The search", NULL);
     doc_gap(doc);
-    doc_line(doc, INK_PLAIN, "Searched %s with %s", plural(candidates, "commit").text,
+    doc_line(doc, INK_PLAIN, "Searched %s with %s", plural(candidates, doc_noun(doc)).text,
              plural(search_runs(search), "run").text);
     if (search->costs.seconds > 0)
         doc_add(doc, INK_PLAIN, " and %s, in %s of rig time",

@@ -146,7 +146,7 @@ void failed_builds_view(Document *doc, const FailedBuilds *builds, const LogExce
         const FailedBuild *build = builds->pdata[i];
         cured += build->built && build->retried == build->failures;
     }
-    doc_heading(doc, INK_BOLD, "The build failed at %s:", plural(builds->len, "commit").text);
+    doc_heading(doc, INK_BOLD, "The build failed at %s:", plural(builds->len, doc_noun(doc)).text);
     if (cured)
         doc_line(doc, INK_PLAIN,
                  "%s worked once the tree was cleaned, so what an earlier build left behind may "

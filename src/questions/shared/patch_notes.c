@@ -25,9 +25,12 @@ struct PatchNotes {
 };
 
 /* Revisions go by id, since the other search has another NEW and names move. */
-static char *flags_of(const PatchNotes *notes)
+static char *flags_of(const PatchNotes *notes, const char *versions)
 {
     GString *flags = g_string_new(notes->is_clean ? " --clean" : "");
+    g_autofree char *file = versions ? shell_join((const char *[]){ versions, NULL }) : NULL;
+    if (file)
+        g_string_append_printf(flags, " --versions %s", file);
     for (size_t i = 0; i < notes->patches->len; i++) {
         const Patch *patch = patch_at(notes->patches, i);
         g_autofree char *value =
@@ -51,7 +54,7 @@ PatchNotes *patch_notes_read(const Report *report, GError **error)
     PatchNotes *notes = g_new(PatchNotes, 1);
     *notes = (PatchNotes){ patches, json_get_bool(report_options(report), "clean"), json_object(),
                            .cautions = g_array_new(false, false, sizeof(PatchCaution)) };
-    notes->flags = flags_of(notes);
+    notes->flags = flags_of(notes, json_get_text(report_options(report), "versions"));
     size_t i;
     json_t *record;
     json_array_foreach (report->records, i, record)

@@ -3,6 +3,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/cli/ends.h"
+#include "src/cli/ends_versions.h"
 #include "src/engine/search_driver.h"
 #include "src/model/metric.h"
 #include "src/questions/shared/levels/driver.h"
@@ -56,12 +57,11 @@ static const Option rate_flags[] = {
     { 0 },
 };
 
-static const Option *const flags[] = {
-    search_flags,      output_flags,  rate_flags,     earlier_flags,
-    metric_flags,      measure_flags, cost_flags,     kept_build_flags,
-    workplace_flags,   patch_flags,   pipeline_flags, session_flags,
-    page_format_flags, NULL
-};
+static const Option *const flags[] = { version_flags,   search_flags,      output_flags,
+                                       rate_flags,      earlier_flags,     metric_flags,
+                                       measure_flags,   cost_flags,        kept_build_flags,
+                                       workplace_flags, patch_flags,       pipeline_flags,
+                                       session_flags,   page_format_flags, NULL };
 
 /* These say what is being asked, so a resumed search cannot change them. */
 static const char *const question_flags[] = { "rates", "build", "descend",    "case",
@@ -151,7 +151,7 @@ static int run_metric(Session *session, const Args *args, GError **error)
     static const char *const refused[] = { "rates", "match", "case", NULL };
     const json_t *options = session->options;
     MetricRequest request = { 1 - json_get_number(options, "alpha"), LEVEL_TRANSITIONS_SAMPLES,
-                              store_map };
+                              store_map, NULL };
     if (json_get_bool(options, "all"))
         request.samples = G_MAXINT32;
     else if (json_object_get(options, "sample"))
@@ -177,7 +177,7 @@ static int run(const Args *args, GError **error)
 const Command command_transitions = {
     .name = "transitions",
     .summary = "At which commits did the output change?",
-    .operands = "OLD NEW",
+    .operands = "[OLD [NEW]]",
     .most_operands = 2,
     .takes_command = true,
     .flags = flags,

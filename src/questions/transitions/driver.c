@@ -90,17 +90,17 @@ static char *outputs_status(const OutputSearch *outputs)
     size_t n_states = 0;
     for (size_t i = 0; i < outputs->channels->len; i++)
         n_states = MAX(n_states, ((Channel *)outputs->channels->pdata[i])->states->len);
-    return g_strdup_printf("%u of %zu commits visited, %zu distinct output%s",
-                           outputs->visited->len, outputs->map->graph.n_points, n_states,
+    return g_strdup_printf("%u of %zu %ss visited, %zu distinct output%s", outputs->visited->len,
+                           outputs->map->graph.n_points, map_noun(outputs->map), n_states,
                            plural_s(n_states));
 }
 
 static char *rates_status(const TransitionsState *state)
 {
     bool is_screened = rate_screening_is_done(state->common->search);
-    return g_strdup_printf("%" PRIu64 " runs at %u of %zu commits, %s",
+    return g_strdup_printf("%" PRIu64 " runs at %u of %zu %ss, %s",
                            search_runs(state->common->search), state->rates->tried->len,
-                           state->rates->question.n_commits,
+                           state->rates->question.n_commits, map_noun(state->common->map),
                            is_screened ? "locating" : "screening");
 }
 

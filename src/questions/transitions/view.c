@@ -56,7 +56,7 @@ static void show_pair(Document *doc, const CommitPair *pair, size_t number)
                        older.text, newer.text);
     else if (pair->kind == PAIR_UNLOCATED)
         doc_subheading(doc, INK_WARN, "Not located, in the %s of {%s..%s}",
-                       plural(pair->between + 1, "commit").text, older.text, newer.text);
+                       plural(pair->between + 1, doc_noun(doc)).text, older.text, newer.text);
     else
         doc_subheading(doc, INK_BOLD, "%s{%s} -> {%s}  %s",
                        doc_is_page(doc) ? figure("%zu. ", number).text : "", older.text, newer.text,
@@ -325,7 +325,7 @@ static void show_inferred(Document *doc, GArray *inferred)
     doc_lines(doc, INK_PLAIN,
               "Only inferred, between ends that agree: %s. A change that was undone could\n"
               "hide there; {--sample N} or {--all} looks.",
-              plural(commits, "commit").text);
+              plural(commits, doc_noun(doc)).text);
     g_autoptr(GArray) longest = g_array_copy(inferred);
     g_array_sort(longest, longest_first);
     for (size_t i = 0; i < MIN(longest->len, MOST_STRETCHES); i++) {
@@ -364,7 +364,7 @@ static void show_cost(Document *doc, const TransitionsAnswer *answer)
     doc_card(doc);
     doc_gap(doc);
     doc_line(doc, INK_PLAIN, "Visited %s: %s and %s in %s, %s a build.",
-             plural(answer->n_visited, "commit").text, plural(costs->builds, "build").text,
+             plural(answer->n_visited, doc_noun(doc)).text, plural(costs->builds, "build").text,
              plural(costs->runs, "run").text, duration(answer->elapsed).text,
              duration(answer->mean_per_build).text);
     if (costs->returns)
@@ -404,6 +404,7 @@ static void show_headline(Document *doc, const TransitionsAnswer *answer)
 void transitions_view(Document *doc, const void *self)
 {
     const TransitionsAnswer *answer = self;
+    doc_name_points(doc, answer->map->has_versions);
     show_headline(doc, answer);
     show_rig(doc, answer);
     if (doc_is_page(doc)) {

@@ -23,6 +23,46 @@ double metric_excluded(const LevelFinding *finding)
     return fmax(fabs(finding->change.low), fabs(finding->change.high));
 }
 
+size_t metric_culprit(const MetricAnswer *answer)
+{
+    const LevelFinding *finding = answer->every_step ? NULL : metric_finding(answer, 0);
+    return finding && finding->status == LEVEL_FOUND && !metric_walks_on(answer)
+               ? g_array_index(finding->suspects, LevelSuspect, 0).point
+               : NO_POINT;
+}
+
+/* It passes one OLD that cannot be measured, but not two in a row. */
+bool metric_walks_on(const MetricAnswer *answer)
+{
+    const json_t *walk = answer->search->walk;
+    if (!walk || !answer->is_finished || json_get_bool(walk, "last"))
+        return false;
+    const LevelFinding *finding = metric_finding(answer, 0);
+    if (finding->status == LEVEL_ENDS_UNTESTABLE)
+        return !isnan(answer->ends[1]) && !json_get_int(walk, "obstacles");
+    LevelFinding whole = { .before = answer->ends[0], .after = answer->ends[1] };
+    whole = isnan(whole.before + whole.after) ? *finding : whole;
+    double smallest = answer->search->strategy->context.options.smallest_change;
+    return finding->status == LEVEL_NO_CHANGE || !metric_is_regression(answer, &whole) ||
+           fabs(whole.after - whole.before) < smallest * fabs(whole.before);
+}
+
+bool metric_has_inner_at(const MetricAnswer *answer, size_t index)
+{
+    const char *culprit = json_get_text(json_array_get(answer->begun, index), "culprit");
+    return metric_culprit(answer) != NO_POINT &&
+           map_find(answer->map, culprit) == metric_culprit(answer);
+}
+
+/* A mix of old and new files may be slow or large for reasons of its own. */
+bool metric_is_other_change(const MetricAnswer *outer, const MetricAnswer *inner)
+{
+    const LevelFinding *whole = metric_finding(outer, 0), *own = metric_finding(inner, 0);
+    double share = (own->after - own->before) / (whole->after - whole->before);
+    return own->status == LEVEL_FOUND && json_get_bool(inner->record, "changes_more") &&
+           !(share > 0 && share < 2);
+}
+
 static double size_of(const LevelFinding *finding)
 {
     return fmax(fabs(finding->after - finding->before), 0);
@@ -108,10 +148,11 @@ static bool read_obstacle_log(MetricAnswer *answer, const Report *report, GError
     return true;
 }
 
-MetricAnswer *metric_answer_read(const Report *report, GError **error)
+static MetricAnswer *answer_of_stage(const Report *report, const json_t *inner,
+                                     SearchOptions options, GError **error)
 {
-    MetricSearch *search = metric_search_new(report->header, report->records, report,
-                                             search_options_from(report_options(report)), error);
+    MetricSearch *search =
+        metric_search_new(report->header, report->records, inner, report, options, error);
     if (!search) {
         g_prefix_error(error, "%s: ", report->path);
         return NULL;
@@ -125,9 +166,39 @@ MetricAnswer *metric_answer_read(const Report *report, GError **error)
                               level_strategy_findings(search->strategy),
                               g_array_new(false, false, sizeof(MeasuredCommit)),
                               .is_finished = search_is_finished(search->common->search),
-                              .is_out_of_runs = search_is_out_of_budget(search->common->search) };
+                              .is_out_of_runs = search_is_out_of_budget(search->common->search),
+                              .inner = g_ptr_array_new(),
+                              .record = inner };
     read_whole(answer);
     rank_findings(answer);
+    if (inner)
+        answer->map = answer->own_map = inner_own_map(inner, answer->map, error);
+    return answer->map ? g_steal_pointer(&answer) : NULL;
+}
+
+MetricAnswer *metric_answer_for(const Report *report, SearchOptions options, GError **error)
+{
+    g_autoptr(MetricAnswer) answer = answer_of_stage(report, NULL, options, error);
+    if (!answer)
+        return NULL;
+    answer->begun = inner_records(report->records);
+    for (size_t i = 0; i < json_array_size(answer->begun); i++) {
+        const json_t *record = json_array_get(answer->begun, i);
+        MetricAnswer *inner = NULL;
+        if (json_object_get(record, "map") &&
+            !(inner = answer_of_stage(report, record, options, error)))
+            return NULL;
+        g_ptr_array_add(answer->inner, inner);
+    }
+    return g_steal_pointer(&answer);
+}
+
+MetricAnswer *metric_answer_read(const Report *report, GError **error)
+{
+    g_autoptr(MetricAnswer) answer =
+        metric_answer_for(report, search_options_from(report_options(report)), error);
+    if (!answer)
+        return NULL;
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds && read_patches(answer, report, error) &&
                    read_obstacle_log(answer, report, error)
@@ -139,8 +210,13 @@ void metric_answer_free(MetricAnswer *answer)
 {
     g_array_unref(answer->findings);
     g_array_unref(answer->commits);
-    failed_builds_free(answer->failed_builds);
-    patch_notes_free(answer->patches);
+    for (size_t i = 0; i < answer->inner->len; i++)
+        g_clear_pointer(&answer->inner->pdata[i], metric_answer_free);
+    g_ptr_array_unref(answer->inner);
+    json_decref(answer->begun);
+    g_clear_pointer(&answer->own_map, map_free);
+    g_clear_pointer(&answer->failed_builds, failed_builds_free);
+    g_clear_pointer(&answer->patches, patch_notes_free);
     log_excerpt_clear(&answer->obstacle_log);
     metric_search_free(answer->search);
     g_free(answer);

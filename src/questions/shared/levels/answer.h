@@ -1,6 +1,7 @@
 /* The answer of `bisect --metric` and of `transitions --metric`. */
 #pragma once
 #include "src/questions/shared/failed_builds.h"
+#include "src/questions/shared/inner/state.h"
 #include "src/questions/shared/levels/state.h"
 #include "src/questions/shared/patch_notes.h"
 
@@ -31,9 +32,15 @@ typedef struct {
     FailedBuilds *failed_builds;
     PatchNotes *patches;
     LogExcerpt obstacle_log;
+    json_t *begun;        /* from inner_records(); NULL in the answer of such a search */
+    GPtrArray *inner;     /* a MetricAnswer for each of those, or NULL for one with a problem */
+    const json_t *record; /* of those, the one that began this search; or NULL */
+    Map *own_map;         /* with a record, it is `map`: see inner_own_map() */
 } MetricAnswer;
 
 MetricAnswer *metric_answer_read(const Report *report, GError **error);
+/* The same with searches that can go on, on those workers. */
+MetricAnswer *metric_answer_for(const Report *report, SearchOptions options, GError **error);
 void metric_answer_free(MetricAnswer *answer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetricAnswer, metric_answer_free)
 
@@ -41,6 +48,18 @@ static inline const LevelFinding *metric_finding(const MetricAnswer *answer, siz
 {
     return &g_array_index(answer->findings, LevelFinding, index);
 }
+
+/* The point that `bisect` names; NO_POINT if there is none. */
+size_t metric_culprit(const MetricAnswer *answer);
+
+/* Whether a search with no good commit has finished a range and must try a longer one. */
+bool metric_walks_on(const MetricAnswer *answer);
+
+/* Whether that place in `begun` is a search inside this answer's culprit. */
+bool metric_has_inner_at(const MetricAnswer *answer, size_t index);
+
+/* Whether an inner search has found a change that is not the one of the culprit around it. */
+bool metric_is_other_change(const MetricAnswer *outer, const MetricAnswer *inner);
 
 /* How much of the change between the ends a finding makes; NaN if they do not differ. */
 double metric_share(const MetricAnswer *answer, const LevelFinding *finding);

@@ -18,7 +18,7 @@ static const char *reason_of(const MetricAnswer *answer, const LevelFinding *fin
                                     [LEVEL_GRADUAL] = "gradual",
                                     [LEVEL_ENDS_UNTESTABLE] = "ends-untestable",
                                     [LEVEL_UNSEEN] = "unseen" };
-    return reasons[finding->status];
+    return reasons[metric_walks_on(answer) ? LEVEL_SEARCHING : finding->status];
 }
 
 static json_t *finding_json(const MetricAnswer *answer, const LevelFinding *finding)
@@ -50,8 +50,8 @@ static json_t *bisect_json(const MetricAnswer *answer)
     const LevelFinding *finding = metric_finding(answer, 0);
     const LevelSuspect *best =
         finding->suspects->len ? (const void *)finding->suspects->data : NULL;
-    bool is_found = best && finding->status == LEVEL_FOUND,
-         is_same = finding->status == LEVEL_NO_CHANGE;
+    bool walks_on = metric_walks_on(answer), is_found = best && metric_culprit(answer) != NO_POINT,
+         is_same = finding->status == LEVEL_NO_CHANGE && !walks_on;
     json_t *json = json_pack("{ss ss ss? so so so ss?}", "kind", "bisect", "outcome",
                              is_found  ? "culprit"
                              : is_same ? "no-change"
@@ -62,6 +62,36 @@ static json_t *bisect_json(const MetricAnswer *answer)
                              json_finite(is_same ? metric_excluded(finding) : NAN), "undone_near",
                              finding->stray == NO_POINT ? NULL : id_of(answer, finding->stray));
     return json_with(json, finding_json(answer, finding));
+}
+
+static json_t *inner_json(const MetricAnswer *outer, size_t index)
+{
+    const MetricAnswer *inner = outer->inner->pdata[index];
+    json_t *json = inner_record_to_json(json_array_get(outer->begun, index));
+    if (!inner)
+        return json;
+    json_object_del(json_with(json, bisect_json(inner)), "kind");
+    json_set_count(json, "runs", search_runs(inner->search->common->search));
+    if (metric_is_other_change(outer, inner))
+        inner_write_other_change(json);
+    return json;
+}
+
+static json_t *stages_json(const MetricAnswer *answer)
+{
+    const json_t *walk = answer->search->walk;
+    json_t *searches = json_array();
+    for (size_t i = 0; i < answer->inner->len; i++)
+        if (metric_has_inner_at(answer, i))
+            json_array_append_new(searches, inner_json(answer, i));
+    json_t *json =
+        json_pack("{so?}", "walk",
+                  walk ? json_pack("{sI sb sb}", "distance", json_get_int(walk, "distance"),
+                                   "arrived", answer->is_finished && !metric_walks_on(answer),
+                                   "last", json_get_bool(walk, "last"))
+                       : NULL);
+    inner_write_json(searches, json);
+    return json;
 }
 
 static json_t *transitions_json(const MetricAnswer *answer)
@@ -109,8 +139,10 @@ json_t *metric_answer_to_json(const void *data)
 {
     const MetricAnswer *answer = data;
     const Search *search = answer->search->common->search;
-    json_t *json = json_with(json_pack("{si}", "schema", 1),
-                             answer->every_step ? transitions_json(answer) : bisect_json(answer));
+    json_t *json =
+        json_with(json_pack("{si}", "schema", 1),
+                  answer->every_step ? transitions_json(answer)
+                                     : json_with(bisect_json(answer), stages_json(answer)));
     json_t *rig =
         json_with(rig_to_json(answer->rig, (RigChange){ 0 }, 0),
                   json_pack("{sb ss?}", "stale_builds", answer->search->strategy->only_clean,

@@ -2,6 +2,7 @@
 
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/questions/shared/levels/driver_stages.h"
 #include "src/questions/shared/levels/view.h"
 #include "steps/measure.h"
 
@@ -9,7 +10,10 @@ typedef struct {
     Session *session;
     const json_t *given;
     MetricRequest request;
-    MetricSearch *search;
+    SearchQuestion question;
+    MetricSearch *first;
+    MetricSearch *search; /* under way: the first, or one of the stages' */
+    MetricStages stages;
     bool has_told_of_builds;
 } MetricDriver;
 
@@ -43,12 +47,17 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
             return NULL;
     if (asked)
         json_array_extend(session->resumed->records, added);
-    driver->search = metric_search_new(session->header, asked ? session->resumed->records : added,
-                                       asked ? session->resumed : NULL, *options, error);
+    const json_t *records = asked ? session->resumed->records : added;
+    driver->search = driver->first = metric_search_new(
+        session->header, records, NULL, asked ? session->resumed : NULL, *options, error);
     if (!driver->search)
         return NULL;
-    console_say(CONSOLE_PROGRESS, "searching %zu commits",
-                graph_candidates(&driver->search->common->map->graph));
+    driver->stages = (MetricStages){ session, &driver->request, *options,
+                                     .old_stages = metric_last_stage(records) };
+    driver->question.takes_missing_commands = driver->first->walk;
+    console_say(CONSOLE_PROGRESS, "searching %zu %ss",
+                graph_candidates(&driver->search->common->map->graph),
+                map_noun(driver->search->common->map));
     return driver->search->common;
 }
 
@@ -59,6 +68,18 @@ static bool observe(void *self, GError **error G_GNUC_UNUSED)
         console_notice(
             "clean and incremental builds seem to disagree, so the search goes on with clean ones");
     driver->has_told_of_builds = driver->search->strategy->only_clean;
+    return true;
+}
+
+static bool follow_up(void *self, Space *space, LoopEnd end, SearchState **next, GError **error)
+{
+    MetricDriver *driver = self;
+    if (end != LOOP_DONE || !search_is_finished(driver->search->common->search))
+        return true;
+    if (!metric_next_stage(&driver->stages, space, &driver->search, error))
+        return false;
+    *next = driver->search ? driver->search->common : NULL;
+    driver->question.takes_missing_commands = true;
     return true;
 }
 
@@ -74,7 +95,7 @@ int metric_search_show(const Report *report, const Args *args, GError **error)
     g_autoptr(MetricAnswer) answer = metric_answer_read(report, error);
     if (!answer || !answer_write(answer, &formats, args, error))
         return STATUS_ERROR;
-    if (!answer->all_located)
+    if (!answer->all_located || metric_walks_on(answer))
         return STATUS_UNTESTABLE;
     return answer->every_step || metric_finding(answer, 0)->status == LEVEL_FOUND ? STATUS_GOOD
                                                                                   : STATUS_BAD;
@@ -100,9 +121,11 @@ int metric_search_run(Session *session, const Args *args, MetricRequest request,
     if (name && !pipeline_check_repeatable(session->pipeline, &session->filter, name, error))
         return STATUS_ERROR;
     MetricDriver driver = { session, args->given, .request = request };
-    SearchQuestion question = { &driver, begin, .observe = observe, .status = status };
-    LoopEnd end = search_drive(session, &question, error);
-    g_clear_pointer(&driver.search, metric_search_free);
+    driver.question = (SearchQuestion){ &driver, begin, .observe = observe, .status = status,
+                                        .follow_up = request.walk_on ? follow_up : NULL };
+    LoopEnd end = search_drive(session, &driver.question, error);
+    g_clear_pointer(&driver.first, metric_search_free);
+    g_clear_pointer(&driver.stages.answer, metric_answer_free);
     g_autoptr(Report) report = end == LOOP_FAILED ? NULL : session_end(session, error);
     int exit_status = report ? metric_search_show(report, args, error) : STATUS_ERROR;
     if (end == LOOP_ABORTED)

@@ -8,6 +8,10 @@ typedef struct {
     size_t samples;
     /* For a new search. Stores the map in the session's header, or adds it to `records`. */
     bool (*store_map)(Session *session, Space *space, json_t *records, GError **error);
+    /* The records of a longer range than that of the `stored` walk, whose OLD may have been an
+     * obstacle. NULL for a search that has no further stages. */
+    json_t *(*walk_on)(Session *session, Space *space, const json_t *stored, bool is_obstacle,
+                       GError **error);
 } MetricRequest;
 
 /* Both return the exit status. This one refuses the flags in `refused`, which ends with NULL. */

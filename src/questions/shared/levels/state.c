@@ -13,6 +13,14 @@ const json_t *metric_search_question(const json_t *records)
     return NULL;
 }
 
+uint64_t metric_last_stage(const json_t *records)
+{
+    json_int_t last = 0;
+    for (size_t i = 0; i < json_array_size(records); i++)
+        last = MAX(last, json_get_int(json_array_get(records, i), "stage"));
+    return last;
+}
+
 static bool learn(void *self, const Iteration *iteration, const SearchRun *run,
                   GError **error G_GNUC_UNUSED)
 {
@@ -40,40 +48,50 @@ static bool is_sound(const Map *map, const LevelOptions *levels, const SearchOpt
             (graph->new_end > 0 && graph->old_end == 0 && graph->new_end + 1 == graph->n_points));
 }
 
-MetricSearch *metric_search_new(const json_t *header, const json_t *records, const Report *report,
-                                SearchOptions options, GError **error)
+MetricSearch *metric_search_new(const json_t *header, const json_t *records, const json_t *inner,
+                                const Report *report, SearchOptions options, GError **error)
 {
     const json_t *question = metric_search_question(records);
+    const json_t *history = map_history_record(records);
+    uint64_t stage = json_get_int(inner ? inner : history, "stage");
     const char *metric = json_string_value(json_array_get(json_object_get(header, "metric"), 0));
     LevelOptions levels = { json_get_number(question, "confidence"),
-                            json_get_number(question, "smallest_change"),
+                            json_get_number(inner ? inner : question, "smallest_change"),
                             .every_step =
                                 g_strcmp0(json_get_text(header, "kind"), "transitions") == 0 };
     g_autoptr(Map) map =
-        levels.every_step ? map_from_header(header, error) : map_from_records(records, error);
+        levels.every_step
+            ? map_from_header(header, error)
+            : map_from_records(inner ? json_object_get(inner, "map") : records, error);
     if (!map)
         return NULL;
     if (!metric || !is_sound(map, &levels, &options))
         return fail_null(error, "its question is missing or damaged");
     levels.samples = MIN((size_t)json_get_int(question, "samples"), map->graph.n_points);
-    options.seed = json_get_int(question, "seed");
+    options.seed = json_get_int(question, "seed") + (stage << 32);
 
     g_autoptr(MetricSearch) search = g_new(MetricSearch, 1);
-    *search = (MetricSearch){ .higher_is_better = json_get_bool(question, "higher_is_better"),
-                              .in_place = json_get_bool(question, "in_place"),
-                              .lacking = g_new0(RunsWithoutValue, map->graph.n_points) };
+    *search =
+        (MetricSearch){ .higher_is_better = json_get_bool(question, "higher_is_better"),
+                        .in_place = json_get_bool(question, "in_place"),
+                        .lacking = g_new0(RunsWithoutValue, map->graph.n_points),
+                        .walk = inner ? NULL : json_incref(json_object_get(history, "walk")) };
     search->common = search_state_new(g_steal_pointer(&map), &options, NULL);
     search->common->metric = g_intern_string(metric);
+    search->common->stage = stage;
     search->common->learn = learn;
     search->common->self = search;
     search->strategy = level_strategy_new(search->common->search, &levels);
-    return !report || search_state_replay(search->common, report, error) ? g_steal_pointer(&search)
-                                                                         : NULL;
+    search_state_skip(search->common, json_object_get(history, "skip"));
+    return !report || search_state_replay_stage(search->common, report, error)
+               ? g_steal_pointer(&search)
+               : NULL;
 }
 
 void metric_search_free(MetricSearch *search)
 {
     search_state_free(search->common);
+    json_decref(search->walk);
     g_free(search->lacking);
     g_free(search);
 }

@@ -15,6 +15,7 @@ typedef struct {
     bool higher_is_better, in_place;
     RunsWithoutValue *lacking; /* by commit */
     const char *why_missing;   /* of the latest run that passed without a value; or NULL */
+    json_t *walk;              /* as the history has it; NULL if OLD was given */
 } MetricSearch;
 
 /* Whether a report of `bisect` or `transitions` is about a metric. */
@@ -26,8 +27,11 @@ static inline bool is_metric_search(const json_t *header)
 /* The latest "question" record; or NULL. */
 const json_t *metric_search_question(const json_t *records);
 
-/* `records` are the report's own, in order. The iterations come from `report`, if not NULL. */
-MetricSearch *metric_search_new(const json_t *header, const json_t *records, const Report *report,
-                                SearchOptions options, GError **error);
+uint64_t metric_last_stage(const json_t *records);
+
+/* `records` are the report's own, in order. `inner` is one of them that begins a search inside a
+ * submodule, or NULL. The iterations come from `report`, if not NULL. */
+MetricSearch *metric_search_new(const json_t *header, const json_t *records, const json_t *inner,
+                                const Report *report, SearchOptions options, GError **error);
 void metric_search_free(MetricSearch *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetricSearch, metric_search_free)

@@ -1,9 +1,9 @@
 #include "src/questions/shared/levels/view.h"
 
 #include "reports/render/chart.h"
-
 #include "src/model/metric.h"
 #include "src/questions/shared/culprit_view.h"
+#include "src/questions/shared/inner/view.h"
 #include "src/questions/shared/rig_view.h"
 
 #include <inttypes.h>
@@ -60,15 +60,16 @@ char *metric_search_status(const MetricSearch *search)
     const LevelStrategy *strategy = search->strategy;
     GString *line = g_string_new(NULL);
     if (state->search->last_point != NO_POINT)
-        g_string_append_printf(line, "at %.8s; ", state->map->points[state->search->last_point].id);
+        g_string_append_printf(line, "at %s; ",
+                               map_brief(state->map, state->search->last_point).text);
     g_string_append(line, plural(search_runs(state->search), "run").text);
     LevelStep *step = strategy->open->len ? strategy->open->pdata[0] : NULL;
     if (strategy->context.options.every_step)
         g_string_append_printf(line, ", stretches left to search: %u", strategy->open->len);
     else if (step && step->is_judged)
         g_string_append_printf(
-            line, ", likeliest %.8s at %.0f%%",
-            state->map->points[level_step_point(step, step->posterior->belief.best)].id,
+            line, ", likeliest %s at %.0f%%",
+            map_brief(state->map, level_step_point(step, step->posterior->belief.best)).text,
             floor(100 * step->suspect.probability));
     return g_string_free(line, false);
 }
@@ -100,7 +101,8 @@ static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFi
                  finding->after > finding->before ? "raised" : "lowered", metric_name(answer),
                  amount(answer, finding->before).text, amount(answer, finding->after).text,
                  probability(best.probability).text);
-    doc_line(doc, INK_BOLD, "  %s", commit->subject);
+    if (*commit->subject)
+        doc_line(doc, INK_BOLD, "  %s", commit->subject);
     doc_fact(doc, "Change", change(answer, finding->before, finding->after).text);
     doc_fact(doc, "Randomised p", figure("%.2g", finding->confirmation.p).text);
     doc_gap(doc);
@@ -165,7 +167,7 @@ static const char *why_undecided(const MetricAnswer *answer, const LevelFinding 
         [LEVEL_ENDS_UNTESTABLE] = "an end of the range cannot be measured",
         [LEVEL_UNSEEN] = "commits that cannot be measured may hide a change that was undone",
     };
-    return reasons[finding->status];
+    return reasons[metric_walks_on(answer) ? LEVEL_SEARCHING : finding->status];
 }
 
 static void add_suspects(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
@@ -185,12 +187,61 @@ static void add_suspects(Document *doc, const MetricAnswer *answer, const LevelF
     suspects_end(doc, most, finding->suspects->len);
 }
 
+static void add_way_on(Document *doc, const MetricAnswer *answer)
+{
+    search_resume_view(doc, answer->every_step ? "transitions" : "bisect", answer->path,
+                       answer->search->in_place, answer->is_out_of_runs);
+}
+
+static void add_inner(Document *doc, const MetricAnswer *outer, const MetricAnswer *inner)
+{
+    const LevelFinding *finding = metric_finding(inner, 0);
+    const Search *search = inner->search->common->search;
+    size_t culprit = metric_culprit(inner);
+    Figure before = amount(inner, finding->before), after = amount(inner, finding->after);
+    if (metric_is_other_change(outer, inner)) {
+        inner_other_change_view(doc, inner->map->points[culprit].id, before.text, after.text);
+    } else if (culprit != NO_POINT) {
+        doc_line(doc, INK_BOLD, "{%s} %s %s from %s to %s (randomised p = %.2g)",
+                 inner->map->points[culprit].id,
+                 finding->after > finding->before ? "raised" : "lowered", metric_name(inner),
+                 before.text, after.text, finding->confirmation.p);
+        doc_line(doc, INK_BOLD, "  %s", inner->map->points[culprit].subject);
+    } else if (finding->status == LEVEL_NO_CHANGE) {
+        doc_line(
+            doc, INK_PLAIN,
+            "This move alone does not explain the change: it makes a difference of at most %s.",
+            part_of(inner, metric_excluded(finding), finding->before).text);
+    } else {
+        doc_line(doc, INK_WARN, "Undecided: %s.", why_undecided(inner, finding));
+        if (finding->status == LEVEL_HIDDEN || finding->status == LEVEL_BLURRED)
+            add_suspects(doc, inner, finding);
+    }
+    doc_line(doc, INK_PLAIN, "Searched %s of it with %s.",
+             plural(graph_candidates(search->graph), "commit").text,
+             plural(search_runs(search), "run").text);
+    if (!inner->is_finished)
+        add_way_on(doc, inner);
+}
+
+static void add_submodules(Document *doc, const MetricAnswer *answer)
+{
+    for (size_t i = 0; i < answer->inner->len; i++) {
+        if (!metric_has_inner_at(answer, i))
+            continue;
+        inner_heading_view(doc, json_array_get(answer->begun, i));
+        if (answer->inner->pdata[i])
+            add_inner(doc, answer, answer->inner->pdata[i]);
+    }
+}
+
 static void add_bisection(Document *doc, const MetricAnswer *answer)
 {
     const LevelFinding *finding = metric_finding(answer, 0);
-    if (finding->status == LEVEL_FOUND) {
+    if (metric_culprit(answer) != NO_POINT) {
         add_culprit(doc, answer, finding);
-    } else if (finding->status == LEVEL_NO_CHANGE) {
+        add_submodules(doc, answer);
+    } else if (finding->status == LEVEL_NO_CHANGE && !metric_walks_on(answer)) {
         add_no_change(doc, answer, finding);
     } else {
         doc_verdict(doc, INK_WARN, "undecided");
@@ -221,7 +272,8 @@ static void add_step_row(Document *doc, const MetricAnswer *answer, const LevelF
         doc_cell(doc, metric_is_regression(answer, finding) ? INK_BAD : INK_GOOD, "%s",
                  newer->subject);
     else
-        doc_cell(doc, INK_WARN, "%s: %s", plural(finding->newer - finding->older, "commit").text,
+        doc_cell(doc, INK_WARN, "%s: %s",
+                 plural(finding->newer - finding->older, doc_noun(doc)).text,
                  why_undecided(answer, finding));
 }
 
@@ -295,9 +347,14 @@ static void add_effort(Document *doc, const MetricAnswer *answer)
     if (search->readings[READING_LAB_FAULT])
         doc_line(doc, INK_PLAIN, "%s gave no value.",
                  plural(search->readings[READING_LAB_FAULT], "lab fault").text);
-    if (!answer->is_finished)
-        search_resume_view(doc, answer->every_step ? "transitions" : "bisect", answer->path,
-                           answer->search->in_place, answer->is_out_of_runs);
+    const json_t *walk = answer->search->walk;
+    if (walk)
+        doc_line(doc, INK_PLAIN, "Walked back %s, to {%s}%s.",
+                 plural(json_get_int(walk, "distance"), "commit").text,
+                 label(answer, search->graph->old_end).text,
+                 json_get_bool(walk, "last") ? ", which is the first in this clone" : "");
+    if (!answer->is_finished || metric_walks_on(answer))
+        add_way_on(doc, answer);
 }
 
 /* From the lowest level up, since a change is often small beside the number. */
@@ -346,6 +403,7 @@ static void add_tested(Document *doc, const MetricAnswer *answer)
 void metric_search_view(Document *doc, const void *data)
 {
     const MetricAnswer *answer = data;
+    doc_name_points(doc, answer->map->has_versions);
     doc_source(doc, answer->every_step ? "transitions" : "bisect", answer->path);
     if (answer->every_step)
         add_transitions(doc, answer);

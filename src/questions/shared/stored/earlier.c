@@ -295,8 +295,9 @@ static void tell_left_out(json_t *left_out)
 static bool holds_plain_runs(const json_t *header)
 {
     const char *kind = json_get_text_or(header, "kind", "");
-    return parse_choice(kind, "run|compare|bisect", NULL) >= 0 ||
-           (g_str_equal(kind, "transitions") && json_get_bool(header, "rates"));
+    return !json_object_get(header, "versions") &&
+           (parse_choice(kind, "run|compare|bisect", NULL) >= 0 ||
+            (g_str_equal(kind, "transitions") && json_get_bool(header, "rates")));
 }
 
 /* The first `n_named` of the paths are the user's, so none of those is passed over in silence. */
@@ -368,7 +369,8 @@ static char **expand_named(const json_t *patterns, GError **error)
 
 bool earlier_add_runs(const Session *session, const Map *map, json_t *records, GError **error)
 {
-    if (json_get_bool(session->options, "no-reuse"))
+    /* What ran beside a version, such as the user's own code, may have changed since. */
+    if (json_get_bool(session->options, "no-reuse") || map->has_versions)
         return true;
     bool each_has_report;
     g_auto(GStrv) named = expand_named(json_object_get(session->options, "earlier"), error);

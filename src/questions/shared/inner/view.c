@@ -1,0 +1,25 @@
+#include "src/questions/shared/inner/view.h"
+
+#include "src/model/map.h"
+
+void inner_heading_view(Document *doc, const json_t *record)
+{
+    bool is_on_parent =
+        g_strcmp0(json_get_text(record, "base"), json_get_text(record, "culprit")) != 0;
+    doc_heading(doc, INK_BOLD, "Inside the submodule {%s}, moved from {%s} to {%s}%s:",
+                json_get_text_or(record, "path", ""),
+                point_label(json_get_text(record, "old")).text,
+                point_label(json_get_text(record, "new")).text,
+                is_on_parent ? ", without the culprit's other changes" : "");
+    if (!json_object_get(record, "map"))
+        doc_line(doc, INK_WARN, "It cannot be searched: %s.",
+                 json_get_text_or(record, "problem", ""));
+}
+
+void inner_other_change_view(Document *doc, const char *id, const char *before, const char *after)
+{
+    doc_line(doc, INK_WARN,
+             "Undecided: {%s} makes a change from %s to %s, which is unlike the culprit's. The "
+             "files around the submodule may not fit all of its commits.",
+             point_label(id).text, before, after);
+}

@@ -1,0 +1,170 @@
+"""--versions: searching a list of releases, with no repository."""
+import os
+import pathlib
+import signal
+import subprocess
+from collections import Counter
+
+import pytest
+from conftest import lines, sh, wait_until, write
+from histories import FIXED_COST, TEST, steps
+
+NAMES = [f"release 1.{number} <b>&'commit'" for number in range(20)]
+LIST = ("--versions", "list.txt")
+NUMBER = 'n=${BISECT_VERSION#*.}; n=${n%% *}; '
+INSTALL = NUMBER + 'echo $((n < 13 ? 0 : 40)) >rate'
+EXACT = sh(NUMBER + "[ $n -lt 13 ]")
+
+
+@pytest.fixture(autouse=True)
+def folder(isolated):
+    write("list.txt", "\n".join(NAMES))
+    write("test.sh", TEST)
+
+
+@pytest.mark.parametrize("flags", [[], ["--jobs", 3], ["--in-place"], ["--clean"]])
+def test_a_flaky_failure_is_pinned_on_a_version(bisector, flags):
+    answer = bisector.json("bisect", *LIST, *FIXED_COST, "--confidence", 99.9, *flags,
+                           *steps(build=INSTALL), status=0)
+    assert answer["culprit"] == answer["suspects"][0] == NAMES[13]
+    assert os.path.exists("rate") == ("--in-place" in flags)
+    assert not list(pathlib.Path().glob("**/versions-*"))
+    os.remove("list.txt")
+    assert bisector.json("report", status=0) == answer
+
+
+def test_every_format_speaks_of_versions(bisector):
+    bisector("bisect", *LIST, *FIXED_COST, *EXACT, status=0)
+    assert NAMES[13] in bisector("report").stdout
+    for format in ("text", "markdown", "html"):
+        text = bisector("report", "--format", format, status=0).stdout
+        assert "19 versions" in text and "commits" not in text.split("</style>")[-1]
+        assert format == "text" or "<b>&" not in text.replace(f"`{NAMES[13]}`", "").split("`")[0]
+
+
+def test_no_build_stands_on_another_versions(bisector):
+    """Unpacked sources keep their old dates, so `make` would take its products as up to date."""
+    write("Makefile", "rate: source\n\tcp source rate\n")
+    build = INSTALL.replace(">rate", ">source") + "; touch -d 2020-01-01 source; make"
+    assert bisector.json("bisect", *LIST, *FIXED_COST, *steps(build=build))["culprit"] == NAMES[13]
+
+
+def test_a_python_environment_is_not_copied(bisector):
+    write("venv/pyvenv.cfg", "")
+    write("venv/bin/pip", "#!/bin/sh\n")
+    assert "Python environments" in bisector("bisect", *LIST, "--", "venv/bin/pip",
+                                             status=254).stderr
+
+
+def test_a_command_may_lie_outside_the_folder(bisector):
+    write("check", f"#!/bin/sh\n{EXACT[-1]}\n")
+    os.mkdir("below")
+    answer = bisector.json("bisect", "--versions", "../list.txt", *FIXED_COST, "--", "../check",
+                           cwd="below")
+    assert answer["culprit"] == NAMES[13]
+
+
+@pytest.mark.parametrize("padding", ["", "/ä" * 100])
+def test_kept_builds_serve_every_worker_and_later_searches(bisector, tmp_path_factory, padding):
+    write("list.txt", "\n".join(name + padding for name in NAMES))
+    built = tmp_path_factory.mktemp("log") / "built"
+    write("steps.yml", f"""
+        steps:
+        - {{class: build, cmd: ./install, outputs: [rate]}}
+        - {{class: test, cmd: ./test.sh}}
+        """)
+    write("install", f'#!/bin/sh\necho "$BISECT_VERSION" >>{built}; {INSTALL}\n')
+    search = ("bisect", *LIST, *FIXED_COST, "--confidence", 99.9, "--steps", "steps.yml")
+    answer = bisector.json(*search, "--jobs", 2, status=0)
+    assert answer["culprit"] == NAMES[13] + padding and answer["returns"]
+    assert Counter(lines(built))[NAMES[0] + padding] <= 1
+    assert len(bisector.json("list", "--builds")["builds"]) == len(set(lines(built)))
+    write("install", f"#!/bin/sh\n{INSTALL.replace('13', '5')}\n")
+    assert bisector.json(*search, status=0)["culprit"] == NAMES[5] + padding
+
+
+def test_a_killed_search_resumes_without_its_list(bisector, tmp_path_factory):
+    hold = tmp_path_factory.mktemp("hold") / "held"
+    command = sh(f"[ $BISECT_ITERATION = 4 -a ! -e {hold} ] && touch {hold} && sleep 600; "
+                 + EXACT[-1])
+    search = bisector.start("bisect", *LIST, *FIXED_COST, *command)
+    wait_until(hold.exists)
+    search.send_signal(signal.SIGKILL)
+    search.wait()
+    os.remove("list.txt")
+    assert bisector.json("bisect", "--resume", status=0)["culprit"] == NAMES[13]
+    assert not list(pathlib.Path().glob("**/versions-*"))
+
+
+def test_a_changed_list_does_not_resume(bisector):
+    bisector("bisect", *LIST, "--max-runs", 2, "--report", "r.xz", *EXACT, status=125)
+    write("list.txt", "\n".join(NAMES[:5] + NAMES[6:]))
+    bisector("bisect", *LIST, "--resume", "--report", "r.xz", status=254)
+
+
+def test_two_lines_may_be_the_ends(bisector):
+    answer = bisector.json("bisect", NAMES[10], NAMES[15], *LIST, *FIXED_COST, *EXACT, status=0)
+    assert (answer["old"]["id"], answer["culprit"], answer["new"]["id"]) == (
+        NAMES[10], NAMES[13], NAMES[15])
+
+
+def test_versions_that_cannot_be_installed_are_suspects(bisector):
+    answer = bisector.json("bisect", *LIST, *FIXED_COST,
+                           *steps(build=f"{INSTALL}; [ $n != 12 ]"), status=125)
+    assert (answer["reason"], set(answer["suspects"])) == ("hidden", set(NAMES[12:14]))
+
+
+def test_transitions_of_outputs_and_rates(bisector):
+    answer = bisector.json("transitions", *LIST, *sh(NUMBER + "echo $((n / 8))"), status=0)
+    assert [pair["newer"] for pair in answer["transitions"]] == [NAMES[8], NAMES[16]]
+    assert bisector.json("report", status=0) == answer
+    assert NAMES[13] in bisector("transitions", *LIST, "--rates", *EXACT, status=0).stdout
+
+
+def test_a_metric(bisector):
+    size = ("--metric", "size", "--measure", r"size=(\d+)", *sh(NUMBER + "echo $((9 + n / 13))"))
+    assert bisector.json("bisect", *LIST, *size, status=0)["culprit"] == NAMES[13]
+    [step] = bisector.json("transitions", *LIST, *size, status=0)["transitions"]
+    assert (step["newer"], step["delta"]) == (NAMES[13], 1)
+
+
+def test_by_hand(bisector):
+    answer = bisector.json("bisect", *LIST, "--manual")
+    while answer["next"]:
+        name = answer["next"]["id"]
+        answer = bisector.json("bisect", "record", "fail" if name in NAMES[13:] else "pass", name)
+    assert answer["culprit"] == NAMES[13]
+
+
+def test_a_checkout_is_left_alone(bisector, repo):
+    repo.commit({"rate": "7\n"})
+    write("rate", "edited\n")
+    assert bisector.json("bisect", *LIST, *FIXED_COST, *steps(build=INSTALL))["culprit"] == NAMES[13]
+    assert lines("rate") == ["edited"]
+
+
+def test_a_list_as_people_save_it(bisector):
+    text = "\ufeff# releases\r\n\r\n" + "".join(f" {name}\t\r\n\r\n" for name in NAMES)
+    pathlib.Path("list.txt").write_bytes(text.encode())
+    assert bisector.json("bisect", *LIST, *FIXED_COST, *EXACT)["culprit"] == NAMES[13]
+
+
+@pytest.mark.parametrize("text, flags, message", [
+    ("a\n\nb\na\n", [], "list.txt:4: 'a' is on line 1 already"),
+    ("a\n", [], "at least two"),
+    ("a\nb\x1b[2J\n", [], "list.txt:2: a version cannot hold a control"),
+    ("a\n" + "b" * 501, [], "list.txt:2: longer than"),
+    ("a\nhttps://me:hunter2hunter2@example.invalid/b\n", [], "list.txt:2: this seems to hold a"),
+    ("a\nb\n", ["b", "a"], "must come before"),
+    ("a\nb\n", ["c"], "'c' is not a line"),
+    ("a\nb\n", ["--revert"], "is for commits")])
+def test_mistakes_are_refused_before_anything_runs(bisector, text, flags, message):
+    write("list.txt", text)
+    done = bisector("bisect", *LIST, *flags, "--", "touch", os.path.abspath("ran"), status=254)
+    assert message in done.stderr and not os.path.exists("ran")
+
+
+def test_a_large_folder_needs_in_place(bisector):
+    subprocess.run(["truncate", "-s", "2G", "image"], check=True)
+    assert "--in-place" in bisector("bisect", *LIST, *EXACT, status=254).stderr
+    bisector("bisect", *LIST, "--in-place", *FIXED_COST, *EXACT, status=0)

@@ -1,5 +1,6 @@
 #include "reports/count/case_filter.h"
 
+#include "src/base/secrets.h"
 #include "src/base/text.h"
 #include "src/model/case_order.h"
 
@@ -115,13 +116,25 @@ static bool names_case(char **globs, const CaseRules *rules, const char *name)
     return any_glob_matches(globs, name) || any_glob_matches(globs, bare);
 }
 
+static bool may_name_masked_case(char **globs, const CaseRules *rules, const char *name)
+{
+    g_autofree char *bare = without_tags(name);
+    g_autofree char *label = g_strconcat(rules->step_name, "/", name, NULL);
+    for (char **glob = globs; *glob; glob++)
+        if (secrets_may_hide_match(*glob, name) || secrets_may_hide_match(*glob, bare) ||
+            secrets_may_hide_match(*glob, label))
+            return true;
+    return false;
+}
+
 static bool takes_name(CaseRules *rules, const char *name)
 {
     int known = GPOINTER_TO_INT(g_hash_table_lookup(rules->by_name, name));
     if (!known) {
         /* One that died unnamed may be any of those wanted. */
-        bool is_wanted =
-            !rules->wanted || case_is_unnamed(name) || names_case(rules->wanted, rules, name);
+        bool is_wanted = !rules->wanted || case_is_unnamed(name) ||
+                         names_case(rules->wanted, rules, name) ||
+                         may_name_masked_case(rules->wanted, rules, name);
         known = 1 + (is_wanted && !names_case(rules->unwanted, rules, name));
         g_hash_table_insert(rules->by_name, (void *)name, GINT_TO_POINTER(known));
     }

@@ -391,6 +391,15 @@ def test_a_filter_keeps_a_masked_case_that_could_match(bisector, glob, status):
         bisector("run", "-n20", "--steps", "steps.yml", "--report", name,
                  **with_env(API_TOKEN="hunter2x", RESULT=result))
     bisector("compare", "old.xz", "new.xz", "--case", glob, status=status)
+    bisector("report", "new.xz", f"-otestcase={glob}", status=status)
+
+
+@pytest.mark.parametrize("glob, count", [("*_[ho]*", 2), ("login_ok", 1)])
+def test_history_keeps_a_masked_case_that_could_match(bisector, repo, glob, count):
+    line(repo, 2, {2: rate(100)})
+    bisector("run", "-n2", "--steps", write("steps.yml", DENIED).resolve(),
+             **with_env(API_TOKEN="hunter2x"), status=1)
+    assert len(bisector.json("history", "--case", glob)["cases"]) == count
 
 
 def test_a_measurement_sees_secrets_but_takes_nothing_from_them(bisector):

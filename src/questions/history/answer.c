@@ -1,6 +1,7 @@
 #include "src/questions/history/answer_parts.h"
 
 #include "src/base/error.h"
+#include "src/base/secrets.h"
 #include "src/base/text.h"
 #include "stats/fisher.h"
 #include "stats/history/level_cuts.h"
@@ -81,6 +82,7 @@ static bool is_named_by(const Track *track, const char *glob)
 {
     g_autofree char *long_name = g_strconcat(track->step, "/", track->name, NULL);
     return glob_matches(glob, track->name) || glob_matches(glob, long_name) ||
+           secrets_may_hide_match(glob, track->name) || secrets_may_hide_match(glob, long_name) ||
            (track->values && g_str_has_prefix(track->name, "time:") &&
             glob_matches(glob, track->name + strlen("time:")));
 }

@@ -236,7 +236,7 @@ static bool has_telling_durations(const GString *start)
 char *result_input_digest(const ResultInput *input, const char *suffix, bool *is_stamped)
 {
     static const char stamp[] =
-        "(?m)(?:<testsuites?\\s[^>]*\\btimestamp=|^\\{\"Time\":)\"[-0-9T :]+\\.0*[1-9]|"
+        "(?m)(?:<testsuites?\\s[^>]*\\btimestamp=|^\\{\"Time\":)[\"'][-0-9T :]+\\.0*[1-9]|"
         "<test-run\\s[^>]*\\bstart-time=[^>]*\\bduration=\"\\d+\\.0*[1-9]|"
         "<TestRun\\s[^>]*\\bid=\"0*[1-9a-f]";
     static GRegex *regex;

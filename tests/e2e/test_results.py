@@ -161,6 +161,7 @@ def test_compare_takes_folders_and_counts_no_file_twice(bisector):
 
 @pytest.mark.parametrize("template", [
     '<testsuite timestamp="2024-05-01T10:00:%02d.125"><testcase name="a"/></testsuite>',
+    "<testsuite timestamp='2024-05-01T10:00:%02d.125'><testcase name='a'/></testsuite>",
     '{"Time":"2024-05-01T10:00:%02d.125Z","Action":"pass","Package":"p","Test":"A"}\n'
     '{"Action":"pass","Package":"p"}\n',
 ])

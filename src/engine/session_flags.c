@@ -36,7 +36,7 @@ const Option pipeline_flags[] = {
     { "skip", OPTION_TEXT, "GLOB", "leave out steps, by name or category",
       .traits = FLAG_REPEATED | FLAG_KEPT },
     { "only", OPTION_TEXT, "GLOB", "run just these steps", .traits = FLAG_REPEATED | FLAG_KEPT },
-    { "mix-scripts", OPTION_SWITCH, .help = "resume though an untracked script was edited" },
+    { "mix-scripts", OPTION_SWITCH, .help = "resume though a script of the steps was edited" },
     { "early-bailout", OPTION_SWITCH, .help = "end an iteration at its first bad step",
       .traits = FLAG_KEPT },
     { "timeout", OPTION_DURATION, "TIME", "start no iteration after this long",

@@ -31,15 +31,24 @@ static void warn_if_newer(const Session *session)
                        "that still count: if the test now means something else, start a new one");
 }
 
+static ScriptKinds kinds_to_check(const Session *session, const SessionRequest *request)
+{
+    /* A script that git ignores may then be the build's product. */
+    bool builds_here = pipeline_has_class(session->pipeline, "build") &&
+                       (request->is_about_head || json_get_bool(session->options, "in-place"));
+    /* A tracked one then runs with its uncommitted edits, and no other commit excuses a change. */
+    bool runs_as_is = request->is_about_head && !request->allows_other &&
+                      !json_get_bool(session->options, "git-clean");
+    return SCRIPTS_ON_PATH | (builds_here ? 0 : SCRIPTS_IGNORED) |
+           (runs_as_is ? SCRIPTS_TRACKED : 0);
+}
+
 bool session_scripts_check(Session *session, const SessionRequest *request, GError **error)
 {
     if (!session->pipeline)
         return true;
-    /* A script that git ignores may then be the build's product. */
-    bool builds_here = pipeline_has_class(session->pipeline, "build") &&
-                       (request->is_about_head || json_get_bool(session->options, "in-place"));
-    g_autoptr(json_t) now =
-        local_scripts_digests(session->location, session->pipeline, !builds_here);
+    g_autoptr(json_t) now = local_scripts_digests(session->location, session->pipeline,
+                                                  kinds_to_check(session, request));
     if (!json_object_size(now))
         return true;
     json_t *before =

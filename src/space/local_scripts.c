@@ -108,11 +108,37 @@ bool local_scripts_copy(const LocalScripts *scripts, const char *from, const cha
     return true;
 }
 
+typedef struct {
+    const json_t *env; /* the step's own */
+    const char *dir;
+} KnownVariables;
+
+static const char *variable_value(const KnownVariables *known, const char *name)
+{
+    if (g_str_equal(name, "BISECT_ORIGINAL_DIR"))
+        return known->dir;
+    if (g_str_equal(name, "PWD")) /* ours is not that of a step in a worktree */
+        return ".";
+    const json_t *own = json_array_get(json_object_get(known->env, name), 0);
+    return own ? json_string_value(own) : g_getenv(name);
+}
+
+static gboolean fill_variable(const GMatchInfo *match, GString *word, void *known)
+{
+    g_autofree char *typed = g_match_info_fetch(match, 0);
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    const char *value = variable_value(known, *typed == '~' ? "HOME" : name);
+    g_string_append(word, value ? value : typed);
+    return false;
+}
+
 char **local_scripts_words(const Step *step, const char *dir)
 {
     const json_t *argv = json_object_get(step->options, "argv");
     g_auto(GStrv) given = json_to_strv(argv);
-    bool has_script = given[0] && given[1] && given[2] && g_str_equal(given[1], "-c");
+    bool has_script = given[0] && given[1] && given[2] &&
+                      g_regex_match_simple("^-[a-z]*c$", given[1], G_REGEX_RAW, 0) &&
+                      (given[1][1] == 'c' || g_str_has_suffix(given[0], "sh"));
     if (argv && !has_script)
         return g_steal_pointer(&given);
     g_autoptr(GString) command =
@@ -121,33 +147,59 @@ char **local_scripts_words(const Step *step, const char *dir)
     g_string_replace(command, "'", "", 0);
     char **words = g_strsplit_set(command->str, " \t\n;&|()", -1);
     g_autoptr(GRegex) variable =
-        g_regex_new("\\$(BISECT_ORIGINAL_DIR|\\{BISECT_ORIGINAL_DIR[^}]*\\})", 0, 0, NULL);
+        g_regex_new("^~(?=/|$)|\\$(?|(\\w+)|\\{(\\w+)[^}]*\\})", G_REGEX_RAW, 0, NULL);
+    KnownVariables known = { json_object_get(step->options, "env"), dir };
     for (char **word = words; *word; word++) {
         g_autofree char *typed = *word;
-        *word = g_regex_replace_literal(variable, typed, -1, 0, dir, 0, NULL);
+        *word = g_regex_replace_eval(variable, typed, -1, 0, 0, fill_variable, &known, NULL);
     }
     return words;
 }
 
-/* Absolute paths. */
-static char **named_scripts(const Location *location, const Pipeline *pipeline)
+static void add_if_script(GStrvBuilder *paths, const Location *location, const char *name,
+                          ScriptKinds kinds)
+{
+    g_autofree char *path = g_canonicalize_filename(name, location->dir);
+    if (is_script(path) &&
+        (g_path_is_absolute(name) || (kinds & SCRIPTS_TRACKED) || !is_tracked(location->dir, path)))
+        g_strv_builder_add(paths, path);
+}
+
+/* A word may name one from the step's folder, from that of the last `cd`, or through $PATH. */
+static void add_scripts_of_step(GStrvBuilder *paths, const Location *location, const Step *step,
+                                ScriptKinds kinds)
+{
+    g_auto(GStrv) words = local_scripts_words(step, location->dir);
+    const char *folder = NULL;
+    for (char **word = words; *word; word++) {
+        if (word > words && g_str_equal(word[-1], "cd"))
+            folder = *word;
+        g_autofree char *moved =
+            folder && !g_path_is_absolute(*word) ? g_build_filename(folder, *word, NULL) : NULL;
+        g_autofree char *program = (kinds & SCRIPTS_ON_PATH) && **word && !strchr(*word, '/')
+                                       ? g_find_program_in_path(*word)
+                                       : NULL;
+        add_if_script(paths, location, *word, kinds);
+        if (moved)
+            add_if_script(paths, location, moved, kinds);
+        if (program)
+            add_if_script(paths, location, program, kinds);
+    }
+}
+
+/* Absolute paths. Ignored ones are always among them. */
+static char **named_scripts(const Location *location, const Pipeline *pipeline, ScriptKinds kinds)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    for (size_t i = 0; i < pipeline->all->len; i++) {
-        g_auto(GStrv) words = local_scripts_words(pipeline->all->pdata[i], location->dir);
-        for (char **word = words; *word; word++) {
-            g_autofree char *path = g_canonicalize_filename(*word, location->dir);
-            if (is_script(path) && (g_path_is_absolute(*word) || !is_tracked(location->dir, path)))
-                g_strv_builder_add(paths, path);
-        }
-    }
+    for (size_t i = 0; i < pipeline->all->len; i++)
+        add_scripts_of_step(paths, location, pipeline->all->pdata[i], kinds);
     return g_strv_builder_end(paths);
 }
 
 int64_t local_scripts_changed_at(const Location *location, const Pipeline *pipeline)
 {
     int64_t latest = 0;
-    g_auto(GStrv) paths = named_scripts(location, pipeline);
+    g_auto(GStrv) paths = named_scripts(location, pipeline, SCRIPTS_IGNORED);
     for (char **path = paths; *path; path++) {
         struct stat status;
         if (stat(*path, &status) == 0)
@@ -172,14 +224,14 @@ static bool is_ignored(const Location *location, const char *path)
            command_succeeds(location->dir, GIT_ARGS("check-ignore", "-q", "--", path), NULL);
 }
 
-json_t *local_scripts_digests(const Location *location, const Pipeline *pipeline, bool with_ignored)
+json_t *local_scripts_digests(const Location *location, const Pipeline *pipeline, ScriptKinds kinds)
 {
     json_t *digests = json_object();
-    g_auto(GStrv) paths = named_scripts(location, pipeline);
+    g_auto(GStrv) paths = named_scripts(location, pipeline, kinds);
     for (char **path = paths; *path; path++) {
         size_t length = 0;
         g_autofree char *text = file_read(*path, SCRIPT_SIZE_LIMIT, &length, NULL);
-        if (!text || (!with_ignored && is_ignored(location, *path)))
+        if (!text || (!(kinds & SCRIPTS_IGNORED) && is_ignored(location, *path)))
             continue;
         const char *inside = path_below(location->top ? location->top : location->dir, *path);
         g_autofree char *name = g_utf8_make_valid(inside ? inside : *path, -1);
@@ -209,7 +261,7 @@ struct ScriptWatch {
 ScriptWatch *script_watch_new(const Location *location, const Pipeline *pipeline)
 {
     ScriptWatch watch = { .texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) };
-    g_auto(GStrv) paths = named_scripts(location, pipeline);
+    g_auto(GStrv) paths = named_scripts(location, pipeline, SCRIPTS_IGNORED);
     for (char **path = paths; *path; path++) {
         char *text;
         if (!g_hash_table_contains(watch.texts, *path) && is_hand_made(location, *path) &&

@@ -23,17 +23,20 @@ void local_scripts_free(LocalScripts *scripts);
 bool local_scripts_copy(const LocalScripts *scripts, const char *from, const char *to,
                         GError **error);
 
-/* A guess that needs no shell: the command's words, without quotes and with `dir` filled in for
- * $BISECT_ORIGINAL_DIR. */
+/* A guess that needs no shell: the command's words, without quotes, and with `~` and the variables
+ * that are known now filled in. `dir` is $BISECT_ORIGINAL_DIR. */
 char **local_scripts_words(const Step *step, const char *dir);
 
 /* When one that any step names was last changed, in ms since the epoch; 0 if there is none. */
 int64_t local_scripts_changed_at(const Location *location, const Pipeline *pipeline);
 
+/* Scripts that may count as well. */
+typedef enum { SCRIPTS_IGNORED = 1, SCRIPTS_TRACKED = 2, SCRIPTS_ON_PATH = 4 } ScriptKinds;
+
 /* From the path of each that any step names to a digest of its text. Paths in the checkout are
  * from its top, so that another checkout has the same. */
 json_t *local_scripts_digests(const Location *location, const Pipeline *pipeline,
-                              bool with_ignored);
+                              ScriptKinds kinds);
 
 /* The first path that has another digest in each; or NULL. Either may be NULL. */
 const char *local_scripts_first_edited(json_t *now, const json_t *before);

@@ -270,6 +270,31 @@ def test_a_resume_does_not_mix_two_versions_of_a_script(bisector, name, start, m
     assert resume(5).returncode != 254
 
 
+@pytest.mark.parametrize("command", [
+    "~/bin/check", "$HOME/bin/check", '"${TOOLS:-x}/check"', "$OWN/check", "check",
+    "cd ~/bin && ./check", "cd ../home; sh bin/check", '"$PWD/../home/bin/check"'])
+def test_a_resume_finds_the_script_as_the_shell_would(bisector, monkeypatch, command):
+    line(Repo("repo"), 2, {})
+    script = write("home/bin/check", "#!/bin/sh\n").resolve()
+    for name, value in {"HOME": script.parents[1], "TOOLS": script.parent,
+                        "PATH": f"{script.parent}:{os.environ['PATH']}"}.items():
+        monkeypatch.setenv(name, str(value))
+    bisector("run", "-n1", f"-oenv=OWN={script.parent}", "--", "bash", "-ec", command, cwd="repo",
+             status=0)
+    bisector("run", "--resume", "-n2", cwd="repo", status=0)
+    write(script, "#!/bin/sh\ntrue\n")
+    assert "check has changed" in bisector("run", "--resume", "-n3", cwd="repo", status=254).stderr
+
+
+def test_a_run_does_not_mix_two_versions_of_a_tracked_script(bisector, repo):
+    line(repo, 2, {})
+    bisector("run", "-n1", "--", "./test.sh", status=0)
+    write("test.sh", "#!/bin/sh\n")
+    assert "test.sh has changed" in bisector("run", "--resume", "-n2", status=254).stderr
+    bisector("run", "--resume", "-n2", "--git-clean", status=0)
+    bisector("run", "--resume", "-n3", status=0)
+
+
 def test_a_resume_goes_on_with_a_mended_script_if_nothing_was_tested(bisector, repo):
     ids = line(repo, 4, {3: rate(100)})
     write("flash.sh", "#!/bin/sh\nexit 1\n")

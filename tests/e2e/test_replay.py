@@ -70,7 +70,7 @@ def test_steps_run_in_parallel_on_copies(bisector, night):
 def test_a_report_from_someone_else_needs_steps(bisector, night, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "other user"))
     bisector("edit", "night.xz", "--desc", "mine now", status=0)
-    bisector("run", "--resume", "--report", "night.xz", status=125)
+    bisector("run", "--resume", "--report", "night.xz", "--mix-scripts", status=125)
     for flags in ([], ["--only", "judge"], ["--resume"]):
         assert "not made by you" in bisector("replay", "night.xz", *flags, status=254).stderr
     assert not lines("judged")

@@ -10,6 +10,7 @@ import json
 import os
 import pathlib
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -55,6 +56,40 @@ class History:
         return self.measure([*peer, self.ids[0], self.ids[-1], self.build, "out"])[:2]
 
 
+def write_large_log(path, seed, is_bad):
+    """30 MB, in which every line has a time and a duration that vary."""
+    rng = random.Random(seed)
+    with path.open("w") as log:
+        for step in range(560_000):
+            log.write(f"[{rng.uniform(0, 1000):10.6f}] driver{step % 977} probe step {step} took "
+                      f"{rng.randrange(1, 999)}ms {'bad' if is_bad and not step % 1000 else 'ok'}\n")
+
+
+def cpu_seconds(history, command):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    output = history.measure(command)[2]
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, json.loads(output)
+
+
+def large_logs(folder, program):
+    print("31 commits, one change, logs of 30 MB")
+    history = History(folder, 31, [17], 0)
+    for number in range(3):
+        write_large_log(history.folder / f"log{number}", number, number == 2)
+    test = "grep -q 0 out && n=$((BISECT_ITERATION % 2)) || n=2; " f"cat {history.folder}/log$n"
+    met = True
+    for name, start in (("three distinct logs", ""), ("no two the same", "echo pid $$; ")):
+        search, answer = cpu_seconds(history, [
+            program, "transitions", history.ids[0], history.ids[-1], "--format", "json",
+            "--", "sh", "-c", start + test])
+        assert [pair["newer"] for pair in answer["transitions"]] == [history.ids[17]]
+        report, _ = cpu_seconds(history, [program, "report", "--format", "json"])
+        print(f"  {name}: {answer['runs']} runs, {search:.1f} s of CPU, report {report:.2f} s")
+        met &= search < 10 and report < 1
+    return met
+
+
 def show(name, costs):
     builds, seconds = (statistics.mean(column) for column in zip(*costs))
     print(f"  {name:10} {builds:5.1f} builds {seconds:6.2f} s")
@@ -79,7 +114,7 @@ def main(folder, program, searches, *peer):
     show("1 job", [history.ours(program) for history in histories])
     if peer:
         show("peer", [history.peers(peer) for history in histories])
-    return not met
+    return not (large_logs(folder, program) and met)
 
 
 if __name__ == "__main__":

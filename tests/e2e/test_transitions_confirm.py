@@ -213,6 +213,15 @@ def test_a_resume_tries_an_untestable_end_again(bisector, flags, step):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("report", ["r.gz", "r.xz"])
+def test_large_logs_are_kept_whole_in_the_report_alone(bisector, report):
+    ids = history(2, 2)
+    answer = bisector.json("transitions", ids[0], ids[-1], "--report", report, "--", "sh", "-c",
+                           "cat bug; yes $(seq 300) | head -n 5000", status=0)
+    assert answer["runs"] >= 6 and pathlib.Path(f"{report}.log").stat().st_size < 22 << 20
+    assert bisector("report", report, "--log", 1).stdout.count(" 299 300\n") == 5000
+
+
 def test_large_logs_are_stored_and_masked_once(bisector):
     ids = history(8, 5)
     write("steps.yml", """

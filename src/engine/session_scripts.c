@@ -53,7 +53,7 @@ bool session_scripts_check(Session *session, const SessionRequest *request, GErr
         return true;
     json_t *before =
         session->resumed ? json_object_get(session->resumed->settings, "scripts") : NULL;
-    const char *edited = local_scripts_first_edited(now, before);
+    const char *edited = before ? local_scripts_first_edited(now, before) : NULL;
     if (edited && !json_get_bool(session->options, "mix-scripts") && has_results(session->resumed))
         return fail(error,
                     "%s has changed since the runs in %s. If they still hold, as after a fix to "

@@ -61,8 +61,9 @@ def write_large_log(path, seed, is_bad):
     rng = random.Random(seed)
     with path.open("w") as log:
         for step in range(560_000):
+            state = "bad" if is_bad and not step % 1000 else "ok"
             log.write(f"[{rng.uniform(0, 1000):10.6f}] driver{step % 977} probe step {step} took "
-                      f"{rng.randrange(1, 999)}ms {'bad' if is_bad and not step % 1000 else 'ok'}\n")
+                      f"{rng.randrange(1, 999)}ms {state}\n")
 
 
 def cpu_seconds(history, command):
@@ -77,7 +78,7 @@ def large_logs(folder, program):
     history = History(folder, 31, [17], 0)
     for number in range(3):
         write_large_log(history.folder / f"log{number}", number, number == 2)
-    test = "grep -q 0 out && n=$((BISECT_ITERATION % 2)) || n=2; " f"cat {history.folder}/log$n"
+    test = f"grep -q 0 out && n=$((BISECT_ITERATION % 2)) || n=2; cat {history.folder}/log$n"
     met = True
     for name, start in (("three distinct logs", ""), ("no two the same", "echo pid $$; ")):
         search, answer = cpu_seconds(history, [

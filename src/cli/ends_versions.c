@@ -27,6 +27,15 @@ bool versions_check_flags(const json_t *given, GError **error)
     return true;
 }
 
+static char **typed_ends(const Args *args, const json_t *list)
+{
+    if (!args->operand_count)
+        return g_new0(char *, 1);
+    bool is_range = args->operand_count == 1 &&
+                    version_list_find(list, args->operands[0]) == json_array_size(list);
+    return is_range ? g_strsplit(args->operands[0], "..", 2) : g_strdupv((char **)args->operands);
+}
+
 /* OLD and NEW are the first and the last line, unless the operands name others. */
 static bool find_ends(const Args *args, const json_t *list, char *names[2], GError **error)
 {
@@ -34,12 +43,13 @@ static bool find_ends(const Args *args, const json_t *list, char *names[2], GErr
     size_t places[] = { 0, json_array_size(list) - 1 };
     if (args->operand_count > 2)
         return fail(error, "give at most two versions, OLD and NEW. A command goes after --");
+    g_auto(GStrv) typed = typed_ends(args, list);
     for (size_t i = 0; i < 2; i++) {
-        if (i < args->operand_count)
-            places[i] = version_list_find(list, args->operands[i]);
+        if (i < g_strv_length(typed) && *typed[i])
+            places[i] = version_list_find(list, typed[i]);
         names[i] = (char *)json_string_value(json_array_get(list, places[i]));
         if (!names[i])
-            return fail(error, "'%s' is not a line of %s", args->operands[i], path);
+            return fail(error, "'%s' is not a line of %s", typed[i], path);
     }
     return places[0] < places[1] ||
            fail(error, "OLD (%s) must come before NEW (%s) in %s", names[0], names[1], path);

@@ -82,10 +82,16 @@ Map *map_with_ids(const Map *map, char **ids)
     return g_steal_pointer(&copy);
 }
 
+bool point_is_hash(const char *id)
+{
+    size_t length = id ? strspn(id, "0123456789abcdef") : 0;
+    return length >= SHORTEST_FULL_HASH && !id[length];
+}
+
 PointLabel point_label(const char *id)
 {
     PointLabel label;
-    bool is_hash = id && strspn(id, "0123456789abcdef") >= SHORTEST_FULL_HASH;
+    bool is_hash = point_is_hash(id);
     g_strlcpy(label.text, id ? id : "", is_hash ? SHORT_HASH + 1 : sizeof label.text);
     size_t length = id ? strlen(id) : 0;
     if (is_hash || length < sizeof label.text)

@@ -48,6 +48,9 @@ static inline const char *map_noun(const Map *map)
     return map->has_versions ? "version" : "commit";
 }
 
+/* Whether an id is like a commit's, and not a name. */
+bool point_is_hash(const char *id);
+
 /* A point's id as messages show it. `point_label(id).text` lasts until its statement ends. */
 typedef struct {
     char text[64];

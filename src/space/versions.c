@@ -124,7 +124,7 @@ static bool prepare_copies(Versions *versions, GError **error)
     versions->snapshot = g_build_filename(versions->home, "snapshot", NULL);
     versions->copies = g_new0(Copy, settings->n_copies);
     for (size_t i = 0; i < settings->n_copies; i++)
-        versions->copies[i].dir = g_strdup_printf("%s/%zu", versions->home, i + 1);
+        versions->copies[i].dir = g_strdup_printf("%s/%.8s-%zu", versions->home, name, i + 1);
     const char *left_out[] = { store, parent, versions->home, report, log, NULL };
     versions->space.variant = versions->digest =
         remove_tree(versions->home, error)

@@ -120,3 +120,13 @@ def test_a_submodule_that_cannot_be_searched_does_not_cost_the_answer(bisector, 
     repo.git("config", "submodule.docs.active", "false")
     answer = bisector.json("bisect", "old", *FIXED_COST, *FLAKY, status=0)
     assert answer["culprit"] == culprit and "inactive" in answer["inner"]["problem"]
+
+
+@pytest.mark.parametrize("test", [FLAKY, (*SIZE, "--", "cat", "lib/rate")])
+def test_a_move_back_takes_a_fix_away(bisector, project, test):
+    made = project({0: rate(100), 14: rate(0)})
+    made.move(lib=25)
+    culprit = made.move({"notes": "downgrade"}, lib=5)
+    answer = bisector.json("bisect", "HEAD~", *FIXED_COST, *test, status=0)
+    assert (answer["culprit"], answer["inner"]["culprit"]) == (culprit, made.ids["lib"][14])
+    assert "takes this commit away" in bisector("report").stdout

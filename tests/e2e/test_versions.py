@@ -39,7 +39,7 @@ def test_every_format_speaks_of_versions(bisector):
     for format in ("text", "markdown", "html"):
         text = bisector("report", "--format", format, status=0).stdout
         assert "19 versions" in text and "commits" not in text.split("</style>")[-1]
-        assert format == "text" or "<b>&" not in text.replace(f"`{NAMES[13]}`", "").split("`")[0]
+    assert "&lt;b&gt;&amp;" in text and "<b>&'" not in text
 
 
 def test_no_build_stands_on_another_versions(bisector):
@@ -102,8 +102,9 @@ def test_a_changed_list_does_not_resume(bisector):
     bisector("bisect", *LIST, "--resume", "--report", "r.xz", status=254)
 
 
-def test_two_lines_may_be_the_ends(bisector):
-    answer = bisector.json("bisect", NAMES[10], NAMES[15], *LIST, *FIXED_COST, *EXACT, status=0)
+@pytest.mark.parametrize("ends", [[NAMES[10], NAMES[15]], [f"{NAMES[10]}..{NAMES[15]}"]])
+def test_two_lines_may_be_the_ends(bisector, ends):
+    answer = bisector.json("bisect", *ends, *LIST, *FIXED_COST, *EXACT, status=0)
     assert (answer["old"]["id"], answer["culprit"], answer["new"]["id"]) == (
         NAMES[10], NAMES[13], NAMES[15])
 
@@ -119,6 +120,13 @@ def test_transitions_of_outputs_and_rates(bisector):
     assert [pair["newer"] for pair in answer["transitions"]] == [NAMES[8], NAMES[16]]
     assert bisector.json("report", status=0) == answer
     assert NAMES[13] in bisector("transitions", *LIST, "--rates", *EXACT, status=0).stdout
+
+
+def test_a_result_that_looks_like_a_version_or_a_worker_is_not_masked(bisector):
+    write("list.txt", "1\n2\n3\n4\n5\n")
+    command = sh("echo 25 $((BISECT_VERSION < 4 ? 1 : 2)) $PWD")
+    answer = bisector.json("transitions", *LIST, "--all", "--jobs", 2, *command, status=0)
+    assert [pair["newer"] for pair in answer["transitions"]] == ["4"]
 
 
 def test_a_metric(bisector):

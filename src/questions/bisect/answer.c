@@ -199,8 +199,11 @@ bool bisect_is_other_change(const BisectAnswer *outer, const InnerSearch *inner,
     const CulpritAnswer *whole = outer->found, *own = standing->found;
     if (standing->outcome != BISECT_CULPRIT || !json_get_bool(inner->record, "changes_more"))
         return false;
-    return (own->after.rate > own->before.rate) != (whole->after.rate > whole->before.rate) ||
-           !rates_overlap(own->before, whole->before) || !rates_overlap(own->after, whole->after);
+    bool is_dropped = inner_is_dropped(standing->map, own->best);
+    CulpritRate before = is_dropped ? own->after : own->before;
+    CulpritRate after = is_dropped ? own->before : own->after;
+    return (after.rate > before.rate) != (whole->after.rate > whole->before.rate) ||
+           !rates_overlap(before, whole->before) || !rates_overlap(after, whole->after);
 }
 
 const RevertCheck *bisect_revert(const BisectAnswer *answer)

@@ -18,7 +18,7 @@ static void add_culprit(Document *doc, const BisectAnswer *standing)
     doc_line(doc, INK_BOLD, "{%s} %s from %s to %s (probability %s)",
              standing->map->points[found->best].id, deed, percent(found->before.rate).text,
              percent(found->after.rate).text, probability(found->probability).text);
-    doc_line(doc, INK_BOLD, "  %s", standing->map->points[found->best].subject);
+    inner_commit_view(doc, standing->map, found->best);
     doc_line(doc, INK_PLAIN,
              "In %s that a coin gave to one or the other, it failed %" PRIu64 " of %" PRIu64
              " runs, and {%s} %" PRIu64 " of %" PRIu64 ": p = %.2g.",

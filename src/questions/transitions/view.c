@@ -98,8 +98,8 @@ static void show_confirmations(Document *doc, const TransitionsAnswer *answer)
                 doc_line(doc, INK_PLAIN,
                          "Runs that %s, on clean builds in an order chosen by coin flips:",
                          answer->state->rates ? "failed" : "gave the new output");
-                doc_table(doc, "confirmation", 0,
-                          "Commit|#Its parent|#Itself|#Flips|#Randomised p");
+                doc_table(doc, "confirmation", 0, "Commit|#%s|#Itself|#Flips|#Randomised p",
+                          answer->map->has_versions ? "The one before" : "Its parent");
             }
             has_table = true;
             doc_row(doc, pair->is_unconfirmed ? INK_WARN : INK_PLAIN);

@@ -13,6 +13,12 @@ size_t inner_find(const json_t *begun, const char *culprit, const char *base, co
 /* The map of such a search, with the submodule's own ids in place of the commits that ran. */
 Map *inner_own_map(const json_t *record, const Map *map, GError **error);
 
+/* Whether the move takes that commit away, as when it goes back to an older one. */
+static inline bool inner_is_dropped(const Map *map, size_t point)
+{
+    return graph_end_with(&map->graph, point) == map->graph.old_end;
+}
+
 /* The keys of an answer that say what was searched, with the outcome of a "problem". */
 json_t *inner_record_to_json(const json_t *record);
 

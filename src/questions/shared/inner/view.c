@@ -1,6 +1,6 @@
 #include "src/questions/shared/inner/view.h"
 
-#include "src/model/map.h"
+#include "src/questions/shared/inner/state.h"
 
 void inner_heading_view(Document *doc, const json_t *record)
 {
@@ -14,6 +14,13 @@ void inner_heading_view(Document *doc, const json_t *record)
     if (!json_object_get(record, "map"))
         doc_line(doc, INK_WARN, "It cannot be searched: %s.",
                  json_get_text_or(record, "problem", ""));
+}
+
+void inner_commit_view(Document *doc, const Map *map, size_t point)
+{
+    doc_line(doc, INK_BOLD, "  %s", map->points[point].subject);
+    if (inner_is_dropped(map, point))
+        doc_line(doc, INK_PLAIN, "The move takes this commit away.");
 }
 
 void inner_other_change_view(Document *doc, const char *id, const char *before, const char *after)

@@ -59,8 +59,10 @@ bool metric_is_other_change(const MetricAnswer *outer, const MetricAnswer *inner
 {
     const LevelFinding *whole = metric_finding(outer, 0), *own = metric_finding(inner, 0);
     double share = (own->after - own->before) / (whole->after - whole->before);
-    return own->status == LEVEL_FOUND && json_get_bool(inner->record, "changes_more") &&
-           !(share > 0 && share < 2);
+    if (own->status != LEVEL_FOUND || !json_get_bool(inner->record, "changes_more"))
+        return false;
+    share *= inner_is_dropped(inner->map, metric_culprit(inner)) ? -1 : 1;
+    return !(share > 0 && share < 2);
 }
 
 static double size_of(const LevelFinding *finding)

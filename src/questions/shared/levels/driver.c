@@ -85,7 +85,9 @@ static bool follow_up(void *self, Space *space, LoopEnd end, SearchState **next,
 
 static char *status(void *self)
 {
-    return metric_search_status(((MetricDriver *)self)->search);
+    const MetricDriver *driver = self;
+    const Map *inner = driver->stages.inner_map;
+    return metric_search_status(driver->search, inner ? inner : driver->search->common->map);
 }
 
 int metric_search_show(const Report *report, const Args *args, GError **error)

@@ -34,8 +34,7 @@ static InnerStep next_inner(const MetricStages *stages, Space *space)
 }
 
 /* The records that begin the next stage, none if there is a search to run or nothing to do. */
-static json_t *next_records(const MetricStages *stages, Space *space, MetricSearch **next,
-                            GError **error)
+static json_t *next_records(MetricStages *stages, Space *space, MetricSearch **next, GError **error)
 {
     const MetricAnswer *answer = stages->answer;
     if (answer->is_out_of_runs)
@@ -50,7 +49,9 @@ static json_t *next_records(const MetricStages *stages, Space *space, MetricSear
                                         error);
     InnerStep step = next_inner(stages, space);
     if (step.index != NO_POINT) {
-        *next = ((MetricAnswer *)answer->inner->pdata[step.index])->search;
+        const MetricAnswer *inner = answer->inner->pdata[step.index];
+        *next = inner->search;
+        stages->inner_map = inner->map;
         inner_announce(json_array_get(answer->begun, step.index));
     }
     return json_pack("[o*]", step.record);
@@ -66,6 +67,7 @@ bool metric_next_stage(MetricStages *stages, Space *space, MetricSearch **next, 
             return false;
         g_clear_pointer(&stages->answer, metric_answer_free);
         stages->answer = answer;
+        stages->inner_map = NULL;
         g_autoptr(json_t) records = next_records(stages, space, next, error);
         if (*next && (*next)->common->other_runs >= json_get_limit(session->options, "max-runs"))
             *next = NULL;

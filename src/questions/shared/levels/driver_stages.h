@@ -10,6 +10,7 @@ typedef struct {
     SearchOptions options;
     uint64_t old_stages;  /* the last stage that an earlier command began */
     MetricAnswer *answer; /* owned; read again whenever a search ends, and NULL until then */
+    const Map *inner_map; /* with its own ids, while a submodule is searched */
 } MetricStages;
 
 /* Sets `next` to a search of `answer` that is to run, or to NULL. */

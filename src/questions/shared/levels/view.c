@@ -54,14 +54,13 @@ static Figure part_of(const MetricAnswer *answer, double size, double level)
     return level > 0 ? figure("%s (%.2g%%)", plain.text, 100 * size / level) : plain;
 }
 
-char *metric_search_status(const MetricSearch *search)
+char *metric_search_status(const MetricSearch *search, const Map *map)
 {
     const SearchState *state = search->common;
     const LevelStrategy *strategy = search->strategy;
     GString *line = g_string_new(NULL);
     if (state->search->last_point != NO_POINT)
-        g_string_append_printf(line, "at %s; ",
-                               map_brief(state->map, state->search->last_point).text);
+        g_string_append_printf(line, "at %s; ", map_brief(map, state->search->last_point).text);
     g_string_append(line, plural(search_runs(state->search), "run").text);
     LevelStep *step = strategy->open->len ? strategy->open->pdata[0] : NULL;
     if (strategy->context.options.every_step)
@@ -69,7 +68,7 @@ char *metric_search_status(const MetricSearch *search)
     else if (step && step->is_judged)
         g_string_append_printf(
             line, ", likeliest %s at %.0f%%",
-            map_brief(state->map, level_step_point(step, step->posterior->belief.best)).text,
+            map_brief(map, level_step_point(step, step->posterior->belief.best)).text,
             floor(100 * step->suspect.probability));
     return g_string_free(line, false);
 }
@@ -206,7 +205,7 @@ static void add_inner(Document *doc, const MetricAnswer *outer, const MetricAnsw
                  inner->map->points[culprit].id,
                  finding->after > finding->before ? "raised" : "lowered", metric_name(inner),
                  before.text, after.text, finding->confirmation.p);
-        doc_line(doc, INK_BOLD, "  %s", inner->map->points[culprit].subject);
+        inner_commit_view(doc, inner->map, culprit);
     } else if (finding->status == LEVEL_NO_CHANGE) {
         doc_line(
             doc, INK_PLAIN,

@@ -5,4 +5,4 @@
 void metric_search_view(Document *doc, const void *answer);
 
 /* One line on a search that is under way. */
-char *metric_search_status(const MetricSearch *search);
+char *metric_search_status(const MetricSearch *search, const Map *map);

@@ -2,6 +2,7 @@
 
 #include "src/base/parse.h"
 #include "src/base/text.h"
+#include "src/model/map.h"
 
 #include <string.h>
 
@@ -296,7 +297,8 @@ void scrubber_apply(Scrubber *scrubber, const Capture *capture, GString *text)
     bool *matched = scrubber->matched;
     if (capture->worktree)
         matched[OWN_WORKTREE] |= scrub_worktree(text, capture->worktree);
-    matched[OWN_COMMIT] |= scrub_commit(text, capture->commit);
+    if (point_is_hash(capture->commit)) /* a version such as 1.2 may be a result too */
+        matched[OWN_COMMIT] |= scrub_commit(text, capture->commit);
     if (capture->board && strlen(capture->board) >= SHORTEST_BOARD)
         matched[OWN_BOARD] |=
             replace_literal(text, "(?<!\\w)", capture->board, "(?!\\w)", "<board>");

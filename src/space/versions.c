@@ -8,6 +8,8 @@
 #include "src/space/snapshot.h"
 #include "src/space/version_list.h"
 
+#include <sys/stat.h>
+
 typedef struct {
     char *dir;
     const char *version; /* that it was made for; or NULL */
@@ -108,6 +110,13 @@ static bool close_all(Space *space, bool keep G_GNUC_UNUSED, GError **error G_GN
     return true;
 }
 
+/* The user's files may rely on their folder to keep others out. */
+static bool make_home(const char *home, GError **error)
+{
+    return remove_tree(home, error) && make_parent_dirs(home, error) &&
+           (mkdir(home, 0700) == 0 || fail_errno(error, "cannot make %s", home));
+}
+
 /* The copies are named after the report, so that a resume removes those that a kill left. */
 static bool prepare_copies(Versions *versions, GError **error)
 {
@@ -127,7 +136,7 @@ static bool prepare_copies(Versions *versions, GError **error)
         versions->copies[i].dir = g_strdup_printf("%s/%.8s-%zu", versions->home, name, i + 1);
     const char *left_out[] = { store, parent, versions->home, report, log, NULL };
     versions->space.variant = versions->digest =
-        remove_tree(versions->home, error)
+        make_home(versions->home, error)
             ? snapshot_take(location->dir, versions->snapshot, left_out, error)
             : NULL;
     return versions->digest;

@@ -76,6 +76,8 @@ static const struct {
     { "misbuild: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_MISBUILD } },
     { "layout: 5, 30, 5%", { 1000, 3, { 0.05, 0.3, 0.05 }, .noise = NOISE_LAYOUT } },
     { "layout: 5% throughout", { 1000, 1, { 0.05 }, .noise = NOISE_LAYOUT } },
+    { "stored: none", { 1000, 4, { 0, 0.1, 0.5, 0.05 }, .stored_runs = 0 } },
+    { "stored: none, brief", { 1000, 3, { 0, 0.5, 0 }, .undone_after = 20 } },
     { "stored: one run", { 1000, 4, { 0, 0.1, 0.5, 0.05 }, .stored_runs = 1 } },
     { "stored: ten runs", { 1000, 4, { 0, 0.1, 0.5, 0.05 }, .stored_runs = 10 } },
     { "stored: anywhere", { 1000, 4, { 0, 0.1, 0.5, 0.05 }, .anywhere = true, .stored_runs = 1 } },
@@ -106,8 +108,9 @@ static bool bench_rates(const char *name, const RateRig *rig, size_t searches)
            100 * score.kinds[RIG_DRIFTS] / n, 100 * score.kinds[RIG_FLASHES] / n,
            100 * score.moments / n, 100 * score.outages / n);
     fflush(stdout);
-    /* On the layout rig every commit differs from its parent, so the search need only end. */
-    return rig->noise == NOISE_LAYOUT ||
+    /* On the layout rig every commit differs from its parent, so the search need only end. A
+     * brief change falls between the samples, unless stored runs show it. */
+    return rig->noise == NOISE_LAYOUT || (rig->undone_after && rig->stored_runs == 0) ||
            (score.all_large_found >= 0.9 * n && score.missed_silently <= 0.05 * n &&
             score.any_wrong <= 0.05 * n);
 }

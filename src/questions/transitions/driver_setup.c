@@ -211,6 +211,28 @@ static bool choose_outputs(Session *session, GError **error)
     return true;
 }
 
+/* Keeps each commit's totals, so that a resumed search screens the same commits. */
+static bool earlier_to_header(Session *session, const Map *map, GError **error)
+{
+    g_autoptr(json_t) records = json_array();
+    if (!earlier_add_runs(session, map, records, error))
+        return false;
+    g_autoptr(json_t) totals = json_object();
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i);
+        const char *commit = json_get_text(record, "commit");
+        const json_t *total = json_object_get(totals, commit);
+        json_object_set_new(
+            totals, commit,
+            json_pack("{sIsI}", "failed",
+                      json_get_int(total, "failed") + json_get_int(record, "failed"), "passed",
+                      json_get_int(total, "passed") + json_get_int(record, "passed")));
+    }
+    if (json_object_size(totals))
+        json_object_set(session->header, "earlier", totals);
+    return true;
+}
+
 static bool store_earlier_runs(Session *session, GError **error)
 {
     if (!json_get_bool(session->header, "rates") || json_get_bool(session->options, "all"))

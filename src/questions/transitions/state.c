@@ -2,7 +2,6 @@
 
 #include "reports/file/map_codec.h"
 #include "src/base/error.h"
-#include "src/questions/shared/stored/earlier.h"
 #include "stats/interval.h"
 #include "stats/search/changes/unsteady.h"
 
@@ -13,6 +12,23 @@ static bool learn(void *self, const Iteration *iteration, const SearchRun *run, 
     double checkout = run->times.total - iteration->seconds;
     g_array_append_val(state->busy, ((Interval){ start - checkout, start + iteration->seconds }));
     return !state->outputs || output_search_add(state->outputs, iteration, run, error);
+}
+
+/* The stored runs that the search began with, by point. Adds their number to `runs`. */
+static Counts *earlier_from_header(const json_t *header, const Map *map, uint64_t *runs)
+{
+    Counts *counts = g_new0(Counts, map->graph.n_points);
+    const char *commit;
+    json_t *total;
+    json_object_foreach (json_object_get(header, "earlier"), commit, total) {
+        size_t point = map_find(map, commit);
+        if (point == NO_POINT)
+            continue;
+        counts[point] = (Counts){ .failed = (uint32_t)json_get_int(total, "failed"),
+                                  .passed = (uint32_t)json_get_int(total, "passed") };
+        *runs += counts_total(counts[point]);
+    }
+    return counts;
 }
 
 static bool start_rates(TransitionsState *state, const json_t *header, const json_t *flags,

@@ -2,7 +2,6 @@
 #pragma once
 #include "src/engine/session.h"
 #include "src/model/map.h"
-#include "stats/counts.h"
 
 /* --earlier and --no-reuse. */
 extern const Option earlier_flags[];
@@ -14,8 +13,3 @@ bool earlier_check_flags(const json_t *given, const char *const *others, GError 
  * a clean checkout, judged by this search's --case and --match. They come from the store and from
  * --earlier. It tells the user what it left out, and does nothing with --no-reuse. */
 bool earlier_add_runs(const Session *session, const Map *map, json_t *records, GError **error);
-
-/* For a search that needs only each commit's totals: keeps those in the session's header. */
-bool earlier_to_header(Session *session, const Map *map, GError **error);
-/* Returns them by point, and adds their number to `runs`. */
-Counts *earlier_from_header(const json_t *header, const Map *map, uint64_t *runs);

@@ -68,14 +68,16 @@ MetricSearch *metric_search_new(const json_t *header, const json_t *records, con
     if (!metric || !is_sound(map, &levels, &options))
         return fail_null(error, "its question is missing or damaged");
     levels.samples = MIN((size_t)json_get_int(question, "samples"), map->graph.n_points);
+    json_t *walk = inner ? NULL : json_object_get(history, "walk");
+    if (walk && !json_get_bool(walk, "last")) /* ends that agree only send it further back */
+        levels.samples = 0;
     options.seed = json_get_int(question, "seed") + (stage << 32);
 
     g_autoptr(MetricSearch) search = g_new(MetricSearch, 1);
-    *search =
-        (MetricSearch){ .higher_is_better = json_get_bool(question, "higher_is_better"),
-                        .in_place = json_get_bool(question, "in_place"),
-                        .lacking = g_new0(RunsWithoutValue, map->graph.n_points),
-                        .walk = inner ? NULL : json_incref(json_object_get(history, "walk")) };
+    *search = (MetricSearch){ .higher_is_better = json_get_bool(question, "higher_is_better"),
+                              .in_place = json_get_bool(question, "in_place"),
+                              .lacking = g_new0(RunsWithoutValue, map->graph.n_points),
+                              .walk = json_incref(walk) };
     search->common = search_state_new(g_steal_pointer(&map), &options, NULL);
     search->common->metric = g_intern_string(metric);
     search->common->stage = stage;

@@ -166,7 +166,8 @@ static RunEnd perform(void *self, const Site *site, Iteration *iteration, GError
     RunEnd end = worker_run_steps(builder->worker, site);
     if (end != RUN_FINISHED || !has_worked(builder, iteration))
         return end;
-    return keep(builder, site->dir, iteration, error) ? end : RUN_FAILED;
+    bool is_fresh = cached_settings_check(builder->shop->settings, builder->top, iteration, error);
+    return is_fresh && keep(builder, site->dir, iteration, error) ? end : RUN_FAILED;
 }
 
 Builder *builder_new(const BuildShop *shop, unsigned number, unsigned index, GAsyncQueue *finished)

@@ -3,12 +3,14 @@
 #pragma once
 #include "src/engine/worker.h"
 #include "src/lab/build_cache.h"
+#include "src/space/cached_settings.h"
 #include "src/space/space.h"
 
 /* What all the builders of a command share. It does not change while they work. */
 typedef struct {
     const Session *session;
     Space *space;
+    CachedSettings *settings;
     BuildCache *cache;
     GPtrArray *steps;  /* of Step */
     char **patterns;   /* of all their outputs */

@@ -104,13 +104,14 @@ static char *recipe_of(const BuildShop *shop, char **env)
     return build_recipe_digest(shop->steps, env, more);
 }
 
-KeptBuilds *kept_builds_new(const Session *session, Space *space, size_t n_workers)
+KeptBuilds *kept_builds_new(const Session *session, Space *space, CachedSettings *settings,
+                            size_t n_workers)
 {
     if (!keeps_builds(session))
         return NULL;
     GPtrArray *steps = outputs_steps(session->pipeline, &session->filter);
     KeptBuilds *builds = g_new(KeptBuilds, 1);
-    *builds = (KeptBuilds){ { session, space, .steps = steps, outputs_patterns(steps),
+    *builds = (KeptBuilds){ { session, space, settings, .steps = steps, outputs_patterns(steps),
                               build_recipe_files(steps, session->location) },
                             .supplies = g_new0(Supply, n_workers),
                             n_workers };

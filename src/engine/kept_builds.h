@@ -15,7 +15,8 @@ bool kept_builds_check(const Session *session, GError **error);
 typedef struct KeptBuilds KeptBuilds;
 
 /* For a session that has begun. NULL if it keeps no builds. */
-KeptBuilds *kept_builds_new(const Session *session, Space *space, size_t n_workers);
+KeptBuilds *kept_builds_new(const Session *session, Space *space, CachedSettings *settings,
+                            size_t n_workers);
 void kept_builds_free(KeptBuilds *builds);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KeptBuilds, kept_builds_free)
 

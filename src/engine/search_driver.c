@@ -181,24 +181,28 @@ static bool fail_missing(const StepResult *step, const char *id, const char *whe
                 point_label(id).text, last_line ? last_line + 1 : log->str, where);
 }
 
+static bool builds_itself(const SearchDriver *driver, size_t worker)
+{
+    return !driver->kept || kept_builds_part(driver->kept, worker) == STEPS_ALL;
+}
+
 static void note_build(const SearchDriver *driver, const SearchRun *asked, double testing_seconds,
                        Iteration *iteration)
 {
     int64_t built_ms =
         iteration->start_ms + 2 + (int64_t)(1000 * (iteration->seconds - testing_seconds));
-    bool has_built = !driver->kept || kept_builds_part(driver->kept, asked->worker) == STEPS_ALL;
+    bool has_built = builds_itself(driver, asked->worker);
     Rebuild seen =
         has_built ? driver->space->note_build(driver->space, asked, built_ms) : REBUILD_UNCHECKED;
     search_note_rebuild(iteration, driver->kept ? REBUILD_DECLARED : seen);
 }
 
-/* `outputs:` promises that a build depends only on the checkout. */
+/* A builder checks its own builds. */
 static bool check_settings(const SearchDriver *driver, const WorkerRun *own,
-                           const Iteration *iteration, const char *ends[2], GError **error)
+                           const Iteration *iteration, GError **error)
 {
-    return driver->kept || driver->state->map->has_versions ||
-           own->run.times.arrival < ARRIVAL_MOVED ||
-           cached_settings_check(driver->settings, own->top, iteration, ends, error);
+    return !builds_itself(driver, own->run.worker) || own->run.times.arrival < ARRIVAL_MOVED ||
+           cached_settings_check(driver->settings, own->top, iteration, error);
 }
 
 /* Repeating dirty runs is no use if an edit has come to stay. And it would hide the failures of a
@@ -227,7 +231,7 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     const char *ends[] = { map->points[map->graph.old_end].id, map->points[map->graph.new_end].id };
     lapses_judge(driver->lapses, iteration, ends);
     if (!check_dirty(driver, iteration, error) ||
-        !check_settings(driver, &driver->runs[worker->index], iteration, ends, error))
+        !check_settings(driver, &driver->runs[worker->index], iteration, error))
         return false;
     const StepResult *lacking = step_without_command(driver->state->search, iteration);
     if (lacking && !may_lack_command(driver, iteration))
@@ -381,11 +385,13 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
         versions_adapt_command(driver->space, session->pipeline, is_per_file);
     else
         commits_bring_scripts(driver->space, session->pipeline, is_per_file);
-    g_autoptr(KeptBuilds) kept = kept_builds_new(session, driver->space, options.n_workers);
+    g_autoptr(CachedSettings) settings =
+        cached_settings_new(session->location, session->pipeline, driver->state->map);
+    g_autoptr(KeptBuilds) kept =
+        kept_builds_new(session, driver->space, settings, options.n_workers);
     g_autoptr(BuildAdvice) advice = build_advice_new(session);
     driver->kept = kept;
     driver->advice = advice;
-    g_autoptr(CachedSettings) settings = cached_settings_new(session->location, session->pipeline);
     driver->settings = settings;
     g_autoptr(Lapses) lapses = lapses_new(session->resumed);
     driver->lapses = lapses;

@@ -3,7 +3,6 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/git/command.h"
-#include "src/model/map.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -31,9 +30,13 @@ static const char PASSED_SETTING[] = "-G^([^#]*[[:space:]\"'(=])?-D ?[[:alnum:]_
 struct CachedSettings {
     const Location *location;
     const Pipeline *pipeline;
+    char *range; /* NULL unless the points are commits */
     GRegex *logged_folder;
+
+    GMutex lock;      /* for what follows */
     GHashTable *seen; /* each mark's path with its time */
     unsigned builds;
+    char *folder, *commit; /* the one that is reused, and one that may change it; or NULL */
 };
 
 typedef struct {
@@ -41,17 +44,28 @@ typedef struct {
     GPtrArray *paths;
 } FolderHints;
 
-CachedSettings *cached_settings_new(const Location *location, const Pipeline *pipeline)
+CachedSettings *cached_settings_new(const Location *location, const Pipeline *pipeline,
+                                    const Map *map)
 {
+    char *range = map->has_versions || !location->top
+                      ? NULL
+                      : g_strconcat(map->points[map->graph.old_end].id, "...",
+                                    map->points[map->graph.new_end].id, NULL);
     CachedSettings *settings = g_new(CachedSettings, 1);
     *settings =
-        (CachedSettings){ location, pipeline, g_regex_new(LOGGED_FOLDER, G_REGEX_RAW, 0, NULL),
+        (CachedSettings){ location, pipeline, range,
+                          g_regex_new(LOGGED_FOLDER, G_REGEX_RAW, 0, NULL),
                           .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+    g_mutex_init(&settings->lock);
     return settings;
 }
 
 void cached_settings_free(CachedSettings *settings)
 {
+    g_mutex_clear(&settings->lock);
+    g_free(settings->range);
+    g_free(settings->folder);
+    g_free(settings->commit);
     g_regex_unref(settings->logged_folder);
     g_hash_table_unref(settings->seen);
     g_free(settings);
@@ -178,28 +192,26 @@ static char *commit_that_changes_script(const char *dir, const char *range)
     return commits ? g_strdup(commits[0]) : NULL;
 }
 
-static char *commit_that_changes_setting(const char *dir, const char *const ends[2])
+static char *commit_that_changes_setting(const char *dir, const char *range)
 {
-    g_autofree char *range = g_strconcat(ends[0], "...", ends[1], NULL);
     char *commit = commit_that_changes_build_file(dir, range);
     return commit ? commit : commit_that_changes_script(dir, range);
 }
 
 bool cached_settings_check(CachedSettings *settings, const char *top, const Iteration *iteration,
-                           const char *const ends[2], GError **error)
+                           GError **error)
 {
-    if (!settings->location->top || settings->builds++ >= BUILDS_WATCHED)
-        return true;
-    g_autofree char *folder = reused_folder(settings, top, iteration);
-    if (!folder)
-        return true;
-    settings->builds = BUILDS_WATCHED;
-    g_autofree char *commit = commit_that_changes_setting(settings->location->dir, ends);
-    return !commit ||
-           fail(
-               error,
-               "the builds could be stale: %s may change a setting of CMake or Meson, but %s keeps "
-               "its old settings from one build to the next. Have the build step first delete "
-               "that folder, or just its CMakeCache.txt",
-               point_label(commit).text, folder);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&settings->lock);
+    if (settings->range && !settings->folder && settings->builds++ < BUILDS_WATCHED) {
+        settings->folder = reused_folder(settings, top, iteration);
+        if (settings->folder)
+            settings->commit =
+                commit_that_changes_setting(settings->location->dir, settings->range);
+    }
+    return !settings->commit ||
+           fail(error,
+                "the builds could be stale: %s may change a setting of CMake or Meson, but %s "
+                "keeps its old settings from one build to the next. Have the build step first "
+                "delete that folder, or just its CMakeCache.txt",
+                point_label(settings->commit).text, settings->folder);
 }

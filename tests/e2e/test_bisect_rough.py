@@ -269,6 +269,24 @@ def test_any_way_to_change_a_cached_setting_stops_the_search(bisector, repo, bef
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("words", [("bisect", "--builders", 0), ("bisect", "--builders", 1),
+                                   ("compare", "-n", 10)])
+def test_a_kept_build_may_not_keep_its_settings_either(bisector, repo, tmp_path, words):
+    ids = line(repo, 6, {0: project("cmake", "good"), 4: project("cmake", "bad")})
+
+    def ask(folder, status):
+        write("steps.yml", json.dumps({"steps": [
+            {"class": "build", "cmd": f"cmake -B {folder} && cp {folder}/value .",
+             "outputs": ["value"]},
+            {"class": "test", "cmd": "grep -q good value"}]}))
+        return bisector(*words, "old", "new", "--steps", "steps.yml", status=status)
+
+    for _ in range(2):
+        assert f"stale: {ids[4][:7]}" in ask(tmp_path / "out", 254).stderr
+    assert ids[4 if "bisect" in words else -1][:7] in ask("out", "compare" in words).stdout
+
+
+@pytest.mark.slow
 def test_settings_that_no_commit_changes_may_outlive_a_build(bisector, repo):
     more = '# Sources\nset(S\n  a.c\n  "sub/b.cpp" c.h)\r\n\nadd_compile_options(-DX=1) # why'
     ids = line(repo, 6, {0: cmake_project("set(S\n  a.c)"), 2: cmake_project(more), 4: rate(100)})

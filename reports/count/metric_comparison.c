@@ -259,29 +259,11 @@ static const char *find_unmatched(const Comparison *comparison)
     return NULL;
 }
 
-/* Benchmark tools run for a set time. Returns `time` or `cpu`, if that alone is judged of one. */
-static const char *find_whole_step(const MetricTable *table)
-{
-    for (size_t i = 0; i < table->series->len; i++)
-        if (strchr(((const MetricSeries *)table->series->pdata[i])->name, ':'))
-            return NULL;
-    for (UsageKind kind = 0; table->has_benchmarks && kind < USAGE_MEMORY; kind++)
-        if (metric_table_find(table, usage_names[kind]))
-            return usage_names[kind];
-    return NULL;
-}
-
 static char *find_blindness(const Comparison *comparison)
 {
     for (Side side = 0; side < SIDE_COUNT; side++)
         if (comparison->sides[side]->shortfall)
             return g_strdup(comparison->sides[side]->shortfall);
-    const char *whole = find_whole_step(comparison->sides[SIDE_NEW]->metrics);
-    if (whole)
-        return g_strdup_printf(
-            "%s is that of the whole step, which a slower benchmark need not change. Give --metric "
-            "'time:*' for the benchmarks, or --metric STEP.%s for the step.",
-            whole, whole);
     for (size_t i = 0; i < comparison->n_metrics; i++)
         if (comparison->metrics[i].doubt)
             return g_strdup_printf("%s: %s.", comparison->metrics[i].name,

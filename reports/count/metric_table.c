@@ -109,16 +109,10 @@ static bool is_glob(const char *pattern)
     return strpbrk(pattern, "*?");
 }
 
-/* Result files have no time of their own, so there `time` means that of each benchmark or case. */
-static bool stands_for_many(const char *pattern, const StepResult *step)
-{
-    return usage_kind(pattern) < USAGE_KINDS && !step->attempts->len && step->measurements;
-}
-
 static bool is_wanted(const MetricTable *table, const StepResult *step, const char *name)
 {
     for (char **pattern = table->patterns; *pattern; pattern++)
-        if (stands_for_many(*pattern, step)
+        if (metric_means_benchmarks(*pattern, step)
                 ? g_str_has_prefix(name, *pattern) && name[strlen(*pattern)] == ':'
                 : g_str_equal(*pattern, name) ||
                       (is_glob(*pattern) && glob_matches(*pattern, name)))
@@ -135,7 +129,6 @@ static GPtrArray *find_sources(MetricTable *table, const GPtrArray *steps)
         const StepResult *step = steps->pdata[i];
         for (size_t j = 0; j < measurements_size(step->measurements); j++) {
             Measurement *item = measurement_at(step->measurements, j);
-            table->has_benchmarks |= step->attempts->len && g_str_has_prefix(item->name, "time:");
             if (step->outcome != OUTCOME_PASSED || !is_wanted(table, step, item->name))
                 continue;
             MetricSource *source = g_hash_table_lookup(by_name, item->name);
@@ -197,21 +190,47 @@ static bool is_among(const GPtrArray *sources, const char *name)
     return false;
 }
 
+static void add_metric(MetricTable *table, const Iteration *iteration, const StepFilter *filter,
+                       const char *name)
+{
+    MetricValue value = iteration_metric(iteration, filter, name);
+    MetricPoint point = place_of(iteration);
+    point.number = value.number;
+    add_point(series_of(table, name), point, value.unit, value.why);
+}
+
+/* Beside benchmarks, each other test step is judged by itself. */
+static void add_other_steps(MetricTable *table, const Iteration *iteration,
+                            const StepFilter *filter, const GPtrArray *steps, const char *kind)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < steps->len; i++) {
+        const StepResult *step = steps->pdata[i];
+        if (!step->is_test || !step->attempts->len || metric_means_benchmarks(kind, step) ||
+            !g_hash_table_add(seen, (void *)step->name))
+            continue;
+        g_autofree char *name = g_strconcat(step->name, ".", kind, NULL);
+        if (!g_strv_contains((const char *const *)table->patterns, name))
+            add_metric(table, iteration, filter, name);
+    }
+}
+
 void metric_table_add(MetricTable *table, const Iteration *iteration, const StepFilter *filter)
 {
     if (!count_runs(table, iteration, filter, 1))
         return;
     g_autoptr(GPtrArray) steps = iteration_steps(iteration, filter);
     g_autoptr(GPtrArray) sources = find_sources(table, steps);
-    MetricPoint point = place_of(iteration);
-    add_sources(sources, point);
+    add_sources(sources, place_of(iteration));
     for (char **name = table->patterns; *name; name++) {
         if (is_glob(*name) || g_strv_contains((const char *const *)name + 1, *name) ||
-            is_among(sources, *name) || (steps->len && stands_for_many(*name, steps->pdata[0])))
+            is_among(sources, *name))
             continue;
-        MetricValue value = iteration_metric(iteration, filter, *name);
-        point.number = value.number;
-        add_point(series_of(table, *name), point, value.unit, value.why);
+        g_autoptr(GArray) benchmarks = metric_benchmarks(steps, *name);
+        if (measurements_size(benchmarks))
+            add_other_steps(table, iteration, filter, steps, *name);
+        else
+            add_metric(table, iteration, filter, *name);
     }
 }
 

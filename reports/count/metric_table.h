@@ -20,11 +20,11 @@ typedef struct {
 
 typedef struct {
     char **patterns;
-    GPtrArray *series;   /* of MetricSeries */
-    uint64_t failed;     /* iterations that gave no value because they were bad */
-    uint64_t passed;     /* those that could have given one */
-    bool has_benchmarks; /* a step that ran a command gave times of its own */
-    GHashTable *index;   /* private */
+    GPtrArray *series; /* of MetricSeries */
+    uint64_t failed;   /* iterations that gave no value because they were bad */
+    uint64_t passed;   /* those that could have given one */
+
+    GHashTable *index; /* private */
 } MetricTable;
 
 /* Each pattern is a metric's name, or a glob over the names of measurements. */

@@ -225,9 +225,12 @@ static void read_metric(SearchState *state, const Iteration *iteration, SearchRu
 {
     if (!state->metric || !reading_is_result(run->reading))
         return;
-    MetricValue value = iteration_metric(iteration, NULL, state->metric);
+    MetricValue value = state->criteria.case_glob && run->reading == READING_PASS
+                            ? iteration_metric_despite_cases(iteration, state->metric)
+                            : iteration_metric(iteration, NULL, state->metric);
     bool has_value = value.status == METRIC_OK && is_in_range(value.number) &&
-                     (!state->unit || g_str_equal(state->unit, value.unit));
+                     (!state->unit || (g_str_equal(state->unit, value.unit) &&
+                                       state->is_benchmark == value.is_benchmark));
     run->reading = has_value ? READING_PASS : READING_SET_ASIDE;
     run->value = value.number;
     /* If it comes from a step that runs once a visit, every run must be a new visit. */
@@ -236,6 +239,7 @@ static void read_metric(SearchState *state, const Iteration *iteration, SearchRu
     state->repeats_setup |= stayed && value.status == METRIC_MISSING && !state->measures_in_stay &&
                             search_state_example(state, run->point, READING_PASS);
     state->unit = has_value ? value.unit : state->unit;
+    state->is_benchmark |= has_value && value.is_benchmark;
 }
 
 /* The run as the iteration's verdict has it, before any criteria or policy. */
@@ -351,6 +355,7 @@ bool search_state_judge(SearchState *state, Iteration *iteration, size_t worker,
     else if (state->has_criteria && plain != READING_RETRY &&
              !criteria_judge(&state->criteria, iteration, &run->reading, error))
         return false;
+    read_metric(state, iteration, run);
     policy_judge(state->search->policy, run);
     if (state->has_criteria || run->reading != plain)
         json_object_set_new(iteration->data, "result", json_string(reading_name(run->reading)));

@@ -37,6 +37,7 @@ typedef struct {
     GPtrArray *boards;
     GHashTable *examples;
     bool repeats_setup;    /* the step whose faults count runs only once a visit */
+    bool is_benchmark;     /* as the metric's first value was */
     bool measures_in_stay; /* the metric does not come from such a step */
     uint64_t last_turn;    /* the place of the latest iteration in the order of finishing */
 } SearchState;

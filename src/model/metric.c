@@ -32,33 +32,70 @@ bool metric_single(const json_t *options, const char **name, GError **error)
 
 static MetricValue no_value(MetricStatus status, const char *why)
 {
-    return (MetricValue){ status, NAN, "", why };
+    return (MetricValue){ status, NAN, "", .why = why };
 }
 
-/* Result files have no time of their own, so there `time` means that of their only benchmark. */
-static const Measurement *only_of_kind(const StepResult *step, const char *kind)
+static bool is_of_kind(const Measurement *item, const char *kind)
 {
-    const Measurement *only = NULL;
-    for (size_t i = 0; !step->attempts->len && i < measurements_size(step->measurements); i++) {
-        const Measurement *item = measurement_at(step->measurements, i);
-        if (!g_str_has_prefix(item->name, kind) || item->name[strlen(kind)] != ':')
+    return g_str_has_prefix(item->name, kind) && item->name[strlen(kind)] == ':';
+}
+
+bool metric_means_benchmarks(const char *name, const StepResult *step)
+{
+    UsageKind kind = usage_kind(name);
+    if (!step->attempts->len)
+        return kind < USAGE_KINDS && step->measurements;
+    if (kind >= USAGE_MEMORY || !step->is_test || json_get_bool(step->data, "case_times"))
+        return false;
+    for (size_t i = 0; i < measurements_size(step->measurements); i++)
+        if (is_of_kind(measurement_at(step->measurements, i), "time"))
+            return true;
+    return false;
+}
+
+Measurements *metric_benchmarks(const GPtrArray *steps, const char *name)
+{
+    Measurements *found = NULL;
+    for (size_t i = 0; i < steps->len; i++) {
+        const StepResult *step = steps->pdata[i];
+        if (!metric_means_benchmarks(name, step))
             continue;
-        if (only)
-            return NULL;
-        only = item;
+        found = found ? found : g_array_new(false, false, sizeof(Measurement));
+        for (size_t j = 0; step->outcome == OUTCOME_PASSED && j < step->measurements->len; j++)
+            if (is_of_kind(measurement_at(step->measurements, j), name))
+                measurements_append(&found, measurement_at(step->measurements, j), 1);
     }
-    return only;
+    measurements_merge_repeats(found);
+    return found;
+}
+
+static MetricValue only_benchmark(const Measurements *found)
+{
+    if (found->len != 1)
+        return no_value(METRIC_MISSING,
+                        found->len ? "it has several benchmarks"
+                                   : "no benchmark gives it; STEP.cpu is that of a whole step");
+    const Measurement *only = measurement_at(found, 0);
+    return only->missing
+               ? no_value(METRIC_MISSING, only->missing)
+               : (MetricValue){ METRIC_OK, only->number, only->unit, .is_benchmark = true };
+}
+
+/* A step that only its cases failed has still run to its end. */
+static bool gives_values(const StepResult *step, bool excuses_cases)
+{
+    return step->outcome == OUTCOME_PASSED ||
+           (excuses_cases && step->verdict == VERDICT_BAD && case_set_size(step->cases) &&
+            step_result_besides_cases(step) == VERDICT_NA);
 }
 
 /* Adds to `found`, under the step's name, what it has of that name. */
 static void look_in_step(const StepResult *step, const char *name, bool is_named,
-                         Measurements **found)
+                         bool excuses_cases, Measurements **found)
 {
     UsageKind kind = usage_kind(name);
     Measurement item = { 0 };
-    if (kind < USAGE_KINDS && only_of_kind(step, name)) {
-        item = *only_of_kind(step, name);
-    } else if (kind < USAGE_KINDS && (is_named || step->is_test)) {
+    if (kind < USAGE_KINDS && (is_named || step->is_test)) {
         /* Earlier releases kept only the time of the whole step. */
         bool is_older = kind == USAGE_TIME && isnan(step->usage[kind]) && step->attempts->len;
         item = (Measurement){ name, usage_units[kind], NULL,
@@ -75,24 +112,24 @@ static void look_in_step(const StepResult *step, const char *name, bool is_named
             item = *measurement_at(step->measurements, i);
     if (!item.name)
         return;
-    if (step->outcome != OUTCOME_PASSED)
+    if (!gives_values(step, excuses_cases))
         item.missing = "its step did not pass";
     item.name = step->name;
     measurements_append(found, &item, 1);
 }
 
-static Measurements *look_in_steps(const GPtrArray *steps, const char *name)
+static Measurements *look_in_steps(const GPtrArray *steps, const char *name, bool excuses_cases)
 {
     Measurements *found = NULL;
     for (size_t i = 0; i < steps->len; i++)
-        look_in_step(steps->pdata[i], name, false, &found);
+        look_in_step(steps->pdata[i], name, false, excuses_cases, &found);
     const char *dot = found ? NULL : strchr(name, '.');
     if (!dot)
         return found;
     for (size_t i = 0; i < steps->len; i++) {
         const StepResult *step = steps->pdata[i];
         if (g_str_has_prefix(name, step->name) && name + strlen(step->name) == dot)
-            look_in_step(step, dot + 1, true, &found);
+            look_in_step(step, dot + 1, true, excuses_cases, &found);
     }
     return found;
 }
@@ -111,27 +148,40 @@ static MetricValue join_steps(const Measurements *by_step, UsageKind kind)
         double number = value.status != METRIC_OK || kind == USAGE_KINDS ? item->number
                         : kind == USAGE_MEMORY ? MAX(value.number, item->number)
                                                : value.number + item->number;
-        value = (MetricValue){ METRIC_OK, number, item->unit, NULL };
+        value = (MetricValue){ METRIC_OK, number, .unit = item->unit };
     }
     return value;
 }
 
-MetricValue iteration_metric(const Iteration *iteration, const StepFilter *filter, const char *name)
+static MetricValue find_value(const Iteration *iteration, const StepFilter *filter,
+                              const char *name, bool excuses_cases)
 {
     Verdict verdict = iteration_verdict(iteration, filter);
-    if (verdict == VERDICT_BAD)
+    if (verdict == VERDICT_BAD && !excuses_cases)
         return no_value(METRIC_FAILED, "the run failed");
-    if (verdict > VERDICT_GOOD)
+    if (verdict > VERDICT_BAD)
         return no_value(METRIC_UNTESTED, "the run was untestable or aborted");
     g_autoptr(GPtrArray) steps = iteration_steps(iteration, filter);
-    g_autoptr(GArray) by_step = look_in_steps(steps, name);
-    if (!by_step && verdict == VERDICT_NA)
+    g_autoptr(GArray) benchmarks = metric_benchmarks(steps, name);
+    g_autoptr(GArray) by_step = look_in_steps(steps, name, excuses_cases);
+    if (!by_step && !benchmarks && verdict == VERDICT_NA)
         return no_value(METRIC_UNTESTED, "no test ran");
     measurements_merge_repeats(by_step);
-    MetricValue value = join_steps(by_step, usage_kind(name));
+    MetricValue value =
+        benchmarks ? only_benchmark(benchmarks) : join_steps(by_step, usage_kind(name));
     return value.status != METRIC_OK || isfinite(value.number)
                ? value
                : no_value(METRIC_MISSING, "it was not recorded");
+}
+
+MetricValue iteration_metric(const Iteration *iteration, const StepFilter *filter, const char *name)
+{
+    return find_value(iteration, filter, name, false);
+}
+
+MetricValue iteration_metric_despite_cases(const Iteration *iteration, const char *name)
+{
+    return find_value(iteration, NULL, name, true);
 }
 
 static const struct {

@@ -298,6 +298,7 @@ static void close_element(void *context)
                            : findings_entry(junit->findings, element->entry, slice_of("(suite)"));
         count_case(junit, entry, is_leaf ? element->outcome : OUTCOME_ERROR);
         entry_explain(entry, slice_of_string(junit->message));
+        junit->findings->results->has_case_times |= *element->time != 0;
         if (*element->time && element->outcome == OUTCOME_PASSED)
             measurements_add_text(entry_values(entry), "time", element->time, "s");
     }

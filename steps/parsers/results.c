@@ -69,6 +69,7 @@ void results_add_all(Results *results, const Results *more)
 {
     bool was_empty = !case_set_size(results->cases) && !results->measurements;
     results->samples_are_runs = (was_empty || results->samples_are_runs) && more->samples_are_runs;
+    results->has_case_times |= more->has_case_times;
     measurements_add_all(&results->measurements, more->measurements);
     case_set_add_all(results->cases, more->cases);
     if (!results->fault)
@@ -195,6 +196,8 @@ void step_take_results(StepResult *step, Results *results, bool is_explained)
         step->outcome = OUTCOME_ERROR;
     g_free(step->unmasked_reason);
     step->unmasked_reason = g_steal_pointer(&results->unmasked_fault);
+    if (results->has_case_times && step->attempts->len)
+        step_result_set_data(step, "case_times", json_true());
     measurements_merge_repeats(results->measurements);
     measurements_add_all(&step->measurements, results->measurements);
     if (case_set_size(results->cases))

@@ -25,6 +25,7 @@ typedef struct {
     char *gap;                  /* the first sign that results are missing or damaged; or NULL */
     Measurements *measurements; /* every sample; or NULL */
     bool samples_are_runs;      /* each is of a process of its own, and is named "time:CASE" */
+    bool has_case_times;        /* its times are those of tests, and not of benchmarks */
     bool wants_case_times;      /* set it first: JUnit's are as many as its cases */
 } Results;
 

@@ -198,10 +198,9 @@ static bool is_by_hand(const Args *args)
 
 static int run_metric(Session *session, const Args *args, GError **error)
 {
-    static const char *const refused[] = { "match", "case", "revert", "check-ends", NULL };
     MetricRequest request = { json_get_number(session->options, "confidence"), LEVEL_BISECT_SAMPLES,
                               bisect_store_map, bisect_walk_on };
-    return metric_search_run(session, args, request, refused, error);
+    return metric_search_run(session, args, request, error);
 }
 
 static int run_search(const Args *args, GError **error)

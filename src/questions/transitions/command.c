@@ -50,7 +50,7 @@ static const Option rate_flags[] = {
       "--rates, --metric: look for changes at least this large", "20", .traits = FLAG_KEPT },
     { "max-runs", OPTION_LIMIT, "N", "--rates, --metric: stop once the report holds this many runs",
       .traits = FLAG_KEPT },
-    { "case", OPTION_TEXT, "GLOB", "--rates: follow just these test cases or steps",
+    { "case", OPTION_TEXT, "GLOB", "--rates, --metric: follow just these test cases or steps",
       .traits = FLAG_KEPT },
     { "match", OPTION_REGEX, "REGEX", "--rates: count only failures whose log has this signature",
       .traits = FLAG_KEPT },
@@ -110,6 +110,8 @@ static bool check_flags(const Session *session, const Args *args, GError **error
         !refuse_flags(output_flags, args,
                       metric ? "does not go with --metric" : "does not go with --rates", error))
         return false;
+    if (rates && metric)
+        return fail(error, "--rates does not go with --metric");
     rates |= metric != NULL;
     if (!rates && !(refuse_flags(rate_flags, args, "needs --rates", error) &&
                     refuse_flags(cost_flags, args, "needs --rates", error) &&
@@ -148,7 +150,6 @@ static bool store_map(Session *session, Space *space, json_t *records G_GNUC_UNU
 
 static int run_metric(Session *session, const Args *args, GError **error)
 {
-    static const char *const refused[] = { "rates", "match", "case", NULL };
     const json_t *options = session->options;
     MetricRequest request = { 1 - json_get_number(options, "alpha"), LEVEL_TRANSITIONS_SAMPLES,
                               store_map, NULL };
@@ -156,7 +157,7 @@ static int run_metric(Session *session, const Args *args, GError **error)
         request.samples = G_MAXINT32;
     else if (json_object_get(options, "sample"))
         request.samples = json_get_int(options, "sample");
-    return metric_search_run(session, args, request, refused, error);
+    return metric_search_run(session, args, request, error);
 }
 
 static int run(const Args *args, GError **error)

@@ -3,6 +3,7 @@
 
 #include "stats/search/culprit/suspect.h"
 #include "stats/search/culprit/untestable.h"
+#include "stats/search/levels/losses.h"
 
 #include <gsl/gsl_cdf.h>
 
@@ -17,7 +18,7 @@ enum {
     MOST_SAMPLES = 24,
     MOST_SAMPLE_RUNS = 40,
     CREEP_SITES = 12,
-    CHECKED_RUNS = 30, /* of each end, with --check-ends */
+    CHECKED_RUNS = 40, /* of each end, with --check-ends or once a run has given no value */
     MOST_SITES = 100,
     MOST_RUNS = 4000,
 };
@@ -138,8 +139,23 @@ static bool has_blind_samples(const LevelStep *step)
            blind > (step->samples >= step->context->search->graph->n_points ? 0 : count / 2);
 }
 
+static size_t runs_of_ends(const LevelStep *step)
+{
+    return MIN(level_step_runs(step, step->ends[0]), level_step_runs(step, step->ends[1]));
+}
+
+static bool needs_check_of_ends(const LevelStep *step)
+{
+    return !step->inherited && runs_of_ends(step) < CHECKED_RUNS &&
+           (step->context->options.checks_ends || level_losses_total(step).failed);
+}
+
 static void end_unchanged(LevelStep *step)
 {
+    if (needs_check_of_ends(step)) {
+        need(step, LEVEL_NEEDS_ENDS);
+        return;
+    }
     const CulpritHistory *history = step->posterior->evidence->history;
     bool has_ends = step->ends[0] == history->old_end && step->ends[1] == history->new_end;
     step->status = !has_ends                 ? LEVEL_ENDS_UNTESTABLE
@@ -161,18 +177,13 @@ static void end_unsplit(LevelStep *step)
                                             : LEVEL_BLURRED;
 }
 
-static size_t runs_of_ends(const LevelStep *step)
-{
-    return MIN(level_step_runs(step, step->ends[0]), level_step_runs(step, step->ends[1]));
-}
-
 static void end_or_confirm(LevelStep *step)
 {
     if (step->suspect.commit == NO_POINT)
         step->status = LEVEL_HIDDEN;
     else if (level_step_confirmation(step).p > allowed_error(step))
         need(step, LEVEL_NEEDS_CONFIRMATION);
-    else if (step->context->options.checks_ends && runs_of_ends(step) < CHECKED_RUNS)
+    else if (needs_check_of_ends(step))
         need(step, LEVEL_NEEDS_ENDS);
     else
         step->status = LEVEL_FOUND;

@@ -14,7 +14,7 @@ typedef struct {
     double smallest_change; /* a share of the number; 0 for what the noise allows */
     size_t samples;         /* commits between the ends that run before "no change" */
     bool every_step;        /* and not just one; the graph is then a line from 0 */
-    bool checks_ends;       /* after a step is found */
+    bool checks_ends;       /* well, to show a second change */
 } LevelOptions;
 
 typedef enum {
@@ -26,6 +26,7 @@ typedef enum {
     LEVEL_GRADUAL, /* the number changes, but no one commit stands out */
     LEVEL_ENDS_UNTESTABLE,
     LEVEL_UNSEEN, /* the ends agree, but the commits between them give no value */
+    LEVEL_LOSSY,  /* the values agree, but the share of runs that give none does not */
 } LevelStatus;
 
 typedef enum {

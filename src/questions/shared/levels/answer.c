@@ -99,12 +99,17 @@ static void read_whole(MetricAnswer *answer)
     answer->whole = level_step_difference(whole, graph->old_end, graph->new_end);
     answer->noise = level_step_noise(whole, answer->ends[0]);
     read_commits(answer, whole);
+    answer->losses = level_losses(whole);
+    if (!answer->every_step && answer->losses.is_significant &&
+        metric_finding(answer, 0)->status == LEVEL_NO_CHANGE)
+        g_array_index(answer->findings, LevelFinding, 0).status = LEVEL_LOSSY;
 }
 
 static void rank_findings(MetricAnswer *answer)
 {
     double largest = 0;
-    answer->all_located = answer->is_finished;
+    answer->all_located =
+        answer->is_finished && !(answer->every_step && answer->losses.is_significant);
     for (size_t i = answer->findings->len; i-- > 0;) {
         const LevelFinding *finding = metric_finding(answer, i);
         answer->layout = fmax(answer->layout, finding->layout);

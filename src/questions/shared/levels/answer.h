@@ -4,6 +4,7 @@
 #include "src/questions/shared/inner/state.h"
 #include "src/questions/shared/levels/state.h"
 #include "src/questions/shared/patch_notes.h"
+#include "stats/search/levels/losses.h"
 
 /* A commit that was tried. */
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     bool is_creep; /* the number changes, and no commit makes much of that */
     bool is_finished, is_out_of_runs, all_located;
     RunsWithoutValue lacking; /* of all commits */
+    LevelLosses losses;
     FailedBuilds *failed_builds;
     PatchNotes *patches;
     LogExcerpt obstacle_log;

@@ -1,3 +1,4 @@
+#include "reports/count/counts_json.h"
 #include "src/questions/shared/culprit_view.h"
 #include "src/questions/shared/levels/answer.h"
 #include "src/questions/shared/rig_view.h"
@@ -17,7 +18,8 @@ static const char *reason_of(const MetricAnswer *answer, const LevelFinding *fin
                                     [LEVEL_HIDDEN] = "hidden",
                                     [LEVEL_GRADUAL] = "gradual",
                                     [LEVEL_ENDS_UNTESTABLE] = "ends-untestable",
-                                    [LEVEL_UNSEEN] = "unseen" };
+                                    [LEVEL_UNSEEN] = "unseen",
+                                    [LEVEL_LOSSY] = "failures" };
     return reasons[metric_walks_on(answer) ? LEVEL_SEARCHING : finding->status];
 }
 
@@ -123,6 +125,16 @@ static json_t *tested_json(const MetricAnswer *answer)
     return tested;
 }
 
+static json_t *losses_json(const MetricAnswer *answer)
+{
+    const LevelLosses *losses = &answer->losses;
+    if (!losses->is_significant)
+        return json_null();
+    return json_pack("{ss ss so so sf}", "older", id_of(answer, losses->older), "newer",
+                     id_of(answer, losses->newer), "before", counts_to_json(losses->counts[0]),
+                     "after", counts_to_json(losses->counts[1]), "p", losses->p);
+}
+
 static json_t *metric_json(const MetricAnswer *answer)
 {
     const MetricSearch *search = answer->search;
@@ -154,6 +166,7 @@ json_t *metric_answer_to_json(const void *data)
                               (json_int_t)search->graph->n_points, "tested", tested_json(answer),
                               "rig", rig));
     json_with(json, search_effort_to_json(search));
+    json_object_set_new(json, "failure_change", losses_json(answer));
     json_object_set_new(json, "report", json_text(answer->path));
     json_object_set_new(json, "obstacle_log", log_excerpt_to_json(&answer->obstacle_log));
     failed_builds_write_json(answer->failed_builds, json);

@@ -23,9 +23,11 @@ static json_t *question_of(const MetricDriver *driver, const json_t *asked, uint
     const json_t *options = driver->session->options;
     json_t *smallest = json_object_get(driver->given, "smallest-change");
     return json_pack(
-        "{ss sf sO? sI sb sb sI}", "type", "question", "confidence", driver->request.confidence,
-        "smallest_change", smallest ? smallest : json_object_get(asked, "smallest_change"),
-        "samples", (json_int_t)driver->request.samples, "higher_is_better",
+        "{ss sO? sb sf sO? sI sb sb sI}", "type", "question", "case",
+        json_object_get(options, "case"), "check_ends", json_get_bool(options, "check-ends"),
+        "confidence", driver->request.confidence, "smallest_change",
+        smallest ? smallest : json_object_get(asked, "smallest_change"), "samples",
+        (json_int_t)driver->request.samples, "higher_is_better",
         json_get_bool(options, "higher-is-better"), "in_place", json_get_bool(options, "in-place"),
         "seed", asked ? json_get_int(asked, "seed") : (json_int_t)seed);
 }
@@ -61,9 +63,14 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
     return driver->search->common;
 }
 
-static bool observe(void *self, GError **error G_GNUC_UNUSED)
+static bool observe(void *self, GError **error)
 {
     MetricDriver *driver = self;
+    if (driver->search->choices)
+        return fail(error,
+                    "a search follows one number, and these steps have several benchmarks. Give "
+                    "--metric one of %s, or STEP.%s for a whole step",
+                    driver->search->choices, driver->search->common->metric);
     if (driver->search->strategy->only_clean && !driver->has_told_of_builds)
         console_notice(
             "clean and incremental builds seem to disagree, so the search goes on with clean ones");
@@ -103,24 +110,29 @@ int metric_search_show(const Report *report, const Args *args, GError **error)
                                                                                   : STATUS_BAD;
 }
 
-int metric_search_run(Session *session, const Args *args, MetricRequest request,
-                      const char *const *refused, GError **error)
+static bool check_flags(const Session *session, const json_t *given, GError **error)
 {
-    for (; *refused; refused++) {
-        if (json_object_get(args->given, *refused)) {
-            error_set(error, "--%s does not go with --metric", *refused);
-            return STATUS_ERROR;
-        }
-    }
-    const json_t *names = json_object_get(args->given, "metric");
-    const char *name = json_string_value(json_array_get(names, 0));
+    if (json_object_get(given, "match"))
+        return fail(error, "--match does not go with --metric: a failed run gives no value, "
+                           "whatever its log says");
+    const char *name = json_string_value(json_array_get(json_object_get(given, "metric"), 0));
+    if (!name)
+        return true;
     /* A star elsewhere may be part of a command that hyperfine timed. */
-    if (name && (g_str_equal(name, "*") || g_str_has_suffix(name, ":*"))) {
-        error_set(error, "a search follows one number, not '%s'; `bisector run -n 1` lists them",
-                  name);
-        return STATUS_ERROR;
-    }
-    if (name && !pipeline_check_repeatable(session->pipeline, &session->filter, name, error))
+    if (g_str_equal(name, "*") || g_str_has_suffix(name, ":*"))
+        return fail(error, "a search follows one number, not '%s'; `bisector run -n 1` lists them",
+                    name);
+    if (json_object_get(given, "case") && usage_kind(name) < USAGE_KINDS)
+        return fail(error,
+                    "--case says which failures count, and not what is measured: give --metric "
+                    "STEP.%s, or time:CASE",
+                    name);
+    return pipeline_check_repeatable(session->pipeline, &session->filter, name, error);
+}
+
+int metric_search_run(Session *session, const Args *args, MetricRequest request, GError **error)
+{
+    if (!check_flags(session, args->given, error))
         return STATUS_ERROR;
     MetricDriver driver = { session, args->given, .request = request };
     driver.question = (SearchQuestion){ &driver, begin, .observe = observe, .status = status,

@@ -14,7 +14,6 @@ typedef struct {
                        GError **error);
 } MetricRequest;
 
-/* Both return the exit status. This one refuses the flags in `refused`, which ends with NULL. */
-int metric_search_run(Session *session, const Args *args, MetricRequest request,
-                      const char *const *refused, GError **error);
+/* Both return the exit status. */
+int metric_search_run(Session *session, const Args *args, MetricRequest request, GError **error);
 int metric_search_show(const Report *report, const Args *args, GError **error);

@@ -21,20 +21,39 @@ uint64_t metric_last_stage(const json_t *records)
     return last;
 }
 
-static bool learn(void *self, const Iteration *iteration, const SearchRun *run,
-                  GError **error G_GNUC_UNUSED)
+static char *list_benchmarks(const Iteration *iteration, const char *metric)
+{
+    enum { LISTED = 20 };
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    g_autoptr(GArray) all = metric_benchmarks(steps, metric);
+    if (measurements_size(all) < 2)
+        return NULL;
+    GString *list = g_string_new(NULL);
+    for (size_t i = 0; i < MIN(all->len, LISTED); i++)
+        g_string_append_printf(list, "%s'%s'", i ? ", " : "", measurement_at(all, i)->name);
+    g_string_append(list, all->len > LISTED ? " and more" : "");
+    return g_string_free(list, false);
+}
+
+static bool learn(void *self, const Iteration *iteration, const SearchRun *run, GError **error)
 {
     MetricSearch *search = self;
+    const SearchState *state = search->common;
+    Reading result;
     if (run->reading != READING_SET_ASIDE)
         return true;
-    MetricValue value = iteration_metric(iteration, NULL, search->common->metric);
-    if (value.status == METRIC_FAILED) {
+    if (!criteria_judge(&state->criteria, iteration, &result, error))
+        return false;
+    if (result == READING_FAIL) {
         search->lacking[run->point].failed++;
-    } else {
-        search->lacking[run->point].missing++;
-        search->why_missing =
-            value.why ? value.why : "it is in another unit than before, or beyond 1e100 or 1e-100";
+        return true;
     }
+    const char *why = iteration_metric_despite_cases(iteration, state->metric).why;
+    search->lacking[run->point].missing++;
+    search->why_missing =
+        why ? why : "it is of another unit or kind than before, or beyond 1e100 or 1e-100";
+    if (!state->unit && !search->choices)
+        search->choices = list_benchmarks(iteration, state->metric);
     return true;
 }
 
@@ -58,7 +77,8 @@ MetricSearch *metric_search_new(const json_t *header, const json_t *records, con
     LevelOptions levels = { json_get_number(question, "confidence"),
                             json_get_number(inner ? inner : question, "smallest_change"),
                             .every_step =
-                                g_strcmp0(json_get_text(header, "kind"), "transitions") == 0 };
+                                g_strcmp0(json_get_text(header, "kind"), "transitions") == 0,
+                            .checks_ends = json_get_bool(question, "check_ends") };
     g_autoptr(Map) map =
         levels.every_step
             ? map_from_header(header, error)
@@ -81,6 +101,8 @@ MetricSearch *metric_search_new(const json_t *header, const json_t *records, con
     search->common = search_state_new(g_steal_pointer(&map), &options, NULL);
     search->common->metric = g_intern_string(metric);
     search->common->stage = stage;
+    if (json_get_text(question, "case"))
+        search_state_set_criteria(search->common, json_get_text(question, "case"), NULL, NULL);
     search->common->learn = learn;
     search->common->self = search;
     search->strategy = level_strategy_new(search->common->search, &levels);
@@ -95,5 +117,6 @@ void metric_search_free(MetricSearch *search)
     search_state_free(search->common);
     json_decref(search->walk);
     g_free(search->lacking);
+    g_free(search->choices);
     g_free(search);
 }

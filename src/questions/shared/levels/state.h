@@ -16,6 +16,7 @@ typedef struct {
     RunsWithoutValue *lacking; /* by commit */
     const char *why_missing;   /* of the latest run that passed without a value; or NULL */
     json_t *walk;              /* as the history has it; NULL if OLD was given */
+    char *choices;             /* if the metric stands for several benchmarks, their names */
 } MetricSearch;
 
 /* Whether a report of `bisect` or `transitions` is about a metric. */

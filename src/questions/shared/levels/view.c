@@ -164,6 +164,7 @@ static const char *why_undecided(const MetricAnswer *answer, const LevelFinding 
                               ? "it changes at many commits"
                               : "it creeps, and no commit stands out",
         [LEVEL_ENDS_UNTESTABLE] = "an end of the range cannot be measured",
+        [LEVEL_LOSSY] = "its values agree, but more runs give none on one side",
         [LEVEL_UNSEEN] = "commits that cannot be measured may hide a change that was undone",
     };
     return reasons[metric_walks_on(answer) ? LEVEL_SEARCHING : finding->status];
@@ -305,6 +306,26 @@ static void add_transitions(Document *doc, const MetricAnswer *answer)
         add_step_row(doc, answer, metric_finding(answer, i));
 }
 
+static void add_losses(Document *doc, const MetricAnswer *answer)
+{
+    const LevelLosses *losses = &answer->losses;
+    const Counts *counts = losses->counts;
+    if (!losses->is_significant)
+        return;
+    doc_gap(doc);
+    doc_line(doc, INK_WARN,
+             "How often a run gives no value changes: %" PRIu64 " in %" PRIu64
+             " up to {%s}, and %" PRIu64 " in %" PRIu64
+             " from {%s} on (p = %.2g). The values that are left may hide a change.",
+             counts[0].failed, counts_total(counts[0]), label(answer, losses->older).text,
+             counts[1].failed, counts_total(counts[1]), label(answer, losses->newer).text,
+             losses->p);
+    if (answer->lacking.failed)
+        doc_line(
+            doc, INK_PLAIN,
+            "Without --metric, `bisector bisect` finds the commit that changed the failure rate.");
+}
+
 static void add_noise(Document *doc, const MetricAnswer *answer)
 {
     static const char *const rigs[RIG_KINDS] = { [RIG_BURSTS] = "the number has spells of its own",
@@ -411,6 +432,7 @@ void metric_search_view(Document *doc, const void *data)
         add_transitions(doc, answer);
     else
         add_bisection(doc, answer);
+    add_losses(doc, answer);
     if (doc_is_page(doc))
         draw_levels(doc, answer);
     log_excerpt_view(doc, "A run that gave no value", &answer->obstacle_log);

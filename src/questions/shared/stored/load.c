@@ -97,9 +97,8 @@ static void add_step(StepResult *step, const char *round G_GNUC_UNUSED, void *co
 
 static void add_measurements(HistoryReader *reader, Lane *lane, const Measurements *list)
 {
-    /* Files have no time of their own. */
-    const char *glob =
-        g_str_equal(reader->request->metric, "time") ? "time:*" : reader->request->metric;
+    const char *name = reader->request->metric;
+    g_autofree char *glob = g_strconcat(name, usage_kind(name) < USAGE_MEMORY ? ":*" : "", NULL);
     for (size_t i = 0; i < measurements_size(list); i++) {
         const Measurement *value = measurement_at(list, i);
         if (!value->missing && glob_matches(glob, value->name))
@@ -120,9 +119,9 @@ static void add_metric(HistoryReader *reader, const Iteration *iteration)
     const char *name = case_name_intern(reader->request->metric);
     MetricValue value = iteration_metric(iteration, NULL, name);
     g_autoptr(GString) variant = g_string_new(NULL);
-    if (value.status == METRIC_MISSING) /* it may be a glob */
+    if (value.status == METRIC_MISSING || value.is_benchmark) /* it may stand for several */
         iteration_walk(iteration, NULL, add_step_measurements, reader);
-    if (value.status != METRIC_OK)
+    if (value.status != METRIC_OK || value.is_benchmark)
         return;
     g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
     for (size_t i = 0; usage_kind(name) != USAGE_KINDS && i < steps->len; i++) {

@@ -215,8 +215,7 @@ bool search_state_drops(const SearchState *state, const Iteration *iteration)
     return iteration->dirty && !state->takes_dirty;
 }
 
-/* The search sums squares of values, which must neither overflow nor vanish. */
-static bool is_in_range(double number)
+bool search_takes_value(double number)
 {
     return number == 0 || (fabs(number) >= 1e-100 && fabs(number) <= 1e100);
 }
@@ -228,7 +227,7 @@ static void read_metric(SearchState *state, const Iteration *iteration, SearchRu
     MetricValue value = state->criteria.case_glob && run->reading == READING_PASS
                             ? iteration_metric_despite_cases(iteration, state->metric)
                             : iteration_metric(iteration, NULL, state->metric);
-    bool has_value = value.status == METRIC_OK && is_in_range(value.number) &&
+    bool has_value = value.status == METRIC_OK && search_takes_value(value.number) &&
                      (!state->unit || (g_str_equal(state->unit, value.unit) &&
                                        state->is_benchmark == value.is_benchmark));
     run->reading = has_value ? READING_PASS : READING_SET_ASIDE;
@@ -465,7 +464,7 @@ static int earliest_first(const void *a, const void *b)
 bool search_state_replay(SearchState *state, const Report *report, GError **error)
 {
     Replay whole = { state->learns_from_logs, .iteration = add_replayed, .context = state };
-    if (state->learn)
+    if (state->learn || state->metric)
         return report_replay(report, &whole, error);
     g_autoptr(GArray) runs = g_array_new(false, false, sizeof(LikeRuns));
     g_array_set_clear_func(runs, like_runs_clear);

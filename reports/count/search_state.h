@@ -14,7 +14,7 @@ typedef struct {
     /* The question may set these before the first iteration. */
     bool has_criteria; /* `criteria` judge an iteration, and not its verdict alone */
     Criteria criteria;
-    /* Interned. A run then passes with a value of it, or is set aside. It needs `learn`. */
+    /* Interned. A run then passes with a value of it, or is set aside.  */
     const char *metric;
     bool only_builds; /* every step is part of the build, even a test step */
     bool takes_dirty; /* the question leaves dirty runs out itself, so they are not made again */
@@ -71,6 +71,9 @@ json_t *search_run_to_data(const SearchRun *run);
 
 /* Whether it tested something other than its point, and so says nothing and is made again. */
 bool search_state_drops(const SearchState *state, const Iteration *iteration);
+
+/* The search sums squares of values, which must neither overflow nor vanish. */
+bool search_takes_value(double number);
 
 /* Writes it into the iteration's data. */
 void search_note_rebuild(Iteration *iteration, Rebuild rebuild);

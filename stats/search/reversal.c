@@ -1,6 +1,7 @@
 #include "stats/search/reversal.h"
 
 #include "stats/fisher.h"
+#include "stats/quantile.h"
 
 #include <math.h>
 
@@ -15,10 +16,17 @@ static const double PATIENCE = 8;
 /* The most runs against the parent, for each against NEW. */
 enum { CONTROL_RUNS = 2 };
 
+/* Shares of a number's step that a revert takes back, if it cures and if it helps. */
+static const double CURING_SHARE = 0.6, HELPING_SHARE = 0.25;
+/* The standard errors by which a share must pass those, and the error at which runs end. */
+static const double SHARE_ERRORS = 2.5, FINE_SHARE = 0.05;
+
 struct Reversal {
     const Search *search;
     Confirmation *confirmation;
     Counts sides[2];
+    ReversalLevels levels; /* in their place, unless its step is 0 */
+    GArray *values[REVERSAL_POINTS];
     double alpha;
     bool build_failed; /* in the latest run of the reverted commit */
 };
@@ -57,8 +65,50 @@ static bool has_run_enough(const Reversal *reversal, const ConfirmedPair *pair)
            (double)pair->blocks * M_LN2 >= PATIENCE * nats;
 }
 
+double reversal_level(const Reversal *reversal, size_t point)
+{
+    g_autoptr(GArray) values = g_array_copy(reversal->values[point]);
+    return median_in_place((double *)(void *)values->data, values->len);
+}
+
+static ReversalOutcome judge_levels(const Reversal *reversal)
+{
+    ReversalLevels levels = reversal->levels;
+    ConfirmedPair pair = reversal_runs(reversal);
+    double fewest = (double)MIN(pair.counts[0].passed, pair.counts[1].passed);
+    if (fewest < (levels.noise > 0 ? 3 : 1))
+        return REVERSAL_UNFINISHED;
+    double share =
+        (reversal_level(reversal, REVERSAL_NEW) - reversal_level(reversal, REVERSAL_REVERTED)) /
+        levels.step;
+    double error = levels.noise * sqrt(G_PI / fewest) / fabs(levels.step); /* of two medians */
+    double margin = SHARE_ERRORS * hypot(error, G_SQRT2 * levels.layout / levels.step);
+    bool is_last =
+        error < FINE_SHARE && (double)pair.blocks * M_LN2 >= -PATIENCE * log(reversal->alpha);
+    if (share + margin < HELPING_SHARE)
+        return REVERSAL_DOES_NOT_CURE;
+    if (pair.p <= reversal->alpha && share - margin > CURING_SHARE)
+        return REVERSAL_CURES;
+    if (pair.p <= reversal->alpha && share > margin && (is_last || share + margin < CURING_SHARE))
+        return REVERSAL_HELPS;
+    return is_last ? REVERSAL_UNCLEAR : REVERSAL_UNFINISHED;
+}
+
+/* A cure, until both have run. */
+static LevelGuess guess_levels(const Reversal *reversal)
+{
+    ReversalLevels levels = reversal->levels;
+    double at_new = reversal_level(reversal, REVERSAL_NEW);
+    double gap = at_new - reversal_level(reversal, REVERSAL_REVERTED);
+    gap = gap / levels.step > HELPING_SHARE ? gap : levels.step;
+    return (LevelGuess){ (isnan(at_new) ? levels.at_new : at_new) - gap / 2, gap,
+                         .noise = fmax(levels.noise, fabs(gap) / 10) };
+}
+
 static ReversalOutcome judge_runs(const Reversal *reversal, bool *needs_control)
 {
+    if (reversal->levels.step != 0)
+        return judge_levels(reversal);
     ConfirmedPair pair = reversal_runs(reversal);
     Counts reverted = pair.counts[0], both = counts_add(reverted, pair.counts[1]);
     double before = likely_rate(reversal->sides[0]), at_new = likely_rate(pair.counts[1]);
@@ -116,6 +166,8 @@ static size_t next(void *self, SearchRun *idle)
     ConfirmationWish wish = { { pair.points[0], pair.points[1] }, .share = STAKE };
     for (int side = 0; side < 2; side++)
         wish.guesses[side] = rate_guess(counts_add(reversal->sides[side], pair.counts[side]));
+    if (reversal->levels.step != 0)
+        wish.levels = guess_levels(reversal);
     return confirmation_start(reversal->confirmation, &wish, idle);
 }
 
@@ -123,6 +175,8 @@ static void record(void *self, const SearchRun *run)
 {
     Reversal *reversal = self;
     confirmation_record(reversal->confirmation, run);
+    if (run->reading == READING_PASS && run->bet.block)
+        g_array_append_val(reversal->values[run->point], run->value);
     if (run->point == REVERSAL_REVERTED)
         reversal->build_failed = run->trouble == TROUBLE_BUILD;
 }
@@ -134,8 +188,11 @@ static bool is_finished(void *self)
 
 static void reversal_free(void *self)
 {
-    confirmation_free(((Reversal *)self)->confirmation);
-    g_free(self);
+    Reversal *reversal = self;
+    for (size_t i = 0; i < REVERSAL_POINTS; i++)
+        g_array_unref(reversal->values[i]);
+    confirmation_free(reversal->confirmation);
+    g_free(reversal);
 }
 
 Reversal *reversal_new(Search *search, const Counts sides[2], double confidence)
@@ -144,6 +201,15 @@ Reversal *reversal_new(Search *search, const Counts sides[2], double confidence)
     *reversal = (Reversal){
         search, confirmation_new(search), { sides[0], sides[1] }, .alpha = 1 - confidence
     };
+    for (size_t i = 0; i < REVERSAL_POINTS; i++)
+        reversal->values[i] = g_array_new(false, false, sizeof(double));
     search->strategy = (Strategy){ reversal, next, record, is_finished, .free = reversal_free };
+    return reversal;
+}
+
+Reversal *reversal_new_for_levels(Search *search, ReversalLevels levels, double confidence)
+{
+    Reversal *reversal = reversal_new(search, (Counts[2]){ 0 }, confidence);
+    reversal->levels = levels;
     return reversal;
 }

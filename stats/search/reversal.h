@@ -23,6 +23,17 @@ typedef struct Reversal Reversal;
  * without and with the culprit. */
 Reversal *reversal_new(Search *search, const Counts sides[2], double confidence);
 
+/* What a search for a number has found, in the number's unit. */
+typedef struct {
+    double at_new, step;  /* NEW's level, and what the culprit added */
+    double noise, layout; /* standard deviations; 0 if there is none */
+} ReversalLevels;
+
+/* The same for a number: does the revert take the culprit's step back? */
+Reversal *reversal_new_for_levels(Search *search, ReversalLevels levels, double confidence);
+/* The median of a point's values; NaN without any. */
+double reversal_level(const Reversal *reversal, size_t point);
+
 ReversalOutcome reversal_outcome(const Reversal *reversal);
 
 /* The reverted commit first, then NEW. */

@@ -254,10 +254,18 @@ def test_benchmarks_in_go_events_are_judged_and_not_the_whole_step(bisector):
     found = by_name(bisector.json("compare", "old.xz", "new.xz", "--metric=*:*", status=1))
     assert {name: item["ratio"] for name, item in found.items()} == pytest.approx(
         {"time:m.BenchmarkA-2": 3, "time:m.BenchmarkB/x-2": 1, "bytes:m.BenchmarkB/x-2": 1})
-    record(bisector, "one.xz", "cat new", "-oresults=auto", count=1)
-    whole = ("compare", "old.xz", "one.xz")
-    assert "'time:*'" in bisector(*whole, "--metric=time", status=125).stdout
-    assert "'time:*'" not in bisector(*whole, "--metric=test.time").stdout
+    both = ("compare", "old.xz", "new.xz")
+    found = by_name(bisector.json(*both, "--metric=time", status=1))
+    assert set(found) == {"time:m.BenchmarkA-2", "time:m.BenchmarkB/x-2"}
+    assert set(by_name(bisector.json(*both, "--metric=test.time"))) == {"test.time"}
+    assert "STEP.cpu" in bisector(*both, "--metric=cpu", status=125).stdout
+
+
+def test_time_stays_the_steps_own_beside_the_times_of_tests(bisector):
+    write("a.xml", '<testsuite name="s"><testcase name="a" time="500"/></testsuite>')
+    answer = bisector.json("run", "-n1", "-oresults=junit", "-ocase-times=true", "--metric=time",
+                           "--", "cat", "a.xml", status=0)
+    assert by_name(answer)["time"]["median"] < 500
 
 
 def test_junit_times_are_corrected_over_cases(bisector):

@@ -180,7 +180,7 @@ def test_an_exact_creep_blames_no_commit(bisector, repo):
 
 
 @pytest.mark.parametrize("command, flags, words", [
-    ("bisect", ["--revert"], "--revert does not go with --metric"),
+    ("bisect", ["--match", "x"], "whatever its log says"),
     ("bisect", ["--metric", "time"], "just one --metric"),
     ("transitions", ["--rates"], "--rates does not go with --metric"),
     ("transitions", ["--descend"], "--descend does not go with --metric")])
@@ -227,3 +227,93 @@ def test_equal_ends_are_no_answer_if_nothing_between_gives_a_value(bisector, rep
     steps = pipeline(measuring("! grep -q fail level && echo size $(cat level)"))
     answer = bisector.json("transitions", ids[0], ids[-1], *steps, status=125)
     assert [stretch["reason"] for stretch in answer["unlocated"]] == ["unseen"]
+
+
+@pytest.mark.parametrize("command", ["bisect", "transitions"])
+def test_equal_values_are_no_answer_if_one_side_fails_more(bisector, repo, command):
+    ids = history(repo, 9, lambda index: 2 if index >= 5 else 1)
+    steps = pipeline(measuring("echo size 7; [ $((BISECT_ITERATION % $(cat level))) = 0 ]"))
+    answer = bisector.json(command, ids[0], ids[-1], *steps, status=125)
+    change = answer["failure_change"]
+    assert change["before"]["failed"] == 0 and change["after"]["failed"] > 20
+    assert ids.index(change["older"]) < 5 <= ids.index(change["newer"])
+    assert "How often a run gives no value changes" in bisector("report", status=125).stdout
+
+
+def test_runs_that_fail_alike_everywhere_change_no_answer(bisector, repo):
+    ids = history(repo, 9, lambda index: 7)
+    steps = pipeline(measuring("echo size 7; [ $((BISECT_ITERATION % 5)) != 0 ]"))
+    assert bisector.json("bisect", ids[0], ids[-1], *steps, status=1)["failure_change"] is None
+
+
+def test_time_is_that_of_a_steps_benchmark(bisector, repo):
+    ids = history(repo, 9, lambda index: 100 + 50 * phase(index, 3))
+    line = "printf 'Benchmark%s-2 \\t 10\\t %s ns/op\\n'"
+    search = ("bisect", ids[0], ids[-1], "-oresults=gobench", "--metric")
+    one, two = (("--", "sh", "-c", f"{line} A $(cat level) {more}") for more in ("", "B 5"))
+    answer = bisector.json(*search, "time", *one, status=0)
+    assert (answer["culprit"], answer["after"]) == (ids[3], pytest.approx(150e-9))
+    refusal = bisector(*search, "time", *two, status=254).stderr
+    assert "'time:BenchmarkA-2', 'time:BenchmarkB-2'" in refusal
+    assert bisector.json(*search, "time:BenchmarkA-2", *two, status=0)["culprit"] == ids[3]
+
+
+@pytest.mark.parametrize("command", ["bisect", "transitions"])
+def test_case_says_which_failures_cost_a_value(bisector, repo, command):
+    ids = history(repo, 9, lambda index: 10 + phase(index, 6))
+    steps = pipeline(measuring("printf '1..2\\nok 1 - mine\\nnot ok 2 - other\\n'; "
+                               "echo size $(cat level); exit 1", results="tap"))
+    answer = bisector.json(command, ids[0], ids[-1], "--case", "mine", *steps, status=0)
+    assert answer.get("transitions", [answer])[0]["newer"] == ids[6]
+    assert bisector.json("report", status=0) == answer
+    bisector(command, ids[0], ids[-1], "--case", "other", *steps, status=125)
+
+
+def test_check_ends_measures_both_ends_well(bisector, repo):
+    ids = history(repo, 9, lambda index: 1000 + 200 * phase(index, 4))
+    tested = bisector.json("bisect", ids[0], ids[-1], "--check-ends", *NOISY, status=0)["tested"]
+    assert min(tested[0]["values"], tested[-1]["values"]) >= 40
+
+
+@pytest.mark.parametrize("measure", [EXACT, NOISY])
+@pytest.mark.parametrize("later, outcome, level", [
+    ({"b": "1"}, "cures", 1000), ({"level": "1201\n"}, "does-not-apply", None),
+    ({"own": "1200\n"}, "does-not-cure", 1200)])
+def test_revert_tells_whether_the_step_goes(bisector, repo, measure, later, outcome, level):
+    old = repo.commit({"level": "1000\n"})
+    repo.commit({"a": "1"})
+    culprit = repo.commit({"level": "1200\n"})
+    repo.commit(later)
+    script = measure[-1].replace("cat level", "cat own 2>/dev/null || cat level")
+    answer = bisector.json("bisect", old, "HEAD", "--revert", *measure[:-1], script, status=0)
+    assert (answer["culprit"], answer["revert"]["outcome"]) == (culprit, outcome)
+    assert answer["revert"].get("reverted_level") == (level and pytest.approx(level, abs=30))
+    assert bisector.json("bisect", "--resume", status=0) == answer
+    assert "Reverting" in bisector("report", status=0).stdout
+
+
+@pytest.mark.parametrize("measure", [EXACT, NOISY])
+@pytest.mark.parametrize("command", ["bisect", "transitions"])
+def test_stored_values_save_builds(bisector, repo, measure, command):
+    ids = history(repo, 65, lambda index: 1000 + 200 * phase(index, 41))
+    measure = ("--smallest-change", 5, *measure)
+    first, second = (bisector.json(command, ids[0], ids[-1], *measure, status=0) for _ in "12")
+    assert second.get("transitions", [second])[0]["newer"] == ids[41]
+    assert second["earlier_runs"] and second["builds"] < first["builds"]
+    assert bisector.json("report", status=0) == second
+    fresh = bisector.json(command, ids[0], ids[-1], "--no-reuse", *measure, status=0)
+    assert fresh["earlier_runs"] == 0
+
+
+@pytest.mark.parametrize("measure", [EXACT, NOISY])
+@pytest.mark.parametrize("now, status", [(11, 0), (99, 1)])
+def test_stored_values_that_no_longer_hold_are_set_aside(bisector, repo, monkeypatch, measure, now,
+                                                         status):
+    ids = history(repo, 33, lambda index: index)
+    script = measure[-1].replace("$(cat level)", "$((1000 + 200 * ($(cat level) >= $FROM)))")
+    search = ("bisect", ids[0], ids[-1], "--smallest-change", 3, *measure[:-1], script)
+    monkeypatch.setenv("FROM", "21")
+    assert bisector.json(*search, status=0)["culprit"] == ids[21]
+    monkeypatch.setenv("FROM", str(now))
+    answer = bisector.json(*search, status=status)
+    assert (answer["culprit"], answer["earlier_runs"]) == (None if status else ids[now], 0)

@@ -213,13 +213,6 @@ const RevertCheck *bisect_revert(const BisectAnswer *answer)
     return answer->outcome == BISECT_CULPRIT && culprit == answer->found->best ? revert : NULL;
 }
 
-ReversalOutcome bisect_revert_outcome(const RevertCheck *revert)
-{
-    if (!revert)
-        return REVERSAL_UNFINISHED;
-    return revert->state ? reversal_outcome(revert->strategy) : REVERSAL_DOES_NOT_APPLY;
-}
-
 bool bisect_answer_read(BisectAnswer *answer, Bisection *bisection, const Report *report,
                         GError **error)
 {

@@ -102,9 +102,6 @@ static inline bool bisect_has_revert(const BisectAnswer *answer)
            (answer->outcome == BISECT_CULPRIT && answer->bisection->wants_revert);
 }
 
-/* `revert` may be NULL. */
-ReversalOutcome bisect_revert_outcome(const RevertCheck *revert);
-
 /* As the user typed it. */
 const char *bisect_end_name(const BisectAnswer *answer, bool is_new);
 

@@ -142,30 +142,6 @@ static json_t *faults_json(const BisectAnswer *answer)
     return json_pack("{so? so?}", "fault", traced, "other_fault", other);
 }
 
-static json_t *revert_json(const BisectAnswer *answer)
-{
-    static const char *const outcomes[] = {
-        [REVERSAL_UNFINISHED] = "unfinished", [REVERSAL_CURES] = "cures",
-        [REVERSAL_HELPS] = "helps",           [REVERSAL_DOES_NOT_CURE] = "does-not-cure",
-        [REVERSAL_UNCLEAR] = "unclear",       [REVERSAL_DOES_NOT_BUILD] = "does-not-build",
-        [REVERSAL_UNTESTABLE] = "untestable", [REVERSAL_DOES_NOT_APPLY] = "does-not-apply",
-    };
-    if (!bisect_has_revert(answer))
-        return json_null();
-    const RevertCheck *revert = bisect_revert(answer);
-    const json_t *record = revert ? revert->record : NULL;
-    ConfirmedPair runs =
-        revert && revert->state ? reversal_runs(revert->strategy) : (ConfirmedPair){ .p = 1 };
-    g_auto(GStrv) conflicts = json_to_strv(json_object_get(record, "conflicts"));
-    return json_pack(
-        "{ss ss? so ss? so so sI sf sI}", "outcome", outcomes[bisect_revert_outcome(revert)],
-        "commit", json_get_text(record, "commit"), "conflicts",
-        json_from_strv((const char *const *)conflicts), "problem", json_get_text(record, "problem"),
-        "reverted", counts_to_json(runs.counts[0]), "new", counts_to_json(runs.counts[1]), "blocks",
-        (json_int_t)runs.blocks, "p", runs.p, "runs",
-        (json_int_t)(revert && revert->state ? search_runs(revert->state->search) : 0));
-}
-
 static json_t *inner_finding_json(const BisectAnswer *outer, const InnerSearch *inner)
 {
     g_auto(BisectAnswer) standing = bisect_inner_standing(inner);
@@ -250,7 +226,10 @@ json_t *bisect_answer_to_json(const void *data)
     json_with(object, faults_json(answer));
     inner_write_json(submodules_json(answer), object);
     json_object_set_new(object, "walk", walk_json(answer->bisection->first));
-    json_object_set_new(object, "revert", revert_json(answer));
+
+    json_object_set_new(object, "revert",
+                        bisect_has_revert(answer) ? revert_to_json(bisect_revert(answer))
+                                                  : json_null());
     breakdown_write_json(answer->breakdown, object);
     json_object_set_new(object, "report", json_text(answer->report));
     json_object_set_new(object, "failing_log", log_excerpt_to_json(&answer->failing_log));

@@ -175,8 +175,7 @@ static json_t *identity_of(const Args *args, bool by_hand)
 
 static bool check_flags(const Args *args, GError **error)
 {
-    if (!earlier_check_flags(args->given, (const char *[]){ "manual", "metric", "provoke", NULL },
-                             error))
+    if (!earlier_check_flags(args->given, (const char *[]){ "manual", "provoke", NULL }, error))
         return false;
     if (json_object_get(args->given, "times"))
         return fail(error, "--times is for `record`; to limit a search, give --max-runs");

@@ -80,51 +80,19 @@ static bool trace_fault(BisectStages *stages, bool takes_sparse, SearchState **n
     return true;
 }
 
-static char *revert_culprit(const BisectAnswer *answer, Space *space, char ***conflicts,
-                            GError **error)
-{
-    const Map *map = answer->map;
-    const MapPoint *culprit = &map->points[answer->found->best];
-    if (graph_end_with(&map->graph, answer->found->best) != map->graph.new_end)
-        return fail_null(error, "the culprit is not in the history of NEW");
-    if (culprit->is_cut)
-        return fail_null(error, "this shallow clone lacks the culprit's parent");
-    return space->revert(space, map->points[map->graph.new_end].id, culprit->id, conflicts, error);
-}
-
-/* A revert that cannot be made is a finding, and must not cost the answer. */
-static json_t *revert_record(const BisectAnswer *answer, Space *space)
-{
-    g_autoptr(GError) cause = NULL;
-    g_auto(GStrv) conflicts = NULL;
-    g_autofree char *commit = revert_culprit(answer, space, &conflicts, &cause);
-    const MapPoint *points = answer->map->points;
-    json_t *record = json_pack("{ss ss ss ss ss? so so}", "type", "revert", "culprit",
-                               points[answer->found->best].id, "parent",
-                               points[answer->confirmation.points[0]].id, "new",
-                               points[answer->map->graph.new_end].id, "commit", commit, "before",
-                               counts_to_json(answer->found->before.counts), "after",
-                               counts_to_json(answer->found->after.counts));
-    if (conflicts && *conflicts)
-        json_object_set_new(record, "conflicts", json_from_strv((const char *const *)conflicts));
-    else if (cause)
-        json_object_set_new(record, "problem", json_text(cause->message));
-    return record;
-}
-
 /* The commit is made again on each resume, since git may have pruned it. */
 static bool check_revert(BisectStages *stages, Space *space, const BisectAnswer *answer,
                          SearchState **next, GError **error)
 {
     const RevertCheck *earlier = bisect_revert(answer);
-    ReversalOutcome outcome = bisect_revert_outcome(earlier);
-    if (outcome != REVERSAL_UNFINISHED && outcome < REVERSAL_DOES_NOT_BUILD)
+    if (revert_is_settled(earlier))
         return true;
-    g_autoptr(json_t) record = revert_record(answer, space);
+    g_autoptr(json_t) record =
+        revert_record(answer->map, answer->found->best, answer->confirmation.points[0], space);
+    json_object_set_new(record, "before", counts_to_json(answer->found->before.counts));
+    json_object_set_new(record, "after", counts_to_json(answer->found->after.counts));
     const char *commit = json_get_text(record, "commit");
-    bool goes_on =
-        earlier && commit && g_strcmp0(commit, json_get_text(earlier->record, "commit")) == 0;
-    if (!goes_on && !begin_stage(stages, record, error))
+    if (!revert_goes_on(earlier, record) && !begin_stage(stages, record, error))
         return false;
     SearchState *state = stages->first->revert.state;
     uint64_t budget = json_get_limit(stages->session->options, "max-runs");

@@ -180,20 +180,6 @@ static Bisection *search_of_stage(const json_t *records, const json_t *begun, co
     return replay(bisection->state, report, error) ? g_steal_pointer(&bisection) : NULL;
 }
 
-/* NULL if the revert did not apply. */
-static Map *revert_map(const json_t *record)
-{
-    static const char *const keys[REVERSAL_POINTS] = { "parent", "commit", "new" };
-    g_autoptr(Map) map = map_new();
-    for (size_t i = 0; i < REVERSAL_POINTS; i++)
-        if (!map_add(map, (MapPoint){ json_get_text(record, keys[i]), .subject = "" }, 1,
-                     (size_t[]){ i - 1 }, i > 0))
-            return NULL;
-    map->graph.old_end = REVERSAL_PARENT;
-    map->graph.new_end = REVERSAL_NEW;
-    return g_steal_pointer(&map);
-}
-
 /* It counts failures as the search that named the culprit does. */
 static bool read_revert(Bisection *first, const json_t *question, const Report *report,
                         size_t n_workers, GError **error)
@@ -277,8 +263,7 @@ void bisection_free(Bisection *bisection)
 {
     g_clear_pointer(&bisection->state, search_state_free);
     g_clear_pointer(&bisection->tracer, bisection_free);
-    g_clear_pointer(&bisection->revert.state, search_state_free);
-    json_decref(bisection->revert.record);
+    revert_check_clear(&bisection->revert);
     g_array_unref(bisection->traced);
     for (size_t i = 0; i < bisection->inner->len; i++) {
         InnerSearch *inner = &g_array_index(bisection->inner, InnerSearch, i);

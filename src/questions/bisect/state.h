@@ -2,8 +2,8 @@
 #pragma once
 #include "reports/count/search_state.h"
 #include "src/questions/shared/inner/state.h"
+#include "src/questions/shared/revert.h"
 #include "stats/search/culprit/strategy.h"
-#include "stats/search/reversal.h"
 #include "stats/search/walk/walk_back.h"
 
 /* Why the last command stopped early. */
@@ -36,13 +36,6 @@ typedef struct {
     char **paths;       /* the first of the `n_paths` that it changes */
     uint64_t n_paths;
 } CommitDetails;
-
-/* The latest "revert" record, and its runs. */
-typedef struct {
-    json_t *record;     /* NULL if there is none */
-    SearchState *state; /* NULL if the revert did not apply */
-    Reversal *strategy;
-} RevertCheck;
 
 typedef struct Bisection Bisection;
 

@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-enum { CONFLICTS_SHOWN = 20 };
-
 static const char *const FAULT_VERBS[STEP_FAULT_KINDS] = { "abort", "time out", "need a retry" };
 
 void bisect_resume_view(Document *doc, const BisectAnswer *answer, bool lifts_budget)
@@ -69,19 +67,6 @@ char *bisect_walk_status(const BisectAnswer *standing)
                            bisect_end_name(standing, false), old.failed, counts_total(old));
 }
 
-static void add_obstacles(Document *doc, const json_t *record)
-{
-    const json_t *conflicts = json_object_get(record, "conflicts");
-    size_t count = json_array_size(conflicts);
-    for (size_t i = 0; i < MIN(count, CONFLICTS_SHOWN); i++)
-        doc_line(doc, INK_NOTE, "  conflict in {%s}",
-                 json_text_value(json_array_get(conflicts, i)));
-    if (count > CONFLICTS_SHOWN)
-        doc_line(doc, INK_NOTE, "  and %s", plural(count - CONFLICTS_SHOWN, "more file").text);
-    if (json_get_text(record, "problem"))
-        doc_line(doc, INK_NOTE, "  %s", json_get_text(record, "problem"));
-}
-
 static void add_revert_runs(Document *doc, const char *new_name, ConfirmedPair runs)
 {
     if (!runs.blocks)
@@ -100,32 +85,18 @@ static void add_revert_runs(Document *doc, const char *new_name, ConfirmedPair r
 
 void bisect_revert_view(Document *doc, const BisectAnswer *answer)
 {
-    static const char *const findings[] = {
-        [REVERSAL_UNFINISHED] = "has not been judged yet",
-        [REVERSAL_CURES] = "cures it",
-        [REVERSAL_HELPS] = "moves the rate back, but was not seen to restore it",
-        [REVERSAL_DOES_NOT_CURE] = "does not cure it",
-        [REVERSAL_UNCLEAR] = "made no difference that these runs could show",
-        [REVERSAL_DOES_NOT_BUILD] = "does not build",
-        [REVERSAL_UNTESTABLE] = "cannot be judged, since one of the two cannot be tested",
-        [REVERSAL_DOES_NOT_APPLY] = "does not apply",
-    };
     if (!bisect_has_revert(answer))
         return;
     const RevertCheck *revert = bisect_revert(answer);
-    ReversalOutcome outcome = bisect_revert_outcome(revert);
-    const char *finding = findings[outcome], *new_name = bisect_end_name(answer, true);
+    ReversalOutcome outcome = revert_outcome(revert);
+    const char *finding = NULL, *new_name = bisect_end_name(answer, true);
     if (answer->is_fix && (outcome == REVERSAL_CURES || outcome == REVERSAL_DOES_NOT_CURE))
         finding = outcome == REVERSAL_CURES ? "brings the failures back"
                                             : "does not bring the failures back";
-    doc_section(doc, "The revert", NULL);
-    doc_gap(doc);
-    doc_line(doc, outcome == REVERSAL_CURES ? INK_BOLD : INK_WARN, "Reverting {%s} on %s %s.",
-             point_label(answer->map->points[answer->found->best].id).text, new_name, finding);
+    revert_view(doc, revert, answer->map->points[answer->found->best].id, new_name, finding);
     if (revert && revert->state)
         add_revert_runs(doc, new_name, reversal_runs(revert->strategy));
-    else if (revert)
-        add_obstacles(doc, revert->record);
+
     if (outcome == REVERSAL_UNFINISHED)
         bisect_resume_view(doc, answer, answer->search->options.max_runs);
 }

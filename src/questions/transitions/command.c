@@ -117,7 +117,7 @@ static bool check_flags(const Session *session, const Args *args, GError **error
                     refuse_flags(cost_flags, args, "needs --rates", error) &&
                     refuse_flags(earlier_flags, args, "needs --rates", error)))
         return false;
-    if (!earlier_check_flags(args->given, (const char *[]){ "all", "metric", NULL }, error))
+    if (!earlier_check_flags(args->given, (const char *[]){ "all", NULL }, error))
         return false;
     if (json_get_limit(args->given, "max-runs") == 0)
         return fail(error, "--max-runs: expected at least 1, or inf");

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { FIRST_BLOCK = 3, RUNS_PER_SWITCH = 10, LONGEST_STAY = 1024 };
+enum { RUNS_PER_SWITCH = 10, LONGEST_STAY = 1024 };
 
 /* A factor on the worth of staying with a build, since leaving too soon means coming back. */
 static const double STAY_FAVOUR = 1.7;
@@ -49,10 +49,10 @@ static size_t plan_ends(const LevelStep *step, const SearchRun *idle)
         if (level_step_point(step, step->ends[side]) != idle->point)
             continue;
         double cost = move_cost(step, idle, step->ends[!side]);
-        double lead = runs[!side] < FIRST_BLOCK
+        double lead = runs[!side] < LEVEL_FIRST_RUNS
                           ? 0
                           : fmin(fmax(runs[!side] / 2, cost / 2), RUNS_PER_SWITCH * cost);
-        return step->ends[runs[side] < fmax(runs[!side] + lead, FIRST_BLOCK) ? side : !side];
+        return step->ends[runs[side] < fmax(runs[!side] + lead, LEVEL_FIRST_RUNS) ? side : !side];
     }
     return step->ends[runs[1] + (double)count_running(step, step->ends[1]) <=
                       runs[0] + (double)count_running(step, step->ends[0])];

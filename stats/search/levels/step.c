@@ -10,7 +10,6 @@
 #include <math.h>
 
 enum {
-    FIRST_RUNS = 3,   /* of each end, to see the noise */
     EQUAL_RUNS = 10,  /* of each end, all equal, before a coarse clock is ruled out */
     SAMPLE_RUNS = 10, /* of each sample, unless the number is exact */
     ODD_RUNS = 5,     /* of a commit that lies further outside the ends than ODD_NOISE */
@@ -110,7 +109,7 @@ static bool lacks_samples(LevelStep *step, size_t count, size_t runs)
     const LevelPosterior *posterior = step->posterior;
     if (posterior->has_layout > 0.9)
         runs = (size_t)fmin((double)runs,
-                            FIRST_RUNS + 4 * pow(posterior->noise / posterior->layout, 2));
+                            LEVEL_FIRST_RUNS + 4 * pow(posterior->noise / posterior->layout, 2));
     step->sample_runs = runs;
     for (size_t i = 0; i < step->n_samples; i++) {
         size_t position = level_step_sample(step, i);
@@ -340,7 +339,7 @@ static void judge_noisy(LevelStep *step)
     if (posterior->bends > (posterior->creep > 0.5 ? 1 - error : 0.9) &&
         posterior->sites->len >= (posterior->creep > 0.5 ? 1 : 3) * CREEP_SITES) {
         step->status = LEVEL_GRADUAL;
-        if (lacks_samples(step, CREEP_SITES, FIRST_RUNS))
+        if (lacks_samples(step, CREEP_SITES, LEVEL_FIRST_RUNS))
             need(step, LEVEL_NEEDS_SAMPLES);
         return;
     }
@@ -362,7 +361,7 @@ static void judge_noisy(LevelStep *step)
         end_or_confirm(step);
     else if (!is_real)
         judge_against_layout(step);
-    else if (lacks_samples(step, MOST_SAMPLES / 4, FIRST_RUNS))
+    else if (lacks_samples(step, MOST_SAMPLES / 4, LEVEL_FIRST_RUNS))
         need(step, LEVEL_NEEDS_SAMPLES);
     else
         end_unsplit(step);
@@ -392,7 +391,8 @@ void level_step_judge(LevelStep *step)
     if (!has_ends || (!posterior->sites->len && step->ends[0] != history->old_end &&
                       step->ends[1] != history->new_end))
         step->status = LEVEL_ENDS_UNTESTABLE;
-    else if (runs_of_ends(step) < (step->context->is_exact && step->inherited ? 1 : FIRST_RUNS))
+    else if (runs_of_ends(step) <
+             (step->context->is_exact && step->inherited ? 1 : LEVEL_FIRST_RUNS))
         need(step, LEVEL_NEEDS_ENDS);
     else if (step->context->is_exact)
         judge_exact(step);

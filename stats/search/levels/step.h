@@ -8,6 +8,8 @@
 
 /* Too few to show the spread of the builds' own offsets. */
 enum { LEVEL_FEW_COMMITS = 6 };
+/* Of each end, to see the noise. */
+enum { LEVEL_FIRST_RUNS = 3 };
 
 typedef struct {
     double confidence;

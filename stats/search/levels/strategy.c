@@ -8,7 +8,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-enum { WIDE_RANGE = 16 };
+enum { WIDE_RANGE = 16, EARLIER_PATIENCE = 200 };
 /* Clean and incremental builds of a commit disagree beyond so many standard errors. */
 static const double STALE_ERRORS = 6;
 /* What a tree is worth to a step, at least: a commit that has run may serve as a control. */
@@ -32,13 +32,23 @@ static bool counts(const LevelStrategy *strategy, const SearchRun *run)
     return run->reading != READING_PASS || run->clean_build || !strategy->only_clean;
 }
 
-static LevelStep *step_with_runs(const LevelStrategy *strategy, size_t first, size_t last,
-                                 size_t samples)
+static LevelStep *fresh_step(const LevelStrategy *strategy, size_t first, size_t last,
+                             size_t samples)
 {
     LevelStep *step = level_step_new(&strategy->context, first, last, samples);
     for (size_t i = 0; i < strategy->runs->len; i++)
         if (counts(strategy, &g_array_index(strategy->runs, SearchRun, i)))
             level_step_record(step, &g_array_index(strategy->runs, SearchRun, i));
+    return step;
+}
+
+/* The fresh runs come first, since levels are those of the first board. */
+static LevelStep *step_with_runs(const LevelStrategy *strategy, size_t first, size_t last,
+                                 size_t samples)
+{
+    LevelStep *step = fresh_step(strategy, first, last, samples);
+    if (strategy->earlier.use == EARLIER_USED)
+        level_earlier_tell(&strategy->earlier, step);
     return step;
 }
 
@@ -194,6 +204,76 @@ static void record_in_steps(LevelStrategy *strategy, const SearchRun *run)
         level_step_record(strategy->open->pdata[i], run);
 }
 
+static bool is_searching(LevelStep *step)
+{
+    level_step_judge(step);
+    return step->status == LEVEL_SEARCHING;
+}
+
+static bool is_finished(void *self)
+{
+    LevelStrategy *strategy = self;
+    return !strategy->open->len || !is_searching(strategy->open->pdata[0]);
+}
+
+/* Only an answer that coin flips have confirmed may rest on earlier runs. */
+static bool is_confirmed(LevelStrategy *strategy)
+{
+    g_autoptr(GArray) findings = level_strategy_findings(strategy);
+    size_t found = 0, quiet = 0;
+    for (size_t i = 0; i < findings->len; i++) {
+        found += g_array_index(findings, LevelFinding, i).status == LEVEL_FOUND;
+        quiet += g_array_index(findings, LevelFinding, i).status == LEVEL_NO_CHANGE;
+    }
+    return found && found + quiet == findings->len;
+}
+
+/* They also go once they are a small part of all runs, which bounds what they can cost. */
+static bool earlier_runs_mislead(LevelStrategy *strategy)
+{
+    LevelEarlier *earlier = &strategy->earlier;
+    size_t runs = strategy->runs->len;
+    bool is_over = is_finished(strategy);
+    if (runs < earlier->next_check && !is_over)
+        return false;
+    earlier->next_check = runs + 1 + runs / 4;
+    LevelStep *fresh = fresh_step(strategy, 0, strategy->whole->last, 0);
+    bool contradicts = level_earlier_contradicts(earlier, fresh);
+    level_step_free(fresh);
+    return contradicts || strategy->only_clean ||
+           (is_over ? !is_confirmed(strategy)
+                    : runs > EARLIER_PATIENCE +
+                                 3 * level_earlier_count(earlier, strategy->context.is_exact));
+}
+
+static bool have_ends_run(const LevelStrategy *strategy)
+{
+    const Graph *graph = strategy->context.search->graph;
+    const LevelStep *whole = strategy->whole;
+    return MIN(level_step_runs(whole, level_step_position(whole, graph->old_end)),
+               level_step_runs(whole, level_step_position(whole, graph->new_end))) >=
+           LEVEL_FIRST_RUNS;
+}
+
+static void use_earlier_runs(LevelStrategy *strategy, EarlierUse use)
+{
+    strategy->earlier.use = use;
+    start_over(strategy);
+    if (strategy->context.options.every_step)
+        split_finished(strategy);
+}
+
+/* They join once fresh runs of the ends have shown the rig's level, and whether it has noise. */
+static void review_earlier_runs(LevelStrategy *strategy)
+{
+    const LevelEarlier *earlier = &strategy->earlier;
+    if (earlier->use == EARLIER_WAITING &&
+        level_earlier_count(earlier, strategy->context.is_exact) && have_ends_run(strategy))
+        use_earlier_runs(strategy, EARLIER_USED);
+    if (earlier->use == EARLIER_USED && earlier_runs_mislead(strategy))
+        use_earlier_runs(strategy, EARLIER_DROPPED);
+}
+
 static void record(void *self, const SearchRun *run)
 {
     LevelStrategy *strategy = self;
@@ -209,12 +289,7 @@ static void record(void *self, const SearchRun *run)
         record_in_steps(strategy, run);
     if (strategy->context.options.every_step)
         split_finished(strategy);
-}
-
-static bool is_searching(LevelStep *step)
-{
-    level_step_judge(step);
-    return step->status == LEVEL_SEARCHING;
+    review_earlier_runs(strategy);
 }
 
 static size_t workers_in(const LevelStep *step)
@@ -268,12 +343,6 @@ static size_t next(void *self, SearchRun *idle)
     point = point != NO_POINT ? point : check_answer(strategy);
     idle->clean_build |= strategy->only_clean;
     return strategy->context.running[idle->worker] = point;
-}
-
-static bool is_finished(void *self)
-{
-    LevelStrategy *strategy = self;
-    return !strategy->open->len || !is_searching(strategy->open->pdata[0]);
 }
 
 static double worth_keeping(void *self, size_t point)
@@ -335,6 +404,7 @@ static void strategy_free(void *self)
     level_step_free(strategy->whole);
     g_array_unref(strategy->settled);
     g_array_unref(strategy->runs);
+    level_earlier_clear(&strategy->earlier);
     g_hash_table_unref(strategy->tallies);
     confirmation_free(strategy->context.confirmation);
     g_free(strategy->context.running);
@@ -356,6 +426,7 @@ LevelStrategy *level_strategy_new(Search *search, const LevelOptions *options)
                            g_new(size_t, search->options.n_workers) },
                          g_array_new(false, false, sizeof(SearchRun)),
                          .open = g_ptr_array_new_with_free_func((GDestroyNotify)level_step_free),
+                         .earlier = level_earlier_start(),
                          .settled = new_findings(),
                          .tallies = g_hash_table_new_full(NULL, NULL, NULL, tally_free) };
     memset(strategy->context.running, 0xff, search->options.n_workers * sizeof(size_t));

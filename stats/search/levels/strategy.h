@@ -4,6 +4,7 @@
  * `bisect` is the search for one step. `transitions` then searches the stretches on both sides of
  * each step in the same way, with the runs that they already have. */
 #pragma once
+#include "stats/search/levels/earlier.h"
 #include "stats/search/levels/finding.h"
 
 enum { LEVEL_BISECT_SAMPLES = 6, LEVEL_TRANSITIONS_SAMPLES = 15 };
@@ -13,6 +14,8 @@ typedef struct {
     GArray *runs;    /* of SearchRun: all that gave no lab fault, in order */
     bool only_clean; /* clean builds contradicted the incremental ones, which count no more */
     GPtrArray *open; /* of LevelStep: those still searching, or the only one */
+
+    LevelEarlier earlier; /* add to its runs before the first fresh one */
 
     /* Private. */
     LevelStep *whole;    /* with every run, and never judged */

@@ -130,6 +130,17 @@ static void rank_findings(MetricAnswer *answer)
                 : metric_finding(answer, 0)->status == LEVEL_GRADUAL && answer->noise > 0;
 }
 
+static void read_other_runs(MetricAnswer *answer)
+{
+    const LevelStrategy *strategy = answer->search->strategy;
+    if (strategy->earlier.use == EARLIER_USED)
+        answer->earlier_runs = level_earlier_count(&strategy->earlier, strategy->context.is_exact);
+    if (metric_culprit(answer) == NO_POINT)
+        return;
+    answer->revert = metric_search_revert(answer->search, metric_culprit(answer));
+    answer->has_revert = answer->revert || answer->search->wants_revert;
+}
+
 static bool read_patches(MetricAnswer *answer, const Report *report, GError **error)
 {
     answer->patches = patch_notes_read(report, error);
@@ -178,6 +189,7 @@ static MetricAnswer *answer_of_stage(const Report *report, const json_t *inner,
                               .record = inner };
     read_whole(answer);
     rank_findings(answer);
+    read_other_runs(answer);
     if (inner)
         answer->map = answer->own_map = inner_own_map(inner, answer->map, error);
     return answer->map ? g_steal_pointer(&answer) : NULL;

@@ -31,6 +31,9 @@ typedef struct {
     bool is_finished, is_out_of_runs, all_located;
     RunsWithoutValue lacking; /* of all commits */
     LevelLosses losses;
+    bool has_revert;           /* it has to say how one went, if only that it is unfinished */
+    const RevertCheck *revert; /* or NULL */
+    size_t earlier_runs;       /* that count */
     FailedBuilds *failed_builds;
     PatchNotes *patches;
     LogExcerpt obstacle_log;

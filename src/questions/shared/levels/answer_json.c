@@ -47,6 +47,18 @@ static json_t *finding_json(const MetricAnswer *answer, const LevelFinding *find
                              &finding->confirmation));
 }
 
+static json_t *revert_json(const MetricAnswer *answer)
+{
+    const RevertCheck *revert = answer->revert;
+    json_t *json = answer->has_revert ? revert_to_json(revert) : json_null();
+    if (revert && revert->state)
+        json_with(json, json_pack("{so so}", "reverted_level",
+                                  json_finite(reversal_level(revert->strategy, REVERSAL_REVERTED)),
+                                  "new_level",
+                                  json_finite(reversal_level(revert->strategy, REVERSAL_NEW))));
+    return json;
+}
+
 static json_t *bisect_json(const MetricAnswer *answer)
 {
     const LevelFinding *finding = metric_finding(answer, 0);
@@ -63,6 +75,7 @@ static json_t *bisect_json(const MetricAnswer *answer)
                              json_finite(finding->change_probability), "excluded_change",
                              json_finite(is_same ? metric_excluded(finding) : NAN), "undone_near",
                              finding->stray == NO_POINT ? NULL : id_of(answer, finding->stray));
+    json_object_set_new(json, "revert", revert_json(answer));
     return json_with(json, finding_json(answer, finding));
 }
 
@@ -166,6 +179,7 @@ json_t *metric_answer_to_json(const void *data)
                               (json_int_t)search->graph->n_points, "tested", tested_json(answer),
                               "rig", rig));
     json_with(json, search_effort_to_json(search));
+    json_set_count(json, "earlier_runs", answer->earlier_runs);
     json_object_set_new(json, "failure_change", losses_json(answer));
     json_object_set_new(json, "report", json_text(answer->path));
     json_object_set_new(json, "obstacle_log", log_excerpt_to_json(&answer->obstacle_log));

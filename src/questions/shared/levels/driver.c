@@ -4,6 +4,7 @@
 #include "src/base/error.h"
 #include "src/questions/shared/levels/driver_stages.h"
 #include "src/questions/shared/levels/view.h"
+#include "src/questions/shared/stored/earlier.h"
 #include "steps/measure.h"
 
 typedef struct {
@@ -23,13 +24,26 @@ static json_t *question_of(const MetricDriver *driver, const json_t *asked, uint
     const json_t *options = driver->session->options;
     json_t *smallest = json_object_get(driver->given, "smallest-change");
     return json_pack(
-        "{ss sO? sb sf sO? sI sb sb sI}", "type", "question", "case",
+        "{ss sb sb sO? sb sf sO? sI sb sb sI}", "type", "question", "reuse",
+        !json_get_bool(options, "no-reuse"), "revert", json_get_bool(options, "revert"), "case",
         json_object_get(options, "case"), "check_ends", json_get_bool(options, "check-ends"),
         "confidence", driver->request.confidence, "smallest_change",
         smallest ? smallest : json_object_get(asked, "smallest_change"), "samples",
         (json_int_t)driver->request.samples, "higher_is_better",
         json_get_bool(options, "higher-is-better"), "in_place", json_get_bool(options, "in-place"),
         "seed", asked ? json_get_int(asked, "seed") : (json_int_t)seed);
+}
+
+/* With --all, every commit is to run. */
+static bool add_first_records(const MetricDriver *driver, Space *space, json_t *records,
+                              GError **error)
+{
+    Session *session = driver->session;
+    if (!driver->request.store_map(session, space, records, error))
+        return false;
+    g_autoptr(Map) map = metric_search_map(session->header, records, error);
+    return map && (json_get_bool(session->options, "all") ||
+                   earlier_add_runs(session, map, records, error));
 }
 
 /* The question is stored last, so a report that has one has its whole history. */
@@ -40,7 +54,7 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
     const json_t *asked =
         session->resumed ? metric_search_question(session->resumed->records) : NULL;
     g_autoptr(json_t) added = json_array();
-    if ((!asked && !driver->request.store_map(session, space, added, error)) ||
+    if ((!asked && !add_first_records(driver, space, added, error)) ||
         !session_begin(session, error))
         return NULL;
     json_array_append_new(added, question_of(driver, asked, options->seed));
@@ -66,6 +80,8 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
 static bool observe(void *self, GError **error)
 {
     MetricDriver *driver = self;
+    if (!driver->search)
+        return true;
     if (driver->search->choices)
         return fail(error,
                     "a search follows one number, and these steps have several benchmarks. Give "
@@ -81,11 +97,12 @@ static bool observe(void *self, GError **error)
 static bool follow_up(void *self, Space *space, LoopEnd end, SearchState **next, GError **error)
 {
     MetricDriver *driver = self;
-    if (end != LOOP_DONE || !search_is_finished(driver->search->common->search))
+    if (driver->stages.revert || end != LOOP_DONE ||
+        !search_is_finished(driver->search->common->search))
         return true;
     if (!metric_next_stage(&driver->stages, space, &driver->search, error))
         return false;
-    *next = driver->search ? driver->search->common : NULL;
+    *next = driver->search ? driver->search->common : driver->stages.revert;
     driver->question.takes_missing_commands = true;
     return true;
 }
@@ -93,6 +110,8 @@ static bool follow_up(void *self, Space *space, LoopEnd end, SearchState **next,
 static char *status(void *self)
 {
     const MetricDriver *driver = self;
+    if (!driver->search)
+        return g_strdup("setting NEW against the revert of the culprit");
     const Map *inner = driver->stages.inner_map;
     return metric_search_status(driver->search, inner ? inner : driver->search->common->map);
 }

@@ -33,6 +33,35 @@ static InnerStep next_inner(const MetricStages *stages, Space *space)
                                             stages->old_stages, question, judge_inner, answer });
 }
 
+static json_t *record_of_revert(const MetricAnswer *answer, Space *space)
+{
+    const LevelFinding *finding = metric_finding(answer, 0);
+    double at_new = isnan(answer->ends[1]) ? finding->after : answer->ends[1];
+    double noise = level_step_noise(level_strategy_whole(answer->search->strategy), at_new);
+    return json_with(revert_record(answer->map, metric_culprit(answer), finding->older, space),
+                     json_pack("{so so so so}", "at_new", json_finite(at_new), "step",
+                               json_finite(finding->after - finding->before), "noise",
+                               json_finite(noise), "layout", json_finite(finding->layout)));
+}
+
+/* The record that begins a revert, or NULL. The commit is made again on each resume, since git may
+ * have pruned it. */
+static json_t *next_revert(MetricStages *stages, Space *space)
+{
+    const MetricAnswer *answer = stages->answer;
+    const RevertCheck *revert = answer->revert;
+    if (!answer->has_revert || revert_is_settled(revert))
+        return NULL;
+    bool is_new = revert && (uint64_t)json_get_int(revert->record, "stage") > stages->old_stages;
+    g_autoptr(json_t) record = is_new ? NULL : record_of_revert(answer, space);
+    if (!is_new && !revert_goes_on(revert, record))
+        return g_steal_pointer(&record);
+    if (revert->state &&
+        revert->state->other_runs < json_get_limit(stages->session->options, "max-runs"))
+        stages->revert = revert->state;
+    return NULL;
+}
+
 /* The records that begin the next stage, none if there is a search to run or nothing to do. */
 static json_t *next_records(MetricStages *stages, Space *space, MetricSearch **next, GError **error)
 {
@@ -54,7 +83,7 @@ static json_t *next_records(MetricStages *stages, Space *space, MetricSearch **n
         stages->inner_map = inner->map;
         inner_announce(json_array_get(answer->begun, step.index));
     }
-    return json_pack("[o*]", step.record);
+    return json_pack("[o*]", step.record || *next ? step.record : next_revert(stages, space));
 }
 
 bool metric_next_stage(MetricStages *stages, Space *space, MetricSearch **next, GError **error)

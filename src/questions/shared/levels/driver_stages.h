@@ -1,5 +1,5 @@
-/* What `bisect --metric` goes on with when a search has ended: a longer range, or a submodule that
- * the culprit moves. */
+/* What `bisect --metric` goes on with when a search has ended: a longer range, a submodule that the
+ * culprit moves, or the revert of the culprit. */
 #pragma once
 #include "src/questions/shared/levels/answer.h"
 #include "src/questions/shared/levels/driver.h"
@@ -11,7 +11,8 @@ typedef struct {
     uint64_t old_stages;  /* the last stage that an earlier command began */
     MetricAnswer *answer; /* owned; read again whenever a search ends, and NULL until then */
     const Map *inner_map; /* with its own ids, while a submodule is searched */
+    SearchState *revert;  /* of `answer`, once that is what runs */
 } MetricStages;
 
-/* Sets `next` to a search of `answer` that is to run, or to NULL. */
+/* Sets `next` to a search of `answer` that is to run, or to NULL. It may set `revert` instead. */
 bool metric_next_stage(MetricStages *stages, Space *space, MetricSearch **next, GError **error);

@@ -5,10 +5,10 @@
 #include "src/base/error.h"
 #include "src/model/metric.h"
 
-const json_t *metric_search_question(const json_t *records)
+static json_t *latest_record(const json_t *records, const char *type)
 {
     for (size_t i = json_array_size(records); i-- > 0;)
-        if (record_is(json_array_get(records, i), "question"))
+        if (record_is(json_array_get(records, i), type))
             return json_array_get(records, i);
     return NULL;
 }
@@ -19,6 +19,22 @@ uint64_t metric_last_stage(const json_t *records)
     for (size_t i = 0; i < json_array_size(records); i++)
         last = MAX(last, json_get_int(json_array_get(records, i), "stage"));
     return last;
+}
+
+const json_t *metric_search_question(const json_t *records)
+{
+    return latest_record(records, "question");
+}
+
+static bool wants_every_step(const json_t *header)
+{
+    return g_strcmp0(json_get_text(header, "kind"), "transitions") == 0;
+}
+
+Map *metric_search_map(const json_t *header, const json_t *records, GError **error)
+{
+    return wants_every_step(header) ? map_from_header(header, error)
+                                    : map_from_records(records, error);
 }
 
 static char *list_benchmarks(const Iteration *iteration, const char *metric)
@@ -67,6 +83,94 @@ static bool is_sound(const Map *map, const LevelOptions *levels, const SearchOpt
             (graph->new_end > 0 && graph->old_end == 0 && graph->new_end + 1 == graph->n_points));
 }
 
+static SearchState *state_for(Map *map, const SearchOptions *options, const char *metric,
+                              const char *case_glob)
+{
+    SearchState *state = search_state_new(map, options, NULL);
+    state->metric = g_intern_string(metric);
+    if (case_glob)
+        search_state_set_criteria(state, case_glob, NULL, NULL);
+    return state;
+}
+
+static void add_values(GArray *runs, SearchRun run, const json_t *values, size_t most)
+{
+    for (size_t i = 0; run.point != NO_POINT && i < MIN(json_array_size(values), most); i++) {
+        run.value = json_number_value(json_array_get(values, i));
+        run.times.arrival = i ? ARRIVAL_STAYED : ARRIVAL_MOVED;
+        if (search_takes_value(run.value))
+            g_array_append_val(runs, run);
+    }
+}
+
+/* By report and board, a list of its "earlier" records. */
+static json_t *group_earlier(const json_t *records)
+{
+    json_t *groups = json_object(), *record;
+    size_t i;
+    json_array_foreach (records, i, record) {
+        if (!record_is(record, "earlier"))
+            continue;
+        g_autofree char *key = g_strjoin("\n", json_get_text_or(record, "report", ""),
+                                         json_get_text_or(record, "target", ""), NULL);
+        json_append_at(groups, key, json_incref(record));
+    }
+    return groups;
+}
+
+/* With noise, a report of one commit has no difference to tell, and many would slow the search. */
+static void add_earlier_values(MetricSearch *search, const json_t *records)
+{
+    enum { MOST_COMMITS = 60, MOST_VALUES = 2000 };
+    LevelEarlier *earlier = &search->strategy->earlier;
+    g_autoptr(json_t) groups = group_earlier(records);
+    size_t commits = 0, i;
+    const char *key;
+    json_t *group, *record;
+    json_object_foreach (groups, key, group) {
+        size_t count = json_array_size(group);
+        bool serves_all =
+            count > 1 && commits + count <= MOST_COMMITS && earlier->runs->len < MOST_VALUES;
+        commits += serves_all ? count : 0;
+        SearchRun run = { NO_WORKER,
+                          .board = search_state_board(search->common, serves_all ? key : "\n") };
+        json_array_foreach (group, i, record) {
+            run.point = map_find(search->common->map, json_get_text(record, "commit"));
+            add_values(serves_all ? earlier->runs : earlier->exact_runs, run,
+                       json_object_get(record, "values"), serves_all ? MOST_VALUES : 1);
+        }
+    }
+}
+
+static bool read_revert(MetricSearch *search, json_t *record, uint64_t max_runs,
+                        const Report *report, GError **error)
+{
+    RevertCheck *revert = &search->revert;
+
+    revert->record = json_incref(record);
+    uint64_t stage = json_get_int(record, "stage");
+    ReversalLevels levels = { json_get_number(record, "at_new"), json_get_number(record, "step"),
+                              json_get_number(record, "noise"), json_get_number(record, "layout") };
+    Map *map = stage && levels.step != 0 ? revert_map(record) : NULL;
+    if (!map)
+        return true;
+    const SearchState *first = search->common;
+    SearchOptions options = first->search->options;
+    options.seed += stage << 32;
+    options.max_runs = max_runs;
+    revert->state = state_for(map, &options, first->metric, first->criteria.case_glob);
+    revert->state->stage = stage;
+    revert->strategy = reversal_new_for_levels(revert->state->search, levels,
+                                               search->strategy->context.options.confidence);
+    return !report || search_state_replay_stage(revert->state, report, error);
+}
+
+const RevertCheck *metric_search_revert(const MetricSearch *search, size_t culprit)
+{
+    const char *id = json_get_text(search->revert.record, "culprit");
+    return map_find(search->common->map, id) == culprit ? &search->revert : NULL;
+}
+
 MetricSearch *metric_search_new(const json_t *header, const json_t *records, const json_t *inner,
                                 const Report *report, SearchOptions options, GError **error)
 {
@@ -76,13 +180,10 @@ MetricSearch *metric_search_new(const json_t *header, const json_t *records, con
     const char *metric = json_string_value(json_array_get(json_object_get(header, "metric"), 0));
     LevelOptions levels = { json_get_number(question, "confidence"),
                             json_get_number(inner ? inner : question, "smallest_change"),
-                            .every_step =
-                                g_strcmp0(json_get_text(header, "kind"), "transitions") == 0,
+                            .every_step = wants_every_step(header),
                             .checks_ends = json_get_bool(question, "check_ends") };
     g_autoptr(Map) map =
-        levels.every_step
-            ? map_from_header(header, error)
-            : map_from_records(inner ? json_object_get(inner, "map") : records, error);
+        metric_search_map(header, inner ? json_object_get(inner, "map") : records, error);
     if (!map)
         return NULL;
     if (!metric || !is_sound(map, &levels, &options))
@@ -96,18 +197,22 @@ MetricSearch *metric_search_new(const json_t *header, const json_t *records, con
     g_autoptr(MetricSearch) search = g_new(MetricSearch, 1);
     *search = (MetricSearch){ .higher_is_better = json_get_bool(question, "higher_is_better"),
                               .in_place = json_get_bool(question, "in_place"),
-                              .lacking = g_new0(RunsWithoutValue, map->graph.n_points),
-                              .walk = json_incref(walk) };
-    search->common = search_state_new(g_steal_pointer(&map), &options, NULL);
-    search->common->metric = g_intern_string(metric);
+                              .wants_revert = json_get_bool(question, "revert") && !inner,
+                              .walk = json_incref(walk),
+                              .lacking = g_new0(RunsWithoutValue, map->graph.n_points) };
+    search->common =
+        state_for(g_steal_pointer(&map), &options, metric, json_get_text(question, "case"));
     search->common->stage = stage;
-    if (json_get_text(question, "case"))
-        search_state_set_criteria(search->common, json_get_text(question, "case"), NULL, NULL);
     search->common->learn = learn;
     search->common->self = search;
     search->strategy = level_strategy_new(search->common->search, &levels);
     search_state_skip(search->common, json_object_get(history, "skip"));
-    return !report || search_state_replay_stage(search->common, report, error)
+    if (json_get_bool(question, "reuse") && !inner)
+        add_earlier_values(search, records);
+    if (report && !search_state_replay_stage(search->common, report, error))
+        return NULL;
+    json_t *revert = inner ? NULL : latest_record(records, "revert");
+    return !revert || read_revert(search, revert, options.max_runs, report, error)
                ? g_steal_pointer(&search)
                : NULL;
 }
@@ -116,6 +221,7 @@ void metric_search_free(MetricSearch *search)
 {
     search_state_free(search->common);
     json_decref(search->walk);
+    revert_check_clear(&search->revert);
     g_free(search->lacking);
     g_free(search->choices);
     g_free(search);

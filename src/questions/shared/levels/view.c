@@ -235,12 +235,36 @@ static void add_submodules(Document *doc, const MetricAnswer *answer)
     }
 }
 
+static void add_revert(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
+{
+    static const char *const findings[REVERSAL_DOES_NOT_APPLY + 1] = {
+        [REVERSAL_CURES] = "takes the change back",
+        [REVERSAL_HELPS] = "takes a part of the change back",
+        [REVERSAL_DOES_NOT_CURE] = "does not take the change back"
+    };
+    const RevertCheck *revert = answer->revert;
+    size_t culprit = g_array_index(finding->suspects, LevelSuspect, 0).point;
+    revert_view(doc, revert, answer->map->points[culprit].id, "NEW",
+                findings[revert_outcome(revert)]);
+    if (revert && revert->state && reversal_runs(revert->strategy).blocks)
+        doc_line(doc, INK_PLAIN,
+                 "NEW has %s, and %s with the revert, in %s that a coin gave to one or the other.",
+                 amount(answer, reversal_level(revert->strategy, REVERSAL_NEW)).text,
+                 amount(answer, reversal_level(revert->strategy, REVERSAL_REVERTED)).text,
+                 plural(reversal_runs(revert->strategy).blocks, "block").text);
+    if (revert_outcome(revert) == REVERSAL_UNFINISHED)
+        search_resume_view(doc, "bisect", answer->path, answer->search->in_place,
+                           answer->search->common->search->options.max_runs);
+}
+
 static void add_bisection(Document *doc, const MetricAnswer *answer)
 {
     const LevelFinding *finding = metric_finding(answer, 0);
     if (metric_culprit(answer) != NO_POINT) {
         add_culprit(doc, answer, finding);
         add_submodules(doc, answer);
+        if (answer->has_revert)
+            add_revert(doc, answer, finding);
     } else if (finding->status == LEVEL_NO_CHANGE && !metric_walks_on(answer)) {
         add_no_change(doc, answer, finding);
     } else {
@@ -356,6 +380,12 @@ static void add_effort(Document *doc, const MetricAnswer *answer)
 {
     const Search *search = answer->search->common->search;
     search_effort_view(doc, search);
+    if (answer->earlier_runs)
+        doc_line(doc, INK_PLAIN, "%s from the store also counted; --no-reuse ignores them.",
+                 plural(answer->earlier_runs, "earlier run").text);
+    if (answer->search->strategy->earlier.use == EARLIER_DROPPED)
+        doc_line(doc, INK_PLAIN,
+                 "Earlier runs from the store were set aside, so this rests on fresh ones alone.");
     add_noise(doc, answer);
     if (answer->lacking.failed)
         doc_line(doc, INK_WARN, "%s failed, and so gave no value.",

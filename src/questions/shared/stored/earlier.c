@@ -10,6 +10,7 @@
 #include "src/base/text.h"
 #include "src/base/walk.h"
 #include "src/model/lapse.h"
+#include "src/model/metric.h"
 #include "src/questions/shared/stored/earlier_files.h"
 #include "src/space/local_scripts.h"
 
@@ -20,6 +21,8 @@
 
 /* So many reports that do not fit are opened, to count what they hold. */
 enum { MISFITS_COUNTED = 50 };
+/* Of one report, commit and board. */
+enum { VALUES_KEPT = 100 };
 
 const Option earlier_flags[] = {
     { "earlier", OPTION_TEXT, "PATH",
@@ -49,6 +52,7 @@ typedef struct {
     const Session *session;
     const Map *map;
     Criteria criteria;
+    const char *metric; /* or NULL */
     int64_t not_before_ms;
     IdSet *seen;      /* merged reports repeat iterations */
     json_t *left_out; /* from a reason to a number of runs */
@@ -144,7 +148,15 @@ static void add_runs(EarlierRuns *earlier, const Iteration *like, Reading result
     json_integer_set(count, json_integer_value(count) + (json_int_t)runs);
 }
 
-/* Decoding is dear, so it is kept for start times and signatures. */
+static void add_value(EarlierRuns *earlier, const Iteration *iteration)
+{
+    MetricValue value = iteration_metric_despite_cases(iteration, earlier->metric);
+    json_t *record = value.status == METRIC_OK ? record_for(earlier, iteration) : NULL;
+    if (record && json_array_size(json_object_get(record, "values")) < VALUES_KEPT)
+        json_append_at(record, "values", json_real(value.number));
+}
+
+/* Decoding is dear, so it is kept for start times, signatures and values. */
 static bool count_batch(const Iteration *like, const Spans *numbers, void *context, GError **error)
 {
     EarlierRuns *earlier = context;
@@ -165,7 +177,8 @@ static bool count_batch(const Iteration *like, const Spans *numbers, void *conte
     earlier->hides_match |= result != READING_FAIL && criteria_may_miss_failure(&by_case, like);
     if (!reading_is_result(result))
         return true;
-    if (!earlier->is_recent || (result == READING_FAIL && earlier->criteria.signature)) {
+    if (!earlier->is_recent || earlier->metric ||
+        (result == READING_FAIL && earlier->criteria.signature)) {
         spans_add_all(earlier->wanted, numbers);
         return true;
     }
@@ -186,7 +199,9 @@ static bool count_iteration(Iteration *iteration, void *context, GError **error)
         return false;
     earlier->hides_match |=
         result != READING_FAIL && criteria_may_miss_failure(&earlier->criteria, iteration);
-    if (reading_is_result(result))
+    if (earlier->metric && result == READING_PASS)
+        add_value(earlier, iteration);
+    else if (!earlier->metric && reading_is_result(result))
         add_runs(earlier, iteration, result, 1);
     return true;
 }
@@ -243,9 +258,10 @@ static bool add_report(EarlierRuns *earlier, const char *path, json_t *records, 
     if (!report_each_batch(report, count_batch, earlier, error))
         return false;
     spans_sort(wanted);
-    Replay replay = {
-        .with_logs = true, .only = wanted, .iteration = count_iteration, .context = earlier
-    };
+    Replay replay = { .with_logs = !earlier->metric,
+                      .only = wanted,
+                      .iteration = count_iteration,
+                      .context = earlier };
     if (wanted->len && !report_replay(report, &replay, error))
         return false;
     id_set_settle(earlier->seen);
@@ -297,7 +313,8 @@ static bool holds_plain_runs(const json_t *header)
     const char *kind = json_get_text_or(header, "kind", "");
     return !json_object_get(header, "versions") &&
            (parse_choice(kind, "run|compare|bisect", NULL) >= 0 ||
-            (g_str_equal(kind, "transitions") && json_get_bool(header, "rates")));
+            (g_str_equal(kind, "transitions") &&
+             (json_get_bool(header, "rates") || json_object_get(header, "metric"))));
 }
 
 /* The first `n_named` of the paths are the user's, so none of those is passed over in silence. */
@@ -313,14 +330,16 @@ static bool add_reports(const Session *session, const Map *map, const GPtrArray 
         return false;
     g_autoptr(IdSet) seen = id_set_new();
     g_autofree char *own_path = g_canonicalize_filename(session->path, NULL);
-    EarlierRuns earlier = { .session = session,
-                            .map = map,
-                            .criteria = { .case_glob = json_get_text(session->options, "case"),
-                                          .signature = signature },
-                            .not_before_ms =
-                                local_scripts_changed_at(session->location, session->pipeline),
-                            .seen = seen,
-                            .left_out = left_out };
+    EarlierRuns earlier = {
+        .session = session,
+        .map = map,
+        .criteria = { .case_glob = json_get_text(session->options, "case"),
+                      .signature = signature },
+        .not_before_ms = local_scripts_changed_at(session->location, session->pipeline),
+        .metric = json_string_value(json_array_get(json_object_get(session->options, "metric"), 0)),
+        .seen = seen,
+        .left_out = left_out
+    };
     size_t misfits = 0;
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
@@ -377,8 +396,13 @@ bool earlier_add_runs(const Session *session, const Map *map, json_t *records, G
     if (!named)
         return false;
     g_autoptr(GPtrArray) paths = list_reports(named, &each_has_report);
+    bool follows_metric = json_array_size(json_object_get(session->options, "metric"));
+    if (follows_metric && !each_has_report)
+        return fail(error, "with --metric, each --earlier must hold a report: result files do not "
+                           "show what rig they were measured on");
     size_t n_named = paths->len;
     g_ptr_array_extend_and_steal(paths, store_list(session->location->store, NULL));
     return add_reports(session, map, paths, n_named, records, error) &&
-           (!*named || earlier_add_files(session, map, named, each_has_report, records, error));
+           (!*named || follows_metric ||
+            earlier_add_files(session, map, named, each_has_report, records, error));
 }

@@ -11,5 +11,6 @@ bool earlier_check_flags(const json_t *given, const char *const *others, GError 
 
 /* Appends an "earlier" record for each report, commit and board with runs of this very pipeline on
  * a clean checkout, judged by this search's --case and --match. They come from the store and from
- * --earlier. It tells the user what it left out, and does nothing with --no-reuse. */
+ * --earlier. It tells the user what it left out, and does nothing with --no-reuse. With
+ * --metric, a record has "values" in place of counts. */
 bool earlier_add_runs(const Session *session, const Map *map, json_t *records, GError **error);

@@ -15,6 +15,7 @@ typedef struct {
     size_t count; /* of --metric. With any, both samples must have `metrics` */
     bool higher_is_better;
     double smallest_change; /* a share of the old level; NaN if not given */
+    GPtrArray *neighbours;  /* a MetricTable for each commit just before OLD, in order; or NULL */
 } MetricOptions;
 
 typedef struct ComparedMetric ComparedMetric; /* see metric_comparison.h */

@@ -5,14 +5,21 @@
 #include "stats/quantile.h"
 #include "stats/shift.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 /* Code layout gives each build an offset of its own, which no number of runs averages out. Two
- * builds may differ by the lesser of these: a share of the level, and of the standard deviation. */
+ * builds cannot show its size, and neighbours may happen to build alike. So at least the lesser of
+ * these is allowed: a share of the level, and of the standard deviation. */
 static const double LAYOUT_OF_LEVEL = 0.05, LAYOUT_OF_SPREAD = 0.8;
 static const double STORED_FACTOR = 1.5; /* each stored side also had a flash or boot of its own */
 static const double TREND_SHARE = 0.75;  /* of a trend too faint to be significant, taken as real */
 static const double NEIGHBOURS_APART = 0.954; /* at the median, in standard deviations */
+
+/* A change by this share of the level is never put down to layout. */
+static const double BEYOND_LAYOUT = 0.5;
+/* A neighbour runs until the change is so many standard errors of its level. */
+static const double NEIGHBOUR_ERRORS = 12;
 
 const char *const metric_change_names[] = { "regression", "improvement",     "undecided",
                                             "trivial",    "not-significant", "only-new" };
@@ -28,7 +35,7 @@ MetricOptions metric_options_from(const json_t *flags)
     const json_t *smallest = json_object_get(flags, "smallest-change");
     return (MetricOptions){ json_array_size(json_object_get(flags, "metric")),
                             json_get_bool(flags, "higher-is-better"),
-                            smallest ? json_number_value(smallest) / 100 : NAN };
+                            .smallest_change = smallest ? json_number_value(smallest) / 100 : NAN };
 }
 
 bool metric_flags_check(const json_t *flags, GError **error)
@@ -123,6 +130,60 @@ static bool may_be_offset(const ComparedMetric *item, const Shift *shift, bool i
     return fabs(shift->shift) - trend < hypot(offset, noise);
 }
 
+static double median_on(const MetricSeries *series, const char *board)
+{
+    g_autofree double *numbers = g_new(double, series->points->len);
+    size_t count = 0;
+    for (size_t i = 0; i < series->points->len; i++)
+        if (g_array_index(series->points, MetricPoint, i).board == board)
+            numbers[count++] = g_array_index(series->points, MetricPoint, i).number;
+    return median_in_place(numbers, count);
+}
+
+/* Of a significant change. Only a noisy number has offsets. */
+static bool neighbours_matter(const ComparedMetric *item, const CompareOptions *options)
+{
+    return isnan(options->metrics.smallest_change) && is_within(item, BEYOND_LAYOUT) &&
+           deviation_of(item->series[SIDE_OLD]) + deviation_of(item->series[SIDE_NEW]) > 0;
+}
+
+/* OLD and NEW are one more pair of builds. The median passes over real changes among the
+ * neighbours, at the cost of about half the degrees of freedom. */
+static double measure_offset_limit(const ComparedMetric *item, const CompareOptions *options)
+{
+    const GPtrArray *tables = options->metrics.neighbours;
+    g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(double));
+    const MetricSeries *before = NULL;
+    for (size_t i = 0; tables && i < tables->len; i++) {
+        const MetricSeries *series = metric_table_find(tables->pdata[i], item->name);
+        if (!series || !series->points->len || !g_str_equal(series->unit, item->unit))
+            continue;
+        const char *board = g_array_index(series->points, MetricPoint, 0).board;
+        double gap = before ? fabs(median_on(series, board) - median_on(before, board)) : NAN;
+        if (!isnan(gap))
+            g_array_append_val(gaps, gap);
+        before = series;
+    }
+    if (gaps->len + 1 < FEWEST_OFFSET_NEIGHBOURS)
+        return NAN;
+    return median_in_place((double *)(void *)gaps->data, gaps->len) / gsl_cdf_ugaussian_Qinv(0.25) *
+           gsl_cdf_tdist_Qinv(options->alpha / 2, gaps->len / 2.0);
+}
+
+uint64_t comparison_neighbour_runs(const Comparison *comparison)
+{
+    double runs = 0;
+    for (size_t i = 0; i < comparison->n_worse_metrics; i++) {
+        const ComparedMetric *item = &comparison->metrics[i];
+        if (!neighbours_matter(item, &comparison->options))
+            return 0;
+        double wanted =
+            pow(NEIGHBOUR_ERRORS * deviation_of(item->series[SIDE_OLD]) / item->delta, 2);
+        runs = fmax(runs, CLAMP(ceil(wanted), 3, 2 * (double)item->summary[SIDE_OLD].count));
+    }
+    return comparison_fails_more(comparison) ? 0 : (uint64_t)runs;
+}
+
 /* Why its values cannot be compared at all; or NULL. */
 static const char *find_obstacle(const ComparedMetric *item)
 {
@@ -156,6 +217,9 @@ static const char *find_doubt(const ComparedMetric *item, const Shift *shift, do
         return "more of the new side's runs pass without giving a value";
     if (item->is_significant && !(is_worse && isnan(smallest) && item->change == METRIC_TRIVIAL))
         return NULL;
+    if (fabs(item->delta) <= item->offset_limit)
+        return "it got worse, but the builds of the commits before the old one may differ as much, "
+               "as code layout makes them; say what counts with --smallest-change";
     if (item->is_significant)
         return comparison->is_randomised
                    ? "it got worse, but by so little that code layout may be the cause; give a "
@@ -186,8 +250,11 @@ static void classify(ComparedMetric *item, const Shift *shift, double level,
     }
     item->is_significant = item->p_adjusted <= options->alpha && item->delta != 0;
     double smallest = options->metrics.smallest_change;
+    if (item->is_significant && neighbours_matter(item, options))
+        item->offset_limit = measure_offset_limit(item, options);
     bool is_small = item->is_significant &&
-                    (isnan(smallest) ? may_be_offset(item, shift, comparison->is_randomised)
+                    (isnan(smallest) ? may_be_offset(item, shift, comparison->is_randomised) ||
+                                           fabs(item->delta) <= item->offset_limit
                                      : is_within(item, smallest));
     item->change = !item->is_significant                         ? METRIC_UNCHANGED
                    : is_small                                    ? METRIC_TRIVIAL
@@ -225,6 +292,7 @@ static void list_metrics(Comparison *comparison)
                 continue;
             ComparedMetric *item = &comparison->metrics[comparison->n_metrics++];
             item->name = series->name;
+            item->offset_limit = NAN;
             item->unit = "";
             for (Side side = 0; side < SIDE_COUNT; side++) {
                 item->series[side] = find_series(tables, side, series->name);

@@ -31,6 +31,8 @@ struct ComparedMetric {
     bool higher_is_better;
     double delta, ratio; /* new minus old, and new over old; NaN where there is none */
     Interval ratio_interval;
+    double
+        offset_limit; /* in its unit: what neighbours' builds may differ by; NaN if not measured */
     double p, p_adjusted;
     bool is_significant, is_unsteady;
     MetricChange change;
@@ -39,6 +41,12 @@ struct ComparedMetric {
 
 /* Sets the comparison's metrics, the most notable first, and lets them decide its blindness. */
 void comparison_judge_metrics(Comparison *comparison);
+
+/* How many commits before OLD show the builds' own offsets, at most and at least. */
+enum { OFFSET_NEIGHBOURS = 8, FEWEST_OFFSET_NEIGHBOURS = 4 };
+
+/* The runs that each of those needs; 0 if they could not change the verdict. */
+uint64_t comparison_neighbour_runs(const Comparison *comparison);
 
 /* How many times as long the new side's tests took, if that is a large change; else NaN. */
 double comparison_time_ratio(const Comparison *comparison);

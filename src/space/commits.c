@@ -216,6 +216,19 @@ static PointDetails describe(Space *space, const char *id)
     return (PointDetails){ author, repo_changed_paths(dir, id, NULL) };
 }
 
+static char **list_before(Space *space, const char *id, size_t count)
+{
+    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
+    for (size_t back = 1; back <= count; back++) {
+        g_autofree char *revision = g_strdup_printf("%s~%zu", id, back);
+        g_autofree char *found = repo_resolve(((Commits *)space)->location->dir, revision, NULL);
+        if (!found)
+            break;
+        g_strv_builder_add(ids, found);
+    }
+    return g_strv_builder_end(ids);
+}
+
 static bool has_file(Space *space, const char *id, const char *path)
 {
     const char *patched = stand_in_for(space, id, NULL);
@@ -316,7 +329,7 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
     const char *variant = patches_variant(settings->patches);
     Commits *commits = g_new(Commits, 1);
     *commits = (Commits){ { load_map, enter, describe, has_file, revert, close_all, find_edits,
-                            note_build, patch, NULL, variant, list_moves, load_inner },
+                            note_build, patch, NULL, variant, list_moves, load_inner, list_before },
                           location,
                           in_place,
                           g_new0(Workplace, settings->n_workers),

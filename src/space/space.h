@@ -78,4 +78,8 @@ struct Space {
     /* New points, which are the base with the submodule at each commit of the move. It appends the
      * ids of those commits to `own_ids`. The same request gives the same points. */
     Map *(*load_inner)(Space *space, const InnerRequest *request, json_t *own_ids, GError **error);
+
+    /* Up to `count` ids along the first parents of a point, the nearest first. The caller frees
+     * them. NULL if the space has no such line. */
+    char **(*list_before)(Space *space, const char *id, size_t count);
 };

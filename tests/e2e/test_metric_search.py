@@ -317,3 +317,18 @@ def test_stored_values_that_no_longer_hold_are_set_aside(bisector, repo, monkeyp
     monkeypatch.setenv("FROM", str(now))
     answer = bisector.json(*search, status=status)
     assert (answer["culprit"], answer["earlier_runs"]) == (None if status else ids[now], 0)
+
+
+@pytest.mark.parametrize("layout, status", [(0, 1), (60, 125)])
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_compare_measures_how_much_builds_differ(bisector, repo, layout, status, jobs):
+    ids = history(repo, 11, lambda index: 1100 if index == 10 else 1000 + layout * (index % 3))
+    both = ("compare", ids[9], ids[10], "-n", 12, "--jobs", jobs)
+    answer = bisector.json(*both, *NOISY, status=status)
+    [metric] = answer["metrics"]
+    assert (metric["offset_limit"] > 100) == bool(layout) and metric["old"]["n"] == 12
+    assert bisector.json("report", status=status) == answer
+    assert bisector.json("compare", "--resume", status=status) == answer
+    assert "two builds may differ" in bisector("report", status=status).stdout
+    given = bisector.json(*both, "--smallest-change", 3, *NOISY, status=1)
+    assert given["metrics"][0]["offset_limit"] is None

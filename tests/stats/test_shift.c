@@ -88,7 +88,8 @@ static void offsets_and_faint_trends_are_no_regression(void **state G_GNUC_UNUSE
     static const MetricTrial trials[] = { { METRIC_RIG_FLASH, false, 20, 0 },
                                           { METRIC_RIG_FLASH, false, 100, 0 },
                                           { METRIC_RIG_RAMP, false, 20, 0 },
-                                          { METRIC_RIG_LAYOUT, true, 20, 0 } };
+                                          { METRIC_RIG_LAYOUT, true, 20, 0 },
+                                          { METRIC_RIG_LAYOUT_1, true, 20, 0 } };
     for (size_t i = 0; i < G_N_ELEMENTS(trials); i++)
         assert_true(simulate_metric_comparisons(trials[i], 300).regressions < 0.045);
 }

@@ -7,8 +7,8 @@
 
 static const double NOISE = 0.05;
 
-const char *const metric_rig_names[] = { "calm", "outliers", "correlated", "burst",
-                                         "ramp", "walk",     "flash",      "layout" };
+const char *const metric_rig_names[] = { "calm", "outliers", "correlated", "burst",    "ramp",
+                                         "walk", "flash",    "layout 0.3", "layout 1", "layout 3" };
 
 typedef struct {
     MetricTrial trial;
@@ -42,6 +42,8 @@ static double next_noise(NumberRig *rig, Side side)
     case METRIC_RIG_FLASH:
         return noise + rig->flash;
     case METRIC_RIG_LAYOUT:
+    case METRIC_RIG_LAYOUT_1:
+    case METRIC_RIG_LAYOUT_3:
         return noise + rig->layout[side];
     default:
         return noise;
@@ -83,6 +85,30 @@ static void run_sides(NumberRig *rig, Sample **sides)
     }
 }
 
+static double draw_layout(const NumberRig *rig)
+{
+    MetricRig kind = rig->trial.rig;
+    return normal(rig->random) * (kind == METRIC_RIG_LAYOUT_3   ? 3
+                                  : kind == METRIC_RIG_LAYOUT_1 ? 1
+                                                                : 0.3);
+}
+
+/* As `compare` runs them, with one flash each. */
+static GPtrArray *run_neighbours(NumberRig *rig, const json_t *patterns, uint64_t runs)
+{
+    GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)metric_table_free);
+    for (size_t i = 0; i < OFFSET_NEIGHBOURS; i++) {
+        g_autoptr(Sample) sample = sample_new("neighbour", NULL);
+        sample->metrics = metric_table_new(patterns);
+        rig->layout[SIDE_OLD] = draw_layout(rig);
+        rig->flash = 0.5 * normal(rig->random);
+        for (uint64_t run = 0; run < runs; run++)
+            add_run(rig, sample, SIDE_OLD, (BlockRound){ 0 });
+        g_ptr_array_add(tables, g_steal_pointer(&sample->metrics));
+    }
+    return tables;
+}
+
 MetricShares simulate_metric_comparisons(MetricTrial trial, unsigned count)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(trial.rig * 1000 + trial.runs);
@@ -95,11 +121,20 @@ MetricShares simulate_metric_comparisons(MetricTrial trial, unsigned count)
         g_autoptr(Sample) new = sample_new("new", NULL);
         Sample *sides[] = { old, new };
         for (Side side = 0; side < SIDE_COUNT; side++) {
-            rig.layout[side] = 0.3 * normal(random);
+            rig.layout[side] = draw_layout(&rig);
             sides[side]->metrics = metric_table_new(json_object_get(flags, "metric"));
         }
         run_sides(&rig, sides);
+        options.metrics.neighbours = NULL;
         g_autoptr(Comparison) comparison = comparison_new(old, new, &options, NULL);
+        uint64_t runs = trial.is_shuffled ? comparison_neighbour_runs(comparison) : 0;
+        g_autoptr(GPtrArray) neighbours =
+            runs ? run_neighbours(&rig, json_object_get(flags, "metric"), runs) : NULL;
+        if (neighbours) {
+            options.metrics.neighbours = neighbours;
+            comparison_free(comparison);
+            comparison = comparison_new(old, new, &options, NULL);
+        }
         Interval range = comparison->metrics[0].ratio_interval;
         double truth = exp(NOISE * trial.shift);
         shares.significant += comparison->metrics[0].is_significant / (double)count;

@@ -14,6 +14,8 @@ typedef enum {
     METRIC_RIG_WALK,       /* each run moves the level by 0.2 */
     METRIC_RIG_FLASH,      /* each flash adds an offset of 0.5 */
     METRIC_RIG_LAYOUT,     /* each commit has a lasting offset of 0.3 */
+    METRIC_RIG_LAYOUT_1,   /* of 1 */
+    METRIC_RIG_LAYOUT_3,   /* of 3 */
     METRIC_RIG_KINDS,
 } MetricRig;
 

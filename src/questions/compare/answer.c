@@ -41,6 +41,7 @@ void compare_answer_choose_metrics(CompareAnswer *answer, const json_t *options)
 void compare_answer_clear(CompareAnswer *answer)
 {
     comparison_free(answer->comparison);
+    g_clear_pointer(&answer->options.metrics.neighbours, g_ptr_array_unref);
     failed_builds_free(answer->failed_builds);
     patch_notes_free(answer->patches);
     sample_free(answer->sides[SIDE_OLD]);
@@ -84,6 +85,22 @@ static void note_shortfalls(CompareAnswer *answer, const Report *report, const S
     }
 }
 
+static bool read_neighbours(CompareAnswer *answer, const Report *report, const StepFilter *filter,
+                            GError **error)
+{
+    g_auto(GStrv) ids = json_to_strv(json_object_get(compare_neighbours_record(report), "commits"));
+    GPtrArray *tables = answer->options.metrics.neighbours =
+        g_ptr_array_new_with_free_func((GDestroyNotify)metric_table_free);
+    for (char **id = ids; answer->metrics && *id; id++) {
+        MetricTable *table = metric_table_new(answer->metrics);
+        g_ptr_array_add(tables, table);
+        if (!metric_table_add_report(table, report,
+                                     (MetricScope){ .filter = filter, .commit = *id }, error))
+            return false;
+    }
+    return true;
+}
+
 bool compare_answer_read(CompareAnswer *answer, const Report *report, const StepFilter *filter,
                          GError **error)
 {
@@ -110,7 +127,7 @@ bool compare_answer_read(CompareAnswer *answer, const Report *report, const Step
     answer->condition = condition_notes_read(report);
     answer->rebuild = state->search->rebuild;
     answer->failed_builds = failed_builds_read(report, error);
-    return answer->failed_builds != NULL;
+    return answer->failed_builds && read_neighbours(answer, report, filter, error);
 }
 
 void compare_answer_name_filter(CompareAnswer *answer, const json_t *options)

@@ -1,6 +1,8 @@
 #include "src/questions/compare/state.h"
 
+#include "reports/file/record.h"
 #include "src/base/error.h"
+#include "stats/search/survey.h"
 
 void compare_state_label(const Blocks *blocks, size_t worker, int side, Iteration *iteration)
 {
@@ -65,4 +67,27 @@ SearchState *compare_state_new(const json_t *header, const json_t *flags, const 
         !report_each_batch(report, restore_round, &(RoundReader){ state->map, strategy }, error))
         return NULL;
     return g_steal_pointer(&state);
+}
+
+const json_t *compare_neighbours_record(const Report *report)
+{
+    for (size_t i = json_array_size(report->records); i-- > 0;)
+        if (record_is(json_array_get(report->records, i), "neighbours"))
+            return json_array_get(report->records, i);
+    return NULL;
+}
+
+SearchState *compare_neighbours_state(const json_t *record, const Report *report,
+                                      const SearchOptions *options, GError **error)
+{
+    g_auto(GStrv) ids = json_to_strv(json_object_get(record, "commits"));
+    g_autoptr(Map) map = map_new();
+    for (char **id = ids; *id; id++)
+        map_add(map, (MapPoint){ *id, .subject = "" }, 1, NULL, 0);
+    map->graph.new_end = 1;
+    g_autoptr(SearchState) state = search_state_new(g_steal_pointer(&map), options,
+                                                    json_object_get(report->settings, "targets"));
+    state->stage = json_get_int(record, "stage");
+    survey_start(state->search, json_get_int(record, "runs"));
+    return search_state_replay(state, report, error) ? g_steal_pointer(&state) : NULL;
 }

@@ -86,6 +86,12 @@ static void add_lost_runs(Document *doc, const Comparison *comparison)
                      "%s is missing from %" PRIu64 " old and %" PRIu64 " new runs%s%s.", item->name,
                      item->missing[SIDE_OLD], item->missing[SIDE_NEW], why ? ": " : "",
                      why ? why : "");
+        g_autofree char *limit = metric_format(item->offset_limit, item->unit);
+        if (!isnan(item->offset_limit))
+            doc_line(doc, INK_PLAIN,
+                     "Judging by the commits before the old one, two builds may differ in %s by up "
+                     "to %s.",
+                     item->name, limit);
         if (item->is_unsteady && item->change != METRIC_UNCHANGED)
             doc_line(doc, INK_PLAIN, "%s drifts within a side; its interval allows for that.",
                      item->name);
@@ -144,15 +150,15 @@ static json_t *side_json(const ComparedMetric *item, Side side)
 
 static json_t *metric_json(const ComparedMetric *item)
 {
-    return json_pack("{soso soso soso s[oo] sosb sosb sssbso}", "name", json_text(item->name),
-                     "unit", json_text(item->unit), "old", side_json(item, SIDE_OLD), "new",
-                     side_json(item, SIDE_NEW), "delta", json_finite(item->delta), "ratio",
-                     json_finite(item->ratio), "ratio_interval",
-                     json_finite(item->ratio_interval.low), json_finite(item->ratio_interval.high),
-                     "p", json_finite(item->p), "higher_is_better", item->higher_is_better,
-                     "p_adjusted", json_finite(item->p_adjusted), "significant",
-                     item->is_significant, "change", metric_change_names[item->change], "drifts",
-                     item->is_unsteady, "reason", json_text(item->doubt));
+    return json_pack(
+        "{soso soso soso s[oo] sosb sosb sssbso so}", "name", json_text(item->name), "unit",
+        json_text(item->unit), "old", side_json(item, SIDE_OLD), "new", side_json(item, SIDE_NEW),
+        "delta", json_finite(item->delta), "ratio", json_finite(item->ratio), "ratio_interval",
+        json_finite(item->ratio_interval.low), json_finite(item->ratio_interval.high), "p",
+        json_finite(item->p), "higher_is_better", item->higher_is_better, "p_adjusted",
+        json_finite(item->p_adjusted), "significant", item->is_significant, "change",
+        metric_change_names[item->change], "drifts", item->is_unsteady, "reason",
+        json_text(item->doubt), "offset_limit", json_finite(item->offset_limit));
 }
 
 void metrics_write_json(const Comparison *comparison, json_t *json)

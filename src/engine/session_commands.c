@@ -8,7 +8,8 @@
 static const char *const command_keys[] = { "cmd",       "argv",     "recover",
                                             "command",   "srun",     "compare-with",
                                             "adapter",   "cflags",   "--compare-with",
-                                            "--adapter", "--cflags", NULL };
+                                            "--adapter", "--cflags", "reset",
+                                            NULL };
 
 /* A text counts as a list of one. */
 static size_t word_count(const json_t *command)

@@ -1,5 +1,5 @@
 /* `go test`, or a binary that it built. Go shuffles before it filters, so a subset keeps the order
- * of the same seed. Subtests go with their top-level test. */
+ * of the same seed. A plan holds top-level tests, or the subtests of one. */
 #include "generated/shims.h"
 #include "src/base/error.h"
 #include "src/base/process.h"
@@ -7,28 +7,39 @@
 
 #include <string.h>
 
-enum { PATTERN_LIMIT = 120 * 1024 }; /* Linux caps one argument at 128 KiB */
-
 static const char *const SWITCHES[] = {
     "a",        "asan",     "benchmem",   "buildvcs",   "cover", "failfast",
     "fullpath", "json",     "linkshared", "modcacherw", "msan",  "race",
     "short",    "trimpath", "v",          "work",       "x",     NULL,
 };
 
-/* Follows the test that `name` begins with. Of a subtest, only the start is noted. */
+/* Follows the test whose name is the first `length` bytes. Of those below it, only the start is
+ * noted. */
+static void follow(Transcript *transcript, const char *name, size_t length, bool starts,
+                   TestState state, double seconds)
+{
+    bool is_below = name[length] == '/';
+    const char *id = transcript_text(transcript, name, (gssize)length);
+    TestRun *open = transcript_find_open(transcript, id);
+    if (starts && !is_below)
+        transcript_start(transcript, id);
+    else if (starts && open)
+        open->subtests++;
+    else if (!is_below)
+        transcript_update(transcript, id, state, seconds);
+}
+
 static void note_test(Transcript *transcript, const char *name, bool starts, TestState state,
                       double seconds)
 {
     size_t length = strcspn(name, " /");
-    bool is_subtest = name[length] == '/';
-    const char *id = transcript_text(transcript, name, (gssize)length);
-    TestRun *open = transcript_find_open(transcript, id);
-    if (starts && !is_subtest)
-        transcript_start(transcript, id);
-    else if (starts && open)
-        open->subtests++;
-    else if (!is_subtest)
-        transcript_update(transcript, id, state, seconds);
+    follow(transcript, name, length, starts, state, seconds);
+    if (name[length] != '/')
+        return;
+    if (!transcript->subtests)
+        transcript->subtests = transcript_new();
+    follow(transcript->subtests, name, length + 1 + strcspn(name + length + 1, " /"), starts, state,
+           seconds);
 }
 
 static void read_line(Transcript *transcript, const char *line)
@@ -56,14 +67,42 @@ static void read_line(Transcript *transcript, const char *line)
             transcript, transcript_text(transcript, line + 5, (gssize)strcspn(line + 5, "\t ")));
 }
 
-/* The index of the word after `go test`; 0 for a test binary. */
+/* Past a -C and its folder, which must come before any other flag. */
+static guint skip_folder(const GPtrArray *words, guint at)
+{
+    const char *word = at < words->len ? words->pdata[at] : "";
+    word += g_str_has_prefix(word, "--");
+    return MIN(words->len, at + (g_str_equal(word, "-C") ? 2 : g_str_has_prefix(word, "-C=")));
+}
+
+/* The index of `go` in `go test`; the length of the words for a test binary. */
+static guint find_go(const GPtrArray *words)
+{
+    for (guint i = 0; i < words->len; i++) {
+        guint verb = skip_folder(words, i + 1);
+        if (verb < words->len && g_str_equal(words->pdata[verb], "test") &&
+            words_name_program((const char *[]){ words->pdata[i], NULL }, "go"))
+            return i;
+    }
+    return words->len;
+}
+
+/* Where flags go after `go test`; 0 for a test binary. */
 static guint find_arguments(const GPtrArray *words)
 {
-    for (guint i = 1; i < words->len; i++)
-        if (g_str_equal(words->pdata[i], "test") &&
-            words_name_program((const char *[]){ words->pdata[i - 1], NULL }, "go"))
-            return i + 1;
-    return 0;
+    guint go = find_go(words);
+    return go < words->len ? skip_folder(words, skip_folder(words, go + 1) + 1) : 0;
+}
+
+static bool is_named(const char *const *argv)
+{
+    if (words_run_make(argv))
+        return g_file_test("go.mod", G_FILE_TEST_EXISTS);
+    for (const char *const *word = argv; *word; word++)
+        if (g_str_has_prefix(*word, "-test."))
+            return true;
+    return g_str_has_suffix(argv[0], ".test") ||
+           (words_name_program(argv, "go") && g_strv_contains(argv, "test"));
 }
 
 /* Gives a flag, in any spelling, this value: "" for a switch, NULL to just remove it. */
@@ -120,8 +159,37 @@ static void pin_order(const TestSuite *suite, GPtrArray *words)
 
 static char *run_pattern(const TestPlan *plan)
 {
-    g_autofree char *names = g_strjoinv("|", plan->selectors);
-    return g_strdup_printf("^(%s)$", names);
+    GString *pattern = g_string_new(NULL);
+    if (plan->parent)
+        g_string_append_printf(pattern, "^%s$/", plan->parent);
+    for (guint i = 0; i < plan->count; i++) {
+        const char *name = plan->selectors[i] + (plan->parent ? strlen(plan->parent) + 1 : 0);
+        g_autofree char *escaped = g_regex_escape_string(name, -1);
+        g_string_append_printf(pattern, "%s%s", i ? "|" : "^(", escaped);
+    }
+    return g_string_free(g_string_append(pattern, ")$"), false);
+}
+
+/* Under make, the flags are put together on a `go test` of our own... */
+static GPtrArray *start_words(const TestSuite *suite)
+{
+    return words_new(words_run_make(suite->argv) ? (const char *[]){ "go", "test", NULL }
+                                                 : suite->argv);
+}
+
+/* ...and then reach the real one through the environment. Takes the words. */
+static GPtrArray *finish_words(const TestSuite *suite, GPtrArray *words)
+{
+    if (!words_run_make(suite->argv))
+        return words;
+    g_autoptr(GPtrArray) ours = words;
+    const char *given = g_getenv("GOFLAGS");
+    g_autofree char *flags = g_strjoinv(" ", (char **)strings_of(ours) + 2);
+    g_autofree char *setting =
+        g_strconcat("GOFLAGS=", given ? given : "", given ? " " : "", flags, NULL);
+    words = words_new(suite->argv);
+    words_set_variable(words, setting);
+    return words;
 }
 
 /* Writes the shim, and the overlay that makes it a file of the package. Returns the overlay. */
@@ -132,10 +200,14 @@ static char *write_overlay(const TestSuite *suite, const RunnerCommand *command,
         return fail_null(error,
                          "these tests' names do not fit on the command line of a test binary: "
                          "use `go test` itself");
-    const char *list[] = { command->words->pdata[at - 2], "list",       "-find", "-f",
-                           "{{.Name}} {{.Dir}}",          suite->scope, NULL };
+    g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(g_free);
+    guint go = find_go(command->words), verb = skip_folder(command->words, go + 1);
+    for (guint i = go; i < at; i++)
+        words_add(list, "%s", i == verb ? "list" : (char *)command->words->pdata[i]);
+    words_add_all(list,
+                  (const char *[]){ "-find", "-f", "{{.Name}} {{.Dir}}", suite->scope, NULL });
     g_autofree char *found =
-        process_capture(&(ChildSpec){ .argv = list, .dir = suite->dir }, NULL, error);
+        process_capture(&(ChildSpec){ .argv = strings_of(list), .dir = suite->dir }, NULL, error);
     if (!found)
         return NULL;
     g_auto(GStrv) name_and_dir = g_strsplit(g_strchomp(found), " ", 2);
@@ -162,27 +234,45 @@ static bool pass_in_file(const TestSuite *suite, const char *pattern, RunnerComm
     return true;
 }
 
-static bool prepare(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
-                    GError **error)
+static bool set_flags(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
+                      GError **error)
 {
     pin_order(suite, command->words);
     if (!plan)
         return true;
     set_flag(command->words, "failfast", NULL);
     g_autofree char *pattern = run_pattern(plan);
-    if (strlen(pattern) > PATTERN_LIMIT)
+    if (strlen(pattern) > WORD_LIMIT)
         return pass_in_file(suite, pattern, command, error);
     set_flag(command->words, "run", pattern);
     return true;
 }
 
+static bool prepare(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
+                    GError **error)
+{
+    g_ptr_array_unref(command->words);
+    command->words = start_words(suite);
+    bool is_set = set_flags(suite, plan, command, error);
+    command->words = finish_words(suite, command->words);
+    return is_set;
+}
+
 static char *reproduce(const TestSuite *suite, const TestPlan *plan, G_GNUC_UNUSED guint attempt)
 {
-    GPtrArray *words = words_new(suite->argv);
+    GPtrArray *words = start_words(suite);
     g_autofree char *pattern = run_pattern(plan);
     set_flag(words, "run", pattern);
     pin_order(suite, words);
-    return words_finish(words);
+    return words_finish(finish_words(suite, words));
 }
 
-const OrderRunner runner_go = { "go", true, false, 1, prepare, read_line, reproduce };
+const OrderRunner runner_go = {
+    .name = "go",
+    .reports_tests = true,
+    .attempts = 1,
+    .is_named = is_named,
+    .prepare = prepare,
+    .read_line = read_line,
+    .reproduce = reproduce,
+};

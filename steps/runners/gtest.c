@@ -1,4 +1,5 @@
 /* GoogleTest. It shuffles before it filters, so a subset keeps the order of the same seed. */
+#include "src/base/error.h"
 #include "steps/runners/words.h"
 
 #include <string.h>
@@ -37,10 +38,41 @@ void gtest_read_line(Transcript *transcript, const char *line)
     read_result(transcript, line, "[  SKIPPED ] ", TEST_SKIPPED);
 }
 
-static char *filter_flag(const TestPlan *plan)
+static bool is_named(const char *const *argv)
 {
-    g_autofree char *names = g_strjoinv(":", plan->selectors);
-    return g_strconcat("--gtest_filter=", g_strdelimit(names, "-", '?'), NULL);
+    for (; *argv; argv++)
+        if (g_str_has_prefix(*argv, "--gtest_"))
+            return true;
+    return false;
+}
+
+static char *filter_of(const TestPlan *plan)
+{
+    return g_strdelimit(g_strjoinv(":", plan->selectors), "-", '?');
+}
+
+/* Every flag is a variable too, and only those get through make. `value` NULL: a switch. */
+static void set_flag(const TestSuite *suite, GPtrArray *words, const char *name, const char *value)
+{
+    g_autofree char *flag = g_strconcat("--gtest_", name, NULL);
+    g_autofree char *variable = g_ascii_strup(flag + 2, -1);
+    g_autofree char *setting = g_strconcat(variable, "=", value ? value : "1", NULL);
+    words_drop_flag(words, flag, false);
+    if (words_run_make(suite->argv))
+        words_set_variable(words, setting);
+    else
+        words_add(words, "%s%s%s", flag, value ? "=" : "", value ? value : "");
+}
+
+/* A shard takes every so many of the tests that pass the filter, so it would thin out a plan. */
+static void undo_sharding(GPtrArray *words)
+{
+    words_drop_flag(words, "GTEST_TOTAL_SHARDS", false);
+    words_drop_flag(words, "GTEST_SHARD_INDEX", false);
+    if (!g_getenv("GTEST_TOTAL_SHARDS"))
+        return;
+    words_set_variable(words, "GTEST_SHARD_INDEX=0");
+    words_set_variable(words, "GTEST_TOTAL_SHARDS=1");
 }
 
 static void pin_order(const TestSuite *suite, GPtrArray *words)
@@ -50,10 +82,8 @@ static void pin_order(const TestSuite *suite, GPtrArray *words)
     words_drop_flag(words, "--gtest_color", false);
     if (!suite->seed)
         return;
-    words_drop_flag(words, "--gtest_shuffle", false);
-    words_drop_flag(words, "--gtest_random_seed", false);
-    words_add(words, "--gtest_shuffle");
-    words_add(words, "--gtest_random_seed=%s", suite->seed);
+    set_flag(suite, words, "shuffle", NULL);
+    set_flag(suite, words, "random_seed", suite->seed);
 }
 
 static bool prepare(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
@@ -68,8 +98,16 @@ static bool prepare(const TestSuite *suite, const TestPlan *plan, RunnerCommand 
     /* Another test's failure must not keep the victim from running. */
     words_drop_flag(command->words, "--gtest_fail_fast", false);
     command->env = g_environ_unsetenv(command->env, "GTEST_FAIL_FAST");
-    g_autofree char *filter = filter_flag(plan);
-    g_autofree char *path = command_write(command, "flags.txt", filter, error);
+    undo_sharding(command->words);
+    g_autofree char *filter = filter_of(plan);
+    if (words_run_make(suite->argv)) {
+        set_flag(suite, command->words, "filter", filter);
+        return strlen(filter) <= WORD_LIMIT ||
+               fail(error, "these tests' names are too long to pass through make: give the test "
+                           "program as the command");
+    }
+    g_autofree char *flag = g_strconcat("--gtest_filter=", filter, NULL);
+    g_autofree char *path = command_write(command, "flags.txt", flag, error);
     if (path)
         words_add(command->words, "--gtest_flagfile=%s", path);
     return path;
@@ -79,9 +117,18 @@ static char *reproduce(const TestSuite *suite, const TestPlan *plan, G_GNUC_UNUS
 {
     GPtrArray *words = words_new(suite->argv);
     pin_order(suite, words);
-    words_drop_flag(words, "--gtest_filter", false);
-    g_ptr_array_add(words, filter_flag(plan));
+    undo_sharding(words);
+    g_autofree char *filter = filter_of(plan);
+    set_flag(suite, words, "filter", filter);
     return words_finish(words);
 }
 
-const OrderRunner runner_gtest = { "gtest", true, false, 1, prepare, gtest_read_line, reproduce };
+const OrderRunner runner_gtest = {
+    .name = "gtest",
+    .reports_tests = true,
+    .attempts = 1,
+    .is_named = is_named,
+    .prepare = prepare,
+    .read_line = gtest_read_line,
+    .reproduce = reproduce,
+};

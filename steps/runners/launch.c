@@ -7,6 +7,8 @@
 #include "steps/runners/words.h"
 
 #include <fcntl.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LINE_LIMIT = 1 << 20, SLOW_SECONDS = 60, KILL_SECONDS = 2 };
@@ -58,6 +60,8 @@ static void on_output(const char *bytes, size_t length, void *context)
         read_events(watch); /* first, or a suite that prints GoogleTest's lines would pass for it */
         lines_feed(bytes, length, &watch->output, NULL);
     }
+    if (launch->suite->runner->read_start && !watch->is_stuck && watch->output.partial)
+        launch->suite->runner->read_start(watch->transcript, watch->output.partial->str);
 }
 
 static bool is_stuck(void *context)
@@ -72,7 +76,8 @@ static bool is_stuck(void *context)
     double quiet = awake_timer_read(&watch->since_event);
     const TestRun *test = transcript_running(watch->transcript);
     /* Building and loading may take any time, and so may the gaps between packages. */
-    if (launch->suite->runner->reports_tests && !test && !(launch->plan && watch->events_seen))
+    if (runner_follows_tests(launch->suite->runner) && !test &&
+        !(launch->plan && watch->events_seen))
         return false;
     if (!launch->timeout && test && quiet > SLOW_SECONDS && !watch->was_slow) {
         watch->was_slow = true;
@@ -96,6 +101,54 @@ static int prepare(const Launch *launch, RunnerCommand *command, GError **error)
     return fd;
 }
 
+/* Becomes ready when the list of tests is opened. -1 if that cannot be seen. */
+static Fd watch_list(const RunnerCommand *command)
+{
+    const char *list = g_environ_getenv(command->env, "BISECT_TESTS");
+    Fd fd = list ? inotify_init1(IN_CLOEXEC) : -1;
+    if (fd >= 0 && inotify_add_watch(fd, list, IN_OPEN) < 0)
+        fd_close(&fd);
+    return fd;
+}
+
+/* When the file of results was last written; 0 if there is none. */
+static int64_t results_stamp(const TestSuite *suite)
+{
+    struct stat info;
+    if (!suite->results || stat(suite->results, &info) != 0)
+        return 0;
+    return info.st_mtim.tv_sec * G_GINT64_CONSTANT(1000000000) + info.st_mtim.tv_nsec;
+}
+
+static bool is_in_scope(const TestRun *test, void *scope)
+{
+    return !test->scope || g_str_equal(test->scope, scope);
+}
+
+static bool is_next(const TestRun *test, void *upcoming)
+{
+    char ***ids = upcoming;
+    bool is_due = g_strcmp0(**ids, test->id) == 0;
+    *ids += is_due;
+    return is_due;
+}
+
+/* Leaves what can be set against the plan. A filter by name also lets through the namesakes in
+ * other packages or programs. */
+static Transcript *narrow_to_plan(Transcript *transcript, const Launch *launch)
+{
+    if (launch->plan->parent && transcript->subtests) {
+        g_autoptr(Transcript) outer = transcript;
+        transcript = g_steal_pointer(&outer->subtests);
+    }
+    if (launch->suite->scope)
+        transcript_filter(transcript, is_in_scope, (char *)launch->suite->scope);
+    char **upcoming = launch->plan->ids;
+    if (launch->suite->runner->adds_tests)
+        transcript_filter(transcript, is_next, &upcoming);
+    return transcript;
+}
+
 Transcript *order_launch(const Launch *launch, ProcessResult *result, GError **error)
 {
     g_auto(RunnerCommand) command = { 0 };
@@ -106,7 +159,13 @@ Transcript *order_launch(const Launch *launch, ProcessResult *result, GError **e
     LaunchWatch watch = { launch, transcript, .events_fd = events_fd };
     watch.events = lines_start(LINE_LIMIT, read_event, &watch);
     watch.output = lines_start(LINE_LIMIT, read_output, &watch);
-    const char *const shell[] = { "/bin/sh", "-c", launch->shell, NULL };
+    words_add_all(command.words, strings_of(command.watchers));
+    g_autofree char *watchers = shell_join(strings_of(command.watchers));
+    g_autofree char *line = g_strjoin(" ", launch->shell, watchers, NULL);
+    const char *const shell[] = { "/bin/sh", "-c", line, NULL };
+    uint64_t start = spool_length(launch->output);
+    int64_t stamp = results_stamp(launch->suite);
+    g_auto(Fd) list_watch = launch->suite->runner == &runner_list ? watch_list(&command) : -1;
     Process process = {
         .child = { .argv = launch->shell ? shell : strings_of(command.words),
                    .env = (const char *const *)command.env,
@@ -121,5 +180,13 @@ Transcript *order_launch(const Launch *launch, ProcessResult *result, GError **e
     lines_clear(&watch.events);
     lines_clear(&watch.output);
     transcript_close(transcript);
-    return ran ? g_steal_pointer(&transcript) : NULL;
+    transcript->is_list_unread = list_watch >= 0 && !fd_is_ready(list_watch, 0);
+    int64_t written = results_stamp(launch->suite);
+    bool is_stale = launch->suite->results && (!written || written == stamp);
+    if (!ran ||
+        (launch->suite->runner == &runner_results && !is_stale &&
+         !results_transcribe(launch->suite, spool_since(launch->output, start), transcript, error)))
+        return NULL;
+    return launch->plan ? narrow_to_plan(g_steal_pointer(&transcript), launch)
+                        : g_steal_pointer(&transcript);
 }

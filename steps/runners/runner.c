@@ -3,7 +3,9 @@
 #include "steps/runners/words.h"
 
 static const OrderRunner *const runners[] = {
-    &runner_minitest, &runner_rspec, &runner_pytest, &runner_gtest, &runner_go, &runner_list,
+    &runner_minitest, &runner_rspec, &runner_pytest,  &runner_unittest, &runner_gtest,
+    &runner_go,       &runner_cargo, &runner_ctest,   &runner_junit,    &runner_jest,
+    &runner_vitest,   &runner_list,  &runner_results,
 };
 
 const OrderRunner *runner_find(const char *name)
@@ -16,22 +18,17 @@ const OrderRunner *runner_find(const char *name)
 
 const OrderRunner *runner_guess(const char *const *argv)
 {
-    if (g_str_has_suffix(argv[0], ".test") ||
-        (words_name_program(argv, "go") && g_strv_contains(argv, "test")))
-        return &runner_go;
-    for (; *argv; argv++) {
-        if (g_str_has_prefix(*argv, "--gtest_"))
-            return &runner_gtest;
-        if (g_str_has_prefix(*argv, "-test."))
-            return &runner_go;
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(runners); i++)
+        if (runners[i]->is_named && runners[i]->is_named(argv))
+            return runners[i];
     return &runner_any;
 }
 
 bool runner_command(const TestSuite *suite, const TestPlan *plan, const char *dir,
                     RunnerCommand *command, GError **error)
 {
-    *command = (RunnerCommand){ words_new(suite->argv), g_get_environ(), dir };
+    *command = (RunnerCommand){ words_new(suite->argv), g_get_environ(), dir,
+                                g_ptr_array_new_with_free_func(g_free) };
     command->env = g_environ_unsetenv(command->env, "BISECT_TESTS");
     return suite->runner->prepare(suite, plan, command, error);
 }
@@ -39,6 +36,7 @@ bool runner_command(const TestSuite *suite, const TestPlan *plan, const char *di
 void runner_command_clear(RunnerCommand *command)
 {
     g_clear_pointer(&command->words, g_ptr_array_unref);
+    g_clear_pointer(&command->watchers, g_ptr_array_unref);
     g_clear_pointer(&command->env, g_strfreev);
 }
 

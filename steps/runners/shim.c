@@ -1,11 +1,13 @@
-/* minitest, RSpec and pytest. A shim from shims/ gets into the runner through the
+/* minitest, RSpec, pytest and unittest. A shim from shims/ gets into the runner through the
  * environment, so the command may be rake, bundle or a script. It reads:
  *
  *   BISECT_TESTS    a file of the ids to run, one a line; unset: run what the command says
  *   BISECT_STOP_AT  "pass" or "fail": stop when the last id of the file has that result
+ *   BISECT_UNLOADED a file of the test files not to load, one a line; may be unset
  *   BISECT_EVENTS   a file to append lines to, at once, with tabs between their fields:
  *                       runner NAME          seed N          operand WORD          option WORD
  *                       start ID SELECTOR [TITLE]            pass|fail|skip ID SECONDS
+ *                       loaded FILE          and, for the tests that follow: file FILE, scope NAME
  */
 #include "generated/shims.h"
 #include "steps/runners/words.h"
@@ -39,17 +41,26 @@ void shim_read_event(Transcript *transcript, const char *line)
         transcript->runner = value;
     else if (g_str_equal(fields[0], "seed"))
         transcript->seed = value;
+    else if (g_str_equal(fields[0], "scope"))
+        transcript->scope = value;
+    else if (g_str_equal(fields[0], "file"))
+        transcript->file = value;
+    else if (g_str_equal(fields[0], "loaded"))
+        json_array_append_new(transcript->files, json_string(value));
     else if (g_str_equal(fields[0], "operand"))
         json_array_append_new(transcript->operands, json_string(value));
     else if (g_str_equal(fields[0], "option"))
         json_array_append_new(transcript->options, json_string(value));
 }
 
-static bool install(RunnerCommand *command, const char *shim, const char *search_path,
-                    GError **error)
+char *shim_write(const RunnerCommand *command, const char *shim, GError **error)
 {
-    g_autofree char *path = command_write(command, shim, shims_file(shim), error);
-    command_extend(command, search_path, ":", command->dir);
+    return command_write(command, shim, shims_file(shim), error);
+}
+
+static bool install(RunnerCommand *command, const char *shim, GError **error)
+{
+    g_autofree char *path = shim_write(command, shim, error);
     return path;
 }
 
@@ -64,22 +75,32 @@ static bool prepare_ruby(const TestSuite *suite, const TestPlan *plan, RunnerCom
         g_autofree char *option = g_strconcat("--seed=", suite->seed, NULL);
         command_extend(command, "SPEC_OPTS", " ", option);
     }
-    return install(command, "bisector_order.rb", "RUBYLIB", error) &&
+    command_extend(command, "RUBYLIB", ":", command->dir);
+    return install(command, "bisector_order.rb", error) &&
            command_pass_plan(suite, plan, command, error);
 }
 
-static bool prepare_pytest(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
+/* First in the path, since Python loads only one sitecustomize. */
+static bool prepare_python(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
                            GError **error)
 {
-    command_extend(command, "PYTEST_PLUGINS", ",", "bisector_order");
-    return install(command, "bisector_order.py", "PYTHONPATH", error) &&
+    const char *given = g_environ_getenv(command->env, "PYTHONPATH");
+    g_autofree char *path = g_strjoin(":", command->dir, given && *given ? given : NULL, NULL);
+    command_set(command, "PYTHONPATH", path);
+    bool is_pytest = suite->runner != &runner_unittest,
+         is_unittest = suite->runner != &runner_pytest;
+    if (is_pytest)
+        command_extend(command, "PYTEST_PLUGINS", ",", "bisector_order");
+    return install(command, "bisector_plan.py", error) &&
+           (!is_pytest || install(command, "bisector_order.py", error)) &&
+           (!is_unittest || install(command, "sitecustomize.py", error)) &&
            command_pass_plan(suite, plan, command, error);
 }
 
 static bool prepare_any(const TestSuite *suite, const TestPlan *plan, RunnerCommand *command,
                         GError **error)
 {
-    return prepare_ruby(suite, plan, command, error) && prepare_pytest(suite, plan, command, error);
+    return prepare_ruby(suite, plan, command, error) && prepare_python(suite, plan, command, error);
 }
 
 /* A filter reshuffles some versions of minitest, so other seeds may be needed for the order. */
@@ -106,13 +127,7 @@ static char *reproduce_by_name(const TestSuite *suite, const TestPlan *plan,
                                G_GNUC_UNUSED guint attempt)
 {
     GPtrArray *words = words_new(suite->argv);
-    for (const char *const *operand = suite->operands; *operand; operand++) {
-        guint last = words->len - 1;
-        while (last && !g_str_equal(words->pdata[last], *operand))
-            last--;
-        if (last)
-            g_ptr_array_remove_index(words, last);
-    }
+    words_drop_operands(words, suite->operands);
     words_add_all(words, suite->options);
     if (suite->seed) {
         words_drop_flag(words, "--seed", true);
@@ -122,10 +137,27 @@ static char *reproduce_by_name(const TestSuite *suite, const TestPlan *plan,
     return words_finish(words);
 }
 
-const OrderRunner runner_minitest = { "minitest",        true, true, 8, prepare_ruby, NULL,
-                                      reproduce_minitest };
-const OrderRunner runner_rspec = { "rspec", true, true, 1, prepare_ruby, NULL, reproduce_by_name };
-const OrderRunner runner_pytest = {
-    "pytest", true, true, 1, prepare_pytest, NULL, reproduce_by_name
-};
-const OrderRunner runner_any = { "any", true, false, 0, prepare_any, gtest_read_line, NULL };
+/* A pattern leaves the way that tests are found, and so their order, as it was. */
+static char *reproduce_unittest(const TestSuite *suite, const TestPlan *plan,
+                                G_GNUC_UNUSED guint attempt)
+{
+    GPtrArray *words = words_new(suite->argv);
+    words_drop_flag(words, "-k", true);
+    for (guint i = 0; i < plan->count; i++) {
+        words_add(words, "-k");
+        words_add(words, "*%s", plan->selectors[i]);
+    }
+    return words_finish(words);
+}
+
+#define SHIMMED .reports_tests = true, .can_scan = true
+const OrderRunner runner_minitest = { "minitest", SHIMMED, .attempts = 8, .prepare = prepare_ruby,
+                                      .reproduce = reproduce_minitest };
+const OrderRunner runner_rspec = { "rspec", SHIMMED, .attempts = 1, .prepare = prepare_ruby,
+                                   .reproduce = reproduce_by_name };
+const OrderRunner runner_pytest = { "pytest", SHIMMED, .attempts = 1, .prepare = prepare_python,
+                                    .reproduce = reproduce_by_name };
+const OrderRunner runner_unittest = { "unittest", SHIMMED, .attempts = 1, .prepare = prepare_python,
+                                      .reproduce = reproduce_unittest };
+const OrderRunner runner_any = { "any", .reports_tests = true, .prepare = prepare_any,
+                                 .read_line = gtest_read_line };

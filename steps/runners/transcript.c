@@ -6,6 +6,7 @@ Transcript *transcript_new(void)
     transcript->tests = g_array_new(FALSE, FALSE, sizeof(TestRun));
     transcript->operands = json_array();
     transcript->options = json_array();
+    transcript->files = json_array();
     transcript->open = g_hash_table_new(NULL, NULL);
     transcript->texts = g_string_chunk_new(1 << 14);
     return transcript;
@@ -16,6 +17,8 @@ void transcript_free(Transcript *transcript)
     g_array_unref(transcript->tests);
     json_decref(transcript->operands);
     json_decref(transcript->options);
+    json_decref(transcript->files);
+    g_clear_pointer(&transcript->subtests, transcript_free);
     g_hash_table_unref(transcript->open);
     g_string_chunk_free(transcript->texts);
     g_free(transcript);
@@ -30,8 +33,12 @@ const char *transcript_text(Transcript *transcript, const char *text, gssize len
 TestRun *transcript_start(Transcript *transcript, const char *id)
 {
     guint index = transcript->tests->len;
-    g_array_append_vals(transcript->tests,
-                        &(TestRun){ .id = id, .seed = transcript->seed, .state = TEST_RUNNING }, 1);
+    TestRun test = { .id = id,
+                     .scope = transcript->scope,
+                     .file = transcript->file,
+                     .seed = transcript->seed,
+                     .state = TEST_RUNNING };
+    g_array_append_val(transcript->tests, test);
     g_hash_table_insert(transcript->open, (char *)id, GUINT_TO_POINTER(index));
     transcript->events++;
     return transcript_at(transcript, index);
@@ -73,6 +80,19 @@ void transcript_end_scope(Transcript *transcript, const char *scope)
     for (guint i = transcript->tests->len; i && !transcript_at(transcript, i - 1)->scope; i--)
         transcript_at(transcript, i - 1)->scope = scope;
     g_hash_table_remove_all(transcript->open);
+    if (transcript->subtests)
+        transcript_end_scope(transcript->subtests,
+                             transcript_text(transcript->subtests, scope, -1));
+}
+
+void transcript_filter(Transcript *transcript, bool (*keep)(const TestRun *, void *context),
+                       void *context)
+{
+    guint kept = 0;
+    for (guint i = 0; i < transcript->tests->len; i++)
+        if (keep(transcript_at(transcript, i), context))
+            *transcript_at(transcript, kept++) = *transcript_at(transcript, i);
+    g_array_set_size(transcript->tests, kept);
 }
 
 static int deferred_last(const void *a, const void *b)
@@ -84,4 +104,6 @@ void transcript_close(Transcript *transcript)
 {
     g_hash_table_remove_all(transcript->open);
     g_array_sort(transcript->tests, deferred_last); /* stable */
+    if (transcript->subtests)
+        transcript_close(transcript->subtests);
 }

@@ -16,22 +16,26 @@ typedef struct {
     const char *selector; /* how the runner's own command line names it; NULL: by its id */
     const char *title;    /* for people, where the id says little; or NULL */
     const char *scope;    /* tests of different scopes share no process; or NULL */
+    const char *file;     /* that holds it, if the runner loads files one by one; or NULL */
     const char *seed;     /* of the order that it ran in; NULL if that owes nothing to one */
     TestState state;
     bool is_deferred; /* it went on only after the tests that are not */
-    guint subtests;   /* that it started, and that a plan cannot choose among */
+    guint subtests;   /* that it started, at any depth */
     double seconds;
 } TestRun;
 
-typedef struct {
-    const char *runner;  /* NULL until one is recognised */
-    const char *seed;    /* for the tests that start from now on */
-    GArray *tests;       /* of TestRun */
-    json_t *operands;    /* the words of the command that choose tests */
-    json_t *options;     /* words that keep the runner from reordering */
-    guint events;        /* grows with every sign of progress */
-    GHashTable *open;    /* private */
-    GStringChunk *texts; /* private */
+typedef struct Transcript {
+    const char *runner;              /* NULL until one is recognised */
+    const char *seed, *scope, *file; /* for the tests that start from now on */
+    GArray *tests;                   /* of TestRun */
+    json_t *operands;                /* the words of the command that choose tests */
+    json_t *options;                 /* words that keep the runner from reordering */
+    json_t *files;                   /* of tests, in the order that they were loaded */
+    struct Transcript *subtests;     /* those right below a test, as TEST/NAME; or NULL */
+    bool is_list_unread;             /* the command never opened $BISECT_TESTS */
+    guint events;                    /* grows with every sign of progress */
+    GHashTable *open;                /* private */
+    GStringChunk *texts;             /* private */
 } Transcript;
 
 Transcript *transcript_new(void);
@@ -53,8 +57,12 @@ void transcript_update(Transcript *transcript, const char *id, TestState state, 
 /* A test that is running now; or NULL. */
 const TestRun *transcript_running(const Transcript *transcript);
 
-/* Gives the tests since the last call their scope. */
+/* Gives the tests and subtests since the last call their scope. */
 void transcript_end_scope(Transcript *transcript, const char *scope);
+
+/* Drops the tests for which `keep` is false. The transcript must be closed. */
+void transcript_filter(Transcript *transcript, bool (*keep)(const TestRun *, void *context),
+                       void *context);
 
 /* Ends the transcript, moving deferred tests behind the others. */
 void transcript_close(Transcript *transcript);

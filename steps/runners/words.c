@@ -45,6 +45,29 @@ bool words_name_program(const char *const *argv, const char *program)
     return false;
 }
 
+void words_drop_operands(GPtrArray *words, const char *const *operands)
+{
+    for (; *operands; operands++) {
+        guint last = words->len - 1;
+        while (last && !g_str_equal(words->pdata[last], *operands))
+            last--;
+        if (last)
+            g_ptr_array_remove_index(words, last);
+    }
+}
+
+bool words_run_make(const char *const *argv)
+{
+    return words_name_program(argv, "make") || words_name_program(argv, "gmake");
+}
+
+void words_set_variable(GPtrArray *words, const char *setting)
+{
+    if (!g_str_equal(words->pdata[0], "env") || (words->len > 1 && *(char *)words->pdata[1] == '-'))
+        g_ptr_array_insert(words, 0, g_strdup("env"));
+    g_ptr_array_insert(words, 1, g_strdup(setting));
+}
+
 char *words_finish(GPtrArray *words)
 {
     char *line = shell_join(strings_of(words));
@@ -72,6 +95,13 @@ bool command_pass_file(RunnerCommand *command, const char *variable, const char 
     return path;
 }
 
+static bool pass_lines(RunnerCommand *command, const char *variable, const char *name, char **lines,
+                       GError **error)
+{
+    g_autofree char *joined = g_strjoinv("\n", lines), *text = g_strconcat(joined, "\n", NULL);
+    return command_pass_file(command, variable, name, text, error);
+}
+
 bool command_pass_plan(G_GNUC_UNUSED const TestSuite *suite, const TestPlan *plan,
                        RunnerCommand *command, GError **error)
 {
@@ -79,8 +109,9 @@ bool command_pass_plan(G_GNUC_UNUSED const TestSuite *suite, const TestPlan *pla
         return true;
     if (plan->stop_at)
         command_set(command, "BISECT_STOP_AT", plan->stop_at);
-    g_autofree char *ids = g_strjoinv("\n", plan->ids), *lines = g_strconcat(ids, "\n", NULL);
-    return command_pass_file(command, "BISECT_TESTS", "tests.txt", lines, error);
+    return pass_lines(command, "BISECT_TESTS", "tests.txt", plan->ids, error) &&
+           (!plan->unloaded ||
+            pass_lines(command, "BISECT_UNLOADED", "unloaded.txt", plan->unloaded, error));
 }
 
 void command_set(RunnerCommand *command, const char *variable, const char *value)

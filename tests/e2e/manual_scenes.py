@@ -96,7 +96,13 @@ class Scene:
     def order(self, text):
         """In each suite the second test fails, whichever the seed makes it."""
         write("order.txt", "logout works\nlogin works\n")
-        write("run-listed-tests", '#!/bin/sh\n! grep -q logout "$BISECT_TESTS"\n')
+        write("run-listed-tests", '#!/bin/sh\n[ "$(wc -l <"$BISECT_TESTS")" = 1 ]\n')
+        write("runner", """\
+            #!/bin/sh
+            [ $# = 3 ] && cases="<testcase name='$3'/>"
+            both="<testcase name='a'/><testcase name='b'><failure/></testcase>"
+            echo "<testsuite>${cases:-$both}</testsuite>" >"$2"
+            """)
         if "rspec" not in text:
             return
         write("Gemfile", "gem 'rspec'\n")

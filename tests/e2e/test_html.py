@@ -291,12 +291,12 @@ def test_transitions_of_the_rate(browser, show):
 def test_an_order_search(bisector, browser, show):
     write("order.txt", "\n".join(map(str, [*range(40), MARKUP, *range(40, 90), "victim"])))
     flags = ["--tests", "order.txt", "--victim", "victim", "--", "sh", "-c"]
-    show("order", *flags, '! grep -q markup "$BISECT_TESTS"', status=0)
+    show("order", *flags, '[ "$(grep -c -e markup -e victim "$BISECT_TESTS")" != 2 ]', status=0)
     assert headline(browser) == "victim passes alone, and fails after 1 other test"
     assert browser.each(".answer li") == [MARKUP]
     rounds = bisector.json("report")["rounds"]
     assert browser.column("rounds", 2) == [run["result"] for run in rounds]
-    show("order", *flags, "false", status=1)
+    show("order", *flags, '! grep -q victim "$BISECT_TESTS"', status=1)
     assert headline(browser).startswith("Not order-dependent")
 
 

@@ -5,19 +5,23 @@ import signal
 import subprocess
 
 import pytest
-from conftest import ROOT, lines, only_the_victim_hung, wait_until, with_enough_time, write
+from conftest import (ROOT, Repo, lines, only_the_victim_hung, sh, wait_until, with_enough_time,
+                      write)
 
 IDS = [f"t{i}" for i in range(60)]
 LIST = ("--tests", "order.txt", "--victim", "victim")
 
 
-def suite(body, ids=IDS):
-    """`body` decides the victim's result; `has ID` tells whether that test ran."""
+def suite(body, ids=IDS, others=0):
+    """`body` decides the victim's result, and `others` that of any other last test.
+
+    `has ID` tells whether that test ran."""
     write("order.txt", "\n".join([*ids, "victim", "later"]) + "\n")
     write("run", f"""\
         #!/bin/sh
         has() {{ grep -qxF -- "$1" "$BISECT_TESTS"; }}
-        wc -l <"$BISECT_TESTS" >>sizes
+        wc -l <"$BISECT_TESTS" >>sizes.log
+        has victim || exit {others}
         {body}
         """)
 
@@ -36,10 +40,10 @@ def test_finds_tests_that_are_needed_together(bisector, culprits):
     answer = order(bisector)
     assert (answer["outcome"], answer["victim"]) == ("found", "victim")
     assert (answer["culprits"], answer["mode"], answer["minimal"]) == (culprits, "polluted", True)
-    sizes = [int(size) for size in lines("sizes")]
+    sizes = [int(size) for size in lines("sizes.log")]
     assert (answer["runs"], answer["tests_run"]) == (len(sizes), sum(sizes))
     assert shell(answer["command"]) == 1
-    assert lines("sizes")[-1] == str(len(culprits) + 1)
+    assert lines("sizes.log")[-1] == str(len(culprits) + 1)
 
 
 def test_inverted(bisector):
@@ -73,7 +77,7 @@ def test_victim_that_hangs(bisector):
 
 def sometimes(percent):
     """Draws from the number of runs so far, so that the test is repeatable."""
-    return f'[ $((0x$(wc -l <sizes | md5sum | cut -c1-6) % 100)) -lt {percent} ]'
+    return f'[ $((0x$(wc -l <sizes.log | md5sum | cut -c1-6) % 100)) -lt {percent} ]'
 
 
 def test_failure_that_reproduces_half_the_time(bisector):
@@ -109,13 +113,82 @@ def test_pollution_that_outlives_a_run_blames_no_innocent_test(bisector):
     assert order(bisector, "--run-cost", 20, status=None)["culprits"] in ([], ["t10"])
 
 
+@pytest.mark.parametrize("script, problem", [
+    (sometimes(60), "did not open the file"),
+    ('cat "$BISECT_TESTS"; exit 1', "failed on every other test"),
+    ('! grep -qx t30 "$BISECT_TESTS"', "fails even when the victim is not listed"),
+])
+def test_a_command_that_does_not_tell_of_the_victim_gives_no_verdict(bisector, script, problem):
+    suite("")
+    write("run", f"#!/bin/sh\necho >>sizes.log\n{script}\n")
+    answer = order(bisector, "--run-cost", 20, status=125)
+    assert problem in answer["problem"] and answer["culprits"] == []
+
+
+def test_a_polluter_may_fail_itself(bisector):
+    suite("! has t0", others='"$(tail -n 1 "$BISECT_TESTS" | grep -cx t0)"')
+    assert order(bisector)["culprits"] == ["t0"]
+
+
+LEAVES_A_FILE = "has t10 && mkdir -p state && echo >>state/dirty; ! [ -e state/dirty ]"
+
+
+def test_in_a_checkout_each_run_starts_without_the_files_of_the_last(bisector):
+    Repo(".").commit({"tracked": "text"})
+    write("notes", "the user's")
+    suite(LEAVES_A_FILE)
+    order(bisector, "--max-runs", 4, status=125)
+    assert os.path.exists("state/dirty")
+    answer = bisector.json("order", "--resume", "--max-runs", 99, status=0)
+    assert (answer["culprits"], answer["files_added"]) == (["t10"], ["state"])
+    assert lines("notes") == ["the user's"] and os.path.exists("state/dirty")
+    assert "Each run started without these" in bisector("report").stdout
+
+
+def test_a_file_that_cannot_be_set_aside_needs_a_reset(bisector):
+    suite(LEAVES_A_FILE)
+    for changed in ("state", "state/dirty"):  # outside a checkout; and there from the start
+        answer = order(bisector, status=125)
+        assert (answer["reason"], answer["files_changed"]) == ("left-behind", [changed])
+    assert order(bisector, "--reset", "rm -rf state")["culprits"] == ["t10"]
+
+
+TAP_RUNNER = """\
+    #!/bin/sh
+    [ $# -gt 0 ] || set -- a broken polluter b victim c
+    echo "1..$#"
+    for test; do
+        n=$((n + 1))
+        case $test$dirty in broken*|victim1) printf 'not ' ;; polluter) dirty=1 ;; esac
+        echo "ok $n - $test"
+    done
+    """
+
+
+@pytest.mark.parametrize("flags, ending", [(["--runner", "results"], ""),
+                                           (["--results", "out.tap"], " >out.tap")])
+def test_order_and_results_from_tap(bisector, flags, ending):
+    write("tap", TAP_RUNNER)
+    answer = bisector.json("order", *flags, *sh(f'./tap $(cat "$BISECT_TESTS"){ending}'), status=0)
+    assert (answer["victim"], answer["culprits"]) == ("victim", ["polluter"])
+    assert answer["failing"] == ["broken"]
+
+
+@pytest.mark.parametrize("script, problem", [
+    ("./tap >out.tap", "ran where"), ('[ -s "$BISECT_TESTS" ] || ./tap >out.tap', "ran no test")])
+def test_results_that_ignore_the_list_or_are_stale_give_no_verdict(bisector, script, problem):
+    write("tap", TAP_RUNNER)
+    answer = bisector.json("order", "--results", "out.tap", *sh(script), status=125)
+    assert problem in answer["problem"]
+
+
 def test_untestable_runs_are_neither_passes_nor_failures(bisector):
     suite(f"{sometimes(25)} && exit 125; ! has t21")
     assert order(bisector, "--run-cost", 20)["culprits"] == ["t21"]
 
 
 def test_resumes_once_the_rig_is_mended(bisector):
-    suite('[ "$(wc -l <sizes)" -gt 6 ] && ! [ -e mended ] && exit 125; ! has t21')
+    suite('[ "$(wc -l <sizes.log)" -gt 6 ] && ! [ -e mended ] && exit 125; ! has t21')
     assert order(bisector, status=125)["problem"] == "The command exited 125."
     write("mended", "")
     assert bisector.json("order", "--resume", status=0)["culprits"] == ["t21"]
@@ -147,15 +220,15 @@ def test_shows_each_round_and_report_says_the_same(bisector):
     suite("! has t21")
     done = bisector("order", *LIST, "--report", "r.xz", "--", "./run", status=0)
     assert "reproducing, 61 tests" in done.stderr
-    assert done.stderr.count("iteration ") == len(lines("sizes"))
+    assert done.stderr.count("iteration ") == len(lines("sizes.log"))
     assert bisector("report", "r.xz", status=0).stdout == done.stdout
 
 
 @pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGKILL])
 def test_interrupt_and_resume(bisector, signal_number):
-    suite('[ "$(wc -l <sizes)" = 12 ] && [ -e hold ] && touch held && sleep 600; ! has t21')
+    suite('[ "$(wc -l <sizes.log)" = 12 ] && [ -e hold ] && touch held && sleep 600; ! has t21')
     whole = order(bisector, "--run-cost", 20)
-    os.remove("sizes")
+    os.remove("sizes.log")
     write("hold", "")
     process = bisector.start("order", *LIST, "--run-cost", 20, "--format", "json", "--", "./run",
                              stdout=subprocess.PIPE, env={**os.environ, "TMPDIR": os.getcwd()})
@@ -196,14 +269,16 @@ def test_will_not_resume_another_question(bisector):
     (["--tests", "twice.txt", "--victim", "victim", "--", "./run"], "listed 2 times"),
     (["--tests", os.devnull, "--victim", "victim", "--", "./run"], "no test is listed"),
     ([*LIST, "--", "./absent"], "command not found"),
+    ([*LIST, "--all", "--", "./run"], "give --victim or --all"),
+    ([*LIST, "--reset", "echo no database >&2; false", "--", "./run"], "no database"),
     ([*LIST], "give the command"),
-    (["--", "echo", "no runner here"], "for another runner, --tests and --victim"),
+    (["--", "echo", "no runner here"], "for another runner, --results or --tests"),
 ])
 def test_bad_input(bisector, args, message):
     suite("exit 0")
     write("twice.txt", "victim\na\nvictim\n")
     assert message in bisector("order", *args, status=254).stderr
-    assert not lines("sizes")
+    assert not lines("sizes.log")
 
 
 @pytest.mark.slow

@@ -1,4 +1,6 @@
-"""`order` on Debian's minitest, RSpec, pytest, GoogleTest and Go."""
+"""`order` on real test runners."""
+import glob
+import json
 import os
 import shutil
 import subprocess
@@ -27,7 +29,7 @@ def reproduce(answer):
     assert answer["command_checked"] and "bisector" not in answer["command"].lower()
     done = subprocess.run(answer["command"], shell=True, capture_output=True, text=True)
     assert done.returncode != 0
-    return done.stdout
+    return done.stdout + done.stderr
 
 
 def minitest_suite(victim="assert_nil $left && $right"):
@@ -136,9 +138,79 @@ def test_pytest_in_random_order(bisector, monkeypatch):
     pytest_suite('assert "odd" not in seen')
     command = [*PYTEST, "tests", "--random-order", "--random-order-seed"]
     seed = failing_seed(lambda seed: [*command, seed])
-    answer = bisector.json("order", "--", *command, seed, "-n2", status=0)
+    answer = bisector.json("order", "--", *command, seed, "-n1", status=0)
     assert (answer["runner"], answer["culprits"]) == ("pytest", [ODD])
     assert "1 failed, 1 passed" in reproduce(answer)
+
+
+def test_the_order_of_the_xdist_worker_that_failed(bisector, monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p xdist.plugin")
+    write("test_it.py", """
+        import pytest
+        seen = []
+        @pytest.mark.xdist_group("a")
+        def test_polluter(): seen.append(1)
+        @pytest.mark.xdist_group("b")
+        def test_cleaner(): seen.clear()
+        @pytest.mark.xdist_group("a")
+        def test_victim(): assert not seen
+        """)
+    answer = bisector.json("order", "--", *PYTEST, "-n2", "--dist", "loadgroup", status=0)
+    assert (answer["culprits"], answer["tests_before"]) == (["test_it.py::test_polluter"], 1)
+    assert "1 failed, 1 passed" in reproduce(answer)
+
+
+UNITTEST = (sys.executable, "-m", "unittest")
+
+
+def unittest_file(name, *methods, top=""):
+    body = "".join(f"    {method}\n" for method in methods)
+    write(name, f"import os, unittest\n{top}\nclass T(unittest.TestCase):\n{body}")
+
+
+def test_unittest_passes_over_a_broken_test_and_can_explain_all(bisector, monkeypatch):
+    write("site/sitecustomize.py", "import os; os.environ['CUSTOM'] = '1'")
+    monkeypatch.setenv("PYTHONPATH", os.path.abspath("site"))
+    unittest_file("test_a.py", "def test_broken(self): assert False",
+                  "def test_custom(self): assert os.environ['CUSTOM']",
+                  "def test_left(self): os.environ['LEFT'] = '1'",
+                  "def test_right(self): os.environ['RIGHT'] = '1'",
+                  "def test_skips(self): self.skipTest('no')")
+    unittest_file("test_b.py", "def test_it(self):",
+                  "    with self.subTest(): assert 'LEFT' not in os.environ")
+    unittest_file("test_c.py", "@classmethod",
+                  "def setUpClass(cls): assert 'RIGHT' not in os.environ",
+                  "def test_it(self): pass")
+    text = bisector("order", "--", *UNITTEST, "-f", "-k", "*.test_[!b]*", status=0).stdout
+    assert "test_a.T.test_left" in text
+    text = bisector("order", "--", *UNITTEST, status=0).stdout
+    assert "test_a.T.test_broken  (fails alone too)" in text and "--resume --all" in text
+    answer = bisector.json("order", "--resume", "--all", status=0)
+    assert [(each["victim"], each["outcome"], each["culprits"]) for each in answer["victims"]] == [
+        ("test_b.T.test_it", "found", ["test_a.T.test_left"]),
+        ("test_a.T.test_broken", "independent", []),
+        ("test_c.T.test_it", "found", ["test_a.T.test_right"])]
+    assert "Ran 2 tests" in reproduce(answer)
+    assert bisector("report", status=0).stdout.count("Victim: ") == 3
+
+
+@pytest.mark.parametrize("command", [PYTEST, UNITTEST, (*UNITTEST, "test_a", "test_b", "test_c")])
+def test_a_python_file_that_pollutes_when_loaded(bisector, command):
+    unittest_file("test_a.py", "def test_it(self): assert 'DIRTY' not in os.environ")
+    unittest_file("test_b.py", "def test_it(self): pass")
+    unittest_file("test_c.py", "def test_it(self): pass", top="os.environ['DIRTY'] = '1'")
+    answer = bisector.json("order", "--", *command, status=0)
+    assert (answer["items"], answer["culprits"]) == ("files", ["test_c.py"])
+    assert subprocess.run(answer["command"], shell=True, capture_output=True).returncode == 1
+
+
+@pytest.mark.parametrize("command, path, head, check", [
+    ("test", "test/{}_test.rb", "require 'minitest/autorun'", "assert_nil $dirty"),
+    ("rspec", "spec/{}_spec.rb", "", "expect($dirty).to be_nil")])
+def test_a_ruby_file_that_pollutes_when_loaded(bisector, command, path, head, check):
+    for name, top, body in [("a", "", check), ("b", "", ""), ("c", "$dirty = 1", "")]:
+        write(path.format(name), f"{head}\n{top}\ndescribe('{name}') {{ it('is') {{ {body} }} }}")
+    assert bisector.json("order", "--", command, status=0)["culprits"] == [path.format("c")]
 
 
 def test_pytest_inverted_among_other_failures(bisector):
@@ -218,6 +290,16 @@ def test_googletest_with_no_flags_and_a_crash(bisector, gtest, monkeypatch):
     assert answer["culprits"] == ["Other.Prints"]
 
 
+def test_a_shard_of_googletest_through_make(bisector, gtest, monkeypatch):
+    write("Makefile", f"test:\n\t{gtest}\n")
+    monkeypatch.setenv("CRASH", "1")
+    monkeypatch.setenv("GTEST_FILTER", "Other.Prints:Other.IsSkipped:Victim.Crashes")
+    monkeypatch.setenv("GTEST_TOTAL_SHARDS", "2")
+    monkeypatch.setenv("GTEST_SHARD_INDEX", "0")
+    answer = bisector.json("order", "--", "make", "test", status=0)
+    assert answer["culprits"] == ["Other.Prints"] and "Running 2 tests" in reproduce(answer)
+
+
 def test_an_order_that_changes_between_runs_stops_the_search(bisector, gtest):
     write("shuffled", f"""\
         #!/bin/sh
@@ -259,15 +341,34 @@ def test_go(bisector, go):
     assert reproduce(answer).count("=== RUN") == 3
 
 
-def test_go_says_that_subtests_were_not_told_apart(bisector, go):
-    go("a", [], """func TestSuite(t *testing.T) {
+def test_go_sibling_subtests(bisector, go):
+    go("a", ["TestOther"], """func TestSuite(t *testing.T) {
+        for _, name := range []string{"a", "dirty (1+1)", "b", "victim", "c"} {
+            t.Run(name, func(t *testing.T) {
+                dirty = dirty || name[0] == 'd'
+                if name == "victim" && dirty { t.Fail() } }) } }""")
+    subprocess.run(["go", "test", "-c", "./a"], check=True)
+    answer = bisector.json("order", "--", "./a.test", status=0)
+    assert (answer["victim"], answer["culprits"]) == ("TestSuite/victim", ["TestSuite/dirty_(1+1)"])
+    assert reproduce(answer).count("=== RUN") == 3
+
+
+def test_go_says_that_deeper_subtests_were_not_told_apart(bisector, go):
+    go("a", [], """func TestSuite(t *testing.T) { t.Run("group", func(t *testing.T) {
         t.Run("first", func(t *testing.T) { dirty = true })
-        t.Run("second", func(t *testing.T) { if dirty { t.Fail() } }) }""")
+        t.Run("second", func(t *testing.T) { if dirty { t.Fail() } }) }) }""")
     subprocess.run(["go", "test", "-c", "./a"], check=True)
     assert "subtests may break another" in bisector("order", "--", "./a.test", status=125).stdout
-    answer = bisector.json("report")
-    assert (answer["outcome"], answer["reason"]) == ("undecided", "subtests")
-    assert "--- FAIL: TestSuite/second" in bisector("report", "--log", 2).stdout
+    assert bisector.json("report")["reason"] == "subtests"
+
+
+def test_go_through_make(bisector, go):
+    go("a", ["TestVictim", "TestDirty"], "")
+    go("b", ["TestOther"], """func TestDirty(t *testing.T) { dirty = true }
+        func TestVictim(t *testing.T) { if dirty { t.Fail() } }""")
+    write("Makefile", "test:\n\tgo test -vet=off ./...\n")
+    answer = bisector.json("order", "--", "make", "test", status=0)
+    assert answer["culprits"] == ["TestDirty"] and "--- FAIL: TestVictim" in reproduce(answer)
 
 
 def test_go_subtests_in_a_changing_order_are_not_called_flaky(bisector, go):
@@ -306,3 +407,99 @@ def test_go_names_too_long_for_a_command_line(bisector, go):
     answer = bisector.json("order", "--victim", "TestVictim", "--max-runs", 5, "--",
                            "go", "test", "./a", status=125)
     assert answer["in_order"] == {"passed": 2, "failed": 0}
+
+
+def test_cargo(bisector):
+    write("Cargo.toml", '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2018"\n')
+    write("src/lib.rs", "#[test] fn dirty() {}\n#[test] fn victim() {}\n")
+    write("tests/it.rs", """
+        static mut DIRTY: bool = false;
+        #[test] #[should_panic] fn a_panics() { panic!() }
+        #[test] #[ignore] fn b_is_ignored() {}
+        #[test] fn dirty() { unsafe { DIRTY = true } }
+        #[test] fn dirty_too_by_name() {}
+        #[test] fn victim() { assert!(unsafe { !DIRTY }) }
+        #[test] fn will_abort() { if unsafe { DIRTY } { std::process::abort() } }
+        """)
+    answer = bisector.json("order", "--all", "--", "cargo", "test", "--offline", "-q", status=0)
+    assert [(each["victim"], each["symptom"], each["culprits"]) for each in answer["victims"]] == [
+        ("victim", "fails", ["dirty"]), ("will_abort", "crashes", ["dirty"])]
+    assert "1 passed; 1 failed" in reproduce(answer)
+
+
+def test_ctest_with_a_fixture_and_an_order_by_cost(bisector):
+    write("CMakeLists.txt", """
+        cmake_minimum_required(VERSION 3.20)
+        project(shop NONE)
+        enable_testing()
+        add_test(NAME "the victim" COMMAND sh -c "test -e up && ! test -e dirty")
+        add_test(NAME other COMMAND true)
+        add_test(NAME polluter COMMAND touch dirty)
+        add_test(NAME set-up COMMAND touch up)
+        add_test(NAME left-out COMMAND false)
+        set_tests_properties(set-up PROPERTIES FIXTURES_SETUP up)
+        set_tests_properties("the victim" PROPERTIES FIXTURES_REQUIRED up DEPENDS "other;polluter")
+        """)
+    subprocess.run(["cmake", "-S", ".", "-B", "out"], check=True, capture_output=True)
+    answer = bisector.json("order", "--reset", "rm -f out/up out/dirty", "--",
+                           "ctest", "--test-dir", "out", "-j2", "-E", "left", status=0)
+    assert (answer["victim"], answer["culprits"]) == ("the victim", ["polluter"])
+    assert "the victim (Failed)" in reproduce(answer)
+
+
+def test_junit_in_random_order(bisector):
+    jars = ["junit-jupiter-*-5*", "junit-platform-[celr]*-1*", "opentest4j*", "picocli",
+            "apiguardian-api", "univocity-parsers"]
+    path = ":".join(jar for name in jars for jar in sorted(glob.glob(f"/usr/share/java/{name}.jar"))
+                    if "standalone" not in jar)
+    write("ShopTest.java", """
+        import org.junit.jupiter.api.*;
+        class ShopTest {
+            static boolean dirty;
+            @Test void a() {}
+            @Test @Disabled void b() {}
+            @RepeatedTest(2) void pollutes(RepetitionInfo info) { dirty = true; }
+            @Test void victim() { Assertions.assertFalse(dirty); }
+        }""")
+    subprocess.run(["javac", "-cp", path, "-d", "out", "ShopTest.java"], check=True)
+
+    def command(seed):
+        return ["java", "-XX:TieredStopAtLevel=1", "-cp", f"{path}:out",
+                "org.junit.platform.console.ConsoleLauncher", "--scan-classpath", "out", "--config",
+                "junit.jupiter.testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random",
+                f"--config=junit.jupiter.execution.order.random.seed={seed * 7919}"]
+    answer = bisector.json("order", "--", *command(failing_seed(command)), status=0)
+    assert answer["victim"] == "ShopTest#victim"
+    assert answer["culprits"] == ["ShopTest#pollutes(org.junit.jupiter.api.RepetitionInfo)"]
+    assert "1 tests failed" in reproduce(answer)
+
+
+def javascript_suite(head=""):
+    write("a.test.js", f"{head}\ntest('pays', () => {{}});\n")
+    write("b.test.js", head + """
+        let dirty = false;
+        describe('a shop', () => {
+            test('opens', () => {});
+            test.skip('is skipped', () => {});
+            test('sells (1+1)', () => { dirty = true; });
+        });
+        test('pays', () => { expect(dirty).toBe(false); });
+        """)
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="these runners come from npm")
+@pytest.mark.parametrize("packages, head, flags", [
+    (["jest@29"], "", ["test.js", "--randomize", "--seed={}"]),
+    (["vitest@3", "vite@6"], "import { describe, expect, test } from 'vitest';",
+     ["--run", "--sequence.shuffle.tests", "--sequence.seed={}"])], ids=["jest", "vitest"])
+def test_javascript_shuffled_through_npm(bisector, packages, head, flags):
+    write("package.json", json.dumps({"scripts": {"test": packages[0].split("@")[0]}}))
+    subprocess.run(["npm", "install", "--no-audit", "--no-fund", *packages], check=True)
+    javascript_suite(head)
+
+    def command(seed):
+        return ["npm", "test", "--", *(flag.format(seed) for flag in flags)]
+    answer = bisector.json("order", "--", *command(failing_seed(command)), status=0)
+    assert answer["victim"] == "b.test.js > pays"
+    assert answer["culprits"] == ["b.test.js > a shop sells (1+1)"]
+    assert "1 failed" in reproduce(answer)

@@ -258,7 +258,7 @@ def test_earlier_runs_count_only_with_the_same_secret_in_the_command(bisector, r
 
 def test_order_keeps_no_secret_of_its_command(bisector):
     write("list", "a\nb\nc\n")
-    write("suite", '#!/bin/sh\necho "$@" | tee -a seen; ! grep -q a $BISECT_TESTS\n')
+    write("suite", '#!/bin/sh\necho "$@" | tee -a seen; [ $(grep -c [ac] $BISECT_TESTS) != 2 ]\n')
     order = ("order", "--report", "r.xz", "--max-runs")
     given = ("--tests", "list", "--victim", "c", "--", "./suite", "--password", "hunter2 a")
     assert_clean(bisector(*order, 2, *given, status=125),

@@ -329,7 +329,7 @@ def test_in_place_is_never_inherited(bisector, repo):
 def order_with(bisector, actions, *flags, status):
     """Test a breaks c, and so does anything but 1 in the file f."""
     write("list", "a\nb\nc\n")
-    script = at_runs(actions) + "! grep -q a $BISECT_TESTS && grep -q 1 f"
+    script = at_runs(actions) + "[ $(grep -c '[ac]' $BISECT_TESTS) != 2 ] && grep -q 1 f"
     return bisector.json("order", "--tests", "list", "--victim", "c", "--report", "r.xz", *flags,
                          *sh(script), status=status)
 

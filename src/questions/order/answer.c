@@ -1,17 +1,130 @@
 #include "src/questions/order/answer.h"
 
-#include "reports/count/counts_json.h"
+#include "src/base/walk.h"
 
-/* The driver ends by noting a command for its smallest set, unless a checked one is there. */
-static const char *noted_command(const Report *report, const TestSet *smallest)
+/* The driver ends by noting a command for each smallest set, unless a checked one is there. */
+static const char *noted_command(const Report *report, OrderTopic topic, const TestSet *smallest)
 {
     for (size_t i = json_array_size(report->records); smallest && i--;) {
         const json_t *record = json_array_get(report->records, i);
-        if (g_strcmp0(json_get_text(record, "type"), "order-command") == 0)
+        OrderTopic noted = order_topic_decode(record);
+        if (g_strcmp0(json_get_text(record, "type"), "order-command") == 0 &&
+            noted.victim == topic.victim && noted.items == topic.items)
             return json_get_int(record, "size") == smallest->len ? json_get_text(record, "command")
                                                                  : NULL;
     }
     return NULL;
+}
+
+static const char *stopping_problem(const OrderState *state)
+{
+    return state->last ? state->last->problem : NULL;
+}
+
+static const char *find_problem(const OrderState *state, const OrderInquiry *inquiry)
+{
+    OrderStatus status = order_inquiry_findings(inquiry).status;
+    if (stopping_problem(state) && !order_inquiry_is_over(inquiry))
+        return stopping_problem(state);
+    if (status == ORDER_UNTESTABLE)
+        return inquiry->last->why;
+    if (state->was_list_unread && order_inquiry_is_alike(inquiry))
+        return "The command did not open the file $BISECT_TESTS, so it cannot have run the tests "
+               "listed there.";
+    return order_inquiry_doubt(inquiry);
+}
+
+static OrderDoubt find_doubt(const OrderState *state, const OrderSuite *suite)
+{
+    /* One subtest may break another, every time or, if their order varies, at random. */
+    if (suite->victim_has_subtests)
+        return DOUBT_SUBTESTS;
+    return g_hash_table_size(state->changed) ? DOUBT_LEFT_BEHIND : DOUBT_NONE;
+}
+
+static VictimAnswer answer_victim(const Report *report, const OrderState *state,
+                                  const OrderInquiry *inquiry)
+{
+    const OrderSuite *suite = inquiry->suite;
+    VictimAnswer answer = { inquiry, order_inquiry_findings(inquiry), ORDER_UNDECIDED,
+                            .victim = suite->tests[suite->victim].id,
+                            .problem = find_problem(state, inquiry) };
+    OrderStatus *status = &answer.found.status;
+    if (answer.problem)
+        *status = ORDER_UNTESTABLE;
+    else if (order_inquiry_control(inquiry, NULL) != CONTROL_NONE)
+        *status = ORDER_SEARCHING;
+    if (*status == ORDER_FLAKY || *status == ORDER_ALWAYS_FAILS) {
+        answer.doubt = find_doubt(state, suite);
+        answer.outcome = answer.doubt ? ORDER_UNDECIDED : ORDER_INDEPENDENT;
+    } else if (*status == ORDER_FOUND) {
+        answer.outcome = ORDER_DEPENDENT;
+    }
+    bool works = order_inquiry_command_works(inquiry);
+    answer.command = works ? inquiry->check->command
+                           : noted_command(report, inquiry->topic, answer.found.smallest);
+    answer.command_output = works ? inquiry->check->output : NULL;
+    return answer;
+}
+
+static VictimAnswer answer_no_victim(const Report *report, const OrderState *state)
+{
+    const char *problem = stopping_problem(state);
+    OrderStatus status = problem                                     ? ORDER_UNTESTABLE
+                         : state->first_runs < ORDER_FIRST_RUN_LIMIT ? ORDER_SEARCHING
+                                                                     : ORDER_NEVER_FAILS;
+    return (VictimAnswer){ .found.status = status,
+                           .outcome = ORDER_UNDECIDED,
+                           .victim = json_get_text(report->header, "victim"),
+                           .problem = problem };
+}
+
+static void list_failing(OrderAnswer *answer, const OrderInquiry *focus, bool all)
+{
+    OrderState *state = answer->state;
+    const json_t *stored = focus->suite->stored, *others = json_object_get(stored, "failing");
+    for (guint victim = 0; !all && victim < order_state_victims(state); victim++) {
+        if (victim == focus->topic.victim)
+            continue;
+        char *id = (char *)order_suite_victim_id(stored, victim);
+        g_ptr_array_add(answer->failing, id);
+        if (order_state_fails_alone(state, victim))
+            g_hash_table_add(answer->fail_alone, id);
+    }
+    for (size_t i = 0; i < json_array_size(others); i++)
+        g_ptr_array_add(answer->failing, (char *)json_text_value(json_array_get(others, i)));
+}
+
+static void add_victims(OrderAnswer *answer, const Report *report)
+{
+    OrderState *state = answer->state;
+    bool all = json_get_bool(report_options(report), "all");
+    const OrderInquiry *focus = order_state_focus(state, all);
+    VictimAnswer leading =
+        focus ? answer_victim(report, state, focus) : answer_no_victim(report, state);
+    g_array_append_val(answer->victims, leading);
+    answer->outcome = leading.outcome;
+    if (!focus)
+        return;
+    for (guint victim = 0; all && victim < order_state_victims(state); victim++) {
+        if (victim == focus->topic.victim)
+            continue;
+        VictimAnswer other = answer_victim(report, state, order_state_latest(state, victim));
+        g_array_append_val(answer->victims, other);
+        answer->outcome = other.outcome == ORDER_UNDECIDED ? ORDER_UNDECIDED : answer->outcome;
+    }
+    list_failing(answer, focus, all);
+}
+
+static GPtrArray *sorted_paths(GHashTable *set)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    GHashTableIter iter;
+    void *path;
+    for (g_hash_table_iter_init(&iter, set); g_hash_table_iter_next(&iter, &path, NULL);)
+        g_ptr_array_add(paths, path);
+    g_ptr_array_sort(paths, compare_naturally);
+    return paths;
 }
 
 bool order_answer(const Report *report, OrderAnswer *answer, GError **error)
@@ -19,105 +132,27 @@ bool order_answer(const Report *report, OrderAnswer *answer, GError **error)
     OrderState *state = order_state_load(report, error);
     if (!state)
         return false;
-    const OrderSuite *suite = state->suite;
-    OrderFindings found = { .status = state->first_runs < ORDER_FIRST_RUN_LIMIT
-                                          ? ORDER_SEARCHING
-                                          : ORDER_NEVER_FAILS };
-    if (state->search)
-        found = order_search_findings(state->search);
-    const char *problem = state->last ? state->last->problem : NULL;
-    if (problem)
-        found.status = ORDER_UNTESTABLE;
-    else if (state->last && found.status == ORDER_UNTESTABLE)
-        problem = state->last->why;
-    bool is_alike = found.status == ORDER_FLAKY || found.status == ORDER_ALWAYS_FAILS;
-    /* One subtest may break another, every time or, if their order varies, at random. */
-    bool suspects_subtests = is_alike && suite && suite->victim_has_subtests;
-    bool works = order_state_command_works(state);
     *answer = (OrderAnswer){
         .state = state,
-        .found = found,
-        .outcome = found.status == ORDER_FOUND      ? ORDER_DEPENDENT
-                   : is_alike && !suspects_subtests ? ORDER_INDEPENDENT
-                                                    : ORDER_UNDECIDED,
-        .suspects_subtests = suspects_subtests,
         .report = report->path,
-        .victim = suite ? suite->tests[suite->victim].id : json_get_text(report->header, "victim"),
-        .problem = problem,
-        .command = works ? state->check->command : noted_command(report, found.smallest),
-        .command_output = works ? state->check->output : NULL,
+        .victims = g_array_new(false, false, sizeof(VictimAnswer)),
+        .failing = g_ptr_array_new(),
+        .fail_alone = g_hash_table_new(g_str_hash, g_str_equal),
+        .added = sorted_paths(state->added),
+        .changed = sorted_paths(state->changed),
     };
+    add_victims(answer, report);
     return true;
 }
 
 void order_answer_clear(OrderAnswer *answer)
 {
+    if (!answer->state)
+        return;
+    g_array_unref(answer->victims);
+    g_ptr_array_unref(answer->failing);
+    g_hash_table_unref(answer->fail_alone);
+    g_ptr_array_unref(answer->added);
+    g_ptr_array_unref(answer->changed);
     order_state_free(answer->state);
-}
-
-const char *order_outcome_name(OrderOutcome outcome)
-{
-    return (const char *[]){ "found", "independent", "undecided" }[outcome];
-}
-
-static void add_search(json_t *json, const OrderAnswer *answer)
-{
-    static const char *const copied[] = { "runner", "seed", "seed_given", "failing" };
-    const OrderSuite *suite = answer->state->suite;
-    const OrderFindings *found = &answer->found;
-    for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
-        json_object_set(json, copied[i], json_object_get(suite->stored, copied[i]));
-    json_t *ids = json_array(), *titles = json_object();
-    guint count = found->smallest ? found->smallest->len : 0;
-    for (guint i = 0; i <= count; i++) {
-        OrderTest test = suite->tests[i < count ? test_set_at(found->smallest, i) : suite->victim];
-        if (i < count)
-            json_array_append_new(ids, json_text(test.id));
-        if (test.title)
-            json_object_set_new(titles, test.id, json_text(test.title));
-    }
-    const char *mode = !found->smallest ? NULL : found->inverted ? "inverted" : "polluted";
-    json_object_update_new(
-        json,
-        json_pack("{si ss? ss? sb so so so so so so so}", "tests_before", suite->victim, "mode",
-                  mode, "symptom", answer->state->symptom, "minimal", found->minimal, "smallest",
-                  ids, "titles", titles, "alone", counts_to_json(found->alone), "in_order",
-                  counts_to_json(found->in_order), "confirming", counts_to_json(found->confirming),
-                  "rate", json_finite(found->rate), "p", json_finite(found->p)));
-    if (answer->outcome == ORDER_DEPENDENT)
-        json_object_set(json, "culprits", ids);
-}
-
-static json_t *round_json(const OrderRound *round)
-{
-    return json_pack("{sI sf ss si ss ss* so* so*}", "iteration", (json_int_t)round->number,
-                     "seconds", round->seconds, "purpose", order_purpose_name(round->purpose),
-                     "ran", round->ran, "result", order_result_name(round->result), "symptom",
-                     round->symptom, "test_seconds", json_real(round->test_seconds), "suspects",
-                     round->suspects ? json_integer(round->suspects) : NULL);
-}
-
-json_t *order_json(const void *data)
-{
-    static const char *const reasons[] = {
-        [ORDER_SEARCHING] = "unfinished",      [ORDER_FLAKY] = "flaky",
-        [ORDER_ALWAYS_FAILS] = "always-fails", [ORDER_NEVER_FAILS] = "not-reproduced",
-        [ORDER_UNTESTABLE] = "untestable",     [ORDER_UNCONFIRMED] = "unconfirmed",
-    };
-    const OrderAnswer *answer = data;
-    const OrderState *state = answer->state;
-    json_t *json = json_pack("{si ss ss ss? ss? ss? s[] si sI sf so}", "schema", 1, "kind", "order",
-                             "outcome", order_outcome_name(answer->outcome), "reason",
-                             answer->suspects_subtests ? "subtests" : reasons[answer->found.status],
-                             "problem", answer->problem, "victim", answer->victim, "culprits",
-                             "runs", state->rounds->len, "tests_run", (json_int_t)state->tests_run,
-                             "seconds", state->seconds, "report", json_text(answer->report));
-    if (state->search)
-        add_search(json, answer);
-    json_object_update_new(json, json_pack("{ss? sb ss* s[]}", "command", answer->command,
-                                           "command_checked", answer->command_output != NULL,
-                                           "command_output", answer->command_output, "rounds"));
-    for (guint i = 0; i < state->rounds->len; i++)
-        json_append_at(json, "rounds", round_json(state->rounds->pdata[i]));
-    return json;
 }

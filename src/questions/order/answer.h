@@ -4,15 +4,33 @@
 
 typedef enum { ORDER_DEPENDENT, ORDER_INDEPENDENT, ORDER_UNDECIDED } OrderOutcome;
 
+/* Why a victim that is the same alone as in order is not called independent. */
+typedef enum { DOUBT_NONE, DOUBT_SUBTESTS, DOUBT_LEFT_BEHIND } OrderDoubt;
+
 /* Texts are borrowed from the state or the report, and may be NULL. */
 typedef struct {
-    OrderState *state;
+    const OrderInquiry *inquiry; /* NULL if no run had a victim */
     OrderFindings found;
     OrderOutcome outcome;
-    bool suspects_subtests; /* it would be independent, but the victim was never quite alone */
-    const char *report, *victim, *problem, *command;
+    OrderDoubt doubt;
+    const char *victim, *problem, *command;
     const char *command_output; /* set if that very command was seen to work */
+} VictimAnswer;
+
+typedef struct {
+    OrderState *state;
+    const char *report;
+    GArray *victims;            /* of VictimAnswer: the leading one, and with --all the rest */
+    OrderOutcome outcome;       /* of them together */
+    GPtrArray *failing;         /* ids of the tests that failed too, and have no answer here */
+    GHashTable *fail_alone;     /* those of them that were seen to */
+    GPtrArray *added, *changed; /* paths that the tests left, sorted */
 } OrderAnswer;
+
+static inline const VictimAnswer *victim_answer_at(const OrderAnswer *answer, guint index)
+{
+    return &g_array_index(answer->victims, VictimAnswer, index);
+}
 
 bool order_answer(const Report *report, OrderAnswer *answer, GError **error);
 void order_answer_clear(OrderAnswer *answer);

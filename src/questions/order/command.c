@@ -9,12 +9,20 @@
 
 static const Option order_flags[] = {
     { "victim", OPTION_TEXT, "ID",
-      .help = "the test to explain: its id, or a part (the first that fails)" },
+      .help = "the test to explain: its id, or a part (the first that fails, but not alone)" },
+    { "all", OPTION_SWITCH, .help = "explain every test that fails", .traits = FLAG_KEPT },
+    { "reset", OPTION_TEXT, "COMMAND", "run before each run, to undo what the tests leave behind",
+      .traits = FLAG_KEPT },
+    { "results", OPTION_TEXT, "FILE",
+      "for any runner: COMMAND runs the ids in the file $BISECT_TESTS, or all if it is empty, and "
+      "writes JUnit or TAP here",
+      .traits = FLAG_KEPT },
     { "tests", OPTION_TEXT, "FILE",
       "ids in failing order, for any runner: COMMAND runs those in the file $BISECT_TESTS and "
       "exits with the victim's result",
       .traits = FLAG_KEPT },
-    { "runner", OPTION_CHOICE, "minitest|rspec|pytest|gtest|go",
+    { "runner", OPTION_CHOICE,
+      "minitest|rspec|pytest|unittest|gtest|go|cargo|ctest|junit|jest|vitest|results",
       "the runner behind the command (recognised)", .traits = FLAG_KEPT },
     { "run-cost", OPTION_NUMBER, "N", "what starting a run costs, in tests (measured)",
       .traits = FLAG_KEPT },
@@ -49,9 +57,10 @@ static bool add_command(const Args *args, json_t *identity, GError **error)
     const char *const *typed = (const char *const *)args->command;
     if (!typed)
         return true;
-    g_auto(GStrv) argv = json_object_get(args->given, "tests")
-                             ? g_strdupv(args->command)
-                             : minitest_expand_command(typed, error);
+    g_auto(GStrv) argv =
+        json_object_get(args->given, "tests") || json_object_get(args->given, "results")
+            ? g_strdupv(args->command)
+            : minitest_expand_command(typed, error);
     if (!argv)
         return false;
     for (char **word = argv; *word; word++)
@@ -68,14 +77,17 @@ static bool add_list(const Args *args, json_t *identity, json_t **listed, GError
     const char *victim = json_get_text(args->given, "victim");
     if (victim && !*victim)
         return fail(error, "--victim: the id is empty");
+    if (victim && json_get_bool(args->given, "all"))
+        return fail(error, "give --victim or --all, not both");
     if (victim)
         json_object_set_new(identity, "victim", json_text(victim));
     if (!path)
         return true;
     if (!victim)
         return fail(error, "--tests needs --victim, the id of the test that fails");
-    if (json_object_get(args->given, "runner"))
-        return fail(error, "give --tests or --runner, not both");
+    if (json_object_get(args->given, "runner") || json_object_get(args->given, "results"))
+        return fail(error, "give --tests or %s, not both",
+                    json_object_get(args->given, "runner") ? "--runner" : "--results");
     *listed = order_suite_from_list(path, victim, error);
     if (!*listed)
         return false;
@@ -116,7 +128,7 @@ static int run(const Args *args, GError **error)
     g_auto(OrderAnswer) answer = { 0 };
     if (!report || !order_answer(report, &answer, error))
         return STATUS_ERROR;
-    tell_how_to_go_on(session, answer.found.status);
+    tell_how_to_go_on(session, victim_answer_at(&answer, 0)->found.status);
     return print(&answer, args, error);
 }
 

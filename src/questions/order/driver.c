@@ -9,25 +9,21 @@
 #include "src/base/text.h"
 #include "src/engine/session_commands.h"
 #include "src/questions/order/driver_first.h"
-#include "src/questions/order/driver_task.h"
+#include "src/questions/order/driver_plan.h"
 #include "src/questions/order/driver_timing.h"
+#include "src/questions/order/left_files.h"
 
-#include <math.h>
-
-enum {
-    FROM_FILES = -1,          /* the last attempt at a command */
-    COMMAND_TESTS_LIMIT = 20, /* with more, an unfinished search leaves them in a file */
-    MOST_CHECKS = 12,         /* of one command */
-};
+enum { MOST_PATHS_NOTED = 100 }; /* of each kind, in one run */
 
 typedef struct {
     Session *session;
     OrderState *state;
     OrderSuite *listed; /* by `--tests`; or NULL */
     char **argv;
-    char *scratch;
-    const OrderSuite *suite; /* the listed one or the state's; NULL until it is known */
-    OrderTask task;          /* the one running, or the last */
+    char *scratch, *results, *aside;
+    LeftFiles *left; /* NULL with `--reset` */
+    OrderTask task;  /* the one running, or the last */
+    OrderTopic told; /* the topic that the user last heard of */
     Figure activity;
     Head head;
     bool was_edited; /* for good, since the first run */
@@ -35,64 +31,31 @@ typedef struct {
     GError *error;
 } OrderDriver;
 
-static void task_clear_plan(OrderTask *task)
-{
-    g_free(task->plan.ids);
-    g_free(task->plan.selectors);
-    g_clear_pointer(&task->shell, g_free);
-}
-
 static void order_clear(OrderDriver *order)
 {
     if (order->scratch)
         remove_tree(order->scratch, NULL);
+    if (order->left)
+        left_files_put_back(order->left);
+    g_clear_pointer(&order->left, left_files_free);
     order_state_free(order->state);
     order_suite_free(order->listed);
     g_strfreev(order->argv);
     g_free(order->scratch);
-    task_clear_plan(&order->task);
+    g_free(order->results);
+    g_free(order->aside);
+    order_task_clear_plan(&order->task);
     head_clear(&order->head);
     g_clear_error(&order->error);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OrderDriver, order_clear)
 
-/* Borrows from the suite. */
-static void adopt_suite(OrderDriver *order, const OrderSuite *suite)
+static OrderInquiry *focus(const OrderDriver *order)
 {
-    order->suite = suite;
-    TestSuite *known = &order->task.suite;
-    known->runner = runner_find(suite->runner);
-    known->seed = suite->seed;
-    known->scope = suite->scope;
-    known->operands = (const char *const *)suite->operands;
-    known->options = (const char *const *)suite->options;
+    return order_state_focus(order->state, json_get_bool(order->session->options, "all"));
 }
 
-static void plan_add(TestPlan *plan, const OrderTest *test)
-{
-    plan->ids[plan->count] = (char *)test->id;
-    plan->selectors[plan->count++] = (char *)(test->selector ? test->selector : test->id);
-}
-
-/* The victim goes in at each probe, which may be NULL, and at the end. */
-static void set_plan(OrderDriver *order, const GArray *tests, const GArray *probes)
-{
-    const OrderTest *all = order->suite->tests, *victim = &all[order->suite->victim];
-    guint n_probes = probes ? probes->len : 0, room = tests->len + n_probes + 2;
-    TestPlan *plan = &order->task.plan;
-    task_clear_plan(&order->task);
-    *plan = (TestPlan){ .ids = g_new0(char *, room), .selectors = g_new0(char *, room) };
-    for (guint i = 0, probe = 0; i < tests->len; i++) {
-        if (probe < n_probes && test_set_at(probes, probe) == i) {
-            plan_add(plan, victim);
-            probe++;
-        }
-        plan_add(plan, &all[test_set_at(tests, i)]);
-    }
-    plan_add(plan, victim);
-}
-
-/* Like the next two, it readies the task and returns the start of its data; NULL: no run. */
+/* Like the next, it readies the task and returns the start of its data; NULL: no run. */
 static json_t *plan_first_run(OrderDriver *order)
 {
     if (order->state->first_runs >= ORDER_FIRST_RUN_LIMIT)
@@ -100,68 +63,35 @@ static json_t *plan_first_run(OrderDriver *order)
     order->task.purpose = ORDER_FIRST_RUN;
     if (order->listed) {
         g_autoptr(TestSet) all = test_set_range(0, order->listed->victim);
-        set_plan(order, all, NULL);
+        order_task_plan(&order->task, order->listed, (OrderTopic){ 0 }, all, NULL);
         order->task.listed = order->listed->stored;
     }
     return json_object();
 }
 
-static json_t *plan_trial(OrderDriver *order)
+static void introduce(OrderDriver *order, const OrderInquiry *inquiry)
+{
+    static const char *const items[] = {
+        [ITEMS_TESTS] = "test", [ITEMS_FILES] = "loaded file", [ITEMS_SUBTESTS] = "subtest"
+    };
+    const OrderSuite *suite = inquiry->suite;
+    if (order->told.victim != inquiry->topic.victim || order->told.items != inquiry->topic.items)
+        console_say(CONSOLE_PROGRESS, "victim: %s, after %s", suite->tests[suite->victim].id,
+                    plural(suite->victim, items[inquiry->topic.items]).text);
+    order->told = inquiry->topic;
+}
+
+static json_t *plan_later_run(OrderDriver *order, const OrderInquiry *inquiry)
 {
     const json_t *given = json_object_get(order->session->options, "run-cost");
-    g_autofree double *each = g_new(double, order->suite->victim);
-    OrderCosts costs =
-        order_measure_costs(order->state, given ? json_number_value(given) : -1, each);
-    g_autoptr(OrderTrial) trial = order_search_next(order->state->search, &costs);
-    if (!trial)
-        return NULL;
-    set_plan(order, trial->tests, trial->probes);
-    order->task.purpose = trial->purpose;
-    if (trial->probes->len)
-        order->task.plan.stop_at = order_result_name(trial->stop_at);
-    return order_trial_encode(trial);
-}
-
-/* For the plan as it stands. The files lie beside the report. */
-static char *command_from_files(const OrderDriver *order, GError **error)
-{
-    g_autofree char *name = sibling_path(order->session->path, SIBLING_REPRODUCE);
-    g_autofree char *dir = g_canonicalize_filename(name, NULL);
-    return make_dirs(dir, error)
-               ? runner_reproduce_from_files(&order->task.suite, &order->task.plan, dir, error)
-               : NULL;
-}
-
-/* Enough that a sound command is seldom dropped for bad luck. */
-static guint checks_needed(double rate)
-{
-    return rate >= 1 ? 2 : (guint)CLAMP(ceil(log(0.02) / log(1 - rate)), 2, MOST_CHECKS);
-}
-
-/* Tries the runner's own ways of running just the culprits, until one shows the failure. */
-static json_t *plan_check(OrderDriver *order)
-{
-    const OrderState *state = order->state;
-    OrderFindings found = order_search_findings(state->search);
-    OrderTask *task = &order->task;
-    if (found.status != ORDER_FOUND || !task->suite.runner->reports_tests ||
-        order_state_command_works(state))
-        return NULL;
-    task->purpose = ORDER_CHECK_COMMAND;
-    task->attempt = state->check ? state->check->attempt : 0;
-    if (state->check &&
-        (!state->check->in_order || state->check_tries >= checks_needed(found.rate))) {
-        if (task->attempt++ == FROM_FILES)
-            return NULL;
-    }
-    set_plan(order, found.smallest, NULL);
-    if (task->attempt >= 0 && (guint)task->attempt < task->suite.runner->attempts) {
-        task->shell = task->suite.runner->reproduce(&task->suite, &task->plan, task->attempt);
-    } else {
-        task->attempt = FROM_FILES;
-        task->shell = command_from_files(order, &order->error);
-    }
-    return task->shell ? json_object() : NULL;
+    g_autofree double *each = g_new(double, inquiry->suite->victim);
+    OrderCosts costs = order_measure_costs(order->state, inquiry->suite,
+                                           given ? json_number_value(given) : -1, each);
+    json_t *data =
+        order_task_plan_next(&order->task, inquiry, &costs, order->session->path, &order->error);
+    if (data)
+        introduce(order, inquiry);
+    return data;
 }
 
 static Figure activity(const OrderDriver *order, guint tests)
@@ -173,6 +103,7 @@ static Figure activity(const OrderDriver *order, guint tests)
         [ORDER_SCAN] = "scanning",
         [ORDER_REDUCE] = "reducing",
         [ORDER_CONFIRM] = "confirming",
+        [ORDER_CONTROL] = "trying without the victim",
         [ORDER_CHECK_COMMAND] = "checking the command",
     };
     const char *doing = activities[order->task.purpose];
@@ -185,23 +116,41 @@ static Next next_trial(void *self, G_GNUC_UNUSED const Worker *worker, Trial *tr
     const json_t *options = order->session->options;
     if (order->has_problem || order->state->rounds->len >= json_get_limit(options, "max-runs"))
         return NEXT_DONE;
-    json_t *data = order->state->search ? plan_trial(order) : plan_first_run(order);
-    if (!data && order->state->search)
-        data = plan_check(order);
+    const OrderInquiry *inquiry = focus(order);
+    json_t *data = inquiry ? plan_later_run(order, inquiry) : plan_first_run(order);
     if (!data)
         return NEXT_DONE;
     const json_t *timeout = json_object_get(options, "test-timeout");
-    order->task.timeout =
-        timeout ? json_number_value(timeout)
-                : order_hang_limit(order->state, order->task.suite.runner->reports_tests);
+    if (timeout)
+        order->task.timeout = json_number_value(timeout);
+    else if (inquiry)
+        order->task.timeout = order_hang_limit(order->state, inquiry->suite,
+                                               runner_follows_tests(order->task.suite.runner));
     order->activity = activity(order, order->task.plan.count);
     *trial = (Trial){ order->head.commit, order->head.dirty, .data = data };
     return NEXT_TRIAL;
 }
 
+static bool start_afresh(OrderDriver *order, GError **error)
+{
+    const char *reset[] = { "/bin/sh", "-c", json_get_text(order->session->options, "reset"),
+                            NULL };
+    if (!order->left) {
+        bool is_reset =
+            process_succeeds(&(ChildSpec){ .argv = reset, .dir = order->task.suite.dir }, error);
+        g_prefix_error(error, "--reset: ");
+        return is_reset;
+    }
+    g_autofree char *folder =
+        g_strdup_printf("%s/%" G_GINT64_FORMAT, order->aside, g_get_real_time());
+    return !order->state->is_tidy || left_files_set_aside(order->left, folder, error);
+}
+
 static RunEnd perform(void *self, const Site *site, Iteration *iteration, GError **error)
 {
-    return order_task_run(&((OrderDriver *)self)->task, site, iteration, error);
+    OrderDriver *order = self;
+    return start_afresh(order, error) ? order_task_run(&order->task, site, iteration, error)
+                                      : RUN_FAILED;
 }
 
 static EditFinding find_edits(void *self)
@@ -217,34 +166,64 @@ static EditFinding find_edits(void *self)
     return EDIT_TOLERATED;
 }
 
+static void note_new_paths(json_t *data, const char *key, const json_t *paths, GHashTable *known)
+{
+    for (size_t i = 0; i < json_array_size(paths) &&
+                       json_array_size(json_object_get(data, key)) < MOST_PATHS_NOTED;
+         i++) {
+        g_autofree char *path = secrets_masked(json_text_value(json_array_get(paths, i)));
+        if (!g_hash_table_contains(known, path))
+            json_append_at(data, key, json_text(path));
+    }
+}
+
+/* Outside a checkout, the folder may be anyone's, so nothing in it is ever moved. */
+static void note_left_files(const OrderDriver *order, json_t *data)
+{
+    g_autoptr(json_t) added = json_array(), changed = json_array();
+    left_files_list(order->left, order->session->location->top ? added : changed, changed);
+    note_new_paths(data, "added", added, order->state->added);
+    note_new_paths(data, "changed", changed, order->state->changed);
+}
+
 static bool annotate(void *self, G_GNUC_UNUSED const Worker *worker, Iteration *iteration,
                      G_GNUC_UNUSED GError **error)
 {
-    if (((OrderDriver *)self)->was_edited)
+    const OrderDriver *order = self;
+    OrderPurpose purpose = order->task.purpose;
+    if (order->was_edited)
         order_round_set_problem(
             iteration->data, "The checkout was edited, so later runs would test other code. "
                              "Undo that and resume, or resume if it cannot matter to the tests.");
+    /* Only the runs that set alone against in order need this, and a large tree is slow to read. */
+    if (order->left &&
+        (purpose == ORDER_ALONE || purpose == ORDER_REPRODUCE || purpose == ORDER_FIRST_RUN))
+        note_left_files(order, iteration->data);
     return true;
 }
 
 static char *status(void *self)
 {
     const OrderDriver *order = self;
-    const TestSet *smallest = order_state_smallest(order->state);
-    if (!smallest)
+    guint suspects = order->state->last ? order->state->last->suspects : 0;
+    if (!suspects)
         return g_strdup(order->activity.text);
-    return g_strdup_printf("%s; %s", order->activity.text, plural(smallest->len, "suspect").text);
+    return g_strdup_printf("%s; %s", order->activity.text, plural(suspects, "suspect").text);
 }
 
-static void introduce_suite(const OrderSuite *suite)
+static void tell_of_first_run(const OrderDriver *order, size_t orders_before)
 {
-    size_t others = g_strv_length(suite->failing);
-    console_say(CONSOLE_PROGRESS, "victim: %s, after %u test%s", suite->tests[suite->victim].id,
-                suite->victim, plural_s(suite->victim));
-    if (others)
-        console_notice("%zu other test%s failed too; pick another victim with --victim", others,
-                       plural_s(others));
-    if (suite->seed && !suite->seed_given)
+    const OrderState *state = order->state;
+    size_t orders = g_hash_table_size(state->passed_orders);
+    if (!orders_before && orders)
+        console_notice("no test failed; trying up to %d times. For a test that only fails alone, "
+                       "interrupt and give --victim",
+                       ORDER_FIRST_RUN_LIMIT);
+    if (orders_before == 1 && orders == 2)
+        console_notice("the order changes between runs; trying for one that fails. If you have "
+                       "the seed of a failure, interrupt and add it to the command");
+    const OrderSuite *suite = state->first ? focus(order)->suite : NULL;
+    if (suite && suite->seed && !json_get_bool(suite->stored, "seed_given"))
         console_notice("the command names no seed, so its order may change between runs; keeping "
                        "to this run's, of seed %s",
                        suite->seed);
@@ -254,6 +233,7 @@ static void record(void *self, const Iteration *iteration)
 {
     OrderDriver *order = self;
     size_t orders = g_hash_table_size(order->state->passed_orders);
+    bool was_tidy = order->state->is_tidy;
     order_state_record(order->state, iteration);
     const OrderRound *round = order->state->last;
     order->has_problem = round->problem || order->state->misfit;
@@ -263,56 +243,56 @@ static void record(void *self, const Iteration *iteration)
                     order_result_name(round->result), duration(iteration->seconds).text);
     if (round->why && round->purpose != ORDER_CHECK_COMMAND)
         console_say(CONSOLE_PROGRESS, "%s", round->why);
-    if (!orders && g_hash_table_size(order->state->passed_orders))
-        console_notice("no test failed; trying up to %d times. For a test that only fails alone, "
-                       "interrupt and give --victim",
-                       ORDER_FIRST_RUN_LIMIT);
-    if (orders == 1 && g_hash_table_size(order->state->passed_orders) == 2)
-        console_notice("the order changes between runs; trying for one that fails. If you have "
-                       "the seed of a failure, interrupt and add it to the command");
-    if (round->purpose == ORDER_FIRST_RUN && order->state->suite) {
-        adopt_suite(order, order->state->suite);
-        introduce_suite(order->state->suite);
-    }
+    if (round->purpose == ORDER_FIRST_RUN)
+        tell_of_first_run(order, orders);
+    if (order->state->is_tidy && !was_tidy)
+        console_notice("the tests leave new files behind, which may be the cause. Before each run, "
+                       "new files now go to %s; the latest are put back at the end",
+                       order->aside);
 }
 
 /* So that the report holds a command for the smallest set, wherever the search stopped. */
-static bool note_command(OrderDriver *order, GError **error)
+static bool note_command(OrderDriver *order, const OrderInquiry *inquiry, GError **error)
 {
-    const OrderState *state = order->state;
-    const TestSet *smallest = order_state_smallest(state);
-    if (!smallest || order_state_command_works(state))
+    const TestSet *smallest = order_inquiry_findings(inquiry).smallest;
+    if (!smallest || order_inquiry_command_works(inquiry))
         return true;
-    set_plan(order, smallest, NULL);
-    const OrderTask *task = &order->task;
-    /* An unchecked command must be one that is sure to keep the order. */
-    bool is_inline = !task->suite.runner->can_scan && smallest->len <= COMMAND_TESTS_LIMIT;
-    g_autofree char *command = is_inline
-                                   ? task->suite.runner->reproduce(&task->suite, &task->plan, 0)
-                                   : command_from_files(order, error);
+    g_autofree char *command =
+        order_task_unchecked_command(&order->task, inquiry, order->session->path, error);
     if (!command)
         return false;
     g_autofree char *shown = secrets_masked(command);
     g_autoptr(json_t) note = json_pack("{sssiso}", "type", "order-command", "size", smallest->len,
                                        "command", json_text(shown));
+    order_topic_encode(inquiry->topic, note);
     return journal_append_record(order->session->journal, note, error);
 }
 
-static bool find_suite(OrderDriver *order, GError **error)
+static bool note_commands(OrderDriver *order, GError **error)
+{
+    for (guint i = 0; i < order->state->inquiries->len; i++)
+        if (order->state->inquiries->pdata[i] &&
+            !note_command(order, order->state->inquiries->pdata[i], error))
+            return false;
+    return true;
+}
+
+static bool find_runner(OrderDriver *order, GError **error)
 {
     const Session *session = order->session;
     const char *list = json_get_text(session->options, "tests");
-    const char *named = json_get_text(session->options, "runner");
+    const char *named = order->state->first
+                            ? json_get_text_or(order->state->first->suite, "runner", "")
+                        : order->results ? runner_results.name
+                                         : json_get_text(session->options, "runner");
     order->task.suite.runner =
         named ? runner_find(named) : runner_guess((const char *const *)order->argv);
-    if (list && !order->listed && !order->state->suite) {
+    if (list && !order->listed && !order->state->first) {
         g_autoptr(json_t) listed = order_suite_from_list(list, order->task.victim, error);
-        order->listed = order_suite_decode(listed);
+        order->listed = order_suite_decode(listed, (OrderTopic){ 0 });
         if (!order->listed)
             return false;
     }
-    if (order->state->suite || order->listed)
-        adopt_suite(order, order->state->suite ? order->state->suite : order->listed);
     return order->task.suite.runner || fail(error, "%s: unknown test runner", session->path);
 }
 
@@ -330,21 +310,46 @@ static bool prepare(OrderDriver *order, GError **error)
     order->scratch = order->state ? g_dir_make_tmp("bisector-order-XXXXXX", error) : NULL;
     if (!order->scratch)
         return false;
-    if (order->state->search)
-        order_search_retry(order->state->search);
+    order_state_retry(order->state);
+    const char *results = json_get_text(session->options, "results");
+    order->results = results ? g_canonicalize_filename(results, session->location->dir) : NULL;
     order->task = (OrderTask){
-        .suite = { .argv = (const char *const *)order->argv, .dir = session->location->dir },
+        .suite = { .argv = (const char *const *)order->argv,
+                   .dir = session->location->dir,
+                   .results = order->results },
         .victim = json_get_text(session->header, "victim"),
         .scratch = order->scratch,
     };
-    return find_suite(order, error);
+    return find_runner(order, error);
+}
+
+/* Once the report and its log exist, so that their folders are not taken for the tests'. */
+static void watch_tree(OrderDriver *order)
+{
+    const Session *session = order->session;
+    const Location *location = session->location;
+    g_autofree char *report = g_canonicalize_filename(session->path, NULL);
+    g_autofree char *log = g_canonicalize_filename(session->log_path, NULL);
+    g_autofree char *store = g_canonicalize_filename(location->store, NULL);
+    g_autofree char *beside = sibling_path(report, SIBLING_REPRODUCE);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    siblings_list(report, builder);
+    g_strv_builder_add_many(builder, log, store, order->scratch, order->results, NULL);
+    g_auto(GStrv) spared = g_strv_builder_end(builder);
+    order->aside = g_build_filename(beside, "left", NULL);
+    order->left = left_files_new(location->top ? location->top : location->dir,
+                                 (const char *const *)spared, order->state->added);
 }
 
 LoopEnd order_run(Session *session, json_t *listed, GError **error)
 {
-    g_auto(OrderDriver) order = { .session = session, .listed = order_suite_decode(listed) };
+    g_auto(OrderDriver) order = { .session = session,
+                                  .listed = order_suite_decode(listed, (OrderTopic){ 0 }),
+                                  .told.items = ITEMS_COUNT };
     if (!prepare(&order, error) || !session_begin(session, error))
         return LOOP_FAILED;
+    if (!json_get_text(session->options, "reset"))
+        watch_tree(&order);
     location_accept_head(session->location, &order.head);
     Driver driver = {
         &order,           next_trial,       .perform = perform,      .annotate = annotate,
@@ -355,5 +360,5 @@ LoopEnd order_run(Session *session, json_t *listed, GError **error)
         g_propagate_error(error, g_steal_pointer(&order.error));
         return LOOP_FAILED;
     }
-    return end == LOOP_FAILED || !note_command(&order, error) ? LOOP_FAILED : end;
+    return end == LOOP_FAILED || !note_commands(&order, error) ? LOOP_FAILED : end;
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { ORDER_TEST_LIMIT = 200000, FAILING_LIMIT = 1000 };
+enum { ORDER_TEST_LIMIT = 200000, FAILING_LIMIT = 1000, VICTIM_LIMIT = 100 };
 
 static bool check_size(size_t count, GError **error)
 {
@@ -47,7 +47,8 @@ json_t *order_suite_from_list(const char *path, const char *victim, GError **err
     json_t *tests = json_array();
     for (size_t i = 0; i <= position; i++)
         json_array_append_new(tests, json_text(ids[i]));
-    return json_pack("{ssso}", "runner", runner_list.name, "tests", tests);
+    return json_pack("{sssosb}", "runner", runner_list.name, "tests", tests, "needs_controls",
+                     true);
 }
 
 static bool has_failed(const TestRun *test)
@@ -131,29 +132,65 @@ static bool mentions(const char *const *words, const char *seed)
     return false;
 }
 
-static json_t *make_suite(const Transcript *transcript, const TestRun *victim,
+/* The victim's subtests up to the one that failed; or NULL. If none did, the last hung or crashed.
+ */
+static json_t *encode_subtests(const Transcript *subtests, const TestRun *victim)
+{
+    g_autofree char *prefix = g_strconcat(victim->id, "/", NULL);
+    g_autoptr(json_t) ids = json_array();
+    const TestRun *last = NULL;
+    for (guint i = 0; subtests && i < subtests->tests->len && !(last && last->state == TEST_FAILED);
+         i++) {
+        const TestRun *test = transcript_at(subtests, i);
+        if (g_str_has_prefix(test->id, prefix) && g_strcmp0(test->scope, victim->scope) == 0)
+            json_array_append_new(ids, json_text((last = test)->id));
+    }
+    if (!last || !has_failed(last))
+        return NULL;
+    return json_pack("{sO si}", "tests", ids, "victim_subtests", last->subtests);
+}
+
+static json_t *encode_victim(const Transcript *transcript, guint at)
+{
+    const TestRun *victim = transcript_at(transcript, at);
+    return json_pack("{si ss* ss* ss* si so*}", "at", at, "seed", victim->seed, "scope",
+                     victim->scope, "file", victim->file, "victim_subtests", victim->subtests,
+                     "subtests",
+                     victim->subtests > 1 ? encode_subtests(transcript->subtests, victim) : NULL);
+}
+
+/* Unless one is `named`, any failure may become the victim. Returns the place of the last. */
+static guint add_victims(json_t *suite, const Transcript *transcript, const TestRun *named)
+{
+    guint last = 0, count = 0;
+    for (guint i = 0; i < transcript->tests->len; i++) {
+        const TestRun *test = transcript_at(transcript, i);
+        if (named ? test == named : has_failed(test) && count++ < VICTIM_LIMIT)
+            json_append_at(suite, "victims", encode_victim(transcript, last = i));
+        else if (has_failed(test) && !(named && test->id == named->id) &&
+                 json_array_size(json_object_get(suite, "failing")) < FAILING_LIMIT)
+            json_append_at(suite, "failing", json_text(test->id));
+    }
+    return last;
+}
+
+static json_t *make_suite(const Transcript *transcript, const TestRun *victim, bool is_named,
                           const char *const *argv)
 {
     g_auto(GStrv) env = g_get_environ();
     bool seed_given = victim->seed && (mentions(argv, victim->seed) ||
                                        mentions((const char *const *)env, victim->seed));
-    json_t *suite = json_pack(
-        "{ss sb ss? sb ss? sO sO s[] s[] s[] s[] s[]}", "runner", transcript->runner, "can_scan",
-        runner_find(transcript->runner)->can_scan, "seed", victim->seed, "seed_given", seed_given,
-        "scope", victim->scope, "operands", transcript->operands, "options", transcript->options,
-        "tests", "selectors", "titles", "seconds", "failing");
-    json_object_set_new(suite, "victim_subtests", json_integer(victim->subtests));
-    for (guint i = 0; i < transcript->tests->len; i++) {
+    json_t *suite =
+        json_pack("{ss sb sb sO sO sO}", "runner", transcript->runner, "can_scan",
+                  runner_find(transcript->runner)->can_scan, "seed_given", seed_given, "operands",
+                  transcript->operands, "options", transcript->options, "files", transcript->files);
+    guint last = add_victims(suite, transcript, is_named ? victim : NULL);
+    for (guint i = 0; i <= last; i++) {
         const TestRun *test = transcript_at(transcript, i);
-        if (test->id != victim->id && has_failed(test) &&
-            json_array_size(json_object_get(suite, "failing")) < FAILING_LIMIT)
-            json_append_at(suite, "failing", json_text(test->id));
-        if (test > victim || test->scope != victim->scope ||
-            (test->id == victim->id && test != victim))
-            continue;
         json_append_at(suite, "tests", json_text(test->id));
         json_append_at(suite, "selectors", json_text(test->selector));
         json_append_at(suite, "titles", json_text(test->title));
+        json_append_at(suite, "scopes", json_text(test->scope));
         json_append_at(suite, "seconds", json_real(test->seconds));
     }
     return suite;
@@ -168,6 +205,6 @@ bool order_read_first_run(const Transcript *transcript, const char *const *argv,
         round->result = ORDER_PASS;
         return !typed;
     }
-    round->suite = make_suite(transcript, *victim, argv);
+    round->suite = make_suite(transcript, *victim, typed, argv);
     return check_size(*victim - transcript_at(transcript, 0), error);
 }

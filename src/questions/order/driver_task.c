@@ -64,6 +64,19 @@ static bool followed_plan(const Transcript *transcript, const TestPlan *plan, Or
     return true;
 }
 
+static bool left_files_out(const Transcript *transcript, const TestPlan *plan, OrderRound *round)
+{
+    g_autoptr(GHashTable) unloaded = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char **file = plan->unloaded; file && *file; file++)
+        g_hash_table_add(unloaded, *file);
+    for (size_t i = 0; !round->why && i < json_array_size(transcript->files); i++) {
+        const char *file = json_text_value(json_array_get(transcript->files, i));
+        if (g_hash_table_contains(unloaded, file))
+            round->why = g_strdup_printf("%s could not be kept from loading.", file);
+    }
+    return !round->why;
+}
+
 static char *explain_early_end(const TestRun *last, const ProcessResult *result)
 {
     if (!last)
@@ -80,7 +93,7 @@ static char *explain_early_end(const TestRun *last, const ProcessResult *result)
 static void judge_transcript(const Transcript *transcript, const ProcessResult *result,
                              const TestPlan *plan, OrderRound *round)
 {
-    if (!followed_plan(transcript, plan, round))
+    if (!followed_plan(transcript, plan, round) || !left_files_out(transcript, plan, round))
         return;
     guint count = transcript->tests->len;
     const char *victim = plan->ids[plan->count - 1];
@@ -129,10 +142,10 @@ static bool judge_first(const OrderTask *task, const Transcript *transcript,
     }
     g_autofree char *tail = last_lines(log);
     return fail(error, "the command ended with status %d and ran no test%s.%s%s", result->status,
-                transcript->runner ? ""
-                                   : " of minitest, RSpec, pytest, GoogleTest or go test; for a "
-                                     "wrapper around go test, give --runner go, and for "
-                                     "another runner, --tests and --victim",
+                transcript->runner
+                    ? ""
+                    : " of a known runner; for a wrapper around one, give --runner, and for "
+                      "another runner, --results or --tests",
                 *tail ? " Its output ends:\n" : "", tail);
 }
 
@@ -150,6 +163,7 @@ static bool judge(const OrderTask *task, const Transcript *transcript, const Pro
     } else {
         round->ran = task->plan.count;
         round->test_seconds = NAN;
+        round->is_list_unread = transcript->is_list_unread;
         judge_status(result, round);
     }
     if (task->purpose == ORDER_FIRST_RUN)
@@ -196,7 +210,8 @@ RunEnd order_task_run(const OrderTask *task, const Site *site, Iteration *iterat
     iteration->seconds = g_timer_elapsed(timer, NULL);
     if (transcript && result.interrupted)
         return RUN_INTERRUPTED;
-    g_auto(OrderRound) round = { task->purpose, ORDER_UNKNOWN, .attempt = task->attempt };
+    g_auto(OrderRound) round = { task->purpose, ORDER_UNKNOWN, task->topic,
+                                 .attempt = task->attempt };
     Log log = spool_since(iteration->spool, 0);
     if (!transcript)
         return RUN_FAILED;

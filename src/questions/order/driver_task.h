@@ -6,11 +6,12 @@
 
 typedef struct {
     OrderPurpose purpose;
+    OrderTopic topic;
     TestSuite suite;
     json_t *listed;     /* the suite that `--tests` gives; or NULL */
     TestPlan plan;      /* empty for the command as given */
     char *shell;        /* a command to check in place of ours; or NULL */
-    int attempt;        /* at such a command */
+    int attempt;        /* at such a command; or which control this is */
     const char *victim; /* as typed; or NULL */
     const char *scratch;
     double timeout;

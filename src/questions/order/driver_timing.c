@@ -40,9 +40,9 @@ static double unreported_seconds(const GPtrArray *rounds, double start)
 }
 
 /* It may fail at once in the whole order, and yet take long to pass. */
-static double victim_seconds(const OrderState *state)
+static double victim_seconds(const OrderState *state, const OrderSuite *suite)
 {
-    double seconds = state->suite->tests[state->suite->victim].seconds;
+    double seconds = suite->tests[suite->victim].seconds;
     for (guint i = 0; i < state->rounds->len; i++) {
         const OrderRound *round = state->rounds->pdata[i];
         if (round->purpose == ORDER_ALONE)
@@ -51,28 +51,27 @@ static double victim_seconds(const OrderState *state)
     return seconds;
 }
 
-OrderCosts order_measure_costs(const OrderState *state, double run_cost, double *tests)
+OrderCosts order_measure_costs(const OrderState *state, const OrderSuite *suite, double run_cost,
+                               double *tests)
 {
-    guint count = state->suite->victim;
+    guint count = suite->victim;
     double start = start_seconds(state->rounds);
     /* With nothing measured left in it, the same results lead to the same trials. */
-    bool is_uniform = run_cost >= 0 && !state->suite->has_times;
+    bool is_uniform = run_cost >= 0 && !suite->has_times;
     double each = is_uniform ? 1 : unreported_seconds(state->rounds, start);
-    double victim = victim_seconds(state) + each, total = victim;
+    double victim = victim_seconds(state, suite) + each, total = victim;
     for (guint i = 0; i < count; i++)
-        total += tests[i] = state->suite->tests[i].seconds + each;
+        total += tests[i] = suite->tests[i].seconds + each;
     return (OrderCosts){ tests, victim, run_cost < 0 ? start : run_cost * total / (count + 1) };
 }
 
-double order_hang_limit(const OrderState *state, bool per_test)
+double order_hang_limit(const OrderState *state, const OrderSuite *suite, bool per_test)
 {
     double longest = 0;
-    if (!state->suite)
-        return 0;
     if (per_test)
-        longest = victim_seconds(state);
-    for (guint i = 0; per_test && i < state->suite->victim; i++)
-        longest = fmax(longest, state->suite->tests[i].seconds);
+        longest = victim_seconds(state, suite);
+    for (guint i = 0; per_test && i < suite->victim; i++)
+        longest = fmax(longest, suite->tests[i].seconds);
     for (guint i = 0; !per_test && i < state->rounds->len; i++) {
         const OrderRound *round = state->rounds->pdata[i];
         longest = fmax(longest, ran_to_its_end(round) ? round->seconds : 0);

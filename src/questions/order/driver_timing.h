@@ -4,7 +4,8 @@
 
 /* In seconds. `tests` has room for each test before the victim. `run_cost` is the start-up cost
  * in mean tests; if negative, it is measured. */
-OrderCosts order_measure_costs(const OrderState *state, double run_cost, double *tests);
+OrderCosts order_measure_costs(const OrderState *state, const OrderSuite *suite, double run_cost,
+                               double *tests);
 
 /* Seconds, far beyond all that was seen to finish; 0 if nothing was. */
-double order_hang_limit(const OrderState *state, bool per_test);
+double order_hang_limit(const OrderState *state, const OrderSuite *suite, bool per_test);

@@ -11,7 +11,10 @@ static void round_free(void *round)
 OrderState *order_state_new(void)
 {
     OrderState *state = g_new0(OrderState, 1);
+    state->inquiries = g_ptr_array_new_with_free_func((GDestroyNotify)order_inquiry_free);
     state->passed_orders = g_hash_table_new(g_str_hash, g_str_equal);
+    state->added = g_hash_table_new(g_str_hash, g_str_equal);
+    state->changed = g_hash_table_new(g_str_hash, g_str_equal);
     state->rounds = g_ptr_array_new_with_free_func(round_free);
     return state;
 }
@@ -20,55 +23,149 @@ void order_state_free(OrderState *state)
 {
     if (!state)
         return;
-    order_suite_free(state->suite);
-    g_clear_pointer(&state->search, order_search_free);
+    g_ptr_array_unref(state->inquiries);
     g_hash_table_unref(state->passed_orders);
+    g_hash_table_unref(state->added);
+    g_hash_table_unref(state->changed);
     g_ptr_array_unref(state->rounds);
     g_free(state);
 }
 
-const TestSet *order_state_smallest(const OrderState *state)
+guint order_state_victims(const OrderState *state)
 {
-    return state->search ? order_search_findings(state->search).smallest : NULL;
+    return state->inquiries->len / ITEMS_COUNT;
+}
+
+static OrderInquiry **slot_of(const OrderState *state, OrderTopic topic)
+{
+    return (OrderInquiry **)&state->inquiries->pdata[topic.victim * ITEMS_COUNT + topic.items];
+}
+
+/* The first runs count as runs of the whole order. All victims but a named one failed in the last.
+ */
+static void count_first_runs(const OrderState *state, OrderInquiry *inquiry)
+{
+    const OrderRound *first = state->first;
+    g_autoptr(OrderTrial) whole = order_trial_new(ORDER_REPRODUCE);
+    guint passes = GPOINTER_TO_UINT(
+        g_hash_table_lookup(state->passed_orders, first->order ? first->order : ""));
+    for (; passes > 0; passes--)
+        order_search_record(inquiry->search, whole, ORDER_PASS, 1);
+    order_search_record(inquiry->search, whole, first->result, 1);
+    inquiry->last = first;
+    if (first->result == ORDER_FAIL)
+        inquiry->symptom = first->symptom && !inquiry->topic.victim ? first->symptom : "fails";
+}
+
+/* Begins it if need be. NULL if there is nothing of the kind. */
+static OrderInquiry *inquiry_of(OrderState *state, OrderTopic topic)
+{
+    if (topic.victim >= order_state_victims(state) || topic.items >= ITEMS_COUNT)
+        return NULL;
+    OrderInquiry **slot = slot_of(state, topic);
+    if (!*slot && (*slot = order_inquiry_new(state->first->suite, topic)) &&
+        topic.items == ITEMS_TESTS)
+        count_first_runs(state, *slot);
+    return *slot;
+}
+
+OrderInquiry *order_state_latest(OrderState *state, guint victim)
+{
+    OrderInquiry *latest = inquiry_of(state, (OrderTopic){ victim, ITEMS_TESTS });
+    for (OrderItems items = ITEMS_FILES; items < ITEMS_COUNT && order_inquiry_is_alike(latest);
+         items++) {
+        OrderInquiry *next = inquiry_of(state, (OrderTopic){ victim, items });
+        latest = next ? next : latest;
+    }
+    return latest;
+}
+
+bool order_state_fails_alone(const OrderState *state, guint victim)
+{
+    const OrderInquiry *inquiry = *slot_of(state, (OrderTopic){ victim, ITEMS_TESTS });
+    Counts alone = inquiry ? order_inquiry_findings(inquiry).alone : (Counts){ 0 };
+    return alone.failed && !alone.passed;
+}
+
+OrderInquiry *order_state_focus(OrderState *state, bool all)
+{
+    OrderInquiry *found = NULL, *first = NULL;
+    for (guint victim = 0; victim < order_state_victims(state) && (all || !found); victim++) {
+        if (!all && order_state_fails_alone(state, victim))
+            continue;
+        OrderInquiry *latest = order_state_latest(state, victim);
+        if (!order_inquiry_is_over(latest))
+            return latest;
+        if (!found && order_inquiry_findings(latest).status == ORDER_FOUND)
+            found = latest;
+        first = first ? first : latest;
+    }
+    return found ? found : first || !state->first ? first : order_state_latest(state, 0);
+}
+
+void order_state_retry(OrderState *state)
+{
+    for (guint i = 0; i < state->inquiries->len; i++)
+        if (state->inquiries->pdata[i])
+            order_search_retry(((OrderInquiry *)state->inquiries->pdata[i])->search);
 }
 
 static bool record_first(OrderState *state, const OrderRound *round)
 {
     char *order = round->order ? round->order : "";
     guint passes = GPOINTER_TO_UINT(g_hash_table_lookup(state->passed_orders, order));
-    if (state->suite)
+    if (state->first)
         return false;
     state->first_runs++;
     if (!round->suite) {
         g_hash_table_insert(state->passed_orders, order, GUINT_TO_POINTER(passes + 1));
         return true;
     }
-    state->suite = order_suite_decode(round->suite);
-    if (!state->suite)
+    if (!order_suite_is_sound(round->suite))
         return false;
-    state->search = order_search_new(state->suite->victim, state->suite->can_scan);
-    g_autoptr(OrderTrial) whole = order_trial_new(ORDER_REPRODUCE);
-    for (; passes > 0; passes--)
-        order_search_record(state->search, whole, ORDER_PASS, 1);
-    return order_search_record(state->search, whole, round->result, 1);
+    state->first = round;
+    g_ptr_array_set_size(state->inquiries, (int)(order_suite_victims(round->suite) * ITEMS_COUNT));
+    return true;
+}
+
+static void add_paths(GHashTable *set, const json_t *paths)
+{
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        g_hash_table_add(set, (char *)json_text_value(json_array_get(paths, i)));
+}
+
+/* If the victim does alone what it did in order, a file from that run may be the cause. Runs that
+ * had such files are then worthless, unless they led to a confirmed culprit. */
+static void consider_tidying(OrderState *state, const OrderRound *round)
+{
+    if (state->is_tidy || !g_hash_table_size(state->added) || round->purpose != ORDER_ALONE ||
+        round->result != state->first->result)
+        return;
+    state->is_tidy = true;
+    for (guint i = 0; i < state->inquiries->len; i++) {
+        OrderInquiry **slot = (OrderInquiry **)&state->inquiries->pdata[i];
+        if (*slot && order_inquiry_findings(*slot).status != ORDER_FOUND)
+            g_clear_pointer(slot, order_inquiry_free);
+    }
 }
 
 /* False if it does not follow from the rounds before it. */
-static bool record_round(OrderState *state, const OrderRound *round, const json_t *data)
+static bool record_round(OrderState *state, OrderRound *round, const json_t *data)
 {
     if (round->problem)
         return true;
-    if (round->purpose == ORDER_CHECK_COMMAND) {
-        bool is_same = state->check && round->attempt == state->check->attempt;
-        state->check_tries = is_same ? state->check_tries + 1 : 1;
-        state->check = round;
-        return state->search;
-    }
+    add_paths(state->added, round->added);
+    add_paths(state->changed, round->changed);
+    state->was_list_unread |= round->is_list_unread;
     if (round->purpose == ORDER_FIRST_RUN)
         return record_first(state, round);
-    g_autoptr(OrderTrial) trial =
-        state->search ? order_trial_decode(data, state->suite->victim) : NULL;
-    return trial && order_search_record(state->search, trial, round->result, round->probes_run);
+    OrderInquiry *inquiry = inquiry_of(state, round->topic);
+    if (!inquiry || !order_inquiry_record(inquiry, round, data))
+        return false;
+    const TestSet *smallest = order_inquiry_findings(inquiry).smallest;
+    round->suspects = smallest ? smallest->len : 0;
+    consider_tidying(state, round);
+    return true;
 }
 
 void order_state_record(OrderState *state, const Iteration *iteration)
@@ -80,10 +177,6 @@ void order_state_record(OrderState *state, const Iteration *iteration)
     state->last = round;
     state->tests_run += round->ran;
     state->seconds += round->seconds;
-    if (round->result == ORDER_FAIL)
-        state->symptom = round->symptom ? round->symptom : "fails";
-    const TestSet *smallest = order_state_smallest(state);
-    round->suspects = smallest ? smallest->len : 0;
 }
 
 static bool replay_one(Iteration *iteration, void *context, GError **error)
@@ -103,11 +196,4 @@ OrderState *order_state_load(const Report *report, GError **error)
     if (state->misfit)
         g_prefix_error(error, "%s: ", report->path);
     return NULL;
-}
-
-bool order_state_command_works(const OrderState *state)
-{
-    return state->check && state->check->in_order &&
-           state->check->result ==
-               (order_search_findings(state->search).inverted ? ORDER_PASS : ORDER_FAIL);
 }

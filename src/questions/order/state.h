@@ -1,17 +1,18 @@
 /* Where a search for polluters stands, rebuilt from its iterations. */
 #pragma once
 #include "reports/file/report.h"
-#include "src/questions/order/state_codec.h"
+#include "src/questions/order/inquiry.h"
 
 typedef struct {
-    OrderSuite *suite;         /* NULL until a first run has a victim */
-    OrderSearch *search;       /* likewise */
+    const OrderRound *first;   /* the first run that had a victim; NULL until one has */
+    GPtrArray *inquiries;      /* for each victim and kind of item; NULL where none has begun */
     GHashTable *passed_orders; /* digest to count, of the first runs in which nothing failed */
     guint first_runs;
-    GPtrArray *rounds;              /* of OrderRound */
-    const OrderRound *last, *check; /* the latest, and the latest check of a command; or NULL */
-    guint check_tries;              /* of that same command */
-    const char *symptom;            /* of the latest failure; or NULL */
+    GPtrArray *rounds;           /* of OrderRound */
+    const OrderRound *last;      /* or NULL */
+    GHashTable *added, *changed; /* sets of the paths that runs left in the tree */
+    bool is_tidy;                /* runs now start without the added ones */
+    bool was_list_unread;        /* by some run */
     uint64_t tests_run;
     double seconds;
     bool misfit; /* an iteration did not follow from those before it */
@@ -25,10 +26,22 @@ OrderState *order_state_load(const Report *report, GError **error);
 void order_state_free(OrderState *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrderState, order_state_free)
 
+/* This may free any inquiry. */
 void order_state_record(OrderState *state, const Iteration *iteration);
 
-/* The smallest set that has reproduced; or NULL. */
-const TestSet *order_state_smallest(const OrderState *state);
+/* 0 until a first run has a victim. */
+guint order_state_victims(const OrderState *state);
 
-/* Whether the latest command checked ran the right tests to the right result. */
-bool order_state_command_works(const OrderState *state);
+/* How far the search for that victim's culprits has come. */
+OrderInquiry *order_state_latest(OrderState *state, guint victim);
+
+/* Whether the victim was tried alone, and never passed. */
+bool order_state_fails_alone(const OrderState *state, guint victim);
+
+/* The inquiry to go on with; or, if that one is over, the one that the answer leads with. Unless
+ * `all` are wanted, it passes over victims that fail alone, and stops at the first culprit. NULL
+ * without a victim. */
+OrderInquiry *order_state_focus(OrderState *state, bool all);
+
+/* Gives the searches that ended as untestable another try. */
+void order_state_retry(OrderState *state);

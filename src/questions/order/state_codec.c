@@ -3,9 +3,9 @@
 #include <math.h>
 
 static const char *const PURPOSES[] = {
-    [ORDER_REPRODUCE] = "whole",       [ORDER_ALONE] = "alone",     [ORDER_SCAN] = "scan",
-    [ORDER_REDUCE] = "reduce",         [ORDER_CONFIRM] = "confirm", [ORDER_FIRST_RUN] = "first",
-    [ORDER_CHECK_COMMAND] = "command",
+    [ORDER_REPRODUCE] = "whole", [ORDER_ALONE] = "alone",           [ORDER_SCAN] = "scan",
+    [ORDER_REDUCE] = "reduce",   [ORDER_CONFIRM] = "confirm",       [ORDER_FIRST_RUN] = "first",
+    [ORDER_CONTROL] = "control", [ORDER_CHECK_COMMAND] = "command",
 };
 static const char *const RESULTS[] = {
     [ORDER_PASS] = "pass", [ORDER_FAIL] = "fail", [ORDER_UNKNOWN] = "unknown"
@@ -37,6 +37,25 @@ void order_round_clear(OrderRound *round)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     json_decref(round->suite);
+    json_decref(round->added);
+    json_decref(round->changed);
+}
+
+void order_topic_encode(OrderTopic topic, json_t *object)
+{
+    if (topic.victim)
+        json_set_count(object, "victim", topic.victim);
+    if (topic.items != ITEMS_TESTS)
+        json_object_set_new(object, "items", json_string(order_items_name(topic.items)));
+}
+
+OrderTopic order_topic_decode(const json_t *object)
+{
+    OrderTopic topic = { json_get_int(object, "victim"), ITEMS_TESTS };
+    const char *items = json_get_text_or(object, "items", order_items_name(ITEMS_TESTS));
+    while (topic.items < ITEMS_COUNT && !g_str_equal(order_items_name(topic.items), items))
+        topic.items++;
+    return topic;
 }
 
 static json_t *text_or_none(const char *text)
@@ -61,6 +80,11 @@ void order_round_encode(const OrderRound *round, json_t *data)
                         "symptom", text_or_none(round->symptom), "why", text_or_none(round->why),
                         "problem", text_or_none(round->problem), "order",
                         text_or_none(round->order), "suite", round->suite));
+    order_topic_encode(round->topic, data);
+    if (round->is_list_unread)
+        json_object_set_new(data, "list_unread", json_true());
+    if (round->purpose == ORDER_CONTROL)
+        json_object_set_new(data, "attempt", json_integer(round->attempt));
     if (round->command)
         json_object_update_new(data,
                                json_pack("{si so sb so}", "attempt", round->attempt, "command",
@@ -75,6 +99,10 @@ bool order_round_decode(const Iteration *iteration, OrderRound *round)
     *round = (OrderRound){
         .purpose = MIN(purpose, ORDER_CHECK_COMMAND),
         .result = find_name(RESULTS, ORDER_UNKNOWN, json_get_text(data, "result")),
+        .topic = order_topic_decode(data),
+        .added = json_incref(json_object_get(data, "added")),
+        .changed = json_incref(json_object_get(data, "changed")),
+        .is_list_unread = json_get_bool(data, "list_unread"),
         .ran = json_get_int(data, "ran"),
         .probes_run = json_get_int(data, "probes_run"),
         .test_seconds = test_seconds ? json_number_value(test_seconds) : NAN,
@@ -138,53 +166,4 @@ OrderTrial *order_trial_decode(const json_t *data, guint tests)
         g_array_append_val(trial->probes, probe);
     }
     return g_steal_pointer(&trial);
-}
-
-static const char *text_at(const json_t *suite, const char *list, size_t test)
-{
-    return json_string_value(json_array_get(json_object_get(suite, list), test));
-}
-
-OrderSuite *order_suite_decode(json_t *stored)
-{
-    const json_t *seconds = json_object_get(stored, "seconds");
-    size_t count = json_array_size(json_object_get(stored, "tests"));
-    g_autofree OrderTest *tests = g_new(OrderTest, count);
-    for (size_t i = 0; i < count; i++) {
-        tests[i] = (OrderTest){ text_at(stored, "tests", i), text_at(stored, "selectors", i),
-                                text_at(stored, "titles", i),
-                                fmax(json_number_value(json_array_get(seconds, i)), 0) };
-        if (!tests[i].id)
-            return NULL;
-    }
-    if (!count)
-        return NULL;
-    OrderSuite suite = {
-        .stored = json_incref(stored),
-        .tests = g_steal_pointer(&tests),
-        .victim = count - 1,
-        .runner = json_get_text(stored, "runner"),
-        .seed = json_get_text(stored, "seed"),
-        .scope = json_get_text(stored, "scope"),
-        .failing = json_to_strv(json_object_get(stored, "failing")),
-        .operands = json_to_strv(json_object_get(stored, "operands")),
-        .options = json_to_strv(json_object_get(stored, "options")),
-        .can_scan = json_get_bool(stored, "can_scan"),
-        .seed_given = json_get_bool(stored, "seed_given"),
-        .has_times = seconds != NULL,
-        .victim_has_subtests = json_get_int(stored, "victim_subtests") > 1,
-    };
-    return g_memdup2(&suite, sizeof suite);
-}
-
-void order_suite_free(OrderSuite *suite)
-{
-    if (!suite)
-        return;
-    json_decref(suite->stored);
-    g_free(suite->tests);
-    g_strfreev(suite->failing);
-    g_strfreev(suite->operands);
-    g_strfreev(suite->options);
-    g_free(suite);
 }

@@ -1,23 +1,28 @@
-/* The runs of `order` and its suite, and how the `data` of an iteration stores them. */
+/* The runs of `order`, and how the `data` of an iteration stores them. */
 #pragma once
 #include "src/model/iteration.h"
+#include "src/questions/order/suite.h"
 #include "stats/search/subset/order.h"
 
 /* One run. Its texts are owned, and NULL where they do not apply. */
 typedef struct {
     OrderPurpose purpose;
     OrderResult result;
+    OrderTopic topic;
     guint ran, probes_run; /* how many tests, and how often the victim in a scan */
     double test_seconds;   /* spent within tests; NaN if the runner does not say */
     char *symptom;         /* the victim "crashes" or "hangs" */
     char *why;             /* it gave no result */
     char *problem;         /* why the search cannot go on */
 
+    json_t *added, *changed; /* paths in the tree that no earlier round noted */
+    bool is_list_unread;     /* the command never opened its list of tests */
+
     char *order;   /* a first run: a digest of what ran */
     json_t *suite; /* a first run that has a victim: see OrderSuite */
 
     char *command, *output; /* a check of a command that should reproduce the failure */
-    int attempt;            /* which of the runner's commands */
+    int attempt;            /* which of the runner's commands, or which control */
     bool in_order;          /* it ran just the tests that it should */
 
     uint64_t number; /* these two are the iteration's */
@@ -34,28 +39,13 @@ void order_round_set_problem(json_t *data, const char *problem);
 /* False if the purpose is unknown. Clear the round either way. */
 bool order_round_decode(const Iteration *iteration, OrderRound *round);
 
+/* Adds to the object. */
+void order_topic_encode(OrderTopic topic, json_t *object);
+OrderTopic order_topic_decode(const json_t *object);
+
 json_t *order_trial_encode(const OrderTrial *trial);
 /* NULL if the data is no trial on that many tests. */
 OrderTrial *order_trial_decode(const json_t *data, guint tests);
 
 const char *order_purpose_name(OrderPurpose purpose);
 const char *order_result_name(OrderResult result);
-
-typedef struct {
-    const char *id, *selector, *title; /* the last two may be NULL */
-    double seconds;
-} OrderTest;
-
-/* The victim and the tests before it. Single texts are borrowed from `stored`, and may be NULL. */
-typedef struct {
-    json_t *stored;
-    OrderTest *tests;
-    guint victim; /* the last of `tests`, so also how many come before it */
-    const char *runner, *seed, *scope;
-    GStrv failing, operands, options;
-    bool can_scan, seed_given, has_times, victim_has_subtests;
-} OrderSuite;
-
-/* NULL if it lists no tests. */
-OrderSuite *order_suite_decode(json_t *stored);
-void order_suite_free(OrderSuite *suite);

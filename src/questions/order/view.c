@@ -13,34 +13,47 @@ static void add_test(Document *doc, const char *id, const char *title)
     doc_item(doc, INK_BOLD, "  {%s}%s%s", id, title ? "  " : "", title ? title : "");
 }
 
-static void list_smallest(Document *doc, const OrderAnswer *answer)
+static void list_smallest(Document *doc, const VictimAnswer *answer)
 {
     const TestSet *set = answer->found.smallest;
     guint shown = doc_is_page(doc) ? MIN(set->len, TESTS_ON_PAGE) : set->len;
     for (guint i = 0; i < shown; i++) {
-        const OrderTest *test = &answer->state->suite->tests[test_set_at(set, i)];
+        const OrderTest *test = &answer->inquiry->suite->tests[test_set_at(set, i)];
         add_test(doc, test->id, test->title);
     }
     doc_left_out(doc, set->len, shown, "tests");
 }
 
 /* What the victim does alone, or else after the smallest set. */
-static const char *behaviour(const OrderAnswer *answer, bool is_alone)
+static const char *behaviour(const VictimAnswer *answer, bool is_alone)
 {
     if (is_alone != answer->found.inverted)
         return "passes";
-    return answer->state->symptom ? answer->state->symptom : "fails";
+    return answer->inquiry->symptom ? answer->inquiry->symptom : "fails";
 }
 
-static void add_culprits(Document *doc, const OrderAnswer *answer)
+static const char *item_name(const VictimAnswer *answer)
+{
+    return (const char *[]){ "test", "file", "subtest" }[answer->inquiry->topic.items];
+}
+
+/* Only the `leading` victim speaks for the whole answer. */
+static void add_culprits(Document *doc, const VictimAnswer *answer, bool is_leading)
 {
     guint count = answer->found.smallest->len;
     const char *alone = behaviour(answer, true), *after = behaviour(answer, false);
-    doc_verdict(doc, INK_BAD, "order-dependent");
-    doc_page_headline(doc, "%s %s alone, and %s after %s", answer->victim, alone, after,
-                      counted(count, "other test").text);
-    doc_headline(doc, INK_BAD, "It %s alone, and %s after %s:", alone, after,
-                 count == 1 ? "this test" : figure("these %u tests", count).text);
+    const char *loading = answer->inquiry->topic.items == ITEMS_FILES ? "loading " : "";
+    Figure which = count == 1 ? figure("this %s", item_name(answer))
+                              : figure("these %u %ss", count, item_name(answer));
+    if (is_leading) {
+        doc_verdict(doc, INK_BAD, "order-dependent");
+        doc_page_headline(doc, "%s %s alone, and %s after %s%s", answer->victim, alone, after,
+                          loading, counted(count, figure("other %s", item_name(answer)).text).text);
+        doc_fact(doc, "Reproduces in", percent(answer->found.rate).text);
+        doc_fact(doc, "Fisher's p", figure("%.2g", answer->found.p).text);
+    }
+    (is_leading ? doc_headline : doc_line)(doc, INK_BAD, "It %s alone, and %s after %s%s:", alone,
+                                           after, loading, which.text);
     if (doc_is_page(doc))
         doc_subheading(doc, INK_PLAIN, answer->found.inverted ? "It needs" : "It is broken by");
     list_smallest(doc, answer);
@@ -48,11 +61,9 @@ static void add_culprits(Document *doc, const OrderAnswer *answer)
         doc_line(doc, INK_WARN,
                  "Without some of them the victim was never reached, so those may "
                  "only be needed by the others.");
-    doc_fact(doc, "Reproduces in", percent(answer->found.rate).text);
-    doc_fact(doc, "Fisher's p", figure("%.2g", answer->found.p).text);
 }
 
-static void add_reason(Document *doc, const OrderAnswer *answer)
+static void add_reason(Document *doc, const VictimAnswer *answer, bool is_leading)
 {
     static const struct {
         const char *headline, *advice;
@@ -61,38 +72,41 @@ static void add_reason(Document *doc, const OrderAnswer *answer)
         [ORDER_ALWAYS_FAILS] = { "Not order-dependent: it fails alone just as it does in this order.",
           "To see how it fails alone: bisector report --log 2\n"
           "If it passes in some suite or order, give that command, and --victim.\n"
-          "If it passes when only its own file is loaded, loading another file breaks it.\n"
-          "If it passed alone before, look for a file or a row that the suite left behind." },
+          "If it passed alone before, the suite may have left something outside this tree, such as a row in a database. Give --reset a command that clears it." },
         [ORDER_NEVER_FAILS] = { "Undecided: the failure did not reproduce.",
           "Give the seed of a run that failed. For a test that only fails alone, give --victim." },
         [ORDER_UNCONFIRMED] = { "Undecided: no set of tests stood up to confirmation.",
           "The failure may be too rare, or depend on more than the order." },
         [ORDER_UNTESTABLE] = { "Undecided: the tests could not be run as needed.", NULL },
         [ORDER_SEARCHING] = { "Undecided: the search is not finished.", NULL },
-    }, subtests = {
-          "Undecided: it fails with no other top-level test, but one of its subtests may break "
-          "another.",
-          "Subtests are not searched. To see which one fails: bisector report --log 2\n"
-          "Run that one with -run 'Test/subtest'. If it then passes, a sibling breaks it."
+    }, doubts[] = {
+        [DOUBT_SUBTESTS] = { "Undecided: it fails with no other test, but one of its subtests may break another.",
+          "Only the first level of subtests is searched, and only if one of them fails.\n"
+          "Run the one that fails with -run 'Test/subtest/name'. If it then passes, a sibling breaks it." },
+        [DOUBT_LEFT_BEHIND] = { "Undecided: it fails alone too, but a file from an earlier run may be the cause.",
+          "Start again, and give --reset a command that restores or deletes the files below.\n"
+          "If they cannot matter, give --reset true." },
     }, *reason;
-    reason = answer->suspects_subtests ? &subtests : &reasons[answer->found.status];
-    doc_verdict(doc, answer->outcome == ORDER_UNDECIDED ? INK_WARN : INK_PLAIN,
-                order_outcome_name(answer->outcome));
-    doc_headline(doc, INK_WARN, "%s", reason->headline);
+    reason = answer->doubt ? &doubts[answer->doubt] : &reasons[answer->found.status];
+    if (is_leading)
+        doc_verdict(doc, answer->outcome == ORDER_UNDECIDED ? INK_WARN : INK_PLAIN,
+                    order_outcome_name(answer->outcome));
+    (is_leading ? doc_headline : doc_line)(doc, INK_WARN, "%s", reason->headline);
     if (answer->problem)
         doc_line(doc, INK_PLAIN, "%s", answer->problem);
     else if (reason->advice)
         doc_lines(doc, INK_PLAIN, "%s", reason->advice);
 }
 
-static void add_unconfirmed(Document *doc, const OrderAnswer *answer)
+static void add_unconfirmed(Document *doc, const VictimAnswer *answer)
 {
     guint count = answer->found.smallest ? answer->found.smallest->len : 0;
     bool is_listed = count <= TESTS_IN_TEXT || doc_is_page(doc);
     if (!count)
         return;
     doc_line(doc, INK_PLAIN, "Smallest reproduction so far, not confirmed: it %s after %s%s",
-             behaviour(answer, false), plural(count, "test").text, is_listed ? ":" : ".");
+             behaviour(answer, false), plural(count, item_name(answer)).text,
+             is_listed ? ":" : ".");
     if (is_listed)
         list_smallest(doc, answer);
 }
@@ -134,6 +148,7 @@ static void add_rounds(Document *doc, const GPtrArray *rounds)
         [ORDER_SCAN] = "Scan for where it breaks",
         [ORDER_REDUCE] = "Try fewer tests",
         [ORDER_CONFIRM] = "Confirm the culprits",
+        [ORDER_CONTROL] = "Run without the victim",
         [ORDER_CHECK_COMMAND] = "Check the command shown",
     };
     static const Ink inks[] = {
@@ -167,20 +182,23 @@ static void add_counts(Document *doc, const char *label, Counts counts)
     doc_estimate_cells(doc, rate_estimate(counts, 0.95), 1);
 }
 
-static void add_evidence(Document *doc, const OrderAnswer *answer)
+static void add_evidence(Document *doc, const VictimAnswer *answer)
 {
     const OrderFindings *found = &answer->found;
     doc_section(doc, "Evidence", NULL);
     doc_table(doc, "evidence", TABLE_EVEN_EMPTY,
               "victim|#failed|#passed|+#failure rate|+#interval|~0 to 100%%");
     add_counts(doc, "alone", found->alone);
-    add_counts(doc, "in the whole order", found->in_order);
+    add_counts(doc,
+               answer->inquiry->topic.items == ITEMS_FILES ? "with all files loaded"
+                                                           : "in the whole order",
+               found->in_order);
     if (found->status == ORDER_FOUND) {
         add_counts(doc, "after the culprits", found->confirming);
         doc_line(doc, INK_NOTE,
                  "Reproduces in %.0f%% of runs. Fisher's test against alone: p = %.2g",
                  100 * found->rate, found->p);
-    } else if ((found->status == ORDER_FLAKY && !answer->suspects_subtests) ||
+    } else if ((found->status == ORDER_FLAKY && !answer->doubt) ||
                found->status == ORDER_UNCONFIRMED) {
         doc_line(doc, INK_NOTE, "Fisher's test of alone against in order: p = %.2g", found->p);
     }
@@ -202,11 +220,11 @@ static void add_command(Document *doc, const char *command, const char *output)
         doc_verbatim(doc, **line ? "  | " : "  |", *line);
 }
 
-static const char *title_if_suspect(const OrderAnswer *answer, const char *id)
+static const char *title_if_suspect(const VictimAnswer *answer, const char *id)
 {
     const TestSet *set = answer->found.smallest;
     for (guint i = 0; set && i < set->len; i++) {
-        const OrderTest *test = &answer->state->suite->tests[test_set_at(set, i)];
+        const OrderTest *test = &answer->inquiry->suite->tests[test_set_at(set, i)];
         if (g_str_equal(test->id, id))
             return test->title;
     }
@@ -215,39 +233,70 @@ static const char *title_if_suspect(const OrderAnswer *answer, const char *id)
 
 static void add_other_failures(Document *doc, const OrderAnswer *answer)
 {
-    char **ids = answer->state->suite->failing;
-    guint count = g_strv_length(ids), limit = doc_is_page(doc) ? TESTS_ON_PAGE : TESTS_IN_TEXT;
+    guint count = answer->failing->len, limit = doc_is_page(doc) ? TESTS_ON_PAGE : TESTS_IN_TEXT;
+    bool can_explain_all = answer->victims->len < order_state_victims(answer->state);
     doc_card(doc);
-    doc_subheading(doc, INK_PLAIN, "These failed too; pick one with --victim:");
-    for (guint i = 0; i < MIN(count, limit); i++)
-        add_test(doc, ids[i], title_if_suspect(answer, ids[i]));
+    doc_subheading(doc, INK_PLAIN, "These failed too; %s:",
+                   can_explain_all ? "explain them all with --resume --all"
+                                   : "pick one with --victim");
+    for (guint i = 0; i < MIN(count, limit); i++) {
+        const char *id = answer->failing->pdata[i];
+        add_test(doc, id,
+                 g_hash_table_contains(answer->fail_alone, id)
+                     ? "(fails alone too)"
+                     : title_if_suspect(victim_answer_at(answer, 0), id));
+    }
     if (count > limit)
         doc_item(doc, INK_PLAIN, "  and %u more", count - limit);
+}
+
+static void add_paths(Document *doc, const char *heading, const GPtrArray *paths)
+{
+    doc_subheading(doc, INK_PLAIN, "%s", heading);
+    for (guint i = 0; i < MIN(paths->len, TESTS_IN_TEXT); i++)
+        add_test(doc, paths->pdata[i], NULL);
+    if (paths->len > TESTS_IN_TEXT)
+        doc_item(doc, INK_PLAIN, "  and %u more", paths->len - TESTS_IN_TEXT);
+}
+
+static void add_victim(Document *doc, const OrderAnswer *whole, guint index)
+{
+    const VictimAnswer *answer = victim_answer_at(whole, index);
+    const OrderSuite *suite = answer->inquiry ? answer->inquiry->suite : NULL;
+    const char *title = suite ? suite->tests[suite->victim].title : NULL;
+    if (index)
+        doc_heading(doc, INK_BOLD, "Victim: {%s}%s%s", answer->victim, title ? "  " : "",
+                    title ? title : "");
+    else if (answer->victim)
+        doc_line(doc, INK_BOLD, "Victim: {%s}%s%s", answer->victim, title ? "  " : "",
+                 title ? title : "");
+    if (suite && answer->outcome == ORDER_DEPENDENT)
+        add_culprits(doc, answer, !index);
+    else
+        add_reason(doc, answer, !index);
+    if (answer->doubt == DOUBT_LEFT_BEHIND)
+        add_paths(doc, "The runs wrote these:", whole->changed);
+    if (suite && answer->outcome != ORDER_DEPENDENT)
+        add_unconfirmed(doc, answer);
+    if (!index && whole->state->is_tidy)
+        add_paths(doc,
+                  "Each run started without these, which the tests leave behind:", whole->added);
+    if (!index && doc_is_page(doc) && whole->state->rounds->len)
+        add_rounds(doc, whole->state->rounds);
+    if (suite)
+        add_evidence(doc, answer);
+    if (answer->command)
+        add_command(doc, answer->command, answer->command_output);
 }
 
 void order_view(Document *doc, const void *data)
 {
     const OrderAnswer *answer = data;
     const OrderState *state = answer->state;
-    const OrderSuite *suite = state->suite;
-    const char *title = suite ? suite->tests[suite->victim].title : NULL;
     doc_source(doc, "order", answer->report);
-    if (answer->victim)
-        doc_line(doc, INK_BOLD, "Victim: {%s}%s%s", answer->victim, title ? "  " : "",
-                 title ? title : "");
-    if (suite && answer->outcome == ORDER_DEPENDENT)
-        add_culprits(doc, answer);
-    else
-        add_reason(doc, answer);
-    if (suite && answer->outcome != ORDER_DEPENDENT)
-        add_unconfirmed(doc, answer);
-    if (doc_is_page(doc) && state->rounds->len)
-        add_rounds(doc, state->rounds);
-    if (suite)
-        add_evidence(doc, answer);
-    if (answer->command)
-        add_command(doc, answer->command, answer->command_output);
-    if (suite && *suite->failing)
+    for (guint i = 0; i < answer->victims->len; i++)
+        add_victim(doc, answer, i);
+    if (answer->failing->len)
         add_other_failures(doc, answer);
     doc_fact(doc, "Runs", grouped(state->rounds->len).text);
     doc_fact(doc, "Tests run", grouped(state->tests_run).text);

@@ -22,6 +22,7 @@ typedef enum {
     ORDER_CONFIRM,
     /* Runs before and after the search, which never asks for them itself. */
     ORDER_FIRST_RUN,
+    ORDER_CONTROL,
     ORDER_CHECK_COMMAND,
 } OrderPurpose;
 

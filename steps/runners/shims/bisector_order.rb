@@ -4,6 +4,16 @@
 # minitest or RSpec, it reports each test and imposes an order. steps/runners/shim.c has the protocol.
 # It requires no library, which could clash with the versions that Bundler wants.
 module BisectorOrder
+  HOME = "#{Dir.pwd}/"
+  UNLOADED = ENV['BISECT_UNLOADED'] ? File.binread(ENV['BISECT_UNLOADED']).force_encoding('UTF-8').split("\n") : []
+
+  def self.relative(path)
+    File.expand_path(path, HOME).delete_prefix(HOME)
+  end
+
+  # `require` passes over what it takes to be loaded.
+  $LOADED_FEATURES.concat(UNLOADED.map { |file| File.expand_path(file) })
+
   # The plan to follow and the events to write, for one run.
   class Session
     attr_reader :plan
@@ -11,6 +21,7 @@ module BisectorOrder
     # Takes the variables, so that a suite that a test starts is left alone.
     def initialize(runner)
       events, plan, @stop_at = %w[BISECT_EVENTS BISECT_TESTS BISECT_STOP_AT].map { |name| ENV.delete(name) }
+      ENV.delete('BISECT_UNLOADED')
       ENV['RUBYOPT'] &&= ENV['RUBYOPT'].gsub(/ ?-rbisector_order/, '')
       @events = events && File.open(events, 'ab').tap { |file| file.sync = true }
       @plan = plan && File.binread(plan).force_encoding('UTF-8').split("\n")
@@ -28,7 +39,12 @@ module BisectorOrder
       @events.write("#{fields.map { |field| Session.escape(field) }.join("\t")}\n")
     end
 
-    def start(id, selector, title = '')
+    def loaded(files)
+      files.uniq.each { |file| emit('loaded', BisectorOrder.relative(file)) }
+    end
+
+    def start(id, selector, file, title = '')
+      emit('file', BisectorOrder.relative(file))
       @started = Process.clock_gettime(Process::CLOCK_MONOTONIC)
       emit('start', id, selector, title)
     end
@@ -61,39 +77,63 @@ module BisectorOrder
     def self.<<(job)
       klass, name, reporter = job
       reporter.prerecord(klass, name)
-      reporter.record(::Minitest.run_one_method(klass, name))
+      is_version5 = ::Minitest.respond_to?(:run_one_method)
+      reporter.record(is_version5 ? ::Minitest.run_one_method(klass, name) : klass.new(name).run)
     end
   end
 
-  # Prepended to Minitest's singleton class.
-  module MinitestHooks
-    def __run(reporter, options)
-      return super if BisectorOrder.session
+  # Extends minitest's reporter, which hears of each test before and after it runs.
+  module ReporterHooks
+    attr_writer :bisector_ids
 
-      session = BisectorOrder.session = Session.new('minitest')
-      session.emit('seed', options[:seed])
-      @bisector_ids = bisector_ids(options[:seed])
-      executor = parallel_executor
-      self.parallel_executor = InlineExecutor
-      session.plan ? bisector_follow(session, reporter, options) : super
-    ensure
-      self.parallel_executor = executor if executor
+    def self.file_of(klass, name)
+      klass.instance_method(name).source_location.first
     end
 
-    def run_one_method(klass, name)
-      id = @bisector_ids && @bisector_ids[[klass, name]]
-      return super unless id
+    def prerecord(klass, name)
+      @bisector_id = @bisector_ids[[klass, name]]
+      selector = Regexp.escape("#{klass}##{name}")
+      BisectorOrder.session.start(@bisector_id, selector, ReporterHooks.file_of(klass, name)) if @bisector_id
+      super
+    end
 
-      BisectorOrder.session.start(id, Regexp.escape("#{klass}##{name}"))
-      super.tap { |result| BisectorOrder.session.finish(id, bisector_result(result)) }
+    def record(result)
+      passed = result.passed? ? 'pass' : 'fail'
+      BisectorOrder.session.finish(@bisector_id, result.skipped? ? 'skip' : passed) if @bisector_id
+      @bisector_id = nil
+      super
+    end
+  end
+
+  # Prepended to Minitest's singleton class. Version 5 calls the first method, and 6 the second.
+  module MinitestHooks
+    def __run(reporter, options)
+      bisector_run(reporter, options) { super }
+    end
+
+    def run_all_suites(reporter, options)
+      bisector_run(reporter, options) { super }
     end
 
     private
 
-    def bisector_result(result)
-      return 'skip' if result.skipped?
+    def bisector_run(reporter, options)
+      return yield if BisectorOrder.session
 
-      result.passed? ? 'pass' : 'fail'
+      session = bisector_begin(reporter, options[:seed])
+      executor = parallel_executor
+      self.parallel_executor = InlineExecutor
+      session.plan ? bisector_follow(session, reporter, options) : yield
+    ensure
+      self.parallel_executor = executor if executor
+    end
+
+    def bisector_begin(reporter, seed)
+      session = BisectorOrder.session = Session.new('minitest')
+      session.emit('seed', seed)
+      reporter.extend(ReporterHooks).bisector_ids = @bisector_ids = bisector_ids(seed)
+      session.loaded(@bisector_ids.keys.map { |test| ReporterHooks.file_of(*test) })
+      session
     end
 
     # Two `describe` blocks may share a name. Listing draws random numbers, so the seed is reset.
@@ -116,7 +156,8 @@ module BisectorOrder
 
         stretch.chunk(&:first).each do |klass, tests|
           klass.define_singleton_method(:runnable_methods) { tests.map(&:last) }
-          klass.run(reporter, options.merge(filter: nil, exclude: nil))
+          klass.send(klass.respond_to?(:run_suite) ? :run_suite : :run, reporter,
+                     options.merge(filter: nil, include: nil, exclude: nil))
         end
       end
     end
@@ -178,19 +219,32 @@ module BisectorOrder
     end
   end
 
+  # Prepended to RSpec's Configuration.
+  module ConfigurationHooks
+    def files_to_run
+      super.reject { |file| UNLOADED.include?(BisectorOrder.relative(file)) }
+    end
+  end
+
   # Prepended to RSpec's Runner.
   module RSpecHooks
     def run_specs(groups)
       return super if BisectorOrder.session
 
-      session = BisectorOrder.session = Session.new('rspec')
-      session.emit('seed', @configuration.seed) if @configuration.seed_used?
-      Array(@options.options[:files_or_directories_to_run]).each { |path| session.emit('operand', path) }
+      session = bisector_begin
       @configuration.reporter.register_listener(Listener, :example_started, :example_finished)
       super(session.plan ? bisector_stretches(session, groups) : groups)
     end
 
     private
+
+    def bisector_begin
+      session = BisectorOrder.session = Session.new('rspec')
+      session.emit('seed', @configuration.seed) if @configuration.seed_used?
+      Array(@options.options[:files_or_directories_to_run]).each { |path| session.emit('operand', path) }
+      session.loaded(@configuration.files_to_run)
+      session
+    end
 
     def bisector_stretches(session, groups)
       @configuration.force(fail_fast: false)
@@ -206,7 +260,8 @@ module BisectorOrder
     RESULTS = { passed: 'pass', failed: 'fail' }.freeze
 
     def self.example_started(event)
-      BisectorOrder.session.start(event.example.id, event.example.id, event.example.full_description)
+      example = event.example
+      BisectorOrder.session.start(example.id, example.id, example.metadata[:rerun_file_path], example.full_description)
     end
 
     def self.example_finished(event)
@@ -220,6 +275,7 @@ module BisectorOrder
   TracePoint.new(:class) do |point|
     case MODULE_NAME.bind(point.self).call
     when 'Minitest' then point.self.singleton_class.prepend(MinitestHooks)
+    when 'RSpec::Core::Configuration' then point.self.prepend(ConfigurationHooks)
     when 'RSpec::Core::Runner' then point.self.prepend(RSpecHooks)
     end
   end.enable

@@ -8,6 +8,7 @@ enum {
     FRESH_FAILURES = 40,  /* against none in plain runs, these show a tenfold gain */
     LEAST_FRESH_RUNS = 10,
     SIGNATURE_FAILURES = 3, /* the plain test keeps its share of the time until it has as many */
+    FAILURES_TO_CHOOSE = 3, /* with fewer by then, the time left could confirm no gain */
     PAIRED_KNOBS = 3,
     PATIENCE = 500, /* it explores for the time of so many plain runs for each setting */
 };
@@ -15,6 +16,8 @@ static const double CONFIDENCE = 0.95;
 static const double PLAIN_SHARE = 0.2, QUIET_SHARE = 0.25;
 /* A condition runs while it may be this many times as good as the best surely is. */
 static const double WORTH_FINDING = 2;
+/* A search of 64 commits takes about this, over the sure worth of its condition, in seconds. */
+static const double SEARCH_COST = 12;
 
 static Arm *arm_at(const Provoking *search, size_t index)
 {
@@ -99,14 +102,26 @@ static double separation(double low, double high)
     return high > low ? pow(sqrt(high) - sqrt(low), 2) + pow(sqrt(1 - low) - sqrt(1 - high), 2) : 0;
 }
 
+/* 0 unless the first surely fails less. Its own upper limit would hide most of the worth of a
+ * condition under which it never fails, so there the mean under Jeffreys' prior serves. */
+static double sure_separation(Counts less, Counts more)
+{
+    double high = rate_interval(more, CONFIDENCE).low;
+    return rate_interval(less, CONFIDENCE).high < high
+               ? separation(((double)less.failed + 0.5) / ((double)counts_total(less) + 1), high)
+               : 0;
+}
+
 /* What it is worth for each second, at the least. */
 static double sure_worth(const Provoking *search, const Arm *arm)
 {
-    Interval a = rate_interval(arm->trial[0].counts, CONFIDENCE);
-    Interval b = rate_interval(arm->trial[1].counts, CONFIDENCE);
-    double each = search->n_ends == 1 ? a.low : separation(MIN(a.high, b.high), MAX(a.low, b.low));
     Yield all = yield_add(arm->trial[0], arm->trial[1]);
-    return arm->is_barred || !all.counts.failed ? 0 : each * runs_per_second(all);
+    if (arm->is_barred || !all.counts.failed)
+        return 0;
+    Counts a = arm->trial[0].counts, b = arm->trial[1].counts;
+    return runs_per_second(all) * (search->n_ends == 1
+                                       ? rate_interval(a, CONFIDENCE).low
+                                       : sure_separation(a, b) + sure_separation(b, a));
 }
 
 /* The best from that index on; NULL if none is surely worth anything. */
@@ -224,10 +239,19 @@ static ProvokingRun explore_once(Provoking *search, size_t end)
     return (ProvokingRun){ there, !end, false };
 }
 
+/* No better condition can save more time than the search would take under the best so far. */
+static bool has_cost_a_search(const Provoking *search)
+{
+    const Arm *best = search->n_ends == 2 ? best_from(search, 0) : NULL;
+    return best &&
+           (spent_at(search, 0).seconds + spent_at(search, 1).seconds) * sure_worth(search, best) >=
+               SEARCH_COST;
+}
+
 static ProvokingRun explore(Provoking *search, size_t end)
 {
     double used = patience_used(search);
-    if (used >= 1)
+    if (used >= 1 || has_cost_a_search(search))
         return (ProvokingRun){ 0 };
     if (used >= 0.5 && !best_from(search, 1))
         pair_blindly(search);
@@ -273,8 +297,10 @@ ProvokingRun provoking_next(Provoking *search, size_t end, bool must_choose)
         return (ProvokingRun){ 0 };
     if (chosen(search))
         return confirm(search, chosen(search));
-    ProvokingRun run =
-        must_choose && favourite(search) ? (ProvokingRun){ 0 } : explore(search, end);
+    const Arm *best = must_choose ? favourite(search) : NULL;
+    ProvokingRun run = best && best->trial[0].counts.failed >= FAILURES_TO_CHOOSE
+                           ? (ProvokingRun){ 0 }
+                           : explore(search, end);
     return !run.arm && search->n_ends == 1 && favourite(search) ? confirm(search, favourite(search))
                                                                 : run;
 }

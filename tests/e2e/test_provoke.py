@@ -67,9 +67,9 @@ def test_a_silent_failure_is_not_taken_for_the_plain_one(bisector, start, vouch)
 
 @pytest.mark.slow
 @pytest.mark.parametrize("failure, success, doubt", [
-    ("echo race; exit 1", "sleep .3", None),
-    ("sleep .3; echo late; exit 1", ":", "cause"),
-    ("echo race $((n % 2)) | tr 01 ab; exit 1", "sleep .3", "several")])
+    ("echo race; exit 1", "sleep .05", None),
+    ("sleep .2; echo late; exit 1", ":", "cause"),
+    ("echo race $((n % 2)) | tr 01 ab; exit 1", "sleep .05", "several")])
 def test_delays_vouch_for_one_failure_that_is_no_time_limit(bisector, failure, success, doubt):
     test = sh('[ "$BISECT_NAPS" = 100 ] || exec sleep .05; echo >>runs; n=$(wc -l <runs); '
               f'if [ $n -gt 4 -o $n = 1 ]; then {failure}; fi; {success}')

@@ -187,6 +187,8 @@ static void add_runs(ProvokeState *state, const Iteration *like, uint64_t count)
     runs += state->search->n_ends == 2     ? json_get_bool(data, "new")
             : json_get_bool(data, "fresh") ? FRESH
                                            : 0;
+    if (reading == READING_PASS)
+        log->pass_squares += (double)count * test_seconds(like) * test_seconds(like);
     runs->count += count;
     runs->seconds += (double)count * test_seconds(like);
 }

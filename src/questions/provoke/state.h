@@ -36,7 +36,7 @@ typedef struct {
     bool timed_out;        /* by the step's own limit */
     bool is_set_aside;     /* by --match or --case */
     TimedRuns runs[3];     /* at each end, and fresh */
-    uint64_t quick;        /* of those, the ones that took less time than the passes */
+    uint64_t quick;        /* of those, the ones that were no slower than passes often are */
     FailureKind kind;
 } ArmFailure;
 
@@ -48,6 +48,7 @@ typedef struct {
     bool only_pauses; /* so it about doubles the test's time, and no more */
     bool only_delays; /* it does nothing that a scheduler could not */
     TimedRuns passes[3], unjudged[3];
+    double pass_squares;  /* the sum of the squares of the passes' seconds */
     GArray *failures;     /* of ArmFailure */
     const char *obstacle; /* why it is barred; or NULL */
 } ArmLog;

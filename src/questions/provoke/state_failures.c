@@ -4,10 +4,12 @@
 #include "src/model/condition.h"
 #include "src/model/message.h"
 
+#include <math.h>
+
 /* A timeout is a hang, and no slowdown, if it took this many times as long as the passes did. */
 enum { HANG_FACTOR = 5, LEAST_PASSES = 3 };
 enum { MOST_UNJUDGED = 5, LEAST_COPIED_RUNS = 8, LONG_NAPS = 100000 };
-/* Of a race's failures, at least so many and one in so many are quicker than the mean pass. */
+/* Of a race's failures, at least so many and one in so many are as quick as a pass. */
 enum { LEAST_QUICK = 3, QUICK_ONE_IN = 10 };
 
 TimedRuns timed_runs_sum(const TimedRuns runs[STAGES])
@@ -344,5 +346,8 @@ BugDoubt failures_doubt(const ProvokeState *state, const ArmLog *best)
 bool failure_is_quick(const ArmLog *log, double seconds)
 {
     TimedRuns passes = timed_runs_sum(log->passes);
-    return passes.count >= LEAST_PASSES && seconds < passes.seconds / (double)passes.count;
+    if (passes.count < LEAST_PASSES)
+        return false;
+    double mean = passes.seconds / (double)passes.count;
+    return seconds < mean + sqrt(MAX(log->pass_squares / (double)passes.count - mean * mean, 0));
 }

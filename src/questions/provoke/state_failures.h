@@ -17,7 +17,7 @@ Signature failure_signature(const Iteration *iteration, const char *case_glob,
                             GHashTable *usual_lines);
 void usual_lines_add(GHashTable *usual_lines, const Iteration *pass);
 
-/* Whether it took less time than the passes under that condition do. */
+/* Whether it took less time than the mean pass under that condition, plus a standard deviation. */
 bool failure_is_quick(const ArmLog *log, double seconds);
 
 /* Why the failures under a condition may not be the user's bug. */

@@ -24,6 +24,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -35,7 +36,7 @@
  * more rarely, so that a hot loop does not slow the test a thousandfold. */
 enum { ONE_IN = 4, FREE_CALLS = 8, PLACES = 4096 };
 /* A test of one thread can race only with a timer or a stranger, so it naps this much more rarely.
- * That spares the start-up of an interpreter. */
+ * So do the locks of a process with one thread. That spares an interpreter's own work. */
 enum { ALONE_FACTOR = 32 };
 
 static uint64_t longest_ns;
@@ -109,12 +110,12 @@ static uint64_t mix(uint64_t x)
 
 /* The clock is the seed, so threads and forked children all differ. The system call is made
  * directly, since the C library's is a point where a thread can be cancelled. */
-static void nap(const void *place, unsigned when)
+static void nap(const void *place, unsigned when, bool is_lock)
 {
     if (!longest_ns)
         return;
     int saved = errno;
-    bool is_alone = shared && !shared->has_company;
+    bool is_alone = is_lock ? __libc_single_threaded : shared && !shared->has_company;
     uint64_t seen = calls[mix(4 * (uintptr_t)place + (is_alone ? when + 2 : when)) % PLACES]++;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -133,20 +134,22 @@ static void nap(const void *place, unsigned when)
     real = (__typeof__(name) *)dlsym(RTLD_NEXT, #name)
 
 /* `then` runs straight after the call, and may read its `result`. */
-#define WRAP_THEN(then, type, name, parameters, ...)                                               \
+#define WRAP_WITH(is_lock, then, type, name, parameters, ...)                                      \
     type name parameters                                                                           \
     {                                                                                              \
         REAL(name);                                                                                \
-        nap(__builtin_return_address(0), 0);                                                       \
+        nap(__builtin_return_address(0), 0, is_lock);                                              \
         type result = real(__VA_ARGS__);                                                           \
         int cause = errno;                                                                         \
         then;                                                                                      \
         errno = cause;                                                                             \
-        nap(__builtin_return_address(0), 1);                                                       \
+        nap(__builtin_return_address(0), 1, is_lock);                                              \
         return result;                                                                             \
     }
 
-#define WRAP(...) WRAP_THEN(, __VA_ARGS__)
+#define WRAP(...) WRAP_WITH(false, , __VA_ARGS__)
+#define WRAP_LOCK(...) WRAP_WITH(true, , __VA_ARGS__)
+#define WRAP_THEN(...) WRAP_WITH(false, __VA_ARGS__)
 
 /* Stands for a TCP port, or for the process that listens on a local socket. 0 for other sockets. */
 static uint32_t address_key(int fd, const struct sockaddr *address)
@@ -219,13 +222,13 @@ WRAP(int, poll, (struct pollfd *fds, nfds_t count, int limit), fds, count, limit
 WRAP(int, epoll_wait, (int fd, struct epoll_event *to, int most, int limit), fd, to, most, limit)
 WRAP(pid_t, waitpid, (pid_t pid, int *status, int options), pid, status, options)
 WRAP(int, sigaction, (int n, const struct sigaction *to, struct sigaction *old), n, to, old)
-WRAP(int, pthread_mutex_lock, (pthread_mutex_t *mutex), mutex)
-WRAP(int, pthread_mutex_unlock, (pthread_mutex_t *mutex), mutex)
-WRAP(int, pthread_rwlock_rdlock, (pthread_rwlock_t *lock), lock)
-WRAP(int, pthread_rwlock_wrlock, (pthread_rwlock_t *lock), lock)
-WRAP(int, pthread_rwlock_unlock, (pthread_rwlock_t *lock), lock)
-WRAP(int, sem_wait, (sem_t *semaphore), semaphore)
-WRAP(int, sem_post, (sem_t *semaphore), semaphore)
+WRAP_LOCK(int, pthread_mutex_lock, (pthread_mutex_t *mutex), mutex)
+WRAP_LOCK(int, pthread_mutex_unlock, (pthread_mutex_t *mutex), mutex)
+WRAP_LOCK(int, pthread_rwlock_rdlock, (pthread_rwlock_t *lock), lock)
+WRAP_LOCK(int, pthread_rwlock_wrlock, (pthread_rwlock_t *lock), lock)
+WRAP_LOCK(int, pthread_rwlock_unlock, (pthread_rwlock_t *lock), lock)
+WRAP_LOCK(int, sem_wait, (sem_t *semaphore), semaphore)
+WRAP_LOCK(int, sem_post, (sem_t *semaphore), semaphore)
 // clang-format on
 
 #define WRAP_OPEN(name)                                                                            \
@@ -236,7 +239,7 @@ WRAP(int, sem_post, (sem_t *semaphore), semaphore)
         va_start(rest, flags);                                                                     \
         mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, int) : 0; \
         va_end(rest);                                                                              \
-        nap(__builtin_return_address(0), 0);                                                       \
+        nap(__builtin_return_address(0), 0, false);                                                \
         int fd = real(path, flags, mode);                                                          \
         note_opening(fd, path);                                                                    \
         return fd;                                                                                 \
@@ -254,7 +257,7 @@ static void *start_late(void *data)
 {
     ThreadStart start = *(ThreadStart *)data;
     free(data);
-    nap((const void *)start.run, 0);
+    nap((const void *)start.run, 0, false);
     return start.run(start.argument);
 }
 
@@ -270,7 +273,7 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     int result = real(thread, attributes, start_late, start);
     if (result)
         free(start);
-    nap(__builtin_return_address(0), 1);
+    nap(__builtin_return_address(0), 1, false);
     return result;
 }
 

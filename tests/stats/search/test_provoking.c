@@ -78,6 +78,17 @@ static void failing_alike_at_both_ends_is_no_use(G_GNUC_UNUSED void **state)
     assert_true(wins(one_fails_at_both, 2, 0, -1) >= SEEDS - 1);
 }
 
+static void choosing_costs_about_what_the_search_will(G_GNUC_UNUSED void **state)
+{
+    double seconds = 0;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        g_autoptr(Provoking) search = search_in(one_fails_at_both, 2, seed);
+        for (size_t i = 0; i < search->arms->len; i++)
+            seconds += arm_total(search->arms->pdata[i]).seconds;
+    }
+    assert_true(seconds / SEEDS < 500);
+}
+
 static double indifferent(G_GNUC_UNUSED const Arm *arm, G_GNUC_UNUSED size_t end,
                           G_GNUC_UNUSED double *seconds)
 {
@@ -114,6 +125,7 @@ int main(void)
         cmocka_unit_test(it_goes_by_failures_per_second),
         cmocka_unit_test(it_finds_a_pair_of_which_neither_works_alone),
         cmocka_unit_test(failing_alike_at_both_ends_is_no_use),
+        cmocka_unit_test(choosing_costs_about_what_the_search_will),
         cmocka_unit_test(luck_in_choosing_is_not_taken_for_a_gain),
         cmocka_unit_test(it_stops_when_nothing_fails),
     };

@@ -65,7 +65,9 @@ json_t *search_state_next(SearchState *state, SearchRun *run)
     if (control != NO_POINT && !state->criteria.fault.step &&
         !policy_has_worked(state->search->policy, at))
         control = NO_POINT;
-    if (!search_next_at(state->search, run, control))
+    bool takes_detour = state->detour && state->faults && control == NO_POINT;
+    if (!search_next_at(state->search, run,
+                        takes_detour ? map_find(state->map, state->detour) : control))
         return NULL;
     if (state->repeats_setup && run->times.arrival == ARRIVAL_STAYED)
         run->times.arrival = ARRIVAL_RETURNED;

@@ -30,6 +30,9 @@ typedef struct {
     json_t *moved_blocks;
     FaultCounts *faults; /* owned; with it, a run of aborts is checked against another point */
 
+    /* Where a search with `faults` makes its next run, whatever its strategy wants; or NULL. */
+    const char *detour;
+
     const char *unit;    /* of the metric's first value; NULL before that */
     uint64_t other_runs; /* of the stages that it does not use, and that count toward a budget */
 

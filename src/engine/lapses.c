@@ -2,11 +2,12 @@
 
 #include "src/model/lapse.h"
 
-enum { RUNS_TO_KNOW_IT_LASTS = 3 };
+enum { RUNS_TO_KNOW_IT_LASTS = 3, FAILURES_TO_KNOW_THE_BUG = 3, MOST_RUNS_OF_AN_END = 30 };
 
 static const char DROPPED_KEY[] = "failure_dropped";
 
 typedef struct {
+    uint64_t tries;
     uint64_t passes, lapsed_passes;     /* the second is a part of the first */
     uint64_t failures, lapsed_failures; /* likewise, whether they counted or not */
     uint64_t dropped_failures;
@@ -14,7 +15,8 @@ typedef struct {
 } CommitLapses;
 
 struct Lapses {
-    GHashTable *commits; /* from an interned id to CommitLapses */
+    GHashTable *commits;             /* from an interned id to CommitLapses */
+    bool has_quit, has_late_failure; /* these are judged against the ends */
 };
 
 static CommitLapses *at_commit(Lapses *lapses, const char *commit)
@@ -30,14 +32,18 @@ static bool has_failed(const Iteration *iteration)
     return steps_verdict(iteration->steps, NULL, VERDICT_BAD) == VERDICT_BAD;
 }
 
-static bool add_runs(const Iteration *like, const Spans *numbers, void *lapses,
+static bool add_runs(const Iteration *like, const Spans *numbers, void *context,
                      GError **error G_GNUC_UNUSED)
 {
+    Lapses *lapses = context;
     CommitLapses *own = at_commit(lapses, like->commit);
     uint64_t count = numbers ? spans_count(numbers) : 1;
     Lapse lapse = iteration_lapse(like);
     bool was_dropped = json_get_bool(like->data, DROPPED_KEY);
     bool failed = was_dropped || has_failed(like);
+    own->tries += count;
+    lapses->has_quit |= lapse == LAPSE_QUIT;
+    lapses->has_late_failure |= lapse == LAPSE_LATE && failed;
     if (!failed && lapse == LAPSE_NONE && iteration_verdict(like, NULL) != VERDICT_GOOD)
         return true;
     *(failed ? &own->failures : &own->passes) += count;
@@ -50,7 +56,7 @@ static bool add_runs(const Iteration *like, const Spans *numbers, void *lapses,
 
 Lapses *lapses_new(const Report *resumed)
 {
-    Lapses *lapses = g_new(Lapses, 1);
+    Lapses *lapses = g_new0(Lapses, 1);
     lapses->commits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (resumed)
         report_each_batch(resumed, add_runs, lapses, NULL);
@@ -71,12 +77,16 @@ static bool is_due_to_drop(const CommitLapses *own)
            own->lapsed_passes;
 }
 
-/* The bug that the ends show leaves the background steps alone. */
+/* The bug that the ends show leaves the background steps alone. Or it is too rare to have shown,
+ * while here every run fails. */
 static bool is_unlike_ends(const CommitLapses *own, const CommitLapses *old,
                            const CommitLapses *new)
 {
-    return own != old && own != new &&
-           2 * (old->lapsed_failures + new->lapsed_failures) < old->failures + new->failures;
+    uint64_t failures = old->failures + new->failures;
+    if (own == old || own == new)
+        return false;
+    return failures ? 2 * (old->lapsed_failures + new->lapsed_failures) < failures
+                    : old->passes && new->passes && !own->passes && own->failures > 1;
 }
 
 static bool always_lasts(const CommitLapses *end)
@@ -103,4 +113,19 @@ void lapses_judge(Lapses *lapses, Iteration *iteration, const char *const ends[2
     own->dropped_failures += failed;
     if (failed)
         json_object_set_new(iteration->data, DROPPED_KEY, json_true());
+}
+
+const char *lapses_end_to_run(Lapses *lapses, const char *const ends[2])
+{
+    const CommitLapses *own[] = { at_commit(lapses, ends[0]), at_commit(lapses, ends[1]) };
+    bool seeks_bug =
+        lapses->has_late_failure && own[0]->failures + own[1]->failures < FAILURES_TO_KNOW_THE_BUG;
+    uint64_t wanted = seeks_bug          ? MOST_RUNS_OF_AN_END
+                      : lapses->has_quit ? RUNS_TO_KNOW_IT_LASTS
+                                         : 0;
+    for (size_t end = 2; end-- > 0;)
+        if (own[end]->tries <
+            (own[end]->passes + own[end]->failures ? wanted : MIN(wanted, RUNS_TO_KNOW_IT_LASTS)))
+            return ends[end];
+    return NULL;
 }

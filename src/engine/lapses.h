@@ -16,3 +16,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lapses, lapses_free)
 /* Learns from a new iteration, and makes it untestable if it would mislead. `ends` are the ids of
  * the search's two ends. */
 void lapses_judge(Lapses *lapses, Iteration *iteration, const char *const ends[2]);
+
+/* An end that must run before the lapses seen so far can be judged; or NULL. */
+const char *lapses_end_to_run(Lapses *lapses, const char *const ends[2]);

@@ -230,6 +230,7 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     const Map *map = driver->state->map;
     const char *ends[] = { map->points[map->graph.old_end].id, map->points[map->graph.new_end].id };
     lapses_judge(driver->lapses, iteration, ends);
+    driver->state->detour = lapses_end_to_run(driver->lapses, ends);
     if (!check_dirty(driver, iteration, error) ||
         !check_settings(driver, &driver->runs[worker->index], iteration, error))
         return false;

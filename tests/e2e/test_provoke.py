@@ -240,13 +240,13 @@ def with_load(load, test):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("status, test", [
-    (3, FLAKY), (3, "[ -e up ] && { %s; }" % FLAKY), (0, "[ -e up ] && { %s; }" % FLAKY)],
+    (3, "[ -e up ] || exit $((BISECT_ITERATION % 3)); " + FLAKY),
+    (3, "[ -e up ] && { %s; }" % FLAKY), (0, "[ -e up ] && { %s; }" % FLAKY)],
     ids=["only failures have a result", "the test needs it", "it exits 0"])
 def test_a_commit_at_which_the_background_dies_is_not_blamed(bisector, repo, status, test):
-    ids = line(repo, 8, {0: {"load": "up", **rate(0)}, 2: {"load": "down"}, 5: {"load": "up"},
-                         7: rate(50)})
+    ids = line(repo, 16, {0: {"load": "up"}, 5: {"load": "down"}, 12: {"load": "up"}, 14: rate(50)})
     steps = with_load(f"grep -q up load || exit {status}", test)
-    assert bisector.json("bisect", "old", "new", *steps, status=0)["culprit"] == ids[7]
+    assert bisector.json("bisect", "old", "new", *steps, status=0)["culprit"] == ids[14]
 
 
 @pytest.mark.slow

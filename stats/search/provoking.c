@@ -282,8 +282,9 @@ static Arm *favourite(const Provoking *search)
 static ProvokingRun confirm(const Provoking *search, Arm *arm)
 {
     Arm *plain = arm_at(search, 0);
-    bool is_done = arm->fresh.counts.failed >= FRESH_FAILURES ||
-                   arm->fresh.seconds * yield_speed(arm->trial[0]) >= 3 * FRESH_FAILURES ||
+    bool was_luck = arm->fresh.seconds * yield_speed(arm->trial[0]) >=
+                    3 * (double)(FRESH_FAILURES + 2 * arm->fresh.counts.failed);
+    bool is_done = arm->fresh.counts.failed >= FRESH_FAILURES || was_luck ||
                    (arm->fresh.seconds > 0 && !arm->trial[0].counts.failed);
     if (plain->fresh.seconds < arm->fresh.seconds ||
         (is_done && counts_total(plain->fresh.counts) < LEAST_FRESH_RUNS))

@@ -45,7 +45,8 @@ def test_a_good_commit_that_passed_by_luck_hides_nothing(bisector, repo):
 
 
 def bisect_state(repo):
-    return [*state_of(repo), *(path.read_text() for path in sorted(repo.path.glob(".git/BISECT_*")))]
+    files = sorted(repo.path.glob(".git/BISECT_*"))
+    return [*state_of(repo), *(path.read_text() for path in files)]
 
 
 @pytest.mark.parametrize("old, new, before, after", [
@@ -58,7 +59,8 @@ def test_the_culprit_may_lie_outside_what_git_bisect_has_left(bisector, repo, ol
         repo.git("bisect", term, ids[number])
     before = bisect_state(repo)
     answer = bisector.json("bisect", *FIXED_COST, *NOTING, status=0)
-    assert (answer["old"]["id"], answer["culprit"], answer["new"]["id"]) == (ids[0], ids[9], ids[40])
+    assert (answer["old"]["id"], answer["new"]["id"]) == (ids[0], ids[40])
+    assert answer["culprit"] == ids[9]
     assert answer["earlier"] == {"git bisect": 5} or answer["earlier_distrusted"]
     assert not {ids[5], ids[15]} & set(lines("ran"))
     assert bisect_state(repo) == before
@@ -77,7 +79,7 @@ def test_git_bisect_gives_its_paths_and_may_lack_a_good_commit(bisector, repo):
     ids = line(repo, 20, {4: rate(100)})
     repo.git("bisect", "start", "--first-parent", "new", "--", "rate")
     answer = bisector.json("bisect", *TEST, status=0)
-    assert (answer["culprit"], answer["paths"], answer["first_parent"]) == (ids[4], [":/rate"], True)
+    assert (answer["culprit"], answer["paths"]) == (ids[4], [":/rate"]) and answer["first_parent"]
 
 
 @pytest.mark.parametrize("before, after", [(0, 100), (0, 30), (10, 60)])
@@ -110,6 +112,7 @@ def test_a_kill_while_a_longer_range_is_stored_loses_nothing(bisector, repo):
     assert bisector.json("bisect", "--resume", "--report", report)["culprit"] == ids[30]
 
 
+@pytest.mark.slow
 def test_a_bad_commit_that_seems_good_for_a_while_does_not_end_the_walk(bisector, repo):
     ids = line(repo, 60, {35: rate(100)})
     lull = sh("[ $BISECT_ITERATION -ge 5 -a $BISECT_ITERATION -le 9 ] || ./test.sh")

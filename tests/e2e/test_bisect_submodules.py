@@ -16,7 +16,7 @@ class Project:
         self.ids = {}
         for name in ("docs", "lib"):
             self.ids[name] = line(Repo(home / name), 30, changes if name == "lib" else {})
-            repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", home / name, name)
+            repo.git("-c", "protocol.file.allow=always", "submodule", "add", home / name, name)
         self.move({"test.sh": TEST}, lib=0, docs=0)
         repo.git("tag", "old")
 
@@ -108,8 +108,8 @@ def test_a_mismatch_of_files_is_not_taken_for_the_cause(bisector, project):
     made = project({0: {"api": "1"}, 8: {"api": "2"}, 14: rate(25)})
     made.move({"api": "1"})
     made.move({"api": "2"}, lib=20)
-    answer = bisector.json("bisect", "HEAD~", *FIXED_COST, *sh("cmp api lib/api && ./test.sh lib/rate"),
-                           status=0)
+    test = sh("cmp api lib/api && ./test.sh lib/rate")
+    answer = bisector.json("bisect", "HEAD~", *FIXED_COST, *test, status=0)
     assert answer["inner"]["culprit"] in (None, made.ids["lib"][14])
     assert made.ids["lib"][8] not in [inner["culprit"] for inner in answer["inner_searches"]]
 

@@ -49,7 +49,7 @@ def follow_recipe(tool, start):
 
 
 def head_of_lib():
-    return subprocess.check_output(["git", "-C", "work/lib", "rev-parse", "HEAD"], text=True).strip()
+    return subprocess.check_output(["git", "rev-parse", "HEAD"], cwd="work/lib", text=True).strip()
 
 
 @pytest.mark.skipif(not shutil.which("west"), reason="needs west")

@@ -68,10 +68,10 @@ def test_a_command_may_lie_outside_the_folder(bisector):
 def test_kept_builds_serve_every_worker_and_later_searches(bisector, tmp_path_factory, padding):
     write("list.txt", "\n".join(name + padding for name in NAMES))
     built = tmp_path_factory.mktemp("log") / "built"
-    write("steps.yml", f"""
+    write("steps.yml", """
         steps:
-        - {{class: build, cmd: ./install, outputs: [rate]}}
-        - {{class: test, cmd: ./test.sh}}
+        - {class: build, cmd: ./install, outputs: [rate]}
+        - {class: test, cmd: ./test.sh}
         """)
     write("install", f'#!/bin/sh\necho "$BISECT_VERSION" >>{built}; {INSTALL}\n')
     search = ("bisect", *LIST, *FIXED_COST, "--confidence", 99.9, "--steps", "steps.yml")
@@ -147,8 +147,8 @@ def test_by_hand(bisector):
 def test_a_checkout_is_left_alone(bisector, repo):
     repo.commit({"rate": "7\n"})
     write("rate", "edited\n")
-    assert bisector.json("bisect", *LIST, *FIXED_COST, *steps(build=INSTALL))["culprit"] == NAMES[13]
-    assert lines("rate") == ["edited"]
+    answer = bisector.json("bisect", *LIST, *FIXED_COST, *steps(build=INSTALL))
+    assert answer["culprit"] == NAMES[13] and lines("rate") == ["edited"]
 
 
 def test_a_list_as_people_save_it(bisector):

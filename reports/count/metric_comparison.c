@@ -3,6 +3,7 @@
 #include "src/base/error.h"
 #include "stats/fisher.h"
 #include "stats/quantile.h"
+#include "stats/search/survey.h"
 #include "stats/shift.h"
 
 #include <gsl/gsl_cdf.h>
@@ -151,10 +152,12 @@ static bool neighbours_matter(const ComparedMetric *item, const CompareOptions *
  * neighbours, at the cost of about half the degrees of freedom. */
 static double measure_offset_limit(const ComparedMetric *item, const CompareOptions *options)
 {
+    enum { FEWEST_GAPS = 3 };
     const GPtrArray *tables = options->metrics.neighbours;
     g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(double));
     const MetricSeries *before = NULL;
     for (size_t i = 0; tables && i < tables->len; i++) {
+        before = i % SURVEY_GROUP ? before : NULL; /* only a group's commits took turns */
         const MetricSeries *series = metric_table_find(tables->pdata[i], item->name);
         if (!series || !series->points->len || !g_str_equal(series->unit, item->unit))
             continue;
@@ -164,7 +167,7 @@ static double measure_offset_limit(const ComparedMetric *item, const CompareOpti
             g_array_append_val(gaps, gap);
         before = series;
     }
-    if (gaps->len + 1 < FEWEST_OFFSET_NEIGHBOURS)
+    if (gaps->len < FEWEST_GAPS)
         return NAN;
     return median_in_place((double *)(void *)gaps->data, gaps->len) / gsl_cdf_ugaussian_Qinv(0.25) *
            gsl_cdf_tdist_Qinv(options->alpha / 2, gaps->len / 2.0);

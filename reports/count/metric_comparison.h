@@ -43,7 +43,7 @@ struct ComparedMetric {
 void comparison_judge_metrics(Comparison *comparison);
 
 /* How many commits before OLD show the builds' own offsets, at most and at least. */
-enum { OFFSET_NEIGHBOURS = 8, FEWEST_OFFSET_NEIGHBOURS = 4 };
+enum { OFFSET_NEIGHBOURS = 9, FEWEST_OFFSET_NEIGHBOURS = 5 };
 
 /* The runs that each of those needs; 0 if they could not change the verdict. */
 uint64_t comparison_neighbour_runs(const Comparison *comparison);

@@ -116,5 +116,6 @@ typedef struct {
     Rebuild rebuild;
     bool retires; /* its worker has had too many lab faults to go on */
     RunTimes times;
-    double value; /* in a search that follows a number: what a run that passed has measured */
+    bool is_stored; /* it comes from an earlier report, which gives only its values */
+    double value;   /* in a search that follows a number: what a run that passed has measured */
 } SearchRun;

@@ -1,5 +1,7 @@
 #include "stats/search/survey.h"
 
+#include <math.h>
+
 typedef struct {
     const Search *search;
     uint64_t runs_each;
@@ -7,13 +9,27 @@ typedef struct {
     uint64_t results[];
 } Survey;
 
-static size_t first_lacking(const Survey *survey)
+/* The turns go there and back, which cancels a steady drift. */
+static size_t next_point(const Survey *survey)
 {
-    for (size_t point = 0; point < survey->search->graph->n_points; point++)
-        if (survey->results[point] < survey->runs_each &&
-            !policy_is_untestable(survey->search->policy, point))
-            return point;
-    return NO_POINT;
+    const Search *search = survey->search;
+    uint64_t length = search_keeps_builds(search)
+                          ? (uint64_t)ceil(sqrt((double)survey->runs_each) / 2)
+                          : survey->runs_each;
+    uint64_t fewest = UINT64_MAX;
+    size_t best = NO_POINT;
+    for (size_t point = 0;
+         point < search->graph->n_points && point / SURVEY_GROUP <= best / SURVEY_GROUP; point++) {
+        uint64_t turns = survey->results[point] / length;
+        if (survey->results[point] >= survey->runs_each ||
+            policy_is_untestable(search->policy, point))
+            continue;
+        if (turns < fewest || (turns == fewest && turns % 2)) {
+            best = point;
+            fewest = turns;
+        }
+    }
+    return best;
 }
 
 static size_t next(void *self, SearchRun *idle)
@@ -21,7 +37,7 @@ static size_t next(void *self, SearchRun *idle)
     Survey *survey = self;
     survey->worker = survey->worker == NO_WORKER ? idle->worker : survey->worker;
     idle->clean_build = true;
-    return idle->worker == survey->worker ? first_lacking(survey) : NO_POINT;
+    return idle->worker == survey->worker ? next_point(survey) : NO_POINT;
 }
 
 static void record(void *self, const SearchRun *run)
@@ -33,12 +49,12 @@ static void record(void *self, const SearchRun *run)
 
 static bool is_finished(void *self)
 {
-    return first_lacking(self) == NO_POINT;
+    return next_point(self) == NO_POINT;
 }
 
 static double worth_keeping(void *self, size_t point)
 {
-    return point == first_lacking(self);
+    return point / SURVEY_GROUP == next_point(self) / SURVEY_GROUP;
 }
 
 void survey_start(Search *search, uint64_t runs_each)

@@ -332,3 +332,11 @@ def test_compare_measures_how_much_builds_differ(bisector, repo, layout, status,
     assert "two builds may differ" in bisector("report", status=status).stdout
     given = bisector.json(*both, "--smallest-change", 3, *NOISY, status=1)
     assert given["metrics"][0]["offset_limit"] is None
+
+
+def test_stored_values_do_not_pass_for_runs_that_never_fail(bisector, repo):
+    ids = history(repo, 9, lambda index: 7 + phase(index, 8))
+    steps = pipeline(measuring("echo size $(cat level); [ $((BISECT_ITERATION % 2)) = 0 ]"))
+    bisector("bisect", ids[0], ids[3], *steps, status=1)
+    answer = bisector.json("transitions", ids[0], ids[-1], *steps, status=0)
+    assert answer["earlier_runs"] and answer["failure_change"] is None

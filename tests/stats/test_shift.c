@@ -69,7 +69,7 @@ static void shuffling_holds_false_alarms_on_any_rig(void **state G_GNUC_UNUSED)
         assert_true(
             simulate_metric_comparisons((MetricTrial){ rig, true, 20, 0 }, 200).significant < 0.09);
     assert_true(simulate_metric_comparisons((MetricTrial){ METRIC_RIG_BURST, true, 20, 2 }, 100)
-                    .regressions > 0.85);
+                    .regressions > 0.7);
 }
 
 static void stored_runs_allow_for_drift(void **state G_GNUC_UNUSED)

@@ -2,6 +2,7 @@
 
 #include "reports/count/metric_comparison.h"
 #include "stats/search/blocks.h"
+#include "stats/search/survey.h"
 
 #include <math.h>
 
@@ -93,18 +94,29 @@ static double draw_layout(const NumberRig *rig)
                                                                 : 0.3);
 }
 
-/* As `compare` runs them, with one flash each. */
+/* In the order that `compare` runs them. */
 static GPtrArray *run_neighbours(NumberRig *rig, const json_t *patterns, uint64_t runs)
 {
+    Sample *samples[OFFSET_NEIGHBOURS];
+    double layouts[OFFSET_NEIGHBOURS];
+    for (size_t i = 0; i < OFFSET_NEIGHBOURS; i++) {
+        samples[i] = sample_new("neighbour", NULL);
+        samples[i]->metrics = metric_table_new(patterns);
+        layouts[i] = draw_layout(rig);
+    }
+    const Graph graph = { OFFSET_NEIGHBOURS, .new_end = 1 };
+    g_autoptr(Search) search = search_new(&graph, &(SearchOptions){ .n_workers = 1 });
+    survey_start(search, runs);
+    for (SearchRun run = { 0 }; search_next(search, &run); search_record(search, &run)) {
+        rig->layout[SIDE_OLD] = layouts[run.point];
+        if (run.times.arrival != ARRIVAL_STAYED)
+            rig->flash = 0.5 * normal(rig->random);
+        add_run(rig, samples[run.point], SIDE_OLD, (BlockRound){ 0 });
+    }
     GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)metric_table_free);
     for (size_t i = 0; i < OFFSET_NEIGHBOURS; i++) {
-        g_autoptr(Sample) sample = sample_new("neighbour", NULL);
-        sample->metrics = metric_table_new(patterns);
-        rig->layout[SIDE_OLD] = draw_layout(rig);
-        rig->flash = 0.5 * normal(rig->random);
-        for (uint64_t run = 0; run < runs; run++)
-            add_run(rig, sample, SIDE_OLD, (BlockRound){ 0 });
-        g_ptr_array_add(tables, g_steal_pointer(&sample->metrics));
+        g_ptr_array_add(tables, g_steal_pointer(&samples[i]->metrics));
+        sample_free(samples[i]);
     }
     return tables;
 }

@@ -8,7 +8,8 @@ static const double LOSS_ERROR = 0.2;
 static Counts runs_at(const LevelStep *step, size_t position)
 {
     const LevelSite *site = level_site(step->posterior, position);
-    return site ? (Counts){ step->posterior->evidence->site[position]->set_aside, site->runs }
+    return site ? (Counts){ step->posterior->evidence->site[position]->set_aside,
+                            site->runs - site->stored }
                 : (Counts){ 0 };
 }
 
@@ -27,7 +28,7 @@ LevelLosses level_losses(const LevelStep *step)
     Counts total = level_losses_total(step), before = { 0 };
     size_t older = NO_POINT;
     for (size_t at = 0; total.failed && at < step->posterior->evidence->history->n; at++) {
-        if (!level_step_runs(step, at))
+        if (!counts_total(runs_at(step, at)))
             continue;
         Counts after = counts_minus(total, before);
         double p = fisher_two_sided(before, after) * (step->posterior->sites->len - 1);

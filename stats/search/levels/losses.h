@@ -10,7 +10,7 @@ typedef struct {
     bool is_significant;
 } LevelLosses;
 
-/* A commit that never gave a value is untestable, and takes no part. */
+/* A commit that never gave a value is untestable, and takes no part. Nor do stored runs. */
 LevelLosses level_losses(const LevelStep *step);
 
 /* The runs of all commits that take part. */

@@ -205,9 +205,11 @@ void level_posterior_add(LevelPosterior *posterior, size_t position, const Searc
     if (place.site == SIZE_MAX) {
         place.site = posterior->site_at[position] = posterior->sites->len;
         g_array_append_val(posterior->sites,
-                           ((LevelSite){ position, 0, run->value, shapes[COLUMN_CREEP] }));
+                           ((LevelSite){ position, 0, run->value, .along = shapes[COLUMN_CREEP] }));
     }
-    g_array_index(posterior->sites, LevelSite, posterior->site_at[position]).runs++;
+    LevelSite *site = &g_array_index(posterior->sites, LevelSite, posterior->site_at[position]);
+    site->runs++;
+    site->stored += run->is_stored;
     culprit_evidence_add(evidence, position, run->board, (Counts){ .passed = 1 });
     culprit_evidence_settle_runs(evidence);
     if (!level_values_add(&posterior->values, place, run->value))

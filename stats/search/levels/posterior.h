@@ -11,8 +11,9 @@ enum { LEVEL_MODELS = 33 };
 typedef struct {
     size_t position;
     size_t runs;
-    double first; /* as measured */
-    double along; /* the share of the candidates that it is past */
+    double first;  /* as measured */
+    double along;  /* the share of the candidates that it is past */
+    size_t stored; /* of its runs, those from earlier reports */
 } LevelSite;
 
 /* One shape of change in one model. */

@@ -145,7 +145,10 @@ static size_t runs_of_ends(const LevelStep *step)
 
 static bool needs_check_of_ends(const LevelStep *step)
 {
-    return !step->inherited && runs_of_ends(step) < CHECKED_RUNS &&
+    const LevelSite *old = level_site(step->posterior, step->ends[0]),
+                    *new = level_site(step->posterior, step->ends[1]);
+    return !step->inherited &&
+           MIN(old->runs - old->stored, new->runs - new->stored) < CHECKED_RUNS &&
            (step->context->options.checks_ends || level_losses_total(step).failed);
 }
 

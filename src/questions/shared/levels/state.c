@@ -132,7 +132,7 @@ static void add_earlier_values(MetricSearch *search, const json_t *records)
         bool serves_all =
             count > 1 && commits + count <= MOST_COMMITS && earlier->runs->len < MOST_VALUES;
         commits += serves_all ? count : 0;
-        SearchRun run = { NO_WORKER,
+        SearchRun run = { NO_WORKER, .is_stored = true,
                           .board = search_state_board(search->common, serves_all ? key : "\n") };
         json_array_foreach (group, i, record) {
             run.point = map_find(search->common->map, json_get_text(record, "commit"));

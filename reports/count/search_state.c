@@ -176,6 +176,12 @@ size_t search_state_board(SearchState *state, const char *target)
     return board;
 }
 
+static bool leaves_cores_idle(const StepResult *step)
+{
+    double cores = step->usage[USAGE_CPU] / step->seconds;
+    return cores >= 0.5 && cores <= 0.4 * g_get_num_processors();
+}
+
 static RunTimes times_of(const Iteration *iteration)
 {
     const json_t *visit = json_object_get(iteration->data, "visit");
@@ -190,14 +196,19 @@ static RunTimes times_of(const Iteration *iteration)
         times.arrival = json_get_bool(visit, "first")      ? ARRIVAL_FRESH
                         : json_get_bool(visit, "returned") ? ARRIVAL_RETURNED
                                                            : ARRIVAL_MOVED;
+    const StepResult *longest_build = NULL;
     for (size_t i = 0; i < iteration->steps->len; i++) {
         const StepResult *step = iteration->steps->pdata[i];
-        if (g_str_equal(step->class_name, "build") || g_str_equal(step->class_name, "flash") ||
-            json_get_bool(step->data, "once"))
+        bool builds = g_str_equal(step->class_name, "build");
+        if (builds && (!longest_build || step->seconds > longest_build->seconds))
+            longest_build = step;
+        if (builds || g_str_equal(step->class_name, "flash") || json_get_bool(step->data, "once"))
             times.building += step->seconds;
         else if (step->is_test || step->rounds)
             times.testing += step->seconds;
     }
+    times.leaves_cores_idle =
+        times.arrival == ARRIVAL_FRESH && longest_build && leaves_cores_idle(longest_build);
     return times;
 }
 

@@ -3,12 +3,16 @@
 #include <glib.h>
 #include <math.h>
 
-enum { FIRST_QUOTA = 2 };
+enum { TRIAL_SIZE = 2 };
 
 /* Seconds. A shorter build is mostly the noise of starting processes. */
 static const double SHORTEST_BUILD = 0.5;
 /* Builds that keep this share of their speed side by side do not slow each other. */
 static const double UNHINDERED = 0.7;
+/* An incremental build that takes this share of a clean one's time saves next to nothing. */
+static const double HARDLY_QUICKER = 0.8;
+/* The time on the boards, for each unit of building, from which a trial pays on any host. */
+static const double TESTING_FOR_TRIAL = 0.5;
 /* The share of the host's time that the builds may fill. */
 static const double HOST_LOAD = 0.8;
 
@@ -21,6 +25,7 @@ typedef struct {
 typedef struct {
     size_t size, left;
     double longest;
+    bool is_trial;
     bool is_open; /* no run has ended since */
 } Wave;
 
@@ -29,8 +34,8 @@ struct BuildQuota {
     Member *members;
     bool uses_everyone;
     Wave wave, widest;
-    double quickest_clean; /* seconds */
-    bool has_built_alone;
+    double quickest_clean, slowest_incremental; /* seconds; the latter with the host to itself */
+    bool tries_early, has_tried;
     double host_seconds, other_seconds; /* as if no build had waited for another */
 };
 
@@ -50,7 +55,12 @@ void quota_free(BuildQuota *quota)
 
 void quota_limit(BuildQuota *quota)
 {
-    quota->uses_everyone = quota->n_workers < FIRST_QUOTA;
+    quota->uses_everyone = quota->n_workers < TRIAL_SIZE;
+}
+
+void quota_try_early(BuildQuota *quota)
+{
+    quota->tries_early = true;
 }
 
 void quota_use_everyone(BuildQuota *quota)
@@ -58,29 +68,41 @@ void quota_use_everyone(BuildQuota *quota)
     quota->uses_everyone = true;
 }
 
-/* How many builds the host makes in the time of one. Infinite until it has shown a limit. */
+/* How many builds the host makes in the time of one. It is 1 until it has shown more. */
 static double capacity(const BuildQuota *quota)
 {
+    if (quota->widest.size < TRIAL_SIZE)
+        return 1;
     double speed = quota->quickest_clean / quota->widest.longest;
     return speed >= UNHINDERED ? INFINITY : fmax(1, speed * (double)quota->widest.size);
 }
 
-bool quota_wants_lone_build(const BuildQuota *quota)
+/* If builds do slow each other, the trial loses about half of one, and more if they need not have
+ * been clean. Two boards that test side by side must make up for that. */
+bool quota_wants_trial(const BuildQuota *quota)
 {
-    return !quota->uses_everyone && quota->widest.size && !quota->has_built_alone &&
-           isinf(capacity(quota));
+    if (quota->uses_everyone || quota->has_tried || quota->widest.size >= TRIAL_SIZE ||
+        quota->n_building || isinf(quota->quickest_clean))
+        return false;
+    return quota->tries_early ||
+           (quota->slowest_incremental >= HARDLY_QUICKER * quota->quickest_clean &&
+            quota->other_seconds >= TESTING_FOR_TRIAL * quota->host_seconds);
 }
 
 size_t quota_size(const BuildQuota *quota)
 {
     if (quota->uses_everyone)
         return quota->n_workers;
-    if (!quota->widest.size)
-        return FIRST_QUOTA;
-    if (quota_wants_lone_build(quota))
+    if (quota->wave.is_trial && quota->wave.is_open)
+        return TRIAL_SIZE;
+    if (isinf(quota->quickest_clean))
         return 1;
     double share = quota->host_seconds / (quota->host_seconds + quota->other_seconds);
-    return (size_t)fmax(1, fmin(HOST_LOAD * capacity(quota) / share, (double)quota->n_workers));
+    double size = HOST_LOAD * capacity(quota) / share;
+    /* Workers that join together are a trial too. */
+    if (quota->widest.size < TRIAL_SIZE && size < 1 + TRIAL_SIZE)
+        return 1;
+    return (size_t)fmax(1, fmin(size, (double)quota->n_workers));
 }
 
 bool quota_includes(const BuildQuota *quota, size_t worker)
@@ -97,9 +119,11 @@ void quota_note_start(BuildQuota *quota, const SearchRun *run)
     Member *member = &quota->members[run->worker];
     if (run->times.arrival < ARRIVAL_MOVED)
         return;
+    if (run->times.arrival == ARRIVAL_FRESH && !quota->wave.left) {
+        quota->wave = (Wave){ .is_trial = quota_wants_trial(quota), .is_open = true };
+        quota->has_tried |= quota->wave.is_trial;
+    }
     member->queue = ++quota->n_building;
-    if (run->times.arrival == ARRIVAL_FRESH && !quota->wave.left)
-        quota->wave = (Wave){ .is_open = true };
     member->in_wave = run->times.arrival == ARRIVAL_FRESH && quota->wave.is_open;
     quota->wave.size += member->in_wave;
     quota->wave.left += member->in_wave;
@@ -117,12 +141,14 @@ void quota_record(BuildQuota *quota, const SearchRun *run)
     Member *member = &quota->members[run->worker];
     double building = member->queue ? run->times.building : 0;
     quota->wave.is_open = false;
+    quota->tries_early |= member->in_wave && run->times.leaves_cores_idle;
     if (member->in_wave && run->trouble == TROUBLE_NONE)
         time_clean_build(quota, building);
-    if (member->in_wave && !--quota->wave.left && quota->wave.longest > 0) {
-        quota->has_built_alone |= quota->wave.size == 1;
-        quota->widest = quota->wave.size >= quota->widest.size ? quota->wave : quota->widest;
-    }
+    if (member->queue == 1 && run->times.arrival == ARRIVAL_MOVED && run->trouble == TROUBLE_NONE)
+        quota->slowest_incremental = fmax(quota->slowest_incremental, building);
+    if (member->in_wave && !--quota->wave.left && quota->wave.longest > 0 &&
+        quota->wave.size >= quota->widest.size)
+        quota->widest = quota->wave;
     quota->host_seconds += building / fmax(1, (double)member->queue / capacity(quota));
     quota->other_seconds += run->times.total - building;
     quota->n_building -= member->queue > 0;

@@ -1,9 +1,10 @@
 /* How many workers may build, where each builds for itself on one host. Every further worker
  * adds builds, so if builds slow each other, more workers can take longer than one.
  *
- * Two workers begin, and then one builds alone. Those clean builds show how many the host can make
- * at once. The quota is then as large as keeps the host from being the limit. No I/O, and nothing
- * here bears on an answer, so a resumed search learns it anew. */
+ * So one worker begins, as if it were alone. Once that costs next to nothing, two make clean builds
+ * side by side, which shows how many the host can make at once. The quota is as large as keeps the
+ * host from being the limit. No I/O, and nothing here bears on an answer, so a resumed search
+ * learns it anew. */
 #pragma once
 #include "stats/search/run.h"
 
@@ -16,12 +17,15 @@ void quota_free(BuildQuota *quota);
 /* Call before the first run, if at all. */
 void quota_limit(BuildQuota *quota);
 
+/* The trial is to follow the first build, since the strategy has two that it needs in any case. */
+void quota_try_early(BuildQuota *quota);
+
 /* The number of workers that may build, for now. */
 size_t quota_size(const BuildQuota *quota);
 bool quota_includes(const BuildQuota *quota, size_t worker);
 
-/* Whether the next build should be a clean one, to be timed while no other runs. */
-bool quota_wants_lone_build(const BuildQuota *quota);
+/* Whether the next build should be a clean one, to be timed beside a second worker's. */
+bool quota_wants_trial(const BuildQuota *quota);
 
 /* From now on, whatever it costs. */
 void quota_use_everyone(BuildQuota *quota);

@@ -91,6 +91,7 @@ typedef struct {
     double testing;  /* of that, in test steps */
     double building; /* of that, in the checkout and in steps that run once per visit */
     SharedTimes shared;
+    bool leaves_cores_idle; /* its build computed on this machine, and another would have fitted */
 } RunTimes;
 
 /* Boards are small indices for rigs that may differ in failure rate. Workers on one machine share

@@ -232,7 +232,7 @@ static void place_in_tree(const Search *search, SearchWorker *worker, SearchRun 
     Tree *tree = &worker->trees[run->tree];
     /* Only a worker's first tree takes over what an earlier search has built. */
     run->clean |= search->options.always_clean || (is_new && run->tree > 0) ||
-                  (!is_built && quota_wants_lone_build(search->quota)) ||
+                  (!is_built && quota_wants_trial(search->quota)) ||
                   (run->clean_build && !(is_built && tree->is_clean));
     if (run->clean || is_new)
         run->times.arrival = ARRIVAL_FRESH;

@@ -140,17 +140,19 @@ static void table_host(void)
 {
     static const struct {
         double after, build;
-        bool is_incremental;
-    } cases[] = { { 0.1, 9, false }, { 0.1, 60, false }, { 0.5, 60, false },
-                  { 1, 9, false },   { 0.1, 60, true },  { 0.5, 60, true } };
+        enum { STATED, MEASURED, INCREMENTAL } cost;
+    } cases[] = { { 0.1, 9, MEASURED },     { 0.5, 9, MEASURED },     { 1, 9, MEASURED },
+                  { 0.1, 60, MEASURED },    { 0.5, 60, MEASURED },    { 0.1, 9, INCREMENTAL },
+                  { 0.1, 60, INCREMENTAL }, { 0.5, 60, INCREMENTAL }, { 0.5, 60, STATED } };
     static const char *const hosts[] = { "side by side", "under a lock", "sharing the cores" };
     print_heading("Eight boards that each build on one host, against one: time on the wall");
     for (size_t i = 0; i < G_N_ELEMENTS(cases) * G_N_ELEMENTS(hosts); i++) {
         size_t row = i / G_N_ELEMENTS(hosts);
         Scene scene = scene_of_change(0, cases[row].after, cases[row].build + 1, 1);
-        if (cases[row].is_incremental) {
+        if (cases[row].cost != STATED) {
             scene.switch_cost = scene.flash_cost = NAN;
             scene.clean_build_time = cases[row].build;
+            scene.builds_all = cases[row].cost == MEASURED;
         }
         scene.host = HOST_ROOMY + i % G_N_ELEMENTS(hosts);
         if (!skips_row(row))

@@ -445,7 +445,7 @@ def test_kept_builds_have_their_own_patches(bisector, repo):
         write("seen", "")
         compare(bisector, *patch, *flags)
         assert set(lines("seen")) & {"broken", "mended", "other"} == {word}
-        assert len(lines("built")) == builds
+        assert len(os.listdir(".git/bisector/builds")) == builds
 
 
 @pytest.mark.parametrize("builders", [1, 3])

@@ -85,6 +85,7 @@ static void play(const Scene *scene, GRand *random, SceneTally *tally)
     rig->n_builders = scene->builders;
     rig->lab.host = scene->host;
     rig->lab.clean_build_time = scene->clean_build_time;
+    rig->lab.builds_all = scene->builds_all;
     rig->bad_board = scene->bad_board;
     rig->switch_cost = scene->switch_cost;
     rig->flash_cost = scene->flash_cost;

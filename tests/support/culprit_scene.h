@@ -14,6 +14,7 @@ typedef struct {
     size_t builders;                /* with any, builds are shared */
     BuildHost host;
     double clean_build_time; /* as in SimulatedLab */
+    bool builds_all;         /* likewise */
     double bad_board;
     NoiseKind noise; /* NOISE_KINDS: one drawn at random, with its parameters */
     CulpritLook look;

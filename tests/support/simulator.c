@@ -66,8 +66,9 @@ static double arrival_time(const Search *search, const SimulatedLab *lab, Arriva
 {
     if (!lab->clean_build_time)
         return search_cost(search, arrival);
-    double share = arrival == ARRIVAL_MOVED ? sqrt(distance / search->graph->n_points)
-                                            : arrival == ARRIVAL_FRESH;
+    double share = arrival == ARRIVAL_MOVED && !lab->builds_all
+                       ? sqrt(distance / search->graph->n_points)
+                       : arrival >= ARRIVAL_MOVED;
     return 1 + share * lab->clean_build_time;
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     /* If above 0, the search measures its costs. A clean build takes this long, and an incremental
      * one less, by the square root of the share of the points that it crosses. A flash takes 1. */
     double clean_build_time;
+    bool builds_all; /* then an incremental build takes as long as a clean one */
 
     /* Trouble. The arrays are by point, and may be NULL. */
     const bool *broken;      /* its build always fails */

@@ -397,6 +397,7 @@ void outputs_strategy_start(OutputSearch *outputs, bool has_boards)
     search->strategy =
         (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping, NULL };
     search->heeds_quota = !has_boards; /* boards must each show that they agree */
+    quota_try_early(search->quota);
 }
 
 bool outputs_strategy_is_sample(const OutputSearch *outputs, size_t worker, size_t commit)

@@ -172,8 +172,9 @@ static bool starts_at_new(const CulpritPlanner *planner, CulpritWorker idle, siz
     Counts counts = culprit_counts_at(planner->belief->evidence, new_end);
     bool is_first =
         idle.position == NO_POINT && !culprit_count_busy(planner, new_end) && !counts_total(counts);
-    /* The second worker may soon be left where it is, and NEW is the place for that. */
-    if (idle.index == 0 && quota_size(planner->search->quota) < planner->options->n_workers)
+    /* NEW is left for the second worker, where its clean build is known to cost no more. */
+    if (idle.index == 0 && !isnan(planner->search->options.switch_cost) &&
+        quota_size(planner->search->quota) < planner->options->n_workers)
         is_first = false;
     /* Builders get to NEW when they have time, and until then the board has other work. */
     if (planner->search->options.n_builders)

@@ -344,6 +344,8 @@ CulpritStrategy *culprit_strategy_new(Search *search, const CulpritOptions *opti
     search->strategy =
         (Strategy){ strategy, next, record, is_finished, strategy_free, worth_keeping, wish_build };
     search->heeds_quota = true;
+    if (!isnan(search->options.switch_cost))
+        quota_try_early(search->quota);
     return strategy;
 }
 

@@ -55,6 +55,28 @@ static void boards_that_share_a_host_do_not_swamp_it(void **state G_GNUC_UNUSED)
     assert_true(time_of(scene, 8) < 0.75 * time_of(scene, 1));
 }
 
+/* Nothing says beforehand that a second board's first build would be the dearest of all. */
+static void no_board_joins_in_where_that_could_only_lose_time(void **state G_GNUC_UNUSED)
+{
+    Scene scene = scene_of_change(0, 0.5, NAN, NAN);
+    scene.clean_build_time = 60;
+    for (int i = 0; i < 4; i++) {
+        scene.host = HOST_LOCKED + i % 2;
+        scene.builds_all = i / 2;
+        assert_true(time_of(scene, 8) <= 1.001 * time_of(scene, 1));
+    }
+}
+
+static void boards_join_in_where_tests_take_the_time(void **state G_GNUC_UNUSED)
+{
+    Scene scene = scene_of_change(0, 0.1, NAN, NAN);
+    scene.clean_build_time = 9;
+    scene.builds_all = true;
+    double alone = time_of(scene, 1);
+    for (scene.host = HOST_ROOMY; scene.host <= HOST_CROWDED; scene.host++)
+        assert_true(time_of(scene, 8) < (scene.host == HOST_ROOMY ? 0.5 : 0.9) * alone);
+}
+
 static void every_board_runs_before_no_change(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
@@ -115,6 +137,8 @@ int main(void)
         cmocka_unit_test(building_ahead_saves_time),
         cmocka_unit_test(no_two_builders_make_one_build),
         cmocka_unit_test(boards_that_share_a_host_do_not_swamp_it),
+        cmocka_unit_test(no_board_joins_in_where_that_could_only_lose_time),
+        cmocka_unit_test(boards_join_in_where_tests_take_the_time),
         cmocka_unit_test(every_board_runs_before_no_change),
         cmocka_unit_test(any_search_with_builders_or_one_host_ends),
         cmocka_unit_test(near_builds_are_learnt_to_be_cheaper),

@@ -57,13 +57,15 @@ static size_t alternate(const CulpritPlanner *planner, CulpritWorker idle, size_
 {
     if (one == NO_POINT || another == NO_POINT)
         return MIN(one, another);
+    /* A board that comes late may get to run only one of them. */
+    if (planner->options->n_workers > 1 && !runs_in_hand(planner, idle, one))
+        return one;
     if (idle.position == one || idle.position == another) {
         size_t other = idle.position == one ? another : one;
         return is_mid_block(planner, idle, other) ? idle.position : other;
     }
     double lead = runs_in_hand(planner, idle, one) + culprit_count_busy(planner, one) -
                   runs_in_hand(planner, idle, another) - culprit_count_busy(planner, another);
-    /* A board that comes late may get to run only one of them. */
     return lead <= 0 || !runs_in_hand(planner, idle, one) ? one : another;
 }
 

@@ -121,6 +121,7 @@ static bool find_unreached(const NapsLog *log, json_t *names, bool *reached_any)
     g_autoptr(GHashTable) kills = index_of(events, count, NAPS_KILLS);
     /* Going backwards: the processes whose latest start is accounted for. */
     g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
+    size_t launchers = 0; /* they loaded the shim only to become a program that did not */
     for (size_t i = count; i-- > 0;) {
         const NapsEvent *event = &events[i];
         NapsEventKind kind = event->kind;
@@ -132,11 +133,12 @@ static bool find_unreached(const NapsLog *log, json_t *names, bool *reached_any)
         if (has_not_loaded && naps_log_now() - event->ms < LOADING_MS &&
             kill((pid_t)event->key, 0) == 0)
             return false;
+        launchers += has_not_loaded && g_hash_table_contains(loaded, key);
         if ((has_not_loaded && !was_killed_at_birth(kills, event)) || kind == NAPS_BEYOND ||
             (kind == NAPS_CONNECTS && !g_hash_table_contains(listening, key)))
             add_name(names, event);
     }
-    *reached_any = g_hash_table_size(loaded) > 0;
+    *reached_any = g_hash_table_size(loaded) > launchers;
     return true;
 }
 

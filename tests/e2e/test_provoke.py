@@ -62,6 +62,7 @@ def test_a_silent_failure_is_not_taken_for_the_plain_one(bisector, start, vouch)
     answer = bisector.json("provoke", *OWN, "--max-runs", 120, *test, status=125)
     assert (answer["outcome"], answer["doubt"], answer["best"]) == ("unconfirmed", "silent", None)
     assert answer["plain"]["failed"] == 1
+    assert ("--match 'returned 1'" in bisector("report", status=125).stdout) == (not start)
     bisector("provoke", *OWN, "--max-runs", 120, "--match", vouch, *test, status=0)
 
 
@@ -98,8 +99,9 @@ def test_naps_bring_out_a_race_and_cannot_reach_a_static_program(bisector):
     bisector("run", "-q", "-n", 150, "--condition", "naps=5000", "--", "./bug", status=1)
     bisector("run", "-q", "-n", 50, "--condition", "naps=5000,pauses=500", "--", "./fixed",
              status=0)
-    done = bisector("provoke", "--try", "naps", "--max-runs", 20, "--", "./static")
-    assert "naps cannot reach a static program" in done.stdout
+    for test in ("--", "./static"), sh("exec ./static"):
+        done = bisector("provoke", "--try", "naps", "--max-runs", 20, *test)
+        assert "naps cannot reach a static program" in done.stdout
 
 
 @pytest.mark.slow

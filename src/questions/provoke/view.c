@@ -76,12 +76,17 @@ static void add_unconfirmed(Document *doc, const ProvokeAnswer *answer)
     add_yield(doc, answer->has_ends ? "  Under it:  " : "  Fresh runs:", answer->best_yield);
     add_yield(doc, "  Plain runs:", arm_total(answer->plain->arm));
     doc_gap(doc);
-    if (answer->doubt == BUG_DOUBT_SILENT)
-        doc_line(doc, INK_PLAIN,
-                 "Make the test print why it fails, or vouch for its status or last line, as with "
-                 "{--match 'returned 1'}.");
-    else
+    const char *counted = g_array_index(answer->failures, ProvokedFailures, 0).signature;
+    const char *ending = strstr(counted, " after: ") ? NULL : strstr(counted, " returned ");
+    if (answer->doubt != BUG_DOUBT_SILENT)
         doc_line(doc, INK_PLAIN, "Name your bug's message with {--match}.");
+    else if (ending)
+        doc_line(doc, INK_PLAIN,
+                 "Make the test print why it fails, or vouch for this failure with {--match '%s'}.",
+                 ending + 1);
+    else
+        doc_line(doc, INK_PLAIN,
+                 "Make the test print why it fails, or vouch for its last line with {--match}.");
     doc_line(doc, INK_PLAIN, "Or, if it is the one counted below, use this:");
     doc_verbatim(doc, "  ", answer->command);
 }

@@ -21,6 +21,14 @@ static bool has_class(const GPtrArray *steps, const char *name)
     return false;
 }
 
+bool pipeline_has_test(const Pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->all->len; i++)
+        if (((Step *)pipeline->all->pdata[i])->step_class->kind == STEP_TEST)
+            return true;
+    return false;
+}
+
 bool pipeline_has_class(const Pipeline *pipeline, const char *name)
 {
     return has_class(pipeline->all, name);

@@ -29,6 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_free)
 bool pipeline_has_option(const Pipeline *pipeline, const char *key);
 
 bool pipeline_has_class(const Pipeline *pipeline, const char *name);
+bool pipeline_has_test(const Pipeline *pipeline);
 
 /* The same, among the steps that the filter admits. */
 bool pipeline_runs_class(const Pipeline *pipeline, const StepFilter *filter, const char *name);

@@ -42,6 +42,8 @@ json_t *search_run_to_data(const SearchRun *run)
                                       bet->guesses[0].failed, bet->guesses[0].passed,
                                       bet->guesses[1].failed, bet->guesses[1].passed,
                                       (json_int_t)bet->length, bet->stake, bet->rebuilds));
+    if (bet->rivals)
+        json_set_count(data, "rivals", bet->rivals);
     const LevelGuess *levels = &bet->levels;
     if (bet->block && levels->noise > 0)
         json_object_set_new(data, "levels",
@@ -102,8 +104,14 @@ static Bet bet_of(const SearchState *state, const Iteration *iteration, size_t p
                     &points[0], &points[1], &guess[0].failed, &guess[0].passed, &guess[1].failed,
                     &guess[1].passed, &length, &bet.stake, &rebuilds) != 0)
         return (Bet){ 0 };
-    bet = (Bet){ block,    { points[0], points[1] }, { guess[0], guess[1] }, length, bet.stake,
-                 rebuilds, level_guess_of(iteration) };
+    bet = (Bet){ block,
+                 { points[0], points[1] },
+                 { guess[0], guess[1] },
+                 length,
+                 bet.stake,
+                 rebuilds,
+                 level_guess_of(iteration),
+                 MAX(json_get_int(iteration->data, "rivals"), 0) };
     char number[24];
     g_snprintf(number, sizeof number, "%" G_GUINT64_FORMAT, bet.block);
     const json_t *ids = json_object_get(state->moved_blocks, number);
@@ -368,6 +376,9 @@ bool search_state_judge(SearchState *state, Iteration *iteration, size_t worker,
              !criteria_judge(&state->criteria, iteration, &run->reading, error))
         return false;
     read_metric(state, iteration, run);
+    if (run->reading == READING_FAIL && state->is_other_failure &&
+        state->is_other_failure(state->self, iteration, run->point))
+        run->reading = READING_SET_ASIDE;
     policy_judge(state->search->policy, run);
     if (state->has_criteria || run->reading != plain)
         json_object_set_new(iteration->data, "result", json_string(reading_name(run->reading)));
@@ -441,6 +452,8 @@ bool search_state_add(SearchState *state, const Iteration *iteration, size_t wor
 {
     g_auto(LikeRuns) like =
         like_runs_of(state, iteration, worker, (Span){ iteration->number, iteration->number });
+    if (state->preview && like.run.point != NO_POINT)
+        state->preview(state->self, iteration, &like.run);
     add_alike(state, &like);
     return !state->learn || like.run.point == NO_POINT ||
            state->learn(state->self, iteration, &like.run, error);

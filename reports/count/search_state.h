@@ -20,6 +20,10 @@ typedef struct {
     bool takes_dirty; /* the question leaves dirty runs out itself, so they are not made again */
     /* Sees each iteration after the search has. Without it, a replay reads only summaries. */
     bool (*learn)(void *self, const Iteration *iteration, const SearchRun *run, GError **error);
+    /* Sees it before the search does. It needs `learn`. */
+    void (*preview)(void *self, const Iteration *iteration, const SearchRun *run);
+    /* Whether a failure at that point is set aside, besides what the criteria say. */
+    bool (*is_other_failure)(void *self, const Iteration *iteration, size_t point);
     void *self;
     bool learns_from_logs;
     /* A report may hold several searches, one after another. Each iteration belongs to the stage

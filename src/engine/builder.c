@@ -191,7 +191,8 @@ void builder_start(Builder *builder, BuildOrder order)
 {
     builder->order = order;
     builder->began = g_get_monotonic_time();
-    worker_start(builder->worker, (Trial){ .commit = order.id }, ++builder->n_builds,
+    char **env = space_env(builder->shop->space, builder->worker->index, order.id);
+    worker_start(builder->worker, (Trial){ order.id, .env = env }, ++builder->n_builds,
                  builder->origin);
 }
 

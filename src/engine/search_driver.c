@@ -3,6 +3,7 @@
 #include "src/base/clock.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/base/parse.h"
 #include "src/engine/build_advice.h"
 #include "src/engine/lapses.h"
 #include "src/engine/session_patches.h"
@@ -10,6 +11,17 @@
 #include "src/space/commits.h"
 #include "src/space/versions.h"
 #include "steps/judge.h"
+
+json_t *confidence_parse(const Node *node, const Node **culprit G_GNUC_UNUSED, GError **error)
+{
+    double value = 0;
+    if (!parse_percent(node->text, &value, error))
+        return NULL;
+    double fraction = value < 1 && !strchr(node->text, '%') ? value : value / 100;
+    if (fraction > 0.5 && fraction < 1)
+        return json_real(fraction);
+    return fail_null(error, "'%s' is not above 50%% and below 100%%", node->text);
+}
 
 const Option cost_flags[] = {
     { "switch-cost", OPTION_NUMBER, "N", "what a change of commit costs, in runs (measured)",
@@ -77,7 +89,9 @@ static Next next_trial(void *self, const Worker *worker, Trial *trial)
         return NEXT_DONE;
     if (!data)
         return NEXT_WAIT; /* the loop ends when all wait */
-    *trial = (Trial){ .commit = g_intern_string(driver->state->map->points[run.point].id),
+    const char *id = g_intern_string(driver->state->map->points[run.point].id);
+    *trial = (Trial){ .commit = id,
+                      .env = space_env(driver->space, worker->index, id),
                       .argv = g_strdupv(driver->space->argv),
                       .data = g_steal_pointer(&data) };
     if (driver->kept)
@@ -160,11 +174,18 @@ static bool may_lack_command(SearchDriver *driver, const Iteration *iteration)
            !(driver->lacks_command[0] && driver->lacks_command[1]);
 }
 
+/* Its steps run in a folder, or in copies of it, and nothing is checked out. */
+static bool has_no_checkout(const Session *session)
+{
+    return json_object_get(session->header, "versions") ||
+           json_get_bool(session->header, "in_folder");
+}
+
 static const char *where_steps_run(const SearchDriver *driver, const char *top)
 {
     if (!top)
         return "";
-    return driver->state->map->has_versions
+    return has_no_checkout(driver->session)
                ? ". Steps run in a copy of this folder without its Python environments: reach the "
                  "original through $BISECT_ORIGINAL_DIR"
                : ". Steps run in a private worktree: reach files that the commit lacks through "
@@ -314,7 +335,7 @@ static Space *open_versions(const Session *session, GError **error)
 
 Space *search_open_space(const Session *session, GError **error)
 {
-    if (json_object_get(session->header, "versions"))
+    if (has_no_checkout(session))
         return open_versions(session, error);
     size_t n_builders = kept_builds_tree_count(session);
     CommitsSettings settings = { session->location,
@@ -382,10 +403,12 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
     if (!driver->state)
         return LOOP_FAILED;
     bool is_per_file = json_get_bool(session->header, "per_file");
-    if (driver->state->map->has_versions)
-        versions_adapt_command(driver->space, session->pipeline, is_per_file);
+    Space *folders = driver->space->inner ? driver->space->inner : driver->space;
+    if (has_no_checkout(session))
+        versions_adapt_command(folders, session->pipeline, is_per_file);
     else
-        commits_bring_scripts(driver->space, session->pipeline, is_per_file);
+        commits_bring_scripts(folders, session->pipeline, is_per_file);
+    driver->space->argv = folders->argv;
     g_autoptr(CachedSettings) settings =
         cached_settings_new(session->location, session->pipeline, driver->state->map);
     g_autoptr(KeptBuilds) kept =
@@ -408,9 +431,21 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
     return end == LOOP_DONE && driver->is_spent ? LOOP_TIMED_OUT : end;
 }
 
+static Space *open_space(const Session *session, const SearchQuestion *question, GError **error)
+{
+    Space *inner = search_open_space(session, error);
+    if (!inner || !question->wrap_space)
+        return inner;
+    Space *space =
+        question->wrap_space(question->self, inner, options_of(session).n_workers, error);
+    if (!space)
+        inner->close(inner, false, NULL);
+    return space;
+}
+
 LoopEnd search_drive(Session *session, const SearchQuestion *question, GError **error)
 {
-    Space *space = kept_builds_check(session, error) ? search_open_space(session, error) : NULL;
+    Space *space = kept_builds_check(session, error) ? open_space(session, question, error) : NULL;
     if (!space)
         return LOOP_FAILED;
     g_autofree WorkerRun *runs = g_new0(WorkerRun, options_of(session).n_workers);

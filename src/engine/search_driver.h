@@ -9,6 +9,9 @@
 /* --switch-cost and --flash-cost */
 extern const Option cost_flags[];
 
+/* For --confidence: a percentage above 50, as a fraction. */
+json_t *confidence_parse(const Node *node, const Node **culprit, GError **error);
+
 /* For the coins: random, unless $BISECTOR_SEED gives one. */
 uint64_t search_new_seed(void);
 
@@ -33,6 +36,9 @@ typedef struct {
     /* When a search has ended by itself or by lab faults, it may set `next` to one that the same
      * workers go on with. Retired workers start afresh. It may free the search that ended. */
     bool (*follow_up)(void *self, Space *space, LoopEnd end, SearchState **next, GError **error);
+
+    /* Puts a space of the question's own on top of the session's, before `begin`. */
+    Space *(*wrap_space)(void *self, Space *inner, size_t n_workers, GError **error);
 } SearchQuestion;
 
 /* A search that stops with its budget spent ends as LOOP_TIMED_OUT. */

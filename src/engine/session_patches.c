@@ -45,12 +45,12 @@ static void mask_key_lines(const char *text)
             secrets_add("PRIVATE_KEY", *word, "");
 }
 
-/* Masks the patch's secrets from now on. False if it seems to hold none. */
-static bool mask_secrets(const Session *session, const Patch *patch)
+/* Masks the secrets of a patch or another file from now on. False if it seems to hold none. */
+static bool mask_secrets(const Session *session, const char *name, GBytes *bytes)
 {
     g_autofree char *header = json_serialise(session->header, JSON_COMPACT);
-    size_t length = g_bytes_get_size(patch->text);
-    g_autofree char *text = g_utf8_make_valid(g_bytes_get_data(patch->text, NULL), (gssize)length);
+    size_t length = g_bytes_get_size(bytes);
+    g_autofree char *text = g_utf8_make_valid(g_bytes_get_data(bytes, NULL), (gssize)length);
     g_autoptr(GRegex) assignment =
         g_regex_new("\\b(\\w[\\w-]*+)(?|(?:[\"']|\\[\\])?[\\s:=]+[\"']([^\"']+)[\"']|"
                     "\\s*[:=]\\s*([^\\s;,(){}]+)\\s*$)",
@@ -65,7 +65,7 @@ static bool mask_secrets(const Session *session, const Patch *patch)
         }
         g_autoptr(GArray) spots = secret_spots(content);
         if (spots->len)
-            secrets_add_written(patch->name, content, header);
+            secrets_add_written(name, content, header);
         found |= mask_assigned(assignment, content, header) || spots->len;
     }
     return found;
@@ -78,6 +78,18 @@ static const char *private_digest(GBytes *text)
     g_autoptr(json_t) list = json_pack("[s]", plain);
     g_autofree char *digest = authorship_digest(list);
     return g_intern_string(digest);
+}
+
+bool session_note_input(Session *session, const char *name, GBytes *text)
+{
+    bool is_secret = mask_secrets(session, name, text);
+    g_autofree char *plain = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, text);
+    if (!session->resumed)
+        json_object_set_new(session->header, "digest",
+                            json_string(is_secret ? private_digest(text) : plain));
+    const char *stored = json_get_text_or(session->header, "digest", "");
+    return !session->resumed || g_str_equal(stored, plain) ||
+           g_str_equal(stored, private_digest(text));
 }
 
 static void withhold(Patch *patch)
@@ -102,7 +114,8 @@ static bool start_afresh(Session *session, const json_t *given, GError **error)
     if (!patcher_check_ends(patcher, old ? old : new, new, error)) /* a walk has no OLD yet */
         return false;
     for (size_t i = 0; i < patches->len; i++)
-        if (patch_at(patches, i)->text && mask_secrets(session, patch_at(patches, i)))
+        if (patch_at(patches, i)->text &&
+            mask_secrets(session, patch_at(patches, i)->name, patch_at(patches, i)->text))
             withhold(patch_at(patches, i));
     patches_store(patches, session->settings);
     return true;
@@ -164,7 +177,7 @@ static bool take_up(Session *session, const json_t *given, GError **error)
         if (!recover(patch, authorship_is_ours(settings), error))
             return fail_prefixed(error, "--%s %s: ", patch_flags_by_kind[patch->kind], patch->name);
         if (patch->is_withheld && patch->text)
-            mask_secrets(session, patch);
+            mask_secrets(session, patch->name, patch->text);
     }
     return true;
 }

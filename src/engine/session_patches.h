@@ -15,3 +15,7 @@ bool session_patches_settle(Session *session, const json_t *given, GError **erro
  * that a person should check out. Returns what it stored, or NULL on error. */
 const Patched *session_patches_note(Session *session, Space *space, const char *commit,
                                     bool names_result, GError **error);
+
+/* For a text that the steps get but the report does not keep. Masks its secrets as a patch's are,
+ * and puts its "digest" in a fresh header. False if a resumed report had another text. */
+bool session_note_input(Session *session, const char *name, GBytes *text);

@@ -101,6 +101,12 @@ char **message_lines(Log log)
     return lines;
 }
 
+bool message_names_cause(const char *line)
+{
+    g_autofree char *lower = g_ascii_strdown(line, -1);
+    return weight_of(lower) > 1;
+}
+
 char *message_from_log(Log log)
 {
     g_auto(GStrv) lines = message_lines(log);

@@ -11,5 +11,8 @@ char *message_mask(const char *message);
 /* The lines at the end of a log, among which a message is looked for. */
 char **message_lines(Log log);
 
+/* Whether the line speaks of a failure, and is not just the last that was printed. */
+bool message_names_cause(const char *line);
+
 /* The line near the end of a log that says most about why it failed; NULL if there is none. */
 char *message_from_log(Log log);

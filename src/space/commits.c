@@ -11,6 +11,7 @@
 #include "src/git/revert.h"
 #include "src/space/commit_map.h"
 #include "src/space/inner.h"
+#include "src/space/items.h"
 #include "src/space/patcher.h"
 #include "src/space/products.h"
 #include "stats/search/search.h"
@@ -30,6 +31,7 @@ const Option workplace_flags[] = {
 typedef struct {
     Checkout *checkout;
     const char *commit;      /* with the patches */
+    const char *point;       /* several may have one commit */
     bool is_built, is_clean; /* at that commit; from nothing */
     GHashTable *replaced;    /* the products of the same commit that a clean build replaces */
     bool replaced_clean;
@@ -74,11 +76,11 @@ static bool has_products(const Commits *commits, const Worktree *tree)
 }
 
 static bool check_out(const Commits *commits, Worktree *tree, bool clean, const char *id,
-                      const char *dir, GError **error)
+                      const char *point, const char *dir, GError **error)
 {
     const char *top = checkout_top(tree->checkout);
     g_clear_pointer(&tree->replaced, g_hash_table_unref);
-    if (tree->commit == id && tree->is_built && !commits->in_place &&
+    if (tree->commit == id && tree->point == point && tree->is_built && !commits->in_place &&
         !g_atomic_int_get(&commits->builds_differ))
         tree->replaced = products_digests(top);
     tree->replaced_clean = tree->is_clean;
@@ -87,6 +89,7 @@ static bool check_out(const Commits *commits, Worktree *tree, bool clean, const 
     if (!checkout_move(tree->checkout, id, error))
         return false;
     tree->commit = id;
+    tree->point = point;
     if (clean && !commits->in_place && !products_remove(top, error))
         return false;
     /* This commit may lack the folder. */
@@ -128,13 +131,10 @@ static void watch_return(Workplace *place, Worktree *tree)
     tree->builds_seen = place->builds;
 }
 
-static bool enter(Space *space, const SearchRun *run, const char *point, Stand *stand,
-                  GError **error)
+bool commits_enter_as(Space *space, const SearchRun *run, const char *id, const char *point,
+                      Stand *stand, GError **error)
 {
     Commits *commits = (Commits *)space;
-    const char *id = stand_in_for(space, point, error);
-    if (!id)
-        return false;
     Workplace *place = &commits->places[commits->in_place ? 0 : run->worker];
     if (run->tree == 1 && place->trees[0].checkout && !place->trees[1].checkout &&
         !place->has_one_tree)
@@ -149,7 +149,8 @@ static bool enter(Space *space, const SearchRun *run, const char *point, Stand *
     /* One tree cannot keep a second clean build, so it makes it again. */
     bool arrives = run->times.arrival != ARRIVAL_STAYED || place->is_spoiled;
     bool clean = run->clean || (place->has_one_tree && run->clean_build && arrives);
-    if ((tree->commit != id || clean) && !check_out(commits, tree, clean, id, dir, error))
+    if ((tree->commit != id || tree->point != point || clean) &&
+        !check_out(commits, tree, clean, id, point, dir, error))
         return false;
     watch_return(place, tree);
     if (clean || (place->trees_mix && arrives)
@@ -161,6 +162,13 @@ static bool enter(Space *space, const SearchRun *run, const char *point, Stand *
     *stand = (Stand){ g_steal_pointer(&dir), commits->in_place ? NULL : top, place->is_spoiled };
     place->is_spoiled = false;
     return true;
+}
+
+static bool enter(Space *space, const SearchRun *run, const char *point, Stand *stand,
+                  GError **error)
+{
+    const char *id = stand_in_for(space, point, error);
+    return id && commits_enter_as(space, run, id, id, stand, error);
 }
 
 static Rebuild note_build(Space *space, const SearchRun *run, int64_t built_ms)
@@ -227,6 +235,13 @@ static char **list_before(Space *space, const char *id, size_t count)
         g_strv_builder_add(ids, found);
     }
     return g_strv_builder_end(ids);
+}
+
+static size_t count_hunks(Space *space, const char *id)
+{
+    g_autofree char *parent = g_strconcat(id, "^", NULL);
+    g_autoptr(Items) hunks = items_of_hunks(((Commits *)space)->location->top, parent, id, NULL);
+    return hunks ? hunks->labels->len : 0;
 }
 
 static bool has_file(Space *space, const char *id, const char *path)
@@ -329,7 +344,8 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
     const char *variant = patches_variant(settings->patches);
     Commits *commits = g_new(Commits, 1);
     *commits = (Commits){ { load_map, enter, describe, has_file, revert, close_all, find_edits,
-                            note_build, patch, NULL, variant, list_moves, load_inner, list_before },
+                            note_build, patch, NULL, variant, list_moves, load_inner, list_before,
+                            .count_hunks = count_hunks },
                           location,
                           in_place,
                           g_new0(Workplace, settings->n_workers),

@@ -23,3 +23,8 @@ Space *commits_open(const CommitsSettings *settings, GError **error);
 
 /* Makes `-- COMMAND` mean in a private worktree what it means in the user's checkout. */
 void commits_bring_scripts(Space *space, const Pipeline *pipeline, bool is_per_file);
+
+/* As `enter`, for a space on top of this one whose `point` has the commit `id`. Both are interned.
+ */
+bool commits_enter_as(Space *space, const SearchRun *run, const char *id, const char *point,
+                      Stand *stand, GError **error);

@@ -82,4 +82,17 @@ struct Space {
     /* Up to `count` ids along the first parents of a point, the nearest first. The caller frees
      * them. NULL if the space has no such line. */
     char **(*list_before)(Space *space, const char *id, size_t count);
+    /* In the change that a point makes; 0 if that is unknown. May be NULL. */
+    size_t (*count_hunks)(Space *space, const char *id);
+
+    /* Only for a space on top of another, which provides the folders. */
+    Space *inner;
+    char **(*env)(Space *space, size_t worker, const char *id);
 };
+
+/* The variables that the point gives to the steps of that worker or builder; or NULL. Ask before
+ * entering it. */
+static inline char **space_env(Space *space, size_t worker, const char *id)
+{
+    return space->env ? space->env(space, worker, id) : NULL;
+}

@@ -116,6 +116,16 @@ static double variance_of_mean(LevelGuess guess, uint64_t length)
     return guess.noise * guess.noise / (double)length + guess.shared * guess.shared;
 }
 
+double bet_log_odds(const Bet *bet, Counts counts)
+{
+    return log_chance(bet->guesses[1], counts) - log_chance(bet->guesses[0], counts);
+}
+
+bool bet_is_settled(const Bet *bet, Counts counts)
+{
+    return counts_total(counts) >= bet->length || fabs(bet_log_odds(bet, counts)) >= TELLING_ODDS;
+}
+
 /* For the newer point. */
 static double log_odds(const OpenBlock *block)
 {
@@ -124,9 +134,7 @@ static double log_odds(const OpenBlock *block)
     if (bet->levels.noise > 0 && length)
         return bet->levels.gap * block->sum / (double)length /
                variance_of_mean(bet->levels, length);
-    return bet->levels.noise > 0 ? 0
-                                 : log_chance(bet->guesses[1], block->counts) -
-                                       log_chance(bet->guesses[0], block->counts);
+    return bet->levels.noise > 0 ? 0 : bet_log_odds(bet, block->counts);
 }
 
 /* The factors for the two sides of the coin add up to 2. */
@@ -160,13 +168,8 @@ static double expected_level_growth(LevelGuess guess, uint64_t length)
     return -G_LN2 * expm1(-guess.gap * guess.gap / variance_of_mean(guess, length) / (8 * G_LN2));
 }
 
-/* The length with the most growth for its time. */
-static uint64_t best_length(const Search *search, const ConfirmationWish *wish, bool rebuilds)
+uint64_t bet_best_length(const ConfirmationWish *wish, double cost)
 {
-    /* --switch-cost charges for a change of point alone, and half of the blocks bring none. */
-    bool stays_free = isnan(search->options.flash_cost) && !isnan(search->options.switch_cost);
-    double cost = rebuilds ? search_cost(search, ARRIVAL_FRESH)
-                           : search_return_cost(search) * (stays_free ? 0.5 : 1);
     uint64_t best = 1;
     double best_rate = 0;
     for (uint64_t length = 1; length <= LONGEST_BLOCK && length <= 2 * best + 2;
@@ -180,6 +183,15 @@ static uint64_t best_length(const Search *search, const ConfirmationWish *wish, 
         }
     }
     return best;
+}
+
+static uint64_t best_length(const Search *search, const ConfirmationWish *wish, bool rebuilds)
+{
+    /* --switch-cost charges for a change of point alone, and half of the blocks bring none. */
+    bool stays_free = isnan(search->options.flash_cost) && !isnan(search->options.switch_cost);
+    double cost = rebuilds ? search_cost(search, ARRIVAL_FRESH)
+                           : search_return_cost(search) * (stays_free ? 0.5 : 1);
+    return bet_best_length(wish, cost);
 }
 
 /* The same seed and block always give the same side, so a search by hand can be asked twice. */
@@ -266,7 +278,7 @@ size_t confirmation_start(Confirmation *confirmation, const ConfirmationWish *wi
                 best_length(search, wish, rebuilds),
                 pair ? pair->stake : wish->share * (1 - confirmation->staked),
                 rebuilds,
-                wish->levels };
+                .levels = wish->levels };
     OpenBlock block = { bet, bet.points[flip(search->options.seed, bet.block)],
                         .owner = idle->worker };
     idle->reflash = true;

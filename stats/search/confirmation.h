@@ -78,6 +78,15 @@ static inline double confirmation_share(const Confirmation *confirmation)
     return 1 / ((double)confirmation_pairs(confirmation) + 3);
 }
 
+/* What the bet's guesses make of a block with these counts: the log odds for the newer point. */
+double bet_log_odds(const Bet *bet, Counts counts);
+
+/* Whether a block with these counts is over. That does not depend on which point gave them. */
+bool bet_is_settled(const Bet *bet, Counts counts);
+
+/* The length with the most growth for its time, if starting a block costs so many runs. */
+uint64_t bet_best_length(const ConfirmationWish *wish, double cost);
+
 /* A guess from counts alone. */
 static inline RateGuess rate_guess(Counts counts)
 {

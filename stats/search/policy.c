@@ -37,6 +37,8 @@ typedef struct {
 struct Policy {
     const Graph *graph;
     PointTrouble *points;
+    size_t n_points;
+    bool expects_broken;
     WorkerTrouble *workers;
     bool is_unsteady;
     bool builds_incrementally; /* a build has worked on top of another point's products */
@@ -49,7 +51,7 @@ struct Policy {
 Policy *policy_new(const Graph *graph, size_t n_workers)
 {
     Policy *policy = g_new(Policy, 1);
-    *policy = (Policy){ graph, g_new0(PointTrouble, graph->n_points),
+    *policy = (Policy){ graph, g_new0(PointTrouble, graph->n_points), graph->n_points,
                         .workers = g_new0(WorkerTrouble, n_workers) };
     for (size_t i = 0; i < n_workers; i++)
         policy->workers[i].faults = lab_faults_start();
@@ -61,6 +63,23 @@ void policy_free(Policy *policy)
     g_free(policy->points);
     g_free(policy->workers);
     g_free(policy);
+}
+
+void policy_grow(Policy *policy)
+{
+    policy->points = g_renew(PointTrouble, policy->points, policy->graph->n_points);
+    while (policy->n_points < policy->graph->n_points)
+        policy->points[policy->n_points++] = (PointTrouble){ 0 };
+}
+
+void policy_expect_broken_points(Policy *policy)
+{
+    policy->expects_broken = true;
+}
+
+bool policy_is_unsteady(const Policy *policy)
+{
+    return policy->is_unsteady || policy->random_skips;
 }
 
 bool policy_has_worked(const Policy *policy, size_t point)
@@ -187,6 +206,14 @@ static bool may_skip_by_chance(const Policy *policy, const PointTrouble *known)
     return chance > FALSE_GIVING_UP;
 }
 
+static bool believes_at_once(const Policy *policy, const SearchRun *run)
+{
+    return policy->expects_broken && !policy_is_unsteady(policy) &&
+           (run->trouble == TROUBLE_BUILD || is_skip(run)) &&
+           (run->clean || policy->builds_incrementally) && !policy_has_worked(policy, run->point) &&
+           run->point != policy->graph->old_end && run->point != policy->graph->new_end;
+}
+
 void policy_judge(Policy *policy, SearchRun *run)
 {
     if (run->trouble == TROUBLE_PATCH)
@@ -197,6 +224,8 @@ void policy_judge(Policy *policy, SearchRun *run)
     const PointTrouble *known = &policy->points[run->point];
     count_skips(policy, run);
     worker->needs_clean = may_be_stale(policy, run);
+    if (believes_at_once(policy, run))
+        return;
     bool has_had_clean_try = run->clean || (is_skip(run) && known->skipped_clean);
     if (worker->needs_clean && !has_had_clean_try) {
         run->reading = READING_RETRY;

@@ -14,6 +14,13 @@ typedef struct Policy Policy;
 Policy *policy_new(const Graph *graph, size_t n_workers);
 void policy_free(Policy *policy);
 
+/* After points were added to the graph. */
+void policy_grow(Policy *policy);
+
+/* For a search in which many points are expected not to build, and others can take their place: the
+ * first failed build or skip of a point is believed, until the rig is seen to be unsteady. */
+void policy_expect_broken_points(Policy *policy);
+
 /* Sets `clean` for a run that is about to start, and may put a control in place of its point.
  * `built` is the point that its worker has. */
 void policy_prepare(const Policy *policy, SearchRun *run, size_t built);
@@ -24,6 +31,9 @@ void policy_judge(Policy *policy, SearchRun *run);
 
 /* For every run once it is stored, and for replayed ones. */
 void policy_record(Policy *policy, const SearchRun *run);
+
+/* Whether some point has both worked and failed to, so that one failure says little. */
+bool policy_is_unsteady(const Policy *policy);
 
 /* Whether a run of that point has got as far as its tests. */
 bool policy_has_worked(const Policy *policy, size_t point);

@@ -73,6 +73,7 @@ typedef struct {
     double stake;      /* the share of the allowed error with which the pair's score starts */
     bool rebuilds;     /* the block starts with a clean build of its own */
     LevelGuess levels; /* in place of `guesses` */
+    uint64_t rivals;   /* of the second point, if a die chose in place of the coin: necessity.h */
 } Bet;
 
 /* What a run shows of builds that all workers share. Starts as zeros. */

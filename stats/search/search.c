@@ -64,6 +64,13 @@ void search_free(Search *search)
     g_free(search);
 }
 
+void search_add_point(Search *search)
+{
+    search->shared = g_renew(uint8_t, search->shared, search->graph->n_points);
+    search->shared[search->graph->n_points - 1] = SHARED_NONE;
+    policy_grow(search->policy);
+}
+
 uint64_t search_runs(const Search *search)
 {
     uint64_t runs = 0;

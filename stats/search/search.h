@@ -81,6 +81,9 @@ Search *search_new(const Graph *graph, const SearchOptions *options);
 void search_free(Search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)
 
+/* For a strategy that makes up its points as it goes: the graph has got one more. */
+void search_add_point(Search *search);
+
 /* Fills in a run for an idle worker, given its `worker` and `board`. False if there is none for
  * now. The search is over once every worker is told so while none is busy. */
 bool search_next(Search *search, SearchRun *run);

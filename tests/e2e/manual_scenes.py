@@ -137,6 +137,16 @@ class Scene:
                 - {class: test, cmd: 'cat rate; grep -qx 0 rate'}
                 """)
 
+    def reduce(self, text):
+        write("flags.txt", "-O2\n-flto\n-g\n")
+        write("good.config", "CONFIG_SMP=y\n")
+        write("bad.config", "CONFIG_SMP=y\nCONFIG_PREEMPT=y\nCONFIG_KASAN=y\n")
+        write("steps.yml", """
+            steps:
+            - {class: test, cmd: '! grep -E "lto|KASAN" "$BISECT_ITEMS$BISECT_CONFIG"'}
+            """)
+        self.stand_ins["--hunks HEAD "] = "--hunks HEAD~1 "
+
     def replay(self, text):
         if "night.xz" not in text:
             return

@@ -53,4 +53,6 @@ make compare.jsonl compare HEAD~2 HEAD -n 2 -- grep -qv 3 n
 make diverge.jsonl diverge f1.py f2.py --function f --poi 2:y=2:y --time 1
 printf 'a\nb\nc\n' > tests
 # shellcheck disable=SC2016
+make reduce.jsonl reduce --items tests -- sh -c '! grep -q a "$BISECT_ITEMS"'
+# shellcheck disable=SC2016
 make order.jsonl order --tests tests --victim c -- sh -c '! grep -q a "$BISECT_TESTS"'

@@ -225,6 +225,8 @@ bool bisect_answer_read(BisectAnswer *answer, Bisection *bisection, const Report
     answer->breakdown = breakdown_new(report, &(Selection){ 0 });
     if (!read_patches(answer, report, error))
         return false;
+    if (answer->outcome == BISECT_CULPRIT && !bisect_fault(answer))
+        answer->offer = hunks_offer_read(report, answer->map->points[answer->found->best].id);
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds && read_failing_log(answer, report, error) &&
            read_obstacle_log(answer, report, error) && read_rig_change(answer, report, error) &&
@@ -238,6 +240,7 @@ void bisect_answer_clear(BisectAnswer *answer)
     g_clear_pointer(&answer->breakdown, breakdown_free);
     g_clear_pointer(&answer->failed_builds, failed_builds_free);
     g_clear_pointer(&answer->patches, patch_notes_free);
+    g_clear_pointer(&answer->offer.command, g_free);
     log_excerpt_clear(&answer->failing_log);
     log_excerpt_clear(&answer->obstacle_log);
 }

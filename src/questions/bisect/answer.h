@@ -4,6 +4,7 @@
 #include "src/questions/bisect/state.h"
 #include "src/questions/shared/condition_notes.h"
 #include "src/questions/shared/failed_builds.h"
+#include "src/questions/shared/hunks_offer.h"
 #include "src/questions/shared/patch_notes.h"
 #include "stats/search/culprit/misfit.h"
 
@@ -56,6 +57,7 @@ typedef struct {
     bool failures_agree;   /* in the answer about a fault: the tests fail alike at both ends */
     FaultLead other_fault; /* one that the runs show and no search traced; its step may be NULL */
     bool same_outputs;     /* the culprit's kept build is identical to its parent's */
+    HunksOffer offer;
     LogExcerpt failing_log;
     LogExcerpt obstacle_log; /* what keeps the search from an answer */
 } BisectAnswer;

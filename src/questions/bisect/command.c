@@ -11,6 +11,7 @@
 #include "src/questions/bisect/driver_range.h"
 #include "src/questions/bisect/view.h"
 #include "src/questions/provoke/command_first.h"
+#include "src/questions/shared/comparison_rerun.h"
 #include "src/questions/shared/levels/driver.h"
 #include "src/questions/shared/levels/state.h"
 #include "src/questions/shared/stored/earlier.h"
@@ -18,21 +19,9 @@
 #include "src/space/location.h"
 #include "src/space/patch_flags.h"
 
-static json_t *parse_confidence(const Node *node, const Node **culprit G_GNUC_UNUSED,
-                                GError **error)
-{
-    double value = 0;
-    if (!parse_percent(node->text, &value, error))
-        return NULL;
-    double fraction = value < 1 && !strchr(node->text, '%') ? value : value / 100;
-    if (fraction > 0.5 && fraction < 1)
-        return json_real(fraction);
-    return fail_null(error, "'%s' is not above 50%% and below 100%%", node->text);
-}
-
 static const Option search_flags[] = {
     { "confidence", OPTION_CUSTOM, "PERCENT", "how sure to be before naming a commit", "95",
-      FLAG_KEPT, .parse = parse_confidence },
+      FLAG_KEPT, .parse = confidence_parse },
     { "max-runs", OPTION_LIMIT, "N", "stop once the report holds this many runs",
       .traits = FLAG_KEPT },
     { "smallest-change", OPTION_CHANGE, "PERCENT",
@@ -213,6 +202,9 @@ static int run_search(const Args *args, GError **error)
     const char *metric;
     if (!session || !metric_single(session->options, &metric, error))
         return STATUS_ERROR;
+    if (!session->resumed && !by_hand)
+        rerun_keep_steps(session->header, args->given, request.command,
+                         json_object_size(session->secrets) > 0);
     int first = provoke_first(session, args, json_get_limit(session->options, "max-runs"), error);
     if (first != STATUS_GOOD)
         return first;

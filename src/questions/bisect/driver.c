@@ -144,17 +144,9 @@ static bool wrap_up(void *self, Space *space, LoopEnd end, GError **error)
     return bisect_wrap_up(driver->session, space, driver->stages.first, stops[end], error);
 }
 
-static bool has_test_step(const Pipeline *pipeline)
-{
-    for (size_t i = 0; i < pipeline->all->len; i++)
-        if (((Step *)pipeline->all->pdata[i])->step_class->kind == STEP_TEST)
-            return true;
-    return false;
-}
-
 LoopEnd bisect_run(Session *session, GError **error)
 {
-    if (!has_test_step(session->pipeline)) {
+    if (!pipeline_has_test(session->pipeline)) {
         error_set(error, "%s has no test step, so there is no failure rate to follow",
                   session->pipeline->source);
         return LOOP_FAILED;

@@ -2,6 +2,7 @@
 
 #include "reports/file/record.h"
 #include "src/questions/bisect/driver_range.h"
+#include "src/questions/shared/hunks_offer.h"
 
 enum { DETAIL_PATH_LIMIT = 100 };
 
@@ -74,6 +75,11 @@ bool bisect_wrap_up(Session *session, Space *space, Bisection *bisection, Bisect
             ? details_of(space, bisection->state->map->points[found->best].id)
             : NULL;
     g_autoptr(json_t) stop = reason ? json_pack("{ssss}", "type", "stop", "reason", reason) : NULL;
+    const char *culprit = json_get_text(details, "commit");
+    g_autoptr(json_t) hunks = culprit && space->count_hunks
+                                  ? hunks_offer_record(culprit, space->count_hunks(space, culprit))
+                                  : NULL;
     return (!details || journal_append_record(session->journal, details, error)) &&
+           (!hunks || journal_append_record(session->journal, hunks, error)) &&
            (!stop || journal_append_record(session->journal, stop, error));
 }

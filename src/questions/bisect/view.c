@@ -534,6 +534,7 @@ void bisect_view(Document *doc, const void *data)
         add_tested(doc, answer);
     doc_card(doc);
     add_cautions(doc, answer);
+    hunks_offer_view(doc, answer->offer);
     if (answer->next.point != NO_POINT)
         add_request(doc, answer);
 }

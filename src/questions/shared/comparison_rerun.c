@@ -52,8 +52,8 @@ static void add_flag(json_t *words, const char *name, const json_t *value, bool 
 void rerun_keep_steps(json_t *header, const json_t *given, const char *const *command,
                       bool has_secrets)
 {
-    static const char *const flags[] = { "steps", "inline", "option", "skip",
-                                         "only",  "jobs",   "slurm",  "srun" };
+    static const char *const flags[] = { "steps", "inline", "option", "skip",   "only",
+                                         "jobs",  "slurm",  "srun",   "measure" };
     json_t *words = json_array();
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
         const json_t *value = json_object_get(given, flags[i]);

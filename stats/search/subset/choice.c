@@ -140,3 +140,25 @@ TestSet *order_choose(const OrderEvidence *evidence, const OrderCosts *costs)
     }
     return best_progress > 0 ? kept_tests(&candidate, best) : NULL;
 }
+
+void order_rate_sets(const OrderEvidence *evidence, const OrderCosts *costs, const GPtrArray *sets,
+                     double *progress)
+{
+    g_autoptr(OrderBelief) belief = belief_new(evidence, costs);
+    guint groups = belief->groups->len;
+    g_autofree guint *kept = g_new(guint, groups);
+    g_autofree double *needed = g_new(double, groups);
+    for (guint i = 0; i < sets->len; i++) {
+        const TestSet *set = sets->pdata[i];
+        CandidateSet candidate = { belief, costs, kept, needed, set->len, test_set_cost(set, costs),
+                                   1 };
+        for (guint group = 0; group < groups; group++) {
+            const SuspectGroup *own = group_at(&candidate, group);
+            kept[group] = 0;
+            for (guint member = own->first; member < own->first + own->size; member++)
+                kept[group] += test_set_has(set, belief->tests[member]);
+        }
+        weigh(&candidate);
+        progress[i] = progress_per_cost(&candidate, test_set_cost(evidence->suspects, costs));
+    }
+}

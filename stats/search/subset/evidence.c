@@ -3,15 +3,15 @@
 #include <gsl/gsl_sf_gamma.h>
 #include <math.h>
 
-/* Prior weight of a failure that always reproduces; the rest is uniform over all rates. */
-static const double ALWAYS_REPRODUCES = 0.9;
+static const EvidencePrior USUAL_PRIOR = { .always = 0.9, .tail = 3 };
 
 OrderEvidence *evidence_new(guint tests)
 {
     OrderEvidence *evidence = g_new0(OrderEvidence, 1);
+    evidence->prior = USUAL_PRIOR;
     evidence->tests = tests;
     evidence->suspects = test_set_range(0, tests);
-    evidence->misses = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    evidence->misses = test_set_list_new();
     return evidence;
 }
 
@@ -50,8 +50,8 @@ void evidence_add(OrderEvidence *evidence, const TestSet *set, bool hit)
 double evidence_log_likelihood(const OrderEvidence *evidence, guint covering, double *rate)
 {
     double hits = evidence->hits, misses = evidence->full_misses + covering;
-    double log_sometimes = log(1 - ALWAYS_REPRODUCES) + gsl_sf_lnbeta(hits + 1, misses + 1);
-    double log_total = misses ? log_sometimes : log(ALWAYS_REPRODUCES + exp(log_sometimes));
+    double log_sometimes = log(1 - evidence->prior.always) + gsl_sf_lnbeta(hits + 1, misses + 1);
+    double log_total = misses ? log_sometimes : log(evidence->prior.always + exp(log_sometimes));
     if (rate)
         *rate = 1 - exp(log_sometimes - log_total) * (misses + 1) / (hits + misses + 2);
     return log_total;
@@ -61,7 +61,7 @@ double evidence_growth_odds(const OrderEvidence *evidence, guint size)
 {
     /* One, two and three tests are equally likely. The tail is heavy, so that a dozen can be
      * found too. */
-    double one_more = size < 3 ? 1 : pow(size / (size + 1.0), 3);
+    double one_more = size < 3 ? 1 : pow(size / (size + 1.0), evidence->prior.tail);
     return one_more * (size + 1) / (evidence->tests - size);
 }
 

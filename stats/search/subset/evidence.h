@@ -8,6 +8,12 @@
 #include "stats/search/subset/set.h"
 
 typedef struct {
+    double always; /* the weight of a failure that always reproduces; other rates share the rest */
+    double tail;   /* beyond three needed tests, the chance of a number falls with this power */
+} EvidencePrior;
+
+typedef struct {
+    EvidencePrior prior;
     guint tests;       /* before the victim */
     TestSet *suspects; /* the smallest set that hit */
     GPtrArray *misses; /* of TestSet: each miss, cut down to the suspects; never empty or all */

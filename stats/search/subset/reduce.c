@@ -46,8 +46,8 @@ Reduction *reduction_new(guint tests, const OrderBaseline *baseline, bool can_sc
     reduction->evidence = evidence_new(tests);
     reduction->evidence->hits = order_hits(baseline->whole, reduction->hit);
     reduction->evidence->full_misses = counts_total(baseline->whole) - reduction->evidence->hits;
-    reduction->missed = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    reduction->unrunnable = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    reduction->missed = test_set_list_new();
+    reduction->unrunnable = test_set_list_new();
     reduction->hits_need_proof = baseline->searches || order_hits(baseline->alone, reduction->hit);
     if (can_scan && tests > 2 && !reduction->hits_need_proof)
         reduction->scan = scan_new(tests);

@@ -1,4 +1,4 @@
-/* Sets of tests: a GArray of guint, each a test's place in the failing order, ascending. */
+/* Sets of tests, or of other items: a GArray of guint, each a place in their list, ascending. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
@@ -12,7 +12,19 @@ TestSet *test_set_new(void);
 TestSet *test_set_copy(const TestSet *set);
 TestSet *test_set_without(const TestSet *set, guint position);
 TestSet *test_set_intersect(const TestSet *a, const TestSet *b);
+TestSet *test_set_union(const TestSet *a, const TestSet *b);
+TestSet *test_set_minus(const TestSet *a, const TestSet *b);
 bool test_set_equal(const TestSet *a, const TestSet *b);
+bool test_set_has(const TestSet *set, guint test);
+bool test_set_within(const TestSet *part, const TestSet *whole);
+
+/* By test, for the tests below `count`: whether the set has it. And the reverse. */
+bool *test_set_to_flags(const TestSet *set, guint count);
+TestSet *test_set_from_flags(const bool *flags, guint count);
+
+/* Both free the sets that they hold. The table's keys are sets. */
+GPtrArray *test_set_list_new(void);
+GHashTable *test_set_table_new(GDestroyNotify free_value);
 
 /* Makes a set of tests that were appended in any order. */
 void test_set_sort(TestSet *set);

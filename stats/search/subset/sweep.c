@@ -21,12 +21,9 @@ static TestSet *without_block(const TestSet *suspects, const guint *missed_witho
 
 static bool lies_within_a_miss(const OrderEvidence *evidence, const TestSet *set)
 {
-    for (guint i = 0; i < evidence->misses->len; i++) {
-        const TestSet *miss = evidence->misses->pdata[i];
-        g_autoptr(TestSet) both = miss->len >= set->len ? test_set_intersect(miss, set) : NULL;
-        if (both && both->len == set->len)
+    for (guint i = 0; i < evidence->misses->len; i++)
+        if (test_set_within(set, evidence->misses->pdata[i]))
             return true;
-    }
     return false;
 }
 

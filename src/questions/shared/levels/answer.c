@@ -218,6 +218,8 @@ MetricAnswer *metric_answer_read(const Report *report, GError **error)
         metric_answer_for(report, search_options_from(report_options(report)), error);
     if (!answer)
         return NULL;
+    if (metric_culprit(answer) != NO_POINT)
+        answer->offer = hunks_offer_read(report, answer->map->points[metric_culprit(answer)].id);
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds && read_patches(answer, report, error) &&
                    read_obstacle_log(answer, report, error)
@@ -233,6 +235,7 @@ void metric_answer_free(MetricAnswer *answer)
         g_clear_pointer(&answer->inner->pdata[i], metric_answer_free);
     g_ptr_array_unref(answer->inner);
     json_decref(answer->begun);
+    g_free(answer->offer.command);
     g_clear_pointer(&answer->own_map, map_free);
     g_clear_pointer(&answer->failed_builds, failed_builds_free);
     g_clear_pointer(&answer->patches, patch_notes_free);

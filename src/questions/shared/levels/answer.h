@@ -1,6 +1,7 @@
 /* The answer of `bisect --metric` and of `transitions --metric`. */
 #pragma once
 #include "src/questions/shared/failed_builds.h"
+#include "src/questions/shared/hunks_offer.h"
 #include "src/questions/shared/inner/state.h"
 #include "src/questions/shared/levels/state.h"
 #include "src/questions/shared/patch_notes.h"
@@ -36,6 +37,7 @@ typedef struct {
     size_t earlier_runs;       /* that count */
     FailedBuilds *failed_builds;
     PatchNotes *patches;
+    HunksOffer offer;
     LogExcerpt obstacle_log;
     json_t *begun;        /* from inner_records(); NULL in the answer of such a search */
     GPtrArray *inner;     /* a MetricAnswer for each of those, or NULL for one with a problem */

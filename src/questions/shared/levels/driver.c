@@ -2,6 +2,7 @@
 
 #include "src/base/console.h"
 #include "src/base/error.h"
+#include "src/questions/shared/hunks_offer.h"
 #include "src/questions/shared/levels/driver_stages.h"
 #include "src/questions/shared/levels/view.h"
 #include "src/questions/shared/stored/earlier.h"
@@ -107,6 +108,17 @@ static bool follow_up(void *self, Space *space, LoopEnd end, SearchState **next,
     return true;
 }
 
+static bool count_hunks(void *self, Space *space, LoopEnd end G_GNUC_UNUSED, GError **error)
+{
+    const MetricDriver *driver = self;
+    const MetricAnswer *answer = driver->stages.answer;
+    if (!answer || metric_culprit(answer) == NO_POINT || !space->count_hunks)
+        return true;
+    const char *culprit = answer->map->points[metric_culprit(answer)].id;
+    g_autoptr(json_t) record = hunks_offer_record(culprit, space->count_hunks(space, culprit));
+    return journal_append_record(driver->session->journal, record, error);
+}
+
 static char *status(void *self)
 {
     const MetricDriver *driver = self;
@@ -129,7 +141,7 @@ int metric_search_show(const Report *report, const Args *args, GError **error)
                                                                                   : STATUS_BAD;
 }
 
-static bool check_flags(const Session *session, const json_t *given, GError **error)
+bool metric_search_check(const Session *session, const json_t *given, GError **error)
 {
     if (json_object_get(given, "match"))
         return fail(error, "--match does not go with --metric: a failed run gives no value, "
@@ -151,10 +163,14 @@ static bool check_flags(const Session *session, const json_t *given, GError **er
 
 int metric_search_run(Session *session, const Args *args, MetricRequest request, GError **error)
 {
-    if (!check_flags(session, args->given, error))
+    if (!metric_search_check(session, args->given, error))
         return STATUS_ERROR;
     MetricDriver driver = { session, args->given, .request = request };
-    driver.question = (SearchQuestion){ &driver, begin, .observe = observe, .status = status,
+    driver.question = (SearchQuestion){ &driver,
+                                        begin,
+                                        .observe = observe,
+                                        .status = status,
+                                        .end = count_hunks,
                                         .follow_up = request.walk_on ? follow_up : NULL };
     LoopEnd end = search_drive(session, &driver.question, error);
     g_clear_pointer(&driver.first, metric_search_free);

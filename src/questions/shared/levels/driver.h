@@ -14,6 +14,9 @@ typedef struct {
                        GError **error);
 } MetricRequest;
 
+/* Fails unless the metric is one number that each run can give, and the other flags go with it. */
+bool metric_search_check(const Session *session, const json_t *given, GError **error);
+
 /* Both return the exit status. */
 int metric_search_run(Session *session, const Args *args, MetricRequest request, GError **error);
 int metric_search_show(const Report *report, const Args *args, GError **error);

@@ -471,4 +471,5 @@ void metric_search_view(Document *doc, const void *data)
     add_effort(doc, answer);
     if (doc_is_page(doc))
         add_tested(doc, answer);
+    hunks_offer_view(doc, answer->offer);
 }

@@ -1,0 +1,154 @@
+#include "src/questions/reduce/answer.h"
+
+#include "reports/count/counts_json.h"
+#include "src/base/error.h"
+
+/* An end that cannot be tested explains more than any set between them. */
+static bool read_obstacle(ReduceAnswer *answer, const Report *report, GError **error)
+{
+    const SearchState *common = answer->state->common;
+    const size_t points[] = { POINT_ALL, POINT_NONE, NO_POINT };
+    const Reading readings[] = { READING_UNTESTABLE, READING_SET_ASIDE, READING_LAB_FAULT };
+    for (size_t i = 0; i < G_N_ELEMENTS(points); i++) {
+        if (points[i] != NO_POINT && counts_total(answer->ends[points[i]].counts))
+            continue;
+        for (size_t k = 0; k < G_N_ELEMENTS(readings); k++) {
+            uint64_t number = search_state_example(common, points[i], readings[k]);
+            if (number)
+                return log_excerpt_read(&answer->obstacle, report, number, &common->criteria,
+                                        readings[k], error);
+        }
+    }
+    return true;
+}
+
+static void read_patch(ReduceAnswer *answer, const Report *report)
+{
+    const json_t *record = reduce_record(report->records, "patch");
+    g_autoptr(TestSet) set =
+        item_set_from_json(json_object_get(record, "items"), answer->state->n_items);
+    if (!set || !answer->found.smallest || !test_set_equal(set, answer->found.smallest))
+        return;
+    answer->patch = json_get_text(record, "text");
+    answer->commit = json_get_text(record, "commit");
+}
+
+bool reduce_answer_read(ReduceAnswer *answer, const Report *report, GError **error)
+{
+    const json_t *flags = report_options(report);
+    ReduceState *state = answer->state =
+        reduce_state_new(report->records, flags, report, search_options_from(flags), error);
+    if (!state)
+        return fail_prefixed(error, "%s: ", report->path);
+    answer->found = subset_findings(state->strategy);
+    answer->outcome = answer->found.status == SUBSET_FOUND         ? REDUCE_FOUND
+                      : answer->found.status == SUBSET_INDEPENDENT ? REDUCE_INDEPENDENT
+                                                                   : REDUCE_UNDECIDED;
+    answer->report = report->path;
+    answer->is_spent = search_is_out_of_budget(state->common->search);
+    for (int end = POINT_NONE; end <= POINT_ALL; end++)
+        answer->ends[end] = reduce_results(state, end);
+    read_patch(answer, report);
+    return log_excerpt_read(&answer->failure, report,
+                            search_state_example(state->common, answer->found.point, READING_FAIL),
+                            &state->common->criteria, READING_FAIL, error) &&
+           read_obstacle(answer, report, error);
+}
+
+void reduce_answer_clear(ReduceAnswer *answer)
+{
+    g_clear_pointer(&answer->state, reduce_state_free);
+    subset_findings_clear(&answer->found);
+    log_excerpt_clear(&answer->failure);
+    log_excerpt_clear(&answer->obstacle);
+}
+
+const char *reduce_outcome_name(ReduceOutcome outcome)
+{
+    return (const char *[]){ "found", "independent", "undecided" }[outcome];
+}
+
+const char *reduce_label(const ReduceState *state, guint item)
+{
+    return json_text_value(json_array_get(state->labels, item));
+}
+
+static json_t *labels_of(const ReduceState *state, const TestSet *set)
+{
+    json_t *labels = json_array();
+    for (guint i = 0; set && i < set->len; i++)
+        json_array_append_new(labels, json_text(reduce_label(state, test_set_at(set, i))));
+    return labels;
+}
+
+static json_t *results_to_json(SetResults results)
+{
+    json_t *json = counts_to_json(results.counts);
+    json_object_set_new(json, "median", json_finite(results.median));
+    return json;
+}
+
+static void add_culprits(json_t *json, const ReduceAnswer *answer)
+{
+    const ReduceState *state = answer->state;
+    json_object_update_new(json, json_pack("{s[] s[] s[]}", "culprits", "absent", "supports"));
+    json_t *without = json_array();
+    for (guint i = 0; i < answer->found.culprits->len; i++) {
+        SubsetCulprit culprit = g_array_index(answer->found.culprits, SubsetCulprit, i);
+        const char *label = reduce_label(state, culprit.item);
+        json_append_at(json, "culprits", json_text(label));
+        if (culprit.is_absent)
+            json_append_at(json, "absent", json_text(label));
+        if (culprit.is_support)
+            json_append_at(json, "supports", json_text(label));
+        json_t *rival = counts_to_json(culprit.score.counts);
+        json_object_set_new(rival, "p", json_real(culprit.score.p));
+        json_object_set_new(rival, "median",
+                            json_finite(reduce_results(state, culprit.rival).median));
+        json_array_append_new(without, rival);
+    }
+    SetResults with = { answer->found.confirming,
+                        reduce_results(state, answer->found.point).median };
+    json_object_set_new(json, "confirmation",
+                        json_pack("{so so so}", "culprits", results_to_json(with), "without",
+                                  without, "p", json_finite(answer->found.p)));
+}
+
+static const char *reason_of(const ReduceAnswer *answer)
+{
+    static const char *const reasons[] = { [SUBSET_SEARCHING] = "unfinished",
+                                           [SUBSET_NEVER_FAILS] = "never-failed",
+                                           [SUBSET_UNTESTABLE] = "untestable",
+                                           [SUBSET_UNCONFIRMED] = "unconfirmed" };
+    return answer->found.status == SUBSET_SEARCHING && answer->is_spent
+               ? "budget"
+               : reasons[answer->found.status];
+}
+
+json_t *reduce_answer_to_json(const void *data)
+{
+    const ReduceAnswer *answer = data;
+    const ReduceState *state = answer->state;
+    const Search *search = state->common->search;
+    json_t *json =
+        json_pack("{si ss so ss ss? ss}", "schema", 1, "kind", "reduce", "report",
+                  json_text(answer->report), "outcome", reduce_outcome_name(answer->outcome),
+                  "reason", reason_of(answer), "mode", item_flags[state->kind]);
+    add_culprits(json, answer);
+    json_object_update_new(
+        json, json_pack("{so so so so so so so so so so}", "smallest",
+                        labels_of(state, answer->found.smallest), "implied",
+                        labels_of(state, answer->found.implied), "none",
+                        results_to_json(answer->ends[POINT_NONE]), "all",
+                        results_to_json(answer->ends[POINT_ALL]), "metric",
+                        json_text(state->common->metric), "unit", json_text(state->common->unit),
+                        "patch", json_text(answer->patch), "commit", json_text(answer->commit),
+                        "log", log_excerpt_to_json(&answer->failure), "obstacle",
+                        log_excerpt_to_json(&answer->obstacle)));
+    json_set_count(json, "items", state->n_items);
+    json_set_count(json, "runs", search_runs(search));
+    json_set_count(json, "builds", search->costs.builds);
+    json_set_count(json, "broken_sets", answer->found.broken);
+    json_set_count(json, "lab_faults", search->readings[READING_LAB_FAULT]);
+    return json;
+}

@@ -1,0 +1,104 @@
+#include "src/questions/reduce/state_symptoms.h"
+
+#include "src/model/message.h"
+
+/* Where one set fails in other words each time, the words say nothing, but the rest still does. */
+typedef enum { DETAIL_WORDS, DETAIL_STATUS, DETAILS } SymptomDetail;
+
+struct Symptoms {
+    GHashTable *of_ends[DETAILS]; /* sets of interned texts */
+    GHashTable *first[DETAILS];   /* from a point to the GPtrArray of its first failure's */
+    bool varies[DETAILS];
+};
+
+typedef struct {
+    SymptomDetail detail;
+    GPtrArray *list;
+} SymptomList;
+
+Symptoms *symptoms_new(void)
+{
+    Symptoms *symptoms = g_new0(Symptoms, 1);
+    for (int i = 0; i < DETAILS; i++) {
+        symptoms->of_ends[i] = g_hash_table_new(NULL, NULL);
+        symptoms->first[i] =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    }
+    return symptoms;
+}
+
+void symptoms_free(Symptoms *symptoms)
+{
+    for (int i = 0; i < DETAILS; i++) {
+        g_hash_table_unref(symptoms->of_ends[i]);
+        g_hash_table_unref(symptoms->first[i]);
+    }
+    g_free(symptoms);
+}
+
+static void add_symptoms(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
+{
+    SymptomList *found = context;
+    const Attempt *attempt = step_result_last_attempt(step);
+    if (!attempt || step->verdict != VERDICT_BAD)
+        return;
+    guint before = found->list->len;
+    for (size_t i = 0; found->detail == DETAIL_WORDS && i < case_set_size(step->cases); i++) {
+        const Case *item = case_set_at(step->cases, i);
+        if (item->counts[OUTCOME_FAILED] || item->counts[OUTCOME_ERROR])
+            g_ptr_array_add(found->list, (char *)item->name);
+    }
+    if (found->list->len > before)
+        return;
+    const char *message = json_get_text_or(step->data, "message", "");
+    g_autofree char *words =
+        message_mask(found->detail == DETAIL_WORDS && message_names_cause(message) ? message : "");
+    g_autofree char *text = g_strdup_printf("%s\n%d\n%s", step->name, attempt->status, words);
+    g_ptr_array_add(found->list, (char *)case_name_intern(text));
+}
+
+static GPtrArray *symptoms_of(const Iteration *iteration, SymptomDetail detail)
+{
+    SymptomList found = { detail, g_ptr_array_new() };
+    iteration_walk(iteration, NULL, add_symptoms, &found);
+    return found.list;
+}
+
+static bool differs_from_first(const Symptoms *symptoms, SymptomDetail detail, size_t point,
+                               const GPtrArray *list)
+{
+    GPtrArray *first = g_hash_table_lookup(symptoms->first[detail], GSIZE_TO_POINTER(point));
+    for (guint i = 0; first && i < list->len; i++)
+        if (g_ptr_array_find(first, list->pdata[i], NULL))
+            return false;
+    return first;
+}
+
+void symptoms_learn(Symptoms *symptoms, const Iteration *iteration, size_t point, bool is_end)
+{
+    for (SymptomDetail detail = 0; detail < DETAILS; detail++) {
+        g_autoptr(GPtrArray) list = symptoms_of(iteration, detail);
+        if (!list->len)
+            return;
+        symptoms->varies[detail] |= differs_from_first(symptoms, detail, point, list);
+        for (guint i = 0; is_end && i < list->len; i++)
+            g_hash_table_add(symptoms->of_ends[detail], list->pdata[i]);
+        if (!g_hash_table_contains(symptoms->first[detail], GSIZE_TO_POINTER(point)))
+            g_hash_table_insert(symptoms->first[detail], GSIZE_TO_POINTER(point),
+                                g_steal_pointer(&list));
+    }
+}
+
+bool symptoms_are_foreign(const Symptoms *symptoms, const Iteration *iteration, size_t point)
+{
+    for (SymptomDetail detail = 0; detail < DETAILS; detail++) {
+        g_autoptr(GPtrArray) list = symptoms_of(iteration, detail);
+        if (symptoms->varies[detail] || differs_from_first(symptoms, detail, point, list))
+            continue;
+        for (guint i = 0; i < list->len; i++)
+            if (g_hash_table_contains(symptoms->of_ends[detail], list->pdata[i]))
+                return false;
+        return list->len;
+    }
+    return false;
+}

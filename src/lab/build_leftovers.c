@@ -4,7 +4,6 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/walk.h"
-#include "src/git/repo.h"
 #include "src/lab/build_outputs.h"
 #include "src/space/products.h"
 
@@ -195,9 +194,8 @@ bool leftovers_clear(Leftovers *leftovers, const char *dir, const char *commit, 
         return true;
     Sources sources = { commit, dirty };
     g_hash_table_insert(leftovers->cleared, g_strdup(dir), g_memdup2(&sources, sizeof sources));
-    g_autofree char *top = repo_top_dir(dir);
-    return top && g_strcmp0(top, leftovers->location->top) != 0
-               ? build_outputs_remove(&(OutputTree){ top, dir, leftovers->patterns }, error)
+    g_autofree char *top = location_other_top(leftovers->location, dir);
+    return top ? build_outputs_remove(&(OutputTree){ top, dir, leftovers->patterns }, error)
                : clear_users_folder(leftovers, error);
 }
 

@@ -44,6 +44,12 @@ void location_set_subdir(Location *location, const char *subdir)
     }
 }
 
+char *location_other_top(const Location *location, const char *dir)
+{
+    g_autofree char *top = repo_top_dir(dir);
+    return g_strcmp0(top, location->top) != 0 ? g_steal_pointer(&top) : NULL;
+}
+
 bool location_is_dirty(const Location *location)
 {
     return location->top && repo_is_dirty(location->top);

@@ -22,6 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Location, location_free)
 /* Takes over the subfolder (NULL: none) in which a run began, perhaps in another checkout. */
 void location_set_subdir(Location *location, const char *subdir);
 
+/* The top of the worktree that holds `dir`. NULL if that is the user's own, or there is none. */
+char *location_other_top(const Location *location, const char *dir);
+
 /* Whether tracked files differ from HEAD at this moment. */
 bool location_is_dirty(const Location *location);
 

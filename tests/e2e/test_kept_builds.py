@@ -345,8 +345,9 @@ def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
 
 
 @pytest.mark.parametrize("command, targets, more", [
-    ("bisect", None, []), ("bisect", BOARDS, ["--builders", 2]), ("bisect", BOARDS[:1], ["--slurm"]),
-    ("transitions", None, ["--jobs", 2]), ("transitions --rates", BOARDS, [])])
+    ("bisect", None, []), ("bisect", BOARDS, ["--builders", 2]),
+    ("bisect", BOARDS[:1], ["--slurm"]), ("transitions", None, ["--jobs", 2]),
+    ("transitions --rates", BOARDS, [])])
 @pytest.mark.parametrize("since", [0, 3])
 def test_no_checksum_of_an_output_is_ever_broken(bisector, repo, cluster, command, targets, more,
                                                  since):

@@ -9,10 +9,6 @@ enum { TRIAL_SIZE = 2 };
 static const double SHORTEST_BUILD = 0.5;
 /* Builds that keep this share of their speed side by side do not slow each other. */
 static const double UNHINDERED = 0.7;
-/* An incremental build that takes this share of a clean one's time saves next to nothing. */
-static const double HARDLY_QUICKER = 0.8;
-/* The time on the boards, for each unit of building, from which a trial pays on any host. */
-static const double TESTING_FOR_TRIAL = 0.5;
 /* The share of the host's time that the builds may fill. */
 static const double HOST_LOAD = 0.8;
 
@@ -34,7 +30,7 @@ struct BuildQuota {
     Member *members;
     bool uses_everyone;
     Wave wave, widest;
-    double quickest_clean, slowest_incremental; /* seconds; the latter with the host to itself */
+    double quickest_clean; /* seconds */
     bool tries_early, has_tried;
     double host_seconds, other_seconds; /* as if no build had waited for another */
 };
@@ -77,16 +73,11 @@ static double capacity(const BuildQuota *quota)
     return speed >= UNHINDERED ? INFINITY : fmax(1, speed * (double)quota->widest.size);
 }
 
-/* If builds do slow each other, the trial loses about half of one, and more if they need not have
- * been clean. Two boards that test side by side must make up for that. */
+/* If builds do slow each other, a trial loses from half of one to two. So it needs a reason. */
 bool quota_wants_trial(const BuildQuota *quota)
 {
-    if (quota->uses_everyone || quota->has_tried || quota->widest.size >= TRIAL_SIZE ||
-        quota->n_building || isinf(quota->quickest_clean))
-        return false;
-    return quota->tries_early ||
-           (quota->slowest_incremental >= HARDLY_QUICKER * quota->quickest_clean &&
-            quota->other_seconds >= TESTING_FOR_TRIAL * quota->host_seconds);
+    return quota->tries_early && !quota->uses_everyone && !quota->has_tried && !quota->n_building &&
+           quota->widest.size < TRIAL_SIZE && !isinf(quota->quickest_clean);
 }
 
 size_t quota_size(const BuildQuota *quota)
@@ -144,8 +135,6 @@ void quota_record(BuildQuota *quota, const SearchRun *run)
     quota->tries_early |= member->in_wave && run->times.leaves_cores_idle;
     if (member->in_wave && run->trouble == TROUBLE_NONE)
         time_clean_build(quota, building);
-    if (member->queue == 1 && run->times.arrival == ARRIVAL_MOVED && run->trouble == TROUBLE_NONE)
-        quota->slowest_incremental = fmax(quota->slowest_incremental, building);
     if (member->in_wave && !--quota->wave.left && quota->wave.longest > 0 &&
         quota->wave.size >= quota->widest.size)
         quota->widest = quota->wave;

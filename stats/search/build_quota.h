@@ -1,7 +1,7 @@
 /* How many workers may build, where each builds for itself on one host. Every further worker
  * adds builds, so if builds slow each other, more workers can take longer than one.
  *
- * So one worker begins, as if it were alone. Once that costs next to nothing, two make clean builds
+ * So one worker begins, as if it were alone. Once that is likely to pay, two make clean builds
  * side by side, which shows how many the host can make at once. The quota is as large as keeps the
  * host from being the limit. No I/O, and nothing here bears on an answer, so a resumed search
  * learns it anew. */

@@ -74,7 +74,7 @@ static void boards_join_in_where_tests_take_the_time(void **state G_GNUC_UNUSED)
     scene.builds_all = true;
     double alone = time_of(scene, 1);
     for (scene.host = HOST_ROOMY; scene.host <= HOST_CROWDED; scene.host++)
-        assert_true(time_of(scene, 8) < (scene.host == HOST_ROOMY ? 0.5 : 0.9) * alone);
+        assert_true(time_of(scene, 8) < (scene.host == HOST_ROOMY ? 0.7 : 0.9) * alone);
 }
 
 static void every_board_runs_before_no_change(void **state G_GNUC_UNUSED)

@@ -37,6 +37,7 @@ typedef struct {
     bool cut_short;               /* a test hung or bailed out, so it may not have got that far */
     const StepResult *failed;     /* the last with a failure that is looked for */
     const StepResult *recognised; /* the first such that also has the signature */
+    const char *case_name;        /* the case that failed in `recognised`; or NULL */
     const StepResult *faulty;     /* the step whose faults count, if it did not end well */
     const StepResult *by_verdict[VERDICT_COUNT];
     GError *error;
@@ -99,8 +100,12 @@ static void examine_cases(StepsFound *findings, const StepResult *step, const Ca
         findings->met = true;
         findings->passed |= item->counts[OUTCOME_PASSED] > 0;
         /* As for the step's verdict: JUnit calls any unexpected exception an error. */
-        if (item->counts[OUTCOME_FAILED] || item->counts[OUTCOME_ERROR])
-            note_failure(findings, step, item->message);
+        if (!item->counts[OUTCOME_FAILED] && !item->counts[OUTCOME_ERROR])
+            continue;
+        bool was_known = findings->recognised != NULL;
+        note_failure(findings, step, item->message);
+        if (!was_known && findings->recognised && cases == step->cases) /* never an unmasked name */
+            findings->case_name = item->name;
     }
 }
 
@@ -270,8 +275,12 @@ bool log_excerpt_of_step(LogExcerpt *log, const Iteration *iteration, const Step
     for (GList *line = kept.lines.head; line; line = line->next)
         g_string_append_printf(text, "%s\n", (char *)line->data);
     g_queue_clear_full(&kept.lines, g_free);
-    *log = (LogExcerpt){ step->name, iteration->commit, iteration->number,
-                         step_result_describe(step), g_string_free(text, false) };
+    *log = (LogExcerpt){ step->name,
+                         iteration->commit,
+                         iteration->number,
+                         step_result_describe(step),
+                         g_string_free(text, false),
+                         NULL };
     return read;
 }
 
@@ -291,9 +300,16 @@ bool log_excerpt_of_result(LogExcerpt *log, const Iteration *iteration, const Cr
                            Reading result, GError **error)
 {
     StepsFound findings;
-    return examine(criteria, iteration, &findings, error) &&
-           log_excerpt_of_step(log, iteration, step_to_show(&findings, result), criteria->signature,
-                               error);
+    if (!examine(criteria, iteration, &findings, error))
+        return false;
+    const StepResult *step = step_to_show(&findings, result);
+    if (!log_excerpt_of_step(log, iteration, step, criteria->signature, error))
+        return false;
+    /* The exit status says nothing of one case, and many runners return 0 whatever failed. */
+    if (findings.case_name && step == findings.recognised &&
+        step_result_besides_cases(step) != VERDICT_BAD)
+        log->failed_case = findings.case_name;
+    return true;
 }
 
 typedef struct {
@@ -327,9 +343,9 @@ json_t *log_excerpt_to_json(const LogExcerpt *log)
 {
     if (!log->step)
         return json_null();
-    return json_pack("{sosososIso}", "step", json_text(log->step), "what", json_text(log->what),
+    return json_pack("{sosososIsoso}", "step", json_text(log->step), "what", json_text(log->what),
                      "commit", json_text(log->commit), "iteration", (json_int_t)log->iteration,
-                     "text", json_text(log->text));
+                     "text", json_text(log->text), "case", json_text(log->failed_case));
 }
 
 LogExcerpt log_excerpt_from_json(const json_t *object)
@@ -338,5 +354,6 @@ LogExcerpt log_excerpt_from_json(const json_t *object)
                          g_intern_string(json_get_text_or(object, "commit", "")),
                          json_get_int(object, "iteration"),
                          g_strdup(json_get_text_or(object, "what", "")),
-                         g_strdup(json_get_text_or(object, "text", "")) };
+                         g_strdup(json_get_text_or(object, "text", "")),
+                         g_intern_string(json_get_text(object, "case")) };
 }

@@ -30,8 +30,9 @@ const StepResult *iteration_failed_build(const Iteration *iteration);
 typedef struct {
     const char *step, *commit; /* interned */
     uint64_t iteration;
-    char *what; /* how the step ended: "returned 1" */
-    char *text; /* a few whole lines, safe to print */
+    char *what;              /* how the step ended: "returned 1" */
+    char *text;              /* a few whole lines, safe to print */
+    const char *failed_case; /* interned; NULL unless the failure is that of a case */
 } LogExcerpt;
 
 void log_excerpt_clear(LogExcerpt *log);

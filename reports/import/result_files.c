@@ -379,6 +379,15 @@ static bool list_operands(ResultImport *import, char *const *paths, GPtrArray *n
     return sort_files(import, paths[1] ? "" : paths[0], files, reports, error);
 }
 
+static void keep_copy(ResultFile *copy)
+{
+    ResultFile *original = copy->original;
+    if (!original->copies)
+        original->copies = g_ptr_array_new_with_free_func((GDestroyNotify)result_file_free);
+    g_clear_pointer(&copy->results, results_free);
+    g_ptr_array_add(original->copies, copy);
+}
+
 GPtrArray *result_files_survey(char *const *paths, GPtrArray *names, GPtrArray *reports,
                                bool with_case_times, GError **error)
 {
@@ -387,13 +396,16 @@ GPtrArray *result_files_survey(char *const *paths, GPtrArray *names, GPtrArray *
         (!list_operands(&import, paths, names, reports, error) || !survey_all(&import, error)))
         return NULL;
     GPtrArray *files = g_ptr_array_new_with_free_func((GDestroyNotify)result_file_free);
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func((GDestroyNotify)result_file_free);
     for (size_t i = 0; i < import.files->len; i++) {
         ResultFile *file = import.files->pdata[i];
         file->repeats = NULL;
         if (file->counts)
             g_ptr_array_add(files, file);
+        else if (file->original)
+            keep_copy(file);
         else
-            result_file_free(file);
+            g_ptr_array_add(others, file);
     }
     g_ptr_array_set_free_func(import.files, NULL);
     return files;

@@ -8,6 +8,7 @@ enum { SHORTEST_ID = 7 };
 void result_file_free(ResultFile *file)
 {
     g_clear_pointer(&file->results, results_free);
+    g_clear_pointer(&file->copies, g_ptr_array_unref);
     g_free(file->shape);
     g_free(file->gap);
     g_free(file->digest);
@@ -104,6 +105,7 @@ static void drop_copies(GPtrArray *files)
     for (size_t i = 0; i < files->len; i++) {
         ResultFile *file = files->pdata[i];
         file->is_copy = file->counts && is_copy(table, file);
+        file->original = file->is_copy && file->is_stamped ? find_like(table, file, "") : NULL;
         file->counts &= !file->is_copy;
     }
 }

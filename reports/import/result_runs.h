@@ -27,7 +27,10 @@ struct ResultFile {
 
     /* Set by result_runs_find(). */
     bool is_copy;
+    ResultFile *original; /* of a copy that its own timestamp gives away; else NULL */
     char *run; /* the start of `inner` that names its run, such as "ci/run12"; NULL if unknown */
+
+    GPtrArray *copies; /* set by result_files_survey(): those whose `original` this is; or NULL */
 };
 
 void result_file_free(ResultFile *file);

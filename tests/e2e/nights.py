@@ -8,9 +8,10 @@ def day(night):
     return datetime.date(2024, 1, 1) + datetime.timedelta(night)
 
 
-def junit(path, failed, night=None, properties=""):
-    """`failed` maps each case to whether it failed; None leaves it out."""
-    stamp = "" if night is None else f' timestamp="{day(night)}T02:00:00"'
+def junit(path, failed, night=None, properties="", fraction=""):
+    """`failed` maps each case to whether it failed; None leaves it out. A fraction of a second
+    in the timestamp gives copies away."""
+    stamp = "" if night is None else f' timestamp="{day(night)}T02:00:00{fraction}"'
     cases = "".join(f'<testcase name="{name}">'
                     + ('<failure message="timed out after 30 s"/>' if fails else "") + "</testcase>"
                     for name, fails in failed.items() if fails is not None)

@@ -246,3 +246,87 @@ def test_the_times_in_result_files(bisector):
     flags = ("history", "n", "--metric", "time", "--case")
     assert states(bisector.json(*flags, "a", status=0)) == {"time:a": "steady"}
     assert "such as 'time:a'" in bisector(*flags, "c", status=254).stderr
+
+
+def test_a_case_that_fails_has_a_broken_measurement(bisector):
+    for night in range(30):
+        failed = {"broke": night >= 24, "flaky": night % 3 != 0, "always": True, "steady": False,
+                  **({"removed": False} if night < 24 else {})}
+        write(f"n/{day(night)}.xml", "<testsuite>" + "".join(
+            f'<testcase name="{name}" time="1">{"<failure/>" * fails}</testcase>'
+            for name, fails in failed.items()) + "</testsuite>")
+        write(f"go/{day(night)}.txt", "goos: linux\npkg: g\nBenchmarkAB-2 \t3\t5 ns/op\n" + (
+            "BenchmarkA-2 \t3\t5 ns/op\nPASS\n" if night < 24 else "--- FAIL: BenchmarkA\nFAIL\n"))
+    assert states(bisector.json("history", "n", "--metric", "time", status=125)) == {
+        "time:broke": "broken", "time:flaky": "steady", "time:steady": "steady",
+        "time:removed": "gone"}
+    bisector("history", "n", "--metric", "time", "--case", "[fsr]*", status=0)
+    bisector("history", "n", "--metric", "time", "--case", "broke", "--until", day(24), status=125)
+    assert states(bisector.json("history", "go", "--metric", "time", status=125)) == {
+        "time:g/BenchmarkA-2": "broken", "time:g/BenchmarkAB-2": "steady"}
+
+
+@pytest.mark.slow
+def test_reports_of_failed_runs_have_broken_measurements(bisector, repo):
+    def results(number):
+        return (f'<testsuite><testcase name="a" time="1">{"<failure/>" * (number >= 9)}</testcase>'
+                '<testcase name="b" time="1"/></testsuite>')
+    flags = steps("cat out; echo size 5", "  results: junit\n  case-times: true\n")
+    for commit in line(repo, 11, {i: {"out": results(i)} for i in range(12)}):
+        repo.git("checkout", "-q", commit)
+        bisector("run", "-n", 1, "--measure", r"size=size (\d+)", *flags)
+    assert states(bisector.json("history", "--metric", "time:*", status=125)) == {
+        "time:a": "broken", "time:b": "steady"}
+    for name in ("size", "time"):
+        assert states(bisector.json("history", "--metric", name, status=125)) == {name: "broken"}
+
+
+def test_a_short_break_is_not_quarantined(bisector):
+    for night in range(40):
+        junit(f"n/{night}.xml", {"mended": 10 <= night < 13, "flaky": night in (10, 11, 13)}, night)
+    assert states(bisector.json("history", "n", status=0)) == {"mended": "recovered",
+                                                               "flaky": "flaky"}
+    assert bisector("history", "n", "--format", "flaky").stdout == "flaky\n"
+
+
+@pytest.mark.parametrize("missed", [1, 5])
+def test_a_chosen_case_that_no_longer_runs_is_not_success(bisector, missed):
+    for night in range(40):
+        junit(f"n/{night}.xml", {"a": None if night >= 40 - missed else False, "b": False,
+                                 "weekly": None if night % 7 else False}, night)
+    assert "a is missing" in bisector("history", "n", "--case", "a", status=125).stdout
+    bisector("history", "n", "--case", "weekly", status=0)
+    bisector("history", "n", status=0)
+
+
+@pytest.mark.parametrize("by_commit", [True, False])
+def test_stale_files_are_not_success(bisector, repo, by_commit):
+    ids = line(repo, 15, {})
+    folders = [f"n/{name}" for name in (ids if by_commit else map(day, range(16)))]
+    for night, folder in enumerate(folders):
+        junit(f"{folder}/a.xml", {"a": night == 9}, night, fraction=".25")
+        if night > 9:
+            shutil.copy(f"{folders[9]}/a.xml", folder)
+    answer = bisector.json("history", "n", status=125)
+    assert "stale" in answer["doubt"] and answer["results"] == 10
+    assert answer["cases"][0]["last_failure"]["path"] == f"{folders[9]}/a.xml"
+    junit(f"{folders[-1]}/a.xml", {"a": False}, 15, fraction=".25")
+    assert "Left out 5 results copied" in bisector("history", "n", status=0).stdout
+
+
+def test_copies_beside_fresh_results_are_harmless(bisector, repo):
+    ids = line(repo, 11, {})
+    for night, commit in enumerate(ids):
+        junit(f"n/{commit}/changed.xml", {"a": False}, night, fraction=".25")
+        junit(f"n/{commit}/cached.xml", {"b": False}, night // 4, fraction=".5")
+    for name in ("+current", "latest"):
+        shutil.copytree(f"n/{ids[-1]}", f"n/{name}")
+    assert bisector.json("history", "n", status=0)["results"] == 15
+
+
+def test_a_search_names_the_case_that_failed(bisector, repo):
+    line(repo, 3, {0: {"out": "1..2\nnot ok 1 other\nok 2 mine\n"},
+                   2: {"out": "1..2\nnot ok 1 other\nnot ok 2 mine\n"}})
+    flags = steps("cat out", "  results: tap\n")
+    found = bisector("bisect", "old", "new", "--case", "mine", *flags, status=0)
+    assert ": test failed in mine\n" in found.stdout

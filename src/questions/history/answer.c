@@ -80,7 +80,8 @@ static void label_cases(GPtrArray *cases)
 /* A case may go by its step's name too, and its time goes by the case's. */
 static bool is_named_by(const Track *track, const char *glob)
 {
-    g_autofree char *long_name = g_strconcat(track->step, "/", track->name, NULL);
+    g_autofree char *long_name =
+        track->values ? g_strdup(track->name) : g_strconcat(track->step, "/", track->name, NULL);
     return glob_matches(glob, track->name) || glob_matches(glob, long_name) ||
            secrets_may_hide_match(glob, track->name) || secrets_may_hide_match(glob, long_name) ||
            (track->values && g_str_has_prefix(track->name, "time:") &&
@@ -91,17 +92,21 @@ static bool choose_cases(HistoryAnswer *answer, GError **error)
 {
     const char *glob = answer->options.case_glob;
     const GPtrArray *tracks = answer->history->tracks;
+    const Track *example = NULL;
     for (size_t i = 0; i < tracks->len; i++) {
         const Track *track = tracks->pdata[i];
         CaseHistory item = { .track = track, .first = SIZE_MAX };
+        if (answer->options.metric && !track->values)
+            continue;
+        example = example ? example : track;
         if ((!track->is_step || track->has_failed) && (!glob || is_named_by(track, glob)))
             g_ptr_array_add(answer->cases, g_memdup2(&item, sizeof item));
     }
-    if (answer->options.metric && answer->history->lanes->len && !tracks->len)
+    if (answer->options.metric && answer->history->lanes->len && !example)
         return fail(error, "no result has the measurement '%s'", answer->options.metric);
-    return !glob || !tracks->len || answer->cases->len ||
+    return !glob || !example || answer->cases->len ||
            fail(error, "--case '%s' matches no case; they have names such as '%s'", glob,
-                ((const Track *)tracks->pdata[0])->name);
+                example->name);
 }
 
 static void drop_unseen(GPtrArray *cases)
@@ -144,6 +149,8 @@ static bool is_undone(const HistoryAnswer *answer, const CaseChange *change)
 static CaseTrend trend_of(const CaseHistory *item, bool is_worse, bool was_worse)
 {
     Counts now = item->now.counts;
+    if (item->track->values && item->failing_since >= FEWEST)
+        return TREND_BROKEN;
     if (item->track->values && case_changes(item))
         return is_worse ? TREND_WORSE : was_worse ? TREND_RECOVERED : TREND_IMPROVED;
     if (!item->track->values && item->now.value >= BROKEN_RATE && !item->passes_on_retry &&
@@ -151,7 +158,7 @@ static CaseTrend trend_of(const CaseHistory *item, bool is_worse, bool was_worse
         return TREND_BROKEN;
     if (is_worse)
         return TREND_WORSE;
-    if (case_changes(item) && (was_worse || !now.failed))
+    if (item->broke_once || (case_changes(item) && (was_worse || !now.failed)))
         return TREND_RECOVERED;
     if (now.failed && (now.passed || item->passes_on_retry))
         return TREND_FLAKY;
@@ -166,6 +173,7 @@ static void judge_case(const HistoryAnswer *answer, CaseHistory *item, const uin
     /* One that runs only now and then must stay away for longer. */
     bool is_gone = missed >= FEWEST &&
                    missed * MIN(counts_total(item->total), span) >= (uint64_t)FEWEST * span;
+    item->is_overdue = missed && missed * MIN(counts_total(item->total), span) >= span;
     item->came_late = before[item->first] >= FEWEST ||
                       item->first >= FEWEST * (size_t)answer->history->lanes->len;
     item->is_new = before[item->first] >= FEWEST && (span + missed) * RECENT_SHARE <= all;
@@ -196,7 +204,7 @@ static bool has_got_worse(const CaseHistory *item)
     for (size_t i = 0; i < case_changes(item); i++)
         if (case_change(item, i)->is_open)
             return true;
-    return item->trend == TREND_BROKEN && item->came_late;
+    return item->trend == TREND_BROKEN && item->came_late && !item->track->values;
 }
 
 static int worst_first(const void *a, const void *b)
@@ -216,14 +224,17 @@ static int worst_first(const void *a, const void *b)
 static char *doubt_of_lane(const HistoryAnswer *answer, const Lane *lane)
 {
     const HistoryResult *latest = NULL;
-    bool is_wanted = !answer->options.metric || g_hash_table_size(lane->by_key);
+    bool is_wanted = !answer->options.metric;
+    for (size_t i = 0; !is_wanted && i < lane->results->len; i++)
+        is_wanted = lane_result(lane, i)->cases > 0;
     for (size_t i = 0; is_wanted && i < lane->results->len; i++) {
         const HistoryResult *result = lane_result(lane, i);
         bool is_sound = result->cases && !result->is_lab && !result->is_partial;
         /* One sound iteration speaks for its commit, but one shard not for the others. */
         bool tells_more = result->iteration ? is_sound : !is_sound;
-        if (result->point != LEFT_OUT && (!latest || result->point > latest->point ||
-                                          (result->point == latest->point && tells_more)))
+        if (result->point != LEFT_OUT && !result->is_stale &&
+            (!latest || result->point > latest->point ||
+             (result->point == latest->point && tells_more)))
             latest = result;
     }
     /* A lane that has long been idle says nothing of today. */
@@ -245,6 +256,10 @@ static char *doubt_of_case(const CaseHistory *item)
                                item->track->lane->name);
     if (item->trend == TREND_GONE || has_got_worse(item))
         return NULL;
+    if (item->track->values && item->failing_since > 1)
+        return g_strdup_printf("%s has no value since its runs began to fail; without --metric, "
+                               "history tells when",
+                               item->label);
     if (item->may_have_risen)
         return g_strdup_printf("%s has failed more often of late, which may be a burst or a change",
                                item->label);
@@ -258,17 +273,21 @@ static char *find_doubt(const HistoryAnswer *answer)
     const ResultHistory *history = answer->history;
     char *doubt = g_strdup(history->doubt);
     size_t longest = 0;
-    bool has_power = false;
+    bool has_power = false, is_current = false;
     for (size_t i = 0; !doubt && i < history->lanes->len; i++)
         doubt = doubt_of_lane(answer, history->lanes->pdata[i]);
     for (size_t i = 0; !doubt && i < answer->cases->len; i++) {
         const CaseHistory *item = answer->cases->pdata[i];
         doubt = doubt_of_case(item);
         longest = MAX(longest, counts_total(item->total));
+        is_current |= !item->is_overdue && !(item->track->values && item->failing_since);
         has_power |=
             item->first < item->last &&
             counts_total(item->total) >= (item->track->values ? LEVEL_CUTS_FEWEST : FEWEST_POINTS);
     }
+    if (!doubt && answer->cases->len && !is_current)
+        return g_strdup_printf("%s is missing from the latest results",
+                               ((const CaseHistory *)answer->cases->pdata[0])->label);
     if (doubt || has_power)
         return doubt;
     return g_strdup(longest ? "there are too few results to show a change"
@@ -286,8 +305,9 @@ static void count_up(HistoryAnswer *answer)
         const Lane *lane = answer->history->lanes->pdata[i];
         for (size_t j = 0; j < lane->results->len; j++) {
             const HistoryResult *result = lane_result(lane, j);
-            answer->results += result->point != LEFT_OUT;
-            answer->placed_by[result->placed_by] += result->point != LEFT_OUT;
+            bool counts = result->point != LEFT_OUT && !result->is_stale;
+            answer->results += counts;
+            answer->placed_by[result->placed_by] += counts;
         }
     }
 }
@@ -338,6 +358,6 @@ Verdict history_verdict(const HistoryAnswer *answer)
 bool case_is_for_quarantine(const CaseHistory *item)
 {
     return (item->trend == TREND_FLAKY || item->trend == TREND_RECOVERED) &&
-           item->now.counts.failed && !item->is_lab && !case_just_failed(item) &&
-           !item->track->is_step;
+           item->now.counts.failed && !item->broke_once && !item->is_lab &&
+           !case_just_failed(item) && !item->track->is_step;
 }

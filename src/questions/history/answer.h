@@ -50,6 +50,8 @@ struct CaseHistory {
     GArray *changes;              /* of CaseChange; NULL if there are none */
     size_t failing_since;         /* how many of its last points failed, if that is unlike it */
     bool may_have_risen;          /* it ends with more failures, which may be a burst */
+    bool broke_once;              /* all its failures came in a row, and are over */
+    bool is_overdue;              /* it has missed the latest of its turns */
     bool is_new;
     bool came_late;       /* after the history began, if only because its lane did */
     bool passes_on_retry; /* in its latest failure */

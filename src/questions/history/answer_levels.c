@@ -49,11 +49,45 @@ static HistoryLevel level_of(double *series, size_t from, size_t to)
     return (HistoryLevel){ median_in_place(series + from, to - from), { .passed = to - from } };
 }
 
+static void mark_failure(HistoryResult *result, const Streak *streak G_GNUC_UNUSED, void *at)
+{
+    ((Counts *)at)[result->point].failed = 1;
+}
+
+/* A case that fails gives no value, but is not gone. */
+static void trace_failures(const HistoryAnswer *answer, CaseHistory *item, const uint32_t *points,
+                           size_t count, double level)
+{
+    if (item->last + 1 == answer->history->points->len)
+        return;
+    g_autofree Counts *series = g_new0(Counts, answer->history->points->len);
+    track_walk_failures(item->track, mark_failure, series);
+    for (size_t i = 0; i < count; i++)
+        series[points[i]] = (Counts){ .passed = 1 };
+    size_t length = 0;
+    for (size_t point = item->first; point < answer->history->points->len; point++) {
+        if (!counts_total(series[point]))
+            continue;
+        item->last = point;
+        series[length++] = series[point];
+    }
+    item->failing_since = odd_last_failures(series, length, level);
+}
+
+static size_t count_failing(const HistoryAnswer *answer)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < answer->history->tracks->len; i++)
+        count += ((const Track *)answer->history->tracks->pdata[i])->has_failed;
+    return MIN(count, answer->cases->len);
+}
+
 void history_trace_levels(HistoryAnswer *answer)
 {
     HistoryOptions options = answer->options;
     g_autofree double *series = g_new0(double, answer->history->points->len + 1);
     g_autofree uint32_t *points = g_new0(uint32_t, answer->history->points->len + 1);
+    double failing = (double)MAX(1, count_failing(answer));
     for (size_t i = 0; i < answer->cases->len; i++) {
         CaseHistory *item = answer->cases->pdata[i];
         size_t count = load(item, series, points);
@@ -64,6 +98,7 @@ void history_trace_levels(HistoryAnswer *answer)
         item->total.passed = count;
         item->first = points[0];
         item->last = points[count - 1];
+        trace_failures(answer, item, points, count, options.alpha / failing);
         item->now = level_of(series, 0, segments_start(cuts, 1, count));
         for (size_t j = 0; j < cuts->len; j++) {
             SeriesCut *cut = &g_array_index(cuts, SeriesCut, j);

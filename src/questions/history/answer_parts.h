@@ -14,6 +14,9 @@ void history_trace_levels(HistoryAnswer *answer);
 void case_add_change(CaseHistory *item, const SeriesCut *cut, const uint32_t *points,
                      HistoryLevel before, HistoryLevel after, bool is_worse);
 
+/* How many of the last points failed in a row, if the others make that less likely than `level`. */
+size_t odd_last_failures(const Counts *series, size_t count, double level);
+
 /* Needs the trends. Sets `is_lab` on cases, and lists their boards. */
 void history_find_bad_boards(HistoryAnswer *answer);
 

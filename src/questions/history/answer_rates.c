@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { SHORTEST_BREAK = 3 }; /* points that fail, and then points that pass */
+
 /* A case's results, added up by point. */
 typedef struct {
     const Track *track;
@@ -88,8 +90,7 @@ static void take_cuts(CaseHistory *item, const GArray *cuts, const Counts *serie
     }
 }
 
-/* How many of the last points failed in a row, if the others make that less likely than `level`. */
-static size_t odd_last_failures(const Counts *series, size_t count, double level)
+size_t odd_last_failures(const Counts *series, size_t count, double level)
 {
     size_t passing = count, failed = 0;
     while (passing && series[passing - 1].failed)
@@ -98,6 +99,18 @@ static size_t odd_last_failures(const Counts *series, size_t count, double level
         failed += series[i].failed > 0;
     size_t streak = count - passing;
     return passing && pow((double)failed / (double)passing, (double)streak) <= level ? streak : 0;
+}
+
+/* A break that was soon mended is too short to be significant, but it is no flaky case's way. */
+static bool failed_in_one_streak(const Counts *series, size_t count)
+{
+    size_t from = 0, to = count;
+    while (from < to && !series[from].failed)
+        from++;
+    while (from < to && !series[to - 1].failed)
+        to--;
+    return to - from >= SHORTEST_BREAK && count - to >= SHORTEST_BREAK &&
+           !level_of(series, from, to).counts.passed;
 }
 
 void history_trace_rates(HistoryAnswer *answer)
@@ -126,6 +139,8 @@ void history_trace_rates(HistoryAnswer *answer)
         const GArray *cuts = found->cuts->pdata[i];
         size_t start = segments_start(cuts, cuts->len, length);
         take_cuts(item, cuts, series, points, length);
+        item->broke_once =
+            !item->passes_on_retry && failed_in_one_streak(series + start, length - start);
         item->may_have_risen = found->may_have_risen[i];
         item->failing_since =
             odd_last_failures(series + start, length - start, answer->options.alpha / mixed->len);

@@ -196,6 +196,31 @@ static bool choose_order(const Placing *placing, GError **error)
     return true;
 }
 
+/* A job that dies early may file the results of the one before. A build tool that skips unchanged
+ * modules does so too, but then some results are fresh. */
+static void note_stale(const Placing *placing)
+{
+    ResultHistory *history = placing->history;
+    const HistoryResult *latest = NULL;
+    size_t count = 0, fresh_points = 0;
+    for (size_t i = 0; i < placing->results->len; i++) {
+        const HistoryResult *result = placing->results->pdata[i];
+        if (result->point == LEFT_OUT)
+            continue;
+        count += result->is_stale;
+        if (!result->is_stale)
+            fresh_points = MAX(fresh_points, result->point + 1);
+        else if (!latest || result->point > latest->point)
+            latest = result;
+    }
+    if (!latest)
+        return;
+    history_note(history, "Left out %s copied from an earlier run, such as %s.",
+                 counted(count, "result").text, latest->path);
+    if (latest->point >= fresh_points)
+        doubt(history, "is stale: it is a copy of an earlier run's file", latest);
+}
+
 bool place_results(ResultHistory *history, const PlaceRequest *request, const Lineage *lineage,
                    GError **error)
 {
@@ -206,8 +231,10 @@ bool place_results(ResultHistory *history, const PlaceRequest *request, const Li
         return true;
     if (!choose_order(&placing, error))
         return false;
-    if (history->order == ORDER_GIT)
-        return place_by_git(&placing, error);
-    place_by_key(&placing);
+    if (history->order != ORDER_GIT)
+        place_by_key(&placing);
+    else if (!place_by_git(&placing, error))
+        return false;
+    note_stale(&placing);
     return true;
 }

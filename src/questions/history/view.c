@@ -168,9 +168,9 @@ static void add_row(Document *doc, const HistoryAnswer *answer, const CaseHistor
     doc_cell(doc, INK_PLAIN, "%s", item->label);
     history_add_lane(doc, item);
     doc_cell(doc, trend_ink(item->trend), "%s%s", trend_names[item->trend],
-             item->is_lab             ? " (lab)"
-             : case_just_failed(item) ? " (just began)"
-                                      : "");
+             item->is_lab                                        ? " (lab)"
+             : case_just_failed(item) && !answer->options.metric ? " (just began)"
+                                                                 : "");
     if (answer->options.metric) {
         doc_number_cell(doc, item->now.value, "%s", level_text(item, item->now).text);
         doc_count_cell(doc, INK_PLAIN, item->now.counts.passed);

@@ -118,8 +118,9 @@ void log_excerpt_view(Document *doc, const char *title, const LogExcerpt *log)
 {
     if (!log->step)
         return;
-    doc_heading(doc, INK_BOLD, "%s, at {%s}: %s %s", title, point_label(log->commit).text,
-                log->step, log->what);
+    doc_heading(doc, INK_BOLD, "%s, at {%s}: %s %s%s", title, point_label(log->commit).text,
+                log->step, log->failed_case ? "failed in " : "",
+                log->failed_case ? log->failed_case : log->what);
     doc_log(doc, "  | ", log->text);
 }
 

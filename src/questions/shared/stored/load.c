@@ -107,6 +107,15 @@ static void add_measurements(HistoryReader *reader, Lane *lane, const Measuremen
     }
 }
 
+static void add_failed_cases(ResultHistory *history, Lane *lane, const CaseSet *cases)
+{
+    for (size_t i = 0; i < case_set_size(cases); i++) {
+        const Case *item = case_set_at(cases, i);
+        if (item->counts[OUTCOME_FAILED] || item->counts[OUTCOME_ERROR])
+            history_add_failure(history, lane, item->name, NULL);
+    }
+}
+
 static void add_step_measurements(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
 {
     HistoryReader *reader = context;
@@ -114,25 +123,45 @@ static void add_step_measurements(StepResult *step, const char *round G_GNUC_UNU
         add_measurements(reader, reader->lane, step->measurements);
 }
 
+/* As in a result file, one case's failure leaves the others their values. */
+static void add_step_of_failed_run(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
+{
+    HistoryReader *reader = context;
+    const char *name = reader->request->metric;
+    add_failed_cases(reader->history, reader->lane, step->cases);
+    if (step->cases && step_result_besides_cases(step) == VERDICT_NA &&
+        (strchr(name, ':') || metric_means_benchmarks(name, step)))
+        add_measurements(reader, reader->lane, step->measurements);
+}
+
+/* What tells the time of one command from that of another; NULL for other metrics. Interned. */
+static const char *commands_of(const HistoryReader *reader, const Iteration *iteration)
+{
+    g_autoptr(GString) commands = g_string_new(NULL);
+    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
+    for (size_t i = 0; usage_kind(reader->request->metric) != USAGE_KINDS && i < steps->len; i++) {
+        const StepResult *step = steps->pdata[i];
+        const char *command = step->is_test ? command_of(reader, step) : NULL;
+        if (command)
+            g_string_append_printf(commands, "%s%s", commands->len ? "; " : "", command);
+    }
+    return commands->len ? case_name_intern(commands->str) : NULL;
+}
+
 static void add_metric(HistoryReader *reader, const Iteration *iteration)
 {
     const char *name = case_name_intern(reader->request->metric);
     MetricValue value = iteration_metric(iteration, NULL, name);
-    g_autoptr(GString) variant = g_string_new(NULL);
-    if (value.status == METRIC_MISSING || value.is_benchmark) /* it may stand for several */
+    if (value.status == METRIC_FAILED) {
+        history_add_failure(reader->history, reader->lane, NULL, commands_of(reader, iteration));
+        iteration_walk(iteration, NULL, add_step_of_failed_run, reader);
+    } else if (value.status == METRIC_MISSING || value.is_benchmark) { /* it may mean several */
         iteration_walk(iteration, NULL, add_step_measurements, reader);
-    if (value.status != METRIC_OK || value.is_benchmark)
-        return;
-    g_autoptr(GPtrArray) steps = iteration_steps(iteration, NULL);
-    for (size_t i = 0; usage_kind(name) != USAGE_KINDS && i < steps->len; i++) {
-        const StepResult *step = steps->pdata[i];
-        const char *command = step->is_test ? command_of(reader, step) : NULL;
-        if (command)
-            g_string_append_printf(variant, "%s%s", variant->len ? "; " : "", command);
+    } else if (value.status == METRIC_OK) {
+        track_add_value(history_track(reader->history, reader->lane, case_name_intern(value.unit),
+                                      name, commands_of(reader, iteration)),
+                        value.number);
     }
-    track_add_value(history_track(reader->history, reader->lane, case_name_intern(value.unit), name,
-                                  variant->len ? variant->str : NULL),
-                    value.number);
 }
 
 static bool add_iteration(Iteration *iteration, void *context, GError **error G_GNUC_UNUSED)
@@ -229,6 +258,7 @@ static bool add_file(HistoryReader *reader, ResultFile *file, const PathReading 
     begin_result(lane, reading->result)->is_partial = found->gap != NULL;
     if (reader->request->metric) {
         add_measurements(reader, lane, found->measurements);
+        add_failed_cases(reader->history, lane, found->cases);
         return true;
     }
     add_cases(reader->history, lane, step, found->cases);
@@ -279,8 +309,11 @@ ResultHistory *history_load(const LoadRequest *request, Lineage *lineage, GError
     if (!learn_commits(history, files, request->pattern, lineage, error))
         return NULL;
     g_autofree PathReading *readings = paths_read(files, request->pattern, lineage);
-    for (size_t i = 0; i < files->len; i++)
+    for (size_t i = 0; i < files->len; i++) {
         if (!add_file(&reader, files->pdata[i], &readings[i], error))
             return NULL;
+        paths_add_stale(files->pdata[i], request->pattern, lineage,
+                        history_lane(history, readings[i].lane, readings[i].is_board));
+    }
     return g_steal_pointer(&history);
 }

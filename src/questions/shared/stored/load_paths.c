@@ -40,6 +40,8 @@ void paths_add_commit_names(const ResultFile *file, const GRegex *pattern, Linea
     g_hash_table_add(names, (void *)group_of(pattern, file->path, "commit"));
     g_hash_table_add(names, (void *)lineage_tag_in(lineage, file->inner));
     g_hash_table_add(names, (void *)g_intern_string(file->labels.commit));
+    for (size_t i = 0; file->copies && i < file->copies->len; i++)
+        paths_add_commit_names(file->copies->pdata[i], pattern, lineage, names);
 }
 
 static bool take_commit(HistoryResult *result, const char *name, PlacedBy placed_by)
@@ -242,11 +244,56 @@ static HistoryResult read_one(const ResultFile *file, const GRegex *pattern, Lin
     return result;
 }
 
+/* A copy in a folder such as "latest" names no commit, and comes last. */
+static int64_t commit_time(const ResultFile *file, const GRegex *pattern, Lineage *lineage)
+{
+    const KnownCommit *commit = lineage_find(lineage, read_one(file, pattern, lineage).commit);
+    return commit ? commit->time_ms : INT64_MAX;
+}
+
+static void swap_places(ResultFile *a, ResultFile *b)
+{
+    ResultFile kept = *a;
+    a->path = b->path;
+    a->inner = b->inner;
+    a->shape = b->shape;
+    a->run = b->run;
+    b->path = kept.path;
+    b->inner = kept.inner;
+    b->shape = kept.shape;
+    b->run = kept.run;
+}
+
+/* The order of paths does not tell which of the equal files is the original. */
+static void take_oldest_place(ResultFile *file, const GRegex *pattern, Lineage *lineage)
+{
+    for (size_t i = 0; file->copies && i < file->copies->len; i++)
+        if (commit_time(file->copies->pdata[i], pattern, lineage) <
+            commit_time(file, pattern, lineage))
+            swap_places(file, file->copies->pdata[i]);
+}
+
+void paths_add_stale(const ResultFile *file, const GRegex *pattern, Lineage *lineage, Lane *lane)
+{
+    const char *commit = file->copies ? read_one(file, pattern, lineage).commit : NULL;
+    for (size_t i = 0; file->copies && i < file->copies->len; i++) {
+        const ResultFile *copy = file->copies->pdata[i];
+        HistoryResult result = read_one(copy, pattern, lineage);
+        result.night = result.path;
+        result.is_stale = commit && result.commit ? commit != result.commit
+                                                  : g_str_equal(file->shape, copy->shape);
+        if (result.is_stale)
+            g_array_append_val(lane->results, result);
+    }
+}
+
 PathReading *paths_read(const GPtrArray *files, const GRegex *pattern, Lineage *lineage)
 {
     PathReading *readings = g_new0(PathReading, files->len + 1);
-    for (size_t i = 0; i < files->len; i++)
+    for (size_t i = 0; i < files->len; i++) {
+        take_oldest_place(files->pdata[i], pattern, lineage);
         readings[i].result = read_one(files->pdata[i], pattern, lineage);
+    }
     name_lanes(files, pattern, readings);
     return readings;
 }

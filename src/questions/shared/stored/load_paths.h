@@ -20,3 +20,6 @@ void paths_add_commit_names(const ResultFile *file, const GRegex *pattern, Linea
 
 /* One for each ResultFile, once `lineage` has learnt those names. Free it with g_free(). */
 PathReading *paths_read(const GPtrArray *files, const GRegex *pattern, Lineage *lineage);
+
+/* Adds a stale result for each copy of the file that stands in the place of another run. */
+void paths_add_stale(const ResultFile *file, const GRegex *pattern, Lineage *lineage, Lane *lane);

@@ -2,6 +2,9 @@
 
 #include "src/model/message.h"
 
+/* Stands for the step in the tracks of history_add_failure(). */
+static const char FAILURES[] = "(failures)";
+
 static void lane_free(void *data)
 {
     Lane *lane = data;
@@ -65,11 +68,16 @@ Lane *history_lane(ResultHistory *history, const char *name, bool is_board)
     return lane;
 }
 
+static void *key_of(const char *step, const char *variant)
+{
+    g_autofree char *both = variant ? g_strjoin("\n", step, variant, NULL) : NULL;
+    return (void *)(both ? case_name_intern(both) : step);
+}
+
 Track *history_track(ResultHistory *history, Lane *lane, const char *step, const char *name,
                      const char *variant)
 {
-    g_autofree char *both = variant ? g_strjoin("\n", step, variant, NULL) : NULL;
-    void *key = (void *)(both ? case_name_intern(both) : step);
+    void *key = key_of(step, variant);
     GHashTable *tracks = g_hash_table_lookup(lane->by_key, key);
     if (!tracks) {
         tracks = g_hash_table_new(NULL, NULL);
@@ -166,6 +174,13 @@ void track_add_value(Track *track, double number)
     lane_result(track->lane, value.result)->cases++;
 }
 
+void history_add_failure(ResultHistory *history, Lane *lane, const char *name, const char *variant)
+{
+    Track *track = history_track(history, lane, FAILURES, name ? name : FAILURES, variant);
+    track->is_step = true;
+    track_add_case(track, &(Case){ .counts[OUTCOME_FAILED] = 1 });
+}
+
 Counts track_counts(const Track *track, const Streak *streak)
 {
     return track->is_repeated ? (Counts){ streak->failed, streak->passed }
@@ -181,4 +196,28 @@ void track_walk(const Track *track, TrackVisitor visit, void *context)
             if (result->point != LEFT_OUT)
                 visit(result, streak, context);
     }
+}
+
+/* "time:pkg/BenchmarkA-8" is lost when "BenchmarkA" fails, and "time:mod.test" when "mod" does. */
+static bool is_part_of(const char *part, const char *name)
+{
+    static const char edges[] = ":/.-";
+    for (const char *at = name; *part && (at = strstr(at, part)); at++)
+        if ((at == name || strchr(edges, at[-1])) && strchr(edges, at[strlen(part)]))
+            return true;
+    return false;
+}
+
+void track_walk_failures(const Track *measurement, TrackVisitor visit, void *context)
+{
+    GHashTable *tracks =
+        g_hash_table_lookup(measurement->lane->by_key, key_of(FAILURES, measurement->variant));
+    GHashTableIter iter;
+    if (!tracks)
+        return;
+    g_hash_table_iter_init(&iter, tracks);
+    for (void *name, *track; g_hash_table_iter_next(&iter, &name, &track);)
+        if (name == FAILURES ? !strchr(measurement->name, ':')
+                             : is_part_of(name, measurement->name))
+            track_walk(track, visit, context);
 }

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t point;     /* or LEFT_OUT */
     bool is_partial;    /* some of its results are missing */
     bool is_lab;        /* a bad night */
+    bool is_stale;      /* the file of an earlier run, filed again; it has no cases */
 } HistoryResult;
 
 /* Results that may be pooled: those of one board, or one entry of a CI matrix. */
@@ -107,9 +108,16 @@ static inline const HistoryPoint *history_point(const ResultHistory *history, si
 void track_add_case(Track *track, const Case *item);
 void track_add_value(Track *track, double number);
 
+/* A run that fails gives no value, so a history of measurements notes what failed in the lane's
+ * last result: a case, or with NULL the run itself. */
+void history_add_failure(ResultHistory *history, Lane *lane, const char *name, const char *variant);
+
 /* What each result of the streak counts for. Retries are one run, which failed if any did. */
 Counts track_counts(const Track *track, const Streak *streak);
 
 /* Visits each result that the track has and that has a place, with what the case did in it. */
 typedef void (*TrackVisitor)(HistoryResult *result, const Streak *streak, void *context);
 void track_walk(const Track *track, TrackVisitor visit, void *context);
+/* The same for the failures that may have cost a measurement its value: those of its case, or if it
+ * is of no case, those of the run. */
+void track_walk_failures(const Track *measurement, TrackVisitor visit, void *context);

@@ -390,6 +390,19 @@ static LoopEnd run_searches(SearchDriver *driver, GError **error)
     }
 }
 
+/* The points of a space on top of another are no commits, so the header names those. */
+static CachedSettings *watch_settings(const SearchDriver *driver)
+{
+    const Session *session = driver->session;
+    const Map *map = driver->state->map;
+    const char *old = driver->space->inner ? json_get_text(session->header, "old")
+                                           : map->points[map->graph.old_end].id;
+    const char *new = driver->space->inner ? json_get_text(session->header, "new")
+                                           : map->points[map->graph.new_end].id;
+    return cached_settings_new(session->location, session->pipeline, map->has_versions ? NULL : old,
+                               new);
+}
+
 static LoopEnd run_loop(SearchDriver *driver, GError **error)
 {
     Session *session = driver->session;
@@ -409,8 +422,7 @@ static LoopEnd run_loop(SearchDriver *driver, GError **error)
     else
         commits_bring_scripts(folders, session->pipeline, is_per_file);
     driver->space->argv = folders->argv;
-    g_autoptr(CachedSettings) settings =
-        cached_settings_new(session->location, session->pipeline, driver->state->map);
+    g_autoptr(CachedSettings) settings = watch_settings(driver);
     g_autoptr(KeptBuilds) kept =
         kept_builds_new(session, driver->space, settings, options.n_workers);
     g_autoptr(BuildAdvice) advice = build_advice_new(session);

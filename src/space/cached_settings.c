@@ -3,6 +3,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/git/command.h"
+#include "src/model/map.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -45,12 +46,9 @@ typedef struct {
 } FolderHints;
 
 CachedSettings *cached_settings_new(const Location *location, const Pipeline *pipeline,
-                                    const Map *map)
+                                    const char *old, const char *new)
 {
-    char *range = map->has_versions || !location->top
-                      ? NULL
-                      : g_strconcat(map->points[map->graph.old_end].id, "...",
-                                    map->points[map->graph.new_end].id, NULL);
+    char *range = old && new && location->top ? g_strconcat(old, "...", new, NULL) : NULL;
     CachedSettings *settings = g_new(CachedSettings, 1);
     *settings =
         (CachedSettings){ location, pipeline, range,

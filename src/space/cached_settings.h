@@ -2,15 +2,14 @@
  * delete, a commit that changes the option has no effect, and even a clean build is stale. */
 #pragma once
 #include "src/model/iteration.h"
-#include "src/model/map.h"
 #include "src/space/location.h"
 #include "steps/pipeline.h"
 
 typedef struct CachedSettings CachedSettings;
 
-/* Borrows the location and the pipeline. */
+/* Borrows the location and the pipeline. The ends are commits; with NULL, it checks nothing. */
 CachedSettings *cached_settings_new(const Location *location, const Pipeline *pipeline,
-                                    const Map *map);
+                                    const char *old, const char *new);
 void cached_settings_free(CachedSettings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CachedSettings, cached_settings_free)
 

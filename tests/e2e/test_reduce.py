@@ -88,6 +88,21 @@ def test_match_and_case_choose_the_failure(bisector):
     assert found["culprits"] == ["-f2"]
 
 
+@pytest.mark.parametrize("other", [
+    "has -f1 && ! has -f2 && exit 2",
+    "has -f1 || { echo error: nothing to test; exit 1; }",
+])
+def test_a_failure_of_another_kind_is_not_followed(bisector, other):
+    script = HAS + other + "; ! has -f6 || { echo error: deadlock; exit 1; }"
+    answer = bisector.json("reduce", *items(8), *sh(script), status=0)
+    assert [name for name in answer["culprits"] if name not in answer["supports"]] == ["-f6"]
+
+
+def test_a_message_may_quote_the_items(bisector):
+    script = HAS + '! has -f6 || { echo error: $(tr 0-9 a-j <"$BISECT_ITEMS"); exit 1; }'
+    assert bisector.json("reduce", *items(8), *sh(script), status=0)["culprits"] == ["-f6"]
+
+
 def test_a_metric(bisector):
     script = HAS + DRAW + "has -f11 && draw=$((draw + 300)); echo took $((1000 + draw))"
     answer = bisector.json("reduce", *items(), "--metric", "took", "--measure", r"took=took (\d+)",

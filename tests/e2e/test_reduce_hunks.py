@@ -98,6 +98,14 @@ def test_a_failure_whose_words_change_each_time(bisector, repo):
     assert len(answer["culprits"]) == 1 and "+bq" in answer["patch"]
 
 
+def test_a_change_that_brings_its_own_test(bisector, repo):
+    two_commits(repo)
+    repo.commit({"check": "#!/bin/sh\n! grep -q bq q.txt\n"})
+    answer = bisector.json("reduce", "--hunks", "HEAD~2..", "--", "./check", status=0)
+    assert (answer["culprits"], answer["supports"]) == (["check (added)", "q.txt:11 a"],
+                                                        ["check (added)"])
+
+
 def test_the_hunk_that_mends_a_failure(bisector, repo):
     two_commits(repo)
     answer = bisector.json("reduce", "--hunks", "HEAD", *sh("grep -q br r.txt"), status=0)

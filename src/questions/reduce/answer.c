@@ -45,6 +45,7 @@ bool reduce_answer_read(ReduceAnswer *answer, const Report *report, GError **err
                       : answer->found.status == SUBSET_INDEPENDENT ? REDUCE_INDEPENDENT
                                                                    : REDUCE_UNDECIDED;
     answer->report = report->path;
+    answer->in_place = json_get_bool(flags, "in-place");
     answer->is_spent = search_is_out_of_budget(state->common->search);
     for (int end = POINT_NONE; end <= POINT_ALL; end++)
         answer->ends[end] = reduce_results(state, end);

@@ -11,6 +11,7 @@ typedef struct {
     ReduceOutcome outcome;
     const char *report;
     bool is_spent; /* --max-runs stopped it */
+    bool in_place;
     SetResults ends[2];
     const char *patch;   /* of the smallest set of hunks; NULL if the report lacks it */
     const char *commit;  /* that has just those hunks; likewise */

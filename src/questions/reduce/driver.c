@@ -134,9 +134,14 @@ static bool store_patch(void *self, Space *space, LoopEnd end G_GNUC_UNUSED, GEr
 LoopEnd reduce_run(Session *session, const Items *items, GError **error)
 {
     ReduceDriver driver = { session, .items = items };
-    SearchQuestion question = {
-        &driver, begin, annotate, observe, status, store_patch, .wrap_space = wrap_space
-    };
+    SearchQuestion question = { &driver,
+                                begin,
+                                annotate,
+                                observe,
+                                status,
+                                store_patch,
+                                .wrap_space = wrap_space,
+                                .takes_missing_commands = items->kind == ITEMS_HUNKS };
     LoopEnd end = search_drive(session, &question, error);
     g_clear_pointer(&driver.state, reduce_state_free);
     return end;

@@ -63,7 +63,7 @@ static bool learn(void *self, const Iteration *iteration, const SearchRun *run,
     ReduceState *state = self;
     g_array_append_vals(state->runs, &(ReduceRun){ run->point, run->reading, run->value }, 1);
     if (state->symptoms)
-        symptoms_learn(state->symptoms, iteration, run->point, run->point <= POINT_ALL);
+        symptoms_learn(state->symptoms, iteration, run->point);
     if (state->common->metric && run->reading == READING_SET_ASIDE) {
         const char *why = iteration_metric(iteration, NULL, state->common->metric).why;
         state->why_missing = why ? why : "it is in another unit than before, or out of range";
@@ -74,7 +74,7 @@ static bool learn(void *self, const Iteration *iteration, const SearchRun *run,
 static bool is_other_failure(void *self, const Iteration *iteration, size_t point)
 {
     const ReduceState *state = self;
-    return point > POINT_ALL && symptoms_are_foreign(state->symptoms, iteration, point);
+    return symptoms_are_foreign(state->symptoms, iteration, point);
 }
 
 static bool read_items(ReduceState *state, const json_t *record)
@@ -101,8 +101,8 @@ static bool set_question(ReduceState *state, const json_t *flags, GError **error
     common->preview = preview;
     common->learn = learn;
     common->self = state;
-    if (state->kind == ITEMS_HUNKS && !match && !glob && !common->metric) {
-        state->symptoms = symptoms_new();
+    if (!match && !glob && !common->metric) {
+        state->symptoms = symptoms_new(state->kind == ITEMS_HUNKS);
         common->is_other_failure = is_other_failure;
     }
     state->higher_is_better = json_get_bool(flags, "higher-is-better");
@@ -110,7 +110,7 @@ static bool set_question(ReduceState *state, const json_t *flags, GError **error
     SubsetOptions options = { state->n_items,
                               state->groups,
                               state->kind == ITEMS_LINES,
-                              common->search->options.max_runs > 0,
+                              json_object_get(flags, "max-runs") != NULL,
                               json_get_number(flags, "confidence"),
                               { common->metric != NULL, state->higher_is_better,
                                 smallest > 0     ? fmin(smallest, 1)

@@ -13,7 +13,7 @@ typedef struct {
     guint n_items;
     bool higher_is_better;
     const char *why_missing; /* of the latest run that passed without a value; or NULL */
-    Symptoms *symptoms;      /* NULL unless only failures like those of the ends count */
+    Symptoms *symptoms;      /* NULL unless only failures like that of an end count */
 
     /* Private. */
     guint *groups;

@@ -1,14 +1,16 @@
 #include "src/questions/reduce/state_symptoms.h"
 
 #include "src/model/message.h"
+#include "stats/search/subset/strategy.h"
 
 /* Where one set fails in other words each time, the words say nothing, but the rest still does. */
 typedef enum { DETAIL_WORDS, DETAIL_STATUS, DETAILS } SymptomDetail;
 
 struct Symptoms {
-    GHashTable *of_ends[DETAILS]; /* sets of interned texts */
-    GHashTable *first[DETAILS];   /* from a point to the GPtrArray of its first failure's */
+    GHashTable *wanted[DETAILS]; /* sets of interned texts */
+    GHashTable *first[DETAILS];  /* from a point to the GPtrArray of its first failure's */
     bool varies[DETAILS];
+    bool heeds_words, has_all_failed;
 };
 
 typedef struct {
@@ -16,11 +18,12 @@ typedef struct {
     GPtrArray *list;
 } SymptomList;
 
-Symptoms *symptoms_new(void)
+Symptoms *symptoms_new(bool heeds_words)
 {
     Symptoms *symptoms = g_new0(Symptoms, 1);
+    symptoms->heeds_words = heeds_words;
     for (int i = 0; i < DETAILS; i++) {
-        symptoms->of_ends[i] = g_hash_table_new(NULL, NULL);
+        symptoms->wanted[i] = g_hash_table_new(NULL, NULL);
         symptoms->first[i] =
             g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     }
@@ -30,7 +33,7 @@ Symptoms *symptoms_new(void)
 void symptoms_free(Symptoms *symptoms)
 {
     for (int i = 0; i < DETAILS; i++) {
-        g_hash_table_unref(symptoms->of_ends[i]);
+        g_hash_table_unref(symptoms->wanted[i]);
         g_hash_table_unref(symptoms->first[i]);
     }
     g_free(symptoms);
@@ -74,31 +77,39 @@ static bool differs_from_first(const Symptoms *symptoms, SymptomDetail detail, s
     return first;
 }
 
-void symptoms_learn(Symptoms *symptoms, const Iteration *iteration, size_t point, bool is_end)
+bool symptoms_are_foreign(const Symptoms *symptoms, const Iteration *iteration, size_t point)
 {
+    bool heeds_words = symptoms->heeds_words || point == POINT_NONE;
+    for (SymptomDetail detail = heeds_words ? DETAIL_WORDS : DETAIL_STATUS;
+         point != POINT_ALL && detail < DETAILS; detail++) {
+        g_autoptr(GPtrArray) list = symptoms_of(iteration, detail);
+        if (symptoms->varies[detail] || differs_from_first(symptoms, detail, point, list))
+            continue;
+        for (guint i = 0; i < list->len; i++)
+            if (g_hash_table_contains(symptoms->wanted[detail], list->pdata[i]))
+                return false;
+        return list->len && g_hash_table_size(symptoms->wanted[detail]);
+    }
+    return false;
+}
+
+void symptoms_learn(Symptoms *symptoms, const Iteration *iteration, size_t point)
+{
+    symptoms->heeds_words |=
+        point == POINT_NONE && symptoms_are_foreign(symptoms, iteration, point);
+    bool is_wanted = point == POINT_ALL || (point == POINT_NONE && !symptoms->has_all_failed);
     for (SymptomDetail detail = 0; detail < DETAILS; detail++) {
         g_autoptr(GPtrArray) list = symptoms_of(iteration, detail);
         if (!list->len)
             return;
         symptoms->varies[detail] |= differs_from_first(symptoms, detail, point, list);
-        for (guint i = 0; is_end && i < list->len; i++)
-            g_hash_table_add(symptoms->of_ends[detail], list->pdata[i]);
+        if (point == POINT_ALL && !symptoms->has_all_failed)
+            g_hash_table_remove_all(symptoms->wanted[detail]);
+        for (guint i = 0; is_wanted && i < list->len; i++)
+            g_hash_table_add(symptoms->wanted[detail], list->pdata[i]);
         if (!g_hash_table_contains(symptoms->first[detail], GSIZE_TO_POINTER(point)))
             g_hash_table_insert(symptoms->first[detail], GSIZE_TO_POINTER(point),
                                 g_steal_pointer(&list));
     }
-}
-
-bool symptoms_are_foreign(const Symptoms *symptoms, const Iteration *iteration, size_t point)
-{
-    for (SymptomDetail detail = 0; detail < DETAILS; detail++) {
-        g_autoptr(GPtrArray) list = symptoms_of(iteration, detail);
-        if (symptoms->varies[detail] || differs_from_first(symptoms, detail, point, list))
-            continue;
-        for (guint i = 0; i < list->len; i++)
-            if (g_hash_table_contains(symptoms->of_ends[detail], list->pdata[i]))
-                return false;
-        return list->len;
-    }
-    return false;
+    symptoms->has_all_failed |= point == POINT_ALL;
 }

@@ -1,18 +1,20 @@
-/* Half a change often fails for a reason of its own, such as a name that it does not define. So
- * unless the user says which failure counts, it is the one that the whole change shows.
+/* Part of a change often fails for a reason of its own, such as a name that it does not define. So
+ * unless the user says which failure counts, it is the one that all items show, or else none.
  *
- * A failure's symptoms are its failed cases; or else its step, with the exit status and the masked
- * line of the log that names a cause. */
+ * A failure's symptoms are its step and exit status. In more detail, they are its failed cases, or
+ * else include the masked line of the log that names a cause. */
 #pragma once
 #include "src/model/iteration.h"
 
 typedef struct Symptoms Symptoms;
 
-Symptoms *symptoms_new(void);
+/* Without `heeds_words`, the detail counts only once it has told the two ends apart. That suits
+ * items that a message may quote. */
+Symptoms *symptoms_new(bool heeds_words);
 void symptoms_free(Symptoms *symptoms);
 
-/* For every iteration. Those of an end show what the failure looks like. */
-void symptoms_learn(Symptoms *symptoms, const Iteration *iteration, size_t point, bool is_end);
+/* For every iteration. */
+void symptoms_learn(Symptoms *symptoms, const Iteration *iteration, size_t point);
 
-/* Whether a failure shares nothing with those of the ends. */
+/* Whether a failure shares nothing with the one that counts. */
 bool symptoms_are_foreign(const Symptoms *symptoms, const Iteration *iteration, size_t point);

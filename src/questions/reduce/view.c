@@ -39,9 +39,7 @@ static void add_culprit(Document *doc, const ReduceAnswer *answer, SubsetCulprit
              reduce_label(answer->state, culprit.item));
     doc_cell(doc, INK_PLAIN, "%s", culprit.is_absent ? "absent" : "present");
     if (culprit.is_support)
-        doc_cell(doc, INK_PLAIN, "%s",
-                 answer->state->kind == ITEMS_OPTIONS ? "the others cannot be built"
-                                                      : "the others cannot be tested");
+        doc_cell(doc, INK_PLAIN, "the others cannot be built or tested");
     else
         doc_cell(doc, INK_PLAIN, "%s",
                  confirmed_text(answer, culprit.rival, culprit.score.counts).text);
@@ -92,10 +90,10 @@ static void add_independent(Document *doc, const ReduceAnswer *answer)
     doc_headline(doc, INK_GOOD, "%s does not depend on the %ss: it %s with all as with none.",
                  metric ? metric : "The failure", noun_of(answer),
                  metric ? "is the same" : "comes as often");
-    if (answer->state->common->search->rebuild == REBUILD_OUTSIDE)
+    if (answer->in_place)
         doc_line(doc, INK_WARN,
-                 "The build's products were never deleted, since they are not in a private "
-                 "worktree. Make sure that the build step notices a change of %ss.",
+                 "With --in-place nothing is cleaned between sets, so make sure that any build "
+                 "notices a change of %ss.",
                  noun_of(answer));
 }
 
@@ -127,6 +125,11 @@ static void add_undecided(Document *doc, const ReduceAnswer *answer)
     bool needs_budget = answer->is_spent || found->status == SUBSET_NEVER_FAILS ||
                         found->status == SUBSET_UNCONFIRMED;
     uint64_t more = 3 * search_runs(answer->state->common->search);
+    if (answer->state->symptoms && answer->state->common->search->readings[READING_SET_ASIDE])
+        doc_line(doc, INK_PLAIN,
+                 "Failures unlike the one with all %ss were set aside. {--match} or {--case} says "
+                 "which count.",
+                 noun_of(answer));
     doc_line(doc, INK_PLAIN, "To go on: {%s%s}", command,
              needs_budget ? figure(" --max-runs %" PRIu64, more).text : "");
 }

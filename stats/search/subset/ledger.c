@@ -53,11 +53,13 @@ static SetFacts facts_of(const SetLedger *ledger, const TestSet *set)
     return facts ? *facts : (SetFacts){ 0 };
 }
 
-static bool is_given_up(const SetLedger *ledger, const SetFacts *facts, const SearchRun *run)
+static bool is_given_up(const SetLedger *ledger, const SetFacts *facts, const SearchRun *run,
+                        guint size)
 {
+    bool is_end = !size || size == ledger->n_items;
     guint tries = ledger->sets_aside_by_chance ? UNSTEADY_SET_ASIDE_TRIES : SET_ASIDE_TRIES;
     return policy_is_untestable(ledger->policy, run->point) ||
-           (!counts_total(facts->counts) && facts->set_aside >= tries);
+           (!is_end && !counts_total(facts->counts) && facts->set_aside >= tries);
 }
 
 void ledger_add(SetLedger *ledger, const TestSet *set, const SearchRun *run, const TestSet *built)
@@ -79,7 +81,7 @@ void ledger_add(SetLedger *ledger, const TestSet *set, const SearchRun *run, con
         g_ptr_array_add(ledger->built, key);
 
     bool was_broken = facts->is_broken;
-    facts->is_broken = is_given_up(ledger, facts, run);
+    facts->is_broken = is_given_up(ledger, facts, run, set->len);
     if (facts->is_broken && !was_broken)
         g_ptr_array_add(ledger->broken, key);
     else if (was_broken && !facts->is_broken)

@@ -15,7 +15,6 @@ static const OrderCosts RUNS_ALONE = { .start = 1e9 };
 static const double MEND_FROM[] = { 0.3, 0.08 };
 /* Against the best set's progress: what whole groups must promise, and any set that may break. */
 static const double GROUPED_SHARE = 0.5, LEAST_SHARE = 0.03;
-static const double LEAST_CHANCE_TO_BUILD = 0.03;
 
 /* Sets that might run. They are proper parts of the suspects, and not known to be broken. */
 typedef struct {
@@ -195,7 +194,7 @@ static void add_joint_rivals(GPtrArray *rivals, const TestSet *candidate, const 
     const Needs *needs = ledger_needs(ledger);
     g_autoptr(GPtrArray) removals = joint_removals(candidate, stuck, needs);
     g_autoptr(TestSet) untried = NULL;
-    double best = may_try_more(candidate, stuck, ledger) ? LEAST_CHANCE_TO_BUILD : INFINITY;
+    double best = may_try_more(candidate, stuck, ledger) ? 0 : INFINITY;
     for (guint i = 0; i < removals->len; i++) {
         const TestSet *removed = removals->pdata[i];
         g_autoptr(TestSet) rival =

@@ -54,7 +54,7 @@ static json_t *next_revert(MetricStages *stages, Space *space)
         return NULL;
     bool is_new = revert && (uint64_t)json_get_int(revert->record, "stage") > stages->old_stages;
     g_autoptr(json_t) record = is_new ? NULL : record_of_revert(answer, space);
-    if (!is_new && !revert_goes_on(revert, record))
+    if (!revert || (!is_new && !revert_goes_on(revert, record)))
         return g_steal_pointer(&record);
     if (revert->state &&
         revert->state->other_runs < json_get_limit(stages->session->options, "max-runs"))

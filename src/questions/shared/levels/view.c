@@ -404,7 +404,7 @@ static void add_effort(Document *doc, const MetricAnswer *answer)
                  label(answer, search->graph->old_end).text,
                  json_get_bool(walk, "last") ? ", which is the first in this clone" : "");
     if (answer->search->common->other_runs)
-        doc_line(doc, INK_PLAIN, "Shorter ranges and submodules took %s more.",
+        doc_line(doc, INK_PLAIN, "Shorter ranges, submodules or a revert took %s more.",
                  plural(answer->search->common->other_runs, "run").text);
     if (!answer->is_finished || metric_walks_on(answer))
         add_way_on(doc, answer);

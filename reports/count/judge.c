@@ -120,7 +120,8 @@ static void examine_step(StepResult *step, const char *round G_GNUC_UNUSED, void
     if (!findings->by_verdict[step->verdict])
         findings->by_verdict[step->verdict] = step;
     examine_cases(findings, step, step->cases);
-    examine_cases(findings, step, step->cases ? step->cases->unmasked : NULL);
+    if (step->cases)
+        examine_cases(findings, step, step->cases->unmasked);
     findings->cut_short |= step_result_besides_cases(step) == VERDICT_BAD ||
                            (step->verdict == VERDICT_BAD && !case_set_size(step->cases));
     if (glob && !(step->is_test && glob_matches(glob, step->name)))

@@ -18,6 +18,7 @@ import tempfile
 import time
 
 RACES = pathlib.Path(__file__).resolve().parents[1] / "data/races"
+VERDICTS = {0: "passes", 1: "FAILS"}
 PROVOKE_SECONDS, SEARCH_SECONDS, MOST_TIMES_AS_LONG = 60, 90, 20
 
 
@@ -86,7 +87,7 @@ def provoke(options, race, seconds):
         gain = answer["gain"] or answer["gain_interval"][0]
         text += (f", {condition} {best['failed']}/{best['runs']}, gain "
                  f"{'' if answer['gain'] else 'over '}{gain:.1f}, "
-                 f"fix {'FAILS' if check else 'passes'} {runs}")
+                 f"fix {VERDICTS.get(check, 'is unjudged in')} {runs}")
     print(text, flush=True)
     return gain >= 10, status
 

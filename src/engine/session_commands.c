@@ -5,11 +5,11 @@
 #include "src/base/secrets_spot.h"
 
 /* The header of `diverge` has its flags, with their dashes. */
-static const char *const command_keys[] = { "cmd",       "argv",     "recover",
-                                            "command",   "srun",     "compare-with",
-                                            "adapter",   "cflags",   "--compare-with",
-                                            "--adapter", "--cflags", "reset",
-                                            NULL };
+static const char *const command_keys[] = { "cmd",          "argv",     "recover",
+                                            "command",      "srun",     "compare-with",
+                                            "adapter",      "cflags",   "--compare-with",
+                                            "--adapter",    "--cflags", "from-tests",
+                                            "--from-tests", "reset",    NULL };
 
 /* A text counts as a list of one. */
 static size_t word_count(const json_t *command)

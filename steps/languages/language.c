@@ -4,12 +4,14 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/process.h"
+#include "src/base/secrets.h"
 #include "src/base/text.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
 
-#define ERLANG_FILES "main.erl call.erl load.erl points.erl rewrite.erl text.erl types.erl"
+#define ERLANG_FILES                                                                               \
+    "main.erl call.erl cover.erl load.erl points.erl rewrite.erl text.erl types.erl"
 
 bool language_unpack(const char *names, const char *folder, GError **error)
 {
@@ -42,9 +44,40 @@ static bool prepare_python(const TracedVersion *version, GStrvBuilder *argv, GEr
         return fail(error, "cannot find %s; install it, or set PYTHON", python);
     g_autofree char *absolute = g_canonicalize_filename(program, NULL);
     add_places(version, argv);
-    g_strv_builder_add_many(argv, "PYTHONHASHSEED=0", absolute, "-B", main_file, NULL);
-    return language_unpack("main.py call.py load.py points.py rewrite.py text.py types.py",
+    g_autofree char *names = g_strjoinv(" ", version->constructors);
+    g_autofree char *constructors = g_strconcat("BISECT_CONSTRUCTORS=", names, NULL);
+    g_strv_builder_add_many(argv, constructors, "PYTHONHASHSEED=0", absolute, "-B", main_file,
+                            NULL);
+    return language_unpack("main.py call.py cover.py effects.py load.py outline.py patterns.py points.py "
+                           "rewrite.py text.py types.py",
                            version->folder, error);
+}
+
+char **language_record_calls(const char *command, const char *source, const char *function,
+                             const char *folder, GError **error)
+{
+    if (!g_str_has_suffix(source, ".py"))
+        return fail_null(error, "only Python's calls can be recorded");
+    g_autofree char *hook = g_build_filename(folder, "sitecustomize.py", NULL);
+    g_autofree char *calls = g_build_filename(folder, "calls", NULL);
+    g_autofree char *path = g_strjoin(":", folder, g_getenv("PYTHONPATH"), NULL);
+    g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "PYTHONPATH", path, true);
+    env = g_environ_setenv(env, "PYTHONDONTWRITEBYTECODE", "1", true);
+    env = g_environ_setenv(env, "BISECT_SOURCE", source, true);
+    env = g_environ_setenv(env, "BISECT_FUNCTION", function, true);
+    /* Arguments are stored in the report, so the tests must not see a token. */
+    env = secrets_withhold(env, true);
+    Process tests = { .child = { .argv = (const char *[]){ "sh", "-c", command, NULL },
+                                 .env = (const char *const *)env },
+                      .kill_timeout = 5 };
+    ProcessResult result;
+    const char *text = shims_file("diverge_record.py");
+    if (!file_write(hook, text, strlen(text), error) || !process_run(&tests, &result, error))
+        return NULL;
+    if (result.interrupted || !g_file_test(calls, G_FILE_TEST_EXISTS))
+        return fail_null(error, "the command, which exited with %d, never called %s", result.status,
+                         function);
+    return file_read_lines(calls, error);
 }
 
 /* Named after the adapter's text and the Erlang that compiles it. */
@@ -96,9 +129,16 @@ static bool prepare_erlang(const TracedVersion *version, GStrvBuilder *argv, GEr
 }
 
 static const Language languages[] = {
-    { "*.[eh]rl", prepare_erlang },
-    { "*.py", prepare_python },
-    { "*.[ch]", language_prepare_c },
+    { "*.[eh]rl", prepare_erlang,
+      "file filelib os open_port gen_tcp gen_udp socket ssl httpc rpc erpc dets disk_log mnesia" },
+    { "*.py", prepare_python,
+      "open os.remove os.replace os.kill unlink rmdir removedirs rename mkdir makedirs chmod chown "
+      "truncate symlink write_text write_bytes touch shutil subprocess system popen execv execvp "
+      "killpg socket urlopen requests httpx connect eval exec ctypes" },
+    { "*.[ch]", language_prepare_c,
+      "open open64 openat creat fopen fopen64 freopen remove unlink unlinkat rmdir rename mkdir "
+      "chmod chown truncate symlink system popen fork execl execlp execv execve execvp "
+      "posix_spawn posix_spawnp kill killpg socket connect ioctl syscall mount reboot" },
 };
 
 const Language *language_of(const char *path)

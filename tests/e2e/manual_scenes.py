@@ -62,6 +62,15 @@ class Scene:
         for name in ("old.py", "new.py"):
             write(name, "def f(number, floats, tree):\n    return number\n")
         write("parse.py", "\n" * 13 + "def parse(text: str):\n    level = text.count('(')\n")
+        for n in (1, 2) if "HEAD~" in text else ():
+            write("text.py", f"def split(text: str, most: int = 1): return {n}\n"
+                             f"def join(text: str): return {n}\n")
+            write("json.c", "typedef const char *Json;\n"
+                            "Json json_parse(const char *text) { return text; }\n"
+                            f"int json_equal(Json a, Json b) {{ return *a == *b + {n}; }}\n")
+            write("samples/one", "1.2")
+            write("test_text.py", "import text\ndef test(): assert text.split('1.2')\n")
+            subprocess.run("git add text.py json.c && git commit -qm edit", shell=True, check=True)
 
     def from_lisa(self, text):
         shutil.copy(ROOT / "tests/data/lisa/plain.yml.gz", "lisa.yml.gz")

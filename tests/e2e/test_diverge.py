@@ -29,6 +29,8 @@ def test_example(name):
     for section in done.stdout.split("== ")[1:]:
         if section.startswith("The same, at its argument"):
             assert "trace is longer" in section and "different value" not in section
+        elif section.startswith("Its argument and the conjugate agree"):
+            assert "different exception" in section and "different value" not in section
         elif name == "happy" and "agree" not in section:
             assert "a different value" in section
 

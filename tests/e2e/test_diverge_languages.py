@@ -153,8 +153,8 @@ def test_python_types(bisector):
                 return @@
         """, "1", "2")
     assert calls(bisector, files) == {"value": (
-        "f(Node(colour=Colour.BLUE, next=Node(colour=Colour.RED, next=None)), Size(0.0), "
-        "{'': b''}, set(), mode='w', flag=False)")}
+        "f(Node(colour=Colour.BLUE, next=Node(colour=Colour.RED, next=None)), Size(0), "
+        "{'': b''}, set(), mode='w')")}
 
 
 def test_python_constants_and_changed_arguments(bisector):

@@ -67,7 +67,8 @@ def test_python_imports_from_a_folder_above(bisector):
     ("int f(const unsigned char *mac) { return mac[@@]; }", "4", "5", MISMATCH),
     ('#include "limit.h"\nint f(int x) { return x == LIMIT; }', "47110", "47111", MISMATCH),
     ("int *f(int x) { static int kept; kept = @@; return &kept; }", "x", "-x", OPAQUE),
-    ("int kept; void f(int x) { kept = @@; }", "x", "-x", OPAQUE),
+    ("int kept; void f(int x) { kept = @@; }", "x", "-x", MISMATCH),
+    ("void f(int x) { static int kept; kept = @@; }", "x", "-x", OPAQUE),
     ("int f(signed char x) { return x ? *(volatile int *)0 + @@ : 0; }", "1", "2", FAILING),
 ])
 def test_c(bisector, source, old, new, verdict):
@@ -111,9 +112,9 @@ def test_revision_does_not_use_the_checkout(bisector, repo, monkeypatch, tmp_pat
     bisector(*c, status=1)
 
 
-def test_exception_past_the_points_is_named(bisector):
-    run(bisector, {"m.py": "def f(n: int):\n return @@"}, "n", "1 // n", "--poi", "1:n")
-    assert "raise differently on 1 of 300 cases" in bisector("report", "r", status=0).stdout
+def test_exception_past_the_points_is_a_mismatch(bisector):
+    files = {"m.py": "def f(n: int):\n return @@"}
+    assert run(bisector, files, "n", "1 // n", "--poi", "1:n") == MISMATCH
 
 
 @pytest.mark.parametrize("name, source", [

@@ -8,5 +8,5 @@ set -- complex.erl faulty.erl
 
 diverge 1 "The results differ" "$@"
 diverge 1 "So does the inverse" "$@" --poi 10:Inverse
-diverge 0 "Its argument and the conjugate agree" "$@" --poi 13:Z --poi 14:conjugate
+diverge 1 "Its argument and the conjugate agree, though a later line raises" "$@" --poi 13:Z --poi 14:conjugate
 diverge 1 "The modulus is where it starts" "$@" --poi 15:Re --poi 15:Im --poi 15:Modulus

@@ -24,6 +24,7 @@ struct Adapter {
     size_t memory;
     unsigned n_points;
     GPtrArray *description, *context;
+    const Outline *other; /* may be NULL */
 
     /* Of the running process: */
     Child child; /* pid 0: there is none */
@@ -93,6 +94,11 @@ void adapter_set_arity(Adapter *adapter, int arity)
     *word = g_strdup_printf("%d", arity);
 }
 
+void adapter_set_other(Adapter *adapter, const Outline *other)
+{
+    adapter->other = other;
+}
+
 void adapter_free(Adapter *adapter)
 {
     if (!adapter)
@@ -158,6 +164,17 @@ static bool take_value(Adapter *adapter, const char *line, const char *end)
     return true;
 }
 
+static void take_effect(Adapter *adapter, const char *text)
+{
+    if (adapter->other && g_str_has_prefix(text, "global ")) {
+        const char *start = text + strlen("global ");
+        g_autofree char *name = g_strndup(start, strcspn(start, " "));
+        if (!outline_has_global(adapter->other, name))
+            return;
+    }
+    trace_add_line(&adapter->trace->effects, text, strlen(text));
+}
+
 static bool take_answer_line(Adapter *adapter, const char *line, size_t length)
 {
     if (!has_open_inputs(adapter))
@@ -182,6 +199,12 @@ static bool take_answer_line(Adapter *adapter, const char *line, size_t length)
         adapter->trace->is_heavy = true;
     else if (g_str_equal(word, "opaque"))
         adapter->trace->is_opaque = true;
+    else if (g_str_equal(word, "misfit"))
+        adapter->trace->is_misfit = true;
+    else if (g_str_equal(word, "effect"))
+        take_effect(adapter, rest);
+    else if (g_str_equal(word, "cover") || g_str_equal(word, "hint"))
+        trace_add_line(&adapter->trace->news, line, length);
     else if (g_str_equal(word, "restart"))
         adapter->is_leaving = true;
     else if (is_context(word))

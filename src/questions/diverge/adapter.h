@@ -1,6 +1,7 @@
 /* A long-lived process that calls one version of a function, by the protocol of
  * docs/diverge-adapters.md. One that hangs, grows too large or dies is replaced. */
 #pragma once
+#include "stats/search/inputs/outline.h"
 #include "stats/search/inputs/trace.h"
 
 typedef struct Adapter Adapter;
@@ -29,6 +30,9 @@ void adapter_stop(Adapter *adapter);
 
 /* The same, and that process is told how many values each input has. */
 void adapter_set_arity(Adapter *adapter, int arity);
+
+/* From now on, leaves out the effects on globals that the other version does not have. */
+void adapter_set_other(Adapter *adapter, const Outline *other);
 
 /* Asks up to two adapters at once, adding one Trace for each input to `answers`. NULL adapters are
  * skipped. The deadline leaves later inputs unanswered. An interruption is a failure. */

@@ -1,7 +1,9 @@
 #include "src/questions/diverge/answer.h"
 
-const char *const diverge_outcome_names[] = { "mismatch",   "same",   "saved",   "nondeterministic",
-                                              "unfinished", "opaque", "failing", "unreached" };
+const char *const diverge_outcome_names[] = { "mismatch",         "same",       "saved",
+                                              "nondeterministic", "unfinished", "opaque",
+                                              "failing",          "unreached",  "uncovered",
+                                              "unchecked" };
 
 void case_result_append(GString *results, CaseResult result)
 {
@@ -69,6 +71,7 @@ static ExampleTrace read_trace(const json_t *example, const char *side, GStringC
         .arguments = json_string_value(of_side(example, side, "arguments")),
         .ending = read_name(of_side(example, side, "ending"), ending_names, ENDINGS),
         .detail = json_text_value(of_side(example, side, "detail")),
+        .effects = json_text_value(of_side(example, side, "effects")),
     };
 }
 
@@ -116,6 +119,10 @@ static void add_record(DivergeAnswer *answer, const json_t *record, const char *
     answer->cut += json_get_int(record, "cut");
     answer->opaque += json_get_int(record, "opaque");
     answer->seconds = json_get_number(record, "seconds");
+    if (json_object_get(record, "changed_lines")) {
+        answer->changed_lines = read_position(json_object_get(record, "changed_lines"));
+        answer->missed_lines = json_object_get(record, "missed_lines");
+    }
     for (size_t i = 0; i < answer->n_groups; i++) {
         g_autofree char *key = g_strdup_printf("%zu", i);
         answer->groups[i].mismatches += json_get_int(json_object_get(record, "groups"), key);
@@ -128,9 +135,11 @@ static DivergeOutcome outcome_of(const DivergeAnswer *answer, bool has_ended)
     uint64_t same = answer->kinds[CASE_SAME];
     if (answer->mismatches)
         return DIVERGE_MISMATCH;
+    if (answer->error)
+        return DIVERGE_UNCHECKED;
     if (answer->kinds[CASE_NONDETERMINISTIC])
         return DIVERGE_NONDETERMINISTIC;
-    if (!has_ended || answer->cases < (uint64_t)json_get_int(answer->report->header, "suite_cases"))
+    if (!has_ended || answer->cases < (uint64_t)json_get_int(answer->header, "suite_cases"))
         return DIVERGE_UNFINISHED;
     if (answer->opaque)
         return DIVERGE_OPAQUE;
@@ -140,24 +149,42 @@ static DivergeOutcome outcome_of(const DivergeAnswer *answer, bool has_ended)
         return DIVERGE_FAILING;
     if (!same)
         return DIVERGE_UNREACHED;
+    if (json_array_size(answer->missed_lines))
+        return DIVERGE_UNCOVERED;
     return answer->new ? DIVERGE_SAME : DIVERGE_SAVED;
 }
 
-DivergeAnswer diverge_answer(const Report *report)
+const json_t *diverge_part_record(const Report *report, int part)
 {
-    const json_t *versions = json_object_get(report->header, "versions");
+    for (size_t i = json_array_size(report->records); i--;) {
+        const json_t *record = json_array_get(report->records, i);
+        if (!g_strcmp0(json_get_text(record, "type"), "part") &&
+            json_get_int(record, "part") == part)
+            return record;
+    }
+    return NULL;
+}
+
+/* Takes the header. With `part` -1, it counts the cases of every function. */
+static DivergeAnswer read_answer(const Report *report, json_t *header, int part)
+{
+    const json_t *versions = json_object_get(header, "versions");
     DivergeAnswer answer = { .report = report,
-                             .function = json_get_text_or(report->header, "function", ""),
+                             .header = header,
+                             .changed_lines = -1,
+                             .error = json_get_text(header, "error"),
+                             .function = json_get_text_or(header, "function", ""),
                              .old = json_text_value(json_array_get(versions, OLD)),
                              .new = json_string_value(json_array_get(versions, NEW)),
                              .seed = json_get_int(report_options(report), "seed"),
                              .texts = g_string_chunk_new(256),
                              .stored_examples = json_array() };
-    read_groups(&answer, json_object_get(report->header, "groups"));
+    read_groups(&answer, json_object_get(header, "groups"));
     const char *end = NULL; /* why the last session ended, if it did */
     for (size_t i = 0; i < json_array_size(report->records); i++) {
         const json_t *record = json_array_get(report->records, i);
-        if (!json_get_text(record, "results"))
+        if (!json_get_text(record, "results") ||
+            (part >= 0 && json_get_int(record, "part") != part))
             continue;
         add_record(&answer, record, json_get_text(record, "results"));
         end = json_get_text(record, "end");
@@ -169,8 +196,44 @@ DivergeAnswer diverge_answer(const Report *report)
     return answer;
 }
 
+static DivergeAnswer read_part(const Report *report, const json_t *part, int index)
+{
+    const json_t *record = diverge_part_record(report, index);
+    json_t *header = json_object();
+    json_object_update(header, json_object_get(record, "facts"));
+    json_object_update(header, (json_t *)part);
+    json_object_set(header, "error", json_object_get(record, "error"));
+    return read_answer(report, header, index);
+}
+
+DivergeAnswer diverge_answer(const Report *report)
+{
+    DivergeAnswer answer = read_answer(report, json_incref(report->header), -1);
+    const json_t *parts = json_object_get(report->header, "parts");
+    answer.n_parts = json_array_size(parts);
+    if (!answer.n_parts)
+        return answer;
+    answer.parts = g_new(DivergeAnswer, answer.n_parts);
+    answer.outcome = answer.mismatches ? DIVERGE_MISMATCH : DIVERGE_SAME;
+    answer.seconds = 0;
+    answer.changed_lines = -1;
+    answer.missed_lines = NULL;
+    answer.inputs_used_up = false;
+    for (size_t i = 0; i < answer.n_parts; i++) {
+        answer.parts[i] = read_part(report, json_array_get(parts, i), (int)i);
+        answer.seconds += answer.parts[i].seconds;
+        if (answer.outcome == DIVERGE_SAME)
+            answer.outcome = answer.parts[i].outcome;
+    }
+    return answer;
+}
+
 void diverge_answer_clear(DivergeAnswer *answer)
 {
+    for (size_t i = 0; i < answer->n_parts; i++)
+        diverge_answer_clear(&answer->parts[i]);
+    g_free(answer->parts);
+    json_decref(answer->header);
     g_free(answer->groups);
     g_free(answer->examples);
     g_string_chunk_free(answer->texts);
@@ -180,7 +243,7 @@ void diverge_answer_clear(DivergeAnswer *answer)
 json_t *diverge_answer_to_json(const void *data)
 {
     const DivergeAnswer *answer = data;
-    const json_t *header = answer->report->header;
+    const json_t *header = answer->header;
     json_t *json = json_pack(
         "{sisssssosssosssO?sI}", "schema", 1, "kind", "diverge", "outcome",
         diverge_outcome_names[answer->outcome], "report", json_text(answer->report->path), "old",
@@ -202,6 +265,14 @@ json_t *diverge_answer_to_json(const void *data)
     json_object_update_new(json, json_pack("{sbsfs[]s[]sO}", "inputs_used_up",
                                            answer->inputs_used_up, "seconds", answer->seconds,
                                            "kinds", "points", "examples", answer->stored_examples));
+    if (answer->changed_lines >= 0) {
+        json_set_count(json, "changed_lines", answer->changed_lines);
+        json_object_set_new(json, "missed_lines", json_deep_copy(answer->missed_lines));
+    }
+    if (answer->error)
+        json_object_set_new(json, "error", json_text(answer->error));
+    for (size_t i = 0; i < answer->n_parts; i++)
+        json_append_at(json, "functions", diverge_answer_to_json(&answer->parts[i]));
     for (CaseKind kind = CASE_VALUE; kind < CASE_KINDS; kind++)
         if (answer->kinds[kind])
             json_append_at(json, "kinds",

@@ -24,6 +24,8 @@ typedef enum {
     DIVERGE_OPAQUE,
     DIVERGE_FAILING,
     DIVERGE_UNREACHED,
+    DIVERGE_UNCOVERED, /* a changed line never ran */
+    DIVERGE_UNCHECKED, /* one of several functions could not be called */
 } DivergeOutcome;
 
 extern const char *const diverge_outcome_names[];
@@ -35,7 +37,8 @@ typedef struct {
     const char *arguments;         /* at the first difference; may be NULL */
     const char *stack;             /* there: "inner < outer"; may be empty */
     CallEnding ending;
-    const char *detail; /* of the ending */
+    const char *detail;  /* of the ending */
+    const char *effects; /* a line for each */
 } ExampleTrace;
 
 /* The first case of a kind, shrunk. */
@@ -59,8 +62,9 @@ typedef struct {
 } PointGroup;
 
 /* It borrows from the report. */
-typedef struct {
+typedef struct DivergeAnswer {
     const Report *report;
+    json_t *header; /* the report's, or a part's own */
     DivergeOutcome outcome;
     const char *function, *old, *new; /* `new` is NULL if there is only one version */
     int64_t seed;
@@ -69,6 +73,11 @@ typedef struct {
     uint64_t cases, reached, mismatches, saved, kinds[CASE_KINDS];
     /* Of the cases that agree: */
     uint64_t raised, raised_later, crashed, cut, opaque;
+    int64_t changed_lines;       /* in reach, in both versions; -1 if they were not measured */
+    const json_t *missed_lines;  /* those that never ran: each has "version", "file" and "line" */
+    const char *error;           /* why it is unchecked */
+    struct DivergeAnswer *parts; /* one for each function, if there are several */
+    size_t n_parts;
     PointGroup *groups;
     DivergeExample *examples;
     size_t n_groups, n_examples;
@@ -79,6 +88,9 @@ typedef struct {
 DivergeAnswer diverge_answer(const Report *report);
 void diverge_answer_clear(DivergeAnswer *answer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DivergeAnswer, diverge_answer_clear)
+
+/* The latest record of type "part" with that index; else NULL. */
+const json_t *diverge_part_record(const Report *report, int part);
 
 /* Of a DivergeAnswer. */
 json_t *diverge_answer_to_json(const void *answer);

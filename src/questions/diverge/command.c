@@ -6,8 +6,8 @@
 
 /* These say what is asked, so a resumed report must agree on them. */
 static const Option question_flags[] = {
-    { "function", OPTION_TEXT, "NAME[/ARITY]", "the function; OLD=NEW if it was renamed",
-      .traits = FLAG_KEPT, .letter = 'f' },
+    { "function", OPTION_TEXT, "NAME[/ARITY]",
+      "the function; OLD=NEW if renamed (all that changed)", .traits = FLAG_KEPT, .letter = 'f' },
     { "poi", OPTION_TEXT, "OLD=NEW",
       "pair two points, each [FILE:]LINE:NAME[:OCCURRENCE] (results and exceptions)",
       .traits = FLAG_KEPT | FLAG_REPEATED },
@@ -15,6 +15,14 @@ static const Option question_flags[] = {
       .traits = FLAG_KEPT },
     { "define", OPTION_TEXT, "NAME=TYPE", "define a type, or replace one of the source's",
       .traits = FLAG_KEPT | FLAG_REPEATED },
+    { "constructor", OPTION_TEXT, "NAME", "make the objects that it returns by calling it",
+      .traits = FLAG_KEPT | FLAG_REPEATED },
+    { "example", OPTION_TEXT, "VALUE,...", "start from a call with these arguments",
+      .traits = FLAG_KEPT | FLAG_REPEATED },
+    { "examples", OPTION_TEXT, "FOLDER", "start from each file there, as the first argument",
+      .traits = FLAG_KEPT },
+    { "from-tests", OPTION_TEXT, "COMMAND", "start from the calls that these Python tests make",
+      .traits = FLAG_KEPT },
     { "seed", OPTION_COUNT, "N", "the same seed gives the same inputs", "1", .traits = FLAG_KEPT },
     { "compare", OPTION_CHOICE, "equal|less|greater|at-most|at-least",
       "how each new value must stand to the old one", "equal", .traits = FLAG_KEPT },
@@ -88,7 +96,7 @@ static int run(const Args *args, GError **error)
     if (!session)
         return STATUS_ERROR;
     if (!json_is_string(json_array_get(json_object_get(session->header, "versions"), 0))) {
-        error_set(error, "give OLD and NEW, each a source file or REVISION:PATH");
+        error_set(error, "give OLD and NEW, each a source file, REVISION:PATH or a revision");
         return STATUS_ERROR;
     }
     copy_question(session->header, json_object_get(session->settings, "options"));
@@ -103,8 +111,9 @@ const Command command_diverge = {
     .operands = "OLD [NEW]",
     .most_operands = 2,
     .flags = flags,
-    .exits = "0 same traces, 1 mismatch, 125 no point was reached, or no verdict",
+    .exits = "0 same traces, 1 mismatch, 125 a changed line never ran, or no verdict",
     .example = "bisector diverge HEAD~1:src/crc.c src/crc.c --function crc16\n"
+               "bisector diverge main HEAD\n"
                "bisector diverge old.erl new.erl --poi 12:Sum=15:Total --time 30s\n"
                "bisector diverge parse.py --report suite.xz\n"
                "bisector diverge suite.xz parse.py",

@@ -7,8 +7,10 @@
 #include "src/base/signals.h"
 #include "src/monitor/watch.h"
 #include "src/questions/diverge/answer.h"
+#include "src/questions/diverge/coverage.h"
 #include "src/questions/diverge/example.h"
-#include "stats/search/inputs/search.h"
+#include "src/questions/diverge/parts.h"
+#include "src/questions/diverge/starts.h"
 
 enum {
     DEFAULT_CASES = 10000,
@@ -17,6 +19,7 @@ enum {
     STOPPED_ALLOWANCE = 100, /* beyond the cases that finished, before the search gives up */
     SUITE_BATCH = 256,
     PAUSE_US = 100000,
+    WHOLE = -1, /* the part of a report that has only one function */
     MAX_SHAPES = 20000,
     RECORD_MS = 250,
     GRACE_MS = 200, /* for a batch to end by itself, which spares a restart */
@@ -25,12 +28,15 @@ enum {
 typedef struct {
     Session *session;
     VersionPair *pair;
+    int part; /* its index, or WHOLE */
     Judge judge;
+    Coverage *coverage;
     InputSearch *search; /* NULL with a suite */
     const InputBatch *batch;
     unsigned used; /* of the batch */
     GHashTable *shapes;
     guint64 counts[CASE_KINDS], n_cases;
+    guint64 last_covering; /* the latest case that ran new code */
     bool has_example[CASE_KINDS];
     bool is_used_up;
     gint64 started;   /* earlier sessions' time counts */
@@ -59,18 +65,29 @@ static const Input *current_input(const DivergeRun *run)
     return run->search ? run->batch->inputs->pdata[run->used] : NULL;
 }
 
-static void learn(DivergeRun *run, CaseResult result)
+static void learn(DivergeRun *run, CaseResult result, const json_t *news)
 {
     /* Mutating an input that hangs would mostly give more of those. */
     bool hangs = result.kind == CASE_STOPPED || result.kind >= CASE_OLD_TIMEOUT;
+    InputFeedback feedback = { .is_new = result.is_new && !hangs,
+                               .is_mismatch = case_is_mismatch(result.kind) && !hangs,
+                               .is_costly = result.is_costly };
+    coverage_add(run->coverage, news, &feedback);
+    feedback.is_covering &= !hangs;
+    feedback.is_on_target &= !hangs;
     if (run->search)
-        input_search_record(run->search, current_input(run),
-                            (InputFeedback){ result.is_new && !hangs,
-                                             case_is_mismatch(result.kind) && !hangs,
-                                             result.is_costly });
+        input_search_record(run->search, current_input(run), feedback);
+    g_strfreev(feedback.hints);
     run->used++;
     run->counts[result.kind]++;
     run->n_cases++;
+    if (news)
+        run->last_covering = run->n_cases;
+}
+
+static Figure case_key(const DivergeRun *run)
+{
+    return figure("%" G_GUINT64_FORMAT, run->n_cases + 1);
 }
 
 static bool replay(DivergeRun *run, const json_t *record, GError **error)
@@ -81,7 +98,8 @@ static bool replay(DivergeRun *run, const json_t *record, GError **error)
         g_autoptr(GPtrArray) next = next_inputs(run, 1);
         if (!next->len)
             return fail(error, "%s holds more cases than there are inputs", run->session->path);
-        learn(run, result);
+        const json_t *news = json_object_get(record, "news");
+        learn(run, result, news ? json_object_get(news, case_key(run).text) : NULL);
         run->has_example[result.kind] = true;
     }
     const json_t *shapes = json_object_get(record, "shapes");
@@ -101,7 +119,9 @@ static void count_in(json_t *object, const char *key)
 static void start_record(DivergeRun *run)
 {
     json_decref(run->record);
-    run->record = json_pack("{sss{}}", "type", "cases", "groups");
+    run->record = json_pack("{sss{}s{}}", "type", "cases", "groups", "news");
+    if (run->part != WHOLE)
+        json_object_set_new(run->record, "part", json_integer(run->part));
     g_string_truncate(run->results, 0);
     run->recorded_at = g_get_monotonic_time();
 }
@@ -141,9 +161,7 @@ static void note_details(DivergeRun *run, const Judged *judged)
     bool agree = found->kind == CASE_SAME || found->kind == CASE_UNREACHED;
     if (agree && run->pair->is_single)
         json_append_at(run->record, "saved", suite_case(judged->input, old));
-    if (agree && trace_endings_differ(old, judged->traces[NEW], run->judge.rules.tolerance))
-        count_in(run->record, "raised_later");
-    else if (agree && old->ending != END_RETURN)
+    if (agree && old->ending != END_RETURN)
         count_in(run->record, old->ending == END_RAISE ? "raised" : "crashed");
     if (agree && (old->is_cut || judged->traces[NEW]->is_cut))
         count_in(run->record, "cut");
@@ -176,6 +194,10 @@ static bool add_example(DivergeRun *run, Judged *judged, GError **error)
     json_t *example = example_make(&run->judge, judged, current_input(run), error);
     if (!example)
         return false;
+    /* An adapter tells what it runs only once, and has just told that of inputs that are no cases.
+     */
+    adapter_stop(run->pair->adapters[OLD]);
+    adapter_stop(run->pair->adapters[NEW]);
     json_object_set_new(example, "case", json_integer((json_int_t)run->n_cases + 1));
     console_say(CONSOLE_PROGRESS, "case %" G_GUINT64_FORMAT ": %s: %.200s", run->n_cases + 1,
                 json_get_text(example, "kind"), json_get_text(example, "call"));
@@ -187,6 +209,7 @@ static bool add_example(DivergeRun *run, Judged *judged, GError **error)
 
 static bool take_case(DivergeRun *run, Judged *judged, GError **error)
 {
+    g_autoptr(json_t) news = coverage_news(run->coverage, judged->traces);
     bool is_first = needs_example(run, judged);
     if (is_first && !add_example(run, judged, error))
         return false;
@@ -194,12 +217,15 @@ static bool take_case(DivergeRun *run, Judged *judged, GError **error)
     CaseResult result = { kind, is_new_shape(run, judged), judged->is_costly };
     case_result_append(run->results, result);
     note_details(run, judged);
-    learn(run, result);
+    if (news)
+        json_object_set(json_object_get(run->record, "news"), case_key(run).text, news);
+    learn(run, result, news);
     return !is_first || write_record(run, error);
 }
 
-/* A budget in cases, or in time, lifts the default of the other. A suite is checked whole. */
-static void read_budget(const DivergeRun *run, guint64 *cases, double *seconds)
+/* A budget in cases, or in time, lifts the default of the other. A suite is checked whole. True if
+ * the budget is the default. */
+static bool read_budget(const DivergeRun *run, guint64 *cases, double *seconds)
 {
     const json_t *options = run->session->options;
     bool is_default = !json_object_get(options, "cases") && !json_object_get(options, "time") &&
@@ -210,6 +236,21 @@ static void read_budget(const DivergeRun *run, guint64 *cases, double *seconds)
     *seconds = is_default ? DEFAULT_SECONDS : json_get_number(options, "time");
     if (!*cases)
         *cases = G_MAXUINT64;
+    return is_default;
+}
+
+/* With no mismatch yet: whether new code still comes up, or a changed line has not run. */
+static bool deserves_more(const DivergeRun *run)
+{
+    for (CaseKind kind = CASE_NONDETERMINISTIC; kind < CASE_KINDS; kind++)
+        if (run->counts[kind])
+            return false;
+    if (run->pair->is_single)
+        return false;
+    if (run->last_covering > run->n_cases / 8)
+        return true;
+    g_autoptr(json_t) summary = coverage_summary(run->coverage);
+    return json_array_size(json_object_get(summary, "missed_lines"));
 }
 
 /* Waits out a pause, which takes nothing from the budget: that would pass for a full search. */
@@ -229,10 +270,12 @@ static bool explore(DivergeRun *run, GError **error)
 {
     guint64 most;
     double seconds;
-    read_budget(run, &most, &seconds);
+    bool is_default = read_budget(run, &most, &seconds);
     while ((seconds <= 0 || seconds_since(run->started) < seconds) && !is_told_to_stop(run)) {
         gint64 deadline = seconds > 0 ? run->started + (gint64)(MIN(seconds, 1e9) * 1e6) : 0;
         guint64 finished = run->n_cases - run->counts[CASE_STOPPED];
+        if (finished >= most && is_default && deserves_more(run))
+            most = finished + DEFAULT_CASES;
         if (finished >= most ||
             (!deadline && run->counts[CASE_STOPPED] > finished + STOPPED_ALLOWANCE))
             break;
@@ -255,38 +298,92 @@ static bool explore(DivergeRun *run, GError **error)
     return true;
 }
 
+/* What an earlier session stored about this part: its header; else NULL. */
+static const json_t *earlier_facts(const Session *session, int part)
+{
+    if (!session->resumed || part == WHOLE)
+        return session->resumed ? session->header : NULL;
+    const json_t *record = diverge_part_record(session->resumed, part);
+    return json_object_get(record, "facts");
+}
+
+static bool record_part(Session *session, int part, const char *key, json_t *value, GError **error)
+{
+    g_autoptr(json_t) record = json_pack("{sssiso}", "type", "part", "part", part, key, value);
+    return journal_append_record(session->journal, record, error);
+}
+
+static bool replay_earlier(DivergeRun *run, const json_t *earlier, GError **error)
+{
+    const char *key;
+    json_t *fact;
+    json_object_foreach (run->pair->facts, key, fact)
+        if (!json_equal(fact, json_object_get(earlier, key)))
+            return fail(error, "the sources have changed since %s was begun", run->session->path);
+    const json_t *records = run->session->resumed->records;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i);
+        if ((run->part == WHOLE || json_get_int(record, "part") == run->part) &&
+            !replay(run, record, error))
+            return false;
+    }
+    return true;
+}
+
+static bool begin_session(Session *session, GError **error)
+{
+    if (!session_begin(session, error))
+        return false;
+    session_start_watch(session, "");
+    watch_set_ending(session->watch, "finished");
+    return true;
+}
+
 static bool begin(DivergeRun *run, GError **error)
 {
     Session *session = run->session;
     const VersionPair *pair = run->pair;
     if (pair->suite)
         json_object_set_new(pair->facts, "suite_cases", json_integer(pair->suite->inputs->len));
-    if (!session->resumed)
+    if (json_array_size(pair->starts))
+        json_object_set(pair->facts, "starts", pair->starts);
+    const json_t *earlier = earlier_facts(session, run->part);
+    if (earlier && !replay_earlier(run, earlier, error))
+        return false;
+    if (run->part != WHOLE)
+        return record_part(session, run->part, "facts", json_incref(pair->facts), error);
+    if (!earlier)
         json_object_update(session->header, pair->facts);
-    const char *key;
-    json_t *fact;
-    json_object_foreach (pair->facts, key, fact)
-        if (!json_equal(fact, json_object_get(session->header, key)))
-            return fail(error, "the sources have changed since %s was begun", session->path);
-    const json_t *records = session->resumed ? session->resumed->records : NULL;
-    for (size_t i = 0; i < json_array_size(records); i++)
-        if (!replay(run, json_array_get(records, i), error))
-            return false;
-    return session_begin(session, error);
+    if (!earlier && pair->is_single && pair->outline_text)
+        json_object_set_new(session->header, "outline", json_text(pair->outline_text));
+    return begin_session(session, error);
 }
 
-bool diverge_run(Session *session, GError **error)
+static InputSearch *start_search(const VersionPair *pair, GError **error)
 {
-    g_autoptr(VersionPair) pair =
-        pair_open(json_object_get(session->header, "versions"), session->options, error);
-    if (!pair)
+    g_autoptr(GPtrArray) starts = starts_fit(pair->starts, pair->arguments, error);
+    if (!starts) {
+        g_prefix_error(error, "with the types %s: ", json_get_text(pair->facts, "parameters"));
+        return NULL;
+    }
+    InputSearch *search = input_search_new(pair->arguments, pair->draw);
+    for (unsigned i = 0; i < starts->len; i++)
+        input_search_add_example(search, g_steal_pointer(&starts->pdata[i]));
+    return search;
+}
+
+static bool check_function(Session *session, VersionPair *pair, int part, GError **error)
+{
+    g_autoptr(InputSearch) search = pair->suite ? NULL : start_search(pair, error);
+    if (!pair->suite && !search)
         return false;
-    g_autoptr(InputSearch) search =
-        pair->suite ? NULL : input_search_new(pair->arguments, pair->draw);
+    g_autoptr(Coverage) coverage = coverage_new(pair);
     g_autoptr(GHashTable) shapes = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) results = g_string_new(NULL);
     DivergeRun run = { .session = session,
                        .pair = pair,
+                       .part = part,
+                       .coverage = coverage,
                        .search = search,
                        .shapes = shapes,
                        .results = results,
@@ -294,13 +391,12 @@ bool diverge_run(Session *session, GError **error)
     judge_init(&run.judge, pair, session->options);
     if (!begin(&run, error))
         return false;
-    session_start_watch(session, "");
-    watch_set_ending(session->watch, "finished");
     start_record(&run);
     g_autoptr(GError) failure = NULL;
     bool is_well = explore(&run, &failure) || signals_caught();
     if (!is_well)
         g_propagate_error(error, g_steal_pointer(&failure));
+    json_object_update_new(run.record, coverage_summary(coverage));
     is_well &= write_record(&run, is_well ? error : NULL);
     if (!is_well || signals_caught())
         watch_set_ending(session->watch, is_well ? "interrupted" : "failed");
@@ -308,4 +404,52 @@ bool diverge_run(Session *session, GError **error)
     g_clear_error(&run.judge.user_error);
     console_live(NULL);
     return is_well;
+}
+
+/* A function that cannot be loaded has no verdict, and the others go on. */
+static bool check_part(Session *session, const json_t *part, int index, GError **error)
+{
+    const char *function = json_get_text_or(part, "function", "");
+    console_say(CONSOLE_PROGRESS, "checking %s", function);
+    g_autoptr(json_t) options =
+        json_with(json_deep_copy(session->options), json_pack("{ss}", "function", function));
+    g_autoptr(GError) why = NULL;
+    g_autoptr(VersionPair) pair = pair_start(json_object_get(part, "versions"), options, &why);
+    if (pair && pair_prepare(pair, options, NULL, &why))
+        return check_function(session, pair, index, error);
+    return signals_caught() || record_part(session, index, "error", json_text(why->message), error);
+}
+
+static bool check_parts(Session *session, GError **error)
+{
+    const json_t *parts = json_object_get(session->header, "parts");
+    bool is_well = begin_session(session, error);
+    for (size_t i = 0; is_well && i < json_array_size(parts) && !signals_caught(); i++) {
+        const json_t *part = json_array_get(parts, i);
+        if (!json_get_text(part, "error") && json_array_size(json_object_get(part, "versions")))
+            is_well = check_part(session, part, (int)i, error);
+    }
+    return is_well;
+}
+
+bool diverge_run(Session *session, GError **error)
+{
+    const json_t *versions = json_object_get(session->header, "versions");
+    if (json_object_get(session->header, "parts"))
+        return check_parts(session, error);
+    bool is_of_revisions = !session->resumed && parts_are_of_revisions(versions);
+    g_autoptr(VersionPair) pair =
+        is_of_revisions ? NULL : pair_start(versions, session->options, error);
+    json_t *parts = is_of_revisions ? parts_of_revisions(versions, session->options, error)
+                    : pair && !session->resumed ? parts_of_pair(pair, versions, session->options)
+                                                : NULL;
+    if (parts) {
+        g_clear_pointer(&pair, pair_free);
+        json_object_set_new(session->header, "parts", parts);
+        return check_parts(session, error);
+    }
+    return pair &&
+           pair_prepare(pair, session->options, json_object_get(session->header, "starts"),
+                        error) &&
+           check_function(session, pair, WHOLE, error);
 }

@@ -9,8 +9,6 @@ enum {
     SHOWN_AFTER = 100,
 };
 
-static const char *const side_names[SIDES] = { "old", "new" };
-
 static void set_for_side(json_t *example, TraceSide side, const char *key, json_t *value)
 {
     g_autofree char *name = g_strconcat(side_names[side], "_", key, NULL);
@@ -56,6 +54,8 @@ static bool add_side(json_t *example, Judge *judge, const Judged *judged, TraceS
     set_for_side(example, side, "length", json_integer(indices->len));
     set_for_side(example, side, "ending", json_string(ending_names[trace->ending]));
     set_for_side(example, side, "detail", json_text(trace_detail(trace)));
+    if (trace->effects)
+        set_for_side(example, side, "effects", json_text(trace_effects(trace)));
     if (is_unsteady || !pair->adapters[side] || trace_was_stopped(trace))
         return true;
     if (trace->ending == END_RAISE && found->kind == CASE_EXCEPTION)

@@ -76,6 +76,8 @@ void judge_init(Judge *judge, VersionPair *pair, const json_t *options)
                    .must = parse_choice(json_get_text(options, "compare"),
                                         "equal|less|greater|at-most|at-least", NULL),
                    .tolerance = json_get_number(options, "tolerance"),
+                   .ignores_effects = pair->suite && !pair->outlines[OLD],
+                   .has_guessed_types = pair->has_guessed_types,
                    .context = judge },
         .user_command = json_get_text(options, "compare-with"),
         .limit = limit,

@@ -3,6 +3,7 @@
 #include "reports/render/figure.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/questions/diverge/starts.h"
 #include "src/space/location.h"
 #include "src/space/revision.h"
 #include "steps/languages/language.h"
@@ -13,8 +14,14 @@ enum { MAX_SOURCE = 64 << 20, ANY_ARITY = -1 };
 
 void pair_free(VersionPair *pair)
 {
-    adapter_free(pair->adapters[OLD]);
-    adapter_free(pair->adapters[NEW]);
+    for (TraceSide side = OLD; side < SIDES; side++) {
+        adapter_free(pair->adapters[side]);
+        outline_free(pair->outlines[side]);
+        g_free(pair->names[side]);
+        g_free(pair->sources[side]);
+    }
+    g_free(pair->outline_text);
+    json_decref(pair->starts);
     if (pair->scratch)
         remove_tree(pair->scratch, NULL);
     g_free(pair->scratch);
@@ -146,12 +153,14 @@ static void add_arguments(GStrvBuilder *argv, const TracedVersion *version, int 
 static bool make_adapter(VersionPair *pair, TraceSide side, const char *name, const json_t *options,
                          GError **error)
 {
-    g_autofree char *folder = g_build_filename(pair->scratch, side == OLD ? "old" : "new", NULL);
+    g_autofree char *folder = g_build_filename(pair->scratch, side_names[side], NULL);
     g_autofree char *tree = g_build_filename(folder, "tree", NULL);
     g_autofree char *dir = g_build_filename(folder, "run", NULL);
     g_autofree char *source = make_dirs(dir, error) ? source_locate(name, tree, error) : NULL;
     if (!source || !add_digest(pair, source, error))
         return false;
+    pair->sources[side] = g_strdup(source);
+    g_auto(GStrv) constructors = json_to_strv(json_object_get(options, "constructor"));
     const char *saved = pair->suite ? json_get_text(pair->suite->header, "function") : NULL;
     int arity;
     g_autofree char *function =
@@ -165,7 +174,8 @@ static bool make_adapter(VersionPair *pair, TraceSide side, const char *name, co
                               folder,
                               json_get_text(options, "cflags"),
                               here && here->top ? here->top : "",
-                              is_revision ? tree : "" };
+                              is_revision ? tree : "",
+                              constructors };
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     if (!locate_points(pair, side, &version, error) ||
         !add_adapter(words, &version, options, error))
@@ -185,7 +195,7 @@ static bool start_adapters(const VersionPair *pair, GError **error)
 }
 
 /* An adapter that expects another number of values than the inputs have is told how many. */
-static bool agree_on_arity(VersionPair *pair, const char *const names[SIDES], GError **error)
+static bool agree_on_arity(VersionPair *pair, GError **error)
 {
     int arity = (int)json_get_int(pair->facts, "arity");
     for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++)
@@ -196,17 +206,54 @@ static bool agree_on_arity(VersionPair *pair, const char *const names[SIDES], GE
     for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++)
         if ((int)pair_parameters(pair, side) != arity)
             return fail(error, "%s: the function takes %u values, but the inputs have %d",
-                        names[side], pair_parameters(pair, side), arity);
+                        pair->names[side], pair_parameters(pair, side), arity);
     return true;
 }
 
-VersionPair *pair_open(const json_t *versions, const json_t *options, GError **error)
+static void read_outlines(VersionPair *pair)
+{
+    for (TraceSide side = OLD; side < SIDES; side++) {
+        g_autofree char *path = g_build_filename(pair->scratch, side_names[side], "outline", NULL);
+        g_free(pair->outline_text);
+        pair->outline_text = pair->adapters[side]
+                                 ? file_read(path, MAX_SOURCE, NULL, NULL)
+                                 : g_strdup(json_get_text(pair->suite->header, "outline"));
+        pair->outlines[side] = pair->outline_text ? outline_new(pair->outline_text) : NULL;
+    }
+    if (!pair->outlines[OLD] || !pair->outlines[NEW])
+        return;
+    outlines_compare(pair->outlines[OLD], pair->outlines[NEW]);
+    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++)
+        adapter_set_other(pair->adapters[side], pair->outlines[!side]);
+}
+
+const char *pair_function(const VersionPair *pair, TraceSide side)
+{
+    g_autoptr(GPtrArray) names = adapter_said(pair->adapters[pair->suite ? NEW : side], "function");
+    return names->len ? names->pdata[0] : "";
+}
+
+bool pair_prepare(VersionPair *pair, const json_t *options, json_t *starts, GError **error)
+{
+    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++) {
+        g_autoptr(GPtrArray) choices = adapter_said(pair->adapters[side], "choices");
+        if (choices->len)
+            return fail(error, "%s: choose a function with --function: %s", pair->names[side],
+                        (char *)choices->pdata[0]);
+    }
+    pair->starts = starts ? json_incref(starts) : starts_collect(pair, options, error);
+    return pair->starts && pair_read_types(pair, options, error) && agree_on_arity(pair, error);
+}
+
+VersionPair *pair_start(const json_t *versions, const json_t *options, GError **error)
 {
     g_autoptr(VersionPair) pair = g_new0(VersionPair, 1);
     pair->facts = json_pack("{s[]}", "digests");
     g_auto(GStrv) given = json_to_strv(versions);
     pair->is_single = !given[1];
     const char *const names[SIDES] = { given[0], given[!pair->is_single] };
+    pair->names[OLD] = g_strdup(names[OLD]);
+    pair->names[NEW] = g_strdup(names[NEW]);
     if (!pair->is_single && !language_of(names[OLD]) && report_recognise(names[OLD])) {
         pair->suite = suite_load(names[OLD], error);
         if (!pair->suite || !add_digest(pair, names[OLD], error))
@@ -218,8 +265,8 @@ VersionPair *pair_open(const json_t *versions, const json_t *options, GError **e
     for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++)
         if (!make_adapter(pair, side, names[side], options, error))
             return NULL;
-    return start_adapters(pair, error) && pair_read_types(pair, options, error) &&
-                   agree_on_arity(pair, names, error)
-               ? g_steal_pointer(&pair)
-               : NULL;
+    if (!start_adapters(pair, error))
+        return NULL;
+    read_outlines(pair);
+    return g_steal_pointer(&pair);
 }

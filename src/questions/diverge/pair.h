@@ -7,7 +7,11 @@
 
 typedef struct {
     char *scratch;
+    char *names[SIDES];       /* the operands */
     Adapter *adapters[SIDES]; /* the old one is NULL if `suite` stands in for it */
+    char *sources[SIDES];     /* absolute */
+    Outline *outlines[SIDES]; /* compared with each other; NULL if an adapter gives none */
+    char *outline_text;       /* of the new version */
     SavedSuite *suite;
     bool is_single; /* one version on both sides, to save a suite */
     PointPairing pairing;
@@ -17,12 +21,21 @@ typedef struct {
     json_t *facts;
     TypeTable *types;
     const InputType *arguments; /* NULL with a suite */
-    Draw *draw;                 /* seeded, and holding the constants of both sources */
+    bool has_guessed_types;
+    json_t *starts; /* see starts.h */
+    Draw *draw;     /* seeded, and holding the constants of both sources */
 } VersionPair;
 
 /* `versions` holds one or two operands; `options` are the command's. Starts the adapters, so that
- * whatever is wrong with a source, a point or a type is an error here. */
-VersionPair *pair_open(const json_t *versions, const json_t *options, GError **error);
+ * whatever is wrong with a source or a point is an error here. */
+VersionPair *pair_start(const json_t *versions, const json_t *options, GError **error);
+
+/* Settles the inputs. `starts` are those of an earlier session; NULL: collect them. */
+bool pair_prepare(VersionPair *pair, const json_t *options, json_t *starts, GError **error);
+
+/* The function that this side's adapter chose; "" if it chose none. */
+const char *pair_function(const VersionPair *pair, TraceSide side);
+
 void pair_free(VersionPair *pair);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VersionPair, pair_free)
 

@@ -1,6 +1,6 @@
 /* Decides what inputs to draw, from what the adapters say and what the user gave. */
 #include "src/base/error.h"
-#include "src/questions/diverge/pair.h"
+#include "src/questions/diverge/starts.h"
 
 static bool define(TypeTable *types, const char *text, const char *separator)
 {
@@ -9,6 +9,26 @@ static bool define(TypeTable *types, const char *text, const char *separator)
         return false;
     type_table_define(types, g_strstrip(parts[0]), parts[1]);
     return true;
+}
+
+/* Where the source does not say, the examples do. */
+static char *parameter_type(const VersionPair *pair, const GPtrArray *parameters, unsigned index)
+{
+    const char *declared = parameters->pdata[index];
+    bool is_guess = strstr(declared, "guess("), is_unknown = strstr(declared, "unsupported(");
+    g_autoptr(GPtrArray) calls = g_ptr_array_new_with_free_func((GDestroyNotify)given_free);
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    for (size_t i = 0; (is_guess || is_unknown) && i < json_array_size(pair->starts); i++) {
+        GivenValue *call = start_arguments(json_array_get(pair->starts, i), parameters->len);
+        g_ptr_array_add(calls, call);
+        if (call && !given_is_left_out(given_item(call, index)))
+            g_ptr_array_add(values, call->items->pdata[index]);
+    }
+    if (!values->len)
+        return g_strdup(declared);
+    g_autofree char *seen = given_infer_type(values);
+    return g_strdup_printf("%sguess(%s)", g_str_has_prefix(declared, "default|") ? "default|" : "",
+                           seen);
 }
 
 /* Definitions from `side` take precedence over the other version's, and the user's over both. */
@@ -26,9 +46,13 @@ static bool read_arguments(VersionPair *pair, TraceSide side, const json_t *opti
         if (!define(pair->types, *text, "="))
             return fail(error, "--define: write NAME=TYPE, not '%s'", *text);
     g_autoptr(GPtrArray) parameters = adapter_said(pair->adapters[side], "parameter");
-    g_autofree char *declared = g_strjoinv(", ", (char **)strings_of(parameters));
+    g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < parameters->len; i++)
+        g_ptr_array_add(types, parameter_type(pair, parameters, i));
+    g_autofree char *declared = g_strjoinv(", ", (char **)strings_of(types));
     const char *text = json_get_text_or(options, "types", declared);
     json_object_set_new(pair->facts, "parameters", json_text(text));
+    pair->has_guessed_types = strstr(text, "guess(");
     pair->arguments = type_table_parse(pair->types, text, error);
     return pair->arguments;
 }
@@ -36,8 +60,15 @@ static bool read_arguments(VersionPair *pair, TraceSide side, const json_t *opti
 static bool choose_arguments(VersionPair *pair, const json_t *options, GError **error)
 {
     g_autoptr(GError) why = NULL;
-    if (read_arguments(pair, OLD, options, &why) || read_arguments(pair, NEW, options, NULL))
+    bool old_has_types = read_arguments(pair, OLD, options, &why);
+    if (old_has_types && !pair->has_guessed_types)
         return true;
+    unsigned arity = old_has_types ? pair->arguments->parts->len : 0;
+    if (read_arguments(pair, NEW, options, NULL) &&
+        (!old_has_types || (!pair->has_guessed_types && pair->arguments->parts->len == arity)))
+        return true;
+    if (old_has_types)
+        return read_arguments(pair, OLD, options, error);
     if (json_object_get(options, "types"))
         return fail(error, "--types: %s", why->message);
     return fail(error, "%s; give the arguments' types, as in --types 'integer, list(0..9)'",
@@ -46,8 +77,10 @@ static bool choose_arguments(VersionPair *pair, const json_t *options, GError **
 
 bool pair_read_types(VersionPair *pair, const json_t *options, GError **error)
 {
-    g_autoptr(GPtrArray) names = adapter_said(pair->adapters[pair->suite ? NEW : OLD], "function");
-    json_object_set_new(pair->facts, "function", json_text(names->len ? names->pdata[0] : ""));
+    json_object_set_new(pair->facts, "function", json_text(pair_function(pair, OLD)));
+    if (pair->suite)
+        pair->has_guessed_types =
+            strstr(json_get_text_or(pair->suite->header, "parameters", ""), "guess(");
     if (!pair->suite && !choose_arguments(pair, options, error))
         return false;
     json_int_t arity =

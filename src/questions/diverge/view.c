@@ -8,6 +8,7 @@
 
 enum { VALUES_AROUND = 4, VALUE_WIDTH = 120 };
 enum { PAGE_VALUES_BEFORE = 8, PAGE_VALUE_WIDTH = 400, PAGE_EXAMPLES = 50 };
+enum { MISSED_LINES_SHOWN = 60 };
 
 static const char *const KIND_TITLES[CASE_KINDS] = {
     [CASE_VALUE] = "a different value",
@@ -20,6 +21,7 @@ static const char *const KIND_TITLES[CASE_KINDS] = {
     [CASE_NEW_CRASH] = "the new version crashes",
     [CASE_OLD_TIMEOUT] = "the old version times out",
     [CASE_NEW_TIMEOUT] = "the new version times out",
+    [CASE_EFFECT] = "a different effect",
 };
 
 /* A long value is cut around where it first differs from `other`. A page marks it from there. */
@@ -61,6 +63,21 @@ static void add_place(Document *doc, const DivergeExample *example, TraceSide si
         add(doc, INK_PLAIN, "       in {%s}", trace->stack);
 }
 
+/* The effects that differ, as add_place() writes its lines. */
+static void add_effects(Document *doc, const DivergeExample *example, TraceSide side)
+{
+    void (*add)(Document *, Ink, const char *, ...) = doc_is_page(doc) ? doc_add : doc_line;
+    g_auto(GStrv) own = g_strsplit(example->traces[side].effects, "\n", 0);
+    g_auto(GStrv) others = g_strsplit(example->traces[!side].effects, "\n", 0);
+    for (unsigned i = 0; own[i]; i++) {
+        if (!*own[i] || g_strv_contains((const char *const *)others, own[i]))
+            continue;
+        doc_add_break(doc);
+        add(doc, INK_PLAIN, "       ");
+        add_value(doc, own[i], i < g_strv_length(others) ? others[i] : "");
+    }
+}
+
 static void add_trace_line(Document *doc, const DivergeExample *example, TraceSide side)
 {
     static const char *const labels[2][SIDES] = { { "old", "new" }, { "1st", "2nd" } };
@@ -84,6 +101,7 @@ static void add_trace_line(Document *doc, const DivergeExample *example, TraceSi
         doc_add(doc, INK_PLAIN, trace->length ? " >>(no more)<<" : " >>(no value)<<");
     else if (!trace->length)
         doc_add(doc, INK_PLAIN, " returns");
+    add_effects(doc, example, side);
     add_place(doc, example, side);
 }
 
@@ -127,6 +145,7 @@ static void add_trace_table(Document *doc, const DivergeExample *example, size_t
     for (TraceSide side = OLD; side < SIDES; side++) {
         doc_cells(doc, " ");
         add_ending(doc, &traces[side], &traces[!side]);
+        add_effects(doc, example, side);
     }
     if (!old->arguments && !new->arguments && !*old->stack && !*new->stack)
         return;
@@ -193,7 +212,26 @@ static void add_counts(Document *doc, const void *data)
     add_count(doc, answer, "cannot be compared", answer->opaque, false);
 }
 
-static void add_conclusion(Document *doc, const DivergeAnswer *answer)
+static void add_coverage(Document *doc, const DivergeAnswer *answer)
+{
+    int64_t missed = (int64_t)json_array_size(answer->missed_lines);
+    if (answer->changed_lines <= 0)
+        return;
+    doc_line(doc, INK_PLAIN, "%" PRId64 " of %" PRId64 " changed line%s ran%s",
+             answer->changed_lines - missed, answer->changed_lines, plural_s(answer->changed_lines),
+             missed ? ". These did not:" : ".");
+    for (int64_t i = 0; i < MIN(missed, MISSED_LINES_SHOWN); i++) {
+        const json_t *line = json_array_get(answer->missed_lines, i);
+        doc_item(doc, INK_PLAIN, "  %s {%s:%" PRId64 "}", json_get_text_or(line, "version", ""),
+                 json_get_text_or(line, "file", ""), (int64_t)json_get_int(line, "line"));
+    }
+    if (missed > MISSED_LINES_SHOWN)
+        doc_item(doc, INK_PLAIN, "  and %" PRId64 " more", missed - MISSED_LINES_SHOWN);
+}
+
+/* `say` makes it the headline, or a line about one of several functions. */
+static void add_conclusion(Document *doc, const DivergeAnswer *answer,
+                           void (*say)(Document *, Ink, const char *, ...))
 {
     static const char *const reasons[] = {
         [DIVERGE_NONDETERMINISTIC] = "the function is nondeterministic.",
@@ -202,29 +240,71 @@ static void add_conclusion(Document *doc, const DivergeAnswer *answer)
                             "function. Choose values to compare with --poi."),
         [DIVERGE_FAILING] = "both versions fail on these inputs. Give fitting ones with --types.",
         [DIVERGE_UNREACHED] = "no case reached a point.",
+        [DIVERGE_UNCOVERED] = "changed lines never ran. Give an --example that reaches them.",
     };
     DivergeOutcome outcome = answer->outcome;
-    doc_card(doc);
     doc_gap(doc);
     if (outcome == DIVERGE_MISMATCH)
-        doc_headline(doc, INK_BAD, "The versions part ways on %" PRIu64 " of %" PRIu64 " cases.",
-                     answer->mismatches, answer->cases);
+        say(doc, INK_BAD, "The versions part ways on %" PRIu64 " of %" PRIu64 " cases.",
+            answer->mismatches, answer->cases);
     else if (outcome == DIVERGE_SAME && answer->raised_later)
-        doc_headline(doc, INK_WARN,
-                     "The points agree, but past them the versions raise differently on %" PRIu64
-                     " of %" PRIu64 " cases. Leave out --poi to see one.",
-                     answer->raised_later, answer->cases);
+        say(doc, INK_WARN,
+            "The points agree, but past them the versions raise differently on %" PRIu64
+            " of %" PRIu64 " cases. Leave out --poi to see one.",
+            answer->raised_later, answer->cases);
     else if (outcome == DIVERGE_SAME)
-        doc_headline(doc, INK_GOOD, "No mismatch in %" PRIu64 " case%s%s.",
-                     answer->cases - answer->kinds[CASE_STOPPED], plural_s(answer->cases),
-                     answer->inputs_used_up ? "; no other input is left" : "");
+        say(doc, INK_GOOD, "No mismatch in %" PRIu64 " case%s%s.",
+            answer->cases - answer->kinds[CASE_STOPPED], plural_s(answer->cases),
+            answer->inputs_used_up ? "; no other input is left" : "");
     else if (outcome != DIVERGE_SAVED)
-        doc_headline(doc, INK_WARN, "No verdict: %s", reasons[outcome]);
+        say(doc, INK_WARN, "No verdict: %s", answer->error ? answer->error : reasons[outcome]);
     if (answer->saved)
         (outcome == DIVERGE_SAVED ? doc_headline : doc_line)(
             doc, INK_PLAIN,
             "Saved %" PRIu64 " cases. To check a version: {bisector diverge %s NEW}", answer->saved,
             answer->report->path);
+}
+
+static void add_title(Document *doc, const DivergeAnswer *answer)
+{
+    doc_line(doc, INK_BOLD, "{%s}%s%s%s%s (seed %" PRId64 ", %.1fs)", answer->function,
+             *answer->function ? ": " : "", answer->old, answer->new ? " against " : "",
+             answer->new ? answer->new : "", answer->seed, answer->seconds);
+}
+
+/* `number` counts the examples of the whole document. */
+static void add_findings(Document *doc, const DivergeAnswer *answer, size_t *number)
+{
+    doc_as_text(doc, add_counts, answer);
+    add_coverage(doc, answer);
+    size_t shown = MIN(answer->n_examples, doc_is_page(doc) ? PAGE_EXAMPLES : SIZE_MAX);
+    for (size_t i = 0; i < shown; i++)
+        add_example(doc, &answer->examples[i], ++*number);
+    doc_left_out(doc, answer->n_examples, shown, "examples");
+}
+
+static void add_parts(Document *doc, const DivergeAnswer *answer)
+{
+    size_t number = 0, n_differing = 0, n_same = 0;
+    for (const DivergeAnswer *part = answer->parts; part < answer->parts + answer->n_parts;
+         part++) {
+        doc_section(doc, *part->function ? part->function : part->old, NULL);
+        doc_gap(doc);
+        add_title(doc, part);
+        if (part->cases)
+            add_findings(doc, part, &number);
+        add_conclusion(doc, part, doc_line);
+        n_differing += part->outcome == DIVERGE_MISMATCH;
+        n_same += part->outcome == DIVERGE_SAME;
+    }
+    doc_card(doc);
+    doc_gap(doc);
+    doc_headline(doc,
+                 n_differing                 ? INK_BAD
+                 : n_same == answer->n_parts ? INK_GOOD
+                                             : INK_WARN,
+                 "Changed functions: %zu with a mismatch, %zu with none, %zu with no verdict.",
+                 n_differing, n_same, answer->n_parts - n_differing - n_same);
 }
 
 void diverge_view(Document *doc, const void *data)
@@ -234,16 +314,15 @@ void diverge_view(Document *doc, const void *data)
     doc_source(doc, "diverge", answer->report->path);
     doc_verdict(doc, inks[MIN(answer->outcome, DIVERGE_NONDETERMINISTIC)],
                 diverge_outcome_names[answer->outcome]);
-    doc_line(doc, INK_BOLD, "{%s}: %s%s%s (seed %" PRId64 ", %.1fs)", answer->function, answer->old,
-             answer->new ? " against " : "", answer->new ? answer->new : "", answer->seed,
-             answer->seconds);
+    add_title(doc, answer);
     doc_fact(doc, "Cases", grouped(answer->cases).text);
     doc_fact(doc, "Reached a point", grouped(answer->reached).text);
+    if (answer->n_parts) {
+        add_parts(doc, answer);
+        return;
+    }
     doc_section(doc, "Cases", NULL);
-    doc_as_text(doc, add_counts, answer);
-    size_t shown = MIN(answer->n_examples, doc_is_page(doc) ? PAGE_EXAMPLES : SIZE_MAX);
-    for (size_t i = 0; i < shown; i++)
-        add_example(doc, &answer->examples[i], i + 1);
-    doc_left_out(doc, answer->n_examples, shown, "examples");
-    add_conclusion(doc, answer);
+    add_findings(doc, answer, &(size_t){ 0 });
+    doc_card(doc);
+    add_conclusion(doc, answer, doc_headline);
 }

@@ -130,6 +130,8 @@ static Number propose_character(Draw *draw, unsigned roll)
                                    'A', 'Z', 'z',  '"',  0,   127, 0xe9, 0x3a3, 0x20ac, 0x1f600 };
     if (roll < 8 && draw->characters->len)
         return pick(draw, draw->characters);
+    if (roll == 8 && draw->size >= DRAW_WIDE_SIZE)
+        return '0' + draw_below(draw, 10);
     if (roll < 14 || draw->size < DRAW_WIDE_SIZE)
         return 'a' + draw_below(draw, 3);
     return roll < 17 ? ' ' + (int)draw_below(draw, 95)
@@ -161,19 +163,6 @@ static Number propose_number(Draw *draw, const InputType *type)
     return type->kind == TYPE_FLOAT && one_in(draw, 2) ? roundl(small * 2) / 2 : small;
 }
 
-/* Stores the number, rounded, if the type has room for it. */
-static bool set_number(Input *input, Number number)
-{
-    const InputType *type = input->type;
-    if (type->kind == TYPE_INTEGER)
-        number = floorl(number);
-    bool is_surrogate = type->is_text && number >= 0xd800 && number <= 0xdfff;
-    if (number < type->min || number > type->max || is_surrogate)
-        return false;
-    input->number = type->kind == TYPE_FLOAT ? (double)number : number;
-    return true;
-}
-
 static void remember(Draw *draw, const Input *input)
 {
     bool is_text = input->type->is_text;
@@ -192,7 +181,7 @@ static bool insert_word(Draw *draw, Input *list, unsigned position)
     const GArray *word = words->pdata[draw_below(draw, words->len)];
     for (unsigned i = 0; i < word->len && list->items->len < list->type->max; i++) {
         Input *item = input_simplest(element);
-        set_number(item, g_array_index(word, Number, i));
+        input_set_number(item, g_array_index(word, Number, i));
         g_ptr_array_insert(list->items, (int)(position + i), item);
     }
     return true;
@@ -239,7 +228,7 @@ static Input *draw_node(Draw *draw, const InputType *slot, unsigned depth)
         for (unsigned i = 0; i < type->parts->len; i++)
             g_ptr_array_add(input->items, draw_node(draw, type_part(type, i), depth + 1));
     } else if (type->kind != TYPE_LITERAL) {
-        while (!set_number(input, propose_number(draw, type)))
+        while (!input_set_number(input, propose_number(draw, type)))
             continue;
         remember(draw, input);
     }
@@ -265,16 +254,16 @@ static bool nudge_number(Draw *draw, Input *input)
 {
     switch (draw_below(draw, 8)) {
     case 0:
-        return set_number(input, -input->number);
+        return input_set_number(input, -input->number);
     case 1:
-        return set_number(input, input->number * 2);
+        return input_set_number(input, input->number * 2);
     case 2:
-        return set_number(input, input->number / 2);
+        return input_set_number(input, input->number / 2);
     case 3:
     case 4:
-        return set_number(input, input->number + either_sign(draw, 1));
+        return input_set_number(input, input->number + either_sign(draw, 1));
     default:
-        return set_number(input, input->number + either_sign(draw, 1 + draw_below(draw, 16)));
+        return input_set_number(input, input->number + either_sign(draw, 1 + draw_below(draw, 16)));
     }
 }
 
@@ -283,7 +272,9 @@ static bool edit_list(Draw *draw, Input *list)
     GPtrArray *items = list->items;
     unsigned roll = draw_below(draw, 6);
     if (roll < 2 && items->len > list->type->min) {
-        g_ptr_array_remove_index(items, draw_below(draw, items->len));
+        unsigned start = draw_below(draw, items->len);
+        unsigned most = MIN(items->len - start, items->len - (unsigned)list->type->min);
+        g_ptr_array_remove_range(items, start, one_in(draw, 3) ? 1 + draw_below(draw, most) : 1);
         return true;
     }
     if (items->len >= list->type->max)
@@ -310,6 +301,8 @@ static void mutate_once(Draw *draw, Input *input)
     Input *node = !n_arguments      ? input
                   : one_in(draw, 3) ? input_item(input, draw_below(draw, n_arguments))
                                     : nodes->pdata[1 + draw_below(draw, nodes->len - 1)];
+    while (node->type->kind == TYPE_TUPLE && node->items->len && !one_in(draw, 4))
+        node = input_item(node, node->type->tag == 'w' ? 1 : draw_below(draw, node->items->len));
     TypeKind kind = node->type->kind;
     if (kind == TYPE_LIST && !one_in(draw, 6) && edit_list(draw, node))
         return;

@@ -171,6 +171,8 @@ static int decimals(const Input *node)
 /* Negative if the first is simpler, leaving their items aside. */
 static Number compare_nodes(const Input *a, const Input *b)
 {
+    if (a->type->is_default != b->type->is_default)
+        return b->type->is_default - a->type->is_default;
     if (a->type->kind != b->type->kind)
         return (int)a->type->kind - (int)b->type->kind;
     if (a->items)

@@ -20,6 +20,8 @@ Trace *trace_copy(const Trace *trace)
     Trace *copy = g_memdup2(trace, sizeof *trace);
     copy->texts = g_string_new_len(trace->texts->str, (gssize)trace->texts->len);
     copy->entries = g_array_copy(trace->entries);
+    copy->effects = trace->effects ? g_string_new(trace->effects->str) : NULL;
+    copy->news = NULL;
     return copy;
 }
 
@@ -29,6 +31,10 @@ void trace_free(Trace *trace)
         return;
     g_string_free(trace->texts, true);
     g_array_unref(trace->entries);
+    if (trace->effects)
+        g_string_free(trace->effects, true);
+    if (trace->news)
+        g_string_free(trace->news, true);
     g_free(trace);
 }
 
@@ -43,6 +49,13 @@ void trace_add(Trace *trace, unsigned point, const char *text, size_t length)
     g_array_append_val(trace->entries, entry);
     g_string_append_len(trace->texts, text, (gssize)length);
     g_string_append_c(trace->texts, '\0');
+}
+
+void trace_add_line(GString **lines, const char *text, size_t length)
+{
+    if (!*lines)
+        *lines = g_string_new(NULL);
+    g_string_append_c(g_string_append_len(*lines, text, (gssize)length), '\n');
 }
 
 void trace_end(Trace *trace, CallEnding ending, const char *detail)

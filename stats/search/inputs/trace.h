@@ -14,11 +14,14 @@ typedef struct {
 } TraceEntry;
 
 typedef struct {
-    GString *texts;  /* each ends with a NUL */
-    GArray *entries; /* of TraceEntry */
-    bool is_cut;     /* the adapter left later values out */
-    bool is_heavy;   /* the adapter says that the call was much work */
-    bool is_opaque;  /* equal text does not show that the outcomes are equal */
+    GString *texts;   /* each ends with a NUL */
+    GArray *entries;  /* of TraceEntry */
+    bool is_cut;      /* the adapter left later values out */
+    bool is_heavy;    /* the adapter says that the call was much work */
+    bool is_opaque;   /* equal text does not show that the outcomes are equal */
+    bool is_misfit;   /* the exception may only mean that an argument is of the wrong type */
+    GString *effects; /* lines of "KIND TEXT"; NULL if there are none */
+    GString *news;    /* the adapter's lines about coverage; NULL if there are none */
     CallEnding ending;
     unsigned detail; /* offset of the result, the exception or the cause of the crash */
 } Trace;
@@ -32,6 +35,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
 GPtrArray *trace_array_new(void);
 
 void trace_add(Trace *trace, unsigned point, const char *text, size_t length);
+/* Appends a line to `effects` or `news`. */
+void trace_add_line(GString **lines, const char *text, size_t length);
 void trace_end(Trace *trace, CallEnding ending, const char *detail);
 
 static inline unsigned trace_point(const Trace *trace, unsigned index)
@@ -47,6 +52,11 @@ static inline const char *trace_value(const Trace *trace, unsigned index)
 static inline const char *trace_detail(const Trace *trace)
 {
     return trace->texts->str + trace->detail;
+}
+
+static inline const char *trace_effects(const Trace *trace)
+{
+    return trace->effects ? trace->effects->str : "";
 }
 
 /* Whether the call was stopped by a limit, so that its values say nothing. */

@@ -4,10 +4,12 @@
 
 #include <string.h>
 
+const char *const side_names[SIDES] = { "old", "new" };
+
 const char *const case_kind_names[CASE_KINDS] = {
     "same",       "unreached",  "stopped",     "nondeterministic", "value",
     "old-longer", "new-longer", "old-empty",   "new-empty",        "exception",
-    "old-crash",  "new-crash",  "old-timeout", "new-timeout",
+    "old-crash",  "new-crash",  "old-timeout", "new-timeout",      "effect",
 };
 
 static guint64 bit(unsigned index)
@@ -155,18 +157,28 @@ bool trace_endings_differ(const Trace *old, const Trace *new, double tolerance)
             trace_order(trace_detail(old), trace_detail(new), tolerance) != 0);
 }
 
+static bool effects_differ(const Trace *old, const Trace *new, double tolerance)
+{
+    const char *before = trace_effects(old), *after = trace_effects(new);
+    return strcmp(before, after) != 0 && trace_order(before, after, tolerance) != 0;
+}
+
 Difference trace_compare(const TraceRules *rules, const Trace *old, const Trace *new)
 {
     if (trace_was_stopped(old) || trace_was_stopped(new))
         return (Difference){ .kind = compare_stops(old, new) };
     Difference found = compare_values(rules, old, new);
     bool is_unreached = !old->entries->len && !new->entries->len;
-    /* An exception that comes after all the same values is beyond what the points ask. */
-    bool may_explain = is_unreached || (found.kind != CASE_SAME && found.kind != CASE_VALUE);
+    if (rules->has_guessed_types && old->ending == END_RAISE && new->ending == END_RAISE &&
+        (old->is_misfit || new->is_misfit))
+        return (Difference){ .kind = CASE_UNREACHED };
     if ((old->ending == END_CRASH) != (new->ending == END_CRASH))
         found.kind = old->ending == END_CRASH ? CASE_OLD_CRASH : CASE_NEW_CRASH;
-    else if (may_explain && trace_endings_differ(old, new, rules->tolerance))
+    else if (found.kind != CASE_VALUE && trace_endings_differ(old, new, rules->tolerance))
         found.kind = CASE_EXCEPTION;
+    else if (found.kind == CASE_SAME && !rules->ignores_effects &&
+             effects_differ(old, new, rules->tolerance))
+        found.kind = CASE_EFFECT;
     else if (is_unreached)
         found.kind = CASE_UNREACHED;
     return found;
@@ -175,7 +187,7 @@ Difference trace_compare(const TraceRules *rules, const Trace *old, const Trace 
 static bool are_identical(const Trace *a, const Trace *b)
 {
     return a->ending == b->ending && g_string_equal(a->texts, b->texts) &&
-           a->entries->len == b->entries->len &&
+           g_str_equal(trace_effects(a), trace_effects(b)) && a->entries->len == b->entries->len &&
            (!a->entries->len ||
             memcmp(a->entries->data, b->entries->data, a->entries->len * sizeof(TraceEntry)) == 0);
 }

@@ -4,6 +4,8 @@
 
 typedef enum { OLD, NEW, SIDES } TraceSide;
 
+extern const char *const side_names[SIDES];
+
 enum { MAX_POINTS = 64 }; /* in each version */
 
 /* Points that are paired, directly or through others, form a group. Each group's values are
@@ -33,6 +35,7 @@ typedef enum {
     CASE_NEW_CRASH,
     CASE_OLD_TIMEOUT,
     CASE_NEW_TIMEOUT,
+    CASE_EFFECT, /* the results agree, but not what else the calls did */
     CASE_KINDS,
 } CaseKind;
 
@@ -56,6 +59,8 @@ typedef struct {
     PointPairing pairing;
     ValueRelation must;
     double tolerance;
+    bool ignores_effects;   /* as a suite that holds none must */
+    bool has_guessed_types; /* then two failures are alike if either may come of the guess */
     /* If set, it judges each group's values as a whole, in place of `must`. */
     bool (*accepts)(GPtrArray *const values[SIDES], void *context);
     void *context;

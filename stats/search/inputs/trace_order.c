@@ -1,19 +1,29 @@
 #include "stats/search/inputs/trace_order.h"
 
 #include <glib.h>
+#include <locale.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
     const char *start, *end;
     bool is_float;
-    double value;
+    long double value;
 } Numeral;
 
 static bool is_word(char c)
 {
     return g_ascii_isalnum(c) || c == '_';
+}
+
+static locale_t c_locale(void)
+{
+    static locale_t locale;
+    if (!locale)
+        locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return locale;
 }
 
 static bool read_numeral(const char *text, Numeral *numeral)
@@ -25,7 +35,7 @@ static bool read_numeral(const char *text, Numeral *numeral)
     if (!is_special && (!count || g_ascii_tolower(digits[count]) == 'x'))
         return false;
     char *end;
-    numeral->value = g_ascii_strtod(text, &end);
+    numeral->value = strtold_l(text, &end, c_locale()); /* C's long double shows all its digits */
     numeral->start = text;
     numeral->end = end;
     numeral->is_float = end != digits + count;
@@ -50,9 +60,11 @@ static double order_numerals(const Numeral *a, const Numeral *b, double toleranc
         return order_integers(a, b);
     if (a->value == b->value || (isnan(a->value) && isnan(b->value)))
         return a->is_float == b->is_float || tolerance > 0 ? 0 : NAN;
-    double difference = a->value - b->value;
-    double scale = fmax(1, fmax(fabs(a->value), fabs(b->value)));
-    return isfinite(difference) && fabs(difference) <= tolerance * scale ? 0 : difference;
+    long double difference = a->value - b->value;
+    long double scale = fmaxl(1, fmaxl(fabsl(a->value), fabsl(b->value)));
+    if (isfinite(difference) && fabsl(difference) <= tolerance * scale)
+        return 0;
+    return isnan(difference) ? NAN : difference < 0 ? -1 : 1;
 }
 
 /* Erlang writes a list of printable codes as a string, which must still order as that list. */

@@ -38,7 +38,8 @@ static const struct {
     { "none", "'None'" },
     { "str", "string" },
     { "bytes", "binary" },
-    { "any term", "integer|float|bool|string|list(any)|tuple(any,any)" },
+    { "any term", "integer|float|bool|string|list(any)|tuple(any,any)|none|binary|"
+                  "map(integer|string,any)" },
 };
 
 static void type_free(void *pointer)
@@ -250,14 +251,45 @@ static bool is_one_of(const char *name, const char *names)
     return g_strv_contains((const char *const *)list, lower);
 }
 
+static InputType *add_literal(TypeParser *parser, const char *encoded)
+{
+    return add_type(parser, (InputType){ .kind = TYPE_LITERAL, .literal = g_strdup(encoded) });
+}
+
+static InputType *add_floats(TypeParser *parser)
+{
+    return add_type(parser, (InputType){ .kind = TYPE_FLOAT, .min = -DBL_MAX, .max = DBL_MAX });
+}
+
+/* One in sixteen is not finite. */
+static InputType *add_any_float(TypeParser *parser)
+{
+    InputType *finite = add_floats(parser);
+    InputType *others = add_type(parser, (InputType){ .kind = TYPE_UNION });
+    g_ptr_array_add(others->parts, add_literal(parser, "fnan"));
+    g_ptr_array_add(others->parts, add_literal(parser, "finf"));
+    g_ptr_array_add(others->parts, add_literal(parser, "f-inf"));
+    InputType *all = add_type(parser, (InputType){ .kind = TYPE_UNION });
+    for (int i = 0; i < 16; i++)
+        g_ptr_array_add(all->parts, i < 15 ? finite : others);
+    return all;
+}
+
 static InputType *make_plain(TypeParser *parser, const char *name)
 {
+    if (is_one_of(name, "default")) {
+        InputType *left_out = add_literal(parser, "a2 40 41"); /* '()' */
+        left_out->is_default = true;
+        return left_out;
+    }
+    if (is_one_of(name, "any_float"))
+        return add_any_float(parser);
     if (is_one_of(name, "integer"))
         return add_integers(parser, -WIDEST_INTEGER, WIDEST_INTEGER, false);
     if (is_one_of(name, "char"))
         return add_integers(parser, 0, 0x10ffff, true);
     if (is_one_of(name, "float"))
-        return add_type(parser, (InputType){ .kind = TYPE_FLOAT, .min = -DBL_MAX, .max = DBL_MAX });
+        return add_floats(parser);
     if (is_one_of(name, "atom")) {
         InputType *atom = add_list(parser, 'a', add_integers(parser, '0', 'z', true));
         atom->min = 1;
@@ -290,6 +322,8 @@ static InputType *make_builtin(TypeParser *parser, const char *name, InputType *
     if (is_one_of(name, "map dict"))
         return parts->len == 2 ? add_list(parser, 'm', arguments)
                                : refuse(parser, "%s takes a key type and a value type", name);
+    if (is_one_of(name, "guess") && parts->len == 1)
+        return parts->pdata[0];
     if (is_one_of(name, "as")) {
         arguments->tag = 'w';
         return parts->len == 2 && type_part(arguments, 0)->kind == TYPE_LITERAL
@@ -384,6 +418,11 @@ static bool settle_heights(const TypeTable *table)
         }
     }
     return all_low;
+}
+
+bool type_has_default(const InputType *type)
+{
+    return type->is_default || (type->kind == TYPE_UNION && type_part(type, 0)->is_default);
 }
 
 const InputType *type_table_parse(TypeTable *table, const char *text, GError **error)

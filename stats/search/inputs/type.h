@@ -21,6 +21,7 @@ typedef struct {
     TypeKind kind;
     Number min, max;  /* the range of a number, or of a list's length */
     bool is_text;     /* an integer that stands for a character */
+    bool is_default;  /* the literal that stands for an argument that is left out */
     char tag;         /* the letter that opens a list or tuple in the adapter protocol */
     char *literal;    /* as the adapter protocol writes it */
     GPtrArray *parts; /* of InputType */
@@ -40,6 +41,9 @@ void type_table_define(TypeTable *table, const char *name, const char *definitio
 
 /* Types separated by commas, as one tuple that the table owns. */
 const InputType *type_table_parse(TypeTable *table, const char *text, GError **error);
+
+/* Whether an argument of this type may be left out. */
+bool type_has_default(const InputType *type);
 
 static inline const InputType *type_part(const InputType *type, unsigned index)
 {

@@ -62,6 +62,18 @@ Input *input_simplest(const InputType *slot)
     return input;
 }
 
+bool input_set_number(Input *input, Number number)
+{
+    const InputType *type = input->type;
+    if (type->kind == TYPE_INTEGER)
+        number = floorl(number);
+    bool is_surrogate = type->is_text && number >= 0xd800 && number <= 0xdfff;
+    if (type->kind > TYPE_FLOAT || !(number >= type->min && number <= type->max) || is_surrogate)
+        return false;
+    input->number = type->kind == TYPE_FLOAT ? (double)number : number;
+    return true;
+}
+
 void input_replace(Input *node, Input *replacement)
 {
     Input former = *node;

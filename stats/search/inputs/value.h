@@ -30,6 +30,9 @@ Number input_origin(const InputType *type);
 const InputType *input_lowest_part(const InputType *type);
 Input *input_simplest(const InputType *slot);
 
+/* Stores the number, rounded, if the input is a number and its type has room for this one. */
+bool input_set_number(Input *input, Number number);
+
 /* Gives `node` the content of `replacement`, which it takes over. The slot stays. */
 void input_replace(Input *node, Input *replacement);
 

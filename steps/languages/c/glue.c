@@ -6,27 +6,36 @@
 
 enum { LONGEST_CONSTANT = 80 };
 
-static const CFunction *choose(const CSource *source, const char *name, GError **error)
+const char *c_only_function(const CSource *source, GString *names)
 {
-    g_autoptr(GString) listed = g_string_new(NULL);
-    const CFunction *last[2] = { NULL, NULL }; /* by is_static */
+    const char *last[2] = { NULL, NULL }; /* by is_static */
     unsigned counts[2] = { 0, 0 };
     for (unsigned i = 0; i < source->functions->len; i++) {
         const CFunction *function = &g_array_index(source->functions, CFunction, i);
-        const char *own = c_token(source, function->name)->text;
-        if (g_str_equal(own, name))
-            return function;
-        if (g_str_equal(own, "main"))
+        const CToken *name = c_token(source, function->name);
+        /* The main file goes by its bare name, and headers by their paths. */
+        if (!name->is_own || strchr(name->file, '/') ||
+            g_str_equal(name->text, "bisector_unused_main"))
             continue;
-        g_string_append_printf(listed, "%s%s", listed->len ? ", " : "", own);
-        last[function->is_static] = function;
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", name->text);
+        last[function->is_static] = name->text;
         counts[function->is_static]++;
     }
-    if (!*name && counts[!counts[0]] == 1)
-        return last[!counts[0]];
-    const char *names = listed->len ? listed->str : "none";
-    return *name ? fail_null(error, "no function %s; there are: %s", name, names)
-                 : fail_null(error, "choose a function with --function: %s", names);
+    if (!names->len)
+        g_string_append(names, "none");
+    return counts[!counts[0]] == 1 ? last[!counts[0]] : NULL;
+}
+
+static const CFunction *find_function(const CSource *source, const char *name, GError **error)
+{
+    for (unsigned i = 0; i < source->functions->len; i++) {
+        const CFunction *function = &g_array_index(source->functions, CFunction, i);
+        if (g_str_equal(c_token(source, function->name)->text, name))
+            return function;
+    }
+    g_autoptr(GString) names = g_string_new(NULL);
+    c_only_function(source, names);
+    return fail_null(error, "no function %s; there are: %s", name, names->str);
 }
 
 static void append_constant(GString *out, const CToken *token)
@@ -53,8 +62,9 @@ static void append_constant(GString *out, const CToken *token)
         g_string_append_printf(out, " %u", (unsigned char)bytes->str[i]);
 }
 
-static void append_constants(GString *out, const CSource *source)
+char *c_constants(const CSource *source)
 {
+    GString *out = g_string_new(NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_string_append(out, "const char bisector_constants[] = \"\"\n");
     for (unsigned i = 0; i < source->constants->len; i++) {
@@ -64,7 +74,7 @@ static void append_constants(GString *out, const CSource *source)
         append_constant(g_string_append(out, "\"constant "), token);
         g_string_append(out, "\\n\"\n");
     }
-    g_string_append(out, ";\n");
+    return g_string_free(g_string_append(out, ";\n"), false);
 }
 
 /* The size in `int a[4]`, or "0". One that is another parameter is 0 while describing. */
@@ -78,41 +88,95 @@ static char *declared_count(const CSource *source, int name)
                                                         : g_strdup("0");
 }
 
-char *c_glue(const CSource *source, const char *name, GError **error)
+/* The last word and the stars of the type that ends before that name: "cJSON*". */
+static char *type_before(const CSource *source, int name)
 {
-    const CFunction *function = choose(source, name, error);
-    if (!function)
-        return NULL;
-    name = c_token(source, function->name)->text;
+    GString *type = g_string_new(NULL);
+    int i = name - 1;
+    for (; c_is(source, i, "* const restrict __restrict __restrict__"); i--)
+        g_string_append(type, c_is(source, i, "*") ? "*" : "");
+    return g_string_free(g_string_prepend(type, c_token(source, i)->text), false);
+}
+
+/* Its number, from 1; 0 if none returns that parameter's type. */
+static unsigned find_constructor(const CSource *source, const GPtrArray *functions, int parameter)
+{
+    g_autofree char *wanted = type_before(source, parameter);
+    for (unsigned i = 1; i < functions->len; i++) {
+        g_autofree char *made = type_before(source, ((CFunction *)functions->pdata[i])->name);
+        if (g_str_equal(made, wanted))
+            return i;
+    }
+    return 0;
+}
+
+/* A zero of the parameter's type, which may be a struct. */
+static void append_zero(GString *out, const CSource *source, int name)
+{
+    int first = name;
+    while (!c_is(source, first - 1, "( , register"))
+        first = MIN(first - 1, c_token(source, first - 1)->partner);
+    g_autofree char *type = c_text(source, first, name - 1);
+    if (strchr(type, '*') || !*type || !c_is(source, name + 1, ", )"))
+        g_string_append(out, ", 0");
+    else
+        g_string_append_printf(out, ", (%s){0}", type);
+}
+
+/* A function with the same parameters lets the compiler say what their types are. */
+static void append_twin(GString *out, const CSource *source, const GPtrArray *functions,
+                        unsigned number, GString *cases)
+{
+    const CFunction *function = functions->pdata[number];
+    const char *name = c_token(source, function->name)->text;
     g_autoptr(GArray) names = c_parameters(source, function);
     g_autoptr(GString) declarations = g_string_new(NULL);
     g_autoptr(GString) slots = g_string_new(NULL);
-    g_autoptr(GString) zeros = g_string_new(NULL);
+    g_string_append_printf(cases, "case %u: return bisector_twin_%u(is_call", number, number);
     for (unsigned i = 0; i < names->len; i++) {
-        const char *parameter = c_token(source, g_array_index(names, int, i))->text;
-        g_autofree char *count = declared_count(source, g_array_index(names, int, i));
-        g_string_append_printf(declarations, "bisector_parameter(\"%s\", BISECTOR_KIND(%s), %s);",
-                               parameter, parameter, count);
+        int token = g_array_index(names, int, i);
+        const char *parameter = c_token(source, token)->text;
+        g_autofree char *count = declared_count(source, token);
+        g_string_append_printf(
+            declarations, "bisector_parameter(\"%s\", BISECTOR_TYPE(%s), %s, %u);", parameter,
+            parameter, count, number ? 0 : find_constructor(source, functions, token));
         g_string_append_printf(slots, "%sBISECTOR_SLOT(%u, %s)", i ? ", " : "", i, parameter);
-        g_string_append(zeros, ", 0");
+        append_zero(cases, source, token);
     }
-    /* A function with the same parameters lets the compiler say what their types are. */
+    g_string_append(cases, ");\n");
     g_autofree char *parameters = c_text(source, function->name + 2, function->body - 2);
-    GString *out = g_string_new(NULL);
-    g_string_printf(out,
-                    "\n#line 1 \"<the call: parameters must be numbers, strings or buffers>\"\n"
-                    "#define BISECTOR_CALL %s(%s)\n"
-                    "static int bisector_twin(int bisector_is_call%s%s) {\n"
-                    "    int bisector_kind = BISECTOR_RESULT_KIND(BISECTOR_CALL);\n"
-                    "    if (!bisector_is_call) { %s return bisector_kind; }\n"
-                    "    __auto_type bisector_value = BISECTOR_VALUE(BISECTOR_CALL);\n"
-                    "    bisector_result(bisector_kind, &bisector_value);\n"
-                    "    return 0;\n"
-                    "}\n"
-                    "int bisector_glue(int is_call) { return bisector_twin(is_call%s); }\n"
-                    "const char bisector_function[] = \"%s\";\n",
-                    name, slots->str, names->len ? ", " : "", names->len ? parameters : "",
-                    declarations->str, zeros->str, name);
-    append_constants(out, source);
+    g_string_append_printf(out,
+                           "#define BISECTOR_CALL %s(%s)\n"
+                           "static int bisector_twin_%u(int bisector_is_call%s%s) {\n"
+                           "    int bisector_kind = BISECTOR_RESULT_KIND(BISECTOR_CALL);\n"
+                           "    if (!bisector_is_call) { %s return bisector_kind; }\n"
+                           "    __auto_type bisector_value = BISECTOR_VALUE(BISECTOR_CALL);\n"
+                           "    bisector_result(bisector_kind, &bisector_value);\n"
+                           "    return 0;\n"
+                           "}\n#undef BISECTOR_CALL\n",
+                           name, slots->str, number, names->len ? ", " : "",
+                           names->len ? parameters : "", declarations->str);
+}
+
+char *c_glue(const CSource *source, const char *name, char *const *constructors, GError **error)
+{
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const char *next = name; next; next = *constructors++) {
+        const CFunction *function = find_function(source, next, error);
+        if (!function)
+            return NULL;
+        g_ptr_array_add(functions, (CFunction *)function);
+        g_string_append_printf(names, "\"%s\", ", next);
+    }
+    GString *out = g_string_new("#line 1 \"<the call>\"\n");
+    g_autoptr(GString) cases = g_string_new(NULL);
+    for (unsigned i = 0; i < functions->len; i++)
+        append_twin(out, source, functions, i, cases);
+    g_string_append_printf(out,
+                           "int bisector_glue(int function, int is_call) {\n"
+                           "switch (function) {\n%s}\nreturn 0;\n}\n"
+                           "const char *const bisector_functions[] = { %s};\n",
+                           cases->str, names->str);
     return g_string_free(out, false);
 }

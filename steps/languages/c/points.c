@@ -1,6 +1,7 @@
 #include "steps/languages/c/rewrite.h"
 
 #include "src/base/error.h"
+#include "steps/languages/c/edits.h"
 
 #include <string.h>
 
@@ -14,11 +15,6 @@ typedef struct {
     int first, last;               /* the expression whose value is reported */
     int target_first, target_last; /* WRITTEN: what it is assigned to */
 } NameUse;
-
-typedef struct {
-    const CSource *source;
-    GString **before, **after; /* what to insert at each token */
-} Edits;
 
 static const CFunction *function_at(const CSource *source, int index)
 {
@@ -155,13 +151,6 @@ static int find_point(const CSource *source, const TracePoint *point, GError **e
     return -1;
 }
 
-static GString *edit_at(GString **edits, int index)
-{
-    if (!edits[index])
-        edits[index] = g_string_new(NULL);
-    return edits[index];
-}
-
 static char *note_text(const CSource *source, const CFunction *function, unsigned number,
                        const char *variable)
 {
@@ -183,7 +172,7 @@ static void add_point(Edits *edits, int index, unsigned number)
                                                       : g_strdup_printf("bisector_%u", number);
     g_autofree char *note = note_text(source, function, number, variable);
     if (use.role == PARAMETER) {
-        g_string_append(edit_at(edits->after, function->body), note);
+        g_string_append_printf(edit_at(edits->after, function->body), "(%s);", note);
         return;
     }
     g_autofree char *target = c_text(source, use.target_first, use.target_last);
@@ -192,30 +181,6 @@ static void add_point(Edits *edits, int index, unsigned number)
     g_string_append_printf(edit_at(edits->before, use.first), "({ %s %s = (", type, variable);
     g_autofree char *end = g_strdup_printf("); %s %s; })", note, variable);
     g_string_prepend(edit_at(edits->after, use.last), end);
-}
-
-static void take_edit(GString *out, GString *edit)
-{
-    if (edit) {
-        g_string_append(out, edit->str);
-        g_string_free(edit, true);
-    }
-}
-
-static char *apply_edits(const Edits *edits)
-{
-    const CSource *source = edits->source;
-    GString *out = g_string_new(NULL);
-    size_t copied = 0;
-    for (int i = 0; i < (int)source->tokens->len; i++) {
-        const CToken *token = c_token(source, i);
-        g_string_append_len(out, source->text + copied, (gssize)(token->offset - copied));
-        take_edit(out, edits->before[i]);
-        g_string_append(out, token->text);
-        take_edit(out, edits->after[i]);
-        copied = token->offset + strlen(token->text);
-    }
-    return g_string_free(out, false);
 }
 
 char *c_instrument(const CSource *source, const char *path, const GPtrArray *points, GError **error)
@@ -228,16 +193,14 @@ char *c_instrument(const CSource *source, const char *path, const GPtrArray *poi
         if (is_here && tokens[i] < 0)
             return NULL;
     }
-    g_autofree GString **before = g_new0(GString *, source->tokens->len);
-    g_autofree GString **after = g_new0(GString *, source->tokens->len);
-    Edits edits = { source, before, after };
+    Edits edits = edits_start(source);
     for (unsigned i = 0; points->len && i < source->functions->len; i++)
-        g_string_append(edit_at(after, g_array_index(source->functions, CFunction, i).body),
+        g_string_append(edit_at(edits.after, g_array_index(source->functions, CFunction, i).body),
                         " BISECTOR_FRAME ");
     /* In the order of the source, so that an expression's edits enclose those of its parts. */
     for (int token = 0; token < (int)source->tokens->len; token++)
         for (unsigned i = 0; i < points->len; i++)
             if (tokens[i] == token)
                 add_point(&edits, token, i);
-    return apply_edits(&edits);
+    return edits_apply(&edits);
 }

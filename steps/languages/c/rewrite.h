@@ -8,6 +8,25 @@
 char *c_instrument(const CSource *source, const char *path, const GPtrArray *points,
                    GError **error);
 
-/* The code that lets the adapter call the function; it goes after the source. With `name` empty,
- * the function is the only one, or the only one that is not static. */
-char *c_glue(const CSource *source, const char *name, GError **error);
+/* Of all the files of a version, as in docs/diverge-adapters.md. */
+typedef struct {
+    GString *text;
+    unsigned n_sites;
+} COutline;
+
+/* The rest take a file that has been through the preprocessor. This gives it with a probe before
+ * each statement of the user's. */
+char *c_add_probes(const CSource *source, COutline *outline);
+
+/* Code, to go after that, which describes its globals and, if asked, its structs. */
+char *c_layout(const CSource *source, bool with_records, COutline *outline);
+
+/* The only function of the main file, or the only one that is not static; else NULL. Lists them
+ * all in `names`. */
+const char *c_only_function(const CSource *source, GString *names);
+
+/* Code, to go after the layout, which lets the adapter call the function and the constructors. */
+char *c_glue(const CSource *source, const char *name, char *const *constructors, GError **error);
+
+/* Code that holds the constants of a file, which need not have been preprocessed. */
+char *c_constants(const CSource *source);

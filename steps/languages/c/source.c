@@ -1,11 +1,13 @@
 #include "steps/languages/c/source.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char keywords[] =
     "auto bool break case char const continue default do double else enum extern float for goto "
     "if inline int long register restrict return short signed sizeof static struct switch typedef "
-    "union unsigned void volatile while _Bool __restrict __restrict__ __attribute__";
+    "union unsigned void volatile while _Bool __restrict __restrict__ __attribute__ __asm__ "
+    "__typeof__ __extension__";
 
 static const char *skip_quoted(const char *at)
 {
@@ -58,16 +60,35 @@ static void add_token(GArray *tokens, CToken token, const char *at, const char *
     g_array_append_val(tokens, token);
 }
 
+/* Reads `# LINE "FILE" FLAGS`, in which the flags 1 and 3 start a system header. */
+static void read_marker(const char *at, CToken *place, GHashTable *foreign)
+{
+    char *rest;
+    place->line = (int)strtol(at + 1, &rest, 10) - 1;
+    if (!g_str_has_prefix(rest, " \""))
+        return;
+    const char *end = skip_quoted(rest + 1);
+    g_autofree char *file = g_strndup(rest + 2, MAX(end - rest - 3, 0));
+    place->file = g_intern_string(file);
+    if (strncmp(end, " 1 3", 4) == 0 || *file == '<' || g_str_has_suffix(file, "diverge_hooks.h"))
+        g_hash_table_add(foreign, (char *)place->file);
+    place->is_own = !g_hash_table_contains(foreign, place->file);
+}
+
 static void read_tokens(CSource *source)
 {
+    g_autoptr(GHashTable) foreign = g_hash_table_new(NULL, NULL);
     bool in_directive = false;
-    int line = 1;
+    CToken place = { .line = 1 };
     const char *at = source->text;
     while (*at) {
+        if (!in_directive && at[0] == '#' && at[1] == ' ' && g_ascii_isdigit(at[2]))
+            read_marker(at, &place, foreign);
         const char *end = skip_blank(at);
         in_directive = *at == '#' || (in_directive && *at != '\n');
         if (end == at) {
-            CToken token = { .offset = at - source->text, .line = line };
+            CToken token = place;
+            token.offset = at - source->text;
             end = skip_token(at, &token.kind);
             if (!in_directive)
                 add_token(source->tokens, token, at, end);
@@ -75,7 +96,7 @@ static void read_tokens(CSource *source)
                 add_token(source->constants, token, at, end);
         }
         for (; at < end; at++)
-            line += *at == '\n';
+            place.line += *at == '\n';
     }
     add_token(source->tokens, (CToken){ C_PUNCTUATION, .offset = at - source->text }, at, at);
 }
@@ -98,10 +119,16 @@ static void match_brackets(CSource *source)
 static void find_functions(CSource *source)
 {
     bool is_static = false;
+    int first = 0;
     for (int i = 0; i < (int)source->tokens->len; i = MAX(i, c_token(source, i)->partner) + 1) {
         int name = c_token(source, i - 1)->partner - 1;
-        if (c_is(source, i, "{") && c_is(source, i - 1, ")") && c_is_name(source, name))
-            g_array_append_vals(source->functions, &(CFunction){ name, i, is_static }, 1);
+        if (c_is(source, i, "{") && c_is(source, i - 1, ")") && c_is_name(source, name)) {
+            g_array_append_vals(source->functions, &(CFunction){ name, i, is_static, first }, 1);
+            first = c_token(source, i)->partner + 1;
+        } else if (c_is(source, i, ";")) {
+            g_array_append_vals(source->declarations, &(CSpan){ first, i }, 1);
+            first = i + 1;
+        }
         is_static = c_is(source, i, "static") || (is_static && !c_is(source, i, "; {"));
     }
 }
@@ -118,6 +145,7 @@ CSource *c_source_new(const char *text)
     source->tokens = g_array_new(false, false, sizeof(CToken));
     source->constants = g_array_new(false, false, sizeof(CToken));
     source->functions = g_array_new(false, false, sizeof(CFunction));
+    source->declarations = g_array_new(false, false, sizeof(CSpan));
     g_array_set_clear_func(source->tokens, clear_token);
     g_array_set_clear_func(source->constants, clear_token);
     read_tokens(source);
@@ -132,6 +160,7 @@ void c_source_free(CSource *source)
     g_array_unref(source->tokens);
     g_array_unref(source->constants);
     g_array_unref(source->functions);
+    g_array_unref(source->declarations);
     g_free(source);
 }
 
@@ -162,6 +191,24 @@ char *c_text(const CSource *source, int first, int last)
     for (int i = first; i <= last; i++)
         g_string_append_printf(text, "%s%s", i > first ? " " : "", c_token(source, i)->text);
     return g_string_free(text, false);
+}
+
+GArray *c_declared_names(const CSource *source, CSpan declaration)
+{
+    GArray *names = g_array_new(false, false, sizeof(int));
+    bool is_value = false;
+    for (int i = declaration.first; i < declaration.last;
+         i = MAX(i, c_token(source, i)->partner) + 1) {
+        is_value = c_is(source, i, "= :") || (is_value && !c_is(source, i, ","));
+        bool is_pointer_to_function =
+            c_is(source, i, "(") && c_is(source, i + 1, "*") && c_is(source, i + 3, ")");
+        int name = is_pointer_to_function ? i + 2 : i;
+        if (!is_value && c_is_name(source, name) && name > declaration.first &&
+            !c_is(source, i - 1, "struct union enum") &&
+            (is_pointer_to_function || c_is(source, i + 1, "= , ; [ : __attribute__")))
+            g_array_append_val(names, name);
+    }
+    return names;
 }
 
 GArray *c_parameters(const CSource *source, const CFunction *function)

@@ -1,3 +1,5 @@
+#include "stats/search/inputs/given.h"
+#include "stats/search/inputs/guided.h"
 #include "stats/search/inputs/search.h"
 #include "stats/search/inputs/shrink.h"
 
@@ -198,10 +200,36 @@ static void bad_types_are_refused(void **state)
     }
 }
 
+static void given_and_guided_inputs_fit_their_types(void **state)
+{
+    (void)state;
+    static const char *const hints[] = { "0 70000", "97 -1", "s1 97 s2 0 300", "f0.5 f1e9", "l9" };
+    for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
+        g_autoptr(TypeTable) table = type_table_new();
+        g_autoptr(Draw) draw = draw_new(i + 1);
+        const InputType *type = parse(table, samples[i]);
+        for (unsigned turn = 0; turn < 300; turn++) {
+            g_autoptr(Input) input = draw_input(draw, type, 1 + turn % 20);
+            g_autofree char *encoded = input_encode(input);
+            g_autoptr(GivenValue) given = given_decode(&(const char *){ encoded });
+            g_autoptr(Input) fitted = given_fit(given, type);
+            assert_non_null(fitted);
+            g_autofree char *again = input_encode(fitted);
+            assert_string_equal(again, encoded);
+            g_autoptr(Input) hinted =
+                guided_by_hint(draw, input, hints[turn % G_N_ELEMENTS(hints)]);
+            g_autoptr(Input) crossed = guided_by_donor(draw, input, fitted);
+            assert_fits(hinted ? hinted : input, type);
+            assert_fits(crossed ? crossed : input, type);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inputs_fit_their_types_and_never_repeat),
+        cmocka_unit_test(given_and_guided_inputs_fit_their_types),
         cmocka_unit_test(small_domains_are_used_up),
         cmocka_unit_test(costly_inputs_become_rare),
         cmocka_unit_test(shrinking_reaches_the_simplest_input),

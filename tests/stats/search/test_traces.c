@@ -50,7 +50,7 @@ static void each_difference_has_its_kind(void **state)
         { "0a0b", "0a", END_RETURN, END_RETURN, CASE_OLD_LONGER },
         { "", "1a", END_RETURN, END_RETURN, CASE_OLD_EMPTY },
         { "0a0b", "0a", END_RETURN, END_RAISE, CASE_EXCEPTION },
-        { "0a", "0a", END_RETURN, END_RAISE, CASE_SAME },
+        { "0a", "0a", END_RETURN, END_RAISE, CASE_EXCEPTION },
         { "", "", END_RAISE, END_RAISE, CASE_EXCEPTION },
         { "0a", "0a", END_CRASH, END_RETURN, CASE_OLD_CRASH },
         { "0a", "", END_RETURN, END_MEMORY, CASE_NEW_CRASH },

@@ -2,6 +2,8 @@
  * nothing, and the compiler rather than a parser tells each type. */
 #pragma once
 
+#ifndef BISECTOR_IS_DECLARED /* the generated code after the preprocessor needs the macros again   \
+                              */
 enum {
     BISECTOR_SIZE = 0x1f, /* mask: bytes in the number, or in each one pointed to */
     BISECTOR_SIGNED = 0x20,
@@ -12,7 +14,9 @@ enum {
     BISECTOR_POINTER = 0x400,
     BISECTOR_CONST = 0x800,
     BISECTOR_VOID = 0x1000,
+    BISECTOR_RECORD_UNIT = 0x10000, /* times the number of a struct, from 1 */
 };
+#endif
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
@@ -21,6 +25,8 @@ enum {
 #define BISECTOR_FORMS(T, kind) T: (kind) | sizeof(T), BISECTOR_POINTERS(T, (kind) | sizeof(T))
 #define BISECTOR_BOTH_SIGNS(T) \
     BISECTOR_FORMS(signed T, BISECTOR_SIGNED), BISECTOR_FORMS(unsigned T, BISECTOR_UNSIGNED)
+#define BISECTOR_RECORD(T, number) \
+    T: (number) * BISECTOR_RECORD_UNIT, BISECTOR_POINTERS(T, (number) * BISECTOR_RECORD_UNIT)
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define BISECTOR_KIND(x) _Generic((x), \
     BISECTOR_BOTH_SIGNS(char), BISECTOR_BOTH_SIGNS(short), BISECTOR_BOTH_SIGNS(int), \
@@ -47,7 +53,21 @@ enum {
 #define BISECTOR_IS_VOID(call) __builtin_types_compatible_p(__typeof__(call), void)
 #define BISECTOR_VALUE(call) __builtin_choose_expr(BISECTOR_IS_VOID(call), ((call), 0), (call))
 #define BISECTOR_RESULT_KIND(call)                                                                 \
-    (BISECTOR_IS_VOID(call) ? BISECTOR_VOID : BISECTOR_KIND(BISECTOR_VALUE(call)))
+    (BISECTOR_IS_VOID(call) ? BISECTOR_VOID : BISECTOR_TYPE(BISECTOR_VALUE(call)))
+
+/* `item` is the variable, or its first element. A typedef may hide that it is an array itself. */
+#define BISECTOR_ITEM(item)                                                                        \
+    (__builtin_types_compatible_p(__typeof__(item), __typeof__((void)0, item))                     \
+         ? BISECTOR_TYPE(item)                                                                     \
+         : 0)
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define BISECTOR_MEMBER(T, name, item)                                                             \
+    bisector_member(#name, __builtin_offsetof(T, name), BISECTOR_ITEM(((T *)0)->item),             \
+                    sizeof(((T *)0)->name), sizeof(#name) != sizeof(#item));
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define BISECTOR_GLOBAL(name, item)                                                                \
+    bisector_global(#name, (const void *)&(name), BISECTOR_ITEM(item), sizeof(name),               \
+                    sizeof(#name) != sizeof(#item));
 
 #pragma GCC visibility push(default)
 
@@ -58,13 +78,24 @@ void bisector_explained(void);
 int bisector_enter(const char *function);
 void bisector_leave(const int *depth);
 
-/* `count` is that of an array parameter, else 0. */
-void bisector_parameter(const char *name, int kind, long count);
+/* `count` is that of an array parameter, else 0. `constructor` is a function's number, or 0. */
+void bisector_parameter(const char *name, int kind, long count, int constructor);
 void *bisector_slot(int index);
 void bisector_result(int kind, const void *value);
 
-/* Generated: declares the parameters and gives the result's kind, or calls the function. */
-int bisector_glue(int is_call);
-extern const char bisector_function[], bisector_constants[];
+/* Members belong to the latest struct. One with no name says that some are left out. */
+void bisector_record(const char *name, unsigned long size);
+void bisector_member(const char *name, unsigned long offset, int kind, unsigned long size,
+                     int is_array);
+void bisector_global(const char *name, const void *place, int kind, unsigned long size,
+                     int is_array);
+
+extern unsigned *bisector_counts; /* for each statement */
+
+/* Generated: declares the parameters and gives the result's kind, or calls the function. Number 0
+ * is the one to compare, and the others are constructors. */
+int bisector_glue(int function, int is_call);
+extern const char *const bisector_functions[];
+extern const char bisector_constants[];
 
 #pragma GCC visibility pop

@@ -2,6 +2,7 @@
  * linked with an instrumented copy of the user's file. */
 #include "diverge_harness.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,9 @@ static bool has_points;
 static volatile sig_atomic_t is_running;
 static long n_values, to_explain;
 static const char *frames[MAX_DEPTH];
-static int depth, n_arguments;
+static int depth, n_arguments, error_number;
+static char *result;
+static bool is_void;
 
 int bisector_enter(const char *function)
 {
@@ -29,15 +32,6 @@ void bisector_leave(const int *outer)
     depth = *outer;
 }
 
-/* What it points to cannot be shown; or, for no value, anything that the function did. */
-static bool is_opaque(int kind, const void *value)
-{
-    if (!(kind & BISECTOR_POINTER))
-        return kind == BISECTOR_VOID && !parameters_can_be_written();
-    const char *pointer = *(const char *const *)value;
-    return pointer && !(kind & BISECTOR_CHAR) && !parameters_hold(pointer);
-}
-
 int bisector_note(int point, int kind, const void *value)
 {
     if (n_values >= MAX_VALUES || out_is_full()) {
@@ -45,11 +39,11 @@ int bisector_note(int point, int kind, const void *value)
         n_values = MAX_VALUES + 1;
         return false;
     }
-    if (is_opaque(kind, value))
-        out_text("opaque\n");
+    out_is_opaque = false;
+    records_forget();
     out_format("v %d ", point);
     out_value(kind, value);
-    out_text("\n");
+    out_text(out_is_opaque ? "\nopaque\n" : "\n");
     if (n_values++ != to_explain)
         return false;
     out_format("arguments %s(", frames[(depth - 1) % MAX_DEPTH]);
@@ -70,16 +64,20 @@ void bisector_explained(void)
         out_format("frame %s\n", frames[i % MAX_DEPTH]);
 }
 
+/* Keeps the ending for later, as the lines about effects come before it. */
 void bisector_result(int kind, const void *value)
 {
-    if (!has_points && is_opaque(kind, value))
-        out_text("opaque\n");
-    out_text("return ");
+    if (parameters_take_result(value))
+        return;
+    error_number = errno;
+    size_t mark = out_mark();
     if (!has_points) {
+        records_forget();
         out_value(kind, value);
         parameters_show_written();
     }
-    out_text("\n");
+    is_void = kind == BISECTOR_VOID;
+    result = out_take(mark);
 }
 
 static void on_signal(int number)
@@ -89,6 +87,8 @@ static void on_signal(int number)
     if (number == SIGPROF)
         out_discard();
     out_drop_partial_line();
+    if (number == SIGABRT) /* the code meant that, so its lines count as run */
+        cover_report();
     out_text("restart\n");
     out_text(number == SIGPROF   ? "timeout\n"
              : number == SIGSEGV ? "crash SIGSEGV\n"
@@ -112,12 +112,39 @@ static void catch_signals(void)
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 }
 
+/* Gives the text of the result, to free. */
+static char *call(char *input)
+{
+    parameters_read(input, true);
+    errno = 0;
+    bisector_glue(0, true);
+    return result;
+}
+
+static void report_effects(char *input, const char *first)
+{
+    parameters_show_effects();
+    bool has_printed = effects_report(error_number);
+    if (out_is_opaque || (is_void && !has_printed && !parameters_can_be_written()))
+        out_text("opaque\n");
+    if (!effects_changed_state())
+        return;
+    /* What is left in a variable that has no name here shows in the next call. */
+    char *second = call(input);
+    if (strcmp(first, second) != 0) {
+        out_text("effect when called again: return ");
+        out_text(second);
+        out_text("\n");
+    }
+    free(second);
+}
+
 static void answer(char *request)
 {
     char *rest = request + strcspn(request, " ");
     if (strncmp(request, "show", 4) == 0) {
-        parameters_read(rest);
-        out_format("return %s(", bisector_function);
+        parameters_read(rest, false);
+        out_format("return %s(", bisector_functions[0]);
         parameters_show();
         out_text(")\n");
         return;
@@ -125,12 +152,20 @@ static void answer(char *request)
     long limit = strtol(rest, &rest, 10);
     to_explain = strncmp(request, "explain", 7) == 0 ? strtol(rest, &rest, 10) : NO_VALUE;
     n_values = depth = 0;
-    parameters_read(rest);
+    out_is_opaque = false;
+    cover_begin_case();
     setitimer(ITIMER_PROF, &(struct itimerval){ .it_value = { limit / 1000, limit % 1000 * 1000 } },
               NULL);
     is_running = true;
-    bisector_glue(true);
+    char *first = call(rest);
+    if (!has_points)
+        report_effects(rest, first);
     is_running = false;
+    cover_report();
+    out_text("return ");
+    out_text(first);
+    out_text("\n");
+    free(first);
 }
 
 /* The arguments are those of every adapter; the points are compiled in already. */
@@ -138,10 +173,11 @@ int main(int argc, char **argv)
 {
     has_points = argc > 4;
     out_start();
-    out_format("function %s\n", bisector_function);
-    bool is_usable = bisector_glue(false) || has_points;
+    out_format("function %s\n", bisector_functions[0]);
+    bool is_usable = bisector_glue(0, false) || has_points;
     if (!is_usable)
-        out_text("error its result is not a number, string or pointer: name points with --poi\n");
+        out_text("error its result is not a number, string, pointer or struct: name points with "
+                 "--poi\n");
     is_usable = is_usable && parameters_describe((int)strtol(argv[3], NULL, 10));
     if (is_usable) {
         out_text(bisector_constants);
@@ -149,11 +185,14 @@ int main(int argc, char **argv)
     }
     out_flush();
     catch_signals();
+    effects_start();
     static char request[1 << 22];
     FILE *requests = fdopen(REQUESTS, "r");
     while (is_usable && fgets(request, sizeof request, requests)) {
         answer(request);
         out_flush();
+        effects_undo();
+        heap_end_case();
     }
     _exit(!is_usable);
 }

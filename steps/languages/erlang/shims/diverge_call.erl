@@ -11,6 +11,7 @@
 %% The tracer is {Count, Lines, Explain} in the caller's dictionary, which is the quickest store.
 %% Processes that the call spawns send their values to the server instead.
 -define(TRACER, '$diverge').
+-define(PRINTED, '$printed'). % in the server's dictionary, in reverse
 
 -spec serve(port(), port(), target(), boolean()) -> no_return().
 serve(Port, Answers, Target, HasPoints) ->
@@ -44,24 +45,57 @@ run(Input, Limit, Explain, {Target, HasPoints, Options}) ->
     Server = self(),
     {Pid, Monitor} = spawn_opt(fun() ->
         HasPoints andalso put(?TRACER, {0, <<>>, Explain}),
-        Ending = invoke(Target, diverge_text:arguments(Input), HasPoints, Explain),
+        group_leader(Server, self()),
+        {Counts, Ending} = invoke(Target, diverge_text:arguments(Input), HasPoints, Explain),
         {Count, Lines, _} = if HasPoints -> get(?TRACER); true -> {0, <<>>, none} end,
         {reductions, Work} = process_info(self(), reductions),
         Remarks = [["cut\n" || Count > ?MAX_VALUES], ["heavy\n" || Work > ?HEAVY_REDUCTIONS]],
-        Server ! {self(), [Lines, Remarks], Ending},
+        Kept = [Pair || not HasPoints, {Key, _} = Pair <- lists:sort(get()), not is_otps(Key)],
+        Effects = [["effect leaves the process dictionary ", diverge_text:term(Kept), $\n]
+                   || Kept =/= []],
+        Server ! {self(), [Lines, Remarks, Effects], {Counts, Ending}},
         exit(shutdown) % takes the processes that the call linked with it
     end, Options),
-    await(Pid, Monitor, Limit, min(Limit, 2), none).
+    {Counts, Answer} = await(Pid, Monitor, Limit, min(Limit, 2), none),
+    Printed = [["effect prints ", diverge_text:utf8(io_lib:write_string(Text)), $\n]
+               || Chunks <- [erase(?PRINTED)], Chunks =/= undefined, not HasPoints,
+                  Text <- [unicode:characters_to_list(lists:reverse(Chunks))]],
+    [diverge_cover:news(Counts), Printed, Answer].
 
--spec invoke(target(), [term()], boolean(), integer() | none) -> iodata().
+-spec is_otps(term()) -> boolean().
+is_otps(Key) -> Key =:= rand_seed orelse Key =:= random_seed.
+
+%% The server is the group leader of each call. There is nothing to read.
+-spec io(term()) -> term().
+io({put_chars, Encoding, Module, Function, Arguments}) ->
+    try io({put_chars, Encoding, apply(Module, Function, Arguments)})
+    catch error:_ -> {error, format}
+    end;
+io({put_chars, Encoding, Characters}) ->
+    case catch unicode:characters_to_binary(Characters, Encoding) of
+        Text when is_binary(Text) ->
+            put(?PRINTED, [Text | case get(?PRINTED) of undefined -> []; Before -> Before end]),
+            ok;
+        _ ->
+            {error, put_chars}
+    end;
+io({requests, Requests}) -> lists:foldl(fun(Request, _) -> io(Request) end, ok, Requests);
+io(getopts) -> [{binary, false}, {encoding, unicode}];
+io({setopts, _}) -> ok;
+io(_) -> eof.
+
+%% The lines of a call do not count as run if it fails in a way that the code did not choose.
+-spec invoke(target(), [term()], boolean(), integer() | none) -> {boolean(), iodata()}.
 invoke({Module, Name}, Arguments, HasPoints, Explain) ->
     try apply(Module, Name, Arguments) of
-        _ when HasPoints -> <<"return\n">>;
-        Result -> [["opaque\n" || holds_fun(Result)], "return ", diverge_text:term(Result), $\n]
+        _ when HasPoints -> {true, <<"return\n">>};
+        Result ->
+            {true, [["opaque\n" || holds_fun(Result)], "return ", diverge_text:term(Result), $\n]}
     catch
         Class:Reason:Stack ->
-            [[frames(Stack) || Explain =:= -1], ["opaque\n" || lacks_module(Reason, Stack)],
-             "raise ", atom_to_binary(Class), ":", diverge_text:term(Reason), "\n"]
+            {not lists:member({Class, Reason}, [{error, badarith}, {error, undef}]),
+             [[frames(Stack) || Explain =:= -1], ["opaque\n" || lacks_module(Reason, Stack)],
+              "raise ", atom_to_binary(Class), ":", diverge_text:term(Reason), "\n"]}
     end.
 
 %% One that is written out in place has no name to compare.
@@ -77,14 +111,24 @@ lacks_module(_, _) -> false.
 
 %% The limit is in processor time, so that a busy machine times nothing out. Reading that clock
 %% costs as much as a short call, so it starts only once a call has lasted a moment.
--spec await(pid(), reference(), integer(), integer(), integer() | none) -> iodata().
+-spec await(pid(), reference(), integer(), integer(), integer() | none) -> {boolean(), iodata()}.
 await(Pid, Monitor, Limit, Wait, Start) ->
     receive
-        {Pid, Lines, Ending} ->
+        {Pid, Lines, {Counts, Ending}} ->
             demonitor(Monitor, [flush]),
-            [Lines, spawned_values(?MAX_VALUES), Ending];
-        {'DOWN', Monitor, _, _, killed} -> "memory\n";
-        {'DOWN', Monitor, _, _, Reason} -> ["crash exit:", diverge_text:term(Reason), "\n"]
+            {Counts, [Lines, spawned_values(?MAX_VALUES), Ending]};
+        {'DOWN', Monitor, _, _, killed} ->
+            {false, "memory\n"};
+        {'DOWN', Monitor, _, _, Reason} ->
+            {false, ["crash exit:", diverge_text:term(Reason), "\n"]};
+        {io_request, From, Tag, Request} ->
+            From ! {io_reply, Tag, io(Request)},
+            {Now, _} = statistics(runtime),
+            if
+                Start =:= none -> await(Pid, Monitor, Limit, Limit, Now);
+                Now - Start < Limit -> await(Pid, Monitor, Limit, Wait, Start);
+                true -> stop(Pid, Monitor)
+            end
     after Wait ->
         {Now, _} = statistics(runtime),
         IsBlocked = process_info(Pid, status) =:= {status, waiting},
@@ -96,12 +140,19 @@ await(Pid, Monitor, Limit, Wait, Start) ->
         end
     end.
 
--spec stop(pid(), reference()) -> iodata().
+-spec stop(pid(), reference()) -> {boolean(), iodata()}.
 stop(Pid, Monitor) ->
     exit(Pid, kill),
     receive {'DOWN', Monitor, _, _, _} -> ok end,
     Spawned = spawned_values(?MAX_VALUES),
-    receive {Pid, Lines, Ending} -> [Lines, Spawned, Ending] after 0 -> "timeout\n" end.
+    drop_output(),
+    receive {Pid, Lines, {Counts, Ending}} -> {Counts, [Lines, Spawned, Ending]}
+    after 0 -> {false, "timeout\n"}
+    end.
+
+-spec drop_output() -> ok.
+drop_output() ->
+    receive {io_request, _, _, _} -> drop_output() after 0 -> ok end.
 
 -spec spawned_values(non_neg_integer()) -> iodata().
 spawned_values(0) ->

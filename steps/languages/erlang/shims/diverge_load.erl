@@ -13,7 +13,7 @@ refuse(Format, Arguments) ->
           {diverge_call:target(), iodata()}.
 load(Source, Name, Arity, Requests) ->
     Cache = filename:join("..", ?CACHE),
-    {Modules, Target, Description} =
+    {Modules, Target, Description, Sites} =
         case file:read_file(Cache) of
             {ok, Saved} ->
                 binary_to_term(Saved);
@@ -23,6 +23,7 @@ load(Source, Name, Arity, Requests) ->
                 Built
         end,
     code:add_pathz(filename:join(filename:dirname(in_checkout(Source)), "../ebin")),
+    diverge_cover:start(Sites),
     lists:foreach(fun install/1, Modules),
     {Target, Description}.
 
@@ -43,11 +44,17 @@ install({Module, Beam}) ->
 build(Source, Name, Arity, Requests) ->
     Named = [File || {File, _, _, _} <- Requests, filename:extension(File) =:= ".erl"],
     [Forms | _] = Modules = parse_all([Source | Named], filename:dirname(Source), []),
-    Function = choose(Forms, Name, Arity),
-    Points = diverge_points:resolve(Requests, Modules),
-    Beams = [compile(diverge_rewrite:forms(Each, Points)) || Each <- Modules],
-    {Beams, {element(1, hd(Beams)), element(1, Function)},
-     iolist_to_binary(diverge_types:describe(Forms, Function))}.
+    {Probed, Outline, Sites} = diverge_cover:instrument(Modules),
+    ok = file:write_file("../outline", Outline),
+    case choose(Forms, Name, Arity) of
+        {choices, Names} when is_list(Names) ->
+            {[], {?MODULE, none}, diverge_text:utf8(["choices ", Names, $\n]), 0};
+        Function ->
+            Points = diverge_points:resolve(Requests, Modules),
+            Beams = [compile(diverge_rewrite:forms(Each, Points)) || Each <- Probed],
+            {Beams, {element(1, hd(Beams)), element(1, Function)},
+             iolist_to_binary(diverge_types:describe(Forms, Function)), Sites}
+    end.
 
 %% The files, then the modules near the source that they name. The first of each module counts, as
 %% the source may be a copy of one that lies beside it.
@@ -126,7 +133,9 @@ explain(Errors) ->
 line({Line, _Column}) -> Line;
 line(Line) -> Line.
 
--spec choose(forms(), string(), integer()) -> {atom(), arity()}.
+-spec choose(forms(), string(), integer()) -> {atom(), arity()} | {choices, iolist()}.
+choose(_, "*", _) ->
+    {choices, "any"};
 choose(Forms, Name, Arity) ->
     All = [{F, A} || {function, _, F, A, _} <- Forms],
     Exported = lists:append([List || {attribute, _, export, List} <- Forms]),
@@ -137,7 +146,7 @@ choose(Forms, Name, Arity) ->
         {_, [Only]} -> Only;
         {[], _} -> refuse("no function ~ts~ts; there are: ~ts",
                           [Name, [[$/ | integer_to_list(Arity)] || Arity >= 0], names(All)]);
-        _ -> refuse("choose a function with --function: ~ts", [names(Fitting)])
+        _ -> {choices, names(Fitting)}
     end.
 
 -spec names([{atom(), arity()}]) -> iolist().

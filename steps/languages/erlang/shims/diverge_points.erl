@@ -25,7 +25,24 @@ names({'case', _, _, _}) -> ["case"];
 names({'try', _, _, _, _, _}) -> ["try"];
 names({lc, _, _, _}) -> ["comprehension", "lc"];
 names({bc, _, _, _}) -> ["comprehension", "bc"];
+names({mc, _, _, _}) -> ["comprehension", "mc"];
+names({'maybe', _, _}) -> ["maybe"];
+names({'maybe', _, _, _}) -> ["maybe"];
+names({tuple, _, Items} = Tuple) when is_list(Items) -> ["tuple" || is_whole(Tuple)];
+names({cons, _, _, _} = List) -> ["list" || is_whole(List)];
 names(_) -> [].
+
+%% A pattern that leaves something out has no value.
+-spec is_whole(tuple()) -> boolean().
+is_whole(Tree) ->
+    collect(fun({var, _, '_'}) -> [true]; ({map_field_exact, _, _, _}) -> [true]; (_) -> [] end,
+            Tree) =:= [].
+
+%% The nodes that a point may name. The rest of a list is not a list of its own.
+-spec candidates(tuple()) -> [tuple()].
+candidates(Form) ->
+    collect(fun(Node) -> [Node || names(Node) =/= []] end, Form) --
+        collect(fun({cons, _, _, {cons, _, _, _} = Tail}) -> [Tail]; (_) -> [] end, Form).
 
 -spec callee(tuple()) -> string().
 callee({remote, _, Module, Name}) -> callee(Module) ++ ":" ++ callee(Name);
@@ -33,6 +50,8 @@ callee({Kind, _, Name}) when Kind =:= atom; Kind =:= var -> atom_to_list(Name);
 callee(_) -> "fun".
 
 -spec key(tuple()) -> key() | none.
+key({cons, At, {cons, At, _, _}, _}) ->
+    none; % the rest of a list, whose place is that of the list that is its next item
 key(Node) ->
     case names(Node) of
         [Name | _] -> {erl_anno:location(element(2, Node)), Name};
@@ -57,7 +76,7 @@ find({Path, Line, Name, Nth}, Index, Functions) ->
     Base = filename:basename(Path),
     OnLine = lists:usort([{key(Node), names(Node), File}
                           || {File, Form} <- Functions, filename:basename(File) =:= Base,
-                             Node <- collect(fun(N) -> [N || names(N) =/= []] end, Form),
+                             Node <- candidates(Form),
                              erl_anno:line(element(2, Node)) =:= Line]),
     case [{File, Key, Index} || {Key, Names, File} <- OnLine, lists:member(Name, Names)] of
         Found when length(Found) >= Nth ->

@@ -173,15 +173,32 @@ inside({named_fun, At, Name, Clauses}, Scope) ->
     {named_fun, At, Name, fun_clauses(Clauses, Scope)};
 inside({clause, _, _, _, _} = Clause, Scope) ->
     chosen_clause(Clause, Scope);
-inside({Kind, At, Template, Qualifiers}, Scope) when Kind =:= lc; Kind =:= bc ->
+inside({Kind, At, Template, Qualifiers}, Scope) when Kind =:= lc; Kind =:= bc; Kind =:= mc ->
     {Kind, At, expr(Template, Scope), lists:append([qualifier(Q, Scope) || Q <- Qualifiers])};
+inside({'maybe', At, Body}, Scope) ->
+    {'maybe', At, lists:append([maybe_step(Step, Scope) || Step <- Body])};
+inside({'maybe', At, Body, Else}, Scope) ->
+    erlang:append_element(inside({'maybe', At, Body}, Scope), expr(Else, Scope));
 inside({'fun', _, {function, _, _, _}} = Reference, _) ->
     Reference;
 inside(Node, Scope) ->
     list_to_tuple(expr(tuple_to_list(Node), Scope)).
 
+-spec maybe_step(tree(), scope()) -> [tree()].
+maybe_step({maybe_match, At, Pattern, Value}, Scope) ->
+    [Whole] = fresh(1),
+    [{maybe_match, At, {match, At, Pattern, Whole}, expr(Value, Scope)} | reports(Pattern, Scope)] ++
+        [Whole];
+maybe_step(Step, Scope) ->
+    [expr(Step, Scope)].
+
 -spec qualifier(tree(), scope()) -> [tree()].
-qualifier({Kind, At, Pattern, Source}, Scope) when Kind =:= generate; Kind =:= b_generate ->
+qualifier({zip, At, Generators}, Scope) ->
+    Parts = [qualifier(Generator, Scope) || Generator <- Generators],
+    [{zip, At, [hd(Part) || Part <- Parts]} | lists:append([tl(Part) || Part <- Parts])];
+qualifier({Kind, At, Pattern, Source}, Scope)
+  when Kind =:= generate; Kind =:= b_generate; Kind =:= m_generate; Kind =:= generate_strict;
+       Kind =:= b_generate_strict; Kind =:= m_generate_strict ->
     [{Kind, At, Pattern, expr(Source, Scope)} | reporting_filter(Pattern, Scope)];
 qualifier(Filter, Scope) ->
     %% A filter that is a guard is false when it fails, so it must stay a guard.

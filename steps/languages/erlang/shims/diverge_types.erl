@@ -18,6 +18,8 @@ describe(Forms, {Name, Arity}) ->
             Kind =:= type orelse Kind =:= opaque] ++
         [["type record_", identifier(Record), " ", record(Record, [], Env)]
          || {attribute, _, record, {Record, _}} <- Forms] ++
+        [["type ", Any, " integer|float|bool|atom|string|[any]|{}|{any}|{any,any}|{any,any,any}|"
+          "binary|map(any,any)"] || Any <- ["any", "term"]] ++
         [["constant ", diverge_text:constant(C)] || C <- Constants],
     [[diverge_text:utf8(Line), $\n] || Line <- Lines].
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 import functools
 import gc
 import inspect
+import itertools
+import opcode
 import os
 import signal
 import sys
@@ -12,11 +14,15 @@ from collections.abc import Callable, Iterable, Iterator
 from types import CoroutineType, FrameType
 from typing import Any, TextIO, TypeVar
 
-from diverge_text import PLAIN, Writer, is_from_library, show, show_call, show_exception
+from diverge_cover import Coverage
+from diverge_effects import Global, Output, state_of
+from diverge_text import (PLAIN, Writer, is_from_library, is_library_path, show, show_call,
+                          show_exception)
 from diverge_types import Types
 
 T = TypeVar("T")
 MAX_VALUES = 100_000
+MAX_YIELDED = 10_000
 MAX_FRAMES = 8
 SHOWING_FRAMES = 10_000
 REPEAT_SECONDS = 0.01  # the alarm comes again, in case the code swallowed it
@@ -58,8 +64,30 @@ def returned(result: object, arguments: list[object]) -> str:
     return "opaque\n" * writer.is_opaque + f"return {text}\n"
 
 
+def is_misfit(error: BaseException) -> bool:
+    """Whether it may only mean that a value is of the wrong type. A `raise` of the code's own does
+    not, unless it is a TypeError."""
+    if not isinstance(error, (TypeError, AttributeError, NameError, ImportError)):
+        return False
+    return isinstance(error, TypeError) or not is_deliberate(error)
+
+
+def is_deliberate(error: BaseException) -> bool:
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    return bool(last and opcode.opname[last.tb_frame.f_code.co_code[last.tb_lasti]]
+                == "RAISE_VARARGS" and not is_library_path(last.tb_frame.f_code.co_filename))
+
+
 class Caller:
-    def __init__(self, has_points: bool) -> None:
+    def __init__(self, source: str, has_points: bool) -> None:
+        self.source = source
+        self.coverage = Coverage()
+        self.globals: list[Global] = []
+        self.arguments: list[Any] | None = None  # of the call in hand, once they are built
+        self.before: object = None  # their state then, if they can change
+        self.counts = False  # whether the call shows anything about the lines that it ran
         self.has_points = has_points
         self.lines: list[str] = []
         self.room = 0  # how many more values may take the quick way
@@ -71,7 +99,7 @@ class Caller:
 
     def hooks(self) -> dict[str, Any]:
         """What the rewritten code calls."""
-        return {"_diverge_note": self.note, "_diverge_call": self.call}
+        return {"_diverge_note": self.note, "_diverge_call": self.call, **self.coverage.hooks()}
 
     def note(self, prefix: str, value: T) -> T:
         if len(self.lines) >= self.room:
@@ -110,6 +138,9 @@ class Caller:
 
     def invoke(self, function: Callable[..., Any], types: Types, tokens: list[str]) -> str:
         arguments, keywords = types.arguments(tokens)
+        self.arguments = values = [*arguments, *keywords.values()]
+        if not self.has_points and not PLAIN.issuperset(map(type, values)):
+            self.before = state_of(values)
         for cache in self.caches:
             cache.cache_clear()
         result = function(*arguments, **keywords)
@@ -117,15 +148,21 @@ class Caller:
             import asyncio  # slow to load, and seldom needed
             result = asyncio.run(result)
         if isinstance(result, Iterator):
-            self.yielded.extend(result)
+            self.yielded.extend(itertools.islice(result, MAX_YIELDED))
+            self.is_cut |= len(self.yielded) == MAX_YIELDED
             result = self.yielded
         if self.has_points:
             return "return\n"
-        return returned(result, [*arguments, *keywords.values()])
+        if result is None:  # then the arguments are part of the ending
+            self.before = None
+        return returned(result, values)
 
     def raised(self, error: BaseException) -> str:
         after = f" after {show(self.yielded)}" if self.yielded and not self.has_points else ""
         remark = "opaque\n" if isinstance(error, ImportError) else ""
+        if is_misfit(error) or self.arguments is None:
+            remark += "misfit\n"
+            self.counts = is_deliberate(error) and self.arguments is not None
         return f"{remark}raise {show_exception(error)}{after}\n"
 
     def run(self, function: Callable[..., Any], types: Types, tokens: list[str],
@@ -135,6 +172,8 @@ class Caller:
         self.yielded = []
         self.room = MAX_VALUES if self.explain is None or self.explain < 0 else self.explain
         self.is_cut = self.timed_out = False
+        self.arguments = self.before = None
+        self.counts = True
         try:
             try:
                 signal.setitimer(signal.ITIMER_PROF, seconds, REPEAT_SECONDS)
@@ -143,6 +182,7 @@ class Caller:
             finally:
                 self.is_running = False
         except MemoryError:
+            self.counts = False
             return "memory\n"
         except BaseException as error:
             self.is_running = False
@@ -150,8 +190,40 @@ class Caller:
             if self.explain == -1:
                 self.context = frame_lines(reversed(list(traceback.walk_tb(error.__traceback__))))
         if self.timed_out:
+            self.counts = False
             return "timeout\n"
         return "".join(self.lines + self.context) + ("cut\n" if self.is_cut else "") + ending
+
+    def effects(self, output: Output, answer: str, again: Callable[[], str]) -> str:
+        """Also puts the globals back."""
+        lines = output.take()
+        if self.before is not None and self.arguments and state_of(self.arguments) != self.before:
+            lines += f"effect leaves the arguments ({', '.join(map(show, self.arguments))})\n"
+        changed = [each for each in self.globals if each.has_changed()]
+        if changed:
+            lines += "".join([each.effect() for each in changed])
+            # What is left in a global that only this version has shows in the next call.
+            second = again() if self.counts else answer
+            if second != answer and self.counts:
+                lines += f"effect when called again: {second.splitlines()[-1]}\n"
+            output.take()
+            for each in self.globals:
+                if each.has_changed():
+                    each.restore()
+        return "" if self.has_points else lines
+
+    def answer(self, output: Output, run: Callable[[], str]) -> str:
+        coverage = self.coverage
+        coverage.counts.clear()
+        answer = run()
+        news = coverage.news() if self.counts else ""
+        effects = self.effects(output, answer, run)
+        if news:
+            coverage.watching.append(True)
+            self.effects(output, run(), run)
+            coverage.watching.clear()
+            news += coverage.take_hints()
+        return news + effects + answer
 
     def serve(self, name: str, function: Callable[..., Any], types: Types,
               requests: TextIO, answers: TextIO) -> None:
@@ -160,13 +232,16 @@ class Caller:
             cached = type(functools.lru_cache(len))
             self.caches = [each for each in gc.get_objects()
                            if type(each) is cached and not is_from_library(each)]
+        output = Output(self.source)
         for request in requests:
             verb, *tokens = request.split()
             if verb == "show":
-                answer = f"return {show_call(name, *types.arguments(tokens))}\n"
+                answer = f"return {types.show_call(name, tokens)}\n"
+                self.before, self.counts = None, False
+                self.effects(output, "", str)
             else:
                 seconds = int(tokens.pop(0)) / 1000
                 self.explain = int(tokens.pop(0)) if verb == "explain" else None
-                answer = self.run(function, types, tokens, seconds)
+                answer = self.answer(output, lambda: self.run(function, types, tokens, seconds))
             answers.write(answer)
             answers.flush()

@@ -1,12 +1,15 @@
 """The Python adapter of `bisector diverge`: speaks the protocol of docs/diverge-adapters.md."""
 from __future__ import annotations
 
+import inspect
 import os
 import sys
 
 from diverge_call import Caller
-from diverge_load import choose, load
+from diverge_load import Project, choices, find_function, load, parse
+from diverge_patterns import samples
 from diverge_points import Point, Refusal
+from diverge_text import encode
 from diverge_types import Types
 
 
@@ -18,12 +21,26 @@ def main() -> None:
     os.set_inheritable(3, False)
     os.set_inheritable(4, False)
     with open(3) as requests, open(4, "w", encoding="utf-8", errors="backslashreplace") as answers:
-        caller = Caller(bool(points))
+        caller = Caller(source, bool(points))
         try:
-            module, tree = load(source, points, caller.hooks())
-            name, function = choose(module, name)
-            types = Types(module)
-            lines = [f"function {name}", *types.describe(function, int(arity), tree), "ready"]
+            project, tree = Project(source, points), parse(source)
+            module = load(project, caller.hooks())
+            if project.is_open:
+                project.add_late_imports(tree, module.__package__ or "")
+            caller.globals = project.finish()
+            if name == "*" or not name and len(choices(module)) != 1:
+                print(f"choices {', '.join(choices(module)) or 'none found'}\nready", file=answers)
+                return
+            name = name or choices(module)[0]
+            function, owner = find_function(module, name)
+            types = Types(module, tree)
+            for constructor in os.environ["BISECT_CONSTRUCTORS"].split():
+                types.add_constructor(constructor, *find_function(module, constructor))
+            is_method = owner and not isinstance(
+                inspect.getattr_static(owner, name.split(".")[-1]), (staticmethod, classmethod))
+            lines = [f"function {name}",
+                     *types.describe(function, owner if is_method else None, int(arity)),
+                     *(f"constant {encode(text)}" for text in samples(project.patterns)), "ready"]
         except Refusal as refusal:
             answers.writelines(f"error {line}\n" for line in str(refusal).splitlines())
             return

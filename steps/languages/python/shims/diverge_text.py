@@ -10,13 +10,25 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
-ATOMS = {"true": True, "false": False, "None": None}
+LEFT_OUT = object()  # an argument that keeps its default
+ATOMS = {"true": True, "false": False, "None": None, "()": LEFT_OUT}
 PLAIN = {int, float, bool, str, bytes, type(None)}
 ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=[>,;])")
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
 
 if hasattr(sys, "set_int_max_str_digits"):
     sys.set_int_max_str_digits(0)
+
+
+class Written(str):
+    """Text that is shown as it is."""
+
+
+def hashable(value: Any) -> Any:
+    """The nearest value that can be a key, since `any` holds lists and dicts too."""
+    if type(value) in (list, tuple, dict, set):
+        return tuple(map(hashable, value))
+    return value
 
 
 def decode(tokens: Iterator[str], build: Callable[[str, Any], Any]) -> Any:
@@ -33,7 +45,7 @@ def decode(tokens: Iterator[str], build: Callable[[str, Any], Any]) -> Any:
     if tag == "w":
         return build(*items)
     if tag == "m":
-        return dict(items)
+        return {hashable(key): value for key, value in items}
     return tuple(items) if tag == "t" else bytes(items) if tag == "b" else items
 
 
@@ -58,10 +70,14 @@ def public_attributes(value: object) -> dict[str, Any]:
     return {name: item for name, item in sorted(attributes(value).items()) if name[:1] != "_"}
 
 
+def is_library_path(path: str) -> bool:
+    return path.startswith(STANDARD_LIBRARY) or "-packages/" in path
+
+
 def is_from_library(definition: object) -> bool:
     """Of a class or a function."""
     path = getattr(sys.modules.get(definition.__module__), "__file__", None) or STANDARD_LIBRARY
-    return path.startswith(STANDARD_LIBRARY) or "-packages/" in path
+    return is_library_path(path)
 
 
 class Writer:
@@ -100,6 +116,8 @@ class Writer:
 
     def instance(self, value: Any) -> str:
         kind = type(value)
+        if kind is Written:
+            return str(value)
         if isinstance(value, enum.Enum):
             return f"{kind.__name__}.{value.name}"
         if isinstance(value, BaseException):

@@ -1,0 +1,125 @@
+#include "src/questions/diverge/parts.h"
+
+#include "src/base/error.h"
+#include "src/base/signals.h"
+#include "src/git/command.h"
+#include "steps/languages/language.h"
+
+/* These options make sense for one function only. */
+static bool names_one_function(const json_t *options)
+{
+    static const char *const keys[] = { "function", "poi",      "types",     "adapter",
+                                        "example",  "examples", "from-tests" };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const json_t *value = json_object_get(options, keys[i]);
+        if (json_is_string(value) || json_array_size(value))
+            return true;
+    }
+    return false;
+}
+
+static void add_part(json_t *parts, const json_t *versions, const char *function, const char *error)
+{
+    json_t *part =
+        json_pack("{soso}", "versions", json_deep_copy(versions), "function", json_text(function));
+    if (error)
+        json_object_set_new(part, "error", json_text(error));
+    json_array_append_new(parts, part);
+}
+
+/* A function that nobody named gets no arbitrary arguments if it could do harm with them. */
+static void add_functions(json_t *parts, const VersionPair *pair, const json_t *versions,
+                          const GPtrArray *names)
+{
+    const Language *language = language_of(json_text_value(json_array_get(versions, NEW)));
+    g_auto(GStrv) risky = g_strsplit(language->risky_names, " ", 0);
+    for (unsigned i = 0; i < names->len; i++) {
+        const char *used = NULL;
+        for (TraceSide side = OLD; side < SIDES && !used; side++)
+            used = outline_find_use(pair->outlines[side], names->pdata[i], risky);
+        g_autofree char *why =
+            used ? g_strdup_printf("it uses %s, so it is called only if --function names it", used)
+                 : NULL;
+        add_part(parts, versions, names->pdata[i], why);
+    }
+}
+
+json_t *parts_of_pair(const VersionPair *pair, const json_t *versions, const json_t *options)
+{
+    if (pair->suite || pair->is_single || names_one_function(options) || !pair->outlines[OLD] ||
+        !pair->outlines[NEW])
+        return NULL;
+    g_autoptr(GPtrArray) names =
+        outlines_changed_functions(pair->outlines[OLD], pair->outlines[NEW]);
+    bool is_whole = true;
+    for (unsigned i = 0; i < names->len; i++)
+        is_whole &= outline_reaches(pair->outlines[NEW], pair_function(pair, NEW), names->pdata[i]);
+    if (is_whole)
+        return NULL;
+    json_t *parts = json_array();
+    add_functions(parts, pair, versions, names);
+    return parts;
+}
+
+bool parts_are_of_revisions(const json_t *versions)
+{
+    for (TraceSide side = OLD; side < SIDES; side++) {
+        const char *name = json_text_value(json_array_get(versions, side));
+        g_autofree char *commit = g_strconcat(name, "^{commit}", NULL);
+        if (!*name || strchr(name, ':') || g_file_test(name, G_FILE_TEST_IS_REGULAR) ||
+            !command_succeeds(NULL, GIT_ARGS("rev-parse", "--verify", "--end-of-options", commit),
+                              NULL))
+            return false;
+    }
+    return true;
+}
+
+static void add_file(json_t *parts, const json_t *revisions, const char *path,
+                     const json_t *options)
+{
+    g_autoptr(json_t) versions = json_array();
+    for (TraceSide side = OLD; side < SIDES; side++) {
+        g_autofree char *name =
+            g_strconcat(json_text_value(json_array_get(revisions, side)), ":", path, NULL);
+        json_array_append_new(versions, json_text(name));
+    }
+    g_autoptr(json_t) any = json_with(json_deep_copy(options), json_pack("{ss}", "function", "*"));
+    g_autoptr(GError) why = NULL;
+    g_autoptr(VersionPair) pair = pair_start(versions, any, &why);
+    g_autoptr(GPtrArray) names =
+        pair && pair->outlines[OLD] && pair->outlines[NEW]
+            ? outlines_changed_functions(pair->outlines[OLD], pair->outlines[NEW])
+            : NULL;
+    bool is_header = g_str_has_suffix(path, ".h") || g_str_has_suffix(path, ".hrl");
+    if (names && names->len)
+        add_functions(parts, pair, versions, names);
+    else if (!names || is_header || outline_has_changes(pair->outlines[OLD]) ||
+             outline_has_changes(pair->outlines[NEW]))
+        add_part(parts, versions, "",
+                 why ? why->message : "it changed, but in no function that both versions have");
+}
+
+json_t *parts_of_revisions(const json_t *versions, const json_t *options, GError **error)
+{
+    if (names_one_function(options))
+        return fail_null(error, "to check one function, give each version as REVISION:PATH");
+    const char *old = json_text_value(json_array_get(versions, OLD));
+    const char *new = json_text_value(json_array_get(versions, NEW));
+    /* A file that is gone, perhaps renamed, is listed too, and so has no verdict. */
+    g_auto(GStrv) paths = command_fields(NULL,
+                                         GIT_ARGS("diff-tree", "-r", "-z", "--name-only",
+                                                  "--diff-filter=a", "--end-of-options", old, new),
+                                         error);
+    if (!paths)
+        return NULL;
+    g_autoptr(json_t) parts = json_array();
+    for (char **path = paths; *path && !signals_caught(); path++)
+        if (language_of(*path))
+            add_file(parts, versions, *path, options);
+    if (signals_caught())
+        return fail_null(error, "interrupted");
+    return json_array_size(parts)
+               ? g_steal_pointer(&parts)
+               : fail_null(error, "no function in C, Python or Erlang changed from %s to %s", old,
+                           new);
+}

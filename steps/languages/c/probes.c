@@ -1,0 +1,233 @@
+/* Makes each statement of preprocessed code count its runs, and outlines the code. */
+#include "steps/languages/c/edits.h"
+#include "steps/languages/c/rewrite.h"
+
+typedef struct {
+    const CSource *source;
+    Edits edits;
+    COutline *outline;
+    const char *file; /* that the outline last named */
+} Prober;
+
+/* A digest of the tokens, and the names among them. `context` tells where they stand. */
+static void append_entry(Prober *prober, int first, int last, guint32 context)
+{
+    const CSource *source = prober->source;
+    g_autoptr(GString) names = g_string_new(NULL);
+    guint64 digest = context;
+    for (int i = first; i <= last; i++) {
+        for (const char *at = c_token(source, i)->text; *at; at++)
+            digest = (digest ^ (guchar)*at) * 0x100000001b3;
+        digest = (digest ^ ' ') * 0x100000001b3;
+        if (c_is_name(source, i) && !c_is(source, i - 1, ". ->"))
+            g_string_append(g_string_append_c(names, ' '), c_token(source, i)->text);
+        if (c_is(source, i, "__assert_fail")) /* its arguments hold the line's number */
+            i = c_token(source, i + 1)->partner;
+    }
+    g_string_append_printf(prober->outline->text, " %" G_GINT64_MODIFIER "x%s\n", digest,
+                           names->str);
+}
+
+static void name_file(Prober *prober, int token)
+{
+    const char *file = c_token(prober->source, token)->file;
+    g_autofree char *base = g_path_get_basename(file);
+    if (file != prober->file)
+        g_string_append_printf(prober->outline->text, "file %s\n", base);
+    prober->file = file;
+}
+
+/* Gives its number. */
+static unsigned outline_site(Prober *prober, int line_token, int first, int last, guint32 context)
+{
+    g_string_append_printf(prober->outline->text, "site %d",
+                           c_token(prober->source, line_token)->line);
+    append_entry(prober, first, last, context);
+    return prober->outline->n_sites++;
+}
+
+/* The probe follows the token `after`, so that a #pragma stays next to its loop. */
+static void add_site(Prober *prober, int after, int line_token, int first, int last,
+                     guint32 context)
+{
+    g_string_append_printf(edit_at(prober->edits.after, after), " bisector_counts[%u]++;",
+                           outline_site(prober, line_token, first, last, context));
+}
+
+/* The first of `texts` from there on, outside brackets; or the end of the block. */
+static int find(const CSource *source, int index, const char *texts)
+{
+    while (*c_token(source, index)->text && !c_is(source, index, texts) &&
+           !c_is(source, index, "}"))
+        index = MAX(index, c_token(source, index)->partner) + 1;
+    return index;
+}
+
+static int skip_labels(const CSource *source, int index)
+{
+    while (c_is(source, index, "case default") ||
+           (c_is_name(source, index) && c_is(source, index + 1, ":"))) {
+        int colon = find(source, index, ":");
+        if (!c_is(source, colon, ":"))
+            break;
+        index = colon + 1;
+    }
+    return index;
+}
+
+/* The site of the operand that starts there. */
+static unsigned add_arm(Prober *prober, int first, const char *ends, guint32 context)
+{
+    return outline_site(prober, first, first, find(prober->source, first, ends) - 1, context);
+}
+
+/* The condition counts both arms, as a probe in an arm could change its type. */
+static void add_choice(Prober *prober, int mark, guint32 context)
+{
+    const CSource *source = prober->source;
+    int first = mark, colon = mark;
+    while (first > 0 &&
+           !c_is(source, first - 1, "( [ { ; , ? : return = += -= *= /= %= &= |= ^= <<= >>="))
+        first = MIN(first - 1, c_token(source, first - 1)->partner);
+    for (int open = 1; open && c_is(source, colon, "? :");
+         open += c_is(source, colon, "?") ? 1 : -1)
+        colon = find(source, colon + 1, "? : ;");
+    unsigned yes = add_arm(prober, mark + 1, "? : ;", context);
+    unsigned no = add_arm(prober, colon + 1, ") ] , ; : ?", context);
+    g_string_append_c(edit_at(prober->edits.before, first), '(');
+    g_string_append_printf(edit_at(prober->edits.before, mark),
+                           " ? (bisector_counts[%u]++, 1) : (bisector_counts[%u]++, 0))", yes, no);
+}
+
+/* The operands that need not run when their statement does, but for those that must be constant. */
+static void add_arms(Prober *prober, int first, int last, guint32 context)
+{
+    const CSource *source = prober->source;
+    for (int i = first; i <= last && !c_is(source, i, "static typedef enum struct union"); i++) {
+        const char *text = c_token(source, i)->text;
+        bool is_special = c_is(source, i, "sizeof typeof _Generic _Static_assert _Alignas") ||
+                          (g_str_has_prefix(text, "__") && !c_is(source, i, "__builtin_expect"));
+        if (c_is(source, i, "[") || (c_is(source, i, "{") && c_is(source, i - 1, "(")))
+            i = c_token(source, i)->partner;
+        else if (is_special && c_is(source, i + 1, "("))
+            i = c_token(source, i + 1)->partner;
+        else if (c_is(source, i, "?") && !c_is(source, i + 1, ":"))
+            add_choice(prober, i, context);
+        else if (c_is(source, i, "&& ||") && !c_is(source, i - 1, "= , { ( ? :"))
+            g_string_append_printf(
+                edit_at(prober->edits.after, i), " (bisector_counts[%u]++, %d) %s",
+                add_arm(prober, i + 1, "&& || ) ] , ; : ?", context), *text == '&', text);
+    }
+}
+
+static int statement(Prober *prober, int first, guint32 context);
+
+static int block(Prober *prober, int opener, guint32 context)
+{
+    const CSource *source = prober->source;
+    int closer = c_token(source, opener)->partner, next = opener + 1;
+    bool is_switch = c_is(source, c_token(source, opener - 1)->partner - 1, "switch");
+    if (is_switch) /* what comes before the first label never runs */
+        next = find(source, next, "case default");
+    while (next < closer)
+        next = statement(prober, next, context) + 1;
+    return closer;
+}
+
+/* The body of an `if` or a loop gets braces, to make room for its probe. */
+static int branch(Prober *prober, int first, guint32 context)
+{
+    if (c_is(prober->source, first, "{"))
+        return block(prober, first, context);
+    g_string_append(edit_at(prober->edits.after, first - 1), " {");
+    int last = statement(prober, first, context);
+    g_string_append(edit_at(prober->edits.after, last), " }");
+    return last;
+}
+
+static int do_loop(Prober *prober, int start, guint32 context)
+{
+    int body_end = branch(prober, start + 1, 31 * context + 3);
+    int last = find(prober->source, body_end + 1, ";");
+    add_site(prober, start - 1, body_end + 1, body_end + 1, last, context);
+    return last;
+}
+
+/* Gives its last token. Labels count as part of it. */
+static int statement(Prober *prober, int first, guint32 context)
+{
+    const CSource *source = prober->source;
+    int start = skip_labels(source, first);
+    bool is_bare = c_is(source, start, "{ } ; do");
+    if (is_bare && start > first)
+        add_site(prober, start - 1, first, first, start - 1, context);
+    if (c_is(source, start, "{"))
+        return block(prober, start, context);
+    if (c_is(source, start, "do"))
+        return do_loop(prober, start, context);
+    if (is_bare)
+        return c_is(source, start, "}") && start > first ? start - 1 : start;
+    bool has_body = c_is(source, start, "if while for switch");
+    int last = has_body ? c_token(source, start + 1)->partner : find(source, start, ";");
+    if (!c_is(source, start, "__label__"))
+        add_site(prober, start - 1, start, first, last, context);
+    add_arms(prober, has_body ? start + 1 : start, last, context);
+    if (has_body)
+        last = branch(prober, last + 1, 31 * context + 1);
+    if (!c_is(source, start, "if") || !c_is(source, last + 1, "else"))
+        return last;
+    /* A chain of `else if` is as deep at its end as at its start. */
+    return branch(prober, last + 2, c_is(source, last + 2, "if") ? context : 31 * context + 2);
+}
+
+static void add_function(Prober *prober, const CFunction *function)
+{
+    name_file(prober, function->name);
+    g_string_append_printf(prober->outline->text, "function %s\n",
+                           c_token(prober->source, function->name)->text);
+    add_site(prober, function->body, function->name, function->first, function->body, 0);
+    block(prober, function->body, 1);
+}
+
+static void add_datum(Prober *prober, int name, CSpan declaration)
+{
+    g_string_append_printf(prober->outline->text, "data %s", c_token(prober->source, name)->text);
+    append_entry(prober, declaration.first, declaration.last, 0);
+}
+
+/* Variables, types, tags and enumerators. */
+static void add_data(Prober *prober, CSpan declaration)
+{
+    const CSource *source = prober->source;
+    name_file(prober, declaration.first);
+    g_autoptr(GArray) names = c_declared_names(source, declaration);
+    for (unsigned i = 0; i < names->len; i++)
+        add_datum(prober, g_array_index(names, int, i), declaration);
+    for (int i = declaration.first; i < declaration.last; i++) {
+        if (!c_is(source, i, "struct union enum"))
+            continue;
+        int opener = i + 1 + c_is_name(source, i + 1);
+        if (opener > i + 1 && c_is(source, opener, "{"))
+            add_datum(prober, i + 1, declaration);
+        for (int at = opener; c_is(source, i, "enum") && c_is(source, at, "{ ,") &&
+                              c_is(source, opener, "{") && c_is_name(source, at + 1);
+             at = find(source, at + 1, ","))
+            add_datum(prober, at + 1, declaration);
+    }
+}
+
+char *c_add_probes(const CSource *source, COutline *outline)
+{
+    Prober prober = { source, edits_start(source), outline, NULL };
+    for (unsigned i = 0; i < source->functions->len; i++) {
+        const CFunction *function = &g_array_index(source->functions, CFunction, i);
+        if (c_token(source, function->name)->is_own)
+            add_function(&prober, function);
+    }
+    for (unsigned i = 0; i < source->declarations->len; i++) {
+        CSpan declaration = g_array_index(source->declarations, CSpan, i);
+        if (c_token(source, declaration.last)->is_own && !c_is(source, declaration.first, "extern"))
+            add_data(&prober, declaration);
+    }
+    return edits_apply(&prober.edits);
+}

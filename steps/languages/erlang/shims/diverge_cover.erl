@@ -1,0 +1,183 @@
+%% Outlines modules, makes their expressions count their runs, and reports what is new in that.
+-module(diverge_cover).
+-export([instrument/1, start/1, hit/1, compare/4, news/1]).
+
+-type tree() :: tuple().
+%% The next number, and the outline's lines in reverse.
+-type state() :: {non_neg_integer(), [iodata()]}.
+
+-define(AT, erl_anno:set_generated(true, erl_anno:new(0))).
+-define(WAYS, 16).
+-define(SLOTS, 256). % for the operands of comparisons
+-define(IS_COMPARISON(Op), (Op =:= '=:=' orelse Op =:= '==' orelse Op =:= '=/=' orelse
+                            Op =:= '/=' orelse Op =:= '<' orelse Op =:= '>' orelse
+                            Op =:= '=<' orelse Op =:= '>=')).
+
+%% Gives the modules with their probes, the outline, and the number of sites.
+-spec instrument([[tree()]]) -> {[[tree()]], iodata(), non_neg_integer()}.
+instrument([First | Others]) ->
+    Prefixed = [{"", First} | [{[atom_to_list(M), $:], Forms}
+                               || Forms <- Others, {attribute, _, module, M} <- Forms]],
+    {Modules, {Count, Lines}} = lists:mapfoldl(
+        fun({Prefix, Forms}, State) ->
+            lists:mapfoldl(fun(Form, S) -> form(Form, Prefix, S) end, State, Forms)
+        end, {0, []}, Prefixed),
+    {Modules, diverge_text:utf8(lists:join($\n, lists:reverse(Lines))), Count}.
+
+-spec add(iodata(), state()) -> state().
+add(Line, {Count, Lines}) -> {Count, [Line | Lines]}.
+
+-spec form(tree(), iodata(), state()) -> {tree(), state()}.
+form({attribute, _, file, {File, _}} = Form, _, State) ->
+    {Form, add(["file ", filename:basename(File)], State)};
+form({attribute, _, record, {Name, Fields}} = Form, _, State) ->
+    Plain = [case F of {typed_record_field, Field, _} -> Field; _ -> F end || F <- Fields],
+    {Form, add(["data ", word(Name), entry(Plain)], State)};
+form({function, At, Name, Arity, Clauses}, Prefix, State) ->
+    Head = ["function ", Prefix, word(Name), $/, integer_to_list(Arity), $\s, word(Name)],
+    {Probed, After} = walk(Clauses, 0, add(Head, State)),
+    {{function, At, Name, Arity, Probed}, After};
+form(Form, _, State) ->
+    {Form, State}.
+
+-spec word(atom()) -> string().
+word(Atom) -> [if C =< $\s -> $_; true -> C end || C <- atom_to_list(Atom)].
+
+%% A digest of the trees without their places and inner clauses, and the atoms in them.
+-spec entry([tree()]) -> iodata().
+entry(Trees) ->
+    Shape = hollow([erl_parse:map_anno(fun(_) -> 0 end, Tree) || Tree <- Trees]),
+    Atoms = diverge_points:collect(fun named/1, Shape),
+    [$\s, binary:encode_hex(erlang:md5(term_to_binary(Shape))) |
+     [[$\s, word(Atom)] || Atom <- lists:usort(Atoms)]].
+
+-spec named(tuple()) -> [atom()].
+named({atom, _, Atom}) when is_atom(Atom) -> [Atom];
+named({function, Name, _}) when is_atom(Name) -> [Name];
+named({Kind, _, Name, _}) when Kind =:= record orelse Kind =:= record_index, is_atom(Name) -> [Name];
+named({Kind, _, _, Name, _}) when Kind =:= record orelse Kind =:= record_field, is_atom(Name) ->
+    [Name];
+named(_) -> [].
+
+-spec hollow(term()) -> term().
+hollow([{clause, _, _, _, _} | _]) -> clauses;
+hollow(List) when is_list(List) -> [hollow(Item) || Item <- List];
+hollow(Tuple) when is_tuple(Tuple) -> list_to_tuple(hollow(tuple_to_list(Tuple)));
+hollow(Leaf) -> Leaf.
+
+-spec call(erl_anno:anno(), atom(), [tree()]) -> tree().
+call(At, Name, Arguments) ->
+    {call, At, {remote, ?AT, {atom, ?AT, ?MODULE}, {atom, ?AT, Name}}, Arguments}.
+
+-spec walk(term(), non_neg_integer(), state()) -> {term(), state()}.
+walk({clause, At, Patterns, Guards, [First | Rest]}, Depth, State) ->
+    Head = Patterns ++ lists:append([[{nil, At} | Guard] || Guard <- Guards]),
+    {Body, After} = lists:mapfoldl(fun({Lead, Expression}, S) -> site(Lead, Expression, Depth, S) end,
+                                   State, [{Head, First} | [{[], E} || E <- Rest]]),
+    {{clause, At, Patterns, Guards, lists:append(Body)}, After};
+walk({op, At, Op, Left, Right}, Depth, State) when ?IS_COMPARISON(Op) ->
+    {[A, B], After} = walk([Left, Right], Depth, State),
+    {comparison(At, Op, A, B), After};
+walk({op, At, Op, Left, Right}, Depth, State) when Op =:= 'andalso'; Op =:= 'orelse' ->
+    {First, Between} = walk(Left, Depth, State),
+    {Second, After} = site([], Right, Depth, Between),
+    {{op, At, Op, First, {block, ?AT, Second}}, After};
+walk({'if', At, Clauses}, Depth, State) ->
+    {Probed, After} = walk(Clauses, Depth, State),
+    Shown = [comparison(Place, Op, A, B)
+             || {clause, _, _, Guards, _} <- Clauses, Guard <- Guards,
+                {op, Place, Op, A, B} <- Guard, ?IS_COMPARISON(Op), is_plain(A), is_plain(B)],
+    {{block, ?AT, [erl_parse:map_anno(fun(_) -> ?AT end, S) || S <- Shown] ++ [{'if', At, Probed}]},
+     After};
+walk({Kind, At, Template, Qualifiers}, Depth, State) when Kind =:= lc; Kind =:= bc; Kind =:= mc ->
+    %% A filter that is a guard is false when it fails, so it must stay a guard.
+    {Probed, After} = lists:mapfoldl(
+        fun({op, _, _, _, _} = Filter, S) ->
+                case erl_lint:is_guard_test(Filter) of
+                    true -> {Filter, S};
+                    false -> walk(Filter, Depth, S)
+                end;
+           (Other, S) ->
+                walk(Other, Depth, S)
+        end, State, Qualifiers),
+    {Item, Last} = walk(Template, Depth, After),
+    {{Kind, At, Item, Probed}, Last};
+walk(List, Depth, State) when is_list(List) ->
+    lists:mapfoldl(fun(Item, S) -> walk(Item, Depth, S) end, State, List);
+walk(Tuple, Depth, State) when is_tuple(Tuple) ->
+    {Items, After} = walk(tuple_to_list(Tuple), Depth, State),
+    {list_to_tuple(Items), After};
+walk(Leaf, _, State) ->
+    {Leaf, State}.
+
+-spec is_plain(tree()) -> boolean().
+is_plain(Tree) -> lists:member(element(1, Tree), [var, integer, char]).
+
+-spec comparison(erl_anno:anno(), atom(), tree(), tree()) -> tree().
+comparison(At, Op, A, B) ->
+    Slot = erlang:phash2(erl_anno:location(At), ?SLOTS),
+    call(?AT, compare, [{integer, ?AT, Slot}, {atom, ?AT, Op}, A, B]).
+
+%% The first expression of a clause answers for its patterns and guards too.
+-spec site([tree()], tree(), non_neg_integer(), state()) -> {[tree()], state()}.
+site(Lead, Expression, Depth, {Count, Lines}) ->
+    Line = erl_anno:line(element(2, Expression)),
+    Entry = entry([{integer, 0, Depth}, Expression | Lead]),
+    {Probed, After} =
+        walk(Expression, Depth + 1, {Count + 1, [["site ", integer_to_list(Line), Entry] | Lines]}),
+    {[call(?AT, hit, [{integer, ?AT, Count + 1}]), Probed], After}.
+
+%% Counters, and a list of those that are not zero, which spares reading them all after each call.
+%% The sites come first, and then the slots of comparisons.
+-spec start(non_neg_integer()) -> ok.
+start(Sites) ->
+    Size = Sites + ?SLOTS,
+    persistent_term:put(?MODULE, {atomics:new(Size, []), atomics:new(Size + 1, []),
+                                  atomics:new(2 * ?SLOTS, []), atomics:new(Size, []), Sites}).
+
+-spec hit(pos_integer()) -> pos_integer().
+hit(Number) ->
+    Tables = persistent_term:get(?MODULE),
+    case atomics:add_get(element(1, Tables), Number, 1) of
+        1 ->
+            Touched = element(2, Tables),
+            atomics:put(Touched, 1 + atomics:add_get(Touched, 1, 1), Number),
+            1;
+        Times ->
+            Times
+    end.
+
+-spec compare(non_neg_integer(), atom(), term(), term()) -> boolean().
+compare(Slot, Op, A, B) when is_integer(A), is_integer(B), A =/= B, abs(A) + abs(B) < 1 bsl 62 ->
+    {_, _, Operands, _, Sites} = persistent_term:get(?MODULE),
+    hit(Sites + Slot + 1) =< 2 andalso atomics:put(Operands, 2 * Slot + 1, A) =:= ok andalso
+        atomics:put(Operands, 2 * Slot + 2, B),
+    erlang:Op(A, B);
+compare(_, Op, A, B) ->
+    erlang:Op(A, B).
+
+%% Clears the counters. If the call counts, gives the lines about what it was the first to do.
+-spec news(boolean()) -> iodata().
+news(Counts) ->
+    {Counters, Touched, Operands, Told, Sites} = persistent_term:get(?MODULE),
+    Numbers = [atomics:get(Touched, 1 + Nth) || Nth <- lists:seq(1, atomics:exchange(Touched, 1, 0))],
+    Ran = [{N, atomics:exchange(Counters, N, 0)} || N <- Numbers, N > 0],
+    case [(N - 1) * ?WAYS + Way || Counts, {N, Times} <- Ran, N =< Sites, Way <- [way(Times)],
+                                   is_news(Told, N, 1 bsl Way)] of
+        [] ->
+            [];
+        Ways ->
+            ["cover", [[$\s, integer_to_binary(Way)] || Way <- Ways], $\n |
+             [io_lib:format("hint ~w ~w~n", [atomics:get(Operands, 2 * (N - Sites) - 1),
+                                             atomics:get(Operands, 2 * (N - Sites))])
+              || {N, _} <- Ran, N > Sites]]
+    end.
+
+%% Small counts all differ, and larger ones by powers of four.
+-spec way(non_neg_integer()) -> non_neg_integer().
+way(Times) when Times =< 12 -> max(Times - 1, 0);
+way(Times) -> 12 + length([Most || Most <- [32, 128, 512], Times > Most]).
+
+-spec is_news(atomics:atomics_ref(), pos_integer(), pos_integer()) -> boolean().
+is_news(Told, Number, Bit) ->
+    atomics:get(Told, Number) band Bit =:= 0 andalso atomics:add(Told, Number, Bit) =:= ok.

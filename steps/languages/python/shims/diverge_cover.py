@@ -1,0 +1,113 @@
+"""Makes code count its statements and show what it compares, and reports what is new in that."""
+from __future__ import annotations
+
+import ast
+import operator
+from collections import defaultdict
+from typing import Any
+
+from diverge_outline import Outline, is_block
+from diverge_text import encode
+
+WAYS_PER_SITE = 16
+EXACT_COUNTS = 12  # then by powers of four
+MAX_HINTS = 64
+MAX_MEMBERS = 12
+LONGEST_HINT = 64
+COMPARISONS: dict[str, Any] = {
+    "Eq": operator.eq, "NotEq": operator.ne, "Lt": operator.lt, "LtE": operator.le,
+    "Gt": operator.gt, "GtE": operator.ge, "In": lambda a, b: a in b,
+    "NotIn": lambda a, b: a not in b}
+
+
+def name(text: str) -> ast.Name:
+    return ast.Name(text, ast.Load())
+
+
+def count(site: int, place: ast.AST) -> ast.stmt:
+    cell = ast.Subscript(name("_diverge_counts"), ast.Constant(site), ast.Store())
+    return ast.copy_location(ast.AugAssign(cell, ast.Add(), ast.Constant(1)), place)
+
+
+class Prober(ast.NodeTransformer):
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+
+    def visit(self, node: Any) -> Any:
+        self.generic_visit(node)
+        for _, block in ast.iter_fields(node):
+            if is_block(block):
+                block[:] = [part for each in block for part in self.counted(each)]
+        if node in self.outline.entries:
+            place = ast.get_docstring(node, clean=False) is not None
+            node.body.insert(place, count(self.outline.entries[node], node))
+        is_watched = (isinstance(node, ast.Compare) and len(node.ops) == 1
+                      and type(node.ops[0]).__name__ in COMPARISONS)
+        probed = self.watched(node) if is_watched else node
+        if isinstance(node, ast.expr) and node in self.outline.sites:
+            mark = ast.Call(name("_diverge_mark"), [ast.Constant(self.outline.sites[node])], [])
+            return ast.copy_location(ast.BoolOp(ast.Or(), [mark, probed]), node)
+        return probed
+
+    def counted(self, node: ast.stmt) -> list[ast.stmt]:
+        site = self.outline.sites.get(node)
+        return [node] if site is None else [count(site, node), node]
+
+    def watched(self, node: ast.Compare) -> ast.expr:
+        """Costs one look-up, but for the few calls whose operands are wanted."""
+        kind = ast.Constant(type(node.ops[0]).__name__)
+        shown = ast.Call(name("_diverge_compare"), [kind, node.left, node.comparators[0]], [])
+        return ast.copy_location(ast.IfExp(name("_diverge_watching"), shown, node), node)
+
+
+def is_hint(value: object) -> bool:
+    if type(value) in (str, bytes):
+        return len(value) <= LONGEST_HINT  # type: ignore[arg-type]
+    return type(value) in (int, float) and abs(value) < 2 ** 64  # type: ignore[arg-type]
+
+
+def way(times: int) -> int:
+    if times <= EXACT_COUNTS:
+        return times - 1
+    return min(EXACT_COUNTS + ((times - 1).bit_length() - 4) // 2, WAYS_PER_SITE - 1)
+
+
+class Coverage:
+    def __init__(self) -> None:
+        self.counts: defaultdict[int, int] = defaultdict(int)
+        self.watching: list[bool] = []  # true while it holds anything
+        self.known: set[tuple[int, int]] = set()  # exact counts, which are quick to look up
+        self.told: set[int] = set()
+        self.hints: dict[str, None] = {}
+
+    def hooks(self) -> dict[str, Any]:
+        return {"_diverge_counts": self.counts, "_diverge_watching": self.watching,
+                "_diverge_compare": self.compare, "_diverge_mark": self.mark}
+
+    def mark(self, site: int) -> None:
+        self.counts[site] += 1
+
+    def compare(self, kind: str, left: Any, right: Any) -> Any:
+        if len(self.hints) < 4 * MAX_HINTS and is_hint(left):
+            others = [right]
+            if kind.endswith("In") and type(right) in (list, tuple, set, frozenset, dict):
+                others = sorted(filter(is_hint, right), key=repr) if len(right) < 999 else []
+            for other in filter(is_hint, others[:MAX_MEMBERS]):
+                if type(other) is not type(left) or other != left:
+                    self.hints[f"hint {encode(left)} {encode(other)}\n"] = None
+        return COMPARISONS[kind](left, right)
+
+    def news(self) -> str:
+        """A line for the statements that ran more or less often than ever."""
+        if self.known.issuperset(self.counts.items()):
+            return ""
+        self.known.update(self.counts.items())
+        ways = {site * WAYS_PER_SITE + way(times) for site, times in self.counts.items()}
+        ways -= self.told
+        self.told |= ways
+        return f"cover {' '.join(map(str, sorted(ways)))}\n" if ways else ""
+
+    def take_hints(self) -> str:
+        lines = list(self.hints)[-MAX_HINTS:]
+        self.hints.clear()
+        return "".join(lines)

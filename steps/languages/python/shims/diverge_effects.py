@@ -1,0 +1,112 @@
+"""Notices what a call does besides returning: to its arguments, to globals, and by printing."""
+from __future__ import annotations
+
+import copy
+import hashlib
+import marshal
+import os
+import sys
+import warnings
+from collections import deque
+from typing import Any
+
+from diverge_text import is_from_library, one_line, show
+
+MAX_PRINTED = 64 << 20
+SHOWN_BYTES = 4096
+CONTAINERS = (list, dict, set, deque, bytearray)
+ABSENT = object()
+
+
+def state_of(arguments: list[Any]) -> object:
+    """Equal for arguments that have not changed; quick for built-in types."""
+    try:
+        return marshal.dumps(arguments, 2)
+    except ValueError:
+        return show(arguments)
+
+
+class Output:
+    """Catches standard output and error, also of extensions and child processes."""
+
+    def __init__(self, source: str) -> None:
+        self.places = [(source, "FILE"), (os.path.dirname(source) + "/", ""), (os.getcwd(), ".")]
+        self.streams = [(sys.stdout, 1, "prints"), (sys.stderr, 2, "prints to stderr")]
+        for stream, number, _ in self.streams:
+            stream.flush()
+            file = os.open(f"../output{number}", os.O_RDWR | os.O_CREAT | os.O_TRUNC)
+            os.dup2(file, number)
+        # By default a warning comes once, and with a line number that any edit changes.
+        warnings.simplefilter("always")
+        warnings.simplefilter("ignore", ResourceWarning)
+        setattr(warnings, "formatwarning", lambda text, kind, *_: f"{kind.__name__}: {text}\n")
+
+    def take(self) -> str:
+        lines = ""
+        for stream, number, verb in self.streams:
+            try:
+                stream.flush()
+                length = os.lseek(number, 0, os.SEEK_CUR)
+            except (OSError, ValueError):  # the code closed it
+                lines += "opaque\n"
+                continue
+            if length:
+                os.lseek(number, 0, os.SEEK_SET)
+                printed = os.pread(number, min(length, MAX_PRINTED), 0)
+                lines += "cut\n" * (length > MAX_PRINTED) + f"effect {verb} {self.shown(printed)}\n"
+        return lines
+
+    def shown(self, printed: bytes) -> str:
+        text = printed.decode(errors="backslashreplace")
+        for path, stand_in in self.places:
+            text = text.replace(path, stand_in)
+        rest = text[SHOWN_BYTES:].encode()
+        return one_line(repr(text[:SHOWN_BYTES])) + (
+            f" and more ('{hashlib.sha1(rest).hexdigest()}')" if rest else "")
+
+
+def contents(value: Any) -> Any:
+    """The container in which a global keeps what may change; else None."""
+    if isinstance(value, CONTAINERS):
+        return value
+    is_own = not callable(value) and not is_from_library(type(value))
+    return getattr(value, "__dict__", None) if is_own else None
+
+
+class Global:
+    """One variable of a module, which every call finds as the import left it."""
+
+    def __init__(self, label: str, scope: dict[str, Any], name: str) -> None:
+        self.label, self.scope, self.name = label, scope, name
+        self.value = scope.get(name, ABSENT)
+        self.contents = contents(self.value)
+        self.copy = copy.deepcopy
+        try:
+            self.saved = self.copy(self.contents)
+            is_faithful = bool(self.saved == self.contents)
+        except Exception:  # it holds something that cannot be copied or compared
+            is_faithful = False
+        if not is_faithful:
+            self.copy = copy.copy
+            self.saved = self.copy(self.contents)
+
+    def has_changed(self) -> bool:
+        try:
+            return (self.scope.get(self.name, ABSENT) is not self.value
+                    or self.contents != self.saved)
+        except Exception:
+            return True
+
+    def effect(self) -> str:
+        now = self.scope.get(self.name, ABSENT)
+        is_as_before = now is not self.value and show(now) == show(self.value)
+        return "" if is_as_before else f"effect global {self.label} = {show(now)}\n"
+
+    def restore(self) -> None:
+        self.scope[self.name] = self.value
+        if self.value is ABSENT:
+            del self.scope[self.name]
+        if self.contents is not None:
+            self.contents.clear()
+            refill = getattr(self.contents, "extend", None) or self.contents.update
+            refill(self.copy(self.saved))

@@ -1,0 +1,62 @@
+"""Makes strings that match a module's regular expressions, whose insides no probe can see."""
+from __future__ import annotations
+
+import ast
+import importlib
+import random
+import string
+import sys
+from typing import Any
+
+SAMPLES = 8
+MAX_PATTERNS = 64
+LONGEST = 200
+CATEGORIES = {"CATEGORY_DIGIT": string.digits, "CATEGORY_SPACE": " \t",
+              "CATEGORY_WORD": "abzA09_"}
+OTHERS = "a0 -Z"
+
+
+def patterns_in(tree: ast.AST) -> list[str]:
+    """The literal first arguments of calls such as `re.match`."""
+    return [first.value for node in ast.walk(tree)
+            if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
+            and getattr(node.func.value, "id", "") == "re"
+            for first in node.args[:1]
+            if isinstance(first, ast.Constant) and isinstance(first.value, str)]
+
+
+def part(kind: str, value: Any, chance: random.Random) -> str:
+    if kind == "LITERAL":
+        return chr(value)
+    if kind == "RANGE":
+        return chr(chance.randint(*value))
+    if kind == "CATEGORY":
+        return chance.choice(CATEGORIES.get(str(value), OTHERS))
+    if kind == "IN" and str(value[0][0]) != "NEGATE":
+        return sample([chance.choice(value)], chance)
+    if kind in ("IN", "ANY", "NOT_LITERAL"):
+        return chance.choice(OTHERS)
+    if kind.endswith("REPEAT"):
+        least, most, body = value
+        count = min(chance.randint(least, min(most, least + 2)), LONGEST)
+        return "".join([sample(body, chance) for _ in range(count)])[:LONGEST]
+    if kind == "BRANCH":
+        return sample(chance.choice(value[1]), chance)
+    return sample(value[-1], chance) if kind == "SUBPATTERN" else ""
+
+
+def sample(parsed: Any, chance: random.Random) -> str:
+    return "".join([part(str(kind), value, chance) for kind, value in parsed])
+
+
+def samples(patterns: list[str]) -> list[str]:
+    """They are only suggestions: assertions and back references are passed over."""
+    parser = importlib.import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
+    found = []
+    for pattern in patterns[:MAX_PATTERNS]:
+        try:
+            parsed, chance = parser.parse(pattern), random.Random(pattern)
+        except parser.error:
+            continue
+        found += [sample(parsed, chance)[:LONGEST] for _ in range(SAMPLES)]
+    return found

@@ -29,6 +29,7 @@ static void entry_free(void *data)
 typedef struct {
     GHashTable *by_key;
     GPtrArray *list;
+    bool is_complete[2]; /* Kconfig wrote the file, so an option that it lacks is off */
 } ConfigEntries;
 
 static ConfigEntry *entry_for(ConfigEntries *entries, const char *key, double place)
@@ -52,6 +53,7 @@ static bool read_config(const char *path, int side, ConfigEntries *entries, GErr
     double place = 0;
     for (guint i = 0; lines && lines[i]; i++) {
         g_autoptr(GMatchInfo) match = NULL;
+        entries->is_complete[side] |= g_str_has_prefix(lines[i], "# Automatically generated ");
         if (!g_regex_match(setting, lines[i], 0, &match)) {
             if (strchr("#", lines[i][strspn(lines[i], " \t")]))
                 continue;
@@ -96,7 +98,7 @@ static TestSet *read_back(const Items *items, const TestSet *asked, const char *
 {
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(entry_free);
-    if (!read_config(path, BAD, &(ConfigEntries){ by_key, list }, NULL))
+    if (!read_config(path, BAD, &(ConfigEntries){ by_key, .list = list }, NULL))
         return NULL;
     TestSet *built = test_set_new();
     for (guint i = 0; i < items->parts->len; i++) {
@@ -111,12 +113,26 @@ static TestSet *read_back(const Items *items, const TestSet *asked, const char *
     return built;
 }
 
+static bool is_on(const char *value)
+{
+    return g_strcmp0(value, "y") == 0 || g_strcmp0(value, "m") == 0;
+}
+
+/* Unless the mixed file says so, such an option would take its default once it can be chosen. */
+static void spell_out_off(ConfigEntry *entry, int side)
+{
+    const char *other = entry->values[!side];
+    if (entry->values[side] || (!is_on(other) && g_strcmp0(other, "n") != 0))
+        return;
+    entry->values[side] = g_strdup("n");
+    entry->lines[side] = g_strdup_printf("# %s is not set", entry->key);
+}
+
 static char *label_of(const ConfigEntry *entry)
 {
     if (entry->values[BAD])
         return g_strconcat(entry->key, "=", entry->values[BAD], NULL);
-    bool was_on = g_str_equal(entry->values[GOOD], "y") || g_str_equal(entry->values[GOOD], "m");
-    return g_strconcat(entry->key, was_on ? "=n" : " unset", NULL);
+    return g_strconcat(entry->key, is_on(entry->values[GOOD]) ? "=n" : " unset", NULL);
 }
 
 Items *items_of_configs(const char *good, const char *bad, GError **error)
@@ -125,12 +141,15 @@ Items *items_of_configs(const char *good, const char *bad, GError **error)
     items->write = write_config;
     items->read_back = read_back;
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
-    ConfigEntries entries = { by_key, items->parts };
+    ConfigEntries entries = { by_key, .list = items->parts };
     if (!read_config(bad, BAD, &entries, error) || !read_config(good, GOOD, &entries, error))
         return NULL;
     g_ptr_array_sort(items->parts, by_place);
     for (guint i = 0; i < items->parts->len; i++) {
         ConfigEntry *entry = items->parts->pdata[i];
+        for (int side = GOOD; side <= BAD; side++)
+            if (entries.is_complete[side])
+                spell_out_off(entry, side);
         if (g_strcmp0(entry->values[GOOD], entry->values[BAD]) == 0)
             continue;
         entry->item = (int)items->labels->len;

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { FUNCTION_LIMIT = 40 }; /* bytes, in a label */
+
 typedef struct {
     GString *title; /* the file's "diff --git" line; NULL if `text` is a whole patch */
     GString *names; /* its "---" and "+++" lines; NULL for its mode */
@@ -100,8 +102,8 @@ static void add_text_hunk(Items *items, PatchHunk hunk, DiffPart part, guint fil
     const char *function = at + strlen("@@"), *body = line_starting(part, "");
     for (at = body; at < part.end && strchr(" \n", *at); line++)
         at = line_starting((DiffPart){ at, part.end }, "");
-    add_hunk(items, hunk, file, path,
-             g_strdup_printf(":%ld%.*s", line, (int)(body - function), function));
+    int length = (int)MIN(strcspn(function, "(\n"), FUNCTION_LIMIT);
+    add_hunk(items, hunk, file, path, g_strdup_printf(":%ld%.*s", line, length, function));
 }
 
 static void add_file(Items *items, DiffPart part, guint file, const char *path, char status)

@@ -214,6 +214,18 @@ def test_options_that_are_set_changed_or_switched_off(bisector):
                               "CONFIG_HZ=250"]
 
 
+def test_an_option_that_a_complete_file_lacks_is_off_and_not_at_its_default(bisector):
+    head = "#\n# Automatically generated file; DO NOT EDIT.\n"
+    write("good", head + "# NET is not set\n")
+    write("bad", head + "NET=y\nIPV6=y\n# ATM is not set\n")
+    build = ('cp "$BISECT_CONFIG" .config; if ! grep -qx NET=y .config; then '
+             'sed -i /IPV6/d .config; elif ! grep -q IPV6 .config; then echo IPV6=y >>.config; fi')
+    answer = bisector.json("reduce", "--config", "good", "bad",
+                           *steps(build, "! grep -qx IPV6=y .config"), status=0)
+    assert (answer["culprits"], answer["supports"]) == (["NET=y", "IPV6=y"], ["NET=y"])
+    assert answer["items"] == 2
+
+
 # As olddefconfig: X20 depends on X2, and X5 selects X25.
 RESOLVE = ('on() { grep -qx $1=y asked; }; cp "$BISECT_CONFIG" asked; '
            '{ if on X2; then cat asked; else grep -v ^X20= asked; fi; '

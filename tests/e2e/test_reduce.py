@@ -123,6 +123,13 @@ def test_no_broken_set_is_built_twice(bisector, repo):
     assert len(set(lines("broken"))) == len(lines("broken")) == answer["broken_sets"] > 0
 
 
+@pytest.mark.slow
+def test_very_many_items_of_which_only_all_build(bisector):
+    script = '[ $(wc -l <"$BISECT_ITEMS") = 2500 ] && exit 1; exit 125'
+    answer = bisector.json("reduce", *items(2500), "--in-place", *sh(script), status=125)
+    assert answer["reason"] == "untestable" and answer["runs"] < 200
+
+
 def test_a_build_that_ignores_a_change_of_items(bisector, repo):
     repo.commit({"Makefile": "flags:\n\tcp $(BISECT_ITEMS) flags\n"})
     answer = bisector.json("reduce", *items(), *steps("make", "! grep -qxe -f21 flags"), status=0)

@@ -7,6 +7,7 @@
 /* Shares of the stake that is left. The first candidate is usually the last, and most of all if it
  * is one item. From the third on, the stakes fall only with the square of their number. */
 static const double SURE_SHARE = 0.9, EARLY_SHARE = 0.78;
+static const double SELDOM = 0.33, MOST_DISCOUNT = 0.125;
 /* No block is trusted to tell the die for certain, so that one freak cannot ruin a score. */
 static const double DOUBT = 0.002;
 
@@ -91,6 +92,13 @@ static double score_factor(const Bet *bet, Counts counts, bool drew_candidate)
     return DOUBT + (1 - DOUBT) * (drew_candidate ? after / before : (1 - after) / (1 - before));
 }
 
+/* A rig that seldom fails by itself leads the search to one item at random, and that item then
+ * seldom fails. Such a candidate must do better than the allowed error asks. */
+static double discount(const TestSet *candidate, Counts counts)
+{
+    return candidate->len > 1 ? 1 : CLAMP(pow(counts_rate(counts) / SELDOM, 3), MOST_DISCOUNT, 1);
+}
+
 void necessity_record(Necessity *necessity, const TestSet *candidate, const GPtrArray *rivals,
                       const TestSet *drawn, const Bet *bet, Counts counts)
 {
@@ -112,6 +120,6 @@ void necessity_record(Necessity *necessity, const TestSet *candidate, const GPtr
         bets->score *= score_factor(bet, counts, drew_candidate);
         /* A die that has always fallen on one side may be lucky, but it has compared nothing. */
         if (own->counts.failed && bets->counts.passed)
-            bets->highest = fmax(bets->highest, bets->score);
+            bets->highest = fmax(bets->highest, bets->score * discount(candidate, own->counts));
     }
 }

@@ -6,6 +6,7 @@
 
 enum {
     QUIET_RUNS = 200,         /* without any failure, before it gives up */
+    HOPELESS_STREAK = 100,    /* broken sets, with too many suspects to confirm */
     PATIENCE = 3000,          /* runs in all */
     INVERTING_PASSES = 3,     /* of all items, before a failure of none is followed */
     MISSES_BEFORE_SWEEP = 25, /* in a row, if the failure always reproduces */
@@ -163,7 +164,8 @@ static void settle_contrast(SubsetStrategy *strategy)
 
 static GPtrArray *rivals_of(SubsetStrategy *strategy, const TestSet *candidate)
 {
-    return propose_rivals(candidate, subset_ledger(strategy));
+    return candidate->len <= LARGEST_CANDIDATE ? propose_rivals(candidate, subset_ledger(strategy))
+                                               : test_set_list_new();
 }
 
 static void record_block(SubsetStrategy *strategy, const SearchRun *run, bool hit)
@@ -350,6 +352,8 @@ static bool is_stuck(SubsetStrategy *strategy)
     if (strategy->phase != PHASE_NARROWING)
         return is_untestable(strategy, strategy->pair[1]) ||
                (strategy->phase == PHASE_CONTRAST && is_untestable(strategy, strategy->pair[0]));
+    if (trail_suspects(strategy->trail)->len > LARGEST_CANDIDATE)
+        return strategy->broken_streak >= HOPELESS_STREAK;
     if (!is_untestable(strategy, strategy->pair[0]))
         return false;
     g_autoptr(GPtrArray) rivals = rivals_of(strategy, trail_suspects(strategy->trail));

@@ -162,6 +162,14 @@ static TestSet *next_part(SubsetStrategy *strategy)
     return part;
 }
 
+/* Of any length from half of them down to one. */
+static TestSet *without_a_stretch(const SubsetStrategy *strategy, const TestSet *suspects)
+{
+    guint length = (guint)pow(suspects->len / 2.0, g_rand_double(strategy->random));
+    guint first = g_rand_int_range(strategy->random, 0, (int)(suspects->len - length + 1));
+    return g_array_remove_range(test_set_copy(suspects), first, length);
+}
+
 static size_t run_block(const SubsetBlock *block, SearchRun *idle)
 {
     idle->bet = block->bet;
@@ -266,6 +274,8 @@ static size_t next_narrowing(SubsetStrategy *strategy, SearchRun *idle)
     if (should_stay(strategy, idle->point, cost))
         return idle->point;
     g_autoptr(TestSet) part = next_part(strategy);
+    if (!part && suspects->len > LARGEST_CANDIDATE)
+        part = without_a_stretch(strategy, suspects);
     if (!part)
         return next_confirming(strategy, idle);
     /* If such a set breaks, the answer may come to rest on that, and it should not be built twice.

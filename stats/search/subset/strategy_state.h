@@ -4,6 +4,9 @@
 #include "stats/search/subset/strategy.h"
 #include "stats/search/subset/trail.h"
 
+/* In items. The rivals of a candidate take memory by the square of its size. */
+enum { LARGEST_CANDIDATE = 2000 };
+
 typedef enum {
     PHASE_OPENING,  /* until one end fails and the other seems not to */
     PHASE_CONTRAST, /* the rig or the builds have given cause for doubt, so that must be shown */

@@ -92,11 +92,12 @@ static double score_factor(const Bet *bet, Counts counts, bool drew_candidate)
     return DOUBT + (1 - DOUBT) * (drew_candidate ? after / before : (1 - after) / (1 - before));
 }
 
-/* A rig that seldom fails by itself leads the search to one item at random, and that item then
- * seldom fails. Such a candidate must do better than the allowed error asks. */
-static double discount(const TestSet *candidate, Counts counts)
+/* A rig that seldom fails by itself leads the search to one item at random. So a lone item whose
+ * search had few hits must do better than the allowed error asks. */
+static double discount(const TestSet *candidate, RateGuess guess)
 {
-    return candidate->len > 1 ? 1 : CLAMP(pow(counts_rate(counts) / SELDOM, 3), MOST_DISCOUNT, 1);
+    double rate = guess.failed / (guess.failed + guess.passed);
+    return candidate->len > 1 ? 1 : CLAMP(pow(rate / SELDOM, 3), MOST_DISCOUNT, 1);
 }
 
 void necessity_record(Necessity *necessity, const TestSet *candidate, const GPtrArray *rivals,
@@ -120,6 +121,6 @@ void necessity_record(Necessity *necessity, const TestSet *candidate, const GPtr
         bets->score *= score_factor(bet, counts, drew_candidate);
         /* A die that has always fallen on one side may be lucky, but it has compared nothing. */
         if (own->counts.failed && bets->counts.passed)
-            bets->highest = fmax(bets->highest, bets->score * discount(candidate, own->counts));
+            bets->highest = fmax(bets->highest, bets->score * discount(candidate, bet->guesses[1]));
     }
 }

@@ -51,7 +51,7 @@ def diverge(options, *words, cases, env=None):
     done = subprocess.run([options.bisector, "diverge", "--format", "json", "--cases", str(cases),
                            *words], capture_output=True, text=True, env=env)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert done.returncode in (0, 1), done.stderr
+    assert done.returncode in (0, 1, 125), done.stderr
     return json.loads(done.stdout), sum(after[:2]) - sum(before[:2])
 
 

@@ -79,6 +79,7 @@ def test_suite_knows_the_lines_that_changed(bisector):
     ("m.py", "def f(xs: list[int]): xs.append(@@); return 0", "leaves the arguments ([2])"),
     ("m.py", "seen = []\ndef f(n: int): seen.append(@@)", "global seen = [2]"),
     ("m.py", "total = 0\ndef f(n: int):\n global total; total += @@", "global total = 2"),
+    ("m.py", "class C: total = 0\ndef f(n: int): C.total += @@", "global C.total = 2"),
     ("m.py", "n@@ = 0\ndef f(n: int):\n global n@@; n@@ += @@; return n@@ - @@",
      "when called again: return 2"),
     ("m.c", "#include <stdio.h>\nvoid f(int n) { printf(\"%d\", @@); }", 'prints "2"'),
@@ -156,6 +157,23 @@ def test_bad_examples(bisector, flags, message):
 def test_python_parameters(bisector, source, function, call):
     answer = diverge(bisector, versions("m.py", source), "-f", function, status=1)
     assert answer["examples"][0]["call"] == call
+
+
+def test_guessed_types(bisector):
+    accident = versions("m.py", "def f(x): return @@", "x & 1", "1 & x")
+    diverge(bisector, accident, status=0)
+    meant = versions("m.py", "def f(x):\n @@\n return len(x)", "pass",
+                     "if x is None: raise ValueError")
+    assert diverge(bisector, meant, cases=2000, status=1)["examples"][0]["call"] == "f(None)"
+    risky = versions("m.py", "import os\ndef f(path): return @@ or os.rmdir(path)")
+    assert "uses rmdir" in bisector("diverge", *risky, status=254).stderr
+
+
+def test_script_that_acts_on_import_is_not_run_unasked(bisector, repo, tmp_path):
+    for n in (1, 2):
+        repo.commit({"m.py": f"def f(n: int): return {n}\nopen({str(tmp_path / 'ran')!r}, 'w')\n"})
+    assert diverge(bisector, ["HEAD~", "HEAD"], status=125)["outcome"] == "unchecked"
+    assert not os.path.exists("ran")
 
 
 def test_revision_uses_the_checkouts_generated_module(bisector, repo):

@@ -233,6 +233,18 @@ const char *pair_function(const VersionPair *pair, TraceSide side)
     return names->len ? names->pdata[0] : "";
 }
 
+const char *pair_find_risk(const VersionPair *pair, const char *function)
+{
+    const Language *language = language_of(pair->sources[NEW]);
+    g_auto(GStrv) risky = g_strsplit(language ? language->risky_names : "", " ", 0);
+    const char *used = NULL;
+    for (TraceSide side = OLD; side < SIDES && !used; side++)
+        if (pair->outlines[side])
+            used = outline_find_use(pair->outlines[side],
+                                    function ? function : pair_function(pair, side), risky);
+    return used;
+}
+
 bool pair_prepare(VersionPair *pair, const json_t *options, json_t *starts, GError **error)
 {
     for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++) {

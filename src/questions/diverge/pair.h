@@ -33,6 +33,10 @@ VersionPair *pair_start(const json_t *versions, const json_t *options, GError **
 /* Settles the inputs. `starts` are those of an earlier session; NULL: collect them. */
 bool pair_prepare(VersionPair *pair, const json_t *options, json_t *starts, GError **error);
 
+/* A name by which the function could change files or reach other programs; else NULL.
+ * With `function` NULL, it is the one that the adapters chose. */
+const char *pair_find_risk(const VersionPair *pair, const char *function);
+
 /* The function that this side's adapter chose; "" if it chose none. */
 const char *pair_function(const VersionPair *pair, TraceSide side);
 

@@ -16,6 +16,12 @@ static char *parameter_type(const VersionPair *pair, const GPtrArray *parameters
 {
     const char *declared = parameters->pdata[index];
     bool is_guess = strstr(declared, "guess("), is_unknown = strstr(declared, "unsupported(");
+    const char *risk = is_guess || is_unknown ? pair_find_risk(pair, NULL) : NULL;
+    if (risk) /* a guess could be a path or a command */
+        return g_str_has_prefix(declared, "default")
+                   ? g_strdup("default")
+                   : g_strdup_printf("unsupported(\"no type is guessed for code that uses %s\")",
+                                     risk);
     g_autoptr(GPtrArray) calls = g_ptr_array_new_with_free_func((GDestroyNotify)given_free);
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     for (size_t i = 0; (is_guess || is_unknown) && i < json_array_size(pair->starts); i++) {

@@ -31,12 +31,8 @@ static void add_part(json_t *parts, const json_t *versions, const char *function
 static void add_functions(json_t *parts, const VersionPair *pair, const json_t *versions,
                           const GPtrArray *names)
 {
-    const Language *language = language_of(json_text_value(json_array_get(versions, NEW)));
-    g_auto(GStrv) risky = g_strsplit(language->risky_names, " ", 0);
     for (unsigned i = 0; i < names->len; i++) {
-        const char *used = NULL;
-        for (TraceSide side = OLD; side < SIDES && !used; side++)
-            used = outline_find_use(pair->outlines[side], names->pdata[i], risky);
+        const char *used = pair_find_risk(pair, names->pdata[i]);
         g_autofree char *why =
             used ? g_strdup_printf("it uses %s, so it is called only if --function names it", used)
                  : NULL;

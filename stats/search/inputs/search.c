@@ -18,6 +18,8 @@ enum {
     MAX_COVERING_NODES = 2 * INPUT_MAX_LENGTH,
     HINT_TRIES = 3,
     MANY_WAYS = 32,
+    PICK_TRIES = 4,
+    SMALL_NODES = 24,
 };
 
 typedef struct {
@@ -100,11 +102,26 @@ void input_search_add_example(InputSearch *search, Input *example)
     g_ptr_array_add(search->examples, example);
 }
 
-/* Favours the latest. */
+static unsigned count_nodes(const Input *input, unsigned most)
+{
+    unsigned count = 1;
+    for (unsigned i = 0; input->items && i < input->items->len && count < most; i++)
+        count += count_nodes(input_item(input, i), most - count);
+    return count;
+}
+
+/* Favours the latest, and the small, which are quick to run and easy to change where it matters. */
 static const Input *pool_pick(const ParentPool *pool, Draw *draw)
 {
-    unsigned age = draw_below(draw, 1 + draw_below(draw, pool->inputs->len));
-    return pool->inputs->pdata[(pool->n_added - 1 - age) % pool->capacity];
+    const Input *picked = NULL;
+    for (unsigned tries = 0; tries < PICK_TRIES; tries++) {
+        unsigned age = draw_below(draw, 1 + draw_below(draw, pool->inputs->len));
+        picked = pool->inputs->pdata[(pool->n_added - 1 - age) % pool->capacity];
+        unsigned most = SMALL_NODES + draw_below(draw, 1 + draw_below(draw, 4 * SMALL_NODES));
+        if (count_nodes(picked, most) < most)
+            break;
+    }
+    return picked;
 }
 
 /* Each hint has a few turns in order, and then others by chance. */

@@ -170,7 +170,7 @@ Difference trace_compare(const TraceRules *rules, const Trace *old, const Trace 
     Difference found = compare_values(rules, old, new);
     bool is_unreached = !old->entries->len && !new->entries->len;
     if (rules->has_guessed_types && old->ending == END_RAISE && new->ending == END_RAISE &&
-        (old->is_misfit || new->is_misfit))
+        old->is_misfit &&new->is_misfit)
         return (Difference){ .kind = CASE_UNREACHED };
     if ((old->ending == END_CRASH) != (new->ending == END_CRASH))
         found.kind = old->ending == END_CRASH ? CASE_OLD_CRASH : CASE_NEW_CRASH;

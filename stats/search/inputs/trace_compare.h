@@ -60,7 +60,7 @@ typedef struct {
     ValueRelation must;
     double tolerance;
     bool ignores_effects;   /* as a suite that holds none must */
-    bool has_guessed_types; /* then two failures are alike if either may come of the guess */
+    bool has_guessed_types; /* then two failures are alike if both may come of the guess */
     /* If set, it judges each group's values as a whole, in place of `must`. */
     bool (*accepts)(GPtrArray *const values[SIDES], void *context);
     void *context;

@@ -65,11 +65,9 @@ def returned(result: object, arguments: list[object]) -> str:
 
 
 def is_misfit(error: BaseException) -> bool:
-    """Whether it may only mean that a value is of the wrong type. A `raise` of the code's own does
-    not, unless it is a TypeError."""
-    if not isinstance(error, (TypeError, AttributeError, NameError, ImportError)):
-        return False
-    return isinstance(error, TypeError) or not is_deliberate(error)
+    """Whether it may only mean that a value is of the wrong type."""
+    return (isinstance(error, (TypeError, AttributeError, NameError, ImportError))
+            and not is_deliberate(error))
 
 
 def is_deliberate(error: BaseException) -> bool:
@@ -162,7 +160,7 @@ class Caller:
         remark = "opaque\n" if isinstance(error, ImportError) else ""
         if is_misfit(error) or self.arguments is None:
             remark += "misfit\n"
-            self.counts = is_deliberate(error) and self.arguments is not None
+            self.counts = False
         return f"{remark}raise {show_exception(error)}{after}\n"
 
     def run(self, function: Callable[..., Any], types: Types, tokens: list[str],

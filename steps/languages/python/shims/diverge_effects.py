@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import copy
+import enum
 import hashlib
 import marshal
 import os
@@ -10,7 +11,7 @@ import warnings
 from collections import deque
 from typing import Any
 
-from diverge_text import is_from_library, one_line, show
+from diverge_text import PLAIN, is_from_library, one_line, show
 
 MAX_PRINTED = 64 << 20
 SHOWN_BYTES = 4096
@@ -73,10 +74,30 @@ def contents(value: Any) -> Any:
     return getattr(value, "__dict__", None) if is_own else None
 
 
-class Global:
-    """One variable of a module, which every call finds as the import left it."""
+class ClassScope:
+    """The attributes of a class, as a module's variables are in a dict."""
 
-    def __init__(self, label: str, scope: dict[str, Any], name: str) -> None:
+    def __init__(self, kind: type) -> None:
+        self.kind = kind
+        self.get = vars(kind).get
+
+    def __setitem__(self, name: str, value: object) -> None:
+        setattr(self.kind, name, value)
+
+    def __delitem__(self, name: str) -> None:
+        delattr(self.kind, name)
+
+
+def class_variables(kind: type) -> list[str]:
+    return [name for name, value in vars(kind).items() if name[:2] != "__"
+            and (type(value) in PLAIN or isinstance(value, CONTAINERS))
+            and not issubclass(kind, enum.Enum)]
+
+
+class Global:
+    """One variable of a module or class, which every call finds as the import left it."""
+
+    def __init__(self, label: str, scope: dict[str, Any] | ClassScope, name: str) -> None:
         self.label, self.scope, self.name = label, scope, name
         self.value = scope.get(name, ABSENT)
         self.contents = contents(self.value)

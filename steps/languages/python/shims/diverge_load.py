@@ -16,7 +16,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from diverge_cover import Prober
-from diverge_effects import Global, contents
+from diverge_effects import ClassScope, Global, class_variables, contents
 from diverge_outline import Outline
 from diverge_patterns import patterns_in
 from diverge_points import Point, Refusal
@@ -156,11 +156,15 @@ class Project:
         except (ImportError, Refusal, SyntaxError):  # then the import fails when it is reached
             pass
 
+    def outline_lines(self) -> list[str]:
+        return [line for each in self.files.values() for line in each[1]]
+
     def finish(self) -> list[Global]:
         """Writes the outline, and gives the globals that functions might change."""
         used = {word for each in self.files.values() for word in each[3]}
+        assigned = {word[1:] for word in used if word[0] == "="}
         watched: dict[int, Global] = {}
-        lines = [line for each in self.files.values() for line in each[1]]
+        lines = self.outline_lines()
         for module, path in self.modules.items():
             scope, rebound = getattr(sys.modules.get(module), "__dict__", {}), self.files[path][4]
             for name in sorted(rebound | used & scope.keys()):
@@ -168,11 +172,22 @@ class Project:
                     each = Global(self.label(path) + name, scope, name)
                     watched.setdefault(id(each if name in rebound else each.value), each)
             lines += [f"global {self.label(path)}{name}" for name in sorted(rebound | scope.keys())]
+            for kind in [each for each in scope.values()
+                         if inspect.isclass(each) and each.__module__ == module]:
+                for name in class_variables(kind):
+                    label = f"{self.label(path)}{kind.__name__}.{name}"
+                    lines.append(f"global {label}")
+                    if name in assigned or name in used and contents(vars(kind)[name]) is not None:
+                        each = Global(label, ClassScope(kind), name)
+                        watched[id(each)] = each
+        self.write_outline(lines)
+        return list(watched.values())
+
+    def write_outline(self, lines: list[str]) -> None:
         if self.is_open:
             pathlib.Path(self.cache).with_name("outline").write_text("\n".join(lines), "utf-8")
             pathlib.Path(self.cache).write_bytes(marshal.dumps(self.files))
         self.is_open = False
-        return list(watched.values())
 
 
 def load(project: Project, hooks: dict[str, Any]) -> ModuleType:

@@ -24,11 +24,15 @@ def main() -> None:
         caller = Caller(source, bool(points))
         try:
             project, tree = Project(source, points), parse(source)
+            if name == "*":  # nothing may run yet
+                project.write_outline(project.outline_lines())
+                print("choices any\nready", file=answers)
+                return
             module = load(project, caller.hooks())
             if project.is_open:
                 project.add_late_imports(tree, module.__package__ or "")
             caller.globals = project.finish()
-            if name == "*" or not name and len(choices(module)) != 1:
+            if not name and len(choices(module)) != 1:
                 print(f"choices {', '.join(choices(module)) or 'none found'}\nready", file=answers)
                 return
             name = name or choices(module)[0]

@@ -39,6 +39,8 @@ def shape(node: Any, words: set[str]) -> str:
         words.add(node.id)
     elif isinstance(node, ast.Attribute):
         words.update((node.attr, f"{getattr(node.value, 'id', '')}.{node.attr}"))
+        if not isinstance(node.ctx, ast.Load):
+            words.add(f"={node.attr}")
     elif isinstance(node, ast.alias):
         words.update(node.name.split("."))
     parts = [shape(value, words) for field, value in ast.iter_fields(node)
@@ -82,6 +84,19 @@ def arms(node: ast.AST) -> Iterator[ast.expr]:
                     yield from arms(child)
 
 
+def actions(block: list[ast.stmt]) -> set[str]:
+    """The names in the statements that an import runs for their effects."""
+    words: set[str] = set()
+    for node in block:
+        if isinstance(node, (ast.Expr, ast.With)):
+            shape(node, words)
+        is_main = isinstance(node, ast.If) and "'__main__'" in shape(node.test, set())
+        if not is_main and not isinstance(node, FUNCTIONS):
+            for _, inner in inner_blocks(node):
+                words |= actions(inner)
+    return words
+
+
 class Outline:
     def __init__(self, tree: ast.Module, file: str, prefix: str, first_site: int) -> None:
         self.lines = [f"file {file}"]
@@ -92,13 +107,14 @@ class Outline:
         self.words: set[str] = set()  # that functions use
         self.rebound: set[str] = set()  # globals that functions assign
         self.definitions(tree.body, [], "")
+        self.lines.append(" ".join([f"data {prefix}<import> 0", *sorted(actions(tree.body))]))
 
     @property
     def next_site(self) -> int:
         return self.first_site + len(self.sites) + len(self.entries)
 
     def site(self, table: dict[ast.AST, int], node: ast.stmt | ast.expr, context: str) -> None:
-        words: set[str] = set()
+        words = {f"{self.prefix}<import>"} if table is self.entries else set()
         table[node] = self.next_site
         self.lines.append(f"site {node.lineno} {entry(node, context, words)}")
         self.words |= words

@@ -61,6 +61,8 @@ def test_changed_line_of_another_file(bisector, name, source, helper, text, flag
     ("m.py", "def f(n: int):\n '@@'\n if n != n:\n  return 0 # @@\n return n * @@ * 0"),
     ("m.c", "int f(int n) { if (n != n) return 0; /* @@ */\n return n * @@ * 0; }"),
     ("m.erl", ERLANG + "f(x) -> 0; % @@\nf(N) -> N * @@ * 0."),
+    ("m.erl", ERLANG + "f(N) -> Me = self(), spawn(fun() ->\n Me ! N * @@ * 0 end),\n"
+                       " receive R -> {R, get(), erlang:get_keys()} end."),
 ])
 def test_changed_lines_that_run(bisector, name, source):
     answer = diverge(bisector, versions(name, source), status=0)

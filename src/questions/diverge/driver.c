@@ -73,7 +73,7 @@ static void learn(DivergeRun *run, CaseResult result, const json_t *news)
                                .is_mismatch = case_is_mismatch(result.kind) && !hangs,
                                .is_costly = result.is_costly };
     coverage_add(run->coverage, news, &feedback);
-    feedback.is_covering &= !hangs;
+    feedback.is_covering &= !hangs && !result.is_costly;
     feedback.is_on_target &= !hangs;
     if (run->search)
         input_search_record(run->search, current_input(run), feedback);

@@ -42,7 +42,7 @@ static GivenValue *decode(const char **words, unsigned depth)
         return NULL;
     g_autoptr(GivenValue) value = given_new(*start, 0);
     unsigned long count = strtoul(start + 1, &end, 10);
-    for (*words = end; value->items->len < count;) {
+    for (*words = end; value->items && value->items->len < count;) {
         GivenValue *item = decode(words, depth + 1);
         if (!item)
             return NULL;

@@ -18,8 +18,8 @@ enum {
     MAX_COVERING_NODES = 2 * INPUT_MAX_LENGTH,
     HINT_TRIES = 3,
     MANY_WAYS = 32,
-    PICK_TRIES = 4,
-    SMALL_NODES = 24,
+    PICK_TRIES = 8,
+    SMALL_NODES = 16, /* an input of N times as many is taken one time in N */
 };
 
 typedef struct {
@@ -110,15 +110,21 @@ static unsigned count_nodes(const Input *input, unsigned most)
     return count;
 }
 
-/* Favours the latest, and the small, which are quick to run and easy to change where it matters. */
+/* Small inputs are quick to run, and easy to change where it matters. */
+static bool is_small_enough(Draw *draw, const Input *input)
+{
+    unsigned most = SMALL_NODES * MAX_COVERING_NODES / (1 + draw_below(draw, MAX_COVERING_NODES));
+    return count_nodes(input, most) < most;
+}
+
+/* Favours the latest, and the small. */
 static const Input *pool_pick(const ParentPool *pool, Draw *draw)
 {
     const Input *picked = NULL;
     for (unsigned tries = 0; tries < PICK_TRIES; tries++) {
         unsigned age = draw_below(draw, 1 + draw_below(draw, pool->inputs->len));
         picked = pool->inputs->pdata[(pool->n_added - 1 - age) % pool->capacity];
-        unsigned most = SMALL_NODES + draw_below(draw, 1 + draw_below(draw, 4 * SMALL_NODES));
-        if (count_nodes(picked, most) < most)
+        if (is_small_enough(draw, picked))
             break;
     }
     return picked;
@@ -133,8 +139,10 @@ static Input *follow_hint(InputSearch *search)
     unsigned age = draw_below(search->draw, 1 + draw_below(search->draw, search->hints->len));
     const InputHint *hint =
         &g_array_index(search->hints, InputHint, is_due ? turn : search->hints->len - 1 - age);
-    return guided_by_hint(search->draw, search->covering.inputs->pdata[hint->parent],
-                          hint->operands);
+    const Input *parent = search->covering.inputs->pdata[hint->parent];
+    return is_due || is_small_enough(search->draw, parent)
+               ? guided_by_hint(search->draw, parent, hint->operands)
+               : NULL;
 }
 
 static Input *mutate(InputSearch *search, const Input *parent, unsigned size)

@@ -50,7 +50,9 @@ run(Input, Limit, Explain, {Target, HasPoints, Options}) ->
         {Count, Lines, _} = if HasPoints -> get(?TRACER); true -> {0, <<>>, none} end,
         {reductions, Work} = process_info(self(), reductions),
         Remarks = [["cut\n" || Count > ?MAX_VALUES], ["heavy\n" || Work > ?HEAVY_REDUCTIONS]],
-        Kept = [Pair || not HasPoints, {Key, _} = Pair <- lists:sort(get()), not is_otps(Key)],
+        diverge_cover:collect(),
+        Kept = [Pair || not HasPoints, {Key, _} = Pair <- lists:sort(diverge_cover:visible(get())),
+                        not is_otps(Key)],
         Effects = [["effect leaves the process dictionary ", diverge_text:term(Kept), $\n]
                    || Kept =/= []],
         Server ! {self(), [Lines, Remarks, Effects], {Counts, Ending}},

@@ -1,6 +1,6 @@
 %% Outlines modules, makes their expressions count their runs, and reports what is new in that.
 -module(diverge_cover).
--export([instrument/1, start/1, hit/1, compare/4, news/1]).
+-export([instrument/1, start/1, count/1, operands/3, collect/0, visible/1, news/1]).
 
 -type tree() :: tuple().
 %% The next number, and the outline's lines in reverse.
@@ -8,7 +8,11 @@
 
 -define(AT, erl_anno:set_generated(true, erl_anno:new(0))).
 -define(WAYS, 16).
+-define(FULL, 12). % runs after the first; larger counts are all alike
 -define(SLOTS, 256). % for the operands of comparisons
+%% Counts grow in the process dictionary, the quickest store, under keys that no code would choose.
+-define(KEY(Number), (-(1 bsl 57) - (Number))).
+-define(IS_KEY(Key), (is_integer(Key) andalso Key < ?KEY(0) andalso Key > ?KEY(1 bsl 30))).
 -define(IS_COMPARISON(Op), (Op =:= '=:=' orelse Op =:= '==' orelse Op =:= '=/=' orelse
                             Op =:= '/=' orelse Op =:= '<' orelse Op =:= '>' orelse
                             Op =:= '=<' orelse Op =:= '>=')).
@@ -82,6 +86,12 @@ walk({op, At, Op, Left, Right}, Depth, State) when Op =:= 'andalso'; Op =:= 'ore
     {First, Between} = walk(Left, Depth, State),
     {Second, After} = site([], Right, Depth, Between),
     {{op, At, Op, First, {block, ?AT, Second}}, After};
+walk({call, _, {remote, _, {atom, _, erlang}, {atom, _, Name}}, []} = Call, _, State)
+  when Name =:= get; Name =:= get_keys; Name =:= erase ->
+    {call(?AT, visible, [Call]), State};
+walk({call, _, {atom, _, Name}, []} = Call, _, State)
+  when Name =:= get; Name =:= get_keys; Name =:= erase ->
+    {call(?AT, visible, [Call]), State};
 walk({'if', At, Clauses}, Depth, State) ->
     {Probed, After} = walk(Clauses, Depth, State),
     Shown = [comparison(Place, Op, A, B)
@@ -116,7 +126,27 @@ is_plain(Tree) -> lists:member(element(1, Tree), [var, integer, char]).
 -spec comparison(erl_anno:anno(), atom(), tree(), tree()) -> tree().
 comparison(At, Op, A, B) ->
     Slot = erlang:phash2(erl_anno:location(At), ?SLOTS),
-    call(?AT, compare, [{integer, ?AT, Slot}, {atom, ?AT, Op}, A, B]).
+    [Left, Right] = [variable(), variable()],
+    Key = {integer, ?AT, ?KEY((1 bsl 29) + Slot)},
+    {block, ?AT, [{match, ?AT, {tuple, ?AT, [Left, Right]}, {tuple, ?AT, [A, B]}},
+                  {op, ?AT, 'orelse', {op, ?AT, '=:=', bif(get, [Key]), {atom, ?AT, true}},
+                   bif(put, [Key, call(?AT, operands, [{integer, ?AT, Slot}, Left, Right])])},
+                  {op, At, Op, Left, Right}]}.
+
+-spec variable() -> tree().
+variable() ->
+    {var, ?AT, list_to_atom("_diverge@" ++ integer_to_list(erlang:unique_integer([positive])))}.
+
+-spec bif(atom(), [tree()]) -> tree().
+bif(Name, Arguments) ->
+    {call, ?AT, {remote, ?AT, {atom, ?AT, erlang}, {atom, ?AT, Name}}, Arguments}.
+
+%% Once a count is full, a probe costs one look-up.
+-spec probe(pos_integer()) -> tree().
+probe(Number) ->
+    {op, ?AT, 'orelse',
+     {op, ?AT, '=:=', bif(get, [{integer, ?AT, ?KEY(Number)}]), {integer, ?AT, ?FULL}},
+     call(?AT, count, [{integer, ?AT, Number}])}.
 
 %% The first expression of a clause answers for its patterns and guards too.
 -spec site([tree()], tree(), non_neg_integer(), state()) -> {[tree()], state()}.
@@ -125,7 +155,7 @@ site(Lead, Expression, Depth, {Count, Lines}) ->
     Entry = entry([{integer, 0, Depth}, Expression | Lead]),
     {Probed, After} =
         walk(Expression, Depth + 1, {Count + 1, [["site ", integer_to_list(Line), Entry] | Lines]}),
-    {[call(?AT, hit, [{integer, ?AT, Count + 1}]), Probed], After}.
+    {[probe(Count + 1), Probed], After}.
 
 %% Counters, and a list of those that are not zero, which spares reading them all after each call.
 %% The sites come first, and then the slots of comparisons.
@@ -135,26 +165,43 @@ start(Sites) ->
     persistent_term:put(?MODULE, {atomics:new(Size, []), atomics:new(Size + 1, []),
                                   atomics:new(2 * ?SLOTS, []), atomics:new(Size, []), Sites}).
 
--spec hit(pos_integer()) -> pos_integer().
-hit(Number) ->
-    Tables = persistent_term:get(?MODULE),
-    case atomics:add_get(element(1, Tables), Number, 1) of
-        1 ->
-            Touched = element(2, Tables),
-            atomics:put(Touched, 1 + atomics:add_get(Touched, 1, 1), Number),
-            1;
-        Times ->
-            Times
-    end.
+%% Only the first run in a process goes to the shared counters.
+-spec count(pos_integer()) -> term().
+count(Number) ->
+    put(?KEY(Number), case get(?KEY(Number)) of undefined -> hit(Number); Times -> Times + 1 end).
 
--spec compare(non_neg_integer(), atom(), term(), term()) -> boolean().
-compare(Slot, Op, A, B) when is_integer(A), is_integer(B), A =/= B, abs(A) + abs(B) < 1 bsl 62 ->
+-spec hit(pos_integer()) -> 0.
+hit(Number) ->
+    {Counters, Touched, _, _, _} = persistent_term:get(?MODULE),
+    atomics:add_get(Counters, Number, 1) =:= 1 andalso
+        atomics:put(Touched, 1 + atomics:add_get(Touched, 1, 1), Number),
+    0.
+
+%% True once the comparison needs no more watching in this process.
+-spec operands(non_neg_integer(), term(), term()) -> boolean().
+operands(Slot, A, B) when is_integer(A), is_integer(B), A =/= B, abs(A) + abs(B) < 1 bsl 62 ->
     {_, _, Operands, _, Sites} = persistent_term:get(?MODULE),
-    hit(Sites + Slot + 1) =< 2 andalso atomics:put(Operands, 2 * Slot + 1, A) =:= ok andalso
-        atomics:put(Operands, 2 * Slot + 2, B),
-    erlang:Op(A, B);
-compare(_, Op, A, B) ->
-    erlang:Op(A, B).
+    hit(Sites + Slot + 1),
+    atomics:put(Operands, 2 * Slot + 1, A),
+    atomics:put(Operands, 2 * Slot + 2, B),
+    true;
+operands(_, A, _) ->
+    not is_integer(A).
+
+%% Adds the calling process's counts to the shared ones.
+-spec collect() -> ok.
+collect() ->
+    Counters = element(1, persistent_term:get(?MODULE)),
+    _ = [atomics:add(Counters, ?KEY(0) - Key, Times)
+         || {Key, Times} <- get(), ?IS_KEY(Key), is_integer(Times), Times > 0],
+    ok.
+
+%% The process dictionary or its keys, without the counts.
+-spec visible(T) -> T.
+visible(Entries) when is_list(Entries) ->
+    lists:filter(fun({Key, _}) -> not ?IS_KEY(Key); (Key) -> not ?IS_KEY(Key) end, Entries);
+visible(Other) ->
+    Other.
 
 %% Clears the counters. If the call counts, gives the lines about what it was the first to do.
 -spec news(boolean()) -> iodata().
@@ -162,7 +209,8 @@ news(Counts) ->
     {Counters, Touched, Operands, Told, Sites} = persistent_term:get(?MODULE),
     Numbers = [atomics:get(Touched, 1 + Nth) || Nth <- lists:seq(1, atomics:exchange(Touched, 1, 0))],
     Ran = [{N, atomics:exchange(Counters, N, 0)} || N <- Numbers, N > 0],
-    case [(N - 1) * ?WAYS + Way || Counts, {N, Times} <- Ran, N =< Sites, Way <- [way(Times)],
+    case [(N - 1) * ?WAYS + Way || Counts, {N, Times} <- Ran, N =< Sites,
+                                   Way <- [max(min(Times - 1, ?FULL), 0)],
                                    is_news(Told, N, 1 bsl Way)] of
         [] ->
             [];
@@ -172,11 +220,6 @@ news(Counts) ->
                                              atomics:get(Operands, 2 * (N - Sites))])
               || {N, _} <- Ran, N > Sites]]
     end.
-
-%% Small counts all differ, and larger ones by powers of four.
--spec way(non_neg_integer()) -> non_neg_integer().
-way(Times) when Times =< 12 -> max(Times - 1, 0);
-way(Times) -> 12 + length([Most || Most <- [32, 128, 512], Times > Most]).
 
 -spec is_news(atomics:atomics_ref(), pos_integer(), pos_integer()) -> boolean().
 is_news(Told, Number, Bit) ->

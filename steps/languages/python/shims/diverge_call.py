@@ -213,6 +213,7 @@ class Caller:
     def answer(self, output: Output, run: Callable[[], str]) -> str:
         coverage = self.coverage
         coverage.counts.clear()
+        coverage.arms.clear()
         answer = run()
         news = coverage.news() if self.counts else ""
         effects = self.effects(output, answer, run)

@@ -10,7 +10,7 @@ from diverge_outline import Outline, is_block
 from diverge_text import encode
 
 WAYS_PER_SITE = 16
-EXACT_COUNTS = 12  # then by powers of four
+EXACT_COUNTS = 12  # larger ones are all alike
 MAX_HINTS = 64
 MAX_MEMBERS = 12
 LONGEST_HINT = 64
@@ -44,8 +44,9 @@ class Prober(ast.NodeTransformer):
         is_watched = (isinstance(node, ast.Compare) and len(node.ops) == 1
                       and type(node.ops[0]).__name__ in COMPARISONS)
         probed = self.watched(node) if is_watched else node
-        if isinstance(node, ast.expr) and node in self.outline.sites:
-            mark = ast.Call(name("_diverge_mark"), [ast.Constant(self.outline.sites[node])], [])
+        site = self.outline.sites.get(node)
+        if isinstance(node, ast.expr) and site is not None:
+            mark = ast.Call(name("_diverge_mark"), [ast.Constant((site, 1))], [])
             return ast.copy_location(ast.BoolOp(ast.Or(), [mark, probed]), node)
         return probed
 
@@ -66,15 +67,10 @@ def is_hint(value: object) -> bool:
     return type(value) in (int, float) and abs(value) < 2 ** 64  # type: ignore[arg-type]
 
 
-def way(times: int) -> int:
-    if times <= EXACT_COUNTS:
-        return times - 1
-    return min(EXACT_COUNTS + ((times - 1).bit_length() - 4) // 2, WAYS_PER_SITE - 1)
-
-
 class Coverage:
     def __init__(self) -> None:
         self.counts: defaultdict[int, int] = defaultdict(int)
+        self.arms: set[Any] = set()  # each as a site that ran once
         self.watching: list[bool] = []  # true while it holds anything
         self.known: set[tuple[int, int]] = set()  # exact counts, which are quick to look up
         self.told: set[int] = set()
@@ -82,10 +78,7 @@ class Coverage:
 
     def hooks(self) -> dict[str, Any]:
         return {"_diverge_counts": self.counts, "_diverge_watching": self.watching,
-                "_diverge_compare": self.compare, "_diverge_mark": self.mark}
-
-    def mark(self, site: int) -> None:
-        self.counts[site] += 1
+                "_diverge_compare": self.compare, "_diverge_mark": self.arms.add}
 
     def compare(self, kind: str, left: Any, right: Any) -> Any:
         if len(self.hints) < 4 * MAX_HINTS and is_hint(left):
@@ -99,10 +92,11 @@ class Coverage:
 
     def news(self) -> str:
         """A line for the statements that ran more or less often than ever."""
-        if self.known.issuperset(self.counts.items()):
+        if self.known.issuperset(self.counts.items()) and self.known >= self.arms:
             return ""
-        self.known.update(self.counts.items())
-        ways = {site * WAYS_PER_SITE + way(times) for site, times in self.counts.items()}
+        ran = self.arms.union(self.counts.items())
+        self.known |= ran
+        ways = {site * WAYS_PER_SITE + min(times - 1, EXACT_COUNTS) for site, times in ran}
         ways -= self.told
         self.told |= ways
         return f"cover {' '.join(map(str, sorted(ways)))}\n" if ways else ""

@@ -57,18 +57,20 @@ int main(int argc, char **argv)
 {
     int searches = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1000;
     int seed = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
-    printf("%-30s %6s %6s %6s %6s %6s %6s %7s %8s %6s %6s %6s %6s\n", "per 100 searches", "named",
-           "wrong", "held", "missed", "none", "creep", "omitted", "suspects", "runs", "builds",
-           "time", "CPU ms");
+    printf("%-30s %6s %6s %6s %6s %6s %6s %8s %6s %7s %8s %6s %6s %6s %6s\n", "per 100 searches",
+           "named", "wrong", "held", "missed", "none", "denied", "excluded", "creep", "omitted",
+           "suspects", "runs", "builds", "time", "CPU ms");
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         if (argc > 3 && !g_pattern_match_simple(argv[3], rows[i].name))
             continue;
         clock_t start = clock();
         LevelTotals sum = level_scene_play(rows[i].scene, searches, seed);
         double each = 1 / sum.searches;
-        printf("%-30s %6.1f %6.1f %6.1f %6.1f %6.1f %6.1f %7.1f %8.1f %6.0f %6.1f %6.0f %6.0f\n",
+        printf("%-30s %6.1f %6.1f %6.1f %6.1f %6.1f %6.1f %8.2f %6.1f %7.1f %8.1f %6.0f %6.1f "
+               "%6.0f %6.0f\n",
                rows[i].name, 100 * each * sum.named, 100 * each * sum.wrong, 100 * each * sum.held,
-               100 * each * sum.missed, 100 * each * sum.no_change, 100 * each * sum.gradual,
+               100 * each * sum.missed, 100 * each * sum.no_change, 100 * each * sum.denied,
+               sum.excluded / MAX(sum.no_change, 1), 100 * each * sum.gradual,
                100 * each * sum.omitted, sum.suspects / MAX(sum.held + sum.missed, 1),
                each * sum.runs, each * sum.builds, each * sum.time,
                each * 1000 * (double)(clock() - start) / CLOCKS_PER_SEC);

@@ -246,6 +246,23 @@ def test_runs_that_fail_alike_everywhere_change_no_answer(bisector, repo):
     assert bisector.json("bisect", ids[0], ids[-1], *steps, status=1)["failure_change"] is None
 
 
+@pytest.mark.parametrize("script", [EXACT[-1], NOISE])
+def test_failed_runs_do_not_prolong_the_search_for_a_plain_step(bisector, repo, script):
+    ids = history(repo, 2, lambda index: 1000 + 2000 * index)
+    steps = pipeline(measuring(f"{script}; [ $((BISECT_ITERATION % 3)) != 0 ]"))
+    assert "searching 1 commit\n" in bisector("bisect", *ids, *steps, status=0).stderr
+    answer = bisector.json("report", status=0)
+    assert answer["culprit"] == ids[1] and answer["runs"] < 40
+
+
+def test_the_interval_of_a_large_fall_allows_for_the_noise_before_it(bisector, repo):
+    ids = history(repo, 2, lambda index: 1 if index else 100)
+    script = "echo size $(($(cat level) * (80 + BISECT_ITERATION * 17 % 41)))"
+    answer = bisector.json("bisect", *ids, *SIZE, "--", "sh", "-c", script, status=0)
+    low, high = answer["delta_interval"]
+    assert low < answer["delta"] - 500 and answer["delta"] + 500 < high < 0
+
+
 def test_time_is_that_of_a_steps_benchmark(bisector, repo):
     ids = history(repo, 9, lambda index: 100 + 50 * phase(index, 3))
     line = "printf 'Benchmark%s-2 \\t 10\\t %s ns/op\\n'"

@@ -104,6 +104,11 @@ static void play(const LevelScene *scene, GRand *random, LevelTotals *totals)
     g_autoptr(GArray) findings = level_strategy_findings(strategy);
     for (size_t i = 0; i < findings->len; i++)
         count_finding(totals, &g_array_index(findings, LevelFinding, i), is_culprit);
+    const LevelFinding *first = &g_array_index(findings, LevelFinding, 0);
+    if (!scene->every_step && first->status == LEVEL_NO_CHANGE) {
+        totals->excluded += level_finding_excluded(first);
+        totals->denied += level_finding_excluded(first) < scene->shift;
+    }
     for (size_t point = 0; scene->every_step && point < n; point++)
         totals->omitted += is_culprit[point] && !is_listed(findings, point);
     totals->searches++;

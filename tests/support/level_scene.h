@@ -30,7 +30,8 @@ typedef struct {
     double named, wrong; /* a commit that made a step, and one that did not */
     double held, missed; /* a list of suspects with such a commit, and one without */
     double no_change, gradual;
-    double omitted; /* with `every_step`: steps that are in no finding */
+    double denied, excluded; /* "no change" that rules out the true shift; the sizes ruled out */
+    double omitted;          /* with `every_step`: steps that are in no finding */
     double searches, suspects, runs, builds, time;
 } LevelTotals;
 

@@ -1,5 +1,6 @@
 #include "src/questions/bisect/driver.h"
 
+#include "reports/render/figure.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/questions/bisect/driver_setup.h"
@@ -92,9 +93,10 @@ static char *status(void *self)
 static void announce(const Bisection *bisection)
 {
     if (bisection_walk_status(bisection) == WALK_ARRIVED)
-        console_say(CONSOLE_PROGRESS, "searching %zu %ss",
-                    graph_candidates(&bisection->state->map->graph),
-                    map_noun(bisection->state->map));
+        console_say(
+            CONSOLE_PROGRESS, "searching %s",
+            plural(graph_candidates(&bisection->state->map->graph), map_noun(bisection->state->map))
+                .text);
     for (size_t i = 0; i < bisection->earlier->len; i++) {
         EarlierReport report = g_array_index(bisection->earlier, EarlierReport, i);
         console_say(CONSOLE_PROGRESS, "using %" PRIu64 " earlier runs from %s (--no-reuse: do not)",

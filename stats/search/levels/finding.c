@@ -7,6 +7,8 @@
 
 /* The share of the allowed error that the list of suspects takes. */
 static const double LIST_ERROR = 0.4;
+/* The share for a step that is larger than "no change" allows. */
+static const double UNSEEN_ERROR = 0.4;
 /* A commit between equal ends is unlike them beyond so many standard errors, and that much noise.
  */
 static const double STRAY_ERRORS = 4.5, STRAY_NOISE = 1.5;
@@ -34,9 +36,12 @@ Interval level_step_difference(const LevelStep *step, size_t older, size_t newer
         level_error(posterior, from, to) *
         gsl_cdf_tdist_Qinv((1 - step->context->options.confidence) / 2,
                            (double)MAX(posterior->values.all->len - posterior->sites->len, 1));
-    double level = level_of(posterior, to);
-    return (Interval){ level_values_restore(&posterior->values, level - margin) - before,
-                       level_values_restore(&posterior->values, level + margin) - before };
+    /* On a scale of logarithms, the error of a difference is mostly that of the higher level. */
+    double level = level_of(posterior, change > 0 ? to : from);
+    double low = level_values_restore(&posterior->values, level - margin),
+           high = level_values_restore(&posterior->values, level + margin), after = before + change;
+    return change > 0 ? (Interval){ low - before, high - before }
+                      : (Interval){ after - high, after - low };
 }
 
 int level_likeliest_first(const void *a, const void *b)
@@ -149,6 +154,21 @@ static void describe_noise(const LevelStep *step, LevelFinding *finding)
     finding->rig = posterior->calm < UNLIKELY_CALM ? posterior->rig : RIG_CALM;
 }
 
+/* The ends alone would not bound it, since their own offsets may cancel a step between them. */
+static double largest_unseen(const LevelStep *step, double level)
+{
+    const LevelValues *values = &step->posterior->values;
+    double risk = UNSEEN_ERROR * (1 - step->context->options.confidence);
+    double size = values->unit * level_largest_step(step->posterior, risk);
+    return values->is_log ? level * expm1(fmin(size, log(G_MAXFLOAT))) : size;
+}
+
+double level_finding_excluded(const LevelFinding *finding)
+{
+    double ends = fmax(fabs(finding->change.low), fabs(finding->change.high));
+    return finding->unseen > ends ? finding->unseen : ends;
+}
+
 LevelFinding level_finding_of(LevelStep *step)
 {
     level_step_judge(step);
@@ -174,6 +194,8 @@ LevelFinding level_finding_of(LevelStep *step)
     finding.before = level_step_value(step, finding.older);
     finding.after = level_step_value(step, finding.newer);
     finding.change = level_step_difference(step, finding.older, finding.newer);
+    if (step->status == LEVEL_NO_CHANGE && !step->context->is_exact)
+        finding.unseen = largest_unseen(step, finding.before);
     describe_noise(step, &finding);
     return finding;
 }

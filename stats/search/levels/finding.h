@@ -22,7 +22,11 @@ typedef struct {
     size_t stray;  /* with no change: a commit between the ends that is unlike them; or NO_POINT */
     double layout; /* the standard deviation of the builds' offsets; 0 unless they are likely */
     RigKind rig;
+    double unseen; /* with no change: the largest step that noise and offsets could hide; or 0 */
 } LevelFinding;
+
+/* Of a finding of no change: the size beyond which one is ruled out. */
+double level_finding_excluded(const LevelFinding *finding);
 
 LevelFinding level_finding_of(LevelStep *step);
 void level_finding_clear(LevelFinding *finding);

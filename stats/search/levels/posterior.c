@@ -427,6 +427,27 @@ void level_posterior_update(LevelPosterior *posterior, double smallest)
     allow_other_steps(posterior, step);
 }
 
+static double chance_of_step_beyond(const LevelPosterior *posterior, double size)
+{
+    double chance = 0;
+    for (size_t i = 0; i < LEVEL_MODELS; i++)
+        for (size_t column = COLUMN_GROUPS; column < count_columns(posterior); column++) {
+            LevelFit fit = fits_of(posterior, i)[column];
+            chance += fit.mass * chance_beyond(fit, posterior->noise, size);
+        }
+    return chance;
+}
+
+double level_largest_step(const LevelPosterior *posterior, double risk)
+{
+    double low = 1e-4, high = 1e6;
+    while (high > 1.01 * low) {
+        double middle = sqrt(low * high);
+        *(chance_of_step_beyond(posterior, middle) > risk ? &low : &high) = middle;
+    }
+    return high;
+}
+
 void level_posterior_update_exact(LevelPosterior *posterior, size_t old_end, size_t new_end)
 {
     CulpritShare *shares = reset_shares(posterior);

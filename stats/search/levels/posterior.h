@@ -63,7 +63,10 @@ void level_posterior_measure(LevelPosterior *posterior);
 /* `smallest` is the size of step that matters. */
 void level_posterior_update(LevelPosterior *posterior, double smallest);
 
-/* The same for a number with no noise: the step is in the half that changes more. */
+/* After that: if there is a step, it is larger than this with a chance of `risk`. */
+double level_largest_step(const LevelPosterior *posterior, double risk);
+
+/* The update for a number with no noise: the step is in the half that changes more. */
 void level_posterior_update_exact(LevelPosterior *posterior, size_t old_end, size_t new_end);
 
 /* NULL if the commit has given no value. */

@@ -39,6 +39,8 @@ static const double CONFIRM_EARLY = 0.3;
 /* The shares of the allowed error for the place of the step, and for its being there at all. */
 static const double PLACE_ERROR = 1;
 static const double STEP_ERROR = 0.6;
+/* Losing the slowest or fastest runs cannot move a level by so many times the noise. */
+static const double BEYOND_LOSSES = 5;
 /* The share for a "no change" that is wrong. */
 static const double MISS_ERROR = 0.2;
 
@@ -143,18 +145,20 @@ static size_t runs_of_ends(const LevelStep *step)
     return MIN(level_step_runs(step, step->ends[0]), level_step_runs(step, step->ends[1]));
 }
 
-static bool needs_check_of_ends(const LevelStep *step)
+/* `minds_losses` says that the answer could be an effect of the runs that gave no value. */
+static bool needs_check_of_ends(const LevelStep *step, bool minds_losses)
 {
     const LevelSite *old = level_site(step->posterior, step->ends[0]),
                     *new = level_site(step->posterior, step->ends[1]);
     return !step->inherited &&
            MIN(old->runs - old->stored, new->runs - new->stored) < CHECKED_RUNS &&
-           (step->context->options.checks_ends || level_losses_total(step).failed);
+           (step->context->options.checks_ends ||
+            (minds_losses && level_losses_total(step).failed));
 }
 
 static void end_unchanged(LevelStep *step)
 {
-    if (needs_check_of_ends(step)) {
+    if (needs_check_of_ends(step, true)) {
         need(step, LEVEL_NEEDS_ENDS);
         return;
     }
@@ -179,13 +183,26 @@ static void end_unsplit(LevelStep *step)
                                             : LEVEL_BLURRED;
 }
 
+static bool losses_could_explain_step(const LevelStep *step)
+{
+    if (step->context->is_exact)
+        return false;
+    ConfirmedPair pair = level_step_confirmation(step);
+    const LevelPosterior *posterior = step->posterior;
+    size_t older = level_step_position(step, pair.points[0]),
+           newer = level_step_position(step, pair.points[1]);
+    return !level_site(posterior, older) || !level_site(posterior, newer) ||
+           fabs(level_of(posterior, newer) - level_of(posterior, older)) <
+               BEYOND_LOSSES * posterior->noise;
+}
+
 static void end_or_confirm(LevelStep *step)
 {
     if (step->suspect.commit == NO_POINT)
         step->status = LEVEL_HIDDEN;
     else if (level_step_confirmation(step).p > allowed_error(step))
         need(step, LEVEL_NEEDS_CONFIRMATION);
-    else if (needs_check_of_ends(step))
+    else if (needs_check_of_ends(step, losses_could_explain_step(step)))
         need(step, LEVEL_NEEDS_ENDS);
     else
         step->status = LEVEL_FOUND;

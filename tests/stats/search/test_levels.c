@@ -43,6 +43,13 @@ static void test_no_change_blames_no_commit(void **state G_GNUC_UNUSED)
     assert_in_range((int)level_scene_play((LevelScene){ .layout = 3 }, 10, SEED).wrong, 0, 1);
 }
 
+static void test_no_change_rules_out_no_step_that_offsets_hide(void **state G_GNUC_UNUSED)
+{
+    LevelTotals totals = level_scene_play((LevelScene){ 3, .layout = 3 }, 30, SEED);
+    assert_true(totals.no_change >= 10);
+    assert_in_range((int)totals.denied, 0, 1);
+}
+
 static void test_what_hides_the_culprit_gives_a_range(void **state G_GNUC_UNUSED)
 {
     const LevelScene scenes[] = { { 9, .layout = 3 }, { 5, .broken_share = 0.5 } };
@@ -116,6 +123,7 @@ int main(void)
         cmocka_unit_test(test_a_step_is_found_on_any_rig),
         cmocka_unit_test(test_an_exact_number_takes_the_builds_of_a_plain_bisection),
         cmocka_unit_test(test_no_change_blames_no_commit),
+        cmocka_unit_test(test_no_change_rules_out_no_step_that_offsets_hide),
         cmocka_unit_test(test_what_hides_the_culprit_gives_a_range),
         cmocka_unit_test(test_every_step_is_found),
         cmocka_unit_test(test_offsets_are_no_steps_and_hide_none),

@@ -18,11 +18,6 @@ bool metric_is_regression(const MetricAnswer *answer, const LevelFinding *findin
            (answer->search->higher_is_better || unit_is_rate(answer->unit));
 }
 
-double metric_excluded(const LevelFinding *finding)
-{
-    return fmax(fabs(finding->change.low), fabs(finding->change.high));
-}
-
 size_t metric_culprit(const MetricAnswer *answer)
 {
     const LevelFinding *finding = answer->every_step ? NULL : metric_finding(answer, 0);
@@ -118,7 +113,7 @@ static void rank_findings(MetricAnswer *answer)
         if (finding->status != LEVEL_GRADUAL && finding->status != LEVEL_NO_CHANGE)
             largest = fmax(largest, metric_share(answer, finding));
         if (answer->every_step && finding->status == LEVEL_NO_CHANGE) {
-            answer->largest_left = fmax(answer->largest_left, metric_excluded(finding));
+            answer->largest_left = fmax(answer->largest_left, level_finding_excluded(finding));
             g_array_remove_index(answer->findings, i);
         }
     }

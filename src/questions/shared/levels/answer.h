@@ -73,8 +73,5 @@ double metric_share(const MetricAnswer *answer, const LevelFinding *finding);
 
 bool metric_is_regression(const MetricAnswer *answer, const LevelFinding *finding);
 
-/* The ends of the finding differ by no more than this. */
-double metric_excluded(const LevelFinding *finding);
-
 /* Of a MetricAnswer. docs/bisect-metric.md lists the keys. */
 json_t *metric_answer_to_json(const void *answer);

@@ -66,15 +66,16 @@ static json_t *bisect_json(const MetricAnswer *answer)
         finding->suspects->len ? (const void *)finding->suspects->data : NULL;
     bool walks_on = metric_walks_on(answer), is_found = best && metric_culprit(answer) != NO_POINT,
          is_same = finding->status == LEVEL_NO_CHANGE && !walks_on;
-    json_t *json = json_pack("{ss ss ss? so so so ss?}", "kind", "bisect", "outcome",
-                             is_found  ? "culprit"
-                             : is_same ? "no-change"
-                                       : "undecided",
-                             "culprit", is_found ? id_of(answer, best->point) : NULL, "probability",
-                             json_finite(best ? best->probability : NAN), "change_probability",
-                             json_finite(finding->change_probability), "excluded_change",
-                             json_finite(is_same ? metric_excluded(finding) : NAN), "undone_near",
-                             finding->stray == NO_POINT ? NULL : id_of(answer, finding->stray));
+    json_t *json =
+        json_pack("{ss ss ss? so so so ss?}", "kind", "bisect", "outcome",
+                  is_found  ? "culprit"
+                  : is_same ? "no-change"
+                            : "undecided",
+                  "culprit", is_found ? id_of(answer, best->point) : NULL, "probability",
+                  json_finite(best ? best->probability : NAN), "change_probability",
+                  json_finite(finding->change_probability), "excluded_change",
+                  json_finite(is_same ? level_finding_excluded(finding) : NAN), "undone_near",
+                  finding->stray == NO_POINT ? NULL : id_of(answer, finding->stray));
     json_object_set_new(json, "revert", revert_json(answer));
     return json_with(json, finding_json(answer, finding));
 }

@@ -1,5 +1,6 @@
 #include "src/questions/shared/levels/driver.h"
 
+#include "reports/render/figure.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/questions/shared/hunks_offer.h"
@@ -72,9 +73,9 @@ static SearchState *begin(void *self, Space *space, const SearchOptions *options
     driver->stages = (MetricStages){ session, &driver->request, *options,
                                      .old_stages = metric_last_stage(records) };
     driver->question.takes_missing_commands = driver->first->walk;
-    console_say(CONSOLE_PROGRESS, "searching %zu %ss",
-                graph_candidates(&driver->search->common->map->graph),
-                map_noun(driver->search->common->map));
+    const Map *map = driver->search->common->map;
+    console_say(CONSOLE_PROGRESS, "searching %s",
+                plural(graph_candidates(&map->graph), map_noun(map)).text);
     return driver->search->common;
 }
 

@@ -134,18 +134,18 @@ static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFi
 
 static void add_no_change(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
 {
-    double excluded = metric_excluded(finding);
+    double excluded = level_finding_excluded(finding);
     doc_verdict(doc, INK_PLAIN, "no change");
     if (excluded == 0)
         doc_headline(doc, INK_BOLD, "No change found: %s is %s at both ends.", metric_name(answer),
                      amount(answer, finding->before).text);
     else
-        doc_headline(doc, INK_BOLD, "No change found: %s differs between the ends by at most %s.",
+        doc_headline(doc, INK_BOLD, "No change found: %s changes by at most %s.",
                      metric_name(answer), part_of(answer, excluded, finding->before).text);
     if (excluded > 0)
         add_ends(doc, answer);
-    if (answer->layout > 0 && (finding->change.low > 0 || finding->change.high < 0))
-        doc_line(doc, INK_PLAIN, "That is no more than the builds of any two commits differ by.");
+    if (answer->layout > 0)
+        doc_line(doc, INK_PLAIN, "A smaller change could hide among the builds' own offsets.");
     if (finding->stray != NO_POINT)
         point_to_transitions(
             doc, answer, INK_WARN,
@@ -211,7 +211,7 @@ static void add_inner(Document *doc, const MetricAnswer *outer, const MetricAnsw
         doc_line(
             doc, INK_PLAIN,
             "This move alone does not explain the change: it makes a difference of at most %s.",
-            part_of(inner, metric_excluded(finding), finding->before).text);
+            part_of(inner, level_finding_excluded(finding), finding->before).text);
     } else {
         doc_line(doc, INK_WARN, "Undecided: %s.", why_undecided(inner, finding));
         if (finding->status == LEVEL_HIDDEN || finding->status == LEVEL_BLURRED)
@@ -314,10 +314,10 @@ static void add_transitions(Document *doc, const MetricAnswer *answer)
             ? figure(", and %s with no commit to name", plural(count - located, "range").text).text
             : "");
     add_ends(doc, answer);
+    double most = fmax(fmax(-answer->whole.low, answer->whole.high), answer->largest_left);
     if (!count && answer->whole.low < answer->whole.high)
-        doc_line(
-            doc, INK_PLAIN, "The ends differ by at most %s.",
-            part_of(answer, fmax(-answer->whole.low, answer->whole.high), answer->ends[0]).text);
+        doc_line(doc, INK_PLAIN, "It changes by at most %s.",
+                 part_of(answer, most, answer->ends[0]).text);
     if (count && answer->largest_left > 0)
         doc_line(doc, INK_PLAIN,
                  "No stretch between the steps changes by more than %s from end to end.",

@@ -50,8 +50,8 @@ bool metric_flags_check(const json_t *flags, GError **error)
 /* One flag serves all the metrics, so among several it leaves times and memory alone. */
 static bool is_higher_better(const Comparison *comparison, const ComparedMetric *item)
 {
-    bool is_cost =
-        g_regex_match_simple("^([^.:]*\\.)?(time|cpu|memory)(:|$)", item->name, G_REGEX_RAW, 0);
+    bool is_cost = g_regex_match_simple("^([^.:]*\\.)?((time|cpu|memory)(:|$)|(bytes|allocs):)",
+                                        item->name, G_REGEX_RAW, 0);
     return unit_is_rate(item->unit) || (comparison->options.metrics.higher_is_better &&
                                         (comparison->n_metrics == 1 || !is_cost));
 }
@@ -142,10 +142,15 @@ static double median_on(const MetricSeries *series, const char *board)
 }
 
 /* Of a significant change. Only a noisy number has offsets. */
+static bool is_within_layout(const ComparedMetric *item)
+{
+    return is_within(item, BEYOND_LAYOUT) &&
+           deviation_of(item->series[SIDE_OLD]) + deviation_of(item->series[SIDE_NEW]) > 0;
+}
+
 static bool neighbours_matter(const ComparedMetric *item, const CompareOptions *options)
 {
-    return isnan(options->metrics.smallest_change) && is_within(item, BEYOND_LAYOUT) &&
-           deviation_of(item->series[SIDE_OLD]) + deviation_of(item->series[SIDE_NEW]) > 0;
+    return isnan(options->metrics.smallest_change) && is_within_layout(item);
 }
 
 /* OLD and NEW are one more pair of builds. The median passes over real changes among the
@@ -227,14 +232,13 @@ static const char *find_doubt(const ComparedMetric *item, const Shift *shift, do
         return comparison->is_randomised
                    ? "it got worse, but by so little that code layout may be the cause; give a "
                      "higher -n, or say what counts with --smallest-change"
-                   : "it got worse, but by no more than a rig drifts or differs from one run to "
-                     "the next; run both sides in a random order, with compare OLD NEW --steps, or "
-                     "say what counts with --smallest-change";
+                   : "it got worse, but by so little that code layout or the rig may be the cause; "
+                     "run both sides in a random order, or say what counts with --smallest-change";
     if (shift->test.least > level)
         return "there are too few runs to show any change (samples from one process count as one)";
     if (is_worse && shift->drift > 0 && shift->plain_p <= level && !is_within(item, smallest))
         return "it got worse, but the rig drifts as much within a side; run both sides in a "
-               "random order, with compare OLD NEW --steps";
+               "random order";
     bool is_wide =
         item->higher_is_better ? item->ratio_interval.low <= 0.5 : item->ratio_interval.high >= 2;
     /* A count that was 0 has no ratio, and any rise more than doubles it. */
@@ -263,6 +267,8 @@ static void classify(ComparedMetric *item, const Shift *shift, double level,
                    : is_small                                    ? METRIC_TRIVIAL
                    : (item->delta > 0) == item->higher_is_better ? METRIC_BETTER
                                                                  : METRIC_WORSE;
+    item->may_be_layout = item->change <= METRIC_BETTER && isnan(item->offset_limit) &&
+                          is_within_layout(item) && (isnan(smallest) || !comparison->is_randomised);
     if (item->change == METRIC_WORSE)
         return;
     item->doubt = find_obstacle(item);

@@ -35,6 +35,7 @@ struct ComparedMetric {
         offset_limit; /* in its unit: what neighbours' builds may differ by; NaN if not measured */
     double p, p_adjusted;
     bool is_significant, is_unsteady;
+    bool may_be_layout; /* it changed by little, and nothing measured how much builds differ */
     MetricChange change;
     const char *doubt; /* a clause; NULL unless undecided */
 };

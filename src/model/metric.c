@@ -72,9 +72,11 @@ Measurements *metric_benchmarks(const GPtrArray *steps, const char *name)
 static MetricValue only_benchmark(const Measurements *found)
 {
     if (found->len != 1)
-        return no_value(METRIC_MISSING,
-                        found->len ? "it has several benchmarks"
-                                   : "no benchmark gives it; STEP.cpu is that of a whole step");
+        return no_value(
+            METRIC_MISSING,
+            found->len
+                ? "it has several benchmarks"
+                : "no benchmark gives it; STEP.cpu and STEP.memory are those of a whole step");
     const Measurement *only = measurement_at(found, 0);
     return only->missing
                ? no_value(METRIC_MISSING, only->missing)
@@ -188,9 +190,9 @@ static const struct {
     const char *base, *unit;
     double size;
 } prefixes[] = {
-    { "s", "s", 1 },        { "s", "ms", 1e-3 },    { "s", "us", 1e-6 },
-    { "s", "ns", 1e-9 },    { "B", "GiB", 0x1p30 }, { "B", "MiB", 0x1p20 },
-    { "B/s", "GB/s", 1e9 }, { "B/s", "MB/s", 1e6 }, { "B/s", "kB/s", 1e3 },
+    { "s", "s", 1 },        { "s", "ms", 1e-3 },    { "s", "us", 1e-6 },    { "s", "ns", 1e-9 },
+    { "s", "ps", 1e-12 },   { "B", "GiB", 0x1p30 }, { "B", "MiB", 0x1p20 }, { "B/s", "GB/s", 1e9 },
+    { "B/s", "MB/s", 1e6 }, { "B/s", "kB/s", 1e3 },
 };
 
 char *metric_format(double number, const char *unit)

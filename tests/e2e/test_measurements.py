@@ -1,6 +1,7 @@
 """Measurements: collecting them, showing them, and comparing them."""
 import json
 import pathlib
+import shlex
 import sys
 import zlib
 from xml.etree import ElementTree
@@ -129,6 +130,26 @@ def test_stored_runs_and_baselines(bisector, new, args, status, change):
     assert bool(suite.findall(".//failure") or suite.findall(".//error")) == bool(status)
     for kind in ("text", "csv", "html", "markdown"):
         assert change[4:] in bisector(*compare, "--format", kind, status=status).stdout
+
+
+@pytest.mark.parametrize("level, status, may_be_layout", [
+    (103, 125, False), (120, 1, True), (300, 1, False)])
+def test_stored_runs_give_the_command_that_measures_layout(bisector, repo, level, status,
+                                                           may_be_layout):
+    script = f"echo x is $(($(cat level) + {NOISY}))"
+    repo.commit({"level": "100"})
+    record(bisector, ".git/old.xz", script, count=44)
+    repo.commit({"level": str(level)})
+    record(bisector, ".git/new.xz", script, "--baseline", ".git/old.xz", "--metric", "x", count=44,
+           status=status)
+    compare = ("compare", ".git/old.xz", ".git/new.xz", "--metric", "x")
+    answer = bisector.json(*compare, status=status)
+    assert by_name(answer)["x"]["may_be_layout"] == may_be_layout
+    for command in (compare, ("report", ".git/new.xz")):
+        text = bisector(*command, status=status).stdout
+        assert ("code layout" in text) == (level < 150) and answer["rerun"] in text
+    if level == 300:
+        assert by_name(bisector.json(*shlex.split(answer["rerun"])[1:], status=1))["x"]["ratio"] > 2
 
 
 def test_no_pass_without_evidence(bisector):
@@ -289,3 +310,10 @@ def test_lava_measurements(bisector):
           signal.format("power", "UNITS=W MEASUREMENT=none"))
     found = by_name(bisector.json("report", "log", status=0))
     assert {name: item["median"] for name, item in found.items()} == {"boot": 1.5, "power": None}
+
+
+def test_more_allocations_are_worse_whatever_is_better_when_higher(bisector):
+    for side, allocs in (("old", 1), ("new", 4)):
+        line = f"BenchmarkA-2 \t 10\t 5 ns/op\t 9 hits/op\t {allocs} allocs/op"
+        bisector("run", "-n", 8, "--report", f"{side}.xz", "-oresults=gobench", "--", "echo", line)
+    bisector("compare", "old.xz", "new.xz", "--metric=*", "--higher-is-better", status=1)

@@ -387,7 +387,8 @@ static void add_rerun(Document *doc, const Comparison *comparison)
     if (command) {
         doc_line(doc, INK_PLAIN,
                  "The two runs differ, but the rig may have changed between them. To test the "
-                 "code, run both in a random order:");
+                 "code, run both in a random order%s:",
+                 comparison->n_metrics ? ", which also measures how much builds differ" : "");
         doc_verbatim(doc, "  ", command);
     } else if (rerun_is_advised(comparison)) {
         doc_line(doc, INK_PLAIN,
@@ -406,10 +407,10 @@ void comparison_view(Document *doc, const Comparison *comparison)
     bool has_metrics = comparison->options.metrics.count;
     if (has_metrics)
         metrics_view(doc, comparison);
-    if (has_metrics && !comparison_fails_more(comparison) && !comparison->suspects_rig)
-        return;
-    (doc_is_page(doc) ? add_page_tables : add_text_tables)(doc, comparison);
-    add_conclusion(doc, comparison);
+    if (!has_metrics || comparison_fails_more(comparison) || comparison->suspects_rig) {
+        (doc_is_page(doc) ? add_page_tables : add_text_tables)(doc, comparison);
+        add_conclusion(doc, comparison);
+    }
     add_rerun(doc, comparison);
     if (!has_metrics)
         metrics_hint_view(doc, comparison);

@@ -107,6 +107,10 @@ static void add_change(Document *doc, const ComparedMetric *item)
     if (isfinite(item->ratio))
         doc_add(doc, ink_of(item->change), " (%+.3g%%)", 100 * (item->ratio - 1));
     doc_add(doc, ink_of(item->change), ".");
+    if (item->may_be_layout)
+        doc_line(doc, INK_WARN,
+                 "  A change this small may come from code layout alone. Nothing here measured how "
+                 "much two builds differ.");
 }
 
 void metrics_view(Document *doc, const Comparison *comparison)
@@ -122,7 +126,7 @@ void metrics_view(Document *doc, const Comparison *comparison)
     }
     if (comparison->blindness && !comparison->suspects_rig)
         doc_line(doc, INK_WARN, "No verdict: %s", comparison->blindness);
-    else if (!comparison->n_worse_metrics)
+    else if (!comparison->n_worse_metrics && !comparison_fails_more(comparison))
         doc_line(doc, INK_BOLD, "No metric is significantly worse%s.",
                  has_trivial ? ", by enough to count" : "");
 }
@@ -150,15 +154,16 @@ static json_t *side_json(const ComparedMetric *item, Side side)
 
 static json_t *metric_json(const ComparedMetric *item)
 {
-    return json_pack(
-        "{soso soso soso s[oo] sosb sosb sssbso so}", "name", json_text(item->name), "unit",
-        json_text(item->unit), "old", side_json(item, SIDE_OLD), "new", side_json(item, SIDE_NEW),
-        "delta", json_finite(item->delta), "ratio", json_finite(item->ratio), "ratio_interval",
-        json_finite(item->ratio_interval.low), json_finite(item->ratio_interval.high), "p",
-        json_finite(item->p), "higher_is_better", item->higher_is_better, "p_adjusted",
-        json_finite(item->p_adjusted), "significant", item->is_significant, "change",
-        metric_change_names[item->change], "drifts", item->is_unsteady, "reason",
-        json_text(item->doubt), "offset_limit", json_finite(item->offset_limit));
+    return json_pack("{soso soso soso s[oo] sosb sosb sssbso sosb}", "name", json_text(item->name),
+                     "unit", json_text(item->unit), "old", side_json(item, SIDE_OLD), "new",
+                     side_json(item, SIDE_NEW), "delta", json_finite(item->delta), "ratio",
+                     json_finite(item->ratio), "ratio_interval",
+                     json_finite(item->ratio_interval.low), json_finite(item->ratio_interval.high),
+                     "p", json_finite(item->p), "higher_is_better", item->higher_is_better,
+                     "p_adjusted", json_finite(item->p_adjusted), "significant",
+                     item->is_significant, "change", metric_change_names[item->change], "drifts",
+                     item->is_unsteady, "reason", json_text(item->doubt), "offset_limit",
+                     json_finite(item->offset_limit), "may_be_layout", item->may_be_layout);
 }
 
 void metrics_write_json(const Comparison *comparison, json_t *json)

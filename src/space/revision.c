@@ -26,6 +26,14 @@ char *revision_of_working_tree(GError **error)
                         error);
 }
 
+char **revision_altered_files(const char *old, const char *new, GError **error)
+{
+    return command_fields(NULL,
+                          GIT_ARGS("diff-tree", "-r", "-z", "--name-only", "--diff-filter=a",
+                                   "--end-of-options", old, new),
+                          error);
+}
+
 bool revision_is_ancestor(const char *ancestor, const char *revision)
 {
     return command_succeeds(

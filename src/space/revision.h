@@ -29,3 +29,6 @@ typedef bool (*FileIsNeeded)(const char *other, const char *wanted);
  * returns its path there. `path` starts at the top of the repository or at the current folder. */
 char *revision_extract_file(const char *revision, const char *path, FileIsNeeded is_needed,
                             const char *folder, GError **error);
+
+/* The paths, from the top, of the files of `old` that `new` has changed or removed. */
+char **revision_altered_files(const char *old, const char *new, GError **error);

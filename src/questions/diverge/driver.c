@@ -36,7 +36,6 @@ typedef struct {
     unsigned used; /* of the batch */
     GHashTable *shapes;
     guint64 counts[CASE_KINDS], n_cases;
-    guint64 last_covering; /* the latest case that ran new code */
     bool has_example[CASE_KINDS];
     bool is_used_up;
     gint64 started;   /* earlier sessions' time counts */
@@ -81,8 +80,6 @@ static void learn(DivergeRun *run, CaseResult result, const json_t *news)
     run->used++;
     run->counts[result.kind]++;
     run->n_cases++;
-    if (news)
-        run->last_covering = run->n_cases;
 }
 
 static Figure case_key(const DivergeRun *run)
@@ -239,18 +236,14 @@ static bool read_budget(const DivergeRun *run, guint64 *cases, double *seconds)
     return is_default;
 }
 
-/* With no mismatch yet: whether new code still comes up, or a changed line has not run. */
+/* Changed code with no mismatch so far gets all the time before it is called the same. */
 static bool deserves_more(const DivergeRun *run)
 {
     for (CaseKind kind = CASE_NONDETERMINISTIC; kind < CASE_KINDS; kind++)
         if (run->counts[kind])
             return false;
-    if (run->pair->is_single)
-        return false;
-    if (run->last_covering > run->n_cases / 8)
-        return true;
     g_autoptr(json_t) summary = coverage_summary(run->coverage);
-    return json_array_size(json_object_get(summary, "missed_lines"));
+    return json_get_int(summary, "changed_lines") > 0;
 }
 
 /* Waits out a pause, which takes nothing from the budget: that would pass for a full search. */

@@ -2,7 +2,7 @@
 
 #include "src/base/error.h"
 #include "src/base/signals.h"
-#include "src/git/command.h"
+#include "src/space/revision.h"
 #include "steps/languages/language.h"
 
 /* These options make sense for one function only. */
@@ -61,10 +61,9 @@ bool parts_are_of_revisions(const json_t *versions)
 {
     for (TraceSide side = OLD; side < SIDES; side++) {
         const char *name = json_text_value(json_array_get(versions, side));
-        g_autofree char *commit = g_strconcat(name, "^{commit}", NULL);
-        if (!*name || strchr(name, ':') || g_file_test(name, G_FILE_TEST_IS_REGULAR) ||
-            !command_succeeds(NULL, GIT_ARGS("rev-parse", "--verify", "--end-of-options", commit),
-                              NULL))
+        bool is_bare = *name && !strchr(name, ':') && !g_file_test(name, G_FILE_TEST_IS_REGULAR);
+        g_autofree char *commit = is_bare ? revision_commit(name, NULL) : NULL;
+        if (!commit)
             return false;
     }
     return true;
@@ -102,10 +101,7 @@ json_t *parts_of_revisions(const json_t *versions, const json_t *options, GError
     const char *old = json_text_value(json_array_get(versions, OLD));
     const char *new = json_text_value(json_array_get(versions, NEW));
     /* A file that is gone, perhaps renamed, is listed too, and so has no verdict. */
-    g_auto(GStrv) paths = command_fields(NULL,
-                                         GIT_ARGS("diff-tree", "-r", "-z", "--name-only",
-                                                  "--diff-filter=a", "--end-of-options", old, new),
-                                         error);
+    g_auto(GStrv) paths = revision_altered_files(old, new, error);
     if (!paths)
         return NULL;
     g_autoptr(json_t) parts = json_array();

@@ -25,18 +25,18 @@ static bool is_list_of_integers(const Input *node)
 typedef struct {
     Input *node;
     unsigned index, n_seen;
-} Place;
+} InputPlace;
 
 /* Each of the places offered has the same chance to be the one kept. */
-static void offer(Draw *draw, Place *kept, Input *node, unsigned index)
+static void offer(Draw *draw, InputPlace *kept, Input *node, unsigned index)
 {
     if (!draw_below(draw, ++kept->n_seen))
-        *kept = (Place){ node, index, kept->n_seen };
+        *kept = (InputPlace){ node, index, kept->n_seen };
 }
 
 static Input *pick_node(Draw *draw, const GPtrArray *nodes, bool (*is_wanted)(const Input *))
 {
-    Place kept = { 0 };
+    InputPlace kept = { 0 };
     for (unsigned i = 0; i < nodes->len; i++)
         if (is_wanted(nodes->pdata[i]))
             offer(draw, &kept, nodes->pdata[i], 0);
@@ -66,7 +66,7 @@ static bool resize(Input *list, Number length)
 
 static bool apply_numbers(Draw *draw, const GPtrArray *nodes, Number seen, Number wanted)
 {
-    Place same = { 0 };
+    InputPlace same = { 0 };
     for (unsigned i = 0; i < nodes->len; i++) {
         Input *node = nodes->pdata[i];
         if (is_number(node) ? node->number == seen : is_list(node) && node->items->len == seen)
@@ -99,7 +99,7 @@ static bool holds_at(const Input *list, unsigned index, const GivenValue *text)
 static bool apply_texts(Draw *draw, const GPtrArray *nodes, const GivenValue *seen,
                         const GivenValue *wanted)
 {
-    Place place = { 0 };
+    InputPlace place = { 0 };
     unsigned length = seen->items->len;
     for (unsigned i = 0; i < nodes->len; i++) {
         Input *node = nodes->pdata[i];

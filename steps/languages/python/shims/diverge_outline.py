@@ -38,7 +38,8 @@ def shape(node: Any, words: set[str]) -> str:
     if isinstance(node, ast.Name):
         words.add(node.id)
     elif isinstance(node, ast.Attribute):
-        words.update((node.attr, f"{getattr(node.value, 'id', '')}.{node.attr}"))
+        words.update((node.attr, f".{node.attr}",
+                      f"{getattr(node.value, 'id', '')}.{node.attr}"))
         if not isinstance(node.ctx, ast.Load):
             words.add(f"={node.attr}")
     elif isinstance(node, ast.alias):
@@ -131,7 +132,10 @@ class Outline:
                 self.statements(inner, f"{context}/{lead}")
 
     def data(self, name: str, node: ast.AST, context: str) -> None:
-        self.lines.append(f"data {name} {entry(node, context, set())}")
+        # In a class, a bare name may be that of a method.
+        words = {f".{part.id}" for part in ast.walk(node)
+                 if isinstance(part, ast.Name) and isinstance(node, ast.Assign)}
+        self.lines.append(f"data {name} {entry(node, context, words)}")
 
     def definitions(self, block: list[ast.stmt], classes: list[str], context: str) -> None:
         for node in block:
@@ -140,7 +144,8 @@ class Outline:
                 owner = classes[-1:] if node.name.startswith("__") else []
                 owner = ["repr"] if node.name == "__repr__" else owner
                 name = self.prefix + ".".join([*classes, node.name])
-                self.lines.append(" ".join(["function", name, node.name, *owner]))
+                self.lines.append(" ".join(["function", name, "." * bool(classes) + node.name,
+                                            *owner]))
                 self.site(self.entries, node, context)
                 self.statements(node.body, "")
             elif isinstance(node, ast.ClassDef):
@@ -153,7 +158,8 @@ class Outline:
                     self.lines.append(f"data {alias.asname or alias.name.split('.')[0]} "
                                       + entry(alias, context + module, words))
             else:
+                is_method = bool(classes) and isinstance(getattr(node, "value", None), ast.Name)
                 for name in sorted(defined_names(node)):
-                    self.data(name, node, context)
+                    self.data("." * is_method + name, node, context)
                 for lead, inner in inner_blocks(node):
                     self.definitions(inner, classes, context + shape(node, set()) + lead)

@@ -48,9 +48,10 @@ static bool prepare_python(const TracedVersion *version, GStrvBuilder *argv, GEr
     g_autofree char *constructors = g_strconcat("BISECT_CONSTRUCTORS=", names, NULL);
     g_strv_builder_add_many(argv, constructors, "PYTHONHASHSEED=0", absolute, "-B", main_file,
                             NULL);
-    return language_unpack("main.py call.py cover.py effects.py load.py outline.py patterns.py points.py "
-                           "rewrite.py text.py types.py",
-                           version->folder, error);
+    return language_unpack(
+        "main.py call.py cover.py effects.py load.py outline.py patterns.py points.py "
+        "rewrite.py text.py types.py",
+        version->folder, error);
 }
 
 char **language_record_calls(const char *command, const char *source, const char *function,

@@ -151,6 +151,7 @@ static void note_lapse(Run *run, const Background *background, double closed_at)
     } else if (*background->ended_at < run->tests_ended_at) {
         bool is_early = *background->ended_at < background->first_test_at;
         run->lapse = MAX(run->lapse, is_early ? LAPSE_EARLY : LAPSE_LATE);
+        step_result_set_data(background->result, DIED_KEY, json_true());
         if (!run->lapse_reason)
             run->lapse_reason =
                 g_strdup_printf("background step '%s' failed", background->result->name);

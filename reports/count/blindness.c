@@ -27,6 +27,10 @@ static Counts iterations_with(const Sample *sample, Measure measure)
 
 static char *untestable_side(const Comparison *comparison)
 {
+    if (comparison->skewed && !comparison->skewed->shortfall)
+        return g_strdup_printf("The rate of %s is too high: passes do not count where a background "
+                               "step or the naps failed.",
+                               comparison->skewed->name);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         const Sample *sample = comparison->sides[side];
         Counts untestable = iterations_with(sample, MEASURE_UNTESTABLE_ITERATIONS);

@@ -20,6 +20,20 @@ static bool has_both_sides(Stratum table)
     return counts_total(table.old) && counts_total(table.new);
 }
 
+/* A run that passed without its background step does not count, but one that failed does. So a
+ * change must also show with those passes given back to the side that fails more. */
+static bool rests_on_lost_passes(const Comparison *comparison, const ComparedCase *item)
+{
+    Side worse = item->delta > 0 ? SIDE_NEW : SIDE_OLD;
+    Counts more = pair_counts(item->pair, worse), less = pair_counts(item->pair, !worse);
+    more.passed += comparison->sides[worse]->lost_passes;
+    if (!comparison->sides[worse]->lost_passes ||
+        item->pair->measure == MEASURE_UNTESTABLE_ITERATIONS)
+        return false;
+    double correction = item->p > 0 ? item->p_adjusted / item->p : 1;
+    return 2 * fisher_greater(less, more) * correction > comparison->options.alpha;
+}
+
 static Change classify(const Comparison *comparison, const ComparedCase *item)
 {
     const Pair *pair = item->pair;
@@ -37,7 +51,7 @@ static Change classify(const Comparison *comparison, const ComparedCase *item)
     return CHANGE_UNTESTED;
 }
 
-static void conclude(const Comparison *comparison, ComparedCase *item, const Hypothesis *hypothesis)
+static void conclude(Comparison *comparison, ComparedCase *item, const Hypothesis *hypothesis)
 {
     Interval plain;
     item->p = hypothesis->p;
@@ -48,6 +62,11 @@ static void conclude(const Comparison *comparison, ComparedCase *item, const Hyp
     item->delta_interval = (Interval){ fmax(-1, plain.low - wider * (item->delta - plain.low)),
                                        fmin(1, plain.high + wider * (plain.high - item->delta)) };
     item->change = classify(comparison, item);
+    if ((item->change == CHANGE_REGRESSION || item->change == CHANGE_IMPROVEMENT) &&
+        rests_on_lost_passes(comparison, item)) {
+        item->change = CHANGE_NOT_SIGNIFICANT;
+        comparison->skewed = comparison->sides[item->delta > 0 ? SIDE_NEW : SIDE_OLD];
+    }
 }
 
 static void list_one_sided(Comparison *comparison, Side side, Change change)

@@ -99,6 +99,7 @@ typedef struct {
     bool suspects_rig;  /* that reason is a rise which the rig may have made */
     ComparedMetric *metrics;
     size_t n_metrics, n_worse_metrics;
+    const Sample *skewed; /* a side whose lost passes may be all of a change; or NULL */
 } Comparison;
 
 /* Fails if the chosen test cannot take these samples. */

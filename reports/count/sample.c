@@ -242,17 +242,28 @@ static void add_time(Sample *sample, const GPtrArray *steps, uint64_t count)
     sample->timed += is_timed ? count : 0;
 }
 
-/* Only a search leaves out such failures as it does the passes. */
-static void note_lapse(Sample *sample, const Iteration *like)
+static void note_skew(Sample *sample)
 {
-    if (iteration_lapse(like) < LAPSE_LATE)
-        return;
-    sample->has_lapsed[iteration_verdict(like, NULL) == VERDICT_BAD] = true;
-    if (sample->has_lapsed[false] && sample->has_lapsed[true])
+    if (sample->lost_passes && sample->has_lapsed_failure)
         sample_falls_short(sample,
                            "The rate of %s is too high: where a background step or the naps "
                            "failed, only failures count.",
                            sample->name);
+}
+
+/* Only a search leaves out such failures as it does the passes. */
+static void note_lapse(Sample *sample, const Iteration *like, uint64_t count)
+{
+    if (iteration_lapse(like) < LAPSE_LATE)
+        return;
+    bool failed = iteration_verdict(like, NULL) == VERDICT_BAD;
+    sample->has_lapsed_failure |= failed;
+    sample->lost_passes += failed ? 0 : count;
+    const char *dead = iteration_failed_without(like);
+    if (dead)
+        sample_note(sample, "The background step '%s' died in failed runs of %s.", dead,
+                    sample->name);
+    note_skew(sample);
 }
 
 /* The caller places them in the history. */
@@ -263,7 +274,7 @@ static void add_iterations(Sample *sample, const Iteration *like, uint64_t count
                                                         json_get_int(round, "later") });
     sample->in_rounds += round ? count : 0;
     if (!round)
-        note_lapse(sample, like);
+        note_lapse(sample, like, count);
     SampleBoard *board = board_of(sample, like->target);
     add_checks(sample, board, like, count);
     sample->iterations += count;
@@ -416,10 +427,12 @@ json_t *sample_to_json(const Sample *sample)
     }
     for (size_t i = 0; i < sample->commits->len; i++)
         json_array_append_new(commits, json_text(sample->commits->pdata[i]));
-    return json_pack("{sosIsosbsosososo*}", "name", json_text(sample->name), "iterations",
-                     (json_int_t)sample->iterations, "commits", commits, "dirty", sample->dirty,
-                     "steps", steps, "checks", checks, "order", history_to_json(&sample->history),
-                     "metrics", sample->metrics ? metric_table_to_json(sample->metrics) : NULL);
+    return json_pack(
+        "{sosIsosbsosososo*so*}", "name", json_text(sample->name), "iterations",
+        (json_int_t)sample->iterations, "commits", commits, "dirty", sample->dirty, "steps", steps,
+        "checks", checks, "order", history_to_json(&sample->history), "metrics",
+        sample->metrics ? metric_table_to_json(sample->metrics) : NULL, "lost_passes",
+        sample->has_lapsed_failure ? json_integer((json_int_t)sample->lost_passes) : NULL);
 }
 
 static const char *interned(const json_t *text)
@@ -459,6 +472,9 @@ Sample *sample_from_json(const json_t *json)
     Sample *sample = sample_new(json_get_text_or(json, "name", ""), NULL);
     sample->iterations = json_get_int(json, "iterations");
     sample->dirty = json_get_bool(json, "dirty");
+    sample->lost_passes = json_get_int(json, "lost_passes");
+    sample->has_lapsed_failure = sample->lost_passes > 0;
+    note_skew(sample);
     sample->is_format_1 = !json_object_get(json, "order");
     sample->metrics = metric_table_from_json(json_object_get(json, "metrics"));
     history_read_json(&sample->history, json_object_get(json, "order"));

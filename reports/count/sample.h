@@ -61,7 +61,8 @@ typedef struct {
     GHashTable *categories; /* by name, of every step met, whatever the filter says */
     bool dirty;
     bool lacks_dirty_failures; /* bad iterations were left out for being dirty */
-    bool has_lapsed[2];        /* private: a pass, and a failure, came with a lapse */
+    uint64_t lost_passes;      /* a background step or the naps failed, so they do not count */
+    bool has_lapsed_failure;   /* private */
     bool has_cases;            /* parsed ones */
     uint64_t iterations;
     uint64_t unjudged;    /* of those, the ones that were neither good nor bad */

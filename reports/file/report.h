@@ -62,8 +62,11 @@ typedef bool (*BatchFunc)(const Iteration *like, const Spans *numbers, void *con
                           GError **error);
 bool report_each_batch(const Report *report, BatchFunc visit, void *context, GError **error);
 
-/* The same for a report that has measurements, with each batch's lines for group_next_values().
- * `numbers` is sorted. What is malformed is passed over. */
+/* False if no step's result has that key at any depth. It costs far less than a walk. */
+bool report_may_have_key(const Report *report, const char *key);
+
+/* As report_each_batch(), for a report that has measurements, with each batch's lines for
+ * group_next_values(). `numbers` is sorted. What is malformed is passed over. */
 typedef void (*MeasuredFunc)(Iteration *like, const Spans *numbers, const char *values,
                              void *context);
 void report_each_measured(const Report *report, MeasuredFunc visit, void *context);

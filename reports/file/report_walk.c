@@ -44,17 +44,18 @@ bool report_each_batch(const Report *report, BatchFunc visit, void *context, GEr
     return true;
 }
 
-static bool has_measures(const Report *report)
+bool report_may_have_key(const Report *report, const char *key)
 {
+    g_autofree char *text = g_strdup_printf("\"%s\":", key);
     for (size_t i = 0; i < report->groups->list->len; i++)
-        if (strstr(((const Group *)report->groups->list->pdata[i])->result, "\"measures\":"))
+        if (strstr(((const Group *)report->groups->list->pdata[i])->result, text))
             return true;
     return false;
 }
 
 void report_each_measured(const Report *report, MeasuredFunc visit, void *context)
 {
-    size_t count = has_measures(report) ? report->groups->list->len : 0;
+    size_t count = report_may_have_key(report, "measures") ? report->groups->list->len : 0;
     for (size_t i = 0; i < count; i++) {
         const Group *group = report->groups->list->pdata[i];
         g_autoptr(Spans) numbers = spans_without(group->numbers, report->aside);

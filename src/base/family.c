@@ -70,7 +70,8 @@ G_NORETURN static void guard(int lifeline)
     struct pollfd hang_up = { STDIN_FILENO, POLLRDHUP, 0 };
     while (poll(&hang_up, 1, -1) < 0 && errno == EINTR)
         continue;
-    unsigned living = signal_watched(SIGTERM);
+    signal_watched(SIGTERM);
+    unsigned living = signal_watched(SIGCONT); /* a paused test must wake to clean up */
     for (int waited = 0; living && waited < GUARD_GRACE_MS; waited += GUARD_POLL_MS) {
         g_usleep(GUARD_POLL_MS * 1000);
         living = signal_watched(0);

@@ -96,6 +96,15 @@ Condition *condition_parse(const char *text, GError **error)
     return g_steal_pointer(&condition);
 }
 
+bool condition_is_local(const char *text)
+{
+    g_autoptr(Condition) condition = condition_parse(text, NULL);
+    for (Stress stress = 0; condition && stress < STRESS_COUNT; stress++)
+        if (condition->strength[stress] && stress != STRESS_COPIES && stress != STRESS_NAPS)
+            return true;
+    return false;
+}
+
 char *condition_step_part(const char *name, bool runs)
 {
     g_autofree char *escaped = g_uri_escape_string(name, "#/:", true);

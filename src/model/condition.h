@@ -44,6 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Condition, condition_free)
 /* Interned, and the same for equal conditions. */
 const char *condition_text(const Condition *condition);
 
+/* Whether it has load, pauses or a limit on scheduling, which reach no other machine. */
+bool condition_is_local(const char *text);
+
 /* The part that says whether a background step runs. */
 char *condition_step_part(const char *name, bool runs);
 

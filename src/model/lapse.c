@@ -16,6 +16,19 @@ Lapse iteration_lapse(const Iteration *iteration)
     return lapse;
 }
 
+static void find_dead(StepResult *step, const char *round G_GNUC_UNUSED, void *name)
+{
+    if (json_get_bool(step->data, DIED_KEY))
+        *(const char **)name = step->name;
+}
+
+const char *iteration_failed_without(const Iteration *iteration)
+{
+    const char *name = NULL;
+    iteration_walk(iteration, NULL, find_dead, &name);
+    return name && iteration_verdict(iteration, NULL) == VERDICT_BAD ? name : NULL;
+}
+
 /* On the tests, since only steps come back from a Slurm job. */
 static void mark_test(StepResult *step, const char *round G_GNUC_UNUSED, void *lapse)
 {

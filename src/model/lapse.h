@@ -11,6 +11,12 @@ typedef enum {
     LAPSE_EARLY, /* one had failed before they began */
 } Lapse;
 
+/* In the data of a background step that failed before the tests had ended. */
+#define DIED_KEY "died"
+
+/* The name of a background step that died in an iteration which failed; or NULL. */
+const char *iteration_failed_without(const Iteration *iteration);
+
 Lapse iteration_lapse(const Iteration *iteration);
 void iteration_set_lapse(Iteration *iteration, Lapse lapse);
 

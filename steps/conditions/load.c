@@ -114,7 +114,9 @@ static bool start_stress_ng(Load *load, unsigned spinners, unsigned churners)
     if (!program || !child_start(&child, &(ChildSpec){ argv, .dir = g_get_tmp_dir() },
                                  (int[]){ -1, -1, -1 }, NULL))
         return false;
-    for (int i = 0; i < START_POLLS && family_signal(child.pid, 0) < 2; i++) {
+    /* A memory worker is two processes, and orphans the second if it is stopped as it starts. */
+    unsigned processes = 1 + spinners + 2 * churners;
+    for (int i = 0; i < START_POLLS && family_signal(child.pid, 0) < processes; i++) {
         if (fd_is_ready(child.pidfd, START_POLL_MS)) {
             child_kill(&child);
             return false;

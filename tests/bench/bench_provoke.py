@@ -99,7 +99,7 @@ def search(options, race, flags, seconds):
     named = answer.get("culprit")
     mark = "" if named == race.culprit else "WRONG " if named else ">"
     print(f"{race.name}: bisect {flags[0]}: {mark}{took:.1f} s, {answer['runs']} runs, "
-          f"{answer.get('condition') or 'plain'}", flush=True)
+          f"{answer.get('condition') or answer.get('doubt', 'plain')}", flush=True)
     return took, named == race.culprit
 
 

@@ -186,6 +186,13 @@ def test_a_condition_acts_on_tests_and_not_on_builds(bisector):
     assert sorted(lines("test")) == [f"{copy} 19 1 b" for copy in (1, 2, 3)]
 
 
+@pytest.mark.parametrize("condition, is_local", [
+    ("pauses=9", True), ("cpu=1", True), ("A=b", False)])
+def test_the_answer_says_how_far_load_reaches(bisector, condition, is_local):
+    done = bisector("run", "-n", 1, "--condition", condition, "--", "true", status=0)
+    assert ("only where the test step starts" in done.stdout) == is_local
+
+
 @pytest.mark.parametrize("args, words", [
     (("run", "--condition", "nap=5"), "did you mean 'naps'"),
     (("run", "--condition", "nice=20"), "from 1 to 19"),
@@ -264,10 +271,27 @@ def test_a_background_that_dies_at_one_end_makes_no_change_of_rate(bisector, rep
 
 
 @pytest.mark.slow
+def test_passes_lost_to_a_dying_background_make_no_regression_and_no_fix(bisector):
+    def run(report, runs, dies, fails, *flags, status=1):
+        steps = with_load(f"[ $((BISECT_ITERATION % 10)) -ge {dies} ] || exit 3",
+                          f"[ $((BISECT_ITERATION % 10)) -ge {fails} ]")
+        return bisector("run", "-n", runs, *steps[:2], "--report", report, *flags, status=status)
+    run("steady", 30, 0, 2)
+    run("skewed", 30, 9, 2)
+    run("worse", 10, 9, 8)
+    assert "is too high" in bisector("compare", "steady", "skewed", status=125).stdout
+    assert "'load' died" in bisector("compare", "steady", "worse", status=1).stdout
+    same = run("same", 30, 0, 2, "--baseline", "skewed", "--expect-fix", status=125)
+    assert "is too high" in same.stdout
+
+
+@pytest.mark.slow
 def test_a_bug_that_takes_the_background_down_is_found(bisector, repo):
     ids = line(repo, 4, {3: rate(50)})
     steps = with_load(FLAKY + " || exit 3", "[ -e up ]")
-    assert bisector.json("bisect", "old", "new", *steps, status=0)["culprit"] == ids[3]
+    answer = bisector.json("bisect", "old", "new", *steps, status=0)
+    assert (answer["culprit"], answer["background_died"]["step"]) == (ids[3], "load")
+    assert "The background step load died in" in bisector("report", status=0).stdout
 
 
 @pytest.mark.slow
@@ -322,6 +346,15 @@ def test_all_load_ends_after_kill_9(bisector, monkeypatch):
     wait_until(lambda: not any(map(is_running, lines("pids"))))
 
 
+def test_a_paused_test_may_clean_up_after_kill_9(bisector):
+    test = "trap 'echo >cleaned; exit' TERM; echo $$ >pids; kill -STOP $$"
+    process = bisector.start("run", "--", "/bin/sh", "-c", test)
+    wait_until(lambda: lines("pids") and "State:\tT (stopped)" in
+               lines(f"/proc/{lines('pids')[0]}/status"))
+    process.send_signal(signal.SIGKILL)
+    wait_until(lambda: os.path.exists("cleaned"))
+
+
 def test_a_child_that_has_only_just_started_ends_after_kill_9(bisector):
     test = "echo $$ >>pids; kill -9 $PPID; exec sleep 600"
     for number in range(10):
@@ -333,7 +366,7 @@ def test_a_child_that_has_only_just_started_ends_after_kill_9(bisector):
 @pytest.fixture
 def racy(repo):
     """Returns the culprit. Under HEAT=wild every commit fails."""
-    fails = '#!/bin/sh\ncase $HEAT in %s) echo "error: race"; exit 1; esac\n'
+    fails = '#!/bin/sh\ncase $HEAT in %s) echo "error: race"; exit 1; esac; sleep .03\n'
     return line(repo, 8, {0: {"test.sh": fails % "wild"}, 5: {"test.sh": fails % "wild|high"}})[5]
 
 
@@ -358,6 +391,20 @@ def test_bisect_follows_no_silent_failure_that_may_be_another_bug(bisector, repo
     answer = bisector.json("bisect", "old", "new", "--provoke", *OWN, *FIXED_COST, "--",
                            "./test.sh", status=0)
     assert (answer["culprit"], answer["condition"]) == (ids[2], None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("failure, doubt", [
+    ("exit 1", "silent"), ("sleep .3; echo late; exit 1", "cause"),
+    ("echo race $((BISECT_ITERATION % 2)) | tr 01 ab; exit 1", "several")])
+def test_ends_that_differ_by_a_doubtful_failure_get_no_verdict(bisector, repo, failure, doubt):
+    fails = '#!/bin/sh\nif [ "$HEAT" = %s ]; then %s; fi\n'
+    line(repo, 4, {0: {"test.sh": fails % ("none", failure)},
+                   3: {"test.sh": fails % ("high", failure)}})
+    flags = ("old", "new", "--provoke", *OWN, *FIXED_COST)
+    for command in ("bisect",), ("compare", "-n", 200):
+        answer = bisector.json(*command, *flags, "--", "./test.sh", status=125)
+        assert (answer["doubt"], answer["candidate"]["conditions"]) == (doubt, ["HEAT=high"])
 
 
 def test_provoked_runs_are_never_taken_for_plain_ones(bisector, racy):

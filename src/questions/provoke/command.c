@@ -35,9 +35,10 @@ const Option provoke_flags[] = {
     { 0 },
 };
 
+static const AnswerFormats formats = { provoke_view, provoke_answer_to_json, .has_page = true };
+
 static int show(const Report *report, const Args *args, GError **error)
 {
-    static const AnswerFormats formats = { provoke_view, provoke_answer_to_json, .has_page = true };
     g_auto(ProvokeAnswer) answer = { 0 };
     if (!provoke_answer_read(&answer, report, error) ||
         !answer_write(&answer, &formats, args, error))
@@ -144,6 +145,27 @@ static void hold_condition(Session *search, const ProvokeAnswer *answer)
     console_notice("testing under --condition %s", answer->best->text);
 }
 
+/* Plain runs would find no change, although the ends differ. Only a bisection of a failure that
+ * they do show is still worth making. */
+static bool is_left_to_user(const Session *search, const ProvokeAnswer *answer)
+{
+    return answer->outcome == PROVOKE_UNCONFIRMED &&
+           !(arm_total(answer->plain->arm).counts.failed &&
+             g_strcmp0(json_get_text(search->header, "kind"), "bisect") == 0);
+}
+
+static int leave_to_user(const ProvokeAnswer *answer, const Args *args, GError **error)
+{
+    static const char *const lists_of_cases[] = { "csv", "junit", NULL };
+    console_notice("the ends differ under a condition, but perhaps not by your bug; to go on "
+                   "anyway, replace --provoke with --condition %s",
+                   answer->best->text);
+    return g_strv_contains(lists_of_cases, answer_format(args)) ||
+                   answer_write(answer, &formats, args, error)
+               ? STATUS_UNTESTABLE
+               : STATUS_ERROR;
+}
+
 static bool check_first(const Session *search, const json_t *given, GError **error)
 {
     bool provokes = json_get_bool(search->options, "provoke");
@@ -190,6 +212,8 @@ int provoke_first(Session *search, const Args *args, uint64_t most_runs, GError 
                : end == LOOP_ABORTED ? STATUS_ABORT
                                      : STATUS_UNTESTABLE;
     }
+    if (is_left_to_user(search, &answer))
+        return leave_to_user(&answer, args, error);
     hold_condition(search, &answer);
     double timeout = json_get_number(search->options, "timeout");
     if (timeout > 0)

@@ -11,6 +11,7 @@ enum { HANG_FACTOR = 5, LEAST_PASSES = 3 };
 enum { MOST_UNJUDGED = 5, LEAST_COPIED_RUNS = 8, LONG_NAPS = 100000 };
 /* Of a race's failures, at least so many and one in so many are as quick as a pass. */
 enum { LEAST_QUICK = 3, QUICK_ONE_IN = 10 };
+enum { FAILURES_OF_A_CHANGE = 3 }; /* at one end, with none at the other */
 
 TimedRuns timed_runs_sum(const TimedRuns runs[STAGES])
 {
@@ -164,7 +165,7 @@ static const char *commonest_signature(const ProvokeState *state)
 }
 
 /* The bug is what plain runs show. If they show nothing, it is the commonest failure; but between
- * two ends it is whatever tells them apart. */
+ * two ends it is the one that tells them apart. */
 static void keep_to_one_bug(ProvokeState *state)
 {
     const ArmLog *plain = state->logs->pdata[0];
@@ -302,23 +303,52 @@ static bool is_mostly_silent(const ProvokeState *state, const ArmLog *log)
 }
 
 /* Delays that any scheduler may add cannot break a sound test, unless it has a time limit. Then its
- * failures are its slowest runs, which those of a race are not. */
-static bool is_shown_to_be_a_race(const ProvokeState *state)
+ * failures are its slowest runs, which those of a race are not. Nor can a condition that one of two
+ * ends stands. */
+static bool is_shown_to_be_a_race(const ProvokeState *state, const ArmLog *best)
 {
     uint64_t failed = 0, quick = 0;
     for (size_t i = 1; i < state->logs->len; i++) {
         const ArmLog *log = state->logs->pdata[i];
-        for (size_t k = 0; log->only_delays && k < log->failures->len; k++) {
+        for (size_t k = 0; k < log->failures->len; k++) {
             const ArmFailure *failure = failure_at(log, k);
-            failed += failure->kind == FAILURE_WANTED ? timed_runs_sum(failure->runs).count : 0;
-            quick += failure->kind == FAILURE_WANTED ? failure->quick : 0;
+            bool vouches = state->search->n_ends == 1 ? log->only_delays
+                                                      : has_signature(best, failure->signature) &&
+                                                            (log == best || log->only_delays);
+            if (failure->kind != FAILURE_WANTED || !vouches)
+                continue;
+            failed += timed_runs_sum(failure->runs).count;
+            quick += failure->quick;
         }
     }
     return quick >= LEAST_QUICK && quick * QUICK_ONE_IN >= failed;
 }
 
+/* Whether more than one message comes at just one of the ends, under some condition. */
+static bool has_several_changes(const ProvokeState *state)
+{
+    const char *first = NULL;
+    for (size_t i = 0; i < state->logs->len; i++) {
+        const ArmLog *log = state->logs->pdata[i];
+        for (size_t k = 0; !log->obstacle && k < log->failures->len; k++) {
+            const ArmFailure *failure = failure_at(log, k);
+            size_t end = failure->runs[1].count > 0;
+            if (failure->kind != FAILURE_WANTED || log->arm->trial[!end].counts.failed ||
+                failure->runs[end].count < FAILURES_OF_A_CHANGE ||
+                log->passes[!end].count < counts_total(log->arm->trial[end].counts) / 2 + 1)
+                continue;
+            if (first && first != failure->signature)
+                return true;
+            first = failure->signature;
+        }
+    }
+    return false;
+}
+
 static bool has_other_failures(const ProvokeState *state)
 {
+    if (state->search->n_ends == 2)
+        return has_several_changes(state);
     for (size_t i = 0; i < state->logs->len; i++) {
         const ArmLog *log = state->logs->pdata[i];
         for (size_t k = 0; k < log->failures->len; k++)
@@ -331,16 +361,15 @@ static bool has_other_failures(const ProvokeState *state)
 BugDoubt failures_doubt(const ProvokeState *state, const ArmLog *best)
 {
     bool plain_fails = arm_total(((const ArmLog *)state->logs->pdata[0])->arm).counts.failed;
-    /* Between two ends with no plain failure, the bug is whatever tells them apart. */
-    if (state->has_match || (state->search->n_ends == 2 && !plain_fails))
+    if (state->has_match)
         return BUG_DOUBT_NONE;
     if (is_mostly_silent(state, best))
         return BUG_DOUBT_SILENT;
     if (plain_fails)
         return BUG_DOUBT_NONE;
-    return has_other_failures(state)      ? BUG_DOUBT_SEVERAL
-           : is_shown_to_be_a_race(state) ? BUG_DOUBT_NONE
-                                          : BUG_DOUBT_CAUSE;
+    return has_other_failures(state)            ? BUG_DOUBT_SEVERAL
+           : is_shown_to_be_a_race(state, best) ? BUG_DOUBT_NONE
+                                                : BUG_DOUBT_CAUSE;
 }
 
 bool failure_is_quick(const ArmLog *log, double seconds)

@@ -1,7 +1,9 @@
 #include "src/questions/provoke/view.h"
 
 #include "reports/render/table.h"
+#include "src/model/condition.h"
 #include "src/questions/provoke/answer.h"
+#include "src/questions/shared/condition_notes.h"
 
 enum { CONDITIONS_SHOWN = 30, FAILURES_SHOWN = 12 };
 
@@ -166,6 +168,15 @@ static void add_left_out(Document *doc, json_t *left_out)
     }
 }
 
+static void add_reach(Document *doc, const ProvokeAnswer *answer)
+{
+    bool is_local = false;
+    for (size_t i = 0; i < answer->tried->len; i++)
+        is_local |= condition_is_local(((const ArmLog *)answer->tried->pdata[i])->text);
+    if (is_local)
+        condition_notes_view_reach(doc);
+}
+
 void provoke_view(Document *doc, const void *data)
 {
     const ProvokeAnswer *answer = data;
@@ -180,6 +191,7 @@ void provoke_view(Document *doc, const void *data)
     add_failures(doc, answer);
     add_tried(doc, answer);
     add_left_out(doc, json_object_get(answer->state->catalogue, "left_out"));
+    add_reach(doc, answer);
     const char *name, *lead = "Naps cannot reach, or see past:";
     json_t *value;
     json_object_foreach (answer->state->unreached, name, value) {

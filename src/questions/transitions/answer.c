@@ -86,6 +86,7 @@ TransitionsAnswer *transitions_answer_of(TransitionsState *state, const json_t *
 
 static bool read_patches(TransitionsAnswer *answer, const Report *report, GError **error)
 {
+    answer->condition = condition_notes_read(report);
     answer->patches = patch_notes_read(report, error);
     for (size_t i = 0; answer->patches && i < answer->pairs[PAIR_LOCATED]->len; i++) {
         const CommitPair *pair = pair_at(answer, PAIR_LOCATED, i);

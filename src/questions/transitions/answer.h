@@ -2,6 +2,7 @@
  * borrowed, except the lines of a diff. */
 #pragma once
 #include "reports/render/figure.h"
+#include "src/questions/shared/condition_notes.h"
 #include "src/questions/shared/failed_builds.h"
 #include "src/questions/shared/patch_notes.h"
 #include "src/questions/transitions/state.h"
@@ -77,6 +78,7 @@ typedef struct {
     bool only_clean;             /* clean builds contradicted the incremental ones */
     FailedBuilds *failed_builds; /* NULL with --build, which compares them */
     PatchNotes *patches;
+    ConditionNotes condition;
 
     /* Empty with --rates. */
     GPtrArray *targets; /* of OutputTarget */

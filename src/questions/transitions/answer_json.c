@@ -230,6 +230,7 @@ json_t *transitions_answer_to_json(const void *self)
     json_object_set_new(json, "all_located", json_boolean(answer->all_located));
     if (answer->failed_builds)
         failed_builds_write_json(answer->failed_builds, json);
+    condition_notes_write_json(answer->condition, json);
     if (answer->patches)
         patch_notes_write_json(answer->patches, json);
     return json;

@@ -421,6 +421,7 @@ void transitions_view(Document *doc, const void *self)
     show_rates(doc, answer);
     if (answer->failed_builds)
         failed_builds_view(doc, answer->failed_builds, NULL);
+    condition_notes_view(doc, answer->condition);
     patch_notes_view(doc, answer->patches);
     doc_section(doc, "What this leaves open", NULL);
     show_masks(doc, answer->masks);

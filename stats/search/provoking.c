@@ -1,5 +1,7 @@
 #include "stats/search/provoking.h"
 
+#include "stats/fisher.h"
+
 #include <math.h>
 
 enum {
@@ -12,7 +14,7 @@ enum {
     PAIRED_KNOBS = 3,
     PATIENCE = 500, /* it explores for the time of so many plain runs for each setting */
 };
-static const double CONFIDENCE = 0.95;
+static const double CONFIDENCE = 0.95, LEAD_LEVEL = 0.01;
 static const double PLAIN_SHARE = 0.2, QUIET_SHARE = 0.25;
 /* A condition runs while it may be this many times as good as the best surely is. */
 static const double WORTH_FINDING = 2;
@@ -122,6 +124,11 @@ static double sure_worth(const Provoking *search, const Arm *arm)
     return runs_per_second(all) * (search->n_ends == 1
                                        ? rate_interval(a, CONFIDENCE).low
                                        : sure_separation(a, b) + sure_separation(b, a));
+}
+
+bool provoking_parts_ends(const Provoking *search, const Arm *arm)
+{
+    return sure_worth(search, arm) > 0;
 }
 
 /* The best from that index on; NULL if none is surely worth anything. */
@@ -270,9 +277,30 @@ static Arm *chosen(const Provoking *search)
     return NULL;
 }
 
+/* For when time ran out before any was sure. The search brings its own proof, and has a better
+ * chance under what failed at just one end than under a plain test that never did. */
+static Arm *likeliest(const Provoking *search)
+{
+    Arm *best = NULL;
+    double most = 0;
+    for (size_t i = 0; i < search->arms->len; i++) {
+        Arm *arm = arm_at(search, i);
+        size_t end = arm->trial[1].counts.failed > arm->trial[0].counts.failed;
+        Counts more = arm->trial[end].counts, less = arm->trial[!end].counts;
+        bool is_lead = i == 0 || (more.failed >= FAILURES_TO_CHOOSE &&
+                                  (!less.failed || fisher_greater(less, more) <= LEAD_LEVEL));
+        double worth = is_lead && !arm->is_barred ? yield_speed(arm->trial[end]) : 0;
+        best = worth > most ? arm : best;
+        most = MAX(most, worth);
+    }
+    return best == arm_at(search, 0) ? NULL : best;
+}
+
 static Arm *favourite(const Provoking *search)
 {
     Arm *best = best_from(search, 1), *plain = arm_at(search, 0);
+    if (search->n_ends == 2 && !best_from(search, 0))
+        return likeliest(search);
     if (search->n_ends == 2)
         return best && sure_worth(search, best) > sure_worth(search, plain) ? best : NULL;
     return best && yield_speed(best->trial[0]) > yield_speed(plain->trial[0]) ? best : NULL;

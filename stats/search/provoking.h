@@ -67,3 +67,6 @@ double yield_speed(Yield yield);
 
 /* Of how many times as fast `a` fails as `b`, at 95%. The top is infinite if `b` never failed. */
 Interval yield_gain(Yield a, Yield b);
+
+/* With two ends: whether one of them surely fails more under it. */
+bool provoking_parts_ends(const Provoking *search, const Arm *arm);

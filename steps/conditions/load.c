@@ -18,7 +18,7 @@ enum {
     DISK_BLOCK = 64 << 10,
     START_POLL_MS = 2,
     START_POLLS = 1000,
-    STOP_GRACE_MS = 200
+    STOP_GRACE_MS = 3000
 };
 
 struct Load {
@@ -108,8 +108,12 @@ static bool start_stress_ng(Load *load, unsigned spinners, unsigned churners)
     g_autofree char *cpu = g_strdup_printf("--cpu=%u", spinners);
     g_autofree char *vm = g_strdup_printf("--vm=%u", churners);
     g_autofree char *bytes = g_strdup_printf("--vm-bytes=%zu", load->memory_each);
-    const char *argv[] = { program, "--quiet", spinners ? cpu : "--quiet", churners ? vm : NULL,
-                           bytes,   NULL };
+    /* Its other methods, and its random advice to the kernel, are slow to stop. */
+    const char *argv[] = {
+        program, "--quiet",          spinners ? cpu : "--quiet", churners ? vm : NULL,
+        bytes,   "--vm-method=flip", "--vm-madvise=normal",      "--no-madvise",
+        NULL
+    };
     Child child;
     if (!program || !child_start(&child, &(ChildSpec){ argv, .dir = g_get_tmp_dir() },
                                  (int[]){ -1, -1, -1 }, NULL))

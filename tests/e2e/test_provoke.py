@@ -277,8 +277,8 @@ def test_passes_lost_to_a_dying_background_make_no_regression_and_no_fix(bisecto
                           f"[ $((BISECT_ITERATION % 10)) -ge {fails} ]")
         return bisector("run", "-n", runs, *steps[:2], "--report", report, *flags, status=status)
     run("steady", 30, 0, 2)
-    run("skewed", 30, 9, 2)
-    run("worse", 10, 9, 8)
+    run("skewed", 30, 9, 2, status=125)
+    run("worse", 10, 9, 8, status=None)
     assert "is too high" in bisector("compare", "steady", "skewed", status=125).stdout
     assert "'load' died" in bisector("compare", "steady", "worse", status=1).stdout
     same = run("same", 30, 0, 2, "--baseline", "skewed", "--expect-fix", status=125)
@@ -346,6 +346,15 @@ def test_all_load_ends_after_kill_9(bisector, monkeypatch):
     wait_until(lambda: not any(map(is_running, lines("pids"))))
 
 
+def test_stress_ng_has_time_to_reap_its_workers(bisector, monkeypatch):
+    write("bin/stress-ng",
+          "#!/bin/sh\ntrap 'sleep .5; echo >$REAPED; exit' INT\nsleep 600 &\nwait\n")
+    monkeypatch.setenv("PATH", f"{os.getcwd()}/bin:{os.environ['PATH']}")
+    monkeypatch.setenv("REAPED", os.path.abspath("reaped"))
+    bisector("run", "-n", 1, "--condition", "cpu=1", "--", "true", status=0)
+    assert os.path.exists("reaped")
+
+
 def test_a_paused_test_may_clean_up_after_kill_9(bisector):
     test = "trap 'echo >cleaned; exit' TERM; echo $$ >pids; kill -STOP $$"
     process = bisector.start("run", "--", "/bin/sh", "-c", test)
@@ -396,7 +405,7 @@ def test_bisect_follows_no_silent_failure_that_may_be_another_bug(bisector, repo
 @pytest.mark.slow
 @pytest.mark.parametrize("failure, doubt", [
     ("exit 1", "silent"), ("sleep .3; echo late; exit 1", "cause"),
-    ("echo race $((BISECT_ITERATION % 2)) | tr 01 ab; exit 1", "several")])
+    ("echo >>runs; echo race $(($(wc -l <runs) % 2)) | tr 01 ab; exit 1", "several")])
 def test_ends_that_differ_by_a_doubtful_failure_get_no_verdict(bisector, repo, failure, doubt):
     fails = '#!/bin/sh\nif [ "$HEAT" = %s ]; then %s; fi\n'
     line(repo, 4, {0: {"test.sh": fails % ("none", failure)},

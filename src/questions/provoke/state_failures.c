@@ -324,18 +324,18 @@ static bool is_shown_to_be_a_race(const ProvokeState *state, const ArmLog *best)
     return quick >= LEAST_QUICK && quick * QUICK_ONE_IN >= failed;
 }
 
-/* Whether more than one message comes at just one of the ends, under some condition. */
-static bool has_several_changes(const ProvokeState *state)
+/* Whether more than one message comes at just one of the ends, under conditions that part them. */
+static bool has_several_changes(const ProvokeState *state, const ArmLog *best)
 {
     const char *first = NULL;
     for (size_t i = 0; i < state->logs->len; i++) {
         const ArmLog *log = state->logs->pdata[i];
-        for (size_t k = 0; !log->obstacle && k < log->failures->len; k++) {
+        if (log != best && !provoking_parts_ends(state->search, log->arm))
+            continue;
+        for (size_t k = 0; k < log->failures->len; k++) {
             const ArmFailure *failure = failure_at(log, k);
-            size_t end = failure->runs[1].count > 0;
-            if (failure->kind != FAILURE_WANTED || log->arm->trial[!end].counts.failed ||
-                failure->runs[end].count < FAILURES_OF_A_CHANGE ||
-                log->passes[!end].count < counts_total(log->arm->trial[end].counts) / 2 + 1)
+            uint64_t old = failure->runs[0].count, new = failure->runs[1].count;
+            if (failure->kind != FAILURE_WANTED || (old && new) || old + new < FAILURES_OF_A_CHANGE)
                 continue;
             if (first && first != failure->signature)
                 return true;
@@ -345,10 +345,10 @@ static bool has_several_changes(const ProvokeState *state)
     return false;
 }
 
-static bool has_other_failures(const ProvokeState *state)
+static bool has_other_failures(const ProvokeState *state, const ArmLog *best)
 {
     if (state->search->n_ends == 2)
-        return has_several_changes(state);
+        return has_several_changes(state, best);
     for (size_t i = 0; i < state->logs->len; i++) {
         const ArmLog *log = state->logs->pdata[i];
         for (size_t k = 0; k < log->failures->len; k++)
@@ -367,7 +367,7 @@ BugDoubt failures_doubt(const ProvokeState *state, const ArmLog *best)
         return BUG_DOUBT_SILENT;
     if (plain_fails)
         return BUG_DOUBT_NONE;
-    return has_other_failures(state)            ? BUG_DOUBT_SEVERAL
+    return has_other_failures(state, best)      ? BUG_DOUBT_SEVERAL
            : is_shown_to_be_a_race(state, best) ? BUG_DOUBT_NONE
                                                 : BUG_DOUBT_CAUSE;
 }

@@ -89,6 +89,18 @@ static void choosing_costs_about_what_the_search_will(G_GNUC_UNUSED void **state
     assert_true(seconds / SEEDS < 500);
 }
 
+static void a_lead_is_followed_when_time_runs_out(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Provoking) search = provoking_new(knobs, G_N_ELEMENTS(knobs), 2);
+    Arm *alike = search->arms->pdata[1], *lead = search->arms->pdata[2];
+    alike->trial[0] = alike->trial[1] = (Yield){ { 9, 11 }, 1 };
+    lead->trial[0] = (Yield){ { 0, 24 }, 1 };
+    lead->trial[1] = (Yield){ { 2, 28 }, 1 };
+    assert_null(provoking_winner(search));
+    lead->trial[1].counts = (Counts){ 7, 23 };
+    assert_ptr_equal(provoking_winner(search), lead);
+}
+
 static double indifferent(G_GNUC_UNUSED const Arm *arm, G_GNUC_UNUSED size_t end,
                           G_GNUC_UNUSED double *seconds)
 {
@@ -126,6 +138,7 @@ int main(void)
         cmocka_unit_test(it_finds_a_pair_of_which_neither_works_alone),
         cmocka_unit_test(failing_alike_at_both_ends_is_no_use),
         cmocka_unit_test(choosing_costs_about_what_the_search_will),
+        cmocka_unit_test(a_lead_is_followed_when_time_runs_out),
         cmocka_unit_test(luck_in_choosing_is_not_taken_for_a_gain),
         cmocka_unit_test(it_stops_when_nothing_fails),
     };

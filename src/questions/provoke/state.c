@@ -294,6 +294,6 @@ void provoke_state_label(ProvokeState *state, Iteration *iteration, Reading read
         json_object_set_new(iteration->data, "timed_out", json_true());
     if (signature.is_silent)
         json_object_set_new(iteration->data, "silent", json_true());
-    if (log && failure_is_quick(log, test_seconds(iteration)))
+    if (log && failure_is_quick(state, log, test_seconds(iteration)))
         json_object_set_new(iteration->data, "quick", json_true());
 }

@@ -303,8 +303,8 @@ static bool is_mostly_silent(const ProvokeState *state, const ArmLog *log)
 }
 
 /* Delays that any scheduler may add cannot break a sound test, unless it has a time limit. Then its
- * failures are its slowest runs, which those of a race are not. Nor can a condition that one of two
- * ends stands. */
+ * failures are its slowest runs, which those of a race are not. With two ends, the one that passes
+ * shows that the best condition does no other harm either. */
 static bool is_shown_to_be_a_race(const ProvokeState *state, const ArmLog *best)
 {
     uint64_t failed = 0, quick = 0;
@@ -372,8 +372,10 @@ BugDoubt failures_doubt(const ProvokeState *state, const ArmLog *best)
                                                 : BUG_DOUBT_CAUSE;
 }
 
-bool failure_is_quick(const ArmLog *log, double seconds)
+bool failure_is_quick(const ProvokeState *state, const ArmLog *log, double seconds)
 {
+    if (timed_runs_sum(log->passes).count < LEAST_PASSES)
+        log = state->logs->pdata[0];
     TimedRuns passes = timed_runs_sum(log->passes);
     if (passes.count < LEAST_PASSES)
         return false;

@@ -17,8 +17,9 @@ Signature failure_signature(const Iteration *iteration, const char *case_glob,
                             GHashTable *usual_lines);
 void usual_lines_add(GHashTable *usual_lines, const Iteration *pass);
 
-/* Whether it took less time than the mean pass under that condition, plus a standard deviation. */
-bool failure_is_quick(const ArmLog *log, double seconds);
+/* Whether it took less time than the mean pass under that condition, plus a standard deviation.
+ * Plain passes stand in until it has some of its own. */
+bool failure_is_quick(const ProvokeState *state, const ArmLog *log, double seconds);
 
 /* Why the failures under a condition may not be the user's bug. */
 BugDoubt failures_doubt(const ProvokeState *state, const ArmLog *best);

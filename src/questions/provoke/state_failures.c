@@ -11,7 +11,7 @@ enum { HANG_FACTOR = 5, LEAST_PASSES = 3 };
 enum { MOST_UNJUDGED = 5, LEAST_COPIED_RUNS = 8, LONG_NAPS = 100000 };
 /* Of a race's failures, at least so many and one in so many are as quick as a pass. */
 enum { LEAST_QUICK = 3, QUICK_ONE_IN = 10 };
-enum { FAILURES_OF_A_CHANGE = 3 }; /* at one end, with none at the other */
+enum { FAILURES_OF_A_CHANGE = 2 }; /* at one end, with none at the other */
 
 TimedRuns timed_runs_sum(const TimedRuns runs[STAGES])
 {

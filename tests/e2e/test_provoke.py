@@ -404,7 +404,7 @@ def test_bisect_follows_no_silent_failure_that_may_be_another_bug(bisector, repo
 
 @pytest.mark.slow
 @pytest.mark.parametrize("failure, doubt", [
-    ("exit 1", "silent"), ("sleep .3; echo late; exit 1", "cause"),
+    ("exit 1", "silent"), ("sleep .5; echo late; exit 1", "cause"),
     ("echo >>runs; echo race $(($(wc -l <runs) % 2)) | tr 01 ab; exit 1", "several")])
 def test_ends_that_differ_by_a_doubtful_failure_get_no_verdict(bisector, repo, failure, doubt):
     fails = '#!/bin/sh\nif [ "$HEAT" = %s ]; then %s; fi\n'

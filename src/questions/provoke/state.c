@@ -7,6 +7,7 @@
 
 enum { MOST_SETTINGS = 512, MOST_ARMS = 2048, MOST_SIGNATURES = 32, RUNS_TO_DOUBT_BASE = 5 };
 enum { PASSES_TO_READ = 50 }; /* for what a pass prints */
+enum { FAILURES_TO_TIME = 20 };
 
 static void arm_log_free(void *log)
 {
@@ -254,12 +255,26 @@ static bool is_base_in_doubt(ProvokeState *state, size_t *end)
     return false;
 }
 
+/* A few failures may part two ends, and yet be too few to tell a race from a time limit. */
+static ProvokingRun run_to_settle_doubt(const ProvokeState *state)
+{
+    const Arm *winner = state->search->n_ends == 2 ? provoking_winner(state->search) : NULL;
+    const ArmLog *log = winner ? provoke_state_log(state, winner) : NULL;
+    if (!log || arm_total(winner).counts.failed >= FAILURES_TO_TIME ||
+        failures_doubt(state, log) != BUG_DOUBT_CAUSE)
+        return (ProvokingRun){ 0 };
+    return (ProvokingRun){
+        log->arm, counts_rate(winner->trial[1].counts) > counts_rate(winner->trial[0].counts), false
+    };
+}
+
 json_t *provoke_state_next(ProvokeState *state, size_t *end, bool must_choose)
 {
     bool is_in_doubt = is_base_in_doubt(state, end);
     ProvokingRun run = is_in_doubt ? (ProvokingRun){ state->search->arms->pdata[0], *end, false }
                                    : provoking_next(state->search, *end, must_choose);
     add_missing_logs(state);
+    run = run.arm ? run : run_to_settle_doubt(state);
     if (!run.arm)
         return NULL;
     *end = run.end;

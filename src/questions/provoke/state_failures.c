@@ -11,7 +11,7 @@ enum { HANG_FACTOR = 5, LEAST_PASSES = 3 };
 enum { MOST_UNJUDGED = 5, LEAST_COPIED_RUNS = 8, LONG_NAPS = 100000 };
 /* Of a race's failures, at least so many and one in so many are as quick as a pass. */
 enum { LEAST_QUICK = 3, QUICK_ONE_IN = 10 };
-enum { FAILURES_OF_A_CHANGE = 2 }; /* at one end, with none at the other */
+enum { FAILURES_OF_A_CHANGE = 3 }; /* at one end, with none at the other */
 
 TimedRuns timed_runs_sum(const TimedRuns runs[STAGES])
 {
@@ -335,7 +335,8 @@ static bool has_several_changes(const ProvokeState *state, const ArmLog *best)
         for (size_t k = 0; k < log->failures->len; k++) {
             const ArmFailure *failure = failure_at(log, k);
             uint64_t old = failure->runs[0].count, new = failure->runs[1].count;
-            if (failure->kind != FAILURE_WANTED || (old && new) || old + new < FAILURES_OF_A_CHANGE)
+            if (failure->kind != FAILURE_WANTED || (old && new) ||
+                (log != best && old + new < FAILURES_OF_A_CHANGE))
                 continue;
             if (first && first != failure->signature)
                 return true;

@@ -7,7 +7,9 @@
 
 enum { MOST_SETTINGS = 512, MOST_ARMS = 2048, MOST_SIGNATURES = 32, RUNS_TO_DOUBT_BASE = 5 };
 enum { PASSES_TO_READ = 50 }; /* for what a pass prints */
+/* A doubt of the cause gets so many failures, in at most this share of all the time. */
 enum { FAILURES_TO_TIME = 20 };
+static const double TIMING_SHARE = 0.75;
 
 static void arm_log_free(void *log)
 {
@@ -260,12 +262,15 @@ static ProvokingRun run_to_settle_doubt(const ProvokeState *state)
 {
     const Arm *winner = state->search->n_ends == 2 ? provoking_winner(state->search) : NULL;
     const ArmLog *log = winner ? provoke_state_log(state, winner) : NULL;
-    if (!log || arm_total(winner).counts.failed >= FAILURES_TO_TIME ||
-        failures_doubt(state, log) != BUG_DOUBT_CAUSE)
+    if (!log || failures_doubt(state, log) != BUG_DOUBT_CAUSE)
         return (ProvokingRun){ 0 };
-    return (ProvokingRun){
-        log->arm, counts_rate(winner->trial[1].counts) > counts_rate(winner->trial[0].counts), false
-    };
+    double seconds = 0;
+    for (size_t i = 0; i < state->search->arms->len; i++)
+        seconds += arm_total(state->search->arms->pdata[i]).seconds;
+    Yield own = arm_total(winner);
+    bool goes_on = own.counts.failed < FAILURES_TO_TIME && own.seconds < TIMING_SHARE * seconds;
+    size_t end = counts_rate(winner->trial[1].counts) > counts_rate(winner->trial[0].counts);
+    return (ProvokingRun){ goes_on ? log->arm : NULL, end, false };
 }
 
 json_t *provoke_state_next(ProvokeState *state, size_t *end, bool must_choose)

@@ -91,6 +91,17 @@ bool outputs_check(const Pipeline *pipeline, const StepFilter *filter, GError **
     return true;
 }
 
+static bool is_output(const char *path)
+{
+    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+    bool has_leftovers = false;
+    for (const char *name; dir && (name = g_dir_read_name(dir)); has_leftovers = true)
+        if (!g_str_has_suffix(name, OUTPUT_ASIDE_SUFFIX))
+            return true;
+    return !has_leftovers && !strstr(path, OUTPUT_ASIDE_SUFFIX) &&
+           g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 const char *outputs_missing(const Step *step, const char *dir)
 {
     g_autofree char *here = dir ? NULL : g_get_current_dir();
@@ -100,7 +111,7 @@ const char *outputs_missing(const Step *step, const char *dir)
         g_autoptr(GPtrArray) found = walk_pattern(dir ? dir : here, json_string_value(pattern));
         bool exists = false;
         for (size_t j = 0; j < found->len && !exists; j++)
-            exists = g_file_test(found->pdata[j], G_FILE_TEST_EXISTS);
+            exists = is_output(found->pdata[j]);
         if (!exists)
             return json_string_value(pattern);
     }

@@ -16,5 +16,9 @@ char **outputs_patterns(const GPtrArray *steps);
 /* Fails unless those steps can run apart from the others, once for each commit. */
 bool outputs_check(const Pipeline *pipeline, const StepFilter *filter, GError **error);
 
-/* The first of the step's patterns that matches nothing in `dir` (NULL: ours); or NULL. */
+/* How the name of an earlier build's output ends while it is set aside. */
+#define OUTPUT_ASIDE_SUFFIX ".before-bisector"
+
+/* The first of the step's patterns that matches nothing in `dir` (NULL: ours), but for folders that
+ * hold only what is set aside; or NULL. */
 const char *outputs_missing(const Step *step, const char *dir);

@@ -6,6 +6,7 @@
 #include "src/base/walk.h"
 #include "src/lab/build_outputs.h"
 #include "src/space/products.h"
+#include "steps/outputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,8 +14,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define ASIDE_SUFFIX ".before-bisector"
 
 typedef struct {
     const char *commit;
@@ -40,7 +39,7 @@ Leftovers *leftovers_new(const Location *location, char **patterns)
 static char *aside_name(const char *path)
 {
     const char *name = strrchr(path, '/') + 1;
-    return g_strdup_printf("%.*s.%s" ASIDE_SUFFIX, (int)(name - path), path, name);
+    return g_strdup_printf("%.*s.%s" OUTPUT_ASIDE_SUFFIX, (int)(name - path), path, name);
 }
 
 static bool is_plain_folder(const char *path)
@@ -123,13 +122,29 @@ static bool set_contents_aside(const Leftovers *leftovers, GHashTable *tracked, 
     return true;
 }
 
+/* What the path leads to; NULL unless that is in the checkout, and not the steps' own folder. */
+static char *target_of(const Leftovers *leftovers, const char *path)
+{
+    const Location *location = leftovers->location;
+    g_autofree char *top = realpath(location->top ? location->top : location->dir, NULL);
+    g_autofree char *dir = realpath(location->dir, NULL), *real = realpath(path, NULL);
+    return top && dir && real && path_below(top, real) && !path_below(real, dir)
+               ? g_steal_pointer(&real)
+               : NULL;
+}
+
 /* A link to a folder stays, since it may say where the build is to write. */
 static bool set_aside(const Leftovers *leftovers, GHashTable *tracked, const char *path,
                       GError **error)
 {
     bool is_folder = is_plain_folder(path);
-    if (strstr(path, ASIDE_SUFFIX) || (!is_folder && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
+    if (strstr(path, OUTPUT_ASIDE_SUFFIX) ||
+        (!is_folder && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
         return true;
+    if (g_hash_table_contains(tracked, path) && g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+        g_autofree char *target = target_of(leftovers, path);
+        return !target || set_aside(leftovers, tracked, target, error);
+    }
     if (g_hash_table_contains(tracked, path))
         return !is_folder || set_contents_aside(leftovers, tracked, path, error);
     g_autofree char *aside = aside_name(path);
@@ -140,6 +155,20 @@ static bool set_aside(const Leftovers *leftovers, GHashTable *tracked, const cha
                : fail_errno(error, "cannot move %s, an earlier output, out of the way", path);
 }
 
+/* For a link that a pattern names, and that stays. */
+static bool set_target_aside(const Leftovers *leftovers, GHashTable *tracked, const char *link,
+                             GError **error)
+{
+    g_autofree char *target = target_of(leftovers, link);
+    if (!target)
+        return fail(error,
+                    "outputs: %s leads out of the worktree, where an earlier build's files could "
+                    "pass for new ones; have the build copy them in",
+                    link);
+    return is_plain_folder(target) ? set_contents_aside(leftovers, tracked, target, error)
+                                   : set_aside(leftovers, tracked, target, error);
+}
+
 /* Git knows a file by the path that goes through no link. */
 static bool set_match_aside(const Leftovers *leftovers, GHashTable *tracked, const char *match,
                             GError **error)
@@ -147,7 +176,13 @@ static bool set_match_aside(const Leftovers *leftovers, GHashTable *tracked, con
     g_autofree char *whole = g_canonicalize_filename(match, NULL);
     g_autofree char *folder = g_path_get_dirname(whole), *real = realpath(folder, NULL);
     g_autofree char *path = real ? g_build_filename(real, strrchr(whole, '/'), NULL) : NULL;
-    return !path || set_aside(leftovers, tracked, path, error);
+    if (!path || !g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    bool is_lasting_link =
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
+        (g_hash_table_contains(tracked, path) || g_file_test(path, G_FILE_TEST_IS_DIR));
+    return is_lasting_link ? set_target_aside(leftovers, tracked, path, error)
+                           : set_aside(leftovers, tracked, path, error);
 }
 
 static bool set_all_aside(const Leftovers *leftovers, GError **error)

@@ -47,7 +47,7 @@ struct BuildCrew {
     bool has_told_of_secret;
 
     GMutex lock;       /* for what follows */
-    const char *bound; /* the output that made it quit; or NULL */
+    const char *bound; /* why it has quit; or NULL */
     GCond met;
     BuildDemand *demands; /* by worker */
     uint64_t last_turn;
@@ -401,9 +401,8 @@ static bool has_built(const Iteration *made)
 /* From now on each worker builds for itself, beginning with those that wait. */
 static void quit(BuildCrew *crew, const char *bound)
 {
-    console_notice("builds are not shared, since the output %s names the worktree that built it. "
-                   "To share them, leave it out of `outputs:`, or keep the path out of it, as "
-                   "-ffile-prefix-map and a run path from $ORIGIN do",
+    console_notice("builds are not shared, since %s. To share them, name fewer `outputs:`, or keep "
+                   "the path out of them, as -ffile-prefix-map and a run path from $ORIGIN do",
                    bound);
     search_end_sharing(crew->state->search);
     if (!session_uses_slurm(crew->shop->session))

@@ -119,10 +119,10 @@ static bool store(Builder *builder, const GPtrArray *paths, const Iteration *ite
     const BuildShop *shop = builder->shop;
     BuildResult *result = &builder->result;
     BuildContents contents;
-    if (!build_contents_read(builder->top, paths, &contents, error))
+    if (!build_contents_read(builder->top, paths, !session_tests_elsewhere(shop->session),
+                             &contents, error))
         return false;
-    result->bound = g_intern_string(session_tests_elsewhere(shop->session) ? contents.bound
-                                                                           : contents.bound_here);
+    result->bound = contents.bound;
     if (result->bound)
         return true;
     result->has_secret = contents.has_secret || shop->takes_secret;
@@ -132,7 +132,7 @@ static bool store(Builder *builder, const GPtrArray *paths, const Iteration *ite
     bool is_private =
         result->has_secret || !g_str_equal(files, shop->files) || was_retried(iteration);
     BuildFacts facts = { .build_ms = (uint64_t)(iteration->seconds * 1000),
-                         .is_bound = contents.bound_here != NULL,
+                         .is_bound = contents.is_bound_here,
                          .is_clean = builder->is_clean };
     result->kept =
         build_claim_fulfil(builder->claim, builder->top, paths, facts, is_private, error);

@@ -31,7 +31,7 @@ typedef struct {
     Iteration *made; /* the steps that ran; NULL if the cache had it after all */
     char *artifacts; /* the folder of what those left, or NULL */
     GError *error;
-    const char *bound; /* interned: an output that names the builder's tree, so nothing was kept */
+    const char *bound; /* interned: why it works only in the builder's tree, and was not kept */
     bool has_secret;   /* or may have, so it was kept for this command alone */
 } BuildResult;
 

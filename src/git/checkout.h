@@ -7,7 +7,8 @@
 typedef struct Checkout Checkout;
 
 /* Takes the first free worktree in `home`, a folder for worktrees of the repository that holds
- * `dir`. One that an earlier process left under the same `name` is mended and used again. */
+ * `dir`. One that an earlier process left under the same `name` is mended and used again. Its
+ * number goes before any dot in the name, and then has a fixed width. */
 Checkout *checkout_open_private(const char *dir, const char *home, const char *name,
                                 GError **error);
 

@@ -95,8 +95,10 @@ Checkout *checkout_open_private(const char *dir, const char *home, const char *n
     if (!source)
         return fail_null(error, "not in a git repository");
     g_autoptr(GError) cause = NULL;
+    int stem = (int)strcspn(name, ".");
     for (unsigned slot = 1; !cause; slot++) {
-        g_autofree char *folder = g_strdup_printf("%s-%u", name, slot);
+        g_autofree char *folder =
+            g_strdup_printf("%.*s-%0*u%s", stem, name, name[stem] ? 4 : 1, slot, name + stem);
         g_autofree char *path = g_build_filename(home, folder, NULL);
         g_autofree char *top = g_canonicalize_filename(path, NULL);
         g_autofree char *note_path = g_strconcat(top, ".lock", NULL);

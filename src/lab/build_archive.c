@@ -13,11 +13,12 @@
 
 enum { BLOCK_SIZE = 1 << 16 };
 
-static const char MAGIC[16] = "bisector build 3";
+static const char MAGIC[16] = "bisector build 4";
 
 typedef struct {
     char magic[sizeof MAGIC];
     BuildFacts facts;
+    TreeNames tree;    /* that built it */
     uint64_t length;   /* of the file */
     uint64_t checksum; /* of the build's name and all the above */
 } ArchiveHeader;
@@ -25,6 +26,7 @@ typedef struct {
 /* The path follows, and then the contents. */
 typedef struct {
     uint64_t mode, path_length, size;
+    uint64_t moving; /* see build_contents_moving() */
 } ArchiveEntry;
 
 static uint64_t header_checksum(const ArchiveHeader *header, const char *name)
@@ -68,7 +70,8 @@ static bool append_output(int fd, ArchiveHeader *header, const char *top, const 
         return false;
     size_t size;
     const char *bytes = g_bytes_get_data(contents, &size);
-    ArchiveEntry entry = { status.st_mode, strlen(path), size };
+    ArchiveEntry entry = { status.st_mode, strlen(path), size,
+                           build_contents_moving(bytes, size, &header->tree) };
     return (append(fd, header, &entry, sizeof entry) && append(fd, header, path, strlen(path)) &&
             append(fd, header, bytes, size)) ||
            fail_errno(error, "%s", path);
@@ -77,7 +80,7 @@ static bool append_output(int fd, ArchiveHeader *header, const char *top, const 
 bool build_archive_write(int fd, const char *name, const char *top, const GPtrArray *paths,
                          BuildFacts *facts, GError **error)
 {
-    ArchiveHeader header = { .facts = *facts, .length = sizeof header };
+    ArchiveHeader header = { .facts = *facts, .tree = tree_names(top), .length = sizeof header };
     memcpy(header.magic, MAGIC, sizeof MAGIC);
     header.facts.digest = 0;
     lseek(fd, sizeof header, SEEK_SET);
@@ -142,8 +145,21 @@ static GString *take_text(Unpacker *from, size_t length)
     return take(from, text->str, length) ? g_steal_pointer(&text) : NULL;
 }
 
+static GString *take_moved(Unpacker *from, const ArchiveEntry *entry)
+{
+    g_autoptr(GString) text = take_text(from, entry->size);
+    TreeNames here = tree_names(from->top);
+    return text && build_contents_move(text->str, entry->moving, &from->header.tree, &here)
+               ? g_steal_pointer(&text)
+               : NULL;
+}
+
 static bool copy_contents(Unpacker *from, const ArchiveEntry *entry, int fd)
 {
+    if (entry->moving) {
+        g_autoptr(GString) text = take_moved(from, entry);
+        return text && write_all(fd, text->str, text->len);
+    }
     char block[BLOCK_SIZE];
     for (uint64_t done = 0; done < entry->size; done += BLOCK_SIZE) {
         size_t size = MIN(entry->size - done, BLOCK_SIZE);

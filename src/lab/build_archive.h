@@ -9,7 +9,7 @@ typedef struct {
     uint64_t digest;   /* of the outputs' names, modes and contents */
     uint64_t build_ms; /* how long it took to make */
     int64_t made_us;   /* when it was kept, since the epoch */
-    uint32_t is_bound; /* it has an output that is `bound_here`: see build_contents.h */
+    uint32_t is_bound; /* see `is_bound_here` in build_contents.h */
     uint32_t is_clean; /* it was built from nothing */
 } BuildFacts;
 
@@ -23,6 +23,6 @@ bool build_archive_read_facts(int fd, const char *name, BuildFacts *facts);
 
 typedef enum { UNPACK_DONE, UNPACK_DAMAGED, UNPACK_FAILED } UnpackEnd;
 
-/* Writes the outputs below `top`, all dated now. A damaged archive writes nothing, and sets no
- * error. */
+/* Writes the outputs below `top`, all dated now. Text and programs then name it in place of the
+ * tree that built them. A damaged archive writes nothing, and sets no error. */
 UnpackEnd build_archive_unpack(int fd, const char *name, const char *top, GError **error);

@@ -3,81 +3,47 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/secrets.h"
+#include "src/lab/build_formats.h"
 
-#include <elf.h>
-#include <fcntl.h>
+#include <errno.h>
 #include <sys/stat.h>
 
-typedef struct {
-    const uint8_t *bytes;
-    size_t size;
-} ElfImage;
-
-/* 0 beyond the end. */
-static uint64_t elf_number(ElfImage elf, uint64_t at, size_t width)
+TreeNames tree_names(const char *top)
 {
-    uint64_t number = 0;
-    for (size_t i = 0; i < width && at < elf.size && width <= elf.size - at; i++)
-        number =
-            number << 8 | elf.bytes[at + (elf.bytes[EI_DATA] == ELFDATA2MSB ? i : width - 1 - i)];
-    return number;
+    TreeNames names = { 0 };
+    g_autofree char *real = realpath(top, NULL);
+    g_strlcpy(names.forms[0], top, PATH_MAX);
+    g_strlcpy(names.forms[1], real ? real : top, PATH_MAX);
+    return names;
 }
 
-#define ELF_FIELD_OF(elf, at, type, name)                                                          \
-    elf_number(elf, (at) + offsetof(type, name), sizeof((type){ 0 }.name))
-#define ELF_FIELD(elf, at, type, name)                                                             \
-    ((elf).bytes[EI_CLASS] == ELFCLASS64 ? ELF_FIELD_OF(elf, at, Elf64_##type, name)               \
-                                         : ELF_FIELD_OF(elf, at, Elf32_##type, name))
-
-static bool is_for_this_machine(ElfImage elf)
+static bool names_tree(const char *bytes, size_t length, const TreeNames *tree)
 {
-    Elf32_Ehdr ours; /* both classes begin alike */
-    g_auto(Fd) self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    return read_all_at(self, &ours, sizeof ours, 0) &&
-           ELF_FIELD(elf, 0, Ehdr, e_machine) == ours.e_machine;
+    for (size_t i = 0; length && i < G_N_ELEMENTS(tree->forms); i++)
+        if (memmem(bytes, length, tree->forms[i], strlen(tree->forms[i])))
+            return true;
+    return false;
 }
 
-/* The bytes that a test might take a path from. */
-typedef struct {
-    size_t length;
-    bool is_for_host;
-} LiveSpan;
-
-/* Debugging information is not loaded. A dynamic program for another machine may well run here, in
- * an emulator, and a static one is taken for firmware. */
-static LiveSpan program_span(ElfImage elf)
+size_t build_contents_moving(const char *bytes, size_t size, const TreeNames *tree)
 {
-    uint64_t end = 0, at = ELF_FIELD(elf, 0, Ehdr, e_phoff);
-    bool is_dynamic = false;
-    for (uint64_t left = ELF_FIELD(elf, 0, Ehdr, e_phnum); left; left--) {
-        uint64_t type = ELF_FIELD(elf, at, Phdr, p_type);
-        is_dynamic |= type == PT_DYNAMIC;
-        if (type == PT_LOAD)
-            end = MAX(end, ELF_FIELD(elf, at, Phdr, p_offset) + ELF_FIELD(elf, at, Phdr, p_filesz));
-        at += ELF_FIELD(elf, 0, Ehdr, e_phentsize);
+    LiveSpan span = format_live_span(bytes, size);
+    return span.is_for_host && names_tree(bytes, span.length, tree) ? span.length : 0;
+}
+
+bool build_contents_move(char *bytes, size_t length, const TreeNames *from, const TreeNames *to)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(from->forms); i++) {
+        const char *old = from->forms[i];
+        size_t size = strlen(old);
+        for (char *at = bytes; (at = memmem(at, bytes + length - at, old, size)); at += size) {
+            errno = ENAMETOOLONG;
+            if (strlen(to->forms[i]) != size)
+                return false;
+            memcpy(at, to->forms[i], size);
+        }
     }
-    return (LiveSpan){ MIN(end, elf.size), is_dynamic || is_for_this_machine(elf) };
-}
-
-/* Meson keeps its list of tests in one. */
-static bool is_pickle(const char *bytes, size_t size)
-{
-    return size > 2 && bytes[0] == '\x80' && bytes[1] >= 2 && bytes[1] <= 5 &&
-           bytes[size - 1] == '.';
-}
-
-static LiveSpan live_span(const char *bytes, size_t size)
-{
-    if (size > EI_NIDENT && memcmp(bytes, ELFMAG, SELFMAG) == 0)
-        return program_span((ElfImage){ (const uint8_t *)bytes, size });
-    return (LiveSpan){ size, !memchr(bytes, 0, size) || is_pickle(bytes, size) };
-}
-
-static bool names_folder(const char *bytes, size_t length, const char *folder)
-{
-    g_autofree char *real = realpath(folder, NULL);
-    return memmem(bytes, length, folder, strlen(folder)) ||
-           (real && !g_str_equal(real, folder) && memmem(bytes, length, real, strlen(real)));
+    return true;
 }
 
 /* Takes `target`. No folder above the link is itself a link. */
@@ -107,7 +73,22 @@ GBytes *build_contents_of(const char *top, const char *path, mode_t mode, GError
     return text ? g_bytes_new_take(text, strlen(text)) : NULL;
 }
 
-static bool read_output(const char *top, const char *path, BuildContents *contents, GError **error)
+/* Build systems keep hashes and paths of their own there, which no test reads. */
+static bool is_bookkeeping(const char *path)
+{
+    return g_regex_match_simple("(^|/)(CMakeFiles/|meson-(private|logs|info)/|[.]ninja_)", path,
+                                G_REGEX_RAW, 0);
+}
+
+typedef struct {
+    TreeNames tree;
+    /* The first output of each kind; or NULL. */
+    const char *moving, *fixed; /* name the tree where that can be changed, and where it cannot */
+    const char *seal;           /* may hold a checksum */
+    bool has_secret;
+} OutputSurvey;
+
+static bool read_output(const char *top, const char *path, OutputSurvey *found, GError **error)
 {
     g_autofree char *file = g_build_filename(top, path, NULL);
     struct stat status;
@@ -118,22 +99,33 @@ static bool read_output(const char *top, const char *path, BuildContents *conten
         return false;
     size_t size;
     const char *bytes = g_bytes_get_data(whole, &size);
-    contents->has_secret =
-        contents->has_secret || secrets_find(path) || (size && secrets_find_in(bytes, size));
-    LiveSpan span = size ? live_span(bytes, size) : (LiveSpan){ 0 };
-    if (!span.length || !names_folder(bytes, span.length, top))
-        return true;
-    contents->bound_here = contents->bound_here ? contents->bound_here : path;
-    contents->bound = span.is_for_host ? path : NULL;
+    found->has_secret =
+        found->has_secret || secrets_find(path) || (size && secrets_find_in(bytes, size));
+    if (!found->seal && S_ISREG(status.st_mode) && format_may_hold_checksum(bytes, size, top) &&
+        !is_bookkeeping(path))
+        found->seal = path;
+    LiveSpan span = format_live_span(bytes, size);
+    const char **first = span.is_for_host ? &found->moving : &found->fixed;
+    if (!*first && names_tree(bytes, span.length, &found->tree) &&
+        (span.is_for_host || !is_bookkeeping(path)))
+        *first = path;
     return true;
 }
 
-bool build_contents_read(const char *top, const GPtrArray *paths, BuildContents *contents,
-                         GError **error)
+bool build_contents_read(const char *top, const GPtrArray *paths, bool tests_here,
+                         BuildContents *contents, GError **error)
 {
-    *contents = (BuildContents){ 0 };
-    for (size_t i = 0; i < paths->len && !contents->bound; i++)
-        if (!read_output(top, paths->pdata[i], contents, error))
+    OutputSurvey found = { .tree = tree_names(top) };
+    for (size_t i = 0; i < paths->len; i++)
+        if (!read_output(top, paths->pdata[i], &found, error))
             return false;
+    g_autofree char *why = NULL;
+    if (found.moving && found.seal)
+        why = g_strdup_printf("the output %s names the worktree that built it, and %s may hold a "
+                              "checksum that another path would break",
+                              found.moving, found.seal);
+    else if (found.fixed && tests_here)
+        why = g_strdup_printf("the output %s names the worktree that built it", found.fixed);
+    *contents = (BuildContents){ g_intern_string(why), found.fixed != NULL, found.has_secret };
     return true;
 }

@@ -98,9 +98,13 @@ static bool check_out(const Commits *commits, Worktree *tree, bool clean, const 
             local_scripts_copy(commits->scripts, commits->location->dir, dir, error));
 }
 
+/* A kept build moves from a builder's tree to a worker's, whose path must be as long: see
+ * src/lab/build_contents.h. It ends alike, since a linker lets strings share their ends. */
 static Checkout *open_tree(const Commits *commits, size_t worker, GError **error)
 {
-    const char *role = worker >= commits->n_places - commits->n_builders ? "-build" : "";
+    const char *role = worker >= commits->n_places - commits->n_builders ? "-build.tree"
+                       : commits->n_builders                             ? "-tests.tree"
+                                                                         : "";
     g_autofree char *name = g_strconcat(commits->name, role, NULL);
     return checkout_open_private(commits->location->dir, commits->home, name, error);
 }

@@ -248,6 +248,28 @@ def test_run_takes_no_leftover_for_an_output_and_loses_none(bisector, repo, outp
     assert f"missing output: {outputs}" in said and files_here() == before
 
 
+@pytest.mark.parametrize("target, is_tracked", [("out/image", True), ("out", True), ("out", False)])
+def test_run_takes_no_leftover_through_a_link(bisector, repo, target, is_tracked):
+    line(repo, 1, {})
+    os.symlink(target, "link")
+    if is_tracked:
+        repo.git("add", "link")
+    write("out/image", "0\n")
+    before = files_here()
+    said = bisector("run", "-n", 2, *steps("true", "true", ["link"]), status=125).stdout
+    assert "missing output: link" in said and files_here() == before
+    bisector("run", "-n", 2, *steps("cp rate out/image", "true", ["link"]), status=0)
+    assert os.listdir("out") == ["image"] and os.readlink("link") == target
+
+
+def test_run_follows_no_link_out_of_the_checkout(bisector, repo):
+    line(repo, 1, {})
+    write("../elsewhere/image", "0\n")
+    os.symlink("../elsewhere", "link")
+    said = bisector("run", "-n", 1, *steps("true", "true", ["link"]), status=254).stderr
+    assert "leads out of the worktree" in said and os.listdir("link") == ["image"]
+
+
 def test_run_builds_once_more_and_tests_only_what_that_made(bisector, repo):
     line(repo, 1, {0: {"out/tracked": "source\n"}})
     write("out/image", "100\n")
@@ -342,6 +364,24 @@ def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
     flags = steps(build, "sh out/wrapper", ["out"])
     [case] = bisector.json("compare", ids[2], ids[3], "-n", 8, *flags)["cases"]
     assert (case["old"]["failed"], case["new"]["failed"]) == (0, 8)
+    assert sorted(built()) == sorted(ids[2:4])
+
+
+@pytest.mark.parametrize("outputs, targets", [(["b/main", "b/*.so"], None), (["b"], BOARDS)])
+def test_a_build_with_cmake_s_defaults_is_shared(bisector, repo, outputs, targets):
+    """It has a run path, and finds the commit's data from __FILE__."""
+    line(repo, 1, {0: {"CMakeLists.txt": """project(p C)
+                           add_library(f SHARED f.c)
+                           add_executable(main main.c)
+                           target_link_libraries(main f)""",
+                       "f.c": '#include <stdio.h>\nint f(void) { puts(__FILE__); }',
+                       "main.c": "int f(void); int main(void) { f(); }"},
+                   1: rate(100)})
+    test = '[ "$(b/main)" -ef f.c ] && ldd b/main | grep -qF "$PWD" || exit 127; ./test.sh rate'
+    flags = steps("cmake -B b; make -C b", test, outputs, targets=targets)
+    [case] = bisector.json("compare", "old", "new", "-n", 8, *flags)["cases"]
+    assert (case["old"]["passed"], case["new"]["failed"]) == (8, 8)
+    assert len(built()) == len(kept()) == 2
 
 
 @pytest.mark.parametrize("command, targets, more", [
@@ -365,21 +405,28 @@ def test_no_checksum_of_an_output_is_ever_broken(bisector, repo, cluster, comman
 
 
 PICKLE = f"{sys.executable} -c \"import pickle; pickle.dump('$PWD', open('more', 'wb'))\""
+PROGRAM = "cc main.c -Wl,-rpath,$PWD/lib -o more"
 MIPS = "printf '\\x08' | dd of=more bs=1 seek=18 conv=notrunc"
 
 
 @pytest.mark.parametrize("make, shared_elsewhere, shared_here", [
     ("cc -g main.c -o more; grep -q $PWD more", True, True),
+    ("cc -g -c main.c; ar r more main.o; grep -q $PWD more", True, True),
     ("ln -s $PWD/image more", True, True),
     ("printf '\\0%s' $PWD >more", True, False),
-    (PICKLE, False, False),
-    (f"cc main.c -Wl,-rpath,$PWD/lib -o more; {MIPS}", False, False),
-], ids=["debugging information", "link", "firmware", "pickle", "foreign run path"])
+    (PICKLE, True, True),
+    (f"{PROGRAM}; {MIPS}", True, True),
+    (f"{PROGRAM}; echo signed >>more", False, False),
+    (f"{PROGRAM}; cksum more >more.1", False, False),
+    (f"{PROGRAM}; echo 1B2M2Y8AsgTpgAmY7PhCfg== >more.1", False, False),
+    (f"{PROGRAM}; printf '\\377\\1' >more.1", False, False),
+], ids=["debugging information", "static library", "link", "firmware", "pickle", "foreign run path",
+        "appended signature", "CRC", "base 64", "binary signature"])
 def test_builds_are_shared_unless_a_test_could_follow_a_path_in_them(bisector, repo, make,
                                                                      shared_elsewhere, shared_here):
     line(repo, 1, {0: {"main.c": "int main(void) { return 0; }"}, 1: rate(100)})
     for flash, is_shared in ("true", shared_elsewhere), (None, shared_here):
-        flags = steps(f"{BUILD}; {make}", f"[ -e more ] && {TEST}", ["image", "more"], flash)
+        flags = steps(f"{BUILD}; {make}", f"[ -e more ] && {TEST}", ["image", "more*"], flash)
         assert ("builds are not shared" in compare(bisector, *flags).stderr) != is_shared
 
 

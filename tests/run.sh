@@ -29,11 +29,22 @@ lint() {
     done
 }
 
+# Debian lacks it. Only the program goes in PATH, and not the Python and git that come with it.
+provide_west() {
+    command -v micromamba > /dev/null || return 0
+    tools=$PWD/build-tools
+    [ -x "$tools/west/bin/west" ] || micromamba create -qy -p "$tools/west" -c conda-forge west
+    mkdir -p "$tools/bin"
+    ln -sf ../west/bin/west "$tools/bin/west"
+    PATH=$tools/bin:$PATH
+}
+
 [ $# -gt 0 ] || set -- plain lint sanitized fuzz
 if [ "$*" = quick ]; then
     tests/packages/install.sh tests/packages/build.txt tests/packages/quick.txt
 else
     tests/packages/install.sh tests/packages/*.txt
+    provide_west
 fi
 for stage; do
     echo "== $stage"

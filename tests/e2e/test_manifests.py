@@ -1,7 +1,8 @@
 """The manual's recipes for west and repo, run as they are written, on local remotes.
 
-Debian's main archive has neither program. `repo` also needs a clone of its own sources, whose path
-is $REPO_URL and whose branch is $REPO_REV."""
+Debian's main archive has neither program. tests/run.sh gets west from conda-forge, if it finds
+micromamba. `repo` also needs a clone of its own sources, whose path is
+$REPO_URL and whose branch is $REPO_REV."""
 import json
 import os
 import pathlib

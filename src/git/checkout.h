@@ -21,6 +21,10 @@ const char *checkout_top(const Checkout *checkout);
 /* Makes every tracked file and submodule what it is at that commit, given by its full id. */
 bool checkout_move(Checkout *checkout, const char *commit, GError **error);
 
+/* For a private one: submodules_commit_moves(). */
+char **checkout_commit_moves(const Checkout *checkout, const char *path, char **targets,
+                             GError **error);
+
 /* Frees it. The user's checkout goes back to where it was, even after a killed process. A private
  * one is removed unless `keep`. */
 bool checkout_close(Checkout *checkout, bool keep, GError **error);

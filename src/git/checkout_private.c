@@ -84,6 +84,13 @@ static bool move(Checkout *checkout, const char *commit, GError **error)
            switch_to(checkout, commit, error);
 }
 
+char **checkout_commit_moves(const Checkout *checkout, const char *path, char **targets,
+                             GError **error)
+{
+    return submodules_commit_moves(checkout->top, checkout->source, checkout->source_top, path,
+                                   targets, error);
+}
+
 static bool close_private(Checkout *checkout, bool keep, GError **error)
 {
     return keep || (checkout_write_note(checkout, "", error) && remove_worktree(checkout, error));

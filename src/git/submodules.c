@@ -1,9 +1,11 @@
 #include "src/git/submodules.h"
 
+#include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/json.h"
 #include "src/git/command.h"
 #include "src/git/repo.h"
+#include "src/git/trees.h"
 
 static bool is_submodule(const char *top, const char *path)
 {
@@ -44,27 +46,36 @@ char **submodules_paths(const char *top)
     return g_strv_builder_end(paths);
 }
 
+/* Unless told not to, git asks the origin even for a commit that it has, if no branch leads to it.
+ */
 bool submodules_update(const char *top, GError **error)
 {
     return !folder_has(top, ".gitmodules") ||
+           command_succeeds(top,
+                            GIT_ARGS("submodule", "--quiet", "update", "--recursive", "--checkout",
+                                     "--no-fetch"),
+                            NULL) ||
            command_succeeds(
                top, GIT_ARGS("submodule", "--quiet", "update", "--recursive", "--checkout"), error);
 }
 
 /* Clones it from `local_copy` if that is not NULL. */
 static bool update_one(const char *top, const char *name, const char *path, const char *local_copy,
-                       GError **error)
+                       bool fetches, GError **error)
 {
     g_autofree char *active = g_strdup_printf("submodule.%s.active=true", name);
     g_autofree char *url = g_strconcat("submodule.", name, ".url=", local_copy, NULL);
     const char *const *settings =
         local_copy ? GIT_ARGS("-c", active, "-c", url, "-c", "protocol.file.allow=always")
                    : GIT_ARGS("-c", active);
+    const char *const *update = GIT_ARGS("--literal-pathspecs", "submodule", "--quiet", "update",
+                                         "--force", "--checkout", fetches ? NULL : "--no-fetch");
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)update);
+    g_strv_builder_add_many(builder, "--", path, NULL);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
     g_autofree char *output =
-        command_output(top, settings,
-                       GIT_ARGS("--literal-pathspecs", "submodule", "--quiet", "update", "--force",
-                                "--checkout", "--", path),
-                       NULL, error);
+        command_output(top, settings, (const char *const *)words, NULL, error);
     return output != NULL;
 }
 
@@ -75,7 +86,7 @@ static void clone_from_copy(const char *top, const char *name, const char *path,
     g_autofree char *clone = g_build_filename(git_dir ? git_dir : top, "modules", name, NULL);
     if (folder_has(clone, "HEAD") || !folder_has(copy, "HEAD"))
         return;
-    update_one(top, name, path, copy, NULL);
+    update_one(top, name, path, copy, false, NULL);
     g_autofree char *their_config = g_build_filename(copy, "config", NULL);
     g_autofree char *our_config = g_build_filename(clone, "config", NULL);
     g_autofree char *origin =
@@ -83,6 +94,20 @@ static void clone_from_copy(const char *top, const char *name, const char *path,
     if (origin)
         command_succeeds(top, GIT_ARGS("config", "--file", our_config, "remote.origin.url", origin),
                          NULL);
+}
+
+/* The user's copy may have gained the commit since it was cloned. */
+static bool fetch_from_copy(const char *top, const char *path, const char *copy)
+{
+    g_autofree char *dir = g_build_filename(top, path, NULL);
+    g_autofree char *entry = g_strconcat("HEAD:", path, NULL);
+    g_autofree char *commit = command_line(top, GIT_ARGS("rev-parse", entry), NULL);
+    return commit && folder_has(dir, ".git") &&
+           command_succeeds(dir,
+                            GIT_ARGS("-c", "protocol.file.allow=always", "-c", "protocol.version=2",
+                                     "fetch", "--quiet", "--no-tags", "--no-recurse-submodules",
+                                     copy, commit),
+                            NULL);
 }
 
 static bool is_set_to(const char *top, const char *file_option, const char *name, const char *key,
@@ -141,7 +166,10 @@ static bool follow_one(const char *top, const char *source, const char *source_t
     g_autofree char *inner_top = g_build_filename(top, path, NULL);
     g_auto(GStrv) earlier = submodules_paths(inner_top);
     clone_from_copy(top, name, path, copy);
-    return update_one(top, name, path, NULL, error) &&
+    bool is_there =
+        update_one(top, name, path, NULL, false, NULL) ||
+        (fetch_from_copy(top, path, copy) && update_one(top, name, path, NULL, false, NULL));
+    return (is_there || update_one(top, name, path, NULL, true, error)) &&
            submodules_follow(inner_top, copy, copy_top, earlier, error);
 }
 
@@ -174,4 +202,68 @@ bool submodules_follow(const char *top, const char *source, const char *source_t
         if (!follow_one(top, source, source_top, name, json_string_value(path), error))
             return false;
     return true;
+}
+
+/* The name of the submodule that is at `path` or holds it; or NULL. */
+static const char *name_around(json_t *submodules, const char *path)
+{
+    const char *name;
+    json_t *own;
+    json_object_foreach (submodules, name, own)
+        if (path_below(json_string_value(own), path))
+            return name;
+    return NULL;
+}
+
+/* Each level's commits go in the user's copy of that level, where all worktrees can get them. */
+char **submodules_commit_moves(const char *top, const char *source, const char *source_top,
+                               const char *path, char **targets, GError **error)
+{
+    g_autoptr(json_t) submodules = list_submodules(top);
+    const char *name = name_around(submodules, path);
+    const char *own = name ? json_get_text(submodules, name) : path;
+    g_auto(GStrv) between = NULL;
+    if (!g_str_equal(own, path)) {
+        g_autofree char *copy_top = source_top ? g_build_filename(source_top, own, NULL) : NULL;
+        g_autofree char *copy = users_copy(source, name, copy_top);
+        g_autofree char *inner_top = g_build_filename(top, own, NULL);
+        if (!folder_has(copy, "HEAD"))
+            return fail_null(error, "your checkout lacks %s: run `git submodule update --init`",
+                             own);
+        targets = between = submodules_commit_moves(inner_top, copy, copy_top,
+                                                    path_below(own, path), targets, error);
+    }
+    g_autofree char *base = targets ? repo_resolve(top, "HEAD", error) : NULL;
+    bool is_checked_out = source_top && folder_has(source_top, ".git");
+    g_autoptr(TreeEditor) editor =
+        base ? tree_editor_new(is_checked_out ? source_top : source, error) : NULL;
+    return editor ? tree_commit_moves(editor, base, own, targets, error) : NULL;
+}
+
+/* What the .gitmodules of a commit says of the submodule at `path`: its name, or its `key`. */
+static char *declared(const char *dir, const char *commit, const char *path, const char *key)
+{
+    g_autofree char *blob = g_strconcat("--blob=", commit, ":.gitmodules", NULL);
+    g_auto(GStrv) found =
+        command_fields(dir,
+                       GIT_ARGS("config", "-z", blob, "--name-only", "--fixed-value",
+                                "--get-regexp", "^submodule\\..+\\.path$", path),
+                       NULL);
+    if (!found || !*found)
+        return NULL;
+    *strrchr(*found, '.') = '\0';
+    g_autofree char *setting = g_strconcat(*found, ".", key, NULL);
+    return key ? command_line(dir, GIT_ARGS("config", blob, setting), NULL) : g_strdup(*found);
+}
+
+bool submodules_are_same(const char *dir, const char *const commits[2], const char *const paths[2])
+{
+    static const char *const keys[] = { NULL, "url" };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        g_autofree char *one = declared(dir, commits[0], paths[0], keys[i]);
+        g_autofree char *other = declared(dir, commits[1], paths[1], keys[i]);
+        if (one && g_strcmp0(one, other) == 0)
+            return true;
+    }
+    return false;
 }

@@ -15,3 +15,11 @@ bool submodules_update(const char *top, GError **error);
  * of the `earlier` paths that are no longer submodules are cleared away. */
 bool submodules_follow(const char *top, const char *source, const char *source_top, char **earlier,
                        GError **error);
+
+/* For each of `targets`, a child of the private worktree's HEAD whose submodule at `path` is at
+ * that commit. The path may lead through other submodules. The same arguments give the same ids. */
+char **submodules_commit_moves(const char *top, const char *source, const char *source_top,
+                               const char *path, char **targets, GError **error);
+
+/* Whether the submodules that two commits have at those paths share their name or their URL. */
+bool submodules_are_same(const char *dir, const char *const commits[2], const char *const paths[2]);

@@ -291,10 +291,19 @@ static char *revert(Space *space, const char *base, const char *id, char ***conf
     return reverted;
 }
 
-static json_t *list_moves(Space *space, const char *parent, const char *id, bool *changes_more,
-                          GError **error)
+static json_t *list_moves(Space *space, const char *parent, const char *id, const char *around,
+                          bool *changes_more, GError **error)
 {
-    return inner_list_moves(((Commits *)space)->location->dir, parent, id, changes_more, error);
+    const Commits *commits = (Commits *)space;
+    if (!around)
+        return inner_list_moves(commits->location->dir, parent, id, changes_more, error);
+    Checkout *scratch =
+        checkout_open_private(commits->location->dir, commits->home, "inner", error);
+    if (!scratch)
+        return NULL;
+    json_t *moves = inner_list_nested(scratch, parent, id, around, changes_more, error);
+    close_private(scratch, false);
+    return moves;
 }
 
 static Map *load_inner(Space *space, const InnerRequest *request, json_t *own_ids, GError **error)

@@ -4,27 +4,90 @@
 #include "src/base/files.h"
 #include "src/git/command.h"
 #include "src/git/range.h"
-#include "src/git/trees.h"
+#include "src/git/repo.h"
+#include "src/git/submodules.h"
+
+#include <stdio.h>
 
 /* Their map is stored as one record. */
 enum { INNER_COMMIT_LIMIT = 50000 };
 
-json_t *inner_list_moves(const char *dir, const char *parent, const char *id, bool *changes_more,
-                         GError **error)
+/* An entry of `git diff-tree`: its modes, its ids and its path. */
+typedef struct {
+    char modes[2][8], ids[2][72];
+    const char *path;
+} Change;
+
+static Change change_at(char **fields)
+{
+    Change change = { .path = fields[1] };
+    sscanf(fields[0], ":%7s %7s %71s %71s", change.modes[0], change.modes[1], change.ids[0],
+           change.ids[1]);
+    return change;
+}
+
+static bool is_submodule_in(const Change *change, size_t side)
+{
+    return g_str_equal(change->modes[side], "160000");
+}
+
+/* The change that holds the old side of a submodule, which is another one if it was renamed. */
+static Change origin_of(const char *dir, const char *const commits[2], char **fields, Change change)
+{
+    for (; !is_submodule_in(&change, 0) && fields[0] && fields[1]; fields += 2) {
+        Change gone = change_at(fields);
+        if (is_submodule_in(&gone, 0) && !is_submodule_in(&gone, 1) &&
+            submodules_are_same(dir, commits, (const char *[]){ gone.path, change.path }))
+            return gone;
+    }
+    return change;
+}
+
+static json_t *path_in(const char *around, const char *path)
+{
+    g_autofree char *whole = g_build_filename(around, path, NULL);
+    return json_text(whole);
+}
+
+/* `dir` is the repository at the path `around`, which is "" for the outermost. */
+static json_t *list_moves(const char *dir, const char *around, const char *const commits[2],
+                          bool *changes_more, GError **error)
 {
     g_auto(GStrv) fields = command_fields(
-        dir, GIT_ARGS("diff-tree", "-r", "-z", "--ignore-submodules=none", parent, id), error);
+        dir, GIT_ARGS("diff-tree", "-r", "-z", "--ignore-submodules=none", commits[0], commits[1]),
+        error);
     if (!fields)
         return NULL;
     json_t *moves = json_array();
     for (char **field = fields; field[0] && field[1]; field += 2) {
-        g_auto(GStrv) words = g_strsplit(field[0], " ", -1);
-        if (g_str_has_prefix(field[0], ":160000 160000 "))
-            json_array_append_new(moves, json_pack("{so ss ss}", "path", json_text(field[1]), "old",
-                                                   words[2], "new", words[3]));
+        Change new = change_at(field);
+        Change old = is_submodule_in(&new, 1) ? origin_of(dir, commits, fields, new) : new;
+        if (is_submodule_in(&old, 0) && is_submodule_in(&new, 1) &&
+            !g_str_equal(old.ids[0], new.ids[1]))
+            json_array_append_new(
+                moves, json_pack("{so so* ss ss}", "path", path_in(around, new.path), "old_path",
+                                 old.path == new.path ? NULL : path_in(around, old.path), "old",
+                                 old.ids[0], "new", new.ids[1]));
     }
     *changes_more = g_strv_length(fields) > 2;
     return moves;
+}
+
+json_t *inner_list_moves(const char *dir, const char *parent, const char *id, bool *changes_more,
+                         GError **error)
+{
+    return list_moves(dir, "", (const char *[]){ parent, id }, changes_more, error);
+}
+
+json_t *inner_list_nested(Checkout *scratch, const char *parent, const char *id, const char *around,
+                          bool *changes_more, GError **error)
+{
+    g_autofree char *dir = g_build_filename(checkout_top(scratch), around, NULL);
+    g_autofree char *old =
+        checkout_move(scratch, parent, error) ? repo_resolve(dir, "HEAD", error) : NULL;
+    g_autofree char *new =
+        old &&checkout_move(scratch, id, error) ? repo_resolve(dir, "HEAD", error) : NULL;
+    return new ? list_moves(dir, around, (const char *[]){ old, new }, changes_more, error) : NULL;
 }
 
 /* Checking out both sides fetches what the user's copy of the submodule lacks. */
@@ -49,13 +112,13 @@ static Map *load_own(Checkout *scratch, const InnerRequest *request, GError **er
 Map *inner_load(Checkout *scratch, const InnerRequest *request, json_t *own_ids, GError **error)
 {
     g_autoptr(Map) own = load_own(scratch, request, error);
-    g_autoptr(TreeEditor) editor = own ? tree_editor_new(checkout_top(scratch), error) : NULL;
-    if (!editor)
+    if (!own || !checkout_move(scratch, request->base, error))
         return NULL;
     for (size_t i = 0; i < own->graph.n_points; i++)
         json_array_append_new(own_ids, json_string(own->points[i].id));
     g_auto(GStrv) targets = json_to_strv(own_ids);
-    g_auto(GStrv) ids = tree_commit_moves(editor, request->base,
-                                          json_get_text(request->move, "path"), targets, error);
+    g_auto(GStrv) ids = checkout_commit_moves(
+        scratch, inner_path_on(request->move, g_str_equal(request->base, request->parent)), targets,
+        error);
     return ids ? map_with_ids(own, ids) : NULL;
 }

@@ -35,6 +35,13 @@ typedef struct {
     bool first_parent;
 } InnerRequest;
 
+/* Where the submodule of a move is: on the parent, it may have another path. */
+static inline const char *inner_path_on(const json_t *move, bool is_parent)
+{
+    const char *path = json_get_text(move, "path");
+    return is_parent ? json_get_text_or(move, "old_path", path) : path;
+}
+
 typedef struct Space Space;
 
 /* `enter` runs on the worker's thread, and the others on the main one. */
@@ -72,9 +79,10 @@ struct Space {
     const char *variant;
 
     /* These two may be NULL. The first gives the "path", "old" and "new" commit of each submodule
-     * that `id` moves, and tells whether it changes more than one path. */
-    json_t *(*list_moves)(Space *space, const char *parent, const char *id, bool *changes_more,
-                          GError **error);
+     * that `id` moves, with an "old_path" if it renames it, and tells whether it changes more than
+     * one path. With `around`, the path of a submodule, it looks at the change inside that one. */
+    json_t *(*list_moves)(Space *space, const char *parent, const char *id, const char *around,
+                          bool *changes_more, GError **error);
     /* New points, which are the base with the submodule at each commit of the move. It appends the
      * ids of those commits to `own_ids`. The same request gives the same points. */
     Map *(*load_inner)(Space *space, const InnerRequest *request, json_t *own_ids, GError **error);

@@ -1,4 +1,6 @@
 """Going on inside a submodule that the culprit moves."""
+import shutil
+
 import pytest
 from conftest import Repo, sh, write
 from histories import FIXED_COST, SURE, TEST, line, rate, state_of, steps
@@ -130,3 +132,62 @@ def test_a_move_back_takes_a_fix_away(bisector, project, test):
     answer = bisector.json("bisect", "HEAD~", *FIXED_COST, *test, status=0)
     assert (answer["culprit"], answer["inner"]["culprit"]) == (culprit, made.ids["lib"][14])
     assert "takes this commit away" in bisector("report").stdout
+
+
+@pytest.mark.parametrize("keeps_name", [True, False])
+def test_a_renamed_submodule_is_entered(bisector, repo, project, monkeypatch, keeps_name):
+    """The culprit's own files need the newer commits, so the parent serves, with the old path."""
+    made = project({14: rate(100), 18: {"feature": ""}})
+    repo.git("-C", "lib", "checkout", "-q", made.ids["lib"][20])
+    repo.git("add", "lib")
+    repo.git("mv", "lib", "lib2")
+    if not keeps_name:
+        repo.git("config", "-f", ".gitmodules", "--rename-section", "submodule.lib", "submodule.x")
+        repo.git("add", ".gitmodules")
+        monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")  # under a new name, it is cloned anew
+    culprit = repo.commit()
+    pipeline = steps("./test.sh lib*/rate", build="[ ! -e lib2 ] || [ -e lib2/feature ]")
+    answer = bisector.json("bisect", "old", *FIXED_COST, *pipeline, status=0)
+    assert (answer["culprit"], answer["inner"]["path"], answer["inner"]["culprit"]) == (
+        culprit, "lib2", made.ids["lib"][14])
+
+
+def nest(repo, home, changes, places):
+    """`repo` holds `mid`, which holds `lib` at each of those places in turn. `repo` then moves from
+    the first to the last at once. Returns the ids of `mid` and `lib`. No origin is left to ask."""
+    lib, mid = line(Repo(home / "lib"), 30, changes), Repo(home / "mid")
+    local = ("-c", "protocol.file.allow=always", "submodule")
+    mid.git(*local, "add", home / "lib", "lib")
+    ids = []
+    for number, place in enumerate(places):
+        mid.git("-C", "lib", "checkout", "-q", lib[place])
+        mid.git("add", "lib")
+        ids.append(mid.commit({"notes": str(number)}))
+    repo.git(*local, "add", home / "mid", "mid")
+    for commit in (ids[0], ids[-1]):
+        repo.git("-C", "mid", "checkout", "-q", commit)
+        repo.git("add", "mid")
+        repo.commit({"test.sh": TEST})
+    repo.git(*local, "update", "--init", "--recursive")
+    shutil.rmtree(home)
+    return ids, lib
+
+
+@pytest.mark.parametrize("flags", [(), ("--in-place",), SIZE])
+def test_a_nested_submodule_is_entered(bisector, repo, tmp_path_factory, flags):
+    mid, lib = nest(repo, tmp_path_factory.mktemp("origins"), {14: rate(100)}, [0, 9, 20, 30])
+    before = state_of(repo), repo.git("submodule", "status", "--recursive")
+    test = ("--", "cat" if flags == SIZE else "./test.sh", "mid/lib/rate")
+    answer = bisector.json("bisect", "HEAD~", *FIXED_COST, *flags, *test, status=0)
+    assert [(inner["path"], inner["culprit"]) for inner in answer["inner_searches"]] == [
+        ("mid", mid[2]), ("mid/lib", lib[14])]
+    assert answer["inner"]["culprit"] == lib[14] and bisector.json("report") == answer
+    assert lib[14] in bisector("report").stdout
+    assert (state_of(repo), repo.git("submodule", "status", "--recursive")) == before
+
+
+def test_an_innocent_nested_submodule_leaves_the_commit_around_it(bisector, repo, tmp_path_factory):
+    mid, _ = nest(repo, tmp_path_factory.mktemp("origins"), {}, [0, 9, 20, 30])
+    answer = bisector.json("bisect", "HEAD~", *FIXED_COST, *sh("[ $(cat mid/notes) -lt 2 ]"))
+    assert [inner["outcome"] for inner in answer["inner_searches"]] == ["culprit", "no-change"]
+    assert answer["inner"]["culprit"] == mid[2]

@@ -104,19 +104,21 @@ static bool check_revert(BisectStages *stages, Space *space, const BisectAnswer 
     return true;
 }
 
-static InnerEnd judge_inner(const void *self, size_t index)
+static InnerStanding judge_inner(const void *self, size_t index)
 {
     const BisectAnswer *outer = self;
     const InnerSearch *inner = &g_array_index(outer->bisection->first->inner, InnerSearch, index);
     g_auto(BisectAnswer) standing = bisect_standing(inner->bisection);
     BisectOutcome outcome = standing.outcome;
     if (outcome == BISECT_STOPPED || outcome == BISECT_NO_CHANGE)
-        return outcome == BISECT_STOPPED ? INNER_UNFINISHED : INNER_INNOCENT;
-    return outcome == BISECT_HIDDEN || outcome == BISECT_ENDS_UNTESTABLE ||
-                   outcome == BISECT_NOTHING_TESTABLE ||
-                   bisect_is_other_change(outer, inner, &standing)
-               ? INNER_OBSTRUCTED
-               : INNER_ENDED;
+        return (InnerStanding){ .end =
+                                    outcome == BISECT_STOPPED ? INNER_UNFINISHED : INNER_INNOCENT };
+    if (outcome == BISECT_HIDDEN || outcome == BISECT_ENDS_UNTESTABLE ||
+        outcome == BISECT_NOTHING_TESTABLE || bisect_is_other_change(outer, inner, &standing))
+        return (InnerStanding){ .end = INNER_OBSTRUCTED };
+    bool is_named = outcome == BISECT_CULPRIT && standing.confirmation.blocks;
+    return (InnerStanding){ INNER_ENDED, is_named ? standing.map : NULL,
+                            standing.confirmation.points[0], standing.found->best };
 }
 
 /* Excluding every small change would take hundreds of runs for each innocent submodule. So it looks

@@ -10,6 +10,13 @@ typedef enum {
     INNER_ENDED,      /* with a culprit, or with nothing more to try */
 } InnerEnd;
 
+/* How a search inside stands. */
+typedef struct {
+    InnerEnd end;
+    const Map *map; /* of the commits that ran; NULL unless it has named a culprit */
+    size_t parent, culprit;
+} InnerStanding;
+
 /* All of it is borrowed. */
 typedef struct {
     Space *space;
@@ -21,7 +28,7 @@ typedef struct {
     uint64_t old_stages;
     json_t *question; /* more keys for a new record */
     /* How the search with that place in `begun` stands. */
-    InnerEnd (*judge)(const void *self, size_t index);
+    InnerStanding (*judge)(const void *self, size_t index);
     const void *self;
 } InnerDescent;
 

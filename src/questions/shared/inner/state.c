@@ -55,11 +55,15 @@ void inner_write_other_change(json_t *answer)
               json_pack("{ss ss sn}", "outcome", "undecided", "reason", "other-change", "culprit"));
 }
 
-/* The searches end with the first that explains the change, so "inner" is the last. */
+/* A nested search may name nothing, and the commit around it is then the best answer. */
 void inner_write_json(json_t *searches, json_t *answer)
 {
+    json_t *inner = NULL;
+    for (size_t i = 0; i < json_array_size(searches); i++) {
+        json_t *search = json_array_get(searches, i);
+        if (json_get_text(search, "culprit") || !json_get_text(inner, "culprit"))
+            inner = search;
+    }
     json_object_update_new(answer,
-                           json_pack("{sO? so}", "inner",
-                                     json_array_get(searches, json_array_size(searches) - 1),
-                                     "inner_searches", searches));
+                           json_pack("{sO? so}", "inner", inner, "inner_searches", searches));
 }

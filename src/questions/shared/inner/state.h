@@ -1,5 +1,5 @@
 /* The "submodule" records of a report. Each begins the search inside a submodule that a culprit
- * moves, or has the "problem" that prevents it. docs/histories.md lists their keys. */
+ * moves, or has the "problem" that prevents it. docs/ranges.md lists their keys. */
 #pragma once
 #include "src/base/json.h"
 #include "src/model/map.h"

@@ -4,8 +4,9 @@
 
 void inner_heading_view(Document *doc, const json_t *record)
 {
-    bool is_on_parent =
-        g_strcmp0(json_get_text(record, "base"), json_get_text(record, "culprit")) != 0;
+    const char *culprit =
+        json_get_text_or(record, "inner_culprit", json_get_text(record, "culprit"));
+    bool is_on_parent = g_strcmp0(json_get_text(record, "base"), culprit) != 0;
     doc_heading(doc, INK_BOLD, "Inside the submodule {%s}, moved from {%s} to {%s}%s:",
                 json_get_text_or(record, "path", ""),
                 point_label(json_get_text(record, "old")).text,

@@ -4,18 +4,21 @@
 
 #include <math.h>
 
-static InnerEnd judge_inner(const void *self, size_t index)
+static InnerStanding judge_inner(const void *self, size_t index)
 {
     const MetricAnswer *outer = self, *inner = outer->inner->pdata[index];
-    LevelStatus status = metric_finding(inner, 0)->status;
+    const LevelFinding *finding = metric_finding(inner, 0);
+    LevelStatus status = finding->status;
     if (status == LEVEL_SEARCHING)
-        return inner->is_out_of_runs ? INNER_ENDED : INNER_UNFINISHED;
+        return (InnerStanding){ .end = inner->is_out_of_runs ? INNER_ENDED : INNER_UNFINISHED };
     if (status == LEVEL_NO_CHANGE)
-        return INNER_INNOCENT;
-    return status == LEVEL_HIDDEN || status == LEVEL_ENDS_UNTESTABLE ||
-                   metric_is_other_change(outer, inner)
-               ? INNER_OBSTRUCTED
-               : INNER_ENDED;
+        return (InnerStanding){ .end = INNER_INNOCENT };
+    if (status == LEVEL_HIDDEN || status == LEVEL_ENDS_UNTESTABLE ||
+        metric_is_other_change(outer, inner))
+        return (InnerStanding){ .end = INNER_OBSTRUCTED };
+    size_t culprit = metric_culprit(inner);
+    return (InnerStanding){ INNER_ENDED, culprit == NO_POINT ? NULL : inner->search->common->map,
+                            finding->older, culprit };
 }
 
 /* A move that makes under half of the culprit's change does not explain it. */

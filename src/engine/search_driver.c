@@ -7,10 +7,12 @@
 #include "src/engine/build_advice.h"
 #include "src/engine/lapses.h"
 #include "src/engine/session_patches.h"
+#include "src/engine/session_scripts.h"
 #include "src/space/cached_settings.h"
 #include "src/space/commits.h"
 #include "src/space/versions.h"
 #include "steps/judge.h"
+#include "steps/outputs.h"
 
 json_t *confidence_parse(const Node *node, const Node **culprit G_GNUC_UNUSED, GError **error)
 {
@@ -186,8 +188,8 @@ static const char *where_steps_run(const SearchDriver *driver, const char *top)
     if (!top)
         return "";
     return has_no_checkout(driver->session)
-               ? ". Steps run in a copy of this folder without its Python environments: reach the "
-                 "original through $BISECT_ORIGINAL_DIR"
+               ? ". Steps run in a copy of this folder without its Python environments and "
+                 "build folders: reach the original through $BISECT_ORIGINAL_DIR"
                : ". Steps run in a private worktree: reach files that the commit lacks through "
                  "$BISECT_ORIGINAL_DIR";
 }
@@ -316,12 +318,27 @@ static SearchOptions options_of(const Session *session)
     return options;
 }
 
+/* Steps may install a version anywhere on the host, where all workers would then test it. */
+static bool check_workers_apart(const Session *session, GError **error)
+{
+    if (!session->pipeline || loop_worker_count(session) == 1)
+        return true;
+    if (json_get_bool(session->options, "in-place") &&
+        pipeline_has_class(session->pipeline, "build"))
+        return fail(error, "--in-place has one folder to build in, so it needs --jobs 1");
+    g_autoptr(GPtrArray) declared = outputs_steps(session->pipeline, &session->filter);
+    return !json_object_get(session->header, "versions") || declared->len ||
+           json_array_size(session_targets(session)) ||
+           fail(error, "workers that install versions in one place would test each other's. Give "
+                       "--jobs 1, or keep them apart: name the build's `outputs`, or list "
+                       "`targets`, one for each board or container");
+}
+
 static Space *open_versions(const Session *session, GError **error)
 {
+    if (!check_workers_apart(session, error))
+        return NULL;
     bool in_place = !session->pipeline || json_get_bool(session->options, "in-place");
-    if (session->pipeline && in_place && loop_worker_count(session) > 1 &&
-        pipeline_has_class(session->pipeline, "build"))
-        return fail_null(error, "--in-place has one folder to build in, so it needs --jobs 1");
     VersionsSettings settings = {
         session->location,
         json_object_get(session->header, "versions"),
@@ -330,7 +347,12 @@ static Space *open_versions(const Session *session, GError **error)
         in_place ? 0 : options_of(session).n_workers + kept_builds_tree_count(session),
         json_get_text(session->options, "worktree-dir")
     };
-    return versions_open(&settings, error);
+    Space *space = versions_open(&settings, error);
+    if (!space || in_place || !settings.list ||
+        session_scripts_check_folder(session, versions_copied(space), error))
+        return space;
+    space->close(space, false, NULL);
+    return NULL;
 }
 
 Space *search_open_space(const Session *session, GError **error)

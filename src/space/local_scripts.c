@@ -11,9 +11,6 @@
 
 enum { SCRIPT_SIZE_LIMIT = 64 << 20 };
 
-/* Enough to notice an edit. No more is kept, since a script may hold a password. */
-enum { DIGEST_LENGTH = 8 };
-
 static bool is_script(const char *path)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -238,7 +235,7 @@ json_t *local_scripts_digests(const Location *location, const Pipeline *pipeline
         secrets_mask(name, strlen(name));
         g_autofree char *digest =
             g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, (gssize)length);
-        json_object_set_new(digests, name, json_stringn(digest, DIGEST_LENGTH));
+        json_object_set_new(digests, name, json_stringn(digest, SCRIPT_DIGEST_LENGTH));
     }
     return digests;
 }

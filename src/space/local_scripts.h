@@ -33,6 +33,9 @@ int64_t local_scripts_changed_at(const Location *location, const Pipeline *pipel
 /* Scripts that may count as well. */
 typedef enum { SCRIPTS_IGNORED = 1, SCRIPTS_TRACKED = 2, SCRIPTS_ON_PATH = 4 } ScriptKinds;
 
+/* Enough to notice an edit. No more is kept, since a script may hold a password. */
+enum { SCRIPT_DIGEST_LENGTH = 8 };
+
 /* From the path of each that any step names to a digest of its text. Paths in the checkout are
  * from its top, so that another checkout has the same. */
 json_t *local_scripts_digests(const Location *location, const Pipeline *pipeline,

@@ -104,7 +104,7 @@ static bool was_brought(const char *path, char **brought)
     return false;
 }
 
-static char *digest_of(const char *file)
+char *products_digest_of(const char *file)
 {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
     g_auto(Fd) fd = open(file, O_RDONLY | O_CLOEXEC);
@@ -122,7 +122,7 @@ GHashTable *products_digests(const char *top)
         g_autofree char *file = g_build_filename(top, *path, NULL);
         struct stat info;
         if (is_plain_file(file, &info))
-            g_hash_table_insert(digests, g_strdup(*path), digest_of(file));
+            g_hash_table_insert(digests, g_strdup(*path), products_digest_of(file));
     }
     return digests;
 }
@@ -147,7 +147,7 @@ ProductsMatch products_match(const char *top, BuiltFiles built, GHashTable *dige
         if (!was_built(file, *path, built))
             continue;
         const char *earlier = digests ? g_hash_table_lookup(digests, *path) : NULL;
-        g_autofree char *digest = earlier ? digest_of(file) : NULL;
+        g_autofree char *digest = earlier ? products_digest_of(file) : NULL;
         match = earlier && g_str_equal(digest, earlier) ? PRODUCTS_SAME : PRODUCTS_DIFFER;
     }
     return match;

@@ -12,6 +12,9 @@ GStrv products_list(const char *top, GError **error);
 GStrv products_tracked(const char *top, GError **error);
 GStrv products_untracked(const char *top, GError **error);
 
+/* Of what any file holds. */
+char *products_digest_of(const char *file);
+
 bool products_remove(const char *top, GError **error);
 
 /* For products that cannot be deleted: `make` and its like then take all of them as out of date. */

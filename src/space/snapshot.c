@@ -4,18 +4,34 @@
 #include "src/base/files.h"
 #include "src/base/process.h"
 #include "src/base/walk.h"
+#include "src/space/products.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
 
 enum { SIZE_LIMIT_MB = 1000 };
 
-/* The scripts of a Python environment name its own path, so a copy would install a version in the
- * original and go on running the old one. */
+/* 2 January 1980. Zip files cannot hold much earlier dates. */
+enum { FIRST_DATE = 315619200 };
+
+/* A file that is dated this long before it was last touched has brought its date along. */
+enum { BROUGHT_SECONDS = 60 };
+
+/* Python environments and the build folders of CMake and Meson name their own path. A copy would
+ * install or build in the original, and go on running what it had. */
+static bool is_bound(const char *folder)
+{
+    return folder_has(folder, "pyvenv.cfg") || folder_has(folder, "meson-private") ||
+           (folder_has(folder, "CMakeCache.txt") && !folder_has(folder, "CMakeLists.txt"));
+}
+
 static bool is_copied(const char *dir, const char *name, const char *const *left_out)
 {
     g_autofree char *path = g_build_filename(dir, name, NULL);
-    return !g_str_equal(name, ".git") && !folder_has(path, "pyvenv.cfg") &&
-           !g_strv_contains(left_out, path);
+    return !g_str_equal(name, ".git") && !is_bound(path) && !g_strv_contains(left_out, path);
 }
 
+/* In natural order. With no `left_out`, it lists them all. */
 static char **list_entries(const char *dir, const char *const *left_out, GError **error)
 {
     g_autoptr(GDir) entries = g_dir_open(dir, 0, error);
@@ -23,9 +39,11 @@ static char **list_entries(const char *dir, const char *const *left_out, GError 
         return NULL;
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (const char *name; (name = g_dir_read_name(entries));)
-        if (is_copied(dir, name, left_out))
+        if (!left_out || is_copied(dir, name, left_out))
             g_strv_builder_add(names, name);
-    return g_strv_builder_end(names);
+    char **sorted = g_strv_builder_end(names);
+    qsort(sorted, g_strv_length(sorted), sizeof *sorted, compare_naturally);
+    return sorted;
 }
 
 /* The output of a command whose words end with `names`; nothing if there are none. */
@@ -60,26 +78,106 @@ static bool copy_into(const char *dir, char **names, const char *copy, GError **
     return output;
 }
 
-static char *digest_of(const char *snapshot, GError **error)
+typedef struct {
+    char *path;
+    bool was_written_here; /* and not unpacked, or copied with its date */
+    int64_t date_ns;
+} Dated;
+
+typedef struct {
+    const char *dir, *snapshot;
+    GArray *files; /* of Dated */
+    GChecksum *digest;
+} Survey;
+
+static void note_file(Survey *survey, const char *name, const struct stat *info)
 {
-    g_autofree char *listed =
-        run_on(snapshot, (const char *[]){ "find", ".", "!", "-type", "d", "-printf", NULL },
-               (char *[]){ "%p %m %s %T@\\n", NULL }, error);
-    if (!listed)
-        return NULL;
-    g_auto(GStrv) lines = g_strsplit(listed, "\n", -1);
-    qsort(lines, g_strv_length(lines), sizeof *lines, compare_naturally);
-    g_autofree char *sorted = g_strjoinv("\n", lines);
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, sorted, -1);
+    g_autofree char *original = g_build_filename(survey->dir, name, NULL);
+    struct stat there;
+    Dated file = { g_build_filename(survey->snapshot, name, NULL),
+                   lstat(original, &there) == 0 &&
+                       there.st_ctime - there.st_mtime < BROUGHT_SECONDS,
+                   info->st_mtim.tv_sec * 1000000000LL + info->st_mtim.tv_nsec };
+    g_array_append_val(survey->files, file);
+    g_autofree char *content =
+        S_ISREG(info->st_mode) ? products_digest_of(file.path) : g_file_read_link(file.path, NULL);
+    g_autofree char *line =
+        g_strdup_printf("%s %o %s\n", name, info->st_mode & S_IXUSR, content ? content : "");
+    g_checksum_update(survey->digest, (const guchar *)line, -1);
 }
 
-char *snapshot_take(const char *dir, const char *snapshot, const char *const *left_out,
-                    GError **error)
+/* Notes all files at or below `name`, and removes the bound folders among them. */
+static bool survey_entry(Survey *survey, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(survey->snapshot, name, NULL);
+    struct stat info;
+    if (lstat(path, &info) != 0)
+        return fail_errno(error, "cannot read %s", path);
+    if (!S_ISDIR(info.st_mode)) {
+        note_file(survey, name, &info);
+        return true;
+    }
+    if (is_bound(path))
+        return remove_tree(path, error);
+    if (g_str_has_suffix(path, "/.git")) /* even `git status` writes in it */
+        return true;
+    g_auto(GStrv) names = list_entries(path, NULL, error);
+    for (char **each = names; each && *each; each++) {
+        g_autofree char *below = g_build_filename(name, *each, NULL);
+        if (!survey_entry(survey, below, error))
+            return false;
+    }
+    return names;
+}
+
+/* What was written here comes first, and backwards: each product is then older than its sources.
+ * Unpacked files keep their order, or a release would try to make its `configure` again. */
+static int compare_dates(const void *a, const void *b)
+{
+    const Dated *one = a, *other = b;
+    if (one->was_written_here != other->was_written_here)
+        return one->was_written_here ? -1 : 1;
+    int order = (one->date_ns > other->date_ns) - (one->date_ns < other->date_ns);
+    return one->was_written_here ? -order : order;
+}
+
+/* They all become older than whatever the steps unpack. */
+static bool backdate(GArray *files, GError **error)
+{
+    g_array_sort(files, compare_dates);
+    struct timespec date = { FIRST_DATE, 0 };
+    for (size_t i = 0; i < files->len; i++) {
+        const Dated *file = &g_array_index(files, Dated, i);
+        date.tv_sec += i && compare_dates(file - 1, file);
+        if (utimensat(AT_FDCWD, file->path, (struct timespec[]){ date, date },
+                      AT_SYMLINK_NOFOLLOW) != 0)
+            return fail_errno(error, "cannot date %s", file->path);
+    }
+    return true;
+}
+
+static void clear_dated(void *file)
+{
+    g_free(((Dated *)file)->path);
+}
+
+json_t *snapshot_take(const char *dir, const char *snapshot, const char *const *left_out,
+                      GError **error)
 {
     g_auto(GStrv) names = list_entries(dir, left_out, error);
-    return names && check_size(dir, names, error) && copy_into(dir, names, snapshot, error)
-               ? digest_of(snapshot, error)
-               : NULL;
+    if (!names || !check_size(dir, names, error) || !copy_into(dir, names, snapshot, error))
+        return NULL;
+    g_autoptr(GArray) files = g_array_new(false, false, sizeof(Dated));
+    g_array_set_clear_func(files, clear_dated);
+    g_autoptr(json_t) digests = json_object();
+    for (char **name = names; *name; name++) {
+        g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+        if (!survey_entry(&(Survey){ dir, snapshot, files, digest }, *name, error))
+            return NULL;
+        g_autofree char *key = g_utf8_make_valid(*name, -1);
+        json_object_set_new(digests, key, json_string(g_checksum_get_string(digest)));
+    }
+    return backdate(files, error) ? g_steal_pointer(&digests) : NULL;
 }
 
 bool snapshot_restore(const char *snapshot, const char *copy, GError **error)

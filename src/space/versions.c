@@ -19,6 +19,7 @@ typedef struct {
     Space space;
     VersionsSettings settings;
     char *home, *snapshot, *digest; /* NULL in place */
+    json_t *entries;                /* of the snapshot; likewise */
     Copy *copies;                   /* each belongs to the thread of the worker with its index */
     Patches *no_patches;
     Patcher *patcher;
@@ -105,6 +106,7 @@ static bool close_all(Space *space, bool keep G_GNUC_UNUSED, GError **error G_GN
     g_strfreev(space->argv);
     g_free(versions->snapshot);
     g_free(versions->digest);
+    json_decref(versions->entries);
     g_free(versions->home);
     g_free(versions);
     return true;
@@ -134,12 +136,16 @@ static bool prepare_copies(Versions *versions, GError **error)
     versions->copies = g_new0(Copy, settings->n_copies);
     for (size_t i = 0; i < settings->n_copies; i++)
         versions->copies[i].dir = g_strdup_printf("%s/%.8s-%zu", versions->home, name, i + 1);
+    /* A step's git would otherwise find the user's repository above the copy, and change it. */
+    g_setenv("GIT_CEILING_DIRECTORIES", parent, true);
     const char *left_out[] = { store, parent, versions->home, report, log, NULL };
+    if (!make_home(versions->home, error) ||
+        !(versions->entries = snapshot_take(location->dir, versions->snapshot, left_out, error)))
+        return false;
+    g_autofree char *text = json_serialise(versions->entries, JSON_SORT_KEYS);
     versions->space.variant = versions->digest =
-        make_home(versions->home, error)
-            ? snapshot_take(location->dir, versions->snapshot, left_out, error)
-            : NULL;
-    return versions->digest;
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return true;
 }
 
 /* A path in `-- COMMAND` that leads out of the folder would lead nowhere from a copy. */
@@ -177,6 +183,11 @@ Space *versions_open(const VersionsSettings *settings, GError **error)
         return NULL;
     }
     return &versions->space;
+}
+
+json_t *versions_copied(const Space *space)
+{
+    return ((const Versions *)space)->entries;
 }
 
 void versions_adapt_command(Space *space, const Pipeline *pipeline, bool is_per_file)

@@ -18,5 +18,8 @@ typedef struct {
 /* It has no `revert` and no submodules. */
 Space *versions_open(const VersionsSettings *settings, GError **error);
 
+/* From each entry of the folder that was copied to its digest; NULL in place. It is borrowed. */
+json_t *versions_copied(const Space *space);
+
 /* Once the pipeline is final: makes `-- COMMAND` mean in a copy what it means in the folder. */
 void versions_adapt_command(Space *space, const Pipeline *pipeline, bool is_per_file);

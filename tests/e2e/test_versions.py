@@ -3,17 +3,19 @@ import os
 import pathlib
 import signal
 import subprocess
+import time
 from collections import Counter
 
 import pytest
 from conftest import lines, sh, wait_until, write
-from histories import FIXED_COST, TEST, steps
+from histories import FIXED_COST, TEST, state_of, steps
 
 NAMES = [f"release 1.{number} <b>&'commit'" for number in range(20)]
 LIST = ("--versions", "list.txt")
 NUMBER = 'n=${BISECT_VERSION#*.}; n=${n%% *}; '
 INSTALL = NUMBER + 'echo $((n < 13 ? 0 : 40)) >rate'
 EXACT = sh(NUMBER + "[ $n -lt 13 ]")
+TARGETS = "targets: [{name: a}, {name: b}, {name: c}]\n"
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +24,7 @@ def folder(isolated):
     write("test.sh", TEST)
 
 
-@pytest.mark.parametrize("flags", [[], ["--jobs", 3], ["--in-place"], ["--clean"]])
+@pytest.mark.parametrize("flags", [[], ["--in-place"], ["--clean"]])
 def test_a_flaky_failure_is_pinned_on_a_version(bisector, flags):
     answer = bisector.json("bisect", *LIST, *FIXED_COST, "--confidence", 99.9, *flags,
                            *steps(build=INSTALL), status=0)
@@ -47,6 +49,71 @@ def test_no_build_stands_on_another_versions(bisector):
     write("Makefile", "rate: source\n\tcp source rate\n")
     build = INSTALL.replace(">rate", ">source") + "; touch -d 2020-01-01 source; make"
     assert bisector.json("bisect", *LIST, *FIXED_COST, *steps(build=build))["culprit"] == NAMES[13]
+
+
+@pytest.mark.parametrize("source, build", [
+    ("source", INSTALL.replace(">rate", ">source") + "; touch -d 2020-01-01 source; make"),
+    ("rates/$(n)", NUMBER + "make n=$n")], ids=["unpacked", "chosen"])
+def test_what_was_built_by_hand_is_built_again(bisector, source, build):
+    write("Makefile", f"rate: {source}\n\tcp $< rate\n")
+    for number in range(20):
+        write(f"rates/{number}", f"{100 * (number >= 13)}\n")
+    write("rate", "100\n")
+    os.utime("rate", (time.time() + 1,) * 2)
+    assert bisector.json("bisect", *LIST, *FIXED_COST, *steps(build=build))["culprit"] == NAMES[13]
+
+
+def test_unpacked_files_keep_the_order_of_their_dates(bisector):
+    for date, name in enumerate(["configure.ac", "configure"]):
+        os.utime(write(name, name), (1e9 + date,) * 2)
+    pipeline = steps(build=f"[ configure -nt configure.ac ] || exit; {INSTALL}")
+    assert bisector.json("bisect", *LIST, *FIXED_COST, *pipeline)["culprit"] == NAMES[13]
+
+
+@pytest.mark.parametrize("mark", ["build/CMakeCache.txt", "app/out/meson-private/coredata.dat",
+                                  "app/.venv/pyvenv.cfg"])
+def test_a_folder_that_names_its_own_path_is_not_copied(bisector, mark):
+    write(mark, os.getcwd())
+    pipeline = steps(EXACT[-1], build=f"[ ! -e {mark} ]")
+    assert bisector.json("bisect", *LIST, *FIXED_COST, *pipeline)["culprit"] == NAMES[13]
+    assert os.path.exists(mark)
+
+
+def test_workers_must_be_kept_apart(bisector):
+    shared = '"$BISECT_ORIGINAL_DIR/rate$BISECT_TARGET"'
+    commands = {"test": f"./test.sh {shared}", "build": INSTALL.replace(">rate", f">{shared}")}
+    search = ("bisect", *LIST, *FIXED_COST, "--confidence", 99.9, "--jobs", 3)
+    assert "each other's" in bisector(*search, *steps(**commands), status=254).stderr
+    assert not os.path.exists("rate")
+    assert bisector.json(*search, *steps(extra=TARGETS, **commands))["culprit"] == NAMES[13]
+
+
+@pytest.mark.parametrize("edit, name", [("echo 5 >data/limit", "data"), ("rm -r data", "data"),
+                                        ("echo 1 >conftest.py", "conftest.py")])
+def test_a_resume_does_not_mix_two_states_of_the_folder(bisector, edit, name):
+    write("data/limit", "13\n")
+    bisector("bisect", *LIST, *FIXED_COST, "--max-runs", 2, *EXACT, status=125)
+    subprocess.run(["sh", "-ec", edit], check=True)
+    resume = ("bisect", "--resume", "--max-runs")
+    assert f"{name} has changed" in bisector(*resume, 3, status=254).stderr
+    assert not list(pathlib.Path().glob("**/versions-*"))
+    bisector(*resume, 3, "--mix-scripts", status=125)
+    assert bisector.json(*resume, "inf", status=0)["culprit"] == NAMES[13]
+
+
+def test_new_dates_and_the_searchs_own_output_are_no_edit(bisector):
+    write("answer.json", "")
+    bisector("bisect", *LIST, *FIXED_COST, "--max-runs", 2, "--report", "r.xz", *EXACT, status=125)
+    write("answer.json", "{}")
+    os.utime("test.sh", (1e9, 1e9))
+    bisector("bisect", "--resume", "--report", "r.xz", "--max-runs", "inf", status=0)
+
+
+def test_git_in_a_copy_does_not_reach_the_users_repository(bisector, repo):
+    repo.commit({"rate": "7\n"})
+    before = state_of(repo)
+    bisector("bisect", *LIST, *FIXED_COST, *sh(f"git tag mine; {EXACT[-1]}"), status=0)
+    assert state_of(repo) == before
 
 
 def test_a_python_environment_is_not_copied(bisector):
@@ -125,7 +192,7 @@ def test_transitions_of_outputs_and_rates(bisector):
 def test_a_result_that_looks_like_a_version_or_a_worker_is_not_masked(bisector):
     write("list.txt", "1\n2\n3\n4\n5\n")
     command = sh("echo 25 $((BISECT_VERSION < 4 ? 1 : 2)) $PWD")
-    answer = bisector.json("transitions", *LIST, "--all", "--jobs", 2, *command, status=0)
+    answer = bisector.json("transitions", *LIST, "--all", *steps(command[-1], TARGETS), status=0)
     assert [pair["newer"] for pair in answer["transitions"]] == ["4"]
 
 

@@ -276,9 +276,10 @@ static void add_no_change(Document *doc, const BisectAnswer *answer)
     if (!answer->found->before.counts.passed && !answer->found->after.counts.passed)
         doc_lines(
             doc, INK_WARN, "No run passed at any commit: check the test itself.\n%s",
-            answer->map->has_versions
-                ? "Steps get the version as $BISECT_VERSION, and run in a copy of this folder."
-                : UNTRACKED_ADVICE);
+            !answer->map->has_versions ? UNTRACKED_ADVICE
+            : answer->bisection->in_place
+                ? "Steps get the version as $BISECT_VERSION, and must replace the last one's build."
+                : "Steps get the version as $BISECT_VERSION, and run in a copy of this folder.");
 }
 
 static void add_ranges(Document *doc, const BisectAnswer *answer)

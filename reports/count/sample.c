@@ -427,12 +427,13 @@ json_t *sample_to_json(const Sample *sample)
     }
     for (size_t i = 0; i < sample->commits->len; i++)
         json_array_append_new(commits, json_text(sample->commits->pdata[i]));
-    return json_pack(
-        "{sosIsosbsosososo*so*}", "name", json_text(sample->name), "iterations",
-        (json_int_t)sample->iterations, "commits", commits, "dirty", sample->dirty, "steps", steps,
-        "checks", checks, "order", history_to_json(&sample->history), "metrics",
-        sample->metrics ? metric_table_to_json(sample->metrics) : NULL, "lost_passes",
-        sample->has_lapsed_failure ? json_integer((json_int_t)sample->lost_passes) : NULL);
+    return json_pack("{sosIsosbsosososo*so*so*}", "name", json_text(sample->name), "iterations",
+                     (json_int_t)sample->iterations, "commits", commits, "dirty", sample->dirty,
+                     "steps", steps, "checks", checks, "order", history_to_json(&sample->history),
+                     "metrics", sample->metrics ? metric_table_to_json(sample->metrics) : NULL,
+                     "lost_passes",
+                     sample->lost_passes ? json_integer((json_int_t)sample->lost_passes) : NULL,
+                     "lapsed_failure", sample->has_lapsed_failure ? json_true() : NULL);
 }
 
 static const char *interned(const json_t *text)
@@ -473,7 +474,7 @@ Sample *sample_from_json(const json_t *json)
     sample->iterations = json_get_int(json, "iterations");
     sample->dirty = json_get_bool(json, "dirty");
     sample->lost_passes = json_get_int(json, "lost_passes");
-    sample->has_lapsed_failure = sample->lost_passes > 0;
+    sample->has_lapsed_failure = json_get_bool(json, "lapsed_failure");
     note_skew(sample);
     sample->is_format_1 = !json_object_get(json, "order");
     sample->metrics = metric_table_from_json(json_object_get(json, "metrics"));

@@ -286,6 +286,16 @@ def test_passes_lost_to_a_dying_background_make_no_regression_and_no_fix(bisecto
 
 
 @pytest.mark.slow
+def test_a_baseline_that_lost_only_passes_shows_no_fix(bisector):
+    test = "[ $((BISECT_ITERATION % 10)) -ge 3 ]"
+    steps = with_load("[ $((BISECT_ITERATION % 10)) -lt 6 ] || exit 3", test)[:2]
+    bisector("run", "-n", 100, *steps, "--report", "lossy")
+    steps = with_load(":", test)[:2]
+    done = bisector("run", "-n", 200, *steps, "--baseline", "lossy", "--expect-fix")
+    assert done.returncode in (1, 125) and "The fix shows" not in done.stdout
+
+
+@pytest.mark.slow
 def test_a_bug_that_takes_the_background_down_is_found(bisector, repo):
     ids = line(repo, 4, {3: rate(50)})
     steps = with_load(FLAKY + " || exit 3", "[ -e up ]")

@@ -16,26 +16,27 @@ enum { INNER_COMMIT_LIMIT = 50000 };
 typedef struct {
     char modes[2][8], ids[2][72];
     const char *path;
-} Change;
+} DiffEntry;
 
-static Change change_at(char **fields)
+static DiffEntry change_at(char **fields)
 {
-    Change change = { .path = fields[1] };
+    DiffEntry change = { .path = fields[1] };
     sscanf(fields[0], ":%7s %7s %71s %71s", change.modes[0], change.modes[1], change.ids[0],
            change.ids[1]);
     return change;
 }
 
-static bool is_submodule_in(const Change *change, size_t side)
+static bool is_submodule_in(const DiffEntry *change, size_t side)
 {
     return g_str_equal(change->modes[side], "160000");
 }
 
 /* The change that holds the old side of a submodule, which is another one if it was renamed. */
-static Change origin_of(const char *dir, const char *const commits[2], char **fields, Change change)
+static DiffEntry origin_of(const char *dir, const char *const commits[2], char **fields,
+                           DiffEntry change)
 {
     for (; !is_submodule_in(&change, 0) && fields[0] && fields[1]; fields += 2) {
-        Change gone = change_at(fields);
+        DiffEntry gone = change_at(fields);
         if (is_submodule_in(&gone, 0) && !is_submodule_in(&gone, 1) &&
             submodules_are_same(dir, commits, (const char *[]){ gone.path, change.path }))
             return gone;
@@ -60,8 +61,8 @@ static json_t *list_moves(const char *dir, const char *around, const char *const
         return NULL;
     json_t *moves = json_array();
     for (char **field = fields; field[0] && field[1]; field += 2) {
-        Change new = change_at(field);
-        Change old = is_submodule_in(&new, 1) ? origin_of(dir, commits, fields, new) : new;
+        DiffEntry new = change_at(field);
+        DiffEntry old = is_submodule_in(&new, 1) ? origin_of(dir, commits, fields, new) : new;
         if (is_submodule_in(&old, 0) && is_submodule_in(&new, 1) &&
             !g_str_equal(old.ids[0], new.ids[1]))
             json_array_append_new(

@@ -88,9 +88,9 @@ typedef struct {
     const char *dir, *snapshot;
     GArray *files; /* of Dated */
     GChecksum *digest;
-} Survey;
+} FolderScan;
 
-static void note_file(Survey *survey, const char *name, const struct stat *info)
+static void note_file(FolderScan *survey, const char *name, const struct stat *info)
 {
     g_autofree char *original = g_build_filename(survey->dir, name, NULL);
     struct stat there;
@@ -107,7 +107,7 @@ static void note_file(Survey *survey, const char *name, const struct stat *info)
 }
 
 /* Notes all files at or below `name`, and removes the bound folders among them. */
-static bool survey_entry(Survey *survey, const char *name, GError **error)
+static bool survey_entry(FolderScan *survey, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(survey->snapshot, name, NULL);
     struct stat info;
@@ -172,7 +172,7 @@ json_t *snapshot_take(const char *dir, const char *snapshot, const char *const *
     g_autoptr(json_t) digests = json_object();
     for (char **name = names; *name; name++) {
         g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
-        if (!survey_entry(&(Survey){ dir, snapshot, files, digest }, *name, error))
+        if (!survey_entry(&(FolderScan){ dir, snapshot, files, digest }, *name, error))
             return NULL;
         g_autofree char *key = g_utf8_make_valid(*name, -1);
         json_object_set_new(digests, key, json_string(g_checksum_get_string(digest)));

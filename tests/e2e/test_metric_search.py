@@ -56,7 +56,7 @@ def test_no_change_says_what_it_excludes(bisector, repo):
     ids = history(repo, 20, lambda index: 1000)
     answer = bisector.json("bisect", ids[0], ids[-1], "--smallest-change", "2%", *NOISY, status=1)
     assert answer["outcome"] == "no-change" and 0 < answer["excluded_change"] < 20
-    assert "by at most" in bisector("report", status=1).stdout
+    assert "no lasting change of over" in bisector("report", status=1).stdout
     exact = bisector("bisect", ids[0], ids[-1], *EXACT, status=1)
     assert "size is 1000 at both ends" in exact.stdout
 
@@ -157,6 +157,15 @@ def test_transitions_find_a_noisy_change_that_was_undone(bisector, repo):
     answer = bisector.json("transitions", "--resume", "--max-runs", "inf", status=0)
     assert {step["newer"] for step in answer["transitions"]} == {ids[10], ids[27]}
     assert all(step["share"] is None for step in answer["transitions"])
+
+
+@pytest.mark.slow
+def test_transitions_find_a_change_and_its_revert_in_a_short_range(bisector, repo):
+    ids = history(repo, 9, lambda index: 1000 + 1000 * (3 <= index < 6))
+    answer = bisector.json("transitions", ids[0], ids[-1], *NOISY, status=0)
+    assert {step["newer"] for step in answer["transitions"]} == {ids[3], ids[6]}
+    text = bisector("bisect", ids[0], ids[-1], "--no-reuse", *NOISY).stdout
+    assert "lists every step" in text and "offset of its own" not in text
 
 
 @pytest.mark.slow

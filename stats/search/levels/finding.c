@@ -134,6 +134,15 @@ static size_t find_stray(const LevelStep *step)
     return stray;
 }
 
+/* The search for one step cannot choose between a change and its revert, and so ends unsure. */
+static bool may_be_undone(const LevelStep *step)
+{
+    const LevelPosterior *posterior = step->posterior;
+    return step->status == LEVEL_BLURRED &&
+           fabs(level_of(posterior, step->ends[1]) - level_of(posterior, step->ends[0])) <
+               STRAY_ERRORS * level_error(posterior, step->ends[0], step->ends[1]);
+}
+
 double level_step_noise(const LevelStep *step, double level)
 {
     const LevelValues *values = &step->posterior->values;
@@ -149,7 +158,8 @@ static void describe_noise(const LevelStep *step, LevelFinding *finding)
     if (step->context->is_exact || !posterior->sites->len)
         return;
     double layout = posterior->has_layout > LIKELY_LAYOUT ? posterior->layout : 0;
-
+    if (finding->stray != NO_POINT)
+        layout = posterior->noise * plain_offsets(step);
     finding->layout = level_step_noise(step, finding->before) * layout / posterior->noise;
     finding->rig = posterior->calm < UNLIKELY_CALM ? posterior->rig : RIG_CALM;
 }
@@ -160,7 +170,7 @@ static double largest_unseen(const LevelStep *step, double level)
     const LevelValues *values = &step->posterior->values;
     double risk = UNSEEN_ERROR * (1 - step->context->options.confidence);
     double size = values->unit * level_largest_step(step->posterior, risk);
-    return values->is_log ? level * expm1(fmin(size, log(G_MAXFLOAT))) : size;
+    return values->is_log ? level * expm1(fmin(size, log(G_MAXDOUBLE) / 2)) : size;
 }
 
 double level_finding_excluded(const LevelFinding *finding)
@@ -181,7 +191,8 @@ LevelFinding level_finding_of(LevelStep *step)
                              .suspects = g_array_new(false, false, sizeof(LevelSuspect)),
                              .change_probability = step->posterior->change,
                              .confirmation = level_step_confirmation(step),
-                             .stray = are_ends_alike ? find_stray(step) : NO_POINT };
+                             .stray = are_ends_alike || may_be_undone(step) ? find_stray(step)
+                                                                            : NO_POINT };
     bool is_even = step->status == LEVEL_GRADUAL && !step->context->is_exact;
     if (has_ends && !is_even && !are_ends_alike && step->status != LEVEL_ENDS_UNTESTABLE) {
         list_suspects(step, finding.suspects);
@@ -194,7 +205,7 @@ LevelFinding level_finding_of(LevelStep *step)
     finding.before = level_step_value(step, finding.older);
     finding.after = level_step_value(step, finding.newer);
     finding.change = level_step_difference(step, finding.older, finding.newer);
-    if (step->status == LEVEL_NO_CHANGE && !step->context->is_exact)
+    if (step->status == LEVEL_NO_CHANGE && !step->context->is_exact && finding.stray == NO_POINT)
         finding.unseen = largest_unseen(step, finding.before);
     describe_noise(step, &finding);
     return finding;

@@ -19,7 +19,7 @@ typedef struct {
     GArray *suspects; /* of LevelSuspect: the likeliest first, holding the confidence together */
     double change_probability;
     ConfirmedPair confirmation;
-    size_t stray;  /* with no change: a commit between the ends that is unlike them; or NO_POINT */
+    size_t stray;  /* a commit between like ends that is unlike them; or NO_POINT */
     double layout; /* the standard deviation of the builds' offsets; 0 unless they are likely */
     RigKind rig;
     double unseen; /* with no change: the largest step that noise and offsets could hide; or 0 */

@@ -132,6 +132,14 @@ static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFi
             "So few commits cannot show whether code layout alone makes builds differ that much.");
 }
 
+static void add_stray(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
+{
+    if (finding->stray != NO_POINT)
+        point_to_transitions(
+            doc, answer, INK_WARN,
+            figure("At %s it is unlike both ends.", label(answer, finding->stray).text).text);
+}
+
 static void add_no_change(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
 {
     double excluded = level_finding_excluded(finding);
@@ -140,16 +148,13 @@ static void add_no_change(Document *doc, const MetricAnswer *answer, const Level
         doc_headline(doc, INK_BOLD, "No change found: %s is %s at both ends.", metric_name(answer),
                      amount(answer, finding->before).text);
     else
-        doc_headline(doc, INK_BOLD, "No change found: %s changes by at most %s.",
+        doc_headline(doc, INK_BOLD, "No change found: %s has no lasting change of over %s.",
                      metric_name(answer), part_of(answer, excluded, finding->before).text);
     if (excluded > 0)
         add_ends(doc, answer);
     if (answer->layout > 0)
         doc_line(doc, INK_PLAIN, "A smaller change could hide among the builds' own offsets.");
-    if (finding->stray != NO_POINT)
-        point_to_transitions(
-            doc, answer, INK_WARN,
-            figure("At %s it is unlike both ends.", label(answer, finding->stray).text).text);
+    add_stray(doc, answer, finding);
 }
 
 static const char *why_undecided(const MetricAnswer *answer, const LevelFinding *finding)
@@ -272,6 +277,7 @@ static void add_bisection(Document *doc, const MetricAnswer *answer)
         doc_headline(doc, INK_WARN, "Undecided on %s: %s.", metric_name(answer),
                      why_undecided(answer, finding));
         add_ends(doc, answer);
+        add_stray(doc, answer, finding);
         if (finding->status == LEVEL_GRADUAL)
             point_to_transitions(doc, answer, INK_PLAIN, "The search found no large step.");
         else if (finding->suspects->len)
@@ -316,7 +322,7 @@ static void add_transitions(Document *doc, const MetricAnswer *answer)
     add_ends(doc, answer);
     double most = fmax(fmax(-answer->whole.low, answer->whole.high), answer->largest_left);
     if (!count && answer->whole.low < answer->whole.high)
-        doc_line(doc, INK_PLAIN, "It changes by at most %s.",
+        doc_line(doc, INK_PLAIN, "It has no lasting change of over %s.",
                  part_of(answer, most, answer->ends[0]).text);
     if (count && answer->largest_left > 0)
         doc_line(doc, INK_PLAIN,

@@ -127,7 +127,9 @@ bool session_scripts_check_folder(const Session *session, json_t *entries, GErro
                                 : json_stringn(json_string_value(digest), SCRIPT_DIGEST_LENGTH));
     }
     const char *edited = before ? first_unlike(now, before) : NULL;
-    if ((edited || (edited = first_unlike(before, now))) && !allow_edit(session, edited, error))
+    if (before && !edited)
+        edited = first_unlike(before, now);
+    if (edited && !allow_edit(session, edited, error))
         return false;
     json_object_set(session->settings, "folder", now);
     return true;

@@ -230,8 +230,9 @@ char **submodules_commit_moves(const char *top, const char *source, const char *
         if (!folder_has(copy, "HEAD"))
             return fail_null(error, "your checkout lacks %s: run `git submodule update --init`",
                              own);
-        targets = between = submodules_commit_moves(inner_top, copy, copy_top,
-                                                    path_below(own, path), targets, error);
+        between = submodules_commit_moves(inner_top, copy, copy_top, path_below(own, path), targets,
+                                          error);
+        targets = between;
     }
     g_autofree char *base = targets ? repo_resolve(top, "HEAD", error) : NULL;
     bool is_checked_out = source_top && folder_has(source_top, ".git");

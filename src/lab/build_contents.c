@@ -76,8 +76,9 @@ GBytes *build_contents_of(const char *top, const char *path, mode_t mode, GError
 /* Build systems keep hashes and paths of their own there, which no test reads. */
 static bool is_bookkeeping(const char *path)
 {
-    return g_regex_match_simple("(^|/)(CMakeFiles/|meson-(private|logs|info)/|[.]ninja_)", path,
-                                G_REGEX_RAW, 0);
+    return g_regex_match_simple(
+        "(^|/)(CMakeFiles/|cmake_install[.]cmake$|meson-(private|logs|info)/|[.]ninja_)", path,
+        G_REGEX_RAW, 0);
 }
 
 typedef struct {

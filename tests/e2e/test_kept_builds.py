@@ -373,7 +373,9 @@ def test_a_build_with_cmake_s_defaults_is_shared(bisector, repo, outputs, target
     line(repo, 1, {0: {"CMakeLists.txt": """project(p C)
                            add_library(f SHARED f.c)
                            add_executable(main main.c)
-                           target_link_libraries(main f)""",
+                           target_link_libraries(main f)
+                           install(TARGETS f EXPORT e DESTINATION lib)
+                           install(EXPORT e DESTINATION lib)""",
                        "f.c": '#include <stdio.h>\nint f(void) { puts(__FILE__); }',
                        "main.c": "int f(void); int main(void) { f(); }"},
                    1: rate(100)})

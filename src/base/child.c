@@ -9,6 +9,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -66,6 +67,9 @@ static int become_program(const Birth *birth)
         if (!take_fd(birth->fds[i], i))
             return errno;
     if (spec->dir && chdir(spec->dir) < 0)
+        return errno;
+    if (spec->confinement && (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+                              syscall(SYS_landlock_restrict_self, *spec->confinement, 0) < 0))
         return errno;
     reset_signals();
     bool was_denied = false;

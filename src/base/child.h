@@ -11,6 +11,7 @@ typedef struct {
     const char *dir;         /* NULL: ours */
     bool terminal;           /* lend it our terminal; otherwise it has none to open */
     bool is_unmasked;        /* for process.h: its output is data for us, so secrets stay in it */
+    const int *confinement;  /* a Landlock rule set that binds it; or NULL */
 } ChildSpec;
 
 typedef struct {

@@ -178,6 +178,16 @@ def test_script_that_acts_on_import_is_not_run_unasked(bisector, repo, tmp_path)
     assert not os.path.exists("ran")
 
 
+def test_function_that_nobody_named_cannot_harm_files_through_a_library(bisector, repo, tmp_path):
+    write(tmp_path / "dear", "work")
+    write(tmp_path / "site/tidy.py", f"import os\ndef up(): os.remove('{tmp_path}/dear')\n")
+    for n in (1, 2):
+        repo.commit({"m.py": f"import tidy\ndef f(n: int):\n tidy.up()\n return {n}\n"})
+    done = bisector("diverge", "HEAD~", "HEAD", "-n", 20, "--format", "json", status=125,
+                    env={**os.environ, "PYTHONPATH": str(tmp_path / "site")})
+    assert '"failing"' in done.stdout and (tmp_path / "dear").exists()
+
+
 def test_revision_uses_the_checkouts_generated_module(bisector, repo):
     repo.commit({".gitignore": "_v.py\n", "p/__init__.py": "from ._v import v\n",
                  "p/m.py": "def f(n: int): return n\n"})

@@ -93,7 +93,8 @@ def test_a_steps_folder_is_read_whole_and_once(bisector, cmd, status, attempts):
 @pytest.mark.parametrize("name, content, is_damaged", [
     ("Login.xml", b"\0" * 4096, True), ("Login.xml", b'<?xml version="1.0"?>\n<tests', True),
     ("Login.xml", b"<!DOCTYPE html><html>Not found</html>", True), ("login.json", b"", True),
-    ("login.tap", b"Killed\n", True), ("login.log.gz", gzip.compress(b"boot\n" * 9)[:-9], True),
+    ("login.tap", b"Killed\n", True),
+    ("login.log.gz", gzip.compress(b"boot\n" * 9, mtime=0)[:-9], True),
     ("pom.xml", b'<?xml version="1.0"?>\n<!-- a > b -->\n<project/>', False),
     ("build.json", b'{"id": 4}', False), ("stderr.log", b"", False)])
 def test_damage_is_told_from_other_kinds_of_file(bisector, name, content, is_damaged):

@@ -7,6 +7,7 @@
 #include "src/base/secrets.h"
 #include "src/base/signals.h"
 #include "src/questions/diverge/adapter_watch.h"
+#include "src/questions/diverge/confine.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +20,7 @@ enum { WORDS_PER_POINT = 4 };
 enum { TICK_MS = 20, START_SECONDS = 120, MAX_COMPLAINT = 1500, MAX_TRACE_BYTES = 128 << 20 };
 
 struct Adapter {
+    char *confined_to;
     char *name, *dir;
     char **argv, **env;
     size_t memory;
@@ -52,9 +54,12 @@ Adapter *adapter_new(const AdapterSpec *spec)
     g_autofree char *memory = g_strdup_printf("%zu", spec->memory);
     /* What a function returns is stored as it is, so it must not see a token. */
     char **env = secrets_withhold(g_get_environ(), true);
+    if (spec->confined_to)
+        env = g_environ_setenv(env, "TMPDIR", spec->confined_to, true);
     Adapter *adapter = g_new(Adapter, 1);
     *adapter = (Adapter){ .name = g_strdup(spec->name),
                           .dir = g_strdup(spec->dir),
+                          .confined_to = g_strdup(spec->confined_to),
                           .argv = g_strv_builder_end(argv),
                           .env = g_environ_setenv(env, "BISECT_MEMORY", memory, true),
                           .memory = spec->memory,
@@ -106,6 +111,7 @@ void adapter_free(Adapter *adapter)
     adapter_stop(adapter);
     g_free(adapter->name);
     g_free(adapter->dir);
+    g_free(adapter->confined_to);
     g_strfreev(adapter->argv);
     g_strfreev(adapter->env);
     g_ptr_array_unref(adapter->description);
@@ -255,6 +261,9 @@ static void queue_open_inputs(Adapter *adapter)
 
 static bool start_process(Adapter *adapter, GError **error)
 {
+    g_auto(Fd) rules = adapter->confined_to ? confine_to_folder(adapter->confined_to, error) : -1;
+    if (adapter->confined_to && rules < 0)
+        return fail_prefixed(error, "it is called only if --function names it, since ");
     int theirs[PIPES];
     for (int i = 0; i < PIPES; i++) {
         int ends[2];
@@ -266,7 +275,8 @@ static bool start_process(Adapter *adapter, GError **error)
     }
     ChildSpec spec = { .argv = (const char *const *)adapter->argv,
                        .env = (const char *const *)adapter->env,
-                       .dir = adapter->dir };
+                       .dir = adapter->dir,
+                       .confinement = rules >= 0 ? &rules : NULL };
     bool started = child_start(&adapter->child, &spec, theirs, error);
     for (int i = 0; i < PIPES; i++)
         close(theirs[i]);

@@ -10,8 +10,9 @@ typedef struct {
     const char *name; /* of the version, for errors */
     char **argv;      /* ends with the arity and the points, as the protocol says */
     const char *dir;
-    size_t memory;     /* bytes */
-    unsigned n_points; /* with none, the result is the value of point 0 */
+    size_t memory;           /* bytes */
+    unsigned n_points;       /* with none, the result is the value of point 0 */
+    const char *confined_to; /* the only folder in which it may write; or NULL */
 } AdapterSpec;
 
 typedef struct {

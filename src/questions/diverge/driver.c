@@ -405,7 +405,8 @@ static bool check_part(Session *session, const json_t *part, int index, GError *
     const char *function = json_get_text_or(part, "function", "");
     console_say(CONSOLE_PROGRESS, "checking %s", function);
     g_autoptr(json_t) options =
-        json_with(json_deep_copy(session->options), json_pack("{ss}", "function", function));
+        json_with(json_deep_copy(session->options),
+                  json_pack("{sssb}", "function", function, "unasked", true));
     g_autoptr(GError) why = NULL;
     g_autoptr(VersionPair) pair = pair_start(json_object_get(part, "versions"), options, &why);
     if (pair && pair_prepare(pair, options, NULL, &why))

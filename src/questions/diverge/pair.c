@@ -183,7 +183,9 @@ static bool make_adapter(VersionPair *pair, TraceSide side, const char *name, co
     add_arguments(words, &version, arity);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     size_t memory = (size_t)MIN(json_get_int(options, "memory"), 1 << 24) << 20;
-    pair->adapters[side] = adapter_new(&(AdapterSpec){ name, argv, dir, memory, points->len });
+    const char *confined_to = json_get_bool(options, "unasked") ? folder : NULL;
+    pair->adapters[side] =
+        adapter_new(&(AdapterSpec){ name, argv, dir, memory, points->len, confined_to });
     return true;
 }
 

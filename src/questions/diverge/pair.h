@@ -27,7 +27,8 @@ typedef struct {
 } VersionPair;
 
 /* `versions` holds one or two operands; `options` are the command's. Starts the adapters, so that
- * whatever is wrong with a source or a point is an error here. */
+ * whatever is wrong with a source or a point is an error here. With the option "unasked", they can
+ * write only in their scratch folders. */
 VersionPair *pair_start(const json_t *versions, const json_t *options, GError **error);
 
 /* Settles the inputs. `starts` are those of an earlier session; NULL: collect them. */

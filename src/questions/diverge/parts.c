@@ -78,7 +78,8 @@ static void add_file(json_t *parts, const json_t *revisions, const char *path,
             g_strconcat(json_text_value(json_array_get(revisions, side)), ":", path, NULL);
         json_array_append_new(versions, json_text(name));
     }
-    g_autoptr(json_t) any = json_with(json_deep_copy(options), json_pack("{ss}", "function", "*"));
+    g_autoptr(json_t) any =
+        json_with(json_deep_copy(options), json_pack("{sssb}", "function", "*", "unasked", true));
     g_autoptr(GError) why = NULL;
     g_autoptr(VersionPair) pair = pair_start(versions, any, &why);
     g_autoptr(GPtrArray) names =

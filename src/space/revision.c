@@ -6,6 +6,7 @@
 #include "src/git/command.h"
 #include "src/git/objects.h"
 #include "src/git/repo.h"
+#include "src/git/trees.h"
 
 char *revision_commit(const char *revision, GError **error)
 {
@@ -14,12 +15,25 @@ char *revision_commit(const char *revision, GError **error)
 
 #define AS_BISECTOR "-c", "user.name=bisector", "-c", "user.email=bisector@localhost"
 
+/* `git stash create` would refuse a file that was added with `git add -N`. */
 char *revision_of_working_tree(GError **error)
 {
-    g_autofree char *stash = command_line(NULL, GIT_ARGS(AS_BISECTOR, "stash", "create"), error);
-    if (!stash || !*stash)
-        return stash ? repo_resolve(NULL, "HEAD", error) : NULL;
-    g_autofree char *tree = g_strconcat(stash, "^{tree}", NULL);
+    g_autofree char *top = command_line(NULL, GIT_ARGS("rev-parse", "--show-toplevel"), error);
+    size_t length = 0;
+    char *diff = top ? command_output(top,
+                                      GIT_ARGS("diff-index", "-U3", "--binary", "--no-renames",
+                                               "--ignore-submodules=dirty", "HEAD", "--"),
+                                      NULL, &length, error)
+                     : NULL;
+    if (!diff)
+        return NULL;
+    g_autoptr(GBytes) patch = g_bytes_new_take(diff, length);
+    if (!length)
+        return repo_resolve(NULL, "HEAD", error);
+    g_autoptr(TreeEditor) editor = tree_editor_new(top, error);
+    g_autofree char *tree = editor ? tree_apply(editor, "HEAD", patch, error) : NULL;
+    if (!tree)
+        return NULL;
     return command_line(NULL,
                         GIT_ARGS(AS_BISECTOR, "commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m",
                                  "Uncommitted changes", tree),

@@ -45,6 +45,16 @@ def test_the_uncommitted_diff_stays_as_it_is(bisector, repo):
     assert repo.git("diff", "--name-only", "HEAD", answer["commit"]) == "p.txt"
 
 
+def test_a_file_that_is_only_meant_to_be_added(bisector, repo):
+    two_commits(repo)
+    write("new", "x\n")
+    write("p.txt", "changed")
+    repo.git("add", "-N", "new")
+    before = repo.git("diff")
+    answer = bisector.json("reduce", "--hunks", ".", *sh("[ ! -e new ]"), status=0)
+    assert answer["culprits"] == ["new (added)"] and repo.git("diff") == before
+
+
 def test_a_hunk_lands_in_its_place_among_like_lines(bisector, repo):
     repo.commit({"f": "top\n" + "same\n" * 60})
     repo.commit({"f": "new\n" * 12 + "top\n" + "same\n" * 30 + "bug\n" + "same\n" * 30})

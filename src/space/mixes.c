@@ -5,6 +5,7 @@
 #include "src/base/files.h"
 #include "src/git/trees.h"
 #include "src/space/commits.h"
+#include "src/space/products.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -152,6 +153,14 @@ static bool begin_visit(Mixes *mixes, const SearchRun *run, const char *id, cons
            write_file(mixes, g_hash_table_lookup(mixes->mixes, id), path, error);
 }
 
+/* In the user's own folder nothing may be deleted, so a clean build is one from newer sources. */
+static bool outdate_in_place(const Mixes *mixes, const SearchRun *run, const Stand *stand,
+                             GError **error)
+{
+    const char *top = mixes->settings.location->top;
+    return stand->top || !run->clean || !top || products_outdate(top, error);
+}
+
 static bool enter(Space *space, const SearchRun *run, const char *id, Stand *stand, GError **error)
 {
     Mixes *mixes = (Mixes *)space;
@@ -163,7 +172,8 @@ static bool enter(Space *space, const SearchRun *run, const char *id, Stand *sta
     if (mix->commit ? !commits_enter_as(space->inner, run, mix->commit, id, stand, error)
                     : !space->inner->enter(space->inner, run, id, stand, error))
         return false;
-    if (mixes->settings.items->kind == ITEMS_HUNKS || begin_visit(mixes, run, id, stand, error))
+    if (mixes->settings.items->kind == ITEMS_HUNKS ||
+        (outdate_in_place(mixes, run, stand, error) && begin_visit(mixes, run, id, stand, error)))
         return true;
     g_free(stand->dir);
     return false;

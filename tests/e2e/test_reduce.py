@@ -91,6 +91,7 @@ def test_match_and_case_choose_the_failure(bisector):
 @pytest.mark.parametrize("other", [
     "has -f1 && ! has -f2 && exit 2",
     "has -f1 || { echo error: nothing to test; exit 1; }",
+    '[ -s "$BISECT_ITEMS" ] && ! has -f1 && { echo error: no disk; exit 1; }',
 ])
 def test_a_failure_of_another_kind_is_not_followed(bisector, other):
     script = HAS + other + "; ! has -f6 || { echo error: deadlock; exit 1; }"
@@ -98,9 +99,11 @@ def test_a_failure_of_another_kind_is_not_followed(bisector, other):
     assert [name for name in answer["culprits"] if name not in answer["supports"]] == ["-f6"]
 
 
-def test_a_message_may_quote_the_items(bisector):
-    script = HAS + '! has -f6 || { echo error: $(tr 0-9 a-j <"$BISECT_ITEMS"); exit 1; }'
-    assert bisector.json("reduce", *items(8), *sh(script), status=0)["culprits"] == ["-f6"]
+@pytest.mark.parametrize("count", [8, 200])
+def test_a_message_may_quote_the_items(bisector, count):
+    script = HAS + ('''! has -f6 || { echo error: [$(sed "s/.*/'&',/" "$BISECT_ITEMS")] '''
+                    "died; exit 1; }")
+    assert bisector.json("reduce", *items(count), *sh(script), status=0)["culprits"] == ["-f6"]
 
 
 def test_a_metric(bisector):
@@ -113,14 +116,25 @@ def test_a_metric(bisector):
              status=1)
 
 
-def test_no_broken_set_is_built_twice(bisector, repo):
+def test_a_broken_set_is_built_again_only_if_the_answer_rests_on_it(bisector, repo):
     repo.commit({"a": ""})
     build = HAS + ('{ ! has -f5 || has -f1; } && { ! has -f2 || has -f6; } && '
                    '{ ! has -f3 || has -f4; } && { ! has -f4 || has -f3; } || '
                    '{ xargs <"$BISECT_ITEMS" >>"$BISECT_ORIGINAL_DIR/broken"; exit 1; }')
     answer = bisector.json("reduce", *items(8), *steps(build, HAS + "! has -f5"), status=0)
     assert (answer["culprits"], answer["supports"]) == (["-f1", "-f5"], ["-f1"])
-    assert len(set(lines("broken"))) == len(lines("broken")) == answer["broken_sets"] > 0
+    broken = lines("broken")
+    assert broken.count("-f5") == max(map(broken.count, broken)) == 2
+    assert len(set(broken)) == answer["broken_sets"]
+
+
+@pytest.mark.parametrize("needs", ["true", '[ $(grep -cxe -f0 -e -f1 "$BISECT_ITEMS") != 1 ]'])
+def test_one_chance_failure_of_a_build_keeps_no_item(bisector, repo, needs):
+    repo.commit({"a": ""})
+    build = (needs + ' && { [ "$(cat "$BISECT_ITEMS")" != -f2 ] || '
+             '! mkdir "$BISECT_ORIGINAL_DIR/once"; }')
+    answer = bisector.json("reduce", *items(3), *steps(build, HAS + "! has -f2"), status=0)
+    assert answer["culprits"] == ["-f2"] and pathlib.Path("once").exists()
 
 
 @pytest.mark.slow
@@ -135,6 +149,26 @@ def test_a_build_that_ignores_a_change_of_items(bisector, repo):
     answer = bisector.json("reduce", *items(), *steps("make", "! grep -qxe -f21 flags"), status=0)
     assert answer["culprits"] == ["-f21"]
     assert not pathlib.Path("flags").exists()
+
+
+STALE = {"Makefile": "flags: source\n\tcp $(BISECT_ITEMS) flags\n", "source": ""}
+
+
+def test_a_stale_build_in_place_is_outdated(bisector, repo):
+    repo.commit(STALE)
+    write("notes", "mine")
+    answer = bisector.json("reduce", *items(), "--in-place",
+                           *steps("make", "! grep -qxe -f21 flags"), status=0)
+    assert answer["culprits"] == ["-f21"] and lines("notes") == ["mine"]
+
+
+def test_in_place_outside_git_like_ends_prove_nothing(bisector):
+    for name, text in STALE.items():
+        write(name, text)
+    answer = bisector.json("reduce", *items(), "--in-place",
+                           *steps("make", "! grep -qxe -f21 flags"), status=125)
+    assert (answer["outcome"], answer["reason"]) == ("undecided", "never-cleaned")
+    assert "may be stale" in bisector("report", answer["report"], status=125).stdout
 
 
 def test_steps_see_uncommitted_changes_but_leave_the_checkout_alone(bisector, repo):

@@ -41,11 +41,14 @@ bool reduce_answer_read(ReduceAnswer *answer, const Report *report, GError **err
     if (!state)
         return fail_prefixed(error, "%s: ", report->path);
     answer->found = subset_findings(state->strategy);
-    answer->outcome = answer->found.status == SUBSET_FOUND         ? REDUCE_FOUND
-                      : answer->found.status == SUBSET_INDEPENDENT ? REDUCE_INDEPENDENT
-                                                                   : REDUCE_UNDECIDED;
-    answer->report = report->path;
     answer->in_place = json_get_bool(flags, "in-place");
+    /* Only git tells sources from products, so without it a stale build may make the ends alike. */
+    bool may_be_stale = answer->in_place && json_get_bool(report->header, "outside_git");
+    bool is_independent = answer->found.status == SUBSET_INDEPENDENT && !may_be_stale;
+    answer->outcome = answer->found.status == SUBSET_FOUND ? REDUCE_FOUND
+                      : is_independent                     ? REDUCE_INDEPENDENT
+                                                           : REDUCE_UNDECIDED;
+    answer->report = report->path;
     answer->is_spent = search_is_out_of_budget(state->common->search);
     for (int end = POINT_NONE; end <= POINT_ALL; end++)
         answer->ends[end] = reduce_results(state, end);
@@ -118,9 +121,12 @@ static void add_culprits(json_t *json, const ReduceAnswer *answer)
 static const char *reason_of(const ReduceAnswer *answer)
 {
     static const char *const reasons[] = { [SUBSET_SEARCHING] = "unfinished",
+                                           [SUBSET_INDEPENDENT] = "never-cleaned",
                                            [SUBSET_NEVER_FAILS] = "never-failed",
                                            [SUBSET_UNTESTABLE] = "untestable",
                                            [SUBSET_UNCONFIRMED] = "unconfirmed" };
+    if (answer->outcome != REDUCE_UNDECIDED)
+        return NULL;
     return answer->found.status == SUBSET_SEARCHING && answer->is_spent
                ? "budget"
                : reasons[answer->found.status];

@@ -66,6 +66,8 @@ static bool note_workplace(const Session *session, GError **error)
 {
     if (!session->location->subdir || json_get_bool(session->options, "in-place")) {
         json_object_set_new(session->header, "in_folder", json_true());
+        json_object_set_new(session->header, "outside_git",
+                            json_boolean(!session->location->subdir));
         return true;
     }
     g_autofree char *commit = revision_of_working_tree(error);

@@ -102,7 +102,7 @@ static bool set_question(ReduceState *state, const json_t *flags, GError **error
     common->learn = learn;
     common->self = state;
     if (!match && !glob && !common->metric) {
-        state->symptoms = symptoms_new(state->kind == ITEMS_HUNKS);
+        state->symptoms = symptoms_new(state->kind == ITEMS_HUNKS ? NULL : state->labels);
         common->is_other_failure = is_other_failure;
     }
     state->higher_is_better = json_get_bool(flags, "higher-is-better");

@@ -3,6 +3,9 @@
 #include "src/model/message.h"
 #include "stats/search/subset/strategy.h"
 
+/* A message that was cut may be shorter than the limit by part of a character, or a blank. */
+enum { CUT_SLACK = 4 };
+
 /* Where one set fails in other words each time, the words say nothing, but the rest still does. */
 typedef enum { DETAIL_WORDS, DETAIL_STATUS, DETAILS } SymptomDetail;
 
@@ -10,18 +13,32 @@ struct Symptoms {
     GHashTable *wanted[DETAILS]; /* sets of interned texts */
     GHashTable *first[DETAILS];  /* from a point to the GPtrArray of its first failure's */
     bool varies[DETAILS];
-    bool heeds_words, has_all_failed;
+    GHashTable *quotable; /* the words of the items */
+    bool has_all_failed;
 };
 
 typedef struct {
+    const Symptoms *symptoms;
     SymptomDetail detail;
     GPtrArray *list;
+    bool is_cut; /* a list of items may have pushed words out of a message */
 } SymptomList;
 
-Symptoms *symptoms_new(bool heeds_words)
+static char **words_of(const char *text)
+{
+    g_autofree char *masked = message_mask(text);
+    return g_strsplit_set(masked, " ,;:='\"`()[]{}", -1);
+}
+
+Symptoms *symptoms_new(const json_t *quotable)
 {
     Symptoms *symptoms = g_new0(Symptoms, 1);
-    symptoms->heeds_words = heeds_words;
+    symptoms->quotable = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < json_array_size(quotable); i++) {
+        g_auto(GStrv) words = words_of(json_text_value(json_array_get(quotable, i)));
+        for (char **word = words; *word; word++)
+            g_hash_table_add(symptoms->quotable, g_strdup(*word));
+    }
     for (int i = 0; i < DETAILS; i++) {
         symptoms->wanted[i] = g_hash_table_new(NULL, NULL);
         symptoms->first[i] =
@@ -36,7 +53,22 @@ void symptoms_free(Symptoms *symptoms)
         g_hash_table_unref(symptoms->wanted[i]);
         g_hash_table_unref(symptoms->first[i]);
     }
+    g_hash_table_unref(symptoms->quotable);
     g_free(symptoms);
+}
+
+/* Leaves out the words of items. Returns whether there were any. */
+static bool append_own_words(GString *out, const Symptoms *symptoms, const char *message)
+{
+    g_auto(GStrv) words = words_of(message);
+    bool quotes = false;
+    for (char **word = words; *word; word++) {
+        if (**word && g_hash_table_contains(symptoms->quotable, *word))
+            quotes = true;
+        else if (**word)
+            g_string_append_printf(out, " %s", *word);
+    }
+    return quotes;
 }
 
 static void add_symptoms(StepResult *step, const char *round G_GNUC_UNUSED, void *context)
@@ -54,17 +86,22 @@ static void add_symptoms(StepResult *step, const char *round G_GNUC_UNUSED, void
     if (found->list->len > before)
         return;
     const char *message = json_get_text_or(step->data, "message", "");
-    g_autofree char *words =
-        message_mask(found->detail == DETAIL_WORDS && message_names_cause(message) ? message : "");
-    g_autofree char *text = g_strdup_printf("%s\n%d\n%s", step->name, attempt->status, words);
-    g_ptr_array_add(found->list, (char *)case_name_intern(text));
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s\n%d\n", step->name, attempt->status);
+    if (found->detail == DETAIL_WORDS) {
+        bool quotes =
+            append_own_words(text, found->symptoms, message_names_cause(message) ? message : "");
+        found->is_cut |= quotes && strlen(message) + CUT_SLACK >= MASKED_MESSAGE_LIMIT;
+    }
+    g_ptr_array_add(found->list, (char *)case_name_intern(text->str));
 }
 
-static GPtrArray *symptoms_of(const Iteration *iteration, SymptomDetail detail)
+static SymptomList symptoms_of(const Symptoms *symptoms, const Iteration *iteration,
+                               SymptomDetail detail)
 {
-    SymptomList found = { detail, g_ptr_array_new() };
+    SymptomList found = { symptoms, detail, .list = g_ptr_array_new() };
     iteration_walk(iteration, NULL, add_symptoms, &found);
-    return found.list;
+    return found;
 }
 
 static bool differs_from_first(const Symptoms *symptoms, SymptomDetail detail, size_t point,
@@ -79,10 +116,8 @@ static bool differs_from_first(const Symptoms *symptoms, SymptomDetail detail, s
 
 bool symptoms_are_foreign(const Symptoms *symptoms, const Iteration *iteration, size_t point)
 {
-    bool heeds_words = symptoms->heeds_words || point == POINT_NONE;
-    for (SymptomDetail detail = heeds_words ? DETAIL_WORDS : DETAIL_STATUS;
-         point != POINT_ALL && detail < DETAILS; detail++) {
-        g_autoptr(GPtrArray) list = symptoms_of(iteration, detail);
+    for (SymptomDetail detail = 0; point != POINT_ALL && detail < DETAILS; detail++) {
+        g_autoptr(GPtrArray) list = symptoms_of(symptoms, iteration, detail).list;
         if (symptoms->varies[detail] || differs_from_first(symptoms, detail, point, list))
             continue;
         for (guint i = 0; i < list->len; i++)
@@ -95,14 +130,14 @@ bool symptoms_are_foreign(const Symptoms *symptoms, const Iteration *iteration, 
 
 void symptoms_learn(Symptoms *symptoms, const Iteration *iteration, size_t point)
 {
-    symptoms->heeds_words |=
-        point == POINT_NONE && symptoms_are_foreign(symptoms, iteration, point);
     bool is_wanted = point == POINT_ALL || (point == POINT_NONE && !symptoms->has_all_failed);
     for (SymptomDetail detail = 0; detail < DETAILS; detail++) {
-        g_autoptr(GPtrArray) list = symptoms_of(iteration, detail);
+        SymptomList found = symptoms_of(symptoms, iteration, detail);
+        g_autoptr(GPtrArray) list = found.list;
         if (!list->len)
             return;
-        symptoms->varies[detail] |= differs_from_first(symptoms, detail, point, list);
+        symptoms->varies[detail] |=
+            (is_wanted && found.is_cut) || differs_from_first(symptoms, detail, point, list);
         if (point == POINT_ALL && !symptoms->has_all_failed)
             g_hash_table_remove_all(symptoms->wanted[detail]);
         for (guint i = 0; is_wanted && i < list->len; i++)

@@ -8,9 +8,8 @@
 
 typedef struct Symptoms Symptoms;
 
-/* Without `heeds_words`, the detail counts only once it has told the two ends apart. That suits
- * items that a message may quote. */
-Symptoms *symptoms_new(bool heeds_words);
+/* `quotable` lists the items that a message may quote, or is NULL. Their words do not count. */
+Symptoms *symptoms_new(const json_t *quotable);
 void symptoms_free(Symptoms *symptoms);
 
 /* For every iteration. */

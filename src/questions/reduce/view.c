@@ -92,14 +92,25 @@ static void add_independent(Document *doc, const ReduceAnswer *answer)
                  metric ? "is the same" : "comes as often");
     if (answer->in_place)
         doc_line(doc, INK_WARN,
-                 "With --in-place nothing is cleaned between sets, so make sure that any build "
-                 "notices a change of %ss.",
+                 "With --in-place the tracked files were touched, but nothing was deleted. If the "
+                 "build keeps settings, as CMake's cache does, have it delete them.");
+}
+
+static void add_never_cleaned(Document *doc, const ReduceAnswer *answer)
+{
+    doc_headline(doc, INK_WARN, "Undecided: all %ss and none seem alike, but builds may be stale.",
                  noun_of(answer));
+    doc_line(doc, INK_PLAIN,
+             "Outside git, {--in-place} cannot make a build start afresh. Start again without it.");
 }
 
 static void add_undecided(Document *doc, const ReduceAnswer *answer)
 {
     const SubsetFindings *found = &answer->found;
+    if (found->status == SUBSET_INDEPENDENT) {
+        add_never_cleaned(doc, answer);
+        return;
+    }
     const char *why =
         answer->is_spent ? "the limit of --max-runs is reached" : "the search has not finished";
     if (found->status == SUBSET_NEVER_FAILS)
@@ -120,16 +131,13 @@ static void add_undecided(Document *doc, const ReduceAnswer *answer)
                  counted(found->smallest->len, noun_of(answer)).text);
         add_list(doc, answer, found->smallest);
     }
-    const char *argv[] = { "bisector", "reduce", "--resume", "--report", answer->report, NULL };
+    const char *argv[] = { "bisector", "reduce",       "--resume",
+                           "--report", answer->report, answer->in_place ? "--in-place" : NULL,
+                           NULL };
     g_autofree char *command = shell_join(argv);
     bool needs_budget = answer->is_spent || found->status == SUBSET_NEVER_FAILS ||
                         found->status == SUBSET_UNCONFIRMED;
     uint64_t more = 3 * search_runs(answer->state->common->search);
-    if (answer->state->symptoms && answer->state->common->search->readings[READING_SET_ASIDE])
-        doc_line(doc, INK_PLAIN,
-                 "Failures unlike the one with all %ss were set aside. {--match} or {--case} says "
-                 "which count.",
-                 noun_of(answer));
     doc_line(doc, INK_PLAIN, "To go on: {%s%s}", command,
              needs_budget ? figure(" --max-runs %" PRIu64, more).text : "");
 }
@@ -149,6 +157,11 @@ static void add_effort(Document *doc, const ReduceAnswer *answer)
         doc_add(doc, INK_PLAIN, "; %s",
                 counted(search->readings[READING_LAB_FAULT], "lab fault").text);
     doc_add(doc, INK_PLAIN, ".");
+    if (answer->state->symptoms && search->readings[READING_SET_ASIDE])
+        doc_line(doc, INK_PLAIN,
+                 "Failures unlike the one with all %ss were set aside. {--match} or {--case} says "
+                 "which count.",
+                 noun_of(answer));
     doc_fact(doc, "Runs", grouped(search_runs(search)).text);
     doc_fact(doc, "Sets", grouped(search->graph->n_points).text);
     doc_fact(doc, "Sets with no result", grouped(answer->found.broken).text);

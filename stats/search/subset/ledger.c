@@ -1,6 +1,8 @@
 #include "stats/search/subset/ledger.h"
 
 enum {
+    /* Failed builds before an answer may rest on them; the second once some have been by chance. */
+    TRIES = 2,
     UNSTEADY_TRIES = 4,
     /* Runs that are set aside before a set is given up; the second once one has also had results.
      */
@@ -108,8 +110,9 @@ bool ledger_is_broken(const SetLedger *ledger, const TestSet *set)
 bool ledger_is_surely_broken(const SetLedger *ledger, const TestSet *set)
 {
     SetFacts facts = facts_of(ledger, set);
-    return facts.is_broken && (facts.set_aside || facts.failures >= UNSTEADY_TRIES ||
-                               (facts.failed_clean && !policy_is_unsteady(ledger->policy)));
+    return facts.is_broken &&
+           (facts.set_aside || facts.failures >= UNSTEADY_TRIES ||
+            (facts.failures >= TRIES && facts.failed_clean && !policy_is_unsteady(ledger->policy)));
 }
 
 const GPtrArray *ledger_broken(const SetLedger *ledger)

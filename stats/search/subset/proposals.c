@@ -187,9 +187,10 @@ static bool may_try_more(const TestSet *candidate, const TestSet *stuck, const S
     return failed < 3 * stuck->len + 2;
 }
 
-/* Adds those that are known to build, and the likeliest one that is untried. */
-static void add_joint_rivals(GPtrArray *rivals, const TestSet *candidate, const TestSet *stuck,
-                             SetLedger *ledger)
+/* Adds those that are known to build, and the likeliest one that is untried. Those that may have
+ * broken by chance go to `doubted`. */
+static void add_joint_rivals(GPtrArray *rivals, GPtrArray *doubted, const TestSet *candidate,
+                             const TestSet *stuck, SetLedger *ledger)
 {
     const Needs *needs = ledger_needs(ledger);
     g_autoptr(GPtrArray) removals = joint_removals(candidate, stuck, needs);
@@ -199,10 +200,12 @@ static void add_joint_rivals(GPtrArray *rivals, const TestSet *candidate, const 
         const TestSet *removed = removals->pdata[i];
         g_autoptr(TestSet) rival =
             removed->len > 1 ? rival_without(candidate, removed, ledger) : NULL;
-        if (!rival || ledger_is_broken(ledger, rival) || lies_within_any(rival, rivals))
+        if (!rival || lies_within_any(rival, rivals))
             continue;
         double chance = needs ? needs_chance_to_build(needs, rival) : 1;
-        if (counts_total(ledger_counts(ledger, rival))) {
+        if (ledger_is_broken(ledger, rival)) {
+            g_ptr_array_add(doubted, g_steal_pointer(&rival));
+        } else if (counts_total(ledger_counts(ledger, rival))) {
             g_ptr_array_add(rivals, g_steal_pointer(&rival));
         } else if (chance > best) {
             best = chance;
@@ -216,17 +219,21 @@ static void add_joint_rivals(GPtrArray *rivals, const TestSet *candidate, const 
 GPtrArray *propose_rivals(const TestSet *candidate, SetLedger *ledger)
 {
     GPtrArray *rivals = test_set_list_new();
+    GPtrArray *doubted = test_set_list_new();
     g_autoptr(TestSet) stuck = test_set_new();
     for (guint i = 0; i < candidate->len; i++) {
         g_autoptr(TestSet) one = set_of(test_set_at(candidate, i));
         TestSet *rival = rival_without(candidate, one, ledger);
+        bool is_stuck = !rival || ledger_is_broken(ledger, rival);
         if (rival)
-            g_ptr_array_add(rivals, rival);
-        else
+            g_ptr_array_add(is_stuck ? doubted : rivals, rival);
+        if (is_stuck)
             g_array_append_vals(stuck, one->data, 1);
     }
     if (stuck->len > 1)
-        add_joint_rivals(rivals, candidate, stuck, ledger);
+        add_joint_rivals(rivals, doubted, candidate, stuck, ledger);
+    /* They come last, so that none is built again for a candidate that an untried set refutes. */
+    g_ptr_array_extend_and_steal(rivals, doubted);
     return rivals;
 }
 

@@ -80,13 +80,13 @@ static void finds_alternatives_absences_and_many_items(void **state)
         assert_int_equal(search_many(scenes[i], 4).exact, 4);
 }
 
-static void never_builds_a_broken_set_twice(void **state)
+static void builds_a_broken_set_again_only_for_the_answer(void **state)
 {
     (void)state;
     SubsetTally tally = search_many((SubsetScene){ 12, 1, .rate = 1, .needs = 5 }, 40);
     assert_int_equal(tally.found, 40);
     assert_in_range(tally.exact, 38, 40);
-    assert_int_equal(tally.repeated_breaks, 0);
+    assert_in_range(tally.repeated_breaks, 1, 2 * 40);
 }
 
 static void learns_which_item_needs_which(void **state)
@@ -198,7 +198,7 @@ int main(void)
         cmocka_unit_test(finds_the_exact_set_at_every_small_size),
         cmocka_unit_test(searches_the_most_items),
         cmocka_unit_test(finds_alternatives_absences_and_many_items),
-        cmocka_unit_test(never_builds_a_broken_set_twice),
+        cmocka_unit_test(builds_a_broken_set_again_only_for_the_answer),
         cmocka_unit_test(learns_which_item_needs_which),
         cmocka_unit_test(holds_on_rough_rigs_and_builds),
         cmocka_unit_test(blames_no_item_for_a_flaky_test),

@@ -398,19 +398,18 @@ static bool has_built(const Iteration *made)
     return made && g_str_equal(((const StepResult *)made->steps->pdata[0])->class_name, "build");
 }
 
-/* From now on each worker builds for itself, beginning with those that wait. */
-static void quit(BuildCrew *crew, const char *bound)
+void build_crew_quit(BuildCrew *crew, const char *why)
 {
     console_notice("builds are not shared, since %s. To share them, name fewer `outputs:`, or keep "
                    "the path out of them, as -ffile-prefix-map and a run path from $ORIGIN do",
-                   bound);
+                   why);
     search_end_sharing(crew->state->search);
     if (!session_uses_slurm(crew->shop->session))
         search_share_host(crew->state->search);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
-    crew->bound = bound;
+    crew->bound = why;
     for (BuildDemand *each; (each = next_demand(crew, 0));)
-        meet(crew, each, (BuildResult){ .bound = bound });
+        meet(crew, each, (BuildResult){ .bound = why });
     for (size_t i = 0; i < crew->n_members; i++)
         crew->members[i].n_waiting = 0;
 }
@@ -435,7 +434,7 @@ static void collect(void *self, Worker *worker)
         console_notice("the outputs may hold a secret, so they are not kept for later commands");
     crew->has_told_of_secret |= result.has_secret;
     if (result.bound && !crew->bound)
-        quit(crew, result.bound);
+        build_crew_quit(crew, result.bound);
     crew->n_made += has_built(result.made);
     crew->has_news = true;
     survey_cache(crew);

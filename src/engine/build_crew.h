@@ -16,6 +16,10 @@ void build_crew_free(BuildCrew *crew);
 /* Before a loop: makes that search share its builds, and tells it what the cache has. */
 void build_crew_join(BuildCrew *crew, SearchState *state);
 
+/* From now on each worker builds for itself, beginning with those that wait. `why` is never freed.
+ */
+void build_crew_quit(BuildCrew *crew, const char *why);
+
 /* Whether a build has turned out to work only where it was made. The search then shares no more
  * builds, and a worker that waits for one gets `bound`. */
 bool build_crew_has_quit(const BuildCrew *crew);

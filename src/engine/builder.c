@@ -133,6 +133,7 @@ static bool store(Builder *builder, const GPtrArray *paths, const Iteration *ite
         result->has_secret || !g_str_equal(files, shop->files) || was_retried(iteration);
     BuildFacts facts = { .build_ms = (uint64_t)(iteration->seconds * 1000),
                          .is_bound = contents.is_bound_here,
+                         .is_altered = contents.is_altered,
                          .is_clean = builder->is_clean };
     result->kept =
         build_claim_fulfil(builder->claim, builder->top, paths, facts, is_private, error);

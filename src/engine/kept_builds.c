@@ -13,6 +13,10 @@
 
 enum { BUILDER_LIMIT = 1024 };
 
+/* Runs on altered outputs, none of them good, after which the altering may be to blame: at one
+ * point that is being judged on a clean build, and at all points together. */
+enum { DOUBT_AT_POINT = 3, DOUBT_OVERALL = 8 };
+
 static json_t *parse_size(const Node *node, const Node **culprit G_GNUC_UNUSED, GError **error)
 {
     static const char UNITS[] = "BKMGT";
@@ -41,8 +45,9 @@ typedef struct {
     BuildOrder order;
     bool is_needed; /* else its tree has the outputs already */
     BuildResult result;
-    double waited;    /* in seconds */
-    const char *held; /* the point whose outputs are in its tree; or NULL */
+    double waited;      /* in seconds */
+    const char *held;   /* the point whose outputs are in its tree; or NULL */
+    bool holds_altered; /* those outputs are not quite as they were built */
     bool builds_itself;
     bool has_entered;
 } Supply;
@@ -53,6 +58,8 @@ struct KeptBuilds {
     BuildCrew *crew;
     Supply *supplies; /* by worker */
     size_t n_workers;
+    GHashTable
+        *altered_runs; /* from a point's id, or NULL for all, to its Counts of good and other */
 };
 
 static bool keeps_builds(const Session *session)
@@ -114,7 +121,8 @@ KeptBuilds *kept_builds_new(const Session *session, Space *space, CachedSettings
     *builds = (KeptBuilds){ { session, space, settings, .steps = steps, outputs_patterns(steps),
                               build_recipe_files(steps, session->location) },
                             .supplies = g_new0(Supply, n_workers),
-                            n_workers };
+                            n_workers,
+                            g_hash_table_new_full(NULL, NULL, NULL, g_free) };
     g_auto(GStrv) env = build_recipe_env(g_get_environ(), session_targets(session));
     builds->recipe = recipe_of(&builds->shop, env);
     builds->shop.takes_secret = build_recipe_takes_secret(steps, env);
@@ -131,6 +139,7 @@ void kept_builds_free(KeptBuilds *builds)
     for (size_t i = 0; i < builds->n_workers; i++)
         build_result_clear(&builds->supplies[i].result);
     g_free(builds->supplies);
+    g_hash_table_unref(builds->altered_runs);
     build_cache_free(builds->shop.cache);
     g_ptr_array_unref(builds->shop.steps);
     g_strfreev(builds->shop.patterns);
@@ -153,6 +162,11 @@ void kept_builds_expect(KeptBuilds *builds, SearchRun *run, const char *id)
     supply->is_needed =
         !supply->builds_itself && (run->times.arrival != ARRIVAL_STAYED || supply->held != id);
     supply->waited = 0;
+    if (supply->builds_itself && supply->holds_altered) {
+        run->clean = run->clean_build = true;
+        run->times.arrival = ARRIVAL_FRESH;
+        supply->holds_altered = false;
+    }
     if (!supply->is_needed)
         return;
     /* Later steps may build too, on top of what they made at another point. And an earlier command
@@ -186,6 +200,7 @@ bool kept_builds_supply(KeptBuilds *builds, const Worker *worker, const Stand *s
     if (!supply->is_needed)
         return true;
     supply->held = NULL;
+    supply->holds_altered = false;
     double before = supply->waited;
     if (!build_outputs_remove(&(OutputTree){ stand->top, stand->dir, builds->shop.patterns },
                               error))
@@ -199,6 +214,7 @@ bool kept_builds_supply(KeptBuilds *builds, const Worker *worker, const Stand *s
             return true;
         UnpackEnd end = kept_build_unpack(result->kept, stand->top, error);
         supply->held = end == UNPACK_DONE ? supply->order.id : NULL;
+        supply->holds_altered = supply->held && result->kept->facts.is_altered;
         if (end != UNPACK_DAMAGED)
             return supply->held;
         console_notice("the kept build of %s is damaged", point_label(supply->order.id).text);
@@ -251,9 +267,34 @@ static void share_out_wait(Iteration *iteration, size_t n_steps, double waited)
         steps[i]->seconds = i ? MIN(steps[i]->seconds, waited) : waited;
 }
 
+/* How many runs on altered outputs there have been, if none was good; else 0. */
+static uint64_t count_in_vain(KeptBuilds *builds, const char *id, bool is_good)
+{
+    Counts *counts = g_hash_table_lookup(builds->altered_runs, id);
+    if (!counts)
+        g_hash_table_insert(builds->altered_runs, (char *)id, counts = g_new0(Counts, 1));
+    *counts = counts_add(*counts, (Counts){ .passed = is_good, .failed = !is_good });
+    return counts->passed ? 0 : counts->failed;
+}
+
+/* A checksum that we cannot see fails every time. So a good run clears the altering, and without
+ * one the answer must rest on builds that were never altered. */
+static void check_altering(KeptBuilds *builds, const Supply *supply, const Iteration *iteration)
+{
+    if (!supply->holds_altered || build_crew_has_quit(builds->crew))
+        return;
+    bool is_good = iteration_verdict(iteration, NULL) == VERDICT_GOOD;
+    uint64_t here = count_in_vain(builds, supply->order.id, is_good);
+    if (count_in_vain(builds, NULL, is_good) >= DOUBT_OVERALL ||
+        (supply->order.clean && here >= DOUBT_AT_POINT))
+        build_crew_quit(builds->crew, "the outputs name the worktree that built them, and changing "
+                                      "that path might be why a commit has failed every time");
+}
+
 bool kept_builds_annotate(KeptBuilds *builds, size_t worker, Iteration *iteration, GError **error)
 {
     Supply *supply = &builds->supplies[worker];
+    check_altering(builds, supply, iteration);
     uint64_t n_made = build_crew_take_count(builds->crew);
     if (n_made)
         json_set_count(iteration->data, "builds", n_made);

@@ -6,11 +6,12 @@
 #include <stdint.h>
 
 typedef struct {
-    uint64_t digest;   /* of the outputs' names, modes and contents */
-    uint64_t build_ms; /* how long it took to make */
-    int64_t made_us;   /* when it was kept, since the epoch */
-    uint32_t is_bound; /* see `is_bound_here` in build_contents.h */
-    uint32_t is_clean; /* it was built from nothing */
+    uint64_t digest;     /* of the outputs' names, modes and contents */
+    uint64_t build_ms;   /* how long it took to make */
+    int64_t made_us;     /* when it was kept, since the epoch */
+    uint16_t is_bound;   /* see `is_bound_here` in build_contents.h */
+    uint16_t is_altered; /* likewise */
+    uint32_t is_clean;   /* it was built from nothing */
 } BuildFacts;
 
 /* Writes the paths below `top` to an empty file, and sets the digest. `name` says which build this

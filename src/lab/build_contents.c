@@ -127,6 +127,7 @@ bool build_contents_read(const char *top, const GPtrArray *paths, bool tests_her
                               found.moving, found.seal);
     else if (found.fixed && tests_here)
         why = g_strdup_printf("the output %s names the worktree that built it", found.fixed);
-    *contents = (BuildContents){ g_intern_string(why), found.fixed != NULL, found.has_secret };
+    *contents = (BuildContents){ g_intern_string(why), found.fixed != NULL, found.has_secret,
+                                 found.moving != NULL };
     return true;
 }

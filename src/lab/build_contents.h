@@ -11,6 +11,7 @@ typedef struct {
     const char *bound;  /* interned: why they work only where they were built; or NULL */
     bool is_bound_here; /* firmware or the like names the tree, which matters if tests run here */
     bool has_secret;
+    bool is_altered; /* a worker's copy will name the worker's tree */
 } BuildContents;
 
 /* `paths` are from `top`. Debugging information may name the worktree, and so may links. */

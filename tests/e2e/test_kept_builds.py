@@ -406,6 +406,31 @@ def test_no_checksum_of_an_output_is_ever_broken(bisector, repo, cluster, comman
     assert done.stderr.count("the output where names the worktree that built it") == 1
 
 
+@pytest.mark.parametrize("command, targets", [
+    ("bisect", None), ("bisect", BOARDS), ("transitions", None)])
+@pytest.mark.parametrize("since", [0, 3])
+def test_a_checksum_that_cannot_be_seen_gives_no_wrong_answer(bisector, repo, command, targets,
+                                                              since):
+    ids = line(repo, 12, {0: {"make": "echo image >where"},
+                          since: {"make": "echo $PWD/image >where"}, 8: rate(100)})
+    hide = "md5sum where | tr 0-9a-f g-v | sed 's/./& /g'"
+    flags = steps(f"{BUILD}; sh make; {hide} >words", f"{hide} | cmp - words && {TEST}",
+                  ["image", "where", "words"], targets=targets)
+    done = bisector(*command.split(), "old", "new", *flags, "--format", "json",
+                    *COSTS * (command == "bisect"))
+    answer = json.loads(done.stdout)
+    named = [answer.get("culprit"), *(each["newer"] for each in answer.get("transitions", []))]
+    assert "has failed every time" in done.stderr
+    assert done.returncode == 125 or list(filter(None, named)) == [ids[8]]
+
+
+def test_altered_outputs_are_shared_while_they_pass_at_times(bisector, repo):
+    line(repo, 1, {})
+    every_other = "if [ -e ../../failed ]; then rm ../../failed; else touch ../../failed; false; fi"
+    flags = steps(f"{BUILD}; echo $PWD >where", every_other, ["image", "where"])
+    assert "not shared" not in compare(bisector, *flags, status=0).stderr
+
+
 PICKLE = f"{sys.executable} -c \"import pickle; pickle.dump('$PWD', open('more', 'wb'))\""
 PROGRAM = "cc main.c -Wl,-rpath,$PWD/lib -o more"
 MIPS = "printf '\\x08' | dd of=more bs=1 seek=18 conv=notrunc"

@@ -348,8 +348,7 @@ static Space *open_versions(const Session *session, GError **error)
         json_get_text(session->options, "worktree-dir")
     };
     Space *space = versions_open(&settings, error);
-    if (!space || in_place || !settings.list ||
-        session_scripts_check_folder(session, versions_copied(space), error))
+    if (!space || in_place || session_scripts_check_folder(session, versions_copied(space), error))
         return space;
     space->close(space, false, NULL);
     return NULL;

@@ -87,12 +87,17 @@ static bool is_own_file(const Session *session, const char *name)
 {
     const char *dir = session->location->dir;
     g_autofree char *path = g_build_filename(dir, name, NULL);
-    g_autofree char *list =
-        g_canonicalize_filename(json_get_text_or(session->options, "versions", ""), dir);
+    for (const char *const *key = (const char *[]){ "versions", "items", "output", NULL }; *key;
+         key++) {
+        g_autofree char *named =
+            g_canonicalize_filename(json_get_text_or(session->options, *key, ""), dir);
+        if (g_str_equal(path, named))
+            return true;
+    }
     g_autofree char *report = g_canonicalize_filename(session->path, NULL);
     g_autofree char *artifacts = artifact_root_of(report);
     struct stat info;
-    return g_str_equal(path, list) || path_below(path, report) || g_str_equal(path, artifacts) ||
+    return path_below(path, report) || g_str_equal(path, artifacts) ||
            g_str_has_suffix(name, ".log") || file_is_at(STDOUT_FILENO, path) ||
            file_is_at(STDERR_FILENO, path) ||
            (stat(path, &info) == 0 && S_ISREG(info.st_mode) && !info.st_size);

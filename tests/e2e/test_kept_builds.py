@@ -352,6 +352,10 @@ def test_tests_get_the_outputs_as_they_were_and_nothing_else(bisector, repo):
     assert sum(build["bytes"] for build in bisector.json("list")["builds"]) < 2e6
 
 
+# A commit that never passes would cast doubt on the changed paths, and so end the sharing.
+FIRST_PASSES = 'mkdir "$BISECT_ORIGINAL_DIR/../ran-$BISECT_COMMIT" && exit 0; '
+
+
 def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
     """That tree has moved on to another commit, whose library a program would load."""
     main = ('#include <stdio.h>\nint f(void);\n'
@@ -361,9 +365,9 @@ def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
     build = """mkdir -p out; cc -shared -fPIC f.c -o out/libf.so
         cc -DTOP=\\"$PWD\\" main.c -Lout -lf -Wl,-rpath,$PWD/out -o out/main
         ln -s $PWD/out/main out/link; echo "exec $PWD/out/link" >out/wrapper"""
-    flags = steps(build, "sh out/wrapper", ["out"])
+    flags = steps(build, FIRST_PASSES + "sh out/wrapper", ["out"])
     [case] = bisector.json("compare", ids[2], ids[3], "-n", 8, *flags)["cases"]
-    assert (case["old"]["failed"], case["new"]["failed"]) == (0, 8)
+    assert (case["old"]["failed"], case["new"]["failed"]) == (0, 7)
     assert sorted(built()) == sorted(ids[2:4])
 
 
@@ -380,9 +384,9 @@ def test_a_build_with_cmake_s_defaults_is_shared(bisector, repo, outputs, target
                        "main.c": "int f(void); int main(void) { f(); }"},
                    1: rate(100)})
     test = '[ "$(b/main)" -ef f.c ] && ldd b/main | grep -qF "$PWD" || exit 127; ./test.sh rate'
-    flags = steps("cmake -B b; make -C b", test, outputs, targets=targets)
+    flags = steps("cmake -B b; make -C b", FIRST_PASSES + test, outputs, targets=targets)
     [case] = bisector.json("compare", "old", "new", "-n", 8, *flags)["cases"]
-    assert (case["old"]["passed"], case["new"]["failed"]) == (8, 8)
+    assert (case["old"]["passed"], case["new"]["failed"]) == (8, 7)
     assert len(built()) == len(kept()) == 2
 
 
@@ -454,7 +458,7 @@ def test_builds_are_shared_unless_a_test_could_follow_a_path_in_them(bisector, r
     line(repo, 1, {0: {"main.c": "int main(void) { return 0; }"}, 1: rate(100)})
     for flash, is_shared in ("true", shared_elsewhere), (None, shared_here):
         flags = steps(f"{BUILD}; {make}", f"[ -e more ] && {TEST}", ["image", "more*"], flash)
-        assert ("builds are not shared" in compare(bisector, *flags).stderr) != is_shared
+        assert ("not shared, since the output " in compare(bisector, *flags).stderr) != is_shared
 
 
 @pytest.mark.parametrize("target", ["shared", "shared/image"])

@@ -8,9 +8,10 @@ import pytest
 from conftest import lines, sh, wait_until, write
 
 HAS = 'has() { grep -qxe "$1" "$BISECT_ITEMS"; }; '
-NOTE = 'echo run >>"$BISECT_ORIGINAL_DIR/runs"; '
+RUNS = ".bisector/runs"  # in the store, which is not copied for the steps
+NOTE = f'mkdir -p "$BISECT_ORIGINAL_DIR/.bisector"; echo run >>"$BISECT_ORIGINAL_DIR/{RUNS}"; '
 # The same numbers each time, from 0 to 99.
-DRAW = NOTE + 'draw=$(($(cksum <"$BISECT_ORIGINAL_DIR/runs" | cut -d" " -f1) / 7 % 100)); '
+DRAW = NOTE + f'draw=$(($(cksum <"$BISECT_ORIGINAL_DIR/{RUNS}" | cut -d" " -f1) / 7 % 100)); '
 
 
 def items(count=40):
@@ -194,15 +195,15 @@ def test_boards_share_kept_builds(bisector, repo):
 
 
 def test_a_killed_search_goes_on_where_it_was(bisector):
-    script = HAS + NOTE + ('if [ $(wc -l <"$BISECT_ORIGINAL_DIR/runs") = 9 ]; then sleep 600; fi; '
+    script = HAS + NOTE + (f'[ $(wc -l <"$BISECT_ORIGINAL_DIR/{RUNS}") != 9 ] || sleep 600; '
                            "! { has -f3 && has -f33; }")
     process = bisector.start("reduce", *items(), "--report", "r.xz", *sh(script))
-    wait_until(lambda: len(lines("runs")) == 9)
+    wait_until(lambda: len(lines(RUNS)) == 9)
     process.send_signal(signal.SIGKILL)
     process.wait()
     assert bisector.json("report", "r.xz", status=125)["runs"] == 8
     answer = bisector.json("reduce", "--resume", "--report", "r.xz", status=0)
-    assert answer["culprits"] == ["-f3", "-f33"] and answer["runs"] == len(lines("runs")) - 1
+    assert answer["culprits"] == ["-f3", "-f33"] and answer["runs"] == len(lines(RUNS)) - 1
     assert bisector.json("reduce", "--resume", "--report", "r.xz", status=0) == answer
 
 
@@ -212,6 +213,16 @@ def test_a_resume_refuses_other_items(bisector):
     assert "have changed" in bisector("reduce", "--resume", status=254).stderr
     items()
     assert bisector.json("reduce", "--resume", "--max-runs", 99, status=0)["culprits"] == ["-f3"]
+
+
+def test_a_resume_refuses_an_edited_folder(bisector):
+    write("data", "1")
+    bisector("reduce", *items(), "--max-runs", 4, *sh(HAS + "! has -f3"), status=125)
+    write("data", "2")
+    assert "data has changed" in bisector("reduce", "--resume", status=254).stderr
+    write("data", "1")
+    for _ in range(2):  # its own output is no edit
+        bisector("reduce", "--resume", "--max-runs", 99, "--output", "found", status=0)
 
 
 def test_a_secret_among_the_items_is_not_kept(bisector):
@@ -239,7 +250,7 @@ def test_bad_input_is_refused_before_anything_runs(bisector, flags, complaint):
     write("good", "A=1\n")
     write("odd", "A=2\n\nnonsense\n")
     assert complaint in bisector("reduce", *flags, *sh(NOTE), status=254).stderr
-    assert not lines("runs")
+    assert not lines(RUNS)
 
 
 def test_options_that_are_set_changed_or_switched_off(bisector):

@@ -9,7 +9,7 @@ import os
 import sys
 import warnings
 from collections import deque
-from typing import Any
+from typing import Any, Callable
 
 from diverge_text import PLAIN, is_from_library, one_line, show
 
@@ -101,7 +101,7 @@ class Global:
         self.label, self.scope, self.name = label, scope, name
         self.value = scope.get(name, ABSENT)
         self.contents = contents(self.value)
-        self.copy = copy.deepcopy
+        self.copy: Callable[[Any], Any] = copy.deepcopy
         try:
             self.saved = self.copy(self.contents)
             is_faithful = bool(self.saved == self.contents)

@@ -54,6 +54,7 @@ static inline void naps_log_add(NapsLog *log, NapsEventKind kind, uint32_t key, 
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     event->key = key;
     event->ms = naps_log_now();
-    memcpy(event->name, name, strnlen(name, sizeof event->name));
+    for (size_t i = 0; i < sizeof event->name && name[i]; i++)
+        event->name[i] = name[i];
     event->kind = kind;
 }

@@ -134,11 +134,11 @@ static bool read_flags(Build *build, GError **error)
         g_autofree char *path = g_canonicalize_filename(word, build->home);
         bool is_file = g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
                        (flag == flags || !g_str_has_prefix(flag[-1], "-i"));
+        bool is_input = is_file || g_str_has_prefix(word, "-l");
         if (is_file && g_str_has_suffix(path, ".c"))
             add_file(build, path);
         else
-            g_ptr_array_add(is_file || g_str_has_prefix(word, "-l") ? build->inputs : build->flags,
-                            g_steal_pointer(&word));
+            g_ptr_array_add(is_input ? build->inputs : build->flags, g_steal_pointer(&word));
     }
     return true;
 }

@@ -314,6 +314,16 @@ def test_stale_files_are_not_success(bisector, repo, by_commit):
     assert "Left out 5 results copied" in bisector("history", "n", status=0).stdout
 
 
+def test_a_stale_platform_is_not_covered_by_a_fresh_one(bisector, repo):
+    ids = line(repo, 11, {})
+    for night, commit in enumerate(ids):
+        junit(f"n/{commit}/x86/a.xml", {"a": False}, night, fraction=".25")
+        junit(f"n/{commit}/arm/a.xml", {"a": False}, min(night, 10), fraction=".5")
+    assert f"{ids[-1]}/arm/a.xml is stale" in bisector.json("history", "n", status=125)["doubt"]
+    junit(f"n/{ids[-1]}/arm/a.xml", {"a": False}, 11, fraction=".5")
+    bisector("history", "n", status=0)
+
+
 def test_copies_beside_fresh_results_are_harmless(bisector, repo):
     ids = line(repo, 11, {})
     for night, commit in enumerate(ids):

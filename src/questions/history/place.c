@@ -196,8 +196,50 @@ static bool choose_order(const Placing *placing, GError **error)
     return true;
 }
 
+/* A stale result of the lane at that point, unless it has a fresh one there too. */
+static const HistoryResult *only_stale_at(const Lane *lane, uint32_t point)
+{
+    const HistoryResult *stale = NULL;
+    for (size_t i = 0; i < lane->results->len; i++) {
+        const HistoryResult *result = lane_result(lane, i);
+        if (result->point == point && !result->is_stale)
+            return NULL;
+        if (result->point == point)
+            stale = result;
+    }
+    return stale;
+}
+
+/* The lanes that run a case that another runs too: platforms, and not the modules of one build. */
+static GHashTable *find_platforms(const ResultHistory *history)
+{
+    GHashTable *platforms = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) first_lanes = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < history->tracks->len; i++) {
+        const Track *track = history->tracks->pdata[i];
+        Lane *first = track->is_step ? track->lane : g_hash_table_lookup(first_lanes, track->name);
+        if (!first) {
+            g_hash_table_insert(first_lanes, (void *)track->name, track->lane);
+        } else if (first != track->lane) {
+            g_hash_table_add(platforms, first);
+            g_hash_table_add(platforms, track->lane);
+        }
+    }
+    return platforms;
+}
+
+static const HistoryResult *stale_platform_at(const ResultHistory *history, uint32_t point)
+{
+    g_autoptr(GHashTable) platforms = find_platforms(history);
+    const HistoryResult *stale = NULL;
+    for (size_t i = 0; !stale && i < history->lanes->len; i++)
+        if (g_hash_table_contains(platforms, history->lanes->pdata[i]))
+            stale = only_stale_at(history->lanes->pdata[i], point);
+    return stale;
+}
+
 /* A job that dies early may file the results of the one before. A build tool that skips unchanged
- * modules does so too, but then some results are fresh. */
+ * modules does so too, but then some results of that platform are fresh. */
 static void note_stale(const Placing *placing)
 {
     ResultHistory *history = placing->history;
@@ -217,7 +259,9 @@ static void note_stale(const Placing *placing)
         return;
     history_note(history, "Left out %s copied from an earlier run, such as %s.",
                  counted(count, "result").text, latest->path);
-    if (latest->point >= fresh_points)
+    if (latest->point + 1 == fresh_points)
+        latest = stale_platform_at(history, latest->point);
+    if (latest && latest->point + 1 >= fresh_points)
         doubt(history, "is stale: it is a copy of an earlier run's file", latest);
 }
 

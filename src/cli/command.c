@@ -31,7 +31,8 @@ const Option format_flags[] = {
 };
 
 const Option page_format_flags[] = {
-    { "format", OPTION_CHOICE, "text|json|html", "how to print the answer", .fallback = "text" },
+    { "format", OPTION_CHOICE, "text|json|html|markdown", "how to print the answer",
+      .fallback = "text" },
     { 0 },
 };
 

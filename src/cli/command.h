@@ -49,10 +49,10 @@ extern const Option global_flags[];
 /* `--format text|json`, for commands with no other format. */
 extern const Option format_flags[];
 
-/* The same with html, for the answer of a search. */
+/* The same with html and markdown, for the answer of a search. */
 extern const Option page_format_flags[];
 
-/* The same with html, markdown, csv and junit, for answers that list cases. */
+/* The same with csv and junit too, for answers that list cases. */
 extern const Option case_format_flags[];
 
 /* A format that is not made from the view, such as csv. */

@@ -37,6 +37,13 @@ def test_every_help_has_an_example_whose_flags_exist(bisector):
                 assert re.search(rf"--(no-)?{flag}\b", known), (name, flag)
 
 
+def test_every_question_answers_in_every_format(bisector):
+    questions = bisector("--help").stdout.split("Supporting commands")[0]
+    for name in re.findall(r"^  ([a-z-]+)  ", questions, re.M):
+        formats = re.search(r"--format ([a-z|]+)", bisector(name, "--help").stdout)[1]
+        assert {"text", "json", "markdown", "html"} <= set(formats.split("|")), name
+
+
 @pytest.mark.slow
 def test_man_page_formats_cleanly(bisector):
     write("bisector.1", bisector("generate", "man", status=0).stdout)

@@ -6,8 +6,6 @@
 #include "src/base/text.h"
 #include "src/model/patches.h"
 
-enum { EXCERPT_LINES = 15, EXCERPT_LINES_AFTER_SIGNATURE = 7, EXCERPT_LINE_BYTES = 400 };
-
 static const char *const RESULT_NAMES[READING_COUNT] = {
     [READING_PASS] = "pass",
     [READING_FAIL] = "fail",
@@ -37,7 +35,7 @@ typedef struct {
     bool cut_short;               /* a test hung or bailed out, so it may not have got that far */
     const StepResult *failed;     /* the last with a failure that is looked for */
     const StepResult *recognised; /* the first such that also has the signature */
-    const char *case_name;        /* the case that failed in `recognised`; or NULL */
+    const Case *failed_case;      /* the case that failed in `recognised`; or NULL */
     const StepResult *faulty;     /* the step whose faults count, if it did not end well */
     const StepResult *by_verdict[VERDICT_COUNT];
     GError *error;
@@ -105,7 +103,7 @@ static void examine_cases(StepsFound *findings, const StepResult *step, const Ca
         bool was_known = findings->recognised != NULL;
         note_failure(findings, step, item->message);
         if (!was_known && findings->recognised && cases == step->cases) /* never an unmasked name */
-            findings->case_name = item->name;
+            findings->failed_case = item;
     }
 }
 
@@ -233,56 +231,33 @@ const StepResult *iteration_failed_build(const Iteration *iteration)
     return NULL;
 }
 
-typedef struct {
-    const GRegex *signature;
-    GQueue lines;
-    size_t since_signature; /* 0 until it is seen */
-} KeptLines;
-
-static bool keep_line(const char *bytes, size_t length, void *context, GError **error G_GNUC_UNUSED)
+LogExcerpt log_excerpt_copy(const LogExcerpt *log)
 {
-    KeptLines *kept = context;
-    if (kept->since_signature > EXCERPT_LINES_AFTER_SIGNATURE)
-        return true;
-    if (kept->since_signature ||
-        (kept->signature &&
-         g_regex_match_full(kept->signature, bytes, (gssize)length, 0, 0, NULL, NULL)))
-        kept->since_signature++;
-    GString *line = g_string_new(NULL);
-    append_printable(line, bytes, (gssize)MIN(length, EXCERPT_LINE_BYTES), true);
-    g_queue_push_tail(&kept->lines, g_string_free(line, false));
-    if (kept->lines.length > EXCERPT_LINES)
-        g_free(g_queue_pop_head(&kept->lines));
-    return true;
+    LogExcerpt copy = *log;
+    copy.what = g_strdup(log->what);
+    copy.cut = log_cut_copy(&log->cut);
+    copy.message = g_strdup(log->message);
+    return copy;
 }
 
 void log_excerpt_clear(LogExcerpt *log)
 {
     g_free(log->what);
-    g_free(log->text);
+    g_free(log->message);
+    log_cut_clear(&log->cut);
     *log = (LogExcerpt){ 0 };
 }
 
 bool log_excerpt_of_step(LogExcerpt *log, const Iteration *iteration, const StepResult *step,
-                         const GRegex *signature, GError **error)
+                         LogFocus focus, GError **error)
 {
     log_excerpt_clear(log);
     if (!step)
         return true;
     const Attempt *attempt = step_result_last_attempt(step);
-    KeptLines kept = { .signature = signature };
-    bool read = !attempt || log_read_screen_lines(attempt->log, keep_line, &kept, error);
-    GString *text = g_string_new(NULL);
-    for (GList *line = kept.lines.head; line; line = line->next)
-        g_string_append_printf(text, "%s\n", (char *)line->data);
-    g_queue_clear_full(&kept.lines, g_free);
-    *log = (LogExcerpt){ step->name,
-                         iteration->commit,
-                         iteration->number,
-                         step_result_describe(step),
-                         g_string_free(text, false),
-                         NULL };
-    return read;
+    *log = (LogExcerpt){ step->name, iteration->commit, iteration->number,
+                         .what = step_result_describe(step) };
+    return log_cut(&log->cut, attempt ? attempt->log : (Log){ 0 }, focus, LOG_CUT_BRIEF, error);
 }
 
 static const StepResult *step_to_show(const StepsFound *findings, Reading result)
@@ -304,12 +279,17 @@ bool log_excerpt_of_result(LogExcerpt *log, const Iteration *iteration, const Cr
     if (!examine(criteria, iteration, &findings, error))
         return false;
     const StepResult *step = step_to_show(&findings, result);
-    if (!log_excerpt_of_step(log, iteration, step, criteria->signature, error))
-        return false;
+    LogFocus focus = { .signature = criteria->signature };
     /* The exit status says nothing of one case, and many runners return 0 whatever failed. */
-    if (findings.case_name && step == findings.recognised &&
-        step_result_besides_cases(step) != VERDICT_BAD)
-        log->failed_case = findings.case_name;
+    if (findings.failed_case && step == findings.recognised &&
+        (criteria->case_glob || step_result_besides_cases(step) != VERDICT_BAD)) {
+        focus.case_name = findings.failed_case->name;
+        focus.message = findings.failed_case->message;
+    }
+    if (!log_excerpt_of_step(log, iteration, step, focus, error))
+        return false;
+    log->failed_case = focus.case_name;
+    log->message = g_strdup(focus.message);
     return true;
 }
 
@@ -344,9 +324,11 @@ json_t *log_excerpt_to_json(const LogExcerpt *log)
 {
     if (!log->step)
         return json_null();
-    return json_pack("{sosososIsoso}", "step", json_text(log->step), "what", json_text(log->what),
-                     "commit", json_text(log->commit), "iteration", (json_int_t)log->iteration,
-                     "text", json_text(log->text), "case", json_text(log->failed_case));
+    json_t *object =
+        json_pack("{sosososIsoso}", "step", json_text(log->step), "what", json_text(log->what),
+                  "commit", json_text(log->commit), "iteration", (json_int_t)log->iteration, "case",
+                  json_text(log->failed_case), "message", json_text(log->message));
+    return json_with(object, log_cut_to_json(&log->cut));
 }
 
 LogExcerpt log_excerpt_from_json(const json_t *object)
@@ -355,6 +337,7 @@ LogExcerpt log_excerpt_from_json(const json_t *object)
                          g_intern_string(json_get_text_or(object, "commit", "")),
                          json_get_int(object, "iteration"),
                          g_strdup(json_get_text_or(object, "what", "")),
-                         g_strdup(json_get_text_or(object, "text", "")),
-                         g_intern_string(json_get_text(object, "case")) };
+                         log_cut_from_json(object),
+                         g_intern_string(json_get_text(object, "case")),
+                         g_strdup(json_get_text(object, "message")) };
 }

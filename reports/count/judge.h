@@ -1,5 +1,6 @@
 /* What one iteration tells a search, and the part of its log that shows why. */
 #pragma once
+#include "reports/count/log_cut.h"
 #include "reports/file/report.h"
 #include "src/model/step_faults.h"
 #include "stats/search/run.h"
@@ -26,22 +27,23 @@ bool criteria_may_miss_failure(const Criteria *criteria, const Iteration *iterat
 /* The first step that is no test and made the iteration untestable; or NULL. */
 const StepResult *iteration_failed_build(const Iteration *iteration);
 
-/* The end of a step's log, or the part around a signature. All zero if there is none to show. */
+/* The part of a step's log that shows how it went wrong. All zero if there is none to show. */
 typedef struct {
     const char *step, *commit; /* interned */
     uint64_t iteration;
-    char *what;              /* how the step ended: "returned 1" */
-    char *text;              /* a few whole lines, safe to print */
+    char *what; /* how the step ended: "returned 1" */
+    LogCut cut;
     const char *failed_case; /* interned; NULL unless the failure is that of a case */
+    char *message;           /* that case's; or NULL */
 } LogExcerpt;
 
+LogExcerpt log_excerpt_copy(const LogExcerpt *log);
 void log_excerpt_clear(LogExcerpt *log);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LogExcerpt, log_excerpt_clear)
 
-/* These two replace what `log` holds, and need the iteration's logs. `step` and `signature`
- * may be NULL. */
+/* These two replace what `log` holds, and need the iteration's logs. `step` may be NULL. */
 bool log_excerpt_of_step(LogExcerpt *log, const Iteration *iteration, const StepResult *step,
-                         const GRegex *signature, GError **error);
+                         LogFocus focus, GError **error);
 /* Of the step that explains a result other than a pass, if there is one. */
 bool log_excerpt_of_result(LogExcerpt *log, const Iteration *iteration, const Criteria *criteria,
                            Reading result, GError **error);

@@ -153,6 +153,23 @@ void doc_log(Document *doc, const char *margin, const char *text)
         add_output(doc, BLOCK_LOG, INK_PLAIN, margin, *line);
 }
 
+void doc_marked_log(Document *doc, const char *text, size_t marked)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    if (doc_is_page(doc))
+        doc_begin(doc, BLOCK_LOG, INK_PLAIN);
+    for (size_t i = 0; lines[i] && (lines[i + 1] || *lines[i]); i++) {
+        bool is_marked = i + 1 == marked;
+        if (doc_is_page(doc)) {
+            write_text(doc, is_marked ? INK_MARK : INK_PLAIN, lines[i], false);
+            write_text(doc, INK_PLAIN, "\n", false);
+        } else {
+            add_output(doc, BLOCK_LOG, is_marked ? INK_BAD : INK_PLAIN, is_marked ? "  > " : "  | ",
+                       lines[i]);
+        }
+    }
+}
+
 void doc_verbatim(Document *doc, const char *margin, const char *text)
 {
     if (doc_is_page(doc))

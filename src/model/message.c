@@ -101,10 +101,16 @@ char **message_lines(Log log)
     return lines;
 }
 
-bool message_names_cause(const char *line)
+int message_cause_strength(const char *line)
 {
     g_autofree char *lower = g_ascii_strdown(line, -1);
-    return weight_of(lower) > 1;
+    int weight = weight_of(lower);
+    return MAX(weight - 1, 0);
+}
+
+bool message_names_cause(const char *line)
+{
+    return message_cause_strength(line) > 0;
 }
 
 char *message_from_log(Log log)

@@ -11,6 +11,9 @@ char *message_mask(const char *message);
 /* The lines at the end of a log, among which a message is looked for. */
 char **message_lines(Log log);
 
+/* 2 for a line with a word such as "panic", 1 for one such as "fail", else 0. */
+int message_cause_strength(const char *line);
+
 /* Whether the line speaks of a failure, and is not just the last that was printed. */
 bool message_names_cause(const char *line);
 

@@ -24,7 +24,7 @@ def test_names_a_regression_and_shows_why(bisector, repo):
     text = bisector("bisect", "old", "new", *SURE, "--", "./test.sh", status=0).stdout
     assert text.startswith(f"{ids[37]} raised the failure rate (probability 99.9%)\n  change 37\n")
     assert re.search(r"without \w{12} +\d+ +\d+ +[\d.]+% +[\d.]+% to [\d.]+%\nwith \w{12} ", text)
-    assert "Fisher" in text and "| oops: deadlock" in text and "changes rate" in text
+    assert "Fisher" in text and "> oops: deadlock" in text and "changes rate" in text
     assert state_of(repo) == before
 
     report = next(pathlib.Path(".git/bisector").glob("bisect-*.xz"))
@@ -159,7 +159,7 @@ def test_lists_all_suspects_that_broken_builds_hide(bisector, repo):
     answer = search(bisector, *steps(build=". ./make"), status=125)
     assert answer["reason"] == "hidden" and sorted(answer["suspects"]) == sorted(ids[20:46])
     text = bisector("report", status=125).stdout
-    assert all(commit[:12] in text for commit in ids[20:46]) and "| syntax error" in text
+    assert all(commit[:12] in text for commit in ids[20:46]) and "> syntax error" in text
 
 
 def test_a_build_that_failed_by_chance_does_not_hide_the_culprit(bisector, repo):

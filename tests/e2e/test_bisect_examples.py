@@ -28,7 +28,7 @@ def test_board():
         pathlib.Path(str(number)).write_bytes(random.Random(number).randbytes(65536))
     output = run_example("board", RAM_NOISES=os.getcwd())
     assert re.search(r"raised the failure rate .*\n  Boot faster\n", output)
-    assert "| self-test: FAIL, sensor out of range" in output
+    assert "> self-test: FAIL, sensor out of range" in output
 
 
 def test_boot_time():

@@ -128,7 +128,7 @@ def test_markup_in_names_messages_and_logs_stays_text(bisector, browser, show):
     assert browser.column("cases") == ["ünï 字", MARKUP]
     pathlib.Path("log").write_bytes(b"\n\x1b[31mred\x1b[0m \x00\xff\n" + MARKUP.encode())
     show("run", "-n", 2, "--desc", MARKUP, "--", "sh", "-c", f"cat log; exit 1 #{MARKUP}", status=1)
-    assert browser.each("#log-1 pre", "it.textContent") == ["\nred \\x00\\xff\n" + MARKUP]
+    assert browser.each("#log-1 pre", "it.textContent") == ["\nred \\x00\\xff\n" + MARKUP + "\n"]
     assert MARKUP in browser.find(".answer").text
     show("compare", "<b>r.xz", "0/5", "--case", "*markup*")
     assert browser.column("differences") == [MARKUP]
@@ -138,8 +138,7 @@ def test_a_long_log_is_cut_at_a_line_and_says_so(browser, show):
     assert show("run", "-n", 1, "--", "sh", "-c", "seq 1000000; exit 1", status=1) < 50_000
     kept = browser.each("#log-1 pre")[0].split("\n")
     assert kept == [str(n) for n in range(1000001 - len(kept), 1000001)]
-    cut = sum(len(f"{n}\n") for n in range(1, int(kept[0])))
-    assert f"Left out: the first {cut:,} bytes." in browser.each("#log-1")[0]
+    assert f"Lines {int(kept[0]):,} to 1,000,000 of 1,000,000." in browser.each("#log-1")[0]
 
 
 @pytest.mark.parametrize("step, status, expected", [

@@ -290,8 +290,7 @@ LogExcerpt bisection_earlier_log(const Bisection *bisection, size_t commit)
     for (size_t i = 0; i < bisection->earlier_logs->len; i++) {
         LogExcerpt log = g_array_index(bisection->earlier_logs, LogExcerpt, i);
         if (log.step && map_find(bisection->state->map, log.commit) == commit)
-            return (LogExcerpt){ log.step,           log.commit,         log.iteration,
-                                 g_strdup(log.what), g_strdup(log.text), log.failed_case };
+            return log_excerpt_copy(&log);
     }
     return (LogExcerpt){ 0 };
 }

@@ -113,30 +113,27 @@ static void step_excerpt_clear(void *data)
 {
     StepExcerpt *excerpt = data;
     g_free(excerpt->ending);
-    g_free(excerpt->log);
+    log_cut_clear(&excerpt->log);
     case_set_free(excerpt->wrong_cases);
 }
 
 static bool add_step_excerpt(GArray *steps, const StepResult *step, GError **error)
 {
-    Log log = step_result_last_attempt(step)->log;
-    g_autoptr(GString) tail = log_tail(log, EXCERPT_LOG_KIB << 10, error);
-    if (!tail)
-        return false;
-    const char *line_end = tail->len < log.length ? memchr(tail->str, '\n', tail->len / 2) : NULL;
-    g_string_erase(tail, 0, line_end ? line_end + 1 - tail->str : 0);
-    GString *text = g_string_new(NULL);
-    append_printable(text, tail->str, (gssize)tail->len, true);
-    StepExcerpt excerpt = { step->name, step_result_describe(step), g_string_free(text, false),
-                            log.length - tail->len, .wrong_cases = case_set_new() };
-    /* In a long log, the cases that went wrong may lie far from the end. */
+    StepExcerpt excerpt = { step->name, step_result_describe(step), .wrong_cases = case_set_new() };
     for (size_t i = 0, size = case_set_size(step->cases); i < size; i++) {
         const Case *item = case_set_at(step->cases, i);
         if (outcomes_wrong(item->counts) && excerpt.n_wrong_cases++ < CASES_SHOWN)
             case_set_add(excerpt.wrong_cases, item->name, OUTCOME_FAILED, item->message);
     }
+    LogFocus focus = { .has_passed = step->outcome == OUTCOME_PASSED };
+    if (excerpt.n_wrong_cases && step_result_besides_cases(step) != VERDICT_BAD) {
+        focus.case_name = case_set_at(excerpt.wrong_cases, 0)->name;
+        focus.message = case_set_at(excerpt.wrong_cases, 0)->message;
+    }
+    bool ok =
+        log_cut(&excerpt.log, step_result_last_attempt(step)->log, focus, LOG_CUT_LONG, error);
     g_array_append_val(steps, excerpt);
-    return true;
+    return ok;
 }
 
 /* The last steps that went wrong, since those end an iteration; else its last tests. */

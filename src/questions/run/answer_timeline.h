@@ -1,8 +1,9 @@
 /* What a page of a run needs beyond its answer. It is read from a bounded number of iterations. */
 #pragma once
 #include "reports/count/failure_groups.h"
+#include "reports/count/log_cut.h"
 
-enum { TIMELINE_COLUMNS = 100, EXCERPT_LOG_KIB = 8 };
+enum { TIMELINE_COLUMNS = 100 };
 
 /* Neighbouring iterations share a column. */
 typedef struct {
@@ -24,8 +25,7 @@ enum {
 typedef struct {
     const char *name;
     char *ending;         /* "returned 1" */
-    char *log;            /* its end, made printable */
-    uint64_t bytes_cut;   /* before that */
+    LogCut log;           /* around the first case that went wrong, if any did */
     size_t n_wrong_cases; /* that failed or had an error */
     CaseSet *wrong_cases; /* the first of them */
 } StepExcerpt;

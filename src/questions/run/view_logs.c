@@ -2,6 +2,7 @@
 #include "src/questions/run/view_parts.h"
 
 #include "src/base/text.h"
+#include "src/questions/shared/log_view.h"
 
 Figure log_anchor(const RunTimeline *timeline, Span numbers)
 {
@@ -37,12 +38,7 @@ static void add_step_log(Document *doc, const StepExcerpt *step, bool is_alone)
     }
     if (step->n_wrong_cases > listed)
         doc_item(doc, INK_PLAIN, "and %s more", grouped(step->n_wrong_cases - listed).text);
-    if (step->bytes_cut)
-        doc_line(doc, INK_NOTE, "Left out: the first %s.", counted(step->bytes_cut, "byte").text);
-    if (*step->log)
-        doc_log(doc, "", step->log);
-    else
-        doc_line(doc, INK_NOTE, "It printed nothing.");
+    log_cut_view(doc, &step->log);
 }
 
 static void add_log(Document *doc, const RunTimeline *timeline, const IterationExcerpt *excerpt)
@@ -71,13 +67,11 @@ void run_view_logs(Document *doc, const RunAnswer *answer)
         return;
     g_autofree char *report = shell_join((const char *[]){ answer->report->path, NULL });
     doc_section(doc, "Logs", NULL);
-    doc_line(
-        doc, INK_NOTE,
-        "This page holds logs from %u of %s: the first that went wrong, an example of each "
-        "common message, and one pass, if there was one. Each is the last %d KiB of a step that "
-        "went wrong, or else of a test. For any whole log: {bisector report %s --log N}",
-        excerpts->len, counted(tally_iterations(answer->tally), "iteration").text, EXCERPT_LOG_KIB,
-        report);
+    doc_line(doc, INK_NOTE,
+             "This page holds logs from %u of %s: the first that went wrong, an example of each "
+             "common message, and one pass, if there was one. Each is cut around its failure. "
+             "For any whole log: {bisector report %s --log N}",
+             excerpts->len, counted(tally_iterations(answer->tally), "iteration").text, report);
     for (size_t i = 0; i < excerpts->len; i++)
         add_log(doc, answer->timeline, &g_array_index(excerpts, IterationExcerpt, i));
 }

@@ -46,7 +46,7 @@ static bool keep_log(Iteration *iteration, void *by_commit, GError **error)
 {
     FailedBuild *build = g_hash_table_lookup(by_commit, iteration->commit);
     return !build || log_excerpt_of_step(&build->log, iteration, iteration_failed_build(iteration),
-                                         NULL, error);
+                                         (LogFocus){ 0 }, error);
 }
 
 static bool read_logs(const Report *report, const FailedBuilds *builds, GHashTable *by_commit,
@@ -114,16 +114,6 @@ void failed_builds_write_json(const FailedBuilds *builds, json_t *answer)
     }
 }
 
-void log_excerpt_view(Document *doc, const char *title, const LogExcerpt *log)
-{
-    if (!log->step)
-        return;
-    doc_heading(doc, INK_BOLD, "%s, at {%s}: %s %s%s", title, point_label(log->commit).text,
-                log->step, log->failed_case ? "failed in " : "",
-                log->failed_case ? log->failed_case : log->what);
-    doc_log(doc, "  | ", log->text);
-}
-
 static void add_table(Document *doc, const FailedBuilds *builds)
 {
     doc_table(doc, "failed-builds", 0, "commit|step|&ending|#failures|built in the end");
@@ -154,13 +144,13 @@ void failed_builds_view(Document *doc, const FailedBuilds *builds, const LogExce
                  "break it.",
                  cured == builds->len ? "It" : figure("At %zu of them it", cured).text);
     add_table(doc, builds);
-    const char *given = shown ? shown->text : NULL, *previous = NULL;
+    const char *given = shown ? shown->cut.text : NULL, *previous = NULL;
     for (size_t i = 0; i < builds->len; i++) {
         const LogExcerpt *log = &((const FailedBuild *)builds->pdata[i])->log;
-        if (log->step && *log->text && g_strcmp0(log->text, given) != 0 &&
-            g_strcmp0(log->text, previous) != 0) {
+        if (log->step && *log->cut.text && g_strcmp0(log->cut.text, given) != 0 &&
+            g_strcmp0(log->cut.text, previous) != 0) {
             log_excerpt_view(doc, "A failed build", log);
-            previous = log->text;
+            previous = log->cut.text;
         }
     }
 }

@@ -1,8 +1,7 @@
 /* The builds that failed during a search, and why. */
 #pragma once
-#include "reports/count/judge.h"
 #include "reports/file/report.h"
-#include "reports/render/document.h"
+#include "src/questions/shared/log_view.h"
 
 /* One commit. The step, its ending and the log are those of its latest failure. */
 typedef struct {
@@ -28,6 +27,3 @@ void failed_builds_write_json(const FailedBuilds *builds, json_t *answer);
 
 /* A section, unless no build failed. It does not repeat the text of `shown`, which may be NULL. */
 void failed_builds_view(Document *doc, const FailedBuilds *builds, const LogExcerpt *shown);
-
-/* A section for a log, if there is one: "TITLE, at COMMIT: STEP returned 1". */
-void log_excerpt_view(Document *doc, const char *title, const LogExcerpt *log);

@@ -6,8 +6,11 @@ import yaml
 from conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
-Block = collections.namedtuple("Block", "page line language text")
+FENCED = re.compile(r"^```(\w*)(.*)\n((?s:.*?))^```$", re.M)
+Block = collections.namedtuple("Block", "page line language notes text")
+Command = collections.namedtuple("Command", "text status output")
+# A commit's id, or a number in any notation.
+FIGURE = re.compile(r"\b[0-9a-f]{7,40}\b|[-+]?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?")
 
 
 def blocks(*languages):
@@ -20,11 +23,38 @@ def label(block):
     return f"{block.page}:{block.line}"
 
 
+def note(block, name):
+    """The value of NAME=VALUE after the language on the block's opening line."""
+    notes = dict(word.split("=") for word in block.notes.split())
+    assert set(notes) <= {"exit", "output"}, label(block)
+    return notes.get(name)
+
+
 def commands(block):
-    lines = block.text.replace("\\\n", "").splitlines()
-    if block.language == "console":
-        return [line[2:] for line in lines if line.startswith("$ ")]
-    return [line for line in lines if line.strip()]
+    """Each command with the exit status and the lines of output that the block gives for it."""
+    texts, outputs = [], []
+    rest = iter(block.text.replace("\\\n", "").splitlines())
+    for line in rest:
+        if block.language == "console" and not line.startswith("$ "):
+            outputs[-1:] = [[*output, line] for output in outputs[-1:]]
+        elif line.strip():
+            text = line.removeprefix("$ ")
+            if end := re.search(r"<<'(\w+)'", text):
+                text = "\n".join([text, *iter(rest.__next__, end[1]), end[1]])
+            texts.append(text)
+            outputs.append([])
+    stated = note(block, "exit")
+    statuses = map(int, stated.split(",")) if stated else [0] * len(texts)
+    return [Command(*parts) for parts in zip(texts, statuses, outputs, strict=True)]
+
+
+def shows(quoted, output, figures_may_differ):
+    """Whether `output` has just the quoted lines. A line of three dots stands for any lines."""
+    def plain(line):
+        return " ".join(FIGURE.sub("0", line).split()) if figures_may_differ else line.rstrip()
+    pattern = "".join(r"(?:.*\n)*?" if line.strip() == "..." else re.escape(plain(line)) + "\n"
+                      for line in "\n".join(quoted).rstrip().splitlines())
+    return re.fullmatch(pattern, "".join(f"{plain(line)}\n" for line in output.splitlines()))
 
 
 def recipe(name):

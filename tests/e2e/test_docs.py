@@ -1,4 +1,16 @@
-"""Runs the commands that the manual shows, and checks its steps files, flags and links."""
+"""Runs the commands that the manual shows, and checks its steps files, flags and links.
+
+Each `sh` or `console` block runs in a new project, and manual_scenes.py supplies the files that it
+names. Every command must exit 0, unless the block's opening line, which readers do not see, says:
+
+    ```sh exit=1,0,125               one status for each command of the block, in order
+    ```console exit=1 output=same    also, the quoted lines are what the command prints on stdout
+    ```console output=alike          the same, but numbers, commit ids and spacing may differ
+
+In quoted output, a line of three dots stands for any lines. The program is seeded, and the project's
+flaky test fails in fixed iterations. Keep a new scene as free of chance, so that no status flakes.
+To run one page: pytest tests/e2e/test_docs.py -k 'test_commands and PAGE'
+"""
 import os
 import pathlib
 import re
@@ -8,7 +20,7 @@ from xml.etree import ElementTree
 
 import pytest
 from conftest import PROGRAM, ROOT, lines, write
-from manual_pages import PAGES, anchors, blocks, commands, label, links, prose, recipe
+from manual_pages import PAGES, anchors, blocks, commands, label, links, note, prose, recipe, shows
 from manual_scenes import Scene, project
 
 # A command that holds one of these is not run. Its flags are still checked.
@@ -22,30 +34,26 @@ NOT_RUN = {
     "tests/run.sh": "runs these tests",
 }
 SOURCE_PATH = re.compile(r"(?<![\w/.-])(?:examples|reports|src|stats|steps|tests)/[\w/.*-]*[\w/*]")
-SHELL_BLOCKS = blocks("sh", "console")
 
 
-def runnable(texts):
-    return [text for text in texts if not any(word in text for word in NOT_RUN)]
+def is_run(text):
+    return not any(word in text for word in NOT_RUN)
 
 
-def is_answer(status, command):
-    """1 is a verdict too, but the suites here do depend on their order."""
-    if "--manual" in command:
-        return status == 125
-    return status == 0 or (status == 1 and "order" not in command.split())
+EXAMPLES = [block for block in blocks("sh", "console")
+            if any(is_run(command.text) for command in commands(block))]
 
 
 @pytest.fixture
 def shell(repo, monkeypatch, tmp_path_factory):
-    """Runs a script in the project. Every call of `bisector`, however nested, must answer."""
+    """Runs a script in the project. `statuses` are those of all nested calls of `bisector`."""
     project(repo)
     calls = tmp_path_factory.mktemp("calls") / "calls"
     write("bin/bisector", f"""\
         #!/bin/sh
         {shlex.quote(PROGRAM)} "$@"
         status=$?
-        echo "$status $*" >>{calls}
+        echo $status >>{calls}
         exit $status
         """)
     monkeypatch.setenv("PATH", f"{repo.path}/bin:/usr/bin:{os.environ['PATH']}")
@@ -58,32 +66,49 @@ def shell(repo, monkeypatch, tmp_path_factory):
     def run(script, **variables):
         done = subprocess.run(["bash", "-c", script], env={**os.environ, **variables}, timeout=600,
                               stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        for status, command in (call.split(" ", 1) for call in lines(calls)):
-            assert is_answer(int(status), command), f"{command}\n{done.stderr[-2000:]}"
+        done.statuses = set(map(int, lines(calls)))
         return done
     return run
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("block", [b for b in SHELL_BLOCKS if runnable(commands(b))], ids=label)
-def test_commands(bisector, shell, request, block):
-    shown = runnable(commands(block))
-    scene = Scene(bisector, request.addfinalizer)
-    scene.set_for(block.page, "\n".join(shown))
-    script = "".join(f'{command}\necho $? >>"$STATUSES"\n' for command in shown)
-    for placeholder, real in scene.stand_ins.items():
+def check_blocks(shell, shown_blocks, stand_ins, kept):
+    """Runs the blocks in one shell. Each command's output and status go in the folder `kept`."""
+    shown = [(block, command) for block in shown_blocks for command in commands(block)
+             if is_run(command.text)]
+    script = "set -o pipefail\n" + "".join(
+        f"{{ {command.text}\n}} >{kept}/{number}\necho $? >>{kept}/statuses\n"
+        for number, (_, command) in enumerate(shown))
+    for placeholder, real in stand_ins.items():
         script = script.replace(placeholder, real)
     assert not re.search(r"://(?!127\.0\.0\.1:)", script), "give the URL a stand-in"
-    done = shell(script, STATUSES=os.path.abspath("statuses"))
-    for command, status in zip(shown, map(int, lines("statuses")), strict=True):
-        ok = is_answer(status, command) if command.startswith("bisector") else status == 0
-        assert ok, f"{command}\n{done.stderr[-2000:]}"
+    done = shell(script)
+    outputs = [(kept / str(number)).read_text(errors="replace") for number in range(len(shown))]
+    stated = [command.status for _, command in shown]
+    assert list(map(int, lines(kept / "statuses"))) == stated, \
+        "".join(output[-2000:] for output in [*outputs, done.stderr])
+    assert done.statuses <= {0, *stated, *([1] if "git bisect run" in script else [])}, done.stderr
+    for (block, command), output in zip(shown, outputs):
+        if likeness := note(block, "output"):
+            assert shows(command.output, output, {"same": False, "alike": True}[likeness]), \
+                f"{label(block)}: $ {command.text}\n{output}"
     assert not re.search(r"not found|--notify|not uploaded", done.stderr)
 
 
-def test_the_answer_shown_for_plain_counts_is_the_real_one(shell):
-    [block] = [block for block in SHELL_BLOCKS if "compare 2/200" in block.text]
-    assert shell(commands(block)[0]).stdout == block.text.split("\n", 1)[1]
+@pytest.mark.slow
+@pytest.mark.parametrize("block", EXAMPLES, ids=label)
+def test_commands(bisector, shell, request, tmp_path_factory, block):
+    scene = Scene(bisector, request.addfinalizer)
+    scene.set_for(block.page, "\n".join(c.text for c in commands(block) if is_run(c.text)))
+    check_blocks(shell, [block], scene.stand_ins, tmp_path_factory.mktemp("kept"))
+
+
+def test_quoted_output_is_compared_line_by_line():
+    output = "3f2a9c01 failed\n  12 of 40  30.0%\nend\n"
+    assert shows(["3f2a9c01 failed", "...", "end", ""], output, False)
+    assert shows(["77aa0000 failed", "9 of 40 22.5%", "..."], output, True)
+    assert not shows(["77aa0000 failed", "..."], output, False)
+    assert not shows(["77aa0000 passed", "..."], output, True)
+    assert not shows(["3f2a9c01 failed", "end"], output, True)
 
 
 @pytest.mark.slow
@@ -95,9 +120,10 @@ def test_github_recipe(shell, repo, event, status, words):
     conditions = ("always()", f"github.event_name == '{event}'")
     scripts = [step["run"] for step in steps
                if "run" in step and step.get("if", "always()") in conditions]
-    statuses = [shell(f"set -e\n{script}", OLD="v1.0", GITHUB_STEP_SUMMARY="summary").returncode
-                for script in runnable(scripts)]
-    assert statuses == [status, 0]
+    done = [shell(f"set -e\n{script}", OLD="v1.0", GITHUB_STEP_SUMMARY="summary")
+            for script in filter(is_run, scripts)]
+    assert [step.returncode for step in done] == [status, 0]
+    assert done[-1].statuses == {status}
     for name in ("summary", "flaky/report.html"):
         assert words in pathlib.Path(name).read_text()
 
@@ -108,8 +134,9 @@ def test_github_recipe(shell, repo, event, status, words):
 def test_gitlab_recipe(shell, name, status, words):
     jobs = recipe(".gitlab-ci.yml")
     job = {**jobs[jobs[name]["extends"]], **jobs[name]}
-    script = "\n".join(["set -eo pipefail", *runnable(job["before_script"]), *job["script"]])
-    assert shell(script, OLD="v1.0", CI_MERGE_REQUEST_DIFF_BASE_SHA="v1.0").returncode == status
+    script = "\n".join(["set -eo pipefail", *filter(is_run, job["before_script"]), *job["script"]])
+    done = shell(script, OLD="v1.0", CI_MERGE_REQUEST_DIFF_BASE_SHA="v1.0")
+    assert (done.returncode, done.statuses) == (status, {status})
     assert words in pathlib.Path("flaky/report.html").read_text()
     if name == "gate":
         assert ElementTree.parse(job["artifacts"]["reports"]["junit"]).findall(".//failure")

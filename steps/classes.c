@@ -60,9 +60,13 @@ static json_t *parse_statuses(const Node *node, const Node **culprit, GError **e
 }
 
 static const Option common[] = {
-    { "once", OPTION_SWITCH, .help = "run it until it passes, once per commit and per resume" },
+    { "once", OPTION_SWITCH,
+      .help = "once it has passed, skip it until the commit changes, a step aborts or the run is "
+              "resumed; searches do so by default for build and flash" },
     { "always", OPTION_SWITCH, .help = "teardown: run it even after an abort or an interruption" },
-    { "bail-out", OPTION_SWITCH, .help = "let its failure end the iteration early",
+    { "bail-out", OPTION_SWITCH,
+      .help = "if false, its failure does not end the iteration, even for a build or with "
+              "--early-bailout",
       .fallback = "true" },
     { 0 },
 };
@@ -75,13 +79,20 @@ static const Option command[] = {
     { "env", OPTION_CUSTOM, "MAP",
       "variables; a list gives one value per iteration, in turn (with -o: A=x%y%%B=z)",
       .parse = step_env_parse },
-    { "trials", OPTION_POSITIVE, "N", "try up to N times; the last try counts", .fallback = "1" },
-    { "recover", OPTION_TEXT, "COMMAND", .help = "run between failed trials" },
-    { "timeout", OPTION_DURATION, "TIME", "limit for each trial", .fallback = "inf" },
-    { "kill-timeout", OPTION_DURATION, "TIME", "wait between TERM and KILL", .fallback = "3" },
+    { "trials", OPTION_POSITIVE, "N",
+      "try up to N times, until it passes; the last try counts, and all logs are kept",
+      .fallback = "1" },
+    { "recover", OPTION_TEXT, "COMMAND",
+      .help = "run this between failed trials; its own failure is only logged" },
+    { "timeout", OPTION_DURATION, "TIME", "limit for each trial, such as 30, 90s, 5m or 2h",
+      .fallback = "inf" },
+    { "kill-timeout", OPTION_DURATION, "TIME",
+      "wait this long between TERM and KILL; inf waits until you interrupt twice",
+      .fallback = "3" },
     { "on-timeout", OPTION_CHOICE, "bad|untestable",
       .help = "what a timeout means, in place of the class's failure" },
-    { "fail-on", OPTION_REGEX, "REGEX", .help = "fail if a line of the log matches" },
+    { "fail-on", OPTION_REGEX, "REGEX",
+      .help = "fail if a line of the log matches this PCRE, whatever else happened" },
     { "pass-on", OPTION_REGEX, "REGEX",
       .help = "pass only if a line of the log matches, however the command ends" },
     { "measure", OPTION_CUSTOM, "MAP",
@@ -92,7 +103,9 @@ static const Option command[] = {
       .help = "measure its peak memory even below bisector's own; --metric memory sets it" },
     { "keep-stderr", OPTION_SWITCH, .help = "also keep standard error apart from the log" },
     { "interactive", OPTION_SWITCH, .help = "lend it the terminal and standard input" },
-    { "use-systemd-run", OPTION_SWITCH, .help = "run it in a transient systemd user scope" },
+    { "use-systemd-run", OPTION_SWITCH,
+      .help = "run it in a transient systemd user scope, so that a timeout also ends processes "
+              "that left its session" },
     { "upload-artifact", OPTION_SWITCH,
       .help = "upload the iteration's artifact folder, or the archive of a LISA-test" },
     { "delete-artifact", OPTION_SWITCH,
@@ -119,7 +132,8 @@ static const Option test[] = {
       "ltp, lava, hyperfine, google-benchmark, pytest-benchmark, gobench or auto",
       .parse = step_results_parse },
     { "case-times", OPTION_SWITCH, .help = "keep the time of each JUnit case, as time:CASE" },
-    { "skip-on", OPTION_CUSTOM, "LIST", "exit statuses that mean it skipped (with -o: 4,32)", "77",
+    { "skip-on", OPTION_CUSTOM, "LIST",
+      "exit statuses that mean it skipped, such as [4, 32], or 4,32 with -o", "77",
       .parse = parse_statuses },
     { 0 },
 };
@@ -132,7 +146,7 @@ static const Option exekall[] = {
     { "prune-db", OPTION_SWITCH,
       .help = "keep just the results in the report, not the whole VALUE_DB", .fallback = "true" },
     { "python", OPTION_TEXT, "PATH",
-      .help = "the Python that reads VALUE_DB ($LISA_PYTHON, or python3)" },
+      .help = "the Python that reads VALUE_DB (default: $LISA_PYTHON, or python3)" },
     { 0 },
 };
 
@@ -163,8 +177,8 @@ static const Option *const yield_options[] = { yield, command, common, NULL };
 static const Option *const macro_options[] = { macro, common, NULL };
 
 const StepClass step_classes[] = {
-    { "shell", "shell", "Runs a command that has no say in the verdict.", STEP_COMMAND, VERDICT_NA,
-      VERDICT_NA, .options = shell_options },
+    { "shell", "shell", "Runs a command whose result does not affect the verdict.", STEP_COMMAND,
+      VERDICT_NA, VERDICT_NA, .options = shell_options },
     { "build", "build", "Builds. A failure ends the iteration as untestable.", STEP_COMMAND,
       VERDICT_GOOD, VERDICT_UNTESTABLE, build_options, .is_setup = true },
     { "flash", "flash", "Writes the build to the board. A failure aborts.", STEP_COMMAND,

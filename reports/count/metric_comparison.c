@@ -27,7 +27,8 @@ const char *const metric_change_names[] = { "regression", "improvement",     "un
 
 const Option smallest_change_flags[] = {
     { "smallest-change", OPTION_PERCENT, "PERCENT",
-      "with --metric: a smaller change is no regression", .traits = FLAG_KEPT },
+      "with --metric: a smaller change is no regression", .traits = FLAG_KEPT,
+      .topic = TOPIC_METRICS },
     { 0 },
 };
 

@@ -28,6 +28,20 @@ enum {
     FLAG_TAKES_REST = 8, /* the value is an array of all the words that follow */
 };
 
+/* The headings of a command's help, in their order. */
+typedef enum {
+    TOPIC_OWN,
+    TOPIC_STEPS,
+    TOPIC_COMMITS,
+    TOPIC_METRICS,
+    TOPIC_CONDITIONS,
+    TOPIC_BUILDS,
+    TOPIC_WORKERS,
+    TOPIC_REPORT,
+    TOPIC_OUTPUT,
+    TOPIC_COUNT,
+} FlagTopic;
+
 typedef struct {
     const char *name; /* NULL ends a table */
     OptionType type;
@@ -38,6 +52,7 @@ typedef struct {
     char letter; /* a flag's short form */
     /* On failure it may point `*culprit` at the inner node that is wrong. */
     json_t *(*parse)(const Node *node, const Node **culprit, GError **error);
+    FlagTopic topic; /* holds for the table's later rows too, until one names another */
 } Option;
 
 /* A list of tables, ended by NULL. */

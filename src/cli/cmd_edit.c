@@ -90,6 +90,7 @@ static int run(const Args *args, GError **error)
 const Command command_edit = {
     .name = "edit",
     .summary = "Change a report's stored options, or set iterations aside.",
+    .page = "commands",
     .operands = "[REPORT]",
     .most_operands = 1,
     .flags = (const Option *const[]){ edit_flags, NULL },

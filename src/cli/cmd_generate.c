@@ -16,6 +16,7 @@ static int run(const Args *args, GError **error)
 const Command command_generate = {
     .name = "generate",
     .summary = "Print the man page, shell completion, or the steps file's JSON Schema.",
+    .page = "commands",
     .operands = "man|bash|zsh|schema",
     .most_operands = 1,
     .example = "bisector generate schema > steps.schema.json",

@@ -84,6 +84,7 @@ static int run(const Args *args, GError **error)
 const Command command_merge = {
     .name = "merge",
     .summary = "Join reports, counting each iteration once.",
+    .page = "compare",
     .operands = "REPORT...",
     .most_operands = SIZE_MAX,
     .flags = (const Option *const[]){ merge_flags, format_flags, NULL },

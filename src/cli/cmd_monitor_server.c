@@ -25,6 +25,7 @@ static int run(const Args *args, GError **error)
 const Command command_monitor_server = {
     .name = "monitor-server",
     .summary = "Show the events of your runs as desktop notifications.",
+    .page = "monitoring",
     .operands = "[--notif enable|disable PROPERTY]...",
     .most_operands = SIZE_MAX,
     .flags = (const Option *const[]){ server_flags, NULL },

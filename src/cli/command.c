@@ -26,19 +26,20 @@ const Option global_flags[] = {
 };
 
 const Option format_flags[] = {
-    { "format", OPTION_CHOICE, "text|json", "how to print the answer", .fallback = "text" },
+    { "format", OPTION_CHOICE, "text|json", "how to print the answer", .fallback = "text",
+      .topic = TOPIC_OUTPUT },
     { 0 },
 };
 
 const Option page_format_flags[] = {
     { "format", OPTION_CHOICE, "text|json|html|markdown", "how to print the answer",
-      .fallback = "text" },
+      .fallback = "text", .topic = TOPIC_OUTPUT },
     { 0 },
 };
 
 const Option case_format_flags[] = {
     { "format", OPTION_CHOICE, "text|json|html|markdown|csv|junit", "how to print the answer",
-      .fallback = "text" },
+      .fallback = "text", .topic = TOPIC_OUTPUT },
     { 0 },
 };
 

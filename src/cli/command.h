@@ -25,6 +25,8 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *summary;  /* one line */
+    const char *details;  /* a paragraph; may be NULL */
+    const char *page;     /* its page of the manual, docs/PAGE.md */
     const char *operands; /* for the usage line: "OLD NEW" */
     size_t most_operands;
     bool takes_command; /* `-- COMMAND [ARG...]` */

@@ -9,9 +9,10 @@
 #include "src/space/revision.h"
 
 const Option end_flags[] = {
-    { "good", OPTION_TEXT, "REV", "OLD, or one more commit without the change",
-      .traits = FLAG_REPEATED },
-    { "bad", OPTION_TEXT, "REV", .help = "NEW; with no good commit, walk back to find one" },
+    { "good", OPTION_TEXT, "REV", "a commit without the change, in place of OLD or besides it",
+      .traits = FLAG_REPEATED, .topic = TOPIC_COMMITS },
+    { "bad", OPTION_TEXT, "REV",
+      .help = "the same as NEW; if no good commit is given, walk back to find one" },
     { 0 },
 };
 

@@ -7,7 +7,7 @@
 const Option version_flags[] = {
     { "versions", OPTION_TEXT, "FILE",
       "search its lines, oldest first, in place of commits; steps get $BISECT_VERSION",
-      .traits = FLAG_KEPT },
+      .traits = FLAG_KEPT, .topic = TOPIC_COMMITS },
     { 0 },
 };
 

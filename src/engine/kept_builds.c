@@ -33,10 +33,10 @@ static json_t *parse_size(const Node *node, const Node **culprit G_GNUC_UNUSED, 
 
 const Option kept_build_flags[] = {
     { "builders", OPTION_COUNT, "N",
-      "with `outputs:`, build N commits ahead (1 if the tests run elsewhere, else 0)",
-      .traits = FLAG_KEPT },
-    { "cache-size", OPTION_CUSTOM, "SIZE", "room for the store's kept builds", "10G",
-      .traits = FLAG_KEPT, .parse = parse_size },
+      "with `outputs:`, build N commits ahead (default: 1 if the tests run elsewhere, else 0)",
+      .traits = FLAG_KEPT, .topic = TOPIC_BUILDS },
+    { "cache-size", OPTION_CUSTOM, "SIZE", "disk space for kept builds", "10G", .traits = FLAG_KEPT,
+      .parse = parse_size },
     { 0 },
 };
 

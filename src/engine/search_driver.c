@@ -26,9 +26,11 @@ json_t *confidence_parse(const Node *node, const Node **culprit G_GNUC_UNUSED, G
 }
 
 const Option cost_flags[] = {
-    { "switch-cost", OPTION_NUMBER, "N", "what a change of commit costs, in runs (measured)",
-      .traits = FLAG_KEPT },
-    { "flash-cost", OPTION_NUMBER, "N", "what returning to a kept build costs, in runs (measured)",
+    { "switch-cost", OPTION_NUMBER, "N",
+      "moving to another commit takes as long as N runs (default: measured)", .traits = FLAG_KEPT,
+      .topic = TOPIC_BUILDS },
+    { "flash-cost", OPTION_NUMBER, "N",
+      "returning to a kept build takes as long as N runs (default: measured)",
       .traits = FLAG_KEPT },
     { 0 },
 };

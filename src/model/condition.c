@@ -156,7 +156,7 @@ static json_t *parse_flag(const Node *node, const Node **culprit G_GNUC_UNUSED, 
 const Option condition_flags[] = {
     { "condition", OPTION_CUSTOM, "LIST",
       "run the tests under a condition that `provoke` found, such as naps=2000,copies=4",
-      .traits = FLAG_KEPT, .parse = parse_flag },
+      .traits = FLAG_KEPT, .parse = parse_flag, .topic = TOPIC_CONDITIONS },
     { 0 },
 };
 

@@ -7,16 +7,16 @@
 const Option metric_flags[] = {
     { "metric", OPTION_TEXT, "NAME",
       "judge a measurement, not failures: time, cpu, memory, or one that a step gives",
-      .traits = FLAG_REPEATED | FLAG_KEPT },
-    { "higher-is-better", OPTION_SWITCH, .help = "a fall of the metric is the regression",
-      .traits = FLAG_KEPT },
+      .traits = FLAG_REPEATED | FLAG_KEPT, .topic = TOPIC_METRICS },
+    { "higher-is-better", OPTION_SWITCH,
+      .help = "count a fall of the metric as the regression, not a rise", .traits = FLAG_KEPT },
     { 0 },
 };
 
 const Option measure_flags[] = {
     { "measure", OPTION_TEXT, "NAME=REGEX",
-      "measure the regex's group, on the last line of a test's log that matches",
-      .traits = FLAG_REPEATED },
+      "read a number from a test's log: the regex's group, on the last line that matches",
+      .traits = FLAG_REPEATED, .topic = TOPIC_METRICS },
     { 0 },
 };
 

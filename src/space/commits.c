@@ -17,12 +17,12 @@
 #include "stats/search/search.h"
 
 const Option workplace_flags[] = {
-    { "in-place", OPTION_SWITCH, .help = "check out in this checkout, not in a private worktree",
-      .traits = FLAG_KEPT },
+    { "in-place", OPTION_SWITCH, .help = "check out commits here, not in a private worktree",
+      .traits = FLAG_KEPT, .topic = TOPIC_BUILDS },
     { "worktree-dir", OPTION_TEXT, "DIR", "put private worktrees here, not in the store",
       .traits = FLAG_KEPT },
-    { "keep-worktrees", OPTION_SWITCH, .help = "keep them and their builds for the next search",
-      .traits = FLAG_KEPT },
+    { "keep-worktrees", OPTION_SWITCH,
+      .help = "keep the worktrees and their builds for the next search", .traits = FLAG_KEPT },
     { "clean", OPTION_SWITCH, .help = "build each commit from nothing, and use no earlier build",
       .traits = FLAG_KEPT },
     { 0 },

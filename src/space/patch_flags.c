@@ -10,8 +10,9 @@
 
 const Option patch_flags[] = {
     { "cherry-pick", OPTION_TEXT, "REV", "add this commit's change to each commit that lacks it",
-      .traits = FLAG_REPEATED },
-    { "take", OPTION_TEXT, "PATH", "give each commit NEW's file or folder; or REV's, by REV:PATH",
+      .traits = FLAG_REPEATED, .topic = TOPIC_COMMITS },
+    { "take", OPTION_TEXT, "PATH",
+      "copy this file or folder from NEW into each commit; REV:PATH copies it from REV",
       .traits = FLAG_REPEATED },
     { "apply", OPTION_TEXT, "PATCH", "apply this file to each commit that lacks its change",
       .traits = FLAG_REPEATED },

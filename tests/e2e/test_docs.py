@@ -7,8 +7,8 @@ names. Every command must exit 0, unless the block's opening line, which readers
     ```console exit=1 output=same    also, the quoted lines are what the command prints on stdout
     ```console output=alike          the same, but numbers, commit ids and spacing may differ
 
-In quoted output, a line of three dots stands for any lines. The program is seeded, and the project's
-flaky test fails in fixed iterations. Keep a new scene as free of chance, so that no status flakes.
+In quoted output, a line of three dots stands for any lines. The program is seeded, and the flaky
+test fails in fixed iterations. Keep a new scene as free of chance, so that no status flakes.
 To run one page: pytest tests/e2e/test_docs.py -k 'test_commands and PAGE'
 """
 import os

@@ -29,7 +29,9 @@ def test_every_help_has_an_example_whose_flags_exist(bisector):
     names = command_names(bisector)
     assert {"run", "report", "list"} <= set(names)
     for name in names:
-        examples = bisector(name, "--help", status=0).stdout.split("Example:\n")[1]
+        text = bisector(name, "--help", status=0).stdout
+        assert (ROOT / re.search(r"^Manual: (.*)", text, re.M)[1]).exists()
+        examples = text.split("Examples:\n")[1].split("\n\n")[0]
         assert f"bisector {name}" in examples
         for command, flags in re.findall(r"bisector ([a-z-]+)(.*?)(?: -- |$)", examples, re.M):
             known = bisector(command, "--help").stdout
@@ -52,6 +54,23 @@ def test_man_page_formats_cleanly(bisector):
     assert shown.stderr == ""
     for name in command_names(bisector):
         assert f"bisector {name} [FLAGS]" in shown.stdout
+    schema = json.loads(bisector("generate", "schema").stdout)
+    options = {key for rule in schema["definitions"]["step"]["allOf"]
+               for key in rule["then"]["properties"] if "_" not in key}
+    for text in (shown.stdout, bisector("step-help", status=0).stdout):
+        listed = set(re.findall(r"^ +([a-z-]+)", text, re.M))
+        assert options - listed <= {"class", "name", "cat", "steps"}
+
+
+def test_help_lists_each_flag_once_under_its_topic(bisector):
+    for name in command_names(bisector):
+        listed = re.findall(r"^  (?:-\w, )?(--[a-z-]+)", bisector(name, "--help").stdout, re.M)
+        completed = re.search(rf"^    {name}\)\n.*?flags='(.*?)'",
+                              bisector("generate", "bash").stdout, re.M | re.S)[1]
+        assert sorted(listed) == sorted(completed.split())
+    topics = dict(part.split(":\n", 1) for part in bisector("run", "--help").stdout.split("\n\n")
+                  if ":\n" in part)
+    assert "--baseline" in topics["Flags"] and "--resume" in topics["The report"]
 
 
 @pytest.mark.parametrize("line, expected", [

@@ -25,7 +25,8 @@ static const Option search_flags[] = {
     { "max-runs", OPTION_LIMIT, "N", "stop once the report holds this many runs",
       .traits = FLAG_KEPT },
     { "smallest-change", OPTION_CHANGE, "PERCENT",
-      "say \"no change\" once a change like 0 to this rate is excluded", "2", .traits = FLAG_KEPT },
+      "say \"no change\" once a change as large as from 0 to this rate is ruled out", "2",
+      .traits = FLAG_KEPT },
     { "check-ends", OPTION_SWITCH, .help = "run both ends afterwards, to look for a second change",
       .traits = FLAG_KEPT },
     { "revert", OPTION_SWITCH, .help = "afterwards, see whether reverting the culprit cures NEW",
@@ -39,19 +40,21 @@ static const Option search_flags[] = {
 
 /* These say what is being asked, so a resumed search cannot change them. */
 static const Option question_flags[] = {
-    { "match", OPTION_REGEX, "REGEX", "count only failures whose log has this signature",
+    { "match", OPTION_REGEX, "REGEX", "count only failures whose log matches",
       .traits = FLAG_KEPT },
     { "case", OPTION_TEXT, "GLOB", "follow just these test cases or steps", .traits = FLAG_KEPT },
     { "first-parent", OPTION_SWITCH, .help = "blame merges, and stay off side branches",
-      .traits = FLAG_KEPT },
+      .traits = FLAG_KEPT, .topic = TOPIC_COMMITS },
     { "path", OPTION_TEXT, "PATHSPEC", "look among the commits that change these paths",
       .traits = FLAG_KEPT | FLAG_REPEATED },
-    { "weight-path", OPTION_TEXT, "PATHSPEC=N", "suspect commits that change it N times as much",
+    { "weight-path", OPTION_TEXT, "PATHSPEC=N",
+      "treat commits that change these paths as N times as likely",
       .traits = FLAG_KEPT | FLAG_REPEATED },
-    { "weight-message", OPTION_TEXT, "REGEX=N", "likewise, for commits whose message matches",
+    { "weight-message", OPTION_TEXT, "REGEX=N", "the same for commits whose message matches",
       .traits = FLAG_KEPT | FLAG_REPEATED },
-    { "manual", OPTION_SWITCH, .help = "run nothing: ask for each result, with next and record",
-      .traits = FLAG_KEPT },
+    { "manual", OPTION_SWITCH,
+      .help = "run nothing: you test each commit that `next` names, and `record` the result",
+      .traits = FLAG_KEPT, .topic = TOPIC_STEPS },
     { 0 },
 };
 
@@ -231,6 +234,9 @@ static int run(const Args *args, GError **error)
 const Command command_bisect = {
     .name = "bisect",
     .summary = "Which commit changed the failure rate?",
+    .details = "Tests commits from OLD to NEW in a private worktree, each as often as it needs "
+               "to. It then confirms the likeliest one against its parent.",
+    .page = "bisect",
     .operands = "[OLD [NEW]] | next | record pass|fail|skip [COMMIT] | undo",
     .most_operands = 3,
     .takes_command = true,

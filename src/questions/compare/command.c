@@ -22,7 +22,8 @@ static const Option comparison_flags[] = {
     { "test", OPTION_CHOICE, TEST_NAMES, "the exact test", "fisher", .traits = FLAG_KEPT },
     { "correction", OPTION_CHOICE, CORRECTION_NAMES, "how to allow for testing many cases", "holm",
       .traits = FLAG_KEPT },
-    { "non-significant", OPTION_SWITCH, .help = "show every shared case", .traits = FLAG_KEPT },
+    { "non-significant", OPTION_SWITCH,
+      .help = "also list the cases that did not change significantly", .traits = FLAG_KEPT },
     { "case", OPTION_TEXT, "GLOB", "compare just these cases",
       .traits = FLAG_REPEATED | FLAG_KEPT },
     { "remove-tag", OPTION_TEXT, "TAG", "drop [TAG=...] from the names of cases",
@@ -32,9 +33,10 @@ static const Option comparison_flags[] = {
 };
 
 static const Option running_flags[] = {
-    { "iterations", OPTION_POSITIVE, "N", "with a pipeline: run each revision N times",
+    { "iterations", OPTION_POSITIVE, "N", "with steps or a command: run each revision N times",
       .traits = FLAG_KEPT, .letter = 'n' },
-    { "block", OPTION_POSITIVE, "N", "runs for each flash (up to half the root of -n)",
+    { "block", OPTION_POSITIVE, "N",
+      "make N runs before switching sides (default: up to half the square root of -n)",
       .traits = FLAG_KEPT },
     { 0 },
 };
@@ -188,6 +190,10 @@ static int run(const Args *args, GError **error)
 const Command command_compare = {
     .name = "compare",
     .summary = "Did failure rates or measurements change significantly?",
+    .details = "OLD and NEW are reports, result files, folders, counts such as 2/200, or "
+               "revisions that have reports in the store. If you give steps or a command, it "
+               "runs both revisions itself, in a random order.",
+    .page = "compare",
     .operands = "OLD NEW",
     .most_operands = 2,
     .takes_command = true,

@@ -7,12 +7,13 @@
 /* These say what is asked, so a resumed report must agree on them. */
 static const Option question_flags[] = {
     { "function", OPTION_TEXT, "NAME[/ARITY]",
-      "the function; OLD=NEW if renamed (all that changed)", .traits = FLAG_KEPT, .letter = 'f' },
+      "the function; OLD=NEW if renamed (default: all that changed)", .traits = FLAG_KEPT,
+      .letter = 'f' },
     { "poi", OPTION_TEXT, "OLD=NEW",
-      "pair two points, each [FILE:]LINE:NAME[:OCCURRENCE] (results and exceptions)",
+      "pair two points, each [FILE:]LINE:NAME[:OCCURRENCE] (default: results and exceptions)",
       .traits = FLAG_KEPT | FLAG_REPEATED },
-    { "types", OPTION_TEXT, "TYPE,...", "the arguments' types (those that the source declares)",
-      .traits = FLAG_KEPT },
+    { "types", OPTION_TEXT, "TYPE,...",
+      "the arguments' types (default: those that the source declares)", .traits = FLAG_KEPT },
     { "define", OPTION_TEXT, "NAME=TYPE", "define a type, or replace one of the source's",
       .traits = FLAG_KEPT | FLAG_REPEATED },
     { "constructor", OPTION_TEXT, "NAME", "make the objects that it returns by calling it",
@@ -37,10 +38,11 @@ static const Option question_flags[] = {
 };
 
 static const Option limit_flags[] = {
-    { "time", OPTION_DURATION, "TIME", "search this long (10s, unless --cases is given)",
+    { "time", OPTION_DURATION, "TIME", "search this long (default: 10s, unless --cases is given)",
       .traits = FLAG_KEPT },
-    { "cases", OPTION_POSITIVE, "N", "try this many inputs (10000, unless --time is given)",
-      .traits = FLAG_KEPT, .letter = 'n' },
+    { "cases", OPTION_POSITIVE, "N",
+      "try this many inputs (default: 10000, unless --time is given)", .traits = FLAG_KEPT,
+      .letter = 'n' },
     { "call-timeout", OPTION_DURATION, "TIME", "a call that takes longer has timed out", "1s",
       .traits = FLAG_KEPT },
     { "memory", OPTION_POSITIVE, "MIB", "a version that takes more has crashed", "512",
@@ -108,6 +110,9 @@ static int run(const Args *args, GError **error)
 const Command command_diverge = {
     .name = "diverge",
     .summary = "On which input do two versions of a function part ways?",
+    .details = "OLD and NEW are source files, REV:PATH or revisions. It calls both versions with"
+               " the same generated inputs, and shows a small one on which they differ.",
+    .page = "diverge",
     .operands = "OLD [NEW]",
     .most_operands = 2,
     .flags = flags,

@@ -23,7 +23,8 @@ static const Option history_flags[] = {
     { "alpha", OPTION_ALPHA, "ALPHA", "accepted chance of any false change", .fallback = "5%" },
     { "confidence", OPTION_PERCENT, "PERCENT", "that a range holds its change", .fallback = "95" },
     { "format", OPTION_CHOICE, "text|json|html|markdown|flaky",
-      "how to print the answer; flaky: just their names", .fallback = "text" },
+      "how to print the answer; flaky: just their names", .fallback = "text",
+      .topic = TOPIC_OUTPUT },
     { 0 },
 };
 
@@ -134,6 +135,9 @@ static int run(const Args *args, GError **error)
 const Command command_history = {
     .name = "history",
     .summary = "Which tests are flaky, and when did each get worse?",
+    .details = "Reads the reports in the store, or the result files under each PATH. It runs "
+               "nothing.",
+    .page = "history",
     .operands = "[PATH...] [REVISION or OLD..NEW]",
     .most_operands = SIZE_MAX,
     .flags = (const Option *const[]){ history_flags, metric_flags, NULL },

@@ -52,6 +52,8 @@ static int run(const Args *args, GError **error)
 const Command command_list = {
     .name = "list",
     .summary = "List the reports and kept builds in the store, or prune old ones.",
+    .details = "The store is .git/bisector, or .bisector outside a repository.",
+    .page = "commands",
     .flags = (const Option *const[]){ list_flags, format_flags, NULL },
     .example = "bisector list\n"
                "bisector list --older-than 30d --keep 10 --prune",

@@ -153,6 +153,7 @@ static int run(const Args *args, GError **error)
 const Command command_monitor = {
     .name = "monitor",
     .summary = "Look at, pause or stop your runs on this machine.",
+    .page = "monitoring",
     .operands = "PID|all",
     .most_operands = 1,
     .flags = (const Option *const[]){ monitor_flags, format_flags, NULL },

@@ -9,7 +9,8 @@
 
 static const Option order_flags[] = {
     { "victim", OPTION_TEXT, "ID",
-      .help = "the test to explain: its id, or a part (the first that fails, but not alone)" },
+      .help =
+          "the test to explain: its id, or a part (default: the first that fails, but not alone)" },
     { "all", OPTION_SWITCH, .help = "explain every test that fails", .traits = FLAG_KEPT },
     { "reset", OPTION_TEXT, "COMMAND", "run before each run, to undo what the tests leave behind",
       .traits = FLAG_KEPT },
@@ -23,11 +24,12 @@ static const Option order_flags[] = {
       .traits = FLAG_KEPT },
     { "runner", OPTION_CHOICE,
       "minitest|rspec|pytest|unittest|gtest|go|cargo|ctest|junit|jest|vitest|results",
-      "the runner behind the command (recognised)", .traits = FLAG_KEPT },
-    { "run-cost", OPTION_NUMBER, "N", "what starting a run costs, in tests (measured)",
+      "the runner behind the command (default: detected)", .traits = FLAG_KEPT },
+    { "run-cost", OPTION_NUMBER, "N", "starting a run takes as long as N tests (default: measured)",
       .traits = FLAG_KEPT },
     { "test-timeout", OPTION_DURATION, "TIME",
-      "a test, or with --tests a run, hangs after this long (10 times the longest, at least 60s)",
+      "a test, or with --tests a run, hangs after this long (default: 10 times the longest, at "
+      "least 60s)",
       .traits = FLAG_KEPT },
     { "max-runs", OPTION_LIMIT, "N", "stop when the report holds this many runs", "2000",
       .traits = FLAG_KEPT },
@@ -135,6 +137,9 @@ static int run(const Args *args, GError **error)
 const Command command_order = {
     .name = "order",
     .summary = "Which earlier tests make this test fail, or pass?",
+    .details = "COMMAND runs a test suite in an order that makes a test fail. It is run again "
+               "with fewer and fewer tests, until only those that matter are left.",
+    .page = "order",
     .takes_command = true,
     .flags = flags,
     .exits = "0 found, 1 not order-dependent, 125 undecided",

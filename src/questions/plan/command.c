@@ -68,6 +68,9 @@ static int run(const Args *args, GError **error)
 const Command command_plan = {
     .name = "plan",
     .summary = "Count the iterations needed to detect a change or to show a fix.",
+    .details = "A rate is 5%, 0.05 or counts such as 5/100. With two rates it plans a "
+               "comparison. With one it says how many passes in a row show a fix.",
+    .page = "compare",
     .operands = "RATE [NEW-RATE]",
     .most_operands = 2,
     .flags = (const Option *const[]){ plan_flags, format_flags, NULL },

@@ -15,7 +15,7 @@
 static const double FIRST_SHARE = 1.0 / 3;
 
 static const Option own_flags[] = {
-    { "match", OPTION_REGEX, "REGEX", "count only failures whose log has this signature",
+    { "match", OPTION_REGEX, "REGEX", "count only failures whose log matches",
       .traits = FLAG_KEPT },
     { "case", OPTION_TEXT, "GLOB", "follow just these test cases or steps", .traits = FLAG_KEPT },
     { "max-runs", OPTION_LIMIT, "N", "stop once the report holds this many runs",
@@ -31,7 +31,7 @@ static const Option *const flags[] = { own_flags,         catalogue_flags,
 const Option provoke_flags[] = {
     { "provoke", OPTION_SWITCH,
       .help = "first find the condition that best tells the ends apart, and test under it",
-      .traits = FLAG_KEPT },
+      .traits = FLAG_KEPT, .topic = TOPIC_CONDITIONS },
     { 0 },
 };
 
@@ -225,6 +225,9 @@ int provoke_first(Session *search, const Args *args, uint64_t most_runs, GError 
 const Command command_provoke = {
     .name = "provoke",
     .summary = "Under which conditions does this rare failure come fastest?",
+    .details = "Runs the test under load, with pauses and in parallel copies, and names the "
+               "condition that gives the most failures per second.",
+    .page = "provoke",
     .operands = "[OLD NEW]",
     .most_operands = 2,
     .takes_command = true,

@@ -25,7 +25,7 @@ static json_t *parse_try(const Node *node, const Node **culprit G_GNUC_UNUSED, G
 const Option catalogue_flags[] = {
     { "try", OPTION_CUSTOM, "LIST",
       "provoke with just these of naps,pauses,copies,cores,cpu,nice,memory,disk; or none",
-      .traits = FLAG_KEPT, .parse = parse_try },
+      .traits = FLAG_KEPT, .parse = parse_try, .topic = TOPIC_CONDITIONS },
     { "sweep", OPTION_TEXT, "VAR START STOP STEP",
       "provoke with each value of VAR too, or those of VAR=A,B,C",
       .traits = FLAG_REPEATED | FLAG_KEPT | FLAG_OR_LIST },

@@ -20,7 +20,7 @@ static const Option question_flags[] = {
     { "hunks", OPTION_TEXT, "REV",
       .help =
           "choose among the hunks of a commit, of OLD..NEW, or with '.' of the uncommitted diff" },
-    { "match", OPTION_REGEX, "REGEX", "count only failures whose log has this signature",
+    { "match", OPTION_REGEX, "REGEX", "count only failures whose log matches",
       .traits = FLAG_KEPT },
     { "case", OPTION_TEXT, "GLOB", "follow just these test cases or steps", .traits = FLAG_KEPT },
     { 0 },
@@ -35,7 +35,8 @@ static const Option search_flags[] = {
     { "max-runs", OPTION_LIMIT, "N", "stop once the report holds this many runs",
       .traits = FLAG_KEPT },
     { "smallest-change", OPTION_CHANGE, "PERCENT",
-      "say \"independent\" once a change this large is excluded (5 for a rate, 2 for a metric)",
+      "say \"independent\" once a change this large is ruled out (default: 5 for a rate, 2 for a "
+      "metric)",
       .traits = FLAG_KEPT },
     { 0 },
 };
@@ -135,6 +136,9 @@ static int run(const Args *args, GError **error)
 const Command command_reduce = {
     .name = "reduce",
     .summary = "Which options, flags or hunks does the failure need?",
+    .details = "Runs the steps with subsets of the items, until only those that the failure "
+               "needs are left.",
+    .page = "reduce",
     .operands = "--items FILE | --config GOOD BAD | --hunks REV",
     .takes_command = true,
     .flags = flags,

@@ -132,6 +132,9 @@ static int run(const Args *args, GError **error)
 const Command command_replay = {
     .name = "replay",
     .summary = "Judge a report's stored artifacts again, with no board.",
+    .details = "Runs the test steps again on the files that each iteration left in "
+               "$BISECT_ARTIFACT_DIR.",
+    .page = "replay",
     .operands = "[REPORT or URL]",
     .most_operands = 1,
     .takes_command = true,

@@ -12,17 +12,17 @@
 #include "src/questions/shared/comparison_rerun.h"
 
 static const Option run_flags[] = {
-    { "iterations", OPTION_LIMIT, "N", "how many iterations the report should hold", "inf",
-      FLAG_KEPT, .letter = 'n' },
-    { "allowed-bad", OPTION_PERCENT, "PERCENT", "share of bad iterations that is still good", "0",
-      .traits = FLAG_KEPT },
+    { "iterations", OPTION_LIMIT, "N", "run until the report holds N iterations", "inf", FLAG_KEPT,
+      .letter = 'n' },
+    { "allowed-bad", OPTION_PERCENT, "PERCENT",
+      "the commit is good if at most this share of iterations is bad", "0", .traits = FLAG_KEPT },
     { "git-clean", OPTION_SWITCH,
       .help = "hard-reset the checkout and clear untracked files, before and after" },
     { "sweep", OPTION_TEXT, "VAR START STOP STEP",
       "give VAR each value in turn, or those of VAR=A,B,C; -n counts them all",
       .traits = FLAG_REPEATED | FLAG_KEPT | FLAG_OR_LIST },
     { "worktrees", OPTION_SWITCH,
-      .help = "give each worker a copy of the checkout (when several of them build)",
+      .help = "give each worker a copy of the checkout (default: when several of them build)",
       .traits = FLAG_KEPT },
     { "mix-commits", OPTION_SWITCH, .help = "resume a report that another commit began" },
     { "dry-run", OPTION_SWITCH, .help = "check everything, print the resolved steps, run nothing" },
@@ -112,6 +112,9 @@ static int run(const Args *args, GError **error)
 const Command command_run = {
     .name = "run",
     .summary = "How often does this commit fail?",
+    .details = "Runs the steps again and again in this folder, keeps each iteration in a report,"
+               " and prints the failure rate. Without -n it runs until --timeout or Ctrl-C.",
+    .page = "commands",
     .takes_command = true,
     .flags = flags,
     .exits = "0 good, 1 bad, 125 untestable, 252 yield, 253 abort",

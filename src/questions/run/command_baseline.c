@@ -15,7 +15,8 @@ enum { FIX_FACTOR = 4, FEWEST_FOR_A_FIX = 100 };
 
 const Option baseline_flags[] = {
     { "baseline", OPTION_TEXT, "REPORT",
-      .help = "bad only if it fails significantly more often than this; takes what `compare` does",
+      .help = "the commit is bad only if it fails significantly more often than this report, "
+              "revision, result file or count",
       .traits = FLAG_KEPT },
     { "expect-fix", OPTION_SWITCH,
       .help = "with --baseline: run until it fails significantly less often, or clearly does not",
@@ -23,7 +24,8 @@ const Option baseline_flags[] = {
     { "case", OPTION_TEXT, "GLOB", "with --expect-fix: just these cases must be fixed",
       .traits = FLAG_REPEATED | FLAG_KEPT },
     { "alpha", OPTION_ALPHA, "ALPHA",
-      .help = "with --baseline: accepted chance of a false alarm (5%)", .traits = FLAG_KEPT },
+      .help = "with --baseline: accepted chance of a false alarm (default: 5%)",
+      .traits = FLAG_KEPT },
     { 0 },
 };
 

@@ -19,7 +19,7 @@
 static const Option search_flags[] = {
     { "all", OPTION_SWITCH, .help = "visit every commit", .traits = FLAG_KEPT },
     { "sample", OPTION_COUNT, "N",
-      "probe N commits in stretches whose ends agree (0; with --rates or --metric, 15)",
+      "also test N commits between those that agree (default: 0; with --rates or --metric, 15)",
       .traits = FLAG_KEPT },
     { "rates", OPTION_SWITCH, .help = "find the changes of a noisy test's failure rate instead",
       .traits = FLAG_KEPT },
@@ -27,12 +27,14 @@ static const Option search_flags[] = {
 };
 
 static const Option output_flags[] = {
-    { "file", OPTION_TEXT, "PATH", "a target: the command gets it for {}, last, or as $BISECT_FILE",
+    { "file", OPTION_TEXT, "PATH",
+      "follow this file's output separately; the command gets it for {}, as its last argument, or "
+      "in $BISECT_FILE",
       .traits = FLAG_KEPT | FLAG_REPEATED },
     { "files-from", OPTION_TEXT, "LIST", "the same for each line of a file", .traits = FLAG_KEPT },
     { "build", OPTION_CHOICE, BUILD_PARTS, "compare that part of the build's output; run no test",
       .traits = FLAG_KEPT },
-    { "mask", OPTION_REGEX, "REGEX", "also hide what matches",
+    { "mask", OPTION_REGEX, "REGEX", "ignore the parts of the output that match",
       .traits = FLAG_KEPT | FLAG_REPEATED },
     { "repeat", OPTION_POSITIVE, "N", "run each commit visited at least N times",
       .traits = FLAG_KEPT },
@@ -52,7 +54,7 @@ static const Option rate_flags[] = {
       .traits = FLAG_KEPT },
     { "case", OPTION_TEXT, "GLOB", "--rates, --metric: follow just these test cases or steps",
       .traits = FLAG_KEPT },
-    { "match", OPTION_REGEX, "REGEX", "--rates: count only failures whose log has this signature",
+    { "match", OPTION_REGEX, "REGEX", "--rates: count only failures whose log matches",
       .traits = FLAG_KEPT },
     { 0 },
 };
@@ -178,6 +180,9 @@ static int run(const Args *args, GError **error)
 const Command command_transitions = {
     .name = "transitions",
     .summary = "At which commits did the output change?",
+    .details = "Finds each commit from OLD to NEW at which the steps' output changed. With "
+               "--rates or --metric, it finds each change of a failure rate or a measurement.",
+    .page = "transitions",
     .operands = "[OLD [NEW]]",
     .most_operands = 2,
     .takes_command = true,

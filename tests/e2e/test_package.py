@@ -42,7 +42,7 @@ def test_every_help_has_an_example_whose_flags_exist(bisector):
 def test_every_question_answers_in_every_format(bisector):
     questions = bisector("--help").stdout.split("Supporting commands")[0]
     for name in re.findall(r"^  ([a-z-]+)  ", questions, re.M):
-        formats = re.search(r"--format ([a-z|]+)", bisector(name, "--help").stdout)[1]
+        formats = re.search(r"\n  --format ([a-z|]+)", bisector(name, "--help").stdout)[1]
         assert {"text", "json", "markdown", "html"} <= set(formats.split("|")), name
 
 

@@ -93,6 +93,17 @@ static FixFinding fix_so_far(const Gate *gate, double level)
                : FIX_UNDECIDED;
 }
 
+static bool is_clearly_worse(const Gate *gate, double level)
+{
+    g_autoptr(Comparison) comparison = compare_at(gate, level, false);
+    for (size_t i = 0; i < comparison_tests(comparison); i++) {
+        const ComparedCase *item = comparison_test_at(comparison, i);
+        if (item->change == CHANGE_REGRESSION && outlasts_a_burst(gate, item))
+            return true;
+    }
+    return false;
+}
+
 bool gate_add(Gate *gate, const Iteration *iteration)
 {
     uint64_t unjudged = gate->run->unjudged;
@@ -100,13 +111,7 @@ bool gate_add(Gate *gate, const Iteration *iteration)
     double level = sequential_early_level(gate->run->iterations - unjudged, gate->alpha);
     if (gate->run->unjudged > unjudged || level == 0)
         return false;
-    g_autoptr(Comparison) comparison = compare_at(gate, level, false);
-    for (size_t i = 0; i < comparison_tests(comparison); i++) {
-        const ComparedCase *item = comparison_test_at(comparison, i);
-        if (item->change == CHANGE_REGRESSION && outlasts_a_burst(gate, item))
-            return true;
-    }
-    return fix_so_far(gate, level) != FIX_UNDECIDED;
+    return is_clearly_worse(gate, level) || fix_so_far(gate, level) != FIX_UNDECIDED;
 }
 
 /* The name of something in the step that failed and was not compared; or NULL. A baseline with no
@@ -165,12 +170,16 @@ const char *gate_fix_sentence(const Gate *gate)
     return gate->fix_sentence;
 }
 
-bool gate_stopped_at_fix(const Gate *gate)
+bool gate_stopped_early(const Gate *gate)
 {
     double level = 0;
     for (uint64_t runs = gate->run->iterations - gate->run->unjudged; runs && level == 0; runs--)
         level = sequential_early_level(runs, gate->alpha);
-    return gate->fix == FIX_SHOWN && level > 0 && fix_so_far(gate, level) == FIX_SHOWN;
+    if (level == 0)
+        return false;
+    bool fix_is_settled = gate->fix == FIX_SHOWN || gate->fix == FIX_REFUTED;
+    return (fix_is_settled && fix_so_far(gate, level) == gate->fix) ||
+           (comparison_verdict(gate->final) == VERDICT_BAD && is_clearly_worse(gate, level));
 }
 
 Verdict gate_verdict(Gate *gate, const Comparison **comparison)

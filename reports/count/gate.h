@@ -28,8 +28,8 @@ Verdict gate_verdict(Gate *gate, const Comparison **comparison);
 /* With the option "expect-fix", a run is good only if the fix has shown. */
 extern const char *const fix_names[];
 
-/* These three are for after gate_verdict(). The last tells whether the evidence for a fix was
- * enough to stop the run before its end. */
+/* These three are for after gate_verdict(). The last tells whether the evidence was enough to
+ * stop the run before its end. */
 FixFinding gate_fix(const Gate *gate);
 const char *gate_fix_sentence(const Gate *gate);
-bool gate_stopped_at_fix(const Gate *gate);
+bool gate_stopped_early(const Gate *gate);

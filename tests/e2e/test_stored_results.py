@@ -119,9 +119,16 @@ def test_transitions_takes_no_stored_result_on_trust(bisector, repo):
 def test_expect_fix(bisector, repo, percent, status, fix):
     line(repo, 1, {1: rate(percent)})
     answer = bisector.json("run", *steps(), "--baseline", "30/100", "--expect-fix", status=status)
-    assert answer["fix"] == fix
+    assert answer["fix"] == fix and "missing_iterations" not in answer
     assert bisector.json("report", status=status)["fix"] == fix
+    assert "Not significant" not in bisector("report", status=status).stdout
     assert bisector.json("list")["reports"][0]["iterations"] <= 128
+
+
+def test_a_run_that_is_clearly_worse_than_its_baseline_is_not_called_unfinished(bisector):
+    done = bisector("run", "--baseline", "1/100", "-n", 100, *sh("false"), status=1)
+    assert "Regression" in done.stdout and "unfinished" not in done.stdout
+    assert bisector.json("list")["reports"][0]["iterations"] < 100
 
 
 def test_a_fix_that_cannot_show_is_not_good(bisector):

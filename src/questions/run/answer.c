@@ -46,7 +46,7 @@ static Verdict judge_results(RunAnswer *answer)
     /* The tally has read the same batches, so this cannot fail. */
     sample_add_report(gate_sample(answer->gate), answer->report, NULL, NULL, NULL);
     Verdict compared = gate_verdict(answer->gate, &answer->baseline);
-    if (gate_stopped_at_fix(answer->gate))
+    if (gate_stopped_early(answer->gate))
         answer->missing = 0;
     return MAX(compared, tally_verdict(tally, 100));
 }

@@ -375,9 +375,10 @@ static void add_conclusion(Document *doc, const Comparison *comparison)
                  comparison->pairing->boards->len > 1 ? " on one board (see --pool-boards)" : "");
     if (!tested || comparison->blindness)
         return;
-    if (!better)
-        doc_line(doc, INK_BOLD, "Not significant: too little evidence of a %s.",
-                 comparison->options.one_sided ? "regression" : "difference");
+    if (comparison->options.one_sided)
+        doc_line(doc, INK_BOLD, "Nothing fails significantly more often than in the baseline.");
+    else if (!better)
+        doc_line(doc, INK_BOLD, "Not significant: too little evidence of a difference.");
     add_doubts(doc, comparison);
 }
 

@@ -58,6 +58,11 @@ class Scene:
     def bisect_metric(self, text):
         self.stand_ins["./benchmark"] = "sh -c 'echo took $((100 + $(cat rate))) ms'"
 
+    def compare(self, text):
+        if "bug.xz" in text:
+            self.bisector("run", "--steps", "steps.yml", "-n", 50, "--report", "bug.xz", status=1)
+            write("rate", "0\n")
+
     def diverge(self, text):
         for name in ("old.py", "new.py"):
             write(name, "def f(number, floats, tree):\n    return number\n")
@@ -76,17 +81,24 @@ class Scene:
         shutil.copy(ROOT / "tests/data/lisa/plain.yml.gz", "lisa.yml.gz")
 
     def measurements(self, text):
-        write("bin/bench", "#!/bin/sh\necho took 8 ms\n")
+        write("bench", "#!/bin/sh\necho took $((100 + $(cat rate) + BISECT_ITERATION % 5)) ms\n")
+        if "v1 v2" in text:
+            subprocess.run(["git", "add", "bench"], check=True)
+            for number in range(10):
+                commit(f"Change {number}", tag="v1", rate=0)
+            commit("Slow it down", tag="v2", rate=20)
         if "before.json" in text:
             for name, level in (("before.json", 1), ("after.json", 2)):
                 write(name, json.dumps({"results": [{"command": "a", "times": [level] * 10}]}))
         if "--baseline" in text:
             self.bisector("run", "-n", 20, "--measure", r"took=took (\S+) (\w+)", "--report",
-                          "nightly.xz", "--", "bench", status=0)
+                          "nightly.xz", "--", "./bench", status=0)
 
     def history(self, text):
         for night in range(60):
-            junit(f"nightly/{night}.xml", suite(night), night)
+            failed = {"boot": False, "net.reconnect": night % 9 == 4,
+                      "usb.suspend": night >= 30 and night % 3 != 1}
+            junit(f"nightly/{commit(f'Change {night}')}/junit.xml", failed)
             junit(f"builds/build-{night}/linux/junit.xml", suite(night))
 
     def monitoring(self, text):
@@ -137,6 +149,15 @@ class Scene:
         subprocess.run("g++ two.cc -o unit_tests -lgtest -lgtest_main -pthread".split(), check=True)
         go_package()
 
+    def provoke(self, text):
+        if "bisector provoke" in text:
+            write("flaky-test", """\
+                #!/bin/sh
+                [ -n "$BISECT_NAPS" ] || exec sleep 0.05
+                echo "error: queue used before it was ready"
+                exit 1
+                """)
+
     def ranges(self, text):
         if "releases.txt" in text:
             write("releases.txt", "".join(f"1.{number}\n" for number in range(7)))
@@ -157,22 +178,48 @@ class Scene:
         self.stand_ins["--hunks HEAD "] = "--hunks HEAD~1 "
 
     def replay(self, text):
+        write("load-test", '#!/bin/sh\n[ "$LOAD" -lt 50 ]\n')
         if "night.xz" not in text:
             return
         write("record-trace", '#!/bin/sh\necho "$BISECT_ITERATION" >"$1"\n')
-        write("check-trace", '#!/bin/sh\n[ "$(cat "$1")" != 2 ] || exit 125\n')
+        write("check-trace", '#!/bin/sh\n[ $(($(cat "$1") % 4)) != 0 ]\n')
         [steps] = [block.text for block in blocks("yaml") if "record-trace" in block.text]
         write("stricter.yml", steps)
-        self.bisector("run", "--steps", "stricter.yml", "-n", 3, "--report", "night.xz", status=125)
+        self.bisector("run", "--steps", "stricter.yml", "-n", 12, "--report", "night.xz", status=1)
+        write("check-trace", '#!/bin/sh\n[ "$(cat "$1")" != 12 ]\n')
 
     def results(self, text):
-        go_package()
+        write("board.sh", f"#!/bin/sh\nFAIL_EVERY=3 exec {ROOT}/examples/results/board.sh\n")
         for name in ("console.log", "nightly/last-week/1.tap", "nightly/this-week/1.tap"):
             write(name, "TAP version 13\n1..1\nok 1 boot\n")
+
+    def transitions(self, text):
+        if "--rates" in text:
+            commit("Add a test", tag="old", rate=0)
+            commit("Drop the queue lock", rate=100)
+            commit("Retry on EAGAIN", rate=0)
+        elif "test.sh" in text:
+            write("test.sh", 'echo "$(cat result) in 0.$(date +%N)s"; grep -q passed result\n')
+            commit("Add a test", tag="old", result="12 passed")
+            commit("Rewrite the lexer", result="parse failed: unexpected token")
+            commit("Make the parser recursive", result="parse failed: stack overflow")
 
     def upload(self, text):
         self.stand_ins["https://example.org"] = self.server().origin
         self.stand_ins["_TOKEN=..."] = f"_TOKEN={TOKEN}"
+
+
+def commit(subject, tag=None, **files):
+    """Commits these files of one line each, and any edits of tracked ones. Returns the id."""
+    def git(*arguments):
+        return subprocess.check_output(["git", *arguments], text=True).strip()
+    for name, text in files.items():
+        write(name, f"{text}\n")
+        git("add", name)
+    git("commit", "--allow-empty", "-qam", subject)
+    if tag:
+        git("tag", "-f", tag)
+    return git("rev-parse", "HEAD")
 
 
 def go_package():

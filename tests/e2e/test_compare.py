@@ -327,7 +327,7 @@ def test_baseline_gives_the_verdict(bisector, tmp_path):
     assert "baseline" not in bisector.json("report", "joined", status=1)
     (tmp_path / "base").unlink()
     assert bisector.json("report", "worse", status=1)["iterations"] < 60
-    assert "Not significant" in bisector("report", "same", status=0).stdout
+    assert "Nothing fails" in bisector("report", "same", status=0).stdout
     assert "<failure" not in bisector("report", "same", "--format", "junit").stdout
     answer = bisector.json("run", "-q", "--resume", "--report", "same", "-n", 70, status=0)
     assert answer["baseline"]["cases"][0]["new"]["failed"] == 7

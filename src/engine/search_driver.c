@@ -5,14 +5,16 @@
 #include "src/base/error.h"
 #include "src/base/parse.h"
 #include "src/engine/build_advice.h"
+#include "src/engine/end_builds.h"
 #include "src/engine/lapses.h"
 #include "src/engine/session_patches.h"
 #include "src/engine/session_scripts.h"
+#include "src/engine/workers_apart.h"
 #include "src/space/cached_settings.h"
 #include "src/space/commits.h"
+#include "src/space/snapshot.h"
 #include "src/space/versions.h"
 #include "steps/judge.h"
-#include "steps/outputs.h"
 
 json_t *confidence_parse(const Node *node, const Node **culprit G_GNUC_UNUSED, GError **error)
 {
@@ -58,6 +60,7 @@ typedef struct {
     BuildAdvice *advice;
     CachedSettings *settings;
     Lapses *lapses;
+    EndBuilds end_builds;
     GError *error; /* it ends the search */
 } SearchDriver;
 
@@ -114,6 +117,22 @@ static void explain_entering(const SearchDriver *driver, const char *id, GError 
               driver->session->path);
 }
 
+/* Its steps run in a folder, or in copies of it, and nothing is checked out. */
+static bool has_no_checkout(const Session *session)
+{
+    return json_object_get(session->header, "versions") ||
+           json_get_bool(session->header, "in_folder");
+}
+
+static bool is_end_build(const SearchDriver *driver, const WorkerRun *own)
+{
+    const Session *session = driver->session;
+    const Graph *graph = &driver->state->map->graph;
+    return own->top && has_no_checkout(session) &&
+           (own->run.point == graph->old_end || own->run.point == graph->new_end) &&
+           pipeline_runs_class(session->pipeline, &session->filter, "build");
+}
+
 static char *place(void *self, const Worker *worker, const Trial *trial, GError **error)
 {
     const SearchDriver *driver = self;
@@ -133,6 +152,8 @@ static char *place(void *self, const Worker *worker, const Trial *trial, GError 
         worker_forget_setup(worker);
     if (own->run.times.arrival == ARRIVAL_STAYED)
         return g_steal_pointer(&dir);
+    if (driver->kept && own->top && has_no_checkout(driver->session))
+        snapshot_forget_reads(own->top);
     worker_forget_setup(worker);
     json_set_count(json_object_get(trial->data, "visit"), "checkout_ms",
                    (uint64_t)(1000 * (seconds_since(start) - waited)));
@@ -178,13 +199,6 @@ static bool may_lack_command(SearchDriver *driver, const Iteration *iteration)
            !(driver->lacks_command[0] && driver->lacks_command[1]);
 }
 
-/* Its steps run in a folder, or in copies of it, and nothing is checked out. */
-static bool has_no_checkout(const Session *session)
-{
-    return json_object_get(session->header, "versions") ||
-           json_get_bool(session->header, "in_folder");
-}
-
 static const char *where_steps_run(const SearchDriver *driver, const char *top)
 {
     if (!top)
@@ -211,15 +225,20 @@ static bool builds_itself(const SearchDriver *driver, size_t worker)
     return !driver->kept || kept_builds_part(driver->kept, worker) == STEPS_ALL;
 }
 
-static void note_build(const SearchDriver *driver, const SearchRun *asked, double testing_seconds,
-                       Iteration *iteration)
+static bool note_build(SearchDriver *driver, const WorkerRun *own, double testing_seconds,
+                       Iteration *iteration, GError **error)
 {
+    const SearchRun *asked = &own->run;
     int64_t built_ms =
         iteration->start_ms + 2 + (int64_t)(1000 * (iteration->seconds - testing_seconds));
     bool has_built = builds_itself(driver, asked->worker);
     Rebuild seen =
         has_built ? driver->space->note_build(driver->space, asked, built_ms) : REBUILD_UNCHECKED;
     search_note_rebuild(iteration, driver->kept ? REBUILD_DECLARED : seen);
+    EndRun end = { asked->point == driver->state->map->graph.new_end, own->top, built_ms,
+                   !has_built };
+    return !is_end_build(driver, own) ||
+           end_builds_note(&driver->end_builds, driver->session, end, error);
 }
 
 /* A builder checks its own builds. */
@@ -266,8 +285,9 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     if (!session_patches_note(driver->session, driver->space, iteration->commit, false, error) ||
         !search_state_judge(driver->state, iteration, worker->index, lacking != NULL, &run, error))
         return false;
-    if (run.trouble == TROUBLE_NONE || run.trouble == TROUBLE_SKIP)
-        note_build(driver, &driver->runs[worker->index].run, run.times.testing, iteration);
+    if ((run.trouble == TROUBLE_NONE || run.trouble == TROUBLE_SKIP) &&
+        !note_build(driver, &driver->runs[worker->index], run.times.testing, iteration, error))
+        return false;
     if (!lacking && run.trouble == TROUBLE_ABORT && run.reading == READING_UNTESTABLE &&
         !policy_keeps_aborting(driver->state->search->policy, run.point))
         console_notice("%s keeps aborting where other commits run, so it is untestable",
@@ -320,25 +340,9 @@ static SearchOptions options_of(const Session *session)
     return options;
 }
 
-/* Steps may install a version anywhere on the host, where all workers would then test it. */
-static bool check_workers_apart(const Session *session, GError **error)
-{
-    if (!session->pipeline || loop_worker_count(session) == 1)
-        return true;
-    if (json_get_bool(session->options, "in-place") &&
-        pipeline_has_class(session->pipeline, "build"))
-        return fail(error, "--in-place has one folder to build in, so it needs --jobs 1");
-    g_autoptr(GPtrArray) declared = outputs_steps(session->pipeline, &session->filter);
-    return !json_object_get(session->header, "versions") || declared->len ||
-           json_array_size(session_targets(session)) ||
-           fail(error, "workers that install versions in one place would test each other's. Give "
-                       "--jobs 1, or keep them apart: name the build's `outputs`, or list "
-                       "`targets`, one for each board or container");
-}
-
 static Space *open_versions(const Session *session, GError **error)
 {
-    if (!check_workers_apart(session, error))
+    if (!workers_check_apart(session, error))
         return NULL;
     bool in_place = !session->pipeline || json_get_bool(session->options, "in-place");
     VersionsSettings settings = {

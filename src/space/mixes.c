@@ -109,7 +109,8 @@ static char **env_for(Space *space, size_t worker, const char *id)
     ItemKind kind = mixes->settings.items->kind;
     const char *commit = mixes_commit(space, id);
     g_autofree char *path = path_for(mixes, worker, id);
-    char **env = g_environ_setenv(NULL, "BISECT_COMMIT", commit ? commit : "", true);
+    char **env = g_environ_setenv(space_env(space->inner, worker, id), "BISECT_COMMIT",
+                                  commit ? commit : "", true);
     return kind == ITEMS_HUNKS
                ? env
                : g_environ_setenv(env, kind == ITEMS_LINES ? "BISECT_ITEMS" : "BISECT_CONFIG", path,

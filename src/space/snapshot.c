@@ -8,11 +8,9 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { SIZE_LIMIT_MB = 1000 };
-
-/* 2 January 1980. Zip files cannot hold much earlier dates. */
-enum { FIRST_DATE = 315619200 };
 
 /* A file that is dated this long before it was last touched has brought its date along. */
 enum { BROUGHT_SECONDS = 60 };
@@ -90,6 +88,16 @@ typedef struct {
     GChecksum *digest;
 } FolderScan;
 
+static void add_to_digest(GChecksum *digest, const char *path, const char *name,
+                          const struct stat *info)
+{
+    g_autofree char *content =
+        S_ISREG(info->st_mode) ? products_digest_of(path) : g_file_read_link(path, NULL);
+    g_autofree char *line =
+        g_strdup_printf("%s %o %s\n", name, info->st_mode & S_IXUSR, content ? content : "");
+    g_checksum_update(digest, (const guchar *)line, -1);
+}
+
 static void note_file(FolderScan *survey, const char *name, const struct stat *info)
 {
     g_autofree char *original = g_build_filename(survey->dir, name, NULL);
@@ -99,11 +107,7 @@ static void note_file(FolderScan *survey, const char *name, const struct stat *i
                        there.st_ctime - there.st_mtime < BROUGHT_SECONDS,
                    info->st_mtim.tv_sec * 1000000000LL + info->st_mtim.tv_nsec };
     g_array_append_val(survey->files, file);
-    g_autofree char *content =
-        S_ISREG(info->st_mode) ? products_digest_of(file.path) : g_file_read_link(file.path, NULL);
-    g_autofree char *line =
-        g_strdup_printf("%s %o %s\n", name, info->st_mode & S_IXUSR, content ? content : "");
-    g_checksum_update(survey->digest, (const guchar *)line, -1);
+    add_to_digest(survey->digest, file.path, name, info);
 }
 
 /* Notes all files at or below `name`, and removes the bound folders among them. */
@@ -145,7 +149,7 @@ static int compare_dates(const void *a, const void *b)
 static bool backdate(GArray *files, GError **error)
 {
     g_array_sort(files, compare_dates);
-    struct timespec date = { FIRST_DATE, 0 };
+    struct timespec date = { SNAPSHOT_FIRST_DATE, 0 };
     for (size_t i = 0; i < files->len; i++) {
         const Dated *file = &g_array_index(files, Dated, i);
         date.tv_sec += i && compare_dates(file - 1, file);
@@ -162,7 +166,7 @@ static void clear_dated(void *file)
 }
 
 json_t *snapshot_take(const char *dir, const char *snapshot, const char *const *left_out,
-                      GError **error)
+                      GPtrArray *written, GError **error)
 {
     g_auto(GStrv) names = list_entries(dir, left_out, error);
     if (!names || !check_size(dir, names, error) || !copy_into(dir, names, snapshot, error))
@@ -177,10 +181,67 @@ json_t *snapshot_take(const char *dir, const char *snapshot, const char *const *
         g_autofree char *key = g_utf8_make_valid(*name, -1);
         json_object_set_new(digests, key, json_string(g_checksum_get_string(digest)));
     }
-    return backdate(files, error) ? g_steal_pointer(&digests) : NULL;
+    if (!backdate(files, error))
+        return NULL;
+    for (size_t i = 0; i < files->len && g_array_index(files, Dated, i).was_written_here; i++)
+        g_ptr_array_add(written,
+                        g_strdup(path_below(snapshot, g_array_index(files, Dated, i).path)));
+    return g_steal_pointer(&digests);
 }
 
 bool snapshot_restore(const char *snapshot, const char *copy, GError **error)
 {
     return copy_into(snapshot, (char *[]){ ".", NULL }, copy, error);
+}
+
+/* Appends the paths of the files at or below `path` that did not come with the snapshot. */
+static void list_changes(const char *path, GPtrArray *changes)
+{
+    struct stat info;
+    if (lstat(path, &info) != 0 || g_str_has_suffix(path, ".log"))
+        return;
+    bool is_original = info.st_mtime >= SNAPSHOT_FIRST_DATE && info.st_mtime < SNAPSHOT_END_DATE;
+    if (!is_original && (S_ISREG(info.st_mode) || S_ISLNK(info.st_mode)))
+        g_ptr_array_add(changes, g_strdup(path));
+    g_auto(GStrv) names = S_ISDIR(info.st_mode) && !g_str_has_suffix(path, "/.git")
+                              ? list_entries(path, NULL, NULL)
+                              : NULL;
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *below = g_build_filename(path, *name, NULL);
+        list_changes(below, changes);
+    }
+}
+
+void snapshot_forget_reads(const char *copy)
+{
+    g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);
+    list_changes(copy, changes);
+    for (size_t i = 0; i < changes->len; i++)
+        utimensat(AT_FDCWD, changes->pdata[i], (struct timespec[]){ { 0, 0 }, { 0, UTIME_OMIT } },
+                  AT_SYMLINK_NOFOLLOW);
+}
+
+/* A read of our own shows whether the file system notes them. */
+static bool may_have_been_read(const char *path, struct stat info)
+{
+    if (info.st_atime || S_ISLNK(info.st_mode))
+        return true;
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd < 0 || read(fd, &(char){ 0 }, 1) < 0 || fstat(fd, &info) != 0 || !info.st_atime;
+}
+
+char *snapshot_digest_changes(const char *copy, int64_t until_ms, bool only_read)
+{
+    g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    list_changes(copy, changes);
+    for (size_t i = 0; i < changes->len; i++) {
+        const char *path = changes->pdata[i];
+        struct stat info;
+        if (lstat(path, &info) == 0 &&
+            info.st_ctim.tv_sec * 1000 + info.st_ctim.tv_nsec / 1000000 <= until_ms &&
+            (!only_read || may_have_been_read(path, info)))
+            add_to_digest(digest, path, path_below(copy, path), &info);
+    }
+    return g_strdup(g_checksum_get_string(digest));
 }

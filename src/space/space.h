@@ -93,9 +93,10 @@ struct Space {
     /* In the change that a point makes; 0 if that is unknown. May be NULL. */
     size_t (*count_hunks)(Space *space, const char *id);
 
-    /* Only for a space on top of another, which provides the folders. */
-    Space *inner;
+    /* May be NULL. See space_env(). */
     char **(*env)(Space *space, size_t worker, const char *id);
+
+    Space *inner; /* only for a space on top of another, which provides the folders */
 };
 
 /* The variables that the point gives to the steps of that worker or builder; or NULL. Ask before

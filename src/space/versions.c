@@ -5,6 +5,7 @@
 #include "src/base/files.h"
 #include "src/base/signals.h"
 #include "src/space/patcher.h"
+#include "src/space/remake.h"
 #include "src/space/snapshot.h"
 #include "src/space/version_list.h"
 
@@ -12,6 +13,7 @@
 
 typedef struct {
     char *dir;
+    char **env;
     const char *version; /* that it was made for; or NULL */
 } Copy;
 
@@ -20,6 +22,7 @@ typedef struct {
     VersionsSettings settings;
     char *home, *snapshot, *digest; /* NULL in place */
     json_t *entries;                /* of the snapshot; likewise */
+    Remake *remake;                 /* likewise */
     Copy *copies;                   /* each belongs to the thread of the worker with its index */
     Patches *no_patches;
     Patcher *patcher;
@@ -61,6 +64,12 @@ static bool enter(Space *space, const SearchRun *run, const char *id, Stand *sta
     return true;
 }
 
+static char **env_for(Space *space, size_t worker, const char *id G_GNUC_UNUSED)
+{
+    const Versions *versions = (Versions *)space;
+    return versions->copies ? g_strdupv(versions->copies[worker].env) : NULL;
+}
+
 static PointDetails describe(Space *space G_GNUC_UNUSED, const char *id G_GNUC_UNUSED)
 {
     return (PointDetails){ 0 };
@@ -100,8 +109,11 @@ static bool close_all(Space *space, bool keep G_GNUC_UNUSED, GError **error G_GN
     g_clear_pointer(&versions->script_watch, script_watch_free);
     patcher_free(versions->patcher);
     g_array_unref(versions->no_patches);
-    for (size_t i = 0; versions->copies && i < versions->settings.n_copies; i++)
+    for (size_t i = 0; versions->copies && i < versions->settings.n_copies; i++) {
         g_free(versions->copies[i].dir);
+        g_strfreev(versions->copies[i].env);
+    }
+    g_clear_pointer(&versions->remake, remake_free);
     g_free(versions->copies);
     g_strfreev(space->argv);
     g_free(versions->snapshot);
@@ -117,6 +129,21 @@ static bool make_home(const char *home, GError **error)
 {
     return remove_tree(home, error) && make_parent_dirs(home, error) &&
            (mkdir(home, 0700) == 0 || fail_errno(error, "cannot make %s", home));
+}
+
+static bool take_snapshot(Versions *versions, const char *const *left_out, GError **error)
+{
+    g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
+    versions->entries = snapshot_take(versions->settings.location->dir, versions->snapshot,
+                                      left_out, written, error);
+    if (!versions->entries || !(versions->remake = remake_new(versions->home, written, error)))
+        return false;
+    for (size_t i = 0; i < versions->settings.n_copies; i++) {
+        Copy *copy = &versions->copies[i];
+        if (!(copy->env = remake_add_copy(versions->remake, copy->dir, error)))
+            return false;
+    }
+    return true;
 }
 
 /* The copies are named after the report, so that a resume removes those that a kill left. */
@@ -139,8 +166,7 @@ static bool prepare_copies(Versions *versions, GError **error)
     /* A step's git would otherwise find the user's repository above the copy, and change it. */
     g_setenv("GIT_CEILING_DIRECTORIES", parent, true);
     const char *left_out[] = { store, parent, versions->home, report, log, NULL };
-    if (!make_home(versions->home, error) ||
-        !(versions->entries = snapshot_take(location->dir, versions->snapshot, left_out, error)))
+    if (!make_home(versions->home, error) || !take_snapshot(versions, left_out, error))
         return false;
     g_autofree char *text = json_serialise(versions->entries, JSON_SORT_KEYS);
     versions->space.variant = versions->digest =
@@ -168,6 +194,7 @@ Space *versions_open(const VersionsSettings *settings, GError **error)
                               .find_edits = find_edits,
                               .note_build = note_build,
                               .patch = patch,
+                              .env = env_for,
                               .variant = "" },
                             *settings,
                             .no_patches = patches_new() };

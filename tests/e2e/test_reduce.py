@@ -172,6 +172,20 @@ def test_in_place_outside_git_like_ends_prove_nothing(bisector):
     assert "may be stale" in bisector("report", answer["report"], status=125).stdout
 
 
+def test_what_was_built_by_hand_outside_git_hides_no_item(bisector):
+    write("Makefile", "flags:\n\tcp $(BISECT_ITEMS) flags\n")
+    write("flags", "-f21\n")
+    test = "! grep -qxe -f21 flags"
+    assert bisector.json("reduce", *items(), *steps("make", test))["culprits"] == ["-f21"]
+    answer = bisector.json("reduce", *items(2), *steps("[ -e flags ] || make", test), status=125)
+    assert answer["reason"] == "same-build"
+
+
+def test_outside_git_workers_must_build_apart(bisector):
+    done = bisector("reduce", *items(), "--jobs", 2, *steps(NOTE, "false"), status=254)
+    assert "each other's" in done.stderr and not lines(RUNS)
+
+
 def test_steps_see_uncommitted_changes_but_leave_the_checkout_alone(bisector, repo):
     head = repo.commit({"wanted": "-f1"})
     write("wanted", "-f2")

@@ -63,6 +63,66 @@ def test_what_was_built_by_hand_is_built_again(bisector, source, build):
     assert bisector.json("bisect", *LIST, *FIXED_COST, *steps(build=build))["culprit"] == NAMES[13]
 
 
+UNPACK = INSTALL.replace(">rate", ">source") + "; touch -d 2020-01-01 source"
+QUICK = (*FIXED_COST, "--smallest-change", 30)
+
+
+@pytest.mark.parametrize("top, inner, target", [
+    (".", ".", "rate"), ("my $pace: #1", ".", "rate"), (".", "sub", "rate"),
+    (".", "sub", "$(CURDIR)/rate")])
+def test_a_rule_with_no_prerequisite_is_run_again(bisector, top, inner, target):
+    write(f"{top}/{inner}/Makefile", f".POSIX:\n.SUFFIXES: .a1 .b1\nall: {target} x.b1 .config\n"
+          f"{target}:\n\tcp source $@; [ $(MAKEFILE_LIST) = Makefile ]\n"
+          ".a1.b1:\n\tcp $< $@\n.config:\n\tfalse\n")
+    for name in ("rate", "x.a1", ".config"):
+        write(f"{top}/{inner}/{name}", "100\n")
+    pipeline = steps(f"{os.path.abspath('test.sh')} {inner}/rate",
+                     build=f"cd {inner}; {UNPACK}; make")
+    answer = bisector.json("bisect", "--versions", os.path.abspath("list.txt"), *FIXED_COST,
+                           *pipeline, cwd=top, status=0)
+    assert answer["culprit"] == NAMES[13] and lines(f"{top}/{inner}/rate") == ["100"]
+
+
+@pytest.mark.parametrize("build, flags, reason", [
+    (f"[ -e rate ] || {{ {INSTALL}; }}; date +%N >build.log", [], "same-build"),
+    (f"{UNPACK}; make", ["--in-place"], "never-cleaned")], ids=["copied", "in place"])
+@pytest.mark.parametrize("question", [
+    ["bisect", *QUICK], ["bisect", "--metric", "rate"], ["transitions"],
+    pytest.param(["transitions", "--rates", *QUICK], marks=pytest.mark.slow),
+    ["transitions", "--metric", "rate"]])
+def test_no_change_needs_builds_that_differ(bisector, build, flags, reason, question):
+    write("Makefile", "rate: source\n\tcp source rate\n")
+    write("rate", "0\n")
+    measure = ["--measure", r"rate=(\d+)"] * ("--metric" in question)
+    answer = bisector.json(*question, *LIST, *flags, *measure,
+                           *steps("echo $(($(cat rate) + 1)); ./test.sh", build=build), status=125)
+    assert answer["reason"] == reason if question[0] == "bisect" else not answer["all_located"]
+    assert "tart again" in bisector("report", status=125).stdout
+
+
+@pytest.mark.parametrize("outputs", ["", "  outputs: [rate, version]\n"])
+def test_no_change_between_builds_that_differ(bisector, outputs):
+    write("steps.yml", "steps:\n- class: build\n  cmd: echo 0 >rate; echo $BISECT_VERSION >version\n"
+          + outputs + "- {class: test, cmd: cat version; ./test.sh}\n")
+    bisector("bisect", *LIST, *QUICK, "--steps", "steps.yml", status=1)
+
+
+def test_outputs_that_no_step_reads_are_no_evidence(bisector, tmp_path_factory):
+    """A kept build is not installed again, so the tests may run what was built last."""
+    probe = write("probe", "x")
+    os.utime(probe, (0, 1))
+    if probe.read_text() and not probe.stat().st_atime:
+        pytest.skip("the file system does not note reads")
+    shared = tmp_path_factory.mktemp("prefix") / "rate"
+    write("steps.yml", f"""
+        steps:
+        - {{class: build, cmd: echo 0 >{shared}; echo $BISECT_VERSION >version, outputs: [version]}}
+        - {{class: test, cmd: ./test.sh {shared}}}
+        """)
+    answer = bisector.json("bisect", *LIST, *QUICK, "--steps", "steps.yml", status=125)
+    assert answer["reason"] == "same-build"
+
+
 def test_unpacked_files_keep_the_order_of_their_dates(bisector):
     for date, name in enumerate(["configure.ac", "configure"]):
         os.utime(write(name, name), (1e9 + date,) * 2)
@@ -79,13 +139,22 @@ def test_a_folder_that_names_its_own_path_is_not_copied(bisector, mark):
     assert os.path.exists(mark)
 
 
-def test_workers_must_be_kept_apart(bisector):
-    shared = '"$BISECT_ORIGINAL_DIR/rate$BISECT_TARGET"'
-    commands = {"test": f"./test.sh {shared}", "build": INSTALL.replace(">rate", f">{shared}")}
-    search = ("bisect", *LIST, *FIXED_COST, "--confidence", 99.9, "--jobs", 3)
-    assert "each other's" in bisector(*search, *steps(**commands), status=254).stderr
-    assert not os.path.exists("rate")
-    assert bisector.json(*search, *steps(extra=TARGETS, **commands))["culprit"] == NAMES[13]
+@pytest.mark.parametrize("targets, own", [
+    ("", "$BISECT_WORKER"), (TARGETS, "$BISECT_TARGET"),
+    ("targets: [{name: a, env: {BOX: x, LAB: l}}, {name: b, env: {BOX: y, LAB: l}}]\n", "$BOX")])
+@pytest.mark.parametrize("has_build", [True, False])
+def test_workers_must_be_kept_apart(bisector, targets, own, has_build):
+    def pipeline(place):
+        shared = f'"$BISECT_ORIGINAL_DIR/rate{place}"'
+        write("install", "#!/bin/sh\n" + INSTALL.replace(">rate", f">{shared}"))
+        if has_build:
+            return steps(f"./test.sh {shared}", targets, build="./install")
+        return steps(f"./install; ./test.sh {shared}", targets)
+
+    search = ("bisect", *LIST, *FIXED_COST, "--confidence", 99.9, *["--jobs", 3] * (not targets))
+    assert "each other's" in bisector(*search, *pipeline("$LAB"), status=254).stderr
+    assert not list(pathlib.Path().glob("rate*"))
+    assert bisector.json(*search, *pipeline(own))["culprit"] == NAMES[13]
 
 
 @pytest.mark.parametrize("edit, name", [("echo 5 >data/limit", "data"), ("rm -r data", "data"),
@@ -192,7 +261,8 @@ def test_transitions_of_outputs_and_rates(bisector):
 def test_a_result_that_looks_like_a_version_or_a_worker_is_not_masked(bisector):
     write("list.txt", "1\n2\n3\n4\n5\n")
     command = sh("echo 25 $((BISECT_VERSION < 4 ? 1 : 2)) $PWD")
-    answer = bisector.json("transitions", *LIST, "--all", *steps(command[-1], TARGETS), status=0)
+    answer = bisector.json("transitions", *LIST, "--all", *steps(command[-1], TARGETS, flash="true"),
+                           status=0)
     assert [pair["newer"] for pair in answer["transitions"]] == ["4"]
 
 

@@ -218,6 +218,8 @@ bool bisect_answer_read(BisectAnswer *answer, Bisection *bisection, const Report
 {
     *answer = bisect_standing(bisection);
     answer->report = report->path;
+    if (answer->outcome == BISECT_NO_CHANGE && (answer->stale = stale_doubt_read(report)))
+        answer->outcome = BISECT_STALE;
     read_other_findings(answer);
     answer->ranges = likely_ranges(answer->found->posterior, answer->map->graph.n_points);
     answer->next =

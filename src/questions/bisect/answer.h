@@ -6,6 +6,7 @@
 #include "src/questions/shared/failed_builds.h"
 #include "src/questions/shared/hunks_offer.h"
 #include "src/questions/shared/patch_notes.h"
+#include "src/questions/shared/stale_builds.h"
 #include "stats/search/culprit/misfit.h"
 
 typedef enum {
@@ -15,6 +16,7 @@ typedef enum {
     BISECT_HIDDEN,
     BISECT_GRADUAL,
     BISECT_OUTAGE,
+    BISECT_STALE, /* only from bisect_answer_read(); `stale` says why */
     BISECT_ENDS_UNTESTABLE,
     BISECT_NOTHING_TESTABLE,
     BISECT_NEVER_FAILS, /* a walk back has nothing to look for */
@@ -57,6 +59,7 @@ typedef struct {
     bool failures_agree;   /* in the answer about a fault: the tests fail alike at both ends */
     FaultLead other_fault; /* one that the runs show and no search traced; its step may be NULL */
     bool same_outputs;     /* the culprit's kept build is identical to its parent's */
+    StaleDoubt stale;
     HunksOffer offer;
     LogExcerpt failing_log;
     LogExcerpt obstacle_log; /* what keeps the search from an answer */

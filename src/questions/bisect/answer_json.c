@@ -40,6 +40,7 @@ static json_t *verdict_json(const BisectAnswer *answer)
     const char *const reasons[] = { [BISECT_HIDDEN] = "hidden",
                                     [BISECT_GRADUAL] = "gradual",
                                     [BISECT_OUTAGE] = "outage",
+                                    [BISECT_STALE] = stale_doubt_name(answer->stale),
                                     [BISECT_ENDS_UNTESTABLE] = "ends-untestable",
                                     [BISECT_NOTHING_TESTABLE] = "nothing-testable",
                                     [BISECT_NEVER_FAILS] = "never-fails",

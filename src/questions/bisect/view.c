@@ -333,6 +333,7 @@ const char *bisect_why_undecided(const BisectAnswer *answer)
         [BISECT_HIDDEN] = "commits that cannot be tested hide the culprit",
         [BISECT_GRADUAL] = "the rate changes over several commits, and none stands out",
         [BISECT_OUTAGE] = "an outage of the rig could hide a change",
+        [BISECT_STALE] = STALE_HEADLINE,
         [BISECT_ENDS_UNTESTABLE] = "no change was seen, but an end of the range cannot be tested",
         [BISECT_NOTHING_TESTABLE] = "no commit tried could be tested, not even the ends",
         [BISECT_NEVER_FAILS] = "the bad commit does not fail, or too rarely to follow",
@@ -381,8 +382,9 @@ static void add_undecided(Document *doc, const BisectAnswer *answer)
                  label(answer, found->best).text, patch_notes_flags(answer->patches));
         return;
     }
-    if (answer->outcome == BISECT_ENDS_UNTESTABLE) {
+    if (answer->outcome == BISECT_ENDS_UNTESTABLE || answer->outcome == BISECT_STALE) {
         add_rates(doc, answer, true);
+        stale_doubt_view(doc, answer->stale);
         return;
     }
     /* Without a result, every commit is as likely as when the search began. */

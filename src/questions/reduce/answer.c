@@ -42,9 +42,9 @@ bool reduce_answer_read(ReduceAnswer *answer, const Report *report, GError **err
         return fail_prefixed(error, "%s: ", report->path);
     answer->found = subset_findings(state->strategy);
     answer->in_place = json_get_bool(flags, "in-place");
-    /* Only git tells sources from products, so without it a stale build may make the ends alike. */
-    bool may_be_stale = answer->in_place && json_get_bool(report->header, "outside_git");
-    bool is_independent = answer->found.status == SUBSET_INDEPENDENT && !may_be_stale;
+    if (answer->found.status == SUBSET_INDEPENDENT)
+        answer->stale = stale_doubt_read(report);
+    bool is_independent = answer->found.status == SUBSET_INDEPENDENT && !answer->stale;
     answer->outcome = answer->found.status == SUBSET_FOUND ? REDUCE_FOUND
                       : is_independent                     ? REDUCE_INDEPENDENT
                                                            : REDUCE_UNDECIDED;
@@ -121,12 +121,13 @@ static void add_culprits(json_t *json, const ReduceAnswer *answer)
 static const char *reason_of(const ReduceAnswer *answer)
 {
     static const char *const reasons[] = { [SUBSET_SEARCHING] = "unfinished",
-                                           [SUBSET_INDEPENDENT] = "never-cleaned",
                                            [SUBSET_NEVER_FAILS] = "never-failed",
                                            [SUBSET_UNTESTABLE] = "untestable",
                                            [SUBSET_UNCONFIRMED] = "unconfirmed" };
     if (answer->outcome != REDUCE_UNDECIDED)
         return NULL;
+    if (answer->stale)
+        return stale_doubt_name(answer->stale);
     return answer->found.status == SUBSET_SEARCHING && answer->is_spent
                ? "budget"
                : reasons[answer->found.status];

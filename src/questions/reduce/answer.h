@@ -1,6 +1,7 @@
 /* What `reduce` has found, from its report alone. */
 #pragma once
 #include "src/questions/reduce/state.h"
+#include "src/questions/shared/stale_builds.h"
 
 typedef enum { REDUCE_FOUND, REDUCE_INDEPENDENT, REDUCE_UNDECIDED } ReduceOutcome;
 
@@ -12,6 +13,7 @@ typedef struct {
     const char *report;
     bool is_spent; /* --max-runs stopped it */
     bool in_place;
+    StaleDoubt stale; /* about sets that seem alike */
     SetResults ends[2];
     const char *patch;   /* of the smallest set of hunks; NULL if the report lacks it */
     const char *commit;  /* that has just those hunks; likewise */

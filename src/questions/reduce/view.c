@@ -96,19 +96,12 @@ static void add_independent(Document *doc, const ReduceAnswer *answer)
                  "build keeps settings, as CMake's cache does, have it delete them.");
 }
 
-static void add_never_cleaned(Document *doc, const ReduceAnswer *answer)
-{
-    doc_headline(doc, INK_WARN, "Undecided: all %ss and none seem alike, but builds may be stale.",
-                 noun_of(answer));
-    doc_line(doc, INK_PLAIN,
-             "Outside git, {--in-place} cannot make a build start afresh. Start again without it.");
-}
-
 static void add_undecided(Document *doc, const ReduceAnswer *answer)
 {
     const SubsetFindings *found = &answer->found;
-    if (found->status == SUBSET_INDEPENDENT) {
-        add_never_cleaned(doc, answer);
+    if (answer->stale) {
+        doc_headline(doc, INK_WARN, "Undecided: %s.", STALE_HEADLINE);
+        stale_doubt_view(doc, answer->stale);
         return;
     }
     const char *why =

@@ -113,6 +113,9 @@ TransitionsAnswer *transitions_answer_read(const Report *report, bool needs_outp
         answer_add_rates(answer);
     else if (!(stored ? answer_add_stored(answer, error) : answer_add_outputs(answer, error)))
         return NULL;
+    if (answer->all_located && !answer->pairs[PAIR_LOCATED]->len)
+        answer->stale = stale_doubt_read(report);
+    answer->all_located &= !answer->stale;
     if (!rig_change_start(answer->rig.change, report, &answer->rig_change_ms, error) ||
         !read_patches(answer, report, error))
         return NULL;

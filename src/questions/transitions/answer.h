@@ -5,6 +5,7 @@
 #include "src/questions/shared/condition_notes.h"
 #include "src/questions/shared/failed_builds.h"
 #include "src/questions/shared/patch_notes.h"
+#include "src/questions/shared/stale_builds.h"
 #include "src/questions/transitions/state.h"
 #include "stats/search/changes/unsteady.h"
 
@@ -75,6 +76,7 @@ typedef struct {
     size_t n_visited;
     double elapsed, mean_per_build; /* seconds */
     bool descends, is_finished, is_out_of_runs, all_located;
+    StaleDoubt stale;            /* about an answer that has no change */
     bool only_clean;             /* clean builds contradicted the incremental ones */
     FailedBuilds *failed_builds; /* NULL with --build, which compares them */
     PatchNotes *patches;

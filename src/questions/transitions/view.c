@@ -397,6 +397,7 @@ static void show_headline(Document *doc, const TransitionsAnswer *answer)
                  complete ? "found" : "located", point_label(answer->ends[0]).text,
                  point_label(answer->ends[1]).text, answer->map->graph.new_end + 1,
                  complete ? "" : "; the answer is incomplete");
+    stale_doubt_view(doc, answer->stale);
     if (answer->nothing_builds)
         doc_line(doc, INK_WARN, "No commit visited builds. To see why: {bisector report --log 1}");
 }

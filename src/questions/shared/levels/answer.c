@@ -215,6 +215,10 @@ MetricAnswer *metric_answer_read(const Report *report, GError **error)
         return NULL;
     if (metric_culprit(answer) != NO_POINT)
         answer->offer = hunks_offer_read(report, answer->map->points[metric_culprit(answer)].id);
+    if (answer->all_located &&
+        (!answer->findings->len || metric_finding(answer, 0)->status == LEVEL_NO_CHANGE))
+        answer->stale = stale_doubt_read(report);
+    answer->all_located &= !answer->stale;
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds && read_patches(answer, report, error) &&
                    read_obstacle_log(answer, report, error)

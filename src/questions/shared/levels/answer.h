@@ -5,6 +5,7 @@
 #include "src/questions/shared/inner/state.h"
 #include "src/questions/shared/levels/state.h"
 #include "src/questions/shared/patch_notes.h"
+#include "src/questions/shared/stale_builds.h"
 #include "stats/search/levels/losses.h"
 
 /* A commit that was tried. */
@@ -30,6 +31,7 @@ typedef struct {
     RigKind rig;
     bool is_creep; /* the number changes, and no commit makes much of that */
     bool is_finished, is_out_of_runs, all_located;
+    StaleDoubt stale;         /* about an answer that has no change */
     RunsWithoutValue lacking; /* of all commits */
     LevelLosses losses;
     bool has_revert;           /* it has to say how one went, if only that it is unfinished */

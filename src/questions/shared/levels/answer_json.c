@@ -20,6 +20,8 @@ static const char *reason_of(const MetricAnswer *answer, const LevelFinding *fin
                                     [LEVEL_ENDS_UNTESTABLE] = "ends-untestable",
                                     [LEVEL_UNSEEN] = "unseen",
                                     [LEVEL_LOSSY] = "failures" };
+    if (answer->stale)
+        return stale_doubt_name(answer->stale);
     return reasons[metric_walks_on(answer) ? LEVEL_SEARCHING : finding->status];
 }
 
@@ -65,7 +67,7 @@ static json_t *bisect_json(const MetricAnswer *answer)
     const LevelSuspect *best =
         finding->suspects->len ? (const void *)finding->suspects->data : NULL;
     bool walks_on = metric_walks_on(answer), is_found = best && metric_culprit(answer) != NO_POINT,
-         is_same = finding->status == LEVEL_NO_CHANGE && !walks_on;
+         is_same = finding->status == LEVEL_NO_CHANGE && !walks_on && !answer->stale;
     json_t *json =
         json_pack("{ss ss ss? so so so ss?}", "kind", "bisect", "outcome",
                   is_found  ? "culprit"

@@ -172,6 +172,8 @@ static const char *why_undecided(const MetricAnswer *answer, const LevelFinding 
         [LEVEL_LOSSY] = "its values agree, but more runs give none on one side",
         [LEVEL_UNSEEN] = "commits that cannot be measured may hide a change that was undone",
     };
+    if (answer->stale)
+        return STALE_HEADLINE;
     return reasons[metric_walks_on(answer) ? LEVEL_SEARCHING : finding->status];
 }
 
@@ -270,7 +272,7 @@ static void add_bisection(Document *doc, const MetricAnswer *answer)
         add_submodules(doc, answer);
         if (answer->has_revert)
             add_revert(doc, answer, finding);
-    } else if (finding->status == LEVEL_NO_CHANGE && !metric_walks_on(answer)) {
+    } else if (finding->status == LEVEL_NO_CHANGE && !metric_walks_on(answer) && !answer->stale) {
         add_no_change(doc, answer, finding);
     } else {
         doc_verdict(doc, INK_WARN, "undecided");
@@ -280,7 +282,7 @@ static void add_bisection(Document *doc, const MetricAnswer *answer)
         add_stray(doc, answer, finding);
         if (finding->status == LEVEL_GRADUAL)
             point_to_transitions(doc, answer, INK_PLAIN, "The search found no large step.");
-        else if (finding->suspects->len)
+        else if (finding->suspects->len && !answer->stale)
             add_suspects(doc, answer, finding);
     }
 }
@@ -379,7 +381,8 @@ static void add_noise(Document *doc, const MetricAnswer *answer)
         doc_line(doc, INK_WARN,
                  "Clean and incremental builds seemed to disagree, so only clean ones counted.");
     rebuild_view(doc, strategy->context.search->rebuild,
-                 !answer->findings->len || metric_finding(answer, 0)->status == LEVEL_NO_CHANGE);
+                 !answer->stale && (!answer->findings->len ||
+                                    metric_finding(answer, 0)->status == LEVEL_NO_CHANGE));
 }
 
 static void add_effort(Document *doc, const MetricAnswer *answer)
@@ -468,6 +471,7 @@ void metric_search_view(Document *doc, const void *data)
         add_transitions(doc, answer);
     else
         add_bisection(doc, answer);
+    stale_doubt_view(doc, answer->stale);
     add_losses(doc, answer);
     if (doc_is_page(doc))
         draw_levels(doc, answer);

@@ -2,13 +2,6 @@
 
 #include "src/base/text.h"
 
-static const GRegex *compiled(GRegex **regex, const char *pattern)
-{
-    if (g_once_init_enter(regex))
-        g_once_init_leave(regex, regex_compile(pattern, NULL));
-    return *regex;
-}
-
 static int number_at(const GMatchInfo *match, int group)
 {
     g_autofree char *text = g_match_info_fetch(match, group);
@@ -29,7 +22,7 @@ static int64_t time_of(const GMatchInfo *match)
 int64_t time_in_path(const char *text, char **rest)
 {
     static GRegex *regex;
-    const GRegex *date = compiled(
+    const GRegex *date = regex_once(
         &regex, "(?<![0-9])(19[89]\\d|20\\d\\d)([-_./]?)(0[1-9]|1[0-2])\\2([0-2]\\d|3[01])"
                 "(?:[-T_ .]?([01]\\d|2[0-3])[-:._]?([0-5]\\d)(?:[-:._]?([0-5]\\d)(?:\\.\\d+)?)?"
                 "(?:Z|([-+][01]\\d:?[0-5]\\d))?)?(?![0-9a-f])");
@@ -46,8 +39,8 @@ int64_t time_in_path(const char *text, char **rest)
 static char *first_match(GRegex **regex, const char *pattern, const GString *text)
 {
     g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match_full(compiled(regex, pattern), text->str, (gssize)text->len, 0, 0, &match,
-                              NULL)
+    return g_regex_match_full(regex_once(regex, pattern), text->str, (gssize)text->len, 0, 0,
+                              &match, NULL)
                ? g_match_info_fetch(match, 1)
                : NULL;
 }

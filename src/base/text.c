@@ -9,6 +9,13 @@ GRegex *regex_compile(const char *pattern, GError **error)
     return g_regex_new(pattern, G_REGEX_RAW, 0, error);
 }
 
+const GRegex *regex_once(GRegex **regex, const char *pattern)
+{
+    if (g_once_init_enter(regex))
+        g_once_init_leave(regex, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL));
+    return *regex;
+}
+
 bool glob_matches(const char *pattern, const char *text)
 {
     /* Equality too, so that a name with brackets can be pasted as it is. */

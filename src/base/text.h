@@ -7,6 +7,10 @@
 /* A pattern for bytes that need not be UTF-8. */
 GRegex *regex_compile(const char *pattern, GError **error);
 
+/* The same for one of our own that scans much text. It is compiled at first use, to machine code,
+ * and kept in the static variable `regex`. */
+const GRegex *regex_once(GRegex **regex, const char *pattern);
+
 bool glob_matches(const char *pattern, const char *text);
 
 /* The number of the line that holds that byte, from 1. */

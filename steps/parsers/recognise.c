@@ -168,12 +168,8 @@ GString *result_input_start(const ResultInput *input)
 /* Compiles the pattern into `*regex` on first use. */
 static bool matches(GRegex **regex, const char *pattern, const GString *text)
 {
-    static GMutex lock;
-    g_mutex_lock(&lock);
-    if (!*regex)
-        *regex = regex_compile(pattern, NULL);
-    g_mutex_unlock(&lock);
-    return g_regex_match_full(*regex, text->str, (gssize)text->len, 0, 0, NULL, NULL);
+    return g_regex_match_full(regex_once(regex, pattern), text->str, (gssize)text->len, 0, 0, NULL,
+                              NULL);
 }
 
 static bool has_extension(const char *path, const char *extension)

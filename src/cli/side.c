@@ -94,7 +94,9 @@ static char *stored_report(const char *revision, const char *commit, const json_
                   "its report: %s",
                   revision, point_label(commit).text, dirty);
     else if (!latest)
-        error_set(error, "no report of %s (%s) in %s; check it out and use `bisector run`",
+        error_set(error,
+                  "no report of %s (%s) in %s; check it out and use `bisector run`, or let "
+                  "`bisector compare OLD NEW -n N -- COMMAND` run both revisions",
                   revision, point_label(commit).text, store);
     return g_strdup(latest);
 }

@@ -137,7 +137,8 @@ def test_revisions_take_their_latest_clean_report(bisector, repo):
     bisector(*run)
     bisector("run", "-q", "-n", 12, "--", "false")
     repo.commit({"check": "false"})
-    assert "no report of HEAD" in bisector("compare", "HEAD~", "HEAD", status=254).stderr
+    refusal = bisector("compare", "HEAD~", "HEAD", status=254).stderr
+    assert "no report of HEAD" in refusal and "-- COMMAND` run both" in refusal
     write("check", "true # not committed")
     bisector(*run)
     assert "uncommitted" in bisector("compare", "HEAD~", "HEAD", status=254).stderr

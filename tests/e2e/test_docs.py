@@ -9,6 +9,7 @@ names. Every command must exit 0, unless the block's opening line, which readers
 
 In quoted output, a line of three dots stands for any lines. The program is seeded, and the flaky
 test fails in fixed iterations. Keep a new scene as free of chance, so that no status flakes.
+The JSON of each report that an example leaves may have only the keys that docs/json.md lists.
 To run one page: pytest tests/e2e/test_docs.py -k 'test_commands and PAGE'
 """
 import os
@@ -20,6 +21,7 @@ from xml.etree import ElementTree
 
 import pytest
 from conftest import PROGRAM, ROOT, lines, write
+from manual_json import named_words, unlisted_keys
 from manual_pages import PAGES, anchors, blocks, commands, label, links, note, prose, recipe, shows
 from manual_scenes import Scene, project
 
@@ -100,6 +102,24 @@ def test_commands(bisector, shell, request, tmp_path_factory, block):
     scene = Scene(bisector, request.addfinalizer)
     scene.set_for(block.page, "\n".join(c.text for c in commands(block) if is_run(c.text)))
     check_blocks(shell, [block], scene.stand_ins, tmp_path_factory.mktemp("kept"))
+    for report in pathlib.Path().rglob("*.xz"):
+        assert unlisted_keys(bisector.json("report", report)) == set(), "see docs/json.md"
+
+
+def test_json_keys_of_commands_that_leave_no_report(bisector):
+    for name in ("a.xz", "b.xz"):
+        bisector("run", "-n", 2, "--report", name, "--", "true", status=0)
+    for command in ("compare a.xz b.xz", "merge a.xz b.xz", "list", "history", "plan 5/100 20%",
+                    "monitor all"):
+        assert unlisted_keys(bisector.json(*command.split())) == set(), command
+
+
+def test_the_json_page_names_nothing_that_the_program_lacks():
+    sources = [path for folder in ("src", "stats", "steps", "reports")
+               for path in (ROOT / folder).rglob("*.[ch]")]
+    written = {word for path in sources
+               for word in re.findall(r'(?<=["|])[\w-]+(?=["|])', path.read_text())}
+    assert named_words() - written == set()
 
 
 def test_quoted_output_is_compared_line_by_line():

@@ -54,5 +54,6 @@ void monitor_view(Document *doc, const void *data)
 json_t *monitor_json(const void *data)
 {
     const MonitorAnswer *answer = data;
-    return json_pack("{sisOss*}", "schema", 1, "runs", answer->runs, "property", answer->property);
+    return json_pack("{sisssOss*}", "schema", 1, "kind", "monitor", "runs", answer->runs,
+                     "property", answer->property);
 }

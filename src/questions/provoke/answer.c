@@ -154,13 +154,14 @@ json_t *provoke_answer_to_json(const void *data)
     const ProvokeAnswer *answer = data;
     Yield plain = arm_total(answer->plain->arm);
     bool is_found = answer->outcome == PROVOKE_FOUND;
-    json_t *json = json_pack(
-        "{si ss so sI so so so s[] s[] sO?}", "schema", 1, "outcome", outcomes[answer->outcome],
-        "report", json_text(answer->report), "runs", (json_int_t)answer->state->runs, "best",
-        is_found ? condition_json(answer, answer->best, answer->best_yield) : json_null(), "plain",
-        condition_json(answer, answer->plain, plain), "command",
-        json_text(is_found ? answer->command : NULL), "tried", "failures", "left_out",
-        json_object_get(answer->state->catalogue, "left_out"));
+    json_t *json =
+        json_pack("{si ss ss so sI so so so s[] s[] sO?}", "schema", 1, "kind", "provoke",
+                  "outcome", outcomes[answer->outcome], "report", json_text(answer->report), "runs",
+                  (json_int_t)answer->state->runs, "best",
+                  is_found ? condition_json(answer, answer->best, answer->best_yield) : json_null(),
+                  "plain", condition_json(answer, answer->plain, plain), "command",
+                  json_text(is_found ? answer->command : NULL), "tried", "failures", "left_out",
+                  json_object_get(answer->state->catalogue, "left_out"));
     if (answer->outcome == PROVOKE_UNCONFIRMED) {
         json_object_set_new(json, "candidate",
                             condition_json(answer, answer->best, answer->best_yield));

@@ -33,6 +33,7 @@ static const ReduceRow rows[] = {
     { "shape: any 1 of 3", { 1000, 3, .any_one = true, .rate = 1 }, 0 },
     { "shape: 1 absent", { 1000, 0, 1, .rate = 0.7 }, 0 },
     { "shape: 1, and 1 absent", { 1000, 1, 1, .rate = 0.7 }, 0 },
+    { "shape: the same, metric", { 1000, 1, 1, .gap = 4 }, 0 },
     { "shape: 2, metric", { 1000, 2, .gap = 4 }, 0 },
     { "shape: 2, 4 boards", { 1000, 2, .rate = 0.7, .workers = 4 }, 0 },
     { "builds: 8, 3 needs", { 8, 1, .rate = 1, .needs = 3 }, 0 },

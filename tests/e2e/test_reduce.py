@@ -52,7 +52,7 @@ def test_a_list_with_bom_crlf_and_blank_lines_reads_like_a_clean_one(bisector):
 
 
 def test_a_failure_that_comes_without_any_item_is_independent(bisector):
-    answer = bisector.json("reduce", *items(), *sh("exit 1"), status=1)
+    answer = bisector.json("reduce", *items(4), *sh("exit 1"), status=1)
     assert (answer["outcome"], answer["culprits"]) == ("independent", [])
 
 
@@ -70,6 +70,22 @@ def test_a_failure_that_needs_an_item_to_be_absent(bisector):
 def test_one_item_present_and_another_absent(bisector):
     answer = bisector.json("reduce", *items(), *sh(HAS + "! has -f3 || has -f30"), status=0)
     assert (answer["culprits"], answer["absent"]) == (["-f3", "-f30"], ["-f30"])
+
+
+def test_like_ends_hide_no_mix(bisector):
+    script = HAS + "if has -f3 && ! has -f2; then echo 9; else echo 7; fi"
+    answer = bisector.json("reduce", *items(4), "--metric", "size", "--measure", r"size=(\d+)",
+                           *sh(script), status=0)
+    assert (answer["culprits"], answer["absent"]) == (["-f3", "-f2"], ["-f2"])
+
+
+@pytest.mark.parametrize("script, reason, better", [
+    ("has -f3 && ! has -f1", "mix-is-better", ["-f2", "-f3"]),
+    ('[ $(wc -l <"$BISECT_ITEMS") != 2 ] || exit 125; false', "mixes-untestable", [])])
+def test_like_ends_alone_are_no_independence(bisector, script, reason, better):
+    answer = bisector.json("reduce", *items(4), *sh(HAS + script), status=125)
+    assert (answer["reason"], answer["better"]) == (reason, better)
+    assert "are alike, but" in bisector("report", status=125).stdout
 
 
 @pytest.mark.slow
@@ -113,7 +129,7 @@ def test_a_metric(bisector):
                            *sh(script), status=0)
     assert answer["culprits"] == ["-f11"]
     assert answer["all"]["median"] > 1300 > 1100 > answer["none"]["median"]
-    bisector("reduce", *items(), "--metric", "size", "--measure", r"size=(\d+)", *sh("echo 7"),
+    bisector("reduce", *items(4), "--metric", "size", "--measure", r"size=(\d+)", *sh("echo 7"),
              status=1)
 
 
@@ -166,8 +182,8 @@ def test_a_stale_build_in_place_is_outdated(bisector, repo):
 def test_in_place_outside_git_like_ends_prove_nothing(bisector):
     for name, text in STALE.items():
         write(name, text)
-    answer = bisector.json("reduce", *items(), "--in-place",
-                           *steps("make", "! grep -qxe -f21 flags"), status=125)
+    answer = bisector.json("reduce", *items(2), "--in-place",
+                           *steps("make", "! grep -qxe -f1 flags"), status=125)
     assert (answer["outcome"], answer["reason"]) == ("undecided", "never-cleaned")
     assert "may be stale" in bisector("report", answer["report"], status=125).stdout
 

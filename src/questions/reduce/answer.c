@@ -120,10 +120,11 @@ static void add_culprits(json_t *json, const ReduceAnswer *answer)
 
 static const char *reason_of(const ReduceAnswer *answer)
 {
-    static const char *const reasons[] = { [SUBSET_SEARCHING] = "unfinished",
-                                           [SUBSET_NEVER_FAILS] = "never-failed",
-                                           [SUBSET_UNTESTABLE] = "untestable",
-                                           [SUBSET_UNCONFIRMED] = "unconfirmed" };
+    static const char *const reasons[] = {
+        [SUBSET_SEARCHING] = "unfinished",        [SUBSET_MIXES_BROKEN] = "mixes-untestable",
+        [SUBSET_MIX_IS_BETTER] = "mix-is-better", [SUBSET_NEVER_FAILS] = "never-failed",
+        [SUBSET_UNTESTABLE] = "untestable",       [SUBSET_UNCONFIRMED] = "unconfirmed"
+    };
     if (answer->outcome != REDUCE_UNDECIDED)
         return NULL;
     if (answer->stale)
@@ -153,6 +154,7 @@ json_t *reduce_answer_to_json(const void *data)
                         "patch", json_text(answer->patch), "commit", json_text(answer->commit),
                         "log", log_excerpt_to_json(&answer->failure), "obstacle",
                         log_excerpt_to_json(&answer->obstacle)));
+    json_object_set_new(json, "better", labels_of(state, answer->found.better));
     json_set_count(json, "items", state->n_items);
     json_set_count(json, "runs", search_runs(search));
     json_set_count(json, "builds", search->costs.builds);

@@ -87,18 +87,39 @@ static void add_found(Document *doc, const ReduceAnswer *answer)
 static void add_independent(Document *doc, const ReduceAnswer *answer)
 {
     const char *metric = answer->state->common->metric;
-    doc_headline(doc, INK_GOOD, "%s does not depend on the %ss: it %s with all as with none.",
-                 metric ? metric : "The failure", noun_of(answer),
-                 metric ? "is the same" : "comes as often");
+    doc_headline(
+        doc, INK_GOOD,
+        "%s does not depend on the %ss: it %s with all, with none and with halves of them.",
+        metric ? metric : "The failure", noun_of(answer),
+        metric ? "is the same" : "comes as often");
     if (answer->in_place)
         doc_line(doc, INK_WARN,
                  "With --in-place the tracked files were touched, but nothing was deleted. If the "
                  "build keeps settings, as CMake's cache does, have it delete them.");
 }
 
+static void add_like_ends(Document *doc, const ReduceAnswer *answer)
+{
+    const TestSet *better = answer->found.better;
+    doc_headline(doc, INK_WARN, "Undecided: all %ss and none are alike, but %s.", noun_of(answer),
+                 better ? "a mix does better" : "most mixes gave no result");
+    if (!better) {
+        doc_line(doc, INK_PLAIN, "A mix could still differ. Start again with fewer %ss.",
+                 noun_of(answer));
+        return;
+    }
+    doc_line(doc, INK_PLAIN,
+             "To see which of its %ss help, start again with just these:", noun_of(answer));
+    add_list(doc, answer, better);
+}
+
 static void add_undecided(Document *doc, const ReduceAnswer *answer)
 {
     const SubsetFindings *found = &answer->found;
+    if (found->status == SUBSET_MIXES_BROKEN || found->status == SUBSET_MIX_IS_BETTER) {
+        add_like_ends(doc, answer);
+        return;
+    }
     if (answer->stale) {
         doc_headline(doc, INK_WARN, "Undecided: %s.", STALE_HEADLINE);
         stale_doubt_view(doc, answer->stale);

@@ -72,7 +72,8 @@ void subset_findings_clear(SubsetFindings *findings)
 static void begin_contrast(SubsetStrategy *strategy, size_t one, size_t other)
 {
     contrast_free(strategy->contrast);
-    strategy->contrast = contrast_new(strategy->options.contrast);
+    strategy->contrast = contrast_new(strategy->halves ? halves_contrast_options(strategy->halves)
+                                                       : strategy->options.contrast);
     strategy->pair[0] = one;
     strategy->pair[1] = other;
     strategy->phase = PHASE_CONTRAST;
@@ -138,6 +139,35 @@ static void record_opening(SubsetStrategy *strategy, const SearchRun *run)
         begin_narrowing(strategy, POINT_NONE, run->point, none, counts_at(strategy, run->point));
 }
 
+static void begin_halves(SubsetStrategy *strategy)
+{
+    ContrastOptions options = strategy->options.contrast;
+    strategy->halves = halves_new(strategy->options.n_items, strategy->contrast, options);
+    strategy->contrast = contrast_new(options);
+    strategy->phase = PHASE_HALVES;
+}
+
+static void record_half(SubsetStrategy *strategy, const SearchRun *run)
+{
+    Halves *halves = strategy->halves;
+    if (halves_need_end(halves, run->board)) {
+        if (run->point == POINT_NONE)
+            halves_add_end(halves, run);
+    } else if (test_set_equal(subset_at(strategy, run->point), halves_current(halves)) &&
+               halves_add(halves, run)) {
+        begin_contrast(strategy, POINT_NONE, run->point);
+    }
+}
+
+static void check_halves(SubsetStrategy *strategy)
+{
+    Halves *halves = strategy->halves;
+    while (halves_current(halves) && ledger_is_broken(strategy->ledgers[0], halves_current(halves)))
+        halves_pass(halves, true);
+    if (!halves_current(halves))
+        finish(strategy, halves_lack_results(halves) ? SUBSET_MIXES_BROKEN : SUBSET_INDEPENDENT);
+}
+
 static void settle_contrast(SubsetStrategy *strategy)
 {
     int worse = 0;
@@ -156,10 +186,18 @@ static void settle_contrast(SubsetStrategy *strategy)
         return;
     }
     g_clear_pointer(&strategy->trail, trail_free);
-    if (has_mix && !strategy->found.culprits)
+    if (strategy->found.culprits) {
+        finish(strategy, SUBSET_FOUND);
+    } else if (!has_mix) {
+        begin_halves(strategy);
+    } else if (!strategy->halves) {
         begin_contrast(strategy, POINT_NONE, POINT_ALL);
-    else
-        finish(strategy, SUBSET_INDEPENDENT);
+    } else if (state == CONTRAST_DIFFERS) {
+        finish(strategy, SUBSET_MIX_IS_BETTER);
+    } else {
+        halves_pass(strategy->halves, false);
+        strategy->phase = PHASE_HALVES;
+    }
 }
 
 static GPtrArray *rivals_of(SubsetStrategy *strategy, const TestSet *candidate)
@@ -237,9 +275,9 @@ static void record_result(SubsetStrategy *strategy, const SearchRun *run)
     bool is_paired = run->point == strategy->pair[0] || run->point == strategy->pair[1];
     bool is_contrasting = strategy->phase == PHASE_CONTRAST;
     /* A board that has no middle yet gets one. The sides keep the order that they had at first. */
+    size_t second = is_contrasting || strategy->halves ? strategy->pair[1] : POINT_ALL;
     if (is_paired && (is_contrasting ? run->clean_build : isnan(middle)))
-        contrast_add(strategy->contrast,
-                     run->point == (is_contrasting ? strategy->pair[1] : POINT_ALL), run);
+        contrast_add(strategy->contrast, run->point == second, run);
     if (strategy->trail && !isnan(middle)) {
         if (run->bet.rivals)
             record_block(strategy, run, hit);
@@ -341,7 +379,9 @@ static void record(void *self, const SearchRun *run)
     if (strategy->status == SUBSET_SEARCHING && strategy->phase == PHASE_OPENING)
         record_opening(strategy, run);
     else if (strategy->status == SUBSET_SEARCHING && reading_is_result(run->reading))
-        record_result(strategy, run);
+        (strategy->phase == PHASE_HALVES ? record_half : record_result)(strategy, run);
+    if (strategy->status == SUBSET_SEARCHING && strategy->phase == PHASE_HALVES)
+        check_halves(strategy);
     if (strategy->status == SUBSET_SEARCHING && strategy->phase == PHASE_NARROWING)
         check_candidate(strategy);
     test_set_replace(&strategy->built, NULL);
@@ -349,6 +389,8 @@ static void record(void *self, const SearchRun *run)
 
 static bool is_stuck(SubsetStrategy *strategy)
 {
+    if (strategy->phase == PHASE_HALVES)
+        return is_untestable(strategy, POINT_NONE);
     if (strategy->phase != PHASE_NARROWING)
         return is_untestable(strategy, strategy->pair[1]) ||
                (strategy->phase == PHASE_CONTRAST && is_untestable(strategy, strategy->pair[0]));
@@ -396,6 +438,8 @@ SubsetFindings subset_findings(SubsetStrategy *strategy)
             describe_suspects(strategy, &findings);
     }
     findings.status = status_of(strategy);
+    if (findings.status == SUBSET_MIX_IS_BETTER)
+        findings.better = subset_at(strategy, strategy->pair[1]);
     findings.is_confirming = counts_total(findings.confirming);
     findings.broken = ledger_broken(strategy->ledgers[0])->len;
     return findings;
@@ -419,6 +463,7 @@ static void free_strategy(void *self)
     g_hash_table_unref(strategy->points);
     test_set_replace(&strategy->built, NULL);
     contrast_free(strategy->contrast);
+    g_clear_pointer(&strategy->halves, halves_free);
     g_clear_pointer(&strategy->trail, trail_free);
     g_array_unref(strategy->blocks);
     subset_findings_clear(&strategy->found);

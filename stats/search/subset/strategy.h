@@ -38,7 +38,9 @@ void subset_note_built(SubsetStrategy *strategy, const TestSet *built);
 typedef enum {
     SUBSET_SEARCHING,
     SUBSET_FOUND,
-    SUBSET_INDEPENDENT, /* the ends are alike */
+    SUBSET_INDEPENDENT,   /* the ends are alike, and so are mixes */
+    SUBSET_MIXES_BROKEN,  /* the ends are alike, and too few mixes give results */
+    SUBSET_MIX_IS_BETTER, /* the ends are alike, and a search can only start from one of them */
     SUBSET_NEVER_FAILS,
     SUBSET_UNTESTABLE,  /* too little builds or runs */
     SUBSET_UNCONFIRMED, /* it gave up */
@@ -55,14 +57,15 @@ typedef struct {
 typedef struct {
     SubsetStatus status;
     bool is_confirming;
-    GArray *culprits;  /* of SubsetCulprit; empty unless found */
-    TestSet *smallest; /* the least difference from an end that seems to fail; or NULL */
-    bool is_inverted;  /* that end has all items, so `smallest` is what is left out */
-    size_t point;      /* of `smallest`; NO_POINT if it has not run as such */
-    TestSet *implied;  /* what the build changes besides `smallest`; or NULL */
-    Counts confirming; /* the hits of its blocks */
-    double p;          /* the highest of the rivals' */
-    guint broken;      /* sets */
+    GArray *culprits;      /* of SubsetCulprit; empty unless found */
+    TestSet *smallest;     /* the least difference from an end that seems to fail; or NULL */
+    bool is_inverted;      /* that end has all items, so `smallest` is what is left out */
+    size_t point;          /* of `smallest`; NO_POINT if it has not run as such */
+    TestSet *implied;      /* what the build changes besides `smallest`; or NULL */
+    Counts confirming;     /* the hits of its blocks */
+    double p;              /* the highest of the rivals' */
+    const TestSet *better; /* borrowed; the mix of SUBSET_MIX_IS_BETTER, or NULL */
+    guint broken;          /* sets */
 } SubsetFindings;
 
 SubsetFindings subset_findings(SubsetStrategy *strategy);

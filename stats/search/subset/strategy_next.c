@@ -95,6 +95,13 @@ static size_t next_contrast(SubsetStrategy *strategy, SearchRun *idle)
         ->pair[runs[0] == runs[1] ? g_rand_boolean(strategy->random) : runs[1] < runs[0]];
 }
 
+static size_t next_half(SubsetStrategy *strategy, const SearchRun *idle)
+{
+    return halves_need_end(strategy->halves, idle->board)
+               ? POINT_NONE
+               : subset_point(strategy, halves_current(strategy->halves));
+}
+
 static double entropy(double p)
 {
     return p <= 0 || p >= 1 ? 0 : -p * log(p) - (1 - p) * log1p(-p);
@@ -305,7 +312,8 @@ size_t subset_next(void *self, SearchRun *idle)
     if (point == NO_POINT && !is_over)
         point = strategy->phase == PHASE_OPENING    ? next_opening(strategy, idle)
                 : strategy->phase == PHASE_CONTRAST ? next_contrast(strategy, idle)
+                : strategy->phase == PHASE_HALVES   ? next_half(strategy, idle)
                                                     : next_narrowing(strategy, idle);
-    idle->clean_build |= strategy->only_clean;
+    idle->clean_build |= strategy->only_clean || strategy->phase == PHASE_HALVES;
     return strategy->pending[idle->worker] = point;
 }

@@ -1,5 +1,6 @@
 /* The inside of a SubsetStrategy. strategy.c learns from runs, and strategy_next.c chooses them. */
 #pragma once
+#include "stats/search/subset/halves.h"
 #include "stats/search/subset/ledger.h"
 #include "stats/search/subset/strategy.h"
 #include "stats/search/subset/trail.h"
@@ -10,6 +11,7 @@ enum { LARGEST_CANDIDATE = 2000 };
 typedef enum {
     PHASE_OPENING,  /* until one end fails and the other seems not to */
     PHASE_CONTRAST, /* the rig or the builds have given cause for doubt, so that must be shown */
+    PHASE_HALVES,   /* the ends are alike, but a mix may differ */
     PHASE_NARROWING,
 } SubsetPhase;
 
@@ -38,6 +40,7 @@ struct SubsetStrategy {
     SetLedger *ledgers[2]; /* by `is_inverted` */
     size_t pair[2];        /* the points being contrasted, or the base and the top */
     Contrast *contrast;
+    Halves *halves;     /* NULL until the ends are found alike */
     bool is_contrasted; /* the pair was shown to differ */
     Trail *trail;       /* NULL before the narrowing */
     bool is_sweeping;

@@ -133,6 +133,21 @@ static void blames_no_item_for_a_flaky_test(void **state)
     assert_int_equal(quiet.found + quiet.independent, 0);
 }
 
+static void like_ends_hide_no_mix(void **state)
+{
+    (void)state;
+    const SubsetScene scenes[] = { { 2, 1, 1, .rate = 0.9, .base_rate = 0.2 },
+                                   { 30, 1, 1, .rate = 0.9, .base_rate = 0.2 },
+                                   { 30, 1, 1, .gap = 5, .workers = 2 } };
+    for (size_t i = 0; i < G_N_ELEMENTS(scenes); i++) {
+        SubsetTally tally = search_many(scenes[i], 6);
+        assert_int_equal(tally.found, 6);
+        /* After a chance failure of one end, it may name only the difference from the other. */
+        assert_in_range(tally.exact, scenes[i].gap ? 5 : 1, 6);
+        assert_true(subset_scene_search(&scenes[i], 1, true).replays);
+    }
+}
+
 static void dear_builds_are_made_less_often(void **state)
 {
     (void)state;
@@ -202,6 +217,7 @@ int main(void)
         cmocka_unit_test(learns_which_item_needs_which),
         cmocka_unit_test(holds_on_rough_rigs_and_builds),
         cmocka_unit_test(blames_no_item_for_a_flaky_test),
+        cmocka_unit_test(like_ends_hide_no_mix),
         cmocka_unit_test(dear_builds_are_made_less_often),
         cmocka_unit_test(a_replay_ends_in_the_same_answer),
         cmocka_unit_test(the_die_keeps_its_error_rate),

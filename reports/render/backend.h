@@ -18,7 +18,7 @@ typedef enum {
 
 typedef struct {
     const char *title;
-    bool is_number, is_name, is_long, is_picture, is_hidden;
+    bool is_number, is_name, is_long, is_picture, is_hidden, is_worst_when_small;
 } TableColumn;
 
 typedef struct {

@@ -6,10 +6,14 @@
 #include <math.h>
 
 enum { TEXT_ANSWER_LIMIT = 64 << 10, SHA256_BYTES = 32 };
+/* On a narrow screen, a table with more columns has each row folded into several lines. */
+enum { MOST_UNFOLDED_COLUMNS = 3 };
 
 struct HtmlPage {
     GString *headline; /* text */
     GString *card, *facts, *sections;
+    GString *style; /* the stylesheet, and then the titles of each table's columns */
+    size_t n_tables;
     Figure command, verdict, anchor;
     char *report;
     Ink verdict_ink;
@@ -44,10 +48,12 @@ static void begin_cell(Document *doc)
 {
     const DocumentTable *table = &doc->table;
     const TableColumn *column = &table->columns[table->cells % table->width];
+    if (column == table->columns && table->cells)
+        html_add(doc, "</tr>\n");
     if (column == table->columns && table->row_ink)
-        html_add(doc, "\n<tr class=%s>", INK_CLASSES[table->row_ink]);
+        html_add(doc, "<tr class=%s>", INK_CLASSES[table->row_ink]);
     else if (column == table->columns)
-        html_add(doc, "\n<tr>");
+        html_add(doc, "<tr>");
     if (column->is_hidden)
         return;
     if (!isnan(table->sort_value))
@@ -140,16 +146,53 @@ static void write_html(Document *doc, Ink ink, const char *text)
         g_string_append(doc->out, escaped);
 }
 
+static void add_column_title(Document *doc, const TableColumn *column)
+{
+    if (!column->is_picture) {
+        html_add(doc, "<th class='%s%s' scope=col>%s", column->is_number ? "n" : "word",
+                 column->is_worst_when_small ? " rising" : "", column->title);
+        return;
+    }
+    g_auto(GStrv) labels = g_strsplit(column->title, " to ", -1);
+    html_add(doc, "<th class=picture scope=col aria-label='%s'><div class=scale>", column->title);
+    for (char **label = labels; *label; label++)
+        html_add(doc, "<span>%s</span>", *label);
+    html_add(doc, "</div>");
+}
+
+/* The cells of a folded row each show their title. One rule does that for a whole column, with no
+ * script and no bytes in each cell. */
+static void add_label_rule(HtmlPage *page, size_t place, const char *title)
+{
+    g_string_append_printf(page->style, ".t%zu td:nth-child(%zu){--label:'", page->n_tables, place);
+    for (const char *at = title; *at; at++)
+        if (g_ascii_ispunct(*at) || g_ascii_iscntrl(*at))
+            g_string_append_printf(page->style, "\\%x ", *at);
+        else
+            g_string_append_c(page->style, *at);
+    g_string_append(page->style, "'}\n");
+}
+
 static void begin_table(Document *doc)
 {
     const DocumentTable *table = &doc->table;
-    html_add(doc, "<div class=table><table id='%s' class=%s><thead><tr>", table->id,
-             table->flags & TABLE_SIDE_BY_SIDE ? "side-by-side" : "sorted");
-    for (size_t i = 0; i < table->width; i++) {
-        const TableColumn *at = &table->columns[i];
-        const char *style = at->is_number ? "n" : at->is_picture ? "picture" : "word";
-        if (!at->is_hidden)
-            html_add(doc, "<th class=%s scope=col>%s", style, at->title);
+    size_t shown = 0;
+    for (size_t i = 0; i < table->width; i++)
+        shown += !table->columns[i].is_hidden;
+    bool has_picture = table->columns[table->width - 1].is_picture;
+    const char *kind = table->flags & TABLE_SIDE_BY_SIDE              ? "side-by-side"
+                       : shown > MOST_UNFOLDED_COLUMNS || has_picture ? "folds"
+                                                                      : "slim";
+    html_add(doc, "<div class=table><table id='%s' class='%s t%zu'><thead><tr>", table->id, kind,
+             ++doc->page->n_tables);
+    for (size_t i = 0, place = 0; i < table->width; i++) {
+        const TableColumn *column = &table->columns[i];
+        if (column->is_hidden)
+            continue;
+        add_column_title(doc, column);
+        place++;
+        if (*column->title && !column->is_picture && g_str_equal(kind, "folds"))
+            add_label_rule(doc->page, place, column->title);
     }
     html_add(doc, "<tbody>");
 }
@@ -218,6 +261,13 @@ void doc_card(Document *doc)
         doc->out = doc->page->card;
 }
 
+void doc_below_facts(Document *doc)
+{
+    doc_begin(doc, BLOCK_NONE, INK_PLAIN);
+    if (doc->page)
+        doc->out = doc->page->facts;
+}
+
 void doc_section(Document *doc, const char *title, const char *lead)
 {
     doc_begin(doc, BLOCK_NONE, INK_PLAIN);
@@ -265,7 +315,7 @@ static char *policy_hash(const char *source)
 
 static void add_head(Document *doc, const char *command, const char *headline)
 {
-    const char *style = assets_file("page.css"), *script = assets_file("page.js");
+    const char *style = doc->page->style->str, *script = assets_file("page.js");
     g_autofree char *style_hash = policy_hash(style);
     g_autofree char *script_hash = policy_hash(script);
     html_add(doc,
@@ -298,7 +348,8 @@ void html_render(GString *out, View view, const void *answer)
 {
     g_autoptr(GString) headline = g_string_new(NULL), card = g_string_new(NULL);
     g_autoptr(GString) facts = g_string_new(NULL), sections = g_string_new(NULL);
-    HtmlPage page = { headline, card, facts, sections, .verdict_ink = INK_PLAIN };
+    g_autoptr(GString) style = g_string_new(assets_file("page.css"));
+    HtmlPage page = { headline, card, facts, sections, style, .verdict_ink = INK_PLAIN };
     Document doc = { &html_backend, card, .page = &page };
     view(&doc, answer);
     doc_begin(&doc, BLOCK_NONE, INK_PLAIN);

@@ -58,7 +58,8 @@ void chart_begin(const Chart *chart, const char *title, Figure (*label)(double v
 void chart_legend(Document *doc, const char *legend)
 {
     doc_begin(doc, BLOCK_NONE, INK_PLAIN);
-    g_auto(GStrv) entries = g_strsplit(legend, "|", -1);
+    g_autofree char *words = doc_reword(doc, legend);
+    g_auto(GStrv) entries = g_strsplit(words, "|", -1);
     html_add(doc, "<ul class=legend>");
     for (char **entry = entries; *entry; entry++) {
         g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
@@ -82,7 +83,7 @@ void chart_group(const Chart *chart, const char *anchor, const char *tip, ...)
     g_autofree char *text = g_strdup_vprintf(tip, args);
     va_end(args);
     if (anchor)
-        html_add(chart->doc, "<a href='#%s'><title>%s</title>", anchor, text);
+        html_add(chart->doc, "<a href='#%s' tabindex=-1><title>%s</title>", anchor, text);
     else
         html_add(chart->doc, "<a><title>%s</title>", text);
 }
@@ -100,6 +101,14 @@ void chart_box(const Chart *chart, const char *style, Interval across, Interval 
         html_add(chart->doc, "<rect class='%s' x=%.3f%% width=%.3f%% y=%.1f height=%.1f />", style,
                  x_of(chart, across.low), x_of(chart, across.high - across.low), bottom - height,
                  height);
+}
+
+void chart_shade(const Chart *chart, Interval across)
+{
+    enum { PIXELS_ABOVE = 16 };
+    html_add(chart->doc, "<rect class=cluster x=%.3f%% width=%.3f%% y=-%d height=%d />",
+             x_of(chart, across.low), x_of(chart, across.high - across.low), PIXELS_ABOVE,
+             chart->height + PIXELS_ABOVE);
 }
 
 void chart_bar(const Chart *chart, const char *style, double slot, Interval up)
@@ -127,13 +136,23 @@ void chart_sign(const Chart *chart, const char *style, double across, double val
              x_of(chart, across), y_of(chart, value), sign);
 }
 
+void chart_numbered_dot(const Chart *chart, double across, double value, size_t number)
+{
+    double x = x_of(chart, across), y = y_of(chart, value);
+    html_add(chart->doc,
+             "<circle class=change cx=%.2f%% cy=%.1f r=%d /><text class=number x=%.2f%% y=%.1f>%zu"
+             "</text>",
+             x, y, DOT_PIXELS / 2, x, y, number);
+}
+
 void chart_flag(const Chart *chart, double across, const char *label)
 {
     double x = x_of(chart, across);
     const char *side = x < 15 ? "start" : x > 85 ? "end" : "middle";
     chart_line(chart, "flag", (Interval){ across, across }, (Interval){ 0, chart->top });
-    html_add(chart->doc, "<text class=flag x=%.2f%% y=-10 text-anchor=%s>%s</text>", x, side,
-             label);
+    if (*label)
+        html_add(chart->doc, "<text class=flag x=%.2f%% y=-10 text-anchor=%s>%s</text>", x, side,
+                 label);
 }
 
 void chart_estimate(const Chart *chart, const char *style, double slot, Rate rate, const char *id,
@@ -173,7 +192,7 @@ double chart_rate_ceiling(double highest)
 void chart_lane_begin(const Chart *chart)
 {
     doc_cells(chart->doc, "%s", "");
-    html_add(chart->doc, "<svg class=lane>");
+    html_add(chart->doc, "<svg class=lane height=%d>", chart->height);
 }
 
 void chart_lane_end(const Chart *chart)

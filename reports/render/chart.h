@@ -26,18 +26,24 @@ void chart_legend(Document *doc, const char *legend);
 Figure chart_percent(double fraction);
 Figure chart_number(double value);
 
-/* What is drawn between these has a tooltip, and leads to the element `anchor` unless NULL. */
+/* What is drawn between these has a tooltip, and leads to the element `anchor` unless NULL.
+ * The Tab key skips it, since a chart may have hundreds: the page must list that element too. */
 void chart_group(const Chart *chart, const char *anchor, const char *tip, ...) G_GNUC_PRINTF(3, 4);
 void chart_group_end(const Chart *chart);
 
 /* Places across are in slots: slot 3 spans 3 to 4. A box of any height at all is visible. */
 void chart_box(const Chart *chart, const char *style, Interval across, Interval up);
+/* A shade behind some slots, which reaches a little above the chart. Draw it first. */
+void chart_shade(const Chart *chart, Interval across);
 /* A box in most of one slot. */
 void chart_bar(const Chart *chart, const char *style, double slot, Interval up);
 void chart_line(const Chart *chart, const char *style, Interval across, Interval up);
 /* One character, centred there. */
 void chart_sign(const Chart *chart, const char *style, double across, double value,
                 const char *sign);
+/* A dot, centred there, that is large enough to click on. */
+enum { DOT_PIXELS = 18 };
+void chart_numbered_dot(const Chart *chart, double across, double value, size_t number);
 /* A dashed line from top to bottom, with a label above it that stays inside the chart. */
 void chart_flag(const Chart *chart, double across, const char *label);
 

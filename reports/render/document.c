@@ -68,13 +68,23 @@ static void write_text(Document *doc, Ink ink, const char *text, bool is_multili
     doc->backend->write(doc, ink, safe->str);
 }
 
+static void unwrap(char *format)
+{
+    for (char *at = format; (at = strchr(at, '\n')); at++)
+        if (at > format && at[-1] != ':' && (g_ascii_isalpha(at[1]) || at[1] == '{'))
+            *at = ' ';
+}
+
 /* Formats ever longer starts of the format, so that a sign in an argument means nothing. */
 static void write_format(Document *doc, Ink ink, void (*next_cell)(Document *doc),
                          bool is_multiline, const char *format, va_list args)
 {
     g_autoptr(GString) start = g_string_new(NULL);
     size_t written = 0;
-    g_autofree char *reworded = doc->has_versions ? doc_reword(doc, format) : NULL;
+    bool unwraps = is_multiline && doc_is_page(doc);
+    g_autofree char *reworded = doc->has_versions || unwraps ? doc_reword(doc, format) : NULL;
+    if (unwraps)
+        unwrap(reworded);
     for (const char *at = reworded ? reworded : format;; at++) {
         size_t length = strcspn(at, next_cell ? "{}|" : "{}");
         g_string_append_len(start, at, (gssize)length);

@@ -31,7 +31,8 @@ typedef enum { INK_PLAIN, INK_GOOD, INK_BAD, INK_WARN, INK_BOLD, INK_CODE, INK_N
 
 /* One line, whatever its arguments hold. A page drops its indent, and puts a warning in a box. */
 void doc_line(Document *doc, Ink ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* The same, but it keeps tabs and line feeds: pass users' one-line text through printable(). */
+/* The same, but it keeps tabs and line feeds: pass users' one-line text through printable().
+ * A page wraps by itself, so it drops those of the format that only wrap a sentence. */
 void doc_lines(Document *doc, Ink ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* A line, which on a page is an item of a list. */
 void doc_item(Document *doc, Ink ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
@@ -76,6 +77,8 @@ void doc_page_headline(Document *doc, const char *format, ...) G_GNUC_PRINTF(2, 
 void doc_fact(Document *doc, const char *label, const char *value);
 /* Page: what follows goes on the card, until the next section. */
 void doc_card(Document *doc);
+/* Page: the same, but below the facts. Give all of those first. */
+void doc_below_facts(Document *doc);
 
 /* Page: starts a section, which is left out if it stays empty. `lead` may be NULL. */
 void doc_section(Document *doc, const char *title, const char *lead);

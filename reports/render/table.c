@@ -7,7 +7,7 @@
 /* Cuts `title` at its '='. */
 static TableColumn parse_column(char *title, bool is_page, bool is_default_name)
 {
-    size_t signs = strspn(title, "#*&+-~");
+    size_t signs = strspn(title, "#*&+-~<");
     char *page_title = strchr(title, '=');
     if (page_title)
         *page_title++ = '\0';
@@ -19,6 +19,7 @@ static TableColumn parse_column(char *title, bool is_page, bool is_default_name)
         .is_name = strcspn(title, "*") < signs || (is_default_name && !signs),
         .is_long = strcspn(title, "&") < signs,
         .is_picture = strcspn(title, "~") < signs,
+        .is_worst_when_small = strcspn(title, "<") < signs,
         .is_hidden = strcspn(title, is_page ? "-" : "+~") < signs,
     };
 }

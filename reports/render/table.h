@@ -15,6 +15,8 @@ typedef enum {
  *   #  numbers, set to the right; a page groups the digits of whole ones
  *   *  the names of the rows, if not the first      &  long text, which a page wraps
  *   +  only on a page      -  not on a page         ~  pictures, so only on a page
+ *   <  numbers whose smallest is the worst, so sorting starts there
+ * A picture's title is its scale: the parts of "0 to 100%" or "-1 to 0 to 1" go to their places.
  * Give the cells of every column in every format. */
 void doc_table(Document *doc, const char *id, TableFlags flags, const char *columns, ...)
     G_GNUC_PRINTF(4, 5);
@@ -32,6 +34,7 @@ void doc_cells(Document *doc, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void doc_count_cell(Document *doc, Ink ink, uint64_t count);
 /* A page sorts it by `value`. If that is NaN, the cell is a dash. */
 void doc_number_cell(Document *doc, double value, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* A page sorts it by its ink, the worst first. */
 void doc_badge_cell(Document *doc, Ink ink, const char *text);
 /* Starts a row with two cells: a short id, with the whole one as its tooltip, and a subject. */
 void doc_commit_cells(Document *doc, Ink row_ink, const char *id, const char *subject);

@@ -21,6 +21,8 @@ static void add_headline(Document *doc, const Comparison *comparison)
 {
     size_t worse = comparison->changes[CHANGE_REGRESSION] + comparison->changes[CHANGE_BROKEN];
     const Pair *pair = only_regression(comparison);
+    NewFailures added = comparison_new_failures(comparison);
+    bool is_good = comparison_verdict(comparison) == VERDICT_GOOD;
     if (comparison->n_worse_metrics) {
         doc_verdict(doc, INK_BAD, "regression");
         doc_page_headline(doc, "%s got worse",
@@ -43,7 +45,12 @@ static void add_headline(Document *doc, const Comparison *comparison)
         doc_page_headline(doc, "The rate of %s rose from %s to %s", check->pair->name,
                           percent(counts_rate(pair_counts(check->pair, SIDE_OLD))).text,
                           percent(counts_rate(pair_counts(check->pair, SIDE_NEW))).text);
-    } else if (comparison_verdict(comparison) == VERDICT_GOOD) {
+    } else if (added.count && comparison_has_tested(comparison)) {
+        doc_verdict(doc, INK_WARN, is_good ? "no regression in the shared cases" : "no verdict");
+        doc_page_headline(doc, "The new case %s failed %s of %s", added.worst,
+                          grouped(added.counts.failed).text,
+                          counted(counts_total(added.counts), "time").text);
+    } else if (is_good) {
         doc_verdict(doc, INK_GOOD, "no regression found");
         doc_page_headline(doc, "%s",
                           comparison->n_metrics ? "No metric is significantly worse"

@@ -24,6 +24,35 @@ static const struct {
     [CHANGE_LESS_TESTABLE] = { "more often untestable", INK_WARN },
 };
 
+/* The share of its results that are failures or errors, if the old side has no results; else 0. */
+static double new_case_failures(const ComparedCase *item)
+{
+    const uint64_t *new = item->pair->counts[SIDE_NEW];
+    uint64_t wrong = new[OUTCOME_FAILED] + new[OUTCOME_ERROR];
+    if (!wrong || counts_total(pair_errors(item->pair, SIDE_OLD)))
+        return 0;
+    return (double)wrong / (double)(wrong + new[OUTCOME_PASSED]);
+}
+
+NewFailures comparison_new_failures(const Comparison *comparison)
+{
+    NewFailures found = { 0 };
+    double highest = 0;
+    for (const ComparedCase *item = comparison->cases;
+         item < comparison->cases + comparison->n_cases; item++) {
+        double share = new_case_failures(item);
+        const uint64_t *new = item->pair->counts[SIDE_NEW];
+        found.count += share > 0;
+        if (share <= highest)
+            continue;
+        highest = share;
+        found.worst = item->pair->name;
+        found.counts = (Counts){ .failed = new[OUTCOME_FAILED] + new[OUTCOME_ERROR],
+                                 .passed = new[OUTCOME_PASSED] };
+    }
+    return found;
+}
+
 static void add_side(Document *doc, const char *label, const Sample *sample)
 {
     doc_line(doc, INK_PLAIN, "%s: %s (%s", label, sample->name,
@@ -91,7 +120,7 @@ static bool is_worth_showing(const ComparedCase *check)
 
 static void add_checks(Document *doc, const Comparison *comparison)
 {
-    doc_table(doc, "checks", 0, "what|#old|#new|#pvalue|#adjusted|finding");
+    doc_table(doc, "checks", 0, "what|#old|#new|#<pvalue|#<adjusted|finding");
     doc_table_title(doc, "Changes in errors, faults of steps, and whole iterations", NULL);
     for (size_t i = 0, shown = 0; i < comparison->n_checks; i++) {
         const ComparedCase *check = &comparison->checks[i];
@@ -102,7 +131,7 @@ static void add_checks(Document *doc, const Comparison *comparison)
         add_fraction(doc, pair_counts(check->pair, SIDE_OLD));
         add_fraction(doc, pair_counts(check->pair, SIDE_NEW));
         doc_cells(doc, "%.2e|%.2e", check->p, check->p_adjusted);
-        doc_cell(doc, CHANGES[check->change].ink, "%s", CHANGES[check->change].words);
+        doc_badge_cell(doc, CHANGES[check->change].ink, CHANGES[check->change].words);
     }
 }
 
@@ -160,14 +189,15 @@ static void add_runs(Document *doc, bool is_needed, uint64_t runs)
 static void add_change(Document *doc, const Comparison *comparison, const ComparedCase *item,
                        double reach)
 {
-    Ink ink = CHANGES[item->change].ink;
+    bool is_new_failure = new_case_failures(item) > 0;
+    Ink ink = is_new_failure ? INK_BAD : CHANGES[item->change].ink;
     bool is_tested = change_is_tested(item->change), is_page = doc_is_page(doc);
     double delta = is_tested ? item->delta : NAN;
     Interval interval = item->delta_interval;
     int digits = decimals(item);
     doc_row(doc, ink);
     doc_cell(doc, is_tested ? ink : INK_PLAIN, "%s", item->pair->name);
-    doc_badge_cell(doc, ink, CHANGES[item->change].words);
+    doc_badge_cell(doc, ink, is_new_failure ? "only in new, fails" : CHANGES[item->change].words);
     add_rates(doc, item->pair, digits);
     doc_number_cell(doc, delta, is_page ? "%+.*f" : "%.*f%%", digits, 100 * delta);
     doc_number_cell(doc, is_tested ? interval.low : NAN, "%.*f to %.*f", digits, 100 * interval.low,
@@ -198,10 +228,10 @@ static void add_changes(Document *doc, const Comparison *comparison, const GPtrA
     bool is_adjusted = comparison->n_shared > 1 && options->correction != CORRECTION_NONE;
     doc_table(doc, "differences", 0,
               "testcase=Case|+finding|#old=Old failed|#new=New failed|-#old%%|-#new%%|"
-              "#delta%%=Change|#%g%% interval|~−%g · 0 · +%g|-#pvalue|%s|-#fix_iter#|"
+              "#delta%%=Change|#%g%% interval|~−%g to 0 to +%g|-#pvalue|%s|-#fix_iter#|"
               "-#80%% power|-%s#significant",
               100 * (1 - options->alpha), 100 * reach, 100 * reach,
-              is_adjusted ? "#adjusted=Adjusted p" : "+#=p", options->non_significant ? "" : "+");
+              is_adjusted ? "#<adjusted=Adjusted p" : "+#<=p", options->non_significant ? "" : "+");
     if (!doc_is_page(doc))
         doc_table_title(
             doc, figure("testcase failure rate changes with alpha=%g", options->alpha).text, NULL);
@@ -247,13 +277,27 @@ static bool is_quiet(const ComparedCase *item)
            !old[OUTCOME_ERROR] && !new[OUTCOME_ERROR];
 }
 
-static int by_change_then_p(const void *left, const void *right)
+/* Higher is worse. Each kind of change has a range of its own, and its size places it in that. */
+static double badness(const ComparedCase *item)
 {
-    const ComparedCase *a = *(ComparedCase *const *)left, *b = *(ComparedCase *const *)right;
-    return a->change != b->change ? (int)a->change - (int)b->change : (a->p > b->p) - (a->p < b->p);
+    static const double bases[CHANGE_COUNT] = {
+        [CHANGE_REGRESSION] = 12,  [CHANGE_BROKEN] = 10,   [CHANGE_NOT_SIGNIFICANT] = 0,
+        [CHANGE_UNTESTED] = -2,    [CHANGE_ONLY_OLD] = -3, [CHANGE_ONLY_NEW] = -4,
+        [CHANGE_IMPROVEMENT] = -6,
+    };
+    static const double new_failure_base = 8;
+    if (new_case_failures(item) > 0)
+        return new_failure_base + new_case_failures(item);
+    return bases[item->change] + (change_is_tested(item->change) ? item->delta : 0);
 }
 
-/* A page has every case in one table, the most notable first. */
+static int worst_first(const void *left, const void *right)
+{
+    double a = badness(*(ComparedCase *const *)left), b = badness(*(ComparedCase *const *)right);
+    return (a < b) - (a > b);
+}
+
+/* A page has every case in one table, the worst first. */
 static void add_page_tables(Document *doc, const Comparison *comparison)
 {
     g_autoptr(GPtrArray) drawn = g_ptr_array_new(), quiet = g_ptr_array_new();
@@ -261,7 +305,7 @@ static void add_page_tables(Document *doc, const Comparison *comparison)
         ComparedCase *item = &comparison->cases[i];
         g_ptr_array_add(comparison->n_cases > SMALL_SUITE && is_quiet(item) ? quiet : drawn, item);
     }
-    g_ptr_array_sort(drawn, by_change_then_p);
+    g_ptr_array_sort(drawn, worst_first);
     doc_section(doc, "Differences",
                 "The new failure rate less the old, in percentage points. A filled dot is a "
                 "significant change. Intervals are not corrected for the number of cases.");
@@ -345,6 +389,21 @@ static void add_worse_checks(Document *doc, const Comparison *comparison)
                  figure("%s %s", plural(erring, "case").text, erring == 1 ? "has" : "have").text);
 }
 
+/* No test covers these, so the verdict would not tell of them. */
+static void add_new_failures(Document *doc, const Comparison *comparison)
+{
+    NewFailures found = comparison_new_failures(comparison);
+    if (found.count == 1)
+        doc_line(doc, INK_WARN, "A new case fails, and has no old rate to compare with: ");
+    else if (found.count)
+        doc_line(
+            doc, INK_WARN,
+            "%zu new cases fail, and have no old rate to compare with. The worst: ", found.count);
+    if (found.count)
+        doc_add(doc, INK_WARN, "%s, %" PRIu64 " of %" PRIu64 " times.", found.worst,
+                found.counts.failed, counts_total(found.counts));
+}
+
 static void add_conclusion(Document *doc, const Comparison *comparison)
 {
     const size_t *changes = comparison->changes;
@@ -365,6 +424,7 @@ static void add_conclusion(Document *doc, const Comparison *comparison)
         doc_line(doc, INK_GOOD, "Improvement: %zu case%s significantly less often.", better,
                  better == 1 ? " fails" : "s fail");
     add_worse_checks(doc, comparison);
+    add_new_failures(doc, comparison);
     if (comparison_verdict(comparison) == VERDICT_BAD)
         return;
     if (comparison->blindness)

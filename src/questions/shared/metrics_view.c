@@ -33,6 +33,7 @@ static Ink ink_of(MetricChange change)
 
 static void add_row(Document *doc, const ComparedMetric *item)
 {
+    doc_row(doc, ink_of(item->change));
     doc_cell(doc, INK_PLAIN, "%s", item->name);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         const MetricSummary *summary = &item->summary[side];
@@ -45,15 +46,16 @@ static void add_row(Document *doc, const ComparedMetric *item)
     doc_number_cell(doc, isfinite(range.high) ? range.low : NAN, "%s to %s",
                     ratio_figure(range.low).text, ratio_figure(range.high).text);
     doc_number_cell(doc, isnan(item->delta) ? NAN : item->p_adjusted, "%.2g", item->p_adjusted);
-    doc_cell(doc, ink_of(item->change), "%s",
-             item->change == METRIC_UNCHANGED ? "not significant"
-                                              : metric_change_names[item->change]);
+    doc_badge_cell(doc, ink_of(item->change),
+                   item->change == METRIC_UNCHANGED ? "not significant"
+                                                    : metric_change_names[item->change]);
 }
 
 static void add_table(Document *doc, const Comparison *comparison)
 {
     doc_section(doc, "Measurements", "Medians, and the new side's level over the old one's.");
-    doc_table(doc, "metrics", 0, "metric|#old|#runs|#new|#runs|#ratio|#%g%% interval|#p|change",
+    doc_table(doc, "metrics", 0,
+              "metric|#old|#runs=Old runs|#new|#runs=New runs|#ratio|#%g%% interval|#<p|change",
               100 * (1 - comparison->options.alpha));
     size_t shown = 0;
     while (shown < comparison->n_metrics &&

@@ -18,6 +18,29 @@ CommitPair commit_pair(const Map *map, PairKind kind, size_t strand, size_t olde
                          .position = newer };
 }
 
+static bool has_untestable_between(const TransitionsAnswer *answer, const CommitPair *pair)
+{
+    for (size_t i = pair->position - pair->between; i < pair->position; i++) {
+        const RateCommit *commit = answer->state->rates->commits[i];
+        if (commit && commit->is_untestable)
+            return true;
+    }
+    return false;
+}
+
+UnlocatedReason unlocated_reason(const TransitionsAnswer *answer, const CommitPair *pair)
+{
+    if (!answer->is_finished)
+        return UNLOCATED_UNFINISHED;
+    if (pair->is_unconfirmed)
+        return UNLOCATED_UNCONFIRMED;
+    if (!answer->state->rates)
+        return pair->between ? UNLOCATED_UNTESTABLE : UNLOCATED_NO_END;
+    if (!pair->rates)
+        return UNLOCATED_NO_END;
+    return has_untestable_between(answer, pair) ? UNLOCATED_UNTESTABLE : UNLOCATED_UNSETTLED;
+}
+
 static void pair_clear(void *pair)
 {
     g_clear_pointer(&((CommitPair *)pair)->changes, g_ptr_array_unref);

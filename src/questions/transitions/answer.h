@@ -53,7 +53,8 @@ typedef struct {
 
 /* The pooled rate of the commits from one change to the next. */
 typedef struct {
-    size_t first, last;
+    size_t first, last; /* both have a result */
+    size_t n_tested;    /* the commits that have one */
     Counts counts;
 } RateLevel;
 
@@ -114,6 +115,18 @@ static inline const CommitPair *pair_at(const TransitionsAnswer *answer, PairKin
 {
     return &g_array_index(answer->pairs[kind], CommitPair, i);
 }
+
+/* Why a pair is PAIR_UNLOCATED. */
+typedef enum {
+    UNLOCATED_UNFINISHED,  /* the search stopped before it was done with them */
+    UNLOCATED_UNCONFIRMED, /* they are neighbours, and the difference did not hold up */
+    UNLOCATED_NO_END,      /* one of the two could not be tested */
+    UNLOCATED_UNTESTABLE,  /* the commits between them could not be */
+    UNLOCATED_UNSETTLED,   /* more runs did not single out one of those */
+    UNLOCATED_REASONS,
+} UnlocatedReason;
+
+UnlocatedReason unlocated_reason(const TransitionsAnswer *answer, const CommitPair *pair);
 
 /* With --rates: the estimate, at the confidence that --alpha asks for. */
 Rate transitions_rate(const TransitionsAnswer *answer, Counts counts);

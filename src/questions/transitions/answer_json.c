@@ -3,6 +3,9 @@
 #include "src/questions/shared/rig_view.h"
 
 const char *const PAIR_KEYS[PAIR_KINDS] = { "transitions", "unlocated", "inferred" };
+static const char *const REASONS[UNLOCATED_REASONS] = { "unfinished", "unconfirmed",
+                                                        "untestable-end", "untestable",
+                                                        "unsettled" };
 
 static json_t *merged(json_t *object, json_t *more)
 {
@@ -62,6 +65,8 @@ static json_t *pair_to_json(const TransitionsAnswer *answer, const CommitPair *p
     if (pair->confirmation.blocks)
         json_object_set_new(json, "confirmation",
                             confirmation_to_json(answer, &pair->confirmation));
+    if (pair->kind == PAIR_UNLOCATED)
+        json_object_set_new(json, "reason", json_string(REASONS[unlocated_reason(answer, pair)]));
     if (pair->is_unconfirmed)
         json_object_set_new(json, "unconfirmed", json_true());
     const RateChange *rates = pair->rates;

@@ -20,11 +20,17 @@ static void add_pair(TransitionsAnswer *answer, PairKind kind, size_t older, siz
 static void add_level(TransitionsAnswer *answer, size_t first, size_t last)
 {
     const RateEvidence *evidence = answer->state->rates;
-    Counts counts = { 0 };
-    for (size_t i = first; i <= last; i++)
-        counts = counts_add(counts, rate_commit_counts(evidence, evidence->commits[i]));
-    if (counts_total(counts) > 0)
-        g_array_append_val(answer->levels, ((RateLevel){ first, last, counts }));
+    RateLevel level = { 0 };
+    for (size_t i = first; i <= last; i++) {
+        Counts counts = rate_commit_counts(evidence, evidence->commits[i]);
+        if (!counts_total(counts))
+            continue;
+        level.first = level.n_tested++ ? level.first : i;
+        level.last = i;
+        level.counts = counts_add(level.counts, counts);
+    }
+    if (level.n_tested)
+        g_array_append_val(answer->levels, level);
 }
 
 static size_t position_of(const RateFindings *findings, size_t link)

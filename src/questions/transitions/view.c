@@ -43,10 +43,34 @@ static Figure failures(Counts counts)
                   counts_total(counts));
 }
 
-static void show_pair(Document *doc, const CommitPair *pair, size_t number)
+static void show_reason(Document *doc, const TransitionsAnswer *answer, const CommitPair *pair)
 {
+    switch (unlocated_reason(answer, pair)) {
+    case UNLOCATED_UNFINISHED:
+        doc_line(doc, INK_PLAIN, "  The search %s before it was done here. {--resume%s} goes on.",
+                 answer->is_out_of_runs ? "used up its runs" : "stopped",
+                 answer->is_out_of_runs ? " --max-runs inf" : "");
+        break;
+    case UNLOCATED_UNCONFIRMED:
+        doc_line(doc, INK_PLAIN,
+                 "  Fresh runs of both did not show the difference clearly enough.");
+        break;
+    case UNLOCATED_NO_END:
+        doc_line(doc, INK_PLAIN, "  One end could not be tested.");
+        break;
+    case UNLOCATED_UNTESTABLE:
+        doc_line(doc, INK_PLAIN, "  The change is next to commits that could not be tested.");
+        break;
+    default:
+        doc_line(doc, INK_PLAIN, "  More runs did not single out one commit.");
+    }
+}
+
+static void show_pair(Document *doc, const TransitionsAnswer *answer, PairKind kind, size_t index)
+{
+    const CommitPair *pair = pair_at(answer, kind, index);
     PointLabel older = point_label(pair->older->id), newer = point_label(pair->newer->id);
-    doc_anchor(doc, figure("at-%s", newer.text).text);
+    doc_anchor(doc, pair_anchor(kind, index).text);
     if (pair->is_unconfirmed)
         doc_subheading(doc, INK_WARN, "Not confirmed by %s: {%s..%s}",
                        !pair->rates && pair->confirmation.blocks &&
@@ -59,11 +83,13 @@ static void show_pair(Document *doc, const CommitPair *pair, size_t number)
                        plural(pair->between + 1, doc_noun(doc)).text, older.text, newer.text);
     else
         doc_subheading(doc, INK_BOLD, "%s{%s} -> {%s}  %s",
-                       doc_is_page(doc) ? figure("%zu. ", number).text : "", older.text, newer.text,
-                       pair->newer->subject);
+                       doc_is_page(doc) ? figure("%zu. ", index + 1).text : "", older.text,
+                       newer.text, pair->newer->subject);
     if (pair->merged_by && (pair->kind == PAIR_LOCATED || doc_is_page(doc)))
         doc_line(doc, INK_NOTE, "  on the branch that {%s} merged",
                  point_label(pair->merged_by->id).text);
+    if (pair->kind == PAIR_UNLOCATED)
+        show_reason(doc, answer, pair);
     if (pair->changes)
         show_changes(doc, pair->changes);
     else if (pair->rates)
@@ -71,7 +97,7 @@ static void show_pair(Document *doc, const CommitPair *pair, size_t number)
                  failures(pair->rates->before).text, failures(pair->rates->after).text,
                  pair->rates->p, pair->rates->p_adjusted);
     else
-        doc_line(doc, INK_PLAIN, "  one end has no result, so nothing is known here");
+        doc_line(doc, INK_PLAIN, "  Nothing is known of the rate here.");
 }
 
 static void show_pairs(Document *doc, const TransitionsAnswer *answer, PairKind kind)
@@ -79,7 +105,7 @@ static void show_pairs(Document *doc, const TransitionsAnswer *answer, PairKind 
     size_t count = answer->pairs[kind]->len, most = doc_is_page(doc) ? PAIRS_ON_PAGE : count;
     doc_section(doc, kind == PAIR_LOCATED ? "Changes" : "Not located", NULL);
     for (size_t i = 0; i < MIN(count, most); i++)
-        show_pair(doc, pair_at(answer, kind, i), i + 1);
+        show_pair(doc, answer, kind, i);
     show_rest(doc, count, most);
 }
 
@@ -98,7 +124,7 @@ static void show_confirmations(Document *doc, const TransitionsAnswer *answer)
                 doc_line(doc, INK_PLAIN,
                          "Runs that %s, on clean builds in an order chosen by coin flips:",
                          answer->state->rates ? "failed" : "gave the new output");
-                doc_table(doc, "confirmation", 0, "Commit|#%s|#Itself|#Flips|#Randomised p",
+                doc_table(doc, "confirmation", 0, "Commit|#%s|#Itself|#Flips|#<Randomised p",
                           answer->map->has_versions ? "The one before" : "Its parent");
             }
             has_table = true;
@@ -234,7 +260,7 @@ static void show_targets(Document *doc, const TransitionsAnswer *answer)
     if (is_page)
         g_ptr_array_sort(targets, troubled_first);
     doc_table(doc, "timeline", 0,
-              "Target|Oldest|Newest|#Transitions=Changes|~Oldest to newest commit");
+              "Target|Oldest|Newest|#Transitions=Changes|~oldest commit to newest");
     size_t shown = 0;
     for (size_t i = 0; i < targets->len && shown < (is_page ? ROWS_ON_PAGE : MOST_ROWS); i++) {
         const OutputTarget *target = targets->pdata[i];
@@ -249,7 +275,7 @@ static void show_targets(Document *doc, const TransitionsAnswer *answer)
         }
         doc_cells(doc, "%s|%s|%s|%zu", target->name, target->states[0], target->states[1],
                   target->n_located);
-        timeline_cell(doc, answer->map, target);
+        timeline_cell(doc, answer, target);
     }
     if (shown > 0)
         show_rest(doc, targets->len, shown);
@@ -269,7 +295,7 @@ static void failure_cells(Document *doc, Rate rate)
 static void show_rates(Document *doc, const TransitionsAnswer *answer)
 {
     doc_section(doc, "Rate of each stretch", NULL);
-    doc_table(doc, "levels", 0, "Commits=Stretch|+#commits|" FAILURE_COLUMNS);
+    doc_table(doc, "levels", 0, "Commits=Stretch|+#commits|+#of them tested|" FAILURE_COLUMNS);
     for (size_t i = 0; i < answer->levels->len; i++) {
         RateLevel level = g_array_index(answer->levels, RateLevel, i);
         doc_cells(doc, "%s to %s", point_label(answer->map->points[level.first].id).text,
@@ -277,6 +303,7 @@ static void show_rates(Document *doc, const TransitionsAnswer *answer)
         if (!doc_is_page(doc))
             doc_add(doc, INK_PLAIN, " (%zu)", level.last - level.first + 1);
         doc_count_cell(doc, INK_PLAIN, level.last - level.first + 1);
+        doc_count_cell(doc, INK_PLAIN, level.n_tested);
         failure_cells(doc, transitions_rate(answer, level.counts));
     }
     doc_section(doc, "Boards", NULL);

@@ -77,6 +77,9 @@ static ExampleTrace read_trace(const json_t *example, const char *side, GStringC
 
 static void read_examples(DivergeAnswer *answer)
 {
+    const json_t *options = report_options(answer->report);
+    bool must_be_equal = g_str_equal(json_get_text_or(options, "compare", "equal"), "equal") &&
+                         !json_get_text(options, "compare-with");
     answer->n_examples = json_array_size(answer->stored_examples);
     answer->examples = g_new(DivergeExample, answer->n_examples);
     for (size_t i = 0; i < answer->n_examples; i++) {
@@ -90,6 +93,8 @@ static void read_examples(DivergeAnswer *answer)
             .position = read_position(json_object_get(stored, "position")),
             .traces = { read_trace(stored, "old", answer->texts),
                         read_trace(stored, "new", answer->texts) },
+            .tolerance = json_get_number(options, "tolerance"),
+            .must_be_equal = must_be_equal,
         };
     }
 }

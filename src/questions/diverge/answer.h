@@ -49,6 +49,8 @@ typedef struct {
     bool has_position;    /* false if only the endings differ */
     int64_t position;     /* of the first difference */
     ExampleTrace traces[SIDES];
+    double tolerance;
+    bool must_be_equal; /* false with --compare or --compare-with */
 } DivergeExample;
 
 /* Both count from the start of the whole trace, and give "" for what was not kept. */

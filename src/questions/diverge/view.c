@@ -3,11 +3,12 @@
 #include "reports/render/table.h"
 #include "src/base/text.h"
 #include "src/questions/diverge/answer.h"
+#include "stats/search/inputs/trace_order.h"
 
 #include <inttypes.h>
 
 enum { VALUES_AROUND = 4, VALUE_WIDTH = 120 };
-enum { PAGE_VALUES_BEFORE = 8, PAGE_VALUE_WIDTH = 400, PAGE_EXAMPLES = 50 };
+enum { PAGE_VALUE_WIDTH = 400, PAGE_EXAMPLES = 50 };
 enum { MISSED_LINES_SHOWN = 60 };
 
 static const char *const KIND_TITLES[CASE_KINDS] = {
@@ -24,29 +25,72 @@ static const char *const KIND_TITLES[CASE_KINDS] = {
     [CASE_EFFECT] = "a different effect",
 };
 
-/* A long value is cut around where it first differs from `other`. A page marks it from there. */
-static void add_value(Document *doc, const char *value, const char *other)
+/* A flag for each byte of `value`: the numbers that differ from those of `other` by more than the
+ * tolerance, and all that follows any other difference. Also gives where the first starts. */
+static char *find_differences(const char *value, const char *other, double tolerance, size_t *first)
 {
-    size_t bytes = 0;
-    while (value[bytes] && value[bytes] == other[bytes])
-        bytes++;
-    glong width = doc_is_page(doc) ? PAGE_VALUE_WIDTH : VALUE_WIDTH;
-    glong same = g_utf8_strlen(value, (gssize)bytes), length = g_utf8_strlen(value, -1);
-    glong start = length <= width || value[bytes] == other[bytes] ? 0 : MAX(same - width / 2, 0);
-    glong end = MIN(length, start + width), mark = doc_is_page(doc) ? MIN(same, end) : end;
-    g_autofree char *common = g_utf8_substring(value, start, mark);
-    g_autofree char *rest = g_utf8_substring(value, mark, end);
-    doc_add(doc, INK_CODE, "%s%s", start ? "..." : "", common);
-    doc_add(doc, INK_MARK, "%s", rest);
-    doc_add(doc, INK_CODE, "%s", end < length ? "..." : "");
+    size_t length = strlen(value);
+    char *differs = g_malloc0(length + 1);
+    *first = SIZE_MAX;
+    for (size_t at = 0;;) {
+        TraceDifference found = trace_first_difference(value + at, other, tolerance);
+        at += found.start[0];
+        other += found.start[1];
+        if (!value[at] && !*other)
+            return differs;
+        while (at && ((guchar)value[at] & 0xc0) == 0x80) /* inside a character */
+            at--;
+        *first = MIN(*first, at);
+        memset(differs + at, true, found.length[0] ? found.length[0] : length - at);
+        if (!found.length[0])
+            return differs;
+        at += found.length[0];
+        other += found.length[1];
+    }
 }
 
-static void add_ending(Document *doc, const ExampleTrace *trace, const ExampleTrace *other)
+/* A long value is cut around where it first differs from `other`. A page marks what differs. */
+static void add_value(Document *doc, const char *value, const char *other, double tolerance)
 {
+    size_t first;
+    g_autofree char *differs = find_differences(value, other, tolerance, &first);
+    glong width = doc_is_page(doc) ? PAGE_VALUE_WIDTH : VALUE_WIDTH;
+    glong length = g_utf8_strlen(value, -1), skipped = 0;
+    if (length > width && first != SIZE_MAX)
+        skipped = MAX(g_utf8_strlen(value, (gssize)first) - width / 2, 0);
+    size_t at = g_utf8_offset_to_pointer(value, skipped) - value;
+    size_t end = g_utf8_offset_to_pointer(value, MIN(length, skipped + width)) - value;
+    doc_add(doc, INK_CODE, "%s", skipped ? "..." : "");
+    while (at < end) {
+        size_t run = 1;
+        while (at + run < end && differs[at + run] == differs[at])
+            run++;
+        doc_add(doc, differs[at] ? INK_MARK : INK_CODE, "%.*s", (int)run, value + at);
+        at += run;
+    }
+    doc_add(doc, INK_CODE, "%s", value[end] ? "..." : "");
+}
+
+/* Values before the first difference were accepted, whatever their texts. Of those after it, we
+ * can tell only if they had to be equal. */
+static void add_traced_value(Document *doc, const DivergeExample *example, TraceSide side,
+                             int64_t position)
+{
+    bool may_differ =
+        example->has_position &&
+        (position == example->position || (position > example->position && example->must_be_equal));
+    add_value(doc, example_value(&example->traces[side], position),
+              example_value(&example->traces[may_differ ? !side : side], position),
+              example->tolerance);
+}
+
+static void add_ending(Document *doc, const DivergeExample *example, TraceSide side)
+{
+    const ExampleTrace *trace = &example->traces[side], *other = &example->traces[!side];
     static const char *const words[ENDINGS] = { "returns", "raises", "crashes:", "times out",
                                                 "runs out of memory" };
     doc_add(doc, INK_PLAIN, " %s%s", words[trace->ending], *trace->detail ? " " : "");
-    add_value(doc, trace->detail, other->detail);
+    add_value(doc, trace->detail, other->detail, example->tolerance);
 }
 
 /* Where the first difference was seen: lines of their own in text, and on a page the open cell. */
@@ -56,7 +100,7 @@ static void add_place(Document *doc, const DivergeExample *example, TraceSide si
     const ExampleTrace *trace = &example->traces[side];
     if (trace->arguments) {
         add(doc, INK_PLAIN, "       at %s, with ", example_point(trace, example->position));
-        add_value(doc, trace->arguments, trace->arguments);
+        add_value(doc, trace->arguments, trace->arguments, 0);
         doc_add_break(doc);
     }
     if (*trace->stack)
@@ -74,14 +118,14 @@ static void add_effects(Document *doc, const DivergeExample *example, TraceSide 
             continue;
         doc_add_break(doc);
         add(doc, INK_PLAIN, "       ");
-        add_value(doc, own[i], i < g_strv_length(others) ? others[i] : "");
+        add_value(doc, own[i], i < g_strv_length(others) ? others[i] : "", example->tolerance);
     }
 }
 
 static void add_trace_line(Document *doc, const DivergeExample *example, TraceSide side)
 {
     static const char *const labels[2][SIDES] = { { "old", "new" }, { "1st", "2nd" } };
-    const ExampleTrace *trace = &example->traces[side], *other = &example->traces[!side];
+    const ExampleTrace *trace = &example->traces[side];
     int64_t first = MAX(example->position - VALUES_AROUND, 0);
     int64_t end = MIN(example->position + VALUES_AROUND + 1, trace->length);
     doc_line(doc, INK_PLAIN, "  %s:", labels[example->unsteady != NULL][side]);
@@ -90,13 +134,13 @@ static void add_trace_line(Document *doc, const DivergeExample *example, TraceSi
     for (int64_t i = first; i < end; i++) {
         bool is_first_difference = example->has_position && i == example->position;
         doc_add(doc, INK_PLAIN, is_first_difference ? " >>" : " ");
-        add_value(doc, example_value(trace, i), example_value(other, i));
+        add_traced_value(doc, example, side, i);
         doc_add(doc, INK_PLAIN, "%s%s", is_first_difference ? "<<" : "", i + 1 < end ? "," : "");
     }
     if (end < trace->length)
         doc_add(doc, INK_PLAIN, " (%" PRId64 " more)", trace->length - end);
     if (trace->ending != END_RETURN)
-        add_ending(doc, trace, other);
+        add_ending(doc, example, side);
     else if (example->has_position && example->position >= trace->length)
         doc_add(doc, INK_PLAIN, trace->length ? " >>(no more)<<" : " >>(no value)<<");
     else if (!trace->length)
@@ -121,10 +165,10 @@ static void add_value_row(Document *doc, const DivergeExample *example, int64_t 
     doc_row(doc, is_first_difference ? INK_MARK : INK_PLAIN);
     doc_count_cell(doc, INK_PLAIN, position + 1);
     for (TraceSide side = OLD; side < SIDES; side++) {
-        const ExampleTrace *trace = &example->traces[side], *other = &example->traces[!side];
+        const ExampleTrace *trace = &example->traces[side];
         doc_cell(doc, INK_NOTE, "%s ",
                  position < trace->length ? example_point(trace, position) : "no value");
-        add_value(doc, example_value(trace, position), example_value(other, position));
+        add_traced_value(doc, example, side, position);
     }
     doc_badge_cell(doc, INK_BAD, is_first_difference ? "first difference" : "");
 }
@@ -133,7 +177,7 @@ static void add_value_row(Document *doc, const DivergeExample *example, int64_t 
 static void add_trace_table(Document *doc, const DivergeExample *example, size_t number)
 {
     const ExampleTrace *traces = example->traces, *old = &traces[OLD], *new = &traces[NEW];
-    int64_t first = MAX(example->position - PAGE_VALUES_BEFORE, old->omitted);
+    int64_t first = MAX(example->position - VALUES_AROUND, old->omitted);
     int64_t end = MIN(example->position + VALUES_AROUND + 1, MAX(old->length, new->length));
     doc_table(doc, figure("traces-%zu", number).text, TABLE_SIDE_BY_SIDE, "#=#|%s|",
               example->unsteady ? "&first run|&second run" : "&old|&new");
@@ -144,7 +188,7 @@ static void add_trace_table(Document *doc, const DivergeExample *example, size_t
     doc_cells(doc, "end");
     for (TraceSide side = OLD; side < SIDES; side++) {
         doc_cells(doc, " ");
-        add_ending(doc, &traces[side], &traces[!side]);
+        add_ending(doc, example, side);
         add_effects(doc, example, side);
     }
     if (!old->arguments && !new->arguments && !*old->stack && !*new->stack)

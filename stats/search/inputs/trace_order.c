@@ -94,17 +94,22 @@ static double order_unlike(const char *a, const char *b, char quote)
     return order != 0 ? order : NAN;
 }
 
-double trace_order(const char *a, const char *b, double tolerance)
+static double walk_texts(const char *a, const char *b, double tolerance, TraceDifference *found)
 {
+    const char *const starts[] = { a, b };
     char quote = 0;
     char previous = ' ';
     while (*a || *b) {
         Numeral left;
         Numeral right;
+        *found = (TraceDifference){ .start = { a - starts[0], b - starts[1] } };
         if (!quote && !is_word(previous) && read_numeral(a, &left) && read_numeral(b, &right)) {
             double order = order_numerals(&left, &right, tolerance);
-            if (order != 0)
+            if (order != 0) {
+                found->length[0] = left.end - a;
+                found->length[1] = right.end - b;
                 return order;
+            }
             a = left.end;
             b = right.end;
             previous = '0';
@@ -119,5 +124,19 @@ double trace_order(const char *a, const char *b, double tolerance)
         a++;
         b++;
     }
+    *found = (TraceDifference){ .start = { a - starts[0], b - starts[1] } };
     return 0;
+}
+
+double trace_order(const char *a, const char *b, double tolerance)
+{
+    TraceDifference found;
+    return walk_texts(a, b, tolerance, &found);
+}
+
+TraceDifference trace_first_difference(const char *a, const char *b, double tolerance)
+{
+    TraceDifference found;
+    walk_texts(a, b, tolerance, &found);
+    return found;
 }

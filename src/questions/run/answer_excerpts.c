@@ -12,13 +12,7 @@ enum {
     TIMED_EVERY_COLUMNS = 4,
     TIMED_IN_A_COLUMN = 50
 };
-enum {
-    GROUP_EXAMPLES = 20,
-    BAD_EXAMPLES = 40,
-    OTHER_EXAMPLES = 5,
-    STEPS_SHOWN = 3,
-    CASES_SHOWN = 10
-};
+enum { BAD_EXAMPLES = 40, OTHER_EXAMPLES = 5, STEPS_SHOWN = 3, CASES_SHOWN = 10 };
 
 typedef struct {
     RunTimeline *timeline;
@@ -82,11 +76,9 @@ static void add_first(Spans *chosen, const Spans *numbers, uint64_t most)
     }
 }
 
-static Spans *iterations_to_show(const Tally *tally, const GPtrArray *groups)
+static Spans *iterations_to_show(const Tally *tally)
 {
     Spans *chosen = spans_new();
-    for (size_t i = 0; i < MIN(groups->len, GROUP_EXAMPLES); i++)
-        add_first(chosen, ((const FailureGroup *)groups->pdata[i])->numbers, 1);
     add_first(chosen, tally->by_verdict[VERDICT_BAD], BAD_EXAMPLES);
     add_first(chosen, tally->by_verdict[VERDICT_UNTESTABLE], OTHER_EXAMPLES);
     add_first(chosen, tally->by_verdict[VERDICT_ABORT], OTHER_EXAMPLES);
@@ -168,9 +160,9 @@ static int by_number(const void *a, const void *b)
 }
 
 bool run_timeline_read_logs(RunTimeline *timeline, const Report *report, const Tally *tally,
-                            const FailureGroups *failures, GError **error)
+                            GError **error)
 {
-    g_autoptr(Spans) only = iterations_to_show(tally, failures->list);
+    g_autoptr(Spans) only = iterations_to_show(tally);
     ExcerptReader reader = { tally->filter, .excerpts = timeline->excerpts };
     Replay replay = {
         .with_logs = true, .only = only, .iteration = add_excerpt, .context = &reader

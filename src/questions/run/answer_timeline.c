@@ -7,6 +7,7 @@ enum { SMALL_SUITE = 30, MOST_MARKED_CASES = 500 };
 typedef struct {
     uint64_t counts[TIMELINE_COLUMNS][OUTCOME_COUNT];
     char marks[TIMELINE_COLUMNS + 1];
+    uint64_t first_wrong;
 } TimelineRow;
 
 /* How some iterations are spread over the columns. It lists those that have any. */
@@ -19,6 +20,7 @@ typedef struct {
     RunTimeline *timeline;
     const Tally *tally;
     ColumnSpread batch;
+    uint64_t first_of_batch;
 } RowCounter;
 
 /* Each but the last holds as many iterations, whatever gaps their numbers have. */
@@ -105,6 +107,9 @@ static void add_step(StepResult *step, G_GNUC_UNUSED const char *round, void *co
             counter->timeline->rows, g_hash_table_lookup(owner->case_index, cases[i].name));
         for (Outcome outcome = 0; row && outcome < OUTCOME_COUNT; outcome++)
             add_to_row(row, &counter->batch, outcome, cases[i].counts[outcome]);
+        if (row && outcomes_wrong(cases[i].counts) &&
+            (!row->first_wrong || counter->first_of_batch < row->first_wrong))
+            row->first_wrong = counter->first_of_batch;
     }
 }
 
@@ -130,6 +135,7 @@ static bool add_batch(const Iteration *like, const Spans *numbers, void *context
     spread_over_columns(&counter->batch, counter->timeline, chosen);
     if (!counter->batch.len)
         return true;
+    counter->first_of_batch = spans_at(chosen, 0).first;
     iteration_walk(like, counter->tally->filter, add_step, counter);
     if (like->target)
         add_board(counter, like);
@@ -163,6 +169,12 @@ const char *run_timeline_marks(const RunTimeline *timeline, const void *owner)
     return row->marks;
 }
 
+uint64_t run_timeline_first_wrong(const RunTimeline *timeline, const CaseTally *item)
+{
+    const TimelineRow *row = g_hash_table_lookup(timeline->rows, item);
+    return row ? row->first_wrong : 0;
+}
+
 RunTimeline *run_timeline_new(const Report *report, const Tally *tally,
                               const FailureGroups *failures, GError **error)
 {
@@ -172,13 +184,16 @@ RunTimeline *run_timeline_new(const Report *report, const Tally *tally,
     timeline->cases = g_ptr_array_copy(tally->cases, NULL, NULL);
     timeline->rows = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     timeline->excerpts = g_array_new(false, false, sizeof(IterationExcerpt));
+    timeline->failures = g_ptr_array_new();
+    timeline->failure_of = g_hash_table_new(NULL, NULL);
     make_columns(timeline, numbers);
     count_verdicts(timeline, tally);
     choose_cases(timeline);
     RowCounter counter = { timeline, tally, .batch.len = 0 };
     bool ok = report_each_batch(report, add_batch, &counter, error) &&
               run_timeline_read_times(timeline, report, tally, error) &&
-              run_timeline_read_logs(timeline, report, tally, failures, error);
+              run_timeline_read_logs(timeline, report, tally, error) &&
+              run_timeline_read_failures(timeline, report, tally, failures, error);
     return ok ? g_steal_pointer(&timeline) : NULL;
 }
 
@@ -187,5 +202,7 @@ void run_timeline_free(RunTimeline *timeline)
     g_ptr_array_unref(timeline->cases);
     g_hash_table_unref(timeline->rows);
     g_array_unref(timeline->excerpts);
+    g_ptr_array_unref(timeline->failures);
+    g_hash_table_unref(timeline->failure_of);
     g_free(timeline);
 }

@@ -37,6 +37,16 @@ typedef struct {
     GArray *steps;     /* of StepExcerpt */
 } IterationExcerpt;
 
+/* One failure of one case, or of a step outside its cases. */
+typedef struct {
+    uint64_t number;
+    const char *board; /* may be NULL */
+    const char *name;  /* interned: the case's, or the step's */
+    char *message;     /* may be NULL */
+    size_t index;      /* in the timeline's list */
+    LogCut log;
+} FailureExcerpt;
+
 typedef struct {
     TimelineColumn columns[TIMELINE_COLUMNS];
     size_t n_columns;
@@ -45,9 +55,10 @@ typedef struct {
     size_t
         n_marked; /* so many of them have marks: those that went wrong, or all of a small suite */
     GHashTable *rows; /* private */
-    /* Of IterationExcerpt, by number: an example of each of the largest failure groups, the first
-     * iterations that were not good, and one that was. */
+    /* Of IterationExcerpt, by number: the first iterations that were not good, and one that was. */
     GArray *excerpts;
+    GPtrArray *failures;    /* of FailureExcerpt */
+    GHashTable *failure_of; /* private */
 } RunTimeline;
 
 RunTimeline *run_timeline_new(const Report *report, const Tally *tally,
@@ -58,8 +69,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunTimeline, run_timeline_free)
 /* A mark for each column, of a CaseTally or of a board's interned name; "" if it has none. */
 const char *run_timeline_marks(const RunTimeline *timeline, const void *owner);
 
+/* The first iteration in which a case with marks went wrong; 0 if there is none. */
+uint64_t run_timeline_first_wrong(const RunTimeline *timeline, const CaseTally *item);
+
+/* An example of a CaseTally, a FailureGroup or a FailureCluster; NULL if there is none. */
+const FailureExcerpt *run_timeline_failure(const RunTimeline *timeline, const void *owner);
+
 /* The parts of run_timeline_new() that decode whole iterations. */
 bool run_timeline_read_times(RunTimeline *timeline, const Report *report, const Tally *tally,
                              GError **error);
 bool run_timeline_read_logs(RunTimeline *timeline, const Report *report, const Tally *tally,
-                            const FailureGroups *failures, GError **error);
+                            GError **error);
+bool run_timeline_read_failures(RunTimeline *timeline, const Report *report, const Tally *tally,
+                                const FailureGroups *failures, GError **error);

@@ -189,7 +189,7 @@ static void add_breakdown(Document *doc, const RunAnswer *answer, bool by_board)
     doc_table(doc, by_board ? "boards" : "sweep", 0,
               "%s|#good|#bad|#untestable|#aborted|#failure rate|#95%% interval|~0 to %s%s",
               by_board ? "board" : "value", chart_percent(top > 0 ? top : 1).text,
-              has_marks ? "|~first to last iteration" : "");
+              has_marks ? "|~first iteration to last" : "");
     for (size_t i = 0; i < rows->len; i++) {
         const BreakdownRow *row = &g_array_index(rows, BreakdownRow, i);
         board_name_cell(doc, row->name, row->stands_out);
@@ -306,6 +306,7 @@ void run_view(Document *doc, const void *data)
     add_cautions(doc, answer);
     if (is_page) {
         add_facts(doc, answer);
+        run_view_worst_cases(doc, answer);
         run_view_timeline(doc, answer);
     }
     if (is_page && answer->baseline) {

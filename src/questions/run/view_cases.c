@@ -1,6 +1,7 @@
 #include "src/questions/run/view_parts.h"
 
 enum { QUIET_CASES_LISTED = 50, UNMARKED_CASES_SHOWN = 5000 };
+enum { WORST_CASES_SHOWN = 5, MESSAGE_CHARACTERS = 100 };
 
 static const char *const words[OUTCOME_COUNT] = { "passed", "FAILED", "ERROR", "skipped",
                                                   "undecided" };
@@ -96,6 +97,44 @@ static void list_cases(Document *doc, const RunAnswer *answer, const RunStep *st
     add_totals(doc, cases);
 }
 
+/* Without a log on the page, the iteration's number still tells what to ask `report --log` for. */
+static void add_log_cell(Document *doc, const RunTimeline *timeline, const CaseTally *item)
+{
+    uint64_t number = run_timeline_first_wrong(timeline, item);
+    doc_cells(doc, "%s", "");
+    if (!run_view_failure_link(doc, timeline, item) && number)
+        doc_add(doc, INK_PLAIN, "#%" PRIu64, number);
+}
+
+static void add_message_cell(Document *doc, const char *message)
+{
+    g_autofree char *line = g_utf8_make_valid(message, (gssize)strcspn(message, "\n"));
+    bool is_long = g_utf8_strlen(line, -1) > MESSAGE_CHARACTERS;
+    if (is_long)
+        *g_utf8_offset_to_pointer(line, MESSAGE_CHARACTERS) = '\0';
+    doc_cells(doc, "%s%s", line, is_long ? "..." : "");
+}
+
+void run_view_worst_cases(Document *doc, const RunAnswer *answer)
+{
+    const RunTimeline *timeline = answer->timeline;
+    doc_below_facts(doc);
+    doc_table(doc, "worst", 0, "worst cases|#failed|#rate|log|&message");
+    for (size_t i = 0; i < MIN(timeline->n_marked, WORST_CASES_SHOWN); i++) {
+        const CaseTally *item = timeline->cases->pdata[i];
+        if (!outcomes_wrong(item->counts))
+            break;
+        const FailureExcerpt *example = run_timeline_failure(timeline, item);
+        Rate rate = rate_estimate(outcomes_judged(item->counts), 0.95);
+        doc_cells(doc, "%s|%s", item->label, rate_fraction(rate).text);
+        if (item->counts[OUTCOME_ERROR])
+            doc_add(doc, INK_NOTE, " and %s", counted(item->counts[OUTCOME_ERROR], "error").text);
+        doc_number_cell(doc, rate.rate, "%s", percent(rate.rate).text);
+        add_log_cell(doc, timeline, item);
+        add_message_cell(doc, example && example->message ? example->message : "");
+    }
+}
+
 static void add_marked_cases(Document *doc, const RunAnswer *answer, CaseTally **cases,
                              size_t count)
 {
@@ -103,7 +142,7 @@ static void add_marked_cases(Document *doc, const RunAnswer *answer, CaseTally *
     for (size_t i = 0; i < count; i++)
         top = rate_scale_top(top, outcomes_judged(cases[i]->counts));
     doc_table(doc, "cases", 0,
-              "case|#failed|#errors|#rate|#95%% interval|~0 to %s|~first to last iteration",
+              "case|#failed|#errors|#rate|#95%% interval|~0 to %s|log|~first iteration to last",
               chart_percent(top > 0 ? top : 1).text);
     for (size_t i = 0; i < count; i++) {
         Rate rate = rate_estimate(outcomes_judged(cases[i]->counts), 0.95);
@@ -113,6 +152,7 @@ static void add_marked_cases(Document *doc, const RunAnswer *answer, CaseTally *
         doc_number_cell(doc, (double)rate.counts.failed, "%s", rate_fraction(rate).text);
         doc_count_cell(doc, INK_PLAIN, errors);
         doc_estimate_cells(doc, rate, top);
+        add_log_cell(doc, answer->timeline, cases[i]);
         run_view_marks_cell(doc, answer, cases[i]);
     }
     chart_legend(doc, "fail=failed; tallest where that case failed most|pass=passed|other=error|"

@@ -1,7 +1,7 @@
 /* Failures by message, and where they bunch up in time. */
 #include "src/questions/run/view_parts.h"
 
-enum { GROUPS_LISTED = 10, GROUPS_TABLED = 100, GROUP_CASES_SHOWN = 3, GROUP_ITERATIONS_SHOWN = 8 };
+enum { GROUPS_LISTED = 10, GROUPS_TABLED = 100, GROUP_CASES_SHOWN = 3, GROUP_RANGES_SHOWN = 6 };
 static const char TITLE[] = "Failures by message";
 
 static const char *message_or_none(const char *message)
@@ -18,33 +18,21 @@ static void add_case_names(Document *doc, const FailureGroup *group)
         doc_add(doc, INK_PLAIN, " and %u more", count - GROUP_CASES_SHOWN);
 }
 
-static void add_iteration_links(Document *doc, const RunTimeline *timeline, const Spans *numbers)
-{
-    uint64_t shown = 0, count = spans_count(numbers);
-    for (size_t i = 0; i < numbers->len; i++)
-        for (Span rest = spans_at(numbers, i);
-             rest.first <= rest.last && shown < GROUP_ITERATIONS_SHOWN; rest.first++, shown++) {
-            Figure name = figure("#%" PRIu64, rest.first);
-            Figure anchor = log_anchor(timeline, (Span){ rest.first, rest.first });
-            if (*anchor.text)
-                doc_add_link(doc, anchor.text, name.text);
-            doc_add(doc, INK_PLAIN, "%s ", *anchor.text ? "" : name.text);
-        }
-    if (count > shown)
-        doc_add(doc, INK_PLAIN, "and %s more", grouped(count - shown).text);
-}
-
 static void add_group_table(Document *doc, const GPtrArray *groups, const RunTimeline *timeline)
 {
-    doc_table(doc, "failures", 0, "example|#times|&cases|&iterations");
+    doc_table(doc, "failures", 0, "example|#times|log|&cases|&iterations");
     doc_table_title(doc, TITLE,
                     "Messages that differ only in numbers, addresses and the like count as one.");
     for (size_t i = 0; i < MIN(groups->len, GROUPS_TABLED); i++) {
         const FailureGroup *group = groups->pdata[i];
         doc_cells(doc, "%s|%" PRIu64 "|", message_or_none(group->example), group->count);
-        add_case_names(doc, group);
+        run_view_failure_link(doc, timeline, group);
         doc_cells(doc, "%s", "");
-        add_iteration_links(doc, timeline, group->numbers);
+        add_case_names(doc, group);
+        g_autoptr(GString) list = g_string_new(NULL);
+        g_autofree char *ranges = spans_format(group->numbers, GROUP_RANGES_SHOWN);
+        g_string_replace(g_string_append(list, ranges), ",", ", ", 0);
+        doc_cells(doc, "#%s", list->str);
     }
     doc_left_out(doc, groups->len, GROUPS_TABLED, "messages");
 }
@@ -93,5 +81,11 @@ void run_view_clusters(Document *doc, const RunAnswer *answer)
             doc_line(doc, aside, "    from %s to %s; check what else changed then",
                      date_and_time(cluster->first_started).text,
                      date_and_time(cluster->last_started).text);
+        const FailureExcerpt *example =
+            doc_is_page(doc) ? run_timeline_failure(answer->timeline, cluster) : NULL;
+        if (example) {
+            doc_line(doc, aside, "A typical failure, of {%s}: log ", example->name);
+            run_view_failure_link(doc, answer->timeline, cluster);
+        }
     }
 }

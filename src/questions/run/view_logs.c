@@ -18,6 +18,32 @@ Figure log_anchor(const RunTimeline *timeline, Span numbers)
     return anchor;
 }
 
+Figure failure_anchor(const FailureExcerpt *excerpt)
+{
+    return figure("failure-%zu", excerpt->index + 1);
+}
+
+bool run_view_failure_link(Document *doc, const RunTimeline *timeline, const void *owner)
+{
+    const FailureExcerpt *excerpt = run_timeline_failure(timeline, owner);
+    if (excerpt)
+        doc_add_link(doc, failure_anchor(excerpt).text, figure("#%" PRIu64, excerpt->number).text);
+    return excerpt != NULL;
+}
+
+static void add_failure_log(Document *doc, const FailureExcerpt *excerpt)
+{
+    doc_anchor(doc, failure_anchor(excerpt).text);
+    doc_fold(doc, INK_PLAIN, "{%s} in #%" PRIu64, excerpt->name, excerpt->number);
+    if (excerpt->board)
+        doc_add(doc, INK_PLAIN, " on %s", excerpt->board);
+    /* A result file may say what the log does not. */
+    if (excerpt->message && !strstr(excerpt->log.text, excerpt->message))
+        doc_line(doc, INK_PLAIN, "Its message: %s", excerpt->message);
+    log_cut_view(doc, &excerpt->log);
+    doc_fold_end(doc);
+}
+
 static void add_ending(Document *doc, const StepExcerpt *step)
 {
     doc_add(doc, INK_PLAIN, ": %s", step->ending);
@@ -66,10 +92,14 @@ void run_view_logs(Document *doc, const RunAnswer *answer)
     if (!excerpts->len)
         return;
     g_autofree char *report = shell_join((const char *[]){ answer->report->path, NULL });
-    doc_section(doc, "Logs", NULL);
+    doc_section(doc, "Logs by case",
+                "An example of each failing case, common message and cluster.");
+    for (size_t i = 0; i < answer->timeline->failures->len; i++)
+        add_failure_log(doc, answer->timeline->failures->pdata[i]);
+    doc_section(doc, "Logs by iteration", NULL);
     doc_line(doc, INK_NOTE,
-             "This page holds logs from %u of %s: the first that went wrong, an example of each "
-             "common message, and one pass, if there was one. Each is cut around its failure. "
+             "This page holds logs from %u of %s: the first that went wrong, "
+             "and one pass, if there was one. Each is cut around its failure. "
              "For any whole log: {bisector report %s --log N}",
              excerpts->len, counted(tally_iterations(answer->tally), "iteration").text, report);
     for (size_t i = 0; i < excerpts->len; i++)

@@ -26,6 +26,13 @@ void run_view_timeline(Document *doc, const RunAnswer *answer);
 /* The next cell of a table: the run_timeline_marks() of a case or a board. */
 void run_view_marks_cell(Document *doc, const RunAnswer *answer, const void *owner);
 
+/* On the card, so that the first screen names them. */
+void run_view_worst_cases(Document *doc, const RunAnswer *answer);
+
+/* Continues the open block with a link to the log of a run_timeline_failure(). False if it has
+ * none. */
+bool run_view_failure_link(Document *doc, const RunTimeline *timeline, const void *owner);
+Figure failure_anchor(const FailureExcerpt *excerpt);
 void run_view_logs(Document *doc, const RunAnswer *answer);
 /* The anchor of the log that best shows a range of iterations; "" if the page has none of them. */
 Figure log_anchor(const RunTimeline *timeline, Span numbers);

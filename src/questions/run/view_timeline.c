@@ -67,8 +67,32 @@ static void end_chart(const Chart *chart, const RunTimeline *timeline, const cha
               legend);
 }
 
-static void add_verdicts(Document *doc, const RunTimeline *timeline, bool is_pooled)
+static double column_of(const RunTimeline *timeline, uint64_t number)
 {
+    size_t i = 0;
+    while (i + 1 < timeline->n_columns && timeline->columns[i].numbers.last < number)
+        i++;
+    return (double)i;
+}
+
+/* The shade reaches above the bars, where it is a link to the cluster's log. */
+static void shade_cluster(const Chart *chart, const RunTimeline *timeline,
+                          const FailureCluster *cluster)
+{
+    const FailureExcerpt *example = run_timeline_failure(timeline, cluster);
+    Span numbers = cluster->numbers;
+    chart_group(chart, example ? failure_anchor(example).text : NULL,
+                "A cluster of failures, from #%" PRIu64 " to #%" PRIu64, numbers.first,
+                numbers.last);
+    chart_shade(chart, (Interval){ column_of(timeline, numbers.first),
+                                   column_of(timeline, numbers.last) + 1 });
+    chart_group_end(chart);
+}
+
+static void add_verdicts(Document *doc, const RunAnswer *answer, bool is_pooled)
+{
+    const RunTimeline *timeline = answer->timeline;
+    const GPtrArray *clusters = answer->failures->clusters;
     const TimelineColumn *columns = timeline->columns;
     double highest = 0;
     for (size_t i = 0; i < timeline->n_columns; i++)
@@ -81,11 +105,15 @@ static void add_verdicts(Document *doc, const RunTimeline *timeline, bool is_poo
                     chart_percent);
     else
         chart_begin(&chart, "Verdict of each iteration", NULL);
+    for (size_t i = 0; i < clusters->len; i++)
+        shade_cluster(&chart, timeline, clusters->pdata[i]);
     for (size_t i = 0; i < timeline->n_columns; i++)
         draw_verdicts(&chart, (double)i, &columns[i], log_anchor(timeline, columns[i].numbers));
-    end_chart(&chart, timeline,
-              is_pooled ? "fail=failed|pass=none failed|other=some were untestable or aborted"
-                        : "fail=failed|pass=passed|other=untestable or aborted");
+    g_autofree char *legend =
+        g_strconcat(is_pooled ? "fail=failed|pass=none failed|other=some were untestable or aborted"
+                              : "fail=failed|pass=passed|other=untestable or aborted",
+                    clusters->len ? "|cluster=a cluster of failures" : "", NULL);
+    end_chart(&chart, timeline, legend);
 }
 
 static void draw_time(const Chart *chart, double at, const TimelineColumn *column, bool is_pooled)
@@ -134,7 +162,7 @@ void run_view_timeline(Document *doc, const RunAnswer *answer)
         return;
     doc_section(doc, "Iterations", NULL);
     run_view_clusters(doc, answer);
-    add_verdicts(doc, timeline, is_pooled);
+    add_verdicts(doc, answer, is_pooled);
     if (timeline->n_timed)
         add_times(doc, timeline, iterations, is_pooled);
 }

@@ -29,13 +29,16 @@ lint() {
     done
 }
 
-# Debian lacks it. Only the program goes in PATH, and not the Python and git that come with it.
-provide_west() {
+# For programs that Debian lacks. Only the program goes in PATH, and not what comes with it.
+provide() {
     command -v micromamba > /dev/null || return 0
     tools=$PWD/build-tools
-    [ -x "$tools/west/bin/west" ] || micromamba create -qy -p "$tools/west" -c conda-forge west
     mkdir -p "$tools/bin"
-    ln -sf ../west/bin/west "$tools/bin/west"
+    for name; do
+        [ -x "$tools/$name/bin/$name" ] ||
+            micromamba create -qy -p "$tools/$name" -c conda-forge "$name"
+        ln -sf "../$name/bin/$name" "$tools/bin/$name"
+    done
     PATH=$tools/bin:$PATH
 }
 
@@ -44,7 +47,7 @@ if [ "$*" = quick ]; then
     tests/packages/install.sh tests/packages/build.txt tests/packages/quick.txt
 else
     tests/packages/install.sh tests/packages/*.txt
-    provide_west
+    provide west geckodriver
 fi
 for stage; do
     echo "== $stage"

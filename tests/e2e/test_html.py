@@ -1,51 +1,84 @@
-"""`--format html`, read in a real browser."""
+"""`--format html`, read in real browsers."""
 import gzip
 import pathlib
 import random
 import re
+import shutil
 
 import pytest
-from browser import Browser
-from conftest import write
+from browser import Chromium, Firefox
+from conftest import sh, write
 from line_history import make_line, phase
 from nights import junit, suite
+from selenium.webdriver import ActionChains, Keys
 
 MARKUP = "</title></pre></svg><x-markup a='1' b=\"2\">&amp; %s <!--"
 # The elements that pages are made of.
-ELEMENTS = set("""html head meta link title style script body header main footer section h1 h2 h3
+ELEMENTS = set("""html head meta link title style script body header main nav footer section h1 h2 h3
     p b i a br span small code pre ins del dl dt dd ul li details summary div table thead tbody tr
     th td button input output figure figcaption svg rect line circle text path mark""".split())
+PHONE = 390
+BOTH = pytest.mark.parametrize("browser", [Chromium, pytest.param(
+    Firefox, marks=pytest.mark.skipif(not shutil.which("geckodriver"), reason="needs geckodriver"))
+], indirect=True)
 
 
 @pytest.fixture(scope="module")
-def browser():
-    started = Browser()
+def started_browsers():
+    started = {}
     yield started
-    started.driver.quit()
+    for each in started.values():
+        each.driver.quit()
+
+
+@pytest.fixture
+def browser(request, started_browsers):
+    """Chromium, unless the test is marked BOTH."""
+    kind = getattr(request, "param", Chromium)
+    if kind not in started_browsers:
+        started_browsers[kind] = kind()
+    return started_browsers[kind]
 
 
 @pytest.fixture
 def show(bisector, browser):
     """Opens the page that a command prints, and checks what holds for every page."""
-    def run(command, *args, status=None, **options):
+    def run(command, *args, status=None, width=1280, **options):
         done = bisector(command, "--format", "html", *args, status=status, text=False)
         text = done.stdout.decode()
         page = pathlib.Path(f"page-{len(list(pathlib.Path().glob('page-*')))}.html")
         page.write_text(text, encoding="utf-8")
-        browser.open(page, **options)
+        browser.open(page, PHONE, **options)
         assert browser.complaints() == []
         assert set(browser.each("*", "it.localName")) <= ELEMENTS
         assert len(browser.each("script, h1, footer")) == 3
         assert not re.search(r"[>=\s-](nan|inf)\b|\(null\)", text.partition("<main>")[2]
                              .partition("<details id='text'>")[0].replace("--max-runs inf", ""))
         assert all(browser.each("a[href]", "!!document.querySelector(it.getAttribute('href'))"))
-        assert browser.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        ids = browser.each("[id]:not(table)", "it.id")
+        assert len(ids) == len(set(ids))
+        for each_width in (PHONE, width):
+            browser.resize(each_width)
+            assert not any(browser.each("html, .table", "it.scrollWidth > it.clientWidth + 1"))
         return len(text)
     return run
 
 
 def headline(browser):
     return browser.find("h1").text
+
+
+def is_on_screen(browser, selector):
+    """Whether the middle of the first such element is what shows there, with no scrolling."""
+    return browser.each(selector, """(box => it.contains(document.elementFromPoint(
+        box.x + box.width / 2, box.y + box.height / 2)))(it.getClientRects()[0])""")[0]
+
+
+def click_middle(browser, element):
+    """Clicks whatever is on top there, and returns the element that this leads to."""
+    browser.evaluate("arguments[0].scrollIntoView({block: 'center'})", element)
+    ActionChains(browser.driver, duration=0).move_to_element(element).click().perform()
+    return browser.find(":target")
 
 
 def strip(browser, table, row, style):
@@ -67,6 +100,7 @@ def tap_suite(bisector, report, iterations, rules, extra=""):
     bisector("run", "--steps", "steps.yml", "-n", iterations, "--report", report)
 
 
+@BOTH
 def test_a_run_draws_each_case_against_the_iterations(bisector, browser, show):
     tap_suite(bisector, "r.xz", 20, {"steady": "0", "late": "n > 17", "fourth": "n % 4 == 0"})
     show("report", "r.xz", status=1)
@@ -78,9 +112,58 @@ def test_a_run_draws_each_case_against_the_iterations(bisector, browser, show):
     assert strip(browser, "cases", 1, "fail") == [3, 7, 11, 15, 19]
     assert strip(browser, "cases", 2, "pass") == list(range(17))
     assert not browser.find("#log-8 pre").is_displayed()
-    browser.find(".chart a[href='#log-8']").click()
+    click_middle(browser, browser.find(".chart a[href='#log-8'] .fail"))
     assert "not ok 3 - fourth" in browser.find("#log-8 pre").text
     assert browser.each("#log-20 li") == ["late", "fourth"]
+
+
+def long_name(number):
+    return f"sched.energy_model.EnergyModelWakeMigration.test_task_placement[cpus={number}]"
+
+
+@BOTH
+def test_a_run_leads_to_the_log_of_each_case_and_cluster(bisector, browser, show):
+    rules = {long_name(i): "0" for i in range(300)} | {
+        long_name(10): "n % 12 == 0", long_name(150): "n > 20 && n <= 32", long_name(290): "n == 24"}
+    tap_suite(bisector, "r.xz", 50, rules)
+    for width in (PHONE, 1280):
+        show("report", "r.xz", status=1, width=width)
+        assert browser.rows("worst")[0][:4] == [long_name(150), "12/50", "24.0%", "#21"]
+        assert all(is_on_screen(browser, f"#worst tbody tr > :nth-child({n})") for n in (1, 3, 4))
+        assert browser.press(Keys.TAB).text == "#21"
+        browser.press(Keys.ENTER)
+        assert browser.find(":target mark").text == f"not ok 151 - {long_name(150)}"
+        assert is_on_screen(browser, ":target mark")
+    for row, number in enumerate((150, 10, 290), 1):
+        log = click_middle(browser, browser.find(f"#cases tbody tr:nth-child({row}) a"))
+        assert long_name(number) in log.text
+        assert browser.each(":target mark") == [f"not ok {number + 1} - {long_name(number)}"]
+    assert browser.each("rect.cluster", "[it.getAttribute('x'), it.getAttribute('width')]") == [
+        ["40.000%", "24.000%"]]
+    click_middle(browser, browser.find(".prose.warn a"))
+    assert browser.each(":target mark") == [f"not ok 151 - {long_name(150)}"]
+
+
+@BOTH
+def test_the_keyboard_skips_charts_and_reaches_each_section(browser, show):
+    show("run", "-n", 45, *sh("echo error: broke; exit 1"), status=1)
+    sections = browser.each("nav a")
+    assert sections[-1] == "Logs by iteration"
+    assert browser.press(Keys.TAB * (1 + len(sections))).text == sections[-1]
+    assert browser.press(Keys.ENTER, Keys.TAB, Keys.ENTER).text.startswith("bad #1 ")
+    assert browser.find("#log-1 mark").is_displayed()
+    assert set(browser.each(".chart a[href]", "it.tabIndex")) == {-1}
+
+
+def test_each_message_has_a_log_of_its_own(browser, show):
+    write("tap", "1..2\nnot ok 1 - one\n  ---\n  message: no carrier\n  ...\n"
+          "not ok 2 - two\n  ---\n  message: out of memory\n  ...\n")
+    write("steps.yml", "steps: [{class: test, results: tap, cmd: cat tap}]")
+    show("run", "--steps", "steps.yml", "-n", 2, status=1)
+    assert browser.column("worst", 4) == browser.column("failures") == ["no carrier",
+                                                                        "out of memory"]
+    assert browser.each("#failures a", "document.querySelector(it.hash + ' mark').textContent") == [
+        "not ok 1 - one", "not ok 2 - two"]
 
 
 def test_each_outcome_has_a_mark_of_its_own(browser, show):
@@ -179,11 +262,19 @@ def two_reports(bisector):
     return "old.xz", "new.xz"
 
 
+@BOTH
 def test_a_comparison_sorts_and_filters(browser, show, two_reports):
     show("compare", *two_reports, status=1)
     assert headline(browser) == "The failure rate of worse rose from 2.5% to 75.0%"
     assert browser.rows("differences")[0][:5] == [
         "worse", "regression", "1/40 2.5%", "30/40 75.0%", "+72.5"]
+    names = browser.column("differences")
+    assert (names[:2], names[-1]) == (["worse", "added"], "better")
+    browser.sort("differences", "Adjusted p")
+    assert browser.column("differences")[:2] == ["worse", "better"]
+    browser.sort("differences", "Finding")
+    names = browser.column("differences")
+    assert (names[:3], names[-1]) == (["worse", "added", "gone"], "better")
     browser.sort("differences", "Change")
     names = browser.column("differences")
     assert (names[0], names[-3:]) == ("worse", ["better", "added", "gone"])
@@ -195,6 +286,38 @@ def test_a_comparison_sorts_and_filters(browser, show, two_reports):
     browser.find("#differences-filter").send_keys("ONLY in")
     assert browser.column("differences") == ["added", "gone"]
     assert browser.find(".filter output").text == "2 of 14 rows"
+
+
+@BOTH
+def test_the_labels_of_a_scale_are_at_its_ends(browser, show):
+    show("compare", "0/40", "40/40", status=1)
+    assert browser.each(".scale span") == ["−100", "0", "+100"]
+    low, zero, high, line = browser.each(".scale span, .range", """(range => (
+        range.selectNode(it.localName == 'svg' ? it : it.firstChild),
+        range.getBoundingClientRect().toJSON()))(new Range())""")
+    assert [low["left"], zero["left"] + zero["right"], high["right"]] == pytest.approx(
+        [line["left"], line["left"] + line["right"], line["right"]], abs=2)
+
+
+@BOTH
+def test_a_phone_shows_the_new_rate_with_its_title(browser, show):
+    show("compare", "1/40", "30/40", status=1, width=PHONE)
+    cell = "#differences td:nth-child(4)"
+    browser.evaluate("arguments[0].scrollIntoView()", browser.find("#differences"))
+    assert browser.each(cell) == ["30/40 75.0%"] and is_on_screen(browser, cell)
+    assert "New failed" in browser.each(cell, "getComputedStyle(it, '::before').content")[0]
+
+
+@pytest.mark.parametrize("rule, failures, status", [("1", 30, 125), ("n > 1", 29, 0)])
+def test_a_new_case_that_fails_does_not_look_good(bisector, browser, show, rule, failures, status):
+    shared = {"steady": "0", "always": "1"}
+    tap_suite(bisector, "old.xz", 30, shared)
+    tap_suite(bisector, "new.xz", 30, shared | {"added": rule})
+    show("compare", "old.xz", "new.xz", status=status)
+    assert headline(browser) == f"The new case added failed {failures} of 30 times"
+    assert browser.each(".answer.warn")
+    assert browser.rows("differences")[0][:2] == ["added", "only in new, fails"]
+    assert f"added, {failures} of 30 times" in bisector("compare", "old.xz", "new.xz").stdout
 
 
 def test_a_page_needs_no_script_and_follows_the_colour_scheme(browser, show, two_reports):
@@ -237,6 +360,7 @@ def flaky_history(count, rate_at):
                                             "note": MARKUP + "\n"})
 
 
+@BOTH
 def test_a_bisection(browser, show):
     ids = flaky_history(40, lambda i: 70 * phase(i, 27))
     show("bisect", ids[0], ids[-1], "--confidence", 99.9, "--switch-cost", 5, "--", "./test.sh",
@@ -271,12 +395,49 @@ def test_transitions_lead_to_their_differences(browser, show):
         """)
     show("transitions", ids[0], ids[-1], "--steps", "steps.yml", status=252)
     assert browser.each("figure rect.unknown") and browser.each(".answer.warn")
+    assert "The search stopped before it was done here" in browser.each("#unlocated-1 + p")[0]
     show("transitions", "--resume", "--skip", "yield", status=0)
-    assert browser.each("figure a", "it.getAttribute('href')") == [
-        f"#at-{ids[17][:12]}", f"#at-{ids[21][:12]}"]
-    assert browser.each("figure .change", "it.getAttribute('x')")[0] == f"{100 * 17.5 / 60:.2f}%"
+    assert browser.each("figure a", "it.getAttribute('href')") == ["#change-1", "#change-2"]
+    assert browser.each("circle.change", "it.getAttribute('cx')")[0] == f"{100 * 17.5 / 60:.2f}%"
     assert browser.each(".diff > *")[:2] == ["-12 passed", "+" + MARKUP]
     assert [row[::3] for row in browser.rows("timeline")] == [["parser", "2"], ["steady", "0"]]
+
+
+@BOTH
+def test_each_mark_opens_its_own_change(browser, repo, show):
+    ids = make_line(".", 100, lambda i: {"out": f"{phase(i, 97, 98, 99)}\n"})
+    repo.git("checkout", "-qb", "topic")
+    merged = [repo.commit({"out": f"topic {n}\n"}, f"Topic {n}") for n in range(2)]
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "-m", "Merge", "topic")
+    show("transitions", ids[0], "main", "--descend", "--", "cat", "out", status=0, width=PHONE)
+    headings = browser.each("h3[id^=change]")
+    assert all(any(f"-> {commit[:12]}" in text for text in headings) for commit in ids[97:] + merged)
+    for place, count in (("figure", len(headings)), ("#timeline", 4)):
+        marks = browser.each(f"{place} circle.change", "[it, it.nextSibling.textContent]")
+        assert len(marks) == count
+        for mark, number in marks:
+            assert click_middle(browser, mark).text.startswith(f"{number}. ")
+
+
+def test_a_change_among_untestable_commits_says_so(bisector, browser, show):
+    ids = make_line(".", 12, lambda i: {"t": ["echo old", "exit 125", "echo new"][phase(i, 5, 7)]})
+    show("transitions", ids[0], ids[-1], "--", "sh", "t", status=125)
+    assert "next to commits that could not be tested" in browser.each("#unlocated-1 + p")[0]
+    assert [pair["reason"] for pair in bisector.json("report")["unlocated"]] == ["untestable"]
+
+
+@BOTH
+def test_an_unfinished_search_draws_no_rate_where_nothing_ran(bisector, browser, show):
+    ids = flaky_history(200, lambda i: 10)
+    show("transitions", "--rates", ids[0], ids[-1], "--max-runs", 70, "--switch-cost", 5, "--",
+         "./test.sh", status=125)
+    answer = bisector.json("report")
+    visited = [commit["index"] for commit in answer["visited"]]
+    assert browser.each("rect.band", "[it.getAttribute('x'), it.getAttribute('width')]") == [
+        [f"{index / 2:.3f}%", "0.500%"] for index in visited]
+    assert browser.rows("levels")[0][1:3] == [str(visited[-1] + 1), str(len(visited))]
+    assert "used up its runs" in browser.each("#unlocated-1 + p")[0]
 
 
 def test_transitions_of_the_rate(browser, show):
@@ -315,6 +476,24 @@ def test_diverging_traces_stand_side_by_side(browser, show):
     assert browser.each(".marked .n") == ["13"] and "x-markup" in browser.each(".marked code")[0]
     show("diverge", "old.py", "old.py", *flags, status=0)
     assert browser.each(".answer.good") and not browser.each(".side-by-side")
+
+
+@BOTH
+def test_values_within_the_tolerance_are_not_marked(browser, show):
+    program = """\
+        def total(count: int) -> int:
+            for index in range(9):
+                state = ({fraction}, index{change}, {fraction})
+            return 0
+        """
+    write("old.py", program.format(fraction="index / 10", change=""))
+    write("new.py", program.format(fraction="index / 10 + 1e-9", change=" % 7"))
+    show("diverge", "old.py", "new.py", "--function", "total", "--poi", "3:state=3:state",
+         "--tolerance", "1e-6", "--cases", 5, status=1, width=PHONE)
+    assert browser.each("mark") == ["7", "0", "8", "1"]
+    browser.evaluate("arguments[0].scrollIntoView({block: 'center'})", browser.find(".marked"))
+    assert all(is_on_screen(browser, f".marked {part}")
+               for part in (":nth-child(2) mark", ":nth-child(3) mark", ".badge"))
 
 
 @pytest.mark.slow

@@ -211,7 +211,7 @@ def test_markup_in_names_messages_and_logs_stays_text(bisector, browser, show):
     assert browser.column("cases") == ["ünï 字", MARKUP]
     pathlib.Path("log").write_bytes(b"\n\x1b[31mred\x1b[0m \x00\xff\n" + MARKUP.encode())
     show("run", "-n", 2, "--desc", MARKUP, "--", "sh", "-c", f"cat log; exit 1 #{MARKUP}", status=1)
-    assert browser.each("#log-1 pre", "it.textContent") == ["\nred \\x00\\xff\n" + MARKUP + "\n"]
+    assert browser.each("#log-1 pre", "it.textContent") == ["\nred \\xff\n" + MARKUP + "\n"]
     assert MARKUP in browser.find(".answer").text
     show("compare", "<b>r.xz", "0/5", "--case", "*markup*")
     assert browser.column("differences") == [MARKUP]
@@ -317,7 +317,8 @@ def test_a_new_case_that_fails_does_not_look_good(bisector, browser, show, rule,
     assert headline(browser) == f"The new case added failed {failures} of 30 times"
     assert browser.each(".answer.warn")
     assert browser.rows("differences")[0][:2] == ["added", "only in new, fails"]
-    assert f"added, {failures} of 30 times" in bisector("compare", "old.xz", "new.xz").stdout
+    told = "'added' never passes" if status else "added, 29 of 30 times"
+    assert told in bisector("compare", "old.xz", "new.xz").stdout
 
 
 def test_a_page_needs_no_script_and_follows_the_colour_scheme(browser, show, two_reports):

@@ -393,6 +393,9 @@ static void add_worse_checks(Document *doc, const Comparison *comparison)
 static void add_new_failures(Document *doc, const Comparison *comparison)
 {
     NewFailures found = comparison_new_failures(comparison);
+    if (found.count == 1 && comparison->blindness && !found.counts.passed &&
+        strstr(comparison->blindness, found.worst))
+        return; /* the reason for having no verdict tells of it */
     if (found.count == 1)
         doc_line(doc, INK_WARN, "A new case fails, and has no old rate to compare with: ");
     else if (found.count)

@@ -53,8 +53,8 @@ typedef struct {
 
 /* The pooled rate of the commits from one change to the next. */
 typedef struct {
-    size_t first, last; /* both have a result */
-    size_t n_tested;    /* the commits that have one */
+    size_t first, last;
+    size_t first_tested, last_tested, n_tested; /* of the commits that have a result */
     Counts counts;
 } RateLevel;
 

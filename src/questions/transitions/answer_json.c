@@ -187,9 +187,10 @@ static void add_rates(const TransitionsAnswer *answer, json_t *json)
            json_pack("{ss?}", "rebuild", rebuild_names[answer->state->common->search->rebuild]));
     for (size_t i = 0; i < answer->levels->len; i++) {
         RateLevel level = g_array_index(answer->levels, RateLevel, i);
-        json_t *own =
-            json_pack("{ss ss sI}", "first", points[level.first].id, "last", points[level.last].id,
-                      "commits", (json_int_t)level.last - (json_int_t)level.first + 1);
+        json_t *own = json_pack("{ss ss sI sI}", "first", points[level.first].id, "last",
+                                points[level.last].id, "commits",
+                                (json_int_t)level.last - (json_int_t)level.first + 1, "tested",
+                                (json_int_t)level.n_tested);
         json_append_at(json, "levels", merged(rate_to_json(answer, level.counts), own));
     }
     for (size_t i = 0; i < answer->boards->len; i++) {

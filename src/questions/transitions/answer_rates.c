@@ -20,13 +20,13 @@ static void add_pair(TransitionsAnswer *answer, PairKind kind, size_t older, siz
 static void add_level(TransitionsAnswer *answer, size_t first, size_t last)
 {
     const RateEvidence *evidence = answer->state->rates;
-    RateLevel level = { 0 };
+    RateLevel level = { .first = first, .last = last };
     for (size_t i = first; i <= last; i++) {
         Counts counts = rate_commit_counts(evidence, evidence->commits[i]);
         if (!counts_total(counts))
             continue;
-        level.first = level.n_tested++ ? level.first : i;
-        level.last = i;
+        level.first_tested = level.n_tested++ ? level.first_tested : i;
+        level.last_tested = i;
         level.counts = counts_add(level.counts, counts);
     }
     if (level.n_tested)

@@ -298,11 +298,11 @@ static void show_rates(Document *doc, const TransitionsAnswer *answer)
     doc_table(doc, "levels", 0, "Commits=Stretch|+#commits|+#of them tested|" FAILURE_COLUMNS);
     for (size_t i = 0; i < answer->levels->len; i++) {
         RateLevel level = g_array_index(answer->levels, RateLevel, i);
-        doc_cells(doc, "%s to %s", point_label(answer->map->points[level.first].id).text,
-                  point_label(answer->map->points[level.last].id).text);
+        doc_cells(doc, "%s to %s", point_label(answer->map->points[level.first_tested].id).text,
+                  point_label(answer->map->points[level.last_tested].id).text);
         if (!doc_is_page(doc))
-            doc_add(doc, INK_PLAIN, " (%zu)", level.last - level.first + 1);
-        doc_count_cell(doc, INK_PLAIN, level.last - level.first + 1);
+            doc_add(doc, INK_PLAIN, " (%zu)", level.last_tested - level.first_tested + 1);
+        doc_count_cell(doc, INK_PLAIN, level.last_tested - level.first_tested + 1);
         doc_count_cell(doc, INK_PLAIN, level.n_tested);
         failure_cells(doc, transitions_rate(answer, level.counts));
     }

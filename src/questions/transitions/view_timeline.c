@@ -178,8 +178,8 @@ static void draw_level(const Chart *chart, const TransitionsAnswer *answer, Rate
     const RateEvidence *evidence = answer->state->rates;
     Rate rate = transitions_rate(answer, level.counts);
     bool is_settled = answer->is_finished && !answer->has_given_up;
-    for (size_t i = level.first, start = i; i <= level.last + 1; i++) {
-        if (i <= level.last &&
+    for (size_t i = level.first_tested, start = i; i <= level.last_tested + 1; i++) {
+        if (i <= level.last_tested &&
             (is_settled || counts_total(rate_commit_counts(evidence, evidence->commits[i]))))
             continue;
         if (i > start)

@@ -1,4 +1,5 @@
 """Repositories in which a test's failure rate changes, for the tests of bisect and compare."""
+import random
 import subprocess
 
 from conftest import write
@@ -57,6 +58,13 @@ def in_step(boards, rounds):
     return (f'echo >>{begun}.$BISECT_TARGET; n=$(wc -l <{begun}.$BISECT_TARGET); '
             f'echo >>{begun}-$n; while [ $n -le {rounds} -a $(wc -l <{begun}-$n) -lt {boards} ]; '
             'do sleep 0.01; done')
+
+
+def ram_noises(folder):
+    """For $RAM_NOISES, from which repeatable.bash fills the RAM of the example board."""
+    for number in range(256):
+        (folder / str(number)).write_bytes(random.Random(number).randbytes(65536))
+    return folder
 
 
 def state_of(repo):

@@ -9,8 +9,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCED = re.compile(r"^```(\w*)(.*)\n((?s:.*?))^```$", re.M)
 Block = collections.namedtuple("Block", "page line language notes text")
 Command = collections.namedtuple("Command", "text status output")
-# A commit's id, or a number in any notation.
-FIGURE = re.compile(r"\b[0-9a-f]{7,40}\b|[-+]?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?")
+# A commit's id, a duration, or a number in any notation.
+FIGURE = re.compile(r"\b[0-9a-f]{7,40}\b|\b(?:[\d.]+(?:[nuµm]?s|m|h))+\b|"
+                    r"[-+]?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?")
 
 
 def blocks(*languages):
@@ -39,8 +40,9 @@ def commands(block):
             outputs[-1:] = [[*output, line] for output in outputs[-1:]]
         elif line.strip():
             text = line.removeprefix("$ ")
-            if end := re.search(r"<<'(\w+)'", text):
-                text = "\n".join([text, *iter(rest.__next__, end[1]), end[1]])
+            if opener := re.search(r"<<'(\w+)'|; do$", text):
+                end = opener[1] or "done"
+                text = "\n".join([text, *iter(rest.__next__, end), end])
             texts.append(text)
             outputs.append([])
     stated = note(block, "exit")

@@ -1,11 +1,11 @@
 import os
 import pathlib
-import random
 import re
 import subprocess
 
 import pytest
 from conftest import PATIENCE, ROOT
+from histories import ram_noises
 
 pytestmark = pytest.mark.slow
 
@@ -23,10 +23,8 @@ def test_quick_start():
     assert re.search(r"raised the failure rate .*\n  Shorten the timeout\n", output)
 
 
-def test_board():
-    for number in range(256):
-        pathlib.Path(str(number)).write_bytes(random.Random(number).randbytes(65536))
-    output = run_example("board", RAM_NOISES=os.getcwd())
+def test_board(tmp_path):
+    output = run_example("board", RAM_NOISES=ram_noises(tmp_path))
     assert re.search(r"raised the failure rate .*\n  Boot faster\n", output)
     assert "> self-test: FAIL, sensor out of range" in output
 

@@ -10,6 +10,7 @@ names. Every command must exit 0, unless the block's opening line, which readers
 In quoted output, a line of three dots stands for any lines. The program is seeded, and the flaky
 test fails in fixed iterations. Keep a new scene as free of chance, so that no status flakes.
 The JSON of each report that an example leaves may have only the keys that docs/json.md lists.
+A tutorial's blocks run one after another, in an empty folder.
 To run one page: pytest tests/e2e/test_docs.py -k 'test_commands and PAGE'
 """
 import os
@@ -21,6 +22,7 @@ from xml.etree import ElementTree
 
 import pytest
 from conftest import PROGRAM, ROOT, lines, write
+from histories import ram_noises
 from manual_json import named_words, unlisted_keys
 from manual_pages import PAGES, anchors, blocks, commands, label, links, note, prose, recipe, shows
 from manual_scenes import Scene, project
@@ -44,21 +46,28 @@ def is_run(text):
 
 EXAMPLES = [block for block in blocks("sh", "console")
             if any(is_run(command.text) for command in commands(block))]
+GUIDES = {page: [block for block in EXAMPLES if block.page == page]
+          for page in ("tutorial", "board-tutorial", "README")}
+GUIDES["README"].insert(0, GUIDES["tutorial"][0])  # which makes its repository
 
 
 @pytest.fixture
-def shell(repo, monkeypatch, tmp_path_factory):
-    """Runs a script in the project. `statuses` are those of all nested calls of `bisector`."""
-    project(repo)
-    calls = tmp_path_factory.mktemp("calls") / "calls"
-    write("bin/bisector", f"""\
+def shell(monkeypatch, tmp_path_factory):
+    """Runs a script with the program and its examples installed, and ./bin on the PATH. The
+    result's `statuses` are those of every call of `bisector`, however nested."""
+    prefix = tmp_path_factory.mktemp("prefix")
+    calls = prefix / "calls"
+    write(prefix / "bin/bisector", f"""\
         #!/bin/sh
+        case $1 in bisect | compare) name=$1; shift; set -- $name $SEARCH_FLAGS "$@" ;; esac
         {shlex.quote(PROGRAM)} "$@"
         status=$?
         echo $status >>{calls}
         exit $status
         """)
-    monkeypatch.setenv("PATH", f"{repo.path}/bin:/usr/bin:{os.environ['PATH']}")
+    (prefix / "share/doc").mkdir(parents=True)
+    (prefix / "share/doc/bisector").symlink_to(ROOT)
+    monkeypatch.setenv("PATH", f"{prefix}/bin:{os.getcwd()}/bin:/usr/bin:{os.environ['PATH']}")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     # Go's cache stays where it was, since filling a new one takes long.
     monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME")
@@ -97,8 +106,23 @@ def check_blocks(shell, shown_blocks, stand_ins, kept):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("block", EXAMPLES, ids=label)
-def test_commands(bisector, shell, request, tmp_path_factory, block):
+@pytest.mark.parametrize("page", GUIDES)
+def test_guide(shell, monkeypatch, tmp_path_factory, page):
+    """As a new user: git knows no name. The noise is seeded, and a search's costs are fixed, since
+    measured ones would give it another path on a busy machine."""
+    for name in [name for name in os.environ if name.startswith(("GIT_AUTHOR", "GIT_COMMITTER"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("BASH_ENV", str(ROOT / "tests/e2e/repeatable.bash"))
+    monkeypatch.setenv("SEARCH_FLAGS", "--switch-cost 3 --flash-cost 1 --builders 0")
+    if page == "board-tutorial":
+        monkeypatch.setenv("RAM_NOISES", str(ram_noises(tmp_path_factory.mktemp("noises"))))
+    check_blocks(shell, GUIDES[page], {}, tmp_path_factory.mktemp("kept"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("block", [b for b in EXAMPLES if b.page not in GUIDES], ids=label)
+def test_commands(bisector, repo, shell, request, tmp_path_factory, block):
+    project(repo)
     scene = Scene(bisector, request.addfinalizer)
     scene.set_for(block.page, "\n".join(c.text for c in commands(block) if is_run(c.text)))
     check_blocks(shell, [block], scene.stand_ins, tmp_path_factory.mktemp("kept"))
@@ -135,6 +159,7 @@ def test_quoted_output_is_compared_line_by_line():
 @pytest.mark.parametrize("event, status, words", [
     ("pull_request", 1, "Regression"), ("workflow_dispatch", 0, "raised the failure rate")])
 def test_github_recipe(shell, repo, event, status, words):
+    project(repo)
     repo.git("checkout", "-q", "new~1")
     steps = recipe(".github/workflows/flaky.yml")["jobs"]["flaky"]["steps"]
     conditions = ("always()", f"github.event_name == '{event}'")
@@ -151,7 +176,8 @@ def test_github_recipe(shell, repo, event, status, words):
 @pytest.mark.slow
 @pytest.mark.parametrize("name, status, words", [
     ("gate", 1, "Regression"), ("bisect", 0, "raised the failure rate")])
-def test_gitlab_recipe(shell, name, status, words):
+def test_gitlab_recipe(shell, repo, name, status, words):
+    project(repo)
     jobs = recipe(".gitlab-ci.yml")
     job = {**jobs[jobs[name]["extends"]], **jobs[name]}
     script = "\n".join(["set -eo pipefail", *filter(is_run, job["before_script"]), *job["script"]])

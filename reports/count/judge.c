@@ -47,7 +47,9 @@ static bool ending_matches(const GRegex *signature, const StepResult *step)
     if (case_set_size(step->cases) || json_get_text(step->data, "message"))
         return false;
     g_autofree char *ending = step_result_describe(step);
-    return g_regex_match(signature, ending, G_REGEX_MATCH_ANCHORED, NULL);
+    g_autofree char *by_number = step_result_describe_by_number(step);
+    return g_regex_match(signature, ending, G_REGEX_MATCH_ANCHORED, NULL) ||
+           g_regex_match(signature, by_number, G_REGEX_MATCH_ANCHORED, NULL);
 }
 
 static bool has_signature(StepsFound *findings, const StepResult *step, const char *message)

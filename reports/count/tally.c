@@ -1,5 +1,6 @@
 #include "reports/count/tally.h"
 
+#include "src/base/signals.h"
 #include "src/model/case_order.h"
 
 static void ending_free(void *data)
@@ -54,12 +55,14 @@ void tally_free(Tally *tally)
     g_free(tally);
 }
 
-char *step_result_describe(const StepResult *step)
+static char *describe_ending(const StepResult *step, bool names_signals)
 {
     const Attempt *last = step_result_last_attempt(step);
     GString *text = g_string_new(NULL);
     if (last && last->timed_out)
         g_string_append(text, "returned <timeout>");
+    else if (last && last->status && names_signals)
+        g_string_append(text, status_words(last->status).text);
     else if (last && (last->status || step->outcome != OUTCOME_PASSED))
         g_string_append_printf(text, "returned %d", last->status);
     else
@@ -67,6 +70,16 @@ char *step_result_describe(const StepResult *step)
     if (step->reason)
         g_string_append_printf(text, " (%s)", step->reason);
     return g_string_free(text, false);
+}
+
+char *step_result_describe(const StepResult *step)
+{
+    return describe_ending(step, true);
+}
+
+char *step_result_describe_by_number(const StepResult *step)
+{
+    return describe_ending(step, false);
 }
 
 static StepTally *step_tally(Tally *tally, const StepResult *result, const char *round)

@@ -76,6 +76,8 @@ Verdict tally_verdict(const Tally *tally, double allowed_bad_percent);
 
 /* "OK", "returned 1", "timed out"... with the step's reason. */
 char *step_result_describe(const StepResult *step);
+/* The same with "returned -6" for a signal, which a --match may have been written for. */
+char *step_result_describe_by_number(const StepResult *step);
 
 /* Of a failure that no case explains; may be NULL. */
 const char *step_result_message(const StepResult *step);

@@ -163,9 +163,33 @@ void doc_log(Document *doc, const char *margin, const char *text)
         add_output(doc, BLOCK_LOG, INK_PLAIN, margin, *line);
 }
 
+/* Nothing is escaped inside, so the fence must be longer than any row of backticks there. */
+static void add_fenced(Document *doc, const char *text)
+{
+    g_autoptr(GString) safe = g_string_new(NULL), fence = g_string_new("```");
+    append_printable(safe, text, -1, true);
+    while (strstr(safe->str, fence->str))
+        g_string_append_c(fence, '`');
+    doc_begin(doc, BLOCK_NONE, INK_PLAIN);
+    g_string_append_printf(doc->out, "\n%s\n%s%s%s\n\n", fence->str, safe->str,
+                           g_str_has_suffix(safe->str, "\n") ? "" : "\n", fence->str);
+}
+
+static void add_fenced_log(Document *doc, char **lines, size_t marked)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; lines[i] && (lines[i + 1] || *lines[i]); i++)
+        g_string_append_printf(text, "%s%s\n", i + 1 == marked ? "> " : "  ", lines[i]);
+    add_fenced(doc, text->str);
+}
+
 void doc_marked_log(Document *doc, const char *text, size_t marked)
 {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    if (doc->backend == &markdown_backend) {
+        add_fenced_log(doc, lines, marked);
+        return;
+    }
     if (doc_is_page(doc))
         doc_begin(doc, BLOCK_LOG, INK_PLAIN);
     for (size_t i = 0; lines[i] && (lines[i + 1] || *lines[i]); i++) {
@@ -184,6 +208,8 @@ void doc_verbatim(Document *doc, const char *margin, const char *text)
 {
     if (doc_is_page(doc))
         doc_log(doc, margin, text);
+    else if (doc->backend == &markdown_backend)
+        add_fenced(doc, text);
     else
         doc_lines(doc, INK_PLAIN, "%s%s", margin, text);
 }

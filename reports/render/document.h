@@ -48,7 +48,7 @@ void doc_log(Document *doc, const char *margin, const char *text);
 /* The same with the margin "  | ", and one line marked. Lines count from 1, and 0 marks none. */
 void doc_marked_log(Document *doc, const char *text, size_t marked);
 /* As doc_log(), for text that is to be pasted: tabs stay, and only the first line has the margin.
- */
+ * Markdown has this and a marked log as blocks of code. */
 void doc_verbatim(Document *doc, const char *margin, const char *text);
 /* As doc_log(), for one line of a difference: '+' starts an added one, '-' a removed one. */
 void doc_diff_line(Document *doc, const char *margin, const char *line);

@@ -73,3 +73,28 @@ void signals_reraise(void)
     signal(first_signal, SIG_DFL);
     raise(first_signal);
 }
+
+StatusWords signal_name(int number)
+{
+    StatusWords name;
+    if (sigabbrev_np(number))
+        g_snprintf(name.text, sizeof name.text, "SIG%s", sigabbrev_np(number));
+    else
+        g_snprintf(name.text, sizeof name.text, "signal %u", (unsigned)number);
+    return name;
+}
+
+StatusWords status_words(int status)
+{
+    enum { SHELL_OFFSET = 128 };
+    StatusWords words;
+    if (status < 0)
+        g_snprintf(words.text, sizeof words.text, "was killed by %s",
+                   signal_name(-MAX(status, -G_MAXINT)).text);
+    else if (status > SHELL_OFFSET && status <= SHELL_OFFSET + SIGTERM)
+        g_snprintf(words.text, sizeof words.text, "returned %d = %d + %s", status, SHELL_OFFSET,
+                   signal_name(status - SHELL_OFFSET).text);
+    else
+        g_snprintf(words.text, sizeof words.text, "returned %d", status);
+    return words;
+}

@@ -20,3 +20,15 @@ void signals_allow_clean_up(void);
 
 /* Ends the process by the signal caught. Returns if there was none. */
 void signals_reraise(void);
+
+/* `.text` lasts until its statement ends. */
+typedef struct {
+    char text[48];
+} StatusWords;
+
+/* "SIGABRT", or "signal 40" for one that has no name. */
+StatusWords signal_name(int number);
+
+/* For an exit status, or minus a signal: "returned 1", "was killed by SIGABRT". A shell reports the
+ * signal of its command as 128 more, which reads "returned 134 = 128 + SIGABRT". */
+StatusWords status_words(int status);

@@ -60,23 +60,40 @@ const char *answer_format(const Args *args)
     return json_get_text_or(args->options, "format", "text");
 }
 
-static bool append_answer(GString *text, const void *answer, const AnswerFormats *formats,
-                          const char *format, GError **error)
+typedef struct {
+    const void *answer;
+    const AnswerFormats *formats;
+    const AnswerPart *part; /* may be NULL */
+} WholeAnswer;
+
+static void whole_view(Document *doc, const void *data)
 {
+    const WholeAnswer *whole = data;
+    whole->formats->view(doc, whole->answer);
+    if (whole->part)
+        whole->part->view(doc, whole->part->data);
+}
+
+static bool append_answer(GString *text, const WholeAnswer *whole, const char *format,
+                          GError **error)
+{
+    const AnswerFormats *formats = whole->formats;
     const AnswerExport *export = formats->exports;
     while (export && export->format && !g_str_equal(export->format, format))
         export ++;
     if (export && export->format) {
-        export->write(answer, text);
+        export->write(whole->answer, text);
     } else if (g_str_equal(format, "text")) {
-        doc_render(text, wants_colour(STDOUT_FILENO) ? DOCUMENT_COLOUR : DOCUMENT_TEXT,
-                   formats->view, answer);
+        doc_render(text, wants_colour(STDOUT_FILENO) ? DOCUMENT_COLOUR : DOCUMENT_TEXT, whole_view,
+                   whole);
     } else if (g_str_equal(format, "markdown")) {
-        doc_render(text, DOCUMENT_MARKDOWN, formats->view, answer);
+        doc_render(text, DOCUMENT_MARKDOWN, whole_view, whole);
     } else if (g_str_equal(format, "html") && formats->has_page) {
-        doc_render(text, DOCUMENT_HTML, formats->view, answer);
+        doc_render(text, DOCUMENT_HTML, whole_view, whole);
     } else if (g_str_equal(format, "json")) {
-        g_autoptr(json_t) json = formats->json(answer);
+        g_autoptr(json_t) json = formats->json(whole->answer);
+        if (json && whole->part)
+            json_with(json, whole->part->json(whole->part->data));
         if (!json || !json_append(text, json, JSON_INDENT(2) | JSON_REAL_PRECISION(15)))
             return fail(error, "the answer holds text that is not UTF-8");
         g_string_append_c(text, '\n');
@@ -89,12 +106,19 @@ static bool append_answer(GString *text, const void *answer, const AnswerFormats
 bool answer_write(const void *answer, const AnswerFormats *formats, const Args *args,
                   GError **error)
 {
+    return answer_write_with(answer, formats, NULL, args, error);
+}
+
+bool answer_write_with(const void *answer, const AnswerFormats *formats, const AnswerPart *part,
+                       const Args *args, GError **error)
+{
     if (args->headline) {
         doc_render_headline(args->headline, formats->view, answer);
         return true;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    return append_answer(text, answer, formats, answer_format(args), error) &&
+    return append_answer(text, &(WholeAnswer){ answer, formats, part }, answer_format(args),
+                         error) &&
            (fwrite(text->str, 1, text->len, stdout) == text->len ||
             fail_errno(error, "cannot write the answer"));
 }

@@ -75,6 +75,16 @@ typedef struct {
 bool answer_write(const void *answer, const AnswerFormats *formats, const Args *args,
                   GError **error);
 
+/* What every kind of answer ends with. Exports leave it out. */
+typedef struct {
+    View view;
+    json_t *(*json)(const void *data); /* an object, whose keys the answer gets */
+    const void *data;
+} AnswerPart;
+
+bool answer_write_with(const void *answer, const AnswerFormats *formats, const AnswerPart *part,
+                       const Args *args, GError **error);
+
 /* "text" unless --format says otherwise. */
 const char *answer_format(const Args *args);
 

@@ -7,6 +7,7 @@
 #include "src/base/parse.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
+#include "src/engine/session_given.h"
 #include "src/engine/session_pipeline.h"
 #include "src/engine/session_report.h"
 #include "src/engine/session_scripts.h"
@@ -142,6 +143,9 @@ Session *session_open(const SessionRequest *request, GError **error)
     if (!session_secrets_gather(session, request, error) ||
         !session_scripts_check(session, request, error))
         return NULL;
+    if (!session->resumed && session->pipeline && !request->default_steps)
+        session_keep_steps_given(session->header, request->given, request->command,
+                                 json_object_size(session->secrets) > 0);
     const char *log = json_get_text(session->options, "log");
     session->log_path = log ? g_strdup(log) : sibling_path(session->path, SIBLING_LOG);
     signals_install();

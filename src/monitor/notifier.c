@@ -3,6 +3,7 @@
 #include "src/base/console.h"
 #include "src/base/parse.h"
 #include "src/base/secrets.h"
+#include "src/base/signals.h"
 #include "src/base/threads.h"
 
 #include <stdatomic.h>
@@ -75,7 +76,7 @@ static void run_command(void *data, void *context)
     else if (result.timed_out)
         console_notice("--notify: the command took over %ds on '%s'", COMMAND_SECONDS, name);
     else if (result.status)
-        console_notice("--notify: the command returned %d on '%s'", result.status, name);
+        console_notice("--notify: the command %s on '%s'", status_words(result.status).text, name);
 }
 
 Notifier *notifier_new(const char *command, const char *events)

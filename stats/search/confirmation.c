@@ -86,6 +86,9 @@ ConfirmedPair confirmation_result(const Confirmation *confirmation, size_t older
         pair ? pair->result : (ConfirmedPair){ { older, newer }, .p = 1, .rebuilt_p = 1 };
     if (unchecked_point(confirmation, &result) != NO_POINT)
         result.p = fmax(result.p, result.rebuilt_p);
+    /* A coin that always fell on one side can win its bets, but has compared nothing. */
+    if (!counts_total(result.counts[0]) || !counts_total(result.counts[1]))
+        result.p = result.rebuilt_p = 1;
     return result;
 }
 

@@ -1,11 +1,14 @@
 #include "src/questions/bisect/answer.h"
 
 #include "src/questions/shared/rig_view.h"
+#include "stats/power.h"
 #include "stats/search/culprit/audit.h"
 
 static const double LEAST_RANGE_PROBABILITY = 0.01;
 /* A fault that no search has confirmed is mentioned only below this p-value. */
 static const double PLAIN_FAULT = 0.001;
+/* Below the 5% of `compare`, which also allows for the other cases and for a rough rig. */
+static const double REPRODUCE_ALPHA = 0.01, REPRODUCE_POWER = 0.95;
 
 static BisectOutcome outcome_of(const BisectAnswer *answer, bool awaits_audit)
 {
@@ -50,6 +53,7 @@ BisectAnswer bisect_standing(Bisection *bisection)
                             .is_fix = found->after.rate < found->before.rate,
                             .confirmation = culprit_strategy_confirmation(bisection->strategy) };
     bool awaits_audit = culprit_strategy_awaits_audit(bisection->strategy, found);
+    answer.awaits_audit = awaits_audit;
     answer.outcome = outcome_of(&answer, awaits_audit);
     answer.runs_needed = awaits_audit ? AUDIT_MOST_RUNS : found->runs_needed;
     answer.seconds_needed = seconds_per_run(answer.search) * (double)answer.runs_needed;
@@ -168,6 +172,29 @@ static bool read_patches(BisectAnswer *answer, const Report *report, GError **er
     return answer->patches;
 }
 
+/* For a comparison to show the change. A search tends to stop when its runs overstate that. */
+static uint64_t runs_to_reproduce(const CulpritAnswer *found)
+{
+    Counts one_each = { 1, 1 };
+    return runs_for_two_sides(counts_rate(counts_add(found->before.counts, one_each)),
+                              counts_rate(counts_add(found->after.counts, one_each)),
+                              REPRODUCE_ALPHA, REPRODUCE_POWER);
+}
+
+static void read_actions(BisectAnswer *answer, const Report *report)
+{
+    const Graph *graph = &answer->map->graph;
+    size_t best = answer->found->best, start = graph->parent_start[best];
+    size_t pair[2] = { answer->confirmation.points[0], best };
+    if (!answer->confirmation.blocks) /* as in a report of format 1 */
+        pair[0] = start < graph->parent_start[best + 1] ? graph->parents[start] : NO_POINT;
+    answer->actions =
+        culprit_actions_new(report, answer->map, pair, !answer->is_fix,
+                            bisect_fault(answer) ? 0 : runs_to_reproduce(answer->found));
+    if (!bisect_fault(answer))
+        answer->offer = hunks_offer_read(report, answer->map->points[best].id);
+}
+
 const InnerSearch *bisect_inner_at(const BisectAnswer *answer, size_t index)
 {
     const GArray *all = answer->bisection->first->inner;
@@ -217,7 +244,7 @@ bool bisect_answer_read(BisectAnswer *answer, Bisection *bisection, const Report
                         GError **error)
 {
     *answer = bisect_standing(bisection);
-    answer->report = report->path;
+    answer->report = report;
     if (answer->outcome == BISECT_NO_CHANGE && (answer->stale = stale_doubt_read(report)))
         answer->outcome = BISECT_STALE;
     read_other_findings(answer);
@@ -227,8 +254,8 @@ bool bisect_answer_read(BisectAnswer *answer, Bisection *bisection, const Report
     answer->breakdown = breakdown_new(report, &(Selection){ 0 });
     if (!read_patches(answer, report, error))
         return false;
-    if (answer->outcome == BISECT_CULPRIT && !bisect_fault(answer))
-        answer->offer = hunks_offer_read(report, answer->map->points[answer->found->best].id);
+    if (answer->outcome == BISECT_CULPRIT)
+        read_actions(answer, report);
     answer->failed_builds = failed_builds_read(report, error);
     return answer->failed_builds && read_failing_log(answer, report, error) &&
            read_obstacle_log(answer, report, error) && read_rig_change(answer, report, error) &&
@@ -243,6 +270,7 @@ void bisect_answer_clear(BisectAnswer *answer)
     g_clear_pointer(&answer->failed_builds, failed_builds_free);
     g_clear_pointer(&answer->patches, patch_notes_free);
     g_clear_pointer(&answer->offer.command, g_free);
+    culprit_actions_clear(&answer->actions);
     log_excerpt_clear(&answer->failing_log);
     log_excerpt_clear(&answer->obstacle_log);
 }

@@ -3,6 +3,7 @@
 #include "reports/count/breakdown.h"
 #include "src/questions/bisect/state.h"
 #include "src/questions/shared/condition_notes.h"
+#include "src/questions/shared/culprit_view.h"
 #include "src/questions/shared/failed_builds.h"
 #include "src/questions/shared/hunks_offer.h"
 #include "src/questions/shared/patch_notes.h"
@@ -24,12 +25,6 @@ typedef enum {
     BISECT_STOPPED, /* the bisection's `stop` says why */
 } BisectOutcome;
 
-/* Neighbouring commits that are equally likely. */
-typedef struct {
-    size_t first, last;
-    double probability; /* of all together */
-} LikelyRange;
-
 enum { POSTERIOR_BUCKETS = 200 };
 
 typedef struct {
@@ -40,6 +35,7 @@ typedef struct {
     BisectOutcome outcome;
     bool is_fix;
     ConfirmedPair confirmation;
+    bool awaits_audit; /* of earlier runs, by fresh ones */
     uint64_t runs_needed;
     double seconds_needed;
     /* The posterior, summed over `bucket_width` commits at a time. */
@@ -47,11 +43,11 @@ typedef struct {
     size_t n_buckets, bucket_width;
 
     /* Only from bisect_answer_read(). */
-    const char *report; /* borrowed */
-    SearchRun next;     /* what a person should test; its point is NO_POINT if nothing */
+    const Report *report; /* borrowed */
+    SearchRun next;       /* what a person should test; its point is NO_POINT if nothing */
     RigChange rig_change;
     int64_t rig_change_ms; /* since the epoch */
-    GArray *ranges;        /* of LikelyRange, the likeliest first */
+    GArray *ranges;        /* of LikelyRange: equally likely neighbours, the likeliest first */
     Breakdown *breakdown;
     FailedBuilds *failed_builds;
     PatchNotes *patches;
@@ -60,6 +56,7 @@ typedef struct {
     FaultLead other_fault; /* one that the runs show and no search traced; its step may be NULL */
     bool same_outputs;     /* the culprit's kept build is identical to its parent's */
     StaleDoubt stale;
+    CulpritActions actions;
     HunksOffer offer;
     LogExcerpt failing_log;
     LogExcerpt obstacle_log; /* what keeps the search from an answer */
@@ -105,6 +102,12 @@ static inline bool bisect_has_revert(const BisectAnswer *answer)
 {
     return bisect_revert(answer) ||
            (answer->outcome == BISECT_CULPRIT && answer->bisection->wants_revert);
+}
+
+/* Whether more runs would bring it nearer to an answer. */
+static inline bool bisect_is_unfinished(const BisectAnswer *answer)
+{
+    return answer->outcome >= BISECT_OUT_OF_RUNS;
 }
 
 /* As the user typed it. */

@@ -204,13 +204,21 @@ static json_t *commits_json(const BisectAnswer *answer)
     }
     for (size_t i = 0; i < answer->ranges->len; i++) {
         LikelyRange range = g_array_index(answer->ranges, LikelyRange, i);
-        json_array_append_new(ranges, json_pack("{sososf}", "first",
-                                                commit_to_json(answer->map, range.first), "last",
-                                                commit_to_json(answer->map, range.last),
-                                                "probability", range.probability));
+        json_array_append_new(ranges, likely_range_to_json(answer->map, range));
     }
     return json_pack("{sososososo}", "suspects", ids, "suspect_commits", suspects, "tested", tested,
                      "stretches", ranges, "next", next_json(answer));
+}
+
+static json_t *way_on_json(const BisectAnswer *answer)
+{
+    if (!bisect_is_unfinished(answer))
+        return json_pack("{snsn}", "likeliest_range", "resume");
+    g_autofree char *resume =
+        search_resume_command(answer->report, answer->outcome == BISECT_OUT_OF_RUNS);
+    LikelyRange range = likeliest_range(answer->found->posterior, answer->map->graph.n_points);
+    return json_pack("{soso}", "likeliest_range", likely_range_to_json(answer->map, range),
+                     "resume", json_text(resume));
 }
 
 json_t *bisect_answer_to_json(const void *data)
@@ -232,7 +240,9 @@ json_t *bisect_answer_to_json(const void *data)
                         bisect_has_revert(answer) ? revert_to_json(bisect_revert(answer))
                                                   : json_null());
     breakdown_write_json(answer->breakdown, object);
-    json_object_set_new(object, "report", json_text(answer->report));
+    json_object_set_new(object, "report", json_text(answer->report->path));
+    json_with(object, way_on_json(answer));
+    culprit_actions_write_json(&answer->actions, object);
     json_object_set_new(object, "failing_log", log_excerpt_to_json(&answer->failing_log));
     json_object_set_new(object, "obstacle_log", log_excerpt_to_json(&answer->obstacle_log));
     failed_builds_write_json(answer->failed_builds, object);

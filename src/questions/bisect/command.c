@@ -11,10 +11,10 @@
 #include "src/questions/bisect/driver_range.h"
 #include "src/questions/bisect/view.h"
 #include "src/questions/provoke/command_first.h"
-#include "src/questions/shared/comparison_rerun.h"
 #include "src/questions/shared/levels/driver.h"
 #include "src/questions/shared/levels/state.h"
 #include "src/questions/shared/stored/earlier.h"
+#include "src/questions/shared/tested.h"
 #include "src/space/commits.h"
 #include "src/space/location.h"
 #include "src/space/patch_flags.h"
@@ -73,7 +73,7 @@ static int show(const Report *report, const Args *args, GError **error)
     g_autoptr(Bisection) bisection = bisection_new(report->records, report, 1, error);
     g_auto(BisectAnswer) answer = { 0 };
     if (!bisection || !bisect_answer_read(&answer, bisection_current(bisection), report, error) ||
-        !answer_write(&answer, &formats, args, error))
+        !answer_write_tested(report, &answer, &formats, args, error))
         return STATUS_ERROR;
     if (bisect_is_undecided(&answer))
         return STATUS_UNTESTABLE;
@@ -205,9 +205,6 @@ static int run_search(const Args *args, GError **error)
     const char *metric;
     if (!session || !metric_single(session->options, &metric, error))
         return STATUS_ERROR;
-    if (!session->resumed && !by_hand)
-        rerun_keep_steps(session->header, args->given, request.command,
-                         json_object_size(session->secrets) > 0);
     int first = provoke_first(session, args, json_get_limit(session->options, "max-runs"), error);
     if (first != STATUS_GOOD)
         return first;

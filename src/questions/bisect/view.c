@@ -10,11 +10,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { SUSPECTS_SHOWN = 10, PATHS_SHOWN = 5, COMMITS_ON_PAGE = 1000, STRIP_WIDTH = 12 };
+enum { SUSPECTS_SHOWN = 5, PATHS_SHOWN = 5, COMMITS_ON_PAGE = 1000, STRIP_WIDTH = 12 };
 enum { RATES_HEIGHT = 150, CHANCES_HEIGHT = 60 };
-
-static const char UNTRACKED_ADVICE[] =
-    "A private worktree lacks your untracked files: steps find them in $BISECT_ORIGINAL_DIR.";
 
 static const MapPoint *point(const BisectAnswer *answer, size_t commit)
 {
@@ -41,7 +38,24 @@ static Figure rough_rate(CulpritRate side)
     return has_runs(side) ? figure("%.0f%%", 100 * side.rate) : figure("?");
 }
 
-char *bisect_status(const BisectAnswer *standing, size_t commit, unsigned jobs)
+/* What keeps the search from its answer. */
+static const char *awaited(const BisectAnswer *standing)
+{
+    const CulpritAnswer *found = standing->found;
+    double confidence = standing->bisection->strategy->options.confidence;
+    const GArray *runs = standing->bisection->strategy->runs;
+    if (runs->len && g_array_index(runs, SearchRun, runs->len - 1).bet.block)
+        return "confirming";
+    if (found->status != CULPRIT_SEARCHING)
+        return standing->awaits_audit ? "checking earlier runs" : "finishing";
+    if (found->change_probability < confidence)
+        return "looking for a change";
+    if (found->probability < confidence)
+        return "narrowing down";
+    return standing->confirmation.p > 1 - confidence ? "confirming" : "checking the ends";
+}
+
+static void append_standing(GString *line, const BisectAnswer *standing)
 {
     /* The range from left to right, darker where the probability lies. */
     char strip[STRIP_WIDTH + 1] = "";
@@ -54,13 +68,28 @@ char *bisect_status(const BisectAnswer *standing, size_t commit, unsigned jobs)
                            (masses[i] > 0.6)];
 
     const CulpritAnswer *found = standing->found;
-    GString *line = g_string_new(NULL);
-    if (commit != NO_POINT)
-        g_string_append_printf(line, "at %s ", map_brief(standing->map, commit).text);
     g_string_append_printf(line, "[%s] %s %.0f%%, fails %s -> %s", strip,
                            map_brief(standing->map, found->best).text,
                            floor(100 * found->probability), rough_rate(found->before).text,
                            rough_rate(found->after).text);
+}
+
+char *bisect_status(const BisectAnswer *standing, size_t commit, unsigned jobs)
+{
+    Counts all = counts_add(standing->found->before.counts, standing->found->after.counts);
+    bool is_one_sided = !all.failed || !all.passed;
+    GString *line = g_string_new(is_one_sided ? NULL : awaited(standing));
+    if (is_one_sided)
+        g_string_append_printf(line, "waiting for a first %s",
+                               all.failed   ? "pass"
+                               : all.passed ? "failure"
+                                            : "result");
+    if (commit != NO_POINT)
+        g_string_append_printf(line, " at %s", map_brief(standing->map, commit).text);
+    if (!is_one_sided)
+        append_standing(g_string_append_c(line, ' '), standing);
+    else if (counts_total(all))
+        g_string_append_printf(line, " after %s", plural(counts_total(all), "run").text);
     if (standing->seconds_needed > 0)
         g_string_append_printf(line, ", about %s left",
                                duration(standing->seconds_needed / jobs).text);
@@ -194,8 +223,7 @@ static void add_confirmation(Document *doc, const BisectAnswer *answer)
     const Graph *graph = &answer->map->graph;
     if (!pair->blocks)
         return;
-    doc_subheading(doc, INK_PLAIN,
-                   "Confirmed on clean builds, in %s that a coin gave to one commit or the other:",
+    doc_subheading(doc, INK_PLAIN, "Confirmed on clean builds, in %s of runs in a random order:",
                    plural(pair->blocks, "block").text);
     doc_table(doc, "confirmation", 0, "commit|#passed|#failed|#failure rate");
     bool is_parent = false;
@@ -212,8 +240,8 @@ static void add_confirmation(Document *doc, const BisectAnswer *answer)
                   counts_total(counts) ? percent(counts_rate(counts)).text : "-");
     }
     doc_line(doc, INK_PLAIN,
-             "Were these two commits alike, the chance of such evidence would be at most %.2g, "
-             "whatever the rig does.",
+             "If the two were alike, this would happen by chance with p = %.2g at most, even on an "
+             "unsteady rig.",
              pair->p);
     doc_fact(doc, "Randomised p", figure("%.2g", pair->p).text);
 }
@@ -239,6 +267,7 @@ static void add_culprit(Document *doc, const BisectAnswer *answer)
     if (answer->bisection->details.commit == found->best)
         add_details(doc, &answer->bisection->details);
     bisect_fault_view(doc, answer);
+    culprit_actions_view(doc, &answer->actions);
     doc_section(doc, "Evidence", NULL);
     add_rates(doc, answer, false);
     doc_line(doc, INK_PLAIN, "Fisher's exact test: p = %.2g, or %.2g corrected for the search.",
@@ -254,10 +283,32 @@ static void add_culprit(Document *doc, const BisectAnswer *answer)
                   "Bisect the ranges on either side of this one to find it.");
         add_rates(doc, answer, true);
     } else if (has_runs(found->old_end) + has_runs(found->new_end) < ends_wanted) {
-        doc_line(
-            doc, INK_PLAIN,
-            "Not both ends were run. To look for a second change, add {--resume --check-ends}.");
+        g_autofree char *command = resume_command(answer->report, "--check-ends");
+        next_command_view(doc, "Not both ends were run. To look for a second change:", command);
     }
+}
+
+/* Why a test that works by hand may not work here. */
+static void add_folder_advice(Document *doc, const BisectAnswer *answer, Ink ink)
+{
+    bool in_place = answer->bisection->in_place;
+    if (answer->map->has_versions)
+        doc_line(doc, ink, "Steps get the version as $BISECT_VERSION, and %s.",
+                 in_place ? "must replace the last one's build" : "run in a copy of this folder");
+    else if (!in_place && !answer->bisection->by_hand)
+        doc_line(doc, ink,
+                 "A private worktree lacks your untracked files: steps find them in "
+                 "$BISECT_ORIGINAL_DIR.");
+}
+
+/* Offers `transitions`, which shows every change where this search looks for one. */
+static void offer_transitions(Document *doc, const BisectAnswer *answer, const char *sentence)
+{
+    const Graph *graph = &answer->map->graph;
+    g_autofree char *command =
+        search_again_command(answer->report, "transitions", point(answer, graph->old_end)->id,
+                             point(answer, graph->new_end)->id);
+    next_command_view(doc, sentence, command);
 }
 
 static void add_no_change(Document *doc, const BisectAnswer *answer)
@@ -273,23 +324,14 @@ static void add_no_change(Document *doc, const BisectAnswer *answer)
     doc_section(doc, "Evidence", NULL);
     add_rates(doc, answer, true);
     doc_card(doc);
-    if (!answer->found->before.counts.passed && !answer->found->after.counts.passed)
-        doc_lines(
-            doc, INK_WARN, "No run passed at any commit: check the test itself.\n%s",
-            !answer->map->has_versions ? UNTRACKED_ADVICE
-            : answer->bisection->in_place
-                ? "Steps get the version as $BISECT_VERSION, and must replace the last one's build."
-                : "Steps get the version as $BISECT_VERSION, and run in a copy of this folder.");
-}
-
-static void add_ranges(Document *doc, const BisectAnswer *answer)
-{
-    doc_table(doc, "stretches", 0, "from|to|#commits|#probability");
-    for (size_t i = 0; i < MIN(answer->ranges->len, SUSPECTS_SHOWN); i++) {
-        LikelyRange range = g_array_index(answer->ranges, LikelyRange, i);
-        doc_cells(doc, "{%s}|{%s}|%zu|%s", label(answer, range.first).text,
-                  label(answer, range.last).text, range.last - range.first + 1,
-                  probability(range.probability).text);
+    if (!answer->found->before.counts.passed && !answer->found->after.counts.passed) {
+        doc_line(doc, INK_WARN, "No run passed at any commit: check the test itself.");
+        add_folder_advice(doc, answer, INK_WARN);
+    } else if (answer->next.point == NO_POINT && !answer->bisection->by_hand) {
+        double smaller = 100 * answer->bisection->strategy->options.smallest_change / 2;
+        g_autofree char *command =
+            resume_command(answer->report, figure("--smallest-change %g%%", smaller).text);
+        next_command_view(doc, "To look for a smaller change:", command);
     }
 }
 
@@ -299,6 +341,8 @@ static void add_suspects(Document *doc, const BisectAnswer *answer)
     bool is_hidden = answer->outcome == BISECT_HIDDEN;
     size_t most = doc_is_page(doc) ? COMMITS_ON_PAGE : is_hidden ? SIZE_MAX : SUSPECTS_SHOWN;
     doc_section(doc, "Suspects", NULL);
+    if (!is_hidden)
+        doc_gap(doc);
     if (found->n_suspects && !is_hidden)
         doc_line(doc, INK_PLAIN,
                  "The chance that the rate changed at all is %s. If it did, the suspects are:",
@@ -307,18 +351,11 @@ static void add_suspects(Document *doc, const BisectAnswer *answer)
     for (size_t i = 0; i < MIN(found->n_suspects, most); i++)
         suspects_add(doc, point(answer, found->suspects[i]), found->posterior[found->suspects[i]]);
     suspects_end(doc, most, found->n_suspects);
-    if (found->n_suspects > SUSPECTS_SHOWN && !is_hidden)
-        add_ranges(doc, answer);
 }
 
 static void add_way_on(Document *doc, const BisectAnswer *answer)
 {
-    doc_card(doc);
-    doc_gap(doc);
-    doc_line(doc, INK_PLAIN, "About %s needed", plural(answer->runs_needed, "more run").text);
-    if (answer->seconds_needed > 0)
-        doc_add(doc, INK_PLAIN, " (%s of rig time)", duration(answer->seconds_needed).text);
-    doc_add(doc, INK_PLAIN, ".");
+    runs_needed_view(doc, answer->runs_needed, answer->seconds_needed);
     bisect_resume_view(doc, answer, answer->outcome == BISECT_OUT_OF_RUNS);
 }
 
@@ -354,8 +391,8 @@ static void add_undecided(Document *doc, const BisectAnswer *answer)
     if (answer->outcome == BISECT_NOTHING_TESTABLE) {
         if (glob && !answer->obstacle_log.step)
             doc_line(doc, INK_PLAIN, "No test case or step matches --case '%s'.", glob);
-        else if (!answer->map->has_versions)
-            doc_line(doc, INK_PLAIN, "%s", UNTRACKED_ADVICE);
+        else
+            add_folder_advice(doc, answer, INK_PLAIN);
         return;
     }
     if (bisection_walk_status(answer->bisection) != WALK_ARRIVED) {
@@ -376,27 +413,35 @@ static void add_undecided(Document *doc, const BisectAnswer *answer)
     }
     if (answer->outcome == BISECT_GRADUAL) {
         add_rates(doc, answer, true);
-        doc_line(doc, INK_PLAIN,
-                 "It is about halfway near {%s}. `bisector transitions --rates%s` shows the rate "
-                 "along the range.",
-                 label(answer, found->best).text, patch_notes_flags(answer->patches));
+        doc_line(doc, INK_PLAIN, "It is about halfway near {%s}.", label(answer, found->best).text);
+        offer_transitions(doc, answer, "To see the rate along the range:");
         return;
     }
     if (answer->outcome == BISECT_ENDS_UNTESTABLE || answer->outcome == BISECT_STALE) {
         add_rates(doc, answer, true);
         stale_doubt_view(doc, answer->stale);
+        if (!answer->stale)
+        doc_line(doc, INK_PLAIN,
+                 "Choose an end that can be tested, or mend it with {--cherry-pick}.");
         return;
     }
     /* Without a result, every commit is as likely as when the search began. */
     bool has_results = has_runs(found->before) || has_runs(found->after);
     bool is_hidden = has_results && answer->outcome == BISECT_HIDDEN;
+    if (is_hidden)
+        doc_line(doc, INK_PLAIN,
+                 "To tell them apart, make them testable with {--cherry-pick} or {--apply}, and "
+                 "search again.");
+    else if (has_results)
+        likeliest_range_view(doc, answer->map,
+                             likeliest_range(found->posterior, answer->map->graph.n_points));
+    if (!is_hidden && answer->next.point == NO_POINT)
+        add_way_on(doc, answer);
     if (has_results) {
         add_suspects(doc, answer);
         doc_section(doc, "Evidence", NULL);
         add_rates(doc, answer, !is_hidden && has_runs(found->old_end) && has_runs(found->new_end));
     }
-    if (!is_hidden && answer->next.point == NO_POINT)
-        add_way_on(doc, answer);
 }
 
 static void add_count(Document *doc, uint64_t count, const char *noun, const char *rest)
@@ -452,11 +497,12 @@ static void add_cautions(Document *doc, const BisectAnswer *answer)
     add_rig(doc, answer);
     bad_boards_view(doc, answer->breakdown);
     bisect_other_fault_view(doc, answer);
-    if (answer->outcome == BISECT_NO_CHANGE && found->unexplained)
+    if (answer->outcome == BISECT_NO_CHANGE && found->unexplained) {
         doc_line(doc, INK_WARN,
-                 "Between the ends, the rate seems to change and change back, near {%s}. "
-                 "`bisector transitions --rates%s` looks for both changes.",
-                 label(answer, found->undone_near).text, patch_notes_flags(answer->patches));
+                 "Between the ends, the rate seems to change and change back, near {%s}.",
+                 label(answer, found->undone_near).text);
+        offer_transitions(doc, answer, "To look for both changes:");
+    }
     if (match && answer->search->readings[READING_SET_ASIDE] && !found->before.counts.failed &&
         !found->after.counts.failed)
         doc_line(doc, INK_WARN, "No failure matched --match '%s': check the signature.", match);
@@ -466,9 +512,10 @@ static void add_cautions(Document *doc, const BisectAnswer *answer)
 static void add_request(Document *doc, const BisectAnswer *answer)
 {
     const MapPoint *next = point(answer, answer->next.point);
-    g_autofree char *status = bisect_status(answer, NO_POINT, 1);
-    doc_line(doc, INK_PLAIN, "So far: %s; %" PRIu64 " runs made, about %" PRIu64 " to go", status,
-             search_runs(answer->search), answer->runs_needed);
+    g_autoptr(GString) status = g_string_new(NULL);
+    append_standing(status, answer);
+    doc_line(doc, INK_PLAIN, "So far: %s; %" PRIu64 " runs made, about %" PRIu64 " to go",
+             status->str, search_runs(answer->search), answer->runs_needed);
     doc_line(doc, INK_BOLD, "Test next: %s %s", next->id, next->subject);
     const char *stand_in = patch_notes_stand_in(answer->patches, next->id);
     if (!stand_in)
@@ -508,7 +555,7 @@ void bisect_view(Document *doc, const void *data)
     const BisectAnswer *answer = data;
     doc_name_points(doc, answer->map->has_versions);
     if (doc_is_page(doc)) {
-        doc_source(doc, "bisect", answer->report);
+        doc_source(doc, "bisect", answer->report->path);
         doc_section(doc, "Along the commits", NULL);
         draw_rates(doc, answer);
         if (answer->outcome != BISECT_NO_CHANGE)

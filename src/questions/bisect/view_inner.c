@@ -20,12 +20,17 @@ static void add_culprit(Document *doc, const BisectAnswer *standing)
              percent(found->after.rate).text, probability(found->probability).text);
     inner_commit_view(doc, standing->map, found->best);
     doc_line(doc, INK_PLAIN,
-             "In %s that a coin gave to one or the other, it failed %" PRIu64 " of %" PRIu64
+             "In %s of runs in a random order, it failed %" PRIu64 " of %" PRIu64
              " runs, and {%s} %" PRIu64 " of %" PRIu64 ": p = %.2g.",
              plural(pair->blocks, "block").text, pair->counts[1].failed,
              counts_total(pair->counts[1]),
              point_label(standing->map->points[pair->points[0]].id).text, pair->counts[0].failed,
              counts_total(pair->counts[0]), pair->p);
+    g_autofree char *fixes = standing->is_fix || inner_is_dropped(standing->map, found->best)
+                                 ? NULL
+                                 : fixes_line(standing->map, found->best);
+    if (fixes)
+        doc_verbatim(doc, "", fixes);
     if (found->unexplained)
         doc_line(doc, INK_WARN, "The rate also changes at another commit of the submodule.");
 }

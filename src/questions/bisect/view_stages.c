@@ -9,7 +9,7 @@ static const char *const FAULT_VERBS[STEP_FAULT_KINDS] = { "abort", "time out", 
 
 void bisect_resume_view(Document *doc, const BisectAnswer *answer, bool lifts_budget)
 {
-    search_resume_view(doc, "bisect", answer->report, answer->bisection->in_place, lifts_budget);
+    search_resume_view(doc, answer->report, lifts_budget);
 }
 
 char *bisect_deed(const BisectAnswer *answer)
@@ -78,8 +78,7 @@ static void add_revert_runs(Document *doc, const char *new_name, ConfirmedPair r
                   counts.passed, counts.failed,
                   counts_total(counts) ? percent(counts_rate(counts)).text : "-");
     }
-    doc_line(doc, INK_PLAIN,
-             "On clean builds, in %s that a coin gave to one or the other: p = %.2g.",
+    doc_line(doc, INK_PLAIN, "On clean builds, in %s of runs in a random order: p = %.2g.",
              plural(runs.blocks, "block").text, runs.p);
 }
 

@@ -10,6 +10,7 @@
 #include "src/questions/compare/view.h"
 #include "src/questions/provoke/command_first.h"
 #include "src/questions/shared/comparison_export.h"
+#include "src/questions/shared/tested.h"
 #include "src/space/commits.h"
 #include "src/space/patch_flags.h"
 
@@ -58,14 +59,19 @@ static void write_junit(const void *answer, GString *out)
     comparison_junit(out, ((const CompareAnswer *)answer)->comparison);
 }
 
-static int print_answer(CompareAnswer *answer, const Args *args, GError **error)
+/* `report` is NULL unless `compare` ran the sides itself. */
+static int print_answer(const Report *report, CompareAnswer *answer, const Args *args,
+                        GError **error)
 {
     static const AnswerExport exports[] = { { "csv", write_csv }, { "junit", write_junit }, { 0 } };
     static const AnswerFormats formats = { compare_view, compare_answer_to_json, true, exports };
     compare_answer_name_filter(answer, args->options);
-    if (!compare_answer_conclude(answer, error) || !answer_write(answer, &formats, args, error))
+    if (!compare_answer_conclude(answer, error))
         return STATUS_ERROR;
-    return verdict_status(compare_answer_verdict(answer));
+    char **steps = answer->sides[SIDE_NEW]->steps_given;
+    bool is_written = report ? answer_write_tested(report, answer, &formats, args, error)
+                             : answer_write_read("compare", steps, answer, &formats, args, error);
+    return is_written ? verdict_status(compare_answer_verdict(answer)) : STATUS_ERROR;
 }
 
 static int show(const Report *report, const Args *args, GError **error)
@@ -74,8 +80,9 @@ static int show(const Report *report, const Args *args, GError **error)
     g_auto(CompareAnswer) answer = compare_answer_begin(report_options(report));
     if (!json_object_get(args->given, "resume")) /* which has kept them */
         compare_answer_choose_metrics(&answer, args->options);
-    return compare_answer_read(&answer, report, &filter, error) ? print_answer(&answer, args, error)
-                                                                : STATUS_ERROR;
+    return compare_answer_read(&answer, report, &filter, error)
+               ? print_answer(report, &answer, args, error)
+               : STATUS_ERROR;
 }
 
 static int conclude(Session *session, LoopEnd end, const Args *args, GError **error)
@@ -184,7 +191,7 @@ static int run(const Args *args, GError **error)
     if (!check_reading_arguments(args, error) || !metric_flags_check(args->options, error) ||
         !load_sides(&answer, args->operands, &filter, error))
         return STATUS_ERROR;
-    return print_answer(&answer, args, error);
+    return print_answer(NULL, &answer, args, error);
 }
 
 const Command command_compare = {

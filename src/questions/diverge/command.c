@@ -3,6 +3,7 @@
 #include "src/questions/diverge/answer.h"
 #include "src/questions/diverge/driver.h"
 #include "src/questions/diverge/view.h"
+#include "src/questions/shared/tested.h"
 
 /* These say what is asked, so a resumed report must agree on them. */
 static const Option question_flags[] = {
@@ -57,7 +58,7 @@ static int show(const Report *report, const Args *args, GError **error)
 {
     static const AnswerFormats formats = { diverge_view, diverge_answer_to_json, .has_page = true };
     g_auto(DivergeAnswer) answer = diverge_answer(report);
-    if (!answer_write(&answer, &formats, args, error))
+    if (!answer_write_tested(report, &answer, &formats, args, error))
         return STATUS_ERROR;
     if (answer.outcome == DIVERGE_SAME || answer.outcome == DIVERGE_SAVED)
         return STATUS_GOOD;

@@ -9,6 +9,7 @@
 #include "src/questions/history/view.h"
 #include "src/questions/shared/stored/load.h"
 #include "src/questions/shared/stored/load_paths.h"
+#include "src/questions/shared/tested.h"
 #include "src/space/revision.h"
 
 enum { DAY_MS = 86400 * 1000 };
@@ -127,7 +128,7 @@ static int run(const Args *args, GError **error)
         return STATUS_ERROR;
     place_join_lanes(history);
     g_autoptr(HistoryAnswer) answer = history_answer_new(history, options, error);
-    return answer && answer_write(answer, &formats, args, error)
+    return answer && answer_write_read("history", NULL, answer, &formats, args, error)
                ? verdict_status(history_verdict(answer))
                : STATUS_ERROR;
 }

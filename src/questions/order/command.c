@@ -6,6 +6,7 @@
 #include "src/questions/order/driver.h"
 #include "src/questions/order/driver_first.h"
 #include "src/questions/order/view.h"
+#include "src/questions/shared/tested.h"
 
 static const Option order_flags[] = {
     { "victim", OPTION_TEXT, "ID",
@@ -39,19 +40,21 @@ static const Option order_flags[] = {
 
 static const Option *const flags[] = { order_flags, session_flags, page_format_flags, NULL };
 
-static int print(const OrderAnswer *answer, const Args *args, GError **error)
+static int print(const Report *report, const OrderAnswer *answer, const Args *args, GError **error)
 {
     static const int statuses[] = { [ORDER_DEPENDENT] = STATUS_GOOD,
                                     [ORDER_INDEPENDENT] = STATUS_BAD,
                                     [ORDER_UNDECIDED] = STATUS_UNTESTABLE };
     static const AnswerFormats formats = { order_view, order_json, .has_page = true };
-    return answer_write(answer, &formats, args, error) ? statuses[answer->outcome] : STATUS_ERROR;
+    return answer_write_tested(report, answer, &formats, args, error) ? statuses[answer->outcome]
+                                                                      : STATUS_ERROR;
 }
 
 static int show(const Report *report, const Args *args, GError **error)
 {
     g_auto(OrderAnswer) answer = { 0 };
-    return order_answer(report, &answer, error) ? print(&answer, args, error) : STATUS_ERROR;
+    return order_answer(report, &answer, error) ? print(report, &answer, args, error)
+                                                : STATUS_ERROR;
 }
 
 static bool add_command(const Args *args, json_t *identity, GError **error)
@@ -131,7 +134,7 @@ static int run(const Args *args, GError **error)
     if (!report || !order_answer(report, &answer, error))
         return STATUS_ERROR;
     tell_how_to_go_on(session, victim_answer_at(&answer, 0)->found.status);
-    return print(&answer, args, error);
+    return print(report, &answer, args, error);
 }
 
 const Command command_order = {

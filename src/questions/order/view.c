@@ -211,13 +211,7 @@ static void add_command(Document *doc, const char *command, const char *output)
     if (!output || !*output)
         return;
     doc_subheading(doc, INK_PLAIN, "Its output ends:");
-    if (doc_is_page(doc)) {
-        doc_log(doc, "", output);
-        return;
-    }
-    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
-    for (char **line = lines; *line; line++)
-        doc_verbatim(doc, **line ? "  | " : "  |", *line);
+    doc_marked_log(doc, output, 0);
 }
 
 static const char *title_if_suspect(const VictimAnswer *answer, const char *id)

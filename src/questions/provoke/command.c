@@ -7,7 +7,7 @@
 #include "src/questions/provoke/command_first.h"
 #include "src/questions/provoke/driver.h"
 #include "src/questions/provoke/view.h"
-#include "src/questions/shared/comparison_rerun.h"
+#include "src/questions/shared/tested.h"
 #include "src/space/commits.h"
 #include "src/space/patch_flags.h"
 
@@ -41,7 +41,7 @@ static int show(const Report *report, const Args *args, GError **error)
 {
     g_auto(ProvokeAnswer) answer = { 0 };
     if (!provoke_answer_read(&answer, report, error) ||
-        !answer_write(&answer, &formats, args, error))
+        !answer_write_tested(report, &answer, &formats, args, error))
         return STATUS_ERROR;
     return answer.outcome == PROVOKE_FOUND     ? STATUS_GOOD
            : answer.outcome == PROVOKE_NO_GAIN ? STATUS_BAD
@@ -86,12 +86,8 @@ static Session *open_session(const Args *args, GError **error)
                                .given = args->given,
                                .command = (const char *const *)args->command,
                                .identity = identity };
-    Session *session = args->operand_count ? ends_open_session(args, &request, error)
-                                           : open_without_ends(args, &request, error);
-    if (session && !session->resumed)
-        rerun_keep_steps(session->header, args->given, request.command,
-                         json_object_size(session->secrets) > 0);
-    return session;
+    return args->operand_count ? ends_open_session(args, &request, error)
+                               : open_without_ends(args, &request, error);
 }
 
 static int run(const Args *args, GError **error)

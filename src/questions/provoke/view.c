@@ -65,6 +65,17 @@ static void add_found(Document *doc, const ProvokeAnswer *answer)
     doc_verbatim(doc, "  ", answer->command);
 }
 
+/* A pattern, quoted for the shell, for a signature that says only how a step ended; or NULL. */
+static char *ending_pattern(const char *signature)
+{
+    const char *ending = strstr(signature, " returned ");
+    ending = ending ? ending : strstr(signature, " was killed by ");
+    if (!ending || strstr(signature, " after: "))
+        return NULL;
+    g_autofree char *pattern = backslash_escape(ending + 1, "\\^$.|?*+()[]{}");
+    return g_shell_quote(pattern);
+}
+
 static void add_unconfirmed(Document *doc, const ProvokeAnswer *answer)
 {
     static const char *const doubts[] = {
@@ -79,13 +90,13 @@ static void add_unconfirmed(Document *doc, const ProvokeAnswer *answer)
     add_yield(doc, "  Plain runs:", arm_total(answer->plain->arm));
     doc_gap(doc);
     const char *counted = g_array_index(answer->failures, ProvokedFailures, 0).signature;
-    const char *ending = strstr(counted, " after: ") ? NULL : strstr(counted, " returned ");
+    g_autofree char *ending = ending_pattern(counted);
     if (answer->doubt != BUG_DOUBT_SILENT)
         doc_line(doc, INK_PLAIN, "Name your bug's message with {--match}.");
     else if (ending)
         doc_line(doc, INK_PLAIN,
-                 "Make the test print why it fails, or vouch for this failure with {--match '%s'}.",
-                 ending + 1);
+                 "Make the test print why it fails, or vouch for this failure with {--match %s}.",
+                 ending);
     else
         doc_line(doc, INK_PLAIN,
                  "Make the test print why it fails, or vouch for its last line with {--match}.");
@@ -111,9 +122,9 @@ static void add_nothing_found(Document *doc, const ProvokeAnswer *answer)
     doc_headline(doc, INK_WARN, "%s", headlines[answer->outcome]);
     if (counts_total(arm_total(answer->plain->arm).counts))
         add_yield(doc, "  Plain runs:", arm_total(answer->plain->arm));
+    g_autofree char *report = shell_join((const char *[]){ answer->report, NULL });
     if (answer->outcome == PROVOKE_UNFINISHED)
-        doc_line(doc, INK_PLAIN, "To go on: {bisector provoke --resume --report %s}",
-                 answer->report);
+        doc_line(doc, INK_PLAIN, "To go on: {bisector provoke --resume --report %s}", report);
 }
 
 static void add_failures(Document *doc, const ProvokeAnswer *answer)

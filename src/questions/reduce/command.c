@@ -9,6 +9,7 @@
 #include "src/questions/reduce/driver.h"
 #include "src/questions/reduce/view.h"
 #include "src/questions/shared/levels/driver.h"
+#include "src/questions/shared/tested.h"
 #include "src/space/commits.h"
 
 /* These say what is being asked, so a resumed search cannot change them. */
@@ -61,17 +62,19 @@ static bool write_output(const ReduceAnswer *answer, const Items *items, const c
     return make_parent_dirs(path, error) && file_write(path, text->str, text->len, error);
 }
 
-static int print_answer(const ReduceAnswer *answer, const Args *args, GError **error)
+static int print_answer(const Report *report, const ReduceAnswer *answer, const Args *args,
+                        GError **error)
 {
     static const AnswerFormats formats = { reduce_view, reduce_answer_to_json, .has_page = true };
     static const int statuses[] = { STATUS_GOOD, STATUS_BAD, STATUS_UNTESTABLE };
-    return answer_write(answer, &formats, args, error) ? statuses[answer->outcome] : STATUS_ERROR;
+    return answer_write_tested(report, answer, &formats, args, error) ? statuses[answer->outcome]
+                                                                      : STATUS_ERROR;
 }
 
 static int show(const Report *report, const Args *args, GError **error)
 {
     g_auto(ReduceAnswer) answer = { 0 };
-    return reduce_answer_read(&answer, report, error) ? print_answer(&answer, args, error)
+    return reduce_answer_read(&answer, report, error) ? print_answer(report, &answer, args, error)
                                                       : STATUS_ERROR;
 }
 
@@ -80,7 +83,7 @@ static int conclude(Session *session, const Items *items, const Args *args, GErr
     g_autoptr(Report) report = session_end(session, error);
     g_auto(ReduceAnswer) answer = { 0 };
     int status = report && reduce_answer_read(&answer, report, error)
-                     ? print_answer(&answer, args, error)
+                     ? print_answer(report, &answer, args, error)
                      : STATUS_ERROR;
     return status != STATUS_ERROR &&
                    write_output(&answer, items, json_get_text(args->given, "output"), error)

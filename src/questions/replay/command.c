@@ -7,6 +7,7 @@
 #include "src/questions/replay/driver_plan.h"
 #include "src/questions/replay/view.h"
 #include "src/questions/run/command_show.h"
+#include "src/questions/shared/tested.h"
 #include "src/remote/http.h"
 
 static const Option replay_flags[] = {
@@ -39,7 +40,7 @@ static bool print_answer(const Report *report, const json_t *options, json_t *ov
                                            .exports = exports };
     g_autoptr(RunAnswer) run = run_prepare_answer(report, options, overrides, args, error);
     g_autoptr(ReplayAnswer) answer = run ? replay_answer_new(run, error) : NULL;
-    return answer && answer_write(answer, &formats, args, error);
+    return answer && answer_write_tested(report, answer, &formats, args, error);
 }
 
 static int show(const Report *report, const Args *args, GError **error)

@@ -9,7 +9,7 @@
 #include "src/questions/run/command_show.h"
 #include "src/questions/run/driver.h"
 #include "src/questions/run/view.h"
-#include "src/questions/shared/comparison_rerun.h"
+#include "src/questions/shared/tested.h"
 
 static const Option run_flags[] = {
     { "iterations", OPTION_LIMIT, "N", "run until the report holds N iterations", "inf", FLAG_KEPT,
@@ -41,8 +41,9 @@ static int print_answer(const Report *report, const json_t *options, json_t *ove
     static const AnswerFormats formats = { run_view, run_json, .has_page = true,
                                            .exports = exports };
     g_autoptr(RunAnswer) answer = run_prepare_answer(report, options, overrides, args, error);
-    return answer && answer_write(answer, &formats, args, error) ? verdict_status(answer->verdict)
-                                                                 : STATUS_ERROR;
+    return answer && answer_write_tested(report, answer, &formats, args, error)
+               ? verdict_status(answer->verdict)
+               : STATUS_ERROR;
 }
 
 static int show(const Report *report, const Args *args, GError **error)
@@ -102,9 +103,6 @@ static int run(const Args *args, GError **error)
         error_set(error, "command not found, or not executable: %s", args->command[0]);
         return STATUS_ERROR;
     }
-    if (!session->resumed)
-        rerun_keep_steps(session->header, args->given, request.command,
-                         json_object_size(session->secrets) > 0);
     LoopEnd end = repeat_run(session, error);
     return end == LOOP_FAILED ? STATUS_ERROR : conclude(session, end, args, error);
 }

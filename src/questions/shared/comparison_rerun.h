@@ -3,11 +3,6 @@
 #pragma once
 #include "reports/count/comparison.h"
 
-/* Keeps how the pipeline was given in the header of a new run. `command` may be NULL. If the
- * pipeline has secrets, the command and the values of -o are left out. */
-void rerun_keep_steps(json_t *header, const json_t *given, const char *const *command,
-                      bool has_secrets);
-
 /* Whether the sides ran apart, and differ significantly or in a way that the rig may explain. */
 bool rerun_is_advised(const Comparison *comparison);
 

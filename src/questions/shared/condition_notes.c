@@ -82,9 +82,9 @@ void condition_notes_view(Document *doc, ConditionNotes notes)
                  "the step's log is in the report.",
                  notes.dead_step, grouped(notes.failed_without_it).text,
                  counted(notes.failed, "failed run").text);
+    g_autofree char *report = shell_join((const char *[]){ notes.chosen_in, NULL });
     if (notes.chosen_in)
-        doc_line(doc, INK_PLAIN, "To see the conditions tried: {bisector report %s}",
-                 notes.chosen_in);
+        doc_line(doc, INK_PLAIN, "To see the conditions tried: {bisector report %s}", report);
     if (notes.unreached)
         doc_line(doc, INK_WARN,
                  "Some passes do not count: %s. A program is static, is written in Go, runs in "

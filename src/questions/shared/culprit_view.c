@@ -3,6 +3,12 @@
 #include "reports/count/counts_json.h"
 #include "src/base/text.h"
 
+#include <inttypes.h>
+
+/* `compare` needs a few blocks a side to find anything. */
+enum { FEWEST_RUNS = 20 };
+static const double LIKELY = 0.8;
+
 void suspects_begin(Document *doc)
 {
     doc_table(doc, "suspects", 0, "suspect|#probability|subject");
@@ -49,12 +55,125 @@ void search_effort_view(Document *doc, const Search *search)
     doc_add(doc, INK_PLAIN, ".");
 }
 
-void search_resume_view(Document *doc, const char *command, const char *report, bool in_place,
-                        bool lifts_budget)
+char *search_resume_command(const Report *report, bool lifts_budget)
 {
-    g_autofree char *path = shell_join((const char *const[]){ report, NULL });
-    doc_line(doc, INK_PLAIN, "To go on: {bisector %s --resume%s%s --report %s}", command,
-             in_place ? " --in-place" : "", lifts_budget ? " --max-runs inf" : "", path);
+    return resume_command(report, lifts_budget ? "--max-runs inf" : NULL);
+}
+
+void search_resume_view(Document *doc, const Report *report, bool lifts_budget)
+{
+    g_autofree char *command = search_resume_command(report, lifts_budget);
+    doc_line(doc, INK_PLAIN, "To go on: {%s}", command);
+}
+
+static const char QUESTION_FLAGS[] = "match|case|metric|higher-is-better|in-place";
+
+char *search_again_command(const Report *report, const char *command, const char *older,
+                           const char *newer)
+{
+    bool wants_rates =
+        g_str_equal(command, "transitions") && !json_object_get(report_options(report), "metric");
+    return next_command(report,
+                        (const char *[]){ command, POINT_WORD(older), POINT_WORD(newer),
+                                          wants_rates ? "--rates" : NULL, NULL },
+                        QUESTION_FLAGS);
+}
+
+char *fixes_line(const Map *map, size_t commit)
+{
+    const MapPoint *point = &map->points[commit];
+    g_autofree char *subject = printable(point->subject);
+    return map->has_versions ? NULL : g_strdup_printf("Fixes: %.12s (\"%s\")", point->id, subject);
+}
+
+static char *reproduce_command(const Report *report, const Map *map, const size_t pair[2],
+                               uint64_t runs)
+{
+    const char *older = map->points[pair[0]].id, *newer = map->points[pair[1]].id;
+    bool compares = runs && !map->has_versions && !json_object_get(report_options(report), "match");
+    Figure count = figure("%" PRIu64, (MAX(runs, FEWEST_RUNS) + 9) / 10 * 10);
+    return next_command(report,
+                        (const char *[]){ compares ? "compare" : "bisect", POINT_WORD(older),
+                                          POINT_WORD(newer), compares ? "-n" : "--no-reuse",
+                                          compares ? count.text : NULL, NULL },
+                        QUESTION_FLAGS);
+}
+
+CulpritActions culprit_actions_new(const Report *report, const Map *map, const size_t pair[2],
+                                   bool is_regression, uint64_t runs)
+{
+    return (CulpritActions){ is_regression ? fixes_line(map, pair[1]) : NULL,
+                             pair[0] != NO_POINT ? reproduce_command(report, map, pair, runs)
+                                                 : NULL };
+}
+
+void culprit_actions_clear(CulpritActions *actions)
+{
+    g_clear_pointer(&actions->fixes, g_free);
+    g_clear_pointer(&actions->reproduce, g_free);
+}
+
+void culprit_actions_view(Document *doc, const CulpritActions *actions)
+{
+    if (actions->fixes) {
+        doc_gap(doc);
+        doc_verbatim(doc, "", actions->fixes);
+    }
+    if (actions->reproduce) {
+        doc_gap(doc);
+        doc_line(doc, INK_PLAIN, "To reproduce, compare it with the commit before it:");
+        doc_verbatim(doc, "  ", actions->reproduce);
+    }
+}
+
+void culprit_actions_write_json(const CulpritActions *actions, json_t *answer)
+{
+    json_object_set_new(answer, "fixes", json_text(actions->fixes));
+    json_object_set_new(answer, "reproduce", json_text(actions->reproduce));
+}
+
+LikelyRange likeliest_range(const double *chances, size_t n_points)
+{
+    double total = 0, held = 0;
+    for (size_t i = 0; i < n_points; i++)
+        total += chances[i];
+    LikelyRange best = { 0, n_points - 1, total };
+    for (size_t first = 0, last = 0; last < n_points; last++) {
+        held += chances[last];
+        while (first < last && held - chances[first] >= LIKELY)
+            held -= chances[first++];
+        size_t width = last - first, narrowest = best.last - best.first;
+        if (held >= LIKELY &&
+            (width < narrowest || (width == narrowest && held > best.probability)))
+            best = (LikelyRange){ first, last, held };
+    }
+    return best;
+}
+
+void likeliest_range_view(Document *doc, const Map *map, LikelyRange range)
+{
+    const MapPoint *first = &map->points[range.first], *last = &map->points[range.last];
+    if (first == last)
+        doc_line(doc, INK_BOLD, "The likeliest commit is {%s}", point_label(first->id).text);
+    else
+        doc_line(doc, INK_BOLD, "The likeliest range is the %s from {%s} to {%s}",
+                 counted(range.last - range.first + 1, doc_noun(doc)).text,
+                 point_label(first->id).text, point_label(last->id).text);
+    doc_add(doc, INK_BOLD, " (probability %s).", probability(range.probability).text);
+}
+
+json_t *likely_range_to_json(const Map *map, LikelyRange range)
+{
+    return json_pack("{sososf}", "first", commit_to_json(map, range.first), "last",
+                     commit_to_json(map, range.last), "probability", range.probability);
+}
+
+void runs_needed_view(Document *doc, uint64_t runs, double seconds)
+{
+    doc_line(doc, INK_PLAIN, "About %s needed", plural(runs, "more run").text);
+    if (seconds > 0)
+        doc_add(doc, INK_PLAIN, " (%s of rig time)", duration(seconds).text);
+    doc_add(doc, INK_PLAIN, ".");
 }
 
 json_t *commit_to_json(const Map *map, size_t commit)

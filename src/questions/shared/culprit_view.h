@@ -3,6 +3,7 @@
 #include "reports/render/table.h"
 #include "src/base/json.h"
 #include "src/model/map.h"
+#include "src/questions/shared/next_command.h"
 #include "stats/search/confirmation.h"
 
 /* A table of suspects: begin it, add the rows that are shown, and end it with how many are not. */
@@ -17,8 +18,45 @@ void culprit_cautions_view(Document *doc, const Map *map, size_t commit, bool is
 void search_effort_view(Document *doc, const Search *search);
 
 /* The command that goes on with an unfinished search. */
-void search_resume_view(Document *doc, const char *command, const char *report, bool in_place,
-                        bool lifts_budget);
+char *search_resume_command(const Report *report, bool lifts_budget);
+void search_resume_view(Document *doc, const Report *report, bool lifts_budget);
+
+/* Another search from one point to another, which asks about the same failures or number. `command`
+ * is "bisect" or "transitions". NULL if the report has no steps. */
+char *search_again_command(const Report *report, const char *command, const char *older,
+                           const char *newer);
+
+/* The tag that a kernel patch gives the commit that it fixes. NULL for a version. */
+char *fixes_line(const Map *map, size_t commit);
+
+/* What the reader of a culprit's name does next. Either text may be NULL. */
+typedef struct {
+    char *fixes;
+    char *reproduce; /* sets the culprit against the point before it */
+} CulpritActions;
+
+/* `pair` is that point and the culprit. `runs` a side should show their difference; with 0, or for
+ * what `compare` cannot do, the command is a search of just those two. */
+CulpritActions culprit_actions_new(const Report *report, const Map *map, const size_t pair[2],
+                                   bool is_regression, uint64_t runs);
+void culprit_actions_clear(CulpritActions *actions);
+void culprit_actions_view(Document *doc, const CulpritActions *actions);
+/* Sets "fixes" and "reproduce" in an answer. */
+void culprit_actions_write_json(const CulpritActions *actions, json_t *answer);
+
+/* Neighbouring points, and the chance that one of them is the culprit. */
+typedef struct {
+    size_t first, last;
+    double probability;
+} LikelyRange;
+
+/* The shortest that probably holds the culprit. `chances` has one for each point. */
+LikelyRange likeliest_range(const double *chances, size_t n_points);
+void likeliest_range_view(Document *doc, const Map *map, LikelyRange range);
+json_t *likely_range_to_json(const Map *map, LikelyRange range);
+
+/* `seconds` may be 0. */
+void runs_needed_view(Document *doc, uint64_t runs, double seconds);
 
 json_t *commit_to_json(const Map *map, size_t commit);
 

@@ -2,9 +2,9 @@
 
 #include "reports/file/record.h"
 #include "reports/render/figure.h"
-#include "src/base/text.h"
 #include "src/model/map.h"
 #include "src/model/patches.h"
+#include "src/questions/shared/next_command.h"
 
 /* Fewer are quicker to read than to search. */
 enum { LARGE_CULPRIT = 4 };
@@ -24,15 +24,6 @@ static uint64_t count_of(const Report *report, const char *commit)
     return 0;
 }
 
-static void add_flag(GStrvBuilder *words, const char *name, const json_t *value)
-{
-    for (size_t i = 0; i < json_array_size(value); i++)
-        add_flag(words, name, json_array_get(value, i));
-    g_autofree char *flag = g_strconcat("--", name, NULL);
-    if (json_is_string(value) || json_is_true(value))
-        g_strv_builder_add_many(words, flag, json_string_value(value), NULL);
-}
-
 /* `reduce` cannot patch what it runs. */
 static bool has_patches(const Report *report)
 {
@@ -42,20 +33,14 @@ static bool has_patches(const Report *report)
 
 HunksOffer hunks_offer_read(const Report *report, const char *commit)
 {
-    static const char *const carried[] = { "match",     "case", "metric", "higher-is-better",
-                                           "condition", "clean" };
     const json_t *steps = json_object_get(report->header, "steps_given");
     uint64_t n_hunks = count_of(report, commit);
     if (n_hunks < LARGE_CULPRIT || has_patches(report) || !json_array_size(steps))
         return (HunksOffer){ 0 };
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "bisector", "reduce", "--hunks", point_label(commit).text, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(carried); i++)
-        add_flag(words, carried[i], json_object_get(report_options(report), carried[i]));
-    g_auto(GStrv) given = json_to_strv(steps);
-    g_strv_builder_addv(words, (const char **)given);
-    g_auto(GStrv) argv = g_strv_builder_end(words);
-    return (HunksOffer){ shell_join((const char *const *)argv), n_hunks };
+    PointLabel name = point_label(commit);
+    const char *start[] = { "reduce", "--hunks", name.text, NULL };
+    return (HunksOffer){ next_command(report, start, "match|case|metric|higher-is-better"),
+                         n_hunks };
 }
 
 void hunks_offer_view(Document *doc, HunksOffer offer)

@@ -9,6 +9,7 @@
 #include "src/questions/shared/levels/driver.h"
 #include "src/questions/shared/levels/state.h"
 #include "src/questions/shared/stored/earlier.h"
+#include "src/questions/shared/tested.h"
 #include "src/questions/transitions/driver.h"
 #include "src/questions/transitions/driver_setup.h"
 #include "src/questions/transitions/export.h"
@@ -84,7 +85,7 @@ static int show_answer(const Report *report, json_t *overrides, const Args *args
                                               ? transitions_answer_read(report, dir != NULL, error)
                                               : NULL;
     if (!answer || (dir && !outputs_export(answer->state->outputs, dir, error)) ||
-        !answer_write(answer, &formats, args, error))
+        !answer_write_tested(report, answer, &formats, args, error))
         return STATUS_ERROR;
     return answer->all_located ? STATUS_GOOD : STATUS_UNTESTABLE;
 }

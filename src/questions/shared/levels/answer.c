@@ -4,6 +4,10 @@
 
 /* A change is a creep if no one commit, or list of suspects, makes this share of it. */
 static const double CREEP_SHARE = 0.25;
+/* A search also checks its ends and its builds, and does not know the levels that it weighs. */
+static const double RUNS_OVER_IDEAL = 2;
+/* A side, for a change as large as the noise: they show it 19 times in 20, at a level of 1%. */
+static const double REPRODUCE_RUNS = 36;
 
 double metric_share(const MetricAnswer *answer, const LevelFinding *finding)
 {
@@ -173,7 +177,7 @@ static MetricAnswer *answer_of_stage(const Report *report, const json_t *inner,
     g_autoptr(MetricAnswer) answer = g_new(MetricAnswer, 1);
     *answer = (MetricAnswer){ search,
                               search->common->map,
-                              report->path,
+                              report,
                               search->common->unit ? search->common->unit : "",
                               search->strategy->context.options.every_step,
                               level_strategy_findings(search->strategy),
@@ -207,6 +211,56 @@ MetricAnswer *metric_answer_for(const Report *report, SearchOptions options, GEr
     return g_steal_pointer(&answer);
 }
 
+/* The noise of one run, in units of the change. */
+static double relative_noise(const MetricAnswer *answer)
+{
+    const LevelFinding *finding = metric_finding(answer, 0);
+    return answer->noise > 0 ? fmin(answer->noise / fabs(finding->after - finding->before), 1000)
+                             : 0;
+}
+
+bool metric_has_outlook(const MetricAnswer *answer)
+{
+    return !answer->every_step && !answer->is_finished && metric_finding(answer, 0)->suspects->len;
+}
+
+LikelyRange metric_likeliest_range(const MetricAnswer *answer)
+{
+    const GArray *suspects = metric_finding(answer, 0)->suspects;
+    g_autofree double *chances = g_new0(double, answer->map->graph.n_points);
+    for (size_t i = 0; i < suspects->len; i++) {
+        LevelSuspect suspect = g_array_index(suspects, LevelSuspect, i);
+        chances[suspect.point] = suspect.probability;
+    }
+    return likeliest_range(chances, answer->map->graph.n_points);
+}
+
+/* The bits that it takes to name the culprit and to confirm it, over those that one run gives. */
+uint64_t metric_runs_needed(const MetricAnswer *answer)
+{
+    const LevelFinding *finding = metric_finding(answer, 0);
+    double alpha = 1 - answer->search->strategy->context.options.confidence;
+    double p = finding->confirmation.blocks ? finding->confirmation.p : 1;
+    double bits = fmax(log2(p / alpha), 0) + 1, noise = relative_noise(answer);
+    for (size_t i = 0; i < finding->suspects->len; i++) {
+        double chance = g_array_index(finding->suspects, LevelSuspect, i).probability;
+        bits -= chance > 0 ? chance * log2(chance) : 0;
+    }
+    double bits_a_run = noise > 0 ? fmin(log2(1 + 1 / (4 * noise * noise)) / 2, 1) : 1;
+    return (uint64_t)ceil(RUNS_OVER_IDEAL * bits / bits_a_run);
+}
+
+static void read_actions(MetricAnswer *answer, const Report *report)
+{
+    const LevelFinding *finding = metric_finding(answer, 0);
+    size_t pair[2] = { finding->older, metric_culprit(answer) };
+    double noise = relative_noise(answer);
+    answer->actions =
+        culprit_actions_new(report, answer->map, pair, metric_is_regression(answer, finding),
+                            (uint64_t)(REPRODUCE_RUNS * noise * noise) + 1);
+    answer->offer = hunks_offer_read(report, answer->map->points[pair[1]].id);
+}
+
 MetricAnswer *metric_answer_read(const Report *report, GError **error)
 {
     g_autoptr(MetricAnswer) answer =
@@ -214,7 +268,7 @@ MetricAnswer *metric_answer_read(const Report *report, GError **error)
     if (!answer)
         return NULL;
     if (metric_culprit(answer) != NO_POINT)
-        answer->offer = hunks_offer_read(report, answer->map->points[metric_culprit(answer)].id);
+        read_actions(answer, report);
     if (answer->all_located &&
         (!answer->findings->len || metric_finding(answer, 0)->status == LEVEL_NO_CHANGE))
         answer->stale = stale_doubt_read(report);
@@ -235,6 +289,7 @@ void metric_answer_free(MetricAnswer *answer)
     g_ptr_array_unref(answer->inner);
     json_decref(answer->begun);
     g_free(answer->offer.command);
+    culprit_actions_clear(&answer->actions);
     g_clear_pointer(&answer->own_map, map_free);
     g_clear_pointer(&answer->failed_builds, failed_builds_free);
     g_clear_pointer(&answer->patches, patch_notes_free);

@@ -1,5 +1,6 @@
 /* The answer of `bisect --metric` and of `transitions --metric`. */
 #pragma once
+#include "src/questions/shared/culprit_view.h"
 #include "src/questions/shared/failed_builds.h"
 #include "src/questions/shared/hunks_offer.h"
 #include "src/questions/shared/inner/state.h"
@@ -19,7 +20,7 @@ typedef struct {
 typedef struct {
     MetricSearch *search;
     const Map *map;
-    const char *path; /* borrowed from the report */
+    const Report *report; /* borrowed */
     const char *unit;
     bool every_step;
     GArray *findings;    /* of LevelFinding: the one of `bisect`, or the changes, largest first */
@@ -39,6 +40,7 @@ typedef struct {
     size_t earlier_runs;       /* that count */
     FailedBuilds *failed_builds;
     PatchNotes *patches;
+    CulpritActions actions;
     HunksOffer offer;
     LogExcerpt obstacle_log;
     json_t *begun;        /* from inner_records(); NULL in the answer of such a search */
@@ -60,6 +62,13 @@ static inline const LevelFinding *metric_finding(const MetricAnswer *answer, siz
 
 /* The point that `bisect` names; NO_POINT if there is none. */
 size_t metric_culprit(const MetricAnswer *answer);
+
+/* Of an unfinished `bisect` that has suspects. The second is rough. */
+LikelyRange metric_likeliest_range(const MetricAnswer *answer);
+uint64_t metric_runs_needed(const MetricAnswer *answer);
+
+/* Whether those two say anything. */
+bool metric_has_outlook(const MetricAnswer *answer);
 
 /* Whether a search with no good commit has finished a range and must try a longer one. */
 bool metric_walks_on(const MetricAnswer *answer);

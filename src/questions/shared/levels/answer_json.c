@@ -163,6 +163,21 @@ static json_t *metric_json(const MetricAnswer *answer)
                      json_finite(answer->whole.low), json_finite(answer->whole.high));
 }
 
+static json_t *way_on_json(const MetricAnswer *answer)
+{
+    g_autofree char *resume = answer->is_finished && !metric_walks_on(answer)
+                                  ? NULL
+                                  : search_resume_command(answer->report, answer->is_out_of_runs);
+    json_t *json =
+        json_pack("{so sn sn}", "resume", json_text(resume), "likeliest_range", "runs_needed");
+    if (metric_has_outlook(answer)) {
+        json_object_set_new(json, "likeliest_range",
+                            likely_range_to_json(answer->map, metric_likeliest_range(answer)));
+        json_set_count(json, "runs_needed", metric_runs_needed(answer));
+    }
+    return json;
+}
+
 json_t *metric_answer_to_json(const void *data)
 {
     const MetricAnswer *answer = data;
@@ -184,7 +199,9 @@ json_t *metric_answer_to_json(const void *data)
     json_with(json, search_effort_to_json(search));
     json_set_count(json, "earlier_runs", answer->earlier_runs);
     json_object_set_new(json, "failure_change", losses_json(answer));
-    json_object_set_new(json, "report", json_text(answer->path));
+    json_object_set_new(json, "report", json_text(answer->report->path));
+    json_with(json, way_on_json(answer));
+    culprit_actions_write_json(&answer->actions, json);
     json_object_set_new(json, "obstacle_log", log_excerpt_to_json(&answer->obstacle_log));
     failed_builds_write_json(answer->failed_builds, json);
     patch_notes_write_json(answer->patches, json);

@@ -7,6 +7,7 @@
 #include "src/questions/shared/levels/driver_stages.h"
 #include "src/questions/shared/levels/view.h"
 #include "src/questions/shared/stored/earlier.h"
+#include "src/questions/shared/tested.h"
 #include "steps/measure.h"
 
 typedef struct {
@@ -134,7 +135,7 @@ int metric_search_show(const Report *report, const Args *args, GError **error)
     static const AnswerFormats formats = { metric_search_view, metric_answer_to_json,
                                            .has_page = true };
     g_autoptr(MetricAnswer) answer = metric_answer_read(report, error);
-    if (!answer || !answer_write(answer, &formats, args, error))
+    if (!answer || !answer_write_tested(report, answer, &formats, args, error))
         return STATUS_ERROR;
     if (!answer->all_located || metric_walks_on(answer))
         return STATUS_UNTESTABLE;

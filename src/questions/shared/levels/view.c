@@ -58,11 +58,22 @@ char *metric_search_status(const MetricSearch *search, const Map *map)
 {
     const SearchState *state = search->common;
     const LevelStrategy *strategy = search->strategy;
-    GString *line = g_string_new(NULL);
-    if (state->search->last_point != NO_POINT)
-        g_string_append_printf(line, "at %s; ", map_brief(map, state->search->last_point).text);
-    g_string_append(line, plural(search_runs(state->search), "run").text);
+    static const char *const needs[] = {
+        [LEVEL_NEEDS_NOTHING] = "finishing",
+        [LEVEL_NEEDS_ENDS] = "comparing the ends",
+        [LEVEL_NEEDS_SAMPLES] = "sampling the range",
+        [LEVEL_NEEDS_REPEAT] = "repeating an odd result",
+        [LEVEL_NEEDS_LOCATION] = "narrowing down",
+        [LEVEL_NEEDS_CONFIRMATION] = "confirming",
+    };
     LevelStep *step = strategy->open->len ? strategy->open->pdata[0] : NULL;
+    bool has_begun = search_runs(state->search) > 0;
+    GString *line = g_string_new(needs[!has_begun ? LEVEL_NEEDS_ENDS
+                                       : step     ? step->need
+                                                  : LEVEL_NEEDS_NOTHING]);
+    if (state->search->last_point != NO_POINT)
+        g_string_append_printf(line, " at %s", map_brief(map, state->search->last_point).text);
+    g_string_append_printf(line, "; %s", plural(search_runs(state->search), "run").text);
     if (strategy->context.options.every_step)
         g_string_append_printf(line, ", stretches left to search: %u", strategy->open->len);
     else if (step && step->is_judged)
@@ -84,8 +95,12 @@ static void add_ends(Document *doc, const MetricAnswer *answer)
 static void point_to_transitions(Document *doc, const MetricAnswer *answer, Ink ink,
                                  const char *what)
 {
-    doc_line(doc, ink, "%s `bisector transitions --metric %s%s` lists every step.", what,
-             metric_name(answer), patch_notes_flags(answer->patches));
+    const MapPoint *points = answer->map->points;
+    g_autofree char *command =
+        search_again_command(answer->report, "transitions", points[answer->map->graph.old_end].id,
+                             points[answer->map->graph.new_end].id);
+    doc_line(doc, ink, "%s", what);
+    next_command_view(doc, "To list every step:", command);
 }
 
 static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFinding *finding)
@@ -104,6 +119,7 @@ static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFi
         doc_line(doc, INK_BOLD, "  %s", commit->subject);
     doc_fact(doc, "Change", change(answer, finding->before, finding->after).text);
     doc_fact(doc, "Randomised p", figure("%.2g", finding->confirmation.p).text);
+    culprit_actions_view(doc, &answer->actions);
     doc_gap(doc);
     doc_line(doc, INK_PLAIN, "That is %s: %s", is_worse ? "a regression" : "an improvement",
              change(answer, finding->before, finding->after).text);
@@ -113,12 +129,12 @@ static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFi
                 difference(answer, finding->change.high).text);
     doc_add(doc, INK_PLAIN, ".");
     add_ends(doc, answer);
-    doc_line(doc, INK_PLAIN,
-             "Confirmed against {%s} on clean builds, in %s that a coin gave to one or the other. "
-             "Were the two "
-             "alike, the chance of such evidence would be at most %.2g, whatever the rig does.",
-             label(answer, finding->older).text, plural(finding->confirmation.blocks, "block").text,
-             finding->confirmation.p);
+    doc_line(
+        doc, INK_PLAIN,
+        "Confirmed against {%s} on clean builds, in %s of runs in a random order. If the two were "
+        "alike, this would happen by chance with p = %.2g at most, even on an unsteady rig.",
+        label(answer, finding->older).text, plural(finding->confirmation.blocks, "block").text,
+        finding->confirmation.p);
     double share = metric_share(answer, finding);
     bool is_apart =
         finding->change.high < answer->whole.low || finding->change.low > answer->whole.high;
@@ -196,8 +212,7 @@ static void add_suspects(Document *doc, const MetricAnswer *answer, const LevelF
 
 static void add_way_on(Document *doc, const MetricAnswer *answer)
 {
-    search_resume_view(doc, answer->every_step ? "transitions" : "bisect", answer->path,
-                       answer->search->in_place, answer->is_out_of_runs);
+    search_resume_view(doc, answer->report, answer->is_out_of_runs);
 }
 
 static void add_inner(Document *doc, const MetricAnswer *outer, const MetricAnswer *inner)
@@ -214,6 +229,12 @@ static void add_inner(Document *doc, const MetricAnswer *outer, const MetricAnsw
                  finding->after > finding->before ? "raised" : "lowered", metric_name(inner),
                  before.text, after.text, finding->confirmation.p);
         inner_commit_view(doc, inner->map, culprit);
+        g_autofree char *fixes =
+            metric_is_regression(inner, finding) && !inner_is_dropped(inner->map, culprit)
+                ? fixes_line(inner->map, culprit)
+                : NULL;
+        if (fixes)
+            doc_verbatim(doc, "", fixes);
     } else if (finding->status == LEVEL_NO_CHANGE) {
         doc_line(
             doc, INK_PLAIN,
@@ -255,13 +276,27 @@ static void add_revert(Document *doc, const MetricAnswer *answer, const LevelFin
                 findings[revert_outcome(revert)]);
     if (revert && revert->state && reversal_runs(revert->strategy).blocks)
         doc_line(doc, INK_PLAIN,
-                 "NEW has %s, and %s with the revert, in %s that a coin gave to one or the other.",
+                 "NEW has %s, and %s with the revert, in %s of runs in a random order.",
                  amount(answer, reversal_level(revert->strategy, REVERSAL_NEW)).text,
                  amount(answer, reversal_level(revert->strategy, REVERSAL_REVERTED)).text,
                  plural(reversal_runs(revert->strategy).blocks, "block").text);
     if (revert_outcome(revert) == REVERSAL_UNFINISHED)
-        search_resume_view(doc, "bisect", answer->path, answer->search->in_place,
-                           answer->search->common->search->options.max_runs);
+        search_resume_view(doc, answer->report, answer->search->common->search->options.max_runs);
+}
+
+static void add_outlook(Document *doc, const MetricAnswer *answer)
+{
+    if (metric_has_outlook(answer)) {
+        uint64_t runs = metric_runs_needed(answer);
+        const Search *search = answer->search->common->search;
+        likeliest_range_view(doc, answer->map, metric_likeliest_range(answer));
+        runs_needed_view(
+            doc, runs, (double)runs * search->costs.seconds / (double)MAX(search_runs(search), 1));
+    }
+    if (!answer->is_finished || metric_walks_on(answer)) {
+        add_way_on(doc, answer);
+        doc_gap(doc);
+    }
 }
 
 static void add_bisection(Document *doc, const MetricAnswer *answer)
@@ -278,6 +313,7 @@ static void add_bisection(Document *doc, const MetricAnswer *answer)
         doc_verdict(doc, INK_WARN, "undecided");
         doc_headline(doc, INK_WARN, "Undecided on %s: %s.", metric_name(answer),
                      why_undecided(answer, finding));
+        add_outlook(doc, answer);
         add_ends(doc, answer);
         add_stray(doc, answer, finding);
         if (finding->status == LEVEL_GRADUAL)
@@ -415,7 +451,7 @@ static void add_effort(Document *doc, const MetricAnswer *answer)
     if (answer->search->common->other_runs)
         doc_line(doc, INK_PLAIN, "Shorter ranges, submodules or a revert took %s more.",
                  plural(answer->search->common->other_runs, "run").text);
-    if (!answer->is_finished || metric_walks_on(answer))
+    if (answer->every_step && !answer->is_finished)
         add_way_on(doc, answer);
 }
 
@@ -466,7 +502,7 @@ void metric_search_view(Document *doc, const void *data)
 {
     const MetricAnswer *answer = data;
     doc_name_points(doc, answer->map->has_versions);
-    doc_source(doc, answer->every_step ? "transitions" : "bisect", answer->path);
+    doc_source(doc, answer->every_step ? "transitions" : "bisect", answer->report->path);
     if (answer->every_step)
         add_transitions(doc, answer);
     else

@@ -1,6 +1,7 @@
 #include "src/questions/transitions/outputs/capture.h"
 
 #include "src/base/parse.h"
+#include "src/base/signals.h"
 #include "src/base/text.h"
 #include "src/model/map.h"
 
@@ -148,8 +149,10 @@ static const char *status_of(const StepResult *step)
     g_autoptr(GString) status = g_string_new(NULL);
     if (last->timed_out)
         g_string_append(status, "timed out");
+    else if (last->status < 0)
+        g_string_append(status, signal_name(-last->status).text);
     else
-        g_string_printf(status, last->status < 0 ? "signal %d" : "exit %d", abs(last->status));
+        g_string_printf(status, "exit %d", last->status);
     if (step->reason)
         g_string_append_printf(status, ", %s", step->reason);
     return g_intern_string(status->str);

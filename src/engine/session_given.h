@@ -1,0 +1,8 @@
+/* How the pipeline was given, so that an answer can offer another command with the same one. */
+#pragma once
+#include "src/base/json.h"
+
+/* Keeps those words in the header of a new report. `command` may be NULL. If the
+ * pipeline has secrets, the command and the values of -o are left out. */
+void session_keep_steps_given(json_t *header, const json_t *given, const char *const *command,
+                              bool has_secrets);

@@ -322,6 +322,41 @@ bool log_excerpt_read(LogExcerpt *log, const Report *report, uint64_t number,
     return report_replay(report, &replay, error);
 }
 
+char *glob_of_name(const char *name)
+{
+    return backslash_escape(name, "*?[\\");
+}
+
+typedef struct {
+    Criteria criteria;
+    const char *commit;
+    const Spans *only;
+    uint64_t first; /* 0 until one is found */
+} FailureSearch;
+
+static bool note_first_failure(const Iteration *like, const Spans *numbers, void *context,
+                               GError **error)
+{
+    FailureSearch *search = context;
+    Reading result;
+    if (search->first || (search->commit && g_strcmp0(like->commit, search->commit) != 0))
+        return true;
+    if (!criteria_judge(&search->criteria, like, &result, error))
+        return false;
+    g_autoptr(Spans) chosen = result == READING_FAIL ? spans_chosen(numbers, search->only) : NULL;
+    search->first = chosen && chosen->len ? spans_at(chosen, 0).first : 0;
+    return true;
+}
+
+bool log_excerpt_of_case(LogExcerpt *log, const Report *report, const char *name,
+                         const char *commit, const Spans *only, GError **error)
+{
+    g_autofree char *glob = glob_of_name(name);
+    FailureSearch search = { { .case_glob = glob }, commit, only, .first = 0 };
+    return report_each_batch(report, note_first_failure, &search, error) &&
+           log_excerpt_read(log, report, search.first, &search.criteria, READING_FAIL, error);
+}
+
 json_t *log_excerpt_to_json(const LogExcerpt *log)
 {
     if (!log->step)

@@ -10,6 +10,9 @@
 const char *reading_name(Reading result);
 Reading reading_from_name(const char *name);
 
+/* The glob for just the case of that name. */
+char *glob_of_name(const char *name);
+
 /* Which failures count. Any of the pointers may be NULL. */
 typedef struct {
     const char *case_glob;
@@ -50,6 +53,10 @@ bool log_excerpt_of_result(LogExcerpt *log, const Iteration *iteration, const Cr
 /* The same for one iteration of a report. Number 0 leaves `log` as it is. */
 bool log_excerpt_read(LogExcerpt *log, const Report *report, uint64_t number,
                       const Criteria *criteria, Reading result, GError **error);
+/* Of the first failure of the case or test step with that name, if there is one. `commit` and
+ * `only` narrow the iterations, and may be NULL. */
+bool log_excerpt_of_case(LogExcerpt *log, const Report *report, const char *name,
+                         const char *commit, const Spans *only, GError **error);
 
 /* As answers and reports have it: an object, or null if there is none. */
 json_t *log_excerpt_to_json(const LogExcerpt *log);

@@ -40,6 +40,7 @@ void compare_answer_choose_metrics(CompareAnswer *answer, const json_t *options)
 
 void compare_answer_clear(CompareAnswer *answer)
 {
+    failure_lead_clear(&answer->lead);
     comparison_free(answer->comparison);
     g_clear_pointer(&answer->options.metrics.neighbours, g_ptr_array_unref);
     failed_builds_free(answer->failed_builds);
@@ -162,12 +163,29 @@ bool compare_answer_conclude(CompareAnswer *answer, GError **error)
     return true;
 }
 
+bool compare_answer_read_lead(CompareAnswer *answer, const Report *report, GError **error)
+{
+    const Comparison *comparison = answer->comparison;
+    if (compare_answer_verdict(answer) != VERDICT_BAD)
+        return true;
+    FailureLeadRequest request = { .good = json_get_text(report->header, "old"),
+                                   .bad = json_get_text(report->header, "new") };
+    for (size_t i = 0; !comparison->n_worse_metrics && !request.name && i < comparison->n_shared;
+         i++)
+        if (comparison->cases[i].change == CHANGE_REGRESSION)
+            request.name = comparison->cases[i].pair->name;
+    /* A search follows one number, by its own name. */
+    request.metric = comparison->n_worse_metrics ? comparison->metrics[0].name : NULL;
+    return failure_lead_read(&answer->lead, report, request, error);
+}
+
 json_t *compare_answer_to_json(const void *data)
 {
     const CompareAnswer *answer = data;
     json_t *object = comparison_to_json(answer->comparison);
     if (answer->failed_builds)
         failed_builds_write_json(answer->failed_builds, object);
+    failure_lead_write_json(&answer->lead, object);
     condition_notes_write_json(answer->condition, object);
     if (answer->patches)
         patch_notes_write_json(answer->patches, object);

@@ -3,6 +3,7 @@
 #include "reports/count/comparison.h"
 #include "src/questions/shared/condition_notes.h"
 #include "src/questions/shared/failed_builds.h"
+#include "src/questions/shared/failure_lead.h"
 #include "src/questions/shared/patch_notes.h"
 #include "stats/search/run.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     Comparison *comparison;      /* once concluded */
     FailedBuilds *failed_builds; /* NULL unless it ran the sides */
     PatchNotes *patches;         /* likewise */
+    FailureLead lead;            /* all zero unless it ran the sides */
     Rebuild rebuild;
     bool ended_on_lab_faults;
     ConditionNotes condition;
@@ -34,6 +36,9 @@ bool compare_answer_read(CompareAnswer *answer, const Report *report, const Step
 void compare_answer_name_filter(CompareAnswer *answer, const json_t *options);
 
 bool compare_answer_conclude(CompareAnswer *answer, GError **error);
+
+/* Once it is concluded: for a regression, a log and the search to make next. */
+bool compare_answer_read_lead(CompareAnswer *answer, const Report *report, GError **error);
 
 /* ABORT if it ended on lab faults, unless those follow the commit. */
 Verdict compare_answer_verdict(const CompareAnswer *answer);

@@ -66,7 +66,8 @@ static int print_answer(const Report *report, CompareAnswer *answer, const Args 
     static const AnswerExport exports[] = { { "csv", write_csv }, { "junit", write_junit }, { 0 } };
     static const AnswerFormats formats = { compare_view, compare_answer_to_json, true, exports };
     compare_answer_name_filter(answer, args->options);
-    if (!compare_answer_conclude(answer, error))
+    if (!compare_answer_conclude(answer, error) ||
+        (report && !compare_answer_read_lead(answer, report, error)))
         return STATUS_ERROR;
     char **steps = answer->sides[SIDE_NEW]->steps_given;
     bool is_written = report ? answer_write_tested(report, answer, &formats, args, error)

@@ -89,6 +89,8 @@ void compare_view(Document *doc, const void *data)
     rebuild_view(doc, answer->rebuild, comparison_verdict(answer->comparison) == VERDICT_GOOD);
     condition_notes_view(doc, answer->condition);
     suggest_provoking(doc, answer);
+    failure_lead_view_search(doc, &answer->lead);
+    failure_lead_view_log(doc, &answer->lead);
     if (answer->failed_builds)
         failed_builds_view(doc, answer->failed_builds, NULL);
     if (answer->patches)

@@ -1,6 +1,7 @@
 /* Puts changes that came together in one finding, and writes the command that follows one up. */
 #include "src/questions/history/answer_parts.h"
 
+#include "reports/count/judge.h"
 #include "src/base/text.h"
 #include "src/model/map.h"
 
@@ -30,7 +31,7 @@ char *change_command(const HistoryAnswer *answer, const CaseChange *change)
     if (!older || !newer || older == newer)
         return NULL;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_autofree char *glob = backslash_escape(track->name, "*?[\\");
+    g_autofree char *glob = glob_of_name(track->name);
     g_strv_builder_add_many(words, "bisector", "bisect", point_label(older).text,
                             point_label(newer).text, NULL);
     if (track->values)

@@ -126,6 +126,22 @@ static void summarise(RunAnswer *answer)
     list_steps(answer);
 }
 
+static bool read_lead(RunAnswer *answer, GError **error)
+{
+    const GPtrArray *groups = answer->failures->list;
+    const FailureGroup *commonest = groups->len ? groups->pdata[0] : NULL;
+    if (!commonest || !commonest->first_cases->len)
+        return true;
+    /* A search could not repeat these runs: it takes no edits, sweeps or replayed artifacts. */
+    bool can_search = answer->verdict == VERDICT_BAD && !answer->dirty &&
+                      g_hash_table_size(answer->tally->commits) == 1 &&
+                      !json_object_get(report_options(answer->report), "sweep") &&
+                      g_str_equal(report_kind(answer->report), "run");
+    FailureLeadRequest request = { commonest->first_cases->pdata[0],
+                                   .bad = can_search ? answer->commit : NULL, commonest->numbers };
+    return failure_lead_read(&answer->lead, answer->report, request, error);
+}
+
 RunAnswer *run_answer_new(const Report *whole, const json_t *options, json_t *overrides,
                           bool for_page, GError **error)
 {
@@ -149,6 +165,8 @@ RunAnswer *run_answer_new(const Report *whole, const json_t *options, json_t *ov
     answer->case_notes = case_notes_gather(report, selection, tally, answer->failures, error);
     if (!answer->case_notes || !failure_groups_finish(answer->failures, report, tally, error))
         return NULL;
+    if (!read_lead(answer, error))
+        return NULL;
     if (for_page && !(answer->timeline = run_timeline_new(report, tally, answer->failures, error)))
         return NULL;
     return g_steal_pointer(&answer);
@@ -161,6 +179,7 @@ void run_answer_free(RunAnswer *answer)
     g_array_unref(answer->steps);
     g_clear_pointer(&answer->dead_boards, g_array_unref);
     g_free(answer->filter);
+    failure_lead_clear(&answer->lead);
     g_clear_pointer(&answer->timeline, run_timeline_free);
     g_clear_pointer(&answer->artifacts, g_ptr_array_unref);
     g_clear_pointer(&answer->case_notes, g_hash_table_unref);

@@ -7,6 +7,7 @@
 #include "src/questions/run/answer_cases.h"
 #include "src/questions/run/answer_metrics.h"
 #include "src/questions/run/answer_timeline.h"
+#include "src/questions/shared/failure_lead.h"
 
 typedef struct {
     const StepTally *tally;
@@ -44,6 +45,7 @@ typedef struct {
     MetricTable *metrics;
     GHashTable *case_notes; /* CaseNotes by CaseTally, for the cases that have any */
     FailureGroups *failures;
+    FailureLead lead;      /* for the commonest failure */
     GPtrArray *artifacts;  /* of ListedArtifact; NULL until case_export_artifacts() lists them */
     RunTimeline *timeline; /* NULL unless it is for a page */
 } RunAnswer;

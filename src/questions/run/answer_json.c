@@ -159,6 +159,7 @@ json_t *run_json_as(const RunAnswer *answer, const char *kind, json_t *more)
     json_object_set_new(json, "steps", steps);
     json_object_set_new(json, "cases", cases);
     add_cautions(answer, json);
+    failure_lead_write_json(&answer->lead, json);
     run_metrics_write_json(answer->metrics, json);
     condition_notes_write_json(condition_notes_read(answer->report), json);
     breakdown_write_json(answer->breakdown, json);

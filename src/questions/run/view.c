@@ -4,6 +4,7 @@
 #include "src/questions/shared/boards_view.h"
 #include "src/questions/shared/comparison_view.h"
 #include "src/questions/shared/condition_notes.h"
+#include "src/questions/shared/culprit_view.h"
 
 enum { ENDINGS_SHOWN = 10 };
 
@@ -138,6 +139,8 @@ static void add_cautions(Document *doc, const RunAnswer *answer)
     if (answer->missing)
         doc_line(doc, INK_WARN, "The run is unfinished: it is %s short.",
                  counted(answer->missing, "iteration").text);
+    if (answer->missing && !report->live && !report->damage && !report->converted)
+        search_resume_view(doc, report, false);
     if (*aside)
         doc_line(doc, INK_WARN, "Set aside: %.200s", aside);
     add_dead_boards(doc, answer->dead_boards);
@@ -327,8 +330,11 @@ void run_view(Document *doc, const void *data)
     add_sources(doc, answer);
     if (is_page) {
         run_view_logs(doc, answer);
+        failure_lead_view_search(doc, &answer->lead);
     } else {
         run_view_clusters(doc, answer);
+        failure_lead_view_log(doc, &answer->lead);
+        failure_lead_view_search(doc, &answer->lead);
         add_conclusion(doc, answer);
     }
 }

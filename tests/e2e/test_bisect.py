@@ -331,7 +331,8 @@ def test_a_terminal_gets_a_live_line(bisector, repo):
                    preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0))
     os.close(terminal)
     seen = b""
-    while not re.search(rb"\[[ .:+#]+\] \w{8} \d+%, fails \d+% -> \d+%, about \S+ left", seen):
+    while not re.search(rb"waiting for a first.*(narrowing down|confirming), about \S+ left: "
+                        rb"\[[ .:+#]+\] \w{8} \d+%, fails \d+% -> \d+%", seen, re.S):
         seen += os.read(reader, 4096)
     os.close(reader)
     assert b"iteration 1" not in seen

@@ -20,7 +20,7 @@ def test_the_randomised_runs_have_a_table_of_their_own(bisector, repo):
     assert answer["new"]["failed"] + answer["new"]["passed"] >= 4
     assert answer["rig"]["kind"] == "calm"
     for format in ("text", "markdown", "html"):
-        assert "a coin gave" in bisector("report", "--format", format, status=0).stdout
+        assert "in a random order" in bisector("report", "--format", format, status=0).stdout
 
 
 def test_an_outage_is_not_taken_for_no_change(bisector, repo):

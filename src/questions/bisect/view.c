@@ -84,15 +84,16 @@ char *bisect_status(const BisectAnswer *standing, size_t commit, unsigned jobs)
                                all.failed   ? "pass"
                                : all.passed ? "failure"
                                             : "result");
-    if (commit != NO_POINT)
-        g_string_append_printf(line, " at %s", map_brief(standing->map, commit).text);
-    if (!is_one_sided)
-        append_standing(g_string_append_c(line, ' '), standing);
-    else if (counts_total(all))
+    if (is_one_sided && counts_total(all))
         g_string_append_printf(line, " after %s", plural(counts_total(all), "run").text);
+    /* A narrow terminal cuts the end off, so that holds what matters least. */
     if (standing->seconds_needed > 0)
         g_string_append_printf(line, ", about %s left",
                                duration(standing->seconds_needed / jobs).text);
+    if (!is_one_sided)
+        append_standing(g_string_append(line, ": "), standing);
+    if (commit != NO_POINT)
+        g_string_append_printf(line, "; at %s", map_brief(standing->map, commit).text);
     return g_string_free(line, false);
 }
 
@@ -284,6 +285,7 @@ static void add_culprit(Document *doc, const BisectAnswer *answer)
         add_rates(doc, answer, true);
     } else if (has_runs(found->old_end) + has_runs(found->new_end) < ends_wanted) {
         g_autofree char *command = resume_command(answer->report, "--check-ends");
+        doc_gap(doc);
         next_command_view(doc, "Not both ends were run. To look for a second change:", command);
     }
 }
@@ -421,8 +423,8 @@ static void add_undecided(Document *doc, const BisectAnswer *answer)
         add_rates(doc, answer, true);
         stale_doubt_view(doc, answer->stale);
         if (!answer->stale)
-        doc_line(doc, INK_PLAIN,
-                 "Choose an end that can be tested, or mend it with {--cherry-pick}.");
+            doc_line(doc, INK_PLAIN,
+                     "Choose an end that can be tested, or mend it with {--cherry-pick}.");
         return;
     }
     /* Without a result, every commit is as likely as when the search began. */
@@ -462,7 +464,6 @@ static void add_effort(Document *doc, const BisectAnswer *answer)
     for (size_t i = 0; i < answer->found->n_tested; i++)
         untestable += answer->found->tested[i].untestable;
     search_effort_view(doc, search);
-    add_count(doc, search->costs.returns, "return", "to a kept build, with a new flash each");
     add_count(doc, earlier, "earlier run", "also counted; --no-reuse ignores them");
     add_count(doc, marks, "mark", "of `git bisect` also counted, as one run each");
     bisect_walk_view(doc, answer);

@@ -106,15 +106,16 @@ static void add_iterations(Document *doc, const RunAnswer *answer)
                  duration(answer->mean_seconds).text);
 }
 
-static void add_dead_boards(Document *doc, const GArray *boards)
+static void add_dead_boards(Document *doc, const Report *report, const GArray *boards)
 {
+    g_autofree char *path = report_word(report);
     for (size_t i = 0; i < boards->len; i++) {
         const DeadBoard *board = &g_array_index(boards, DeadBoard, i);
         g_autofree char *list = spans_format(board->numbers, SIZE_MAX);
         doc_line(doc, INK_WARN,
                  "Board %s was retired as dead: its test kept failing at once while the other "
-                 "boards passed. To count those failures: {bisector edit --restore %s}",
-                 board->name, list);
+                 "boards passed. To count those failures: {bisector edit %s --restore %s}",
+                 board->name, path, list);
     }
 }
 
@@ -143,7 +144,7 @@ static void add_cautions(Document *doc, const RunAnswer *answer)
         search_resume_view(doc, report, false);
     if (*aside)
         doc_line(doc, INK_WARN, "Set aside: %.200s", aside);
-    add_dead_boards(doc, answer->dead_boards);
+    add_dead_boards(doc, report, answer->dead_boards);
     if (answer->is_doubted)
         doc_line(doc, INK_WARN,
                  "The run is not called good, since the code may fail on that board alone.");

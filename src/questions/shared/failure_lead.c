@@ -34,9 +34,9 @@ bool failure_lead_read(FailureLead *lead, const Report *report, FailureLeadReque
         log_excerpt_clear(&lead->log);
         return true;
     }
-    Figure number = figure("%" PRIu64, lead->log.iteration);
-    lead->log_command = shell_join(
-        (const char *[]){ "bisector", "report", report->path, "--log", number.text, NULL });
+    g_autofree char *path = report_word(report);
+    lead->log_command =
+        g_strdup_printf("bisector report %s --log %" PRIu64, path, lead->log.iteration);
     return true;
 }
 

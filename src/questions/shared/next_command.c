@@ -67,9 +67,19 @@ char *next_command(const Report *report, const char *const *start, const char *c
     return g_strconcat(first, patches, " ", *steps ? steps : "--steps FILE", NULL);
 }
 
+char *report_word(const Report *report)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *below = g_strconcat(here, "/", NULL);
+    const char *path = report->path;
+    if (g_str_has_prefix(path, below) && !strchr("-/", path[strlen(below)]))
+        path += strlen(below);
+    return shell_join((const char *[]){ path, NULL });
+}
+
 char *resume_command(const Report *report, const char *more)
 {
-    g_autofree char *path = shell_join((const char *[]){ report->path, NULL });
+    g_autofree char *path = report_word(report);
     return g_strdup_printf("bisector %s --resume%s%s%s --report %s", report_kind(report),
                            json_get_bool(report_options(report), "in-place") ? " --in-place" : "",
                            more ? " " : "", more ? more : "", path);

@@ -15,6 +15,9 @@ char *next_patch_flags(const Report *report);
  * its condition, patches and steps. NULL if it has no steps. */
 char *next_command(const Report *report, const char *const *start, const char *carried);
 
+/* The report's path as a word of a command, from the current folder if it lies below that. */
+char *report_word(const Report *report);
+
 /* Goes on with a report. `more` are flags that need no quotes; or NULL. */
 char *resume_command(const Report *report, const char *more);
 

@@ -21,7 +21,7 @@ typedef struct {
 
 /* All but the arrays may be NULL. */
 typedef struct {
-    const char *kind, *report, *description, *folder;
+    const char *kind, *description, *folder;
     const char *ids[2], *names[2]; /* of OLD and NEW */
     const char *commit;            /* where there is no range */
     char *steps_file;
@@ -129,7 +129,6 @@ static Tested tested_of_report(const Report *report)
     const json_t *header = report->header, *options = report_options(report);
     const json_t *targets = json_object_get(report->settings, "targets");
     const char *folder = json_get_text_or(header, "subdir", "");
-    tested.report = report->path;
     tested.description = json_get_text(options, "desc");
     tested.folder = *folder ? folder : NULL;
     add_range(&tested, header);
@@ -225,7 +224,7 @@ static void step_rows(Document *doc, const Tested *tested)
 static void tested_view(Document *doc, const void *data)
 {
     const Tested *tested = data;
-    if (!tested->report && !tested->steps_file &&
+    if (!tested->ids[1] && !tested->commit && !tested->steps_file &&
         !(tested->steps->len + tested->flags->len + tested->inputs->len))
         return;
     doc_heading(doc, INK_BOLD, "What was tested:");
@@ -236,7 +235,6 @@ static void tested_view(Document *doc, const void *data)
     text_row(doc, "Folder:", tested->folder);
     list_row(doc, "Boards:", tested->boards, ", ");
     list_row(doc, "Flags:", tested->flags, " ");
-    text_row(doc, "Report:", tested->report);
 }
 
 /* The text of a run has kept LISA's layout, which gives the commit and the commands. */

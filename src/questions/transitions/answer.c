@@ -130,6 +130,7 @@ TransitionsAnswer *transitions_answer_read(const Report *report, bool needs_outp
     g_autoptr(TransitionsAnswer) answer = answer_new(g_steal_pointer(&state), report->header);
     answer->owns_state = true;
     answer->path = report->path;
+    answer->report = report;
     answer->settings = report->settings;
     answer->stored = stored;
     if (answer->state->rates)

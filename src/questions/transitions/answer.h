@@ -66,6 +66,7 @@ typedef struct {
 
 typedef struct {
     const char *path;       /* of the report */
+    const Report *report;   /* borrowed */
     const json_t *settings; /* likewise */
     TransitionsState *state;
     bool owns_state;

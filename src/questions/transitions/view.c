@@ -2,6 +2,7 @@
 
 #include "src/base/text.h"
 #include "src/questions/shared/boards_view.h"
+#include "src/questions/shared/culprit_view.h"
 #include "src/questions/shared/rig_view.h"
 
 #include <inttypes.h>
@@ -376,9 +377,10 @@ static void show_merge(Document *doc, const TransitionsAnswer *answer)
                  "Only first parents were followed, so a merge such as %s stands for its whole "
                  "branch.",
                  merge.text);
+        g_autofree char *command = search_again_command(answer->report, "bisect",
+                                                        figure("%s^1", merge.text).text, point->id);
         if (answer->state->rates)
-            doc_line(doc, INK_PLAIN, "To look inside: {bisector bisect %s^1 %s%s}", merge.text,
-                     merge.text, patch_notes_flags(answer->patches));
+            next_command_view(doc, "To look inside:", command);
         else
             doc_line(doc, INK_PLAIN, "To look inside, run again with --descend.");
         return;
@@ -400,15 +402,9 @@ static void show_cost(Document *doc, const TransitionsAnswer *answer)
     if (answer->state->earlier_runs)
         doc_line(doc, INK_PLAIN, "%s helped to choose the commits, but only fresh runs count.",
                  plural(answer->state->earlier_runs, "earlier run").text);
-    g_autofree char *report = shell_join((const char *[]){ answer->path, NULL });
+    g_autofree char *resume = search_resume_command(answer->report, answer->is_out_of_runs);
     if (!answer->is_finished)
-        doc_line(
-            doc, INK_WARN,
-            "The search is unfinished. To go on: {bisector transitions --resume --report %s%s%s}",
-            report,
-            json_get_bool(json_object_get(answer->settings, "options"), "in-place") ? " --in-place"
-                                                                                    : "",
-            answer->is_out_of_runs ? " --max-runs inf" : "");
+        doc_line(doc, INK_WARN, "The search is unfinished. To go on: {%s}", resume);
 }
 
 static void show_headline(Document *doc, const TransitionsAnswer *answer)
@@ -425,8 +421,10 @@ static void show_headline(Document *doc, const TransitionsAnswer *answer)
                  point_label(answer->ends[1]).text, answer->map->graph.new_end + 1,
                  complete ? "" : "; the answer is incomplete");
     stale_doubt_view(doc, answer->stale);
+    g_autofree char *report = report_word(answer->report);
     if (answer->nothing_builds)
-        doc_line(doc, INK_WARN, "No commit visited builds. To see why: {bisector report --log 1}");
+        doc_line(doc, INK_WARN,
+                 "No commit visited builds. To see why: {bisector report %s --log 1}", report);
 }
 
 void transitions_view(Document *doc, const void *self)

@@ -175,11 +175,32 @@ static void a_rig_that_got_worse_does_not_disprove_a_cure(void **state G_GNUC_UN
     assert_in_range(count_failed_cures(0.3, NOISE_CALM), 90, 100);
 }
 
+/* The bets alone would give p = 0.001. */
+static void a_coin_that_falls_on_one_side_confirms_nothing(void **state G_GNUC_UNUSED)
+{
+    Confirmation *confirmation = confirmation_new(NULL);
+    confirmation_trust_builds(confirmation);
+    SearchRun run = {
+        .point = 0,
+        .reading = READING_PASS,
+        .bet = { .points = { 0, 1 }, .guesses = { { 1, 99 }, { 99, 1 } }, .length = 1, .stake = 1 }
+    };
+    for (run.bet.block = 1; run.bet.block <= 10; run.bet.block++)
+        confirmation_record(confirmation, &run);
+    assert_true(confirmation_result(confirmation, 0, 1).p == 1);
+    run.point = 1;
+    run.reading = READING_FAIL;
+    confirmation_record(confirmation, &run);
+    assert_true(confirmation_result(confirmation, 0, 1).p < 0.001);
+    confirmation_free(confirmation);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(like_points_are_seldom_confirmed_whatever_the_rig),
         cmocka_unit_test(points_that_differ_are_confirmed),
+        cmocka_unit_test(a_coin_that_falls_on_one_side_confirms_nothing),
         cmocka_unit_test(rough_rigs_mislead_nobody),
         cmocka_unit_test(stale_builds_mislead_nobody),
         cmocka_unit_test(builds_that_vary_mislead_nobody),

@@ -1,0 +1,150 @@
+"""What an answer gives a reader who did not run it. Its commands are pasted into a shell."""
+import os
+import pathlib
+import re
+import subprocess
+
+import pytest
+from conftest import PROGRAM, sh, write
+
+# 300 cases. One of them, far from the end, fails where the file `broken` says so.
+SUITE = """\
+    #!/bin/sh
+    echo 1..300
+    seq 300 | sed 's/.*/ok & io[&]/' | if grep -q yes broken
+        then sed 's/^ok 57 .*/not &\\n# deadlock in submit/'; else cat; fi
+    """
+STEPS = "steps: [{class: test, name: suite, cmd: ./suite.sh, results: tap}]\n"
+SUBJECT = 'io: drop the "lock"'
+
+
+@pytest.fixture
+def ids(repo):
+    """Seven commits, of which the fifth breaks case 57."""
+    write("my steps.yml", STEPS)
+    found = [repo.commit({"suite.sh": SUITE, "broken": "no", "size": "100"})]
+    found += [repo.commit({"broken": "yes", "size": "120"}, SUBJECT) if n == 4 else repo.commit()
+              for n in range(1, 7)]
+    repo.git("tag", "old", found[0])
+    repo.git("tag", "new")
+    return found
+
+
+def paste(command, status):
+    path = f"{pathlib.Path(PROGRAM).parent}:{os.environ['PATH']}"
+    done = subprocess.run(["sh", "-c", command], env={**os.environ, "PATH": path}, text=True,
+                          stdin=subprocess.DEVNULL, capture_output=True)
+    assert done.returncode == status, (command, done.stdout, done.stderr)
+    return done.stdout
+
+
+def offered(text, lead):
+    """The command after those words, on their line or the next."""
+    return re.search(rf"{lead}[^:]*:\s+(bisector .*)", text)[1]
+
+
+def test_a_culprit_says_what_was_tested_and_how_to_reproduce_it(bisector, ids):
+    text = bisector("bisect", "old", "new", "--case", "io?57?", "--steps", "my steps.yml",
+                    status=0).stdout
+    fixes = f'Fixes: {ids[4][:12]} ("{SUBJECT}")'
+    assert f"\n{fixes}\n" in text and "  | ok 56 io[56]\n  > not ok 57 io[57]\n" in text
+    assert text.endswith(f"""
+What was tested:
+  Range:   old ({ids[0][:12]}) to new ({ids[6][:12]})
+  Steps:   my steps.yml
+           suite: ./suite.sh
+  Flags:   --case 'io?57?'
+""")
+    answer = bisector.json("report")
+    assert (answer["fixes"], answer["reproduce"]) == (fixes, offered(text, "To reproduce"))
+    assert answer["question"]["flags"] == ["--case 'io?57?'"]
+    assert answer["question"]["steps"] == [{"name": "suite", "command": "./suite.sh"}]
+    assert answer["failing_log"]["marked_line"] == 58
+    markdown = bisector("report", "--format", "markdown").stdout
+    assert f"```\n{answer['reproduce']}\n```" in markdown and "\n> not ok 57 io[57]\n" in markdown
+    page = bisector("report", "--format", "html").stdout
+    assert "<mark>not ok 57 io[57]</mark>" in page and "<h2>What was tested</h2>" in page
+
+    compared = paste(answer["reproduce"], 1)
+    assert f"Old: {ids[3][:12]}" in compared and "  > not ok 57 io[57]\n" in compared
+    assert paste(offered(compared, "To find the commit"), 0).startswith(ids[4])
+
+
+def test_a_signature_is_marked_and_reproduced(bisector, ids):
+    text = bisector("bisect", "old", "new", "--match", "dead\\w+ in", "--steps", "my steps.yml",
+                    status=0).stdout
+    assert "  > # deadlock in submit\n" in text
+    again = paste(offered(text, "To reproduce"), 0)
+    assert again.startswith(ids[4]) and "--match 'dead\\w+ in'" in again
+
+
+def test_a_fix_has_no_fixes_line(bisector, ids):
+    answer = bisector.json("bisect", "old", "new", *sh("grep -q yes broken"), status=0)
+    assert answer["fixes"] is None and "Improvement" in paste(answer["reproduce"], 0)
+
+
+def test_a_number_is_reproduced_with_its_patches(bisector, ids):
+    write("new file.patch", "--- /dev/null\n+++ b/unit\n@@ -0,0 +1 @@\n+size\n")
+    answer = bisector.json("bisect", "old", "new", "--apply", "new file.patch", "--metric", "size",
+                           "--measure", r"size=size (\d+)", *sh("echo $(cat unit size)"), status=0)
+    assert answer["question"]["flags"] == ["--metric size", "--apply 'new file.patch'"]
+    assert answer["fixes"].startswith(f"Fixes: {ids[4][:12]} (")
+    assert "120" in paste(answer["reproduce"], 1)
+
+
+@pytest.mark.parametrize("question", [
+    sh("grep -q no broken"), ["--metric", "size", "--measure", r"size=(\d+)", "--", "cat", "size"]])
+def test_an_undecided_answer_leads_with_the_way_on(bisector, ids, question):
+    text = bisector("bisect", "old", "new", "--max-runs", 8, "--report", "it's.xz", *question,
+                    status=125).stdout
+    assert re.match(r"Undecided.*\nThe likeliest .*%\)\.\nAbout \d+ more runs? needed.*\nTo go on",
+                    text)
+    answer = bisector.json("report", "it's.xz")
+    likely = answer["likeliest_range"]
+    assert ids.index(likely["first"]["id"]) <= 4 <= ids.index(likely["last"]["id"])
+    assert answer["resume"] == offered(text, "To go on")
+    assert paste(answer["resume"], 0).startswith(ids[4])
+
+
+def test_a_run_shows_its_failure_and_the_search_for_it(bisector, ids):
+    text = bisector("run", "-n", 2, "--steps", "my steps.yml", status=1).stdout
+    assert "  > not ok 57 io[57]\n  | # deadlock in submit\n" in text
+    assert len(paste(offered(text, "For all of it"), 0).splitlines()) == 302
+    assert "<mark>not ok 57 io[57]</mark>" in bisector("report", "--format", "html").stdout
+    assert paste(offered(text, "To find the commit"), 0).startswith(ids[4])
+
+
+@pytest.mark.parametrize("command", [
+    ["run", "-n", 1], ["compare", "old", "new", "-n", 2], ["transitions", "old", "new"],
+    ["bisect", "old", "new", "--max-runs", 2], ["reduce", "--hunks", "new~2", "--max-runs", 2],
+    ["provoke", "--max-runs", 2]])
+def test_each_answer_names_its_command_but_no_secret(bisector, ids, command):
+    secret = "Zq8vR2xLm4Tk9wYb"
+    live = bisector(*command, "--report", "r.xz", *sh(f"API_TOKEN={secret} grep -q no broken"))
+    shown = [bisector("report", "r.xz", "--format", format).stdout
+             for format in ("text", "markdown", "html", "json")]
+    assert shown[0] == live.stdout
+    assert all("grep -q no broken" in text and secret not in text for text in shown)
+
+
+def test_signals_have_names(bisector, repo):
+    assert "#1 : was killed by SIGABRT" in bisector("run", "-n", 1, *sh("kill -ABRT $$")).stdout
+    assert "returned 139 = 128 + SIGSEGV" in bisector("run", "-n", 1, *sh("exit 139")).stdout
+
+
+@pytest.mark.parametrize("signature", ["was killed by SIGTERM", "returned -15"])
+def test_a_signal_matches_by_name_or_number(bisector, ids, signature):
+    answer = bisector.json("bisect", "old", "new", "--match", signature,
+                           *sh("grep -q no broken || kill $$"), status=0)
+    assert answer["culprit"] == ids[4]
+
+
+def test_only_a_private_worktree_is_said_to_lack_files(bisector, ids):
+    for flags in [], ["--in-place"]:
+        text = bisector("bisect", "old", "new", *flags, *sh("exit 125"), status=125).stdout
+        assert ("private worktree lacks" in text) == (not flags)
+
+
+def test_no_change_offers_a_closer_look(bisector, ids):
+    text = bisector("bisect", "old", "new", "--smallest-change", 40, "--", "true", status=1).stdout
+    assert "--smallest-change 20%" in paste(offered(text, "To look for a smaller"), 1)

@@ -40,6 +40,12 @@ Figure chart_number(double value)
     return grouped((uint64_t)value);
 }
 
+void chart_grid_line(const Chart *chart, double value, const char *label)
+{
+    chart_line(chart, "grid", (Interval){ 0, chart->slots }, (Interval){ value, value });
+    html_add(chart->doc, "<text class=tick x=-8 y=%.1f>%s</text>", y_of(chart, value), label);
+}
+
 void chart_begin(const Chart *chart, const char *title, Figure (*label)(double value))
 {
     doc_begin(chart->doc, BLOCK_NONE, INK_PLAIN);
@@ -47,12 +53,8 @@ void chart_begin(const Chart *chart, const char *title, Figure (*label)(double v
     html_add(chart->doc,
              "<figure><figcaption>%s</figcaption><svg class=chart height=%d aria-label='%s'>\n",
              caption, chart->height, caption);
-    for (int half = 0; label && half <= 2; half++) {
-        double value = chart->top * half / 2;
-        chart_line(chart, "grid", (Interval){ 0, chart->slots }, (Interval){ value, value });
-        html_add(chart->doc, "<text class=tick x=-8 y=%.1f>%s</text>", y_of(chart, value),
-                 label(value).text);
-    }
+    for (int half = 0; label && half <= 2; half++)
+        chart_grid_line(chart, chart->top * half / 2, label(chart->top * half / 2).text);
 }
 
 void chart_legend(Document *doc, const char *legend)
@@ -123,7 +125,7 @@ void chart_line(const Chart *chart, const char *style, Interval across, Interval
              y_of(chart, up.high));
 }
 
-static void chart_dot(const Chart *chart, const char *style, double across, double value)
+void chart_dot(const Chart *chart, const char *style, double across, double value)
 {
     html_add(chart->doc, "<circle class='%s' cx=%.2f%% cy=%.1f r=4.5 />", style,
              x_of(chart, across), y_of(chart, value));

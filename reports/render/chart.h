@@ -17,6 +17,9 @@ double chart_ceiling(double value);
 /* Opens a figure, and draws its grid with `label` for the values. NULL: no grid. */
 void chart_begin(const Chart *chart, const char *title, Figure (*label)(double value));
 
+/* For a grid of the view's own. */
+void chart_grid_line(const Chart *chart, double value, const char *label);
+
 /* Closes it, with labels under its two ends. `legend` is "style=meaning|..."; or NULL. */
 void chart_end(const Chart *chart, const char *left, const char *right, const char *legend);
 
@@ -38,6 +41,7 @@ void chart_shade(const Chart *chart, Interval across);
 /* A box in most of one slot. */
 void chart_bar(const Chart *chart, const char *style, double slot, Interval up);
 void chart_line(const Chart *chart, const char *style, Interval across, Interval up);
+void chart_dot(const Chart *chart, const char *style, double across, double value);
 /* One character, centred there. */
 void chart_sign(const Chart *chart, const char *style, double across, double value,
                 const char *sign);

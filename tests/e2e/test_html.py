@@ -374,6 +374,17 @@ def test_a_bisection(browser, show):
     assert MARKUP in browser.each("section pre")[0]
 
 
+def test_a_metric_is_drawn_on_a_scale_with_its_culprit(browser, show):
+    ids = make_line(".", 10, lambda i: {"out": f"size {100 + 20 * phase(i, 6)}\n"})
+    measure = "--measure", r"size=size (\S+)"
+    show("bisect", ids[0], ids[-1], *measure, "--metric", "size", "--", "cat", "out", status=0)
+    assert browser.each(".tick") == ["100", "120"]
+    assert browser.each("text.flag", "[it.textContent, it.getAttribute('x')]") == [
+        [ids[6][:12], "65.00%"]]
+    show("run", "-n", 2, *measure, "--", "echo", "size 2.5", status=0)
+    assert browser.each("figure:last-of-type .tick")[-3:] == ["0", "1.5", "3"]
+
+
 def test_bisections_without_a_culprit(browser, show):
     ids = flaky_history(300, lambda i: 30 * phase(i, 200))
     show("bisect", ids[0], ids[-1], "--max-runs", 40, "--switch-cost", 5, "--", "./test.sh",

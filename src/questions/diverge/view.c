@@ -210,6 +210,10 @@ static void add_example(Document *doc, const DivergeExample *example, size_t num
         doc_heading(doc, INK_PLAIN, "%c%s", g_ascii_toupper(title.text[0]), title.text + 1);
         doc_log(doc, "", example->call);
         add_trace_table(doc, example, number);
+        if (example->tolerance > 0)
+            doc_line(doc, INK_NOTE,
+                     "Floats within %g of each other count as equal, and are not marked.",
+                     example->tolerance);
         return;
     }
     doc_heading(doc, example->unsteady ? INK_WARN : INK_BAD, "%s", title.text);

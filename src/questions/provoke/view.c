@@ -131,7 +131,8 @@ static void add_failures(Document *doc, const ProvokeAnswer *answer)
 {
     static const char *const kinds[] = { "counted", "another failure", "copies may collide",
                                          "only a slowdown" };
-    doc_table(doc, "failures", 0, "judged|#all|#plain|mostly under|&message");
+    doc_table(doc, "failures", 0,
+              "judged=Taken as|#all=Times seen|#plain=In plain runs|mostly under|&message");
     doc_table_title(doc, "Failures", NULL);
     for (size_t i = 0; i < MIN(answer->failures->len, FAILURES_SHOWN); i++) {
         const ProvokedFailures *group = &g_array_index(answer->failures, ProvokedFailures, i);
@@ -145,7 +146,8 @@ static void add_failures(Document *doc, const ProvokeAnswer *answer)
 
 static void add_tried(Document *doc, const ProvokeAnswer *answer)
 {
-    doc_table(doc, "conditions", 0, "condition|%s|#a second|#time|not used, since",
+    doc_table(doc, "conditions", 0,
+              "condition|%s|#a second=Failures a second|#time=Time spent|not used, since",
               answer->has_ends ? "#old|#new" : "#failed|#rate");
     doc_table_title(doc, "Conditions tried", NULL);
     for (size_t i = 0; i < MIN(answer->tried->len, CONDITIONS_SHOWN); i++) {

@@ -78,12 +78,11 @@ static void add_chart(Document *doc, const MetricSeries *series)
     double scale = pow(1000, floor(log10(height) / 3));
     Chart chart = { doc, CHART_HEIGHT, (double)MIN(summary.count, COLUMNS),
                     chart_ceiling(height / scale) };
-    g_autoptr(GString) title = g_string_new(series->name);
-    if (scale != 1 || *series->unit)
-        g_string_append_printf(title, ", in units of %s", metric_figure(scale, series->unit).text);
-    if (base < 0)
-        g_string_append_printf(title, ", above %s", metric_figure(base, series->unit).text);
-    chart_begin(&chart, title->str, chart_number);
+    chart_begin(&chart, series->name, NULL);
+    for (int half = 0; half <= 2; half++) {
+        double value = chart.top * half / 2;
+        chart_grid_line(&chart, value, metric_figure(base + value * scale, series->unit).text);
+    }
     for (size_t column = 0; column < (size_t)chart.slots; column++)
         add_column(&chart, series, column, base, scale);
     const MetricPoint *points = &g_array_index(series->points, MetricPoint, 0);

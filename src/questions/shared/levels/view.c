@@ -455,6 +455,20 @@ static void add_effort(Document *doc, const MetricAnswer *answer)
         add_way_on(doc, answer);
 }
 
+/* Several changes have no room for their names. */
+static void flag_changes(const Chart *chart, const MetricAnswer *answer)
+{
+    size_t culprit = metric_culprit(answer);
+    if (culprit != NO_POINT)
+        chart_flag(chart, (double)culprit + 0.5, label(answer, culprit).text);
+    for (size_t i = 0; answer->every_step && i < answer->findings->len; i++) {
+        const LevelFinding *finding = metric_finding(answer, i);
+        if (finding->status == LEVEL_FOUND)
+            chart_flag(chart, (double)g_array_index(finding->suspects, LevelSuspect, 0).point + 0.5,
+                       "");
+    }
+}
+
 /* From the lowest level up, since a change is often small beside the number. */
 static void draw_levels(Document *doc, const MetricAnswer *answer)
 {
@@ -468,20 +482,22 @@ static void draw_levels(Document *doc, const MetricAnswer *answer)
         return;
     Chart chart = { doc, CHART_HEIGHT, (double)answer->map->graph.n_points, 1.2 };
     doc_section(doc, "Along the commits", NULL);
-    chart_begin(&chart,
-                figure("From %s at the bottom to %s at the top", amount(answer, lowest).text,
-                       amount(answer, highest).text)
-                    .text,
-                NULL);
+    chart_begin(&chart, "Level at each commit tested", NULL);
+    chart_grid_line(&chart, 0.1, amount(answer, lowest).text);
+    chart_grid_line(&chart, 1.1, amount(answer, highest).text);
+    flag_changes(&chart, answer);
     for (size_t i = 0; i < MIN(answer->commits->len, COMMITS_ON_PAGE); i++) {
         double height = (commits[i].level - lowest) / (highest - lowest);
         chart_group(&chart, NULL, "%s %s", label(answer, commits[i].point).text,
                     amount(answer, commits[i].level).text);
-        chart_sign(&chart, "cross", (double)commits[i].point + 0.5,
-                   isnan(height) ? 0 : 0.1 + height, isnan(height) ? "×" : "●");
+        if (isnan(height))
+            chart_sign(&chart, "cross", (double)commits[i].point + 0.5, 0, "×");
+        else
+            chart_dot(&chart, "mass", (double)commits[i].point + 0.5, 0.1 + height);
         chart_group_end(&chart);
     }
-    chart_end(&chart, "OLD", "NEW", NULL);
+    chart_end(&chart, label(answer, 0).text, label(answer, answer->map->graph.new_end).text,
+              "mass=measured level|cross=no value");
 }
 
 static void add_tested(Document *doc, const MetricAnswer *answer)

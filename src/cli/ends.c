@@ -171,6 +171,8 @@ static Session *open_session(Ends *ends, GError **error)
         return g_steal_pointer(&session);
     if (ends->git.marks)
         json_object_set(session->header, "marks", ends->git.marks);
+    if (ends->git.old && ends->git.new_fails)
+        json_object_set_new(session->header, "old_is_marked", json_true());
     if (!is_working_tree(names[END_OLD]) && !is_working_tree(names[END_NEW]) &&
         !json_get_bool(given, "manual") && location_is_dirty(session->location))
         console_notice("only commits are tested, so your uncommitted changes are left out");

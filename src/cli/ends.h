@@ -12,5 +12,6 @@ extern const Option end_flags[];
  *
  * - "walks_back" in place of "old";
  * - "goods", the ids of more good commits;
- * - "marks", as in git_marks.h. */
+ * - "marks", as in git_marks.h;
+ * - "old_is_marked", if OLD is a good mark. */
 Session *ends_open_session(const Args *args, const SessionRequest *request, GError **error);

@@ -55,6 +55,22 @@ bool revision_is_ancestor(const char *ancestor, const char *revision)
         NULL);
 }
 
+bool revision_has_parent(const char *id)
+{
+    g_autofree char *name = g_strconcat(id, "^", NULL);
+    g_autofree char *parent = revision_commit(name, NULL);
+    return parent;
+}
+
+bool revision_distance(const char *old, const char *new, uint64_t *distance, GError **error)
+{
+    g_autofree char *range = g_strconcat(old, "..", new, NULL);
+    g_autofree char *count =
+        command_line(NULL, GIT_ARGS("rev-list", "--first-parent", "--count", range, "--"), error);
+    *distance = count ? g_ascii_strtoull(count, NULL, 10) : 0;
+    return count;
+}
+
 char *revision_back(const char *id, uint64_t *distance, bool *is_first, GError **error)
 {
     g_autofree char *most = g_strdup_printf("--max-count=%" G_GUINT64_FORMAT, *distance + 2);

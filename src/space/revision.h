@@ -14,6 +14,11 @@ char *revision_of_working_tree(GError **error);
 /* A commit is its own ancestor. False if either is unknown. */
 bool revision_is_ancestor(const char *ancestor, const char *revision);
 
+bool revision_has_parent(const char *id);
+
+/* How many commits along the first parents of `new` are not in the history of `old`. */
+bool revision_distance(const char *old, const char *new, uint64_t *distance, GError **error);
+
 /* The id of the commit that is `*distance` first parents before `id`, or else of the first one. It
  * sets `*distance` to how far that is, and `*is_first` to whether it has no parent. */
 char *revision_back(const char *id, uint64_t *distance, bool *is_first, GError **error);

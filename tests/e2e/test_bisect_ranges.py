@@ -66,6 +66,32 @@ def test_the_culprit_may_lie_outside_what_git_bisect_has_left(bisector, repo, ol
     assert bisect_state(repo) == before
 
 
+@pytest.mark.parametrize("percent", [40, 100])
+def test_the_first_good_mark_may_have_been_luck(bisector, repo, percent):
+    ids = line(repo, 60, {22: rate(percent)})
+    repo.git("bisect", "start", "new", ids[45])
+    bisector("bisect", "--max-runs", 3, *FIXED_COST, *steps(FLAKY), status=125)
+    repo.git("bisect", "reset")
+    answer = bisector.json("bisect", "--resume", "--max-runs", "inf", status=0)
+    assert (answer["culprit"], answer["walk"]["distance"]) == (ids[22], 60)
+    assert bisector.json("report") == answer
+
+
+def test_marks_that_mean_a_fix_start_no_walk(bisector, repo):
+    ids = line(repo, 12, {0: rate(100), 9: rate(30)})
+    repo.git("bisect", "start", "--term-old=old", "--term-new=new", ids[12], ids[4])
+    answer = bisector.json("bisect", *FIXED_COST, *steps(FLAKY), status=0)
+    assert (answer["culprit"], answer["walk"]) == (ids[9], None)
+
+
+@pytest.mark.parametrize("good, percent", [(0, 100), (5, 0)])
+def test_marks_give_no_change_if_there_is_nothing_to_walk_to(bisector, repo, good, percent):
+    ids = line(repo, 10, {0: rate(percent)})
+    repo.git("bisect", "start", "new", ids[good])
+    answer = bisector.json("bisect", "--smallest-change", 30, *TEST, status=1)
+    assert (answer["old"]["id"], answer["walk"]) == (ids[good], None)
+
+
 def test_a_skip_of_git_bisect_is_never_run_or_blamed(bisector, repo):
     ids = line(repo, 8, {4: rate(100)})
     repo.git("bisect", "start", "new", "old")

@@ -175,7 +175,7 @@ static json_t *submodules_json(const BisectAnswer *answer)
 
 static json_t *walk_json(const Bisection *first)
 {
-    if (!first->walk.strategy)
+    if (!first->walk.strategy || first->walk.is_marked)
         return json_null();
     return json_pack("{sI sb sb}", "distance", (json_int_t)first->walk.distance, "arrived",
                      bisection_walk_status(first) == WALK_ARRIVED, "last", first->walk.is_last);

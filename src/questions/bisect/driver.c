@@ -107,10 +107,11 @@ static void announce(const Bisection *bisection)
 static void take_up_stage(BisectDriver *driver)
 {
     const InnerSearch *inner = driver->stages.inner;
+    const Walk *walk = &driver->stages.first->walk;
     driver->bisection = inner ? inner->bisection : bisection_current(driver->stages.first);
     /* A revert may well take away a script that the steps need, and an older commit lack it. */
     driver->question.takes_missing_commands =
-        inner || driver->stages.is_reverting || driver->stages.first->walk.strategy;
+        inner || driver->stages.is_reverting || (walk->strategy && !walk->is_marked);
     bisect_answer_clear(&driver->standing);
 }
 

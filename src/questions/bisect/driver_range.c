@@ -77,6 +77,7 @@ static Walk walk_from(const Bisection *shorter)
         return (Walk){ 0 };
     const Search *search = shorter->state->search;
     Walk walk = shorter->walk;
+    walk.is_marked = false;
     walk.obstacles =
         policy_is_untestable(search->policy, search->graph->old_end) ? walk.obstacles + 1 : 0;
     return walk;
@@ -92,11 +93,28 @@ static void add_marks(const json_t *marks, const char *result, const Map *map, j
                                                      MARKS_REPORT, "commit", id, result, 1));
 }
 
+static json_t *walk_to_json(Walk walk)
+{
+    return json_pack("{sI sI sb sb}", "distance", (json_int_t)walk.distance, "obstacles",
+                     (json_int_t)walk.obstacles, "last", walk.is_last, "marked", walk.is_marked);
+}
+
+/* A good mark may have been luck, so the range that it gives is only the first of a walk. */
+static bool add_marked_walk(const json_t *header, json_t *history, GError **error)
+{
+    const char *old = json_get_text_or(header, "old", "");
+    Walk walk = { .is_last = !revision_has_parent(old), .is_marked = true };
+    if (!revision_distance(old, json_get_text_or(header, "new", ""), &walk.distance, error))
+        return false;
+    json_object_set_new(history, "walk", walk_to_json(walk));
+    return true;
+}
+
 /* One step further than `walk`, if the search walks. `kept` gets the map, unless NULL. */
 static json_t *map_records(const Session *session, Space *space, Walk walk, Map **kept,
                            GError **error)
 {
-    bool walks = json_get_bool(session->header, "walks_back");
+    bool walks = json_get_bool(session->header, "walks_back") || walk.distance;
     g_autoptr(Map) map =
         walks ? load_walked(session, space, &walk, error)
               : load_map(session, space, json_get_text_or(session->header, "old", ""), error);
@@ -106,10 +124,7 @@ static json_t *map_records(const Session *session, Space *space, Walk walk, Map 
     json_object_set(history, "skip",
                     json_object_get(json_object_get(session->header, "marks"), "skip"));
     if (walks)
-        json_object_set_new(history, "walk",
-                            json_pack("{sI sI sb}", "distance", (json_int_t)walk.distance,
-                                      "obstacles", (json_int_t)walk.obstacles, "last",
-                                      walk.is_last));
+        json_object_set_new(history, "walk", walk_to_json(walk));
     if (kept)
         *kept = g_steal_pointer(&map);
     return records;
@@ -120,10 +135,11 @@ json_t *bisect_range_records(const Session *session, Space *space, const Bisecti
 {
     g_autoptr(Map) map = NULL;
     g_autoptr(json_t) records = map_records(session, space, walk_from(shorter), &map, error);
-    if (!records)
+    json_t *history = json_array_get(records, 0);
+    if (!records || (!shorter && json_get_bool(session->header, "old_is_marked") &&
+                     !add_marked_walk(session->header, history, error)))
         return NULL;
-    json_object_set_new(json_object_get(json_array_get(records, 0), "walk"), "blocks",
-                        blocks_by_id(shorter));
+    json_object_set_new(json_object_get(history, "walk"), "blocks", blocks_by_id(shorter));
     const json_t *marks = json_object_get(session->header, "marks");
     add_marks(marks, "passed", map, records);
     add_marks(marks, "failed", map, records);

@@ -135,9 +135,10 @@ static void start_walk(Bisection *bisection, const json_t *stored)
 {
     Walk *walk = &bisection->walk;
     *walk = (Walk){ NULL, json_get_int(stored, "distance"), json_get_int(stored, "obstacles"),
-                    json_get_bool(stored, "last") };
-    walk->strategy = walk_back_new(bisection->state->search, bisection->strategy,
-                                   (WalkLimits){ walk->is_last, walk->obstacles > 0 });
+                    json_get_bool(stored, "last"), json_get_bool(stored, "marked") };
+    walk->strategy =
+        walk_back_new(bisection->state->search, bisection->strategy,
+                      (WalkLimits){ walk->is_last, walk->obstacles > 0, walk->is_marked });
     bisection->state->moved_blocks = json_incref(json_object_get(stored, "blocks"));
 }
 

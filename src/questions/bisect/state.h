@@ -23,10 +23,11 @@ typedef struct {
 
 /* How far a search with no good commit has walked back. */
 typedef struct {
-    WalkBack *strategy; /* NULL if OLD was given */
+    WalkBack *strategy; /* NULL if OLD was typed */
     uint64_t distance;  /* of OLD from NEW, in first parents */
     uint64_t obstacles; /* untestable commits in a row that it passed on its way to OLD */
     bool is_last;       /* OLD has no parent */
+    bool is_marked; /* OLD is the outermost good mark of a `git bisect`: it has not walked yet */
 } Walk;
 
 /* The latest "details" record. */

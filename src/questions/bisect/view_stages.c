@@ -49,7 +49,7 @@ void bisect_other_fault_view(Document *doc, const BisectAnswer *answer)
 void bisect_walk_view(Document *doc, const BisectAnswer *answer)
 {
     const Bisection *first = answer->bisection->first;
-    if (!first->walk.strategy || answer->outcome == BISECT_NEVER_FAILS)
+    if (!first->walk.strategy || first->walk.is_marked || answer->outcome == BISECT_NEVER_FAILS)
         return;
     doc_line(doc, INK_PLAIN, "Walked back %s from %s, to {%s}%s.",
              plural(first->walk.distance, "commit").text, bisect_end_name(answer, true),

@@ -44,14 +44,26 @@ static double log_evidence(const WalkBack *walk, const double *shares, size_t n_
     return sum - log((double)n_shares);
 }
 
+static bool has_found_no_change(const WalkBack *walk)
+{
+    g_autoptr(CulpritAnswer) found = culprit_strategy_answer(walk->culprit);
+    return found->status == CULPRIT_NO_CHANGE;
+}
+
 static bool shows_no_change(const WalkBack *walk)
 {
     if (walk->log_odds < log(IS_BAD) && !culprit_suspect(walk->culprit->culprit).is_likely)
         return true;
-    if (walk->log_odds > log(SEEMS_GOOD)) /* spares the dear question below */
+    return walk->log_odds <= log(SEEMS_GOOD) && has_found_no_change(walk); /* which is dear */
+}
+
+/* The terms of a `git bisect` may mean a fix, so an OLD that fails more than NEW is no bad sign. */
+static bool was_marked_by_luck(const WalkBack *walk)
+{
+    if (walk->limits.is_last || MIN(walk->old.failed, walk->new.failed) < LEAST_FAILURES)
         return false;
-    g_autoptr(CulpritAnswer) found = culprit_strategy_answer(walk->culprit);
-    return found->status == CULPRIT_NO_CHANGE;
+    return counts_rate(walk->old) > counts_rate(walk->new) ? has_found_no_change(walk)
+                                                           : shows_no_change(walk);
 }
 
 WalkStatus walk_back_status(const WalkBack *walk)
@@ -60,6 +72,8 @@ WalkStatus walk_back_status(const WalkBack *walk)
     const CulpritOptions *options = &walk->culprit->options;
     if (policy_is_untestable(search->policy, search->graph->new_end))
         return WALK_ARRIVED;
+    if (walk->limits.is_marked)
+        return was_marked_by_luck(walk) ? WALK_FURTHER : WALK_ARRIVED;
     if (walk->new.failed < LEAST_FAILURES)
         return rate_interval(walk->new, options->confidence).high < options->smallest_change
                    ? WALK_NEVER_FAILS

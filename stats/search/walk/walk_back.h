@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
     bool is_last;           /* history goes no further */
     bool stops_at_obstacle; /* an untestable OLD ends the walk */
+    bool is_marked;         /* OLD has passed once, so the culprit search starts at once */
 } WalkLimits;
 
 typedef struct WalkBack WalkBack;

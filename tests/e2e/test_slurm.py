@@ -120,6 +120,24 @@ def test_no_job_is_left_behind(bisector, cluster, how):
     assert bisector.json("report")["iterations"] == 0
 
 
+@pytest.mark.parametrize("outputs", ["", ", outputs: [built]"])
+@pytest.mark.parametrize("search, source, key, found", [
+    (("bisect", "--versions"), "echo $BISECT_VERSION", "culprit", "c"),
+    (("reduce", "--items"), "cat $BISECT_ITEMS", "culprits", ["c"])])
+def test_searches_with_no_repository(bisector, cluster, outputs, search, source, key, found):
+    write("list", "a\nb\nc\n")
+    write("Makefile", "built:\n\tcp source built\n")
+    write("built", "by hand\n")
+    write("steps.yml", f"""
+        steps:
+          - {{class: build, cmd: '{source} >source; make'{outputs}}}
+          - {{class: test, cmd: '[ $SLURM_JOB_ID ] || exit 125; ! grep -x c built'}}
+        """)
+    answer = bisector.json(*search, "list", "--steps", "steps.yml", "--slurm", "--jobs",
+                           2 if outputs else 1, status=0)
+    assert answer[key] == found and lines("built") == ["by hand"]
+
+
 def test_more_workers_than_the_cluster_has_room_for(bisector, cluster):
     answer = bisector.json("run", "--slurm", "-j4", "-n", 4, "--", "true", status=0)
     assert answer["iterations"] == 4

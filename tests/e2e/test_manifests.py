@@ -1,8 +1,6 @@
-"""The manual's recipes for west and repo, run as they are written, on local remotes.
+"""The manual's recipe for west, run as it is written, on local remotes.
 
-Debian's main archive has neither program. tests/run.sh gets west from conda-forge, if it finds
-micromamba. `repo` also needs a clone of its own sources, whose path is
-$REPO_URL and whose branch is $REPO_REV."""
+Debian lacks west. tests/run.sh gets it from conda-forge, if it finds micromamba."""
 import json
 import os
 import pathlib
@@ -39,10 +37,10 @@ def lib(tmp_path, monkeypatch):
     return line(Repo("remotes/lib"), 30, {14: rate(60)})
 
 
-def follow_recipe(tool, start):
-    [steps] = [block.text for block in blocks("yaml") if block.text.startswith(f"# {tool}-steps")]
-    write(f"work/{tool}-steps.yml", steps)
-    script = "".join(block.text for block in blocks("bash") if f"{tool}-steps.yml" in block.text)
+def follow_recipe(start):
+    [steps] = [block.text for block in blocks("yaml") if block.text.startswith("# west-steps")]
+    write("work/west-steps.yml", steps)
+    script = "".join(block.text for block in blocks("bash") if "west-steps.yml" in block.text)
     done = subprocess.run(["bash", "-ec", script], cwd=start, stdin=subprocess.DEVNULL,
                           capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
@@ -64,25 +62,6 @@ def test_west(lib, tmp_path):
         """}) for pin in PINS]
     manifest.git("tag", "v1.0", ids[0])
     subprocess.run(["west", "init", "-l", "manifest"], cwd="work", check=True)
-    culprit, output = follow_recipe("west", manifest.path)
+    culprit, output = follow_recipe(manifest.path)
     assert culprit == ids[3] and f"{lib[14]} raised the failure rate" in output
-    assert head_of_lib() == lib[30]
-
-
-@pytest.mark.skipif(not shutil.which("repo") or not os.path.isdir(os.environ.get("REPO_URL", "")),
-                    reason="needs repo, and its sources in $REPO_URL")
-def test_repo(lib, tmp_path):
-    def manifest(revision):
-        return (f'<manifest><remote name="origin" fetch="file://{tmp_path}/remotes"/>'
-                '<default remote="origin" revision="main"/><project name="app"/>'
-                f'<project name="lib" revision="{revision}"/></manifest>')
-
-    Repo("remotes/manifest").commit({"default.xml": manifest("main")})
-    for night, pin in enumerate(PINS):
-        write(f"work/nightly/{night}.xml", manifest(lib[pin]))
-    subprocess.run(["repo", "init", "--no-repo-verify", "--no-clone-bundle", "-b", "main", "-u",
-                    f"file://{tmp_path}/remotes/manifest"], cwd="work", check=True,
-                   stdin=subprocess.DEVNULL)
-    culprit, output = follow_recipe("repo", "work")
-    assert culprit == "nightly/3.xml" and f"{lib[14]} raised the failure rate" in output
     assert head_of_lib() == lib[30]

@@ -5,7 +5,7 @@ import subprocess
 
 from artifact_servers import TOKEN, Artifactory
 from conftest import ROOT, lines, wait_until, write
-from histories import TEST, line, rate
+from histories import FLAKY, TEST, in_step, line, rate, steps
 from manual_pages import blocks
 from nights import junit, suite
 
@@ -79,6 +79,11 @@ class Scene:
 
     def from_lisa(self, text):
         shutil.copy(ROOT / "tests/data/lisa/plain.yml.gz", "lisa.yml.gz")
+
+    def lab(self, text):
+        """The boards take turns, so that each makes half of the runs."""
+        test = f'{in_step(2, 50)}; [ $BISECT_TARGET = juno-1 ] || {{ {FLAKY}; }}'
+        steps(test, "targets: [{name: juno-1}, {name: juno-2}]")
 
     def measurements(self, text):
         write("bench", "#!/bin/sh\necho took $((100 + $(cat rate) + BISECT_ITERATION % 5)) ms\n")
@@ -183,8 +188,8 @@ class Scene:
             return
         write("record-trace", '#!/bin/sh\necho "$BISECT_ITERATION" >"$1"\n')
         write("check-trace", '#!/bin/sh\n[ $(($(cat "$1") % 4)) != 0 ]\n')
-        [steps] = [block.text for block in blocks("yaml") if "record-trace" in block.text]
-        write("stricter.yml", steps)
+        [shown] = [block.text for block in blocks("yaml") if "record-trace" in block.text]
+        write("stricter.yml", shown)
         self.bisector("run", "--steps", "stricter.yml", "-n", 12, "--report", "night.xz", status=1)
         write("check-trace", '#!/bin/sh\n[ "$(cat "$1")" != 12 ]\n')
 

@@ -240,10 +240,7 @@ static void add_confirmation(Document *doc, const BisectAnswer *answer)
                   label(answer, pair->points[side]).text, counts.passed, counts.failed,
                   counts_total(counts) ? percent(counts_rate(counts)).text : "-");
     }
-    doc_line(doc, INK_PLAIN,
-             "If the two were alike, this would happen by chance with p = %.2g at most, even on an "
-             "unsteady rig.",
-             pair->p);
+    confirmation_chance_view(doc, pair->p);
     doc_fact(doc, "Randomised p", figure("%.2g", pair->p).text);
 }
 

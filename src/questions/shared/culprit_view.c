@@ -38,6 +38,14 @@ void culprit_cautions_view(Document *doc, const Map *map, size_t commit, bool is
                  point_label(best->id).text);
 }
 
+void confirmation_chance_view(Document *doc, double p)
+{
+    doc_line(doc, INK_PLAIN,
+             "If the two were alike, this would happen by chance with p = %.2g at most, even on an "
+             "unsteady rig.",
+             p);
+}
+
 void search_effort_view(Document *doc, const Search *search)
 {
     uint64_t candidates = graph_candidates(search->graph);

@@ -14,6 +14,9 @@ void suspects_end(Document *doc, size_t shown, size_t count);
 /* Of the likeliest commit. `is_named` says that it is the answer. */
 void culprit_cautions_view(Document *doc, const Map *map, size_t commit, bool is_named);
 
+/* What the p-value of a confirmation means. */
+void confirmation_chance_view(Document *doc, double p);
+
 /* Begins the section on the search, with what it cost. */
 void search_effort_view(Document *doc, const Search *search);
 

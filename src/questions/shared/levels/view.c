@@ -130,11 +130,9 @@ static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFi
     doc_add(doc, INK_PLAIN, ".");
     add_ends(doc, answer);
     doc_line(
-        doc, INK_PLAIN,
-        "Confirmed against {%s} on clean builds, in %s of runs in a random order. If the two were "
-        "alike, this would happen by chance with p = %.2g at most, even on an unsteady rig.",
-        label(answer, finding->older).text, plural(finding->confirmation.blocks, "block").text,
-        finding->confirmation.p);
+        doc, INK_PLAIN, "Confirmed against {%s} on clean builds, in %s of runs in a random order.",
+        label(answer, finding->older).text, plural(finding->confirmation.blocks, "block").text);
+    confirmation_chance_view(doc, finding->confirmation.p);
     double share = metric_share(answer, finding);
     bool is_apart =
         finding->change.high < answer->whole.low || finding->change.low > answer->whole.high;

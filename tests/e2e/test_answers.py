@@ -87,7 +87,8 @@ def test_a_number_is_reproduced_with_its_patches(bisector, ids):
     write("new file.patch", "--- /dev/null\n+++ b/unit\n@@ -0,0 +1 @@\n+size\n")
     answer = bisector.json("bisect", "old", "new", "--apply", "new file.patch", "--metric", "size",
                            "--measure", r"size=size (\d+)", *sh("echo $(cat unit size)"), status=0)
-    assert answer["question"]["flags"] == ["--metric size", "--apply 'new file.patch'"]
+    assert answer["question"]["flags"] == [
+        "--metric size", r"--measure 'size=size (\d+)'", "--apply 'new file.patch'"]
     assert answer["fixes"].startswith(f"Fixes: {ids[4][:12]} (")
     assert "120" in paste(answer["reproduce"], 1)
 

@@ -81,8 +81,10 @@ static void add_steps_given(Tested *tested, char **words, bool lacks_steps)
 {
     if (words[0] && words[1] && g_str_equal(words[0], "--steps"))
         tested->steps_file = g_strdup(words[1]);
-    while (*words && !g_str_equal(*words, "--"))
-        words++;
+    for (; *words && !g_str_equal(*words, "--"); words++)
+        if (words[1] && parse_choice(*words, "--option|--measure", NULL) >= 0)
+            g_ptr_array_add(tested->flags,
+                            masked_words((const char *[]){ *words, words[1], NULL }));
     if (*words && lacks_steps) {
         g_autoptr(json_t) argv = json_from_strv((const char *const *)words + 1);
         add_step(tested, "test", argv, NULL);
@@ -136,9 +138,9 @@ static Tested tested_of_report(const Report *report)
         add_step(&tested, "test", json_object_get(header, "command"), NULL);
     else
         add_steps(&tested, json_object_get(report->settings, "steps"));
+    add_flags(&tested, options);
     g_auto(GStrv) given = json_to_strv(json_object_get(header, "steps_given"));
     add_steps_given(&tested, given, false);
-    add_flags(&tested, options);
     g_autofree char *patches = next_patch_flags(report);
     if (*patches)
         g_ptr_array_add(tested.flags, g_strdup(patches + strlen(" ")));

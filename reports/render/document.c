@@ -198,8 +198,8 @@ void doc_marked_log(Document *doc, const char *text, size_t marked)
             write_text(doc, is_marked ? INK_MARK : INK_PLAIN, lines[i], false);
             write_text(doc, INK_PLAIN, "\n", false);
         } else {
-            add_output(doc, BLOCK_LOG, is_marked ? INK_BAD : INK_PLAIN, is_marked ? "  > " : "  | ",
-                       lines[i]);
+            const char *margin = is_marked ? "  > " : *lines[i] ? "  | " : "  |";
+            add_output(doc, BLOCK_LOG, is_marked ? INK_BAD : INK_PLAIN, margin, lines[i]);
         }
     }
 }

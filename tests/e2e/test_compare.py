@@ -258,7 +258,7 @@ def test_names_stay_text_in_every_format(bisector):
         assert {row["name"] for row in rows} == {
             "'" + ODD_NAMES[0], "a;'+1", ODD_NAMES[2], "'" + ODD_NAMES[3]}
         assert {row.get("failed", row.get("new_failed")) for row in rows} == {"6"}
-        markdown = output("markdown")
+        markdown = re.sub(r"(?ms)^(```+)$.*?^\1$", "", output("markdown"))  # code is never markup
         assert "=cmd\\|" in markdown and "\\*starred\\*" in markdown and "\n|---" in markdown
         assert not any(raw in markdown for raw in ("<script", "[x]", "http://", "@you"))
 

@@ -120,6 +120,11 @@ static void add_range(Tested *tested, const json_t *header)
         tested->ids[end] = json_get_text(header, end ? "new" : "old");
         tested->names[end] = json_string_value(json_array_get(names, end));
     }
+    if (tested->ids[0] && g_strcmp0(tested->ids[0], tested->ids[1]) == 0) {
+        tested->commit = tested->ids[0];
+        tested->ids[0] = tested->ids[1] = NULL;
+        return;
+    }
     /* The checkout means nothing to a search that makes its own. */
     if (!tested->ids[0] && !tested->ids[1] && !g_str_equal(tested->kind, "diverge"))
         tested->commit = json_get_text(header, "commit");
@@ -144,6 +149,9 @@ static Tested tested_of_report(const Report *report)
     g_autofree char *patches = next_patch_flags(report);
     if (*patches)
         g_ptr_array_add(tested.flags, g_strdup(patches + strlen(" ")));
+    const json_t *files = json_object_get(header, "files");
+    for (size_t i = 0; i < json_array_size(files); i++)
+        g_ptr_array_add(tested.inputs, g_strdup(json_text_value(json_array_get(files, i))));
     for (size_t i = 0; i < json_array_size(targets); i++)
         g_ptr_array_add(tested.boards,
                         g_strdup(json_get_text_or(json_array_get(targets, i), "name", "")));
@@ -232,7 +240,7 @@ static void tested_view(Document *doc, const void *data)
     doc_heading(doc, INK_BOLD, "What was tested:");
     text_row(doc, "About:", tested->description);
     range_row(doc, tested);
-    list_row(doc, "Results:", tested->inputs, " ");
+    list_row(doc, "Inputs:", tested->inputs, " ");
     step_rows(doc, tested);
     text_row(doc, "Folder:", tested->folder);
     list_row(doc, "Boards:", tested->boards, ", ");
@@ -273,7 +281,7 @@ static json_t *tested_json(const void *data)
     }
     return json_pack("{s{so so so so so so so so so so}}", "question", "description",
                      json_text(tested->description), "old", end_json(tested, 0), "new",
-                     end_json(tested, 1), "commit", json_text(tested->commit), "results",
+                     end_json(tested, 1), "commit", json_text(tested->commit), "inputs",
                      strings_json(tested->inputs), "steps_file", json_text(tested->steps_file),
                      "steps", steps, "folder", json_text(tested->folder), "boards",
                      strings_json(tested->boards), "flags", strings_json(tested->flags));

@@ -1,5 +1,6 @@
 #include "reports/count/search_state.h"
 
+#include "src/model/lapse.h"
 #include "src/model/metric.h"
 #include "src/model/patches.h"
 
@@ -56,6 +57,12 @@ void search_note_rebuild(Iteration *iteration, Rebuild rebuild)
 {
     if (rebuild)
         json_object_set_new(iteration->data, "rebuild", json_string(rebuild_names[rebuild]));
+}
+
+void search_void_run(Iteration *iteration, const char *reason)
+{
+    iteration_discount(iteration, reason);
+    json_object_set_new(iteration->data, "void", json_true());
 }
 
 json_t *search_state_next(SearchState *state, SearchRun *run)
@@ -236,6 +243,11 @@ bool search_state_drops(const SearchState *state, const Iteration *iteration)
     return iteration->dirty && !state->takes_dirty;
 }
 
+static bool is_repeated(const SearchState *state, const Iteration *iteration)
+{
+    return search_state_drops(state, iteration) || json_get_bool(iteration->data, "void");
+}
+
 bool search_takes_value(double number)
 {
     return number == 0 || (fabs(number) >= 1e-100 && fabs(number) <= 1e100);
@@ -271,7 +283,7 @@ static SearchRun plain_run(SearchState *state, const Iteration *iteration, size_
                       .clean_build = json_get_bool(iteration->data, "clean_build"),
                       .clean = json_get_bool(iteration->data, "clean"),
                       .times = times_of(iteration) };
-    if (search_state_drops(state, iteration)) {
+    if (is_repeated(state, iteration)) {
         run.reading = READING_RETRY;
         return run;
     }
@@ -311,7 +323,7 @@ static bool is_build(const Iteration *iteration, const char *name)
  * every time from then on, and a build to start clean, since a second one has nothing to do. */
 static void read_fault(SearchState *state, const Iteration *iteration, SearchRun *run)
 {
-    if (search_state_drops(state, iteration))
+    if (is_repeated(state, iteration))
         return;
     g_autoptr(GArray) faults = iteration_step_faults(iteration, NULL);
     const StepFault *own = NULL;
@@ -368,7 +380,7 @@ bool search_state_judge(SearchState *state, Iteration *iteration, size_t worker,
 {
     *run = plain_run(state, iteration, worker);
     Reading plain = run->reading;
-    if (is_own_fault && !search_state_drops(state, iteration))
+    if (is_own_fault && !is_repeated(state, iteration))
         run->reading = READING_UNTESTABLE;
     else if (state->criteria.fault.step)
         read_fault(state, iteration, run);
@@ -442,7 +454,7 @@ static LikeRuns like_runs_of(SearchState *state, const Iteration *iteration, siz
                              Span numbers)
 {
     uint64_t turn = json_get_int(iteration->data, "turn");
-    bool counts_faults = state->faults && !search_state_drops(state, iteration);
+    bool counts_faults = state->faults && !is_repeated(state, iteration);
     return (LikeRuns){ numbers, turn ? turn : numbers.first, stored_run(state, iteration, worker),
                        iteration_verdict(iteration, NULL) == VERDICT_ABORT,
                        counts_faults ? iteration_step_faults(iteration, NULL) : NULL };

@@ -85,6 +85,9 @@ bool search_takes_value(double number);
 /* Writes it into the iteration's data. */
 void search_note_rebuild(Iteration *iteration, Rebuild rebuild);
 
+/* Makes the iteration untestable through no fault of its point, so that the run is made again. */
+void search_void_run(Iteration *iteration, const char *reason);
+
 /* Judges a worker's iteration, lets the policy have its say, and writes both into its data. With
  * `is_own_fault`, an abort is known to be the point's doing. If the criteria name a fault, a run
  * fails by having it, and passes if the step ran without it. */

@@ -11,6 +11,10 @@ typedef struct {
     Builder *builder;
     bool is_speculative; /* the search asked for its build */
     size_t n_waiting;
+    /* A visit to its site shows only between builds. So after its first opaque build, it rests
+     * until one run of that is over. */
+    bool has_rested;
+    size_t rests_for; /* that run's worker; or NO_WORKER */
 } CrewMember;
 
 typedef struct {
@@ -207,11 +211,25 @@ void build_crew_ask(BuildCrew *crew, size_t worker, BuildOrder order)
         note_kept(crew, order.point, crew->demands[worker].result.kept);
 }
 
+static void end_rest(BuildCrew *crew, size_t worker)
+{
+    for (CrewMember *each = crew->members; each < crew->members + crew->n_members; each++)
+        if (each->rests_for == worker)
+            each->rests_for = NO_WORKER;
+}
+
+void build_crew_note_run(BuildCrew *crew, size_t worker)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+    end_rest(crew, worker);
+}
+
 BuildResult build_crew_await(BuildCrew *crew, const Worker *worker, BuildOrder order)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
     BuildDemand *demand = &crew->demands[worker->index];
     if (demand->state == DEMAND_NONE) {
+        end_rest(crew, worker->index);
         let_go(crew, order.id);
         open_demand(crew, worker->index, order);
     }
@@ -275,6 +293,8 @@ static CrewMember *member_for(const BuildCrew *crew, BuildOrder order)
     for (CrewMember *each = crew->members; each < crew->members + crew->n_members; each++) {
         if (is_making(each, order))
             return each;
+        if (each->rests_for != NO_WORKER)
+            continue;
         if (!is_busy(each))
             idle = idle ? idle : each;
         else if (!each->n_waiting &&
@@ -326,7 +346,8 @@ static void build_ahead(BuildCrew *crew)
         if (member->is_speculative && !member->n_waiting && !is_dropping(member) &&
             !search_build_is_wanted(search, i, share_done(crew, member->builder)))
             drop(member);
-        if (is_busy(member) || !search_next_build(search, i, &build))
+        if (is_busy(member) || member->rests_for != NO_WORKER ||
+            !search_next_build(search, i, &build))
             continue;
         const char *id = g_intern_string(crew->state->map->points[build.point].id);
         builder_start(member->builder, (BuildOrder){ build.point, id, .clean = build.clean });
@@ -376,6 +397,10 @@ static void hand_over(BuildCrew *crew, CrewMember *member, BuildResult *result)
         if (each->maker != member)
             continue;
         each->maker = NULL;
+        if (kept && kept->facts.is_opaque && !member->has_rested) {
+            member->has_rested = true;
+            member->rests_for = each - crew->demands;
+        }
         if (result->kept || result->made || result->error) {
             meet(crew, each, *result);
             *result = (BuildResult){ 0 };
@@ -430,9 +455,11 @@ static void collect(void *self, Worker *worker)
         note_kept(crew, member->builder->order.point, result.kept);
     if (result.error && !member->n_waiting)
         console_say(CONSOLE_PROGRESS, "%s%s", worker->label, result.error->message);
-    if (result.has_secret && !crew->has_told_of_secret)
-        console_notice("the outputs may hold a secret, so they are not kept for later commands");
-    crew->has_told_of_secret |= result.has_secret;
+    bool has_secret = result.kept && result.kept->facts.has_secret;
+    if (has_secret && !crew->has_told_of_secret)
+        console_notice("the outputs may hold a secret, so they are not kept for later commands. To "
+                       "keep them, take secrets out of the environment and the build steps");
+    crew->has_told_of_secret |= has_secret;
     if (result.bound && !crew->bound)
         build_crew_quit(crew, result.bound);
     crew->n_made += has_built(result.made);
@@ -446,7 +473,8 @@ static void start(void *self, GAsyncQueue *finished)
     BuildCrew *crew = self;
     crew->finished = finished;
     for (size_t i = 0; i < crew->n_members; i++)
-        crew->members[i].builder = builder_new(crew->shop, i, crew->n_workers + i, finished);
+        crew->members[i] = (CrewMember){ builder_new(crew->shop, i, crew->n_workers + i, finished),
+                                         .rests_for = NO_WORKER };
 }
 
 static void stop(void *self)

@@ -34,5 +34,8 @@ void build_crew_ask(BuildCrew *crew, size_t worker, BuildOrder order);
  * A build's steps, and so its failure, go to only one of the workers that wait. */
 BuildResult build_crew_await(BuildCrew *crew, const Worker *worker, BuildOrder order);
 
+/* The worker's run is over, so a builder that has stood aside for it may go on. */
+void build_crew_note_run(BuildCrew *crew, size_t worker);
+
 /* How many builds have run to their end since the last call. */
 uint64_t build_crew_take_count(BuildCrew *crew);

@@ -58,7 +58,7 @@ static char *enter(Builder *builder, bool clean, GError **error)
     Stand stand;
     if (!space->enter(space, &run, builder->order.id, &stand, error))
         return NULL;
-    builder->top = stand.top;
+    builder->home = stand.top;
     builder->is_clean = clean;
     return stand.dir;
 }
@@ -69,16 +69,35 @@ static bool is_unbuilt(const char *top)
     return paths && !*paths;
 }
 
+/* Returns what has become of `dir`. */
+static char *move_to_site(Builder *builder, const char *dir, GError **error)
+{
+    g_autofree char *site = build_site_of(builder->home);
+    builder->top = g_intern_string(site);
+    site_watch_has_visit(builder->shop->sites);
+    return build_site_occupy(builder->home, error)
+               ? g_strconcat(site, dir + strlen(builder->home), NULL)
+               : NULL;
+}
+
+static bool leave_site(const Builder *builder, GError **error)
+{
+    return !builder->home || build_site_vacate(builder->home, error);
+}
+
 /* The outputs of the last commit go, so that they cannot pass for this one's. */
 static char *ready_tree(Builder *builder, GError **error)
 {
-    g_autofree char *dir = enter(builder, builder->order.clean, error);
+    if (!leave_site(builder, error)) /* it starts again if its Slurm job is lost */
+        return NULL;
+    g_autofree char *entered = enter(builder, builder->order.clean, error);
     /* The first build in a new tree may as well count as clean. */
-    if (dir && !builder->is_clean && !builder->has_built && is_unbuilt(builder->top)) {
-        g_free(dir);
-        dir = enter(builder, true, error);
+    if (entered && !builder->is_clean && !builder->has_built && is_unbuilt(builder->home)) {
+        g_free(entered);
+        entered = enter(builder, true, error);
     }
     builder->has_built = true;
+    g_autofree char *dir = entered ? move_to_site(builder, entered, error) : NULL;
     OutputTree tree = { builder->top, dir, builder->shop->patterns };
     return dir && build_note_start(builder->top, error) && build_outputs_remove(&tree, error)
                ? g_steal_pointer(&dir)
@@ -125,15 +144,17 @@ static bool store(Builder *builder, const GPtrArray *paths, const Iteration *ite
     result->bound = contents.bound;
     if (result->bound)
         return true;
-    result->has_secret = contents.has_secret || shop->takes_secret;
+    bool has_secret =
+        contents.has_secret || shop->takes_secret || (contents.is_opaque && shop->offers_secret);
     /* If a script has been edited meanwhile, this is not what the recipe's name promises. And a
      * later search must see for itself that a step needs its trials. */
     g_autofree char *files = build_recipe_files(shop->steps, shop->session->location);
-    bool is_private =
-        result->has_secret || !g_str_equal(files, shop->files) || was_retried(iteration);
+    bool is_private = has_secret || !g_str_equal(files, shop->files) || was_retried(iteration);
     BuildFacts facts = { .build_ms = (uint64_t)(iteration->seconds * 1000),
                          .is_bound = contents.is_bound_here,
                          .is_altered = contents.is_altered,
+                         .is_opaque = contents.is_opaque,
+                         .has_secret = has_secret,
                          .is_clean = builder->is_clean };
     result->kept =
         build_claim_fulfil(builder->claim, builder->top, paths, facts, is_private, error);
@@ -146,8 +167,7 @@ static bool keep(Builder *builder, const char *dir, const Iteration *iteration, 
     g_autoptr(GPtrArray) paths = build_outputs_list(&tree, error);
     build_note_success(builder->top);
     bool is_stored = paths && store(builder, paths, iteration, error);
-    /* An output that names this tree unseen must find nothing here, and not another commit's. */
-    build_outputs_remove(&tree, NULL);
+    build_outputs_remove(&tree, NULL); /* the cache has them */
     return is_stored;
 }
 
@@ -203,6 +223,8 @@ BuildResult builder_take(Builder *builder)
     builder->result = (BuildResult){ 0 };
     result.artifacts = worker_artifact_dir(builder->worker);
     result.made = worker_take(builder->worker, &result.error);
+    if (!leave_site(builder, result.error ? NULL : &result.error))
+        g_clear_pointer(&result.kept, kept_build_unref);
     if (result.made && !result.made->steps->len)
         g_clear_pointer(&result.made, iteration_free);
     g_clear_pointer(&builder->claim, build_claim_free);

@@ -3,6 +3,7 @@
 #pragma once
 #include "src/engine/worker.h"
 #include "src/lab/build_cache.h"
+#include "src/lab/build_site.h"
 #include "src/space/cached_settings.h"
 #include "src/space/space.h"
 
@@ -12,10 +13,12 @@ typedef struct {
     Space *space;
     CachedSettings *settings;
     BuildCache *cache;
-    GPtrArray *steps;  /* of Step */
-    char **patterns;   /* of all their outputs */
-    char *files;       /* build_recipe_files(), as it was at the start */
-    bool takes_secret; /* it may then lie in the outputs in a form that cannot be recognised */
+    GPtrArray *steps;   /* of Step */
+    char **patterns;    /* of all their outputs */
+    char *files;        /* build_recipe_files(), as it was at the start */
+    bool takes_secret;  /* it may then lie in the outputs in a form that cannot be recognised */
+    bool offers_secret; /* the same, but only in outputs that are opaque */
+    SiteWatch *sites;
 } BuildShop;
 
 typedef struct {
@@ -32,7 +35,6 @@ typedef struct {
     char *artifacts; /* the folder of what those left, or NULL */
     GError *error;
     const char *bound; /* interned: why it works only in the builder's tree, and was not kept */
-    bool has_secret;   /* or may have, so it was kept for this command alone */
 } BuildResult;
 
 void build_result_clear(BuildResult *result);
@@ -51,7 +53,8 @@ typedef struct {
     /* The rest is private. */
     const BuildShop *shop;
     Driver driver;
-    const char *origin, *top;
+    const char *origin;
+    const char *home, *top; /* of its tree, between builds and during one */
     uint64_t n_builds;
     BuildClaim *claim;
     BuildResult result;

@@ -13,7 +13,7 @@
 
 enum { BUILDER_LIMIT = 1024 };
 
-/* Runs on altered outputs, none of them good, after which the altering may be to blame: at one
+/* Runs on doubtful outputs, none of them good, after which moving them may be to blame: at one
  * point that is being judged on a clean build, and at all points together. */
 enum { DOUBT_AT_POINT = 3, DOUBT_OVERALL = 8 };
 
@@ -37,6 +37,9 @@ const Option kept_build_flags[] = {
       .traits = FLAG_KEPT, .topic = TOPIC_BUILDS },
     { "cache-size", OPTION_CUSTOM, "SIZE", "disk space for kept builds", "10G", .traits = FLAG_KEPT,
       .parse = parse_size },
+    { "reuse-builds", OPTION_SWITCH,
+      .help = "let earlier commands' builds decide too: the toolchain has not changed",
+      .traits = FLAG_KEPT },
     { 0 },
 };
 
@@ -45,9 +48,10 @@ typedef struct {
     BuildOrder order;
     bool is_needed; /* else its tree has the outputs already */
     BuildResult result;
-    double waited;      /* in seconds */
-    const char *held;   /* the point whose outputs are in its tree; or NULL */
-    bool holds_altered; /* those outputs are not quite as they were built */
+    double waited;       /* in seconds */
+    const char *held;    /* the point whose outputs are in its tree; or NULL */
+    bool holds_doubtful; /* they were altered, or may hide a path whose use would not show */
+    bool confirms;       /* the run is part of a bet */
     bool builds_itself;
     bool has_entered;
 } Supply;
@@ -58,8 +62,8 @@ struct KeptBuilds {
     BuildCrew *crew;
     Supply *supplies; /* by worker */
     size_t n_workers;
-    GHashTable
-        *altered_runs; /* from a point's id, or NULL for all, to its Counts of good and other */
+    GHashTable *doubtful_runs; /* from a point's id, or NULL for all, to its Counts */
+    bool distrusts;            /* the outputs that workers have been given */
 };
 
 static bool keeps_builds(const Session *session)
@@ -126,9 +130,12 @@ KeptBuilds *kept_builds_new(const Session *session, Space *space, CachedSettings
     g_auto(GStrv) env = build_recipe_env(g_get_environ(), session_targets(session));
     builds->recipe = recipe_of(&builds->shop, env);
     builds->shop.takes_secret = build_recipe_takes_secret(steps, env);
+    builds->shop.offers_secret = build_recipe_offers_secret(env);
+    builds->shop.sites = site_watch_new();
     builds->shop.cache = build_cache_new((BuildCacheSettings){
         session->location->store, builds->recipe, json_get_int(session->options, "cache-size"),
-        .tests_here = !session_tests_elsewhere(session) });
+        .tests_here = !session_tests_elsewhere(session),
+        .trusts_earlier = json_get_bool(session->options, "reuse-builds") });
     builds->crew = build_crew_new(&builds->shop, n_workers, builder_count(session));
     return builds;
 }
@@ -139,7 +146,8 @@ void kept_builds_free(KeptBuilds *builds)
     for (size_t i = 0; i < builds->n_workers; i++)
         build_result_clear(&builds->supplies[i].result);
     g_free(builds->supplies);
-    g_hash_table_unref(builds->altered_runs);
+    g_hash_table_unref(builds->doubtful_runs);
+    site_watch_free(builds->shop.sites);
     build_cache_free(builds->shop.cache);
     g_ptr_array_unref(builds->shop.steps);
     g_strfreev(builds->shop.patterns);
@@ -162,10 +170,11 @@ void kept_builds_expect(KeptBuilds *builds, SearchRun *run, const char *id)
     supply->is_needed =
         !supply->builds_itself && (run->times.arrival != ARRIVAL_STAYED || supply->held != id);
     supply->waited = 0;
-    if (supply->builds_itself && supply->holds_altered) {
+    supply->confirms = run->bet.block;
+    if (supply->builds_itself && supply->held) {
         run->clean = run->clean_build = true;
         run->times.arrival = ARRIVAL_FRESH;
-        supply->holds_altered = false;
+        supply->held = NULL;
     }
     if (!supply->is_needed)
         return;
@@ -192,6 +201,14 @@ static bool await_build(KeptBuilds *builds, const Worker *worker, GError **error
     return false;
 }
 
+/* From now on, a test that goes to where the build was made is noticed, if the disk allows. */
+static bool is_doubtful(const KeptBuilds *builds, const KeptBuild *kept)
+{
+    bool is_watched = site_watch_add(builds->shop.sites, kept->site);
+    return kept->facts.is_altered ||
+           (kept->facts.is_opaque && !is_watched && !session_tests_elsewhere(builds->shop.session));
+}
+
 bool kept_builds_supply(KeptBuilds *builds, const Worker *worker, const Stand *stand,
                         double *waited, GError **error)
 {
@@ -200,7 +217,6 @@ bool kept_builds_supply(KeptBuilds *builds, const Worker *worker, const Stand *s
     if (!supply->is_needed)
         return true;
     supply->held = NULL;
-    supply->holds_altered = false;
     double before = supply->waited;
     if (!build_outputs_remove(&(OutputTree){ stand->top, stand->dir, builds->shop.patterns },
                               error))
@@ -214,7 +230,7 @@ bool kept_builds_supply(KeptBuilds *builds, const Worker *worker, const Stand *s
             return true;
         UnpackEnd end = kept_build_unpack(result->kept, stand->top, error);
         supply->held = end == UNPACK_DONE ? supply->order.id : NULL;
-        supply->holds_altered = supply->held && result->kept->facts.is_altered;
+        supply->holds_doubtful = is_doubtful(builds, result->kept);
         if (end != UNPACK_DAMAGED)
             return supply->held;
         console_notice("the kept build of %s is damaged", point_label(supply->order.id).text);
@@ -267,34 +283,52 @@ static void share_out_wait(Iteration *iteration, size_t n_steps, double waited)
         steps[i]->seconds = i ? MIN(steps[i]->seconds, waited) : waited;
 }
 
-/* How many runs on altered outputs there have been, if none was good; else 0. */
+/* How many runs on doubtful outputs there have been, if none was good; else 0. */
 static uint64_t count_in_vain(KeptBuilds *builds, const char *id, bool is_good)
 {
-    Counts *counts = g_hash_table_lookup(builds->altered_runs, id);
+    Counts *counts = g_hash_table_lookup(builds->doubtful_runs, id);
     if (!counts)
-        g_hash_table_insert(builds->altered_runs, (char *)id, counts = g_new0(Counts, 1));
+        g_hash_table_insert(builds->doubtful_runs, (char *)id, counts = g_new0(Counts, 1));
     *counts = counts_add(*counts, (Counts){ .passed = is_good, .failed = !is_good });
     return counts->passed ? 0 : counts->failed;
 }
 
-/* A checksum that we cannot see fails every time. So a good run clears the altering, and without
- * one the answer must rest on builds that were never altered. */
-static void check_altering(KeptBuilds *builds, const Supply *supply, const Iteration *iteration)
+/* Why the run may have ended otherwise in the tree that built its outputs; or NULL. A checksum that
+ * we cannot see fails every time, so one good run clears doubtful outputs. */
+static const char *find_distrust(KeptBuilds *builds, const Supply *supply,
+                                 const Iteration *iteration)
 {
-    if (!supply->holds_altered || build_crew_has_quit(builds->crew))
-        return;
+    if (site_watch_has_visit(builds->shop.sites))
+        return "a test has looked for files in the worktree that built its outputs";
+    if (!supply->holds_doubtful)
+        return NULL;
     bool is_good = iteration_verdict(iteration, NULL) == VERDICT_GOOD;
     uint64_t here = count_in_vain(builds, supply->order.id, is_good);
-    if (count_in_vain(builds, NULL, is_good) >= DOUBT_OVERALL ||
-        (supply->order.clean && here >= DOUBT_AT_POINT))
-        build_crew_quit(builds->crew, "the outputs name the worktree that built them, and changing "
-                                      "that path might be why a commit has failed every time");
+    bool is_in_vain = count_in_vain(builds, NULL, is_good) >= DOUBT_OVERALL ||
+                      (supply->order.clean && here >= (supply->confirms ? 1 : DOUBT_AT_POINT));
+    return is_in_vain ? "the outputs may name the worktree that built them, and moving them might "
+                        "be why a commit has failed every time"
+                      : NULL;
+}
+
+/* The run that ends the trust does not count, and nor do those under way, whatever their result. */
+static void check_moving(KeptBuilds *builds, const Supply *supply, Iteration *iteration)
+{
+    if (!supply->held)
+        return;
+    const char *why = builds->distrusts ? NULL : find_distrust(builds, supply, iteration);
+    if (why && !build_crew_has_quit(builds->crew))
+        build_crew_quit(builds->crew, why);
+    builds->distrusts |= why != NULL;
+    if (builds->distrusts)
+        search_void_run(iteration, "its build may not work outside the builder's worktree");
 }
 
 bool kept_builds_annotate(KeptBuilds *builds, size_t worker, Iteration *iteration, GError **error)
 {
     Supply *supply = &builds->supplies[worker];
-    check_altering(builds, supply, iteration);
+    check_moving(builds, supply, iteration);
+    build_crew_note_run(builds->crew, worker);
     uint64_t n_made = build_crew_take_count(builds->crew);
     if (n_made)
         json_set_count(iteration->data, "builds", n_made);
@@ -315,7 +349,8 @@ bool kept_builds_annotate(KeptBuilds *builds, size_t worker, Iteration *iteratio
         BuildFacts facts = result.kept->facts;
         json_set_count(kept, "build_ms", facts.build_ms);
         json_object_set_new(kept, "clean", json_boolean(facts.is_clean));
-        json_object_set_new(kept, "digest", json_sprintf("%016" PRIx64, facts.digest));
+        if (!facts.has_secret) /* a CRC gives away part of what it covers */
+            json_object_set_new(kept, "digest", json_sprintf("%016" PRIx64, facts.digest));
     }
     return true;
 }

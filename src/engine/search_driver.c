@@ -278,7 +278,9 @@ static bool annotate(void *self, const Worker *worker, Iteration *iteration, GEr
     if (!check_dirty(driver, iteration, error) ||
         !check_settings(driver, &driver->runs[worker->index], iteration, error))
         return false;
-    const StepResult *lacking = step_without_command(driver->state->search, iteration);
+    const StepResult *lacking = json_get_bool(iteration->data, "void")
+                                    ? NULL
+                                    : step_without_command(driver->state->search, iteration);
     if (lacking && !may_lack_command(driver, iteration))
         return fail_missing(lacking, iteration->commit, where_steps_run(driver, top), error);
     SearchRun run;

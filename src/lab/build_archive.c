@@ -13,7 +13,7 @@
 
 enum { BLOCK_SIZE = 1 << 16 };
 
-static const char MAGIC[16] = "bisector build 4";
+static const char MAGIC[16] = "bisector build 5";
 
 typedef struct {
     char magic[sizeof MAGIC];
@@ -103,13 +103,13 @@ static bool read_header(int fd, const char *name, ArchiveHeader *header)
            (uint64_t)status.st_size == header->length;
 }
 
-bool build_archive_read_facts(int fd, const char *name, BuildFacts *facts)
+const char *build_archive_read_facts(int fd, const char *name, BuildFacts *facts)
 {
     ArchiveHeader header;
     if (!read_header(fd, name, &header))
-        return false;
+        return NULL;
     *facts = header.facts;
-    return true;
+    return g_intern_string(header.tree.forms[0]);
 }
 
 typedef struct {

@@ -105,9 +105,11 @@ static KeptBuild *open_stored(const BuildCache *cache, const char *id)
     build->id = g_intern_string(id);
     build->path = path_of(cache, build->name, WHOLE);
     build->fd = open(build->path, O_RDONLY | O_CLOEXEC);
-    if (build->fd < 0 || !build_archive_read_facts(build->fd, build->name, facts) ||
-        (facts->is_bound && cache->settings.tests_here))
+    build->site = build->fd < 0 ? NULL : build_archive_read_facts(build->fd, build->name, facts);
+    if (!build->site || (facts->is_bound && cache->settings.tests_here))
         return NULL;
+    if (cache->settings.trusts_earlier)
+        return g_steal_pointer(&build);
     bool is_new = facts->made_us >= cache->began_us && facts->made_us <= g_get_real_time();
     bool is_end = build->id == cache->ends[0] || build->id == cache->ends[1];
     facts->is_clean &= is_new;
@@ -330,8 +332,12 @@ KeptBuild *build_claim_fulfil(BuildClaim *claim, const char *top, const GPtrArra
 {
     facts.made_us = g_get_real_time();
     g_autoptr(KeptBuild) build = g_atomic_rc_box_new(KeptBuild);
-    *build = (KeptBuild){ facts, claim->id, g_strdup(claim->name),
-                          path_of(claim->cache, claim->name, WHOLE), -1 };
+    *build = (KeptBuild){ facts,
+                          claim->id,
+                          g_strdup(claim->name),
+                          path_of(claim->cache, claim->name, WHOLE),
+                          -1,
+                          g_intern_string(top) };
     evict(claim->cache, ""); /* the disk may have filled up since the last build */
     if (!write_draft(claim, top, paths, build, is_private, error)) {
         g_prefix_error(error, "cannot keep the build as %s: ", build->path);

@@ -6,9 +6,10 @@
 
 typedef struct {
     const char *store;
-    const char *recipe; /* a digest of all that a build depends on, but for its point */
-    uint64_t limit;     /* in bytes, for the builds of all recipes together */
-    bool tests_here;    /* so that a build that `is_bound` is of no use */
+    const char *recipe;  /* a digest of all that a build depends on, but for its point */
+    uint64_t limit;      /* in bytes, for the builds of all recipes together */
+    bool tests_here;     /* so that a build that `is_bound` is of no use */
+    bool trusts_earlier; /* the user says that the toolchain has not changed */
 } BuildCacheSettings;
 
 /* One command's view of the store, and its private builds. Borrows the texts. */
@@ -21,6 +22,7 @@ typedef struct {
     const char *id; /* interned */
     char *name, *path;
     Fd fd;
+    const char *site; /* interned: where it was built */
 } KeptBuild;
 
 /* Every answer rests on the ends of its range, so no build of theirs from before the command is
@@ -28,7 +30,8 @@ typedef struct {
 void build_cache_set_ends(BuildCache *cache, const char *old, const char *new);
 
 /* NULL unless the point has a build that this command may use. No recipe can see all of a
- * toolchain, so one that was made before the command began does not count as clean. */
+ * toolchain, so one that was made before the command began does not count as clean. Neither this
+ * nor the rule for the ends holds with `trusts_earlier`. */
 KeptBuild *build_cache_open(BuildCache *cache, const char *id);
 KeptBuild *kept_build_ref(KeptBuild *build);
 void kept_build_unref(KeptBuild *build);

@@ -128,6 +128,6 @@ bool build_contents_read(const char *top, const GPtrArray *paths, bool tests_her
     else if (found.fixed && tests_here)
         why = g_strdup_printf("the output %s names the worktree that built it", found.fixed);
     *contents = (BuildContents){ g_intern_string(why), found.fixed != NULL, found.has_secret,
-                                 found.moving != NULL };
+                                 found.moving != NULL, found.seal != NULL };
     return true;
 }

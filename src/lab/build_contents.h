@@ -12,6 +12,7 @@ typedef struct {
     bool is_bound_here; /* firmware or the like names the tree, which matters if tests run here */
     bool has_secret;
     bool is_altered; /* a worker's copy will name the worker's tree */
+    bool is_opaque;  /* some data cannot be read, and may hide a checksum, a path or a secret */
 } BuildContents;
 
 /* `paths` are from `top`. Debugging information may name the worktree, and so may links. */

@@ -127,6 +127,14 @@ bool build_recipe_takes_secret(const GPtrArray *steps, char **env)
     return false;
 }
 
+bool build_recipe_offers_secret(char **env)
+{
+    for (char **entry = env; *entry; entry++)
+        if (secrets_find(*entry))
+            return true;
+    return false;
+}
+
 static void add_text(GChecksum *digest, const char *text)
 {
     g_checksum_update(digest, (const guchar *)text, (gssize)strlen(text) + 1);

@@ -14,6 +14,9 @@ bool build_recipe_check(const Pipeline *pipeline, const json_t *targets, const G
 /* Whether a step holds a secret, or names a variable of `env` that does. */
 bool build_recipe_takes_secret(const GPtrArray *steps, char **env);
 
+/* Whether any variable holds a secret, which a script may then take unseen. */
+bool build_recipe_offers_secret(char **env);
+
 /* A digest of the steps' options, of `env` without what differs from one shell or job to the next,
  * and of `more`. Nothing can be read back from it. */
 char *build_recipe_digest(const GPtrArray *steps, char **env, const json_t *more);

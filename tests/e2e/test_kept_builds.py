@@ -135,6 +135,14 @@ def test_a_full_cache_does_not_answer_for_an_old_toolchain(bisector, repo, comma
         assert [change["newer"] for change in answer["transitions"]] == [ids[2]] * bool(now)
 
 
+def test_compare_takes_earlier_clean_builds_when_told_that_it_may(bisector, repo):
+    ids = line(repo, 2, {1: rate(100)})
+    compare(bisector, *steps(), new=ids[1])
+    built()
+    compare(bisector, *steps(), "--reuse-builds")
+    assert built() == [ids[2]]
+
+
 def test_earlier_runs_are_not_borne_out_by_earlier_builds(bisector, repo):
     ids = line(repo, 4, {0: {"make": BUILD},
                          2: {"make": "cp $BISECT_ORIGINAL_DIR/../library image"}})
@@ -163,7 +171,8 @@ def test_a_build_may_use_a_secret_that_all_targets_share(bisector, repo):
     assert "cannot use $API_TOKEN" in refused
 
 
-@pytest.mark.parametrize("make", ["sh make", "echo $API_TOKEN | gzip >config"])
+@pytest.mark.parametrize("make", ["sh make", "echo $API_TOKEN | gzip >config",
+                                  "sh make; gzip <config >packed; mv packed config"])
 def test_a_secret_in_an_output_is_never_under_a_name_in_the_cache(bisector, repo, make):
     """The boards share each build all the same."""
     ids = line(repo, 8, {0: {"make": "echo key=$API_TOKEN >config"}, 5: rate(100)})
@@ -410,6 +419,9 @@ def test_no_checksum_of_an_output_is_ever_broken(bisector, repo, cluster, comman
     assert done.stderr.count("the output where names the worktree that built it") == 1
 
 
+HIDDEN_SUM = "md5sum where | tr 0-9a-f g-v | sed 's/./& /g'"
+
+
 @pytest.mark.parametrize("command, targets", [
     ("bisect", None), ("bisect", BOARDS), ("transitions", None)])
 @pytest.mark.parametrize("since", [0, 3])
@@ -417,15 +429,58 @@ def test_a_checksum_that_cannot_be_seen_gives_no_wrong_answer(bisector, repo, co
                                                               since):
     ids = line(repo, 12, {0: {"make": "echo image >where"},
                           since: {"make": "echo $PWD/image >where"}, 8: rate(100)})
-    hide = "md5sum where | tr 0-9a-f g-v | sed 's/./& /g'"
-    flags = steps(f"{BUILD}; sh make; {hide} >words", f"{hide} | cmp - words && {TEST}",
-                  ["image", "where", "words"], targets=targets)
+    flags = steps(f"{BUILD}; sh make; {HIDDEN_SUM} >words",
+                  f"{HIDDEN_SUM} | cmp - words && {TEST}", ["image", "where", "words"],
+                  targets=targets)
     done = bisector(*command.split(), "old", "new", *flags, "--format", "json",
                     *COSTS * (command == "bisect"))
     answer = json.loads(done.stdout)
     named = [answer.get("culprit"), *(each["newer"] for each in answer.get("transitions", []))]
     assert "has failed every time" in done.stderr
     assert done.returncode == 125 or list(filter(None, named)) == [ids[8]]
+
+
+# The test gets a path out of compressed data, and reads the commit's rate from there.
+HIDE_PATH = f"{BUILD}; echo $PWD | gzip >where"
+FOLLOW_PATH = './test.sh "$(zcat <where)/rate" && test -e "$(zcat <where)/rate"'
+
+
+@pytest.mark.parametrize("targets", [None, BOARDS])
+@pytest.mark.parametrize("now", [0, 100])
+def test_a_hidden_path_leads_compare_to_no_other_commit(bisector, repo, targets, now):
+    line(repo, 1, {1: rate(now)})
+    flags = steps(HIDE_PATH, FOLLOW_PATH, ["image", "where"], targets=targets)
+    done = bisector("compare", "old", "new", "-n", 15, *flags, "--format", "json",
+                    status=int(now > 0))
+    [case] = json.loads(done.stdout)["cases"]
+    assert (case["old"]["failed"], case["new"]["failed"]) == (0, 15 * (now > 0))
+    assert "a test has looked for files in the worktree that built" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["bisect", "transitions"])
+@pytest.mark.parametrize("since", [0, 3])
+def test_a_hidden_path_is_not_taken_for_the_change(bisector, repo, command, since):
+    ids = line(repo, 12, {0: {"make": "echo . | gzip >where"}, since: {"make": HIDE_PATH},
+                          8: rate(100)})
+    flags = steps(f"{BUILD}; sh make", FOLLOW_PATH, ["image", "where"])
+    answer = bisector.json(command, "old", "new", *flags, *SURE * (command == "bisect"), status=0)
+    named = [answer.get("culprit"), *(each["newer"] for each in answer.get("transitions", []))]
+    assert list(filter(None, named)) == [ids[8]]
+
+
+def test_a_checksum_that_cannot_be_seen_is_no_regression_on_many_boards(bisector, repo):
+    """They all have a run under way when the doubt arises."""
+    line(repo, 1, {0: {"make": "echo image >where"}, 1: {"make": "echo $PWD/image >where"}})
+    flags = steps(f"{BUILD}; sh make; {HIDDEN_SUM} >words", f"{HIDDEN_SUM} | cmp - words",
+                  ["image", "where", "words"], targets=[{"name": f"b{i}"} for i in range(8)])
+    answer = bisector.json("compare", "old", "new", "-n", 16, *flags)
+    assert answer["outcome"] != "regression" and answer["cases"][0]["new"]["failed"] <= 2
+
+
+def test_a_hidden_path_that_no_test_follows_costs_no_build(bisector, repo):
+    line(repo, 1, {1: rate(100)})
+    said = compare(bisector, *steps(HIDE_PATH, TEST, ["image", "where"], flash="true")).stderr
+    assert "not shared" not in said and len(built()) == 2
 
 
 def test_altered_outputs_are_shared_while_they_pass_at_times(bisector, repo):

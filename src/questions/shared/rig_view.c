@@ -73,7 +73,7 @@ static bool match_outputs(const Iteration *like, const Spans *numbers G_GNUC_UNU
             continue;
         const char *digest = g_intern_string(json_get_text(kept, "digest"));
         match->seen[side] = true;
-        match->differ |= match->digest && match->digest != digest;
+        match->differ |= !digest || (match->digest && match->digest != digest);
         match->digest = digest;
     }
     return true;

@@ -63,6 +63,7 @@ void search_void_run(Iteration *iteration, const char *reason)
 {
     iteration_discount(iteration, reason);
     json_object_set_new(iteration->data, "void", json_true());
+    json_object_set_new(iteration->data, "result", json_string(reading_name(READING_RETRY)));
 }
 
 json_t *search_state_next(SearchState *state, SearchRun *run)

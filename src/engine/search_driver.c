@@ -373,7 +373,8 @@ Space *search_open_space(const Session *session, GError **error)
                                  json_get_text(session->options, "worktree-dir"),
                                  json_object_get(session->settings, "steps"),
                                  session->patches,
-                                 n_builders };
+                                 n_builders,
+                                 json_get_bool(session->options, "keep-worktrees") };
     if (!settings.in_place || loop_worker_count(session) == 1)
         return commits_open(&settings, error);
     return fail_null(error, "--in-place has one checkout, so it needs --jobs 1");

@@ -269,6 +269,8 @@ Report *session_end(Session *session, GError **error)
         watch_set_ending(session->watch, signals_caught() ? "interrupted" : "finished");
     }
     g_clear_pointer(&session->watch, watch_free);
+    if (!signals_caught())
+        location_reclaim(session->location, json_get_text(session->options, "worktree-dir"));
     g_autofree char *command = session_resume_command(session);
     if (signals_caught())
         console_notice("interrupted; every finished iteration is saved. To go on: %s", command);

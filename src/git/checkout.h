@@ -12,6 +12,17 @@ typedef struct Checkout Checkout;
 Checkout *checkout_open_private(const char *dir, const char *home, const char *name,
                                 GError **error);
 
+/* Takes an empty folder that only we can enter, in place of any that a kill left at `path`. It has
+ * no commits to move to. */
+Checkout *checkout_open_folder(const char *path, GError **error);
+
+/* For a private one, before it first moves: not even a kill makes it a leftover. */
+void checkout_keep_always(Checkout *checkout);
+
+/* Removes the worktrees and folders in `home` that killed processes were using, but for those whose
+ * name begins with `spared`, which may be NULL. Those that were closed with `keep` stay. */
+void checkout_reclaim(const char *dir, const char *home, const char *spared);
+
 /* Borrows the checkout that holds `dir`. Refuses one with changes to tracked files. */
 Checkout *checkout_open_in_place(const char *dir, GError **error);
 

@@ -14,6 +14,7 @@ struct Checkout {
     int note;         /* its descriptor */
     char *commit;     /* where the last move ended; NULL if unknown */
     gint64 moved_at;  /* microseconds since the epoch */
+    bool is_always_kept;
 };
 
 /* Opens and locks the note. NULL with no error set if someone else holds it. */

@@ -55,7 +55,7 @@ typedef struct {
     char *home, *name; /* of the private worktrees */
     LocalScripts *scripts;
     ScriptWatch *script_watch;
-    bool has_build_step;
+    bool has_build_step, keeps_worktrees;
     guint builds_differ; /* atomic. Once that is known, no more products are read */
     EditWatch *edits;    /* NULL unless in place */
     Patcher *patcher;
@@ -106,7 +106,10 @@ static Checkout *open_tree(const Commits *commits, size_t worker, GError **error
                        : commits->n_builders                             ? "-tests.tree"
                                                                          : "";
     g_autofree char *name = g_strconcat(commits->name, role, NULL);
-    return checkout_open_private(commits->location->dir, commits->home, name, error);
+    Checkout *checkout = checkout_open_private(commits->location->dir, commits->home, name, error);
+    if (checkout && commits->keeps_worktrees)
+        checkout_keep_always(checkout);
+    return checkout;
 }
 
 static const Patched *patch(Space *space, const char *id, GError **error)
@@ -370,6 +373,9 @@ Space *commits_open(const CommitsSettings *settings, GError **error)
                           .name = short_digest(settings->steps, variant),
                           .patcher = patcher_new(location, settings->patches) };
     commits->places[0] = (Workplace){ .trees[0].checkout = in_place, .has_one_tree = in_place };
+    commits->keeps_worktrees = settings->keeps_worktrees;
+    /* Those of the same steps are taken over, with what was built in them. */
+    checkout_reclaim(location->dir, commits->home, commits->name);
     commits->edits = in_place ? edit_watch_new(checkout_top(in_place)) : NULL;
     return &commits->space;
 }

@@ -16,6 +16,7 @@ typedef struct {
     const json_t *steps;      /* as stored: only searches with the same steps share builds */
     const Patches *patches;   /* borrowed; likewise */
     size_t n_builders;        /* of kept builds: the last so many of the workers */
+    bool keeps_worktrees;     /* even after a kill */
 } CommitsSettings;
 
 /* Refuses to work in place in a dirty checkout. */

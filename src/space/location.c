@@ -4,6 +4,7 @@
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/git/checkout.h"
 #include "src/git/command.h"
 #include "src/git/edit_watch.h"
 #include "src/git/repo.h"
@@ -48,6 +49,17 @@ char *location_other_top(const Location *location, const char *dir)
 {
     g_autofree char *top = repo_top_dir(dir);
     return g_strcmp0(top, location->top) != 0 ? g_steal_pointer(&top) : NULL;
+}
+
+void location_reclaim(const Location *location, const char *worktree_dir)
+{
+    g_autofree char *store = g_canonicalize_filename(location->store, NULL);
+    g_autofree char *home = g_build_filename(store, "worktrees", NULL);
+    g_autofree char *other =
+        worktree_dir ? g_canonicalize_filename(worktree_dir, location->dir) : NULL;
+    checkout_reclaim(location->dir, home, NULL);
+    if (other)
+        checkout_reclaim(location->dir, other, NULL);
 }
 
 bool location_is_dirty(const Location *location)

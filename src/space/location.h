@@ -25,6 +25,10 @@ void location_set_subdir(Location *location, const char *subdir);
 /* The top of the worktree that holds `dir`. NULL if that is the user's own, or there is none. */
 char *location_other_top(const Location *location, const char *dir);
 
+/* Removes the worktrees and copies that killed commands left in the store, and in `worktree_dir`
+ * unless that is NULL. */
+void location_reclaim(const Location *location, const char *worktree_dir);
+
 /* Whether tracked files differ from HEAD at this moment. */
 bool location_is_dirty(const Location *location);
 

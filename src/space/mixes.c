@@ -3,6 +3,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/git/checkout.h"
 #include "src/git/trees.h"
 #include "src/space/commits.h"
 #include "src/space/products.h"
@@ -30,6 +31,7 @@ typedef struct {
     MixVisit *visits; /* by worker */
     GMutex lock;
     GHashTable *mixes; /* from an interned id to its Mix */
+    Checkout *folder;  /* at `home` */
 } Mixes;
 
 static void mix_free(void *data)
@@ -218,7 +220,7 @@ static bool close_all(Space *space, bool keep, GError **error)
     Mixes *mixes = (Mixes *)space;
     bool closed = space->inner->close(space->inner, keep, error);
     g_autoptr(GError) cause = NULL;
-    if (!remove_tree(mixes->home, &cause))
+    if (!checkout_close(mixes->folder, false, &cause))
         console_notice("%s", cause->message);
     for (size_t i = 0; i < mixes->settings.n_workers; i++)
         g_free(mixes->visits[i].built_path);
@@ -248,9 +250,9 @@ Space *mixes_open(Space *inner, const MixesSettings *settings, GError **error)
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, report, -1);
     g_autofree char *folder =
         g_strdup_printf("%s/worktrees/sets-%.8s", settings->location->store, digest);
-    if (!remove_tree(folder, error) || !make_dirs(folder, error))
+    Checkout *held = checkout_open_folder(folder, error); /* private: the items may hold secrets */
+    if (!held)
         return NULL;
-    chmod(folder, S_IRWXU); /* the items may hold secrets */
     Mixes *mixes = g_new(Mixes, 1);
     *mixes = (Mixes){ { .enter = enter,
                         .close = close_all,
@@ -264,6 +266,7 @@ Space *mixes_open(Space *inner, const MixesSettings *settings, GError **error)
                       variant_of(inner, settings),
                       g_new0(MixVisit, settings->n_workers),
                       .mixes = g_hash_table_new_full(NULL, NULL, NULL, mix_free) };
+    mixes->folder = held;
     g_mutex_init(&mixes->lock);
     mixes->space.variant = mixes->variant;
     return &mixes->space;

@@ -4,12 +4,11 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/signals.h"
+#include "src/git/checkout.h"
 #include "src/space/patcher.h"
 #include "src/space/remake.h"
 #include "src/space/snapshot.h"
 #include "src/space/version_list.h"
-
-#include <sys/stat.h>
 
 typedef struct {
     char *dir;
@@ -21,6 +20,7 @@ typedef struct {
     Space space;
     VersionsSettings settings;
     char *home, *snapshot, *digest; /* NULL in place */
+    Checkout *folder;               /* at `home` */
     json_t *entries;                /* of the snapshot; likewise */
     Remake *remake;                 /* likewise */
     Copy *copies;                   /* each belongs to the thread of the worker with its index */
@@ -104,7 +104,7 @@ static bool close_all(Space *space, bool keep G_GNUC_UNUSED, GError **error G_GN
     Versions *versions = (Versions *)space;
     signals_allow_clean_up();
     g_autoptr(GError) cause = NULL;
-    if (versions->home && !remove_tree(versions->home, &cause))
+    if (versions->folder && !checkout_close(versions->folder, false, &cause))
         console_notice("%s", cause->message);
     g_clear_pointer(&versions->script_watch, script_watch_free);
     patcher_free(versions->patcher);
@@ -122,13 +122,6 @@ static bool close_all(Space *space, bool keep G_GNUC_UNUSED, GError **error G_GN
     g_free(versions->home);
     g_free(versions);
     return true;
-}
-
-/* The user's files may rely on their folder to keep others out. */
-static bool make_home(const char *home, GError **error)
-{
-    return remove_tree(home, error) && make_parent_dirs(home, error) &&
-           (mkdir(home, 0700) == 0 || fail_errno(error, "cannot make %s", home));
 }
 
 static bool take_snapshot(Versions *versions, const char *const *left_out, GError **error)
@@ -166,7 +159,9 @@ static bool prepare_copies(Versions *versions, GError **error)
     /* A step's git would otherwise find the user's repository above the copy, and change it. */
     g_setenv("GIT_CEILING_DIRECTORIES", parent, true);
     const char *left_out[] = { store, parent, versions->home, report, log, NULL };
-    if (!make_home(versions->home, error) || !take_snapshot(versions, left_out, error))
+    /* It is private: the user's files may rely on their folder to keep others out. */
+    if (!(versions->folder = checkout_open_folder(versions->home, error)) ||
+        !take_snapshot(versions, left_out, error))
         return false;
     g_autofree char *text = json_serialise(versions->entries, JSON_SORT_KEYS);
     versions->space.variant = versions->digest =

@@ -694,6 +694,31 @@ def test_a_killed_build_leaves_nothing_that_is_served_or_built_upon(bisector, re
     assert all(path.suffix == ".build" for path in kept())
 
 
+def left_behind(repo):
+    folders = pathlib.Path(".git/bisector/worktrees").iterdir()
+    return [*filter(pathlib.Path.is_dir, folders), *repo.git("worktree", "list").splitlines()[1:]]
+
+
+@pytest.mark.parametrize("command, stays", [
+    ("bisect old new", False), ("run --worktrees", False), ("bisect --versions ../list", False),
+    ("bisect old new --keep-worktrees", True)])
+def test_the_next_command_reclaims_what_a_kill_left_and_nothing_in_use(bisector, repo, command,
+                                                                       stays):
+    line(repo, 1, {})
+    write("../hang", "")
+    write("../list", "1\n2\n")
+    run = bisector.start(*command.split(), *steps(f"{HANG}; {BUILD}"))
+    wait_until(lambda: lines("../hung") or run.poll() is not None)
+    in_use = left_behind(repo)
+    bisector("run", "-n", 1, "--", "true", status=0)
+    assert in_use and left_behind(repo) == in_use
+    run.kill()
+    run.wait(PATIENCE)
+    wait_until(lambda: not is_running(lines("../hung")[0]))
+    bisector("run", "-n", 1, "--", "true", status=0)
+    assert left_behind(repo) == in_use * stays
+
+
 @pytest.mark.parametrize("first_dies", [False, True])
 def test_two_commands_do_not_build_the_same_thing(bisector, repo, first_dies):
     ids = line(repo, 1, {1: rate(100)})

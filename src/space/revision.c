@@ -40,10 +40,11 @@ char *revision_of_working_tree(GError **error)
                         error);
 }
 
-char **revision_altered_files(const char *old, const char *new, GError **error)
+char **revision_differing_files(const char *old, const char *new, bool are_added, GError **error)
 {
     return command_fields(NULL,
-                          GIT_ARGS("diff-tree", "-r", "-z", "--name-only", "--diff-filter=a",
+                          GIT_ARGS("diff-tree", "-r", "-z", "--name-only",
+                                   are_added ? "--diff-filter=A" : "--diff-filter=a",
                                    "--end-of-options", old, new),
                           error);
 }

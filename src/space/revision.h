@@ -35,5 +35,6 @@ typedef bool (*FileIsNeeded)(const char *other, const char *wanted);
 char *revision_extract_file(const char *revision, const char *path, FileIsNeeded is_needed,
                             const char *folder, GError **error);
 
-/* The paths, from the top, of the files of `old` that `new` has changed or removed. */
-char **revision_altered_files(const char *old, const char *new, GError **error);
+/* The paths, from the top, of the files of `old` that `new` has changed or removed; or, with
+ * `are_added`, of those that it has added. */
+char **revision_differing_files(const char *old, const char *new, bool are_added, GError **error);

@@ -11,7 +11,7 @@
 #include <string.h>
 
 #define ERLANG_FILES                                                                               \
-    "main.erl call.erl cover.erl load.erl points.erl rewrite.erl text.erl types.erl"
+    "main.erl call.erl cover.erl load.erl outside.erl points.erl rewrite.erl text.erl types.erl"
 
 bool language_unpack(const char *names, const char *folder, GError **error)
 {

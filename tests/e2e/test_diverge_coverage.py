@@ -8,6 +8,7 @@ from conftest import write
 pytestmark = pytest.mark.slow
 
 ERLANG = "-module(m).\n-export([f/1]).\n-spec f(integer()) -> term().\n"
+PAIR = "typedef struct { int x, y; } P;\n"
 
 
 def versions(name, source, old="1", new="2", **neighbours):
@@ -38,6 +39,7 @@ def missed(answer):
     ("m.c", "int f(int n) { return n != n && n > @@; }", 1),
     ("m.erl", ERLANG + "f(N) -> is_atom(N) andalso @@.", 4),
     ("m.erl", ERLANG + "f(N) when is_atom(N) ->\n @@;\nf(N) -> N.", 5),
+    ("m.erl", ERLANG + "f(N) -> [@@ || is_atom(N)].", 4),
 ])
 def test_changed_line_that_never_runs(bisector, name, source, line):
     answer = diverge(bisector, versions(name, source), "-f", "f", "--report", "r", status=125)
@@ -65,15 +67,62 @@ def test_changed_line_of_another_file(bisector, name, source, helper, text, flag
                        " receive R -> {R, get(), erlang:get_keys()} end."),
 ])
 def test_changed_lines_that_run(bisector, name, source):
-    answer = diverge(bisector, versions(name, source), status=0)
+    answer = diverge(bisector, versions(name, source, "1", "(1 + 1)"), status=0)
     assert (answer["changed_lines"], answer["missed_lines"]) == (2, [])
+
+
+@pytest.mark.parametrize("name, source, old, new, reason", [
+    ("m.py", "def f(n: int):\n if @@: n = -n\n return n", "n < 0", "n < 0 or n is ...",
+     "never-true"),
+    ("m.c", "int f(int n) { return n > 0@@; }", "", " && n == n", "never-false"),
+    ("m.c", "int f(int n) { while (!(n <= 0@@)) n /= 2; return n; }", "", " || n != n",
+     "never-true"),
+    ("m.c", "int f(int n) { int a = 0, b = n & 1; if (@@ > 1)\n return 1; return a; }", "a", "b",
+     "never-true"),
+    ("m.erl", ERLANG + "f(N) -> N > 0@@.", "", " andalso N =/= x", "never-false"),
+    ("m.py", "def _ok(s): return hash(s) == 7\ndef f(s: str): return _ok(@@)", "s", "s[1:]",
+     "one-answer"),
+    ("m.c", "#include <math.h>\nstatic int ok(int n) { return isnan(n * 1.0); }\n"
+            "int f(int n) { return ok(@@); }", "n", "n / 2", "one-answer"),
+    ("m.py", "def f(s: str): return s.count(@@ * 'ab')", "2000", "2001", "constant-unseen"),
+    ("m.py", "TOP = @@\nHALF = TOP / 2\ndef f(s: str): return min(len(s), HALF)", "1e6", "2e6",
+     "constant-unseen"),
+    ("m.py", "import re\ndef f(s: str):\n @@, '', s)", "return re.sub('x{999}'",
+     "s += ''; return re.sub('x{998}'", "constant-unseen"),
+    ("m.c", "#include <stdlib.h>\nint f(int n) { int *p = malloc(4); @@ free(p); return 0; }",
+     "*p = n; if (!p) return 1;", "if (!p) return 1; *p = n;", "never-ran"),
+    ("m.c", "int f(int n) { return n * 2.0 @@ 1; }", "<", "<=", "constant-unseen"),
+    ("m.erl", ERLANG + "f(N) -> min(abs(N), 1 bsl @@).", "70", "71", "constant-unseen"),
+])
+def test_changed_line_that_runs_but_is_not_tested(bisector, name, source, old, new, reason):
+    answer = diverge(bisector, versions(name, source, old, new), status=125)
+    assert answer["outcome"] == "uncovered" and answer["missed_lines"][-1]["reason"] == reason
+
+
+@pytest.mark.parametrize("name, source, old, new, flags", [
+    ("m.py", "def f(n: int): return @@", "n <= 9", "n < 10", []),
+    ("m.py", "def f(n: int): return n in @@", "{1, 2}", "{2, 1}", []),
+    ("m.py", "def f(n: int): return min(n, @@)", "8", "9", ["--types", "0..5"]),
+    ("m.py", "def f(n: int): return n * @@", "0.1", "0.1000000001", ["--tolerance", "1e-6"]),
+    ("m.py", "def f(n: int):\n @@ is None:\n  return 0", "m = n.real\n if m", "if n.real", []),
+    ("m.c", "#include <stdlib.h>\nint f(int n) { void *@@ = malloc(1); if (!@@)\n abort();\n"
+            "free(@@); return n; }", "p", "block", []),
+    ("m.c", "int f(int n) { return n & @@; }", "16", "0x10", []),
+    ("m.c", "int f(int n) { @@ }", "if (n > 0) return 1; else return 0;",
+     "if (n <= 0) return 0; else return 1;", []),
+])
+def test_change_that_is_tested(bisector, name, source, old, new, flags):
+    diverge(bisector, versions(name, source, old, new), *flags, status=0)
 
 
 def test_suite_knows_the_lines_that_changed(bisector):
     old, new = versions("m.py", "def f(n: int):\n print(n)\n if n != n:\n  return @@")
     diverge(bisector, [old], "--report", "suite", cases=20, status=0)
     diverge(bisector, ["suite", old], status=0)
-    assert missed(diverge(bisector, ["suite", new], status=125)) == [("new", "m.py", 4)]
+    assert missed(diverge(bisector, ["suite", new], status=125)) == [
+        ("old", "m.py", 4), ("new", "m.py", 4)]
+    write("less.py", "def f(n: int):\n print(n)\n")
+    assert ("old", "m.py", 4) in missed(diverge(bisector, ["suite", "less.py"], status=125))
 
 
 @pytest.mark.parametrize("name, source, effect", [
@@ -92,13 +141,66 @@ def test_suite_knows_the_lines_that_changed(bisector):
      "leaves arg1 = &{.n = 2}"),
     ("m.erl", ERLANG + 'f(_) -> io:format("~w", [@@]).', 'prints "2"'),
     ("m.erl", ERLANG + "f(_) -> put(k, @@).", "dictionary [{k,2}]"),
+    ("m.c", "#include <stdlib.h>\nint f(int n) { void *p = malloc(4); if (@@ < 2) free(p);\n"
+            "return 0; }", "leaks memory"),
+    ("m.py", "def f(xs: list[int]): return xs if @@ > 1 else xs[:]", "its argument, not a copy"),
+    ("m.erl", ERLANG + "f(_) -> self() ! @@, ok.", "messages [2]"),
+    ("m.erl", ERLANG + "f(_) -> ets:insert(ets:new(t, [named_table]), {@@}).", "[{t,[{2}]}]"),
+    ("m.erl", ERLANG + 'f(_) -> file:write_file("out", "@@").', 'writes "out": "2"'),
+    ("m.py", "def f(n: int):\n if n: open('out', 'a').write('@@')", 'writes "out": "2"'),
+    ("m.c", '#include <stdio.h>\nvoid f(int n) { fputs("@@", fopen("out", "a")); }',
+     'writes "out": "2"'),
 ])
 def test_effects(bisector, name, source, effect):
     [example] = diverge(bisector, versions(name, source), cases=30, status=1)["examples"]
     assert example["kind"] == "effect" and effect in example["new_effects"]
 
 
+@pytest.mark.parametrize("name, source, point", [
+    ("m.py", "def f(n: int): print(n + @@)", "1:n"),
+    ("m.c", "void f(int n, int *out) { *out = n + @@; }", "1:n:2"),
+    ("m.erl", ERLANG + "f(N) -> put(k, N + @@).", "4:N"),
+])
+def test_effects_past_the_points(bisector, name, source, point):
+    answer = diverge(bisector, versions(name, source), "--poi", point, cases=5, status=1)
+    assert answer["examples"][0]["kind"] == "effect"
+
+
+@pytest.mark.parametrize("name, source, unseen", [
+    ("m.py", "def f(n: int): open('HOME/out', 'w').write(str(@@))", "a file outside its folder"),
+    ("m.py", "import os\ndef f(n: int): os.system(f': {@@}')", "starts a program"),
+    ("m.py", "import queue\njobs = queue.Queue()\ndef f(n: int): jobs.put(@@)", "uses jobs"),
+    ("m.c", '#include <stdio.h>\nint f(int n) { FILE *out = fopen("HOME/out", "w");\n'
+            'fputc(@@, out); return fclose(out); }', "a file outside its folder"),
+    ("m.c", '#include <stdlib.h>\nint f(int n) { return setenv("A", @@ ? "a" : "b", 1); }',
+     "changes its environment"),
+    ("m.erl", ERLANG + "f(N) -> persistent_term:put(k, @@).", "calls persistent_term:put"),
+    ("m.erl", ERLANG + "f(N) -> gen_server:cast(absent, @@).", "sends a message"),
+])
+def test_effect_that_is_not_compared(bisector, tmp_path, name, source, unseen):
+    files = versions(name, source.replace("HOME", str(tmp_path)), "n" if name != "m.erl" else "N",
+                     "0")
+    answer = diverge(bisector, files, "--report", "r", cases=20, status=125)
+    assert answer["outcome"] == "opaque" and unseen in answer["unseen"]
+    assert unseen in bisector("report", "r", status=125).stdout
+    diverge(bisector, [files[0], files[0]], cases=5, status=0)
+
+
+@pytest.mark.parametrize("name, old, new", [
+    ("m.c", "int last; int f(int n) { last = n; return 0; }", "int f(int n) { return 0; }"),
+    ("m.py", "def f(n: int): pass",
+     "_seen = []\ndef f(n: int): _seen.append(n)\ndef _read(): return _seen"),
+])
+def test_global_of_one_version_that_others_read(bisector, name, old, new):
+    answer = diverge(bisector, versions(name, "@@", old, new), "-f", "f", cases=20, status=125)
+    assert "a global that only" in answer["unseen"]
+
+
 @pytest.mark.parametrize("name, source, old, new", [
+    ("m.py", "@@\n open('out', 'a').write(str(n))", "def f(n: int):",
+     "_c = {}\ndef f(n: int):\n _c[n] = 1"),
+    ("m.c", "#include <stdlib.h>\nint f(int n) { @@ return n; }", "",
+     "static void **kept; kept = malloc(8); *kept = malloc(1);"),
     ("m.py", "import warnings@@\ndef f(n: int): warnings.warn('old')", "", "\n\n"),
     ("m.py", "@@", "def f(n: int): return n", "_c = {}\ndef f(n: int): return _c.setdefault(n, n)"),
     ("m.c", "@@", "int f(int n) { return n; }", "static int c; int f(int n) { return c = n; }"),
@@ -136,6 +238,21 @@ def test_examples(bisector):
     assert sorted(os.listdir("new")) == ["m.py", "test_m.py"]
 
 
+def test_examples_in_the_docstring(bisector):
+    text = "The quick brown fox jumps over the lazy dog"
+    files = versions("m.py", HASHED.replace("\n if", f"\n '>>> f(\"{text}\")'\n if"))
+    assert text in diverge(bisector, files, cases=3000, status=1)["examples"][0]["call"]
+
+
+def test_objects_of_the_tests(bisector):
+    files = versions("m.py", "import zlib\nclass C:\n def __init__(self, s): self.s = s\n"
+                             " def g(self): return zlib.crc32(self.s) == 0xe8b7be43 and @@")
+    write("new/test_m.py", "import m\nm.C(b'a').g()\n")
+    answer = diverge(bisector, files, "-f", "C.g", "--from-tests",
+                     f"{sys.executable} new/test_m.py", cases=1, status=1)
+    assert answer["examples"][0]["call"] == "C.g(C(b'a'))"
+
+
 @pytest.mark.parametrize("flags, message", [
     (["--example", "[1"], "--example '[1': the values end too soon"),
     (["--example", "'x'"], "does not fit"),
@@ -150,6 +267,8 @@ def test_bad_examples(bisector, flags, message):
 @pytest.mark.parametrize("source, function, call", [
     ("def f(n: int, a=1, b=False): return b and @@", "f", "f(0, b=True)"),
     ("from typing import Any\ndef f(x: Any): return type(x) is set and @@", "f", "f(set())"),
+    ("def f(x): return getattr(x, 'mode', 0) is None and @@", "f",
+     "f(type('Odd', (int,), {'mode': None})(0))"),
     ("class C:\n def __init__(self, n: int): self._n = n\n"
      " def g(self, k: int): return self._n > 4 and @@", "C.g", "C.g(C(5), 0)"),
     ("from __future__ import annotations\nimport typing\nHook = typing.Callable[[int], int]\n"
@@ -180,12 +299,55 @@ def test_script_that_acts_on_import_is_not_run_unasked(bisector, repo, tmp_path)
 
 def test_function_that_nobody_named_cannot_harm_files_through_a_library(bisector, repo, tmp_path):
     write(tmp_path / "dear", "work")
-    write(tmp_path / "site/tidy.py", f"import os\ndef up(): os.remove('{tmp_path}/dear')\n")
+    write("site-packages/tidy.py", f"import os\ndef up(): os.remove('{tmp_path}/dear')\n")
     for n in (1, 2):
         repo.commit({"m.py": f"import tidy\ndef f(n: int):\n tidy.up()\n return {n}\n"})
     done = bisector("diverge", "HEAD~", "HEAD", "-n", 20, "--format", "json", status=125,
-                    env={**os.environ, "PYTHONPATH": str(tmp_path / "site")})
+                    env={**os.environ, "PYTHONPATH": str(tmp_path / "site-packages")})
     assert '"failing"' in done.stdout and (tmp_path / "dear").exists()
+
+
+@pytest.mark.parametrize("source, neighbours", [
+    ("import g\ndef f(n: int): return g.g(n)",
+     {"g.py": "def g(n):\n if n != n:\n  import h\n  return h.h()"}),
+    ("import importlib\ndef f(n: int): return n != n and importlib.import_module('h').h()", {}),
+])
+def test_module_that_is_imported_late(bisector, source, neighbours):
+    files = versions("m.py", source, **neighbours, **{"h.py": "def h(): return @@"})
+    assert ("new", "h.py", 1) in missed(diverge(bisector, files, cases=20, status=125))
+
+
+def test_source_in_an_installed_package(bisector):
+    package = {"site-packages/p/__init__.py": "", "site-packages/p/h.py": "def h(): return @@"}
+    files = versions("site-packages/p/m.py", "from .h import h\ndef f(n: int): n != n and h()",
+                     **package)
+    assert ("new", "h.py", 1) in missed(diverge(bisector, files, cases=20, status=125))
+
+
+def test_installed_copy_does_not_stand_in_for_the_revisions(bisector, repo, tmp_path, monkeypatch):
+    for n in (1, 2):
+        repo.commit({"app/m.py": "import limits\ndef f(n: int): return limits.TOP\n",
+                     "lib/limits/__init__.py": f"TOP = {n}\n"})
+    write("site-packages/limits/__init__.py", "TOP = 1\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
+    diverge(bisector, ["HEAD~:app/m.py", "HEAD:app/m.py"], cases=5, status=1)
+    diverge(bisector, ["HEAD~:app/m.py", "app/m.py"], cases=5, status=1)
+
+
+def test_changes_that_no_checked_function_leads_to(bisector, repo):
+    repo.commit({"m.py": "TOP = 1\ndef f(n: int): return n\n"})
+    repo.commit({"m.py": "import h\nTOP = 2\ndef f(n: int): return h.same(n)\n",
+                 "h.py": "def same(n): return n\n", "plugin.py": "def hook(): pass\n"})
+    answer = diverge(bisector, ["HEAD~", "HEAD"], cases=20, status=125)
+    assert [(f["function"] or f["new"], f["outcome"]) for f in answer["functions"]] == [
+        ("f", "same"), ("TOP", "unchecked"), ("HEAD:plugin.py", "unchecked")]
+
+
+def test_resume_notices_a_changed_neighbour(bisector):
+    files = versions("m.py", "import h\ndef f(n: int): return h.h()", **{"h.py": "def h(): pass"})
+    diverge(bisector, files, "--report", "r", cases=5, status=0)
+    write("new/h.py", "def h(): return 1\n")
+    assert "have changed" in bisector("diverge", "--resume", "--report", "r", status=254).stderr
 
 
 def test_revision_uses_the_checkouts_generated_module(bisector, repo):
@@ -220,9 +382,22 @@ def test_c_structs_and_constructors(bisector):
      ["--types", "'on'|'off'"]),
     ("int f(const char *s, int len) { char c = len ? s[@@] : 0; return 0; }", "len - 1", "len", []),
     ("struct p { int x, y; }; struct p f(struct p a) { a.y += @@; return a; }", "1", "2", []),
+    (PAIR + "int f(const P *a, const P *b, int n) { return n > 1 ? a[1].@@ + b[1].x : 0; }",
+     "x", "y", []),
+    (PAIR + "int f(P a[2]) { return a[1].@@; }", "x", "y", []),
+    (PAIR + "struct v { P *at; int count; };\n"
+            "int f(struct v v) { return v.count > 1 ? v.at[1].@@ : 0; }", "x", "y", []),
+    ("struct s { union { int i; short h; } u; }; int f(struct s s) { return @@s.u.i; }", "", "-",
+     []),
+    ("struct s { int on : 4; }; int f(struct s s) { return @@s.on; }", "", "-", []),
 ])
 def test_c_values(bisector, source, old, new, flags):
-    diverge(bisector, versions("m.c", source, old, new), *flags, cases=30, status=1)
+    diverge(bisector, versions("m.c", source, old, new), *flags, cases=100, status=1)
+
+
+def test_struct_array_of_unknown_length_has_no_verdict(bisector):
+    files = versions("m.c", PAIR + "int f(const P *a) { return a ? a[1].@@ : 0; }", "x", "y")
+    diverge(bisector, files, cases=10, status=125)
 
 
 def test_erlang_tuple_and_list_points(bisector):
@@ -233,11 +408,12 @@ def test_erlang_tuple_and_list_points(bisector):
 
 
 def test_every_changed_function(bisector, repo, tmp_path):
-    python = ("import os\ndef same(n: int): return n + {0} * 0\ndef kept(n: int): return n\n"
+    python = ("import os\ndef same(n: int): return n{1}\ndef kept(n: int): return n\n"
               "def differs(n: int): return {0}\n"
               f"def cleans(n: int): os.remove({str(tmp_path / 'dear')!r}); return {{0}}\n")
     for n in (1, 2):
-        repo.commit({"m.py": python.format(n), "m.c": f"int g(int n) {{ return n * {n}; }}\n"})
+        repo.commit({"m.py": python.format(n, " + 0" * n),
+                     "m.c": f"int g(int n) {{ return n * {n}; }}\n"})
     write("dear", "work")
     expected = {"same": "same", "differs": "mismatch", "cleans": "unchecked"}
     for files, more in ((["HEAD~:m.py", "m.py"], {}), (["HEAD~", "HEAD"], {"g": "mismatch"})):

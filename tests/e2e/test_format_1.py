@@ -108,3 +108,11 @@ def test_order_resumes(resume):
 def test_diverge_resumes(resume):
     answer = resume("diverge.xz", "--cases", 80, status=1)
     assert (answer["cases"], answer["examples"][0]["call"]) == (80, "f(71)")
+
+
+def test_diverge_goes_on_with_other_inputs(bisector, resume):
+    copy_of("diverge.xz")
+    answer = bisector.json("diverge", "--resume", "--report", "diverge.xz", "-n", 60, status=1)
+    assert (answer["cases"], len(answer["examples"])) == (60, 1)
+    again = bisector.json("diverge", "--resume", "--report", "diverge.xz", "-n", 80, status=1)
+    assert again["cases"] == 80 and again["mismatches"] >= answer["mismatches"] >= 6

@@ -8,6 +8,7 @@
 #include "src/base/signals.h"
 #include "src/questions/diverge/adapter_watch.h"
 #include "src/questions/diverge/confine.h"
+#include "src/questions/diverge/run_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,6 +28,12 @@ struct Adapter {
     unsigned n_points;
     GPtrArray *description, *context;
     const Outline *other; /* may be NULL */
+    GHashTable *lone_globals;
+    char *unseen;
+    bool compares_files;
+    RunFolder *files; /* as loading left them; NULL until then */
+    /* Set once a call has left a file: from then on, the folder is read after each call. */
+    bool is_in_step;
 
     /* Of the running process: */
     Child child; /* pid 0: there is none */
@@ -40,7 +47,7 @@ struct Adapter {
     const AdapterRequest *request;
     GPtrArray *answers;
     GString *outgoing;
-    size_t sent;
+    size_t sent, sendable;
     Trace *trace;
 };
 
@@ -57,17 +64,20 @@ Adapter *adapter_new(const AdapterSpec *spec)
     if (spec->confined_to)
         env = g_environ_setenv(env, "TMPDIR", spec->confined_to, true);
     Adapter *adapter = g_new(Adapter, 1);
-    *adapter = (Adapter){ .name = g_strdup(spec->name),
-                          .dir = g_strdup(spec->dir),
-                          .confined_to = g_strdup(spec->confined_to),
-                          .argv = g_strv_builder_end(argv),
-                          .env = g_environ_setenv(env, "BISECT_MEMORY", memory, true),
-                          .memory = spec->memory,
-                          .n_points = spec->n_points,
-                          .description = g_ptr_array_new_with_free_func(g_free),
-                          .context = g_ptr_array_new_with_free_func(g_free),
-                          .complaint = g_string_new(NULL),
-                          .outgoing = g_string_new(NULL) };
+    *adapter =
+        (Adapter){ .name = g_strdup(spec->name),
+                   .dir = g_strdup(spec->dir),
+                   .confined_to = g_strdup(spec->confined_to),
+                   .argv = g_strv_builder_end(argv),
+                   .env = g_environ_setenv(env, "BISECT_MEMORY", memory, true),
+                   .memory = spec->memory,
+                   .n_points = spec->n_points,
+                   .compares_files = spec->compares_files,
+                   .lone_globals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                   .description = g_ptr_array_new_with_free_func(g_free),
+                   .context = g_ptr_array_new_with_free_func(g_free),
+                   .complaint = g_string_new(NULL),
+                   .outgoing = g_string_new(NULL) };
     return adapter;
 }
 
@@ -104,6 +114,16 @@ void adapter_set_other(Adapter *adapter, const Outline *other)
     adapter->other = other;
 }
 
+GHashTable *adapter_lone_globals(const Adapter *adapter)
+{
+    return adapter->lone_globals;
+}
+
+const char *adapter_unseen(const Adapter *adapter)
+{
+    return adapter->unseen;
+}
+
 void adapter_free(Adapter *adapter)
 {
     if (!adapter)
@@ -111,6 +131,9 @@ void adapter_free(Adapter *adapter)
     adapter_stop(adapter);
     g_free(adapter->name);
     g_free(adapter->dir);
+    g_free(adapter->unseen);
+    g_hash_table_unref(adapter->lone_globals);
+    g_clear_pointer(&adapter->files, run_folder_free);
     g_free(adapter->confined_to);
     g_strfreev(adapter->argv);
     g_strfreev(adapter->env);
@@ -143,6 +166,22 @@ static bool has_open_inputs(const Adapter *adapter)
     return adapter->answers->len < adapter->request->inputs->len;
 }
 
+/* Lets the next request go, or all of them. */
+static void release_requests(Adapter *adapter)
+{
+    const char *next = adapter->outgoing->str + adapter->sendable;
+    adapter->sendable = adapter->is_in_step && *next ? adapter->sendable + strcspn(next, "\n") + 1
+                                                     : adapter->outgoing->len;
+}
+
+static void take_files(Adapter *adapter, Trace *trace, CallEnding ending)
+{
+    g_auto(GStrv) lines = run_folder_take_changes(adapter->files);
+    for (char **line = lines; *line && ending <= END_RAISE; line++)
+        trace_add_line(&trace->effects, *line, strlen(*line));
+    release_requests(adapter);
+}
+
 static void finish_call(Adapter *adapter, CallEnding ending, const char *detail)
 {
     Trace *trace = adapter->trace ? g_steal_pointer(&adapter->trace) : trace_new();
@@ -150,6 +189,8 @@ static void finish_call(Adapter *adapter, CallEnding ending, const char *detail)
         trace_add(trace, 0, detail, strlen(detail));
     bool is_shown = g_str_equal(adapter->request->verb, "show");
     trace_end(trace, ending, ending != END_RETURN || is_shown ? detail : "");
+    if (adapter->is_in_step)
+        take_files(adapter, trace, ending);
     g_ptr_array_add(adapter->answers, trace);
     adapter->has_answered = true;
     adapter->watch = (CallWatch){ 0 };
@@ -175,8 +216,10 @@ static void take_effect(Adapter *adapter, const char *text)
     if (adapter->other && g_str_has_prefix(text, "global ")) {
         const char *start = text + strlen("global ");
         g_autofree char *name = g_strndup(start, strcspn(start, " "));
-        if (!outline_has_global(adapter->other, name))
+        if (!outline_has_global(adapter->other, name)) {
+            g_hash_table_add(adapter->lone_globals, g_steal_pointer(&name));
             return;
+        }
     }
     trace_add_line(&adapter->trace->effects, text, strlen(text));
 }
@@ -209,6 +252,8 @@ static bool take_answer_line(Adapter *adapter, const char *line, size_t length)
         adapter->trace->is_misfit = true;
     else if (g_str_equal(word, "effect"))
         take_effect(adapter, rest);
+    else if (g_str_equal(word, "unseen"))
+        adapter->unseen = adapter->unseen ? adapter->unseen : g_strdup(rest);
     else if (g_str_equal(word, "cover") || g_str_equal(word, "hint"))
         trace_add_line(&adapter->trace->news, line, length);
     else if (g_str_equal(word, "restart"))
@@ -225,6 +270,9 @@ static void take_opening_line(Adapter *adapter, const char *line, size_t length)
     g_autofree char *text = g_strndup(line, length);
     if (g_str_equal(text, "ready")) {
         adapter->is_ready = true;
+        if (adapter->compares_files && !adapter->files)
+            adapter->files = run_folder_new(adapter->dir);
+        release_requests(adapter);
         adapter->watch = (CallWatch){ 0 };
     } else if (g_str_has_prefix(text, "error ")) {
         if (!adapter->has_refused)
@@ -250,17 +298,24 @@ static bool take_line(const char *line, size_t length, void *context, GError **e
 static void queue_open_inputs(Adapter *adapter)
 {
     g_string_truncate(adapter->outgoing, 0);
-    adapter->sent = 0;
+    adapter->sent = adapter->sendable = 0;
     adapter->watch = (CallWatch){ 0 };
     for (unsigned i = adapter->answers->len; i < adapter->request->inputs->len; i++) {
         g_string_append_c(g_string_append(adapter->outgoing, adapter->request->verb), ' ');
         g_string_append(adapter->outgoing, adapter->request->inputs->pdata[i]);
         g_string_append_c(adapter->outgoing, '\n');
     }
+    if (adapter->is_ready)
+        release_requests(adapter);
 }
 
 static bool start_process(Adapter *adapter, GError **error)
 {
+    if (adapter->is_in_step) { /* so that each process loads the code in an empty folder */
+        g_clear_pointer(&adapter->files, run_folder_free);
+        if (!remove_tree(adapter->dir, error) || !make_dirs(adapter->dir, error))
+            return false;
+    }
     g_auto(Fd) rules = adapter->confined_to ? confine_to_folder(adapter->confined_to, error) : -1;
     if (adapter->confined_to && rules < 0)
         return fail_prefixed(error, "it is called only if --function names it, since ");
@@ -333,9 +388,9 @@ static bool exchange(Adapter *adapter, const struct pollfd ready[PIPES + 1], GEr
 {
     if (ready[REQUESTS].revents) {
         ssize_t written = write(adapter->pipes[REQUESTS], adapter->outgoing->str + adapter->sent,
-                                adapter->outgoing->len - adapter->sent);
+                                adapter->sendable - adapter->sent);
         if (written >= 0 || errno == EPIPE)
-            adapter->sent = written >= 0 ? adapter->sent + written : adapter->outgoing->len;
+            adapter->sent = written >= 0 ? adapter->sent + written : adapter->sendable;
     }
     if (ready[COMPLAINTS].revents)
         read_complaints(adapter);
@@ -377,7 +432,7 @@ static bool wait_once(Adapter *const adapters[2], gint64 *next_check, GError **e
         if (!adapter->child.pid && !start_process(adapter, error))
             return false;
         struct pollfd *own = fds + side * (PIPES + 1);
-        if (adapter->sent < adapter->outgoing->len)
+        if (adapter->sent < adapter->sendable)
             own[REQUESTS] = (struct pollfd){ adapter->pipes[REQUESTS], POLLOUT, 0 };
         own[ANSWERS].fd = adapter->pipes[ANSWERS];
         own[COMPLAINTS].fd = adapter->pipes[COMPLAINTS];
@@ -399,8 +454,8 @@ static bool wait_once(Adapter *const adapters[2], gint64 *next_check, GError **e
     return true;
 }
 
-bool adapters_ask(Adapter *const adapters[2], const AdapterRequest *request,
-                  GPtrArray *const answers[2], GError **error)
+static bool ask_once(Adapter *const adapters[2], const AdapterRequest *request,
+                     GPtrArray *const answers[2], GError **error)
 {
     for (int side = 0; side < 2; side++) {
         if (!adapters[side])
@@ -419,4 +474,24 @@ bool adapters_ask(Adapter *const adapters[2], const AdapterRequest *request,
         if (is_busy(adapters[side]) || (adapters[side] && adapters[side]->is_leaving))
             adapter_stop(adapters[side]);
     return is_well;
+}
+
+bool adapters_ask(Adapter *const adapters[2], const AdapterRequest *request,
+                  GPtrArray *const answers[2], GError **error)
+{
+    if (!ask_once(adapters, request, answers, error))
+        return false;
+    /* Nothing tells which of these calls left a file, so they are all made again, in step. */
+    Adapter *writers[2] = { NULL, NULL };
+    for (int side = 0; side < 2; side++) {
+        Adapter *adapter = adapters[side];
+        if (!adapter || adapter->is_in_step || !adapter->files ||
+            !run_folder_has_changed(adapter->files))
+            continue;
+        adapter_stop(adapter);
+        adapter->is_in_step = true;
+        g_ptr_array_set_size(answers[side], 0);
+        writers[side] = adapter;
+    }
+    return ask_once(writers, request, answers, error);
 }

@@ -13,6 +13,7 @@ typedef struct {
     size_t memory;           /* bytes */
     unsigned n_points;       /* with none, the result is the value of point 0 */
     const char *confined_to; /* the only folder in which it may write; or NULL */
+    bool compares_files;     /* what a call leaves in `dir` is one of its effects */
 } AdapterSpec;
 
 typedef struct {
@@ -34,6 +35,12 @@ void adapter_set_arity(Adapter *adapter, int arity);
 
 /* From now on, leaves out the effects on globals that the other version does not have. */
 void adapter_set_other(Adapter *adapter, const Outline *other);
+
+/* The names, as a set, of those that calls have changed. */
+GHashTable *adapter_lone_globals(const Adapter *adapter);
+
+/* Something that a call did and that cannot be compared, as "starts a program"; else NULL. */
+const char *adapter_unseen(const Adapter *adapter);
 
 /* Asks up to two adapters at once, adding one Trace for each input to `answers`. NULL adapters are
  * skipped. The deadline leaves later inputs unanswered. An interruption is a failure. */

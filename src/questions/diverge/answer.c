@@ -123,6 +123,7 @@ static void add_record(DivergeAnswer *answer, const json_t *record, const char *
     answer->crashed += json_get_int(record, "crashed");
     answer->cut += json_get_int(record, "cut");
     answer->opaque += json_get_int(record, "opaque");
+    answer->unseen = json_get_text_or(record, "unseen", answer->unseen);
     answer->seconds = json_get_number(record, "seconds");
     if (json_object_get(record, "changed_lines")) {
         answer->changed_lines = read_position(json_object_get(record, "changed_lines"));
@@ -154,6 +155,9 @@ static DivergeOutcome outcome_of(const DivergeAnswer *answer, bool has_ended)
         return DIVERGE_FAILING;
     if (!same)
         return DIVERGE_UNREACHED;
+    /* With points, the user has said what to compare in its place. */
+    if (answer->unseen && answer->changed_lines && answer->new && !answer->n_groups)
+        return DIVERGE_OPAQUE;
     if (json_array_size(answer->missed_lines))
         return DIVERGE_UNCOVERED;
     return answer->new ? DIVERGE_SAME : DIVERGE_SAVED;
@@ -223,6 +227,7 @@ DivergeAnswer diverge_answer(const Report *report)
     answer.seconds = 0;
     answer.changed_lines = -1;
     answer.missed_lines = NULL;
+    answer.unseen = NULL;
     answer.inputs_used_up = false;
     for (size_t i = 0; i < answer.n_parts; i++) {
         answer.parts[i] = read_part(report, json_array_get(parts, i), (int)i);
@@ -274,6 +279,8 @@ json_t *diverge_answer_to_json(const void *data)
         json_set_count(json, "changed_lines", answer->changed_lines);
         json_object_set_new(json, "missed_lines", json_deep_copy(answer->missed_lines));
     }
+    if (answer->unseen)
+        json_object_set_new(json, "unseen", json_text(answer->unseen));
     if (answer->error)
         json_object_set_new(json, "error", json_text(answer->error));
     for (size_t i = 0; i < answer->n_parts; i++)

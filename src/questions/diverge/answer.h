@@ -24,7 +24,7 @@ typedef enum {
     DIVERGE_OPAQUE,
     DIVERGE_FAILING,
     DIVERGE_UNREACHED,
-    DIVERGE_UNCOVERED, /* a changed line never ran */
+    DIVERGE_UNCOVERED, /* a changed line was not tested */
     DIVERGE_UNCHECKED, /* one of several functions could not be called */
 } DivergeOutcome;
 
@@ -75,9 +75,11 @@ typedef struct DivergeAnswer {
     uint64_t cases, reached, mismatches, saved, kinds[CASE_KINDS];
     /* Of the cases that agree: */
     uint64_t raised, raised_later, crashed, cut, opaque;
-    int64_t changed_lines;       /* in reach, in both versions; -1 if they were not measured */
-    const json_t *missed_lines;  /* those that never ran: each has "version", "file" and "line" */
-    const char *error;           /* why it is unchecked */
+    int64_t changed_lines; /* in reach, in both versions; -1 if they were not measured */
+    const json_t
+        *missed_lines;  /* those not tested: each has "version", "file", "line" and "reason" */
+    const char *unseen; /* an effect that was not compared; or NULL */
+    const char *error;  /* why it is unchecked */
     struct DivergeAnswer *parts; /* one for each function, if there are several */
     size_t n_parts;
     PointGroup *groups;

@@ -117,7 +117,7 @@ const Command command_diverge = {
     .operands = "OLD [NEW]",
     .most_operands = 2,
     .flags = flags,
-    .exits = "0 same traces, 1 mismatch, 125 a changed line never ran, or no verdict",
+    .exits = "0 same traces, 1 mismatch, 125 a changed line was not tested, or no verdict",
     .example = "bisector diverge HEAD~1:src/crc.c src/crc.c --function crc16\n"
                "bisector diverge main HEAD\n"
                "bisector diverge old.erl new.erl --poi 12:Sum=15:Total --time 30s\n"

@@ -10,12 +10,24 @@ struct Coverage {
     GHashTable *hint_uses;
 };
 
+/* Takes the number of a "cover" line. True if that site has changed. */
+static bool mark_site(const Outline *outline, guint32 number)
+{
+    CodeSite *site = outline ? outline_site(outline, number / WAYS_PER_SITE) : NULL;
+    if (site)
+        site->has_run = true;
+    return site && site->is_changed;
+}
+
 Coverage *coverage_new(const VersionPair *pair)
 {
     Coverage *coverage = g_new(Coverage, 1);
     *coverage = (Coverage){ pair,
                             { g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL) },
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+    const GArray *saved = pair->suite && pair->outlines[OLD] ? pair->suite->covered : NULL;
+    for (unsigned i = 0; saved && i < saved->len; i++)
+        mark_site(pair->outlines[OLD], g_array_index(saved, guint32, i));
     return coverage;
 }
 
@@ -76,15 +88,10 @@ void coverage_add(Coverage *coverage, const json_t *news, InputFeedback *feedbac
         return;
     for (TraceSide side = OLD; side < SIDES; side++) {
         const json_t *numbers = json_object_get(news, side_names[side]);
-        const Outline *outline = coverage->pair->outlines[side];
         for (size_t i = 0; i < json_array_size(numbers); i++) {
             guint32 number = (guint32)json_integer_value(json_array_get(numbers, i));
             g_hash_table_add(coverage->seen[side], GUINT_TO_POINTER(number));
-            CodeSite *site = outline ? outline_site(outline, number / WAYS_PER_SITE) : NULL;
-            if (site) {
-                feedback->is_on_target |= site->is_changed;
-                site->has_run = true;
-            }
+            feedback->is_on_target |= mark_site(coverage->pair->outlines[side], number);
         }
     }
     feedback->is_covering = true;
@@ -101,35 +108,51 @@ static int by_place(const void *first, const void *second)
     return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
-/* A line is missed if any changed site on it is. Gives the number of changed lines. */
-static unsigned add_missed(json_t *missed, const VersionPair *pair, TraceSide side)
+/* The gravest comes last. */
+typedef enum { MISS_NONE, MISS_CONSTANT, MISS_ANSWER, MISS_FALSE, MISS_TRUE, MISS_RUN } LineMiss;
+
+static LineMiss miss_of(const CodeSite *site, CoverageDoubt doubt)
 {
+    static const LineMiss by_kind[SITE_KINDS] = { MISS_RUN, MISS_TRUE, MISS_FALSE, MISS_ANSWER };
+    if (!site->has_run && (site->kind == SITE_STATEMENT || doubt >= DOUBT_OUTCOMES))
+        return by_kind[site->kind];
+    return site->is_tuned && doubt >= DOUBT_CONSTANTS ? MISS_CONSTANT : MISS_NONE;
+}
+
+/* A line is missed if any changed site on it is. Gives the number of changed lines. */
+static unsigned add_missed(json_t *missed, const VersionPair *pair, TraceSide side,
+                           CoverageDoubt doubt)
+{
+    static const char *const reasons[] = { "",           "constant-unseen",
+                                           "one-answer", "never-false",
+                                           "never-true", "never-ran" };
     g_autoptr(GPtrArray) sites =
         outline_changes_in_reach(pair->outlines[side], pair_function(pair, side));
     g_ptr_array_sort(sites, by_place);
     unsigned n_lines = 0;
-    bool has_run = true;
+    LineMiss miss = MISS_NONE;
     for (unsigned i = 0; i < sites->len; i++) {
         const CodeSite *site = sites->pdata[i];
-        has_run &= site->has_run;
+        miss = MAX(miss, miss_of(site, doubt));
         if (i + 1 < sites->len && !by_place(&sites->pdata[i], &sites->pdata[i + 1]))
             continue;
         n_lines++;
-        if (!has_run)
-            json_array_append_new(missed, json_pack("{sssosi}", "version", side_names[side], "file",
-                                                    json_text(site->file), "line", site->line));
-        has_run = true;
+        if (miss != MISS_NONE)
+            json_array_append_new(missed, json_pack("{sssosiss}", "version", side_names[side],
+                                                    "file", json_text(site->file), "line",
+                                                    site->line, "reason", reasons[miss]));
+        miss = MISS_NONE;
     }
     return n_lines;
 }
 
-json_t *coverage_summary(const Coverage *coverage)
+json_t *coverage_summary(const Coverage *coverage, CoverageDoubt doubt)
 {
     const VersionPair *pair = coverage->pair;
     if (!pair->outlines[OLD] || !pair->outlines[NEW])
         return json_object();
     json_t *missed = json_array();
-    unsigned n_lines = pair->suite ? 0 : add_missed(missed, pair, OLD);
-    n_lines += add_missed(missed, pair, NEW);
+    unsigned n_lines = add_missed(missed, pair, OLD, doubt);
+    n_lines += add_missed(missed, pair, NEW, doubt);
     return json_pack("{siso}", "changed_lines", n_lines, "missed_lines", missed);
 }

@@ -16,6 +16,13 @@ json_t *coverage_news(const Coverage *coverage, Trace *const traces[SIDES]);
 /* Takes in such news, which may be NULL. The caller frees the feedback's hints. */
 void coverage_add(Coverage *coverage, const json_t *news, InputFeedback *feedback);
 
-/* "changed_lines", in reach of the function, and the "missed_lines" among them. Empty if a version
- * has no outline. */
-json_t *coverage_summary(const Coverage *coverage);
+/* What counts against a changed line besides never running. Each takes in those before it. */
+typedef enum {
+    DOUBT_NOTHING,
+    DOUBT_OUTCOMES,  /* a condition went only one way, or a call always gave one answer */
+    DOUBT_CONSTANTS, /* only a constant changed, and no input has shown that */
+} CoverageDoubt;
+
+/* "changed_lines", in reach of the function, and the "missed_lines" among them, each with its
+ * "reason". Empty if a version has no outline. */
+json_t *coverage_summary(const Coverage *coverage, CoverageDoubt doubt);

@@ -64,6 +64,12 @@ static const Input *current_input(const DivergeRun *run)
     return run->search ? run->batch->inputs->pdata[run->used] : NULL;
 }
 
+static void count_case(DivergeRun *run, CaseKind kind)
+{
+    run->counts[kind]++;
+    run->n_cases++;
+}
+
 static void learn(DivergeRun *run, CaseResult result, const json_t *news)
 {
     /* Mutating an input that hangs would mostly give more of those. */
@@ -78,8 +84,7 @@ static void learn(DivergeRun *run, CaseResult result, const json_t *news)
         input_search_record(run->search, current_input(run), feedback);
     g_strfreev(feedback.hints);
     run->used++;
-    run->counts[result.kind]++;
-    run->n_cases++;
+    count_case(run, result.kind);
 }
 
 static Figure case_key(const DivergeRun *run)
@@ -89,15 +94,21 @@ static Figure case_key(const DivergeRun *run)
 
 static bool replay(DivergeRun *run, const json_t *record, GError **error)
 {
+    /* An earlier release drew other inputs. Its cases count, but the search starts afresh. */
+    bool is_foreign = !json_object_get(record, "news") && run->search;
     CaseResult result;
     for (const char *at = json_get_text_or(record, "results", "");
          case_result_read(&at, &result);) {
+        run->has_example[result.kind] = true;
+        if (is_foreign) {
+            count_case(run, result.kind);
+            continue;
+        }
         g_autoptr(GPtrArray) next = next_inputs(run, 1);
         if (!next->len)
             return fail(error, "%s holds more cases than there are inputs", run->session->path);
         const json_t *news = json_object_get(record, "news");
         learn(run, result, news ? json_object_get(news, case_key(run).text) : NULL);
-        run->has_example[result.kind] = true;
     }
     const json_t *shapes = json_object_get(record, "shapes");
     for (size_t i = 0; i < json_array_size(shapes); i++)
@@ -127,6 +138,9 @@ static bool write_record(DivergeRun *run, GError **error)
 {
     json_object_set_new(run->record, "results", json_string(run->results->str));
     json_object_set_new(run->record, "seconds", json_real(seconds_since(run->started)));
+    g_autofree char *unseen = pair_find_unseen(run->pair);
+    if (unseen)
+        json_object_set_new(run->record, "unseen", json_text(unseen));
     bool written = journal_append_record(run->session->journal, run->record, error);
     start_record(run);
     guint64 mismatches = 0;
@@ -236,13 +250,32 @@ static bool read_budget(const DivergeRun *run, guint64 *cases, double *seconds)
     return is_default;
 }
 
-/* Changed code with no mismatch so far gets all the time before it is called the same. */
-static bool deserves_more(const DivergeRun *run)
+static bool has_found_nothing(const DivergeRun *run)
 {
     for (CaseKind kind = CASE_NONDETERMINISTIC; kind < CASE_KINDS; kind++)
         if (run->counts[kind])
             return false;
-    g_autoptr(json_t) summary = coverage_summary(run->coverage);
+    return true;
+}
+
+/* No doubt remains once every input was tried. A user who names what to compare, or allows it to
+ * differ, may well expect a changed constant not to show. */
+static CoverageDoubt doubt_of(const DivergeRun *run)
+{
+    const TraceRules *rules = &run->judge.rules;
+    if (!has_found_nothing(run) || (run->is_used_up && run->search))
+        return DOUBT_NOTHING;
+    bool is_lenient = run->pair->has_points || rules->must != MUST_EQUAL || rules->tolerance > 0 ||
+                      rules->accepts;
+    return is_lenient ? DOUBT_OUTCOMES : DOUBT_CONSTANTS;
+}
+
+/* Changed code with no mismatch so far gets all the time before it is called the same. */
+static bool deserves_more(const DivergeRun *run)
+{
+    if (!has_found_nothing(run))
+        return false;
+    g_autoptr(json_t) summary = coverage_summary(run->coverage, DOUBT_NOTHING);
     return json_get_int(summary, "changed_lines") > 0;
 }
 
@@ -306,13 +339,27 @@ static bool record_part(Session *session, int part, const char *key, json_t *val
     return journal_append_record(session->journal, record, error);
 }
 
-static bool replay_earlier(DivergeRun *run, const json_t *earlier, GError **error)
+static bool check_unchanged(const DivergeRun *run, const json_t *earlier, GError **error)
 {
+    /* An earlier release knew other types, and so only its sources can be checked. */
+    bool is_foreign = !json_object_get(earlier, "outlines");
+    if (is_foreign && run->pair->is_single)
+        return fail(error,
+                    "an earlier release saved %s: it can be checked against, but not added to",
+                    run->session->path);
     const char *key;
     json_t *fact;
     json_object_foreach (run->pair->facts, key, fact)
-        if (!json_equal(fact, json_object_get(earlier, key)))
+        if ((!is_foreign || g_str_equal(key, "digests")) &&
+            !json_equal(fact, json_object_get(earlier, key)))
             return fail(error, "the sources have changed since %s was begun", run->session->path);
+    return true;
+}
+
+static bool replay_earlier(DivergeRun *run, const json_t *earlier, GError **error)
+{
+    if (!check_unchanged(run, earlier, error))
+        return false;
     const json_t *records = run->session->resumed->records;
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
@@ -389,7 +436,7 @@ static bool check_function(Session *session, VersionPair *pair, int part, GError
     bool is_well = explore(&run, &failure) || signals_caught();
     if (!is_well)
         g_propagate_error(error, g_steal_pointer(&failure));
-    json_object_update_new(run.record, coverage_summary(coverage));
+    json_object_update_new(run.record, coverage_summary(coverage, doubt_of(&run)));
     is_well &= write_record(&run, is_well ? error : NULL);
     if (!is_well || signals_caught())
         watch_set_ending(session->watch, is_well ? "interrupted" : "failed");

@@ -185,7 +185,8 @@ static bool make_adapter(VersionPair *pair, TraceSide side, const char *name, co
     size_t memory = (size_t)MIN(json_get_int(options, "memory"), 1 << 24) << 20;
     const char *confined_to = json_get_bool(options, "unasked") ? folder : NULL;
     pair->adapters[side] =
-        adapter_new(&(AdapterSpec){ name, argv, dir, memory, points->len, confined_to });
+        adapter_new(&(AdapterSpec){ name, argv, dir, memory, points->len, confined_to,
+                                    .compares_files = !json_get_text(options, "adapter") });
     return true;
 }
 
@@ -221,6 +222,9 @@ static void read_outlines(VersionPair *pair)
                                  ? file_read(path, MAX_SOURCE, NULL, NULL)
                                  : g_strdup(json_get_text(pair->suite->header, "outline"));
         pair->outlines[side] = pair->outline_text ? outline_new(pair->outline_text) : NULL;
+        g_autofree char *digest = g_compute_checksum_for_string(
+            G_CHECKSUM_SHA256, pair->outline_text ? pair->outline_text : "", -1);
+        json_append_at(pair->facts, "outlines", json_string(digest));
     }
     if (!pair->outlines[OLD] || !pair->outlines[NEW])
         return;
@@ -245,6 +249,30 @@ const char *pair_find_risk(const VersionPair *pair, const char *function)
             used = outline_find_use(pair->outlines[side],
                                     function ? function : pair_function(pair, side), risky);
     return used;
+}
+
+/* A new cache is no effect, but a global is one if other code reads it, or may rely on it. */
+static char *find_lone_global(const VersionPair *pair, TraceSide side)
+{
+    const Outline *outline = pair->outlines[side];
+    g_autoptr(GList) names = g_hash_table_get_keys(adapter_lone_globals(pair->adapters[side]));
+    names = g_list_sort(names, (GCompareFunc)strcmp);
+    for (const GList *name = names; name; name = name->next)
+        if ((side == OLD && outline_global_is_public(outline, name->data)) ||
+            outline_global_is_shared(outline, pair_function(pair, side), name->data))
+            return g_strdup_printf("changes %s, a global that only the %s version has",
+                                   (char *)name->data, side_names[side]);
+    return NULL;
+}
+
+char *pair_find_unseen(const VersionPair *pair)
+{
+    char *found = pair->suite ? g_strdup(pair->suite->unseen) : NULL;
+    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES && !found; side++) {
+        const char *told = adapter_unseen(pair->adapters[side]);
+        found = told ? g_strdup(told) : find_lone_global(pair, side);
+    }
+    return found;
 }
 
 bool pair_prepare(VersionPair *pair, const json_t *options, json_t *starts, GError **error)

@@ -16,8 +16,8 @@ typedef struct {
     bool is_single; /* one version on both sides, to save a suite */
     PointPairing pairing;
     bool has_points;
-    /* For the report's header: "function", "parameters", "points" (each side's), "groups" and
-     * "digests". */
+    /* For the report's header: "function", "parameters", "points" (each side's), "groups",
+     * and the "digests" of the sources and of their "outlines". */
     json_t *facts;
     TypeTable *types;
     const InputType *arguments; /* NULL with a suite */
@@ -37,6 +37,9 @@ bool pair_prepare(VersionPair *pair, const json_t *options, json_t *starts, GErr
 /* A name by which the function could change files or reach other programs; else NULL.
  * With `function` NULL, it is the one that the adapters chose. */
 const char *pair_find_risk(const VersionPair *pair, const char *function);
+
+/* Something that the calls so far did and that is not compared, to free; else NULL. */
+char *pair_find_unseen(const VersionPair *pair);
 
 /* The function that this side's adapter chose; "" if it chose none. */
 const char *pair_function(const VersionPair *pair, TraceSide side);

@@ -38,6 +38,12 @@ static void add_functions(json_t *parts, const VersionPair *pair, const json_t *
                  : NULL;
         add_part(parts, versions, names->pdata[i], why);
     }
+    const char *stray = outline_find_stray_change(pair->outlines[OLD], pair->outlines[NEW], names);
+    stray =
+        stray ? stray : outline_find_stray_change(pair->outlines[NEW], pair->outlines[OLD], names);
+    if (stray)
+        add_part(parts, versions, stray,
+                 "it was added, removed or changed, and no checked function leads to it");
 }
 
 json_t *parts_of_pair(const VersionPair *pair, const json_t *versions, const json_t *options)
@@ -69,15 +75,22 @@ bool parts_are_of_revisions(const json_t *versions)
     return true;
 }
 
-static void add_file(json_t *parts, const json_t *revisions, const char *path,
-                     const json_t *options)
+static json_t *versions_of(const json_t *revisions, const char *path)
 {
-    g_autoptr(json_t) versions = json_array();
+    json_t *versions = json_array();
     for (TraceSide side = OLD; side < SIDES; side++) {
         g_autofree char *name =
             g_strconcat(json_text_value(json_array_get(revisions, side)), ":", path, NULL);
         json_array_append_new(versions, json_text(name));
     }
+    return versions;
+}
+
+/* Adds to `reached` the base names of the files to which its changed functions lead. */
+static void add_file(json_t *parts, const json_t *revisions, const char *path,
+                     const json_t *options, GHashTable *reached)
+{
+    g_autoptr(json_t) versions = versions_of(revisions, path);
     g_autoptr(json_t) any =
         json_with(json_deep_copy(options), json_pack("{sssb}", "function", "*", "unasked", true));
     g_autoptr(GError) why = NULL;
@@ -87,12 +100,24 @@ static void add_file(json_t *parts, const json_t *revisions, const char *path,
             ? outlines_changed_functions(pair->outlines[OLD], pair->outlines[NEW])
             : NULL;
     bool is_header = g_str_has_suffix(path, ".h") || g_str_has_suffix(path, ".hrl");
+    for (unsigned i = 0; names && i < names->len; i++)
+        outline_add_files_in_reach(pair->outlines[NEW], names->pdata[i], reached);
     if (names && names->len)
         add_functions(parts, pair, versions, names);
     else if (!names || is_header || outline_has_changes(pair->outlines[OLD]) ||
              outline_has_changes(pair->outlines[NEW]))
         add_part(parts, versions, "",
                  why ? why->message : "it changed, but in no function that both versions have");
+}
+
+/* New code has nothing to be compared with, but it may act by itself, as a plug-in does. */
+static void add_new_file(json_t *parts, const json_t *revisions, const char *path,
+                         GHashTable *reached)
+{
+    g_autofree char *base = g_path_get_basename(path);
+    g_autoptr(json_t) versions = versions_of(revisions, path);
+    if (language_of(path) && !g_hash_table_contains(reached, base))
+        add_part(parts, versions, "", "the file is new, and no checked function leads to it");
 }
 
 json_t *parts_of_revisions(const json_t *versions, const json_t *options, GError **error)
@@ -102,13 +127,17 @@ json_t *parts_of_revisions(const json_t *versions, const json_t *options, GError
     const char *old = json_text_value(json_array_get(versions, OLD));
     const char *new = json_text_value(json_array_get(versions, NEW));
     /* A file that is gone, perhaps renamed, is listed too, and so has no verdict. */
-    g_auto(GStrv) paths = revision_altered_files(old, new, error);
-    if (!paths)
+    g_auto(GStrv) paths = revision_differing_files(old, new, false, error);
+    g_auto(GStrv) added = paths ? revision_differing_files(old, new, true, error) : NULL;
+    if (!added)
         return NULL;
+    g_autoptr(GHashTable) reached = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(json_t) parts = json_array();
     for (char **path = paths; *path && !signals_caught(); path++)
         if (language_of(*path))
-            add_file(parts, versions, *path, options);
+            add_file(parts, versions, *path, options, reached);
+    for (char **path = added; *path; path++)
+        add_new_file(parts, versions, *path, reached);
     if (signals_caught())
         return fail_null(error, "interrupted");
     return json_array_size(parts)

@@ -59,6 +59,22 @@ static bool add_cases(SavedSuite *suite, const json_t *cases)
     return true;
 }
 
+static bool add_record(SavedSuite *suite, const json_t *record)
+{
+    const char *key;
+    json_t *news;
+    json_object_foreach (json_object_get(record, "news"), key, news) {
+        const json_t *numbers = json_object_get(news, side_names[NEW]);
+        for (size_t i = 0; i < json_array_size(numbers); i++) {
+            guint32 number = (guint32)json_integer_value(json_array_get(numbers, i));
+            g_array_append_val(suite->covered, number);
+        }
+    }
+    if (!suite->unseen)
+        suite->unseen = g_strdup(json_get_text(record, "unseen"));
+    return add_cases(suite, json_object_get(record, "saved"));
+}
+
 static int by_length(const void *a, const void *b)
 {
     return (int)strlen(*(char *const *)a) - (int)strlen(*(char *const *)b);
@@ -72,10 +88,11 @@ SavedSuite *suite_load(const char *path, GError **error)
     SavedSuite *suite = g_new(SavedSuite, 1);
     *suite = (SavedSuite){ json_incref(report->header), g_ptr_array_new_with_free_func(g_free),
                            g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
-                                                 (GDestroyNotify)trace_free) };
+                                                 (GDestroyNotify)trace_free),
+                           g_array_new(false, false, sizeof(guint32)), NULL };
     bool is_sound = true;
     for (size_t i = 0; is_sound && i < json_array_size(report->records); i++)
-        is_sound = add_cases(suite, json_object_get(json_array_get(report->records, i), "saved"));
+        is_sound = add_record(suite, json_array_get(report->records, i));
     if (!is_sound || !suite->inputs->len) {
         suite_free(suite);
         return fail_null(error, "%s: %s", path,
@@ -93,5 +110,7 @@ void suite_free(SavedSuite *suite)
     json_decref(suite->header);
     g_hash_table_unref(suite->traces);
     g_ptr_array_unref(suite->inputs);
+    g_array_unref(suite->covered);
+    g_free(suite->unseen);
     g_free(suite);
 }

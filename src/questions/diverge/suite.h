@@ -7,6 +7,8 @@ typedef struct {
     json_t *header;
     GPtrArray *inputs;  /* encoded, shortest first */
     GHashTable *traces; /* input to Trace */
+    GArray *covered;    /* of guint32: the numbers of the "cover" lines that they gave */
+    char *unseen;       /* an effect of theirs that was not saved; or NULL */
 } SavedSuite;
 
 SavedSuite *suite_load(const char *path, GError **error);

@@ -260,18 +260,33 @@ static void add_counts(Document *doc, const void *data)
     add_count(doc, answer, "cannot be compared", answer->opaque, false);
 }
 
+static const char *miss_words(const json_t *line)
+{
+    static const char *const words[][2] = {
+        { "never-true", "has a condition that was never true" },
+        { "never-false", "has a condition that was never false" },
+        { "one-answer", "has a call that always gave the same answer" },
+        { "constant-unseen", "has a changed constant or limit that no input showed" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (g_str_equal(words[i][0], json_get_text_or(line, "reason", "")))
+            return words[i][1];
+    return "never ran";
+}
+
 static void add_coverage(Document *doc, const DivergeAnswer *answer)
 {
     int64_t missed = (int64_t)json_array_size(answer->missed_lines);
     if (answer->changed_lines <= 0)
         return;
-    doc_line(doc, INK_PLAIN, "%" PRId64 " of %" PRId64 " changed line%s ran%s",
+    doc_line(doc, INK_PLAIN, "%" PRId64 " of %" PRId64 " changed line%s tested%s",
              answer->changed_lines - missed, answer->changed_lines, plural_s(answer->changed_lines),
-             missed ? ". These did not:" : ".");
+             missed ? ". Not tested:" : ".");
     for (int64_t i = 0; i < MIN(missed, MISSED_LINES_SHOWN); i++) {
         const json_t *line = json_array_get(answer->missed_lines, i);
-        doc_item(doc, INK_PLAIN, "  %s {%s:%" PRId64 "}", json_get_text_or(line, "version", ""),
-                 json_get_text_or(line, "file", ""), (int64_t)json_get_int(line, "line"));
+        doc_item(doc, INK_PLAIN, "  %s {%s:%" PRId64 "} %s", json_get_text_or(line, "version", ""),
+                 json_get_text_or(line, "file", ""), (int64_t)json_get_int(line, "line"),
+                 miss_words(line));
     }
     if (missed > MISSED_LINES_SHOWN)
         doc_item(doc, INK_PLAIN, "  and %" PRId64 " more", missed - MISSED_LINES_SHOWN);
@@ -288,7 +303,8 @@ static void add_conclusion(Document *doc, const DivergeAnswer *answer,
                             "function. Choose values to compare with --poi."),
         [DIVERGE_FAILING] = "both versions fail on these inputs. Give fitting ones with --types.",
         [DIVERGE_UNREACHED] = "no case reached a point.",
-        [DIVERGE_UNCOVERED] = "changed lines never ran. Give an --example that reaches them.",
+        [DIVERGE_UNCOVERED] =
+            "some changed lines were not tested. Give an --example that tests them.",
     };
     DivergeOutcome outcome = answer->outcome;
     doc_gap(doc);
@@ -304,6 +320,11 @@ static void add_conclusion(Document *doc, const DivergeAnswer *answer,
         say(doc, INK_GOOD, "No mismatch in %" PRIu64 " case%s%s.",
             answer->cases - answer->kinds[CASE_STOPPED], plural_s(answer->cases),
             answer->inputs_used_up ? "; no other input is left" : "");
+    else if (outcome == DIVERGE_OPAQUE && !answer->opaque)
+        say(doc, INK_WARN,
+            "No verdict: the code %s, and that is not compared. Choose values to compare with "
+            "--poi.",
+            answer->unseen);
     else if (outcome != DIVERGE_SAVED)
         say(doc, INK_WARN, "No verdict: %s", answer->error ? answer->error : reasons[outcome]);
     if (answer->saved)

@@ -3,12 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DIFF_CELLS = 1 << 24 };
+enum { MAX_DIFF_CELLS = 1 << 24, FORMS = 2 };
+
+static const char *const site_words[SITE_KINDS] = { "site", "true", "false", "varies" };
 
 /* A site, or one statement of a definition of data. */
 typedef struct {
     CodeSite site;
     const char *digest;
+    /* Looser digests, or NULL. Those of a statement ignore its constants, and `<` against `<=`.
+     * That of a condition or call ignores what the local variables are named. */
+    const char *forms[FORMS];
     char **words;
 } OutlineEntry;
 
@@ -16,7 +21,7 @@ typedef struct {
 typedef struct {
     const char *name;
     GPtrArray *sites, *data; /* of OutlineEntry */
-    bool is_in_first_file, has_changed_data;
+    bool is_in_first_file, has_changed_data, has_tuned_data;
 } Definition;
 
 struct Outline {
@@ -26,7 +31,7 @@ struct Outline {
     GPtrArray *definitions; /* in order; owns them */
     GHashTable *by_name;
     GHashTable *by_alias; /* to arrays of the definitions that a word leads to */
-    GHashTable *globals;
+    GHashTable *globals;  /* to the word after the name, or NULL */
     const char *file, *first_file;
     Definition *function; /* the one being read */
 };
@@ -60,13 +65,20 @@ static Definition *define(Outline *outline, char *name)
     return definition;
 }
 
-/* The third word is the digest, and the rest are the names used. */
-static OutlineEntry *add_entry(Outline *outline, char **words, GPtrArray *list)
+/* The third word is DIGEST[/FORM/FORM], and the rest are the names used. */
+static OutlineEntry *add_entry(Outline *outline, char **words, SiteKind kind, GPtrArray *list)
 {
     OutlineEntry *entry = g_new(OutlineEntry, 1);
-    *entry = (OutlineEntry){ { .file = outline->file, .line = strtoul(words[1], NULL, 10) },
-                             words[2],
-                             words + 3 };
+    *entry = (OutlineEntry){
+        .site = { .file = outline->file, .line = strtoul(words[1], NULL, 10), .kind = kind },
+        .digest = words[2],
+        .words = words + 3
+    };
+    char *slash = words[2];
+    for (int i = 0; i < FORMS && (slash = strchr(slash, '/')); i++) {
+        *slash++ = '\0';
+        entry->forms[i] = slash;
+    }
     g_ptr_array_add(outline->entries, entry);
     g_ptr_array_add(list, entry);
     return entry;
@@ -83,15 +95,18 @@ static void read_line(Outline *outline, const char *line)
             outline->first_file = words[1];
         outline->file = g_str_equal(words[1], outline->first_file) ? outline->first_file : words[1];
     } else if (g_str_equal(words[0], "global")) {
-        g_hash_table_add(outline->globals, words[1]);
+        g_hash_table_insert(outline->globals, words[1], words[2]);
     } else if (g_str_equal(words[0], "function")) {
         outline->function = define(outline, words[1]);
         for (char **alias = words + 2; *alias; alias++)
             add_alias(outline, *alias, outline->function);
     } else if (words[2] && g_str_equal(words[0], "data")) {
-        add_entry(outline, words, define(outline, words[1])->data);
-    } else if (words[2] && outline->function && g_str_equal(words[0], "site")) {
-        g_ptr_array_add(outline->sites, add_entry(outline, words, outline->function->sites));
+        add_entry(outline, words, SITE_STATEMENT, define(outline, words[1])->data);
+    } else if (words[2] && outline->function) {
+        for (SiteKind kind = SITE_STATEMENT; kind < SITE_KINDS; kind++)
+            if (g_str_equal(words[0], site_words[kind]))
+                g_ptr_array_add(outline->sites,
+                                add_entry(outline, words, kind, outline->function->sites));
     }
 }
 
@@ -138,7 +153,11 @@ static OutlineEntry *entry_at(const GPtrArray *entries, size_t index)
 
 static bool are_alike(const GPtrArray *a, size_t i, const GPtrArray *b, size_t j)
 {
-    return g_str_equal(entry_at(a, i)->digest, entry_at(b, j)->digest);
+    const OutlineEntry *first = entry_at(a, i), *second = entry_at(b, j);
+    bool is_renamed = first->site.kind != SITE_STATEMENT && first->forms[0] &&
+                      !g_strcmp0(first->forms[0], second->forms[0]);
+    return first->site.kind == second->site.kind &&
+           (is_renamed || g_str_equal(first->digest, second->digest));
 }
 
 static void mark_unchanged(GPtrArray *a, size_t i, GPtrArray *b, size_t j)
@@ -184,14 +203,103 @@ static bool any_changed(const GPtrArray *entries)
     return false;
 }
 
-static bool uses_changed_data(const Outline *outline, const OutlineEntry *entry)
+static GPtrArray *statements_of(const GPtrArray *entries)
+{
+    GPtrArray *statements = g_ptr_array_new();
+    for (unsigned i = 0; i < entries->len; i++)
+        if (entry_at(entries, i)->site.kind == SITE_STATEMENT)
+            g_ptr_array_add(statements, entry_at(entries, i));
+    return statements;
+}
+
+static bool is_like_any(const GPtrArray *entries, unsigned index, const GPtrArray *others)
+{
+    for (unsigned j = 0; j < others->len; j++)
+        if (are_alike(entries, index, others, j))
+            return true;
+    return false;
+}
+
+/* If statements have only changed places, those that they passed are changed as well: a check that
+ * now comes first matters only if it fires. */
+static void mark_reordered(const GPtrArray *a, const GPtrArray *b)
+{
+    for (unsigned i = 0; i < a->len; i++)
+        if (!is_like_any(a, i, b) || !is_like_any(b, i, a))
+            return;
+    unsigned start = 0, end = a->len;
+    while (start < end && are_alike(a, start, b, start))
+        start++;
+    while (start < end && are_alike(a, end - 1, b, end - 1))
+        end--;
+    for (unsigned i = start; i < end; i++)
+        entry_at(a, i)->site.is_changed = entry_at(b, i)->site.is_changed = true;
+}
+
+static bool have_one_form(const GPtrArray *a, const GPtrArray *b, int form)
+{
+    for (unsigned i = 0; i < a->len; i++)
+        if (!entry_at(a, i)->forms[form] ||
+            g_strcmp0(entry_at(a, i)->forms[form], entry_at(b, i)->forms[form]) != 0)
+            return false;
+    return true;
+}
+
+/* Nobody changes only a constant or a limit and means the code to do the same, so running such a
+ * line proves little: the one input that shows the change may simply not have come. */
+static void compare_entries(const GPtrArray *old, const GPtrArray *new)
+{
+    g_autoptr(GPtrArray) a = statements_of(old);
+    g_autoptr(GPtrArray) b = statements_of(new);
+    keep_common(a, b);
+    if (a->len != b->len || !any_changed(a))
+        return;
+    mark_reordered(a, b);
+    if (!have_one_form(a, b, 0) && !have_one_form(a, b, 1))
+        return;
+    for (unsigned i = 0; i < a->len; i++) {
+        entry_at(a, i)->site.is_tuned = entry_at(a, i)->site.is_changed;
+        entry_at(b, i)->site.is_tuned = entry_at(b, i)->site.is_changed;
+    }
+}
+
+/* The sites for the outcomes of conditions and calls that the function's twin lacks. */
+static GPtrArray *lone_outcomes(const Outline *outline, const Outline *other)
+{
+    GPtrArray *lone = g_ptr_array_new();
+    for (unsigned i = 0; i < outline->definitions->len; i++) {
+        const Definition *each = outline->definitions->pdata[i];
+        const Definition *twin = g_hash_table_lookup(other->by_name, each->name);
+        for (unsigned j = 0; j < each->sites->len; j++) {
+            CodeSite *site = &entry_at(each->sites, j)->site;
+            if (site->kind == SITE_STATEMENT)
+                continue;
+            site->is_changed = false;
+            if (!twin || !is_like_any(each->sites, j, twin->sites))
+                g_ptr_array_add(lone, entry_at(each->sites, j));
+        }
+    }
+    return lone;
+}
+
+/* A condition that has only moved, even to another function, is not a new one. */
+static void compare_outcomes(const Outline *old, const Outline *new)
+{
+    g_autoptr(GPtrArray) before = lone_outcomes(old, new);
+    g_autoptr(GPtrArray) after = lone_outcomes(new, old);
+    for (unsigned i = 0; i < before->len; i++)
+        entry_at(before, i)->site.is_changed = !is_like_any(before, i, after);
+    for (unsigned i = 0; i < after->len; i++)
+        entry_at(after, i)->site.is_changed = !is_like_any(after, i, before);
+}
+
+static void inherit_from_data(const Outline *outline, OutlineEntry *entry)
 {
     for (char **word = entry->words; *word; word++) {
         const Definition *used = g_hash_table_lookup(outline->by_name, *word);
-        if (used && used->has_changed_data)
-            return true;
+        entry->site.is_changed |= used && used->has_changed_data;
+        entry->site.is_tuned |= used && used->has_tuned_data;
     }
-    return false;
 }
 
 static void spread_changed_data(Outline *outline)
@@ -200,17 +308,18 @@ static void spread_changed_data(Outline *outline)
         has_spread = false;
         for (unsigned i = 0; i < outline->definitions->len; i++) {
             Definition *each = outline->definitions->pdata[i];
-            for (unsigned j = 0; j < each->data->len && !each->has_changed_data; j++) {
-                const OutlineEntry *entry = entry_at(each->data, j);
-                if (entry->site.is_changed || uses_changed_data(outline, entry))
-                    has_spread = each->has_changed_data = true;
+            for (unsigned j = 0; j < each->data->len; j++) {
+                OutlineEntry used = *entry_at(each->data, j);
+                inherit_from_data(outline, &used);
+                has_spread |= used.site.is_changed > each->has_changed_data ||
+                              used.site.is_tuned > each->has_tuned_data;
+                each->has_changed_data |= used.site.is_changed;
+                each->has_tuned_data |= used.site.is_tuned;
             }
         }
     }
-    for (unsigned i = 0; i < outline->sites->len; i++) {
-        OutlineEntry *entry = entry_at(outline->sites, i);
-        entry->site.is_changed |= uses_changed_data(outline, entry);
-    }
+    for (unsigned i = 0; i < outline->sites->len; i++)
+        inherit_from_data(outline, entry_at(outline->sites, i));
 }
 
 void outlines_compare(Outline *old, Outline *new)
@@ -222,18 +331,15 @@ void outlines_compare(Outline *old, Outline *new)
     for (unsigned i = 0; i < old->definitions->len; i++) {
         Definition *before = old->definitions->pdata[i];
         Definition *after = g_hash_table_lookup(new->by_name, before->name);
-        if (after) {
-            keep_common(before->sites, after->sites);
-            keep_common(before->data, after->data);
-        }
-    }
-    /* What one version adds to a definition of data changes it for the other too. */
-    for (unsigned i = 0; i < old->definitions->len; i++) {
-        Definition *before = old->definitions->pdata[i];
-        Definition *after = g_hash_table_lookup(new->by_name, before->name);
-        if (after && before->data->len != after->data->len)
+        if (!after)
+            continue;
+        compare_entries(before->sites, after->sites);
+        compare_entries(before->data, after->data);
+        /* What one version adds to a definition of data changes it for the other too. */
+        if (before->data->len != after->data->len)
             before->has_changed_data = after->has_changed_data = true;
     }
+    compare_outcomes(old, new);
     spread_changed_data(old);
     spread_changed_data(new);
 }
@@ -246,6 +352,11 @@ CodeSite *outline_site(const Outline *outline, unsigned number)
 bool outline_has_global(const Outline *outline, const char *name)
 {
     return g_hash_table_contains(outline->globals, name);
+}
+
+bool outline_global_is_public(const Outline *outline, const char *name)
+{
+    return g_strcmp0(g_hash_table_lookup(outline->globals, name), "private") != 0;
 }
 
 static void visit(GHashTable *seen, GPtrArray *queue, void *definition)
@@ -327,6 +438,21 @@ const char *outline_find_use(const Outline *outline, const char *function, char 
     return found;
 }
 
+bool outline_global_is_shared(const Outline *outline, const char *function, const char *name)
+{
+    const char *word = name + strlen(name); /* without its file or class */
+    while (word > name && !strchr(":.", word[-1]))
+        word--;
+    g_autoptr(GPtrArray) reached = definitions_in_reach(outline, function);
+    for (unsigned i = 0; i < outline->definitions->len; i++) {
+        const Definition *each = outline->definitions->pdata[i];
+        if (find_word(each->sites, (char *[]){ (char *)word, NULL }) &&
+            !g_ptr_array_find(reached, each, NULL))
+            return true;
+    }
+    return false;
+}
+
 static bool is_shared_function(const Definition *definition, const Outline *other)
 {
     const Definition *twin = g_hash_table_lookup(other->by_name, definition->name);
@@ -356,6 +482,36 @@ GPtrArray *outlines_changed_functions(const Outline *old, const Outline *new)
             g_ptr_array_add(names, (char *)each->name);
     }
     return names;
+}
+
+const char *outline_find_stray_change(const Outline *outline, const Outline *other,
+                                      const GPtrArray *functions)
+{
+    g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < functions->len; i++) {
+        g_autoptr(GPtrArray) more = definitions_in_reach(outline, functions->pdata[i]);
+        for (unsigned j = 0; j < more->len; j++)
+            g_hash_table_add(reached, more->pdata[j]);
+    }
+    for (unsigned i = 0; i < outline->definitions->len; i++) {
+        const Definition *each = outline->definitions->pdata[i];
+        bool is_in_both = g_hash_table_contains(other->by_name, each->name);
+        if (each->is_in_first_file && !g_hash_table_contains(reached, each) &&
+            (is_in_both ? any_changed(each->data) : each->sites->len > 0))
+            return each->name;
+    }
+    return NULL;
+}
+
+void outline_add_files_in_reach(const Outline *outline, const char *function, GHashTable *files)
+{
+    g_autoptr(GPtrArray) reached = definitions_in_reach(outline, function);
+    for (unsigned i = 0; i < reached->len; i++) {
+        const Definition *each = reached->pdata[i];
+        const GPtrArray *entries = each->sites->len ? each->sites : each->data;
+        if (entries->len)
+            g_hash_table_add(files, g_path_get_basename(entry_at(entries, 0)->site.file));
+    }
 }
 
 bool outline_has_changes(const Outline *outline)

@@ -4,10 +4,22 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* What has happened once a site has run. */
+typedef enum {
+    SITE_STATEMENT, /* a statement, or an operand, began */
+    SITE_TRUE,      /* a condition held */
+    SITE_FALSE,
+    SITE_VARIES, /* a call gave more than one fixed answer */
+    SITE_KINDS,
+} SiteKind;
+
 typedef struct {
     const char *file;
     unsigned line;
-    bool is_changed; /* set by outlines_compare() */
+    SiteKind kind;
+    /* Set by outlines_compare(): */
+    bool is_changed;
+    bool is_tuned; /* its function, or data that it uses, differs only in constants or limits */
     bool has_run;
 } CodeSite;
 
@@ -26,6 +38,12 @@ CodeSite *outline_site(const Outline *outline, unsigned number);
 
 bool outline_has_global(const Outline *outline, const char *name);
 
+/* Whether other modules may read that global. */
+bool outline_global_is_public(const Outline *outline, const char *name);
+
+/* Whether code to which `function` does not lead uses that global. */
+bool outline_global_is_shared(const Outline *outline, const char *function, const char *name);
+
 /* The changed CodeSites, borrowed, that `function` or any function that ran may lead to. */
 GPtrArray *outline_changes_in_reach(const Outline *outline, const char *function);
 
@@ -37,6 +55,14 @@ const char *outline_find_use(const Outline *outline, const char *function, char 
 /* The names, borrowed, of the functions in the first file that both versions have, and that changed
  * or lead to a change outside those. */
 GPtrArray *outlines_changed_functions(const Outline *old, const Outline *new);
+
+/* The name, borrowed, of something in the first file that none of `functions` leads to: a function
+ * that `other` lacks, or data that it defines differently. NULL if there is none. */
+const char *outline_find_stray_change(const Outline *outline, const Outline *other,
+                                      const GPtrArray *functions);
+
+/* Adds to the set `files` the base name of each file with code to which the function leads. */
+void outline_add_files_in_reach(const Outline *outline, const char *function, GHashTable *files);
 
 /* Whether anything in the first file has changed, be it only data. */
 bool outline_has_changes(const Outline *outline);

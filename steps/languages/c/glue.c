@@ -88,6 +88,21 @@ static char *declared_count(const CSource *source, int name)
                                                         : g_strdup("0");
 }
 
+/* What the function does with a pointer, as a BISECTOR_ constant of the hooks. */
+static const char *use_of(const CSource *source, const CFunction *function, int name)
+{
+    const char *text = c_token(source, name)->text;
+    bool has_members = false;
+    for (int i = name; i < c_token(source, function->body)->partner; i++) {
+        if (!c_is(source, i, text) || c_is(source, i - 1, ". ->"))
+            continue;
+        if (c_is(source, i + 1, "[ + ++ +=") || c_is(source, i - 1, "++"))
+            return "BISECTOR_INDEXED";
+        has_members |= c_is(source, i + 1, "->");
+    }
+    return has_members ? "BISECTOR_SINGLE" : "BISECTOR_PASSED_ON";
+}
+
 /* The last word and the stars of the type that ends before that name: "cJSON*". */
 static char *type_before(const CSource *source, int name)
 {
@@ -137,9 +152,10 @@ static void append_twin(GString *out, const CSource *source, const GPtrArray *fu
         int token = g_array_index(names, int, i);
         const char *parameter = c_token(source, token)->text;
         g_autofree char *count = declared_count(source, token);
-        g_string_append_printf(
-            declarations, "bisector_parameter(\"%s\", BISECTOR_TYPE(%s), %s, %u);", parameter,
-            parameter, count, number ? 0 : find_constructor(source, functions, token));
+        g_string_append_printf(declarations,
+                               "bisector_parameter(\"%s\", BISECTOR_TYPE(%s), %s, %s, %u);",
+                               parameter, parameter, count, use_of(source, function, token),
+                               number ? 0 : find_constructor(source, functions, token));
         g_string_append_printf(slots, "%sBISECTOR_SLOT(%u, %s)", i ? ", " : "", i, parameter);
         append_zero(cases, source, token);
     }

@@ -12,7 +12,8 @@ enum { MAX_SOURCE = 64 << 20 };
 
 #define WRAPPED                                                                                    \
     "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=strcmp,"                    \
-    "--wrap=strncmp,--wrap=strcasecmp,--wrap=strncasecmp,--wrap=memcmp"
+    "--wrap=strncmp,--wrap=strcasecmp,--wrap=strncasecmp,--wrap=memcmp,--wrap=strdup,--wrap="      \
+    "strndup"
 
 typedef struct {
     const TracedVersion *version;
@@ -229,7 +230,7 @@ static char *start_script(const Build *build)
     return g_strdup_printf(
         "test -x \"$0\" || (cd %s && set -- %s && own=${0%%/*} && "
         "${CC:-cc} -w -Og -shared -fPIC -D_GNU_SOURCE -DSITES=%u -o \"$0.so\" "
-        "\"$own/diverge_all.c\" && %s exec ${CC:-cc} \"$@\" -Wl,--gc-sections " WRAPPED
+        "\"$own/diverge_all.c\" -ldl && %s exec ${CC:-cc} \"$@\" -Wl,--gc-sections " WRAPPED
         " -o \"$0\" \"$own/diverge_first.c\" %s \"$own/diverge_last.c\" %s \"$0.so\" -lm) && "
         "exec \"$0\" \"$@\"",
         home, flags, build->outline.n_sites, build->script->str, objects, inputs);
@@ -254,10 +255,10 @@ bool language_prepare_c(const TracedVersion *version, GStrvBuilder *argv, GError
     const char *all = "#include \"diverge_main.c\"\n#include \"diverge_output.c\"\n"
                       "#include \"diverge_parameters.c\"\n#include \"diverge_records.c\"\n"
                       "#include \"diverge_heap.c\"\n#include \"diverge_cover.c\"\n"
-                      "#include \"diverge_effects.c\"\n";
+                      "#include \"diverge_effects.c\"\n#include \"diverge_outside.c\"\n";
     g_autofree char *outline = g_build_filename(version->folder, "outline", NULL);
     if (!language_unpack("hooks.h harness.h cover.c effects.c first.c heap.c last.c main.c "
-                         "output.c parameters.c records.c",
+                         "output.c outside.c parameters.c records.c",
                          version->folder, error) ||
         !file_write(harness, all, strlen(all), error) || !read_flags(&build, error) ||
         !add_objects(&build, error) ||

@@ -104,6 +104,7 @@ static void append_globals(GString *out, const CSource *source, GString *outline
         CSpan span = g_array_index(source->declarations, CSpan, i);
         if (!c_token(source, span.last)->is_own || !defines_variables(source, span))
             continue;
+        bool is_static = c_is(source, span.first, "static");
         g_autoptr(GArray) names = c_declared_names(source, span);
         for (unsigned j = 0; j < names->len; j++) {
             int name = g_array_index(names, int, j);
@@ -111,7 +112,7 @@ static void append_globals(GString *out, const CSource *source, GString *outline
             const char *text = c_token(source, name)->text;
             if (item)
                 g_string_append_printf(out, "BISECTOR_GLOBAL(%s, %s)\n", text, item);
-            g_string_append_printf(outline, "global %s\n", text);
+            g_string_append_printf(outline, "global %s%s\n", text, is_static ? " private" : "");
         }
     }
 }

@@ -2,30 +2,94 @@
 #include "steps/languages/c/edits.h"
 #include "steps/languages/c/rewrite.h"
 
+#include <string.h>
+
+enum { EXACT, ANY_LITERALS, ANY_LIMITS, DIGESTS };
+enum { FIRST_LINE_OF_MACROS = 3 }; /* before it, there is no room to include or define one */
+
+#define LOOSER_THAN_OR "? , = += -= *= /= %= &= |= ^= <<= >>="
+
 typedef struct {
     const CSource *source;
     Edits edits;
     COutline *outline;
-    const char *file; /* that the outline last named */
+    const char *file;  /* that the outline last named */
+    bool returns_int;  /* the function in hand */
+    GPtrArray *locals; /* its parameters and the variables that it assigns, in order */
 } Prober;
 
-/* A digest of the tokens, and the names among them. `context` tells where they stand. */
-static void append_entry(Prober *prober, int first, int last, guint32 context)
+static void mix(guint64 *digest, const char *text)
+{
+    for (; *text; text++)
+        *digest = (*digest ^ (guchar)*text) * 0x100000001b3;
+    *digest = (*digest ^ ' ') * 0x100000001b3;
+}
+
+/* A number that equals its line's may be __LINE__, which any edit above it changes. */
+static bool is_literal(const CToken *token)
+{
+    return token->kind == C_STRING || token->kind == C_CHARACTER ||
+           (token->kind == C_NUMBER && (token->line < FIRST_LINE_OF_MACROS ||
+                                        g_ascii_strtoll(token->text, NULL, 10) != token->line));
+}
+
+/* So that 0x10 is the same as 16, but 16 is not of the same form as 16u or 16.0. */
+static void mix_literal(guint64 digests[DIGESTS], const CToken *token)
+{
+    char *suffix = "", number[24];
+    guint64 value = token->kind == C_NUMBER ? g_ascii_strtoull(token->text, &suffix, 0) : 0;
+    bool is_integer = token->kind == C_NUMBER && strchr("uUlL", *suffix);
+    bool is_small = is_integer && !*suffix && value <= G_MAXINT;
+    g_snprintf(number, sizeof number, "%" G_GUINT64_FORMAT, value);
+    mix(&digests[EXACT], is_small ? number : token->text);
+    mix(&digests[ANY_LIMITS], is_small ? number : token->text);
+    mix(&digests[ANY_LITERALS], is_integer                ? suffix
+                                : token->kind == C_NUMBER ? "0.0"
+                                                          : (char[]){ *token->text, '\0' });
+}
+
+static guint64 digest_without_locals(const Prober *prober, int first, int last)
+{
+    guint64 digest = 0;
+    for (int i = first; i <= last; i++) {
+        const char *text = c_token(prober->source, i)->text;
+        unsigned number = 0;
+        bool is_local =
+            !c_is(prober->source, i - 1, ". ->") &&
+            g_ptr_array_find_with_equal_func(prober->locals, text, g_str_equal, &number);
+        digest += number;
+        mix(&digest, is_local ? "@" : text);
+    }
+    return digest;
+}
+
+/* Digests of the tokens, and the names among them. `context` tells where they stand. */
+static void append_entry(Prober *prober, int first, int last, guint32 context, bool is_outcome)
 {
     const CSource *source = prober->source;
     g_autoptr(GString) names = g_string_new(NULL);
-    guint64 digest = context;
+    guint64 digests[DIGESTS] = { context, context, context };
     for (int i = first; i <= last; i++) {
-        for (const char *at = c_token(source, i)->text; *at; at++)
-            digest = (digest ^ (guchar)*at) * 0x100000001b3;
-        digest = (digest ^ ' ') * 0x100000001b3;
+        const CToken *token = c_token(source, i);
+        if (is_literal(token)) {
+            mix_literal(digests, token);
+            continue;
+        }
+        mix(&digests[EXACT], token->text);
+        mix(&digests[ANY_LITERALS], token->text);
+        mix(&digests[ANY_LIMITS],
+            c_is(source, i, "<= >=") ? (char[]){ *token->text, '\0' } : token->text);
         if (c_is_name(source, i) && !c_is(source, i - 1, ". ->"))
-            g_string_append(g_string_append_c(names, ' '), c_token(source, i)->text);
+            g_string_append(g_string_append_c(names, ' '), token->text);
         if (c_is(source, i, "__assert_fail")) /* its arguments hold the line's number */
             i = c_token(source, i + 1)->partner;
     }
-    g_string_append_printf(prober->outline->text, " %" G_GINT64_MODIFIER "x%s\n", digest,
-                           names->str);
+    if (is_outcome)
+        digests[1] = digest_without_locals(prober, first, last);
+    for (int i = 0; i < (is_outcome ? 2 : DIGESTS); i++)
+        g_string_append_printf(prober->outline->text, "%c%" G_GINT64_MODIFIER "x", i ? '/' : ' ',
+                               digests[i]);
+    g_string_append_printf(prober->outline->text, "%s\n", names->str);
 }
 
 static void name_file(Prober *prober, int token)
@@ -42,7 +106,16 @@ static unsigned outline_site(Prober *prober, int line_token, int first, int last
 {
     g_string_append_printf(prober->outline->text, "site %d",
                            c_token(prober->source, line_token)->line);
-    append_entry(prober, first, last, context);
+    append_entry(prober, first, last, context, false);
+    return prober->outline->n_sites++;
+}
+
+/* The site for one outcome of an expression; `kind` is its word in the outline. */
+static unsigned outline_outcome(Prober *prober, const char *kind, int first, int last)
+{
+    g_string_append_printf(prober->outline->text, "%s %d", kind,
+                           c_token(prober->source, first)->line);
+    append_entry(prober, first, last, 0, true);
     return prober->outline->n_sites++;
 }
 
@@ -75,6 +148,88 @@ static int skip_labels(const CSource *source, int index)
     return index;
 }
 
+static bool has_outside_brackets(const CSource *source, int first, int last, const char *texts)
+{
+    for (int i = first; i <= last; i = MAX(i, c_token(source, i)->partner) + 1)
+        if (c_is(source, i, texts))
+            return true;
+    return false;
+}
+
+static bool names_variable(const CSource *source, int first, int last)
+{
+    for (int i = first; i <= last; i++) {
+        if (c_is(source, i, "sizeof") && c_is(source, i + 1, "("))
+            i = c_token(source, i + 1)->partner;
+        else if (c_is_name(source, i))
+            return true;
+    }
+    return false;
+}
+
+/* Notes whether each operand of a condition was true or false. */
+static void add_outcomes(Prober *prober, int first, int last)
+{
+    const CSource *source = prober->source;
+    if (!has_outside_brackets(source, first, last, LOOSER_THAN_OR)) {
+        int split = find(source, first, "&& || ) ] ;"), opener = first;
+        if (split > first && split < last) {
+            add_outcomes(prober, first, split - 1);
+            add_outcomes(prober, split + 1, last);
+            return;
+        }
+        while (c_is(source, opener, "!"))
+            opener++;
+        if (c_is(source, opener, "(") && c_token(source, opener)->partner == last &&
+            !c_is(source, opener + 1, "{")) {
+            add_outcomes(prober, opener + 1, last - 1);
+            return;
+        }
+        if (!has_outside_brackets(source, first, last, "== != < > <= >= + - * / % & | ^ << >>"))
+            first = opener;
+    }
+    if (!names_variable(source, first, last))
+        return;
+    unsigned yes = outline_outcome(prober, "true", first, last);
+    unsigned no = outline_outcome(prober, "false", first, last);
+    g_string_append(edit_at(prober->edits.before, first), "((");
+    g_string_append_printf(edit_at(prober->edits.after, last),
+                           ") ? (bisector_counts[%u] = 1) : (bisector_counts[%u] = 1, 0))", yes,
+                           no);
+}
+
+/* What a statement returns or assigns, if that is a truth, or the answer of a call. */
+static void add_value_outcomes(Prober *prober, int start, int end)
+{
+    const CSource *source = prober->source;
+    int first = c_is(source, start, "return") ? start + 1 : find(source, start, "= ;") + 1;
+    if (first >= end || has_outside_brackets(source, start, first, "static typedef constexpr") ||
+        has_outside_brackets(source, first, end - 1, LOOSER_THAN_OR))
+        return;
+    if (has_outside_brackets(source, first, end - 1, "&& || == != < > <= >=") &&
+        !c_is(source, first, "&&")) {
+        add_outcomes(prober, first, end - 1);
+    } else if (prober->returns_int && first == start + 1 && c_is_name(source, first) &&
+               c_token(source, first + 1)->partner == end - 1 &&
+               names_variable(source, first + 1, end - 1)) {
+        g_string_append_printf(edit_at(prober->edits.after, start), " bisector_answer(%u, ",
+                               outline_outcome(prober, "varies", first, end - 1));
+        g_string_append_c(edit_at(prober->edits.before, end), ')');
+    }
+}
+
+static void add_statement_outcomes(Prober *prober, int start, int last)
+{
+    const CSource *source = prober->source;
+    int semicolon = c_is(source, start, "for") ? find(source, start + 2, ";") : 0;
+    if (c_is(source, start, "if while"))
+        add_outcomes(prober, start + 2, last - 1);
+    else if (semicolon)
+        add_outcomes(prober, semicolon + 1, find(source, semicolon + 1, ";") - 1);
+    else if (!c_is(source, start, "switch"))
+        add_value_outcomes(prober, start, last);
+}
+
 /* The site of the operand that starts there. */
 static unsigned add_arm(Prober *prober, int first, const char *ends, guint32 context)
 {
@@ -94,6 +249,7 @@ static void add_choice(Prober *prober, int mark, guint32 context)
         colon = find(source, colon + 1, "? : ;");
     unsigned yes = add_arm(prober, mark + 1, "? : ;", context);
     unsigned no = add_arm(prober, colon + 1, ") ] , ; : ?", context);
+    add_outcomes(prober, first, mark - 1);
     g_string_append_c(edit_at(prober->edits.before, first), '(');
     g_string_append_printf(edit_at(prober->edits.before, mark),
                            " ? (bisector_counts[%u]++, 1) : (bisector_counts[%u]++, 0))", yes, no);
@@ -150,6 +306,7 @@ static int do_loop(Prober *prober, int start, guint32 context)
     int body_end = branch(prober, start + 1, 31 * context + 3);
     int last = find(prober->source, body_end + 1, ";");
     add_site(prober, start - 1, body_end + 1, body_end + 1, last, context);
+    add_statement_outcomes(prober, body_end + 1, last - 1);
     return last;
 }
 
@@ -171,6 +328,7 @@ static int statement(Prober *prober, int first, guint32 context)
     int last = has_body ? c_token(source, start + 1)->partner : find(source, start, ";");
     if (!c_is(source, start, "__label__"))
         add_site(prober, start - 1, start, first, last, context);
+    add_statement_outcomes(prober, start, last);
     add_arms(prober, has_body ? start + 1 : start, last, context);
     if (has_body)
         last = branch(prober, last + 1, 31 * context + 1);
@@ -180,19 +338,38 @@ static int statement(Prober *prober, int first, guint32 context)
     return branch(prober, last + 2, c_is(source, last + 2, "if") ? context : 31 * context + 2);
 }
 
+static GPtrArray *locals_of(const CSource *source, const CFunction *function)
+{
+    GPtrArray *locals = g_ptr_array_new();
+    g_autoptr(GArray) parameters = c_parameters(source, function);
+    for (unsigned i = 0; i < parameters->len; i++)
+        g_ptr_array_add(locals, c_token(source, g_array_index(parameters, int, i))->text);
+    for (int i = function->body; i < c_token(source, function->body)->partner; i++) {
+        char *text = c_token(source, i)->text;
+        if (c_is(source, i + 1, "=") && c_is_name(source, i) && !c_is(source, i - 1, ". ->") &&
+            !g_ptr_array_find_with_equal_func(locals, text, g_str_equal, NULL))
+            g_ptr_array_add(locals, text);
+    }
+    return locals;
+}
+
 static void add_function(Prober *prober, const CFunction *function)
 {
     name_file(prober, function->name);
     g_string_append_printf(prober->outline->text, "function %s\n",
                            c_token(prober->source, function->name)->text);
+    prober->returns_int = c_is(prober->source, function->name - 1, "int") &&
+                          !c_is(prober->source, function->name - 2, "long");
     add_site(prober, function->body, function->name, function->first, function->body, 0);
+    prober->locals = locals_of(prober->source, function);
     block(prober, function->body, 1);
+    g_ptr_array_unref(prober->locals);
 }
 
 static void add_datum(Prober *prober, int name, CSpan declaration)
 {
     g_string_append_printf(prober->outline->text, "data %s", c_token(prober->source, name)->text);
-    append_entry(prober, declaration.first, declaration.last, 0);
+    append_entry(prober, declaration.first, declaration.last, 0, false);
 }
 
 /* Variables, types, tags and enumerators. */
@@ -218,7 +395,7 @@ static void add_data(Prober *prober, CSpan declaration)
 
 char *c_add_probes(const CSource *source, COutline *outline)
 {
-    Prober prober = { source, edits_start(source), outline, NULL };
+    Prober prober = { source, edits_start(source), outline, NULL, false, NULL };
     for (unsigned i = 0; i < source->functions->len; i++) {
         const CFunction *function = &g_array_index(source->functions, CFunction, i);
         if (c_token(source, function->name)->is_own)

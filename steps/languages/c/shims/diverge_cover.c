@@ -38,6 +38,16 @@ static Comparison comparisons[SLOTS];
 static unsigned short touched[SLOTS];
 static unsigned n_touched;
 
+int bisector_answer(unsigned site, int value)
+{
+    static long long first[SITES + 1]; /* plus an offset, so that 0 means none */
+    long long answer = value + (1LL << 32);
+    if (!first[site])
+        first[site] = answer;
+    counts[site] |= first[site] != answer;
+    return value;
+}
+
 void cover_begin_case(void)
 {
     memset(counts, 0, sizeof counts);

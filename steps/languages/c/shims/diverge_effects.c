@@ -126,8 +126,26 @@ bool effects_changed_state(void)
     return is_changed;
 }
 
+/* Only what a call has changed can point to its blocks. */
+static void keep_blocks_of(const Memory *memory)
+{
+    for (size_t at = 0; (at = first_change(memory, at)) < memory->size;) {
+        const char *word = memory->start + at - (uintptr_t)(memory->start + at) % sizeof(void *);
+        heap_keep(word, sizeof(void *));
+        at = word + sizeof(void *) - memory->start;
+    }
+}
+
 bool effects_report(int error_number)
 {
+    parameters_keep_blocks();
+    if (heap_has_leaks()) {
+        keep_blocks_of(&state[0]);
+        keep_blocks_of(&state[1]);
+        for (size_t i = 0; i < n_globals; i++)
+            keep_blocks_of(&globals[i].memory);
+        out_text(heap_has_leaks() ? "effect leaks memory\n" : "");
+    }
     if (error_number)
         out_format("effect sets errno to %d (%s)\n", error_number, strerror(error_number));
     for (const Global *each = globals; each < globals + n_globals; each++) {
@@ -138,7 +156,7 @@ bool effects_report(int error_number)
         field_show(&each->field, each->memory.start);
         out_text("\n");
     }
-    fflush(stdout);
+    fflush(outside_has_written() ? NULL : stdout);
     bool has_printed = report_output(STDOUT_FILENO);
     has_printed |= report_output(STDERR_FILENO);
     is_output_empty = !has_printed;

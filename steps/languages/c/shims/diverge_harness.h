@@ -32,6 +32,7 @@ void parameters_read(char *input, bool is_call);
 bool parameters_take_result(const void *value);
 /* An effect for each struct or constructed object that has changed. */
 void parameters_show_effects(void);
+void parameters_keep_blocks(void);
 void parameters_show(void);
 /* Those that the function could write to. */
 void parameters_show_written(void);
@@ -65,11 +66,13 @@ static inline int record_of(int kind)
 size_t size_of(int kind);
 const char *record_name(int kind);
 void records_describe(void);
-/* A struct of that kind, in a block of the heap. */
-void *record_read(int kind, char **input);
+/* A struct of that kind or a list of them, in a block of the heap. */
+void *records_read(int kind, char **input, size_t *count);
 /* A struct, or a pointer to one. */
 void record_show(int kind, const void *value);
 void field_show(const Field *field, const void *place);
+/* For an input, also the bytes of unions and bit fields. In a result they could be addresses. */
+extern bool records_show_raw;
 /* Starts a value, within which a struct that comes again is only referred to. */
 void records_forget(void);
 
@@ -78,17 +81,28 @@ void records_forget(void);
 typedef struct {
     void *start;
     size_t size; /* 0 if it is not known */
-    bool is_freed;
+    bool is_freed, is_kept;
+    bool is_guarded; /* it is not from malloc() */
 } Block;
 enum { UNSET_BYTE = 0xa5 };  /* fills new blocks */
 void *heap_new(size_t size); /* zeroed */
+/* The same, but it ends at a page that cannot be touched, as far as those last. */
+void *heap_new_guarded(size_t size);
 const Block *heap_find(const void *start);
 bool heap_is_known(void); /* false once there were too many blocks */
+/* Notes that the blocks to which these bytes may point are still in use, and so on from those. */
+void heap_keep(const void *bytes, size_t size);
+bool heap_has_leaks(void); /* blocks that are neither freed nor kept */
 void heap_end_case(void);
 
 /* What statements and comparisons did. */
 void cover_begin_case(void);
 void cover_report(void);
+
+/* Effects outside the process, which are noticed but not compared. */
+void outside_begin_case(void);
+bool outside_has_written(void); /* to any file */
+void outside_report(void);
 
 /* Static variables, errno and output. */
 void effects_start(void);

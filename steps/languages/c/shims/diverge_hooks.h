@@ -16,6 +16,7 @@ enum {
     BISECTOR_VOID = 0x1000,
     BISECTOR_RECORD_UNIT = 0x10000, /* times the number of a struct, from 1 */
 };
+enum { BISECTOR_SINGLE, BISECTOR_PASSED_ON, BISECTOR_INDEXED };
 #endif
 
 /* clang-format off */
@@ -78,8 +79,9 @@ void bisector_explained(void);
 int bisector_enter(const char *function);
 void bisector_leave(const int *depth);
 
-/* `count` is that of an array parameter, else 0. `constructor` is a function's number, or 0. */
-void bisector_parameter(const char *name, int kind, long count, int constructor);
+/* `count` is that of an array parameter, else 0. `use` is what the function does with a
+ * pointer. `constructor` is a function's number, or 0. */
+void bisector_parameter(const char *name, int kind, long count, int use, int constructor);
 void *bisector_slot(int index);
 void bisector_result(int kind, const void *value);
 
@@ -91,6 +93,8 @@ void bisector_global(const char *name, const void *place, int kind, unsigned lon
                      int is_array);
 
 extern unsigned *bisector_counts; /* for each statement */
+/* Gives the value back. The site has run once it has had two different ones. */
+int bisector_answer(unsigned site, int value);
 
 /* Generated: declares the parameters and gives the result's kind, or calls the function. Number 0
  * is the one to compare, and the others are constructors. */

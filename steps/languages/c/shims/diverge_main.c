@@ -70,12 +70,12 @@ void bisector_result(int kind, const void *value)
     if (parameters_take_result(value))
         return;
     error_number = errno;
+    heap_keep(value, size_of(kind));
     size_t mark = out_mark();
-    if (!has_points) {
-        records_forget();
+    records_forget();
+    if (!has_points)
         out_value(kind, value);
-        parameters_show_written();
-    }
+    parameters_show_written();
     is_void = kind == BISECTOR_VOID;
     result = out_take(mark);
 }
@@ -124,10 +124,19 @@ static char *call(char *input)
 static void report_effects(char *input, const char *first)
 {
     parameters_show_effects();
+    outside_report();
+    if (has_points && *first) { /* else the buffers are part of the result */
+        out_text("effect ");
+        out_text(first + strlen(", "));
+        out_text("\n");
+    }
     bool has_printed = effects_report(error_number);
-    if (out_is_opaque || (is_void && !has_printed && !parameters_can_be_written()))
+    bool is_mute =
+        is_void && !has_printed && !outside_has_written() && !parameters_can_be_written();
+    if (!has_points && (out_is_opaque || is_mute))
         out_text("opaque\n");
-    if (!effects_changed_state())
+    /* A second call, in one version only, could leave different files. */
+    if (has_points || outside_has_written() || !effects_changed_state())
         return;
     /* What is left in a variable that has no name here shows in the next call. */
     char *second = call(input);
@@ -154,12 +163,12 @@ static void answer(char *request)
     n_values = depth = 0;
     out_is_opaque = false;
     cover_begin_case();
+    outside_begin_case();
     setitimer(ITIMER_PROF, &(struct itimerval){ .it_value = { limit / 1000, limit % 1000 * 1000 } },
               NULL);
     is_running = true;
     char *first = call(rest);
-    if (!has_points)
-        report_effects(rest, first);
+    report_effects(rest, first);
     is_running = false;
     cover_report();
     out_text("return ");

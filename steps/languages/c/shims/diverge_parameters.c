@@ -23,7 +23,7 @@ typedef struct Parameter {
     char *region;
     char *before;                     /* the text of an object before the call */
     size_t declared, count, capacity; /* in items */
-    int kind, constructor;
+    int kind, use, constructor;
     bool is_length, is_null;
     bool is_unended; /* text with a length and no NUL */
 } Parameter;
@@ -37,11 +37,11 @@ static Signature target;
 static Signature *current = &target; /* being declared, or called */
 static Parameter *being_made;
 
-void bisector_parameter(const char *name, int kind, long count, int constructor)
+void bisector_parameter(const char *name, int kind, long count, int use, int constructor)
 {
     if (current->count < MAX_PARAMETERS)
         current->items[current->count] = (Parameter){
-            .name = name, .kind = kind, .declared = count, .constructor = constructor
+            .name = name, .kind = kind, .declared = count, .use = use, .constructor = constructor
         };
     current->count++;
 }
@@ -61,6 +61,12 @@ static bool is_object(const Parameter *parameter)
 static bool is_buffer(const Parameter *parameter)
 {
     return parameter->kind & BISECTOR_POINTER && !is_object(parameter);
+}
+
+static bool is_struct_array(const Parameter *parameter)
+{
+    return is_object(parameter) && !parameter->constructor &&
+           (parameter->length || parameter->declared);
 }
 
 static bool is_read_only_string(const Parameter *parameter)
@@ -143,6 +149,11 @@ static void describe_object(const Parameter *parameter)
         return;
     }
     const char *name = record_name(parameter->kind);
+    if (is_struct_array(parameter)) {
+        out_format("list(%s,%zu..%zu)", name, parameter->declared,
+                   parameter->declared ? parameter->declared : INT8_MAX);
+        return;
+    }
     out_format(parameter->kind & BISECTOR_POINTER ? "%s|%s|%s|none" : "%s", name, name, name);
 }
 
@@ -166,6 +177,16 @@ static void describe(const Parameter *parameter)
     }
 }
 
+static bool may_be_struct_array(const Parameter *parameter, const Signature *signature)
+{
+    const Parameter *next = parameter + 1;
+    bool has_length = next < signature->items + signature->count && can_be_length(next, parameter);
+    return record_of(parameter->kind) && parameter->kind & BISECTOR_POINTER &&
+           !parameter->constructor &&
+           (parameter->use == BISECTOR_INDEXED ||
+            (parameter->use == BISECTOR_PASSED_ON && has_length));
+}
+
 /* Gives how many of its parameters take generated values; -1 after an error. */
 static int prepare(Signature *signature, int arity)
 {
@@ -185,10 +206,13 @@ static int prepare(Signature *signature, int arity)
             if (prepare(parameter->maker, -1) < 0)
                 return -1;
         }
-        if (!is_buffer(parameter))
+        if (is_buffer(parameter)) {
+            parameter->region =
+                mmap(NULL, 2 * REGION, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            mprotect(parameter->region, REGION, PROT_READ | PROT_WRITE);
+        } else if (!may_be_struct_array(parameter, signature)) {
             continue;
-        parameter->region = mmap(NULL, 2 * REGION, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        mprotect(parameter->region, REGION, PROT_READ | PROT_WRITE);
+        }
         parameter->length = arity == signature->count ? NULL : find_length(signature, parameter);
         if (parameter->length && !parameter->length->is_length) {
             parameter->length->is_length = true;
@@ -299,6 +323,15 @@ static void place_items(Parameter *buffer)
         buffer->slot.pointer = NULL;
 }
 
+/* Arrays that share a length get zeros up to it. */
+static void pad_structs(Parameter *array)
+{
+    size_t size = size_of(array->kind & ~BISECTOR_POINTER);
+    if (!array->is_null && array->length && array->count < array->length->count)
+        array->slot.pointer = memcpy(heap_new_guarded(array->length->count * size),
+                                     array->slot.pointer, array->count * size);
+}
+
 static void read_signature(Signature *signature, char **input, bool is_call);
 
 bool parameters_take_result(const void *value)
@@ -320,7 +353,10 @@ static void read_object(Parameter *parameter, char **input, bool is_call)
     if (parameter->is_null)
         return;
     if (!parameter->maker) {
-        parameter->slot.pointer = record_read(parameter->kind & ~BISECTOR_POINTER, input);
+        parameter->slot.pointer = records_read(parameter->kind, input, &parameter->count);
+        Parameter *length = parameter->length;
+        if (length && length->count < parameter->count)
+            length->count = parameter->count;
         return;
     }
     read_signature(parameter->maker, input, is_call);
@@ -348,6 +384,8 @@ static void read_signature(Signature *signature, char **input, bool is_call)
     for (Parameter *each = parameters; each < end; each++) {
         if (is_buffer(each))
             place_items(each);
+        else if (is_struct_array(each))
+            pad_structs(each);
         else if (each->is_length)
             store(each->kind, &each->slot, each->count);
     }
@@ -392,6 +430,17 @@ void parameters_show_effects(void)
     }
 }
 
+void parameters_keep_blocks(void)
+{
+    for (const Parameter *each = target.items; each < target.items + target.count; each++) {
+        if (is_object(each))
+            heap_keep(&each->slot.pointer, sizeof each->slot.pointer);
+        else if (is_buffer(each) && !each->is_null &&
+                 !(each->kind & (BISECTOR_CONST | BISECTOR_CHAR)))
+            heap_keep(each->slot.pointer, each->capacity * (each->kind & BISECTOR_SIZE));
+    }
+}
+
 static void show_signature(Signature *signature)
 {
     for (int i = 0; i < signature->count; i++) {
@@ -416,7 +465,9 @@ static void show_signature(Signature *signature)
 
 void parameters_show(void)
 {
+    records_show_raw = true;
     show_signature(&target);
+    records_show_raw = false;
 }
 
 /* By position, since the versions may name their parameters differently. */

@@ -12,8 +12,10 @@ typedef struct {
     size_t size, n_members;
     Field *members;
     bool is_partial;
+    bool has_raw_bytes; /* unions, bit fields and the like, which an input fills as bytes */
 } Record;
 
+static const Field raw_bytes = { .name = "..." };
 static Record *records;
 static size_t n_records;
 static const void *shown[MAX_SHOWN];
@@ -38,6 +40,7 @@ void bisector_member(const char *name, unsigned long offset, int kind, unsigned 
 {
     Record *record = &records[n_records - 1];
     record->is_partial |= !name;
+    record->has_raw_bytes |= !name || !kind;
     if (!name)
         return;
     record->members = grown(record->members, record->n_members + 1, sizeof(Field));
@@ -73,9 +76,35 @@ static const Field *measured_by(const Record *record, const Field *member)
     const Field *before = member;
     while (before > record->members && is_integer(before) && is_length_name(before->name))
         before--;
-    bool holds_items =
-        before->is_array || (before->kind & BISECTOR_POINTER && before->kind & BISECTOR_SIZE);
+    bool is_other_record = record_of(before->kind) && record_for(before->kind) != record;
+    bool holds_items = before->is_array || (before->kind & BISECTOR_POINTER &&
+                                            (before->kind & BISECTOR_SIZE || is_other_record));
     return before < member && holds_items ? before : NULL;
+}
+
+/* A pointer to structs, with their number after it. */
+static bool is_struct_list(const Record *record, const Field *member)
+{
+    return record_of(member->kind) && !member->is_array &&
+           member + 1 < record->members + record->n_members &&
+           measured_by(record, member + 1) == member;
+}
+
+/* The bytes that no member of a known type holds. */
+static bool is_raw(const Record *record, size_t offset)
+{
+    for (const Field *each = record->members; each < record->members + record->n_members; each++)
+        if (each->kind && offset >= each->offset && offset < each->offset + each->size)
+            return false;
+    return true;
+}
+
+static size_t count_raw(const Record *record)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < record->size && count < MAX_ARRAY; at++)
+        count += is_raw(record, at);
+    return count;
 }
 
 static void describe_item(int kind)
@@ -97,11 +126,15 @@ static bool is_text_array(const Field *field)
     return field->is_array && (field->kind & (BISECTOR_CHAR | BISECTOR_POINTER)) == BISECTOR_CHAR;
 }
 
-static void describe_member(const Field *member)
+static void describe_member(const Record *record, const Field *member)
 {
     size_t count = member->size / size_of(member->kind);
     count = count < MAX_ARRAY ? count : MAX_ARRAY;
     out_format("as('%s',", member->name);
+    if (is_struct_list(record, member)) {
+        out_format("list(%s,0..127))", record_name(member->kind));
+        return;
+    }
     if (is_text_array(member)) {
         out_format("c_string(0..%zu))", count - 1);
         return;
@@ -111,7 +144,7 @@ static void describe_member(const Field *member)
     out_format(member->is_array ? ",0..%zu))" : ")", count);
 }
 
-/* Members of other types stay zero. */
+/* Pointers of other types stay null. */
 void records_describe(void)
 {
     for (const Record *record = records; record < records + n_records; record++) {
@@ -123,9 +156,11 @@ void records_describe(void)
                 !size_of(each->kind) || measured_by(record, each))
                 continue;
             out_text(comma);
-            describe_member(each);
+            describe_member(record, each);
             comma = ",";
         }
+        if (record->has_raw_bytes)
+            out_format("%sas('%s',list(0..255,0..%zu))", comma, raw_bytes.name, count_raw(record));
         out_text("}\n");
     }
 }
@@ -156,9 +191,12 @@ static size_t read_item(int kind, void *place, char **input)
     if (is_pointer && read_null(input))
         return 0;
     if (record_of(kind)) {
-        char *start = is_pointer ? *(char **)place = heap_new(record_for(kind)->size) : place;
-        read_members(record_for(kind), start, input);
-        return 1;
+        size_t count = 1;
+        if (is_pointer)
+            *(void **)place = records_read(kind, input, &count);
+        else
+            read_members(record_for(kind), place, input);
+        return count;
     }
     if (!is_pointer) {
         store(kind, place, read_number(input));
@@ -198,7 +236,19 @@ static const Field *next_member(const Record *record, size_t position, char **in
     for (size_t i = 0; i < record->n_members; i++)
         if (strcmp(record->members[i].name, name) == 0)
             return &record->members[i];
-    return NULL;
+    return strcmp(name, raw_bytes.name) == 0 ? &raw_bytes : NULL;
+}
+
+static void read_raw(const Record *record, char *place, char **input)
+{
+    size_t at = 0;
+    for (long left = read_length(input); left > 0; left--) {
+        unsigned char byte = (unsigned char)read_number(input);
+        while (at < record->size && !is_raw(record, at))
+            at++;
+        if (at < record->size)
+            place[at++] = (char)byte;
+    }
 }
 
 static void read_members(const Record *record, char *place, char **input)
@@ -206,6 +256,10 @@ static void read_members(const Record *record, char *place, char **input)
     const Field *end = record->members + record->n_members;
     for (long i = 0, length = read_length(input); i < length; i++) {
         const Field *member = next_member(record, i, input);
+        if (member == &raw_bytes) {
+            read_raw(record, place, input);
+            continue;
+        }
         if (!member || !(member->kind & BISECTOR_SIZE || record_of(member->kind))) {
             skip_value(input);
             continue;
@@ -217,12 +271,20 @@ static void read_members(const Record *record, char *place, char **input)
     }
 }
 
-void *record_read(int kind, char **input)
+void *records_read(int kind, char **input, size_t *count)
 {
-    char *start = heap_new(record_for(kind)->size);
-    read_members(record_for(kind), start, input);
+    const Record *record = record_for(kind);
+    /* A user's --types may give one struct as a list of its members. */
+    bool is_list = strncmp(*input, " l0", 3) == 0 ||
+                   (strncmp(*input, " l", 2) == 0 && (*input + strcspn(*input + 1, " "))[2] == 't');
+    *count = is_list ? read_length(input) : 1;
+    char *start = heap_new_guarded(*count * record->size);
+    for (size_t i = 0; i < *count; i++)
+        read_members(record, start + i * record->size, input);
     return start;
 }
+
+bool records_show_raw;
 
 void records_forget(void)
 {
@@ -259,6 +321,9 @@ static void show_members(const Record *record, const char *place)
         out_format("%s.%s = ", i ? ", " : "", record->members[i].name);
         field_show(&record->members[i], place + record->members[i].offset);
     }
+    for (size_t at = 0, n_shown_raw = 0; record->has_raw_bytes && at < record->size; at++)
+        if (is_raw(record, at) && place[at] && records_show_raw)
+            out_format("%s byte %zu = %u", n_shown_raw++ ? "," : ";", at, (unsigned char)place[at]);
     out_text("}");
 }
 
@@ -282,10 +347,10 @@ void record_show(int kind, const void *value)
     }
     shown[n_shown++] = start;
     const Block *block = heap_find(start);
-    size_t count = block && record->size && block->size > record->size && !record->is_partial &&
-                           block->size % record->size == 0
-                       ? block->size / record->size
-                       : 1;
+    bool is_array = block && record->size && block->size % record->size == 0 &&
+                    (block->is_guarded || (block->size && !record->is_partial));
+    size_t count = is_array ? block->size / record->size : 1;
+    out_text(count ? "" : "(no struct)");
     for (size_t i = 0; i < count; i++) {
         out_text(i ? " then " : "&");
         show_members(record, start + i * record->size);

@@ -16,6 +16,7 @@
 -spec serve(port(), port(), target(), boolean()) -> no_return().
 serve(Port, Answers, Target, HasPoints) ->
     register(?MODULE, self()),
+    diverge_outside:start(),
     erlang:system_flag(backtrace_depth, ?MAX_FRAMES + 4),
     Words = list_to_integer(os:getenv("BISECT_MEMORY")) div erlang:system_info(wordsize),
     Options = [monitor, {min_heap_size, 4000},
@@ -51,18 +52,18 @@ run(Input, Limit, Explain, {Target, HasPoints, Options}) ->
         {reductions, Work} = process_info(self(), reductions),
         Remarks = [["cut\n" || Count > ?MAX_VALUES], ["heavy\n" || Work > ?HEAVY_REDUCTIONS]],
         diverge_cover:collect(),
-        Kept = [Pair || not HasPoints, {Key, _} = Pair <- lists:sort(diverge_cover:visible(get())),
-                        not is_otps(Key)],
+        Kept = [Pair || {Key, _} = Pair <- lists:sort(diverge_cover:visible(get())),
+                        Key =/= ?TRACER, not is_otps(Key)],
         Effects = [["effect leaves the process dictionary ", diverge_text:term(Kept), $\n]
                    || Kept =/= []],
-        Server ! {self(), [Lines, Remarks, Effects], {Counts, Ending}},
+        Server ! {self(), [Lines, Remarks, Effects, diverge_outside:effects()], {Counts, Ending}},
         exit(shutdown) % takes the processes that the call linked with it
     end, Options),
     {Counts, Answer} = await(Pid, Monitor, Limit, min(Limit, 2), none),
     Printed = [["effect prints ", diverge_text:utf8(io_lib:write_string(Text)), $\n]
-               || Chunks <- [erase(?PRINTED)], Chunks =/= undefined, not HasPoints,
+               || Chunks <- [erase(?PRINTED)], Chunks =/= undefined,
                   Text <- [unicode:characters_to_list(lists:reverse(Chunks))]],
-    [diverge_cover:news(Counts), Printed, Answer].
+    [diverge_cover:news(Counts), diverge_outside:unseen(), Printed, Answer].
 
 -spec is_otps(term()) -> boolean().
 is_otps(Key) -> Key =:= rand_seed orelse Key =:= random_seed.

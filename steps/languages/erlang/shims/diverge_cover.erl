@@ -1,6 +1,6 @@
 %% Outlines modules, makes their expressions count their runs, and reports what is new in that.
 -module(diverge_cover).
--export([instrument/1, start/1, count/1, operands/3, collect/0, visible/1, news/1]).
+-export([instrument/1, start/1, count/1, outcome/2, operands/3, collect/0, visible/1, news/1]).
 
 -type tree() :: tuple().
 %% The next number, and the outline's lines in reverse.
@@ -16,6 +16,20 @@
 -define(IS_COMPARISON(Op), (Op =:= '=:=' orelse Op =:= '==' orelse Op =:= '=/=' orelse
                             Op =:= '/=' orelse Op =:= '<' orelse Op =:= '>' orelse
                             Op =:= '=<' orelse Op =:= '>=')).
+%% Modules with effects that are not compared, or only in part.
+-define(IS_OUTSIDE(M),
+        (M =:= file orelse M =:= os orelse M =:= ets orelse M =:= dets orelse M =:= mnesia orelse
+         M =:= disk_log orelse M =:= persistent_term orelse M =:= application orelse
+         M =:= gen_tcp orelse M =:= gen_udp orelse M =:= socket orelse M =:= ssl orelse
+         M =:= httpc orelse M =:= rpc orelse M =:= erpc orelse M =:= logger orelse
+         M =:= error_logger orelse M =:= global orelse M =:= timer)).
+-define(IS_SENDING(M, F),
+        ((M =:= erlang andalso F =:= send) orelse
+         ((M =:= gen_server orelse M =:= gen_statem orelse M =:= gen_event) andalso
+          (F =:= call orelse F =:= cast orelse F =:= notify orelse F =:= stop)))).
+-define(IS_DEVICE_FIRST(F, Arity),
+        (((F =:= format orelse F =:= fwrite) andalso Arity =:= 3) orelse
+         (F =:= put_chars andalso Arity =:= 2))).
 
 %% Gives the modules with their probes, the outline, and the number of sites.
 -spec instrument([[tree()]]) -> {[[tree()]], iodata(), non_neg_integer()}.
@@ -52,8 +66,18 @@ word(Atom) -> [if C =< $\s -> $_; true -> C end || C <- atom_to_list(Atom)].
 entry(Trees) ->
     Shape = hollow([erl_parse:map_anno(fun(_) -> 0 end, Tree) || Tree <- Trees]),
     Atoms = diverge_points:collect(fun named/1, Shape),
-    [$\s, binary:encode_hex(erlang:md5(term_to_binary(Shape))) |
-     [[$\s, word(Atom)] || Atom <- lists:usort(Atoms)]].
+    Digests = [binary:encode_hex(erlang:md5(term_to_binary(Form)))
+               || Form <- [Shape, blur(Shape, literals), blur(Shape, limits)]],
+    [$\s, lists:join($/, Digests) | [[$\s, word(Atom)] || Atom <- lists:usort(Atoms)]].
+
+-spec blur(term(), literals | limits) -> term().
+blur({Kind, 0, _}, literals) when Kind =:= integer; Kind =:= float; Kind =:= char; Kind =:= string ->
+    Kind;
+blur({op, 0, '=<', A, B}, limits) -> blur({op, 0, '<', A, B}, limits);
+blur({op, 0, '>=', A, B}, limits) -> blur({op, 0, '>', A, B}, limits);
+blur(List, What) when is_list(List) -> [blur(Item, What) || Item <- List];
+blur(Tuple, What) when is_tuple(Tuple) -> list_to_tuple(blur(tuple_to_list(Tuple), What));
+blur(Leaf, _) -> Leaf.
 
 -spec named(tuple()) -> [atom()].
 named({atom, _, Atom}) when is_atom(Atom) -> [Atom];
@@ -74,14 +98,40 @@ call(At, Name, Arguments) ->
     {call, At, {remote, ?AT, {atom, ?AT, ?MODULE}, {atom, ?AT, Name}}, Arguments}.
 
 -spec walk(term(), non_neg_integer(), state()) -> {term(), state()}.
-walk({clause, At, Patterns, Guards, [First | Rest]}, Depth, State) ->
-    Head = Patterns ++ lists:append([[{nil, At} | Guard] || Guard <- Guards]),
-    {Body, After} = lists:mapfoldl(fun({Lead, Expression}, S) -> site(Lead, Expression, Depth, S) end,
-                                   State, [{Head, First} | [{[], E} || E <- Rest]]),
-    {{clause, At, Patterns, Guards, lists:append(Body)}, After};
-walk({op, At, Op, Left, Right}, Depth, State) when ?IS_COMPARISON(Op) ->
-    {[A, B], After} = walk([Left, Right], Depth, State),
-    {comparison(At, Op, A, B), After};
+walk({clause, _, _, _, _} = Clause, Depth, State) ->
+    clause([], Clause, Depth, State);
+walk({'case', At, Subject, Clauses}, Depth, State) ->
+    %% If the subject has changed, so has the choice of each clause.
+    {Value, Between} = walk(Subject, Depth, State),
+    {Probed, After} =
+        lists:mapfoldl(fun(Clause, S) -> clause([Subject], Clause, Depth, S) end, Between, Clauses),
+    {{'case', At, Value, Probed}, After};
+walk({op, At, Op, Left, Right} = Test, Depth, State) when ?IS_COMPARISON(Op) ->
+    {[A, B], {Count, Lines}} = walk([Left, Right], Depth, State),
+    Line = [integer_to_list(erl_anno:line(At)), entry([Test])],
+    {call(?AT, outcome, [{integer, ?AT, Count + 1}, comparison(At, Op, A, B)]),
+     {Count + 2, [["false " | Line], ["true " | Line] | Lines]}};
+walk({call, At, {remote, _, {atom, _, Module}, {atom, _, Function}} = Name, Arguments}, Depth, State)
+  when ?IS_OUTSIDE(Module) ->
+    {Probed, After} = walk(Arguments, Depth, State),
+    Note = outside(uses, [{atom, ?AT, Module}, {atom, ?AT, Function}]),
+    {{block, ?AT, [Note, {call, At, Name, Probed}]}, After};
+walk({call, At, {remote, _, {atom, _, Module}, {atom, _, Function}} = Name, Arguments}, Depth, State)
+  when ?IS_SENDING(Module, Function), Arguments =/= [] ->
+    {[To | Rest], After} = walk(Arguments, Depth, State),
+    {{call, At, Name, [outside(sends_to, [To]) | Rest]}, After};
+walk({call, At, {remote, _, {atom, _, io}, {atom, _, Function}} = Name, Arguments}, Depth, State)
+  when ?IS_DEVICE_FIRST(Function, length(Arguments)) ->
+    {[To | Rest], After} = walk(Arguments, Depth, State),
+    {{call, At, Name, [outside(sends_to, [To]) | Rest]}, After};
+walk({call, At, {atom, _, Name} = Local, Arguments}, Depth, State)
+  when Name =:= open_port; Name =:= port_command ->
+    {Probed, After} = walk(Arguments, Depth, State),
+    Note = outside(uses, [{atom, ?AT, erlang}, {atom, ?AT, Name}]),
+    {{block, ?AT, [Note, {call, At, Local, Probed}]}, After};
+walk({op, At, '!', Left, Right}, Depth, State) ->
+    {[To, Message], After} = walk([Left, Right], Depth, State),
+    {{op, At, '!', outside(sends_to, [To]), Message}, After};
 walk({op, At, Op, Left, Right}, Depth, State) when Op =:= 'andalso'; Op =:= 'orelse' ->
     {First, Between} = walk(Left, Depth, State),
     {Second, After} = site([], Right, Depth, Between),
@@ -110,7 +160,7 @@ walk({Kind, At, Template, Qualifiers}, Depth, State) when Kind =:= lc; Kind =:= 
            (Other, S) ->
                 walk(Other, Depth, S)
         end, State, Qualifiers),
-    {Item, Last} = walk(Template, Depth, After),
+    {Item, Last} = template(Template, Depth, After),
     {{Kind, At, Item, Probed}, Last};
 walk(List, Depth, State) when is_list(List) ->
     lists:mapfoldl(fun(Item, S) -> walk(Item, Depth, S) end, State, List);
@@ -119,6 +169,29 @@ walk(Tuple, Depth, State) when is_tuple(Tuple) ->
     {list_to_tuple(Items), After};
 walk(Leaf, _, State) ->
     {Leaf, State}.
+
+%% Lead is what else decides whether the clause is chosen.
+-spec clause([tree()], tree(), non_neg_integer(), state()) -> {tree(), state()}.
+clause(Lead, {clause, At, Patterns, Guards, [First | Rest]}, Depth, State) ->
+    Head = Lead ++ Patterns ++ lists:append([[{nil, At} | Guard] || Guard <- Guards]),
+    {Body, After} = lists:mapfoldl(fun({Own, Expression}, S) -> site(Own, Expression, Depth, S) end,
+                                   State, [{Head, First} | [{[], E} || E <- Rest]]),
+    {{clause, At, Patterns, Guards, lists:append(Body)}, After}.
+
+%% That of a comprehension need not run when the comprehension does.
+-spec template(term(), non_neg_integer(), state()) -> {term(), state()}.
+template({map_field_assoc, At, Key, Value}, Depth, State) ->
+    {[K, V], After} = template([Key, Value], Depth, State),
+    {{map_field_assoc, At, K, V}, After};
+template(Several, Depth, State) when is_list(Several) ->
+    lists:mapfoldl(fun(Item, S) -> template(Item, Depth, S) end, State, Several);
+template(Item, Depth, State) ->
+    {Body, After} = site([], Item, Depth, State),
+    {{block, ?AT, Body}, After}.
+
+-spec outside(atom(), [tree()]) -> tree().
+outside(Name, Arguments) ->
+    {call, ?AT, {remote, ?AT, {atom, ?AT, diverge_outside}, {atom, ?AT, Name}}, Arguments}.
 
 -spec is_plain(tree()) -> boolean().
 is_plain(Tree) -> lists:member(element(1, Tree), [var, integer, char]).
@@ -152,7 +225,7 @@ probe(Number) ->
 -spec site([tree()], tree(), non_neg_integer(), state()) -> {[tree()], state()}.
 site(Lead, Expression, Depth, {Count, Lines}) ->
     Line = erl_anno:line(element(2, Expression)),
-    Entry = entry([{integer, 0, Depth}, Expression | Lead]),
+    Entry = entry([{var, 0, list_to_atom(integer_to_list(Depth))}, Expression | Lead]),
     {Probed, After} =
         walk(Expression, Depth + 1, {Count + 1, [["site ", integer_to_list(Line), Entry] | Lines]}),
     {[probe(Count + 1), Probed], After}.
@@ -169,6 +242,13 @@ start(Sites) ->
 -spec count(pos_integer()) -> term().
 count(Number) ->
     put(?KEY(Number), case get(?KEY(Number)) of undefined -> hit(Number); Times -> Times + 1 end).
+
+%% The site for false follows that for true.
+-spec outcome(pos_integer(), boolean()) -> boolean().
+outcome(Number, Truth) ->
+    Site = if Truth -> Number; true -> Number + 1 end,
+    get(?KEY(Site)) =:= undefined andalso put(?KEY(Site), hit(Site)),
+    Truth.
 
 -spec hit(pos_integer()) -> 0.
 hit(Number) ->

@@ -15,7 +15,7 @@ from types import CoroutineType, FrameType
 from typing import Any, TextIO, TypeVar
 
 from diverge_cover import Coverage
-from diverge_effects import Global, Output, state_of
+from diverge_effects import CONTAINERS, Global, Output, Outside, state_of
 from diverge_text import (PLAIN, Writer, is_from_library, is_library_path, show, show_call,
                           show_exception)
 from diverge_types import Types
@@ -82,6 +82,7 @@ class Caller:
     def __init__(self, source: str, has_points: bool) -> None:
         self.source = source
         self.coverage = Coverage()
+        self.outside = Outside()
         self.globals: list[Global] = []
         self.arguments: list[Any] | None = None  # of the call in hand, once they are built
         self.before: object = None  # their state then, if they can change
@@ -137,7 +138,7 @@ class Caller:
     def invoke(self, function: Callable[..., Any], types: Types, tokens: list[str]) -> str:
         arguments, keywords = types.arguments(tokens)
         self.arguments = values = [*arguments, *keywords.values()]
-        if not self.has_points and not PLAIN.issuperset(map(type, values)):
+        if not PLAIN.issuperset(map(type, values)):
             self.before = state_of(values)
         for cache in self.caches:
             cache.cache_clear()
@@ -153,7 +154,16 @@ class Caller:
             return "return\n"
         if result is None:  # then the arguments are part of the ending
             self.before = None
+        if isinstance(result, CONTAINERS):
+            return self.sharing(result, values) + returned(result, values)
         return returned(result, values)
+
+    def sharing(self, result: object, arguments: list[Any]) -> str:
+        """A copy and its original look alike, until the caller changes one of them."""
+        if any([result is argument for argument in arguments]):
+            return "effect returns its argument, not a copy\n"
+        return "".join([f"effect global {each.label} is returned, not a copy\n"
+                        for each in self.globals if result is each.value])
 
     def raised(self, error: BaseException) -> str:
         after = f" after {show(self.yielded)}" if self.yielded and not self.has_points else ""
@@ -175,10 +185,10 @@ class Caller:
         try:
             try:
                 signal.setitimer(signal.ITIMER_PROF, seconds, REPEAT_SECONDS)
-                self.is_running = True
+                self.is_running = self.outside.is_watching = True
                 ending = self.invoke(function, types, tokens)
             finally:
-                self.is_running = False
+                self.is_running = self.outside.is_watching = False
         except MemoryError:
             self.counts = False
             return "memory\n"
@@ -201,14 +211,15 @@ class Caller:
         if changed:
             lines += "".join([each.effect() for each in changed])
             # What is left in a global that only this version has shows in the next call.
-            second = again() if self.counts else answer
+            is_repeatable = self.counts and not self.has_points and not self.outside.has_files()
+            second = again() if is_repeatable else answer
             if second != answer and self.counts:
                 lines += f"effect when called again: {second.splitlines()[-1]}\n"
             output.take()
             for each in self.globals:
                 if each.has_changed():
                     each.restore()
-        return "" if self.has_points else lines
+        return lines
 
     def answer(self, output: Output, run: Callable[[], str]) -> str:
         coverage = self.coverage
@@ -217,12 +228,13 @@ class Caller:
         answer = run()
         news = coverage.news() if self.counts else ""
         effects = self.effects(output, answer, run)
-        if news:
+        if news and not self.outside.has_files():
             coverage.watching.append(True)
             self.effects(output, run(), run)
             coverage.watching.clear()
             news += coverage.take_hints()
-        return news + effects + answer
+        noticed, self.outside.noticed = self.outside.noticed, ""
+        return news + noticed + effects + answer
 
     def serve(self, name: str, function: Callable[..., Any], types: Types,
               requests: TextIO, answers: TextIO) -> None:

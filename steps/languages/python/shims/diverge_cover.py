@@ -29,6 +29,13 @@ def count(site: int, place: ast.AST) -> ast.stmt:
     return ast.copy_location(ast.AugAssign(cell, ast.Add(), ast.Constant(1)), place)
 
 
+def until_settled(hook: str, site: int, value: ast.expr, place: ast.AST) -> ast.expr:
+    """Shows the value to the hook. Once that has seen enough, it costs one look-up."""
+    is_settled = ast.Compare(ast.Constant(site), [ast.In()], [name("_diverge_settled")])
+    shown = ast.Call(name(hook), [ast.Constant(site), value], [])
+    return ast.copy_location(ast.IfExp(is_settled, value, shown), place)
+
+
 class Prober(ast.NodeTransformer):
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
@@ -44,6 +51,10 @@ class Prober(ast.NodeTransformer):
         is_watched = (isinstance(node, ast.Compare) and len(node.ops) == 1
                       and type(node.ops[0]).__name__ in COMPARISONS)
         probed = self.watched(node) if is_watched else node
+        if node in self.outline.outcomes:
+            probed = until_settled("_diverge_test", self.outline.outcomes[node], probed, node)
+        elif node in self.outline.answers:
+            probed = until_settled("_diverge_answer", self.outline.answers[node], probed, node)
         site = self.outline.sites.get(node)
         if isinstance(node, ast.expr) and site is not None:
             mark = ast.Call(name("_diverge_mark"), [ast.Constant((site, 1))], [])
@@ -75,10 +86,37 @@ class Coverage:
         self.known: set[tuple[int, int]] = set()  # exact counts, which are quick to look up
         self.told: set[int] = set()
         self.hints: dict[str, None] = {}
+        self.settled: set[int] = set()  # conditions and calls about which all has been told
+        self.handles: dict[int, str] = {}  # sites that use an open file or the like, and its name
+        self.first_answers: dict[int, object] = {}
 
     def hooks(self) -> dict[str, Any]:
         return {"_diverge_counts": self.counts, "_diverge_watching": self.watching,
-                "_diverge_compare": self.compare, "_diverge_mark": self.arms.add}
+                "_diverge_compare": self.compare, "_diverge_mark": self.arms.add,
+                "_diverge_settled": self.settled, "_diverge_test": self.test,
+                "_diverge_answer": self.answer}
+
+    def test(self, site: int, value: Any) -> Any:
+        try:
+            outcome = (site if value else site + 1), 1
+        except Exception:  # an array of truths, which the code may have a use for
+            self.arms.update(((site, 1), (site + 1, 1)))
+            return value
+        if outcome not in self.known:
+            self.arms.add(outcome)
+        elif (2 * site + 1 - outcome[0], 1) in self.known:
+            self.settled.add(site)
+        return value
+
+    def answer(self, site: int, value: Any) -> Any:
+        """A call that only ever accepts, or only ever rejects, hides what it was given."""
+        fixed = Exception if isinstance(value, Exception) else value
+        if (site, 1) in self.known:
+            self.settled.add(site)
+        elif not (fixed is None or fixed is Exception or type(fixed) is bool) or (
+                self.first_answers.setdefault(site, fixed) is not fixed):
+            self.arms.add((site, 1))
+        return value
 
     def compare(self, kind: str, left: Any, right: Any) -> Any:
         if len(self.hints) < 4 * MAX_HINTS and is_hint(left):
@@ -99,7 +137,9 @@ class Coverage:
         ways = {site * WAYS_PER_SITE + min(times - 1, EXACT_COUNTS) for site, times in ran}
         ways -= self.told
         self.told |= ways
-        return f"cover {' '.join(map(str, sorted(ways)))}\n" if ways else ""
+        unseen = "".join(sorted({f"unseen uses {self.handles[site]}\n" for site, _ in ran
+                                 if site in self.handles}))
+        return f"cover {' '.join(map(str, sorted(ways)))}\n{unseen}" if ways else ""
 
     def take_hints(self) -> str:
         lines = list(self.hints)[-MAX_HINTS:]

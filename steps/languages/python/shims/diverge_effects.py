@@ -1,9 +1,11 @@
-"""Notices what a call does besides returning: to its arguments, to globals, and by printing."""
+"""Notices what a call does besides returning: to its arguments, to globals, by printing, and
+outside its process."""
 from __future__ import annotations
 
 import copy
 import enum
 import hashlib
+import io
 import marshal
 import os
 import sys
@@ -17,6 +19,19 @@ MAX_PRINTED = 64 << 20
 SHOWN_BYTES = 4096
 CONTAINERS = (list, dict, set, deque, bytearray)
 ABSENT = object()
+WRITING = os.O_WRONLY | os.O_RDWR
+# Audit events, and how many of their first arguments are paths.
+FILE_EVENTS = {"open": 1, "os.remove": 1, "os.rmdir": 1, "os.mkdir": 1, "os.truncate": 1,
+               "os.rename": 2, "os.link": 2, "os.symlink": 2, "sqlite3.connect": 1}
+OTHER_EVENTS = {
+    **dict.fromkeys(["subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork"],
+                    "starts a program"),
+    **dict.fromkeys(["socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg"],
+                    "uses a socket"),
+    **dict.fromkeys(["os.chmod", "os.chown", "os.utime", "os.setxattr"], "sets a file's status"),
+    **dict.fromkeys(["os.putenv", "os.unsetenv", "os.chdir"], "changes its environment"),
+    **dict.fromkeys(["os.kill", "os.killpg"], "sends a signal"),
+    "syslog.syslog": "writes to the system log"}
 
 
 def state_of(arguments: list[Any]) -> object:
@@ -64,6 +79,46 @@ class Output:
         rest = text[SHOWN_BYTES:].encode()
         return one_line(repr(text[:SHOWN_BYTES])) + (
             f" and more ('{hashlib.sha1(rest).hexdigest()}')" if rest else "")
+
+
+class Outside:
+    """Notices effects that nothing compares, also those of libraries. `bisector` itself compares
+    the files in the folder where the code runs."""
+
+    def __init__(self) -> None:
+        self.folder = os.getcwd() + "/"
+        self.noticed = ""
+        self.is_watching = False
+        sys.addaudithook(self.hear)
+
+    def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self.is_watching:
+            return
+        if event in OTHER_EVENTS:
+            self.noticed = f"unseen {OTHER_EVENTS[event]}\n"
+        elif event in FILE_EVENTS and (event != "open" or arguments[2] & WRITING) and any(
+                map(self.is_outside, arguments[:FILE_EVENTS[event]])):
+            self.noticed = "unseen changes a file outside its folder\n"
+
+    def is_outside(self, path: Any) -> bool:
+        try:
+            real = os.path.realpath(os.fsdecode(path))
+        except (TypeError, ValueError):  # a descriptor, or no path at all
+            return False
+        return real != os.devnull and not f"{real}/".startswith(self.folder)
+
+    def has_files(self) -> bool:
+        """Then calling again, in one version only, could leave different ones."""
+        return not os.path.isdir(self.folder) or bool(os.listdir(self.folder))
+
+
+def is_handle(value: object) -> bool:
+    """An open file, socket, database or queue, through which effects leave unseen."""
+    if isinstance(value, io.IOBase):
+        is_standard = id(value) in (id(sys.stdout), id(sys.stderr))
+        return not is_standard and not value.closed and value.writable()
+    return is_from_library(type(value)) and any(
+        hasattr(type(value), method) for method in ("sendall", "commit", "execute", "put"))
 
 
 def contents(value: Any) -> Any:

@@ -16,12 +16,12 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from diverge_cover import Prober
-from diverge_effects import ClassScope, Global, class_variables, contents
+from diverge_effects import ClassScope, Global, class_variables, contents, is_handle
 from diverge_outline import Outline
 from diverge_patterns import patterns_in
 from diverge_points import Point, Refusal
 from diverge_rewrite import rewrite
-from diverge_text import is_library_path
+from diverge_text import INSTALLED, is_library_path, own_folders
 
 CACHE = "../compiled"  # spares a restart the rewriting
 
@@ -57,11 +57,47 @@ def module_name(source: str) -> str:
     folder, file = os.path.split(source)
     names = [] if file == "__init__.py" else [os.path.splitext(file)[0].replace(".", "_")]
     sys.path.append(folder)
+    top = folder
     while os.path.exists(os.path.join(folder, "__init__.py")):
+        top = folder
         folder, package = os.path.split(folder)
         names.insert(0, package)
     sys.path.insert(0, folder)
+    if top != folder:
+        own_folders.append(top + "/")
     return ".".join(names)
+
+
+class OwnPackages:
+    """Takes from the version a package that is also installed, as a copy or as a link to the
+    checkout. Else both versions would run the same code."""
+
+    def __init__(self, source: str) -> None:
+        tops = (str(each) for each in pathlib.Path(source).parents if (each / ".git").exists())
+        self.top = os.environ["BISECT_TREE"] or next(tops, "")
+
+    def find_spec(self, name: str, path: Any, _target: object = None) -> Any:
+        found = None if path or not self.top else self.find_elsewhere(name)
+        if not found or not found.origin:
+            return None
+        own = of_version(os.path.dirname(found.origin))
+        file = pathlib.Path(own, os.path.basename(found.origin))
+        if INSTALLED.search(found.origin) and is_library_path(found.origin):
+            copies = [each for depth in range(3) for each in pathlib.Path(self.top).glob(
+                "*/" * depth + f"{name}/__init__.py") if is_top_package(each.parent)]
+            file = copies[0] if len(copies) == 1 else file
+        if str(file) == found.origin or not file.is_file():
+            return found
+        return importlib.util.spec_from_file_location(name, file)
+
+    def find_elsewhere(self, name: str) -> Any:
+        specs = (each.find_spec(name, None) for each in sys.meta_path
+                 if each is not self and hasattr(each, "find_spec"))
+        return next(filter(None, specs), None)
+
+
+def is_top_package(folder: pathlib.Path) -> bool:
+    return not (folder.parent / "__init__.py").exists() and not is_library_path(f"{folder}/")
 
 
 class GeneratedModules:
@@ -79,6 +115,18 @@ class GeneratedModules:
         return None if asked.returncode else spec
 
 
+def neighbours(folder: pathlib.Path) -> list[pathlib.Path]:
+    """The modules in it and in the folders just below, and in all packages below those."""
+    found = sorted([*folder.glob("*.py"), *folder.glob("*/*.py")])
+    packages = [each.parent for each in found if each.name == "__init__.py"]
+    found += [file for each in packages for file in sorted(each.rglob("*.py"))]
+    return [file for file in found if not is_library_path(str(file))]
+
+
+def global_line(prefix: str, name: str) -> str:
+    return f"global {prefix}{name}" + " private" * name.startswith("_")
+
+
 class Project:
     """The user's own modules, each with its points and probes, and their outline."""
 
@@ -88,7 +136,10 @@ class Project:
         # For each real path: code, outline, next site, names that functions use, and assign.
         self.files: dict[str, tuple[CodeType, list[str], int, set[str], set[str]]] = {}
         self.modules: dict[str, str] = {}  # their real paths
-        self.patterns: list[str] = []  # known only at the first start, which is when they count
+        self.handles: dict[int, str] = {}  # as Coverage has them
+        # Known only at the first start, which is when they count:
+        self.patterns: list[str] = []
+        self.imports: list[tuple[str, ast.Import | ast.ImportFrom]] = []  # each with its file
         self.is_open = not os.path.exists(self.cache)
         if not self.is_open:
             self.files = marshal.loads(pathlib.Path(self.cache).read_bytes())
@@ -111,6 +162,8 @@ class Project:
             return
         tree, label = parse(path), self.label(real)
         self.patterns += patterns_in(tree)
+        self.imports += [(real, node) for node in ast.walk(tree)
+                         if isinstance(node, (ast.Import, ast.ImportFrom))]
         first_site = max((each[2] for each in self.files.values()), default=0)
         outline = Outline(tree, label[:-1] or os.path.basename(path), label, first_site)
         rewrite(tree, [point for point in self.points if os.path.realpath(point.path) == real])
@@ -132,29 +185,53 @@ class Project:
             return self.files[real][0]
 
         setattr(loader, "get_code", get_code)
+        sys.meta_path.insert(0, OwnPackages(self.source))
         sys.meta_path.append(GeneratedModules())
 
-    def add_late_imports(self, tree: ast.Module, package: str) -> None:
-        """Outlines, without running them, the neighbours that functions import for themselves."""
-        for node in ast.walk(tree):
-            if isinstance(node, (ast.Import, ast.ImportFrom)):
-                base = "." * getattr(node, "level", 0) + (getattr(node, "module", "") or "")
-                for name in [base, *(base + "." * bool(base.strip(".")) + each.name
-                                     for each in node.names)]:
-                    self.add_module(name, package)
+    def find_modules(self) -> str:
+        """Makes imports lead to this version's files. Gives the source's module name."""
+        self.serve()
+        set_path(self.source)
+        return module_name(self.source)
 
-    def add_module(self, name: str, package: str) -> None:
+    def add_late_imports(self) -> None:
+        """Outlines, without running them, the modules that functions may import for themselves."""
+        searched = set()
+        for path, node in self.imports:  # which grows meanwhile
+            level = getattr(node, "level", 0)
+            folders = [str(pathlib.Path(path).parents[level - 1])] if level else None
+            base = [*filter(None, (getattr(node, "module", None) or "").split("."))]
+            for each in node.names:
+                self.add_module(base + each.name.split("."), folders)
+            if path not in searched and self.files[path][3] & {"import_module", "__import__"}:
+                searched.add(path)  # a name that is computed may be that of any neighbour
+                for file in neighbours(pathlib.Path(path).parent):
+                    self.add_if_sound(str(file))
+
+    def add_module(self, parts: list[str], folders: list[str] | None) -> None:
+        for part in parts:
+            try:
+                spec = (importlib.machinery.PathFinder.find_spec(part, folders) if folders
+                        else importlib.util.find_spec(part))
+            except (ImportError, ValueError):
+                return
+            if not spec or is_library_path(spec.origin or ""):
+                return
+            if spec.origin and spec.origin.endswith(".py"):
+                self.add_if_sound(spec.origin)
+            folders = list(spec.submodule_search_locations or [os.devnull])
+
+    def add_if_sound(self, path: str) -> None:
         try:
-            folders = None
-            for part in importlib.util.resolve_name(name, package).split("."):
-                spec = importlib.machinery.PathFinder.find_spec(part, folders)
-                if not spec or not spec.origin or is_library_path(spec.origin):
-                    return
-                if spec.origin.endswith(".py"):
-                    self.add(spec.origin)
-                folders = list(spec.submodule_search_locations or [os.devnull])
-        except (ImportError, Refusal, SyntaxError):  # then the import fails when it is reached
+            self.add(path)
+        except (Refusal, SyntaxError):  # then the import fails when it is reached
             pass
+
+    def find_handles(self, names: set[str]) -> None:
+        sites = [line.split() for line in self.outline_lines()
+                 if line.startswith(("site ", "true ", "false ", "varies "))] if names else []
+        self.handles = {number: min(names.intersection(words[3:]))
+                        for number, words in enumerate(sites) if not names.isdisjoint(words[3:])}
 
     def outline_lines(self) -> list[str]:
         return [line for each in self.files.values() for line in each[1]]
@@ -164,6 +241,7 @@ class Project:
         used = {word for each in self.files.values() for word in each[3]}
         assigned = {word[1:] for word in used if word[0] == "="}
         watched: dict[int, Global] = {}
+        handles: set[str] = set()
         lines = self.outline_lines()
         for module, path in self.modules.items():
             scope, rebound = getattr(sys.modules.get(module), "__dict__", {}), self.files[path][4]
@@ -171,16 +249,19 @@ class Project:
                 if name in rebound or name[:2] != "__" and contents(scope[name]) is not None:
                     each = Global(self.label(path) + name, scope, name)
                     watched.setdefault(id(each if name in rebound else each.value), each)
-            lines += [f"global {self.label(path)}{name}" for name in sorted(rebound | scope.keys())]
+            lines += [global_line(self.label(path), name)
+                      for name in sorted(rebound | scope.keys())]
+            handles |= {name for name in used & scope.keys() if is_handle(scope[name])}
             for kind in [each for each in scope.values()
                          if inspect.isclass(each) and each.__module__ == module]:
                 for name in class_variables(kind):
                     label = f"{self.label(path)}{kind.__name__}.{name}"
-                    lines.append(f"global {label}")
+                    lines.append(global_line(f"{self.label(path)}{kind.__name__}.", name))
                     if name in assigned or name in used and contents(vars(kind)[name]) is not None:
                         each = Global(label, ClassScope(kind), name)
                         watched[id(each)] = each
         self.write_outline(lines)
+        self.find_handles(handles)
         return list(watched.values())
 
     def write_outline(self, lines: list[str]) -> None:
@@ -193,22 +274,23 @@ class Project:
 def load(project: Project, hooks: dict[str, Any]) -> ModuleType:
     source = project.source
     vars(builtins).update(hooks)
-    project.serve()
-    set_path(source)
-    name = module_name(source)
+    name = project.find_modules()
     loader = importlib.machinery.SourceFileLoader(name, source)
     spec = importlib.util.spec_from_file_location(name, source, loader=loader)
     assert spec
     try:
         if "." in name:
-            return importlib.import_module(name)
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        loader.exec_module(module)
+            module = importlib.import_module(name)
+        else:
+            module = sys.modules[name] = importlib.util.module_from_spec(spec)
+            loader.exec_module(module)
     except BaseException as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == source]
         raise Refusal(f"{os.path.basename(source)}:{lines[-1] if lines else 1}: "
                       f"importing it raised {error!r}") from error
+    if name not in project.modules or project.modules[name] != os.path.realpath(source):
+        raise Refusal(f"{os.path.basename(source)}: the name {name} leads to another module")
     return module
 
 

@@ -7,7 +7,7 @@ import sys
 
 from diverge_call import Caller
 from diverge_load import Project, choices, find_function, load, parse
-from diverge_patterns import samples
+from diverge_patterns import documented_texts, samples
 from diverge_points import Point, Refusal
 from diverge_text import encode
 from diverge_types import Types
@@ -25,13 +25,16 @@ def main() -> None:
         try:
             project, tree = Project(source, points), parse(source)
             if name == "*":  # nothing may run yet
+                project.find_modules()
+                project.add_late_imports()
                 project.write_outline(project.outline_lines())
                 print("choices any\nready", file=answers)
                 return
             module = load(project, caller.hooks())
             if project.is_open:
-                project.add_late_imports(tree, module.__package__ or "")
+                project.add_late_imports()
             caller.globals = project.finish()
+            caller.coverage.handles = project.handles
             if not name and len(choices(module)) != 1:
                 print(f"choices {', '.join(choices(module)) or 'none found'}\nready", file=answers)
                 return
@@ -42,9 +45,11 @@ def main() -> None:
                 types.add_constructor(constructor, *find_function(module, constructor))
             is_method = owner and not isinstance(
                 inspect.getattr_static(owner, name.split(".")[-1]), (staticmethod, classmethod))
+            texts = samples(project.patterns) + documented_texts(tree, name)
+            types.add_probed_attributes(name)
             lines = [f"function {name}",
                      *types.describe(function, owner if is_method else None, int(arity)),
-                     *(f"constant {encode(text)}" for text in samples(project.patterns)), "ready"]
+                     *(f"constant {encode(text)}" for text in texts), "ready"]
         except Refusal as refusal:
             answers.writelines(f"error {line}\n" for line in str(refusal).splitlines())
             return

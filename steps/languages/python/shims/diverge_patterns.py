@@ -1,12 +1,16 @@
-"""Makes strings that match a module's regular expressions, whose insides no probe can see."""
+"""Finds texts that chance would never make: matches of a module's regular expressions, whose
+insides no probe can see, and the examples in its docstrings."""
 from __future__ import annotations
 
 import ast
 import importlib
 import random
+import re
 import string
 import sys
 from typing import Any
+
+from diverge_outline import FUNCTIONS, pattern_of
 
 SAMPLES = 8
 MAX_PATTERNS = 64
@@ -14,15 +18,21 @@ LONGEST = 200
 CATEGORIES = {"CATEGORY_DIGIT": string.digits, "CATEGORY_SPACE": " \t",
               "CATEGORY_WORD": "abzA09_"}
 OTHERS = "a0 -Z"
+QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 
 
 def patterns_in(tree: ast.AST) -> list[str]:
     """The literal first arguments of calls such as `re.match`."""
-    return [first.value for node in ast.walk(tree)
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
-            and getattr(node.func.value, "id", "") == "re"
-            for first in node.args[:1]
+    return [first.value for first in map(pattern_of, ast.walk(tree))
             if isinstance(first, ast.Constant) and isinstance(first.value, str)]
+
+
+def documented_texts(tree: ast.AST, function: str) -> list[str]:
+    """The strings in the `>>>` lines of that function's docstring."""
+    lines = [line for node in ast.walk(tree)
+             if isinstance(node, FUNCTIONS) and node.name == function.rpartition(".")[2]
+             for line in re.findall(r"^ *>>> (.*)", ast.get_docstring(node) or "", re.MULTILINE)]
+    return [text[1:-1] for line in lines for text in QUOTED.findall(line) if len(text) < LONGEST]
 
 
 def part(kind: str, value: Any, chance: random.Random) -> str:

@@ -15,6 +15,8 @@ ATOMS = {"true": True, "false": False, "None": None, "()": LEFT_OUT}
 PLAIN = {int, float, bool, str, bytes, type(None)}
 ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=[>,;])")
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
+INSTALLED = re.compile("/(site|dist)-packages/")
+own_folders: list[str] = []  # the source's package, which may itself be an installed one
 
 if hasattr(sys, "set_int_max_str_digits"):
     sys.set_int_max_str_digits(0)
@@ -71,7 +73,8 @@ def public_attributes(value: object) -> dict[str, Any]:
 
 
 def is_library_path(path: str) -> bool:
-    return path.startswith(STANDARD_LIBRARY) or "-packages/" in path
+    return ((path.startswith(STANDARD_LIBRARY) or bool(INSTALLED.search(path)))
+            and not path.startswith(tuple(own_folders)))
 
 
 def is_from_library(definition: object) -> bool:

@@ -12,8 +12,10 @@ import typing
 from types import ModuleType
 from typing import Any
 
+from diverge_outline import FUNCTIONS as FUNCTION_NODES
 from diverge_points import Refusal
-from diverge_text import LEFT_OUT, Written, decode, encode, hashable, is_from_library, show_call
+from diverge_text import (LEFT_OUT, Written, decode, encode, hashable, is_from_library, show,
+                          show_call)
 
 PLAIN = {int: "integer", float: "float", bool: "bool", str: "string", bytes: "binary",
          bytearray: "as('bytearray',binary)", complex: "as('complex',{float,float})",
@@ -34,6 +36,7 @@ GUESS = "guess(integer|string|[integer]|[[integer]]|[string]|float|any)"
 ANYTHING = ("integer|float|bool|string|[any]|{any,any}|none|binary|map(integer|string,any)|"
             "as('set',[integer|string])|as('frozenset',[integer])|as('tuple',[any])|"
             "as('iter',[any])|as('bytearray',binary)|as('complex',{float,float})")
+ATTRIBUTE_HOLDERS = "integer|string|[integer]|as('set',[integer])|map(string,integer)"
 WIDE_INTEGER = "integer|" * 7 + "as('power',{2|10,1..100,integer})"
 NOT_FINITE = {"isnan", "isinf", "isfinite", "inf", "nan"}
 
@@ -78,6 +81,19 @@ def scope_of_hints(module: ModuleType, tree: ast.AST) -> dict[str, Any]:
                 except Exception:  # then a hint that needs it says so
                     pass
     return scope
+
+
+def probed_attributes(tree: ast.AST, function: str) -> list[str]:
+    """The literal names in `hasattr` and `getattr`, in the function and in those that it calls."""
+    unvisited = {node.name: node for node in ast.walk(tree) if isinstance(node, FUNCTION_NODES)}
+    names, queue = set(), [function]
+    for each in queue:
+        for node in ast.walk(unvisited.pop(each, ast.Pass())):
+            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+                queue.append(node.func.id)
+                if node.func.id in ("hasattr", "getattr") and len(node.args) > 1:
+                    names.add(getattr(node.args[1], "value", None))
+    return sorted(name for name in names if isinstance(name, str))
 
 
 class Signature:
@@ -125,8 +141,10 @@ class Types:
         self.definitions: dict[str, str] = {"any": ANYTHING, "wide_integer": WIDE_INTEGER}
         self.constructors: dict[Any, tuple[str, abc.Callable[..., Any]]] = {}
         self.is_showing = False
+        self.guess = GUESS
         self.builders: dict[str, abc.Callable[[Any], Any]] = {
-            "set": lambda items: set(map(hashable, items)), "tuple": tuple, "iter": iter,
+            "set": lambda items: set(map(hashable, items)), "tuple": tuple,
+            "iter": self.iterator,
             "frozenset": lambda items: frozenset(map(hashable, items)), "bytearray": bytearray,
             "complex": lambda parts: complex(*parts), "function": FUNCTIONS.__getitem__,
             "power": lambda parts: parts[0] ** parts[1] + parts[2],
@@ -145,6 +163,27 @@ class Types:
         if not inspect.isclass(kind) or kind is inspect.Signature.empty:
             raise Refusal(f"--constructor {name}: it needs a hint that names the class it returns")
         self.constructors[kind] = name, function
+
+    def add_probed_attributes(self, function: str) -> None:
+        """Code that asks whether a value has an attribute is meant for objects that no built-in
+        type stands for. So `any` gets values that have those attributes, with odd contents."""
+        names = probed_attributes(self.tree, function.rpartition(".")[2])
+        if names:
+            self.definitions["any"] += "|odd_object"
+            self.guess = GUESS.replace("|any", "|any|odd_object")
+            self.definitions["odd_object"] = (
+                f"as('attribute',{{{ATTRIBUTE_HOLDERS},{'|'.join(map(quoted, names))},"
+                f"none|bool|integer|string|{self.of(abc.Callable)}}})")
+            self.builders["attribute"] = lambda parts: self.with_attribute(*parts)
+
+    def iterator(self, items: list[Any]) -> Any:
+        return Written(f"iter({show(items)})") if self.is_showing else iter(items)
+
+    def with_attribute(self, base: Any, name: str, value: Any) -> Any:
+        if self.is_showing:
+            kind = f"type('Odd', ({type(base).__name__},), {show({name: value})})"
+            return Written(show_call(kind, [base], {}))
+        return type("Odd", (type(base),), {name: value})(base)
 
     def build(self, name: str, value: Any) -> Any:
         return self.builders[name](value)
@@ -185,7 +224,7 @@ class Types:
         elif p.name in ("key", "func", "pred", "predicate") and p.default is not p.empty:
             text = f"guess({self.of(abc.Callable)})"
         else:
-            text = GUESS
+            text = self.guess
         is_known = "unsupported(" not in text + self.definitions.get(text, "")
         if p.kind == p.VAR_POSITIONAL:
             return f"[{text}]" if is_known else "[]"

@@ -115,6 +115,18 @@ static void make_header(Session *session, const SessionRequest *request, const c
         json_object_set_new(session->header, "subdir", json_string(session->location->subdir));
 }
 
+static void keep_given(Session *session, const SessionRequest *request)
+{
+    bool has_secrets = json_object_size(session->secrets) > 0;
+    if (!session->pipeline || request->default_steps)
+        return;
+    if (!session->resumed)
+        session_keep_steps_given(session->header, request->given, request->command, has_secrets);
+    else if (!json_equal(json_object_get(session->settings, "steps"),
+                         json_object_get(session->resumed->settings, "steps")))
+        session_keep_later_options(session->settings, request->given, has_secrets);
+}
+
 Session *session_open(const SessionRequest *request, GError **error)
 {
     family_guard_start();
@@ -143,9 +155,7 @@ Session *session_open(const SessionRequest *request, GError **error)
     if (!session_secrets_gather(session, request, error) ||
         !session_scripts_check(session, request, error))
         return NULL;
-    if (!session->resumed && session->pipeline && !request->default_steps)
-        session_keep_steps_given(session->header, request->given, request->command,
-                                 json_object_size(session->secrets) > 0);
+    keep_given(session, request);
     const char *log = json_get_text(session->options, "log");
     session->log_path = log ? g_strdup(log) : sibling_path(session->path, SIBLING_LOG);
     signals_install();

@@ -62,3 +62,15 @@ void session_keep_steps_given(json_t *header, const json_t *given, const char *c
         add_word(words, command[i]);
     json_object_set_new(header, "steps_given", words);
 }
+
+void session_keep_later_options(json_t *settings, const json_t *given, bool has_secrets)
+{
+    const json_t *options = json_object_get(given, "option");
+    if (!json_array_size(options))
+        return;
+    json_t *words = json_array();
+    json_array_extend(words, json_object_get(settings, "options_given_later"));
+    for (size_t i = 0; i < json_array_size(options); i++)
+        add_flag(words, "option", json_array_get(options, i), has_secrets);
+    json_object_set_new(settings, "options_given_later", words);
+}

@@ -6,3 +6,6 @@
  * pipeline has secrets, the command and the values of -o are left out. */
 void session_keep_steps_given(json_t *header, const json_t *given, const char *const *command,
                               bool has_secrets);
+
+/* On a resume whose -o has changed the steps: adds those words to the settings. */
+void session_keep_later_options(json_t *settings, const json_t *given, bool has_secrets);

@@ -149,3 +149,10 @@ def test_only_a_private_worktree_is_said_to_lack_files(bisector, ids):
 def test_no_change_offers_a_closer_look(bisector, ids):
     text = bisector("bisect", "old", "new", "--smallest-change", 40, "--", "true", status=1).stdout
     assert "--smallest-change 20%" in paste(offered(text, "To look for a smaller"), 1)
+
+
+def test_an_option_given_on_resume_is_reproduced(bisector, ids):
+    bisector("bisect", "old", "new", "--max-runs", 1, "-otimeout=50", *sh("grep -q no broken"))
+    answer = bisector.json("bisect", "--resume", "--max-runs", "inf", "-otimeout=99", status=0)
+    assert "--option timeout=50 --option timeout=99 -- sh" in answer["reproduce"]
+    assert "--option timeout=99" in answer["question"]["flags"]

@@ -283,6 +283,17 @@ static void add_baseline(Document *doc, const RunAnswer *answer)
         doc_line(doc, verdict_ink(answer->verdict), "%s", gate_fix_sentence(answer->gate));
 }
 
+/* The lines around a failure tell of passes too, which a report option may have asked to hide. */
+static void add_failing_log(Document *doc, const RunAnswer *answer)
+{
+    for (size_t i = 0; i < answer->steps->len; i++) {
+        const RunStep *step = &g_array_index(answer->steps, RunStep, i);
+        if (step->tally->name == answer->lead.log.step && step->show->basic &&
+            !step->show->only_issues)
+            failure_lead_view_log(doc, &answer->lead);
+    }
+}
+
 static void add_conclusion(Document *doc, const RunAnswer *answer)
 {
     doc_gap(doc);
@@ -334,7 +345,7 @@ void run_view(Document *doc, const void *data)
         failure_lead_view_search(doc, &answer->lead);
     } else {
         run_view_clusters(doc, answer);
-        failure_lead_view_log(doc, &answer->lead);
+        add_failing_log(doc, answer);
         failure_lead_view_search(doc, &answer->lead);
         add_conclusion(doc, answer);
     }

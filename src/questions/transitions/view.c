@@ -99,6 +99,12 @@ static void show_pair(Document *doc, const TransitionsAnswer *answer, PairKind k
                  pair->rates->p, pair->rates->p_adjusted);
     else
         doc_line(doc, INK_PLAIN, "  Nothing is known of the rate here.");
+    bool is_culprit = pair->kind == PAIR_LOCATED && pair->rates &&
+                      counts_rate(pair->rates->after) > counts_rate(pair->rates->before);
+    g_autofree char *fixes =
+        is_culprit ? fixes_line(answer->map, pair->newer - answer->map->points) : NULL;
+    if (fixes)
+        doc_verbatim(doc, "  ", fixes);
 }
 
 static void show_pairs(Document *doc, const TransitionsAnswer *answer, PairKind kind)

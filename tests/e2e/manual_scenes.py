@@ -173,12 +173,12 @@ class Scene:
                 """)
 
     def reduce(self, text):
-        write("flags.txt", "-O2\n-flto\n-g\n")
+        write("flags.txt", "-flto\n-fno-plt\n" + "".join(f"-DX{n}\n" for n in range(38)))
         write("good.config", "CONFIG_SMP=y\n")
         write("bad.config", "CONFIG_SMP=y\nCONFIG_PREEMPT=y\nCONFIG_KASAN=y\n")
         write("steps.yml", """
             steps:
-            - {class: test, cmd: '! grep -E "lto|KASAN" "$BISECT_ITEMS$BISECT_CONFIG"'}
+            - {class: test, cmd: '[ $(grep -cE "lt|PRE|KAS" $BISECT_ITEMS$BISECT_CONFIG) != 2 ]'}
             """)
         self.stand_ins["--hunks HEAD "] = "--hunks HEAD~1 "
 

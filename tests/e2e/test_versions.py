@@ -102,7 +102,8 @@ def test_no_change_needs_builds_that_differ(bisector, build, flags, reason, ques
 
 @pytest.mark.parametrize("outputs", ["", "  outputs: [rate, version]\n"])
 def test_no_change_between_builds_that_differ(bisector, outputs):
-    write("steps.yml", "steps:\n- class: build\n  cmd: echo 0 >rate; echo $BISECT_VERSION >version\n"
+    build = "echo 0 >rate; echo $BISECT_VERSION >version"
+    write("steps.yml", f"steps:\n- class: build\n  cmd: {build}\n"
           + outputs + "- {class: test, cmd: cat version; ./test.sh}\n")
     bisector("bisect", *LIST, *QUICK, "--steps", "steps.yml", status=1)
 
@@ -261,7 +262,7 @@ def test_transitions_of_outputs_and_rates(bisector):
 def test_a_result_that_looks_like_a_version_or_a_worker_is_not_masked(bisector):
     write("list.txt", "1\n2\n3\n4\n5\n")
     command = sh("echo 25 $((BISECT_VERSION < 4 ? 1 : 2)) $PWD")
-    answer = bisector.json("transitions", *LIST, "--all", *steps(command[-1], TARGETS, flash="true"),
+    answer = bisector.json("transitions", *LIST, "--all", *steps(command[-1], TARGETS, flash=":"),
                            status=0)
     assert [pair["newer"] for pair in answer["transitions"]] == ["4"]
 

@@ -399,6 +399,8 @@ static LoopEnd run_searches(SearchDriver *driver, GError **error)
         loop.helpers = build_crew_helpers(crew);
     }
     for (;;) {
+        driver->state->search->options.has_one_board =
+            json_array_size(session_targets(driver->session)) <= 1;
         if (crew && !build_crew_has_quit(crew))
             build_crew_join(crew, driver->state);
         else if (pipeline_has_class(driver->session->pipeline, "build") &&

@@ -31,6 +31,7 @@ struct Blocks {
     /* As a strategy. */
     const Search *search;
     uint64_t failed[BLOCK_SIDES], aborted_blocks[BLOCK_SIDES];
+    bool has_ended_round;
 };
 
 Blocks *blocks_new(uint64_t wanted, uint64_t block, size_t n_workers, uint64_t seed)
@@ -81,15 +82,60 @@ static bool is_in_round(const BlockShare *share)
     return share->left || share->round.later[0] || share->round.later[1];
 }
 
+/* The test takes blocks to be alike but for their side, so they may share a build only once it is
+ * known to stand for its commit. With one tree, a block that stays must not differ from one that
+ * moves. */
+static bool needs_own_build(const Blocks *blocks, int side)
+{
+    return !search_keeps_builds(blocks->search) || !search_trusts_build(blocks->search, side);
+}
+
+static bool is_host_tight(const Blocks *blocks)
+{
+    return blocks->search && quota_is_tight(blocks->search->quota);
+}
+
+/* Where builds queue for one host, every board must still run, since a regression may show on one
+ * alone. But they wait for the first round, which shows how many builds each of them needs. */
+static bool may_claim(const Blocks *blocks, size_t worker)
+{
+    const Search *search = blocks->search;
+    if (!is_host_tight(blocks) || quota_includes(search->quota, worker))
+        return true;
+    return search_has_boards(search) && blocks->has_ended_round;
+}
+
+/* The workers among whom the runs that are left are divided. */
+static size_t count_takers(const Blocks *blocks)
+{
+    if (!is_host_tight(blocks) || !blocks->has_ended_round)
+        return blocks->n_workers;
+    size_t count = 0;
+    for (size_t i = 0; i < blocks->n_workers; i++)
+        count += !is_in_round(&blocks->shares[i]) && may_claim(blocks, i);
+    return CLAMP(count, 1, blocks->search->options.n_at_once);
+}
+
+/* Of each side, in a worker's share of what is left. The last rounds keep their number of blocks,
+ * and so their power, unless the size was given. But where each block waits its turn for a build,
+ * the workers together make about as many as one would. */
+static uint64_t fewest_blocks(const Blocks *blocks, size_t takers)
+{
+    if (blocks->block)
+        return 1;
+    bool spares_host = is_host_tight(blocks) && takers > 1 && blocks->has_ended_round &&
+                       needs_own_build(blocks, 0);
+    return spares_host ? 2 : ROUND_BLOCKS;
+}
+
 static void claim_round(Blocks *blocks, BlockShare *share)
 {
     uint64_t runs[BLOCK_SIDES] = { unclaimed(blocks, 0), unclaimed(blocks, 1) };
-    uint64_t fair = (MAX(runs[0], runs[1]) + blocks->n_workers - 1) / blocks->n_workers;
+    size_t takers = count_takers(blocks);
+    uint64_t fair = (MAX(runs[0], runs[1]) + takers - 1) / takers;
     if (!fair)
         return;
-    /* The last rounds keep their number of blocks, and so their power, unless the size was given.
-     */
-    uint64_t size = MIN(block_size(blocks), blocks->block ? fair : MAX(1, fair / ROUND_BLOCKS));
+    uint64_t size = MIN(block_size(blocks), MAX(1, fair / fewest_blocks(blocks, takers)));
     uint64_t goal = MAX(share->done[0], share->done[1]) + MIN(ROUND_BLOCKS, fair / size) * size;
     for (int side = 0; side < BLOCK_SIDES; side++) {
         runs[side] = MIN(runs[side], goal - share->done[side]);
@@ -178,29 +224,41 @@ static bool needs_more_aborts(const Blocks *blocks, size_t worker)
             (blocks->aborted_blocks[1] < ABORTED_BLOCKS && unclaimed(blocks, 0)));
 }
 
-/* The test takes blocks to be alike but for their side, so they may share a build only once it is
- * known to stand for its commit. With one tree, a block that stays must not differ from one that
- * moves. */
-static bool needs_own_build(const Blocks *blocks, int side)
-{
-    return !search_keeps_builds(blocks->search) || !search_trusts_build(blocks->search, side);
-}
-
 static size_t next(void *self, SearchRun *idle)
 {
     Blocks *blocks = self;
     const Policy *policy = blocks->search->policy;
     idle->clean_build = true;
+    if (search_has_boards(blocks->search)) /* all will build anyway */
+        quota_try_early(blocks->search->quota);
     for (size_t side = 0; side < BLOCK_SIDES; side++)
         if (policy_is_untestable(policy, side) &&
             !(side && needs_more_aborts(blocks, idle->worker)))
             return policy_allows_retry(policy, side) ? side : NO_POINT;
+    if (!is_in_round(&blocks->shares[idle->worker]) && !may_claim(blocks, idle->worker) &&
+        blocks->search->n_busy)
+        return NO_POINT;
     idle->reflash = !blocks->shares[idle->worker].left;
     int side = blocks_next(blocks, idle->worker);
     if (side == BLOCK_NO_SIDE)
         return NO_POINT;
     idle->clean = idle->reflash && needs_own_build(blocks, side);
     return (size_t)side;
+}
+
+/* The first round is one worker's share. If its first run shows that no other will join in for now,
+ * its blocks grow to the size that they would have had alone. */
+static void widen_first_round(const Blocks *blocks, BlockShare *share)
+{
+    if (!is_host_tight(blocks) || search_has_boards(blocks->search) ||
+        search_count_active(blocks->search) > 1)
+        return;
+    uint64_t count = MAX(share->round.later[0], share->round.later[1]);
+    uint64_t size = MIN(block_size(blocks), blocks->wanted / MAX(count, 1));
+    if (blocks->n_workers > 1 && size > share->round.size) {
+        share->left += size - share->round.size;
+        share->round.size = size;
+    }
 }
 
 static void record(void *self, const SearchRun *run)
@@ -210,6 +268,8 @@ static void record(void *self, const SearchRun *run)
     BlockShare *share = &blocks->shares[worker];
     int side = (int)run->point;
     blocks->failed[side] += run->reading == READING_FAIL;
+    if (share->left && !blocks->done[0] && !blocks->done[1] && reading_is_result(run->reading))
+        widen_first_round(blocks, share);
     blocks_record(blocks, worker, side, reading_is_result(run->reading));
     /* The flash is repeated after an abort, so a new block costs nothing. And a side that mostly
      * aborts would otherwise keep the other from showing that the lab works. */
@@ -219,6 +279,7 @@ static void record(void *self, const SearchRun *run)
     }
     if (run->retires)
         blocks_retire(blocks, worker);
+    blocks->has_ended_round |= !is_in_round(share);
 }
 
 static bool is_finished(void *self)
@@ -233,6 +294,7 @@ Blocks *blocks_strategy_new(Search *search, uint64_t wanted, uint64_t block)
 {
     Blocks *blocks = blocks_new(wanted, block, search->options.n_workers, search->options.seed);
     blocks->search = search;
+    search->heeds_quota = true;
     search->strategy =
         (Strategy){ blocks, next, record, is_finished, .free = (GDestroyNotify)blocks_free };
     return blocks;

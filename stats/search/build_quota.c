@@ -73,6 +73,11 @@ static double capacity(const BuildQuota *quota)
     return speed >= UNHINDERED ? INFINITY : fmax(1, speed * (double)quota->widest.size);
 }
 
+bool quota_is_tight(const BuildQuota *quota)
+{
+    return !quota->uses_everyone && !isinf(capacity(quota));
+}
+
 /* If builds do slow each other, a trial loses from half of one to two. So it needs a reason. */
 bool quota_wants_trial(const BuildQuota *quota)
 {

@@ -24,6 +24,9 @@ void quota_try_early(BuildQuota *quota);
 size_t quota_size(const BuildQuota *quota);
 bool quota_includes(const BuildQuota *quota, size_t worker);
 
+/* False once builds are known to be quick, or not to slow each other. */
+bool quota_is_tight(const BuildQuota *quota);
+
 /* Whether the next build should be a clean one, to be timed beside a second worker's. */
 bool quota_wants_trial(const BuildQuota *quota);
 

@@ -40,12 +40,13 @@ typedef struct {
 } Strategy;
 
 typedef struct {
-    size_t n_workers;  /* at least 1 */
-    size_t n_at_once;  /* how many of them may run at a time; 0 for all */
-    uint64_t max_runs; /* 0 for no limit */
-    size_t n_trees;    /* that a worker may keep built, up to SEARCH_TREES; 0 for that many */
-    bool always_clean; /* every run starts with no build products */
-    bool clean_builds; /* every build does, and the runs that follow it keep its products */
+    size_t n_workers;   /* at least 1 */
+    size_t n_at_once;   /* how many of them may run at a time; 0 for all */
+    bool has_one_board; /* all workers test on the same rig, so none need run for its own sake */
+    uint64_t max_runs;  /* 0 for no limit */
+    size_t n_trees;     /* that a worker may keep built, up to SEARCH_TREES; 0 for that many */
+    bool always_clean;  /* every run starts with no build products */
+    bool clean_builds;  /* every build does, and the runs that follow it keep its products */
     /* In runs; NaN to measure them. */
     double switch_cost; /* of any change of point */
     double flash_cost;  /* of returning to a point that is still built */
@@ -107,6 +108,12 @@ double search_move_cost(const Search *search, size_t worker, size_t point);
 
 /* Says, before the first run, that the workers all build on one machine. */
 void search_share_host(Search *search);
+
+/* Whether its workers are on several boards, so that a change may show on one alone. */
+static inline bool search_has_boards(const Search *search)
+{
+    return !search->options.has_one_board;
+}
 
 /* Whether the strategy may send the worker to a point that needs a build. See build_quota.h. */
 bool search_may_build(const Search *search, size_t worker);

@@ -133,6 +133,7 @@ static void keep_run(void *rig, const SearchRun *run)
 CulpritAnswer *rig_search(Rig *rig, const CulpritOptions *options, SimulatedCost *cost)
 {
     SearchOptions limits = { options->n_workers,
+                             .has_one_board = rig->n_boards <= 1,
                              .max_runs = rig->max_runs,
                              .n_trees = rig->n_trees,
                              .switch_cost = rig->switch_cost,

@@ -379,6 +379,8 @@ static size_t choose(RateSearch *search, SearchRun *idle)
     Lease *lease = &search->leases[idle->worker];
     uint64_t lead = 0;
     lease->runs = 0;
+    if (!search_may_build(search->shared, idle->worker))
+        return NO_POINT;
     Choice choice = choose_probe(search, &asker);
     if (choice.runs == 0)
         choice = choose_balancing(search, &asker, &lead);
@@ -480,6 +482,7 @@ void rate_strategy_start(Search *search, RateEvidence *evidence, size_t samples,
                           g_new0(Lease, search->options.n_workers),
                           confirmation_new(search),
                           second_tries_new(search) };
+    search->heeds_quota = evidence->question.n_boards == 1; /* else each runs every commit */
     search->strategy =
         (Strategy){ self, next, record, is_finished, strategy_free, worth_keeping, NULL };
 }

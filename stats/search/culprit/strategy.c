@@ -220,7 +220,7 @@ static size_t next_to_learn(CulpritStrategy *strategy, SearchRun *idle)
     if (has_no_single_step(strategy))
         return NO_POINT;
     /* The change may show on one board alone. */
-    if (culprit_doubts_change(strategy->culprit))
+    if (search_has_boards(strategy->search) && culprit_doubts_change(strategy->culprit))
         quota_use_everyone(strategy->search->quota);
     if (!search_may_build(strategy->search, idle->worker))
         return culprit_stays(strategy->culprit, idle) ? idle->point : NO_POINT;

@@ -7,7 +7,9 @@
 
 #include <cmocka.h>
 
+#include "stats/search/blocks.h"
 #include "stats/search/builders.h"
+#include "stats/search/changes/rates.h"
 #include "tests/support/culprit_scene.h"
 
 enum { SEARCHES = 8, SEED = 5 };
@@ -97,6 +99,80 @@ static void every_board_runs_before_no_change(void **state G_GNUC_UNUSED)
     assert_int_equal(ran_new, 0xff);
 }
 
+typedef struct {
+    bool compares; /* else it follows rates */
+    size_t n_workers, n_boards;
+    bool stamps_builds;
+    unsigned boards_seen[2]; /* at each end, as bits */
+} HostTrial;
+
+static double steady_rate(void *context G_GNUC_UNUSED, size_t point G_GNUC_UNUSED,
+                          size_t board G_GNUC_UNUSED)
+{
+    return 0.1;
+}
+
+static void note_board(void *context, const SearchRun *run)
+{
+    ((HostTrial *)context)->boards_seen[run->point > 0] |= 1U << run->board;
+}
+
+static SimulatedCost on_one_host(HostTrial *trial)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    size_t last = trial->compares ? 1 : 99;
+    Graph graph = { .n_points = last + 1, .new_end = last };
+    g_autoptr(RateEvidence) evidence =
+        rate_evidence_new(&(RateQuestion){ last + 1, trial->n_boards, 0.05, 0.2, true });
+    g_autoptr(Search) search = search_new(
+        &graph, &(SearchOptions){ trial->n_workers, .has_one_board = trial->n_boards == 1,
+                                  .switch_cost = NAN, .flash_cost = NAN });
+    if (trial->compares)
+        blocks_strategy_new(search, 100, 0);
+    else
+        rate_strategy_start(search, evidence, RATE_DEFAULT_SAMPLES, NULL);
+    return simulate(search, &(SimulatedLab){ steady_rate, note_board, trial, random,
+                                             .n_boards = trial->n_boards, .host = HOST_LOCKED,
+                                             .clean_build_time = 60, .builds_all = true,
+                                             .stamps_builds = trial->stamps_builds });
+}
+
+static void more_jobs_are_no_slower_than_one(void **state G_GNUC_UNUSED)
+{
+    for (int i = 0; i < 4; i++)
+        assert_true(on_one_host(&(HostTrial){ i % 2, 8, 1, .stamps_builds = i / 2 }).time <=
+                    on_one_host(&(HostTrial){ i % 2, 1, 1, .stamps_builds = i / 2 }).time);
+}
+
+/* Two builds for each further board cannot be avoided. */
+static void every_board_compares_for_few_more_builds(void **state G_GNUC_UNUSED)
+{
+    for (int stamps = 0; stamps < 2; stamps++) {
+        HostTrial one = { true, 1, 1, .stamps_builds = stamps };
+        HostTrial many = { true, 8, 8, .stamps_builds = stamps };
+        assert_in_range(on_one_host(&many).builds, 16, on_one_host(&one).builds + 16);
+        assert_int_equal(many.boards_seen[0] & many.boards_seen[1], 0xff);
+    }
+}
+
+static void no_job_joins_in_only_to_find_no_change(void **state G_GNUC_UNUSED)
+{
+    uint64_t builds[2];
+    for (int many = 0; many < 2; many++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+        g_autoptr(Rig) rig = rig_new(RIG_LINE, 64, 0, random);
+        rig->switch_cost = rig->flash_cost = NAN;
+        rig->lab = (SimulatedLab){ .host = HOST_LOCKED, .clean_build_time = 200 };
+        CulpritOptions options = culprit_default_options();
+        options.n_workers = many ? 8 : 1;
+        SimulatedCost cost;
+        g_autoptr(CulpritAnswer) answer = rig_search(rig, &options, &cost);
+        assert_int_equal(answer->status, CULPRIT_NO_CHANGE);
+        builds[many] = cost.builds;
+    }
+    assert_int_equal(builds[1], builds[0]);
+}
+
 static void any_search_with_builders_or_one_host_ends(void **state G_GNUC_UNUSED)
 {
     for (unsigned seed = 0; seed < 60; seed++) {
@@ -140,6 +216,9 @@ int main(void)
         cmocka_unit_test(no_board_joins_in_where_that_could_only_lose_time),
         cmocka_unit_test(boards_join_in_where_tests_take_the_time),
         cmocka_unit_test(every_board_runs_before_no_change),
+        cmocka_unit_test(more_jobs_are_no_slower_than_one),
+        cmocka_unit_test(every_board_compares_for_few_more_builds),
+        cmocka_unit_test(no_job_joins_in_only_to_find_no_change),
         cmocka_unit_test(any_search_with_builders_or_one_host_ends),
         cmocka_unit_test(near_builds_are_learnt_to_be_cheaper),
     };

@@ -148,7 +148,8 @@ static bool find_line(LineFinder *finder, Log log, GError **error)
 {
     const char *message = finder->focus.message ? finder->focus.message : "";
     g_autofree char *first_line = g_strstrip(g_strndup(message, strcspn(message, "\r\n")));
-    g_autoptr(GString) line = finder->line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(NULL);
+    finder->line = line;
     finder->message = strlen(first_line) >= SHORTEST_MESSAGE ? first_line : NULL;
     finder->short_name = finder->focus.case_name ? without_suite(finder->focus.case_name) : NULL;
     finder->bytes_left = log.length;

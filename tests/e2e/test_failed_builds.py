@@ -17,7 +17,8 @@ def assert_cured(bisector, answer, status, formats):
     for name in formats:
         shown = bisector("report", "--format", name, status=status).stdout
         shown = shown.partition("The answer as text")[0]
-        assert CURED in shown and shown.count("build is in the way") == 1
+        assert CURED in shown
+        assert shown.split("What was tested")[0].count("build is in the way") == 1
         assert all(it["commit"][:12] in shown for it in builds)
 
 
@@ -48,7 +49,7 @@ def test_no_failed_build_no_words(bisector, repo, command, flags):
 def test_a_log_that_stood_in_the_way_is_shown_once(bisector, repo):
     ids = line(repo, 8, {4: {"broken": "1", **rate(100)}, 6: {"broken": ""}})
     text = bisector("bisect", "old", "new", *steps(build=BREAKS), *SURE, status=125).stdout
-    assert "What stood in the way" in text and text.count("no such header") == 1
+    assert "What stood in the way" in text and text.count("| no such header") == 1
     assert "The build failed at 2 commits" in text and CURED not in text
     builds = bisector.json("report")["failed_builds"]
     assert {it["commit"]: it["built"] for it in builds} == {ids[4]: False, ids[5]: False}

@@ -26,7 +26,7 @@ def test_prints_the_patch_that_matters(bisector, repo, revision):
     shown = bisector("reduce", "--hunks", revision, "--output", "found.patch",
                      *sh("! { grep -q bq q.txt && grep -q cr r.txt; }"), status=0).stdout
     assert "The failure needs 2 of 9 hunks." in shown and "q.txt:11" in shown
-    assert shown.endswith(pathlib.Path("found.patch").read_text())
+    assert pathlib.Path("found.patch").read_text() + "\nWhat was tested" in shown
     assert [line for line in lines("found.patch") if line[1] != line[0] in "+-"] == \
         ["-b", "+bq", "-c", "+cr"]
     assert repo.git("rev-parse", "HEAD") == head and not repo.git("diff")

@@ -265,7 +265,7 @@ def test_a_merge_is_blamed_or_entered(bisector, repo, forks_before_old):
                                   (root if forks_before_old else old, culprit, merge)]
     assert "first parents" not in bisector("report").stdout
     rates = bisector("transitions", old, "main", "--rates", "--", "grep", "A", "out", status=0)
-    assert f"bisector bisect {merge[:12]}^1 {merge[:12]}" in rates.stdout
+    assert f"bisector bisect '{merge[:12]}^1' {merge[:12]} -- grep A out" in rates.stdout
     plain = bisector("transitions", old, "main", "--", "cat", "other", status=0)
     assert "first parents" not in plain.stdout
 

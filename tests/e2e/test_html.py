@@ -18,9 +18,9 @@ ELEMENTS = set("""html head meta link title style script body header main nav fo
     p b i a br span small code pre ins del dl dt dd ul li details summary div table thead tbody tr
     th td button input output figure figcaption svg rect line circle text path mark""".split())
 PHONE = 390
-BOTH = pytest.mark.parametrize("browser", [Chromium, pytest.param(
-    Firefox, marks=pytest.mark.skipif(not shutil.which("geckodriver"), reason="needs geckodriver"))
-], indirect=True)
+NEEDS_DRIVER = pytest.mark.skipif(not shutil.which("geckodriver"), reason="needs geckodriver")
+BOTH = pytest.mark.parametrize("browser", [Chromium, pytest.param(Firefox, marks=NEEDS_DRIVER)],
+                               indirect=True)
 
 
 @pytest.fixture(scope="module")
@@ -123,9 +123,8 @@ def long_name(number):
 
 @BOTH
 def test_a_run_leads_to_the_log_of_each_case_and_cluster(bisector, browser, show):
-    rules = {long_name(i): "0" for i in range(300)} | {
-        long_name(10): "n % 12 == 0", long_name(150): "n > 20 && n <= 32", long_name(290): "n == 24"}
-    tap_suite(bisector, "r.xz", 50, rules)
+    rules = {10: "n % 12 == 0", 150: "n > 20 && n <= 32", 290: "n == 24"}
+    tap_suite(bisector, "r.xz", 50, {long_name(i): rules.get(i, "0") for i in range(300)})
     for width in (PHONE, 1280):
         show("report", "r.xz", status=1, width=width)
         assert browser.rows("worst")[0][:4] == [long_name(150), "12/50", "24.0%", "#21"]
@@ -164,6 +163,13 @@ def test_each_message_has_a_log_of_its_own(browser, show):
                                                                         "out of memory"]
     assert browser.each("#failures a", "document.querySelector(it.hash + ' mark').textContent") == [
         "not ok 1 - one", "not ok 2 - two"]
+
+
+def test_a_result_file_has_messages_but_no_logs(browser, show):
+    junit("r.xml", {"steady": False, "slow": True})
+    show("report", "r.xml", status=1)
+    assert browser.rows("worst") == [["slow", "1/1", "100%", "#1", "timed out after 30 s"]]
+    assert not browser.each("#worst a")
 
 
 def test_each_outcome_has_a_mark_of_its_own(browser, show):
@@ -424,7 +430,7 @@ def test_each_mark_opens_its_own_change(browser, repo, show):
     repo.git("merge", "-q", "--no-ff", "-m", "Merge", "topic")
     show("transitions", ids[0], "main", "--descend", "--", "cat", "out", status=0, width=PHONE)
     headings = browser.each("h3[id^=change]")
-    assert all(any(f"-> {commit[:12]}" in text for text in headings) for commit in ids[97:] + merged)
+    assert all(f"-> {commit[:12]}" in "".join(headings) for commit in ids[97:] + merged)
     for place, count in (("figure", len(headings)), ("#timeline", 4)):
         marks = browser.each(f"{place} circle.change", "[it, it.nextSibling.textContent]")
         assert len(marks) == count

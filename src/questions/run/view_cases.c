@@ -131,7 +131,8 @@ void run_view_worst_cases(Document *doc, const RunAnswer *answer)
             doc_add(doc, INK_NOTE, " and %s", counted(item->counts[OUTCOME_ERROR], "error").text);
         doc_number_cell(doc, rate.rate, "%s", percent(rate.rate).text);
         add_log_cell(doc, timeline, item);
-        add_message_cell(doc, example && example->message ? example->message : "");
+        const char *message = example ? example->message : notes_of(answer, item)->message;
+        add_message_cell(doc, message ? message : "");
     }
 }
 

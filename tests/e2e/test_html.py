@@ -14,9 +14,9 @@ from selenium.webdriver import ActionChains, Keys
 
 MARKUP = "</title></pre></svg><x-markup a='1' b=\"2\">&amp; %s <!--"
 # The elements that pages are made of.
-ELEMENTS = set("""html head meta link title style script body header main nav footer section h1 h2 h3
-    p b i a br span small code pre ins del dl dt dd ul li details summary div table thead tbody tr
-    th td button input output figure figcaption svg rect line circle text path mark""".split())
+ELEMENTS = set("""html head meta link title style script body header main nav footer section h1 h2
+    h3 p b i a br span small code pre ins del dl dt dd ul li details summary div table thead tbody
+    tr th td button input output figure figcaption svg rect line circle text path mark""".split())
 PHONE = 390
 NEEDS_DRIVER = pytest.mark.skipif(not shutil.which("geckodriver"), reason="needs geckodriver")
 BOTH = pytest.mark.parametrize("browser", [Chromium, pytest.param(Firefox, marks=NEEDS_DRIVER)],
@@ -146,9 +146,9 @@ def test_a_run_leads_to_the_log_of_each_case_and_cluster(bisector, browser, show
 @BOTH
 def test_the_keyboard_skips_charts_and_reaches_each_section(browser, show):
     show("run", "-n", 45, *sh("echo error: broke; exit 1"), status=1)
-    sections = browser.each("nav a")
-    assert sections[-1] == "Logs by iteration"
-    assert browser.press(Keys.TAB * (1 + len(sections))).text == sections[-1]
+    section = "Logs by iteration"
+    links_before = 1 + browser.each("nav a").index(section)  # the worst case's comes first
+    assert browser.press(Keys.TAB * (links_before + 1)).text == section
     assert browser.press(Keys.ENTER, Keys.TAB, Keys.ENTER).text.startswith("bad #1 ")
     assert browser.find("#log-1 mark").is_displayed()
     assert set(browser.each(".chart a[href]", "it.tabIndex")) == {-1}
@@ -377,7 +377,7 @@ def test_a_bisection(browser, show):
         [ids[27][:12], "Change 27 culprit"]]
     assert browser.each("line.flag", "it.getAttribute('x1')") == [f"{100 * 27.5 / 40:.2f}%"]
     assert len(browser.each(".chart circle")) == len(browser.rows("tested"))
-    assert MARKUP in browser.each("section pre")[0]
+    assert any(MARKUP in log for log in browser.each("section pre"))
 
 
 def test_a_metric_is_drawn_on_a_scale_with_its_culprit(browser, show):

@@ -12,6 +12,7 @@ from nights import junit, suite
 FILES = {
     "flaky-test": TEST,
     "test.sh": "cat rate\n",
+    "benchmark": "#!/bin/sh\necho took $((100 + $(cat rate))) ms\n",
     "parse.py": "\n" * 10 + "def parse(text: str):\n    depth = text.count('(')\n",
     "Makefile": "all:\n",
     "t/io.t": "print qq(1..1\\nok\\n);\n",
@@ -54,9 +55,6 @@ class Scene:
         server = Artifactory()
         self.cleanup(server.close)
         return server
-
-    def bisect_metric(self, text):
-        self.stand_ins["./benchmark"] = "sh -c 'echo took $((100 + $(cat rate))) ms'"
 
     def compare(self, text):
         if "bug.xz" in text:
@@ -112,7 +110,8 @@ class Scene:
         hook.meddle = lambda request: (200, {}, b"")
         self.stand_ins["$HOOK"] = hook.origin
         if "4242" in text:
-            run = self.bisector.start("run", "--", "sh", "-c", "echo >>started; sleep 0.1")
+            run = self.bisector.start("run", "-n", 100000, "--desc", "new cable", "--",
+                                      "sh", "-c", "echo >>started; sleep 0.1")
             wait_until(lambda: len(lines("started")) > 1)
             self.stand_ins["4242"] = str(run.pid)
 
@@ -156,6 +155,8 @@ class Scene:
 
     def provoke(self, text):
         if "bisector provoke" in text:
+            # Neither the time left nor the winner may depend on how busy the machine is.
+            self.stand_ins["--timeout 20s --try naps,pauses"] = "--timeout 1h --try naps"
             write("flaky-test", """\
                 #!/bin/sh
                 [ -n "$BISECT_NAPS" ] || exec sleep 0.05

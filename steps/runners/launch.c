@@ -94,6 +94,8 @@ static int prepare(const Launch *launch, RunnerCommand *command, GError **error)
                         error) ||
         !command_pass_file(command, "BISECT_EVENTS", "events.txt", "", error))
         return -1;
+    if (launch->temporary)
+        command_set(command, "TMPDIR", launch->temporary);
     const char *path = g_environ_getenv(command->env, "BISECT_EVENTS");
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)

@@ -6,9 +6,10 @@
 
 typedef struct {
     const TestSuite *suite;
-    const TestPlan *plan; /* NULL: what the command runs by itself */
-    const char *shell;    /* a line to run, and only watch, in place of the command; or NULL */
-    const char *dir;      /* for scratch files */
+    const TestPlan *plan;  /* NULL: what the command runs by itself */
+    const char *shell;     /* a line to run, and only watch, in place of the command; or NULL */
+    const char *dir;       /* for scratch files */
+    const char *temporary; /* $TMPDIR; NULL: as it is */
     double timeout; /* seconds for a test, or for the run if no test is reported; 0: no limit */
     Spool *output;
     OutputFunc echo;                 /* sees the output too; or NULL */

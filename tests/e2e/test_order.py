@@ -147,10 +147,81 @@ def test_in_a_checkout_each_run_starts_without_the_files_of_the_last(bisector):
 
 def test_a_file_that_cannot_be_set_aside_needs_a_reset(bisector):
     suite(LEAVES_A_FILE)
-    for changed in ("state", "state/dirty"):  # outside a checkout; and there from the start
+    for reason in ("lasting", "left-behind"):  # outside a checkout; and there from the start
         answer = order(bisector, status=125)
-        assert (answer["reason"], answer["files_changed"]) == ("left-behind", [changed])
+        assert answer["reason"] == reason and any(path.endswith("state/dirty")
+                                                  for path in answer["files_changed"])
     assert order(bisector, "--reset", "rm -rf state")["culprits"] == ["t10"]
+
+
+def test_a_file_in_tmpdir_is_found_even_if_it_is_there_from_the_start(bisector, monkeypatch):
+    write("tmp/dirty", "")
+    monkeypatch.setenv("TMPDIR", os.path.abspath("tmp"))
+    suite('has t10 && touch "$TMPDIR/dirty"; ! [ -e "$TMPDIR/dirty" ]')
+    answer = order(bisector)
+    assert (answer["culprits"], answer["isolated"]) == (["t10"], True)
+    suite('! [ -e "$TMPDIR/dirty" ]')
+    assert order(bisector, "--run-cost", 20, status=125)["reason"] == "earlier-run"
+    assert os.listdir("tmp") == ["dirty"]
+
+
+@pytest.mark.parametrize("path", ["home/.config/shop/dirty", "tree/dirty.log"])
+def test_a_file_that_only_other_tests_write_is_named(bisector, monkeypatch, path):
+    path = os.path.abspath(path)
+    write(path, "")
+    write("home/history", "")
+    monkeypatch.setenv("HOME", os.path.abspath("home"))
+    os.makedirs("tree", exist_ok=True)
+    os.chdir("tree")
+    suite(f"echo >>~/history; has t10 && echo >>{path}; ! [ -e {path} ]")
+    answer = order(bisector, status=125)
+    assert (answer["reason"], answer["files_changed"]) == ("left-behind", [path])
+
+
+@pytest.mark.parametrize("chance", [100, 40])
+def test_a_victim_that_never_passes_again_is_not_called_independent(bisector, chance):
+    os.mkdir(".cache")  # not watched, and so as good as a database
+    suite(f"has t10 && {sometimes(chance)} && mkdir -p .cache/row; ! [ -e .cache/row ]")
+    assert order(bisector, status=125)["reason"] == "lasting"
+    assert "--reset" in bisector("report", status=125).stdout
+
+
+def test_a_victim_that_was_never_seen_to_pass_is_told_of_what_no_run_can_see(bisector):
+    suite("exit 1")
+    for flags in [], ["--reset", "true"]:
+        text = bisector("order", *LIST, *flags, "--", "./run", status=1).stdout
+        assert ("give --reset" in text) == (not flags)
+
+
+def test_files_come_back_after_a_kill_and_the_users_new_ones_never_move(bisector):
+    Repo(".").commit({"tracked": "text"})
+    suite('runs=$(wc -l <sizes.log); [ $runs = 2 ] && echo early >early; '
+          '[ $runs = 5 ] && echo late >late; [ $runs = 8 ] && touch held.log && sleep 600; '
+          + LEAVES_A_FILE)
+    process = bisector.start("order", *LIST, "--", "./run",
+                             env={**os.environ, "TMPDIR": os.path.abspath(".git")})
+    wait_until(lambda: os.path.exists("held.log"))
+    process.kill()
+    process.wait()
+    assert lines("late") == ["late"] and not os.path.exists("early")
+    assert bisector.json("order", "--resume", status=0)["culprits"] == ["t10"]
+    assert lines("early") == ["early"] and lines("late") == ["late"]
+
+
+def test_files_with_made_up_names_are_set_aside(bisector):
+    Repo(".").commit({"uploads/.keep": ""})
+    suite('has t10 && mktemp uploads/XXXXXXXX.png; [ -z "$(ls uploads)" ]')
+    assert order(bisector)["culprits"] == ["t10"]
+
+
+def test_files_of_a_commit_checked_out_meanwhile_never_move(bisector):
+    repo = Repo(".")
+    repo.commit({"tracked": "text"})
+    repo.commit({"tracked": "other", "new": "text"})
+    repo.git("checkout", "-q", "HEAD~")
+    suite('[ "$(wc -l <sizes.log)" = 1 ] && git checkout -q -; '
+          '[ "$(wc -l <sizes.log)" -lt 3 ] || [ -e new ] || touch gone.log; exit 1')
+    assert not order(bisector, status=125)["set_aside"] and not os.path.exists("gone.log")
 
 
 TAP_RUNNER = """\
@@ -249,8 +320,8 @@ def test_interrupt_and_resume(bisector, signal_number):
 
 def test_max_runs_leaves_a_long_reproduction_in_a_file(bisector):
     suite("! has t21")
-    answer = order(bisector, "--max-runs", 4, status=125)
-    assert (answer["runs"], answer["smallest"]) == (4, IDS)
+    answer = order(bisector, "--max-runs", 5, status=125)
+    assert (answer["runs"], answer["smallest"]) == (5, IDS)
     assert "t21" not in answer["command"] and shell(answer["command"]) == 1
     assert bisector.json("order", "--resume", "--max-runs", 99, status=0)["culprits"] == ["t21"]
 

@@ -34,19 +34,36 @@ static const char *find_problem(const OrderState *state, const OrderInquiry *inq
     return order_inquiry_doubt(inquiry);
 }
 
-static OrderDoubt find_doubt(const OrderState *state, const OrderSuite *suite)
+static OrderDoubt find_doubt(const OrderState *state, const VictimAnswer *answer)
 {
+    const OrderFindings *found = &answer->found;
+    const VictimHistory *history = answer->history;
+    bool is_alike = found->status == ORDER_FLAKY || found->status == ORDER_ALWAYS_FAILS;
+    if (!is_alike && found->status != ORDER_UNCONFIRMED)
+        return DOUBT_NONE;
+    if (order_state_stays_broken(state, answer->inquiry->topic.victim))
+        return DOUBT_LASTING;
+    if (!is_alike)
+        return history->is_isolated && state->first->result == ORDER_FAIL && !found->alone.failed &&
+                       found->in_order.failed == 1
+                   ? DOUBT_EARLIER_RUN
+                   : DOUBT_NONE;
     /* One subtest may break another, every time or, if their order varies, at random. */
-    if (suite->victim_has_subtests)
+    if (answer->inquiry->suite->victim_has_subtests)
         return DOUBT_SUBTESTS;
-    return g_hash_table_size(state->changed) ? DOUBT_LEFT_BEHIND : DOUBT_NONE;
+    return g_hash_table_size(state->changed) || json_array_size(history->elsewhere)
+               ? DOUBT_LEFT_BEHIND
+               : DOUBT_NONE;
 }
 
 static VictimAnswer answer_victim(const Report *report, const OrderState *state,
                                   const OrderInquiry *inquiry)
 {
     const OrderSuite *suite = inquiry->suite;
-    VictimAnswer answer = { inquiry, order_inquiry_findings(inquiry), ORDER_UNDECIDED,
+    VictimAnswer answer = { inquiry,
+                            &state->histories[inquiry->topic.victim],
+                            order_inquiry_findings(inquiry),
+                            ORDER_UNDECIDED,
                             .victim = suite->tests[suite->victim].id,
                             .problem = find_problem(state, inquiry) };
     OrderStatus *status = &answer.found.status;
@@ -54,12 +71,11 @@ static VictimAnswer answer_victim(const Report *report, const OrderState *state,
         *status = ORDER_UNTESTABLE;
     else if (order_inquiry_control(inquiry, NULL) != CONTROL_NONE)
         *status = ORDER_SEARCHING;
-    if (*status == ORDER_FLAKY || *status == ORDER_ALWAYS_FAILS) {
-        answer.doubt = find_doubt(state, suite);
-        answer.outcome = answer.doubt ? ORDER_UNDECIDED : ORDER_INDEPENDENT;
-    } else if (*status == ORDER_FOUND) {
+    answer.doubt = find_doubt(state, &answer);
+    if (*status == ORDER_FOUND)
         answer.outcome = ORDER_DEPENDENT;
-    }
+    else if (!answer.doubt && (*status == ORDER_FLAKY || *status == ORDER_ALWAYS_FAILS))
+        answer.outcome = ORDER_INDEPENDENT;
     bool works = order_inquiry_command_works(inquiry);
     answer.command = works ? inquiry->check->command
                            : noted_command(report, inquiry->topic, answer.found.smallest);
@@ -127,6 +143,15 @@ static GPtrArray *sorted_paths(GHashTable *set)
     return paths;
 }
 
+static void add_new_paths(GPtrArray *paths, const json_t *more)
+{
+    for (size_t i = 0; i < json_array_size(more); i++) {
+        const char *path = json_text_value(json_array_get(more, i));
+        if (!g_ptr_array_find_with_equal_func(paths, path, g_str_equal, NULL))
+            g_ptr_array_add(paths, (char *)path);
+    }
+}
+
 bool order_answer(const Report *report, OrderAnswer *answer, GError **error)
 {
     OrderState *state = order_state_load(report, error);
@@ -135,12 +160,15 @@ bool order_answer(const Report *report, OrderAnswer *answer, GError **error)
     *answer = (OrderAnswer){
         .state = state,
         .report = report->path,
+        .has_reset = json_get_text(report_options(report), "reset") != NULL,
         .victims = g_array_new(false, false, sizeof(VictimAnswer)),
         .failing = g_ptr_array_new(),
         .fail_alone = g_hash_table_new(g_str_hash, g_str_equal),
         .added = sorted_paths(state->added),
         .changed = sorted_paths(state->changed),
     };
+    for (guint victim = 0; victim < order_state_victims(state); victim++)
+        add_new_paths(answer->changed, state->histories[victim].elsewhere);
     add_victims(answer, report);
     return true;
 }

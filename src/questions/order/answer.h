@@ -4,12 +4,19 @@
 
 typedef enum { ORDER_DEPENDENT, ORDER_INDEPENDENT, ORDER_UNDECIDED } OrderOutcome;
 
-/* Why a victim that is the same alone as in order is not called independent. */
-typedef enum { DOUBT_NONE, DOUBT_SUBTESTS, DOUBT_LEFT_BEHIND } OrderDoubt;
+/* Why there is no verdict, where the search's own status would mislead. */
+typedef enum {
+    DOUBT_NONE,
+    DOUBT_SUBTESTS,
+    DOUBT_LEFT_BEHIND, /* the runs wrote files that could not be set aside */
+    DOUBT_LASTING,     /* the victim passed at first, and then never again */
+    DOUBT_EARLIER_RUN, /* it stopped failing once it was isolated */
+} OrderDoubt;
 
 /* Texts are borrowed from the state or the report, and may be NULL. */
 typedef struct {
-    const OrderInquiry *inquiry; /* NULL if no run had a victim */
+    const OrderInquiry *inquiry;  /* NULL if no run had a victim */
+    const VictimHistory *history; /* likewise */
     OrderFindings found;
     OrderOutcome outcome;
     OrderDoubt doubt;
@@ -20,6 +27,7 @@ typedef struct {
 typedef struct {
     OrderState *state;
     const char *report;
+    bool has_reset;
     GArray *victims;            /* of VictimAnswer: the leading one, and with --all the rest */
     OrderOutcome outcome;       /* of them together */
     GPtrArray *failing;         /* ids of the tests that failed too, and have no answer here */

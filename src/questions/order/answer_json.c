@@ -39,6 +39,7 @@ static void add_search(json_t *json, const VictimAnswer *answer)
                   ids, "titles", titles, "alone", counts_to_json(found->alone), "in_order",
                   counts_to_json(found->in_order), "confirming", counts_to_json(found->confirming),
                   "rate", json_finite(found->rate), "p", json_finite(found->p)));
+    json_object_set_new(json, "isolated", json_boolean(answer->history->is_isolated));
     if (answer->outcome == ORDER_DEPENDENT)
         json_object_set(json, "culprits", ids);
 }
@@ -51,7 +52,10 @@ static json_t *victim_json(const VictimAnswer *answer)
         [ORDER_UNTESTABLE] = "untestable",     [ORDER_UNCONFIRMED] = "unconfirmed",
     };
     static const char *const doubts[] = {
-        [DOUBT_SUBTESTS] = "subtests", [DOUBT_LEFT_BEHIND] = "left-behind"
+        [DOUBT_SUBTESTS] = "subtests",
+        [DOUBT_LEFT_BEHIND] = "left-behind",
+        [DOUBT_LASTING] = "lasting",
+        [DOUBT_EARLIER_RUN] = "earlier-run",
     };
     json_t *json =
         json_pack("{ss ss? ss? ss? s[] ss? sb ss*}", "outcome", order_outcome_name(answer->outcome),
@@ -82,11 +86,12 @@ json_t *order_json(const void *data)
     for (guint i = 0; answer->victims->len > 1 && i < answer->victims->len; i++)
         json_append_at(json, "victims", victim_json(victim_answer_at(answer, i)));
     json_object_update_new(
-        json, json_pack("{so so so sb si sI sf so s[]}", "failing", texts_json(answer->failing),
-                        "files_added", texts_json(answer->added), "files_changed",
-                        texts_json(answer->changed), "set_aside", state->is_tidy, "runs",
-                        state->rounds->len, "tests_run", (json_int_t)state->tests_run, "seconds",
-                        state->seconds, "report", json_text(answer->report), "rounds"));
+        json,
+        json_pack("{so so so sb si sI sf so s[]}", "failing", texts_json(answer->failing),
+                  "files_added", texts_json(answer->added), "files_changed",
+                  texts_json(answer->changed), "set_aside", state->is_tidy && answer->added->len,
+                  "runs", state->rounds->len, "tests_run", (json_int_t)state->tests_run, "seconds",
+                  state->seconds, "report", json_text(answer->report), "rounds"));
     for (guint i = 0; i < state->rounds->len; i++)
         json_append_at(json, "rounds", round_json(state->rounds->pdata[i]));
     return json;

@@ -1,6 +1,5 @@
 #include "src/questions/order/driver.h"
 
-#include "reports/file/siblings.h"
 #include "reports/render/figure.h"
 #include "src/base/console.h"
 #include "src/base/error.h"
@@ -9,21 +8,19 @@
 #include "src/base/text.h"
 #include "src/engine/session_commands.h"
 #include "src/questions/order/driver_first.h"
+#include "src/questions/order/driver_isolation.h"
 #include "src/questions/order/driver_plan.h"
 #include "src/questions/order/driver_timing.h"
-#include "src/questions/order/left_files.h"
-
-enum { MOST_PATHS_NOTED = 100 }; /* of each kind, in one run */
 
 typedef struct {
     Session *session;
     OrderState *state;
     OrderSuite *listed; /* by `--tests`; or NULL */
     char **argv;
-    char *scratch, *results, *aside;
-    LeftFiles *left; /* NULL with `--reset` */
-    OrderTask task;  /* the one running, or the last */
-    OrderTopic told; /* the topic that the user last heard of */
+    char *scratch, *results;
+    Isolation *isolation; /* NULL with `--reset` */
+    OrderTask task;       /* the one running, or the last */
+    OrderTopic told;      /* the topic that the user last heard of */
     Figure activity;
     Head head;
     bool was_edited; /* for good, since the first run */
@@ -35,15 +32,12 @@ static void order_clear(OrderDriver *order)
 {
     if (order->scratch)
         remove_tree(order->scratch, NULL);
-    if (order->left)
-        left_files_put_back(order->left);
-    g_clear_pointer(&order->left, left_files_free);
+    g_clear_pointer(&order->isolation, isolation_free);
     order_state_free(order->state);
     order_suite_free(order->listed);
     g_strfreev(order->argv);
     g_free(order->scratch);
     g_free(order->results);
-    g_free(order->aside);
     order_task_clear_plan(&order->task);
     head_clear(&order->head);
     g_clear_error(&order->error);
@@ -62,7 +56,11 @@ static json_t *plan_first_run(OrderDriver *order)
         return NULL;
     order->task.purpose = ORDER_FIRST_RUN;
     if (order->listed) {
-        g_autoptr(TestSet) all = test_set_range(0, order->listed->victim);
+        /* Only here is the victim known in time to try it before another test can do lasting harm.
+         */
+        bool is_alone = order->isolation && !order->state->rounds->len;
+        g_autoptr(TestSet) all = test_set_range(0, is_alone ? 0 : order->listed->victim);
+        order->task.purpose = is_alone ? ORDER_ALONE : ORDER_FIRST_RUN;
         order_task_plan(&order->task, order->listed, (OrderTopic){ 0 }, all, NULL);
         order->task.listed = order->listed->stored;
     }
@@ -133,17 +131,14 @@ static Next next_trial(void *self, G_GNUC_UNUSED const Worker *worker, Trial *tr
 
 static bool start_afresh(OrderDriver *order, GError **error)
 {
+    if (order->isolation)
+        return isolation_begin_run(order->isolation, error);
     const char *reset[] = { "/bin/sh", "-c", json_get_text(order->session->options, "reset"),
                             NULL };
-    if (!order->left) {
-        bool is_reset =
-            process_succeeds(&(ChildSpec){ .argv = reset, .dir = order->task.suite.dir }, error);
-        g_prefix_error(error, "--reset: ");
-        return is_reset;
-    }
-    g_autofree char *folder =
-        g_strdup_printf("%s/%" G_GINT64_FORMAT, order->aside, g_get_real_time());
-    return !order->state->is_tidy || left_files_set_aside(order->left, folder, error);
+    bool is_reset =
+        process_succeeds(&(ChildSpec){ .argv = reset, .dir = order->task.suite.dir }, error);
+    g_prefix_error(error, "--reset: ");
+    return is_reset;
 }
 
 static RunEnd perform(void *self, const Site *site, Iteration *iteration, GError **error)
@@ -157,6 +152,8 @@ static EditFinding find_edits(void *self)
 {
     OrderDriver *order = self;
     EditFinding edit = head_judge_run(&order->head);
+    if (edit == EDIT_FOUND && order->isolation)
+        isolation_note_edit(order->isolation);
     if (edit != EDIT_FOUND || order->state->rounds->len) {
         order->was_edited = edit == EDIT_FOUND;
         return edit;
@@ -166,39 +163,16 @@ static EditFinding find_edits(void *self)
     return EDIT_TOLERATED;
 }
 
-static void note_new_paths(json_t *data, const char *key, const json_t *paths, GHashTable *known)
-{
-    for (size_t i = 0; i < json_array_size(paths) &&
-                       json_array_size(json_object_get(data, key)) < MOST_PATHS_NOTED;
-         i++) {
-        g_autofree char *path = secrets_masked(json_text_value(json_array_get(paths, i)));
-        if (!g_hash_table_contains(known, path))
-            json_append_at(data, key, json_text(path));
-    }
-}
-
-/* Outside a checkout, the folder may be anyone's, so nothing in it is ever moved. */
-static void note_left_files(const OrderDriver *order, json_t *data)
-{
-    g_autoptr(json_t) added = json_array(), changed = json_array();
-    left_files_list(order->left, order->session->location->top ? added : changed, changed);
-    note_new_paths(data, "added", added, order->state->added);
-    note_new_paths(data, "changed", changed, order->state->changed);
-}
-
 static bool annotate(void *self, G_GNUC_UNUSED const Worker *worker, Iteration *iteration,
                      G_GNUC_UNUSED GError **error)
 {
     const OrderDriver *order = self;
-    OrderPurpose purpose = order->task.purpose;
     if (order->was_edited)
         order_round_set_problem(
             iteration->data, "The checkout was edited, so later runs would test other code. "
                              "Undo that and resume, or resume if it cannot matter to the tests.");
-    /* Only the runs that set alone against in order need this, and a large tree is slow to read. */
-    if (order->left &&
-        (purpose == ORDER_ALONE || purpose == ORDER_REPRODUCE || purpose == ORDER_FIRST_RUN))
-        note_left_files(order, iteration->data);
+    if (order->isolation)
+        isolation_end_run(order->isolation, iteration->data);
     return true;
 }
 
@@ -246,9 +220,7 @@ static void record(void *self, const Iteration *iteration)
     if (round->purpose == ORDER_FIRST_RUN)
         tell_of_first_run(order, orders);
     if (order->state->is_tidy && !was_tidy)
-        console_notice("the tests leave new files behind, which may be the cause. Before each run, "
-                       "new files now go to %s; the latest are put back at the end",
-                       order->aside);
+        isolation_announce(order->isolation);
 }
 
 /* So that the report holds a command for the smallest set, wherever the search stopped. */
@@ -323,24 +295,6 @@ static bool prepare(OrderDriver *order, GError **error)
     return find_runner(order, error);
 }
 
-/* Once the report and its log exist, so that their folders are not taken for the tests'. */
-static void watch_tree(OrderDriver *order)
-{
-    const Session *session = order->session;
-    const Location *location = session->location;
-    g_autofree char *report = g_canonicalize_filename(session->path, NULL);
-    g_autofree char *log = g_canonicalize_filename(session->log_path, NULL);
-    g_autofree char *store = g_canonicalize_filename(location->store, NULL);
-    g_autofree char *beside = sibling_path(report, SIBLING_REPRODUCE);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    siblings_list(report, builder);
-    g_strv_builder_add_many(builder, log, store, order->scratch, order->results, NULL);
-    g_auto(GStrv) spared = g_strv_builder_end(builder);
-    order->aside = g_build_filename(beside, "left", NULL);
-    order->left = left_files_new(location->top ? location->top : location->dir,
-                                 (const char *const *)spared, order->state->added);
-}
-
 LoopEnd order_run(Session *session, json_t *listed, GError **error)
 {
     g_auto(OrderDriver) order = { .session = session,
@@ -349,7 +303,7 @@ LoopEnd order_run(Session *session, json_t *listed, GError **error)
     if (!prepare(&order, error) || !session_begin(session, error))
         return LOOP_FAILED;
     if (!json_get_text(session->options, "reset"))
-        watch_tree(&order);
+        order.isolation = isolation_new(session, order.state, &order.task);
     location_accept_head(session->location, &order.head);
     Driver driver = {
         &order,           next_trial,       .perform = perform,      .annotate = annotate,

@@ -197,6 +197,7 @@ RunEnd order_task_run(const OrderTask *task, const Site *site, Iteration *iterat
                       .plan = task->plan.count ? &task->plan : NULL,
                       .shell = task->shell,
                       .dir = task->scratch,
+                      .temporary = task->temporary,
                       .timeout = task->timeout,
                       .output = iteration->spool,
                       .echo = site->on_output,

@@ -14,6 +14,7 @@ typedef struct {
     int attempt;        /* at such a command; or which control this is */
     const char *victim; /* as typed; or NULL */
     const char *scratch;
+    const char *temporary; /* the run's $TMPDIR; NULL: the user's */
     double timeout;
 } OrderTask;
 

@@ -5,14 +5,19 @@
 #include "src/base/text.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_PATHS = 1000000 }; /* the rest of a larger tree is not watched */
+enum {
+    MOST_PATHS = 1000000,  /* the rest of a larger tree is not watched */
+    LEAST_RANDOM_NAME = 8, /* in bytes */
+};
 
 struct LeftFiles {
-    char *top;
+    char *top, *aside;
     GStrv spared;
+    GHashTable *theirs;
     GHashTable *start;  /* path to stamp */
     GHashTable *places; /* path to where it was last set aside */
 };
@@ -79,13 +84,34 @@ static gboolean is_in_any(void *path, G_GNUC_UNUSED void *stamp, void *known)
     return false;
 }
 
-LeftFiles *left_files_new(const char *top, const char *const *spared, GHashTable *known)
+/* Each folder in `aside` is named by its time. */
+static void find_places(LeftFiles *left)
+{
+    g_autoptr(GDir) dir = g_dir_open(left->aside, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *folder = g_build_filename(left->aside, name, NULL);
+        GHashTableIter iter;
+        void *path;
+        for (g_hash_table_iter_init(&iter, left->theirs);
+             g_hash_table_iter_next(&iter, &path, NULL);) {
+            g_autofree char *place = g_build_filename(folder, path, NULL);
+            if (folder_has(folder, path) &&
+                g_strcmp0(place, g_hash_table_lookup(left->places, path)) > 0)
+                g_hash_table_insert(left->places, g_strdup(path), g_steal_pointer(&place));
+        }
+    }
+}
+
+LeftFiles *left_files_new(const char *top, const char *const *spared, GHashTable *theirs,
+                          const char *aside)
 {
     LeftFiles *left = g_new(LeftFiles, 1);
-    *left = (LeftFiles){ g_strdup(top), g_strdupv((char **)spared), .places = new_table() };
+    *left = (LeftFiles){ g_strdup(top), g_strdup(aside), g_strdupv((char **)spared), theirs,
+                         .places = new_table() };
+    find_places(left);
     GHashTable *start = new_table();
     scan(left, "", start);
-    g_hash_table_foreach_remove(start, is_in_any, known);
+    g_hash_table_foreach_remove(start, is_in_any, theirs);
     left->start = start;
     return left;
 }
@@ -93,13 +119,31 @@ LeftFiles *left_files_new(const char *top, const char *const *spared, GHashTable
 void left_files_free(LeftFiles *left)
 {
     g_free(left->top);
+    g_free(left->aside);
     g_strfreev(left->spared);
     g_hash_table_unref(left->start);
     g_hash_table_unref(left->places);
     g_free(left);
 }
 
-void left_files_list(const LeftFiles *left, json_t *added, json_t *changed)
+/* As the names that a test makes up are: in one folder, as long, and with the same extension. */
+static gboolean is_like(void *theirs, G_GNUC_UNUSED void *value, void *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    size_t folder = name - (char *)path;
+    return strlen(name) >= LEAST_RANDOM_NAME && strlen(theirs) == strlen(path) &&
+           strncmp(theirs, path, folder) == 0 && !strchr((char *)theirs + folder, '/') &&
+           g_strcmp0(strrchr((char *)theirs + folder, '.'), strrchr(name, '.')) == 0;
+}
+
+static bool may_move(const LeftFiles *left, char *path, bool takes_any)
+{
+    return g_utf8_validate(path, -1, NULL) &&
+           (takes_any || g_hash_table_contains(left->theirs, path) ||
+            g_hash_table_find(left->theirs, is_like, path));
+}
+
+void left_files_list(const LeftFiles *left, bool takes_any, json_t *added, json_t *changed)
 {
     g_autoptr(GHashTable) now = new_table();
     scan(left, "", now);
@@ -111,17 +155,19 @@ void left_files_list(const LeftFiles *left, json_t *added, json_t *changed)
     }
     for (g_hash_table_iter_init(&iter, now); g_hash_table_iter_next(&iter, &path, NULL);)
         if (!g_hash_table_contains(left->start, path))
-            json_array_append_new(g_utf8_validate(path, -1, NULL) ? added : changed,
+            json_array_append_new(may_move(left, path, takes_any) ? added : changed,
                                   json_text(path));
     for (g_hash_table_iter_init(&iter, left->start); g_hash_table_iter_next(&iter, &path, &stamp);)
         if (g_strcmp0(g_hash_table_lookup(now, path), stamp) != 0)
             json_array_append_new(changed, json_text(path));
 }
 
-bool left_files_set_aside(LeftFiles *left, const char *folder, GError **error)
+bool left_files_set_aside(LeftFiles *left, GError **error)
 {
+    g_autofree char *folder =
+        g_strdup_printf("%s/%" G_GINT64_FORMAT, left->aside, g_get_real_time());
     g_autoptr(json_t) added = json_array(), changed = json_array();
-    left_files_list(left, added, changed);
+    left_files_list(left, false, added, changed);
     for (size_t i = 0; i < json_array_size(added); i++) {
         const char *path = json_string_value(json_array_get(added, i));
         g_autofree char *from = g_build_filename(left->top, path, NULL);

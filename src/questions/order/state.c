@@ -2,6 +2,8 @@
 
 #include "src/base/error.h"
 
+enum { LASTING_STREAK = 10 }; /* failures in a row, before they count as lasting */
+
 static void round_free(void *round)
 {
     order_round_clear(round);
@@ -24,6 +26,7 @@ void order_state_free(OrderState *state)
     if (!state)
         return;
     g_ptr_array_unref(state->inquiries);
+    g_free(state->histories);
     g_hash_table_unref(state->passed_orders);
     g_hash_table_unref(state->added);
     g_hash_table_unref(state->changed);
@@ -87,6 +90,15 @@ bool order_state_fails_alone(const OrderState *state, guint victim)
     return alone.failed && !alone.passed;
 }
 
+bool order_state_stays_broken(const OrderState *state, guint victim)
+{
+    const VictimHistory *history = &state->histories[victim];
+    bool has_passed = history->has_passed || state->passed_before || state->first_runs > 1 ||
+                      state->first->result == ORDER_PASS;
+    return has_passed && history->has_failed_alone && !history->has_recovered &&
+           history->fail_streak >= LASTING_STREAK;
+}
+
 OrderInquiry *order_state_focus(OrderState *state, bool all)
 {
     OrderInquiry *found = NULL, *first = NULL;
@@ -124,6 +136,7 @@ static bool record_first(OrderState *state, const OrderRound *round)
     if (!order_suite_is_sound(round->suite))
         return false;
     state->first = round;
+    state->histories = g_new0(VictimHistory, order_suite_victims(round->suite));
     g_ptr_array_set_size(state->inquiries, (int)(order_suite_victims(round->suite) * ITEMS_COUNT));
     return true;
 }
@@ -134,18 +147,31 @@ static void add_paths(GHashTable *set, const json_t *paths)
         g_hash_table_add(set, (char *)json_text_value(json_array_get(paths, i)));
 }
 
-/* If the victim does alone what it did in order, a file from that run may be the cause. Runs that
- * had such files are then worthless, unless they led to a confirmed culprit. */
-static void consider_tidying(OrderState *state, const OrderRound *round)
+/* If the victim does alone what it did in order, a file from an earlier run may be the cause. Its
+ * runs so far are then worthless. */
+static void consider_isolating(OrderState *state, const OrderRound *round)
 {
-    if (state->is_tidy || !g_hash_table_size(state->added) || round->purpose != ORDER_ALONE ||
-        round->result != state->first->result)
+    VictimHistory *history = &state->histories[round->topic.victim];
+    if (history->is_isolated || !round->can_isolate || round->result != state->first->result)
         return;
-    state->is_tidy = true;
-    for (guint i = 0; i < state->inquiries->len; i++) {
-        OrderInquiry **slot = (OrderInquiry **)&state->inquiries->pdata[i];
-        if (*slot && order_inquiry_findings(*slot).status != ORDER_FOUND)
-            g_clear_pointer(slot, order_inquiry_free);
+    state->is_tidy = history->is_isolated = true;
+    for (OrderTopic topic = { .victim = round->topic.victim }; topic.items < ITEMS_COUNT;
+         topic.items++)
+        g_clear_pointer(slot_of(state, topic), order_inquiry_free);
+}
+
+static void add_to_history(VictimHistory *history, const OrderRound *round)
+{
+    history->elsewhere = round->elsewhere ? round->elsewhere : history->elsewhere;
+    if (round->purpose == ORDER_CONTROL || round->result == ORDER_UNKNOWN)
+        return;
+    bool has_passed = round->result == ORDER_PASS;
+    history->has_passed |= has_passed;
+    history->has_recovered |= has_passed && history->has_failed_alone;
+    history->fail_streak = has_passed ? 0 : history->fail_streak + 1;
+    if (round->purpose == ORDER_ALONE) {
+        history->has_failed_alone |= !has_passed;
+        history->alone = round;
     }
 }
 
@@ -159,12 +185,17 @@ static bool record_round(OrderState *state, OrderRound *round, const json_t *dat
     state->was_list_unread |= round->is_list_unread;
     if (round->purpose == ORDER_FIRST_RUN)
         return record_first(state, round);
+    if (round->purpose == ORDER_ALONE && !state->first) {
+        state->passed_before = round->result == ORDER_PASS;
+        return true;
+    }
     OrderInquiry *inquiry = inquiry_of(state, round->topic);
     if (!inquiry || !order_inquiry_record(inquiry, round, data))
         return false;
     const TestSet *smallest = order_inquiry_findings(inquiry).smallest;
     round->suspects = smallest ? smallest->len : 0;
-    consider_tidying(state, round);
+    add_to_history(&state->histories[round->topic.victim], round);
+    consider_isolating(state, round);
     return true;
 }
 

@@ -39,6 +39,7 @@ void order_round_clear(OrderRound *round)
     json_decref(round->suite);
     json_decref(round->added);
     json_decref(round->changed);
+    json_decref(round->elsewhere);
 }
 
 void order_topic_encode(OrderTopic topic, json_t *object)
@@ -102,6 +103,8 @@ bool order_round_decode(const Iteration *iteration, OrderRound *round)
         .topic = order_topic_decode(data),
         .added = json_incref(json_object_get(data, "added")),
         .changed = json_incref(json_object_get(data, "changed")),
+        .elsewhere = json_incref(json_object_get(data, "elsewhere")),
+        .can_isolate = json_get_bool(data, "can_isolate"),
         .is_list_unread = json_get_bool(data, "list_unread"),
         .ran = json_get_int(data, "ran"),
         .probes_run = json_get_int(data, "probes_run"),

@@ -16,6 +16,8 @@ typedef struct {
     char *problem;         /* why the search cannot go on */
 
     json_t *added, *changed; /* paths in the tree that no earlier round noted */
+    json_t *elsewhere;       /* all that only the whole order writes, so far; NULL: not known */
+    bool can_isolate;        /* a run alone, with no `--reset` */
     bool is_list_unread;     /* the command never opened its list of tests */
 
     char *order;   /* a first run: a digest of what ran */

@@ -69,10 +69,8 @@ static void add_reason(Document *doc, const VictimAnswer *answer, bool is_leadin
         const char *headline, *advice;
     } reasons[] = {
         [ORDER_FLAKY] = { "Not order-dependent: it is flaky, alone as much as in order.", NULL },
-        [ORDER_ALWAYS_FAILS] = { "Not order-dependent: it fails alone just as it does in this order.",
-          "To see how it fails alone: bisector report --log 2\n"
-          "If it passes in some suite or order, give that command, and --victim.\n"
-          "If it passed alone before, the suite may have left something outside this tree, such as a row in a database. Give --reset a command that clears it." },
+        [ORDER_ALWAYS_FAILS] = { "Not order-dependent, as far as these runs show: it fails alone too.",
+          "If it passes in some suite or order, give that command, and --victim." },
         [ORDER_NEVER_FAILS] = { "Undecided: the failure did not reproduce.",
           "Give the seed of a run that failed. For a test that only fails alone, give --victim." },
         [ORDER_UNCONFIRMED] = { "Undecided: no set of tests stood up to confirmation.",
@@ -86,6 +84,12 @@ static void add_reason(Document *doc, const VictimAnswer *answer, bool is_leadin
         [DOUBT_LEFT_BEHIND] = { "Undecided: it fails alone too, but a file from an earlier run may be the cause.",
           "Start again, and give --reset a command that restores or deletes the files below.\n"
           "If they cannot matter, give --reset true." },
+        [DOUBT_LASTING] = { "Undecided: it passed at first, and now fails in every run, alone too.",
+          "Something has polluted it for good, such as a row in a database or a file outside the checkout.\n"
+          "Start again, and give --reset a command that clears that." },
+        [DOUBT_EARLIER_RUN] = { "Undecided: it stopped failing once each run had an empty $TMPDIR and no new files.",
+          "Either the failure is rare, or it needs a file from an earlier run of the suite.\n"
+          "A test that runs after the victim may have left that file." },
     }, *reason;
     reason = answer->doubt ? &doubts[answer->doubt] : &reasons[answer->found.status];
     if (is_leading)
@@ -96,6 +100,20 @@ static void add_reason(Document *doc, const VictimAnswer *answer, bool is_leadin
         doc_line(doc, INK_PLAIN, "%s", answer->problem);
     else if (reason->advice)
         doc_lines(doc, INK_PLAIN, "%s", reason->advice);
+}
+
+/* A test may have done its harm before the search began, where no run could see it. */
+static void add_blind_spot(Document *doc, const OrderAnswer *whole, const VictimAnswer *answer)
+{
+    if (!whole->has_reset)
+        doc_lines(doc, INK_PLAIN,
+                  "It was never seen to pass, so an earlier run of the suite may have broken it "
+                  "for good,\n"
+                  "say with a row in a database. To rule that out, give --reset a command that "
+                  "clears such state.");
+    if (answer->history->alone)
+        doc_line(doc, INK_PLAIN, "To see how it fails alone: bisector report --log %" PRIu64,
+                 answer->history->alone->number);
 }
 
 static void add_unconfirmed(Document *doc, const VictimAnswer *answer)
@@ -268,11 +286,17 @@ static void add_victim(Document *doc, const OrderAnswer *whole, guint index)
         add_culprits(doc, answer, !index);
     else
         add_reason(doc, answer, !index);
-    if (answer->doubt == DOUBT_LEFT_BEHIND)
-        add_paths(doc, "The runs wrote these:", whole->changed);
+    if (suite && answer->outcome == ORDER_INDEPENDENT && answer->found.status == ORDER_ALWAYS_FAILS)
+        add_blind_spot(doc, whole, answer);
+    if ((answer->doubt == DOUBT_LEFT_BEHIND || answer->doubt == DOUBT_LASTING) &&
+        whole->changed->len)
+        add_paths(doc, "These changed while the tests ran:", whole->changed);
     if (suite && answer->outcome != ORDER_DEPENDENT)
         add_unconfirmed(doc, answer);
-    if (!index && whole->state->is_tidy)
+    if (suite && answer->outcome == ORDER_DEPENDENT && answer->history->is_isolated)
+        doc_line(doc, INK_PLAIN,
+                 "The effect outlasts a run, so each run had an empty $TMPDIR and no new files.");
+    if (!index && whole->state->is_tidy && whole->added->len)
         add_paths(doc,
                   "Each run started without these, which the tests leave behind:", whole->added);
     if (!index && doc_is_page(doc) && whole->state->rounds->len)

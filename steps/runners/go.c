@@ -1,5 +1,5 @@
 /* `go test`, or a binary that it built. Go shuffles before it filters, so a subset keeps the order
- * of the same seed. A plan holds top-level tests, or the subtests of one. */
+ * of the same seed. A plan holds top-level tests, or subtests of one, at any depth. */
 #include "generated/shims.h"
 #include "src/base/error.h"
 #include "src/base/process.h"
@@ -13,33 +13,34 @@ static const char *const SWITCHES[] = {
     "short",    "trimpath", "v",          "work",       "x",     NULL,
 };
 
-/* Follows the test whose name is the first `length` bytes. Of those below it, only the start is
- * noted. */
-static void follow(Transcript *transcript, const char *name, size_t length, bool starts,
-                   TestState state, double seconds)
+/* Counts a subtest for each open test above it. */
+static void count_subtest(Transcript *transcript, const char *name)
 {
-    bool is_below = name[length] == '/';
-    const char *id = transcript_text(transcript, name, (gssize)length);
-    TestRun *open = transcript_find_open(transcript, id);
-    if (starts && !is_below)
-        transcript_start(transcript, id);
-    else if (starts && open)
-        open->subtests++;
-    else if (!is_below)
-        transcript_update(transcript, id, state, seconds);
+    for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/')) {
+        TestRun *open =
+            transcript_find_open(transcript, transcript_text(transcript, name, slash - name));
+        if (open)
+            open->subtests++;
+    }
 }
 
-static void note_test(Transcript *transcript, const char *name, bool starts, TestState state,
+static void note_test(Transcript *transcript, const char *text, bool starts, TestState state,
                       double seconds)
 {
-    size_t length = strcspn(name, " /");
-    follow(transcript, name, length, starts, state, seconds);
-    if (name[length] != '/')
-        return;
-    if (!transcript->subtests)
+    g_autofree char *name = g_strndup(text, strcspn(text, " "));
+    if (strchr(name, '/') && !transcript->subtests)
         transcript->subtests = transcript_new();
-    follow(transcript->subtests, name, length + 1 + strcspn(name + length + 1, " /"), starts, state,
-           seconds);
+    Transcript *own = strchr(name, '/') ? transcript->subtests : transcript;
+    const char *id = transcript_text(own, name, -1);
+    if (!starts) {
+        transcript_update(own, id, state, seconds);
+        return;
+    }
+    transcript_start(own, id);
+    if (own != transcript) {
+        count_subtest(transcript, name);
+        count_subtest(own, name);
+    }
 }
 
 static void read_line(Transcript *transcript, const char *line)
@@ -157,15 +158,36 @@ static void pin_order(const TestSuite *suite, GPtrArray *words)
     set_flag(words, "v", "");
 }
 
+/* With its last slash; 0 for a top-level test. */
+static size_t parent_length(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+    return slash ? (size_t)(slash + 1 - name) : 0;
+}
+
+static void open_group(GString *pattern, const char *name)
+{
+    g_auto(GStrv) levels = g_strsplit(name, "/", -1);
+    for (char **level = levels; level[0] && level[1]; level++) {
+        g_autofree char *escaped = g_regex_escape_string(*level, -1);
+        g_string_append_printf(pattern, "^%s$/", escaped);
+    }
+    g_string_append(pattern, "^(");
+}
+
+/* Neighbours of one parent form a group, as in ^T$/^g$/^(a|b)$|^T$/^(c)$. */
 static char *run_pattern(const TestPlan *plan)
 {
     GString *pattern = g_string_new(NULL);
-    if (plan->parent)
-        g_string_append_printf(pattern, "^%s$/", plan->parent);
     for (guint i = 0; i < plan->count; i++) {
-        const char *name = plan->selectors[i] + (plan->parent ? strlen(plan->parent) + 1 : 0);
-        g_autofree char *escaped = g_regex_escape_string(name, -1);
-        g_string_append_printf(pattern, "%s%s", i ? "|" : "^(", escaped);
+        const char *name = plan->selectors[i], *before = plan->selectors[i ? i - 1 : 0];
+        size_t parent = parent_length(name);
+        if (i && parent == parent_length(before) && strncmp(name, before, parent) == 0)
+            g_string_append_c(pattern, '|');
+        else
+            open_group(g_string_append(pattern, i ? ")$|" : ""), name);
+        g_autofree char *escaped = g_regex_escape_string(name + parent, -1);
+        g_string_append(pattern, escaped);
     }
     return g_string_free(g_string_append(pattern, ")$"), false);
 }

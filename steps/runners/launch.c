@@ -135,6 +135,55 @@ static bool is_next(const TestRun *test, void *upcoming)
     return is_due;
 }
 
+typedef struct {
+    const TestPlan *plan;
+    GHashTable *ids, *names; /* those planned; names are selectors in lower case */
+    json_t *namesakes;
+    bool is_past_victim;
+} PlanFilter;
+
+enum { MOST_NAMESAKES = 20 };
+
+static bool is_no_namesake(const TestRun *test, void *context)
+{
+    PlanFilter *filter = context;
+    g_autofree char *name = g_utf8_strdown(test->selector ? test->selector : test->id, -1);
+    filter->is_past_victim |= g_str_equal(test->id, filter->plan->ids[filter->plan->count - 1]);
+    if (g_hash_table_contains(filter->ids, test->id) || !g_hash_table_contains(filter->names, name))
+        return true;
+    if (!filter->is_past_victim && json_array_size(filter->namesakes) < MOST_NAMESAKES)
+        json_array_append_new(filter->namesakes, json_text(test->id));
+    return false;
+}
+
+/* A subtest cannot run without those above it, and brings along those below. */
+static bool is_no_relative(const TestRun *test, void *context)
+{
+    const PlanFilter *filter = context;
+    if (g_hash_table_contains(filter->ids, test->id))
+        return true;
+    g_autofree char *above = g_strdup(test->id);
+    for (char *slash; (slash = strrchr(above, '/'));) {
+        *slash = 0;
+        if (g_hash_table_contains(filter->ids, above))
+            return false;
+    }
+    return !test->subtests;
+}
+
+static void filter_by_plan(Transcript *transcript, const TestPlan *plan,
+                           bool (*keep)(const TestRun *, void *))
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < plan->count; i++) {
+        g_hash_table_add(ids, plan->ids[i]);
+        g_hash_table_add(names, g_utf8_strdown(plan->selectors[i], -1));
+    }
+    transcript_filter(transcript, keep,
+                      &(PlanFilter){ plan, ids, names, transcript->namesakes, false });
+}
+
 /* Leaves what can be set against the plan. A filter by name also lets through the namesakes in
  * other packages or programs. */
 static Transcript *narrow_to_plan(Transcript *transcript, const Launch *launch)
@@ -142,9 +191,12 @@ static Transcript *narrow_to_plan(Transcript *transcript, const Launch *launch)
     if (launch->plan->parent && transcript->subtests) {
         g_autoptr(Transcript) outer = transcript;
         transcript = g_steal_pointer(&outer->subtests);
+        filter_by_plan(transcript, launch->plan, is_no_relative);
     }
     if (launch->suite->scope)
         transcript_filter(transcript, is_in_scope, (char *)launch->suite->scope);
+    if (launch->suite->runner->adds_namesakes)
+        filter_by_plan(transcript, launch->plan, is_no_namesake);
     char **upcoming = launch->plan->ids;
     if (launch->suite->runner->adds_tests)
         transcript_filter(transcript, is_next, &upcoming);

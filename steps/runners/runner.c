@@ -51,6 +51,8 @@ char *runner_reproduce_from_files(const TestSuite *suite, const TestPlan *plan, 
     for (char **entry = command.env; *entry; entry++)
         if (!g_strv_contains((const char *const *)ours, *entry))
             words_add(words, "%s", *entry);
+    if (words->len == 1)
+        g_ptr_array_set_size(words, 0);
     words_add_all(words, strings_of(command.words));
     return words_finish(words);
 }

@@ -34,10 +34,12 @@ typedef struct {
 
 struct OrderRunner {
     const char *name;
-    bool reports_tests; /* else the exit status is the victim's result */
-    bool can_scan;      /* it can run the victim many times in one run */
-    bool adds_tests;    /* it runs those that a planned test needs, as it would for the user */
-    guint attempts;     /* how many different lines `reproduce` can give */
+    bool reports_tests;  /* else the exit status is the victim's result */
+    bool can_scan;       /* it can run the victim many times in one run */
+    bool adds_tests;     /* it runs those that a planned test needs, as it would for the user */
+    bool adds_namesakes; /* its filter also lets through tests of the same name, in any case */
+    bool crosses_scopes; /* with no scope, it runs a plan whose tests are of several */
+    guint attempts;      /* how many different lines `reproduce` can give */
 
     /* Whether the command shows that it is this runner's. NULL if only a run can. */
     bool (*is_named)(const char *const *argv);

@@ -7,6 +7,7 @@ Transcript *transcript_new(void)
     transcript->operands = json_array();
     transcript->options = json_array();
     transcript->files = json_array();
+    transcript->namesakes = json_array();
     transcript->open = g_hash_table_new(NULL, NULL);
     transcript->texts = g_string_chunk_new(1 << 14);
     return transcript;
@@ -18,6 +19,7 @@ void transcript_free(Transcript *transcript)
     json_decref(transcript->operands);
     json_decref(transcript->options);
     json_decref(transcript->files);
+    json_decref(transcript->namesakes);
     g_clear_pointer(&transcript->subtests, transcript_free);
     g_hash_table_unref(transcript->open);
     g_string_chunk_free(transcript->texts);

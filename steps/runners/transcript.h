@@ -31,11 +31,12 @@ typedef struct Transcript {
     json_t *operands;                /* the words of the command that choose tests */
     json_t *options;                 /* words that keep the runner from reordering */
     json_t *files;                   /* of tests, in the order that they were loaded */
-    struct Transcript *subtests;     /* those right below a test, as TEST/NAME; or NULL */
-    bool is_list_unread;             /* the command never opened $BISECT_TESTS */
-    guint events;                    /* grows with every sign of progress */
-    GHashTable *open;                /* private */
-    GStringChunk *texts;             /* private */
+    json_t *namesakes; /* ids that ran before the victim unplanned, since they share a name */
+    struct Transcript *subtests; /* those at any depth, as TEST/NAME...; or NULL */
+    bool is_list_unread;         /* the command never opened $BISECT_TESTS */
+    guint events;                /* grows with every sign of progress */
+    GHashTable *open;            /* private */
+    GStringChunk *texts;         /* private */
 } Transcript;
 
 Transcript *transcript_new(void);

@@ -175,7 +175,8 @@ def test_a_file_that_only_other_tests_write_is_named(bisector, monkeypatch, path
     os.chdir("tree")
     suite(f"echo >>~/history; has t10 && echo >>{path}; ! [ -e {path} ]")
     answer = order(bisector, status=125)
-    assert (answer["reason"], answer["files_changed"]) == ("left-behind", [path])
+    assert answer["reason"] == "left-behind"
+    assert list(map(os.path.abspath, answer["files_changed"])) == [path]
 
 
 @pytest.mark.parametrize("chance", [100, 40])
@@ -256,6 +257,29 @@ def test_results_that_ignore_the_list_or_are_stale_give_no_verdict(bisector, scr
 def test_untestable_runs_are_neither_passes_nor_failures(bisector):
     suite(f"{sometimes(25)} && exit 125; ! has t21")
     assert order(bisector, "--run-cost", 20)["culprits"] == ["t21"]
+
+
+def test_stops_if_only_the_victim_alone_can_be_run(bisector):
+    suite('[ "$(wc -l <"$BISECT_TESTS")" = 1 ] && exit 0; [ -e once.log ] && exit 125; '
+          'touch once.log; exit 1', IDS[:3])
+    assert order(bisector, "--max-runs", 100, status=125)["reason"] == "untestable"
+
+
+def test_a_file_from_a_test_after_the_victim_is_named(bisector):
+    Repo(".").commit({"tracked": "text"})
+    write("tap", """\
+        #!/bin/sh
+        [ $# -gt 0 ] || set -- a victim later
+        for test; do
+            [ $test = victim ] && [ -e state ] && printf 'not '
+            [ $test = later ] && touch state
+            echo "ok $((n += 1)) - $test"
+        done
+        echo "1..$#"
+        """)
+    answer = bisector.json("order", "--victim", "victim", "--runner", "results",
+                           *sh('./tap $(cat "$BISECT_TESTS")'), status=125)
+    assert (answer["reason"], answer["files_added"]) == ("earlier-run", ["state"])
 
 
 def test_resumes_once_the_rig_is_mended(bisector):

@@ -52,8 +52,20 @@ def minitest_suite(victim="assert_nil $left && $right"):
 MINITEST_CULPRITS = {"Test0#test_left", "a \"spec\" [é]#test_0001_isn't (tidy) 測試"}
 
 
-@pytest.mark.parametrize("version", ["5.15", "5.17"])
-def test_minitest(bisector, monkeypatch, version):
+def use_new_ruby(monkeypatch, folder):
+    """Debian's is too old for minitest 6."""
+    if not shutil.which("micromamba"):
+        pytest.skip("this Ruby comes from conda-forge")
+    subprocess.run(["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "ruby=4.0"],
+                   check=True)
+    monkeypatch.setenv("PATH", f"{folder}/bin:{os.environ['PATH']}")
+    monkeypatch.setenv("GEM_PATH", glob.glob(f"{folder}/lib/ruby/gems/*")[0])
+
+
+@pytest.mark.parametrize("version", ["5.15", "5.17", "6.0"])
+def test_minitest(bisector, monkeypatch, tmp_path_factory, version):
+    if version == "6.0":
+        use_new_ruby(monkeypatch, tmp_path_factory.mktemp("conda") / "ruby")
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     minitest_suite()
     write("run.rb", f"gem 'minitest', '~> {version}.0'\nload 'test/test_many.rb'\n")
@@ -246,6 +258,11 @@ def test_a_script_that_takes_no_arguments_gets_a_command_with_files(bisector):
     assert "1 failed, 1 passed" in done.stdout
 
 
+def test_a_failure_outside_any_test_is_told_apart_from_none(bisector):
+    unittest_file("test_a.py", "def test_it(self): pass", top="def tearDownModule(): assert False")
+    assert "though no test failed" in bisector.json("order", "--", *UNITTEST, status=125)["problem"]
+
+
 def test_victim_that_is_not_there(bisector):
     pytest_suite("pass", 2)
     for victim, message in [("tests/test_it.py::test_vitcim", "did you mean"),
@@ -353,10 +370,23 @@ def test_go_sibling_subtests(bisector, go):
     assert reproduce(answer).count("=== RUN") == 3
 
 
-def test_go_says_that_deeper_subtests_were_not_told_apart(bisector, go):
-    go("a", [], """func TestSuite(t *testing.T) { t.Run("group", func(t *testing.T) {
+def test_go_nested_subtests(bisector, go):
+    go("a", [], """func TestSuite(t *testing.T) { for _, group := range []string{"x", "y", "z"} {
+        t.Run(group, func(t *testing.T) { for _, name := range []string{"a", "b/c", "d"} {
+            t.Run(name, func(t *testing.T) {
+                dirty = dirty || group + name == "xb/c"
+                if dirty && group + name == "yd" { t.Fail() } }) } }) } }""")
+    subprocess.run(["go", "test", "-c", "./a"], check=True)
+    answer = bisector.json("order", "--", "./a.test", status=0)
+    assert (answer["victim"], answer["culprits"]) == ("TestSuite/y/d", ["TestSuite/x/b/c"])
+    assert reproduce(answer).count("=== RUN") == 5
+
+
+def test_go_test_that_fails_after_its_subtests_is_not_called_independent(bisector, go):
+    go("a", [], """func TestSuite(t *testing.T) {
         t.Run("first", func(t *testing.T) { dirty = true })
-        t.Run("second", func(t *testing.T) { if dirty { t.Fail() } }) }) }""")
+        t.Run("second", func(t *testing.T) {})
+        if dirty { t.Fail() } }""")
     subprocess.run(["go", "test", "-c", "./a"], check=True)
     assert "subtests may break another" in bisector("order", "--", "./a.test", status=125).stdout
     assert bisector.json("report")["reason"] == "subtests"
@@ -487,14 +517,31 @@ def javascript_suite(head=""):
         """)
 
 
-@pytest.mark.skipif(not shutil.which("npm"), reason="these runners come from npm")
-@pytest.mark.parametrize("packages, head, flags", [
-    (["jest@29"], "", ["test.js", "--randomize", "--seed={}"]),
-    (["vitest@3", "vite@6"], "import { describe, expect, test } from 'vitest';",
-     ["--run", "--sequence.shuffle.tests", "--sequence.seed={}"])], ids=["jest", "vitest"])
-def test_javascript_shuffled_through_npm(bisector, packages, head, flags):
-    write("package.json", json.dumps({"scripts": {"test": packages[0].split("@")[0]}}))
-    subprocess.run(["npm", "install", "--no-audit", "--no-fund", *packages], check=True)
+@pytest.fixture(scope="module")
+def node_modules(tmp_path_factory):
+    if not shutil.which("npm"):
+        pytest.skip("these runners come from npm")
+    folder = tmp_path_factory.mktemp("npm")
+    write(folder / "package.json", "{}")
+    subprocess.run(["npm", "install", "--no-audit", "--no-fund", "jest@29", "vitest@3", "vite@6"],
+                   cwd=folder, check=True)
+    return folder / "node_modules"
+
+
+def javascript_project(node_modules, runner):
+    write("package.json", json.dumps({"scripts": {"test": runner}}))
+    os.symlink(node_modules, "node_modules")
+
+
+VITEST_HEAD = "import { describe, expect, test } from 'vitest';"
+
+
+@pytest.mark.parametrize("runner, head, flags", [
+    ("jest", "", ["test.js", "--randomize", "--seed={}"]),
+    ("vitest", VITEST_HEAD, ["--run", "--sequence.shuffle.tests", "--sequence.seed={}"])],
+    ids=["jest", "vitest"])
+def test_javascript_shuffled_through_npm(bisector, node_modules, runner, head, flags):
+    javascript_project(node_modules, runner)
     javascript_suite(head)
 
     def command(seed):
@@ -503,3 +550,37 @@ def test_javascript_shuffled_through_npm(bisector, packages, head, flags):
     assert answer["victim"] == "b.test.js > pays"
     assert answer["culprits"] == ["b.test.js > a shop sells (1+1)"]
     assert "1 failed" in reproduce(answer)
+
+
+@pytest.mark.parametrize("runner, head, flags", [
+    ("jest", "", ["-i", "--no-cache"]),
+    ("vitest", VITEST_HEAD, ["--no-isolate", "--no-file-parallelism"])], ids=["jest", "vitest"])
+def test_javascript_polluter_in_another_file(bisector, node_modules, runner, head, flags):
+    """Both run the larger file first. Its names are too long for a command line."""
+    javascript_project(node_modules, runner)
+    shared = "globalThis" if head else "require('os')"
+    write("z.test.js", f"""{head}
+        for (const n of [1, 2, 3, 4, 5, 6, 7]) test(n + 'long '.repeat(4000) + 'name', () => {{}});
+        test('pollutes', () => {{ {shared}.dirty = true; }});
+        """)
+    write("a.test.js", f"{head} test('pays', () => {{ expect({shared}.dirty).toBeFalsy(); }});")
+    answer = bisector.json("order", "--", f"node_modules/.bin/{runner}", *flags, status=0)
+    assert (answer["victim"], answer["culprits"]) == ("a.test.js > pays", ["z.test.js > pollutes"])
+    done = subprocess.run(answer["command"], shell=True, capture_output=True, text=True)
+    assert "1 failed" in done.stdout + done.stderr
+
+
+def test_javascript_tests_of_one_name(bisector, node_modules):
+    javascript_project(node_modules, "jest")
+    write("a.test.js", """
+        let left = false, right = false;
+        test('sells', () => {});
+        test('Sells', () => { left = true; });
+        test('pays', () => { expect(left).toBe(false); });
+        test('works', () => { right = true; });
+        test('works', () => { expect(right).toBe(false); });
+        """)
+    pays, works = bisector.json("order", "--all", "--", "node_modules/.bin/jest",
+                                status=125)["victims"]
+    assert sorted(pays["culprits"] + pays["namesakes"]) == ["a.test.js > Sells", "a.test.js > sells"]
+    assert (works["victim"], works["reason"]) == ("a.test.js > works #2", "namesake")

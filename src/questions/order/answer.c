@@ -7,9 +7,8 @@ static const char *noted_command(const Report *report, OrderTopic topic, const T
 {
     for (size_t i = json_array_size(report->records); smallest && i--;) {
         const json_t *record = json_array_get(report->records, i);
-        OrderTopic noted = order_topic_decode(record);
         if (g_strcmp0(json_get_text(record, "type"), "order-command") == 0 &&
-            noted.victim == topic.victim && noted.items == topic.items)
+            order_topic_equal(order_topic_decode(record), topic))
             return json_get_int(record, "size") == smallest->len ? json_get_text(record, "command")
                                                                  : NULL;
     }
@@ -39,6 +38,9 @@ static OrderDoubt find_doubt(const OrderState *state, const VictimAnswer *answer
     const OrderFindings *found = &answer->found;
     const VictimHistory *history = answer->history;
     bool is_alike = found->status == ORDER_FLAKY || found->status == ORDER_ALWAYS_FAILS;
+    if (found->status == ORDER_NEVER_FAILS && history->is_isolated && history->has_failed_alone &&
+        order_items_are_tests(answer->inquiry->topic.items))
+        return DOUBT_EARLIER_RUN;
     if (!is_alike && found->status != ORDER_UNCONFIRMED)
         return DOUBT_NONE;
     if (order_state_stays_broken(state, answer->inquiry->topic.victim))
@@ -51,6 +53,8 @@ static OrderDoubt find_doubt(const OrderState *state, const VictimAnswer *answer
     /* One subtest may break another, every time or, if their order varies, at random. */
     if (answer->inquiry->suite->victim_has_subtests)
         return DOUBT_SUBTESTS;
+    if (history->alone && json_array_size(history->alone->namesakes))
+        return DOUBT_NAMESAKE;
     return g_hash_table_size(state->changed) || json_array_size(history->elsewhere)
                ? DOUBT_LEFT_BEHIND
                : DOUBT_NONE;
@@ -79,6 +83,9 @@ static VictimAnswer answer_victim(const Report *report, const OrderState *state,
     bool works = order_inquiry_command_works(inquiry);
     answer.command = works ? inquiry->check->command
                            : noted_command(report, inquiry->topic, answer.found.smallest);
+    const OrderRound *telling =
+        answer.doubt == DOUBT_NAMESAKE ? answer.history->alone : inquiry->check;
+    answer.namesakes = telling ? telling->namesakes : NULL;
     answer.command_output = works ? inquiry->check->output : NULL;
     return answer;
 }
@@ -92,7 +99,7 @@ static VictimAnswer answer_no_victim(const Report *report, const OrderState *sta
     return (VictimAnswer){ .found.status = status,
                            .outcome = ORDER_UNDECIDED,
                            .victim = json_get_text(report->header, "victim"),
-                           .problem = problem };
+                           .problem = problem || !state->last ? problem : state->last->why };
 }
 
 static void list_failing(OrderAnswer *answer, const OrderInquiry *focus, bool all)

@@ -8,6 +8,7 @@ typedef enum { ORDER_DEPENDENT, ORDER_INDEPENDENT, ORDER_UNDECIDED } OrderOutcom
 typedef enum {
     DOUBT_NONE,
     DOUBT_SUBTESTS,
+    DOUBT_NAMESAKE,    /* the victim cannot run without an earlier test of its name */
     DOUBT_LEFT_BEHIND, /* the runs wrote files that could not be set aside */
     DOUBT_LASTING,     /* the victim passed at first, and then never again */
     DOUBT_EARLIER_RUN, /* it stopped failing once it was isolated */
@@ -22,6 +23,7 @@ typedef struct {
     OrderDoubt doubt;
     const char *victim, *problem, *command;
     const char *command_output; /* set if that very command was seen to work */
+    const json_t *namesakes;    /* ids that could not be kept from running with those above */
 } VictimAnswer;
 
 typedef struct {

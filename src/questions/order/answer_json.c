@@ -18,10 +18,11 @@ static void add_search(json_t *json, const VictimAnswer *answer)
 {
     const OrderSuite *suite = answer->inquiry->suite;
     const OrderFindings *found = &answer->found;
-    json_object_update_new(json, json_pack("{ss? ss? sb ss}", "runner", suite->runner, "seed",
-                                           suite->seed, "seed_given",
-                                           json_get_bool(suite->stored, "seed_given"), "items",
-                                           order_items_name(answer->inquiry->topic.items)));
+    OrderItems items = answer->inquiry->topic.items;
+    json_object_update_new(
+        json, json_pack("{ss? ss? sb ss}", "runner", suite->runner, "seed", suite->seed,
+                        "seed_given", json_get_bool(suite->stored, "seed_given"), "items",
+                        order_items_name(order_items_are_tests(items) ? ITEMS_TESTS : items)));
     json_t *ids = json_array(), *titles = json_object();
     guint count = found->smallest ? found->smallest->len : 0;
     for (guint i = 0; i <= count; i++) {
@@ -40,6 +41,8 @@ static void add_search(json_t *json, const VictimAnswer *answer)
                   counts_to_json(found->in_order), "confirming", counts_to_json(found->confirming),
                   "rate", json_finite(found->rate), "p", json_finite(found->p)));
     json_object_set_new(json, "isolated", json_boolean(answer->history->is_isolated));
+    if (answer->namesakes)
+        json_object_set_new(json, "namesakes", json_deep_copy(answer->namesakes));
     if (answer->outcome == ORDER_DEPENDENT)
         json_object_set(json, "culprits", ids);
 }
@@ -52,9 +55,8 @@ static json_t *victim_json(const VictimAnswer *answer)
         [ORDER_UNTESTABLE] = "untestable",     [ORDER_UNCONFIRMED] = "unconfirmed",
     };
     static const char *const doubts[] = {
-        [DOUBT_SUBTESTS] = "subtests",
-        [DOUBT_LEFT_BEHIND] = "left-behind",
-        [DOUBT_LASTING] = "lasting",
+        [DOUBT_SUBTESTS] = "subtests",       [DOUBT_LEFT_BEHIND] = "left-behind",
+        [DOUBT_NAMESAKE] = "namesake",       [DOUBT_LASTING] = "lasting",
         [DOUBT_EARLIER_RUN] = "earlier-run",
     };
     json_t *json =

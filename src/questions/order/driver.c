@@ -70,10 +70,13 @@ static json_t *plan_first_run(OrderDriver *order)
 static void introduce(OrderDriver *order, const OrderInquiry *inquiry)
 {
     static const char *const items[] = {
-        [ITEMS_TESTS] = "test", [ITEMS_FILES] = "loaded file", [ITEMS_SUBTESTS] = "subtest"
+        [ITEMS_TESTS] = "test",
+        [ITEMS_FILES] = "loaded file",
+        [ITEMS_SUBTESTS] = "subtest",
+        [ITEMS_ALL_TESTS] = "test",
     };
     const OrderSuite *suite = inquiry->suite;
-    if (order->told.victim != inquiry->topic.victim || order->told.items != inquiry->topic.items)
+    if (!order_topic_equal(order->told, inquiry->topic))
         console_say(CONSOLE_PROGRESS, "victim: %s, after %s", suite->tests[suite->victim].id,
                     plural(suite->victim, items[inquiry->topic.items]).text);
     order->told = inquiry->topic;

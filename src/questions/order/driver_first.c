@@ -132,22 +132,42 @@ static bool mentions(const char *const *words, const char *seed)
     return false;
 }
 
-/* The victim's subtests up to the one that failed; or NULL. If none did, the last hung or crashed.
- */
+static bool lies_below(const TestRun *test, const TestRun *above)
+{
+    return g_str_has_prefix(test->id, above->id) && test->id[strlen(above->id)] == '/' &&
+           g_strcmp0(test->scope, above->scope) == 0;
+}
+
+/* The first that failed, and the first within that, and so on. If none did, the last one to start
+ * may have hung or crashed. NULL if there is none. */
+static const TestRun *failed_subtest(const Transcript *subtests, const TestRun *above)
+{
+    const TestRun *last = NULL;
+    for (guint i = 0; i < subtests->tests->len; i++) {
+        const TestRun *test = transcript_at(subtests, i);
+        if (!lies_below(test, above))
+            continue;
+        if (test->state == TEST_FAILED) {
+            const TestRun *inner = failed_subtest(subtests, test);
+            return inner ? inner : test;
+        }
+        last = test->subtests ? last : test;
+    }
+    return last && has_failed(last) ? last : NULL;
+}
+
+/* The victim's innermost subtests, up to the one that failed; or NULL. */
 static json_t *encode_subtests(const Transcript *subtests, const TestRun *victim)
 {
-    g_autofree char *prefix = g_strconcat(victim->id, "/", NULL);
-    g_autoptr(json_t) ids = json_array();
-    const TestRun *last = NULL;
-    for (guint i = 0; subtests && i < subtests->tests->len && !(last && last->state == TEST_FAILED);
-         i++) {
-        const TestRun *test = transcript_at(subtests, i);
-        if (g_str_has_prefix(test->id, prefix) && g_strcmp0(test->scope, victim->scope) == 0)
-            json_array_append_new(ids, json_text((last = test)->id));
-    }
-    if (!last || !has_failed(last))
+    const TestRun *failed = subtests ? failed_subtest(subtests, victim) : NULL;
+    if (!failed)
         return NULL;
-    return json_pack("{sO si}", "tests", ids, "victim_subtests", last->subtests);
+    json_t *ids = json_array();
+    for (const TestRun *test = transcript_at(subtests, 0); test < failed; test++)
+        if (lies_below(test, victim) && !test->subtests && !lies_below(test, failed))
+            json_array_append_new(ids, json_text(test->id));
+    json_array_append_new(ids, json_text(failed->id));
+    return json_pack("{so si}", "tests", ids, "victim_subtests", failed->subtests);
 }
 
 static json_t *encode_victim(const Transcript *transcript, guint at)
@@ -184,6 +204,8 @@ static json_t *make_suite(const Transcript *transcript, const TestRun *victim, b
         json_pack("{ss sb sb sO sO sO}", "runner", transcript->runner, "can_scan",
                   runner_find(transcript->runner)->can_scan, "seed_given", seed_given, "operands",
                   transcript->operands, "options", transcript->options, "files", transcript->files);
+    if (runner_find(transcript->runner)->crosses_scopes)
+        json_object_set_new(suite, "crosses_scopes", json_true());
     guint last = add_victims(suite, transcript, is_named ? victim : NULL);
     for (guint i = 0; i <= last; i++) {
         const TestRun *test = transcript_at(transcript, i);

@@ -18,8 +18,8 @@ struct Isolation {
     char *aside, *temporary;
     bool may_move; /* outside a checkout, the folder may be anyone's */
     LeftFiles *left;
-    WrittenFiles *written; /* of `victim`; or NULL */
-    guint victim;
+    WrittenFiles *written; /* of `topic`; or NULL */
+    OrderTopic topic;
 };
 
 Isolation *isolation_new(const Session *session, const OrderState *state, OrderTask *task)
@@ -70,7 +70,7 @@ static bool is_baseline(const OrderTask *task)
 static bool is_watched(const Isolation *isolation)
 {
     return is_isolated(isolation) && is_baseline(isolation->task) &&
-           isolation->task->topic.items == ITEMS_TESTS;
+           order_items_are_tests(isolation->task->topic.items);
 }
 
 static void watch_victim(Isolation *isolation)
@@ -87,7 +87,7 @@ static void watch_victim(Isolation *isolation)
     g_auto(GStrv) spared = g_strv_builder_end(builder);
     g_clear_pointer(&isolation->written, written_files_free);
     isolation->written = written_files_new(isolation->top, (const char *const *)spared);
-    isolation->victim = isolation->task->topic.victim;
+    isolation->topic = isolation->task->topic;
 }
 
 /* Each has a name of its own, since tests can leave what cannot be removed. */
@@ -110,7 +110,7 @@ bool isolation_begin_run(Isolation *isolation, GError **error)
         !left_files_set_aside(isolation->left, error))
         return false;
     if (is_watched(isolation)) {
-        if (!isolation->written || isolation->victim != isolation->task->topic.victim)
+        if (!isolation->written || !order_topic_equal(isolation->topic, isolation->task->topic))
             watch_victim(isolation);
         written_files_before(isolation->written, isolation->task->purpose == ORDER_REPRODUCE);
     }

@@ -120,7 +120,8 @@ char *order_task_unchecked_command(OrderTask *task, const OrderInquiry *inquiry,
 {
     const TestSet *smallest = order_inquiry_findings(inquiry).smallest;
     order_task_plan(task, inquiry->suite, inquiry->topic, smallest, NULL);
-    if (!task->suite.runner->can_scan && smallest->len <= COMMAND_TESTS_LIMIT)
+    if (!task->suite.runner->can_scan && !order_inquiry_needs_files(inquiry) &&
+        smallest->len <= COMMAND_TESTS_LIMIT)
         return task->suite.runner->reproduce(&task->suite, &task->plan, 0);
     return command_from_files(task, report, error);
 }

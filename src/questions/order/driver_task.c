@@ -138,6 +138,11 @@ static bool judge_first(const OrderTask *task, const Transcript *transcript,
             return false;
         if (victim)
             judge_victim(victim, result->timed_out, round);
+        else if (result->status)
+            round->why = g_strdup_printf(
+                "The command ended with status %d, though no test failed. A failure outside the "
+                "tests, as in loading a file or setting up a class, cannot be the victim.",
+                result->status);
         return true;
     }
     g_autofree char *tail = last_lines(log);
@@ -166,6 +171,8 @@ static bool judge(const OrderTask *task, const Transcript *transcript, const Pro
         round->is_list_unread = transcript->is_list_unread;
         judge_status(result, round);
     }
+    if (task->purpose == ORDER_ALONE || task->purpose == ORDER_CHECK_COMMAND)
+        round->namesakes = json_incref(transcript->namesakes);
     if (task->purpose == ORDER_FIRST_RUN)
         round->suite = json_incref(task->listed);
     if (task->purpose == ORDER_CHECK_COMMAND) {

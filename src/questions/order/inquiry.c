@@ -125,6 +125,12 @@ bool order_inquiry_command_works(const OrderInquiry *inquiry)
                (order_inquiry_findings(inquiry).inverted ? ORDER_PASS : ORDER_FAIL);
 }
 
+/* No runner has a flag to load a file and run none of its tests, or to run files in some order. */
+bool order_inquiry_needs_files(const OrderInquiry *inquiry)
+{
+    return inquiry->topic.items == ITEMS_FILES || inquiry->topic.items == ITEMS_ALL_TESTS;
+}
+
 /* Tries the runner's own ways of running just the culprits, until one shows the failure. */
 bool order_inquiry_next_check(const OrderInquiry *inquiry, int *attempt)
 {
@@ -138,8 +144,7 @@ bool order_inquiry_next_check(const OrderInquiry *inquiry, int *attempt)
     if (check && (!check->in_order || inquiry->check_tries >= runs_to_show(found.rate)) &&
         (*attempt)++ == ATTEMPT_FROM_FILES)
         return false;
-    /* No runner has a flag to load a file and run none of its tests. */
-    if ((guint)*attempt >= runner->attempts || inquiry->topic.items == ITEMS_FILES)
+    if ((guint)*attempt >= runner->attempts || order_inquiry_needs_files(inquiry))
         *attempt = ATTEMPT_FROM_FILES;
     return true;
 }

@@ -41,6 +41,9 @@ OrderControl order_inquiry_control(const OrderInquiry *inquiry, TestSet **tests)
 /* What the controls hold against the command, as a static text; or NULL. */
 const char *order_inquiry_doubt(const OrderInquiry *inquiry);
 
+/* Whether only a command that uses our files can reproduce it. */
+bool order_inquiry_needs_files(const OrderInquiry *inquiry);
+
 /* Whether a command that should reproduce the failure is due for a check, and which. */
 bool order_inquiry_next_check(const OrderInquiry *inquiry, int *attempt);
 

@@ -25,10 +25,32 @@ struct LeftFiles {
 static bool is_harmless(const char *name, const struct stat *info)
 {
     static const char *const globs[] = {
-        ".git",         "node_modules", "__pycache__", ".*cache", ".venv",      "target",
-        "Testing",      "CMakeFiles",   "coverage",    "htmlcov", ".coverage*", ".rspec_status",
-        "examples.txt", "*.log",        "*.pyc",       "*.[oad]", "*.class",    "*.gc[dn][ao]",
-        "*.profraw",    ".ninja_*",     ".*.sw?",      "*~",
+        ".git",
+        "node_modules",
+        "__pycache__",
+        ".*cache",
+        ".venv",
+        "target",
+        "Testing",
+        "CMakeFiles",
+        "coverage",
+        "htmlcov",
+        ".coverage*",
+        ".rspec_status",
+        "examples.txt",
+        "*.log",
+        "*.pyc",
+        "*.[oad]",
+        "*.class",
+        "*.gc[dn][ao]",
+        "*.profraw",
+        ".ninja_*",
+        ".*.sw?",
+        "*~",
+        "Cargo.lock",
+        "Gemfile.lock",
+        "package-lock.json",
+        "go.sum",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(globs); i++)
         if (glob_matches(globs[i], name))

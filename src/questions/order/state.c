@@ -2,7 +2,10 @@
 
 #include "src/base/error.h"
 
-enum { LASTING_STREAK = 10 }; /* failures in a row, before they count as lasting */
+enum {
+    LASTING_STREAK = 10, /* failures in a row, before they count as lasting */
+    PARTIAL_RUNS = 3,    /* alone, after which a search would have begun */
+};
 
 static void round_free(void *round)
 {
@@ -67,15 +70,24 @@ static OrderInquiry *inquiry_of(OrderState *state, OrderTopic topic)
         return NULL;
     OrderInquiry **slot = slot_of(state, topic);
     if (!*slot && (*slot = order_inquiry_new(state->first->suite, topic)) &&
-        topic.items == ITEMS_TESTS)
+        order_items_are_tests(topic.items) && !(*slot)->suite->is_partial)
         count_first_runs(state, *slot);
     return *slot;
+}
+
+/* A look at some of the earlier tests only saves time, so it need not prove that they are innocent.
+ */
+static bool has_found_nothing(const OrderInquiry *inquiry)
+{
+    OrderFindings found = order_inquiry_findings(inquiry);
+    return order_inquiry_is_alike(inquiry) || (inquiry->suite->is_partial && !found.smallest &&
+                                               counts_total(found.alone) >= PARTIAL_RUNS);
 }
 
 OrderInquiry *order_state_latest(OrderState *state, guint victim)
 {
     OrderInquiry *latest = inquiry_of(state, (OrderTopic){ victim, ITEMS_TESTS });
-    for (OrderItems items = ITEMS_FILES; items < ITEMS_COUNT && order_inquiry_is_alike(latest);
+    for (OrderItems items = ITEMS_FILES; items < ITEMS_COUNT && has_found_nothing(latest);
          items++) {
         OrderInquiry *next = inquiry_of(state, (OrderTopic){ victim, items });
         latest = next ? next : latest;
@@ -147,12 +159,13 @@ static void add_paths(GHashTable *set, const json_t *paths)
         g_hash_table_add(set, (char *)json_text_value(json_array_get(paths, i)));
 }
 
-/* If the victim does alone what it did in order, a file from an earlier run may be the cause. Its
- * runs so far are then worthless. */
+/* If the victim fails alone, or does what it did in order, a file from an earlier run may be the
+ * cause. Its runs so far are then worthless. */
 static void consider_isolating(OrderState *state, const OrderRound *round)
 {
     VictimHistory *history = &state->histories[round->topic.victim];
-    if (history->is_isolated || !round->can_isolate || round->result != state->first->result)
+    if (history->is_isolated || !round->can_isolate ||
+        (round->result != ORDER_FAIL && round->result != state->first->result))
         return;
     state->is_tidy = history->is_isolated = true;
     for (OrderTopic topic = { .victim = round->topic.victim }; topic.items < ITEMS_COUNT;

@@ -40,6 +40,7 @@ void order_round_clear(OrderRound *round)
     json_decref(round->added);
     json_decref(round->changed);
     json_decref(round->elsewhere);
+    json_decref(round->namesakes);
 }
 
 void order_topic_encode(OrderTopic topic, json_t *object)
@@ -82,6 +83,8 @@ void order_round_encode(const OrderRound *round, json_t *data)
                         "problem", text_or_none(round->problem), "order",
                         text_or_none(round->order), "suite", round->suite));
     order_topic_encode(round->topic, data);
+    if (json_array_size(round->namesakes))
+        json_object_set(data, "namesakes", round->namesakes);
     if (round->is_list_unread)
         json_object_set_new(data, "list_unread", json_true());
     if (round->purpose == ORDER_CONTROL)
@@ -104,6 +107,7 @@ bool order_round_decode(const Iteration *iteration, OrderRound *round)
         .added = json_incref(json_object_get(data, "added")),
         .changed = json_incref(json_object_get(data, "changed")),
         .elsewhere = json_incref(json_object_get(data, "elsewhere")),
+        .namesakes = json_incref(json_object_get(data, "namesakes")),
         .can_isolate = json_get_bool(data, "can_isolate"),
         .is_list_unread = json_get_bool(data, "list_unread"),
         .ran = json_get_int(data, "ran"),

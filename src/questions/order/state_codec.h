@@ -16,6 +16,7 @@ typedef struct {
     char *problem;         /* why the search cannot go on */
 
     json_t *added, *changed; /* paths in the tree that no earlier round noted */
+    json_t *namesakes;       /* see Transcript; or NULL */
     json_t *elsewhere;       /* all that only the whole order writes, so far; NULL: not known */
     bool can_isolate;        /* a run alone, with no `--reset` */
     bool is_list_unread;     /* the command never opened its list of tests */

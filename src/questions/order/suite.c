@@ -4,7 +4,7 @@
 
 const char *order_items_name(OrderItems items)
 {
-    return (const char *[]){ "tests", "files", "subtests" }[items];
+    return (const char *[]){ "tests", "files", "subtests", "all-tests" }[items];
 }
 
 guint order_suite_victims(const json_t *stored)
@@ -37,6 +37,32 @@ static void add_tests(GArray *tests, const json_t *stored, size_t at)
     }
     if (victim.id)
         g_array_append_val(tests, victim);
+}
+
+static bool follows_other_scopes(const json_t *stored, size_t at)
+{
+    for (size_t i = 0; json_get_bool(stored, "crosses_scopes") && i < at; i++)
+        if (g_strcmp0(text_at(stored, "scopes", i), text_at(stored, "scopes", at)) != 0)
+            return true;
+    return false;
+}
+
+/* Scope by scope, since they may have run side by side, and the victim's last. */
+static void add_all_tests(GArray *tests, const json_t *stored, size_t at)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t first = 0; first < at; first++) {
+        const char *scope = text_at(stored, "scopes", first);
+        if (!scope || g_strcmp0(scope, text_at(stored, "scopes", at)) == 0 ||
+            !g_hash_table_add(seen, (char *)scope))
+            continue;
+        for (size_t i = first; i < at; i++) {
+            OrderTest test = test_at(stored, i);
+            if (test.id && g_strcmp0(text_at(stored, "scopes", i), scope) == 0)
+                g_array_append_val(tests, test);
+        }
+    }
+    add_tests(tests, stored, at);
 }
 
 static void add_files(GArray *tests, const json_t *stored, const char *own, OrderTest victim)
@@ -88,8 +114,10 @@ OrderSuite *order_suite_decode(json_t *stored, OrderTopic topic)
         add_tests(tests, stored, at);
     else if (topic.items == ITEMS_FILES)
         add_files(tests, stored, json_get_text(victim, "file"), test_at(stored, at));
-    else
+    else if (topic.items == ITEMS_SUBTESTS)
         add_tests(tests, inner, last_place(inner));
+    else if (follows_other_scopes(stored, at))
+        add_all_tests(tests, stored, at);
     if (!victim || !tests->len)
         return NULL;
     bool is_inner = topic.items == ITEMS_SUBTESTS;
@@ -98,13 +126,14 @@ OrderSuite *order_suite_decode(json_t *stored, OrderTopic topic)
         .victim = tests->len - 1,
         .runner = json_get_text(stored, "runner"),
         .seed = json_get_text(victim, "seed"),
-        .scope = json_get_text(victim, "scope"),
+        .scope = topic.items == ITEMS_ALL_TESTS ? NULL : json_get_text(victim, "scope"),
         .parent = is_inner ? test_at(stored, at).id : NULL,
         .operands = json_to_strv(json_object_get(stored, "operands")),
         .options = json_to_strv(json_object_get(stored, "options")),
         .can_scan = topic.items == ITEMS_TESTS && json_get_bool(stored, "can_scan"),
         .has_times = json_object_get(stored, "seconds") != NULL,
         .victim_has_subtests = json_get_int(is_inner ? inner : victim, "victim_subtests") > 1,
+        .is_partial = topic.items == ITEMS_TESTS && follows_other_scopes(stored, at),
         .needs_controls = json_get_bool(stored, "needs_controls"),
     };
     suite.tests = g_array_steal(tests, NULL);

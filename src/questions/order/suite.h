@@ -4,18 +4,29 @@
 
 /* In the order in which they are searched. */
 typedef enum {
-    ITEMS_TESTS,    /* that ran before the victim */
-    ITEMS_FILES,    /* of tests, which were merely loaded */
-    ITEMS_SUBTESTS, /* of the victim, before the one that failed */
+    ITEMS_TESTS,     /* that ran before the victim, in its scope */
+    ITEMS_FILES,     /* of tests, which were merely loaded */
+    ITEMS_SUBTESTS,  /* of the victim, before the one that failed */
+    ITEMS_ALL_TESTS, /* that ran before the victim, in its own scope or another */
     ITEMS_COUNT,
 } OrderItems;
 
 const char *order_items_name(OrderItems items);
 
+static inline bool order_items_are_tests(OrderItems items)
+{
+    return items == ITEMS_TESTS || items == ITEMS_ALL_TESTS;
+}
+
 typedef struct {
     guint victim; /* of those that the first run offers */
     OrderItems items;
 } OrderTopic;
+
+static inline bool order_topic_equal(OrderTopic a, OrderTopic b)
+{
+    return a.victim == b.victim && a.items == b.items;
+}
 
 typedef struct {
     const char *id, *selector, *title; /* the last two may be NULL */
@@ -31,6 +42,7 @@ typedef struct {
     const char *parent; /* of subtests */
     GStrv operands, options;
     bool can_scan, has_times, victim_has_subtests;
+    bool is_partial; /* the first run had other tests before the victim too, in ITEMS_ALL_TESTS */
     bool needs_controls; /* only the command's exit status tells of the victim */
 } OrderSuite;
 

@@ -34,7 +34,7 @@ static const char *behaviour(const VictimAnswer *answer, bool is_alone)
 
 static const char *item_name(const VictimAnswer *answer)
 {
-    return (const char *[]){ "test", "file", "subtest" }[answer->inquiry->topic.items];
+    return (const char *[]){ "test", "file", "subtest", "test" }[answer->inquiry->topic.items];
 }
 
 /* Only the `leading` victim speaks for the whole answer. */
@@ -79,8 +79,10 @@ static void add_reason(Document *doc, const VictimAnswer *answer, bool is_leadin
         [ORDER_SEARCHING] = { "Undecided: the search is not finished.", NULL },
     }, doubts[] = {
         [DOUBT_SUBTESTS] = { "Undecided: it fails with no other test, but one of its subtests may break another.",
-          "Only the first level of subtests is searched, and only if one of them fails.\n"
-          "Run the one that fails with -run 'Test/subtest/name'. If it then passes, a sibling breaks it." },
+          "Subtests are only searched for the sake of one that fails itself, and none did.\n"
+          "Run them one by one with -run 'Test/subtest/name' to see which makes the difference." },
+        [DOUBT_NAMESAKE] = { "Undecided: it cannot be run alone, since an earlier test has the same name.",
+          "Rename one of them, and start again." },
         [DOUBT_LEFT_BEHIND] = { "Undecided: it fails alone too, but a file from an earlier run may be the cause.",
           "Start again, and give --reset a command that restores or deletes the files below.\n"
           "If they cannot matter, give --reset true." },
@@ -89,7 +91,7 @@ static void add_reason(Document *doc, const VictimAnswer *answer, bool is_leadin
           "Start again, and give --reset a command that clears that." },
         [DOUBT_EARLIER_RUN] = { "Undecided: it stopped failing once each run had an empty $TMPDIR and no new files.",
           "Either the failure is rare, or it needs a file from an earlier run of the suite.\n"
-          "A test that runs after the victim may have left that file." },
+          "A test that runs after the victim, or in another package or worker, may have left it." },
     }, *reason;
     reason = answer->doubt ? &doubts[answer->doubt] : &reasons[answer->found.status];
     if (is_leading)
@@ -271,6 +273,14 @@ static void add_paths(Document *doc, const char *heading, const GPtrArray *paths
         doc_item(doc, INK_PLAIN, "  and %u more", paths->len - TESTS_IN_TEXT);
 }
 
+static void add_namesakes(Document *doc, const json_t *ids)
+{
+    doc_subheading(doc, INK_WARN,
+                   "These share a name with a test above, so they ran too, and may be the cause:");
+    for (size_t i = 0; i < json_array_size(ids); i++)
+        add_test(doc, json_text_value(json_array_get(ids, i)), NULL);
+}
+
 static void add_victim(Document *doc, const OrderAnswer *whole, guint index)
 {
     const VictimAnswer *answer = victim_answer_at(whole, index);
@@ -286,6 +296,8 @@ static void add_victim(Document *doc, const OrderAnswer *whole, guint index)
         add_culprits(doc, answer, !index);
     else
         add_reason(doc, answer, !index);
+    if (answer->namesakes)
+        add_namesakes(doc, answer->namesakes);
     if (suite && answer->outcome == ORDER_INDEPENDENT && answer->found.status == ORDER_ALWAYS_FAILS)
         add_blind_spot(doc, whole, answer);
     if ((answer->doubt == DOUBT_LEFT_BEHIND || answer->doubt == DOUBT_LASTING) &&
@@ -293,9 +305,11 @@ static void add_victim(Document *doc, const OrderAnswer *whole, guint index)
         add_paths(doc, "These changed while the tests ran:", whole->changed);
     if (suite && answer->outcome != ORDER_DEPENDENT)
         add_unconfirmed(doc, answer);
-    if (suite && answer->outcome == ORDER_DEPENDENT && answer->history->is_isolated)
-        doc_line(doc, INK_PLAIN,
-                 "The effect outlasts a run, so each run had an empty $TMPDIR and no new files.");
+    if (suite && answer->outcome == ORDER_DEPENDENT && answer->history->is_isolated &&
+        !answer->found.inverted)
+        doc_line(
+            doc, INK_PLAIN,
+            "The effect may outlast a run, so each run had an empty $TMPDIR and no new files.");
     if (!index && whole->state->is_tidy && whole->added->len)
         add_paths(doc,
                   "Each run started without these, which the tests leave behind:", whole->added);

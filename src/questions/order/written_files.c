@@ -1,5 +1,7 @@
 #include "src/questions/order/written_files.h"
 
+#include "src/base/files.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -132,7 +134,9 @@ json_t *written_files_list(const WrittenFiles *written)
     GHashTableIter iter;
     void *path;
     for (g_hash_table_iter_init(&iter, written->stamps);
-         json_array_size(paths) < MOST_LISTED && g_hash_table_iter_next(&iter, &path, NULL);)
-        json_array_append_new(paths, json_text(path));
+         json_array_size(paths) < MOST_LISTED && g_hash_table_iter_next(&iter, &path, NULL);) {
+        const char *within = path_below(written->top, path);
+        json_array_append_new(paths, json_text(within ? within : path));
+    }
     return paths;
 }

@@ -15,5 +15,6 @@ void written_files_free(WrittenFiles *written);
 void written_files_before(WrittenFiles *written, bool is_whole);
 void written_files_after(WrittenFiles *written, bool is_whole);
 
-/* An array of paths; NULL until there have been enough runs to tell. */
+/* An array of paths, from `top` where they lie in it; NULL until there have been enough runs to
+ * tell. */
 json_t *written_files_list(const WrittenFiles *written);

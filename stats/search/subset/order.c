@@ -15,6 +15,7 @@ struct OrderSearch {
     OrderBaseline baseline;
     Reduction *reduction; /* NULL while the baseline is being measured */
     guint unknown_streak;
+    guint unknown_reruns; /* of the suspects, in a row, whatever came between */
 };
 
 OrderTrial *order_trial_of(OrderPurpose purpose, TestSet *tests)
@@ -52,7 +53,7 @@ void order_search_free(OrderSearch *search)
 
 static OrderStatus status_of(const OrderSearch *search)
 {
-    if (search->unknown_streak >= UNTESTABLE_AFTER)
+    if (MAX(search->unknown_streak, search->unknown_reruns) >= UNTESTABLE_AFTER)
         return ORDER_UNTESTABLE;
     if (search->reduction)
         return reduction_state(search->reduction) == REDUCTION_CONFIRMED ? ORDER_FOUND
@@ -91,6 +92,9 @@ bool order_search_record(OrderSearch *search, const OrderTrial *trial, OrderResu
     OrderPurpose purpose = trial->purpose;
     if (!search->reduction && purpose != ORDER_ALONE && purpose != ORDER_REPRODUCE)
         return false;
+    if (result != ORDER_UNKNOWN && purpose != ORDER_ALONE)
+        search->unknown_reruns = 0;
+    search->unknown_reruns += result == ORDER_UNKNOWN && purpose == ORDER_CONFIRM;
     if (result != ORDER_UNKNOWN || purpose == ORDER_SCAN)
         search->unknown_streak = 0;
     else if (++search->unknown_streak != UNRUNNABLE_AFTER || purpose != ORDER_REDUCE)
@@ -111,6 +115,7 @@ void order_search_retry(OrderSearch *search)
     /* Not to zero: replaying the report, which knows nothing of this, must end in the same state.
      */
     search->unknown_streak = MIN(search->unknown_streak, UNRUNNABLE_AFTER);
+    search->unknown_reruns = MIN(search->unknown_reruns, UNRUNNABLE_AFTER);
 }
 
 OrderFindings order_search_findings(const OrderSearch *search)

@@ -14,7 +14,7 @@ const { env, cwd } = require("process");
 
 /** @typedef {{path: string}} JestFile */
 /** @typedef {{fullName: string, status?: string, duration?: number}} JestCase */
-/** @typedef {{name: string, type: string, parent: VitestNode}} VitestNode */
+/** @typedef {{name: string, type: string, parent: VitestNode, errors(): unknown[]}} VitestNode */
 /**
  * @typedef {VitestNode & {
  *     module: {moduleId: string},
@@ -34,14 +34,24 @@ function vitestName(node) {
     return node.parent.type === "module" ? node.name : `${vitestName(node.parent)} ${node.name}`;
 }
 
+/**
+ * Vitest skips the tests of a suite whose `beforeAll` throws.
+ * @param {VitestNode} suite @returns {boolean}
+ */
+function hasBroken(suite) {
+    return suite.errors().length > 0 || (suite.type !== "module" && hasBroken(suite.parent));
+}
+
 class Reporter {
     /** @param {{nonFlagArgs?: string[], randomize?: boolean, seed?: number}} [jest] */
     constructor(jest) {
         // Taken, so that a suite that a test starts is left alone.
         this.events = env.BISECT_EVENTS;
         delete env.BISECT_EVENTS;
-        /** @type {Set<string>} */
-        this.started = new Set();
+        /** @type {Map<string, string[]>} by name, the ids of the tests that are running */
+        this.running = new Map();
+        /** @type {Map<string, number>} by name, how many have started */
+        this.counts = new Map();
         if (jest && jest.nonFlagArgs) {
             this.begin("jest", jest.nonFlagArgs, jest.randomize ? jest.seed : undefined);
         }
@@ -65,22 +75,25 @@ class Reporter {
         }
     }
 
-    /** @param {string} file @param {string} name @returns {string} the test's id */
+    /** Tests of one name are numbered. @param {string} file @param {string} name */
     start(file, name) {
         const scope = path.relative(cwd(), file);
-        const id = `${scope} > ${name}`;
-        if (!this.started.has(id)) {
-            this.started.add(id);
-            this.emit("scope", scope);
-            this.emit("start", id, name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-        }
-        return id;
+        const key = `${file}\0${name}`;
+        const count = (this.counts.get(key) || 0) + 1;
+        const id = `${scope} > ${name}${count > 1 ? ` #${count}` : ""}`;
+        this.counts.set(key, count);
+        this.running.set(key, [...(this.running.get(key) || []), id]);
+        this.emit("scope", scope);
+        this.emit("start", id, name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
     }
 
     /** @param {string} file @param {string} name @param {string} state @param {number} ms */
     finish(file, name, state, ms) {
-        const id = this.start(file, name); // older Jests tell only of the end
-        this.started.delete(id);
+        const key = `${file}\0${name}`;
+        if (!(this.running.get(key) || []).length) {
+            this.start(file, name); // older Jests tell only of the end
+        }
+        const id = (this.running.get(key) || []).shift() || "";
         const result = state === "passed" ? "pass" : state === "failed" ? "fail" : "skip";
         this.emit(result, id, ms / 1000);
     }
@@ -123,7 +136,9 @@ class Reporter {
             }
         } else if (first.options.mode !== "skip" && first.options.mode !== "todo") {
             const ms = (first.diagnostic() || { duration: 0 }).duration;
-            this.finish(first.module.moduleId, vitestName(first), first.result().state, ms);
+            const { state } = first.result();
+            const result = state === "skipped" && hasBroken(first.parent) ? "failed" : state;
+            this.finish(first.module.moduleId, vitestName(first), result, ms);
         }
     }
 }

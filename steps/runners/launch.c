@@ -184,6 +184,33 @@ static void filter_by_plan(Transcript *transcript, const TestPlan *plan,
                       &(PlanFilter){ plan, ids, names, transcript->namesakes, false });
 }
 
+/* Tests that are not in the plan come first, so that they are noticed. */
+static int compare_places(const void *a, const void *b, void *places)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(places, ((const TestRun *)a)->id)) -
+           GPOINTER_TO_INT(g_hash_table_lookup(places, ((const TestRun *)b)->id));
+}
+
+/* A deferred test has no one place in the order, so it gets that of the plan, if the others have
+ * kept theirs. */
+static void place_deferred(Transcript *transcript, const TestPlan *plan)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < plan->count; i++)
+        g_hash_table_insert(places, plan->ids[i], GUINT_TO_POINTER(i + 1));
+    const TestRun *serial = NULL;
+    bool has_deferred = false;
+    for (guint i = 0; i < transcript->tests->len; i++) {
+        const TestRun *test = transcript_at(transcript, i);
+        has_deferred |= test->is_deferred;
+        if (!test->is_deferred && serial && compare_places(serial, test, places) > 0)
+            return;
+        serial = test->is_deferred ? serial : test;
+    }
+    if (has_deferred)
+        g_array_sort_with_data(transcript->tests, compare_places, places);
+}
+
 /* Leaves what can be set against the plan. A filter by name also lets through the namesakes in
  * other packages or programs. */
 static Transcript *narrow_to_plan(Transcript *transcript, const Launch *launch)
@@ -197,6 +224,7 @@ static Transcript *narrow_to_plan(Transcript *transcript, const Launch *launch)
         transcript_filter(transcript, is_in_scope, (char *)launch->suite->scope);
     if (launch->suite->runner->adds_namesakes)
         filter_by_plan(transcript, launch->plan, is_no_namesake);
+    place_deferred(transcript, launch->plan);
     char **upcoming = launch->plan->ids;
     if (launch->suite->runner->adds_tests)
         transcript_filter(transcript, is_next, &upcoming);

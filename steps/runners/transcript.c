@@ -97,15 +97,26 @@ void transcript_filter(Transcript *transcript, bool (*keep)(const TestRun *, voi
     g_array_set_size(transcript->tests, kept);
 }
 
-static int deferred_last(const void *a, const void *b)
+void transcript_defer(Transcript *transcript, bool (*is_meant)(const TestRun *, void *context),
+                      void *context)
 {
-    return ((const TestRun *)a)->is_deferred - ((const TestRun *)b)->is_deferred;
+    g_autoptr(GArray) moved = g_array_new(false, false, sizeof(TestRun));
+    guint kept = 0;
+    for (guint i = 0; i < transcript->tests->len; i++) {
+        TestRun test = *transcript_at(transcript, i);
+        if (test.is_deferred && is_meant(&test, context))
+            g_array_append_val(moved, test);
+        else
+            *transcript_at(transcript, kept++) = test;
+    }
+    g_array_append_vals(g_array_set_size(transcript->tests, kept), moved->data, moved->len);
+    if (transcript->subtests)
+        transcript_defer(transcript->subtests, is_meant, context);
 }
 
 void transcript_close(Transcript *transcript)
 {
     g_hash_table_remove_all(transcript->open);
-    g_array_sort(transcript->tests, deferred_last); /* stable */
     if (transcript->subtests)
         transcript_close(transcript->subtests);
 }

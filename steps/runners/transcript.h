@@ -65,7 +65,11 @@ void transcript_end_scope(Transcript *transcript, const char *scope);
 void transcript_filter(Transcript *transcript, bool (*keep)(const TestRun *, void *context),
                        void *context);
 
-/* Ends the transcript, moving deferred tests behind the others. */
+/* Moves the deferred tests and subtests for which `is_meant` holds behind all others. The rest
+ * stay where they started, since they may have done harm by then. */
+void transcript_defer(Transcript *transcript, bool (*is_meant)(const TestRun *, void *context),
+                      void *context);
+
 void transcript_close(Transcript *transcript);
 
 static inline TestRun *transcript_at(const Transcript *transcript, guint index)

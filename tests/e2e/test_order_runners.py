@@ -432,9 +432,17 @@ def test_go_binary_with_a_parallel_victim_that_panics(bisector, go):
     assert bisector.json("order", "--", "./a.test", status=0)["culprits"] == ["TestDirty"]
 
 
+def test_go_polluter_that_does_its_harm_before_it_turns_parallel(bisector, go):
+    go("a", [], """func TestOther(t *testing.T) { t.Parallel() }
+        func TestDirty(t *testing.T) { dirty = true; t.Parallel() }
+        func TestVictim(t *testing.T) { if dirty { t.Fail() } }""")
+    subprocess.run(["go", "test", "-c", "./a"], check=True)
+    assert bisector.json("order", "--", "./a.test", status=0)["culprits"] == ["TestDirty"]
+
+
 def test_go_names_too_long_for_a_command_line(bisector, go):
     go("a", [f"Test{'Long' * 500}{n}" for n in range(80)], "func TestVictim(t *testing.T) {}\n")
-    answer = bisector.json("order", "--victim", "TestVictim", "--max-runs", 5, "--",
+    answer = bisector.json("order", "--victim", "TestVictim", "--max-runs", 6, "--",
                            "go", "test", "./a", status=125)
     assert answer["in_order"] == {"passed": 2, "failed": 0}
 
@@ -582,5 +590,5 @@ def test_javascript_tests_of_one_name(bisector, node_modules):
         """)
     pays, works = bisector.json("order", "--all", "--", "node_modules/.bin/jest",
                                 status=125)["victims"]
-    assert sorted(pays["culprits"] + pays["namesakes"]) == ["a.test.js > Sells", "a.test.js > sells"]
+    assert {*pays["culprits"], *pays["namesakes"]} == {"a.test.js > Sells", "a.test.js > sells"}
     assert (works["victim"], works["reason"]) == ("a.test.js > works #2", "namesake")

@@ -218,10 +218,16 @@ static json_t *make_suite(const Transcript *transcript, const TestRun *victim, b
     return suite;
 }
 
-bool order_read_first_run(const Transcript *transcript, const char *const *argv, const char *typed,
+static bool may_be_victim(const TestRun *test, void *typed)
+{
+    return has_failed(test) || (typed && closeness(test, typed));
+}
+
+bool order_read_first_run(Transcript *transcript, const char *const *argv, const char *typed,
                           OrderRound *round, const TestRun **victim, GError **error)
 {
     round->order = order_digest(transcript);
+    transcript_defer(transcript, may_be_victim, (char *)typed);
     *victim = typed ? find_named(transcript, typed, error) : first_failure(transcript);
     if (!*victim) {
         round->result = ORDER_PASS;

@@ -9,5 +9,5 @@ json_t *order_suite_from_list(const char *path, const char *victim, GError **err
 /* Adds the order and the suite of a first run to its round. If `typed`, the user's name for the
  * victim, is NULL, the first test that failed is taken. If none did, the round is a pass with no
  * victim and no suite. */
-bool order_read_first_run(const Transcript *transcript, const char *const *argv, const char *typed,
+bool order_read_first_run(Transcript *transcript, const char *const *argv, const char *typed,
                           OrderRound *round, const TestRun **victim, GError **error);

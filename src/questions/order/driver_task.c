@@ -102,7 +102,8 @@ static void judge_transcript(const Transcript *transcript, const ProcessResult *
         round->probes_run += g_str_equal(transcript_at(transcript, i)->id, victim);
     if (!last || !g_str_equal(last->id, victim))
         round->why = explain_early_end(last, result);
-    else if (last->state == TEST_RUNNING && count > 1 && last[-1].is_deferred && !result->timed_out)
+    else if (last->state == TEST_RUNNING && last->is_deferred && count > 1 &&
+             last[-1].is_deferred && !result->timed_out)
         round->why = g_strdup("One of the parallel tests crashed.");
     else
         judge_victim(last, result->timed_out, round);
@@ -128,8 +129,8 @@ static char *last_lines(Log log)
     return g_string_free(g_string_erase(text, 0, (gssize)start), false);
 }
 
-static bool judge_first(const OrderTask *task, const Transcript *transcript,
-                        const ProcessResult *result, Log log, OrderRound *round, GError **error)
+static bool judge_first(const OrderTask *task, Transcript *transcript, const ProcessResult *result,
+                        Log log, OrderRound *round, GError **error)
 {
     if (transcript->tests->len && runner_find(transcript->runner)) {
         const TestRun *victim;
@@ -155,7 +156,7 @@ static bool judge_first(const OrderTask *task, const Transcript *transcript,
 }
 
 /* Fills in the round, whose result starts as unknown. No test but the victim has a say. */
-static bool judge(const OrderTask *task, const Transcript *transcript, const ProcessResult *result,
+static bool judge(const OrderTask *task, Transcript *transcript, const ProcessResult *result,
                   Log log, OrderRound *round, GError **error)
 {
     round->ran = transcript->tests->len;

@@ -75,7 +75,10 @@ class Reporter {
         }
     }
 
-    /** Tests of one name are numbered. @param {string} file @param {string} name */
+    /**
+     * Tests of one name are numbered.
+     * @param {string} file @param {string} name
+     */
     start(file, name) {
         const scope = path.relative(cwd(), file);
         const key = `${file}\0${name}`;

@@ -194,7 +194,8 @@ def test_a_victim_that_was_never_seen_to_pass_is_told_of_what_no_run_can_see(bis
         assert ("give --reset" in text) == (not flags)
 
 
-def test_files_come_back_after_a_kill_and_the_users_new_ones_never_move(bisector):
+@pytest.mark.parametrize("flags", [[], ["--reset", "rm -rf state"]])
+def test_files_come_back_after_a_kill_and_the_users_new_ones_never_move(bisector, flags):
     Repo(".").commit({"tracked": "text"})
     suite('runs=$(wc -l <sizes.log); [ $runs = 2 ] && echo early >early; '
           '[ $runs = 5 ] && echo late >late; [ $runs = 8 ] && touch held.log && sleep 600; '
@@ -205,8 +206,14 @@ def test_files_come_back_after_a_kill_and_the_users_new_ones_never_move(bisector
     process.kill()
     process.wait()
     assert lines("late") == ["late"] and not os.path.exists("early")
-    assert bisector.json("order", "--resume", status=0)["culprits"] == ["t10"]
+    assert bisector.json("order", "--resume", *flags, status=0)["culprits"] == ["t10"]
     assert lines("early") == ["early"] and lines("late") == ["late"]
+
+
+def test_what_the_first_run_built_stays(bisector):
+    Repo(".").commit({"tracked": "text"})
+    suite(f"mkdir build && echo >>builds.log; {LEAVES_A_FILE}")
+    assert order(bisector)["culprits"] == ["t10"] and len(lines("builds.log")) == 1
 
 
 def test_files_with_made_up_names_are_set_aside(bisector):

@@ -305,8 +305,11 @@ LoopEnd order_run(Session *session, json_t *listed, GError **error)
                                   .told.items = ITEMS_COUNT };
     if (!prepare(&order, error) || !session_begin(session, error))
         return LOOP_FAILED;
-    if (!json_get_text(session->options, "reset"))
+    bool has_reset = json_get_text(session->options, "reset");
+    if (!has_reset || order.state->is_tidy)
         order.isolation = isolation_new(session, order.state, &order.task);
+    if (has_reset) /* only so that it returns what a killed search had set aside */
+        g_clear_pointer(&order.isolation, isolation_free);
     location_accept_head(session->location, &order.head);
     Driver driver = {
         &order,           next_trial,       .perform = perform,      .annotate = annotate,

@@ -58,6 +58,15 @@ static bool is_harmless(const char *name, const struct stat *info)
     return S_ISREG(info->st_mode) && info->st_mode & S_IXUSR;
 }
 
+/* A folder that the first run built. Moving it would cost a build and a copy for each run. One that
+ * was there before is watched like any other, since tests often run in it. */
+static bool is_new_build(const LeftFiles *left, const char *path, const char *name,
+                         const struct stat *info)
+{
+    return S_ISDIR(info->st_mode) && left->start && !g_hash_table_contains(left->start, path) &&
+           g_regex_match_simple("^(_?build(-.*)?|dist|venv|\\.[nt]ox|.*\\.egg-info)$", name, 0, 0);
+}
+
 static bool is_spared(const LeftFiles *left, const char *path)
 {
     return g_strv_contains((const char *const *)left->spared, path) ||
@@ -80,11 +89,12 @@ static void scan(const LeftFiles *left, const char *folder, GHashTable *stamps)
     for (const char *name;
          dir && g_hash_table_size(stamps) < MOST_PATHS && (name = g_dir_read_name(dir));) {
         g_autofree char *absolute = g_build_filename(whole, name, NULL);
+        g_autofree char *path = g_build_filename(folder, name, NULL);
         struct stat info;
-        if (lstat(absolute, &info) != 0 || is_harmless(name, &info) || is_spared(left, absolute))
+        if (lstat(absolute, &info) != 0 || is_harmless(name, &info) || is_spared(left, absolute) ||
+            is_new_build(left, path, name, &info))
             continue;
-        char *path = g_build_filename(folder, name, NULL);
-        g_hash_table_insert(stamps, path, stamp_of(&info));
+        g_hash_table_insert(stamps, g_strdup(path), stamp_of(&info));
         if (S_ISDIR(info.st_mode) && (!left->start || g_hash_table_contains(left->start, path)))
             scan(left, path, stamps);
     }

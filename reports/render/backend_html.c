@@ -6,8 +6,6 @@
 #include <math.h>
 
 enum { TEXT_ANSWER_LIMIT = 64 << 10, SHA256_BYTES = 32 };
-/* On a narrow screen, a table with more columns has each row folded into several lines. */
-enum { MOST_UNFOLDED_COLUMNS = 3 };
 
 struct HtmlPage {
     GString *headline; /* text */
@@ -160,8 +158,8 @@ static void add_column_title(Document *doc, const TableColumn *column)
     html_add(doc, "</div>");
 }
 
-/* The cells of a folded row each show their title. One rule does that for a whole column, with no
- * script and no bytes in each cell. */
+/* On a narrow screen a row folds into several lines, and each cell shows its title. One rule does
+ * that for a whole column, with no script and no bytes in each cell. */
 static void add_label_rule(HtmlPage *page, size_t place, const char *title)
 {
     g_string_append_printf(page->style, ".t%zu td:nth-child(%zu){--label:'", page->n_tables, place);
@@ -176,22 +174,16 @@ static void add_label_rule(HtmlPage *page, size_t place, const char *title)
 static void begin_table(Document *doc)
 {
     const DocumentTable *table = &doc->table;
-    size_t shown = 0;
-    for (size_t i = 0; i < table->width; i++)
-        shown += !table->columns[i].is_hidden;
-    bool has_picture = table->columns[table->width - 1].is_picture;
-    const char *kind = table->flags & TABLE_SIDE_BY_SIDE              ? "side-by-side"
-                       : shown > MOST_UNFOLDED_COLUMNS || has_picture ? "folds"
-                                                                      : "slim";
-    html_add(doc, "<div class=table><table id='%s' class='%s t%zu'><thead><tr>", table->id, kind,
-             ++doc->page->n_tables);
+    bool folds = !(table->flags & TABLE_SIDE_BY_SIDE);
+    html_add(doc, "<div class=table><table id='%s' class='%s t%zu'><thead><tr>", table->id,
+             folds ? "folds" : "side-by-side", ++doc->page->n_tables);
     for (size_t i = 0, place = 0; i < table->width; i++) {
         const TableColumn *column = &table->columns[i];
         if (column->is_hidden)
             continue;
         add_column_title(doc, column);
         place++;
-        if (*column->title && !column->is_picture && g_str_equal(kind, "folds"))
+        if (*column->title && !column->is_picture && folds)
             add_label_rule(doc->page, place, column->title);
     }
     html_add(doc, "<tbody>");

@@ -491,11 +491,11 @@ static void draw_levels(Document *doc, const MetricAnswer *answer)
         if (isnan(height))
             chart_sign(&chart, "cross", (double)commits[i].point + 0.5, 0, "×");
         else
-            chart_dot(&chart, "mass", (double)commits[i].point + 0.5, 0.1 + height);
+            chart_dot(&chart, "solid", (double)commits[i].point + 0.5, 0.1 + height);
         chart_group_end(&chart);
     }
     chart_end(&chart, label(answer, 0).text, label(answer, answer->map->graph.new_end).text,
-              "mass=measured level|cross=no value");
+              "solid=measured level|cross=no value");
 }
 
 static void add_tested(Document *doc, const MetricAnswer *answer)

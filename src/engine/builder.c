@@ -28,6 +28,8 @@ bool build_fills(const KeptBuild *kept, BuildOrder order)
 
 KeptBuild *build_shop_find(const BuildShop *shop, BuildOrder order)
 {
+    if (build_cache_lacks_site(shop->cache))
+        return NULL;
     g_autoptr(KeptBuild) kept = build_cache_open(shop->cache, order.id);
     return kept && build_fills(kept, order) ? g_steal_pointer(&kept) : NULL;
 }
@@ -74,6 +76,7 @@ static char *move_to_site(Builder *builder, const char *dir, GError **error)
 {
     g_autofree char *site = build_site_of(builder->home);
     builder->top = g_intern_string(site);
+    build_cache_set_site(builder->shop->cache, builder->top);
     site_watch_has_visit(builder->shop->sites);
     return build_site_occupy(builder->home, error)
                ? g_strconcat(site, dir + strlen(builder->home), NULL)
@@ -113,7 +116,10 @@ static char *place(void *self, const Worker *worker, const Trial *trial G_GNUC_U
     builder->result.kept = build_shop_find(builder->shop, builder->order);
     if (builder->result.kept)
         return g_strdup(worker->session->location->dir);
-    return is_called_off(builder) ? NULL : ready_tree(builder, error);
+    char *dir = is_called_off(builder) ? NULL : ready_tree(builder, error);
+    if (dir && builder->shop->lends_site) /* the cache may only now have learnt the site */
+        builder->result.kept = build_shop_find(builder->shop, builder->order);
+    return dir;
 }
 
 static bool has_worked(const Builder *builder, const Iteration *iteration)
@@ -141,7 +147,7 @@ static bool store(Builder *builder, const GPtrArray *paths, const Iteration *ite
     if (!build_contents_read(builder->top, paths, !session_tests_elsewhere(shop->session),
                              &contents, error))
         return false;
-    result->bound = contents.bound;
+    result->bound = shop->lends_site ? NULL : contents.bound;
     if (result->bound)
         return true;
     bool has_secret =
@@ -151,6 +157,7 @@ static bool store(Builder *builder, const GPtrArray *paths, const Iteration *ite
     g_autofree char *files = build_recipe_files(shop->steps, shop->session->location);
     bool is_private = has_secret || !g_str_equal(files, shop->files) || was_retried(iteration);
     BuildFacts facts = { .build_ms = (uint64_t)(iteration->seconds * 1000),
+                         .is_tied = contents.is_altered && contents.is_opaque,
                          .is_bound = contents.is_bound_here,
                          .is_altered = contents.is_altered,
                          .is_opaque = contents.is_opaque,

@@ -19,6 +19,9 @@ typedef struct {
     bool takes_secret;  /* it may then lie in the outputs in a form that cannot be recognised */
     bool offers_secret; /* the same, but only in outputs that are opaque */
     SiteWatch *sites;
+    /* One worker tests on this host, and never beside a build. The builder's site then leads to its
+     * tree, so that any path in the outputs is right as it stands. */
+    bool lends_site;
 } BuildShop;
 
 typedef struct {

@@ -132,9 +132,11 @@ KeptBuilds *kept_builds_new(const Session *session, Space *space, CachedSettings
     builds->shop.takes_secret = build_recipe_takes_secret(steps, env);
     builds->shop.offers_secret = build_recipe_offers_secret(env);
     builds->shop.sites = site_watch_new();
+    builds->shop.lends_site =
+        n_workers == 1 && !builder_count(session) && !session_tests_elsewhere(session);
     builds->shop.cache = build_cache_new((BuildCacheSettings){
         session->location->store, builds->recipe, json_get_int(session->options, "cache-size"),
-        .tests_here = !session_tests_elsewhere(session),
+        .tests_here = !session_tests_elsewhere(session), .has_one_site = builds->shop.lends_site,
         .trusts_earlier = json_get_bool(session->options, "reuse-builds") });
     builds->crew = build_crew_new(&builds->shop, n_workers, builder_count(session));
     return builds;
@@ -201,12 +203,18 @@ static bool await_build(KeptBuilds *builds, const Worker *worker, GError **error
     return false;
 }
 
-/* From now on, a test that goes to where the build was made is noticed, if the disk allows. */
-static bool is_doubtful(const KeptBuilds *builds, const KeptBuild *kept)
+/* Also sees to it that a test which goes to the build's site finds these outputs, or is noticed. */
+static UnpackEnd unpack(const KeptBuilds *builds, Supply *supply, const char *top, GError **error)
 {
-    bool is_watched = site_watch_add(builds->shop.sites, kept->site);
-    return kept->facts.is_altered ||
-           (kept->facts.is_opaque && !is_watched && !session_tests_elsewhere(builds->shop.session));
+    const BuildShop *shop = &builds->shop;
+    const KeptBuild *kept = supply->result.kept;
+    if (shop->lends_site)
+        return build_site_lend(kept->site, top, error) ? kept_build_unpack(kept, top, false, error)
+                                                       : UNPACK_FAILED;
+    bool is_watched = site_watch_add(shop->sites, kept->site);
+    supply->holds_doubtful = kept->facts.is_altered || (kept->facts.is_opaque && !is_watched &&
+                                                        !session_tests_elsewhere(shop->session));
+    return kept_build_unpack(kept, top, true, error);
 }
 
 bool kept_builds_supply(KeptBuilds *builds, const Worker *worker, const Stand *stand,
@@ -228,9 +236,8 @@ bool kept_builds_supply(KeptBuilds *builds, const Worker *worker, const Stand *s
         supply->builds_itself = result->bound;
         if (!result->kept)
             return true;
-        UnpackEnd end = kept_build_unpack(result->kept, stand->top, error);
+        UnpackEnd end = unpack(builds, supply, stand->top, error);
         supply->held = end == UNPACK_DONE ? supply->order.id : NULL;
-        supply->holds_doubtful = is_doubtful(builds, result->kept);
         if (end != UNPACK_DAMAGED)
             return supply->held;
         console_notice("the kept build of %s is damaged", point_label(supply->order.id).text);

@@ -13,7 +13,7 @@
 
 enum { BLOCK_SIZE = 1 << 16 };
 
-static const char MAGIC[16] = "bisector build 5";
+static const char MAGIC[16] = "bisector build 6";
 
 typedef struct {
     char magic[sizeof MAGIC];
@@ -117,6 +117,7 @@ typedef struct {
     uint64_t offset;
     ArchiveHeader header;
     const char *top;
+    bool moves;
     struct timespec now[2];
 } Unpacker;
 
@@ -156,7 +157,7 @@ static GString *take_moved(Unpacker *from, const ArchiveEntry *entry)
 
 static bool copy_contents(Unpacker *from, const ArchiveEntry *entry, int fd)
 {
-    if (entry->moving) {
+    if (entry->moving && from->moves) {
         g_autoptr(GString) text = take_moved(from, entry);
         return text && write_all(fd, text->str, text->len);
     }
@@ -202,9 +203,10 @@ static bool unpack_next(Unpacker *from, GError **error)
            (unpack_output(from, &entry, file) || fail_errno(error, "cannot write %s", file));
 }
 
-UnpackEnd build_archive_unpack(int fd, const char *name, const char *top, GError **error)
+UnpackEnd build_archive_unpack(int fd, const char *name, const char *top, bool moves,
+                               GError **error)
 {
-    Unpacker from = { .fd = fd, .offset = sizeof from.header, .top = top };
+    Unpacker from = { .fd = fd, .offset = sizeof from.header, .top = top, .moves = moves };
     if (!read_header(fd, name, &from.header) || !is_sound(&from))
         return UNPACK_DAMAGED;
     /* By the coarse clock that dates files, they could be older than sources just touched. */

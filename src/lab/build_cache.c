@@ -23,6 +23,7 @@ struct BuildCache {
     BuildCacheSettings settings;
     int64_t began_us; /* since the epoch */
     const char *ends[2];
+    const char *_Atomic site;
     GMutex lock;
     GQueue private; /* of KeptBuild, the last used first */
 };
@@ -53,6 +54,16 @@ void build_cache_set_ends(BuildCache *cache, const char *old, const char *new)
 {
     cache->ends[0] = old;
     cache->ends[1] = new;
+}
+
+void build_cache_set_site(BuildCache *cache, const char *site)
+{
+    cache->site = site;
+}
+
+bool build_cache_lacks_site(const BuildCache *cache)
+{
+    return cache->settings.has_one_site && !cache->site;
 }
 
 static char *folder_of(const char *store)
@@ -97,6 +108,13 @@ static KeptBuild *open_private(BuildCache *cache, const char *id)
     return build;
 }
 
+static bool works_for_tests(const BuildCache *cache, const KeptBuild *build)
+{
+    if (cache->settings.has_one_site)
+        return !cache->site || build->site == cache->site;
+    return !build->facts.is_tied && !(build->facts.is_bound && cache->settings.tests_here);
+}
+
 static KeptBuild *open_stored(const BuildCache *cache, const char *id)
 {
     g_autoptr(KeptBuild) build = g_atomic_rc_box_new0(KeptBuild);
@@ -106,7 +124,7 @@ static KeptBuild *open_stored(const BuildCache *cache, const char *id)
     build->path = path_of(cache, build->name, WHOLE);
     build->fd = open(build->path, O_RDONLY | O_CLOEXEC);
     build->site = build->fd < 0 ? NULL : build_archive_read_facts(build->fd, build->name, facts);
-    if (!build->site || (facts->is_bound && cache->settings.tests_here))
+    if (!build->site || !works_for_tests(cache, build))
         return NULL;
     if (cache->settings.trusts_earlier)
         return g_steal_pointer(&build);
@@ -148,10 +166,10 @@ static void note_use(int fd)
     futimens(fd, (struct timespec[]){ now, now });
 }
 
-UnpackEnd kept_build_unpack(const KeptBuild *build, const char *top, GError **error)
+UnpackEnd kept_build_unpack(const KeptBuild *build, const char *top, bool moves, GError **error)
 {
     note_use(build->fd);
-    UnpackEnd end = build_archive_unpack(build->fd, build->name, top, error);
+    UnpackEnd end = build_archive_unpack(build->fd, build->name, top, moves, error);
     if (end == UNPACK_DAMAGED && file_is_at(build->fd, build->path))
         unlink(build->path);
     return end;

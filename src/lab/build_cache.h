@@ -9,6 +9,7 @@ typedef struct {
     const char *recipe;  /* a digest of all that a build depends on, but for its point */
     uint64_t limit;      /* in bytes, for the builds of all recipes together */
     bool tests_here;     /* so that a build that `is_bound` is of no use */
+    bool has_one_site;   /* builds are not moved, so only those made at our own site will do */
     bool trusts_earlier; /* the user says that the toolchain has not changed */
 } BuildCacheSettings;
 
@@ -29,6 +30,11 @@ typedef struct {
  * used at all. The ids are interned. Call it while no other thread uses the cache. */
 void build_cache_set_ends(BuildCache *cache, const char *old, const char *new);
 
+/* For `has_one_site`; it is interned. While that is lacking, builds of any site are opened. They
+ * are likely to be ours, so a search may plan with them, but none may be used. */
+void build_cache_set_site(BuildCache *cache, const char *site);
+bool build_cache_lacks_site(const BuildCache *cache);
+
 /* NULL unless the point has a build that this command may use. No recipe can see all of a
  * toolchain, so one that was made before the command began does not count as clean. Neither this
  * nor the rule for the ends holds with `trusts_earlier`. */
@@ -41,7 +47,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KeptBuild, kept_build_unref)
 GHashTable *build_cache_ids(BuildCache *cache);
 
 /* As build_archive_unpack(). It counts as a use, and a damaged build is deleted. */
-UnpackEnd kept_build_unpack(const KeptBuild *build, const char *top, GError **error);
+UnpackEnd kept_build_unpack(const KeptBuild *build, const char *top, bool moves, GError **error);
 
 /* The sole right to build a point, which ends with the process at the latest. NULL with no error
  * while someone else has it. */

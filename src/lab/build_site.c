@@ -74,6 +74,12 @@ bool build_site_occupy(const char *home, GError **error)
            fail_errno(error, "cannot move %s to %s", home, site);
 }
 
+bool build_site_lend(const char *site, const char *top, GError **error)
+{
+    unlink(site);
+    return symlink(strrchr(top, '/') + 1, site) == 0 || fail_errno(error, "cannot make %s", site);
+}
+
 SiteWatch *site_watch_new(void)
 {
     SiteWatch *watch = g_new(SiteWatch, 1);

@@ -16,6 +16,10 @@ bool build_site_occupy(const char *home, GError **error);
 /* Moves it back if it is there, even after a kill. */
 bool build_site_vacate(const char *home, GError **error);
 
+/* Makes a vacant site lead to `top`, which is beside it. That is right for as long as only one tree
+ * runs tests, and no build runs meanwhile. */
+bool build_site_lend(const char *site, const char *top, GError **error);
+
 /* The sites of the builds that a command uses. Safe from any thread. */
 typedef struct SiteWatch SiteWatch;
 SiteWatch *site_watch_new(void);

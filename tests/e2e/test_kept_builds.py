@@ -365,7 +365,8 @@ def test_tests_get_the_outputs_as_they_were_and_nothing_else(bisector, repo):
 FIRST_PASSES = 'mkdir "$BISECT_ORIGINAL_DIR/../ran-$BISECT_COMMIT" && exit 0; '
 
 
-def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo, jobs):
     """That tree has moved on to another commit, whose library a program would load."""
     main = ('#include <stdio.h>\nint f(void);\n'
             'int main(void) { return !fopen(TOP "/rate", "r") + f(); }')
@@ -375,7 +376,7 @@ def test_outputs_never_lead_back_to_the_tree_that_built_them(bisector, repo):
         cc -DTOP=\\"$PWD\\" main.c -Lout -lf -Wl,-rpath,$PWD/out -o out/main
         ln -s $PWD/out/main out/link; echo "exec $PWD/out/link" >out/wrapper"""
     flags = steps(build, FIRST_PASSES + "sh out/wrapper", ["out"])
-    [case] = bisector.json("compare", ids[2], ids[3], "-n", 8, *flags)["cases"]
+    [case] = bisector.json("compare", ids[2], ids[3], "-n", 8, *flags, "-j", jobs)["cases"]
     assert (case["old"]["failed"], case["new"]["failed"]) == (0, 7)
     assert sorted(built()) == sorted(ids[2:4])
 
@@ -392,7 +393,8 @@ def test_a_build_with_cmake_s_defaults_is_shared(bisector, repo, outputs, target
                        "f.c": '#include <stdio.h>\nint f(void) { puts(__FILE__); }',
                        "main.c": "int f(void); int main(void) { f(); }"},
                    1: rate(100)})
-    test = '[ "$(b/main)" -ef f.c ] && ldd b/main | grep -qF "$PWD" || exit 127; ./test.sh rate'
+    test = '[ "$(b/main)" -ef f.c ] && [ $(ldd b/main | grep -o "/.*libf.so") -ef b/libf.so ]'
+    test += " || exit 127; ./test.sh rate"
     flags = steps("cmake -B b; make -C b", FIRST_PASSES + test, outputs, targets=targets)
     [case] = bisector.json("compare", "old", "new", "-n", 8, *flags)["cases"]
     assert (case["old"]["passed"], case["new"]["failed"]) == (8, 7)
@@ -400,7 +402,7 @@ def test_a_build_with_cmake_s_defaults_is_shared(bisector, repo, outputs, target
 
 
 @pytest.mark.parametrize("command, targets, more", [
-    ("bisect", None, []), ("bisect", BOARDS, ["--builders", 2]),
+    ("bisect", None, ["--builders", 1]), ("bisect", BOARDS, ["--builders", 2]),
     ("bisect", BOARDS[:1], ["--slurm"]), ("transitions", None, ["--jobs", 2]),
     ("transitions --rates", BOARDS, [])])
 @pytest.mark.parametrize("since", [0, 3])
@@ -423,7 +425,7 @@ HIDDEN_SUM = "md5sum where | tr 0-9a-f g-v | sed 's/./& /g'"
 
 
 @pytest.mark.parametrize("command, targets", [
-    ("bisect", None), ("bisect", BOARDS), ("transitions", None)])
+    ("bisect", BOARDS[:1]), ("bisect", BOARDS), ("transitions", BOARDS[:1])])
 @pytest.mark.parametrize("since", [0, 3])
 def test_a_checksum_that_cannot_be_seen_gives_no_wrong_answer(bisector, repo, command, targets,
                                                               since):
@@ -445,7 +447,7 @@ HIDE_PATH = f"{BUILD}; echo $PWD | gzip >where"
 FOLLOW_PATH = './test.sh "$(zcat <where)/rate" && test -e "$(zcat <where)/rate"'
 
 
-@pytest.mark.parametrize("targets", [None, BOARDS])
+@pytest.mark.parametrize("targets", [BOARDS[:1], BOARDS])
 @pytest.mark.parametrize("now", [0, 100])
 def test_a_hidden_path_leads_compare_to_no_other_commit(bisector, repo, targets, now):
     line(repo, 1, {1: rate(now)})
@@ -463,7 +465,8 @@ def test_a_hidden_path_is_not_taken_for_the_change(bisector, repo, command, sinc
     ids = line(repo, 12, {0: {"make": "echo . | gzip >where"}, since: {"make": HIDE_PATH},
                           8: rate(100)})
     flags = steps(f"{BUILD}; sh make", FOLLOW_PATH, ["image", "where"])
-    answer = bisector.json(command, "old", "new", *flags, *SURE * (command == "bisect"), status=0)
+    answer = bisector.json(command, "old", "new", *flags, *SURE * (command == "bisect"),
+                           "--jobs", 2, status=0)
     named = [answer.get("culprit"), *(each["newer"] for each in answer.get("transitions", []))]
     assert list(filter(None, named)) == [ids[8]]
 
@@ -477,6 +480,18 @@ def test_a_checksum_that_cannot_be_seen_is_no_regression_on_many_boards(bisector
     assert answer["outcome"] != "regression" and answer["cases"][0]["new"]["failed"] <= 2
 
 
+def test_a_lone_worker_here_gets_outputs_as_they_were_built_and_every_path_works(bisector, repo):
+    ids = line(repo, 12, {8: rate(100)})
+    flags = steps(f"{HIDE_PATH}; echo $PWD/image >plain; md5sum plain >sum",
+                  f"md5sum -c sum && cmp rate $(cat plain) && {FOLLOW_PATH}",
+                  ["image", "where", "plain", "sum"])
+    done = bisector("bisect", "old", "new", *flags, *SURE, "--format", "json", status=0)
+    assert json.loads(done.stdout)["culprit"] == ids[8] and "not shared" not in done.stderr
+    assert max(collections.Counter(built()).values()) <= 2
+    moved = compare(bisector, *flags, "--reuse-builds", "--jobs", 2, old=ids[7], new=ids[8])
+    assert "not shared" in moved.stderr
+
+
 def test_a_hidden_path_that_no_test_follows_costs_no_build(bisector, repo):
     line(repo, 1, {1: rate(100)})
     said = compare(bisector, *steps(HIDE_PATH, TEST, ["image", "where"], flash="true")).stderr
@@ -487,7 +502,7 @@ def test_altered_outputs_are_shared_while_they_pass_at_times(bisector, repo):
     line(repo, 1, {})
     every_other = "if [ -e ../../failed ]; then rm ../../failed; else touch ../../failed; false; fi"
     flags = steps(f"{BUILD}; echo $PWD >where", every_other, ["image", "where"])
-    assert "not shared" not in compare(bisector, *flags, status=0).stderr
+    assert "not shared" not in compare(bisector, *flags, "--builders", 1, status=0).stderr
 
 
 PICKLE = f"{sys.executable} -c \"import pickle; pickle.dump('$PWD', open('more', 'wb'))\""
@@ -513,7 +528,8 @@ def test_builds_are_shared_unless_a_test_could_follow_a_path_in_them(bisector, r
     line(repo, 1, {0: {"main.c": "int main(void) { return 0; }"}, 1: rate(100)})
     for flash, is_shared in ("true", shared_elsewhere), (None, shared_here):
         flags = steps(f"{BUILD}; {make}", f"[ -e more ] && {TEST}", ["image", "more*"], flash)
-        assert ("not shared, since the output " in compare(bisector, *flags).stderr) != is_shared
+        said = compare(bisector, *flags, "--builders", 1).stderr
+        assert ("not shared, since the output " in said) != is_shared
 
 
 @pytest.mark.parametrize("target", ["shared", "shared/image"])

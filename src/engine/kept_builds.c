@@ -88,6 +88,17 @@ size_t kept_builds_tree_count(const Session *session)
     return keeps_builds(session) ? CLAMP(builder_count(session), 1, BUILDER_LIMIT) : 0;
 }
 
+json_t *kept_builds_tree_steps(const Session *session)
+{
+    if (!keeps_builds(session))
+        return json_incref(json_object_get(session->settings, "steps"));
+    g_autoptr(GPtrArray) steps = outputs_steps(session->pipeline, &session->filter);
+    json_t *options = json_array();
+    for (size_t i = 0; i < steps->len; i++)
+        json_array_append(options, ((const Step *)steps->pdata[i])->options);
+    return options;
+}
+
 bool kept_builds_check(const Session *session, GError **error)
 {
     if (builder_count(session) > BUILDER_LIMIT)

@@ -9,6 +9,10 @@ extern const Option kept_build_flags[];
 /* How many worktrees the session's builders need. 0 if it keeps no builds. */
 size_t kept_builds_tree_count(const Session *session);
 
+/* The steps by which the session's worktrees are named: all of them, or only the kept build's, so
+ * that it is made at the same path whatever the tests are. */
+json_t *kept_builds_tree_steps(const Session *session);
+
 /* Checks the steps against the targets, before anything runs. */
 bool kept_builds_check(const Session *session, GError **error);
 

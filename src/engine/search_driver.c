@@ -367,11 +367,12 @@ Space *search_open_space(const Session *session, GError **error)
     if (has_no_checkout(session))
         return open_versions(session, error);
     size_t n_builders = kept_builds_tree_count(session);
+    g_autoptr(json_t) steps = kept_builds_tree_steps(session);
     CommitsSettings settings = { session->location,
                                  options_of(session).n_workers + n_builders,
                                  session->pipeline && json_get_bool(session->options, "in-place"),
                                  json_get_text(session->options, "worktree-dir"),
-                                 json_object_get(session->settings, "steps"),
+                                 steps,
                                  session->patches,
                                  n_builders,
                                  json_get_bool(session->options, "keep-worktrees") };

@@ -582,6 +582,7 @@ def test_javascript_tests_of_one_name(bisector, node_modules):
     javascript_project(node_modules, "jest")
     write("a.test.js", """
         let left = false, right = false;
+        jest.retryTimes(1);
         test('sells', () => {});
         test('Sells', () => { left = true; });
         test('pays', () => { expect(left).toBe(false); });

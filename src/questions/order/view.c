@@ -306,7 +306,7 @@ static void add_victim(Document *doc, const OrderAnswer *whole, guint index)
     if (suite && answer->outcome != ORDER_DEPENDENT)
         add_unconfirmed(doc, answer);
     if (suite && answer->outcome == ORDER_DEPENDENT && answer->history->is_isolated &&
-        !answer->found.inverted)
+        !answer->found.inverted && order_items_are_tests(answer->inquiry->topic.items))
         doc_line(
             doc, INK_PLAIN,
             "The effect may outlast a run, so each run had an empty $TMPDIR and no new files.");

@@ -13,7 +13,9 @@ const path = require("path");
 const { env, cwd } = require("process");
 
 /** @typedef {{path: string}} JestFile */
-/** @typedef {{fullName: string, status?: string, duration?: number}} JestCase */
+/**
+ * @typedef {{fullName: string, status?: string, duration?: number, invocations?: number}} JestCase
+ */
 /** @typedef {{name: string, type: string, parent: VitestNode, errors(): unknown[]}} VitestNode */
 /**
  * @typedef {VitestNode & {
@@ -52,6 +54,8 @@ class Reporter {
         this.running = new Map();
         /** @type {Map<string, number>} by name, how many have started */
         this.counts = new Map();
+        /** @type {Set<string>} names that have failed, and that Jest may therefore try again */
+        this.failed = new Set();
         if (jest && jest.nonFlagArgs) {
             this.begin("jest", jest.nonFlagArgs, jest.randomize ? jest.seed : undefined);
         }
@@ -97,13 +101,17 @@ class Reporter {
             this.start(file, name); // older Jests tell only of the end
         }
         const id = (this.running.get(key) || []).shift() || "";
+        if (state === "failed") {
+            this.failed.add(key);
+        }
         const result = state === "passed" ? "pass" : state === "failed" ? "fail" : "skip";
         this.emit(result, id, ms / 1000);
     }
 
     /** @param {JestFile} file @param {JestCase & {mode?: string}} test */
     onTestCaseStart(file, test) {
-        if (test.mode !== "skip" && test.mode !== "todo") {
+        const mayBeRetry = this.failed.has(`${file.path}\0${test.fullName}`); // its end will tell
+        if (test.mode !== "skip" && test.mode !== "todo" && !mayBeRetry) {
             this.start(file.path, test.fullName);
         }
     }
@@ -134,7 +142,8 @@ class Reporter {
      */
     onTestCaseResult(first, test) {
         if ("path" in first) {
-            if (test && (test.status === "passed" || test.status === "failed")) {
+            const isRetry = test && (test.invocations || 1) > 1;
+            if (test && !isRetry && (test.status === "passed" || test.status === "failed")) {
                 this.finish(first.path, test.fullName, test.status, test.duration || 0);
             }
         } else if (first.options.mode !== "skip" && first.options.mode !== "todo") {

@@ -165,7 +165,7 @@ def test_transitions_find_a_change_and_its_revert_in_a_short_range(bisector, rep
     answer = bisector.json("transitions", ids[0], ids[-1], *NOISY, status=0)
     assert {step["newer"] for step in answer["transitions"]} == {ids[3], ids[6]}
     text = bisector("bisect", ids[0], ids[-1], "--no-reuse", *NOISY).stdout
-    assert "lists every step" in text and "offset of its own" not in text
+    assert "To list every step" in text and "offset of its own" not in text
 
 
 @pytest.mark.slow

@@ -91,6 +91,10 @@ def test_changed_lines_that_run(bisector, name, source):
      "s += ''; return re.sub('x{998}'", "constant-unseen"),
     ("m.c", "#include <stdlib.h>\nint f(int n) { int *p = malloc(4); @@ free(p); return 0; }",
      "*p = n; if (!p) return 1;", "if (!p) return 1; *p = n;", "never-ran"),
+    ("m.py", "T = [(1, 2)@@]\ndef f(n: int): return dict(T).get(n % 2)", "", ", (7, 8)",
+     "constant-unseen"),
+    ("m.c", "const int t[] = { 1, 2@@ };\nint f(int n) { return t[n & 1]; }", "", ", -3",
+     "constant-unseen"),
     ("m.c", "int f(int n) { return n * 2.0 @@ 1; }", "<", "<=", "constant-unseen"),
     ("m.erl", ERLANG + "f(N) -> min(abs(N), 1 bsl @@).", "70", "71", "constant-unseen"),
 ])
@@ -213,6 +217,8 @@ def test_what_is_no_effect(bisector, name, source, old, new):
     ("m.py", "def f(n: int): return @@ if n + 77777 == 123534566 else 0", "f(123456789)"),
     ("m.py", "import re\ndef f(s: str): return re.fullmatch(r'(k:){3}[x-x]', s) and @@",
      "f('k:k:k:x')"),
+    ("m.py", "import re\nRULES = [r'(k:){3}x$']\n"
+             "def f(s: str): return any(re.match(r, s) for r in RULES) and @@", "f('k:k:k:x')"),
     ("m.c", "int f(long n) { return n + 77777 == 123534566 ? @@ : 0; }", "f(123456789)"),
     ("m.erl", ERLANG + "f(N) -> M = N + 77777, if M == 123534566 -> @@; true -> 0 end.",
      "f(123456789)"),

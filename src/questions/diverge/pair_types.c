@@ -81,6 +81,26 @@ static bool choose_arguments(VersionPair *pair, const json_t *options, GError **
                 why->message);
 }
 
+/* Those that only one version has are the likeliest to matter, so they get a third of the draws,
+ * however many others there are. */
+static void add_constants(VersionPair *pair, TraceSide side)
+{
+    g_autoptr(GPtrArray) own = adapter_said(pair->adapters[side], "constant");
+    g_autoptr(GPtrArray) others =
+        adapter_said(pair->adapters[pair->suite ? side : !side], "constant");
+    g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < others->len; i++)
+        g_hash_table_add(shared, others->pdata[i]);
+    g_autoptr(GPtrArray) lone = g_ptr_array_new();
+    for (unsigned i = 0; i < own->len; i++) {
+        draw_add_constant(pair->draw, own->pdata[i]);
+        if (!g_hash_table_contains(shared, own->pdata[i]))
+            g_ptr_array_add(lone, own->pdata[i]);
+    }
+    for (unsigned i = lone->len; lone->len && i < own->len / 2; i++)
+        draw_add_constant(pair->draw, lone->pdata[i % lone->len]);
+}
+
 bool pair_read_types(VersionPair *pair, const json_t *options, GError **error)
 {
     json_object_set_new(pair->facts, "function", json_text(pair_function(pair, OLD)));
@@ -93,11 +113,8 @@ bool pair_read_types(VersionPair *pair, const json_t *options, GError **error)
         pair->suite ? json_get_int(pair->suite->header, "arity") : pair->arguments->parts->len;
     json_object_set_new(pair->facts, "arity", json_integer(arity));
     pair->draw = draw_new(json_get_int(options, "seed"));
-    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++) {
-        g_autoptr(GPtrArray) constants = adapter_said(pair->adapters[side], "constant");
-        for (unsigned i = 0; i < constants->len; i++)
-            draw_add_constant(pair->draw, constants->pdata[i]);
-    }
+    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++)
+        add_constants(pair, side);
     return true;
 }
 

@@ -69,14 +69,20 @@ static void append_entry(Prober *prober, int first, int last, guint32 context, b
     const CSource *source = prober->source;
     g_autoptr(GString) names = g_string_new(NULL);
     guint64 digests[DIGESTS] = { context, context, context };
+    bool is_in_table = false;
     for (int i = first; i <= last; i++) {
         const CToken *token = c_token(source, i);
+        /* A table has one form, however many rows it has. */
+        is_in_table |= c_is(source, i, "{") && c_is(source, i - 1, "=");
+        guint64 form = digests[ANY_LITERALS];
         if (is_literal(token)) {
             mix_literal(digests, token);
+            digests[ANY_LITERALS] = is_in_table ? form : digests[ANY_LITERALS];
             continue;
         }
         mix(&digests[EXACT], token->text);
-        mix(&digests[ANY_LITERALS], token->text);
+        if (!is_in_table || !c_is(source, i, "{ } , -"))
+            mix(&digests[ANY_LITERALS], token->text);
         mix(&digests[ANY_LIMITS],
             c_is(source, i, "<= >=") ? (char[]){ *token->text, '\0' } : token->text);
         if (c_is_name(source, i) && !c_is(source, i - 1, ". ->"))

@@ -36,18 +36,33 @@ def inner_blocks(node: Any) -> Iterator[tuple[str, list[ast.stmt]]]:
             yield from ((shape(part, set()), part.body) for part in value)
 
 
+def items_of(node: Any) -> list[Any]:
+    return [*node.keys, *node.values] if isinstance(node, ast.Dict) else getattr(node, "elts", [])
+
+
+def is_literal(node: Any) -> bool:
+    """A constant, or a table of them."""
+    return isinstance(node, ast.Constant) or bool(items_of(node)) and all(
+        map(is_literal, items_of(node)))
+
+
+def literal_text(node: Any) -> str:
+    if isinstance(node, ast.Constant):
+        return repr(node.value)
+    texts = list(map(literal_text, items_of(node)))
+    if isinstance(node, ast.Set):
+        texts.sort()
+    return f"{type(node).__name__}({','.join(texts)})"
+
+
 def shape(node: Any, words: set[str]) -> str:
     """The node as text, without its blocks. Adds the names that it uses to `words`."""
     if isinstance(node, list):
         return "" if is_block(node) else f"[{','.join([shape(item, words) for item in node])}]"
     if not isinstance(node, ast.AST):
         return repr(node)
-    if isinstance(node, ast.Constant):
-        return f"{type(node.value).__name__}\1{node.value!r}\2"
-    if isinstance(node, (ast.Tuple, ast.List, ast.Set)) and node.elts and all(
-            isinstance(item, ast.Constant) for item in node.elts):
-        items = [repr(getattr(item, "value")) for item in node.elts]
-        return f"{type(node).__name__}\1{sorted(items) if isinstance(node, ast.Set) else items}\2"
+    if is_literal(node):
+        return f"{type(getattr(node, 'value', node)).__name__}\1{literal_text(node)}\2"
     if isinstance(node, ast.Name):
         words.add(node.id)
     elif isinstance(node, ast.Attribute):

@@ -8,22 +8,29 @@ import random
 import re
 import string
 import sys
+import warnings
 from typing import Any
 
 from diverge_outline import FUNCTIONS, pattern_of
 
 SAMPLES = 8
-MAX_PATTERNS = 64
+MAX_PATTERNS = 256
 LONGEST = 200
 CATEGORIES = {"CATEGORY_DIGIT": string.digits, "CATEGORY_SPACE": " \t",
               "CATEGORY_WORD": "abzA09_"}
 OTHERS = "a0 -Z"
+LIKE_PATTERN = re.compile(r"\S*[$^\\[(]\S*")
 QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 
 
 def patterns_in(tree: ast.AST) -> list[str]:
-    """The literal first arguments of calls such as `re.match`."""
-    return [first.value for first in map(pattern_of, ast.walk(tree))
+    """The literal first arguments of calls such as `re.match`. If one of those is not literal, also
+    the strings that look like patterns."""
+    given = [first for first in map(pattern_of, ast.walk(tree)) if first]
+    if not all(isinstance(first, ast.Constant) for first in given):
+        given += [node for node in ast.walk(tree) if isinstance(node, ast.Constant)
+                  and isinstance(node.value, str) and LIKE_PATTERN.fullmatch(node.value)]
+    return [first.value for first in given
             if isinstance(first, ast.Constant) and isinstance(first.value, str)]
 
 
@@ -65,8 +72,10 @@ def samples(patterns: list[str]) -> list[str]:
     found = []
     for pattern in patterns[:MAX_PATTERNS]:
         try:
-            parsed, chance = parser.parse(pattern), random.Random(pattern)
-        except parser.error:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                parsed, chance = parser.parse(pattern), random.Random(pattern)
+        except (parser.error, OverflowError):
             continue
         found += [sample(parsed, chance)[:LONGEST] for _ in range(SAMPLES)]
-    return found
+    return list(dict.fromkeys(found))

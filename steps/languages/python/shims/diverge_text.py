@@ -94,11 +94,12 @@ class Writer:
     def show(self, value: Any) -> str:
         if type(value) in PLAIN:
             return repr(value)
-        if id(value) in self.parents:
+        identity = object.__hash__(value)  # id() is audited, and so far slower
+        if identity in self.parents:
             return "..."
-        self.parents.add(id(value))
+        self.parents.add(identity)
         text = self.collection(value)
-        self.parents.remove(id(value))
+        self.parents.remove(identity)
         return text
 
     def collection(self, value: Any) -> str:

@@ -40,6 +40,13 @@ def missed(answer):
     ("m.erl", ERLANG + "f(N) -> is_atom(N) andalso @@.", 4),
     ("m.erl", ERLANG + "f(N) when is_atom(N) ->\n @@;\nf(N) -> N.", 5),
     ("m.erl", ERLANG + "f(N) -> [@@ || is_atom(N)].", 4),
+    ("m.c", "int f(int n) { return ({ int r = 0; if (n != n)\n r = @@; r; }); }", 2),
+    ("m.c", "static int g(a, b) int a; char *b;\n{ return @@; }\n"
+            "int f(int n) { return n != n ? g(n, 0) : 0; }", 2),
+    ("m.c", "int t[3]; int f(int n) { return t[n != n ? @@ : 0]; }", 1),
+    ("m.c", "static int g(void) { return @@; } static int (*const t[])(void) = { g };\n"
+            "static int (*pick(void))(void) { return t[0]; }\n"
+            "int f(int n) { return n != n ? pick()() : 0; }", 1),
 ])
 def test_changed_line_that_never_runs(bisector, name, source, line):
     answer = diverge(bisector, versions(name, source), "-f", "f", "--report", "r", status=125)
@@ -148,6 +155,12 @@ def test_suite_knows_the_lines_that_changed(bisector):
     ("m.c", "#include <stdlib.h>\nint f(int n) { void *p = malloc(4); if (@@ < 2) free(p);\n"
             "return 0; }", "leaks memory"),
     ("m.py", "def f(xs: list[int]): return xs if @@ > 1 else xs[:]", "its argument, not a copy"),
+    ("m.c", "_Thread_local int e; int f(int n) { e = @@; return 0; }", "global e = 2"),
+    ("m.c", '#include <stdio.h>\nint f(int n) { FILE *in = fopen("/dev/null", "r");\n'
+            'return @@ < 2 && fclose(in); }', "leaves a file open"),
+    ("m.py", "class B: pass\nb = B(); b.c = B()\ndef f(n: int): b.c.v = @@", "B(v=2)"),
+    ("m.py", "def f(n: int): f.last = @@", "global f.last = 2"),
+    ("m.py", "def _make(s):\n def f(n: int): s.append(@@)\n return f\nf = _make([])", "= [2]"),
     ("m.erl", ERLANG + "f(_) -> self() ! @@, ok.", "messages [2]"),
     ("m.erl", ERLANG + "f(_) -> ets:insert(ets:new(t, [named_table]), {@@}).", "[{t,[{2}]}]"),
     ("m.erl", ERLANG + 'f(_) -> file:write_file("out", "@@").', 'writes "out": "2"'),
@@ -178,6 +191,13 @@ def test_effects_past_the_points(bisector, name, source, point):
             'fputc(@@, out); return fclose(out); }', "a file outside its folder"),
     ("m.c", '#include <stdlib.h>\nint f(int n) { return setenv("A", @@ ? "a" : "b", 1); }',
      "changes its environment"),
+    ("m.c", "#include <unistd.h>\nint f(int n) { optind = @@; return 0; }", "changes optind"),
+    ("m.c", "void f(char *out, int n) { out[0] = 0; out[1] = @@; }", "after its NUL"),
+    ("m.py", "import logging\ndef f(n: int): logging.getLogger().info('%s', @@)", "what it logs"),
+    ("m.py", "class _C:\n def __repr__(self): return 'C'\n"
+             "def f(n: int): c = _C(); c._n = @@; return c", "private attributes"),
+    ("m.erl", ERLANG + "f(N) -> M = @@, spawn(fun() -> receive M -> ok end end), ok.",
+     "leaves a process running"),
     ("m.erl", ERLANG + "f(N) -> persistent_term:put(k, @@).", "calls persistent_term:put"),
     ("m.erl", ERLANG + "f(N) -> gen_server:cast(absent, @@).", "sends a message"),
 ])
@@ -188,6 +208,16 @@ def test_effect_that_is_not_compared(bisector, tmp_path, name, source, unseen):
     assert answer["outcome"] == "opaque" and unseen in answer["unseen"]
     assert unseen in bisector("report", "r", status=125).stdout
     diverge(bisector, [files[0], files[0]], cases=5, status=0)
+
+
+@pytest.mark.parametrize("name, old, new", [
+    ("m.py", "def f(n: int): return n", "_c = {}\ndef f(n: int): return _c.setdefault(n % 2, n)"),
+    ("m.c", "int f(int n) { return n; }",
+     "int f(int n) { static int c[2]; if (!c[n & 1]) c[n & 1] = n; return c[n & 1]; }"),
+])
+def test_cache_with_too_short_a_key(bisector, name, old, new):
+    answer = diverge(bisector, versions(name, "@@", old, new), cases=50, status=125)
+    assert answer["unseen"] == "depends on earlier calls"
 
 
 @pytest.mark.parametrize("name, old, new", [
@@ -399,6 +429,12 @@ def test_c_structs_and_constructors(bisector):
 ])
 def test_c_values(bisector, source, old, new, flags):
     diverge(bisector, versions("m.c", source, old, new), *flags, cases=100, status=1)
+
+
+def test_compiler_with_a_sanitizer(bisector, monkeypatch):
+    monkeypatch.setenv("CC", "cc -fsanitize=address")
+    files = versions("m.c", "int seen; int f(int n) { return seen = @@; }", "n", "+n")
+    diverge(bisector, files, cases=5, status=0)
 
 
 def test_struct_array_of_unknown_length_has_no_verdict(bisector):

@@ -252,6 +252,8 @@ static bool take_answer_line(Adapter *adapter, const char *line, size_t length)
         adapter->trace->is_misfit = true;
     else if (g_str_equal(word, "effect"))
         take_effect(adapter, rest);
+    else if (g_str_equal(word, "aside"))
+        trace_add_line(&adapter->trace->asides, rest, strlen(rest));
     else if (g_str_equal(word, "unseen"))
         adapter->unseen = adapter->unseen ? adapter->unseen : g_strdup(rest);
     else if (g_str_equal(word, "cover") || g_str_equal(word, "hint"))

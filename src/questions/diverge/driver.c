@@ -165,6 +165,20 @@ static bool is_new_shape(DivergeRun *run, const Judged *judged)
     return true;
 }
 
+static bool is_exact(const TraceRules *rules)
+{
+    return rules->must == MUST_EQUAL && rules->tolerance == 0 && !rules->accepts &&
+           !rules->ignores_effects;
+}
+
+static void note_aside(DivergeRun *run, const Judged *judged)
+{
+    g_autofree char *what = trace_differing_aside(judged->traces[OLD], judged->traces[NEW]);
+    g_autofree char *text = what ? g_strconcat("differs in ", what, NULL) : NULL;
+    if (text)
+        json_object_set_new(run->record, "unseen", json_text(text));
+}
+
 static void note_details(DivergeRun *run, const Judged *judged)
 {
     const Difference *found = &judged->difference;
@@ -178,6 +192,8 @@ static void note_details(DivergeRun *run, const Judged *judged)
         count_in(run->record, "cut");
     if (agree && judged->traces[NEW]->is_opaque)
         count_in(run->record, "opaque");
+    if (found->kind == CASE_SAME && !run->pair->is_single && is_exact(&run->judge.rules))
+        note_aside(run, judged);
     if (!case_is_mismatch(found->kind))
         return;
     if (run->pair->has_points && !old->entries->len && !judged->traces[NEW]->entries->len)
@@ -262,12 +278,9 @@ static bool has_found_nothing(const DivergeRun *run)
  * differ, may well expect a changed constant not to show. */
 static CoverageDoubt doubt_of(const DivergeRun *run)
 {
-    const TraceRules *rules = &run->judge.rules;
     if (!has_found_nothing(run) || (run->is_used_up && run->search))
         return DOUBT_NOTHING;
-    bool is_lenient = run->pair->has_points || rules->must != MUST_EQUAL || rules->tolerance > 0 ||
-                      rules->accepts;
-    return is_lenient ? DOUBT_OUTCOMES : DOUBT_CONSTANTS;
+    return run->pair->has_points || !is_exact(&run->judge.rules) ? DOUBT_OUTCOMES : DOUBT_CONSTANTS;
 }
 
 /* Changed code with no mismatch so far gets all the time before it is called the same. */

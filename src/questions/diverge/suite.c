@@ -11,10 +11,11 @@ json_t *suite_case(const char *input, const Trace *trace)
     g_autoptr(GString) values = g_string_new(NULL);
     for (unsigned i = 0; i < trace->entries->len; i++)
         g_string_append_printf(values, "%u %s\n", trace_point(trace, i), trace_value(trace, i));
-    return json_pack("{sssosssosbsbso}", "input", input, "values", json_text(values->str), "ending",
-                     ending_names[trace->ending], "detail", json_text(trace_detail(trace)), "cut",
-                     trace->is_cut, "misfit", trace->is_misfit, "effects",
-                     json_text(trace_effects(trace)));
+    return json_pack("{sssosssosbsbsoso}", "input", input, "values", json_text(values->str),
+                     "ending", ending_names[trace->ending], "detail",
+                     json_text(trace_detail(trace)), "cut", trace->is_cut, "misfit",
+                     trace->is_misfit, "effects", json_text(trace_effects(trace)), "asides",
+                     json_text(trace->asides ? trace->asides->str : ""));
 }
 
 static Trace *read_trace(const json_t *saved)
@@ -38,6 +39,8 @@ static Trace *read_trace(const json_t *saved)
     g_auto(GStrv) effects = g_strsplit(json_get_text_or(saved, "effects", ""), "\n", 0);
     for (char **line = effects; *line && **line; line++)
         trace_add_line(&trace->effects, *line, strlen(*line));
+    if (*json_get_text_or(saved, "asides", ""))
+        trace->asides = g_string_new(json_get_text(saved, "asides"));
     return g_steal_pointer(&trace);
 }
 

@@ -322,8 +322,7 @@ static void add_conclusion(Document *doc, const DivergeAnswer *answer,
             answer->inputs_used_up ? "; no other input is left" : "");
     else if (outcome == DIVERGE_OPAQUE && !answer->opaque)
         say(doc, INK_WARN,
-            "No verdict: the code %s, and that is not compared. Choose values to compare with "
-            "--poi.",
+            "No verdict: the code %s, which cannot be judged. Choose values to compare with --poi.",
             answer->unseen);
     else if (outcome != DIVERGE_SAVED)
         say(doc, INK_WARN, "No verdict: %s", answer->error ? answer->error : reasons[outcome]);

@@ -21,6 +21,7 @@ Trace *trace_copy(const Trace *trace)
     copy->texts = g_string_new_len(trace->texts->str, (gssize)trace->texts->len);
     copy->entries = g_array_copy(trace->entries);
     copy->effects = trace->effects ? g_string_new(trace->effects->str) : NULL;
+    copy->asides = trace->asides ? g_string_new(trace->asides->str) : NULL;
     copy->news = NULL;
     return copy;
 }
@@ -33,6 +34,8 @@ void trace_free(Trace *trace)
     g_array_unref(trace->entries);
     if (trace->effects)
         g_string_free(trace->effects, true);
+    if (trace->asides)
+        g_string_free(trace->asides, true);
     if (trace->news)
         g_string_free(trace->news, true);
     g_free(trace);

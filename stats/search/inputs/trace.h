@@ -21,6 +21,7 @@ typedef struct {
     bool is_opaque;   /* equal text does not show that the outcomes are equal */
     bool is_misfit;   /* the exception may only mean that an argument is of the wrong type */
     GString *effects; /* lines of "KIND TEXT"; NULL if there are none */
+    GString *asides;  /* lines of "DIGEST WHAT", which may differ without mattering; or NULL */
     GString *news;    /* the adapter's lines about coverage; NULL if there are none */
     CallEnding ending;
     unsigned detail; /* offset of the result, the exception or the cause of the crash */
@@ -35,7 +36,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
 GPtrArray *trace_array_new(void);
 
 void trace_add(Trace *trace, unsigned point, const char *text, size_t length);
-/* Appends a line to `effects` or `news`. */
+/* Appends a line to `effects`, `asides` or `news`. */
 void trace_add_line(GString **lines, const char *text, size_t length);
 void trace_end(Trace *trace, CallEnding ending, const char *detail);
 

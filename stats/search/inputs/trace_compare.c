@@ -184,6 +184,24 @@ Difference trace_compare(const TraceRules *rules, const Trace *old, const Trace 
     return found;
 }
 
+static char *lone_aside(const GString *own, const GString *others)
+{
+    g_auto(GStrv) lines = g_strsplit(own ? own->str : "", "\n", 0);
+    for (char **line = lines; *line && **line; line++)
+        if (!others || !strstr(others->str, *line))
+            return g_strdup(strchr(*line, ' ') ? strchr(*line, ' ') + 1 : *line);
+    return NULL;
+}
+
+char *trace_differing_aside(const Trace *old, const Trace *new)
+{
+    if ((!old->asides && !new->asides) ||
+        (old->asides && new->asides &&g_string_equal(old->asides, new->asides)))
+        return NULL;
+    char *found = lone_aside(old->asides, new->asides);
+    return found ? found : lone_aside(new->asides, old->asides);
+}
+
 static bool are_identical(const Trace *a, const Trace *b)
 {
     return a->ending == b->ending && g_string_equal(a->texts, b->texts) &&

@@ -78,6 +78,9 @@ Difference trace_compare(const TraceRules *rules, const Trace *old, const Trace 
 /* Two crashes are alike whatever their causes. */
 bool trace_endings_differ(const Trace *old, const Trace *new, double tolerance);
 
+/* What the first aside that differs is about, to free; else NULL. */
+char *trace_differing_aside(const Trace *old, const Trace *new);
+
 /* Compares two runs of one version: CASE_NONDETERMINISTIC if they differ. */
 Difference trace_compare_runs(const TraceRules *rules, TraceSide side, const Trace *first,
                               const Trace *second);

@@ -182,6 +182,11 @@ char *c_glue(const CSource *source, const char *name, char *const *constructors,
         const CFunction *function = find_function(source, next, error);
         if (!function)
             return NULL;
+        if (c_token(source, function->name + 1)->partner + 1 != function->body)
+            return fail_null(
+                error,
+                "cannot call %s, for the way it is declared: compare a function that calls it",
+                next);
         g_ptr_array_add(functions, (CFunction *)function);
         g_string_append_printf(names, "\"%s\", ", next);
     }

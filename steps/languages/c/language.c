@@ -229,7 +229,8 @@ static char *start_script(const Build *build)
     g_autofree char *inputs = quoted(build->inputs);
     return g_strdup_printf(
         "test -x \"$0\" || (cd %s && set -- %s && own=${0%%/*} && "
-        "${CC:-cc} -w -Og -shared -fPIC -D_GNU_SOURCE -DSITES=%u -o \"$0.so\" "
+        "${CC:-cc} -w -Og -fno-sanitize=all -std=gnu11 -shared -fPIC -D_GNU_SOURCE -DSITES=%u -o "
+        "\"$0.so\" "
         "\"$own/diverge_all.c\" -ldl && %s exec ${CC:-cc} \"$@\" -Wl,--gc-sections " WRAPPED
         " -o \"$0\" \"$own/diverge_first.c\" %s \"$own/diverge_last.c\" %s \"$0.so\" -lm) && "
         "exec \"$0\" \"$@\"",

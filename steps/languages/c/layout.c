@@ -88,14 +88,30 @@ static bool defines_variables(const CSource *source, CSpan span)
 {
     bool is_const = false, is_value = false;
     for (int i = span.first; i <= span.last; i++) {
-        if (c_is(source, i, "typedef extern _Thread_local __thread") ||
-            (is_value && names_function(source, i)))
+        if (c_is(source, i, "typedef extern") || (is_value && names_function(source, i)))
             return false;
         is_value |= c_is(source, i, "=");
         if (!is_value && c_is(source, i, "const * }"))
             is_const = c_is(source, i, "const");
     }
     return !is_const && c_token(source, span.last)->is_own;
+}
+
+GHashTable *c_unwatched_globals(const CSource *source)
+{
+    GHashTable *unwatched = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < source->declarations->len; i++) {
+        CSpan span = g_array_index(source->declarations, CSpan, i);
+        bool is_extern = c_is(source, span.first, "extern");
+        if (c_token(source, span.last)->is_own ? is_extern || c_is(source, span.first, "typedef") ||
+                                                     defines_variables(source, span)
+                                               : !is_extern)
+            continue;
+        g_autoptr(GArray) names = c_declared_names(source, span);
+        for (unsigned j = 0; j < names->len; j++)
+            g_hash_table_add(unwatched, c_token(source, g_array_index(names, int, j))->text);
+    }
+    return unwatched;
 }
 
 static void append_globals(GString *out, const CSource *source, GString *outline)

@@ -13,9 +13,10 @@ typedef struct {
     const CSource *source;
     Edits edits;
     COutline *outline;
-    const char *file;  /* that the outline last named */
-    bool returns_int;  /* the function in hand */
-    GPtrArray *locals; /* its parameters and the variables that it assigns, in order */
+    const char *file;      /* that the outline last named */
+    bool returns_int;      /* the function in hand */
+    GPtrArray *locals;     /* its parameters and the variables that it assigns, in order */
+    GHashTable *unwatched; /* globals */
 } Prober;
 
 static void mix(guint64 *digest, const char *text)
@@ -261,15 +262,49 @@ static void add_choice(Prober *prober, int mark, guint32 context)
                            " ? (bisector_counts[%u]++, 1) : (bisector_counts[%u]++, 0))", yes, no);
 }
 
+static int block(Prober *prober, int opener, guint32 context);
+
+/* `({ ... })` holds statements. That of assert() is meant to go one way, and that of a point is
+ * ours. */
+static void add_inner_block(Prober *prober, int opener, guint32 context)
+{
+    for (int i = opener; i < c_token(prober->source, opener)->partner; i++)
+        if (c_is(prober->source, i, "__assert_fail bisector_note"))
+            return;
+    block(prober, opener, 31 * context + 4);
+}
+
+/* False if it could be the size in a declaration. */
+static bool is_subscript(const CSource *source, int opener)
+{
+    return c_is_name(source, opener - 1) &&
+           (c_is(source, opener - 2, "return") ||
+            (c_token(source, opener - 2)->kind != C_WORD && !c_is(source, opener - 2, "* , }")));
+}
+
+static void note_unwatched_store(Prober *prober, int start, int last)
+{
+    const CSource *source = prober->source;
+    const char *name = c_token(source, start)->text;
+    if (g_hash_table_contains(prober->unwatched, name) &&
+        has_outside_brackets(source, start, last, "= += -= *= /= %= &= |= ^= <<= >>= ++ --"))
+        g_string_append_printf(edit_at(prober->edits.after, start - 1),
+                               " bisector_unseen(\"changes %s\");", name);
+}
+
 /* The operands that need not run when their statement does, but for those that must be constant. */
 static void add_arms(Prober *prober, int first, int last, guint32 context)
 {
     const CSource *source = prober->source;
     for (int i = first; i <= last && !c_is(source, i, "static typedef enum struct union"); i++) {
         const char *text = c_token(source, i)->text;
-        bool is_special = c_is(source, i, "sizeof typeof _Generic _Static_assert _Alignas") ||
-                          (g_str_has_prefix(text, "__") && !c_is(source, i, "__builtin_expect"));
-        if (c_is(source, i, "[") || (c_is(source, i, "{") && c_is(source, i - 1, "(")))
+        bool is_special =
+            c_is(source, i, "sizeof typeof _Generic _Static_assert _Alignas") ||
+            (g_str_has_prefix(text, "__") && !c_is(source, i, "__builtin_expect __extension__"));
+        bool is_block = c_is(source, i, "{") && c_is(source, i - 1, "(");
+        if (is_block)
+            add_inner_block(prober, i, context);
+        if (is_block || (c_is(source, i, "[") && !is_subscript(source, i)))
             i = c_token(source, i)->partner;
         else if (is_special && c_is(source, i + 1, "("))
             i = c_token(source, i + 1)->partner;
@@ -334,6 +369,7 @@ static int statement(Prober *prober, int first, guint32 context)
     int last = has_body ? c_token(source, start + 1)->partner : find(source, start, ";");
     if (!c_is(source, start, "__label__"))
         add_site(prober, start - 1, start, first, last, context);
+    note_unwatched_store(prober, start, last);
     add_statement_outcomes(prober, start, last);
     add_arms(prober, has_body ? start + 1 : start, last, context);
     if (has_body)
@@ -401,7 +437,8 @@ static void add_data(Prober *prober, CSpan declaration)
 
 char *c_add_probes(const CSource *source, COutline *outline)
 {
-    Prober prober = { source, edits_start(source), outline, NULL, false, NULL };
+    g_autoptr(GHashTable) unwatched = c_unwatched_globals(source);
+    Prober prober = { source, edits_start(source), outline, .unwatched = unwatched };
     for (unsigned i = 0; i < source->functions->len; i++) {
         const CFunction *function = &g_array_index(source->functions, CFunction, i);
         if (c_token(source, function->name)->is_own)

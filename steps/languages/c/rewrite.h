@@ -21,6 +21,9 @@ char *c_add_probes(const CSource *source, COutline *outline);
 /* Code, to go after that, which describes its globals and, if asked, its structs. */
 char *c_layout(const CSource *source, bool with_records, COutline *outline);
 
+/* The names, as a set, of the globals that it leaves out. */
+GHashTable *c_unwatched_globals(const CSource *source);
+
 /* The only function of the main file, or the only one that is not static; else NULL. Lists them
  * all in `names`. */
 const char *c_only_function(const CSource *source, GString *names);

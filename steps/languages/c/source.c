@@ -116,14 +116,37 @@ static void match_brackets(CSource *source)
     }
 }
 
+/* The declarations before that body are its parameters, as in `f(a) int a; {`. Takes them back. */
+static void add_old_style_function(CSource *source, int body)
+{
+    for (unsigned n = source->declarations->len; n--;) {
+        CSpan span = g_array_index(source->declarations, CSpan, n);
+        for (int name = span.first; name < span.last; name++) {
+            int closer = c_token(source, name + 1)->partner;
+            if (!c_is_name(source, name) || !c_is(source, name + 1, "(") ||
+                !c_is_name(source, name + 2) || c_token(source, closer + 1)->kind != C_WORD)
+                continue;
+            CFunction function = { name, body, c_is(source, span.first, "static"), span.first };
+            g_array_append_val(source->functions, function);
+            g_array_set_size(source->declarations, n);
+            return;
+        }
+    }
+}
+
 static void find_functions(CSource *source)
 {
     bool is_static = false;
     int first = 0;
     for (int i = 0; i < (int)source->tokens->len; i = MAX(i, c_token(source, i)->partner) + 1) {
         int name = c_token(source, i - 1)->partner - 1;
+        if (c_is(source, name, ")") && c_is(source, c_token(source, name)->partner + 1, "*"))
+            name = c_token(source, name)->partner + 2; /* it returns a pointer to a function */
         if (c_is(source, i, "{") && c_is(source, i - 1, ")") && c_is_name(source, name)) {
             g_array_append_vals(source->functions, &(CFunction){ name, i, is_static, first }, 1);
+            first = c_token(source, i)->partner + 1;
+        } else if (c_is(source, i, "{") && c_is(source, i - 1, ";")) {
+            add_old_style_function(source, i);
             first = c_token(source, i)->partner + 1;
         } else if (c_is(source, i, ";")) {
             g_array_append_vals(source->declarations, &(CSpan){ first, i }, 1);
@@ -200,9 +223,10 @@ GArray *c_declared_names(const CSource *source, CSpan declaration)
     for (int i = declaration.first; i < declaration.last;
          i = MAX(i, c_token(source, i)->partner) + 1) {
         is_value = c_is(source, i, "= :") || (is_value && !c_is(source, i, ","));
+        int inner = i + 2 + c_is(source, i + 2, "const");
         bool is_pointer_to_function =
-            c_is(source, i, "(") && c_is(source, i + 1, "*") && c_is(source, i + 3, ")");
-        int name = is_pointer_to_function ? i + 2 : i;
+            c_is(source, i, "(") && c_is(source, i + 1, "*") && c_is(source, inner + 1, ") [");
+        int name = is_pointer_to_function ? inner : i;
         if (!is_value && c_is_name(source, name) && name > declaration.first &&
             !c_is(source, i - 1, "struct union enum") &&
             (is_pointer_to_function || c_is(source, i + 1, "= , ; [ : __attribute__")))
@@ -215,7 +239,7 @@ GArray *c_parameters(const CSource *source, const CFunction *function)
 {
     GArray *names = g_array_new(false, false, sizeof(int));
     int name = -1;
-    for (int i = function->name + 2; i < function->body; i++) {
+    for (int i = function->name + 2; i <= c_token(source, function->name + 1)->partner; i++) {
         if (c_is(source, i, ", )") && name >= 0) {
             g_array_append_val(names, name);
             name = -1;

@@ -34,6 +34,8 @@ bool parameters_take_result(const void *value);
 void parameters_show_effects(void);
 void parameters_keep_blocks(void);
 void parameters_show(void);
+/* An aside for what a buffer of text holds after its NUL. */
+void parameters_show_asides(void);
 /* Those that the function could write to. */
 void parameters_show_written(void);
 /* Whether the function can give its outcome through one of them. */

@@ -93,6 +93,8 @@ void bisector_global(const char *name, const void *place, int kind, unsigned lon
                      int is_array);
 
 extern unsigned *bisector_counts; /* for each statement */
+/* The call does something that is not compared. */
+void bisector_unseen(const char *what);
 /* Gives the value back. The site has run once it has had two different ones. */
 int bisector_answer(unsigned site, int value);
 

@@ -121,9 +121,24 @@ static char *call(char *input)
     return result;
 }
 
+/* A cache with too short a key gives the right answer twice, but not to another input. */
+static void check_history(const char *input, const char *text)
+{
+    static char *earlier_input, *earlier_text;
+    char *now = earlier_input ? call(earlier_input) : NULL;
+    if (now && strcmp(now, earlier_text) != 0)
+        out_text("unseen depends on earlier calls\n");
+    free(now);
+    free(earlier_input);
+    free(earlier_text);
+    earlier_input = strdup(input);
+    earlier_text = strdup(text);
+}
+
 static void report_effects(char *input, const char *first)
 {
     parameters_show_effects();
+    parameters_show_asides();
     outside_report();
     if (has_points && *first) { /* else the buffers are part of the result */
         out_text("effect ");
@@ -144,6 +159,8 @@ static void report_effects(char *input, const char *first)
         out_text("effect when called again: return ");
         out_text(second);
         out_text("\n");
+    } else {
+        check_history(input, first);
     }
     free(second);
 }

@@ -7,17 +7,32 @@
 #include <fcntl.h>
 #include <stdint.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef intptr_t Operand; /* a pointer or an integer */
 typedef Operand (*Function)(Operand, Operand, Operand, Operand, Operand, Operand);
 
 static const char *noticed;
 static bool has_written;
+static int first_free; /* descriptor, before the call opened any; or 0 */
 
 void outside_begin_case(void)
 {
     noticed = NULL;
     has_written = false;
+    first_free = 0;
+}
+
+void bisector_unseen(const char *what)
+{
+    noticed = what;
+}
+
+static int free_descriptor(void)
+{
+    int copy = dup(0);
+    close(copy);
+    return copy;
 }
 
 bool outside_has_written(void)
@@ -29,6 +44,8 @@ void outside_report(void)
 {
     if (noticed)
         out_format("unseen %s\n", noticed);
+    if (first_free && free_descriptor() != first_free)
+        out_text("effect leaves a file open\n");
 }
 
 static void note_path(Operand operand)
@@ -41,12 +58,14 @@ static void note_path(Operand operand)
 
 static void note_open(Operand path, Operand flags)
 {
+    first_free = first_free ? first_free : free_descriptor();
     if (((int)flags & O_ACCMODE) != O_RDONLY)
         note_path(path);
 }
 
 static void note_fopen(Operand path, Operand mode)
 {
+    first_free = first_free ? first_free : free_descriptor();
     if (strpbrk((const char *)mode, "wa+")) /* NOLINT(performance-no-int-to-ptr) */
         note_path(path);
 }

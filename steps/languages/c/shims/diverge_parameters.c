@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 
 enum { MAX_PARAMETERS = 32, REGION = 1 << 18, MAX_ITEMS = 4096, SPARE_BYTES = 32768 };
-enum { MAX_STRING = 1 << 20 };
+enum { MAX_STRING = 1 << 20, ASIDE_BYTES = 256 };
 
 typedef struct Parameter {
     union {
@@ -492,6 +492,26 @@ void parameters_show_written(void)
             continue;
         out_format(", leaving arg%d = ", i + 1);
         out_items(each->kind, each->slot.pointer, count);
+    }
+}
+
+void parameters_show_asides(void)
+{
+    for (int i = 0; i < target.count; i++) {
+        const Parameter *each = &target.items[i];
+        if (!is_buffer(each) || each->is_null || each->length || !(each->kind & BISECTOR_CHAR) ||
+            each->kind & BISECTOR_CONST)
+            continue;
+        const char *text = each->slot.pointer;
+        size_t end =
+            each->count + ASIDE_BYTES < each->capacity ? each->count + ASIDE_BYTES : each->capacity;
+        uint64_t digest = 0;
+        for (size_t at = strnlen(text, end); at < end; at++)
+            if (text[at] && (at >= each->count || text[at] != each->region[at]))
+                digest = (digest ^ (at << 8 | (unsigned char)text[at])) * 0x100000001b3;
+        if (digest)
+            out_format("aside %llx what argument %d holds after its NUL\n",
+                       (unsigned long long)digest, i + 1);
     }
 }
 

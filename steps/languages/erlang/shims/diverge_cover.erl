@@ -125,7 +125,7 @@ walk({call, At, {remote, _, {atom, _, io}, {atom, _, Function}} = Name, Argument
     {[To | Rest], After} = walk(Arguments, Depth, State),
     {{call, At, Name, [outside(sends_to, [To]) | Rest]}, After};
 walk({call, At, {atom, _, Name} = Local, Arguments}, Depth, State)
-  when Name =:= open_port; Name =:= port_command ->
+  when Name =:= open_port; Name =:= port_command; Name =:= spawn ->
     {Probed, After} = walk(Arguments, Depth, State),
     Note = outside(uses, [{atom, ?AT, erlang}, {atom, ?AT, Name}]),
     {{block, ?AT, [Note, {call, At, Local, Probed}]}, After};

@@ -13,6 +13,8 @@ start() ->
 -spec uses(module(), atom()) -> true.
 uses(ets, _) ->
     ets:insert(?MODULE, {has_tables});
+uses(erlang, spawn) ->
+    ets:insert(?MODULE, {has_spawned});
 uses(Module, Function) ->
     lists:member(Function, ?READING) orelse
         note(["calls ", atom_to_list(Module), $:, atom_to_list(Function)]).
@@ -31,6 +33,12 @@ is_own(Pid) when is_pid(Pid), node(Pid) =:= node() ->
 is_own(_) ->
     false.
 
+-spec has_left_process() -> boolean().
+has_left_process() ->
+    erlang:yield(), % lets those end that have only just answered
+    lists:any(fun(Pid) -> process_info(Pid, group_leader) =:= {group_leader, group_leader()} end,
+              processes() -- [self()]).
+
 -spec note(iodata()) -> true.
 note(What) ->
     ets:insert(?MODULE, {unseen, What}).
@@ -38,6 +46,8 @@ note(What) ->
 %% Of the calling process, as its call ends: its messages, and the tables that it still owns.
 -spec effects() -> iodata().
 effects() ->
+    ets:take(?MODULE, has_spawned) =/= [] andalso has_left_process() andalso
+        note("leaves a process running"),
     {messages, Messages} = process_info(self(), messages),
     Tables = [Table || ets:take(?MODULE, has_tables) =/= [], Table <- ets:all(),
                        ets:info(Table, owner) =:= self()],

@@ -15,9 +15,9 @@ from types import CoroutineType, FrameType
 from typing import Any, TextIO, TypeVar
 
 from diverge_cover import Coverage
-from diverge_effects import CONTAINERS, Global, Output, Outside, state_of
-from diverge_text import (PLAIN, Writer, is_from_library, is_library_path, show, show_call,
-                          show_exception)
+from diverge_effects import CONTAINERS, Global, Output, Outside, state_of, watch_logging
+from diverge_text import (PLAIN, Writer, asides, is_from_library, is_library_path, show,
+                          show_call, show_exception, take_asides)
 from diverge_types import Types
 
 T = TypeVar("T")
@@ -94,6 +94,7 @@ class Caller:
         self.context: list[str] = []
         self.is_cut = self.is_running = self.timed_out = False
         self.yielded: list[Any] = []
+        self.earlier: tuple[Callable[[], str], str] | None = None  # a call, and its answer
         self.caches: list[Any] = []  # a call that one of them answers would reach no point
 
     def hooks(self) -> dict[str, Any]:
@@ -140,6 +141,7 @@ class Caller:
         self.arguments = values = [*arguments, *keywords.values()]
         if not PLAIN.issuperset(map(type, values)):
             self.before = state_of(values)
+        asides.clear()
         for cache in self.caches:
             cache.cache_clear()
         result = function(*arguments, **keywords)
@@ -207,6 +209,7 @@ class Caller:
         lines = output.take()
         if self.before is not None and self.arguments and state_of(self.arguments) != self.before:
             lines += f"effect leaves the arguments ({', '.join(map(show, self.arguments))})\n"
+        lines += take_asides() if asides else ""
         changed = [each for each in self.globals if each.has_changed()]
         if changed:
             lines += "".join([each.effect() for each in changed])
@@ -215,11 +218,20 @@ class Caller:
             second = again() if is_repeatable else answer
             if second != answer and self.counts:
                 lines += f"effect when called again: {second.splitlines()[-1]}\n"
+            elif is_repeatable and self.counts:
+                lines += self.check_history(answer, again)
             output.take()
+            asides.clear()
             for each in self.globals:
                 if each.has_changed():
                     each.restore()
         return lines
+
+    def check_history(self, answer: str, again: Callable[[], str]) -> str:
+        """A cache with too short a key gives the right answer twice, but not to another input."""
+        earlier, self.earlier = self.earlier, (again, answer)
+        is_as_before = not earlier or self.explain is not None or earlier[0]() == earlier[1]
+        return "" if is_as_before or not self.counts else "unseen depends on earlier calls\n"
 
     def answer(self, output: Output, run: Callable[[], str]) -> str:
         coverage = self.coverage
@@ -244,6 +256,7 @@ class Caller:
             self.caches = [each for each in gc.get_objects()
                            if type(each) is cached and not is_from_library(each)]
         output = Output(self.source)
+        watch_logging()
         for request in requests:
             verb, *tokens = request.split()
             if verb == "show":
@@ -253,6 +266,7 @@ class Caller:
             else:
                 seconds = int(tokens.pop(0)) / 1000
                 self.explain = int(tokens.pop(0)) if verb == "explain" else None
-                answer = self.answer(output, lambda: self.run(function, types, tokens, seconds))
+                answer = self.answer(output, functools.partial(
+                    self.run, function, types, tokens, seconds))
             answers.write(answer)
             answers.flush()

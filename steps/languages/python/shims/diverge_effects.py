@@ -2,6 +2,7 @@
 outside its process."""
 from __future__ import annotations
 
+import contextlib
 import copy
 import enum
 import hashlib
@@ -13,7 +14,7 @@ import warnings
 from collections import deque
 from typing import Any, Callable
 
-from diverge_text import PLAIN, is_from_library, one_line, show
+from diverge_text import PLAIN, asides, is_from_library, is_library_path, one_line, show
 
 MAX_PRINTED = 64 << 20
 SHOWN_BYTES = 4096
@@ -112,6 +113,24 @@ class Outside:
         return not os.path.isdir(self.folder) or bool(os.listdir(self.folder))
 
 
+def watch_logging() -> None:
+    """Messages that no handler prints here may be wanted where the code really runs."""
+    logging = sys.modules.get("logging")
+    if not logging or not hasattr(logging, "root"):
+        return
+    make = logging.getLogRecordFactory()
+
+    def noted(*arguments: Any, **keywords: Any) -> Any:
+        record = make(*arguments, **keywords)
+        if not is_library_path(record.pathname):
+            asides.append(("what it logs", show((record.levelno, record.msg, record.args))))
+        return record
+
+    logging.setLogRecordFactory(noted)
+    if not logging.root.handlers:
+        logging.root.setLevel(logging.DEBUG)
+
+
 def is_handle(value: object) -> bool:
     """An open file, socket, database or queue, through which effects leave unseen."""
     if isinstance(value, io.IOBase):
@@ -149,6 +168,15 @@ def class_variables(kind: type) -> list[str]:
             and not issubclass(kind, enum.Enum)]
 
 
+def kept_by(function: Any) -> list[Any]:
+    """The containers that a function keeps between calls, in its defaults and its closure."""
+    values = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # it is empty
+            values.append(cell.cell_contents)
+    return [value for value in values if isinstance(value, CONTAINERS)]
+
+
 class Global:
     """One variable of a module or class, which every call finds as the import left it."""
 
@@ -162,9 +190,18 @@ class Global:
             is_faithful = bool(self.saved == self.contents)
         except Exception:  # it holds something that cannot be copied or compared
             is_faithful = False
+        self.is_deep = is_faithful
         if not is_faithful:
             self.copy = copy.copy
             self.saved = self.copy(self.contents)
+
+    def parts(self) -> list[Global]:
+        """Its objects and containers, if they must be watched one by one."""
+        if self.is_deep or not isinstance(self.contents, (dict, list)):
+            return []
+        items = self.contents.values() if isinstance(self.contents, dict) else self.contents
+        return [Global(f"{self.label}/{number}", {"": item}, "")
+                for number, item in enumerate(items) if contents(item) is not None]
 
     def has_changed(self) -> bool:
         try:

@@ -12,11 +12,11 @@ import pathlib
 import sys
 import traceback
 from collections.abc import Callable
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from diverge_cover import Prober
-from diverge_effects import ClassScope, Global, class_variables, contents, is_handle
+from diverge_effects import ClassScope, Global, class_variables, contents, is_handle, kept_by
 from diverge_outline import Outline
 from diverge_patterns import patterns_in
 from diverge_points import Point, Refusal
@@ -24,6 +24,7 @@ from diverge_rewrite import rewrite
 from diverge_text import INSTALLED, is_library_path, own_folders
 
 CACHE = "../compiled"  # spares a restart the rewriting
+MAX_PARTS = 200  # of globals, each of which is looked at after every call
 
 
 def parse(path: str) -> ast.Module:
@@ -260,9 +261,35 @@ class Project:
                     if name in assigned or name in used and contents(vars(kind)[name]) is not None:
                         each = Global(label, ClassScope(kind), name)
                         watched[id(each)] = each
-        self.write_outline(lines)
+        hidden = self.hidden_state(used, assigned, watched)
+        self.write_outline(lines + [f"global {each.label} private" for each in hidden])
         self.find_handles(handles)
-        return list(watched.values())
+        return [*watched.values(), *hidden]
+
+    def hidden_state(self, used: set[str], assigned: set[str],
+                     watched: dict[int, Global]) -> list[Global]:
+        """What lasts between calls and is no variable of the user's modules or classes."""
+        found: list[Global] = []
+        stores = sorted((owner, name) for owner, _, name in (word.partition(".") for word in used)
+                        if name in assigned)
+        for module, path in self.modules.items():
+            scope, prefix = getattr(sys.modules.get(module), "__dict__", {}), self.label(path)
+            found += [Global(f"{prefix}{owner}.{name}", vars(scope[owner]), name)
+                      for owner, name in stores
+                      if isinstance(scope.get(owner), (ModuleType, FunctionType))]
+            found += [Global(f"{prefix}{name}/{number}", {"": value}, "")
+                      for name, function in scope.items()
+                      if isinstance(function, FunctionType) and function.__module__ == module
+                      for number, value in enumerate(kept_by(function))]
+        queue = [*watched.values(), *found]
+        seen = {id(each.value) for each in queue}
+        for each in queue:
+            for part in each.parts() if len(seen) < MAX_PARTS else []:
+                if id(part.value) not in seen and len(seen) < MAX_PARTS:
+                    seen.add(id(part.value))
+                    queue.append(part)
+                    found.append(part)
+        return found
 
     def write_outline(self, lines: list[str]) -> None:
         if self.is_open:

@@ -5,6 +5,7 @@ import enum
 import os
 import re
 import sys
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import SimpleNamespace
@@ -17,6 +18,9 @@ ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=[>,;])")
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
 INSTALLED = re.compile("/(site|dist)-packages/")
 own_folders: list[str] = []  # the source's package, which may itself be an installed one
+# What the text of values left out, as it may or may not matter: pairs of a subject and a text.
+asides: list[tuple[str, str]] = []
+USUAL = {list, tuple, dict, set}
 
 if hasattr(sys, "set_int_max_str_digits"):
     sys.set_int_max_str_digits(0)
@@ -104,6 +108,8 @@ class Writer:
 
     def collection(self, value: Any) -> str:
         kind, show = type(value), self.show
+        if kind not in USUAL and isinstance(value, (list, tuple, Mapping, set, frozenset)):
+            asides.append(("the type of a collection", kind.__name__))
         if isinstance(value, (list, tuple, deque)):
             text = ", ".join([repr(v) if type(v) in PLAIN else show(v) for v in value])
             if hasattr(value, "_fields") or kind is deque:
@@ -148,6 +154,9 @@ class Writer:
             text = repr(value)
         except Exception:  # a half-built object; the code under test must not see this
             return self.fields(kind, dict(sorted(attributes(value).items())))
+        if not is_from_library(kind):
+            asides.extend(("private attributes", self.show(item)) for name, item
+                          in attributes(value).items() if name[:1] == "_")
         is_named = "<" not in getattr(value, "__qualname__", "<") and callable(value)
         self.is_opaque |= bool(ADDRESS.search(text)) and not fields and not is_named
         return f"{self.fields(kind, fields)} as {one_line(text)}" if fields else one_line(text)
@@ -165,9 +174,21 @@ def show_call(name: str, arguments: Iterable[Any], keywords: Mapping[str, Any]) 
     return f"{name}({', '.join(shown)})"
 
 
+def take_asides() -> str:
+    by_subject: dict[str, list[str]] = {}
+    for subject, text in sorted(asides):
+        by_subject.setdefault(subject, []).append(text)
+    asides.clear()
+    return "".join([f"aside {zlib.crc32(ascii(texts).encode()):x} {subject}\n"
+                    for subject, texts in by_subject.items()])
+
+
 def show_exception(error: BaseException) -> str:
     if isinstance(error, RecursionError):  # its message depends on where the stack ran out
         return "RecursionError()"
     fields = {} if is_from_library(type(error)) else public_attributes(error)
     plain = {name: item for name, item in fields.items() if type(item) in PLAIN}
+    if not is_from_library(type(error)):
+        asides.append(("the classes of an exception",
+                       " ".join([kind.__name__ for kind in type(error).__mro__])))
     return one_line(show_call(type(error).__name__, error.args, plain))

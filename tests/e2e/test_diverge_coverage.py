@@ -40,7 +40,7 @@ def missed(answer):
     ("m.erl", ERLANG + "f(N) -> is_atom(N) andalso @@.", 4),
     ("m.erl", ERLANG + "f(N) when is_atom(N) ->\n @@;\nf(N) -> N.", 5),
     ("m.erl", ERLANG + "f(N) -> [@@ || is_atom(N)].", 4),
-    ("m.c", "int f(int n) { return ({ int r = 0; if (n != n)\n r = @@; r; }); }", 2),
+    ("m.c", "int f(int n) { return ({ int r = 0; if (n != n) r = @@; r; }); }", 1),
     ("m.c", "static int g(a, b) int a; char *b;\n{ return @@; }\n"
             "int f(int n) { return n != n ? g(n, 0) : 0; }", 2),
     ("m.c", "int t[3]; int f(int n) { return t[n != n ? @@ : 0]; }", 1),
@@ -192,7 +192,7 @@ def test_effects_past_the_points(bisector, name, source, point):
     ("m.c", '#include <stdlib.h>\nint f(int n) { return setenv("A", @@ ? "a" : "b", 1); }',
      "changes its environment"),
     ("m.c", "#include <unistd.h>\nint f(int n) { optind = @@; return 0; }", "changes optind"),
-    ("m.c", "void f(char *out, int n) { out[0] = 0; out[1] = @@; }", "after its NUL"),
+    ("m.c", "void f(char *out, char n) { out[0] = 0; out[1] = @@; }", "after its NUL"),
     ("m.py", "import logging\ndef f(n: int): logging.getLogger().info('%s', @@)", "what it logs"),
     ("m.py", "class _C:\n def __repr__(self): return 'C'\n"
              "def f(n: int): c = _C(); c._n = @@; return c", "private attributes"),
@@ -235,6 +235,8 @@ def test_global_of_one_version_that_others_read(bisector, name, old, new):
      "_c = {}\ndef f(n: int):\n _c[n] = 1"),
     ("m.c", "#include <stdlib.h>\nint f(int n) { @@ return n; }", "",
      "static void **kept; kept = malloc(8); *kept = malloc(1);"),
+    ("m.py", "import os\ndef f(n: int): open('out', 'w').write(@@)", "os.getcwd()",
+     "os.path.abspath('.')"),
     ("m.py", "import warnings@@\ndef f(n: int): warnings.warn('old')", "", "\n\n"),
     ("m.py", "@@", "def f(n: int): return n", "_c = {}\ndef f(n: int): return _c.setdefault(n, n)"),
     ("m.c", "@@", "int f(int n) { return n; }", "static int c; int f(int n) { return c = n; }"),
@@ -429,6 +431,12 @@ def test_c_structs_and_constructors(bisector):
 ])
 def test_c_values(bisector, source, old, new, flags):
     diverge(bisector, versions("m.c", source, old, new), *flags, cases=100, status=1)
+
+
+def test_bit_fields_that_changed_places_have_no_verdict(bisector):
+    files = versions("m.c", "struct s { int @@; }; int f(struct s s) { return s.a; }",
+                     "a : 4, b : 4", "b : 4, a : 4")
+    assert "layout has changed" in diverge(bisector, files, status=125)["unseen"]
 
 
 def test_compiler_with_a_sanitizer(bisector, monkeypatch):

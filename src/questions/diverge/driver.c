@@ -124,6 +124,8 @@ static void count_in(json_t *object, const char *key)
     json_set_count(object, key, json_get_int(object, key) + 1);
 }
 
+/* A record of type "cases" holds about RECORD_MS of work. Its "results" and "news" replay the
+ * search. With several functions, the header lists "parts", and each record names its "part". */
 static void start_record(DivergeRun *run)
 {
     json_decref(run->record);

@@ -37,6 +37,19 @@ static char *parameter_type(const VersionPair *pair, const GPtrArray *parameters
                            seen);
 }
 
+/* Types whose values mean the same to both versions only if both define them alike. */
+static void define_shared(VersionPair *pair, TraceSide side)
+{
+    g_autoptr(GPtrArray) own = adapter_said(pair->adapters[side], "shared");
+    g_autoptr(GPtrArray) others = adapter_said(pair->adapters[!side], "shared");
+    for (unsigned i = 0; i < own->len; i++) {
+        const char *text = own->pdata[i];
+        g_autofree char *left_out = g_strdup_printf("%.*s default", (int)strcspn(text, " "), text);
+        bool is_shared = g_ptr_array_find_with_equal_func(others, text, g_str_equal, NULL);
+        define(pair->types, is_shared ? text : left_out, " ");
+    }
+}
+
 /* Definitions from `side` take precedence over the other version's, and the user's over both. */
 static bool read_arguments(VersionPair *pair, TraceSide side, const json_t *options, GError **error)
 {
@@ -46,6 +59,7 @@ static bool read_arguments(VersionPair *pair, TraceSide side, const json_t *opti
         g_autoptr(GPtrArray) definitions = adapter_said(pair->adapters[side ^ turn], "type");
         for (unsigned i = 0; i < definitions->len; i++)
             define(pair->types, definitions->pdata[i], " ");
+        define_shared(pair, side ^ turn);
     }
     g_auto(GStrv) own = json_to_strv(json_object_get(options, "define"));
     for (char **text = own; *text; text++)

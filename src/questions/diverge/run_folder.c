@@ -89,6 +89,18 @@ bool run_folder_has_changed(const RunFolder *files)
     return names;
 }
 
+/* Each version has its own folder, so text that names it is no difference. */
+static GBytes *without_folder(GBytes *contents, const char *folder)
+{
+    size_t length;
+    const char *bytes = g_bytes_get_data(contents, &length);
+    if (!length || memchr(bytes, '\0', length))
+        return g_bytes_ref(contents);
+    GString *text = g_string_new_len(bytes, (gssize)length);
+    g_string_replace(text, folder, ".", 0);
+    return g_string_free_to_bytes(text);
+}
+
 static char *describe(const char *name, GBytes *contents)
 {
     g_autofree char *quoted = g_strescape(name, NULL);
@@ -125,7 +137,9 @@ char **run_folder_take_changes(const RunFolder *files)
     g_autoptr(GList) names = differing_names(files->start, now);
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
     for (const GList *each = names; each; each = each->next) {
-        g_autofree char *line = describe(each->data, g_hash_table_lookup(now, each->data));
+        GBytes *contents = g_hash_table_lookup(now, each->data);
+        g_autoptr(GBytes) shown = contents ? without_folder(contents, files->folder) : NULL;
+        g_autofree char *line = describe(each->data, shown);
         g_strv_builder_add(lines, line);
         undo(files, each->data);
     }

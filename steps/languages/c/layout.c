@@ -151,8 +151,10 @@ char *c_layout(const CSource *source, bool with_records, COutline *outline)
                          "static void __attribute__((constructor)) bisector_layout(void) {\n");
     for (unsigned i = 0; i < records->len; i++) {
         const Record *record = &g_array_index(records, Record, i);
-        g_string_append_printf(out, "bisector_record(\"%s\", sizeof(%s));\n",
-                               c_token(source, record->name)->text, record->type);
+        g_autofree char *text =
+            c_text(source, record->opener, c_token(source, record->opener)->partner);
+        g_string_append_printf(out, "bisector_record(\"%s\", sizeof(%s), %uU);\n",
+                               c_token(source, record->name)->text, record->type, g_str_hash(text));
         append_members(out, source, record);
     }
     append_globals(out, source, outline->text);

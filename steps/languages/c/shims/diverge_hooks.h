@@ -86,7 +86,7 @@ void *bisector_slot(int index);
 void bisector_result(int kind, const void *value);
 
 /* Members belong to the latest struct. One with no name says that some are left out. */
-void bisector_record(const char *name, unsigned long size);
+void bisector_record(const char *name, unsigned long size, unsigned digest);
 void bisector_member(const char *name, unsigned long offset, int kind, unsigned long size,
                      int is_array);
 void bisector_global(const char *name, const void *place, int kind, unsigned long size,

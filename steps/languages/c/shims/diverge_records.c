@@ -10,6 +10,7 @@ enum { MAX_SHOWN = 4096, MAX_NAME = 256, MAX_ARRAY = 4096 };
 typedef struct {
     const char *name;
     size_t size, n_members;
+    unsigned digest; /* of its declaration */
     Field *members;
     bool is_partial;
     bool has_raw_bytes; /* unions, bit fields and the like, which an input fills as bytes */
@@ -29,10 +30,10 @@ static void *grown(void *array, size_t count, size_t size)
     return more;
 }
 
-void bisector_record(const char *name, unsigned long size)
+void bisector_record(const char *name, unsigned long size, unsigned digest)
 {
     records = grown(records, n_records + 1, sizeof *records);
-    records[n_records++] = (Record){ .name = name, .size = size };
+    records[n_records++] = (Record){ .name = name, .size = size, .digest = digest };
 }
 
 void bisector_member(const char *name, unsigned long offset, int kind, unsigned long size,
@@ -160,8 +161,11 @@ void records_describe(void)
             comma = ",";
         }
         if (record->has_raw_bytes)
-            out_format("%sas('%s',list(0..255,0..%zu))", comma, raw_bytes.name, count_raw(record));
+            out_format("%sas('%s',%s_bytes)", comma, raw_bytes.name, record->name);
         out_text("}\n");
+        if (record->has_raw_bytes) /* bytes mean something else once the layout has changed */
+            out_format("shared %s_bytes as('%x,%zu',list(0..255,0..%zu))\n", record->name,
+                       record->digest, record->size, count_raw(record));
     }
 }
 
@@ -241,6 +245,13 @@ static const Field *next_member(const Record *record, size_t position, char **in
 
 static void read_raw(const Record *record, char *place, char **input)
 {
+    if (strncmp(*input, " w2", 3) != 0) {
+        bisector_unseen("takes a struct with a union or bit field, whose layout has changed");
+        skip_value(input);
+        return;
+    }
+    *input += 3;
+    skip_value(input);
     size_t at = 0;
     for (long left = read_length(input); left > 0; left--) {
         unsigned char byte = (unsigned char)read_number(input);

@@ -85,7 +85,7 @@ class OwnPackages:
         file = pathlib.Path(own, os.path.basename(found.origin))
         if INSTALLED.search(found.origin) and is_library_path(found.origin):
             copies = [each for depth in range(3) for each in pathlib.Path(self.top).glob(
-                "*/" * depth + f"{name}/__init__.py") if is_top_package(each.parent)]
+                "*/" * depth + f"{name}/__init__.py") if is_top_package(each.parent, self.top)]
             file = copies[0] if len(copies) == 1 else file
         if str(file) == found.origin or not file.is_file():
             return found
@@ -97,8 +97,11 @@ class OwnPackages:
         return next(filter(None, specs), None)
 
 
-def is_top_package(folder: pathlib.Path) -> bool:
-    return not (folder.parent / "__init__.py").exists() and not is_library_path(f"{folder}/")
+def is_top_package(folder: pathlib.Path, top: str) -> bool:
+    """And not a copy that was built, or one that stands in for tests."""
+    is_copy = any(part.startswith(("build", "test", ".")) for part in folder.relative_to(top).parts)
+    return not (is_copy or (folder.parent / "__init__.py").exists()
+                or is_library_path(f"{folder}/"))
 
 
 class GeneratedModules:

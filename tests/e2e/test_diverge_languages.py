@@ -182,7 +182,7 @@ def test_python_misbehaviour(bisector):
             return n
         """, "False", "True")
     answer = bisector.json("diverge", *files, "--types", "0..5", "--call-timeout", "300ms",
-                           "-n", 99, "--memory", 60, status=1)
+                           "-n", 99, "--memory", 60, "--example", 2, status=1)
     assert (answer["cases"], answer["mismatches"]) == (6, 4)
     assert {e["kind"]: e["call"] for e in answer["examples"]} == {
         "new-timeout": "f(1)", "new-crash": "f(2)", "exception": "f(3)"}

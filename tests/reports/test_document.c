@@ -105,9 +105,9 @@ static void a_table_has_the_columns_of_its_format(G_GNUC_UNUSED void **state)
                    "\n**Cases**  \n\n| name | runs | note | rate |\n|---|---:|---|---:|\n"
                    "| 字 | 12345 | seen | half |\n| other | 1 |  | - |\n\n**Done**  \n");
     g_autofree char *page = render(DOCUMENT_HTML, tables, NULL);
-    assert_holds(page, "scope=col>Case<th class=n scope=col>Runs<th class=word scope=col>Finding");
+    assert_holds(page, "scope=col>Case<th class='n' scope=col>Runs<th class='word' scope=col>Find");
     assert_holds(page, "<tr class=bad><th>字<td class=n>12,345<td>found"
-                       "<td class=n data-value=0.5>half<td>\n<tr><th>other");
+                       "<td class=n data-value=0.5>half<td></tr>\n<tr><th>other");
     assert_null(strstr(page, "Never shown"));
 }
 

@@ -28,7 +28,7 @@ bool build_fills(const KeptBuild *kept, BuildOrder order)
 
 KeptBuild *build_shop_find(const BuildShop *shop, BuildOrder order)
 {
-    if (build_cache_lacks_site(shop->cache))
+    if (shop->lends_site && !build_cache_site(shop->cache))
         return NULL;
     g_autoptr(KeptBuild) kept = build_cache_open(shop->cache, order.id);
     return kept && build_fills(kept, order) ? g_steal_pointer(&kept) : NULL;

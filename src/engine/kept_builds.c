@@ -219,7 +219,7 @@ static UnpackEnd unpack(const KeptBuilds *builds, Supply *supply, const char *to
 {
     const BuildShop *shop = &builds->shop;
     const KeptBuild *kept = supply->result.kept;
-    if (shop->lends_site)
+    if (shop->lends_site && kept->site == build_cache_site(shop->cache))
         return build_site_lend(kept->site, top, error) ? kept_build_unpack(kept, top, false, error)
                                                        : UNPACK_FAILED;
     bool is_watched = site_watch_add(shop->sites, kept->site);

@@ -61,9 +61,9 @@ void build_cache_set_site(BuildCache *cache, const char *site)
     cache->site = site;
 }
 
-bool build_cache_lacks_site(const BuildCache *cache)
+const char *build_cache_site(const BuildCache *cache)
 {
-    return cache->settings.has_one_site && !cache->site;
+    return cache->site;
 }
 
 static char *folder_of(const char *store)
@@ -110,9 +110,11 @@ static KeptBuild *open_private(BuildCache *cache, const char *id)
 
 static bool works_for_tests(const BuildCache *cache, const KeptBuild *build)
 {
-    if (cache->settings.has_one_site)
-        return !cache->site || build->site == cache->site;
-    return !build->facts.is_tied && !(build->facts.is_bound && cache->settings.tests_here);
+    BuildFacts facts = build->facts;
+    if (!cache->settings.has_one_site)
+        return !facts.is_tied && !(facts.is_bound && cache->settings.tests_here);
+    bool may_name_site = facts.is_altered || facts.is_bound || facts.is_opaque;
+    return !may_name_site || !cache->site || build->site == cache->site;
 }
 
 static KeptBuild *open_stored(const BuildCache *cache, const char *id)

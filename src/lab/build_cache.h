@@ -9,7 +9,7 @@ typedef struct {
     const char *recipe;  /* a digest of all that a build depends on, but for its point */
     uint64_t limit;      /* in bytes, for the builds of all recipes together */
     bool tests_here;     /* so that a build that `is_bound` is of no use */
-    bool has_one_site;   /* builds are not moved, so only those made at our own site will do */
+    bool has_one_site;   /* a build that may name its site will do only if that is ours */
     bool trusts_earlier; /* the user says that the toolchain has not changed */
 } BuildCacheSettings;
 
@@ -33,7 +33,7 @@ void build_cache_set_ends(BuildCache *cache, const char *old, const char *new);
 /* For `has_one_site`; it is interned. While that is lacking, builds of any site are opened. They
  * are likely to be ours, so a search may plan with them, but none may be used. */
 void build_cache_set_site(BuildCache *cache, const char *site);
-bool build_cache_lacks_site(const BuildCache *cache);
+const char *build_cache_site(const BuildCache *cache);
 
 /* NULL unless the point has a build that this command may use. No recipe can see all of a
  * toolchain, so one that was made before the command began does not count as clean. Neither this

@@ -11,9 +11,10 @@ typedef struct {
     Builder *builder;
     bool is_speculative; /* the search asked for its build */
     size_t n_waiting;
-    /* A visit to its site shows only between builds. So after its first opaque build, it rests
-     * until one run of that is over. */
-    bool has_rested;
+    /* A visit to its site shows only between builds. So after an opaque build, it rests until one
+     * run of that is over. Tests that run elsewhere seldom see this disk, so for them once will do.
+     */
+    bool rests_no_more;
     size_t rests_for; /* that run's worker; or NO_WORKER */
 } CrewMember;
 
@@ -397,8 +398,9 @@ static void hand_over(BuildCrew *crew, CrewMember *member, BuildResult *result)
         if (each->maker != member)
             continue;
         each->maker = NULL;
-        if (kept && kept->facts.is_opaque && !member->has_rested) {
-            member->has_rested = true;
+        if (kept && kept->facts.is_opaque && !member->rests_no_more &&
+            member->rests_for == NO_WORKER) {
+            member->rests_no_more = session_tests_elsewhere(crew->shop->session);
             member->rests_for = each - crew->demands;
         }
         if (result->kept || result->made || result->error) {

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(bisector VERSION 0.1.0 LANGUAGES C
+project(bisector VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Find what changed the failure rate of a noisy test")
 
 option(BISECTOR_TESTS "Build the unit tests and benchmarks" OFF)

@@ -64,7 +64,7 @@ static char *nothing_passed(const Comparison *comparison)
 
 /* A case that exists only when it fails, such as a hook, always fails too. If it is rare and the
  * old side is mostly good, the test of bad iterations has judged it. */
-static char *new_case_always_fails(const Comparison *comparison)
+static char *new_case_mostly_fails(const Comparison *comparison)
 {
     char *const *globs = comparison->options.pairing.only_cases;
     Counts old_iterations = iterations_with(comparison->sides[SIDE_OLD], MEASURE_BAD_ITERATIONS);
@@ -74,11 +74,11 @@ static char *new_case_always_fails(const Comparison *comparison)
         const Pair *pair = comparison->cases[i].pair;
         const uint64_t *new = pair->counts[SIDE_NEW];
         uint64_t wrong = new[OUTCOME_FAILED] + new[OUTCOME_ERROR];
-        if (wrong && !new[OUTCOME_PASSED] && !counts_total(pair_errors(pair, SIDE_OLD)) &&
+        if (wrong > new[OUTCOME_PASSED] && !counts_total(pair_errors(pair, SIDE_OLD)) &&
             (!rare_is_judged || 2 * wrong > counts_total(new_iterations)))
-            return g_strdup_printf(
-                "'%s' never passes, and the old side has no results to compare it with.",
-                pair->name);
+            return g_strdup_printf("'%s' %s, and the old side has no results to compare it with.",
+                                   pair->name,
+                                   new[OUTCOME_PASSED] ? "mostly fails" : "never passes");
     }
     return NULL;
 }
@@ -158,7 +158,7 @@ void blindness_find(Comparison *comparison, const Hypothesis *family, size_t cou
     char *why = untestable_side(comparison);
     if (comparison_has_tested(comparison)) {
         why = why ? why : nothing_passed(comparison);
-        why = why ? why : new_case_always_fails(comparison);
+        why = why ? why : new_case_mostly_fails(comparison);
         if (!why) {
             why = unsteady_rig(comparison, family, count);
             comparison->suspects_rig = why != NULL;

@@ -43,6 +43,9 @@ def test_errors_and_bad_iterations_are_regressions(bisector):
     ([{"a": PASS}] * 20, [{"a": PASS}] + [None] * 19, "cut off"),
     ([{"a": PASS}] * 30, [{"a": PASS}, {"a": PASS}, None] * 10, "significantly more often"),
     ([{"a": PASS, "k": FAIL}] * 9, [{"a": PASS, "k": FAIL, "b": FAIL}] * 9, "'b' never passes"),
+    ([{"a": PASS, "k": FAIL}] * 9,
+     [{"a": PASS, "k": FAIL, "b": FAIL}] * 8 + [{"a": PASS, "k": FAIL, "b": PASS}],
+     "'b' mostly fails"),
     ([{"a": PASS}] * 3, [{"a": FAIL}] * 3, "so few runs"),
     ([{"a": PASS}] * 64, [{"a": PASS}] * 32 + [{"a": FAIL}] * 32, "bursts so long"),
 ])

@@ -314,7 +314,7 @@ def test_a_phone_shows_the_new_rate_with_its_title(browser, show):
     assert "New failed" in browser.each(cell, "getComputedStyle(it, '::before').content")[0]
 
 
-@pytest.mark.parametrize("rule, failures, status", [("1", 30, 125), ("n > 1", 29, 0)])
+@pytest.mark.parametrize("rule, failures, status", [("1", 30, 125), ("n > 20", 10, 0)])
 def test_a_new_case_that_fails_does_not_look_good(bisector, browser, show, rule, failures, status):
     shared = {"steady": "0", "always": "1"}
     tap_suite(bisector, "old.xz", 30, shared)
@@ -323,7 +323,7 @@ def test_a_new_case_that_fails_does_not_look_good(bisector, browser, show, rule,
     assert headline(browser) == f"The new case added failed {failures} of 30 times"
     assert browser.each(".answer.warn")
     assert browser.rows("differences")[0][:2] == ["added", "only in new, fails"]
-    told = "'added' never passes" if status else "added, 29 of 30 times"
+    told = "'added' never passes" if status else "added, 10 of 30 times"
     assert told in bisector("compare", "old.xz", "new.xz").stdout
 
 

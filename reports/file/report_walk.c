@@ -69,16 +69,21 @@ void report_each_measured(const Report *report, MeasuredFunc visit, void *contex
 typedef struct {
     const Report *report;
     const Replay *replay;
+    uint64_t wanted; /* at most so many iterations are still to come from this frame */
 } Replaying;
 
 static Take replay_iteration(const char *result, const Stamp *stamp, Spool **logs, void *context,
                              GError **error)
 {
-    const Report *report = ((Replaying *)context)->report;
-    const Replay *replay = ((Replaying *)context)->replay;
+    Replaying *replaying = context;
+    const Report *report = replaying->report;
+    const Replay *replay = replaying->replay;
+    if (!replaying->wanted)
+        return TAKE_ENOUGH;
     if (!replay->iteration || (replay->only && !spans_contain(replay->only, stamp->number)) ||
         (!replay->with_aside && spans_contain(report->aside, stamp->number)))
         return TAKE_OK;
+    replaying->wanted--;
     g_autoptr(Iteration) iteration =
         iteration_decode(result, stamp, 1, g_steal_pointer(logs), report->names);
     if (is_dropped(report, iteration))
@@ -96,23 +101,25 @@ static Take replay_record(json_t *record, void *context, GError **error)
     return ok ? TAKE_OK : TAKE_STOP;
 }
 
-/* Looking for a few iterations, a frame whose summary lists none of them need not be decoded. */
-static bool can_skip(const Report *report, const Replay *replay, size_t frame)
+/* Looking for a few iterations, a frame need be decoded only as far as the last of them. */
+static uint64_t wanted_in_frame(const Report *report, const Replay *replay, size_t frame)
 {
+    if (!replay->only || replay->record)
+        return UINT64_MAX;
     const Spans *held = report->frame_numbers->pdata[frame];
-    if (!held || !replay->only || replay->record)
-        return false;
-    g_autoptr(Spans) wanted = spans_within(held, replay->only);
-    return !wanted->len;
+    g_autoptr(Spans) wanted = held ? spans_within(held, replay->only) : NULL;
+    return spans_count(held ? wanted : replay->only);
 }
 
 bool report_replay(const Report *report, const Replay *replay, GError **error)
 {
+    Replaying replaying = { report, replay, 0 };
     const ScanVisitor visitor = { replay->with_logs, replay_iteration, replay_record,
-                                  .context = &(Replaying){ report, replay } };
+                                  .context = &replaying };
     for (size_t i = replay->first_frame; i < report->frames->len; i++) {
         ScanResult scanned = { 0 };
-        if (!can_skip(report, replay, i) &&
+        replaying.wanted = wanted_in_frame(report, replay, i);
+        if (replaying.wanted &&
             !scan_frame(report->fd, report->container, g_array_index(report->frames, Frame, i),
                         &visitor, &scanned, error))
             return false;

@@ -26,6 +26,7 @@ typedef struct {
     MemoryBudget budget; /* for one line */
     bool at_file_start;
     bool after_logs;
+    bool has_enough;
     bool unreadable_log; /* among those; no damage if a cut leaves them without their record */
     uint32_t logs_crc;
     Spool *logs;
@@ -135,7 +136,8 @@ static bool take_line(const char *line, size_t length, void *context, GError **e
     scan->after_logs = scan->unreadable_log = scan->missed_flush = false;
     scan->logs_crc = 0;
     g_clear_pointer(&scan->logs, spool_free);
-    return take != TAKE_STOP;
+    scan->has_enough = take == TAKE_ENOUGH;
+    return take != TAKE_STOP && take != TAKE_ENOUGH;
 }
 
 /* Deflate decodes most damage without complaint, and may then make no sense of all that follows.
@@ -210,7 +212,7 @@ static bool finish(FrameScan *scan, GError **error)
     size_t length = scan->lines.partial->len;
     scan->result->torn |= length || scan->after_logs;
     if (record_check_seal(rest, length, scan->logs_crc))
-        return lines_finish(&scan->lines, error);
+        return lines_finish(&scan->lines, error) || scan->has_enough;
     if (scan->at_file_start && !scan_could_be_report(rest, length))
         return check_header(rest, length, error);
     scan->result->damaged |= !scan->at_file_start && !is_start_of_line(scan, rest, length);
@@ -222,6 +224,8 @@ static bool scan_stored(FrameScan *scan, int fd, Container container, Frame fram
     BytesFunc take = container == CONTAINER_GZIP ? take_stored_gzip : take_stored;
     Decoded stored = container_decode(fd, CONTAINER_PLAIN, frame, take, scan, error);
     Decoded decoded = decoder_state(scan->decoder);
+    if (scan->has_enough)
+        return true;
     if (stored == DECODE_STOPPED && decoded != DECODE_CORRUPT)
         return false;
     scan->result->torn = decoded == DECODE_CUT;

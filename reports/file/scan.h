@@ -8,6 +8,7 @@ typedef enum {
     TAKE_OK,
     TAKE_MALFORMED, /* counts as damage; the scan goes on */
     TAKE_STOP,
+    TAKE_ENOUGH, /* the scan ends, and has succeeded */
 } Take;
 
 typedef struct {

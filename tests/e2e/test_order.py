@@ -1,4 +1,5 @@
 """`order` with --tests, where a shell script stands for the runner."""
+import glob
 import json
 import os
 import signal
@@ -208,6 +209,20 @@ def test_files_come_back_after_a_kill_and_the_users_new_ones_never_move(bisector
     assert lines("late") == ["late"] and not os.path.exists("early")
     assert bisector.json("order", "--resume", *flags, status=0)["culprits"] == ["t10"]
     assert lines("early") == ["early"] and lines("late") == ["late"]
+
+
+def test_pruning_a_killed_search_keeps_the_files_that_it_set_aside(bisector):
+    Repo(".").commit({"tracked": "text"})
+    suite('runs=$(wc -l <sizes.log); [ $runs = 2 ] && echo mine >early; '
+          '[ $runs = 8 ] && touch held.log && sleep 600; ' + LEAVES_A_FILE)
+    process = bisector.start("order", *LIST, "--", "./run",
+                             env={**os.environ, "TMPDIR": os.path.abspath(".git")})
+    wait_until(lambda: os.path.exists("held.log"))
+    process.kill()
+    process.wait()
+    bisector("list", "--older-than", "0.001", "--prune", status=0)
+    assert not glob.glob(".git/bisector/*.xz")
+    assert [lines(path) for path in glob.glob(".git/bisector/rescued/*/*/early")] == [["mine"]]
 
 
 def test_what_the_first_run_built_stays(bisector):

@@ -28,7 +28,8 @@ Isolation *isolation_new(const Session *session, const OrderState *state, OrderT
     g_autofree char *report = g_canonicalize_filename(session->path, NULL);
     g_autofree char *log = g_canonicalize_filename(session->log_path, NULL);
     g_autofree char *store = g_canonicalize_filename(location->store, NULL);
-    g_autofree char *beside = sibling_path(report, SIBLING_REPRODUCE);
+    /* Not beside the report, where pruning would delete a file of the user's. */
+    g_autofree char *name = g_strdup_printf("order-%s", json_get_text(session->header, "created"));
     g_autoptr(GStrvBuilder) spared = g_strv_builder_new();
     siblings_list(report, spared);
     g_strv_builder_add_many(spared, log, store, task->scratch, task->suite.results, NULL);
@@ -36,7 +37,7 @@ Isolation *isolation_new(const Session *session, const OrderState *state, OrderT
                             task,
                             location->top ? location->top : location->dir,
                             g_strv_builder_end(spared),
-                            g_build_filename(beside, "left", NULL),
+                            g_build_filename(store, "rescued", g_strdelimit(name, "/:", '-'), NULL),
                             .may_move = location->top != NULL };
     isolation.left = left_files_new(isolation.top, (const char *const *)isolation.spared,
                                     state->added, isolation.aside);

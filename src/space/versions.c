@@ -155,7 +155,7 @@ static bool prepare_copies(Versions *versions, GError **error)
     versions->snapshot = g_build_filename(versions->home, "snapshot", NULL);
     versions->copies = g_new0(Copy, settings->n_copies);
     for (size_t i = 0; i < settings->n_copies; i++)
-        versions->copies[i].dir = g_strdup_printf("%s/%.8s-%zu", versions->home, name, i + 1);
+        versions->copies[i].dir = g_strdup_printf("%s/%.8s-%04zu", versions->home, name, i + 1);
     /* A step's git would otherwise find the user's repository above the copy, and change it. */
     g_setenv("GIT_CEILING_DIRECTORIES", parent, true);
     const char *left_out[] = { store, parent, versions->home, report, log, NULL };

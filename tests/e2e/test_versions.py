@@ -220,6 +220,17 @@ def test_kept_builds_serve_every_worker_and_later_searches(bisector, tmp_path_fa
     assert bisector.json(*search, status=0)["culprit"] == NAMES[5] + padding
 
 
+def test_outputs_that_name_their_folder_serve_many_workers(bisector):
+    write("steps.yml", """
+        steps:
+        - {class: build, cmd: ./install, outputs: [rate, where]}
+        - {class: test, cmd: ./test.sh "$(cat where)"}
+        """)
+    write("install", f'#!/bin/sh\n{INSTALL}; echo "$PWD/rate" >where\n')
+    answer = bisector.json("bisect", *LIST, *FIXED_COST, "--steps", "steps.yml", "--jobs", 10)
+    assert answer["culprit"] == NAMES[13]
+
+
 def test_a_killed_search_resumes_without_its_list(bisector, tmp_path_factory):
     hold = tmp_path_factory.mktemp("hold") / "held"
     command = sh(f"[ $BISECT_ITERATION = 4 -a ! -e {hold} ] && touch {hold} && sleep 600; "

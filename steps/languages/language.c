@@ -49,7 +49,7 @@ static bool prepare_python(const TracedVersion *version, GStrvBuilder *argv, GEr
     g_strv_builder_add_many(argv, constructors, "PYTHONHASHSEED=0", absolute, "-B", main_file,
                             NULL);
     return language_unpack(
-        "main.py call.py cover.py effects.py load.py outline.py patterns.py points.py "
+        "main.py call.py callees.py cover.py effects.py load.py outline.py patterns.py points.py "
         "rewrite.py text.py types.py",
         version->folder, error);
 }

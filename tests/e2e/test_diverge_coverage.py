@@ -87,7 +87,7 @@ def test_changed_lines_that_run(bisector, name, source):
     ("m.c", "int f(int n) { int a = 0, b = n & 1; if (@@ > 1)\n return 1; return a; }", "a", "b",
      "never-true"),
     ("m.erl", ERLANG + "f(N) -> N > 0@@.", "", " andalso N =/= x", "never-false"),
-    ("m.py", "def _ok(s): return hash(s) == 7\ndef f(s: str): return _ok(@@)", "s", "s[1:]",
+    ("m.py", "def _ok(s): return hash(s) == 7\ndef f(s: str): return _ok(@@)", "s", "s[:]",
      "one-answer"),
     ("m.c", "#include <math.h>\nstatic int ok(int n) { return isnan(n * 1.0); }\n"
             "int f(int n) { return ok(@@); }", "n", "n / 2", "one-answer"),
@@ -112,6 +112,7 @@ def test_changed_line_that_runs_but_is_not_tested(bisector, name, source, old, n
 
 @pytest.mark.parametrize("name, source, old, new, flags", [
     ("m.py", "def f(n: int): return @@", "n <= 9", "n < 10", []),
+    ("m.py", "def _g(n): return n\ndef f(n: int): return @@", "_g(n) + _g(n)", "2 * _g(n=n)", []),
     ("m.py", "def f(n: int): return n in @@", "{1, 2}", "{2, 1}", []),
     ("m.py", "def f(n: int): return min(n, @@)", "8", "9", ["--types", "0..5"]),
     ("m.py", "def f(n: int): return n * @@", "0.1", "0.1000000001", ["--tolerance", "1e-6"]),
@@ -193,6 +194,7 @@ def test_effects_past_the_points(bisector, name, source, point):
      "changes its environment"),
     ("m.c", "#include <unistd.h>\nint f(int n) { optind = @@; return 0; }", "changes optind"),
     ("m.c", "void f(char *out, char n) { out[0] = 0; out[1] = @@; }", "after its NUL"),
+    ("m.py", "def _ok(n): return n * 0\ndef f(n: int): return _ok(@@)", "what it passes to _ok"),
     ("m.py", "import logging\ndef f(n: int): logging.getLogger().info('%s', @@)", "what it logs"),
     ("m.py", "class _C:\n def __repr__(self): return 'C'\n"
              "def f(n: int): c = _C(); c._n = @@; return c", "private attributes"),

@@ -213,7 +213,7 @@ static bool agree_on_arity(VersionPair *pair, GError **error)
     return true;
 }
 
-static void read_outlines(VersionPair *pair)
+static bool read_outlines(VersionPair *pair, GError **error)
 {
     for (TraceSide side = OLD; side < SIDES; side++) {
         g_autofree char *path = g_build_filename(pair->scratch, side_names[side], "outline", NULL);
@@ -227,10 +227,16 @@ static void read_outlines(VersionPair *pair)
         json_append_at(pair->facts, "outlines", json_string(digest));
     }
     if (!pair->outlines[OLD] || !pair->outlines[NEW])
-        return;
+        return true;
     outlines_compare(pair->outlines[OLD], pair->outlines[NEW]);
-    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++)
+    g_autofree char *callees = outlines_shared_callees(pair->outlines[OLD], pair->outlines[NEW]);
+    for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++) {
         adapter_set_other(pair->adapters[side], pair->outlines[!side]);
+        g_autofree char *path = g_build_filename(pair->scratch, side_names[side], "callees", NULL);
+        if (!file_write(path, callees, strlen(callees), error))
+            return false;
+    }
+    return true;
 }
 
 const char *pair_function(const VersionPair *pair, TraceSide side)
@@ -307,8 +313,7 @@ VersionPair *pair_start(const json_t *versions, const json_t *options, GError **
     for (TraceSide side = pair->suite ? NEW : OLD; side < SIDES; side++)
         if (!make_adapter(pair, side, names[side], options, error))
             return NULL;
-    if (!start_adapters(pair, error))
+    if (!start_adapters(pair, error) || !read_outlines(pair, error))
         return NULL;
-    read_outlines(pair);
     return g_steal_pointer(&pair);
 }

@@ -503,6 +503,43 @@ const char *outline_find_stray_change(const Outline *outline, const Outline *oth
     return NULL;
 }
 
+static bool names_unchanged_function(const Outline *outline, const char *word)
+{
+    const GPtrArray *named = g_hash_table_lookup(outline->by_alias, word);
+    bool is_function = false;
+    for (unsigned i = 0; named && i < named->len; i++) {
+        const Definition *each = named->pdata[i];
+        if (any_changed(each->sites))
+            return false;
+        is_function |= each->sites->len > 0;
+    }
+    return is_function;
+}
+
+static GHashTable *callees_of_changes(const Outline *outline)
+{
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < outline->sites->len; i++) {
+        const OutlineEntry *entry = entry_at(outline->sites, i);
+        for (char **word = entry->words; entry->site.is_changed && *word; word++)
+            if (names_unchanged_function(outline, *word))
+                g_hash_table_add(names, *word);
+    }
+    return names;
+}
+
+char *outlines_shared_callees(const Outline *old, const Outline *new)
+{
+    g_autoptr(GHashTable) before = callees_of_changes(old);
+    g_autoptr(GHashTable) after = callees_of_changes(new);
+    g_autoptr(GList) names = g_hash_table_get_keys(before);
+    GString *lines = g_string_new(NULL);
+    for (const GList *name = names; name; name = name->next)
+        if (g_hash_table_contains(after, name->data))
+            g_string_append_printf(lines, "%s\n", (char *)name->data);
+    return g_string_free(lines, false);
+}
+
 void outline_add_files_in_reach(const Outline *outline, const char *function, GHashTable *files)
 {
     g_autoptr(GPtrArray) reached = definitions_in_reach(outline, function);

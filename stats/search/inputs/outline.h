@@ -61,6 +61,10 @@ GPtrArray *outlines_changed_functions(const Outline *old, const Outline *new);
 const char *outline_find_stray_change(const Outline *outline, const Outline *other,
                                       const GPtrArray *functions);
 
+/* The names, a line for each, by which changed statements of both versions call functions that have
+ * not changed. */
+char *outlines_shared_callees(const Outline *old, const Outline *new);
+
 /* Adds to the set `files` the base name of each file with code to which the function leads. */
 void outline_add_files_in_reach(const Outline *outline, const char *function, GHashTable *files);
 

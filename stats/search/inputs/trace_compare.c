@@ -184,11 +184,19 @@ Difference trace_compare(const TraceRules *rules, const Trace *old, const Trace 
     return found;
 }
 
+/* One that starts with `KEY:` says nothing unless the other version has that key too. */
+static bool lacks_key(const char *line, const GString *others)
+{
+    size_t length = strcspn(line, ": ");
+    g_autofree char *key = g_strndup(line, length + 1);
+    return line[length] == ':' && (!others || !strstr(others->str, key));
+}
+
 static char *lone_aside(const GString *own, const GString *others)
 {
     g_auto(GStrv) lines = g_strsplit(own ? own->str : "", "\n", 0);
     for (char **line = lines; *line && **line; line++)
-        if (!others || !strstr(others->str, *line))
+        if ((!others || !strstr(others->str, *line)) && !lacks_key(*line, others))
             return g_strdup(strchr(*line, ' ') ? strchr(*line, ' ') + 1 : *line);
     return NULL;
 }

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from types import CoroutineType, FrameType
 from typing import Any, TextIO, TypeVar
 
+from diverge_callees import Callees
 from diverge_cover import Coverage
 from diverge_effects import CONTAINERS, Global, Output, Outside, state_of, watch_logging
 from diverge_text import (PLAIN, Writer, asides, is_from_library, is_library_path, show,
@@ -83,6 +84,7 @@ class Caller:
         self.source = source
         self.coverage = Coverage()
         self.outside = Outside()
+        self.callees = Callees()
         self.globals: list[Global] = []
         self.arguments: list[Any] | None = None  # of the call in hand, once they are built
         self.before: object = None  # their state then, if they can change
@@ -142,6 +144,7 @@ class Caller:
         if not PLAIN.issuperset(map(type, values)):
             self.before = state_of(values)
         asides.clear()
+        self.callees.calls.clear()
         for cache in self.caches:
             cache.cache_clear()
         result = function(*arguments, **keywords)
@@ -210,6 +213,7 @@ class Caller:
         if self.before is not None and self.arguments and state_of(self.arguments) != self.before:
             lines += f"effect leaves the arguments ({', '.join(map(show, self.arguments))})\n"
         lines += take_asides() if asides else ""
+        lines += self.callees.take_asides() if self.callees.calls else ""
         changed = [each for each in self.globals if each.has_changed()]
         if changed:
             lines += "".join([each.effect() for each in changed])
@@ -258,6 +262,8 @@ class Caller:
         output = Output(self.source)
         watch_logging()
         for request in requests:
+            if self.callees.modules:
+                self.callees.start({each.name for each in self.globals})
             verb, *tokens = request.split()
             if verb == "show":
                 answer = f"return {types.show_call(name, tokens)}\n"

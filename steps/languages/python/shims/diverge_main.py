@@ -34,6 +34,7 @@ def main() -> None:
             if project.is_open:
                 project.add_late_imports()
             caller.globals = project.finish()
+            caller.callees.modules = list(project.modules)
             caller.coverage.handles = project.handles
             if not name and len(choices(module)) != 1:
                 print(f"choices {', '.join(choices(module)) or 'none found'}\nready", file=answers)

@@ -117,14 +117,15 @@ static void make_header(Session *session, const SessionRequest *request, const c
 
 static void keep_given(Session *session, const SessionRequest *request)
 {
-    bool has_secrets = json_object_size(session->secrets) > 0;
+    const json_t *withheld =
+        json_object_size(session->secrets) ? json_object_get(session->settings, "steps") : NULL;
     if (!session->pipeline || request->default_steps)
         return;
     if (!session->resumed)
-        session_keep_steps_given(session->header, request->given, request->command, has_secrets);
+        session_keep_steps_given(session->header, request->given, request->command, withheld);
     else if (!json_equal(json_object_get(session->settings, "steps"),
                          json_object_get(session->resumed->settings, "steps")))
-        session_keep_later_options(session->settings, request->given, has_secrets);
+        session_keep_later_options(session->settings, request->given, withheld);
 }
 
 Session *session_open(const SessionRequest *request, GError **error)

@@ -2,10 +2,12 @@
 #pragma once
 #include "src/base/json.h"
 
-/* Keeps those words in the header of a new report. `command` may be NULL. If the
- * pipeline has secrets, the command and the values of -o are left out. */
+/* Keeps those words in the header of a new report. `command` may be NULL. If the pipeline has
+ * secrets, `withheld_steps` are its steps as stored, and the command and the values of -o are left
+ * out where they may hold one. Otherwise that is NULL. */
 void session_keep_steps_given(json_t *header, const json_t *given, const char *const *command,
-                              bool has_secrets);
+                              const json_t *withheld_steps);
 
 /* On a resume whose -o has changed the steps: adds those words to the settings. */
-void session_keep_later_options(json_t *settings, const json_t *given, bool has_secrets);
+void session_keep_later_options(json_t *settings, const json_t *given,
+                                const json_t *withheld_steps);

@@ -249,9 +249,25 @@ void secrets_hide(GString *text, const char *word)
     }
 }
 
+/* A command that only reads reports has added none of these. */
+static char *without_inherited(const char *text)
+{
+    GString *masked = g_string_new(text);
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++) {
+        const char *value = g_getenv(*name);
+        if (!value || !*value || !strstr(masked->str, value) ||
+            !secrets_is_distinctive(*name, value))
+            continue;
+        g_autofree char *stars = g_strnfill(strlen(value), '*');
+        g_string_replace(masked, value, stars, 0);
+    }
+    return g_string_free(masked, false);
+}
+
 char *secrets_masked(const char *command)
 {
-    char *masked = g_strdup(command);
+    char *masked = without_inherited(command);
     secrets_mask(masked, strlen(masked));
     g_autoptr(GArray) spots = secret_spots(masked);
     for (guint i = 0; i < spots->len; i++) {

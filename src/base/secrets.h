@@ -23,8 +23,8 @@ void secrets_add_written(const char *name, const char *value, const char *public
 /* Whether the value is a secret wherever it stands, being neither short nor a plain word. */
 bool secrets_is_distinctive(const char *name, const char *value);
 
-/* A copy with asterisks for the secrets that were added, and for any other that it writes out. One
- * thread at a time. */
+/* A copy with asterisks for the secrets that were added, those in our environment, and any other
+ * that it writes out. One thread at a time. */
 char *secrets_masked(const char *command);
 
 /* For messages that quote what the user typed: strikes from the text the secrets that `word` holds,

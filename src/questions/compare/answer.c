@@ -3,6 +3,7 @@
 #include "reports/count/metric_comparison.h"
 #include "src/base/error.h"
 #include "src/base/parse.h"
+#include "src/base/secrets.h"
 #include "src/questions/compare/state.h"
 #include "src/questions/shared/comparison_json.h"
 
@@ -140,8 +141,9 @@ void compare_answer_name_filter(CompareAnswer *answer, const json_t *options)
         for (char **glob = globs; *glob; glob++)
             g_string_append_printf(filter, " --%s '%s'", flags[i], *glob);
     }
-    if (filter->len)
-        sample_note(answer->sides[SIDE_OLD], "Only a part is compared:%s.", filter->str);
+    g_autofree char *masked = secrets_masked(filter->str);
+    if (*masked)
+        sample_note(answer->sides[SIDE_OLD], "Only a part is compared:%s.", masked);
 }
 
 Verdict compare_answer_verdict(const CompareAnswer *answer)

@@ -65,9 +65,70 @@ What was tested:
     page = bisector("report", "--format", "html").stdout
     assert "<mark>not ok 57 io[57]</mark>" in page and "<h2>What was tested</h2>" in page
 
+    assert paste(answer["reproduce"], 0).startswith(ids[4])
+
+
+def test_a_culprit_is_reproduced_by_a_comparison(bisector, ids):
+    answer = bisector.json("bisect", "old", "new", "--steps", "my steps.yml", status=0)
     compared = paste(answer["reproduce"], 1)
     assert f"Old: {ids[3][:12]}" in compared and "  > not ok 57 io[57]\n" in compared
     assert paste(offered(compared, "To find the commit"), 0).startswith(ids[4])
+
+
+def test_a_search_that_followed_a_step_is_reproduced(bisector, ids):
+    answer = bisector.json("bisect", "old", "new", "--case", "suite", "--steps", "my steps.yml")
+    assert paste(answer["reproduce"], 0).startswith(ids[4])
+
+
+@pytest.mark.parametrize("failing, followed", [
+    ("${BISECT_ITERATION}", None), ("$((BISECT_ITERATION > 1 ? 9 : 1))", "c9")])
+def test_the_offered_search_follows_the_worst_case_unless_failures_wander(bisector, ids, failing,
+                                                                          followed):
+    suite = f'echo 1..9; seq 9 | sed "s/.*/ok & c&/; {failing}s/^/not /"'
+    answer = bisector.json("run", "-n", 8, "-oresults=tap", *sh(suite), status=1)
+    assert re.search(r"--case (\S+)|$", answer["bisect_command"])[1] == followed
+
+
+def test_an_offered_command_names_its_folder(bisector, ids, repo, monkeypatch):
+    repo.commit({"my tests/check": "true"})
+    repo.commit({"my tests/check": "false"})
+    monkeypatch.chdir("my tests")
+    for command in (["run", "-n", 1], ["bisect", "HEAD~1", "HEAD"]):
+        text = bisector(*command, "--", "sh", "./check").stdout
+        assert ", in the folder my tests:\n  bisector " in text
+
+
+def test_an_offered_command_leaves_out_only_what_may_be_secret(bisector, ids):
+    flags = ["-n", 1, "-oenv=API_TOKEN=Zq8vR2xLm4Tk9wYb", "-otimeout=5m", "-orecover=echo again"]
+    text = bisector("run", *flags, "--", "false", status=1).stdout
+    assert ("--option env=... --option timeout=5m --option 'recover=echo again' -- false\n"
+            "  Fill in each ..., which") in text
+    text = bisector("run", *flags, "--", "false", "Zq8vR2xLm4Tk9wYb", status=1).stdout
+    assert " -- COMMAND\n  Fill in COMMAND" in text and "Zq8v" not in text
+
+
+def test_a_secret_in_a_filter_of_stored_results_is_not_repeated(bisector, ids, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "Zq8vR2xLm4Tk9wYb")
+    for name in ("a.xz", "b.xz"):
+        bisector("run", "-n", 2, "--report", name, "-oresults=tap",
+                 *sh('echo 1..1; echo ok 1 login-$API_TOKEN'), status=0)
+    for command in ("compare", "history"):
+        for format in ("text", "json", "html"):
+            text = bisector(command, "a.xz", "b.xz", "--case", "login-Zq8vR2xLm4Tk9wYb",
+                            "--format", format).stdout
+            assert "login-****" in text and "Zq8v" not in text
+
+
+def test_a_manual_search_is_recorded_in_its_own_report(bisector, ids):
+    text = bisector("bisect", "old", "new", "--manual", "--report", "by hand.xz", status=125).stdout
+    bisector("bisect", "old", "new", "--manual", status=125)
+    paste(offered(text, "Then").replace("pass|fail|skip", "fail"), 125)
+    assert bisector.json("report", "by hand.xz")["runs"] == 1
+
+
+def test_runs_to_rule_out_a_change_are_not_taken_for_those_to_find_it(bisector, ids):
+    text = bisector("bisect", "old", "new", "--max-runs", 2, "--", "true", status=125).stdout
+    assert "That many runs would rule a change out." in text
 
 
 def test_a_signature_is_marked_and_reproduced(bisector, ids):

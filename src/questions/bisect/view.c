@@ -356,6 +356,9 @@ static void add_way_on(Document *doc, const BisectAnswer *answer)
 {
     runs_needed_view(doc, answer->runs_needed, answer->seconds_needed);
     bisect_resume_view(doc, answer, answer->outcome == BISECT_OUT_OF_RUNS);
+    if (answer->found->awaits_change && answer->runs_needed == answer->found->runs_needed)
+        doc_line(doc, INK_NOTE,
+                 "That many runs would rule a change out. Finding one often takes far fewer.");
 }
 
 const char *bisect_why_undecided(const BisectAnswer *answer)
@@ -515,10 +518,12 @@ static void add_request(Document *doc, const BisectAnswer *answer)
     doc_line(doc, INK_PLAIN, "So far: %s; %" PRIu64 " runs made, about %" PRIu64 " to go",
              status->str, search_runs(answer->search), answer->runs_needed);
     doc_line(doc, INK_BOLD, "Test next: %s %s", next->id, next->subject);
+    g_autofree char *path = report_word(answer->report);
     const char *stand_in = patch_notes_stand_in(answer->patches, next->id);
     if (!stand_in)
         doc_line(doc, INK_PLAIN,
-                 "It must be patched: {bisector bisect next} says what to check out.");
+                 "It must be patched: {bisector bisect next --report %s} says what to check out.",
+                 path);
     else if (!g_str_equal(stand_in, next->id))
         doc_line(doc, INK_PLAIN, "With its patches: {git checkout --detach %s}", stand_in);
     if (answer->next.bet.block && answer->next.reflash)
@@ -528,7 +533,8 @@ static void add_request(Document *doc, const BisectAnswer *answer)
     PointLabel brief = point_label(next->id);
     g_autofree char *name =
         shell_join((const char *[]){ answer->map->has_versions ? next->id : brief.text, NULL });
-    doc_line(doc, INK_PLAIN, "Then: {bisector bisect record pass|fail|skip %s}", name);
+    doc_line(doc, INK_PLAIN, "Then: {bisector bisect record pass|fail|skip %s --report %s}", name,
+             path);
 }
 
 static void add_provoking(Document *doc, const BisectAnswer *answer)

@@ -126,6 +126,20 @@ static void summarise(RunAnswer *answer)
     list_steps(answer);
 }
 
+/* NULL if the tally has none of the group's cases. */
+static const CaseTally *worst_case_of(const FailureGroup *group, const Tally *tally)
+{
+    const CaseTally *worst = NULL;
+    for (size_t i = 0; i < tally->cases->len; i++) {
+        const CaseTally *item = tally->cases->pdata[i];
+        if (outcomes_wrong(item->counts) > (worst ? outcomes_wrong(worst->counts) : 0) &&
+            (g_hash_table_contains(group->cases, item->label) ||
+             g_hash_table_contains(group->cases, item->name)))
+            worst = item;
+    }
+    return worst;
+}
+
 static bool read_lead(RunAnswer *answer, GError **error)
 {
     const GPtrArray *groups = answer->failures->list;
@@ -137,8 +151,13 @@ static bool read_lead(RunAnswer *answer, GError **error)
                       g_hash_table_size(answer->tally->commits) == 1 &&
                       !json_object_get(report_options(answer->report), "sweep") &&
                       g_str_equal(report_kind(answer->report), "run");
-    FailureLeadRequest request = { commonest->first_cases->pdata[0],
-                                   .bad = can_search ? answer->commit : NULL, commonest->numbers };
+    const CaseTally *worst = worst_case_of(commonest, answer->tally);
+    /* A fault such as a stray write hits another case each time. */
+    bool is_one_of_many =
+        worst && 4 * outcomes_wrong(worst->counts) <= spans_count(commonest->numbers);
+    FailureLeadRequest request = { worst ? worst->name : commonest->first_cases->pdata[0],
+                                   .bad = can_search ? answer->commit : NULL, commonest->numbers,
+                                   is_one_of_many };
     return failure_lead_read(&answer->lead, answer->report, request, error);
 }
 

@@ -94,11 +94,18 @@ char *fixes_line(const Map *map, size_t commit)
     return map->has_versions ? NULL : g_strdup_printf("Fixes: %.12s (\"%s\")", point->id, subject);
 }
 
+/* `compare` has no --match. Its --case names no step, and it judges each of the cases alone. */
+static bool can_compare(const json_t *options)
+{
+    return !json_object_get(options, "match") &&
+           (!json_object_get(options, "case") || json_object_get(options, "metric"));
+}
+
 static char *reproduce_command(const Report *report, const Map *map, const size_t pair[2],
                                uint64_t runs)
 {
     const char *older = map->points[pair[0]].id, *newer = map->points[pair[1]].id;
-    bool compares = runs && !map->has_versions && !json_object_get(report_options(report), "match");
+    bool compares = runs && !map->has_versions && can_compare(report_options(report));
     Figure count = figure("%" PRIu64, (MAX(runs, FEWEST_RUNS) + 9) / 10 * 10);
     return next_command(report,
                         (const char *[]){ compares ? "compare" : "bisect", POINT_WORD(older),
@@ -112,7 +119,8 @@ CulpritActions culprit_actions_new(const Report *report, const Map *map, const s
 {
     return (CulpritActions){ is_regression ? fixes_line(map, pair[1]) : NULL,
                              pair[0] != NO_POINT ? reproduce_command(report, map, pair, runs)
-                                                 : NULL };
+                                                 : NULL,
+                             next_folder(report) };
 }
 
 void culprit_actions_clear(CulpritActions *actions)
@@ -129,8 +137,8 @@ void culprit_actions_view(Document *doc, const CulpritActions *actions)
     }
     if (actions->reproduce) {
         doc_gap(doc);
-        doc_line(doc, INK_PLAIN, "To reproduce, compare it with the commit before it:");
-        doc_verbatim(doc, "  ", actions->reproduce);
+        doc_line(doc, INK_PLAIN, "To reproduce, compare it with the commit before it");
+        next_command_add(doc, actions->folder, actions->reproduce);
     }
 }
 

@@ -35,7 +35,8 @@ char *fixes_line(const Map *map, size_t commit);
 /* What the reader of a culprit's name does next. Either text may be NULL. */
 typedef struct {
     char *fixes;
-    char *reproduce; /* sets the culprit against the point before it */
+    char *reproduce;    /* sets the culprit against the point before it */
+    const char *folder; /* of next_folder() */
 } CulpritActions;
 
 /* `pair` is that point and the culprit. `runs` a side should show their difference; with 0, or for

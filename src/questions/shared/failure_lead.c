@@ -27,8 +27,9 @@ bool failure_lead_read(FailureLead *lead, const Report *report, FailureLeadReque
     if (request.name &&
         !log_excerpt_of_case(&lead->log, report, request.name, request.bad, request.only, error))
         return false;
-    lead->search_command =
-        search_command(report, request, lead->log.failed_case ? request.name : NULL);
+    bool follows_case = lead->log.failed_case && !request.is_one_of_many;
+    lead->search_command = search_command(report, request, follows_case ? request.name : NULL);
+    lead->folder = next_folder(report);
     /* Result files, and a test that is silent, have no log to show. */
     if (!lead->log.step || !*lead->log.cut.text) {
         log_excerpt_clear(&lead->log);
@@ -61,7 +62,8 @@ void failure_lead_view_search(Document *doc, const FailureLead *lead)
         return;
     doc_card(doc);
     doc_gap(doc);
-    next_command_view(doc, "To find the commit that caused this:", lead->search_command);
+    doc_line(doc, INK_PLAIN, "To find the commit that caused this");
+    next_command_add(doc, lead->folder, lead->search_command);
 }
 
 void failure_lead_write_json(const FailureLead *lead, json_t *answer)

@@ -7,6 +7,7 @@ typedef struct {
     LogExcerpt log;
     char *log_command;    /* prints all of that log */
     char *search_command; /* looks for the commit */
+    const char *folder;   /* of next_folder() */
 } FailureLead;
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     const char *metric;     /* or else the number that got worse; or NULL */
     const char *good, *bad; /* commits; with no bad one, no search is offered */
     const Spans *only;      /* the iterations to take the log from; or NULL */
+    bool is_one_of_many;    /* a search for just that case would miss most failures */
 } FailureLeadRequest;
 
 bool failure_lead_read(FailureLead *lead, const Report *report, FailureLeadRequest request,

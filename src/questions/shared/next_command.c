@@ -97,10 +97,33 @@ char *resume_command(const Report *report, const char *more)
                            more ? " " : "", more ? more : "", path);
 }
 
+const char *next_folder(const Report *report)
+{
+    const char *folder = json_get_text_or(report->header, "subdir", "");
+    return *folder ? folder : NULL;
+}
+
+static void add_command(Document *doc, const char *command)
+{
+    doc_verbatim(doc, "  ", command);
+    if (g_str_has_suffix(command, " -- COMMAND"))
+        doc_line(doc, INK_NOTE, "  Fill in {COMMAND}, which holds a secret.");
+    if (strstr(command, "=... ") || g_str_has_suffix(command, "=..."))
+        doc_line(doc, INK_NOTE, "  Fill in each {...}, which may hold a secret.");
+}
+
+void next_command_add(Document *doc, const char *folder, const char *command)
+{
+    if (folder)
+        doc_add(doc, INK_PLAIN, ", in the folder {%s}", folder);
+    doc_add(doc, INK_PLAIN, ":");
+    add_command(doc, command);
+}
+
 void next_command_view(Document *doc, const char *sentence, const char *command)
 {
     if (!command)
         return;
     doc_line(doc, INK_PLAIN, "%s", sentence);
-    doc_verbatim(doc, "  ", command);
+    add_command(doc, command);
 }

@@ -24,6 +24,13 @@ char *report_word(const Report *report);
 /* Goes on with a report. `more` are flags that need no quotes; or NULL. */
 char *resume_command(const Report *report, const char *more);
 
+/* Where the report's steps started, borrowed from it. NULL at the top of the repository. */
+const char *next_folder(const Report *report);
+
+/* Ends the sentence that was begun with the folder to run the command in, which may be NULL. Then
+ * come the command, and what its reader must fill in. */
+void next_command_add(Document *doc, const char *folder, const char *command);
+
 /* A sentence, and under it the command. Nothing if that is NULL. */
 void next_command_view(Document *doc, const char *sentence, const char *command);
 

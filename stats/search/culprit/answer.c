@@ -145,7 +145,7 @@ static uint64_t estimate_runs(const CulpritAnswer *answer, const CulpritBelief *
     if (verdict->status != CULPRIT_SEARCHING)
         return 0;
     /* Until a change shows, the rates are guesses, and so would be the time to locate it. */
-    if (belief->log_change < 1)
+    if (answer->awaits_change)
         return 1 + runs_to_exclude(answer->old_end.counts, options) +
                runs_to_exclude(answer->new_end.counts, options);
     return 1 + runs_to_locate(belief, verdict);
@@ -199,6 +199,7 @@ CulpritAnswer *culprit_answer_new(const CulpritBelief *belief, const CulpritVerd
         rough_fit(belief->rough, is_steady ? ROUGH_STEADY : belief->top, answer->rig);
     for (RigKind kind = 0; kind < RIG_KINDS; kind++)
         answer->rig[kind] = kind == RIG_CALM ? calm : (1 - calm) * answer->rig[kind];
+    answer->awaits_change = verdict->status == CULPRIT_SEARCHING && belief->log_change < 1;
     answer->runs_needed = estimate_runs(answer, belief, verdict, options);
     return answer;
 }

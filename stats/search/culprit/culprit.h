@@ -125,6 +125,7 @@ typedef struct {
     size_t undone_near;    /* in the latter case, about where */
     double rig[RIG_KINDS]; /* the chance of each kind of rig */
     uint64_t runs_needed;  /* rough estimate of further runs; 0 unless searching */
+    bool awaits_change;    /* none has shown yet, so those runs are what would rule one out */
     double *posterior;     /* per commit, given that there is a change; sums to 1 */
     size_t *suspects; /* likeliest first, holding the confidence together; none for no change */
     size_t n_suspects;

@@ -84,13 +84,21 @@ static Fit fit_of_mention(const char *line, const char *at, const char *name, Fi
     return has_any(lower, failed) ? if_failed : has_any(lower, passed) ? FIT_NONE : FIT_NAME;
 }
 
+/* What follows "FAIL" in a summary such as "FAIL:  0". */
+static bool counts_none(const char *rest)
+{
+    return *rest == ':' && g_str_equal(rest + 1 + strspn(rest + 1, " "), "0");
+}
+
 static bool tells_of_failed_case(const char *line)
 {
-    static const char *const starts[] = { "not ok ", "FAIL", "--- FAIL", "[  FAILED  ]" };
+    static const char *const starts[] = { "not ok",  "FAIL",     "FAILED",
+                                          "FAILURE", "--- FAIL", "[  FAILED  ]" };
     line += strspn(line, " \t#");
     for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
-        if (g_str_has_prefix(line, starts[i]))
-            return !strstr(line, "# TODO") && !strstr(line, "# SKIP") && !strstr(line, "FAIL:  0");
+        if (g_str_has_prefix(line, starts[i]) && !is_name_byte(line[strlen(starts[i])]))
+            return !strstr(line, "# TODO") && !strstr(line, "# SKIP") &&
+                   !counts_none(line + strlen(starts[i]));
     return false;
 }
 

@@ -70,8 +70,33 @@ char *message_mask(const char *message)
     return g_strchomp(g_strndup(out->str, valid_end - out->str));
 }
 
-/* 0 for a blank line, and more the likelier it is to name a cause. */
-static int weight_of(const char *line)
+static bool has_word(const char *line, const char *const *words)
+{
+    for (; *words; words++)
+        for (const char *at = line; (at = strstr(at, *words)); at++) {
+            char before = at > line ? at[-1] : ' ', after = at[strlen(*words)];
+            if (!g_ascii_isalnum(before) && before != '_' && !g_ascii_isalnum(after) &&
+                after != '_')
+                return true;
+        }
+    return false;
+}
+
+/* A runner's line on a test that starts or passes, whose name may hold a word such as "assert". */
+static bool is_routine(const char *line)
+{
+    static const char *const starts[] = { "ok ", "[       OK ]", "[ RUN      ]", "=== RUN ", NULL };
+    static const char *const passed[] = { "PASS", "PASSED", "Passed", "TPASS", NULL };
+    static const char *const failed[] = { "FAIL",  "FAILED", "Failed",         "failed", "ERROR",
+                                          "Error", "error",  "AssertionError", "assert", NULL };
+    line += strspn(line, " \t");
+    for (const char *const *start = starts; *start; start++)
+        if (g_str_has_prefix(line, *start))
+            return true;
+    return g_str_has_suffix(line, " ... ok") || (has_word(line, passed) && !has_word(line, failed));
+}
+
+static int weight_of_words(const char *line)
 {
     static const char *const signs[][10] = {
         { "", NULL },
@@ -84,6 +109,16 @@ static int weight_of(const char *line)
             if (strstr(line, *sign))
                 return weight;
     return 0;
+}
+
+/* 0 for a blank line, and more the likelier it is to name a cause. */
+static int weight_of(const char *line)
+{
+    g_autoptr(GString) lower = g_string_ascii_down(g_string_new(line));
+    g_string_replace(lower, " 0 error", " ", 0);
+    g_string_replace(lower, " 0 fail", " ", 0);
+    int weight = weight_of_words(lower->str);
+    return weight > 1 && is_routine(line) ? 1 : weight;
 }
 
 char **message_lines(Log log)
@@ -103,8 +138,7 @@ char **message_lines(Log log)
 
 int message_cause_strength(const char *line)
 {
-    g_autofree char *lower = g_ascii_strdown(line, -1);
-    int weight = weight_of(lower);
+    int weight = weight_of(line);
     return MAX(weight - 1, 0);
 }
 
@@ -119,8 +153,7 @@ char *message_from_log(Log log)
     const char *best = NULL;
     int best_weight = 1;
     for (size_t i = 0; lines[i]; i++) {
-        g_autofree char *lower = g_ascii_strdown(g_strstrip(lines[i]), -1);
-        int weight = weight_of(lower);
+        int weight = weight_of(g_strstrip(lines[i]));
         if (weight >= best_weight) {
             best = lines[i];
             best_weight = weight;

@@ -189,6 +189,19 @@ def test_each_answer_names_its_command_but_no_secret(bisector, ids, command):
     assert all("grep -q no broken" in text and secret not in text for text in shown)
 
 
+@pytest.mark.parametrize("failure, routine", [
+    ("t.c:30:test_a:FAIL: Expected 1 Was 2", "t.c:50:test_should_assert_on_error:PASS"),
+    ("3/9 Test #3: parse ....***Failed 0.0 sec", "9/9 Test #9: exceptions ....  Passed 0.0 sec"),
+    ("test_a ... FAIL", "test_exception_path ... ok"),
+    ("x.cc:3: Failure", "[       OK ] Parser.ThrowsException (0 ms)"),
+    ("AssertionError: 'PASS' != 'ok'", "FAIL_FAST=0"),
+    ("the reply timed out", "built with 0 errors")])
+def test_a_line_on_a_passing_test_is_not_taken_for_the_failure(bisector, repo, failure, routine):
+    write("log", f"{failure}\n{routine}\ndone\n")
+    text = bisector("run", "-n", 1, *sh("cat log; exit 1"), status=1).stdout
+    assert f"  > {failure}\n" in text and f" 1 x {failure[:1].replace('3', 'N')}" in text
+
+
 def test_signals_have_names(bisector, repo):
     assert "#1 : was killed by SIGABRT" in bisector("run", "-n", 1, *sh("kill -ABRT $$")).stdout
     assert "returned 139 = 128 + SIGSEGV" in bisector("run", "-n", 1, *sh("exit 139")).stdout

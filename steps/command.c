@@ -203,6 +203,12 @@ static RunEnd attempt_once(const StepRun *run, char **argv, char **env, Attempt 
                                                                                    : RUN_FINISHED;
 }
 
+static void note_building(const StepRun *run, bool is_building)
+{
+    if (run->site->is_building && g_str_equal(run->step->step_class->name, "build"))
+        *run->site->is_building = is_building;
+}
+
 /* With `keep-stderr`, standard error also becomes an attachment. */
 static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, StepResult *result,
                               GError **error)
@@ -221,7 +227,9 @@ static RunEnd attempt_command(const StepRun *run, char **env, Attempt *attempt, 
         !usage_probe_wrap(&probe, &argv, error))
         return RUN_FAILED;
     own.napping = naps ? argv[0] : NULL;
+    note_building(run, true);
     RunEnd end = attempt_once(&own, argv, naps ? napping : env, attempt, error);
+    note_building(run, false);
     usage_probe_read(&probe, result->usage);
     if (!copy || end != RUN_FINISHED)
         return end;

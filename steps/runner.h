@@ -21,6 +21,7 @@ typedef struct {
     void *context;
     StepsPart part;
     const atomic_bool *is_called_off; /* ends the run as an interruption would; may be NULL */
+    atomic_bool *is_building;         /* true while a build step runs; may be NULL */
 } Site;
 
 static inline bool site_is_called_off(const Site *site)

@@ -235,9 +235,11 @@ BuildResult build_crew_await(BuildCrew *crew, const Worker *worker, BuildOrder o
         open_demand(crew, worker->index, order);
     }
     while (demand->state == DEMAND_OPEN) {
+        worker_note_waiting(worker, true);
         slurm_worker_make_way(worker->slurm); /* the builder may need its node */
         g_cond_wait_until(&crew->met, &crew->lock, g_get_monotonic_time() + AWAIT_TICK_US);
     }
+    worker_note_waiting(worker, false);
     BuildResult result = demand->result;
     *demand = (BuildDemand){ .state = DEMAND_NONE };
     return result;

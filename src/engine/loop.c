@@ -198,13 +198,25 @@ static void collect(Loop *loop, Worker *worker)
     }
 }
 
+/* It starts with the first build that a worker waits for, since a long line loses its end. */
+static char *live_status(const Loop *loop)
+{
+    g_autofree char *status = driver_status(loop);
+    for (size_t i = 0; i < loop->workers->len; i++) {
+        g_autofree char *wait = worker_describe_wait(loop->workers->pdata[i]);
+        if (wait)
+            return g_strconcat(wait, *status ? "; " : "", status, NULL);
+    }
+    return g_steal_pointer(&status);
+}
+
 static void show_live(const Loop *loop, int64_t *shown_at)
 {
     if (!console_is_live() || g_get_monotonic_time() - *shown_at < TICK_US / 2)
         return;
     g_autofree char *status = signals_caught()
                                   ? g_strdup("stopping; interrupt again to cut teardown short")
-                                  : driver_status(loop);
+                                  : live_status(loop);
     console_live(status);
     *shown_at = g_get_monotonic_time();
 }

@@ -9,6 +9,7 @@
 #include "src/lab/build_recipe.h"
 #include "src/lab/slurm_wire.h"
 #include "src/model/condition.h"
+#include "src/model/map.h"
 #include "steps/outputs.h"
 
 #include <unistd.h>
@@ -133,7 +134,8 @@ static RunEnd run_in(Worker *worker, const char *dir)
                   .on_event = show_event,
                   .context = worker,
                   .part = driver->part ? driver->part(driver->self, worker) : STEPS_ALL,
-                  .is_called_off = &worker->is_called_off };
+                  .is_called_off = &worker->is_called_off,
+                  .is_building = &worker->awaits_build };
     RunEnd end = perform(worker, &site);
     lines_finish(&worker->output, NULL);
     if (rmdir(artifacts) < 0 && g_file_test(artifacts, G_FILE_TEST_IS_DIR))
@@ -297,6 +299,21 @@ Iteration *worker_take(Worker *worker, GError **error)
     if (worker->error)
         g_propagate_error(error, g_steal_pointer(&worker->error));
     return worker->end == RUN_FINISHED ? g_steal_pointer(&iteration) : NULL;
+}
+
+void worker_note_waiting(const Worker *worker, bool awaits_build)
+{
+    ((Worker *)worker)->awaits_build = awaits_build;
+}
+
+char *worker_describe_wait(const Worker *worker)
+{
+    const char *commit = worker->trial.commit;
+    if (!worker->busy || !worker->awaits_build)
+        return NULL;
+    return commit && *commit
+               ? g_strdup_printf("waiting for the build of %s", point_label(commit).text)
+               : g_strdup("waiting for the build");
 }
 
 void worker_forget_setup(const Worker *worker)

@@ -78,6 +78,7 @@ struct Worker {
     bool busy, retired;
     SlurmWorker *slurm;        /* NULL: the steps run on this machine */
     atomic_bool is_called_off; /* set it to end the trial under way, as if interrupted */
+    atomic_bool awaits_build;  /* its own, or a builder's */
     char *label;               /* before its lines of output; "" if it runs alone */
 
     /* The rest is private. */
@@ -115,6 +116,12 @@ RunEnd worker_run_steps(Worker *worker, const Site *site);
 
 /* Of the trial under way, for `place`; it need not exist yet. */
 char *worker_artifact_dir(const Worker *worker);
+
+/* For `place`, while a builder works for it. */
+void worker_note_waiting(const Worker *worker, bool awaits_build);
+
+/* What the live line says of it, if it waits for a build; else NULL. */
+char *worker_describe_wait(const Worker *worker);
 
 /* Makes `once` steps run again. */
 void worker_forget_setup(const Worker *worker);

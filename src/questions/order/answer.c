@@ -159,6 +159,51 @@ static void add_new_paths(GPtrArray *paths, const json_t *more)
     }
 }
 
+static bool take_log(Iteration *iteration, void *context, GError **error)
+{
+    VictimAnswer *answer = context;
+    const OrderSuite *suite = answer->inquiry->suite;
+    LogFocus focus = { .case_name = answer->victim,
+                       .message = suite->tests[suite->victim].title,
+                       .has_passed =
+                           answer->command_output && answer->inquiry->check->result == ORDER_PASS };
+    return log_excerpt_of_step(&answer->log, iteration,
+                               iteration->steps->len ? iteration->steps->pdata[0] : NULL, focus,
+                               error);
+}
+
+/* The run of the command that is offered, or else the victim's last failure; or NULL. */
+static const OrderRound *round_to_show(const OrderState *state, const VictimAnswer *answer)
+{
+    if (answer->command_output)
+        return answer->inquiry->check;
+    for (guint i = state->rounds->len; answer->inquiry && i--;) {
+        const OrderRound *round = state->rounds->pdata[i];
+        if (round->result == ORDER_FAIL && round->purpose != ORDER_CONTROL &&
+            round->topic.victim == answer->inquiry->topic.victim)
+            return round;
+    }
+    return NULL;
+}
+
+static bool read_logs(OrderAnswer *answer, const Report *report, GError **error)
+{
+    for (guint i = 0; i < answer->victims->len; i++) {
+        VictimAnswer *victim = &g_array_index(answer->victims, VictimAnswer, i);
+        const OrderRound *round = round_to_show(answer->state, victim);
+        if (!round)
+            continue;
+        g_autoptr(Spans) only = spans_new();
+        spans_add(only, round->number, round->number);
+        Replay replay = {
+            .with_logs = true, .only = only, .iteration = take_log, .context = victim
+        };
+        if (!report_replay(report, &replay, error))
+            return false;
+    }
+    return true;
+}
+
 bool order_answer(const Report *report, OrderAnswer *answer, GError **error)
 {
     OrderState *state = order_state_load(report, error);
@@ -177,13 +222,15 @@ bool order_answer(const Report *report, OrderAnswer *answer, GError **error)
     for (guint victim = 0; victim < order_state_victims(state); victim++)
         add_new_paths(answer->changed, state->histories[victim].elsewhere);
     add_victims(answer, report);
-    return true;
+    return read_logs(answer, report, error);
 }
 
 void order_answer_clear(OrderAnswer *answer)
 {
     if (!answer->state)
         return;
+    for (guint i = 0; i < answer->victims->len; i++)
+        log_excerpt_clear(&g_array_index(answer->victims, VictimAnswer, i).log);
     g_array_unref(answer->victims);
     g_ptr_array_unref(answer->failing);
     g_hash_table_unref(answer->fail_alone);

@@ -1,5 +1,6 @@
 /* The answer of `order`, from its report alone. */
 #pragma once
+#include "reports/count/judge.h"
 #include "src/questions/order/state.h"
 
 typedef enum { ORDER_DEPENDENT, ORDER_INDEPENDENT, ORDER_UNDECIDED } OrderOutcome;
@@ -24,6 +25,7 @@ typedef struct {
     const char *victim, *problem, *command;
     const char *command_output; /* set if that very command was seen to work */
     const json_t *namesakes;    /* ids that could not be kept from running with those above */
+    LogExcerpt log; /* owned; of that command if it was checked, and else of a failure */
 } VictimAnswer;
 
 typedef struct {

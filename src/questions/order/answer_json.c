@@ -65,6 +65,7 @@ static json_t *victim_json(const VictimAnswer *answer)
                   "problem", answer->problem, "victim", answer->victim, "culprits", "command",
                   answer->command, "command_checked", answer->command_output != NULL,
                   "command_output", answer->command_output);
+    json_object_set_new(json, "failing_log", log_excerpt_to_json(&answer->log));
     if (answer->inquiry)
         add_search(json, answer);
     return json;

@@ -2,6 +2,7 @@
 
 #include "reports/render/chart.h"
 #include "src/questions/order/answer.h"
+#include "src/questions/shared/log_view.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -224,14 +225,16 @@ static void add_evidence(Document *doc, const VictimAnswer *answer)
     }
 }
 
-static void add_command(Document *doc, const char *command, const char *output)
+static void add_log(Document *doc, const VictimAnswer *answer)
 {
-    doc_heading(doc, INK_PLAIN, "To reproduce:");
-    doc_verbatim(doc, "  ", command);
-    if (!output || !*output)
+    if (!answer->log.step || !*answer->log.cut.text)
         return;
-    doc_subheading(doc, INK_PLAIN, "Its output ends:");
-    doc_marked_log(doc, output, 0);
+    if (answer->command_output)
+        doc_subheading(doc, INK_PLAIN, "Its output:");
+    else
+        doc_heading(doc, INK_PLAIN, "The victim's failure in run %" PRIu64 ":",
+                    answer->log.iteration);
+    log_cut_view(doc, &answer->log.cut);
 }
 
 static const char *title_if_suspect(const VictimAnswer *answer, const char *id)
@@ -317,8 +320,11 @@ static void add_victim(Document *doc, const OrderAnswer *whole, guint index)
         add_rounds(doc, whole->state->rounds);
     if (suite)
         add_evidence(doc, answer);
-    if (answer->command)
-        add_command(doc, answer->command, answer->command_output);
+    if (answer->command) {
+        doc_heading(doc, INK_PLAIN, "To reproduce:");
+        doc_verbatim(doc, "  ", answer->command);
+    }
+    add_log(doc, answer);
 }
 
 void order_view(Document *doc, const void *data)

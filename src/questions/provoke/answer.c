@@ -1,6 +1,7 @@
 #include "src/questions/provoke/answer.h"
 
 #include "reports/file/record.h"
+#include "src/base/text.h"
 #include "src/questions/provoke/state_failures.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@ void provoke_answer_clear(ProvokeAnswer *answer)
     g_clear_pointer(&answer->tried, g_ptr_array_unref);
     g_clear_pointer(&answer->failures, g_array_unref);
     g_free(answer->command);
+    log_excerpt_clear(&answer->log);
 }
 
 static int fastest_first(const void *a, const void *b)
@@ -88,6 +90,38 @@ static char *command_for(const ProvokeAnswer *answer, const Report *report)
     return shell_join((const char *const *)argv);
 }
 
+/* The commonest under that condition, of the kind that matters most; or NULL. */
+static const ArmFailure *leading_failure(const ProvokeAnswer *answer, const ArmLog *log)
+{
+    const ArmFailure *best = NULL;
+    for (size_t i = 0; i < log->failures->len; i++) {
+        const ArmFailure *each = &g_array_index(log->failures, ArmFailure, i);
+        if (each->kind == g_array_index(answer->failures, ProvokedFailures, 0).kind &&
+            (!best || timed_runs_sum(each->runs).count > timed_runs_sum(best->runs).count))
+            best = each;
+    }
+    return best;
+}
+
+static bool read_log(ProvokeAnswer *answer, const Report *report, GError **error)
+{
+    const ArmLog *log = answer->best;
+    const ArmFailure *failure = log ? leading_failure(answer, log) : NULL;
+    for (size_t i = 0; !failure && i < answer->state->logs->len; i++) {
+        log = answer->state->logs->pdata[i];
+        failure = leading_failure(answer, log);
+    }
+    if (!failure)
+        return true;
+    const char *match = json_get_text(report_options(report), "match");
+    g_autoptr(GRegex) signature = match ? regex_compile(match, NULL) : NULL;
+    Criteria criteria = { json_get_text(report_options(report), "case"), .signature = signature };
+    answer->log_condition = log->text;
+    return log_excerpt_read(&answer->log, report, failure->example,
+                            failure->is_set_aside ? &(Criteria){ 0 } : &criteria, READING_FAIL,
+                            error);
+}
+
 bool provoke_answer_read(ProvokeAnswer *answer, const Report *report, GError **error)
 {
     ProvokeState *state = provoke_state_new(report->header, report->settings, report, error);
@@ -116,7 +150,7 @@ bool provoke_answer_read(ProvokeAnswer *answer, const Report *report, GError **e
         answer->best_yield = answer->has_ends ? arm_total(winner) : winner->fresh;
         answer->command = command_for(answer, report);
     }
-    return true;
+    return read_log(answer, report, error);
 }
 
 static json_t *interval_json(Interval interval)
@@ -162,6 +196,7 @@ json_t *provoke_answer_to_json(const void *data)
                   "plain", condition_json(answer, answer->plain, plain), "command",
                   json_text(is_found ? answer->command : NULL), "tried", "failures", "left_out",
                   json_object_get(answer->state->catalogue, "left_out"));
+    json_object_set_new(json, "failing_log", log_excerpt_to_json(&answer->log));
     if (answer->outcome == PROVOKE_UNCONFIRMED) {
         json_object_set_new(json, "candidate",
                             condition_json(answer, answer->best, answer->best_yield));

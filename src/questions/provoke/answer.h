@@ -1,4 +1,5 @@
 #pragma once
+#include "reports/count/judge.h"
 #include "src/questions/provoke/state.h"
 
 typedef enum {
@@ -30,6 +31,8 @@ typedef struct {
     GPtrArray *tried;           /* of ArmLog, the fastest to fail first */
     GArray *failures;           /* of ProvokedFailures */
     char *command;              /* that reproduces `best`; or NULL */
+    LogExcerpt log;             /* of a failure that counts, if there is one */
+    const char *log_condition;
 } ProvokeAnswer;
 
 /* Clear the answer even if this fails. */

@@ -170,7 +170,7 @@ static double test_seconds(const Iteration *iteration)
     return MAX(iteration->seconds - provoke_setup_seconds(iteration), 1e-6);
 }
 
-static void add_runs(ProvokeState *state, const Iteration *like, uint64_t count)
+static void add_runs(ProvokeState *state, const Iteration *like, uint64_t first, uint64_t count)
 {
     const json_t *data = like->data;
     state->runs += count;
@@ -182,6 +182,7 @@ static void add_runs(ProvokeState *state, const Iteration *like, uint64_t count)
     TimedRuns *runs = reading == READING_PASS ? log->passes : log->unjudged;
     if (reading == READING_FAIL || json_get_text(data, "signature")) {
         ArmFailure *failure = failure_of(log, data, reading != READING_FAIL);
+        failure->example = failure->example ? failure->example : first;
         failure->quick += json_get_bool(data, "quick") ? count : 0;
         if (json_get_bool(data, "silent"))
             g_hash_table_add(state->silent, (void *)failure->signature);
@@ -198,14 +199,14 @@ static void add_runs(ProvokeState *state, const Iteration *like, uint64_t count)
 
 void provoke_state_add(ProvokeState *state, const Iteration *iteration)
 {
-    add_runs(state, iteration, 1);
+    add_runs(state, iteration, iteration->number, 1);
     failures_judge(state);
 }
 
 static bool add_batch(const Iteration *like, const Spans *numbers, void *state,
                       GError **error G_GNUC_UNUSED)
 {
-    add_runs(state, like, spans_count(numbers));
+    add_runs(state, like, numbers->len ? spans_at(numbers, 0).first : 0, spans_count(numbers));
     return true;
 }
 

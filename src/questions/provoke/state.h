@@ -38,6 +38,7 @@ typedef struct {
     TimedRuns runs[3];     /* at each end, and fresh */
     uint64_t quick;        /* of those, the ones that were no slower than passes often are */
     FailureKind kind;
+    uint64_t example; /* the number of an iteration */
 } ArmFailure;
 
 typedef struct {

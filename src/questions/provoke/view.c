@@ -4,6 +4,7 @@
 #include "src/model/condition.h"
 #include "src/questions/provoke/answer.h"
 #include "src/questions/shared/condition_notes.h"
+#include "src/questions/shared/log_view.h"
 
 enum { CONDITIONS_SHOWN = 30, FAILURES_SHOWN = 12 };
 
@@ -144,6 +145,16 @@ static void add_failures(Document *doc, const ProvokeAnswer *answer)
                  answer->failures->len - FAILURES_SHOWN);
 }
 
+static void add_log(Document *doc, const ProvokeAnswer *answer)
+{
+    if (!answer->log.step || !*answer->log.cut.text)
+        return;
+    bool counts = g_array_index(answer->failures, ProvokedFailures, 0).kind == FAILURE_WANTED;
+    g_autofree char *title = g_strdup_printf(
+        "A failure%s under %s", counts ? "" : " that does not count,", answer->log_condition);
+    log_excerpt_view(doc, title, &answer->log);
+}
+
 static void add_tried(Document *doc, const ProvokeAnswer *answer)
 {
     doc_table(doc, "conditions", 0,
@@ -202,6 +213,7 @@ void provoke_view(Document *doc, const void *data)
         add_nothing_found(doc, answer);
     doc_fact(doc, "Runs", grouped(answer->state->runs).text);
     add_failures(doc, answer);
+    add_log(doc, answer);
     add_tried(doc, answer);
     add_left_out(doc, json_object_get(answer->state->catalogue, "left_out"));
     add_reach(doc, answer);

@@ -426,6 +426,7 @@ Report *result_files_read_all(char *const *paths, GPtrArray *reports, bool with_
                                            "name", STEP_NAME, "cat", "test");
     g_autoptr(json_t) header = journal_header("run", settings);
     json_object_del(header, "created");
+    json_object_set_new(header, "files", json_from_strv((const char *const *)paths));
     g_auto(ResultImport) import =
         import_new(journal_create_temporary(header, error), with_case_times);
     size_t earlier_reports = reports ? reports->len : 0;

@@ -178,6 +178,6 @@ void doc_estimate_cells(Document *doc, Rate rate, double top)
 
 void doc_rate_cells(Document *doc, Rate rate)
 {
-    doc_cells(doc, "%" PRIu64 "|%" PRIu64, rate.counts.failed, rate.counts.passed);
+    doc_cells(doc, "%" PRIu64 "|%" PRIu64, rate.counts.passed, rate.counts.failed);
     doc_estimate_cells(doc, rate, 1);
 }

@@ -44,5 +44,5 @@ void doc_interval_cell(Document *doc, double value, Interval interval, Interval 
 /* Three cells: "2.5%", "0.4 to 12.9%", and their picture on a scale from 0 to `top`. */
 void doc_estimate_cells(Document *doc, Rate rate, double top);
 /* The same after the counts, on a scale to 100%. */
-#define RATE_COLUMNS "#failed|#passed|#failure rate|#interval|~0 to 100%%"
+#define RATE_COLUMNS "#passed|#failed|#failure rate|#interval|~0 to 100%%"
 void doc_rate_cells(Document *doc, Rate rate);

@@ -72,6 +72,8 @@ static void whole_view(Document *doc, const void *data)
     whole->formats->view(doc, whole->answer);
     if (whole->part)
         whole->part->view(doc, whole->part->data);
+    if (whole->formats->ending)
+        whole->formats->ending(doc, whole->answer);
 }
 
 static bool append_answer(GString *text, const WholeAnswer *whole, const char *format,

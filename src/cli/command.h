@@ -69,6 +69,7 @@ typedef struct {
     json_t *(*json)(const void *answer);
     bool has_page;
     const AnswerExport *exports; /* may be NULL */
+    View ending;                 /* what must stay last, even after an AnswerPart; may be NULL */
 } AnswerFormats;
 
 /* Prints an answer in the format that the arguments ask for. */

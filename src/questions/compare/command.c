@@ -64,7 +64,8 @@ static int print_answer(const Report *report, CompareAnswer *answer, const Args 
                         GError **error)
 {
     static const AnswerExport exports[] = { { "csv", write_csv }, { "junit", write_junit }, { 0 } };
-    static const AnswerFormats formats = { compare_view, compare_answer_to_json, true, exports };
+    static const AnswerFormats formats = { compare_view, compare_answer_to_json, .has_page = true,
+                                           .exports = exports };
     compare_answer_name_filter(answer, args->options);
     if (!compare_answer_conclude(answer, error) ||
         (report && !compare_answer_read_lead(answer, report, error)))

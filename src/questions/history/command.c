@@ -112,7 +112,8 @@ static bool read_options(const Args *args, HistoryOptions *options, PlaceRequest
 static int run(const Args *args, GError **error)
 {
     static const AnswerExport exports[] = { { "flaky", history_flaky_list }, { 0 } };
-    static const AnswerFormats formats = { history_view, history_json, true, exports };
+    static const AnswerFormats formats = { history_view, history_json, .has_page = true,
+                                           .exports = exports };
     HistoryOptions options;
     PlaceRequest place = { 0 };
     const char *pattern_text = json_get_text(args->options, "pattern");

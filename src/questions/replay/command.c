@@ -37,7 +37,7 @@ static bool print_answer(const Report *report, const json_t *options, json_t *ov
 {
     static const AnswerExport exports[] = { { "csv", write_csv }, { "junit", write_junit }, { 0 } };
     static const AnswerFormats formats = { replay_view, replay_json, .has_page = true,
-                                           .exports = exports };
+                                           .exports = exports, .ending = replay_view_ending };
     g_autoptr(RunAnswer) run = run_prepare_answer(report, options, overrides, args, error);
     g_autoptr(ReplayAnswer) answer = run ? replay_answer_new(run, error) : NULL;
     return answer && answer_write_tested(report, answer, &formats, args, error);

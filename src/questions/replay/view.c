@@ -58,6 +58,12 @@ void replay_view(Document *doc, const void *data)
     }
     run_view(doc, answer->run);
     doc_source(doc, "replay", answer->run->report->path);
+}
+
+void replay_view_ending(Document *doc, const void *data)
+{
+    const ReplayAnswer *answer = data;
+    run_view_ending(doc, answer->run);
     if (!doc_is_page(doc)) {
         doc_gap(doc);
         add_changes(doc, answer);

@@ -3,3 +3,4 @@
 
 /* Of a ReplayAnswer. */
 void replay_view(Document *doc, const void *answer);
+void replay_view_ending(Document *doc, const void *answer);

@@ -38,8 +38,8 @@ static int print_answer(const Report *report, const json_t *options, json_t *ove
                         const Args *args, GError **error)
 {
     static const AnswerExport exports[] = { { "csv", run_csv }, { "junit", run_junit }, { 0 } };
-    static const AnswerFormats formats = { run_view, run_json, .has_page = true,
-                                           .exports = exports };
+    static const AnswerFormats formats = { run_view, run_json, .has_page = true, .exports = exports,
+                                           .ending = run_view_ending };
     g_autoptr(RunAnswer) answer = run_prepare_answer(report, options, overrides, args, error);
     return answer && answer_write_tested(report, answer, &formats, args, error)
                ? verdict_status(answer->verdict)

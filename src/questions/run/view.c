@@ -1,12 +1,13 @@
 #include "src/questions/run/view_parts.h"
 
+#include "src/base/text.h"
 #include "src/model/map.h"
 #include "src/questions/shared/boards_view.h"
 #include "src/questions/shared/comparison_view.h"
 #include "src/questions/shared/condition_notes.h"
 #include "src/questions/shared/culprit_view.h"
 
-enum { ENDINGS_SHOWN = 10 };
+enum { ENDINGS_SHOWN = 10, PATHS_SHOWN = 10 };
 
 Ink verdict_ink(Verdict verdict)
 {
@@ -276,6 +277,22 @@ static void add_sources(Document *doc, const RunAnswer *answer)
         doc_item(doc, INK_PLAIN, "    %zu more are in --format json", listed - MOST_LISTED);
 }
 
+/* Result files seldom say which commit they are of. */
+static void add_history_hint(Document *doc, const RunAnswer *answer)
+{
+    if (json_array_size(answer->report->sources) < 2 || answer->verdict != VERDICT_BAD)
+        return;
+    g_auto(GStrv) paths = json_to_strv(json_object_get(answer->report->header, "files"));
+    g_autofree char *words = shell_join((const char *const *)paths);
+    g_autofree char *command = g_strconcat(
+        "bisector history ", g_strv_length(paths) > PATHS_SHOWN ? "FILE..." : words, NULL);
+    doc_card(doc);
+    doc_gap(doc);
+    next_command_view(
+        doc,
+        "These files were counted as runs of one commit. If they are of several, use:", command);
+}
+
 static void add_baseline(Document *doc, const RunAnswer *answer)
 {
     comparison_view(doc, answer->baseline);
@@ -294,8 +311,11 @@ static void add_failing_log(Document *doc, const RunAnswer *answer)
     }
 }
 
-static void add_conclusion(Document *doc, const RunAnswer *answer)
+void run_view_ending(Document *doc, const void *data)
 {
+    const RunAnswer *answer = data;
+    if (doc_is_page(doc))
+        return;
     doc_gap(doc);
     if (answer->baseline) {
         add_baseline(doc, answer);
@@ -340,6 +360,7 @@ void run_view(Document *doc, const void *data)
     add_artifacts(doc, answer->artifacts);
     run_view_failure_groups(doc, answer);
     add_sources(doc, answer);
+    add_history_hint(doc, answer);
     if (is_page) {
         run_view_logs(doc, answer);
         failure_lead_view_search(doc, &answer->lead);
@@ -347,6 +368,5 @@ void run_view(Document *doc, const void *data)
         run_view_clusters(doc, answer);
         add_failing_log(doc, answer);
         failure_lead_view_search(doc, &answer->lead);
-        add_conclusion(doc, answer);
     }
 }

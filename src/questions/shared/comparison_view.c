@@ -118,9 +118,15 @@ static bool is_worth_showing(const ComparedCase *check)
            counts_rate(old) != counts_rate(new);
 }
 
+/* A one-sided test gives a fall a p near 1, however clear it is. */
+static const char *p_column(const Comparison *comparison)
+{
+    return comparison->options.one_sided ? "p of a rise" : "pvalue";
+}
+
 static void add_checks(Document *doc, const Comparison *comparison)
 {
-    doc_table(doc, "checks", 0, "what|#old|#new|#<pvalue|#<adjusted|finding");
+    doc_table(doc, "checks", 0, "what|#old|#new|#<%s|#<adjusted|finding", p_column(comparison));
     doc_table_title(doc, "Changes in errors, faults of steps, and whole iterations", NULL);
     for (size_t i = 0, shown = 0; i < comparison->n_checks; i++) {
         const ComparedCase *check = &comparison->checks[i];
@@ -228,10 +234,11 @@ static void add_changes(Document *doc, const Comparison *comparison, const GPtrA
     bool is_adjusted = comparison->n_shared > 1 && options->correction != CORRECTION_NONE;
     doc_table(doc, "differences", 0,
               "testcase=Case|+finding|#old=Old failed|#new=New failed|-#old%%|-#new%%|"
-              "#delta%%=Change|#%g%% interval|~−%g to 0 to +%g|-#pvalue|%s|-#fix_iter#|"
+              "#delta%%=Change|#%g%% interval|~−%g to 0 to +%g|-#%s|%s%s|-#fix_iter#|"
               "-#80%% power|-%s#significant",
-              100 * (1 - options->alpha), 100 * reach, 100 * reach,
-              is_adjusted ? "#<adjusted=Adjusted p" : "+#<=p", options->non_significant ? "" : "+");
+              100 * (1 - options->alpha), 100 * reach, 100 * reach, p_column(comparison),
+              is_adjusted ? "#<adjusted=Adjusted p" : "+#<=p",
+              options->one_sided ? " of a rise" : "", options->non_significant ? "" : "+");
     if (!doc_is_page(doc))
         doc_table_title(
             doc, figure("testcase failure rate changes with alpha=%g", options->alpha).text, NULL);

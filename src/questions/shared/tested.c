@@ -247,12 +247,13 @@ static void tested_view(Document *doc, const void *data)
     list_row(doc, "Flags:", tested->flags, " ");
 }
 
-/* The text of a run has kept LISA's layout, which gives the commit and the commands. */
+/* The text of a run starts with its description and its commit, as in LISA. */
 static void run_tested_view(Document *doc, const void *data)
 {
-    const Tested *tested = data;
-    if (doc_is_page(doc))
-        tested_view(doc, tested);
+    Tested tested = *(const Tested *)data;
+    if (!doc_is_page(doc))
+        tested.description = tested.commit = NULL;
+    tested_view(doc, &tested);
 }
 
 static json_t *strings_json(const GPtrArray *strings)

@@ -12,7 +12,7 @@ static json_t *graph_row(const Map *map, size_t point)
     json_t *parents = json_array();
     for (size_t i = graph->parent_start[point]; i < graph->parent_start[point + 1]; i++)
         json_array_append_new(parents, json_integer((json_int_t)graph->parents[i]));
-    return json_pack("[sofo]", map->points[point].id, json_text(map->points[point].subject),
+    return json_pack("[sofo]", map->points[point].id, json_text(map->points[point].whole_subject),
                      graph->weights[point], parents);
 }
 
@@ -145,7 +145,7 @@ Map *map_from_records(const json_t *records, GError **error)
 
 static json_t *strand_row(const MapPoint *point)
 {
-    return json_pack(point->is_merge ? "[ssb]" : "[ss]", point->id, point->subject, true);
+    return json_pack(point->is_merge ? "[ssb]" : "[ss]", point->id, point->whole_subject, true);
 }
 
 void map_to_header(const Map *map, json_t *header)

@@ -7,7 +7,7 @@
 #include "src/git/objects.h"
 #include "src/git/repo.h"
 
-enum { SUBJECT_LIMIT = 200 }; /* characters */
+enum { SUBJECT_LIMIT = 2000 }; /* characters; a longer line is a pasted text, not a subject */
 
 typedef struct {
     const char *dir, *old_id, *new_id;

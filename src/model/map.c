@@ -2,6 +2,8 @@
 
 enum { BRIEF_HASH = 8, SHORT_HASH = 12, SHORTEST_FULL_HASH = 40, LABEL_HEAD = 20, LABEL_TAIL = 40 };
 
+enum { SUBJECT_SHOWN = 200 }; /* characters */
+
 struct MapStorage {
     GArray *points, *weights, *parent_start, *parents;
     GStringChunk *texts;
@@ -45,7 +47,11 @@ bool map_add(Map *map, MapPoint point, double weight, const size_t *parents, siz
     if (!point.id || !point.subject || map_find(map, point.id) != NO_POINT)
         return false;
     point.id = g_string_chunk_insert(storage->texts, point.id);
-    point.subject = g_string_chunk_insert(storage->texts, point.subject);
+    const char *whole = point.whole_subject ? point.whole_subject : point.subject;
+    point.subject = point.whole_subject = g_string_chunk_insert(storage->texts, whole);
+    if (g_utf8_strlen(whole, -1) > SUBJECT_SHOWN)
+        point.subject = g_string_chunk_insert_len(
+            storage->texts, whole, g_utf8_offset_to_pointer(whole, SUBJECT_SHOWN) - whole);
     g_array_append_val(storage->points, point);
     g_array_append_val(storage->weights, weight);
     g_array_append_vals(storage->parents, parents, n_parents);

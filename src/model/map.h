@@ -6,11 +6,12 @@
 #include <stdbool.h>
 
 typedef struct {
-    const char *id; /* for a commit, its full id */
-    const char *subject;
+    const char *id;      /* for a commit, its full id */
+    const char *subject; /* in a map, cut to a length that suits a table */
     bool is_merge;
-    bool is_cut;     /* its parents are missing, so it stands for all that came before */
-    bool is_on_path; /* it passes the filter `paths` */
+    bool is_cut;               /* its parents are missing, so it stands for all that came before */
+    bool is_on_path;           /* it passes the filter `paths` */
+    const char *whole_subject; /* set by map_add() */
 } MapPoint;
 
 typedef struct {

@@ -1,8 +1,12 @@
 """What an answer gives a reader who did not run it. Its commands are pasted into a shell."""
+import fcntl
+import html
 import os
 import pathlib
+import pty
 import re
 import subprocess
+import termios
 
 import pytest
 from conftest import PROGRAM, sh, write
@@ -230,3 +234,113 @@ def test_an_option_given_on_resume_is_reproduced(bisector, ids):
     answer = bisector.json("bisect", "--resume", "--max-runs", "inf", "-otimeout=99", status=0)
     assert "--option timeout=50 --option timeout=99 -- sh" in answer["reproduce"]
     assert "--option timeout=99" in answer["question"]["flags"]
+
+
+SIZE = ["--metric", "size", "--measure", r"size=(\d+)", "--", "cat", "size"]
+RATES = ["--rates", "--sample", 1, "--smallest-change", 50, *sh("grep -q no broken")]
+
+
+@pytest.mark.parametrize("question", [RATES, SIZE])
+def test_each_named_change_can_be_reproduced(bisector, repo, ids, question):
+    mended = repo.commit({"broken": "no", "size": "110"})
+    answer = bisector.json("transitions", ids[2], "HEAD", *question, status=0)
+    worse, better = answer["transitions"]
+    assert (worse["fixes"], better["fixes"]) == (f'Fixes: {ids[4][:12]} ("{SUBJECT}")', None)
+    for format in "text", "markdown", "html":
+        shown = html.unescape(bisector("report", "--format", format).stdout)
+        assert all(text in shown for text in (worse["fixes"], worse["reproduce"],
+                                              better["reproduce"]))
+    assert f"New: {ids[4][:12]}" in paste(worse["reproduce"], 1)
+    assert f"New: {mended[:12]}" in paste(better["reproduce"], 0)
+
+
+@pytest.mark.parametrize("question, runs", [(RATES, 26), (SIZE, 6)])
+def test_unfinished_transitions_lead_with_the_way_on(bisector, ids, question, runs):
+    text = bisector("transitions", "old", "new", "--max-runs", runs, *question, status=125).stdout
+    assert re.match(r".*\n.*(likel|narrowest).*\n(About .*\n)?.*To go on", text)
+    answer = bisector.json("report")
+    assert answer["resume"] == offered(text, "To go on")
+    assert (f"About {answer['runs_needed']} more" in text) == (question == RATES)
+    assert ids[4][:12] in paste(answer["resume"], 0)
+    done = bisector.json("report")
+    assert (done["resume"], done["runs_needed"]) == (None, None)
+
+
+def test_an_unfinished_reduction_tells_the_runs_left(bisector):
+    write("items", "".join(f"i{n}\n" for n in range(200)))
+    answer = bisector.json("reduce", "--items", "items", "--max-runs", 10,
+                           *sh('! grep -qx i77 "$BISECT_ITEMS"'), status=125)
+    assert f"About {answer['runs_needed']} more runs" in bisector("report").stdout
+    assert "i77" in paste(answer["resume"], 0)
+    assert 1 / 3 < answer["runs_needed"] / (bisector.json("report")["runs"] - answer["runs"]) < 3
+
+
+def test_order_marks_the_failure_of_its_victim(bisector):
+    write("order.txt", "a\nb\nvictim\n")
+    test = sh('grep -qx victim "$BISECT_TESTS" && grep -qx a "$BISECT_TESTS" || exit 0; '
+              'echo "not ok 1 other"; seq 50; echo "FAIL victim"; seq 50; exit 1')
+    text = bisector("order", "--tests", "order.txt", "--victim", "victim", *test, status=0).stdout
+    assert "  | 50\n  > FAIL victim\n  | 1\n" in text
+    assert bisector.json("report")["failing_log"]["marked_line"] == 52
+
+
+def test_provoke_shows_the_failure_that_counts(bisector):
+    test = sh('case "$HEAT" in wild) echo melted;; high) seq 40; echo race; seq 40;; *) exit;; '
+              'esac; exit 1')
+    text = bisector("provoke", "--try", "none", "--sweep", "HEAT=wild,high", "--match", "race",
+                    *test, status=0).stdout
+    assert "A failure under HEAT=high" in text and "  | 40\n  > race\n" in text
+    assert bisector.json("report")["failing_log"]["marked_line"] == 41
+
+
+def test_a_run_says_what_was_tested_before_its_verdict(bisector, ids):
+    text = bisector("run", "-n", 1, "--steps", "my steps.yml", "-otimeout=50", status=1).stdout
+    assert text.endswith("""
+What was tested:
+  Steps:   my steps.yml
+           suite: ./suite.sh
+  Flags:   --option timeout=50
+
+Overall bisect result: bad commit
+""")
+    assert "What was tested" in bisector("report", "--format", "markdown").stdout
+
+
+def test_result_files_point_to_history(bisector):
+    for night, result in enumerate(["ok", "ok", "not ok"]):
+        write(f"my runs/{night}/out.tap", f"1..1\n{result} 1 io\n")
+    text = bisector("report", "my runs").stdout
+    assert "  Inputs:  my runs\n" in text
+    assert offered(text, "If they are of several") == "bisector history 'my runs'"
+
+
+def test_a_fix_is_not_set_beside_a_bare_p_of_one(bisector):
+    bisector("run", "-n", 12, "--report", "bug.xz", "--", "false", status=1)
+    text = bisector("run", "--baseline", "bug.xz", "--expect-fix", "--", "true", status=0).stdout
+    assert "p of a rise" in text and "pvalue" not in text
+
+
+@pytest.mark.parametrize("command", [["bisect"], ["transitions", *RATES[:5]]])
+def test_a_fixes_line_has_the_whole_subject(bisector, repo, command):
+    subject = "é" * 250 + " end"
+    old, new = repo.commit({"broken": "no"}), repo.commit({"broken": "yes"}, subject)
+    text = bisector(*command, old, new, *sh("grep -q no broken"), status=0).stdout
+    assert f'Fixes: {new[:12]} ("{subject}")\n' in text and text.count(" end") == 1
+
+
+@pytest.mark.parametrize("outputs", ["", ", outputs: [image]"])
+def test_the_live_line_names_the_build_that_it_waits_for(bisector, ids, outputs):
+    write("steps.yml", f"steps: [{{class: build, cmd: sleep 600{outputs}}}, "
+                       "{class: test, cmd: 'true'}]\n")
+    reader, terminal = pty.openpty()
+    search = bisector.start("bisect", "old", "new", "--steps", "steps.yml", stderr=terminal,
+                            env={**os.environ, "TERM": "xterm"}, start_new_session=True,
+                            preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0))
+    os.close(terminal)
+    seen = b""
+    while not (found := re.search(rb"waiting for the build of (\w{12}); ", seen)):
+        seen += os.read(reader, 4096)
+    search.terminate()
+    search.wait()
+    os.close(reader)
+    assert found[1].decode() in [id[:12] for id in ids]

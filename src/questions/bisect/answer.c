@@ -1,14 +1,11 @@
 #include "src/questions/bisect/answer.h"
 
 #include "src/questions/shared/rig_view.h"
-#include "stats/power.h"
 #include "stats/search/culprit/audit.h"
 
 static const double LEAST_RANGE_PROBABILITY = 0.01;
 /* A fault that no search has confirmed is mentioned only below this p-value. */
 static const double PLAIN_FAULT = 0.001;
-/* Below the 5% of `compare`, which also allows for the other cases and for a rough rig. */
-static const double REPRODUCE_ALPHA = 0.01, REPRODUCE_POWER = 0.95;
 
 static BisectOutcome outcome_of(const BisectAnswer *answer, bool awaits_audit)
 {
@@ -172,15 +169,6 @@ static bool read_patches(BisectAnswer *answer, const Report *report, GError **er
     return answer->patches;
 }
 
-/* For a comparison to show the change. A search tends to stop when its runs overstate that. */
-static uint64_t runs_to_reproduce(const CulpritAnswer *found)
-{
-    Counts one_each = { 1, 1 };
-    return runs_for_two_sides(counts_rate(counts_add(found->before.counts, one_each)),
-                              counts_rate(counts_add(found->after.counts, one_each)),
-                              REPRODUCE_ALPHA, REPRODUCE_POWER);
-}
-
 static void read_actions(BisectAnswer *answer, const Report *report)
 {
     const Graph *graph = &answer->map->graph;
@@ -190,7 +178,9 @@ static void read_actions(BisectAnswer *answer, const Report *report)
         pair[0] = start < graph->parent_start[best + 1] ? graph->parents[start] : NO_POINT;
     answer->actions =
         culprit_actions_new(report, answer->map, pair, !answer->is_fix,
-                            bisect_fault(answer) ? 0 : runs_to_reproduce(answer->found));
+                            bisect_fault(answer) ? 0
+                                                 : runs_to_reproduce(answer->found->before.counts,
+                                                                     answer->found->after.counts));
     if (!bisect_fault(answer))
         answer->offer = hunks_offer_read(report, answer->map->points[best].id);
 }

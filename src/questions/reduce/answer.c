@@ -2,6 +2,13 @@
 
 #include "reports/count/counts_json.h"
 #include "src/base/error.h"
+#include "src/questions/shared/culprit_view.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Of what --confidence usually is. The estimate is too rough to need the true one. */
+static const double USUAL_ALPHA = 0.05;
 
 /* An end that cannot be tested explains more than any set between them. */
 static bool read_obstacle(ReduceAnswer *answer, const Report *report, GError **error)
@@ -33,6 +40,43 @@ static void read_patch(ReduceAnswer *answer, const Report *report)
     answer->commit = json_get_text(record, "commit");
 }
 
+/* The worse end has few runs, but about half of all sets fail as often as it does. A number that
+ * has told the ends apart is taken to do so in every run. */
+static double bits_a_run(const ReduceAnswer *answer)
+{
+    const uint64_t *readings = answer->state->common->search->readings;
+    double usual =
+        counts_rate(answer->ends[answer->found.is_inverted ? POINT_ALL : POINT_NONE].counts);
+    double mean = counts_rate((Counts){ readings[READING_FAIL], readings[READING_PASS] });
+    return answer->state->common->metric ? 1
+                                         : bits_of_a_run(usual, CLAMP(2 * mean - usual, usual, 1));
+}
+
+static uint64_t runs_needed(const ReduceAnswer *answer)
+{
+    const SubsetFindings *found = &answer->found;
+    if (found->status != SUBSET_SEARCHING || !found->smallest || !found->smallest->len)
+        return 0;
+    ConfirmedPair so_far = { .blocks = found->is_confirming && !isnan(found->p), .p = found->p };
+    return found->is_confirming
+               ? found->smallest->len * runs_to_name(0, &so_far, USUAL_ALPHA, bits_a_run(answer))
+               : runs_to_name(log2(found->smallest->len), &so_far, USUAL_ALPHA, bits_a_run(answer));
+}
+
+static void read_way_on(ReduceAnswer *answer, const Report *report)
+{
+    SubsetStatus status = answer->found.status;
+    if (answer->outcome != REDUCE_UNDECIDED || answer->stale || status == SUBSET_MIXES_BROKEN ||
+        status == SUBSET_MIX_IS_BETTER)
+        return;
+    answer->runs_needed = runs_needed(answer);
+    uint64_t made = search_runs(answer->state->common->search);
+    Figure budget = figure("--max-runs %" PRIu64, MAX(3 * made, made + 3 * answer->runs_needed));
+    bool needs_budget =
+        answer->is_spent || status == SUBSET_NEVER_FAILS || status == SUBSET_UNCONFIRMED;
+    answer->resume = resume_command(report, needs_budget ? budget.text : NULL);
+}
+
 bool reduce_answer_read(ReduceAnswer *answer, const Report *report, GError **error)
 {
     const json_t *flags = report_options(report);
@@ -53,6 +97,7 @@ bool reduce_answer_read(ReduceAnswer *answer, const Report *report, GError **err
     for (int end = POINT_NONE; end <= POINT_ALL; end++)
         answer->ends[end] = reduce_results(state, end);
     read_patch(answer, report);
+    read_way_on(answer, report);
     return log_excerpt_read(&answer->failure, report,
                             search_state_example(state->common, answer->found.point, READING_FAIL),
                             &state->common->criteria, READING_FAIL, error) &&
@@ -62,6 +107,7 @@ bool reduce_answer_read(ReduceAnswer *answer, const Report *report, GError **err
 void reduce_answer_clear(ReduceAnswer *answer)
 {
     g_clear_pointer(&answer->state, reduce_state_free);
+    g_free(answer->resume);
     subset_findings_clear(&answer->found);
     log_excerpt_clear(&answer->failure);
     log_excerpt_clear(&answer->obstacle);
@@ -155,6 +201,10 @@ json_t *reduce_answer_to_json(const void *data)
                         "log", log_excerpt_to_json(&answer->failure), "obstacle",
                         log_excerpt_to_json(&answer->obstacle)));
     json_object_set_new(json, "better", labels_of(state, answer->found.better));
+    json_object_set_new(json, "resume", json_text(answer->resume));
+    json_object_set_new(json, "runs_needed",
+                        answer->runs_needed ? json_integer((json_int_t)answer->runs_needed)
+                                            : json_null());
     json_set_count(json, "items", state->n_items);
     json_set_count(json, "runs", search_runs(search));
     json_set_count(json, "builds", search->costs.builds);

@@ -15,10 +15,12 @@ typedef struct {
     bool in_place;
     StaleDoubt stale; /* about sets that seem alike */
     SetResults ends[2];
-    const char *patch;   /* of the smallest set of hunks; NULL if the report lacks it */
-    const char *commit;  /* that has just those hunks; likewise */
-    LogExcerpt failure;  /* at the smallest set, or else anywhere */
-    LogExcerpt obstacle; /* of a run that gave no result */
+    const char *patch;    /* of the smallest set of hunks; NULL if the report lacks it */
+    const char *commit;   /* that has just those hunks; likewise */
+    char *resume;         /* NULL if more runs would not help */
+    uint64_t runs_needed; /* rough, and as if one item were to blame; 0 if it cannot be told */
+    LogExcerpt failure;   /* at the smallest set, or else anywhere */
+    LogExcerpt obstacle;  /* of a run that gave no result */
 } ReduceAnswer;
 
 bool reduce_answer_read(ReduceAnswer *answer, const Report *report, GError **error);

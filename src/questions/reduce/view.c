@@ -2,6 +2,7 @@
 
 #include "reports/render/table.h"
 #include "src/model/metric.h"
+#include "src/questions/shared/culprit_view.h"
 #include "src/questions/shared/failed_builds.h"
 
 #include <inttypes.h>
@@ -145,15 +146,13 @@ static void add_undecided(Document *doc, const ReduceAnswer *answer)
                  counted(found->smallest->len, noun_of(answer)).text);
         add_list(doc, answer, found->smallest);
     }
-    const char *argv[] = { "bisector", "reduce",       "--resume",
-                           "--report", answer->report, answer->in_place ? "--in-place" : NULL,
-                           NULL };
-    g_autofree char *command = shell_join(argv);
-    bool needs_budget = answer->is_spent || found->status == SUBSET_NEVER_FAILS ||
-                        found->status == SUBSET_UNCONFIRMED;
-    uint64_t more = 3 * search_runs(answer->state->common->search);
-    doc_line(doc, INK_PLAIN, "To go on: {%s%s}", command,
-             needs_budget ? figure(" --max-runs %" PRIu64, more).text : "");
+    if (answer->runs_needed) {
+        runs_needed_view(doc, answer->runs_needed,
+                         search_seconds_for(answer->state->common->search, answer->runs_needed));
+        if (!found->is_confirming)
+            doc_add(doc, INK_PLAIN, " That is if just one %s is to blame.", noun_of(answer));
+    }
+    doc_line(doc, INK_PLAIN, "To go on: {%s}", answer->resume);
 }
 
 static void add_effort(Document *doc, const ReduceAnswer *answer)

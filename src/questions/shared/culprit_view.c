@@ -2,12 +2,16 @@
 
 #include "reports/count/counts_json.h"
 #include "src/base/text.h"
+#include "stats/power.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* `compare` needs a few blocks a side to find anything. */
 enum { FEWEST_RUNS = 20 };
 static const double LIKELY = 0.8;
+/* Below the 5% of `compare`, which also allows for the other cases and for a rough rig. */
+static const double REPRODUCE_ALPHA = 0.01, REPRODUCE_POWER = 0.95;
 
 void suspects_begin(Document *doc)
 {
@@ -90,7 +94,7 @@ char *search_again_command(const Report *report, const char *command, const char
 char *fixes_line(const Map *map, size_t commit)
 {
     const MapPoint *point = &map->points[commit];
-    g_autofree char *subject = printable(point->subject);
+    g_autofree char *subject = printable(point->whole_subject);
     return map->has_versions ? NULL : g_strdup_printf("Fixes: %.12s (\"%s\")", point->id, subject);
 }
 
@@ -123,6 +127,18 @@ CulpritActions culprit_actions_new(const Report *report, const Map *map, const s
                              next_folder(report) };
 }
 
+/* A search tends to stop when its runs overstate the change. */
+static double modest_rate(Counts counts)
+{
+    return counts_rate(counts_add(counts, (Counts){ 1, 1 }));
+}
+
+uint64_t runs_to_reproduce(Counts before, Counts after)
+{
+    return runs_for_two_sides(modest_rate(before), modest_rate(after), REPRODUCE_ALPHA,
+                              REPRODUCE_POWER);
+}
+
 void culprit_actions_clear(CulpritActions *actions)
 {
     g_clear_pointer(&actions->fixes, g_free);
@@ -139,6 +155,16 @@ void culprit_actions_view(Document *doc, const CulpritActions *actions)
         doc_gap(doc);
         doc_line(doc, INK_PLAIN, "To reproduce, compare it with the commit before it");
         next_command_add(doc, actions->folder, actions->reproduce);
+    }
+}
+
+void culprit_actions_view_brief(Document *doc, const CulpritActions *actions)
+{
+    if (actions->fixes)
+        doc_verbatim(doc, "  ", actions->fixes);
+    if (actions->reproduce) {
+        doc_line(doc, INK_PLAIN, "  To reproduce:");
+        doc_verbatim(doc, "    ", actions->reproduce);
     }
 }
 
@@ -182,6 +208,29 @@ json_t *likely_range_to_json(const Map *map, LikelyRange range)
 {
     return json_pack("{sososf}", "first", commit_to_json(map, range.first), "last",
                      commit_to_json(map, range.last), "probability", range.probability);
+}
+
+uint64_t runs_to_name(double open_bits, const ConfirmedPair *so_far, double alpha,
+                      double bits_a_run)
+{
+    double bits = open_bits + fmax(log2((so_far->blocks ? so_far->p : 1) / alpha), 0) + 1;
+    double runs = ceil(bits / bits_a_run);
+    return runs > 0 && runs < POWER_MAX_RUNS ? (uint64_t)runs : 0;
+}
+
+static double entropy(double rate)
+{
+    return rate > 0 && rate < 1 ? -rate * log2(rate) - (1 - rate) * log2(1 - rate) : 0;
+}
+
+double bits_of_a_run(double one_rate, double other_rate)
+{
+    return entropy((one_rate + other_rate) / 2) - (entropy(one_rate) + entropy(other_rate)) / 2;
+}
+
+double search_seconds_for(const Search *search, uint64_t runs)
+{
+    return (double)runs * search->costs.seconds / (double)MAX(search_runs(search), 1);
 }
 
 void runs_needed_view(Document *doc, uint64_t runs, double seconds)

@@ -43,8 +43,12 @@ typedef struct {
  * what `compare` cannot do, the command is a search of just those two. */
 CulpritActions culprit_actions_new(const Report *report, const Map *map, const size_t pair[2],
                                    bool is_regression, uint64_t runs);
+/* For a comparison to show such a change of failure rate. */
+uint64_t runs_to_reproduce(Counts before, Counts after);
 void culprit_actions_clear(CulpritActions *actions);
 void culprit_actions_view(Document *doc, const CulpritActions *actions);
+/* The same in brief, under the heading of one of several changes. */
+void culprit_actions_view_brief(Document *doc, const CulpritActions *actions);
 /* Sets "fixes" and "reproduce" in an answer. */
 void culprit_actions_write_json(const CulpritActions *actions, json_t *answer);
 
@@ -58,6 +62,16 @@ typedef struct {
 LikelyRange likeliest_range(const double *chances, size_t n_points);
 void likeliest_range_view(Document *doc, const Map *map, LikelyRange range);
 json_t *likely_range_to_json(const Map *map, LikelyRange range);
+
+/* Rough: the runs that name a culprit and confirm it. `open_bits` say which suspect it is, and one
+ * run gives `bits_a_run`. 0 if that is too little to go by. */
+uint64_t runs_to_name(double open_bits, const ConfirmedPair *so_far, double alpha,
+                      double bits_a_run);
+/* What one run tells at best of which of two failure rates it has. */
+double bits_of_a_run(double one_rate, double other_rate);
+
+/* At the pace of the search so far. */
+double search_seconds_for(const Search *search, uint64_t runs);
 
 /* `seconds` may be 0. */
 void runs_needed_view(Document *doc, uint64_t runs, double seconds);

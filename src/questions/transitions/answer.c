@@ -2,6 +2,13 @@
 
 #include "src/questions/shared/rig_view.h"
 
+#include <math.h>
+
+/* To confirm a change of output. */
+enum { CONFIRMING_RUNS = 10 };
+/* Fitted to searches of rates, which also rule out further changes on both sides. */
+static const double RUNS_OVER_IDEAL = 6;
+
 CommitPair commit_pair(const Map *map, PairKind kind, size_t strand, size_t older, size_t newer)
 {
     const Strand *strands = (const void *)map->strands->data, *own = &strands[strand];
@@ -41,8 +48,45 @@ UnlocatedReason unlocated_reason(const TransitionsAnswer *answer, const CommitPa
     return has_untestable_between(answer, pair) ? UNLOCATED_UNTESTABLE : UNLOCATED_UNSETTLED;
 }
 
+static bool is_open_change(const TransitionsAnswer *answer, const CommitPair *pair)
+{
+    return !answer->is_finished && (pair->rates || (pair->changes && pair->changes->len));
+}
+
+const CommitPair *transitions_next_change(const TransitionsAnswer *answer)
+{
+    const CommitPair *best = NULL;
+    for (size_t i = 0; i < answer->pairs[PAIR_UNLOCATED]->len; i++) {
+        const CommitPair *pair = pair_at(answer, PAIR_UNLOCATED, i);
+        if (is_open_change(answer, pair) && (!best || pair->between < best->between))
+            best = pair;
+    }
+    return best;
+}
+
+static uint64_t runs_to_finish(const TransitionsAnswer *answer, const CommitPair *pair)
+{
+    double bits = log2((double)pair->between + 1);
+    if (!pair->rates)
+        return (uint64_t)ceil(bits) + CONFIRMING_RUNS;
+    return runs_to_name(
+        bits, &pair->confirmation, answer->state->rates->question.alpha,
+        bits_of_a_run(counts_rate(pair->rates->before), counts_rate(pair->rates->after)) /
+            RUNS_OVER_IDEAL);
+}
+
+uint64_t transitions_runs_needed(const TransitionsAnswer *answer)
+{
+    uint64_t runs = 0;
+    for (size_t i = 0; i < answer->pairs[PAIR_UNLOCATED]->len; i++)
+        if (is_open_change(answer, pair_at(answer, PAIR_UNLOCATED, i)))
+            runs += runs_to_finish(answer, pair_at(answer, PAIR_UNLOCATED, i));
+    return runs;
+}
+
 static void pair_clear(void *pair)
 {
+    culprit_actions_clear(&((CommitPair *)pair)->actions);
     g_clear_pointer(&((CommitPair *)pair)->changes, g_ptr_array_unref);
 }
 

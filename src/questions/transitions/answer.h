@@ -3,6 +3,7 @@
 #pragma once
 #include "reports/render/figure.h"
 #include "src/questions/shared/condition_notes.h"
+#include "src/questions/shared/culprit_view.h"
 #include "src/questions/shared/failed_builds.h"
 #include "src/questions/shared/patch_notes.h"
 #include "src/questions/shared/stale_builds.h"
@@ -30,7 +31,8 @@ typedef struct {
     const RateChange *rates;   /* or NULL */
     /* Of outputs, a run counts as failed if it is like the newer commit's. */
     ConfirmedPair confirmation;
-    bool is_unconfirmed; /* they are neighbours that seemed to differ */
+    bool is_unconfirmed;    /* they are neighbours that seemed to differ */
+    CulpritActions actions; /* of a located change of rate */
 } CommitPair;
 
 typedef struct {
@@ -128,6 +130,11 @@ typedef enum {
 } UnlocatedReason;
 
 UnlocatedReason unlocated_reason(const TransitionsAnswer *answer, const CommitPair *pair);
+
+/* Of an unfinished search: the narrowest pair that is known to hide a change; or NULL. */
+const CommitPair *transitions_next_change(const TransitionsAnswer *answer);
+/* Rough, and as if each such pair hid just one change. 0 if there is nothing to go by. */
+uint64_t transitions_runs_needed(const TransitionsAnswer *answer);
 
 /* With --rates: the estimate, at the confidence that --alpha asks for. */
 Rate transitions_rate(const TransitionsAnswer *answer, Counts counts);

@@ -40,7 +40,7 @@ static json_t *rate_to_json(const TransitionsAnswer *answer, Counts counts)
                      json_finite(interval.low), "high", json_finite(interval.high));
 }
 
-static json_t *confirmation_to_json(const TransitionsAnswer *answer, const ConfirmedPair *pair)
+static json_t *flips_to_json(const TransitionsAnswer *answer, const ConfirmedPair *pair)
 {
     bool rates = answer->state->rates;
     json_t *json =
@@ -63,8 +63,7 @@ static json_t *pair_to_json(const TransitionsAnswer *answer, const CommitPair *p
     for (size_t i = 0; pair->changes && i < pair->changes->len; i++)
         json_append_at(json, "changes", change_to_json(pair->changes->pdata[i]));
     if (pair->confirmation.blocks)
-        json_object_set_new(json, "confirmation",
-                            confirmation_to_json(answer, &pair->confirmation));
+        json_object_set_new(json, "confirmation", flips_to_json(answer, &pair->confirmation));
     if (pair->kind == PAIR_UNLOCATED)
         json_object_set_new(json, "reason", json_string(REASONS[unlocated_reason(answer, pair)]));
     if (pair->is_unconfirmed)
@@ -75,6 +74,8 @@ static json_t *pair_to_json(const TransitionsAnswer *answer, const CommitPair *p
                                "after", rate_to_json(answer, rates->after), "probability",
                                json_finite(rates->probability), "p", json_finite(rates->p),
                                "p_adjusted", json_finite(rates->p_adjusted)));
+    if (rates && pair->kind == PAIR_LOCATED)
+        culprit_actions_write_json(&pair->actions, json);
     return json;
 }
 
@@ -210,6 +211,16 @@ static void add_rates(const TransitionsAnswer *answer, json_t *json)
     }
 }
 
+static json_t *way_on_json(const TransitionsAnswer *answer)
+{
+    g_autofree char *resume = answer->is_finished || !answer->report
+                                  ? NULL
+                                  : search_resume_command(answer->report, answer->is_out_of_runs);
+    uint64_t runs = transitions_runs_needed(answer);
+    return json_pack("{so so?}", "resume", json_text(resume), "runs_needed",
+                     runs ? json_integer((json_int_t)runs) : NULL);
+}
+
 json_t *transitions_answer_to_json(const void *self)
 {
     const TransitionsAnswer *answer = self;
@@ -234,6 +245,7 @@ json_t *transitions_answer_to_json(const void *self)
     else
         add_outputs(answer, json);
     json_object_set_new(json, "all_located", json_boolean(answer->all_located));
+    merged(json, way_on_json(answer));
     if (answer->failed_builds)
         failed_builds_write_json(answer->failed_builds, json);
     condition_notes_write_json(answer->condition, json);

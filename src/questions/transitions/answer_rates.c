@@ -14,6 +14,10 @@ static void add_pair(TransitionsAnswer *answer, PairKind kind, size_t older, siz
     pair.confirmation = confirmation_result(
         rate_strategy_confirmation(answer->state->common->search), older, newer);
     pair.is_unconfirmed = change && change->located && kind == PAIR_UNLOCATED;
+    if (kind == PAIR_LOCATED)
+        pair.actions = culprit_actions_new(answer->report, answer->map, (size_t[]){ older, newer },
+                                           counts_rate(change->after) > counts_rate(change->before),
+                                           runs_to_reproduce(change->before, change->after));
     g_array_append_val(answer->pairs[kind], pair);
 }
 

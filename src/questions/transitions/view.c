@@ -99,12 +99,7 @@ static void show_pair(Document *doc, const TransitionsAnswer *answer, PairKind k
                  pair->rates->p, pair->rates->p_adjusted);
     else
         doc_line(doc, INK_PLAIN, "  Nothing is known of the rate here.");
-    bool is_culprit = pair->kind == PAIR_LOCATED && pair->rates &&
-                      counts_rate(pair->rates->after) > counts_rate(pair->rates->before);
-    g_autofree char *fixes =
-        is_culprit ? fixes_line(answer->map, pair->newer - answer->map->points) : NULL;
-    if (fixes)
-        doc_verbatim(doc, "  ", fixes);
+    culprit_actions_view_brief(doc, &pair->actions);
 }
 
 static void show_pairs(Document *doc, const TransitionsAnswer *answer, PairKind kind)
@@ -408,9 +403,25 @@ static void show_cost(Document *doc, const TransitionsAnswer *answer)
     if (answer->state->earlier_runs)
         doc_line(doc, INK_PLAIN, "%s helped to choose the commits, but only fresh runs count.",
                  plural(answer->state->earlier_runs, "earlier run").text);
+}
+
+static void show_outlook(Document *doc, const TransitionsAnswer *answer)
+{
+    const CommitPair *next = transitions_next_change(answer);
+    uint64_t runs = transitions_runs_needed(answer);
+    if (next && next->between)
+        doc_line(doc, INK_BOLD, "The narrowest range with a change is the %s of {%s..%s}.",
+                 plural(next->between + 1, doc_noun(doc)).text, point_label(next->older->id).text,
+                 point_label(next->newer->id).text);
+    else if (next)
+        doc_line(doc, INK_BOLD, "A change at {%s} is likely, but not yet confirmed.",
+                 point_label(next->newer->id).text);
+    if (runs) {
+        runs_needed_view(doc, runs, search_seconds_for(answer->state->common->search, runs));
+        doc_add(doc, INK_PLAIN, " That is for the changes seen so far.");
+    }
     g_autofree char *resume = search_resume_command(answer->report, answer->is_out_of_runs);
-    if (!answer->is_finished)
-        doc_line(doc, INK_WARN, "The search is unfinished. To go on: {%s}", resume);
+    doc_line(doc, INK_WARN, "The search is unfinished. To go on: {%s}", resume);
 }
 
 static void show_headline(Document *doc, const TransitionsAnswer *answer)
@@ -426,6 +437,8 @@ static void show_headline(Document *doc, const TransitionsAnswer *answer)
                  complete ? "found" : "located", point_label(answer->ends[0]).text,
                  point_label(answer->ends[1]).text, answer->map->graph.new_end + 1,
                  complete ? "" : "; the answer is incomplete");
+    if (!answer->is_finished)
+        show_outlook(doc, answer);
     stale_doubt_view(doc, answer->stale);
     g_autofree char *report = report_word(answer->report);
     if (answer->nothing_builds)

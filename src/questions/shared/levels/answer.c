@@ -4,6 +4,8 @@
 
 /* A change is a creep if no one commit, or list of suspects, makes this share of it. */
 static const double CREEP_SHARE = 0.25;
+/* Below this, a stretch of `transitions` may well have no step to point to. */
+static const double LIKELY_CHANGE = 0.95;
 /* A search also checks its ends and its builds, and does not know the levels that it weighs. */
 static const double RUNS_OVER_IDEAL = 2;
 /* A side, for a change as large as the noise: they show it 19 times in 20, at a level of 1%. */
@@ -212,21 +214,35 @@ MetricAnswer *metric_answer_for(const Report *report, SearchOptions options, GEr
 }
 
 /* The noise of one run, in units of the change. */
-static double relative_noise(const MetricAnswer *answer)
+static double relative_noise(const MetricAnswer *answer, const LevelFinding *finding)
 {
-    const LevelFinding *finding = metric_finding(answer, 0);
     return answer->noise > 0 ? fmin(answer->noise / fabs(finding->after - finding->before), 1000)
                              : 0;
 }
 
+static bool is_open(const MetricAnswer *answer, const LevelFinding *finding)
+{
+    return !answer->is_finished && finding->suspects->len &&
+           (!answer->every_step ||
+            (finding->status == LEVEL_SEARCHING && finding->change_probability >= LIKELY_CHANGE));
+}
+
+static const LevelFinding *first_open(const MetricAnswer *answer)
+{
+    for (size_t i = 0; i < answer->findings->len; i++)
+        if (is_open(answer, metric_finding(answer, i)))
+            return metric_finding(answer, i);
+    return NULL;
+}
+
 bool metric_has_outlook(const MetricAnswer *answer)
 {
-    return !answer->every_step && !answer->is_finished && metric_finding(answer, 0)->suspects->len;
+    return first_open(answer);
 }
 
 LikelyRange metric_likeliest_range(const MetricAnswer *answer)
 {
-    const GArray *suspects = metric_finding(answer, 0)->suspects;
+    const GArray *suspects = first_open(answer)->suspects;
     g_autofree double *chances = g_new0(double, answer->map->graph.n_points);
     for (size_t i = 0; i < suspects->len; i++) {
         LevelSuspect suspect = g_array_index(suspects, LevelSuspect, i);
@@ -235,30 +251,41 @@ LikelyRange metric_likeliest_range(const MetricAnswer *answer)
     return likeliest_range(chances, answer->map->graph.n_points);
 }
 
-/* The bits that it takes to name the culprit and to confirm it, over those that one run gives. */
 uint64_t metric_runs_needed(const MetricAnswer *answer)
 {
+    if (answer->every_step)
+        return 0;
     const LevelFinding *finding = metric_finding(answer, 0);
-    double alpha = 1 - answer->search->strategy->context.options.confidence;
-    double p = finding->confirmation.blocks ? finding->confirmation.p : 1;
-    double bits = fmax(log2(p / alpha), 0) + 1, noise = relative_noise(answer);
+    double bits = 0, noise = relative_noise(answer, finding);
     for (size_t i = 0; i < finding->suspects->len; i++) {
         double chance = g_array_index(finding->suspects, LevelSuspect, i).probability;
         bits -= chance > 0 ? chance * log2(chance) : 0;
     }
     double bits_a_run = noise > 0 ? fmin(log2(1 + 1 / (4 * noise * noise)) / 2, 1) : 1;
-    return (uint64_t)ceil(RUNS_OVER_IDEAL * bits / bits_a_run);
+    return runs_to_name(bits, &finding->confirmation,
+                        1 - answer->search->strategy->context.options.confidence,
+                        bits_a_run / RUNS_OVER_IDEAL);
 }
 
-static void read_actions(MetricAnswer *answer, const Report *report)
+static CulpritActions actions_for(const MetricAnswer *answer, const LevelFinding *finding)
 {
-    const LevelFinding *finding = metric_finding(answer, 0);
-    size_t pair[2] = { finding->older, metric_culprit(answer) };
-    double noise = relative_noise(answer);
-    answer->actions =
-        culprit_actions_new(report, answer->map, pair, metric_is_regression(answer, finding),
-                            (uint64_t)(REPRODUCE_RUNS * noise * noise) + 1);
-    answer->offer = hunks_offer_read(report, answer->map->points[pair[1]].id);
+    size_t pair[2] = { finding->older, g_array_index(finding->suspects, LevelSuspect, 0).point };
+    double noise = relative_noise(answer, finding);
+    return culprit_actions_new(answer->report, answer->map, pair,
+                               metric_is_regression(answer, finding),
+                               (uint64_t)(REPRODUCE_RUNS * noise * noise) + 1);
+}
+
+static void read_actions(MetricAnswer *answer)
+{
+    size_t culprit = metric_culprit(answer);
+    answer->actions = g_new0(CulpritActions, MAX(answer->findings->len, 1));
+    for (size_t i = 0; i < answer->findings->len; i++)
+        if (answer->every_step ? metric_finding(answer, i)->status == LEVEL_FOUND
+                               : culprit != NO_POINT)
+            answer->actions[i] = actions_for(answer, metric_finding(answer, i));
+    if (culprit != NO_POINT)
+        answer->offer = hunks_offer_read(answer->report, answer->map->points[culprit].id);
 }
 
 MetricAnswer *metric_answer_read(const Report *report, GError **error)
@@ -267,8 +294,7 @@ MetricAnswer *metric_answer_read(const Report *report, GError **error)
         metric_answer_for(report, search_options_from(report_options(report)), error);
     if (!answer)
         return NULL;
-    if (metric_culprit(answer) != NO_POINT)
-        read_actions(answer, report);
+    read_actions(answer);
     if (answer->all_located &&
         (!answer->findings->len || metric_finding(answer, 0)->status == LEVEL_NO_CHANGE))
         answer->stale = stale_doubt_read(report);
@@ -282,6 +308,9 @@ MetricAnswer *metric_answer_read(const Report *report, GError **error)
 
 void metric_answer_free(MetricAnswer *answer)
 {
+    for (size_t i = 0; answer->actions && i < answer->findings->len; i++)
+        culprit_actions_clear(&answer->actions[i]);
+    g_free(answer->actions);
     g_array_unref(answer->findings);
     g_array_unref(answer->commits);
     for (size_t i = 0; i < answer->inner->len; i++)
@@ -289,7 +318,6 @@ void metric_answer_free(MetricAnswer *answer)
     g_ptr_array_unref(answer->inner);
     json_decref(answer->begun);
     g_free(answer->offer.command);
-    culprit_actions_clear(&answer->actions);
     g_clear_pointer(&answer->own_map, map_free);
     g_clear_pointer(&answer->failed_builds, failed_builds_free);
     g_clear_pointer(&answer->patches, patch_notes_free);

@@ -40,7 +40,7 @@ typedef struct {
     size_t earlier_runs;       /* that count */
     FailedBuilds *failed_builds;
     PatchNotes *patches;
-    CulpritActions actions;
+    CulpritActions *actions; /* for each finding, and one at least; NULL unless it was read */
     HunksOffer offer;
     LogExcerpt obstacle_log;
     json_t *begun;        /* from inner_records(); NULL in the answer of such a search */
@@ -63,7 +63,8 @@ static inline const LevelFinding *metric_finding(const MetricAnswer *answer, siz
 /* The point that `bisect` names; NO_POINT if there is none. */
 size_t metric_culprit(const MetricAnswer *answer);
 
-/* Of an unfinished `bisect` that has suspects. The second is rough. */
+/* Of an unfinished search that has suspects: the range of the largest change that is still open,
+ * and a rough count. That is 0 for `transitions`, which spends most runs on ruling steps out. */
 LikelyRange metric_likeliest_range(const MetricAnswer *answer);
 uint64_t metric_runs_needed(const MetricAnswer *answer);
 

@@ -119,8 +119,10 @@ static json_t *transitions_json(const MetricAnswer *answer)
     json_object_set_new(json, "excluded_change", json_finite(answer->largest_left));
     for (size_t i = 0; i < answer->findings->len; i++) {
         const LevelFinding *finding = metric_finding(answer, i);
-        json_append_at(json, finding->status == LEVEL_FOUND ? "transitions" : "unlocated",
-                       finding_json(answer, finding));
+        json_t *change = finding_json(answer, finding);
+        if (finding->status == LEVEL_FOUND)
+            culprit_actions_write_json(&answer->actions[i], change);
+        json_append_at(json, finding->status == LEVEL_FOUND ? "transitions" : "unlocated", change);
     }
     return json;
 }
@@ -173,7 +175,8 @@ static json_t *way_on_json(const MetricAnswer *answer)
     if (metric_has_outlook(answer)) {
         json_object_set_new(json, "likeliest_range",
                             likely_range_to_json(answer->map, metric_likeliest_range(answer)));
-        json_set_count(json, "runs_needed", metric_runs_needed(answer));
+        if (metric_runs_needed(answer))
+            json_set_count(json, "runs_needed", metric_runs_needed(answer));
     }
     return json;
 }
@@ -201,7 +204,8 @@ json_t *metric_answer_to_json(const void *data)
     json_object_set_new(json, "failure_change", losses_json(answer));
     json_object_set_new(json, "report", json_text(answer->report->path));
     json_with(json, way_on_json(answer));
-    culprit_actions_write_json(&answer->actions, json);
+    if (!answer->every_step)
+        culprit_actions_write_json(answer->actions, json);
     json_object_set_new(json, "obstacle_log", log_excerpt_to_json(&answer->obstacle_log));
     failed_builds_write_json(answer->failed_builds, json);
     patch_notes_write_json(answer->patches, json);

@@ -119,7 +119,7 @@ static void add_culprit(Document *doc, const MetricAnswer *answer, const LevelFi
         doc_line(doc, INK_BOLD, "  %s", commit->subject);
     doc_fact(doc, "Change", change(answer, finding->before, finding->after).text);
     doc_fact(doc, "Randomised p", figure("%.2g", finding->confirmation.p).text);
-    culprit_actions_view(doc, &answer->actions);
+    culprit_actions_view(doc, answer->actions);
     doc_gap(doc);
     doc_line(doc, INK_PLAIN, "That is %s: %s", is_worse ? "a regression" : "an improvement",
              change(answer, finding->before, finding->after).text);
@@ -288,8 +288,8 @@ static void add_outlook(Document *doc, const MetricAnswer *answer)
         uint64_t runs = metric_runs_needed(answer);
         const Search *search = answer->search->common->search;
         likeliest_range_view(doc, answer->map, metric_likeliest_range(answer));
-        runs_needed_view(
-            doc, runs, (double)runs * search->costs.seconds / (double)MAX(search_runs(search), 1));
+        if (runs)
+            runs_needed_view(doc, runs, search_seconds_for(search, runs));
     }
     if (!answer->is_finished || metric_walks_on(answer)) {
         add_way_on(doc, answer);
@@ -343,6 +343,18 @@ static void add_step_row(Document *doc, const MetricAnswer *answer, const LevelF
                  why_undecided(answer, finding));
 }
 
+static void add_step_actions(Document *doc, const MetricAnswer *answer)
+{
+    for (size_t i = 0; i < answer->findings->len; i++) {
+        const LevelFinding *finding = metric_finding(answer, i);
+        if (finding->status != LEVEL_FOUND)
+            continue;
+        doc_subheading(doc, INK_BOLD, "{%s}  %s", label(answer, finding->newer).text,
+                       change(answer, finding->before, finding->after).text);
+        culprit_actions_view_brief(doc, &answer->actions[i]);
+    }
+}
+
 static void add_transitions(Document *doc, const MetricAnswer *answer)
 {
     size_t located = 0, count = answer->findings->len;
@@ -355,6 +367,7 @@ static void add_transitions(Document *doc, const MetricAnswer *answer)
         count > located
             ? figure(", and %s with no commit to name", plural(count - located, "range").text).text
             : "");
+    add_outlook(doc, answer);
     add_ends(doc, answer);
     double most = fmax(fmax(-answer->whole.low, answer->whole.high), answer->largest_left);
     if (!count && answer->whole.low < answer->whole.high)
@@ -370,6 +383,7 @@ static void add_transitions(Document *doc, const MetricAnswer *answer)
     doc_table(doc, "steps", 0, "commit|#before|#after|#change|#of the whole|&subject");
     for (size_t i = 0; i < count; i++)
         add_step_row(doc, answer, metric_finding(answer, i));
+    add_step_actions(doc, answer);
 }
 
 static void add_losses(Document *doc, const MetricAnswer *answer)
@@ -449,8 +463,6 @@ static void add_effort(Document *doc, const MetricAnswer *answer)
     if (answer->search->common->other_runs)
         doc_line(doc, INK_PLAIN, "Shorter ranges, submodules or a revert took %s more.",
                  plural(answer->search->common->other_runs, "run").text);
-    if (answer->every_step && !answer->is_finished)
-        add_way_on(doc, answer);
 }
 
 /* Several changes have no room for their names. */

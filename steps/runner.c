@@ -262,6 +262,8 @@ static void run_steps(Run *run, const GPtrArray *steps, const StepScope *level, 
         }
         StepResult *result = run_step(run, step, &own);
         g_ptr_array_add(results, result);
+        if (run->site->on_built && g_str_equal(step->step_class->name, "build"))
+            run->site->on_built(run->site->context);
         run->halted |= halts(step, result);
         bailed |= level->early_bailout && result->verdict >= VERDICT_BAD &&
                   json_get_bool(step->options, "bail-out");

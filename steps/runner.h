@@ -18,6 +18,7 @@ typedef struct {
     GHashTable *done_once; /* set of Step that need not run again here; the runner adds to it */
     OutputFunc on_output;
     void (*on_event)(const char *text, void *context);
+    void (*on_built)(void *context); /* after each build step; may be NULL */
     void *context;
     StepsPart part;
     const atomic_bool *is_called_off; /* ends the run as an interruption would; may be NULL */

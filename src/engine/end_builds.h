@@ -13,9 +13,8 @@ typedef struct {
     bool is_new_end;
     const char *top;  /* of the copy */
     int64_t built_ms; /* when its build was over, since the epoch */
-    /* Its outputs were unpacked, after snapshot_forget_reads(). Those that no step read do not
-     * count: the tests then use something that the build installed elsewhere. */
-    bool is_kept;
 } EndRun;
 
+/* Only files that were read since snapshot_forget_reads() count. Otherwise the tests may be using
+ * something that was built by hand, or installed elsewhere for another point. */
 bool end_builds_note(EndBuilds *builds, Session *session, EndRun run, GError **error);

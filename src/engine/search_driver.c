@@ -225,6 +225,15 @@ static bool builds_itself(const SearchDriver *driver, size_t worker)
     return !driver->kept || kept_builds_part(driver->kept, worker) == STEPS_ALL;
 }
 
+/* What the build reads is no evidence that the tests use it. */
+static void built(void *self, const Worker *worker)
+{
+    const SearchDriver *driver = self;
+    const WorkerRun *own = &driver->runs[worker->index];
+    if (is_end_build(driver, own) && builds_itself(driver, worker->index))
+        snapshot_forget_reads(own->top);
+}
+
 static bool note_build(SearchDriver *driver, const WorkerRun *own, double testing_seconds,
                        Iteration *iteration, GError **error)
 {
@@ -235,8 +244,7 @@ static bool note_build(SearchDriver *driver, const WorkerRun *own, double testin
     Rebuild seen =
         has_built ? driver->space->note_build(driver->space, asked, built_ms) : REBUILD_UNCHECKED;
     search_note_rebuild(iteration, driver->kept ? REBUILD_DECLARED : seen);
-    EndRun end = { asked->point == driver->state->map->graph.new_end, own->top, built_ms,
-                   !has_built };
+    EndRun end = { asked->point == driver->state->map->graph.new_end, own->top, built_ms };
     return !is_end_build(driver, own) ||
            end_builds_note(&driver->end_builds, driver->session, end, error);
 }
@@ -393,6 +401,7 @@ static LoopEnd run_searches(SearchDriver *driver, GError **error)
                     status,
                     .setup_once = true,
                     .find_edits = find_edits,
+                    .built = built,
                     .began = g_get_monotonic_time() };
     BuildCrew *crew = driver->kept ? kept_builds_crew(driver->kept) : NULL;
     if (crew) {

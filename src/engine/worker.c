@@ -40,6 +40,12 @@ static void show_output(const char *bytes, size_t length, void *context)
         console_output(bytes, length);
 }
 
+static void tell_built(void *context)
+{
+    const Worker *worker = context;
+    worker->driver->built(worker->driver->self, worker);
+}
+
 static void show_event(const char *text, void *context)
 {
     Worker *worker = context;
@@ -132,6 +138,7 @@ static RunEnd run_in(Worker *worker, const char *dir)
                   .done_once = worker->done_once,
                   .on_output = show_output,
                   .on_event = show_event,
+                  .on_built = driver->built ? tell_built : NULL,
                   .context = worker,
                   .part = driver->part ? driver->part(driver->self, worker) : STEPS_ALL,
                   .is_called_off = &worker->is_called_off,

@@ -68,6 +68,8 @@ typedef struct {
     /* After `place`, on the worker's thread: which steps run, if not all. For none, `annotate` must
      * say why. */
     StepsPart (*part)(void *self, const Worker *worker);
+    /* On the worker's thread, after each build step that runs on this machine. */
+    void (*built)(void *self, const Worker *worker);
     Helpers helpers;
 } Driver;
 

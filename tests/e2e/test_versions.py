@@ -108,12 +108,22 @@ def test_no_change_between_builds_that_differ(bisector, outputs):
     bisector("bisect", *LIST, *QUICK, "--steps", "steps.yml", status=1)
 
 
-def test_outputs_that_no_step_reads_are_no_evidence(bisector, tmp_path_factory):
-    """A kept build is not installed again, so the tests may run what was built last."""
+@pytest.fixture
+def noted_reads():
     probe = write("probe", "x")
     os.utime(probe, (0, 1))
     if probe.read_text() and not probe.stat().st_atime:
         pytest.skip("the file system does not note reads")
+
+
+def test_sources_that_only_the_build_reads_are_no_evidence(bisector, noted_reads):
+    write("rate", "0\n")
+    pipeline = steps(build=f"{UNPACK}; cat source; [ -e rate ] || cp source rate")
+    assert bisector.json("bisect", *LIST, *QUICK, *pipeline, status=125)["reason"] == "same-build"
+
+
+def test_outputs_that_no_step_reads_are_no_evidence(bisector, noted_reads, tmp_path_factory):
+    """A kept build is not installed again, so the tests may run what was built last."""
     shared = tmp_path_factory.mktemp("prefix") / "rate"
     write("steps.yml", f"""
         steps:

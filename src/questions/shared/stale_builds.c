@@ -31,8 +31,8 @@ void stale_doubt_view(Document *doc, StaleDoubt doubt)
                  "every run may have tested the same one. Start again without it.");
     if (doubt == STALE_SAME_BUILD)
         doc_line(doc, INK_WARN,
-                 "The build gave the tests the same files at both ends, or none. Delete what you "
-                 "built by hand in this folder, and start again. If the build installs elsewhere, "
-                 "give it no {outputs}, and have it note what is installed, as in "
-                 "{tool --version >installed}.");
+                 "Of the files that the build wrote, the later steps read the same at both ends, "
+                 "or none. Delete what you built by hand in this folder, and start again. If the "
+                 "build installs elsewhere, give it no {outputs}, end it with something like "
+                 "{tool --version >installed}, and have the test print that file.");
 }

@@ -47,6 +47,18 @@ FIXES = [
     ("validators", "src/validators/email.py", "25fcef0", "email"),
     ("validators", "src/validators/ip_address.py", "7c0e605", "_check_private_ip"),
 ]
+# Chosen after the generators were tuned on those.
+LATER_FIXES = [
+    ("inflection", "inflection.py", "e32443b", "titleize"),
+    ("inflection", "inflection.py", "1969b3a", "pluralize"),
+    ("toolz", "toolz/itertoolz.py", "5a7e078", "partition_all"),
+    ("sds", "sds.c", "6fa721c", "sdsnewlen"),
+    ("python-slugify", "slugify/slugify.py", "0c9b8e0", "slugify"),
+    ("parson", "parson.c", "3c4ee26", "json_object_clear"),
+    ("parson", "parson.c", "f1bb6e7", "json_object_dotset_value"),
+    ("packaging", "src/packaging/utils.py", "ba17fcea", "is_normalized_name"),
+    ("packaging", "src/packaging/utils.py", "84833cc1", "parse_sdist_filename"),
+]
 REFACTORINGS = [
     ("cJSON", "cJSON_Utils.c", "7bf62ff", "cJSONUtils_SortList" + UTILS),
     ("cJSON", "cJSON_Utils.c", "63db67b", "cJSONUtils_Compare" + UTILS),
@@ -85,7 +97,7 @@ def main():
     options = parser.parse_args()
     fixes, quiet = ([outcome(options, *case) for case in cases
                      if not options.only or case[2] in options.only]
-                    for cases in (FIXES, REFACTORINGS))
+                    for cases in (FIXES + LATER_FIXES, REFACTORINGS))
     print(f"fixes: {fixes.count('mismatch')} of {len(fixes)} found (target 80%), "
           f"{fixes.count('same')} called the same (target 0)")
     print(f"refactorings: {quiet.count('mismatch')} of {len(quiet)} with a mismatch (target 0), "

@@ -20,8 +20,8 @@ def test_a_spent_budget_is_lifted_as_the_answer_suggests(bisector):
     ids = history(8, 5)
     search = ["transitions", ids[0], ids[-1], "--rates", "--smallest-change", 50]
     text = bisector(*search, "--max-runs", 6, "--", "sh", "test", status=125).stdout
-    command = text.partition("To go on: bisector ")[2].split()
-    assert command[-2:] == ["--max-runs", "inf"]
+    command = text.partition("To go on: bisector ")[2].splitlines()[0].split()
+    assert command[:4] == ["transitions", "--resume", "--max-runs", "inf"]
     resumed = bisector.json(*command, status=0)
     assert culprits(resumed, ids) == [5] and resumed["runs"] > 6 and not resumed["out_of_runs"]
     fresh = bisector.json(*search, "--max-runs", "inf", "--", "sh", "test", status=0)

@@ -7,8 +7,9 @@ names. Every command must exit 0, unless the block's opening line, which readers
     ```console exit=1 output=same    also, the quoted lines are what the command prints on stdout
     ```console output=alike          the same, but numbers, commit ids and spacing may differ
 
-In quoted output, a line of three dots stands for any lines. The program is seeded, and the flaky
-test fails in fixed iterations. Keep a new scene as free of chance, so that no status flakes.
+Quoted output must have one of the last two. In it, a line of three dots stands for any lines. The
+program is seeded, and the flaky test fails in fixed iterations. Keep a new scene as free of chance,
+so that no status flakes.
 The JSON of each report that an example leaves may have only the keys that docs/json.md lists.
 A tutorial's blocks run one after another, in an empty folder.
 To run one page: pytest tests/e2e/test_docs.py -k 'test_commands and PAGE'
@@ -212,6 +213,16 @@ def test_links_and_paths_lead_somewhere(page):
         assert target.exists() and (not anchor or anchor in anchors(target)), link
     for path in SOURCE_PATH.findall(page.read_text()):
         assert list(ROOT.glob(path.replace("NAME", "*"))), path
+
+
+def test_all_quoted_output_is_checked():
+    for block in blocks("console"):
+        assert note(block, "output") or not any(c.output for c in commands(block)), label(block)
+
+
+def test_only_one_page_lists_json_keys():
+    for page in set(PAGES) - {ROOT / "docs/json.md"}:
+        assert not re.search(r"^#+ JSON|In JSON,|\| JSON key", prose(page), re.M), page
 
 
 def test_no_page_or_command_escapes():

@@ -368,7 +368,7 @@ bool sample_add_report(Sample *sample, const Report *report, const char *commit,
         return false;
     const json_t *given = json_object_get(report->header, "steps_given");
     if (json_array_size(given) && !sample->steps_given)
-        sample->steps_given = json_to_strv(given);
+        sample->steps_given = report_steps_words(report);
     MetricScope scope = { sample->filter, sample->only, commit, seen };
     bool ok =
         (!sample->metrics || metric_table_add_report(sample->metrics, report, scope, error)) &&

@@ -328,6 +328,18 @@ const char *report_kind(const Report *report)
     return json_get_text_or(report->header, "kind", "run");
 }
 
+char **report_steps_words(const Report *report)
+{
+    const json_t *later = json_object_get(report->settings, "options_given_later");
+    g_autoptr(json_t) words = json_copy(json_object_get(report->header, "steps_given"));
+    size_t count = json_array_size(words), end = 0;
+    while (end < count && !g_str_equal(json_text_value(json_array_get(words, end)), "--"))
+        end++;
+    for (size_t i = 0; count && i < json_array_size(later); i++)
+        json_array_insert(words, end + i, json_array_get(later, i));
+    return json_to_strv(words);
+}
+
 json_t *report_options(const Report *report)
 {
     return json_object_get(report->settings, "options");

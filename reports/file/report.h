@@ -55,6 +55,9 @@ const char *report_kind(const Report *report);
 /* The kept flags of the command that made it. */
 json_t *report_options(const Report *report);
 
+/* The words of a command that give its steps as they now are. There are none in format 1. */
+char **report_steps_words(const Report *report);
+
 /* Iterations with the same result, at a cost that does not grow with their count. `like` stands
  * for them all: it has the first one's number and serial (the others' serials rise with their
  * numbers), mean times, and no logs or start. Those set aside are left out. */

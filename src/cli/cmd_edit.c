@@ -1,6 +1,7 @@
 #include "src/base/console.h"
 #include "src/base/error.h"
 #include "src/cli/command.h"
+#include "src/engine/session_given.h"
 #include "src/engine/session_pipeline.h"
 #include "src/engine/session_secrets.h"
 #include "src/lab/authorship.h"
@@ -43,6 +44,9 @@ static json_t *edited_settings(const Report *report, const Args *args, GError **
     if (json_object_size(secrets))
         console_notice("reports keep no secrets: give it again on --resume, or export it");
     pipeline_store(pipeline, settings);
+    bool has_secrets = json_object_get(settings, "secret_digests");
+    session_keep_later_options(settings, args->given,
+                               has_secrets ? json_object_get(settings, "steps") : NULL);
     return g_steal_pointer(&settings);
 }
 

@@ -40,7 +40,8 @@ static void add_override(json_t *words, const char *text, const json_t *withheld
 {
     g_auto(Override) override = override_split(text);
     /* The pipeline knows nothing of a value that a later option has replaced. */
-    g_autoptr(GString) shown = g_string_new(text);
+    g_autofree char *masked = secrets_masked(text);
+    g_autoptr(GString) shown = g_string_new(masked);
     secrets_hide(shown, text);
     bool hides = !g_str_equal(shown->str, text) ||
                  (withheld_steps && !is_public(override.value, withheld_steps));

@@ -8,6 +8,6 @@
 void session_keep_steps_given(json_t *header, const json_t *given, const char *const *command,
                               const json_t *withheld_steps);
 
-/* On a resume whose -o has changed the steps: adds those words to the settings. */
+/* When the -o of a resume or an edit has changed the steps: adds those words to the settings. */
 void session_keep_later_options(json_t *settings, const json_t *given,
                                 const json_t *withheld_steps);

@@ -344,3 +344,14 @@ def test_the_live_line_names_the_build_that_it_waits_for(bisector, ids, outputs)
     search.wait()
     os.close(reader)
     assert found[1].decode() in [id[:12] for id in ids]
+
+
+def test_an_edited_option_is_in_the_commands_of_answers(bisector, ids):
+    bisector("run", "-n", 8, "--report", "old.xz", "--", "true", status=0)
+    bisector("run", "-n", 1, "--report", "r.xz", "--", "false", status=1)
+    bisector("edit", "r.xz", "-otimeout=3m", status=0)
+    answer = bisector.json("run", "--resume", "-n", 8, "--report", "r.xz", status=1)
+    assert answer["bisect_command"].endswith(" --option timeout=3m -- false")
+    bisector("edit", "r.xz", "-oenv=API_TOKEN=Zq8vR2xLm4Tk9wYb", status=0)
+    flags = bisector.json("compare", "old.xz", "r.xz")["question"]["flags"]
+    assert flags == ["--option timeout=3m", "--option env=..."]

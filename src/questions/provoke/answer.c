@@ -71,7 +71,7 @@ static char *command_for(const ProvokeAnswer *answer, const Report *report)
     const json_t *header = report->header;
     Counts counts = answer->best_yield.counts;
     g_autofree char *runs = g_strdup_printf("%.0f", ceil(FAILURES_TO_EXPECT / counts_rate(counts)));
-    g_auto(GStrv) steps = json_to_strv(json_object_get(header, "steps_given"));
+    g_auto(GStrv) steps = report_steps_words(report);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     if (answer->has_ends)
         g_strv_builder_add_many(words, "bisector", "bisect", json_get_text(header, "old"),

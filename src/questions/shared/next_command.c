@@ -32,18 +32,6 @@ void flag_add_words(GStrvBuilder *words, const char *name, OptionType type, cons
     }
 }
 
-char **next_steps_words(const Report *report)
-{
-    const json_t *later = json_object_get(report->settings, "options_given_later");
-    g_autoptr(json_t) words = json_copy(json_object_get(report->header, "steps_given"));
-    size_t count = json_array_size(words), end = 0;
-    while (end < count && !g_str_equal(json_text_value(json_array_get(words, end)), "--"))
-        end++;
-    for (size_t i = 0; count && i < json_array_size(later); i++)
-        json_array_insert(words, end + i, json_array_get(later, i));
-    return json_to_strv(words);
-}
-
 char *next_patch_flags(const Report *report)
 {
     PatchNotes *notes = patch_notes_read(report, NULL);
@@ -72,7 +60,7 @@ char *next_command(const Report *report, const char *const *start, const char *c
     if (condition)
         g_strv_builder_add_many(words, "--condition", condition, NULL);
     g_auto(GStrv) first_words = g_strv_builder_end(words);
-    g_auto(GStrv) given = next_steps_words(report);
+    g_auto(GStrv) given = report_steps_words(report);
     g_autofree char *first = shell_join((const char *const *)first_words);
     g_autofree char *patches = next_patch_flags(report);
     g_autofree char *steps = shell_join((const char *const *)given);

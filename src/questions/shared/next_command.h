@@ -8,9 +8,6 @@
 /* Adds the words that give a flag the value that a report keeps for it. */
 void flag_add_words(GStrvBuilder *words, const char *name, OptionType type, const json_t *value);
 
-/* The words that give the report's steps as they now are. There are none in format 1. */
-char **next_steps_words(const Report *report);
-
 /* The flags for the report's patches and versions, each after a space. */
 char *next_patch_flags(const Report *report);
 

@@ -144,7 +144,7 @@ static Tested tested_of_report(const Report *report)
     else
         add_steps(&tested, json_object_get(report->settings, "steps"));
     add_flags(&tested, options);
-    g_auto(GStrv) given = next_steps_words(report);
+    g_auto(GStrv) given = report_steps_words(report);
     add_steps_given(&tested, given, false);
     g_autofree char *patches = next_patch_flags(report);
     if (*patches)

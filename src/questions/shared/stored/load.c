@@ -212,7 +212,7 @@ static bool add_report(HistoryReader *reader, const char *path, GError **error)
     reader->path = case_name_intern(path);
     reader->created_ms = time_in_path(json_get_text_or(report->header, "created", ""), NULL);
     const json_t *given = json_object_get(report->header, "steps_given");
-    reader->steps_given = json_array_size(given) ? json_to_strv(given) : NULL;
+    reader->steps_given = json_array_size(given) ? report_steps_words(report) : NULL;
     g_ptr_array_add(reader->history->pipelines, reader->steps_given);
     /* The summary of a single iteration tells all, and saves decoding the file again. */
     bool ok = spans_count(report->numbers) == 1 && reader->created_ms && !reader->request->metric

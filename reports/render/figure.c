@@ -33,6 +33,12 @@ Figure percent(double fraction)
     return figure("%.*f%%", decimals, 100 * fraction);
 }
 
+Figure rounded(double number, int digits)
+{
+    return fabs(number) < pow(10, digits) - 1 ? figure("%.*g", digits, number)
+                                              : figure("%.0f", number);
+}
+
 Figure probability(double fraction)
 {
     return figure("%.1f%%", fmin(floor(1000 * fraction + 1e-6), 999) / 10);

@@ -15,6 +15,8 @@ Figure counted(uint64_t count, const char *noun); /* "1 run", "2,000 runs" */
 Figure plural(uint64_t count, const char *noun);  /* "1 run", "2000 runs" */
 /* Only 0 and 1 come out as 0% and 100%. */
 Figure percent(double fraction);
+/* A number with that many significant digits, or all before its point; never "1.1e+03". */
+Figure rounded(double number, int digits);
 /* Rounded down, so that it never claims certainty. */
 Figure probability(double fraction);
 Figure duration(double seconds);

@@ -133,6 +133,13 @@ static void a_page_puts_the_answer_first(G_GNUC_UNUSED void **state)
     assert_null(strstr(page, "Never shown"));
 }
 
+static void a_large_number_is_written_out(G_GNUC_UNUSED void **state)
+{
+    assert_string_equal(rounded(1123.4, 3).text, "1123");
+    assert_string_equal(rounded(-999.7, 3).text, "-1000");
+    assert_string_equal(rounded(12.34, 3).text, "12.3");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +147,7 @@ int main(void)
         cmocka_unit_test(no_call_lets_markup_or_control_codes_through),
         cmocka_unit_test(a_table_has_the_columns_of_its_format),
         cmocka_unit_test(a_page_puts_the_answer_first),
+        cmocka_unit_test(a_large_number_is_written_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -107,7 +107,8 @@ static void add_change(Document *doc, const ComparedMetric *item)
              metric_figure(item->summary[SIDE_OLD].median, item->unit).text,
              metric_figure(item->summary[SIDE_NEW].median, item->unit).text);
     if (isfinite(item->ratio))
-        doc_add(doc, ink_of(item->change), " (%+.3g%%)", 100 * (item->ratio - 1));
+        doc_add(doc, ink_of(item->change), " (%s%s%%)", item->ratio < 1 ? "" : "+",
+                rounded(100 * (item->ratio - 1), 3).text);
     doc_add(doc, ink_of(item->change), ".");
     if (item->may_be_layout)
         doc_line(doc, INK_WARN,

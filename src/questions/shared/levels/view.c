@@ -44,14 +44,17 @@ static Figure difference(const MetricAnswer *answer, double delta)
 static Figure change(const MetricAnswer *answer, double before, double after)
 {
     Figure plain = difference(answer, after - before);
-    return before > 0 ? figure("%s (%+.3g%%)", plain.text, 100 * (after - before) / before) : plain;
+    if (!(before > 0))
+        return plain;
+    return figure("%s (%s%s%%)", plain.text, after < before ? "" : "+",
+                  rounded(100 * (after - before) / before, 3).text);
 }
 
 /* "2 ms (4.1%)" */
 static Figure part_of(const MetricAnswer *answer, double size, double level)
 {
     Figure plain = amount(answer, size);
-    return level > 0 ? figure("%s (%.2g%%)", plain.text, 100 * size / level) : plain;
+    return level > 0 ? figure("%s (%s%%)", plain.text, rounded(100 * size / level, 2).text) : plain;
 }
 
 char *metric_search_status(const MetricSearch *search, const Map *map)

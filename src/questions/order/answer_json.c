@@ -1,17 +1,10 @@
 #include "reports/count/counts_json.h"
+#include "src/base/text.h"
 #include "src/questions/order/answer.h"
 
 const char *order_outcome_name(OrderOutcome outcome)
 {
     return (const char *[]){ "found", "independent", "undecided" }[outcome];
-}
-
-static json_t *texts_json(const GPtrArray *texts)
-{
-    json_t *list = json_array();
-    for (guint i = 0; i < texts->len; i++)
-        json_array_append_new(list, json_text(texts->pdata[i]));
-    return list;
 }
 
 static void add_search(json_t *json, const VictimAnswer *answer)
@@ -89,12 +82,13 @@ json_t *order_json(const void *data)
     for (guint i = 0; answer->victims->len > 1 && i < answer->victims->len; i++)
         json_append_at(json, "victims", victim_json(victim_answer_at(answer, i)));
     json_object_update_new(
-        json,
-        json_pack("{so so so sb si sI sf so s[]}", "failing", texts_json(answer->failing),
-                  "files_added", texts_json(answer->added), "files_changed",
-                  texts_json(answer->changed), "set_aside", state->is_tidy && answer->added->len,
-                  "runs", state->rounds->len, "tests_run", (json_int_t)state->tests_run, "seconds",
-                  state->seconds, "report", json_text(answer->report), "rounds"));
+        json, json_pack("{so so so sb si sI sf so s[]}", "failing",
+                        json_from_strv(strings_of(answer->failing)), "files_added",
+                        json_from_strv(strings_of(answer->added)), "files_changed",
+                        json_from_strv(strings_of(answer->changed)), "set_aside",
+                        state->is_tidy && answer->added->len, "runs", state->rounds->len,
+                        "tests_run", (json_int_t)state->tests_run, "seconds", state->seconds,
+                        "report", json_text(answer->report), "rounds"));
     for (guint i = 0; i < state->rounds->len; i++)
         json_append_at(json, "rounds", round_json(state->rounds->pdata[i]));
     return json;

@@ -1,19 +1,12 @@
 #include "src/questions/shared/log_view.h"
 
 #include "reports/render/figure.h"
+#include "src/base/text.h"
 #include "src/model/map.h"
-
-static uint64_t count_lines(const char *text)
-{
-    uint64_t count = 0;
-    for (; (text = strchr(text, '\n')); text++)
-        count++;
-    return count;
-}
 
 void log_cut_view(Document *doc, const LogCut *cut)
 {
-    uint64_t shown = count_lines(cut->text), last = cut->first_line + shown - 1;
+    uint64_t shown = line_at(cut->text, strlen(cut->text)) - 1, last = cut->first_line + shown - 1;
     if (!*cut->text) {
         doc_line(doc, INK_NOTE, "  It printed nothing.");
         return;

@@ -135,9 +135,8 @@ static Tested tested_of_report(const Report *report)
     Tested tested = tested_begin(report_kind(report));
     const json_t *header = report->header, *options = report_options(report);
     const json_t *targets = json_object_get(report->settings, "targets");
-    const char *folder = json_get_text_or(header, "subdir", "");
     tested.description = json_get_text(options, "desc");
-    tested.folder = *folder ? folder : NULL;
+    tested.folder = next_folder(report);
     add_range(&tested, header);
     if (json_array_size(json_object_get(header, "command")))
         add_step(&tested, "test", json_object_get(header, "command"), NULL);
@@ -256,14 +255,6 @@ static void run_tested_view(Document *doc, const void *data)
     tested_view(doc, &tested);
 }
 
-static json_t *strings_json(const GPtrArray *strings)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < strings->len; i++)
-        json_array_append_new(list, json_text(strings->pdata[i]));
-    return list;
-}
-
 static json_t *end_json(const Tested *tested, int end)
 {
     return tested->ids[end] ? json_pack("{soso}", "id", json_text(tested->ids[end]), "name",
@@ -280,12 +271,13 @@ static json_t *tested_json(const void *data)
         json_array_append_new(steps, json_pack("{soso}", "name", json_text(step.name), "command",
                                                json_text(step.command)));
     }
-    return json_pack("{s{so so so so so so so so so so}}", "question", "description",
-                     json_text(tested->description), "old", end_json(tested, 0), "new",
-                     end_json(tested, 1), "commit", json_text(tested->commit), "inputs",
-                     strings_json(tested->inputs), "steps_file", json_text(tested->steps_file),
-                     "steps", steps, "folder", json_text(tested->folder), "boards",
-                     strings_json(tested->boards), "flags", strings_json(tested->flags));
+    return json_pack(
+        "{s{so so so so so so so so so so}}", "question", "description",
+        json_text(tested->description), "old", end_json(tested, 0), "new", end_json(tested, 1),
+        "commit", json_text(tested->commit), "inputs", json_from_strv(strings_of(tested->inputs)),
+        "steps_file", json_text(tested->steps_file), "steps", steps, "folder",
+        json_text(tested->folder), "boards", json_from_strv(strings_of(tested->boards)), "flags",
+        json_from_strv(strings_of(tested->flags)));
 }
 
 static bool write_with(const Tested *tested, const void *answer, const AnswerFormats *formats,

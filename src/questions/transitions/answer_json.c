@@ -7,12 +7,6 @@ static const char *const REASONS[UNLOCATED_REASONS] = { "unfinished", "unconfirm
                                                         "untestable-end", "untestable",
                                                         "unsettled" };
 
-static json_t *merged(json_t *object, json_t *more)
-{
-    json_object_update_new(object, more);
-    return object;
-}
-
 static json_t *two_texts(const char *first, const char *second)
 {
     return json_pack("[oo]", json_text(first), json_text(second));
@@ -70,10 +64,10 @@ static json_t *pair_to_json(const TransitionsAnswer *answer, const CommitPair *p
         json_object_set_new(json, "unconfirmed", json_true());
     const RateChange *rates = pair->rates;
     if (rates)
-        merged(json, json_pack("{so so so so so}", "before", rate_to_json(answer, rates->before),
-                               "after", rate_to_json(answer, rates->after), "probability",
-                               json_finite(rates->probability), "p", json_finite(rates->p),
-                               "p_adjusted", json_finite(rates->p_adjusted)));
+        json_with(json, json_pack("{so so so so so}", "before", rate_to_json(answer, rates->before),
+                                  "after", rate_to_json(answer, rates->after), "probability",
+                                  json_finite(rates->probability), "p", json_finite(rates->p),
+                                  "p_adjusted", json_finite(rates->p_adjusted)));
     if (rates && pair->kind == PAIR_LOCATED)
         culprit_actions_write_json(&pair->actions, json);
     return json;
@@ -86,14 +80,15 @@ static json_t *problem_to_json(const OutputProblem *problem)
     if (problem->kind == PROBLEM_TOO_LARGE)
         return json;
     if (problem->agreed)
-        merged(json, json_pack("{sI sI}", "agreed", (json_int_t)problem->agreed, "differed_at",
-                               (json_int_t)runs[1].clock.from));
+        json_with(json, json_pack("{sI sI}", "agreed", (json_int_t)problem->agreed, "differed_at",
+                                  (json_int_t)runs[1].clock.from));
     json_object_set_new(json, "between_builds", json_boolean(problem_is_between_builds(problem)));
-    return merged(json, json_pack("{so s[II] so so*}", "states",
-                                  two_texts(problem->states[0], problem->states[1]), "iterations",
-                                  (json_int_t)runs[0].iteration, (json_int_t)runs[1].iteration,
-                                  "boards", two_texts(runs[0].board, runs[1].board), "diff",
-                                  problem->diff.lines ? diff_to_json(problem->diff) : NULL));
+    return json_with(json,
+                     json_pack("{so s[II] so so*}", "states",
+                               two_texts(problem->states[0], problem->states[1]), "iterations",
+                               (json_int_t)runs[0].iteration, (json_int_t)runs[1].iteration,
+                               "boards", two_texts(runs[0].board, runs[1].board), "diff",
+                               problem->diff.lines ? diff_to_json(problem->diff) : NULL));
 }
 
 static json_t *target_to_json(const TransitionsAnswer *answer, const OutputTarget *target)
@@ -105,7 +100,7 @@ static json_t *target_to_json(const TransitionsAnswer *answer, const OutputTarge
     for (size_t i = 0; i < target->changes->len; i++) {
         const TargetChange *change = target->changes->pdata[i];
         json_append_at(json, PAIR_KEYS[change->pair.kind],
-                       merged(pair_to_json(answer, &change->pair), change_to_json(change)));
+                       json_with(pair_to_json(answer, &change->pair), change_to_json(change)));
     }
     for (int side = 0; !target->problem && side < 2; side++)
         json_object_set_new(json, side ? "newest" : "oldest",
@@ -148,8 +143,8 @@ static json_t *visit_to_json(const OutputSearch *outputs, size_t commit)
 
 static void add_outputs(const TransitionsAnswer *answer, json_t *json)
 {
-    merged(json,
-           json_pack("{s[] s[] sb}", "targets", "masks", "nothing_builds", answer->nothing_builds));
+    json_with(json, json_pack("{s[] s[] sb}", "targets", "masks", "nothing_builds",
+                              answer->nothing_builds));
     json_object_set_new(json, "rig",
                         json_pack("{sb sb sb}", "only_clean", answer->only_clean, "stale_builds",
                                   answer->only_clean && !answer->varies_by_build, "varies_by_build",
@@ -172,33 +167,34 @@ static void add_rates(const TransitionsAnswer *answer, json_t *json)
 {
     const RateEvidence *evidence = answer->state->rates;
     const MapPoint *points = answer->map->points;
-    merged(json, json_pack("{so so s[] s[] so sb}", "alpha", json_finite(evidence->question.alpha),
-                           "smallest_change", json_finite(evidence->question.smallest_change),
-                           "levels", "boards", "switch_cost",
-                           json_finite(search_cost(answer->state->common->search, ARRIVAL_MOVED)),
-                           "out_of_runs", answer->is_out_of_runs));
+    json_with(json,
+              json_pack("{so so s[] s[] so sb}", "alpha", json_finite(evidence->question.alpha),
+                        "smallest_change", json_finite(evidence->question.smallest_change),
+                        "levels", "boards", "switch_cost",
+                        json_finite(search_cost(answer->state->common->search, ARRIVAL_MOVED)),
+                        "out_of_runs", answer->is_out_of_runs));
     json_set_count(json, "earlier_runs", answer->state->earlier_runs);
     json_object_set_new(json, "gave_up", json_boolean(answer->has_given_up));
     json_t *rig = rig_to_json(answer->rig.kind, answer->rig.change, answer->rig_change_ms);
     json_object_set_new(json, "rig", rig);
-    merged(rig, json_pack("{sb so sb sb}", "outage", answer->rig.change.is_outage, "correlation",
-                          json_finite(evidence->correlation), "only_clean", answer->only_clean,
-                          "stale_builds", answer->rig.has_stale_builds));
-    merged(rig,
-           json_pack("{ss?}", "rebuild", rebuild_names[answer->state->common->search->rebuild]));
+    json_with(rig, json_pack("{sb so sb sb}", "outage", answer->rig.change.is_outage, "correlation",
+                             json_finite(evidence->correlation), "only_clean", answer->only_clean,
+                             "stale_builds", answer->rig.has_stale_builds));
+    json_with(rig,
+              json_pack("{ss?}", "rebuild", rebuild_names[answer->state->common->search->rebuild]));
     for (size_t i = 0; i < answer->levels->len; i++) {
         RateLevel level = g_array_index(answer->levels, RateLevel, i);
         json_t *own = json_pack("{ss ss sI sI}", "first", points[level.first].id, "last",
                                 points[level.last].id, "commits",
                                 (json_int_t)level.last - (json_int_t)level.first + 1, "tested",
                                 (json_int_t)level.n_tested);
-        json_append_at(json, "levels", merged(rate_to_json(answer, level.counts), own));
+        json_append_at(json, "levels", json_with(rate_to_json(answer, level.counts), own));
     }
     for (size_t i = 0; i < answer->boards->len; i++) {
         BoardRate board = g_array_index(answer->boards, BoardRate, i);
         json_t *own = json_pack("{so sb sb}", "name", json_text(board.name), "retired",
                                 board.is_retired, "fails_more", board.fails_more);
-        json_append_at(json, "boards", merged(rate_to_json(answer, board.counts), own));
+        json_append_at(json, "boards", json_with(rate_to_json(answer, board.counts), own));
     }
     for (size_t i = 0; i < evidence->tried->len; i++) {
         const RateCommit *commit = evidence->tried->pdata[i];
@@ -207,7 +203,7 @@ static void add_rates(const TransitionsAnswer *answer, json_t *json)
             json_pack("{ss ss sI sb}", "commit", points[at].id, "subject", points[at].subject,
                       "index", (json_int_t)at, "untestable", commit->is_untestable);
         json_append_at(json, "visited",
-                       merged(rate_to_json(answer, rate_commit_counts(evidence, commit)), own));
+                       json_with(rate_to_json(answer, rate_commit_counts(evidence, commit)), own));
     }
 }
 
@@ -245,7 +241,7 @@ json_t *transitions_answer_to_json(const void *self)
     else
         add_outputs(answer, json);
     json_object_set_new(json, "all_located", json_boolean(answer->all_located));
-    merged(json, way_on_json(answer));
+    json_with(json, way_on_json(answer));
     if (answer->failed_builds)
         failed_builds_write_json(answer->failed_builds, json);
     condition_notes_write_json(answer->condition, json);

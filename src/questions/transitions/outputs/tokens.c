@@ -1,5 +1,6 @@
 #include "src/questions/transitions/outputs/tokens.h"
 
+#include "src/base/text.h"
 #include "src/questions/transitions/outputs/key_table.h"
 
 #include <string.h>
@@ -39,12 +40,8 @@ static const TokenKind kind_of_group[] = {
 static const GRegex *token_pattern(void)
 {
     static GRegex *pattern;
-    if (g_once_init_enter(&pattern))
-        g_once_init_leave(&pattern,
-                          g_regex_new(TOKEN_START "(?:" PLAIN_WORD "|(" TIME ")|(" DURATION
-                                                  ")|(" UUID ")|(" NUMBER ")|(" PATH ")|(" ID "))",
-                                      G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_OPTIMIZE, 0, NULL));
-    return pattern;
+    return regex_once(&pattern, "(?m)" TOKEN_START "(?:" PLAIN_WORD "|(" TIME ")|(" DURATION
+                                ")|(" UUID ")|(" NUMBER ")|(" PATH ")|(" ID "))");
 }
 
 /* Numbers and ids share one, as a random id is now and then all digits. */
